@@ -1,0 +1,136 @@
+//! Errors and warnings as data. The front doors render them.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    /// The word that messages begin with.
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// The input as a whole.
+    Whole,
+    Source(Span),
+    /// A byte offset in a binary input.
+    Offset(usize),
+}
+
+impl From<Span> for Place {
+    fn from(span: Span) -> Place {
+        if span == Span::NONE { Place::Whole } else { Place::Source(span) }
+    }
+}
+
+/// One message. It is a single pointer, so `Result<T, Diagnostic>` stays small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Details {
+    pub severity: Severity,
+    /// FXC's number, as in X3025, or 0 where it has none.
+    pub code: u16,
+    pub place: Place,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn new(severity: Severity, code: u16, place: Place, message: String) -> Self {
+        Self(Box::new(Details { severity, code, place, message, help: None }))
+    }
+
+    pub fn error(code: u16, place: impl Into<Place>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, place.into(), message.into())
+    }
+
+    pub fn warning(code: u16, place: impl Into<Place>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, place.into(), message.into())
+    }
+
+    /// A fault at a byte offset of a binary input.
+    pub fn malformed(offset: usize, message: impl Into<String>) -> Self {
+        Self::error(0, Place::Offset(offset), message)
+    }
+
+    pub fn not_implemented(place: impl Into<Place>, what: impl std::fmt::Display) -> Self {
+        Self::error(0, place, format!("not implemented: {what}"))
+    }
+
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// The messages of one run, in the order of their finding.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.list.push(diagnostic);
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Takes back all but the first `len` messages.
+    pub fn truncate(&mut self, len: usize) {
+        let dropped = self.list.drain(len.min(self.list.len())..);
+        self.errors -= dropped.filter(|dropped| dropped.severity == Severity::Error).count();
+    }
+
+    pub fn into_vec(self) -> Vec<Diagnostic> {
+        self.list
+    }
+}
+
+impl Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.list
+    }
+}

@@ -1,0 +1,35 @@
+//! The `D3DCOMPILE_` flags.
+
+bitflags::bitflags! {
+    /// Switches for one compile, with the values of Microsoft's `D3DCOMPILE_` constants.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct CompileFlags: u32 {
+        const DEBUG = 1 << 0;
+        const SKIP_VALIDATION = 1 << 1;
+        const SKIP_OPTIMIZATION = 1 << 2;
+        const PACK_MATRIX_ROW_MAJOR = 1 << 3;
+        const PACK_MATRIX_COLUMN_MAJOR = 1 << 4;
+        const PARTIAL_PRECISION = 1 << 5;
+        const FORCE_VS_SOFTWARE_NO_OPT = 1 << 6;
+        const FORCE_PS_SOFTWARE_NO_OPT = 1 << 7;
+        const NO_PRESHADER = 1 << 8;
+        const AVOID_FLOW_CONTROL = 1 << 9;
+        const PREFER_FLOW_CONTROL = 1 << 10;
+        const ENABLE_STRICTNESS = 1 << 11;
+        const ENABLE_BACKWARDS_COMPATIBILITY = 1 << 12;
+        const IEEE_STRICTNESS = 1 << 13;
+        /// With [`Self::OPTIMIZATION_LEVEL3`], level 2; with neither, level 1.
+        const OPTIMIZATION_LEVEL0 = 1 << 14;
+        const OPTIMIZATION_LEVEL3 = 1 << 15;
+        const WARNINGS_ARE_ERRORS = 1 << 18;
+        const RESOURCES_MAY_ALIAS = 1 << 19;
+        const ENABLE_UNBOUNDED_DESCRIPTOR_TABLES = 1 << 20;
+        const ALL_RESOURCES_BOUND = 1 << 21;
+        const DEBUG_NAME_FOR_SOURCE = 1 << 22;
+        const DEBUG_NAME_FOR_BINARY = 1 << 23;
+        /// `D3DCOMPILE_EFFECT_CHILD_EFFECT`, which `D3DCompile` takes in its second set of flags.
+        const EFFECT_CHILD = 1 << 30;
+        /// `D3DCOMPILE_EFFECT_ALLOW_SLOW_OPS`, also of the second set.
+        const EFFECT_ALLOW_SLOW_OPS = 1 << 31;
+    }
+}

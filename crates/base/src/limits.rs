@@ -1,0 +1,60 @@
+//! Bounds on the input, far above real use. Past one, the refusal names it.
+
+/// Instructions in one body of the IR.
+pub const INSTRUCTIONS: usize = 1_500_000;
+
+/// Calls, statements and expressions within one another, once the calls are inlined.
+pub const INLINED_NESTING: usize = 2000;
+/// Statements and expressions lowered for one body, counting each inlined or unrolled copy.
+pub const INLINED_STEPS: usize = 4_000_000;
+/// Scalars that are live at each start, arm, exit and end of a branch or loop, summed over one body.
+pub const LIVE_AT_BRANCHES: usize = 50_000_000;
+/// Turns of a loop that is unrolled without a count in its `[unroll]`.
+pub const UNROLLED_TURNS: usize = 1023;
+/// Scalars in one local variable, or in one value that is copied whole.
+pub const VALUE_COMPONENTS: usize = 1 << 20;
+
+/// Bytes in one name of a compiled file.
+pub const BYTECODE_NAME: usize = 4096;
+/// Records in one chunk of reflection data, counting each time that one is shared.
+pub const BYTECODE_RECORDS: usize = 200_000;
+/// Structs within structs, in reflection data.
+pub const BYTECODE_TYPE_DEPTH: usize = 32;
+/// Branches, loops and calls within each other, in bytecode that is translated.
+pub const BYTECODE_NESTING: usize = 256;
+/// Elements of one indexable temporary, in bytecode that is translated.
+pub const BYTECODE_ARRAY: usize = 65_536;
+/// Bytes in one listing.
+pub const LISTING: usize = 256 << 20;
+
+/// Bytes in a source and all that it includes, and in its preprocessed text.
+pub const SOURCE_BYTES: usize = 64 << 20;
+/// Includes within includes.
+pub const INCLUDE_DEPTH: usize = 200;
+/// `#include` directives obeyed in one compile.
+pub const INCLUDES: usize = 50_000;
+/// Parameters of one macro.
+pub const MACRO_PARAMETERS: usize = 255;
+/// Tokens that macros produce in one compile.
+pub const MACRO_EXPANSION: usize = 8_000_000;
+/// Statements, declarations and expressions within one another. Parentheses alone, and chains of
+/// operators or of `else if`, do not count.
+pub const NESTING: usize = 128;
+/// Errors from the preprocessor and the parser, after which they stop.
+pub const SYNTAX_ERRORS: usize = 100;
+/// Warnings and notes from the preprocessor, after which it drops them.
+pub const MESSAGES: usize = 10_000;
+
+/// Errors from the type checker, after which it drops them.
+pub const ERRORS: usize = 100;
+/// Elements of an array, in all its dimensions. This is FXC's own limit.
+pub const ARRAY_LENGTH: u32 = 65_536;
+/// Overloads of one function.
+pub const OVERLOADS: usize = 1000;
+/// Scalars and objects in one type.
+pub const TYPE_COMPONENTS: u64 = 1 << 22;
+/// Structs, bases and array dimensions within one another.
+pub const TYPE_DEPTH: usize = 32;
+
+/// Bytes in all the parts of a compiled effect, counting each time that one is shared.
+pub const EFFECT_BYTES: usize = 256 << 20;

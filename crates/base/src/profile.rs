@@ -1,0 +1,159 @@
+//! Compile targets, such as `ps_5_0` and `fx_2_0`.
+
+use std::fmt;
+
+use crate::{CompileFlags, Diagnostic, Diagnostics, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Vertex,
+    Hull,
+    Domain,
+    Geometry,
+    Pixel,
+    Compute,
+    Effect,
+    RootSignature,
+}
+
+impl Stage {
+    /// The part of a profile's name before the version.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Stage::Vertex => "vs",
+            Stage::Hull => "hs",
+            Stage::Domain => "ds",
+            Stage::Geometry => "gs",
+            Stage::Pixel => "ps",
+            Stage::Compute => "cs",
+            Stage::Effect => "fx",
+            Stage::RootSignature => "rootsig",
+        }
+    }
+}
+
+/// A shader model: major, then minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version(pub u8, pub u8);
+
+/// What tells apart the profiles of one stage and version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Plain,
+    /// `vs_2_a` and `ps_2_a`. Their version is 2.1, as in their bytecode.
+    A,
+    /// `ps_2_b`, whose version is 2.1 too.
+    B,
+    /// `*_4_0_level_9_n`.
+    Level9(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Profile {
+    pub stage: Stage,
+    pub version: Version,
+    pub variant: Variant,
+}
+
+impl Profile {
+    pub const fn new(stage: Stage, major: u8, minor: u8) -> Profile {
+        Profile { stage, version: Version(major, minor), variant: Variant::Plain }
+    }
+
+    pub fn parse(name: &str) -> Option<Profile> {
+        use Stage::*;
+        let (prefix, model) = name.split_once('_')?;
+        let stage = [Vertex, Pixel, Compute, Geometry, Hull, Domain, Effect, RootSignature]
+            .into_iter()
+            .find(|stage| stage.prefix() == prefix)?;
+        let (version, variant) = match (stage, model.as_bytes()) {
+            (Vertex | Pixel, b"2_a") => (Version(2, 1), Variant::A),
+            (Pixel, b"2_b") => (Version(2, 1), Variant::B),
+            (Vertex | Pixel, b"4_0_level_9_0" | b"4_0_level_9_1" | b"4_0_level_9_3") => {
+                (Version(4, 0), Variant::Level9(model.as_bytes()[12] - b'0'))
+            }
+            (Vertex, b"1_0" | b"1_1")
+            | (Pixel, b"1_0" | b"1_1" | b"1_2" | b"1_3" | b"1_4")
+            | (Vertex | Pixel | Effect, b"2_0")
+            | (Vertex | Pixel, b"3_0")
+            | (Vertex | Pixel | Geometry | Compute | Effect, b"4_0" | b"4_1")
+            | (Vertex | Pixel | Geometry | Compute | Hull | Domain, b"5_0" | b"5_1")
+            | (Effect, b"5_0")
+            | (RootSignature, b"1_0" | b"1_1") => {
+                let digit = |at: usize| model.as_bytes()[at] - b'0';
+                (Version(digit(0), digit(2)), Variant::Plain)
+            }
+            _ => return None,
+        };
+        Some(Profile { stage, version, variant })
+    }
+
+    /// The profile that HLSL is compiled for. As in FXC, `ps_1_x` can only stand for `ps_2_0`.
+    pub fn as_target(
+        self,
+        flags: CompileFlags,
+        place: Place,
+        messages: &mut Diagnostics,
+    ) -> Option<Profile> {
+        if self.stage != Stage::Pixel || self.at_least(2, 0) {
+            return Some(self);
+        }
+        if !flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY) {
+            let error =
+                Diagnostic::error(3539, place, format!("HLSL cannot be compiled for {self}"));
+            messages.push(
+                error.with_help("use ps_2_0, which backwards compatibility (/Gec) does for you"),
+            );
+            return None;
+        }
+        messages.push(Diagnostic::warning(
+            3561,
+            place,
+            format!("compiling for ps_2_0, not {self}"),
+        ));
+        Some(Profile::new(Stage::Pixel, 2, 0))
+    }
+
+    pub fn at_least(self, major: u8, minor: u8) -> bool {
+        self.version >= Version(major, minor)
+    }
+
+    /// Shader models 1 to 3, and `fx_2_0`.
+    pub fn is_d3d9(self) -> bool {
+        self.version.0 < 4 && self.stage != Stage::RootSignature
+    }
+
+    pub fn is_level_9(self) -> bool {
+        matches!(self.variant, Variant::Level9(_))
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (prefix, Version(major, minor)) = (self.stage.prefix(), self.version);
+        match self.variant {
+            Variant::Plain => write!(f, "{prefix}_{major}_{minor}"),
+            Variant::A => write!(f, "{prefix}_{major}_a"),
+            Variant::B => write!(f, "{prefix}_{major}_b"),
+            Variant::Level9(level) => write!(f, "{prefix}_{major}_{minor}_level_9_{level}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_survive_parsing() {
+        for name in ["vs_1_1", "ps_2_b", "ps_4_0_level_9_3", "hs_5_1", "fx_4_1", "rootsig_1_1"] {
+            assert_eq!(
+                Profile::parse(name).map(|profile| profile.to_string()).as_deref(),
+                Some(name)
+            );
+        }
+        for name in ["hs_4_0", "vs_2_b", "ps_6_0", "ps", ""] {
+            assert_eq!(Profile::parse(name), None);
+        }
+    }
+}
