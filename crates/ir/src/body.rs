@@ -1,0 +1,251 @@
+//! A body: one array of instructions in program order.
+
+use std::ops::{Index, Range};
+
+use ferrofx_base::{Diagnostic, IdVec, Name, Span, ids};
+
+use crate::{Inst, Kind, Mask, Op, Operand, Ty, Value};
+
+ids! {
+    pub struct LocalId;
+    pub struct TableId;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BodyKind {
+    #[default]
+    Main,
+    /// A hull shader without one passes its control points through.
+    ControlPoints,
+    Fork {
+        instances: u32,
+    },
+    Join {
+        instances: u32,
+    },
+}
+
+/// An array that is indexed at run time. Loads and stores may be `Int` or `Float`, and keep their bits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Local {
+    pub name: Name,
+    pub ty: Ty,
+    pub length: u32,
+}
+
+/// An array of constants that is indexed at run time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub lanes: u8,
+    pub rows: Vec<[u32; 4]>,
+}
+
+/// A mistake that counts only if the value that it spoils is used.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    /// A read of a variable that nothing has set.
+    Uninitialised {
+        name: Name,
+        span: Span,
+    },
+    Other(Diagnostic),
+}
+
+/// Structured SSA, laid out flat.
+///
+/// ```text
+/// if c … exit  else … exit  end  result*
+/// loop(first values)  param* … exit  end  result*
+/// switch s  (case+ … exit)*  end  result*
+/// ```
+///
+/// Every arm ends in one exit, and no arm falls into the next. There is no `return`: a body runs to its
+/// last instruction. A value is defined before its uses and is not visible outside its arm, but for `Const` and
+/// `Undefined`, which are visible everywhere. The first four instructions are the plain `Undefined`s.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub kind: BodyKind,
+    pub insts: IdVec<Value, Inst>,
+    /// The offset in the source of each instruction, or 0.
+    pub positions: IdVec<Value, u32>,
+    /// The lanes of each value that are used; x for an instruction without a result. [`Body::prune`] fills it.
+    pub live: IdVec<Value, Mask>,
+    pub locals: IdVec<LocalId, Local>,
+    pub tables: IdVec<TableId, Table>,
+    pub faults: Vec<Fault>,
+    pub strings: Vec<Name>,
+    pub(crate) pool: Vec<Operand>,
+}
+
+/// A run of instructions.
+pub type Values = std::iter::Map<Range<u32>, fn(u32) -> Value>;
+
+/// How many `Undefined`s open a body.
+pub(crate) const PREAMBLE: usize = 4;
+
+impl Body {
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Operand] {
+        let inst = &self.insts[value];
+        match inst.words.get(..usize::from(inst.op.info().arity)) {
+            Some(inline) => inline,
+            None => &self.pool[pooled(inst)],
+        }
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Operand] {
+        let inst = &mut self.insts[value];
+        match usize::from(inst.op.info().arity) {
+            arity @ 0..=4 => &mut inst.words[..arity],
+            _ => &mut self.pool[pooled(inst)],
+        }
+    }
+
+    /// The arguments that are present.
+    #[inline]
+    pub fn operands(&self, value: Value) -> impl Iterator<Item = Operand> + Clone {
+        self.args(value).iter().filter_map(|arg| arg.get())
+    }
+
+    #[inline]
+    pub fn kind_of(&self, operand: Operand) -> Kind {
+        self[operand].ty.kind()
+    }
+
+    #[inline]
+    pub fn type_of(&self, operand: Operand) -> Ty {
+        Ty::new(self.kind_of(operand), operand.width())
+    }
+
+    /// Every lane of `value`.
+    #[inline]
+    pub fn whole(&self, value: Value) -> Operand {
+        Operand::new(value, self.insts[value].ty.lanes())
+    }
+
+    /// Lane `at` of `operand`, followed through a `Compose` to where it is made.
+    #[inline]
+    pub fn origin(&self, operand: Operand, at: usize) -> Operand {
+        let inst = &self[operand];
+        if inst.op == Op::Compose { inst.words[operand.source(at)] } else { operand.lane(at) }
+    }
+
+    /// The bits of lane `at`, if it is a constant. A true `Bool` is 1.
+    #[inline]
+    pub fn constant(&self, operand: Operand, at: usize) -> Option<u64> {
+        let lane = self.origin(operand, at);
+        let inst = &self[lane];
+        (inst.op == Op::Const).then(|| match inst.ty.kind() {
+            Kind::Double => u64::from(inst.words[0].0) | u64::from(inst.words[1].0) << 32,
+            _ => u64::from(inst.words[lane.source(0)].0),
+        })
+    }
+
+    /// The bits that every lane has, if they are all one constant.
+    #[inline]
+    pub fn splat_constant(&self, operand: Operand) -> Option<u64> {
+        let first = self.constant(operand, 0)?;
+        (1..operand.width()).all(|at| self.constant(operand, at) == Some(first)).then_some(first)
+    }
+
+    #[inline]
+    pub fn is_constant(&self, operand: Operand) -> bool {
+        (0..operand.width()).all(|at| self[self.origin(operand, at)].op == Op::Const)
+    }
+
+    pub fn span(&self, value: Value) -> Span {
+        match self.positions[value] {
+            0 => Span::NONE,
+            start => Span::new(start, start + 1),
+        }
+    }
+
+    /// The `Else` of an `If`.
+    #[inline]
+    pub fn else_of(&self, opener: Value) -> Value {
+        Value(self.insts[opener].words[3].0)
+    }
+
+    /// The `Result`s of an `If`, `Loop` or `Switch`.
+    pub fn results(&self, opener: Value) -> Values {
+        self.run_after(self.insts[opener].link(), Op::Result)
+    }
+
+    pub fn params(&self, opener: Value) -> Values {
+        self.run_after(opener, Op::Param)
+    }
+
+    /// The `Case`s and the `Default` of a `Switch`.
+    pub fn labels(&self, switch: Value) -> impl Iterator<Item = Value> + Clone {
+        let over_nested = move |&value: &Value| {
+            let inst = &self.insts[value];
+            Some(Value(
+                1 + if matches!(inst.op, Op::If | Op::Loop | Op::Switch) {
+                    inst.imm
+                } else {
+                    value.0
+                },
+            ))
+        };
+        let arms = std::iter::successors(Some(Value(switch.0 + 1)), over_nested);
+        let end = self.insts[switch].link();
+        arms.take_while(move |&value| value < end)
+            .filter(|&value| matches!(self.insts[value].op, Op::Case | Op::Default))
+    }
+
+    /// The `Case`s and the `Default` of a `Switch`, each with whether it starts an arm.
+    pub fn cases(&self, opener: Value) -> impl Iterator<Item = (Value, bool)> {
+        let (mut at, end) = (opener, self.insts[opener].link());
+        let mut starts_arm = true;
+        std::iter::from_fn(move || {
+            loop {
+                at.0 += 1;
+                match self.insts[at].op {
+                    _ if at >= end => return None,
+                    Op::Case | Op::Default => return Some((at, std::mem::take(&mut starts_arm))),
+                    Op::If | Op::Loop | Op::Switch => at = self.insts[at].link(),
+                    op => starts_arm |= op.is(crate::Traits::EXIT),
+                }
+            }
+        })
+    }
+
+    /// What `exit` (or a `Loop`) hands to one lane of a `Result` or `Param`.
+    #[inline]
+    pub fn incoming(&self, exit: Value, target: Value, lane: usize) -> Operand {
+        self.args(exit)[self.insts[target].imm as usize + lane]
+    }
+
+    fn run_after(&self, marker: Value, op: Op) -> Values {
+        let first = marker.0 + 1;
+        let count =
+            self.insts.as_slice()[first as usize..].iter().take_while(|inst| inst.op == op).count();
+        (first..first + count as u32).map(Value)
+    }
+}
+
+#[inline]
+fn pooled(inst: &Inst) -> Range<usize> {
+    let start = inst.words[0].0 as usize;
+    start..start + inst.words[1].0 as usize
+}
+
+impl Index<Value> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+/// The instruction that an operand reads.
+impl Index<Operand> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, operand: Operand) -> &Inst {
+        &self.insts[operand.value()]
+    }
+}

@@ -1,0 +1,304 @@
+//! Constructs as a front end sees them.
+
+use smallvec::SmallVec;
+
+use super::frames::{Frame, FrameKind};
+use super::merge::{Edge, Row};
+use super::vars::Lanes;
+use super::{Builder, Var};
+use crate::{Hint, Inst, Mask, Op, Operand, Ty, Value};
+
+/// A place to exit to: the end of a block, loop or switch, or a loop's next turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub(super) construct: u32,
+    pub(super) is_repeat: bool,
+}
+
+impl Label {
+    /// The next turn of the loop that this label ends.
+    pub fn repeat(self) -> Label {
+        Label { is_repeat: true, ..self }
+    }
+}
+
+/// What becomes of the path that is being built.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Flow {
+    /// It has taken an exit of the IR.
+    Left,
+    /// It goes on to the end of its arm, but runs nothing until some block ends.
+    Skipping,
+    #[default]
+    Live,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// It began where control cannot reach.
+    Inert,
+    Block,
+    /// An `If`, `Loop` or `Switch`, whose frame is at the construct's depth.
+    Real,
+    /// An `if` or `switch` on a constant. While an arm that is not taken goes by, `held` keeps the flow.
+    Decided {
+        selector: Option<u32>,
+        has_run: bool,
+        held: Option<Flow>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Construct {
+    pub shape: Shape,
+    /// How many frames were open when it began.
+    pub depth: usize,
+    /// The flag of its label. That of a loop's next turn follows it.
+    pub flag: Var,
+}
+
+#[derive(Default)]
+pub(super) struct Control {
+    pub flow: Flow,
+    pub constructs: Vec<Construct>,
+    pub frames: Vec<Frame>,
+    /// The open labels whose flag has been set on some path.
+    pub flagged: SmallVec<[Label; 4]>,
+    /// Guards under this many frames are never closed early.
+    pub floor: usize,
+    pub edges: Vec<Edge>,
+    pub changes: Vec<(Var, Lanes)>,
+    pub carried: Vec<(Var, Mask)>,
+    pub discards: Vec<Value>,
+    /// Lanes and their values once the paths that go further have left; `settle` empties it.
+    pub staying: Vec<(Var, usize, Operand)>,
+    /// Scratch space for merging.
+    pub rows: Vec<Row>,
+    pub cells: Vec<Lanes>,
+}
+
+impl Builder {
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.control.flow == Flow::Live && self.failure.is_none()
+    }
+
+    /// Starts a stretch of code that `exit` can jump to the end of: an inlined call, or an unrolled loop or turn.
+    pub fn begin_block(&mut self) -> Label {
+        if !self.is_reachable() {
+            return self.begin(Shape::Inert, self.control.frames.len(), Var(0));
+        }
+        let flag = self.new_flag();
+        self.begin(Shape::Block, self.control.frames.len(), flag)
+    }
+
+    pub fn end_block(&mut self) {
+        let (construct, was_flagged) = self.end();
+        if construct.shape == Shape::Inert {
+            return;
+        }
+        if was_flagged {
+            self.close_guards(construct.depth);
+            if self.control.flow == Flow::Skipping {
+                self.control.flow = Flow::Live;
+            }
+            self.settle();
+        }
+        self.limit_guards();
+    }
+
+    /// Whether some path has left for `label` by a flag, so that what follows may not run.
+    pub fn may_have_exited(&self, label: Label) -> bool {
+        self.control.flagged.contains(&label)
+    }
+
+    /// Whether a guard of the innermost construct is open. It may close between two statements.
+    pub fn is_in_guard(&self) -> bool {
+        self.control.frames.last().is_some_and(|frame| matches!(frame.kind, FrameKind::Guard(_)))
+    }
+
+    pub fn begin_if(&mut self, condition: Operand, hint: Hint) {
+        let depth = self.control.frames.len();
+        if !self.is_reachable() {
+            self.begin(Shape::Inert, depth, Var(0));
+        } else if let Some(holds) = self.body.constant(condition, 0) {
+            self.begin(
+                Shape::Decided { selector: None, has_run: false, held: None },
+                depth,
+                Var(0),
+            );
+            self.enter_decided_arm(holds != 0);
+        } else {
+            self.open_branch(FrameKind::If, condition, hint);
+            self.begin(Shape::Real, depth, Var(0));
+        }
+    }
+
+    pub fn begin_else(&mut self) {
+        let Some(&Construct { shape, depth, .. }) =
+            self.control.constructs.last().filter(|_| !self.has_failed())
+        else {
+            return;
+        };
+        match shape {
+            Shape::Real => {
+                self.close_guards(depth + 1);
+                self.open_else(false);
+            }
+            Shape::Decided { .. } => self.enter_decided_arm(true),
+            Shape::Inert | Shape::Block => {}
+        }
+    }
+
+    pub fn end_if(&mut self) {
+        let (Construct { shape, depth, .. }, _) = self.end();
+        match shape {
+            Shape::Real => {
+                if self.control.frames[depth].then_flow.is_none() {
+                    self.close_guards(depth + 1);
+                    self.open_else(false);
+                }
+                // After `if (c) return;`, the else arm is the best guard for all that follows.
+                if self.control.frames[depth].then_flow == Some(Flow::Skipping)
+                    && self.control.flow == Flow::Live
+                {
+                    self.control.frames[depth].kind = FrameKind::Guard(None);
+                } else {
+                    self.close_guards(depth + 1);
+                    self.close_branch(false);
+                    self.settle();
+                }
+                self.limit_guards();
+            }
+            Shape::Decided { held: Some(flow), .. } => self.control.flow = flow,
+            _ => {}
+        }
+    }
+
+    /// Starts a loop that repeats until an exit. `carried` must cover every lane of an outer variable that one turn
+    /// may change for the next; it may repeat itself, and cover more.
+    pub fn begin_loop(
+        &mut self,
+        hint: Hint,
+        carried: impl IntoIterator<Item = (Var, Mask)>,
+    ) -> Label {
+        let depth = self.control.frames.len();
+        if !self.is_reachable() {
+            return self.begin(Shape::Inert, depth, Var(0));
+        }
+        self.open_loop(hint, carried);
+        let flag = self.new_flag();
+        self.new_flag();
+        self.begin(Shape::Real, depth, flag)
+    }
+
+    pub fn end_loop(&mut self) {
+        if self.end().0.shape == Shape::Real {
+            if self.is_reachable() {
+                self.jump(Op::Continue);
+            }
+            self.close_breakable();
+            self.settle();
+        }
+    }
+
+    /// `values` are those of all its cases. Only `begin_case` or `end_switch` may come next.
+    pub fn begin_switch(&mut self, selector: Operand, hint: Hint, values: &[u32]) -> Label {
+        let depth = self.control.frames.len();
+        if !self.is_reachable() {
+            return self.begin(Shape::Inert, depth, Var(0));
+        }
+        let flag = self.new_flag();
+        let known = self.body.constant(selector, 0).map(|bits| bits as u32);
+        if known.is_some() || values.is_empty() {
+            let selector = known.filter(|known| values.contains(known));
+            return self.begin(
+                Shape::Decided { selector, has_run: false, held: None },
+                depth,
+                flag,
+            );
+        }
+        let selector = self.look_through(selector);
+        let opener = self.push(Inst {
+            words: [selector; 4],
+            ..Inst::new(Op::Switch, Ty::VOID).with_aux(hint as u8)
+        });
+        self.open_frame(FrameKind::Switch { has_default: false }, opener);
+        self.control.flow = Flow::Left;
+        self.begin(Shape::Real, depth, flag)
+    }
+
+    /// Starts the arm for `values`. The arm before it breaks; it does not fall through.
+    pub fn begin_case(&mut self, values: &[u32], is_default: bool) {
+        match self
+            .control
+            .constructs
+            .last()
+            .filter(|_| !self.has_failed())
+            .map(|construct| construct.shape)
+        {
+            Some(Shape::Real) => self.open_case(values, is_default),
+            Some(Shape::Decided { selector, .. }) => {
+                self.enter_decided_arm(
+                    selector.map_or(is_default, |selector| values.contains(&selector)),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    pub fn end_switch(&mut self) {
+        match self
+            .control
+            .constructs
+            .last()
+            .filter(|_| !self.has_failed())
+            .map(|construct| (construct.shape, construct.depth))
+        {
+            Some((Shape::Real, depth)) => {
+                if self.control.frames[depth].kind == (FrameKind::Switch { has_default: false }) {
+                    self.open_case(&[], true);
+                }
+                if self.is_reachable() {
+                    self.jump(Op::Break);
+                }
+                self.end();
+                self.close_breakable();
+                self.settle();
+            }
+            Some((Shape::Decided { held: Some(flow), .. }, _)) => {
+                self.control.flow = flow;
+                self.end_block();
+            }
+            _ => self.end_block(),
+        }
+    }
+
+    fn begin(&mut self, shape: Shape, depth: usize, flag: Var) -> Label {
+        self.control.constructs.push(Construct { shape, depth, flag });
+        Label { construct: self.control.constructs.len() as u32 - 1, is_repeat: false }
+    }
+
+    /// Pops the innermost construct, and says whether any exit to it used a flag.
+    fn end(&mut self) -> (Construct, bool) {
+        let mut construct = self.control.constructs.pop().expect("every end has its begin");
+        if self.has_failed() {
+            construct.shape = Shape::Inert;
+        }
+        let (index, before) = (self.control.constructs.len() as u32, self.control.flagged.len());
+        self.control.flagged.retain(|label| label.construct != index);
+        (construct, self.control.flagged.len() != before)
+    }
+
+    fn enter_decided_arm(&mut self, matches: bool) {
+        let Some(Construct { shape: Shape::Decided { has_run, held, .. }, .. }) =
+            self.control.constructs.last_mut()
+        else {
+            return;
+        };
+        let flow = held.take().unwrap_or(self.control.flow);
+        let runs = matches && !*has_run;
+        *has_run |= runs;
+        (*held, self.control.flow) = if runs { (None, flow) } else { (Some(flow), Flow::Left) };
+    }
+}

@@ -1,0 +1,306 @@
+//! The constructs of the IR that are open: their markers, arms and exits.
+
+use std::ops::Range;
+
+use super::control::Flow;
+use super::vars::Mark;
+use super::{Builder, Flatten, Tally, Var};
+use crate::{Hint, Inst, Kind, Mask, Op, Operand, Ty, Value};
+
+/// A branch of at most this many instructions, in both arms together, becomes selects.
+const SMALL_BRANCH: u32 = 8;
+/// So does one inside this many constructs, as at the end of a long `else if` chain: Direct3D allows 64 levels.
+const DEEP_BRANCH: usize = 60;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FrameKind {
+    If,
+    /// An `If` whose other arm is skipping, with the one flag that is set there, if it is known.
+    Guard(Option<Var>),
+    Loop,
+    Switch {
+        has_default: bool,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub kind: FrameKind,
+    pub opener: Value,
+    pub vars: Mark,
+    /// How the first arm of a branch ended, once it has.
+    pub then_flow: Option<Flow>,
+    /// The newest of the edges that lead to its end.
+    pub last_edge: Option<u32>,
+    /// A loop's part of `Control::carried`, sorted.
+    carried: Range<usize>,
+    /// The innermost loop or switch, which may be this frame.
+    breakable: Option<usize>,
+    tally: Tally,
+    discards: usize,
+}
+
+impl Builder {
+    pub(super) fn innermost_breakable(&self) -> Option<usize> {
+        self.control.frames.last()?.breakable
+    }
+
+    pub(super) fn breakable_around(&self, frame: usize) -> Option<usize> {
+        self.control.frames[..frame].last()?.breakable
+    }
+
+    pub(super) fn open_frame(&mut self, kind: FrameKind, opener: Value) {
+        let is_breakable = matches!(kind, FrameKind::Loop | FrameKind::Switch { .. });
+        let frame = Frame {
+            kind,
+            opener,
+            vars: self.vars.begin_arm(),
+            then_flow: None,
+            last_edge: None,
+            carried: 0..0,
+            breakable: if is_breakable {
+                Some(self.control.frames.len())
+            } else {
+                self.innermost_breakable()
+            },
+            tally: self.tally,
+            discards: self.control.discards.len(),
+        };
+        self.control.frames.push(frame);
+    }
+
+    pub(super) fn open_branch(&mut self, kind: FrameKind, condition: Operand, hint: Hint) {
+        debug_assert_eq!(self.body.type_of(condition), Ty::BOOL);
+        let words = [self.body.origin(condition, 0), Operand::NONE, Operand::NONE, Operand::NONE];
+        let opener = self.push(Inst { words, ..Inst::new(Op::If, Ty::VOID).with_aux(hint as u8) });
+        self.open_frame(kind, opener);
+    }
+
+    /// With `keeps_scope`, the variables declared in the first arm live on.
+    pub(super) fn open_else(&mut self, keeps_scope: bool) {
+        let flow = self.end_branch_arm(keeps_scope);
+        let opener = self.top().opener;
+        let marker = self.push_marker(Op::Else, opener.0);
+        self.body.insts[opener].words[3] = Operand(marker.0);
+        self.restart_arm();
+        self.top().then_flow = Some(flow);
+    }
+
+    /// Ends the innermost frame, a branch. With `keeps_scope`, the variables declared in it live on.
+    pub(super) fn close_branch(&mut self, keeps_scope: bool) {
+        let declared = self.top().vars.in_scope as usize;
+        let kept = if keeps_scope { self.vars.in_scope[declared..].to_vec() } else { Vec::new() };
+        let else_flow = if self.top().then_flow.is_some() {
+            self.end_branch_arm(keeps_scope)
+        } else {
+            self.open_else(keeps_scope);
+            if let FrameKind::Guard(flag) = self.top().kind {
+                flag.into_iter().for_each(|flag| self.set_flag(flag, true));
+                self.control.flow = Flow::Skipping;
+            }
+            self.end_branch_arm(false)
+        };
+        self.vars.in_scope.extend(kept);
+        let frame = self.control.frames.pop().expect("a branch is open");
+        let then_flow = frame.then_flow.unwrap_or_default();
+        self.control.flow = Flow::Live;
+        if then_flow.min(else_flow) != Flow::Left && self.should_flatten(&frame) {
+            self.flatten(&frame);
+        } else {
+            self.end_construct(&frame);
+        }
+        self.control.flow = then_flow.max(else_flow);
+    }
+
+    pub(super) fn open_loop(&mut self, hint: Hint, carried: impl IntoIterator<Item = (Var, Mask)>) {
+        let mut carried: Vec<(Var, Mask)> = carried.into_iter().collect();
+        carried.sort_unstable_by_key(|entry| entry.0);
+        carried.dedup_by(|later, kept| {
+            kept.1 |= if later.0 == kept.0 { later.1 } else { Mask::NONE };
+            later.0 == kept.0
+        });
+        let start = self.control.carried.len();
+        for (var, lanes) in carried {
+            let lanes = lanes & Mask::first(self.var_type(var).lanes());
+            self.control.carried.extend((!lanes.is_empty()).then_some((var, lanes)));
+        }
+        let range = start..self.control.carried.len();
+        let words = self.pool_carried(range.clone());
+        let opener =
+            self.push(Inst { words, ..Inst::new(Op::Loop, Ty::VOID).with_aux(hint as u8) });
+        self.numbers.forget_loads(opener);
+        self.open_frame(FrameKind::Loop, opener);
+        self.top().carried = range.clone();
+        let mut slot = 0;
+        for at in range {
+            let (var, lanes) = self.control.carried[at];
+            let holds_floats =
+                lanes.iter().all(|lane| self.body.kind_of(self.lane(var, lane)) == Kind::Float);
+            let kind = if holds_floats { Kind::Float } else { self.var_type(var).kind() };
+            let param =
+                self.push(Inst::new(Op::Param, Ty::new(kind, lanes.count())).with_imm(slot));
+            self.set_lanes(var, lanes.iter(), Operand::new(param, lanes.count()));
+            slot += lanes.count() as u32;
+        }
+    }
+
+    pub(super) fn open_case(&mut self, values: &[u32], is_default: bool) {
+        if self.is_reachable() {
+            self.jump(Op::Break);
+        }
+        self.end_arm();
+        self.restart_arm();
+        for &value in values {
+            self.push_marker(Op::Case, value);
+        }
+        if is_default {
+            let opener = self.top().opener;
+            self.push_marker(Op::Default, opener.0);
+            self.top().kind = FrameKind::Switch { has_default: true };
+        }
+    }
+
+    /// Ends the innermost frame, a loop or switch whose last arm has left.
+    pub(super) fn close_breakable(&mut self) {
+        self.end_arm();
+        let frame = self.control.frames.pop().expect("a loop or switch is open");
+        self.control.flow = Flow::Live;
+        self.end_construct(&frame);
+    }
+
+    /// A `Break` or `Continue` of the innermost loop or switch.
+    pub(super) fn jump(&mut self, op: Op) {
+        let target = self.innermost_breakable().expect("a loop or switch is open");
+        let Frame { opener, carried, vars, .. } = self.control.frames[target].clone();
+        if op == Op::Break {
+            let exit = self.push_marker(op, opener.0);
+            self.add_edge(target, exit, false);
+        } else {
+            self.check_carried(vars, carried.clone());
+            let words = self.pool_carried(carried);
+            self.push(Inst { words, ..Inst::new(op, Ty::VOID).with_imm(opener.0) });
+        }
+        self.tally.cost += 1;
+        self.control.flow = Flow::Left;
+    }
+
+    fn top(&mut self) -> &mut Frame {
+        self.control.frames.last_mut().expect("a construct is open")
+    }
+
+    /// A marker, or an exit whose arguments come later.
+    fn push_marker(&mut self, op: Op, imm: u32) -> Value {
+        self.push(Inst { words: [Operand(0); 4], ..Inst::new(op, Ty::VOID).with_imm(imm) })
+    }
+
+    fn end_branch_arm(&mut self, keeps_scope: bool) -> Flow {
+        if self.control.flow != Flow::Left {
+            let opener = self.top().opener;
+            let exit = self.push_marker(Op::Yield, opener.0);
+            self.add_edge(self.control.frames.len() - 1, exit, keeps_scope);
+        }
+        self.end_arm();
+        self.control.flow
+    }
+
+    fn end_arm(&mut self) {
+        let (vars, opener) = (self.top().vars, self.top().opener);
+        self.vars.undo(vars);
+        self.numbers.hide_from(opener);
+    }
+
+    fn restart_arm(&mut self) {
+        let mark = self.vars.begin_arm();
+        let frame = self.top();
+        frame.vars = Mark { first_inner: frame.vars.first_inner, ..mark };
+        self.control.flow = Flow::Live;
+    }
+
+    fn end_construct(&mut self, frame: &Frame) {
+        let end = self.push_marker(Op::End, frame.opener.0);
+        self.body.insts[frame.opener].imm = end.0;
+        self.tally.hazards += 1;
+        self.tally.cost += 2;
+        if frame.last_edge.is_some() {
+            self.merge_as_results(frame);
+        } else {
+            self.push_marker(Op::Unreachable, 0);
+            self.control.flow = Flow::Left;
+        }
+    }
+
+    fn should_flatten(&self, frame: &Frame) -> bool {
+        let (now, before) = (self.tally, frame.tally);
+        let has_gradient = now.gradients > before.gradients;
+        let is_small = now.fetches == before.fetches
+            && (has_gradient || now.cost - before.cost <= SMALL_BRANCH);
+        now.hazards == before.hazards
+            && !self.has_failed()
+            && match (self.settings.flatten, self.body[frame.opener].hint()) {
+                (Flatten::Never, _) | (_, Hint::Keep) => false,
+                (Flatten::Unmarked, _) | (_, Hint::Flatten) => true,
+                _ if self.control.frames.len() >= DEEP_BRANCH => true,
+                (Flatten::Computed, _) => is_small && !self.tests_uniform(frame),
+                (Flatten::Small, _) => is_small,
+            }
+    }
+
+    fn tests_uniform(&self, frame: &Frame) -> bool {
+        let test = &self.body[self.body[frame.opener].words[0]];
+        matches!(test.op, Op::INe | Op::IEq) && self.body[test.words[0]].op == Op::LoadConstant
+    }
+
+    /// Takes the markers away, so that both arms run, and chooses between their values.
+    fn flatten(&mut self, frame: &Frame) {
+        let (condition, middle) =
+            (self.body[frame.opener].words[0], self.body.else_of(frame.opener));
+        let yields = [Value(middle.0 - 1), Value(self.body.insts.len() as u32 - 1)];
+        for marker in [frame.opener, middle, yields[0], yields[1]] {
+            self.body.insts[marker] = Inst::new(Op::Nop, Ty::VOID);
+        }
+        self.merge_as_selects(frame, condition);
+        for discard in self.control.discards.split_off(frame.discards) {
+            let wanted =
+                std::mem::replace(&mut self.body.insts[discard], Inst::new(Op::Nop, Ty::VOID))
+                    .words[0];
+            let reached = if discard < middle { condition } else { self.exact_not(condition) };
+            let both = self.binary(Op::And, reached, wanted);
+            self.discard(both);
+        }
+    }
+
+    fn pool_carried(&mut self, carried: Range<usize>) -> [Operand; 4] {
+        let start = self.body.pool.len();
+        for &(var, lanes) in &self.control.carried[carried] {
+            self.body.pool.extend(lanes.iter().map(|lane| self.vars.slot(var).lanes[lane]));
+        }
+        [
+            Operand(start as u32),
+            Operand((self.body.pool.len() - start) as u32),
+            Operand::NONE,
+            Operand::NONE,
+        ]
+    }
+
+    /// A change that the next turn would not see is a fault of the front end's. It must not become wrong code.
+    fn check_carried(&mut self, mark: Mark, carried: Range<usize>) {
+        let walk = self.vars.new_walk();
+        let carried = &self.control.carried[carried];
+        let mut is_lost = false;
+        for change in self.vars.trail[mark.trail as usize..]
+            .iter()
+            .filter(|change| change.var < mark.first_inner)
+        {
+            let slot = &mut self.vars.slots[change.var.0 as usize];
+            if std::mem::replace(&mut slot.walk, walk) != walk {
+                let lanes = carried
+                    .binary_search_by_key(&change.var, |entry| entry.0)
+                    .map_or(Mask::NONE, |at| carried[at].1);
+                is_lost |= (!lanes).iter().any(|lane| slot.lanes[lane] != change.old[lane]);
+            }
+        }
+        if is_lost {
+            self.fail("internal error: a loop changes a variable that it does not carry".into());
+        }
+    }
+}

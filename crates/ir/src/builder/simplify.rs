@@ -1,0 +1,425 @@
+//! Algebra on whole operands. Each rule makes the code smaller or more canonical, so rewriting ends.
+
+use super::Builder;
+use crate::{Flags, Inst, Kind, Op, Operand, Traits, Ty, eval};
+
+const ALL_ONES: u64 = u32::MAX as u64;
+const SIGNED_MAX: f64 = i32::MAX as f64;
+
+impl Builder {
+    /// Something simpler than the lane-wise `inst`, if a rule finds it. A constant argument stands last.
+    pub(super) fn simplify(&mut self, inst: &Inst) -> Option<Operand> {
+        if inst.op == Op::Select {
+            return self.simplify_select(inst);
+        }
+        if self.body[inst.words[0]].op == Op::Select
+            && let Some(folded) = self.over_constant_select(inst)
+        {
+            return Some(folded);
+        }
+        match inst.op {
+            Op::Bitcast
+            | Op::FToS
+            | Op::FToU
+            | Op::FConvert
+            | Op::MakeDouble
+            | Op::DoubleLow
+            | Op::DoubleHigh => self.simplify_conversion(inst),
+            Op::FEq | Op::FNe | Op::FLt | Op::FGe => self.simplify_float_comparison(inst),
+            Op::IEq | Op::INe | Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
+                self.simplify_integer_comparison(inst)
+            }
+            Op::And | Op::Or | Op::Xor | Op::Not => self.simplify_logic(inst),
+            op if op.is(Traits::FLOAT) => self.simplify_float(inst),
+            _ => self.simplify_integer(inst),
+        }
+    }
+
+    /// The arguments of the lane-wise `op` that makes `operand`, in its swizzle.
+    #[inline]
+    fn made_by<const N: usize>(&self, operand: Operand, op: Op) -> Option<[Operand; N]> {
+        let inst = &self.body[operand];
+        (inst.op == op).then(|| std::array::from_fn(|at| inst.words[at].through(operand)))
+    }
+
+    /// `x` and `k` of an `operand` that is `x op k`, and may be taken apart.
+    fn with_constant_made_by(&self, operand: Operand, op: Op) -> Option<[Operand; 2]> {
+        let [x, constant] = self.made_by(operand, op)?;
+        (self.body[constant].op == Op::Const && !self.body[operand].is_precise())
+            .then_some([x, constant])
+    }
+
+    /// `(x op j) op k` is `x op (j combine k)`.
+    fn merge_constants(&mut self, inst: &Inst, combine: Op) -> Option<Operand> {
+        let [a, outer, ..] = inst.words;
+        let [x, inner] =
+            self.with_constant_made_by(a, inst.op).filter(|_| self.body[outer].op == Op::Const)?;
+        let merged = self.binary(combine, inner, outer);
+        Some(self.binary(inst.op, x, merged))
+    }
+
+    fn is_number(&self, operand: Operand, number: f64) -> bool {
+        self.body
+            .splat_constant(operand)
+            .is_some_and(|bits| eval::to_number(self.body.kind_of(operand), bits) == number)
+    }
+
+    fn are_opposite(&self, a: Operand, b: Operand, negation: Op) -> bool {
+        self.made_by(a, negation) == Some([b]) || self.made_by(b, negation) == Some([a])
+    }
+
+    /// The condition of an `operand` that is `Select(condition, all ones, 0)`.
+    fn mask_condition(&self, operand: Operand) -> Option<Operand> {
+        let [condition, ones, zero] = self.made_by(operand, Op::Select)?;
+        (self.body.splat_constant(ones) == Some(ALL_ONES)
+            && self.body.splat_constant(zero) == Some(0))
+        .then_some(condition)
+    }
+
+    /// An operation on a choice of constants is a choice of constants.
+    fn over_constant_select(&mut self, inst: &Inst) -> Option<Operand> {
+        let [condition, yes, no] = self.made_by(inst.words[0], Op::Select)?;
+        let others = &inst.words[1..usize::from(inst.op.info().arity)];
+        let is_worthwhile =
+            !inst.op.is(Traits::FREE | Traits::CONVERGENT) || inst.op == Op::Bitcast;
+        if !is_worthwhile || ![yes, no].iter().chain(others).all(|&arg| self.body.is_constant(arg))
+        {
+            return None;
+        }
+        let [yes, no] = [yes, no].map(|arm| {
+            let args = [arm, inst.words[1], inst.words[2], inst.words[3]];
+            self.emit(*inst, &args[..=others.len()])
+        });
+        // Direct3D 9 can compute an infinity, but has no literal for one.
+        let is_finite = |arm: Operand| {
+            let mut lanes = (0..arm.width()).filter_map(|at| self.body.constant(arm, at));
+            inst.ty.kind() != Kind::Float
+                || lanes.all(|bits| f32::from_bits(bits as u32).is_finite())
+        };
+        (is_finite(yes) && is_finite(no)).then(|| self.select(condition, yes, no))
+    }
+
+    fn simplify_select(&mut self, inst: &Inst) -> Option<Operand> {
+        let [condition, yes, no, _] = inst.words;
+        if yes == no {
+            return Some(yes);
+        }
+        if let Some([opposite]) = self.made_by(condition, Op::Not) {
+            return Some(self.select(opposite, no, yes));
+        }
+        if let Some([inner, inner_yes, inner_no]) = self.made_by(yes, Op::Select) {
+            if inner == condition {
+                return Some(self.select(condition, inner_yes, no));
+            }
+            if inner_no == no && self.settings.bit_operations {
+                let both = self.binary(Op::And, condition, inner);
+                return Some(self.select(both, inner_yes, no));
+            }
+        }
+        if let Some([inner, _, inner_no]) = self.made_by(no, Op::Select)
+            && inner == condition
+        {
+            return Some(self.select(condition, yes, inner_no));
+        }
+        if inst.ty.kind() != Kind::Bool {
+            return None;
+        }
+        let (op, is_negated, other) =
+            match (self.body.splat_constant(yes), self.body.splat_constant(no)) {
+                (_, Some(0)) => (Op::And, false, yes),
+                (Some(1), _) => (Op::Or, false, no),
+                (Some(0), _) => (Op::And, true, no),
+                (_, Some(1)) => (Op::Or, true, yes),
+                _ if no == condition => (Op::And, false, yes),
+                _ if yes == condition => (Op::Or, false, no),
+                _ => return None,
+            };
+        let condition = if is_negated { self.exact_not(condition) } else { condition };
+        Some(self.binary(op, condition, other))
+    }
+
+    fn simplify_conversion(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        let kind = inst.ty.kind();
+        match inst.op {
+            Op::Bitcast | Op::FConvert if self.body.kind_of(a) == kind => Some(a),
+            Op::Bitcast => match self.body[a].op {
+                Op::Bitcast => {
+                    self.made_by(a, Op::Bitcast).map(|[original]| self.look_through(original))
+                }
+                Op::Compose => Some(self.compose_as(kind, &[a])),
+                Op::Undefined => Some(self.retyped_undefined(a, kind)),
+                // One cast of the whole value serves every swizzle of it.
+                _ => {
+                    let whole = self.body.whole(a.value());
+                    let words = [whole, Operand::NONE, Operand::NONE, Operand::NONE];
+                    Some(
+                        self.number(Inst {
+                            words,
+                            ..Inst::new(Op::Bitcast, Ty::new(kind, whole.width()))
+                        })
+                        .through(a),
+                    )
+                }
+            },
+            Op::FConvert if kind == Kind::Float => {
+                self.made_by(a, Op::FConvert).map(|[original]| original)
+            }
+            Op::FToS | Op::FToU => self.made_by(a, Op::Trunc).map(|[x]| self.unary(inst.op, x)),
+            Op::DoubleLow => self.made_by(a, Op::MakeDouble).map(|[low, _]| low),
+            Op::DoubleHigh => self.made_by(a, Op::MakeDouble).map(|[_, high]| high),
+            Op::MakeDouble => {
+                let [whole] = self.made_by(a, Op::DoubleLow)?;
+                (self.made_by(b, Op::DoubleHigh) == Some([whole])).then_some(whole)
+            }
+            _ => None,
+        }
+    }
+
+    fn retyped_undefined(&mut self, undefined: Operand, kind: Kind) -> Operand {
+        match self.body[undefined].imm {
+            0 => Operand::undefined(Ty::new(kind, undefined.width())),
+            fault => {
+                let value = self.push(Inst::new(Op::Undefined, Ty::new(kind, 1)).with_imm(fault));
+                undefined.with_value(value)
+            }
+        }
+    }
+
+    fn simplify_float(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        let is_integral = |op| {
+            matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::SToF | Op::UToF)
+        };
+        match (inst.op, self.body[a].op) {
+            (Op::FNeg, Op::FNeg) => self.made_by(a, Op::FNeg).map(|[x]| x),
+            (Op::FAbs, Op::FNeg) => self.made_by(a, Op::FNeg).map(|[x]| self.unary(Op::FAbs, x)),
+            (Op::FAbs, Op::FAbs) | (Op::Saturate, Op::Saturate) => Some(a),
+            (Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven, inner) if is_integral(inner) => {
+                Some(a)
+            }
+            (Op::FMin | Op::FMax, _) if a == b => Some(a),
+            _ if self.is_relaxed(inst) => self.simplify_finite(inst),
+            _ => None,
+        }
+    }
+
+    /// The rules that hold for finite floats, and up to rounding.
+    fn simplify_finite(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, c, _] = inst.words;
+        match inst.op {
+            Op::FAbs => (self.range(a).low >= 0.0).then_some(a),
+            Op::Saturate => {
+                let range = self.range(a);
+                (range.low >= 0.0 && range.high <= 1.0).then_some(a)
+            }
+            Op::FAdd if self.are_opposite(a, b, Op::FNeg) => Some(self.splat(inst.ty, 0)),
+            Op::FAdd => self.merge_constants(inst, Op::FAdd),
+            Op::FMul => self.simplify_product(inst),
+            Op::FDiv if a == b && !inst.flags.contains(Flags::D3D9) => {
+                Some(self.number_like(a, 1.0))
+            }
+            Op::FDiv if self.body[b].op == Op::Const && inst.ty.kind() == Kind::Float => {
+                let reciprocal = self.unary(Op::Rcp, b);
+                let is_normal = |at| {
+                    self.body
+                        .constant(reciprocal, at)
+                        .is_some_and(|bits| f32::from_bits(bits as u32).is_normal())
+                };
+                (0..b.width()).all(is_normal).then(|| self.binary(Op::FMul, a, reciprocal))
+            }
+            Op::FMad => {
+                let product = self.binary(Op::FMul, a, b);
+                Some(self.binary(Op::FAdd, product, c))
+            }
+            Op::FMin | Op::FMax if self.body[b].op == Op::Const => self.simplify_clamp(inst),
+            _ => None,
+        }
+    }
+
+    fn simplify_product(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        if self.is_number(b, -1.0) {
+            return Some(self.unary(Op::FNeg, a));
+        }
+        if let Some([x]) = self.made_by(a, Op::FNeg)
+            && matches!(self.body[b].op, Op::FNeg | Op::Const)
+        {
+            let y = self.unary(Op::FNeg, b);
+            return Some(self.binary(Op::FMul, x, y));
+        }
+        self.merge_constants(inst, Op::FMul)
+    }
+
+    /// A minimum or maximum with a constant.
+    fn simplify_clamp(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        let (opposite, outer, inner) =
+            if inst.op == Op::FMin { (Op::FMax, 1.0, 0.0) } else { (Op::FMin, 0.0, 1.0) };
+        if let Some([x, bound]) = self.with_constant_made_by(a, opposite)
+            && self.is_number(b, outer)
+            && self.is_number(bound, inner)
+        {
+            return Some(self.unary(Op::Saturate, x));
+        }
+        // Shaders clamp a root or a sum to drop its NaN, so only a saturate, which has none, can lose its clamp.
+        if self.body[a].op == Op::Saturate {
+            let bound = self.range(b);
+            if if inst.op == Op::FMin { bound.low >= 1.0 } else { bound.high <= 0.0 } {
+                return Some(a);
+            }
+        }
+        self.merge_constants(inst, inst.op)
+    }
+
+    fn simplify_float_comparison(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        if !self.is_relaxed(inst) {
+            return None;
+        }
+        let holds =
+            if a == b { matches!(inst.op, Op::FEq | Op::FGe) } else { self.compare_ranges(inst)? };
+        Some(self.splat(inst.ty, u64::from(holds)))
+    }
+
+    /// The answer to a comparison with a constant, if bounds give it.
+    fn compare_ranges(&self, inst: &Inst) -> Option<bool> {
+        let [a, b, ..] = inst.words;
+        if self.body[a].op != Op::Const && self.body[b].op != Op::Const {
+            return None;
+        }
+        let (a, b) = (self.range(a), self.range(b));
+        if matches!(inst.op, Op::SLt | Op::SGe) && a.high.max(b.high) > SIGNED_MAX {
+            return None;
+        }
+        let is_less =
+            || if a.high < b.low { Some(true) } else { (a.low >= b.high).then_some(false) };
+        match inst.op {
+            Op::FLt | Op::SLt | Op::ULt => is_less(),
+            Op::FGe | Op::SGe | Op::UGe => is_less().map(|is_less| !is_less),
+            op => (a.high < b.low || b.high < a.low).then_some(matches!(op, Op::FNe | Op::INe)),
+        }
+    }
+
+    fn simplify_integer_comparison(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        if self.body.kind_of(a) == Kind::Bool {
+            let differ = self.binary(Op::Xor, a, b);
+            return Some(if inst.op == Op::INe { differ } else { self.exact_not(differ) });
+        }
+        let holds = if a == b {
+            matches!(inst.op, Op::IEq | Op::SGe | Op::UGe)
+        } else {
+            self.compare_ranges(inst)?
+        };
+        Some(self.splat(inst.ty, u64::from(holds)))
+    }
+
+    fn simplify_logic(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        if inst.op == Op::Not {
+            return self.simplify_not(inst);
+        }
+        let ones = if inst.ty.kind() == Kind::Bool { 1 } else { ALL_ONES };
+        if a == b {
+            return Some(if inst.op == Op::Xor { self.splat(inst.ty, 0) } else { a });
+        }
+        if self.are_opposite(a, b, Op::Not) {
+            return Some(self.splat(inst.ty, if inst.op == Op::And { 0 } else { ones }));
+        }
+        if inst.op == Op::Xor && self.body.splat_constant(b) == Some(ones) {
+            return Some(self.exact_not(a));
+        }
+        match (self.mask_condition(a), self.mask_condition(b)) {
+            (Some(first), Some(second)) => {
+                let combined = self.binary(inst.op, first, second);
+                Some(self.bool_to_mask(combined))
+            }
+            (Some(condition), None) | (None, Some(condition)) if inst.op == Op::And => {
+                let (other, zero) =
+                    (if self.mask_condition(a).is_some() { b } else { a }, self.uint(0));
+                Some(self.select(condition, other, zero))
+            }
+            _ if inst.op == Op::And
+                && inst.ty.kind() == Kind::Int
+                && self.keeps_every_bit(a, b) =>
+            {
+                Some(a)
+            }
+            _ => self.merge_constants(inst, inst.op),
+        }
+    }
+
+    /// Whether `mask` is a run of low bits that covers all that `a` can be.
+    fn keeps_every_bit(&self, a: Operand, mask: Operand) -> bool {
+        self.body
+            .splat_constant(mask)
+            .is_some_and(|mask| (mask + 1).is_power_of_two() && self.range(a).high <= mask as f64)
+    }
+
+    fn simplify_not(&mut self, inst: &Inst) -> Option<Operand> {
+        let a = inst.words[0];
+        let inner = self.body[a];
+        let is_relaxed = self.is_relaxed(inst) && self.is_relaxed(&inner);
+        let opposite = match inner.op {
+            Op::Not => return self.made_by(a, Op::Not).map(|[x]| x),
+            // An exact `Not` mostly feeds a branch, where it is free and a second comparison is not.
+            _ if inst.is_precise() => return None,
+            Op::IEq => Op::INe,
+            Op::INe => Op::IEq,
+            Op::SLt => Op::SGe,
+            Op::SGe => Op::SLt,
+            Op::ULt => Op::UGe,
+            Op::UGe => Op::ULt,
+            Op::FEq if is_relaxed => Op::FNe,
+            Op::FNe if is_relaxed => Op::FEq,
+            Op::FLt if is_relaxed => Op::FGe,
+            Op::FGe if is_relaxed => Op::FLt,
+            _ => return None,
+        };
+        self.made_by(a, inner.op).map(|[x, y]| self.binary(opposite, x, y))
+    }
+
+    fn simplify_integer(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        match inst.op {
+            Op::INeg => self.made_by(a, Op::INeg).map(|[x]| x),
+            Op::IAdd if self.are_opposite(a, b, Op::INeg) => Some(self.splat(inst.ty, 0)),
+            Op::IMul if self.body.splat_constant(b) == Some(ALL_ONES) => {
+                Some(self.unary(Op::INeg, a))
+            }
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax if a == b => Some(a),
+            Op::IAdd | Op::IMul | Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
+                self.merge_constants(inst, inst.op)
+            }
+            Op::Shl | Op::UShr => {
+                let [_, inner] = self.with_constant_made_by(a, inst.op)?;
+                let total = self.body.splat_constant(inner)? + self.body.splat_constant(b)?;
+                if total < 32 { self.merge_constants(inst, Op::IAdd) } else { None }
+            }
+            Op::UDiv | Op::URem if self.settings.bit_operations => {
+                self.divide_by_power_of_two(inst)
+            }
+            Op::SDiv | Op::SRem
+                if self.range(b).high <= SIGNED_MAX && self.range(a).high <= SIGNED_MAX =>
+            {
+                Some(self.binary(if inst.op == Op::SDiv { Op::UDiv } else { Op::URem }, a, b))
+            }
+            _ => None,
+        }
+    }
+
+    fn divide_by_power_of_two(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        if !(0..b.width()).all(|at| self.body.constant(b, at).is_some_and(u64::is_power_of_two)) {
+            return None;
+        }
+        let (op, operand) = if inst.op == Op::UDiv {
+            (Op::UShr, self.unary(Op::FirstBitLow, b))
+        } else {
+            let one = self.uint(1);
+            (Op::And, self.subtract(b, one))
+        };
+        Some(self.binary(op, a, operand))
+    }
+}

@@ -1,0 +1,81 @@
+//! What a shader shows to the pipeline around it.
+
+mod linkage;
+mod resource;
+mod signature;
+mod stage;
+
+use ferrofx_base::{IdVec, Name, Span};
+pub use linkage::*;
+pub use resource::*;
+pub use signature::*;
+pub use stage::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    /// The entry point's name, and where it is declared.
+    pub name: Name,
+    pub span: Span,
+    pub inputs: Vec<Element>,
+    pub outputs: Vec<Element>,
+    /// A hull shader's outputs for the whole patch, which are a domain shader's inputs.
+    pub patch_constants: Vec<Element>,
+    pub resources: IdVec<ResourceId, Resource>,
+    pub reservations: Vec<Reservation>,
+    pub linkage: Linkage,
+    pub settings: StageSettings,
+    /// The text of a `RootSignature` attribute.
+    pub root_signature: Option<(String, Span)>,
+}
+
+impl Interface {
+    pub fn signature(&self, side: Side) -> &[Element] {
+        match side {
+            Side::Input => &self.inputs,
+            Side::Output => &self.outputs,
+            Side::Patch => &self.patch_constants,
+        }
+    }
+
+    pub fn signature_mut(&mut self, side: Side) -> &mut Vec<Element> {
+        match side {
+            Side::Input => &mut self.inputs,
+            Side::Output => &mut self.outputs,
+            Side::Patch => &mut self.patch_constants,
+        }
+    }
+
+    /// The resources that have a register, by class, space and slot.
+    pub fn bindings(&self) -> Vec<ResourceId> {
+        let is_bound = |&id: &ResourceId| {
+            let resource = &self.resources[id];
+            resource.usage.contains(Usage::USED)
+                && resource.kind.class().is_some()
+                && resource.count != Count::Linked
+        };
+        let mut bound: Vec<_> = self.resources.ids().filter(is_bound).collect();
+        bound.sort_by_key(|&id| {
+            let resource = &self.resources[id];
+            (resource.kind.class(), resource.space, resource.slot)
+        });
+        bound
+    }
+
+    /// The element, and its lane, that a lane of `port` stands for under a run-time index of `index`.
+    pub fn indexed_lane(&self, port: Port, lane: usize, index: u32) -> Option<(Port, usize)> {
+        let (signature, from) = (self.signature(port.side), self.element(port));
+        let register = from.register?.checked_add(index.checked_mul(from.step)?)?;
+        let lane = usize::from(from.first_lane) + lane;
+        let found = signature.iter().position(|it| {
+            it.register == Some(register) && it.stream == from.stream && it.mask().has(lane)
+        })?;
+        Some((
+            Port { index: found as u16, ..port },
+            lane - usize::from(signature[found].first_lane),
+        ))
+    }
+
+    pub fn element(&self, port: Port) -> &Element {
+        &self.signature(port.side)[usize::from(port.index)]
+    }
+}

@@ -1,0 +1,164 @@
+//! Inputs and outputs.
+
+use ferrofx_base::{Name, Span};
+
+use crate::types::Scalar;
+use crate::{Kind, Mask, Ty};
+
+/// Which signature. A patch phase reads the finished control points from `Output`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Side {
+    Input,
+    Output,
+    Patch,
+}
+
+/// Names one element of one signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    pub side: Side,
+    pub index: u16,
+}
+
+impl Port {
+    /// The `imm` of an instruction that reads or writes this port.
+    pub fn bits(self) -> u32 {
+        (self.side as u32) << 16 | u32::from(self.index)
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> Port {
+        Port {
+            side: [Side::Input, Side::Output, Side::Patch][bits as usize >> 16],
+            index: bits as u16,
+        }
+    }
+}
+
+/// One row of a signature: a scalar or vector in one register.
+///
+/// Members of a struct that inherit one semantic may be several elements with the same index and register.
+/// A geometry shader's `SV_PrimitiveID` is an element with no register, but is read as a [`crate::Builtin`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    /// As the source spelt it, less its index.
+    pub semantic: Name,
+    pub semantic_index: u32,
+    pub system: SystemValue,
+    /// The variable or field, if known.
+    pub name: Name,
+    pub span: Span,
+    pub scalar: Scalar,
+    pub lanes: u8,
+    /// None for depth, coverage and the like, and for SM1-3 HLSL, whose registers follow from use.
+    pub register: Option<u32>,
+    /// The lane of the register that holds the element's lane 0.
+    pub first_lane: u8,
+    pub interpolation: Interpolation,
+    pub stream: u8,
+    /// The registers, from this one on, that a run-time index may reach; 1 where there is none.
+    pub reach: u32,
+    /// The registers between two that such an index reaches.
+    pub step: u32,
+    /// The element's own lanes that live code reads or writes.
+    pub used: Mask,
+}
+
+impl Element {
+    /// A plain element with no register.
+    pub fn new(semantic: Name, semantic_index: u32, scalar: Scalar, lanes: u8) -> Element {
+        Element {
+            semantic,
+            semantic_index,
+            system: SystemValue::None,
+            name: Name::default(),
+            span: Span::NONE,
+            scalar,
+            lanes,
+            register: None,
+            first_lane: 0,
+            interpolation: Interpolation::default(),
+            stream: 0,
+            reach: 1,
+            step: 1,
+            used: Mask::NONE,
+        }
+    }
+
+    /// How many values a run-time index from this element can have.
+    pub fn indices(&self) -> u32 {
+        const REGISTERS: u32 = 32;
+        self.reach.clamp(1, REGISTERS).div_ceil(self.step)
+    }
+
+    /// The lanes of the register that hold the element's own `lanes`.
+    pub fn in_register(&self, lanes: Mask) -> Mask {
+        Mask(lanes.0 << self.first_lane)
+    }
+
+    /// The lanes of the register that it takes up.
+    pub fn mask(&self) -> Mask {
+        self.in_register(Mask::first(usize::from(self.lanes)))
+    }
+
+    /// The type of an `Input` that reads this. A `bool` is an `Int` that is zero or not; the front face is 0 or all ones.
+    pub fn ty(&self) -> Ty {
+        Ty::new(
+            if self.scalar.is_float() { Kind::Float } else { Kind::Int },
+            usize::from(self.lanes),
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SystemValue {
+    #[default]
+    None,
+    Position,
+    ClipDistance,
+    CullDistance,
+    RenderTargetArrayIndex,
+    ViewportArrayIndex,
+    VertexId,
+    PrimitiveId,
+    InstanceId,
+    IsFrontFace,
+    SampleIndex,
+    /// `SV_TessFactor`; the semantic index says which edge.
+    EdgeTessFactor,
+    InsideTessFactor,
+    Target,
+    Depth,
+    DepthGreaterEqual,
+    DepthLessEqual,
+    Coverage,
+    InnerCoverage,
+    StencilRef,
+    /// Direct3D 9's `PSIZE`.
+    PointSize,
+    /// Direct3D 9's `VPOS`: the pixel's corner, where `Position` is its centre.
+    PixelPosition,
+    /// Direct3D 9's `VFACE`: a float that is positive at the front and negative at the back.
+    Face,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Interpolation {
+    pub mode: InterpolationMode,
+    pub place: SamplePlace,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum InterpolationMode {
+    #[default]
+    Perspective,
+    NoPerspective,
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SamplePlace {
+    #[default]
+    Centre,
+    Centroid,
+    Sample,
+}

@@ -1,0 +1,265 @@
+//! Inputs, outputs and resources, as words of the world.
+
+use super::thread::Lanes;
+use super::{Binding, Halt, Outcome, Request, Word, World};
+use crate::{
+    Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Op, ResourceId, ResourceKind,
+    Side, Value, View, eval,
+};
+
+/// What tells one thread's accesses from another's.
+pub(super) struct Invocation {
+    id: u32,
+    kind: BodyKind,
+    emitted: u32,
+    is_discarded: bool,
+}
+
+impl Invocation {
+    pub fn new(id: u32, kind: BodyKind) -> Self {
+        Invocation { id, kind, emitted: 0, is_discarded: false }
+    }
+}
+
+pub(super) struct Memory<'a> {
+    pub interface: &'a Interface,
+    pub world: &'a dyn World,
+    pub outcome: Outcome,
+}
+
+const NOTHING: Lanes = [None; 4];
+
+fn word(lane: Option<u64>) -> u32 {
+    lane.unwrap_or(0) as u32
+}
+
+fn defined(words: [u32; 4]) -> Lanes {
+    words.map(|word| Some(u64::from(word)))
+}
+
+impl Memory<'_> {
+    pub fn access(
+        &mut self,
+        body: &Body,
+        value: Value,
+        args: &[Lanes; 8],
+        by: &mut Invocation,
+    ) -> Result<Lanes, Halt> {
+        let inst = &body[value];
+        // Bytecode reads a `tbuffer` as integers.
+        let is_float = inst.ty.kind() == Kind::Float && inst.op != Op::LoadConstant;
+        Ok(match inst.op {
+            Op::Input | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+                let point = if inst.op == Op::Input { word(args[0][0]) } else { 0 };
+                std::array::from_fn(|lane| {
+                    let (place, element) = self.port(inst, by, point, word(args[1][0]), lane)?;
+                    Some(self.load(&place, element.scalar.is_float()))
+                })
+            }
+            Op::Output => {
+                let point = if by.kind == BodyKind::ControlPoints { by.id } else { by.emitted };
+                for (lane, stored) in inst.write_mask().iter().zip(args[0]) {
+                    let place =
+                        self.port(inst, by, point, word(args[1][0]), lane).map(|port| port.0);
+                    self.store(place, stored, by);
+                }
+                NOTHING
+            }
+            Op::Builtin => match inst.builtin() {
+                Builtin::OutputControlPointId | Builtin::PhaseInstanceId => defined([by.id; 4]),
+                builtin => defined(
+                    self.world.builtin(if by.kind == BodyKind::Main { by.id } else { 0 }, builtin),
+                ),
+            },
+            Op::Discard => {
+                if word(args[0][0]) != 0 {
+                    self.store(Some(Word::Discarded { thread: by.id }), Some(1), by);
+                    by.is_discarded = true;
+                }
+                NOTHING
+            }
+            Op::Emit | Op::Cut => {
+                let event = u64::from(inst.imm * 2 + u32::from(inst.op == Op::Cut));
+                self.store(Some(Word::Emitted { thread: by.id, nth: by.emitted }), Some(event), by);
+                by.emitted += 1;
+                NOTHING
+            }
+            Op::Handle => [Some(u64::from(inst.imm) << 32 | u64::from(word(args[0][0]))); 4],
+            Op::LoadConstant | Op::LoadRaw | Op::LoadStructured | Op::LoadTexel => {
+                std::array::from_fn(|lane| {
+                    Some(
+                        self.address(inst, args, lane)
+                            .map_or(0, |place| self.load(&place, is_float)),
+                    )
+                })
+            }
+            Op::StoreRaw | Op::StoreStructured | Op::StoreTexel => {
+                let last = usize::from(inst.op.info().arity) - 1;
+                (0..inst.arg(last).width()).for_each(|lane| {
+                    self.store(self.address(inst, args, lane), args[last][lane], by)
+                });
+                NOTHING
+            }
+            Op::Atomic => {
+                let place = self.address(inst, args, 0);
+                let old = place.as_ref().map_or(0, |place| self.load(place, false));
+                self.store(
+                    place,
+                    args[2][0].and_then(|new| combine(inst.atomic(), old, new, args[3][0])),
+                    by,
+                );
+                [Some(old); 4]
+            }
+            Op::CounterIncrement | Op::CounterDecrement => {
+                let counter = Word::Counter(self.binding(args[0]));
+                let old = self.load(&counter, false) as u32;
+                let new = if inst.op == Op::CounterIncrement {
+                    old.wrapping_add(1)
+                } else {
+                    old.wrapping_sub(1)
+                };
+                self.store(Some(counter), Some(u64::from(new)), by);
+                defined([if inst.op == Op::CounterIncrement { old } else { new }; 4])
+            }
+            Op::Status | Op::IsResident => defined([1; 4]),
+            Op::Print => NOTHING,
+            op if op.is(crate::Traits::FETCH) => {
+                defined(self.world.answer(&self.request(body, value, args)))
+            }
+            op => return Err(Halt::Unsupported(op)),
+        })
+    }
+
+    fn load(&self, place: &Word, is_float: bool) -> u64 {
+        u64::from(
+            self.outcome
+                .written
+                .get(place)
+                .copied()
+                .unwrap_or_else(|| self.world.initial(place, is_float)),
+        )
+    }
+
+    fn store(&mut self, place: Option<Word>, stored: Option<u64>, by: &Invocation) {
+        match (place.filter(|_| !by.is_discarded), stored) {
+            (Some(place), Some(bits)) => drop(self.outcome.written.insert(place, bits as u32)),
+            (Some(place), None) => drop(self.outcome.written.remove(&place)),
+            (None, _) => {}
+        }
+    }
+
+    /// The element and word that lane `lane` of a port comes to, `index` registers on.
+    fn port(
+        &self,
+        inst: &Inst,
+        by: &Invocation,
+        point: u32,
+        index: u32,
+        lane: usize,
+    ) -> Option<(Word, &Element)> {
+        let (side, named) = (inst.port().side, self.interface.element(inst.port()));
+        let place = named.first_lane + lane as u8;
+        let covers = |element: &&Element| {
+            let lanes = element.first_lane..element.first_lane + element.lanes;
+            element.stream == named.stream
+                && element.register == named.register.map(|first| first.wrapping_add(index))
+                && lanes.contains(&place)
+        };
+        let element =
+            if index == 0 { named } else { self.interface.signature(side).iter().find(covers)? };
+        let thread = if by.kind == BodyKind::Main { by.id } else { 0 };
+        let point = if side == Side::Patch { 0 } else { point };
+        let semantic = (element.semantic.to_uppercase(), element.semantic_index);
+        Some((
+            Word::Port { thread, side, point, semantic, lane: place - element.first_lane },
+            element,
+        ))
+    }
+
+    fn binding(&self, handle: Lanes) -> Binding {
+        let handle = handle[0].unwrap_or(0);
+        let id = ResourceId((handle >> 32) as u32);
+        let resource = &self.interface.resources[id];
+        let class = match resource.kind {
+            ResourceKind::ConstantBuffer(_) => 'b',
+            ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => 't',
+            ResourceKind::Sampler { .. } => 's',
+            ResourceKind::Uav { .. } => 'u',
+            ResourceKind::GroupShared { .. } => return Binding('g', 0, id.0),
+        };
+        Binding(
+            class,
+            resource.space,
+            resource.slot.or(resource.reserved).unwrap_or(0).wrapping_add(handle as u32),
+        )
+    }
+
+    /// The word that lane `lane` of a load, store or atomic touches.
+    fn address(&self, inst: &Inst, args: &[Lanes; 8], lane: usize) -> Option<Word> {
+        let (binding, [first, second, ..]) = (self.binding(args[0]), args[1].map(word));
+        let kind = &self.interface.resources[ResourceId((args[0][0]? >> 32) as u32)].kind;
+        let index = match kind.view() {
+            None if binding.0 == 't' => {
+                return Some(Word::Texel {
+                    binding,
+                    at: [inst.imm.wrapping_add(first), 0, 0, 0],
+                    lane: lane as u8,
+                });
+            }
+            None => inst.imm.wrapping_add(first).checked_mul(4)?,
+            Some(View::Raw) => first / 4,
+            Some(View::Structured { stride }) => {
+                let byte = if inst.op == Op::Atomic { second } else { word(args[2][0]) };
+                first.checked_mul(stride / 4)?.checked_add(byte / 4)?
+            }
+            Some(View::Typed { lanes, .. }) => {
+                let mut at = args[1].map(word);
+                if inst.op == Op::LoadTexel {
+                    at = std::array::from_fn(|axis| at[axis].wrapping_add(word(args[3][axis])));
+                    at[3] = word(args[2][0]);
+                }
+                let is_beyond_texel = inst.op == Op::StoreTexel && lane >= usize::from(lanes);
+                return (!is_beyond_texel).then_some(Word::Texel { binding, at, lane: lane as u8 });
+            }
+        };
+        Some(Word::Memory { binding, index: index.checked_add(lane as u32)? })
+    }
+
+    fn request(&self, body: &Body, value: Value, args: &[Lanes; 8]) -> Request {
+        let inst = &body[value];
+        let is_float = inst.ty.kind() == Kind::Float;
+        let mut request = Request {
+            op: inst.op,
+            channel: inst.aux,
+            bindings: Vec::new(),
+            floats: Vec::new(),
+            integers: Vec::new(),
+            is_float,
+        };
+        for (&arg, lanes) in body.args(value).iter().zip(args).filter(|(arg, _)| !arg.is_none()) {
+            let words = lanes[..arg.width()].iter().map(|&lane| word(lane));
+            match body.kind_of(arg) {
+                Kind::Handle => request.bindings.push(self.binding(*lanes)),
+                Kind::Float => request.floats.extend(words.map(f32::from_bits)),
+                _ => request.integers.extend(words),
+            }
+        }
+        request
+    }
+}
+
+fn combine(atomic: Atomic, old: u64, new: u64, compare: Option<u64>) -> Option<u64> {
+    let op = match atomic {
+        Atomic::Exchange => return Some(new),
+        Atomic::CompareExchange => return Some(if compare? == old { new } else { old }),
+        Atomic::Add => Op::IAdd,
+        Atomic::And => Op::And,
+        Atomic::Or => Op::Or,
+        Atomic::Xor => Op::Xor,
+        Atomic::SMin => Op::SMin,
+        Atomic::SMax => Op::SMax,
+        Atomic::UMin => Op::UMin,
+        Atomic::UMax => Op::UMax,
+    };
+    eval::evaluate(op, crate::Flags::empty(), Kind::Int, Kind::Int, [old, new, 0, 0])
+}

@@ -1,0 +1,116 @@
+//! Runs a body on the host, to compare one form of a shader with another.
+//!
+//! A [`World`] says what every input and resource holds at the start; the [`Outcome`] has all that was written. Places
+//! are named by register and binding, so that HLSL and lifted bytecode meet the same world. The threads of one run
+//! are a 2x2 quad of pixels or a thread group: each goes on alone until it needs the others.
+
+mod memory;
+mod thread;
+
+use std::collections::BTreeMap;
+
+use thread::{Stop, Thread};
+
+use crate::{Builtin, Op, Shader, Side};
+
+/// The register that a resource is bound to: its class letter, space and number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Binding(pub char, pub u32, pub u32);
+
+/// One 32-bit word that a shader can read or write.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Word {
+    /// A lane of a signature element, by its semantic in capitals. `point` is the vertex or control point; of a
+    /// geometry shader's output, how many emits and cuts came before.
+    Port {
+        thread: u32,
+        side: Side,
+        point: u32,
+        semantic: (String, u32),
+        lane: u8,
+    },
+    /// Of a buffer without a format, a constant buffer, or group-shared memory.
+    Memory {
+        binding: Binding,
+        index: u32,
+    },
+    Texel {
+        binding: Binding,
+        at: [u32; 4],
+        lane: u8,
+    },
+    Counter(Binding),
+    /// 1 if the thread was discarded.
+    Discarded {
+        thread: u32,
+    },
+    /// The stream of a thread's nth emit or cut, and whether it was a cut.
+    Emitted {
+        thread: u32,
+        nth: u32,
+    },
+}
+
+/// A sample, gather or query, with every number that its answer may depend on.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub op: Op,
+    pub channel: u8,
+    pub bindings: Vec<Binding>,
+    pub floats: Vec<f32>,
+    pub integers: Vec<u32>,
+    pub is_float: bool,
+}
+
+pub trait World {
+    /// What a word holds before the run. `is_float` is a guess at how it will be used.
+    fn initial(&self, word: &Word, is_float: bool) -> u32;
+    fn builtin(&self, thread: u32, builtin: Builtin) -> [u32; 4];
+    fn answer(&self, request: &Request) -> [u32; 4];
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// Undefined values are left out.
+    pub written: BTreeMap<Word, u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    OutOfSteps,
+    /// The threads wait at different barriers or derivatives.
+    Diverged,
+    Unsupported(Op),
+}
+
+/// Runs each body of `shader` in turn on `threads` threads, for at most `steps` instructions in all.
+pub fn run(
+    shader: &Shader,
+    world: &dyn World,
+    threads: u32,
+    mut steps: u64,
+) -> Result<Outcome, Halt> {
+    let mut memory =
+        memory::Memory { interface: &shader.interface, world, outcome: Outcome::default() };
+    for body in &shader.bodies {
+        let count = match body.kind {
+            crate::BodyKind::Main => threads,
+            crate::BodyKind::ControlPoints => shader.interface.settings.output_points,
+            crate::BodyKind::Fork { instances } | crate::BodyKind::Join { instances } => instances,
+        };
+        let mut threads: Vec<Thread> = (0..count).map(|id| Thread::new(id, body)).collect();
+        loop {
+            let stops: Result<Vec<Stop>, Halt> =
+                threads.iter_mut().map(|thread| thread.run(&mut memory, &mut steps)).collect();
+            let stops = stops?;
+            if stops.iter().any(|stop| *stop != stops[0]) {
+                return Err(Halt::Diverged);
+            }
+            match stops.first() {
+                Some(Stop::Waiting(_)) => Thread::meet(&mut threads)?,
+                _ => break,
+            }
+        }
+    }
+    Ok(memory.outcome)
+}

@@ -1,0 +1,188 @@
+//! One thread's control flow and arithmetic.
+
+use super::Halt;
+use super::memory::{Invocation, Memory};
+use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
+
+/// The lanes of a value. An undefined lane is None, and so is all that is computed from it.
+pub(super) type Lanes = [Option<u64>; 4];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stop {
+    Finished,
+    Waiting(Value),
+}
+
+pub(super) struct Thread<'a> {
+    body: &'a Body,
+    next: u32,
+    values: Vec<Lanes>,
+    locals: Vec<Vec<Lanes>>,
+    invocation: Invocation,
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(id: u32, body: &'a Body) -> Self {
+        let constant = |value: Value| {
+            let lanes = if body[value].op == Op::Const { body[value].ty.lanes() } else { 0 };
+            std::array::from_fn(|at| {
+                (at < lanes).then(|| body.constant(body.whole(value), at)).flatten()
+            })
+        };
+        let locals =
+            body.locals.iter().map(|local| vec![[None; 4]; local.length as usize]).collect();
+        Thread {
+            body,
+            next: 0,
+            values: body.insts.ids().map(constant).collect(),
+            locals,
+            invocation: Invocation::new(id, body.kind),
+        }
+    }
+
+    pub fn run(&mut self, memory: &mut Memory, steps: &mut u64) -> Result<Stop, Halt> {
+        while let Some(inst) = self.body.insts.get(self.next as usize) {
+            *steps = steps.checked_sub(1).ok_or(Halt::OutOfSteps)?;
+            let value = Value(self.next);
+            if matches!(inst.op, Op::Barrier | Op::DerivX | Op::DerivY) {
+                return Ok(Stop::Waiting(value));
+            }
+            self.next += 1;
+            if inst.op.is(Traits::CONTROL) {
+                self.control(value)?;
+            } else if !matches!(inst.op, Op::Nop | Op::Const | Op::Undefined) {
+                self.values[value.0 as usize] = self.compute(value, memory)?;
+            }
+        }
+        Ok(Stop::Finished)
+    }
+
+    /// Takes threads that all wait at one instruction past it.
+    pub fn meet(threads: &mut [Thread]) -> Result<(), Halt> {
+        let value = Value(threads[0].next);
+        let inst = threads[0].body[value];
+        if inst.op != Op::Barrier {
+            if !threads.len().is_multiple_of(4) {
+                return Err(Halt::Unsupported(inst.op));
+            }
+            let axis = if inst.op == Op::DerivX { 1 } else { 2 };
+            for id in 0..threads.len() {
+                let base = if inst.derivative() == Derivative::Fine { id & !axis } else { id & !3 };
+                let [before, after] =
+                    [base, base | axis].map(|neighbour| threads[neighbour].read(inst.arg(0)));
+                threads[id].values[value.0 as usize] = std::array::from_fn(|at| {
+                    let difference = eval::to_number(Kind::Float, after[at]?)
+                        - eval::to_number(Kind::Float, before[at]?);
+                    Some(eval::from_number(Kind::Float, difference))
+                });
+            }
+        }
+        threads.iter_mut().for_each(|thread| thread.next += 1);
+        Ok(())
+    }
+
+    fn read(&self, operand: Operand) -> Lanes {
+        let Some(operand) = operand.get() else { return [None; 4] };
+        let lanes = &self.values[operand.value().0 as usize];
+        std::array::from_fn(
+            |at| if at < operand.width() { lanes[operand.source(at)] } else { None },
+        )
+    }
+
+    fn control(&mut self, value: Value) -> Result<(), Halt> {
+        let (body, inst) = (self.body, &self.body[value]);
+        match inst.op {
+            Op::If if self.read(inst.arg(0))[0].unwrap_or(0) == 0 => {
+                self.next = body.else_of(value).0 + 1
+            }
+            Op::Switch => self.next = self.case_of(value).0,
+            Op::Loop => self.pass(value, body.params(value)),
+            Op::Continue => {
+                self.pass(value, body.params(inst.link()));
+                self.next = inst.imm + 1;
+            }
+            Op::Yield | Op::Break => {
+                self.pass(value, body.results(inst.link()));
+                self.next = body[inst.link()].imm + 1;
+            }
+            Op::Unreachable => return Err(Halt::Unsupported(inst.op)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn case_of(&self, switch: Value) -> Value {
+        let selector = self.read(self.body[switch].arg(0))[0].unwrap_or(0);
+        let labels = self.body.labels(switch);
+        let case = labels.clone().find(|&label| {
+            self.body[label].op == Op::Case && u64::from(self.body[label].imm) == selector
+        });
+        case.or(labels.clone().find(|&label| self.body[label].op == Op::Default))
+            .unwrap_or(self.body[switch].link())
+    }
+
+    /// Every slot is read before any is written.
+    fn pass(&mut self, exit: Value, targets: impl Iterator<Item = Value>) {
+        let slots: Vec<Option<u64>> =
+            self.body.args(exit).iter().map(|&arg| self.read(arg)[0]).collect();
+        for target in targets {
+            let (first, lanes) = (self.body[target].imm as usize, self.body[target].ty.lanes());
+            self.values[target.0 as usize][..lanes].copy_from_slice(&slots[first..first + lanes]);
+        }
+    }
+
+    fn compute(&mut self, value: Value, memory: &mut Memory) -> Result<Lanes, Halt> {
+        let (body, inst) = (self.body, &self.body[value]);
+        let mut args = [[None; 4]; 8];
+        args.iter_mut().zip(body.args(value)).for_each(|(lanes, &arg)| *lanes = self.read(arg));
+        let index = args[0][0].map(|index| index as usize);
+        Ok(match inst.op {
+            Op::Compose => std::array::from_fn(|at| args[at][0]),
+            Op::Select => std::array::from_fn(|at| args[if args[0][at]? != 0 { 1 } else { 2 }][at]),
+            Op::Dot => {
+                let pairs: Option<Vec<_>> =
+                    (0..inst.arg(0).width()).map(|at| args[0][at].zip(args[1][at])).collect();
+                [pairs.map(|pairs| eval::dot(inst.flags, pairs.into_iter())); 4]
+            }
+            op if op.is(Traits::LANEWISE) => {
+                let arity = usize::from(op.info().arity);
+                let source = body.kind_of(inst.arg(arity - 1));
+                std::array::from_fn(|at| {
+                    let mut bits = [0; 4];
+                    for (bits, lanes) in bits.iter_mut().zip(&args[..arity]) {
+                        *bits = lanes[at].or(absorbed(op, source, &args, at))?;
+                    }
+                    eval::evaluate(op, inst.flags, source, inst.ty.kind(), bits)
+                })
+            }
+            Op::LoadLocal => index
+                .and_then(|index| self.locals[inst.imm as usize].get(index).copied())
+                .unwrap_or_default(),
+            Op::StoreLocal => {
+                if let Some(element) =
+                    index.and_then(|index| self.locals[inst.imm as usize].get_mut(index))
+                {
+                    inst.write_mask()
+                        .iter()
+                        .zip(args[1])
+                        .for_each(|(lane, stored)| element[lane] = stored);
+                }
+                [None; 4]
+            }
+            Op::LoadTable => {
+                let row = index.map(|index| {
+                    body.tables[inst.table()].rows.get(index).copied().unwrap_or_default()
+                });
+                std::array::from_fn(|at| row.map(|row| u64::from(row[at])))
+            }
+            _ => memory.access(body, value, &args, &mut self.invocation)?,
+        })
+    }
+}
+
+/// A stand-in for an undefined operand, where the other decides the result: `false & x` and `true | x`.
+fn absorbed(op: Op, kind: Kind, args: &[Lanes], at: usize) -> Option<u64> {
+    let other = args[0][at].or(args[1][at])?;
+    let ones = if kind == Kind::Bool { 1 } else { u64::from(u32::MAX) };
+    ((op == Op::And && other == 0) || (op == Op::Or && other == ones)).then_some(0)
+}

@@ -1,0 +1,249 @@
+//! Where the parts of a value lie in a buffer.
+//!
+//! Objects take no bytes. Sums saturate, so a type that is too large fails its limit and never wraps.
+
+use crate::RegisterClass;
+use crate::types::{Majority, Scalar, StructId, Type, TypeId, TypeTable};
+
+pub const REGISTER_BYTES: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// Constant and texture buffers: nothing straddles a register, and each aggregate starts one.
+    Constant,
+    /// Structured buffers and group-shared memory: only doubles are aligned.
+    Tight,
+    /// Shader models 1 to 3: each scalar and vector has a register to itself.
+    Registers,
+}
+
+/// What a type takes up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    pub bytes: u32,
+    pub objects: Objects,
+    alignment: u32,
+    /// Whether the last number has minimum precision. Such a number shares no register with a full one.
+    ends_minimum: Option<bool>,
+}
+
+/// A count of objects: all of them, and those of each class of register.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Objects {
+    pub all: u32,
+    classes: [u32; 4],
+}
+
+impl Objects {
+    pub fn of_class(self, class: RegisterClass) -> u32 {
+        self.classes[class as usize]
+    }
+
+    /// These, and `times` as many as `more`.
+    #[must_use]
+    pub fn plus(self, more: Objects, times: u32) -> Objects {
+        let add = |sum: u32, each: u32| sum.saturating_add(each.saturating_mul(times));
+        let classes = std::array::from_fn(|at| add(self.classes[at], more.classes[at]));
+        Objects { all: add(self.all, more.all), classes }
+    }
+}
+
+struct StructLayout {
+    whole: Extent,
+    /// For each field, its offset and the objects before it.
+    fields: Vec<(u32, Objects)>,
+}
+
+/// One packing, with the structs that it has met.
+pub struct Layout {
+    packing: Packing,
+    structs: Vec<Option<Box<StructLayout>>>,
+}
+
+impl Layout {
+    pub fn new(packing: Packing) -> Layout {
+        Layout { packing, structs: Vec::new() }
+    }
+
+    pub fn packing(&self) -> Packing {
+        self.packing
+    }
+
+    /// Without the padding after its last number.
+    pub fn size(&mut self, types: &TypeTable, ty: TypeId) -> u32 {
+        self.extent(types, ty).bytes
+    }
+
+    /// From one element of an array to the next.
+    pub fn stride(&mut self, types: &TypeTable, element: TypeId) -> u32 {
+        let bytes = self.size(types, element);
+        self.padded(bytes)
+    }
+
+    pub fn field(&mut self, types: &TypeTable, id: StructId, index: usize) -> u32 {
+        self.of_struct(types, id).fields[index].0
+    }
+
+    pub fn objects_before(&mut self, types: &TypeTable, id: StructId, index: usize) -> Objects {
+        self.of_struct(types, id).fields[index].1
+    }
+
+    /// Puts a member after those that `sum` holds, and returns its offset.
+    pub fn append(&mut self, types: &TypeTable, sum: &mut Extent, ty: TypeId) -> u32 {
+        let member = self.extent(types, ty);
+        let mut offset = align(sum.bytes, member.alignment);
+        let straddles = (offset % REGISTER_BYTES).saturating_add(member.bytes) > REGISTER_BYTES;
+        let changes_precision =
+            sum.ends_minimum.zip(member.ends_minimum).is_some_and(|(old, new)| old != new);
+        if self.packing != Packing::Tight && (straddles || changes_precision) {
+            offset = align(offset, REGISTER_BYTES);
+        }
+        *sum = Extent {
+            bytes: offset.saturating_add(member.bytes),
+            objects: sum.objects.plus(member.objects, 1),
+            alignment: sum.alignment.max(member.alignment),
+            ends_minimum: member.ends_minimum.or(sum.ends_minimum),
+        };
+        offset
+    }
+
+    pub fn extent(&mut self, types: &TypeTable, ty: TypeId) -> Extent {
+        match types.get(ty) {
+            Type::Scalar(scalar) => self.numbers(scalar, 1, 1),
+            Type::Vector(scalar, lanes) => self.numbers(scalar, 1, lanes),
+            Type::Matrix { scalar, rows, columns, majority } => {
+                let (vectors, lanes) = majority.vectors_and_lanes(rows, columns);
+                self.numbers(scalar, vectors, lanes)
+            }
+            Type::Array { element, length } => {
+                let each = self.extent(types, element);
+                let before_last = self.padded(each.bytes).saturating_mul(length.saturating_sub(1));
+                Extent {
+                    bytes: before_last.saturating_add(each.bytes),
+                    objects: Objects::default().plus(each.objects, length.max(1)),
+                    alignment: self.padded(each.alignment.max(1)),
+                    ..each
+                }
+            }
+            Type::Struct(id) => self.of_struct(types, id).whole,
+            object => {
+                let mut objects = Objects { all: 1, classes: [0; 4] };
+                if let Some(class) = RegisterClass::of_type(object) {
+                    objects.classes[class as usize] = 1;
+                }
+                Extent { objects, ..Extent::default() }
+            }
+        }
+    }
+
+    /// Gives the type and offset of each number, in source order.
+    pub fn component_offsets(
+        &mut self,
+        types: &TypeTable,
+        ty: TypeId,
+        mut visit: impl FnMut(Scalar, u32),
+    ) {
+        self.leaves(types, ty, 0, &mut |layout, leaf, offset| {
+            layout.numbers_of(leaf, offset, &mut visit);
+        });
+    }
+
+    /// Gives each scalar, vector, matrix and object, with its offset, in source order.
+    pub fn leaves(
+        &mut self,
+        types: &TypeTable,
+        ty: TypeId,
+        offset: u32,
+        visit: &mut impl FnMut(&Self, Type, u32),
+    ) {
+        match types.get(ty) {
+            Type::Array { element, length } => {
+                let each = self.extent(types, element);
+                let stride = self.padded(each.bytes);
+                let is_empty = each.bytes == 0 && each.objects.all == 0;
+                for at in 0..if is_empty { 0 } else { length } {
+                    self.leaves(
+                        types,
+                        element,
+                        offset.wrapping_add(at.wrapping_mul(stride)),
+                        visit,
+                    );
+                }
+            }
+            Type::Struct(id) => {
+                for (index, field) in types.structs[id].fields.iter().enumerate() {
+                    let offset = offset.wrapping_add(self.field(types, id, index));
+                    self.leaves(types, field.ty, offset, visit);
+                }
+            }
+            leaf => visit(self, leaf, offset),
+        }
+    }
+
+    /// Gives the type and offset of each number of a scalar, vector or matrix, row by row.
+    pub fn numbers_of(&self, leaf: Type, offset: u32, mut visit: impl FnMut(Scalar, u32)) {
+        let (scalar, rows, columns, majority) = match leaf {
+            Type::Scalar(scalar) => (scalar, 1, 1, Majority::Row),
+            Type::Vector(scalar, lanes) => (scalar, 1, lanes, Majority::Row),
+            Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
+            _ => return,
+        };
+        let (_, lanes) = majority.vectors_and_lanes(rows, columns);
+        let width = self.width(scalar);
+        let stride = self.padded(width * u32::from(lanes));
+        for row in 0..rows {
+            for column in 0..columns {
+                let (vector, lane) = majority.vectors_and_lanes(row, column);
+                let within = u32::from(vector) * stride + u32::from(lane) * width;
+                visit(scalar, offset.wrapping_add(within));
+            }
+        }
+    }
+
+    fn numbers(&self, scalar: Scalar, vectors: u8, lanes: u8) -> Extent {
+        let width = self.width(scalar);
+        let vector = width * u32::from(lanes);
+        let starts_register = vectors > 1 || self.packing == Packing::Registers;
+        Extent {
+            bytes: self.padded(vector) * u32::from(vectors - 1) + vector,
+            objects: Objects::default(),
+            alignment: if starts_register { self.padded(width) } else { width },
+            ends_minimum: Some(scalar.is_minimum_precision()),
+        }
+    }
+
+    fn width(&self, scalar: Scalar) -> u32 {
+        if scalar == Scalar::Double && self.packing != Packing::Registers { 8 } else { 4 }
+    }
+
+    fn padded(&self, bytes: u32) -> u32 {
+        if self.packing == Packing::Tight { bytes } else { align(bytes, REGISTER_BYTES) }
+    }
+
+    fn of_struct(&mut self, types: &TypeTable, id: StructId) -> &StructLayout {
+        let index = id.0 as usize;
+        if self.structs.len() <= index {
+            self.structs.resize_with(types.structs.len(), || None);
+        }
+        let layout = self.structs[index].take().unwrap_or_else(|| self.lay_out(types, id));
+        self.structs[index].insert(layout)
+    }
+
+    fn lay_out(&mut self, types: &TypeTable, id: StructId) -> Box<StructLayout> {
+        let mut whole = Extent::default();
+        let fields = types.structs[id].fields.iter().map(|field| {
+            let objects = whole.objects;
+            (self.append(types, &mut whole, field.ty), objects)
+        });
+        let fields = fields.collect();
+        match self.packing {
+            Packing::Tight => whole.bytes = align(whole.bytes, whole.alignment),
+            Packing::Constant | Packing::Registers => whole.alignment = REGISTER_BYTES,
+        }
+        Box::new(StructLayout { whole, fields })
+    }
+}
+
+fn align(offset: u32, alignment: u32) -> u32 {
+    offset.checked_next_multiple_of(alignment.max(1)).unwrap_or(u32::MAX)
+}

@@ -1,0 +1,52 @@
+//! The intermediate representation: a shader's interface and bodies, and the builder that makes them.
+//!
+//! Uses `base` alone. Start with [`Body`] for the shape of code, [`Op`] for the operations, and [`Builder`]
+//! for making either. Everything that makes code goes through the builder, which folds constants, simplifies,
+//! numbers values, builds SSA from variables and turns exits across several levels into flags.
+
+mod body;
+mod builder;
+pub mod effect;
+pub mod eval;
+mod inst;
+mod interface;
+pub mod interpret;
+pub mod layout;
+mod liveness;
+mod op;
+mod print;
+pub mod types;
+mod value;
+mod verify;
+
+use std::sync::Arc;
+
+pub use body::{Body, BodyKind, Fault, Local, LocalId, Table, TableId};
+pub use builder::{
+    Builder, Checkpoint, Flatten, Folds, Label, Rewrite, Settings, Unchanged, Var, rebuild,
+};
+use ferrofx_base::{CompileFlags, Profile};
+pub use inst::{Flags, Inst, Precision};
+pub use interface::*;
+pub use op::{
+    Atomic, BarrierFlags, Builtin, Derivative, Hint, Op, OpInfo, Sampling, Traits, VARIADIC, Yields,
+};
+pub use value::{Kind, Mask, Operand, Ty, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Hlsl,
+    /// Its registers are fixed, and it gets exact folds alone.
+    Bytecode,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub profile: Profile,
+    pub flags: CompileFlags,
+    pub origin: Origin,
+    pub interface: Interface,
+    /// The entry; or a hull shader's phases, in order.
+    pub bodies: Vec<Body>,
+    pub types: Arc<types::TypeTable>,
+}

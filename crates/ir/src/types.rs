@@ -1,0 +1,385 @@
+//! Source-level types, as the front end and the writers of reflection data see them.
+//!
+//! Instructions do not use these; they have the much smaller [`crate::Ty`].
+
+use ferrofx_base::{IdVec, Name, ids};
+use rustc_hash::FxHashMap;
+
+ids! {
+    /// Equal types have equal ids. Numeric types have fixed ones, so an empty table knows them.
+    pub struct TypeId;
+    pub struct StructId;
+    pub struct InterfaceId;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Bool,
+    Int,
+    Uint,
+    Half,
+    Float,
+    Double,
+    Min16Float,
+    Min10Float,
+    Min16Int,
+    Min12Int,
+    Min16Uint,
+}
+
+impl Scalar {
+    pub const ALL: [Scalar; 11] = {
+        use Scalar::*;
+        [
+            Bool, Int, Uint, Half, Float, Double, Min16Float, Min10Float, Min16Int, Min12Int,
+            Min16Uint,
+        ]
+    };
+
+    #[inline]
+    pub fn name(self) -> &'static str {
+        match self {
+            Scalar::Bool => "bool",
+            Scalar::Int => "int",
+            Scalar::Uint => "uint",
+            Scalar::Half => "half",
+            Scalar::Float => "float",
+            Scalar::Double => "double",
+            Scalar::Min16Float => "min16float",
+            Scalar::Min10Float => "min10float",
+            Scalar::Min16Int => "min16int",
+            Scalar::Min12Int => "min12int",
+            Scalar::Min16Uint => "min16uint",
+        }
+    }
+
+    /// Inlined, this unrolls into comparisons with constants.
+    #[inline]
+    pub fn named(name: &[u8]) -> Option<Scalar> {
+        Scalar::ALL.into_iter().find(|scalar| scalar.name().as_bytes() == name)
+    }
+
+    #[inline]
+    pub fn is_float(self) -> bool {
+        matches!(
+            self,
+            Self::Half | Self::Float | Self::Double | Self::Min16Float | Self::Min10Float
+        )
+    }
+
+    pub fn is_signed_integer(self) -> bool {
+        matches!(self, Self::Int | Self::Min16Int | Self::Min12Int)
+    }
+
+    pub fn is_minimum_precision(self) -> bool {
+        self as u8 >= Self::Min16Float as u8
+    }
+
+    pub fn is_unsigned_integer(self) -> bool {
+        matches!(self, Self::Uint | Self::Min16Uint)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Majority {
+    Column,
+    Row,
+}
+
+impl Majority {
+    /// Rows and columns, as the vectors that are stored and the lanes of each.
+    pub fn vectors_and_lanes(self, rows: u8, columns: u8) -> (u8, u8) {
+        match self {
+            Majority::Column => (columns, rows),
+            Majority::Row => (rows, columns),
+        }
+    }
+}
+
+/// The shape of a texture or typed view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    Buffer,
+    Texture1D,
+    Texture1DArray,
+    Texture2D,
+    Texture2DArray,
+    Texture2DMs,
+    Texture2DMsArray,
+    Texture3D,
+    Cube,
+    CubeArray,
+}
+
+impl Dimension {
+    /// Lanes of a coordinate, without the array layer.
+    pub fn axes(self) -> usize {
+        use Dimension::*;
+        match self {
+            Buffer | Texture1D | Texture1DArray => 1,
+            Texture2D | Texture2DArray | Texture2DMs | Texture2DMsArray => 2,
+            Texture3D | Cube | CubeArray => 3,
+        }
+    }
+
+    /// Lanes of a coordinate, with the array layer.
+    pub fn coordinates(self) -> usize {
+        self.axes() + usize::from(self.is_array())
+    }
+
+    pub fn is_array(self) -> bool {
+        use Dimension::*;
+        matches!(self, Texture1DArray | Texture2DArray | Texture2DMsArray | CubeArray)
+    }
+
+    pub fn is_multisampled(self) -> bool {
+        matches!(self, Dimension::Texture2DMs | Dimension::Texture2DMsArray)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Normalisation {
+    None,
+    Unorm,
+    Snorm,
+}
+
+/// The `T` of `Texture2D<T>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Texel {
+    pub ty: TypeId,
+    pub normalisation: Normalisation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SamplerType {
+    /// `sampler` and `SamplerState`.
+    State,
+    Comparison,
+    /// `sampler2D` and its family.
+    Legacy(Dimension),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureType {
+    /// Direct3D 9's `texture`.
+    Untyped,
+    /// `samples` is the `n` of `Texture2DMS<T, n>`, or 0.
+    Typed { dimension: Dimension, texel: Texel, samples: u32 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UavType {
+    Typed(Dimension, Texel),
+    Raw,
+    Structured(TypeId),
+    Append(TypeId),
+    Consume(TypeId),
+}
+
+/// The read-only buffers that have no format. `Buffer<T>` is a [`TextureType`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BufferType {
+    Raw,
+    Structured(TypeId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topology {
+    Points,
+    LineStrip,
+    TriangleStrip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StateType {
+    Blend,
+    DepthStencil,
+    Rasterizer,
+    /// `stateblock`.
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ShaderType {
+    Vertex,
+    Hull,
+    Domain,
+    Geometry,
+    Pixel,
+    Compute,
+}
+
+/// One variant per class. Writers match on it without a wildcard arm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    Scalar(Scalar),
+    Vector(Scalar, u8),
+    Matrix {
+        scalar: Scalar,
+        rows: u8,
+        columns: u8,
+        majority: Majority,
+    },
+    /// A `length` of 0 is an unbounded array of resources.
+    Array {
+        element: TypeId,
+        length: u32,
+    },
+    Struct(StructId),
+    String,
+    Sampler(SamplerType),
+    Texture(TextureType),
+    Uav {
+        view: UavType,
+        rasterizer_ordered: bool,
+    },
+    Buffer(BufferType),
+    /// `ConstantBuffer<T>`, or `TextureBuffer<T>`.
+    ConstantBuffer {
+        element: TypeId,
+        is_texture_buffer: bool,
+    },
+    Stream {
+        topology: Topology,
+        element: TypeId,
+    },
+    Patch {
+        element: TypeId,
+        points: u32,
+        is_output: bool,
+    },
+    Interface(InterfaceId),
+    State(StateType),
+    RenderTargetView,
+    DepthStencilView,
+    Shader(ShaderType),
+    Technique,
+    Pass,
+    Group,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: Name,
+    pub ty: TypeId,
+    /// The name that the source gave the type, if a typedef's; reflection reports it.
+    pub alias: Option<Name>,
+    pub semantic: Option<Name>,
+}
+
+/// A struct or class.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Struct {
+    /// Empty for an unnamed one.
+    pub name: Name,
+    /// Those of the base come first.
+    pub fields: Vec<Field>,
+    pub base: Option<StructId>,
+    pub interfaces: Vec<InterfaceId>,
+    pub is_class: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InterfaceType {
+    pub name: Name,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TypeTable {
+    pub structs: IdVec<StructId, Struct>,
+    pub interfaces: IdVec<InterfaceId, InterfaceType>,
+    composites: Vec<Type>,
+    ids: FxHashMap<Type, TypeId>,
+}
+
+/// A numeric id is `scalar * SHAPES + shape`. Shape 0 is the scalar, and 1 to 4 are its vectors.
+const SHAPES: u32 = 64;
+const FIRST_MATRIX: u32 = 32;
+
+impl TypeId {
+    pub const VOID: TypeId = TypeId(Scalar::ALL.len() as u32 * SHAPES);
+
+    #[inline]
+    pub const fn scalar(scalar: Scalar) -> TypeId {
+        TypeId(scalar as u32 * SHAPES)
+    }
+
+    #[inline]
+    pub const fn vector(scalar: Scalar, lanes: u8) -> TypeId {
+        TypeId(scalar as u32 * SHAPES + lanes as u32)
+    }
+
+    #[inline]
+    pub const fn matrix(scalar: Scalar, rows: u8, columns: u8, majority: Majority) -> TypeId {
+        let shape = majority as u32 * 16 + (rows as u32 - 1) * 4 + (columns as u32 - 1);
+        TypeId(scalar as u32 * SHAPES + FIRST_MATRIX + shape)
+    }
+
+    /// The element type of a scalar, vector or matrix.
+    #[inline]
+    pub fn numeric_scalar(self) -> Option<Scalar> {
+        Scalar::ALL.get((self.0 / SHAPES) as usize).copied()
+    }
+
+    /// The same numeric shape with another element type.
+    #[inline]
+    pub fn with_scalar(self, scalar: Scalar) -> TypeId {
+        debug_assert!(self < TypeId::VOID);
+        TypeId(scalar as u32 * SHAPES + self.0 % SHAPES)
+    }
+}
+
+impl TypeTable {
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        match ty {
+            Type::Void => TypeId::VOID,
+            Type::Scalar(scalar) => TypeId::scalar(scalar),
+            Type::Vector(scalar, lanes) => TypeId::vector(scalar, lanes),
+            Type::Matrix { scalar, rows, columns, majority } => {
+                TypeId::matrix(scalar, rows, columns, majority)
+            }
+            _ => *self.ids.entry(ty).or_insert_with(|| {
+                self.composites.push(ty);
+                TypeId(TypeId::VOID.0 + self.composites.len() as u32)
+            }),
+        }
+    }
+
+    /// Every struct is interned when it is declared.
+    pub fn id_of_struct(&self, id: StructId) -> TypeId {
+        self.ids[&Type::Struct(id)]
+    }
+
+    /// The id of a type that is not numeric, if anything has that type.
+    pub fn find(&self, ty: Type) -> Option<TypeId> {
+        self.ids.get(&ty).copied()
+    }
+
+    #[inline]
+    pub fn get(&self, id: TypeId) -> Type {
+        id.numeric().unwrap_or_else(|| match id.0 - TypeId::VOID.0 {
+            0 => Type::Void,
+            after => self.composites[after as usize - 1],
+        })
+    }
+}
+
+impl TypeId {
+    /// A scalar, vector or matrix, which needs no table.
+    #[inline]
+    pub fn numeric(self) -> Option<Type> {
+        let scalar = self.numeric_scalar()?;
+        Some(match (self.0 % SHAPES) as u8 {
+            0 => Type::Scalar(scalar),
+            lanes @ 1..=4 => Type::Vector(scalar, lanes),
+            shape => Type::Matrix {
+                scalar,
+                rows: (shape >> 2 & 3) + 1,
+                columns: (shape & 3) + 1,
+                majority: if shape & 16 == 0 { Majority::Column } else { Majority::Row },
+            },
+        })
+    }
+}

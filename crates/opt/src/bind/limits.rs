@@ -1,0 +1,105 @@
+//! The rules for the size and layout of resources, and for inputs, that hold only for those in use.
+
+use ferrofx_base::{Diagnostic, Profile, Span};
+use ferrofx_ir::layout::REGISTER_BYTES;
+use ferrofx_ir::{
+    ConstantBuffer, Element, Interface, Resource, ResourceKind, SamplePlace, SystemValue, Usage,
+    View,
+};
+
+const CONSTANT_REGISTERS: u32 = 4096;
+const STRUCTURE_BYTES: u32 = 2048;
+
+pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagnostic> {
+    let mut shared = 0u64;
+    for resource in interface.resources.iter().filter(|each| each.usage.contains(Usage::USED)) {
+        match &resource.kind {
+            ResourceKind::ConstantBuffer(buffer) => {
+                check_size(resource, buffer)?;
+                check_overlap(buffer)?;
+            }
+
+            ResourceKind::ReadOnly(view) | ResourceKind::Uav { view, .. } => {
+                check_stride(resource, *view)?;
+            }
+            ResourceKind::GroupShared { bytes, .. } => shared += u64::from(*bytes),
+            ResourceKind::TextureBuffer(_) | ResourceKind::Sampler { .. } => {}
+        }
+    }
+    check_conservative_depth(interface)?;
+    let limit = if profile.at_least(5, 0) { 32768 } else { 16384 };
+    if shared > limit {
+        let message =
+            format!("{shared} bytes of group-shared memory are in use, and {profile} has {limit}");
+        return Err(Diagnostic::error(4586, Span::NONE, message));
+    }
+    Ok(())
+}
+
+/// Early depth tests go by the samples, so the position must be taken at one.
+fn check_conservative_depth(interface: &Interface) -> Result<(), Diagnostic> {
+    let is_conservative = |it: &Element| {
+        matches!(it.system, SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual)
+    };
+    let used = interface.inputs.iter().filter(|input| !input.used.is_empty());
+    let is_per_sample = |it: &Element| {
+        it.system == SystemValue::SampleIndex || it.interpolation.place == SamplePlace::Sample
+    };
+    let at_centre = |it: &&Element| {
+        it.system == SystemValue::Position && it.interpolation.place == SamplePlace::Centre
+    };
+    match used.clone().find(at_centre) {
+        Some(position)
+            if interface.outputs.iter().any(is_conservative)
+                && !used.into_iter().any(is_per_sample) =>
+        {
+            let message = "a shader with a conservative depth output cannot read the position at the pixel's centre";
+            Err(Diagnostic::error(8000, position.span, message)
+                .with_help("mark it `centroid` or `sample`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
+    // The buffers that the compiler makes may be larger, so long as the rest is never read.
+    let is_implicit = resource.name.starts_with('$');
+    let registers = if is_implicit { buffer.registers_used } else { buffer.bytes / REGISTER_BYTES };
+    if registers <= CONSTANT_REGISTERS {
+        return Ok(());
+    }
+    let name = &resource.name;
+    let message = format!(
+        "constant buffer `{name}` needs {registers} registers, and the limit is {CONSTANT_REGISTERS}"
+    );
+    let help = "put large arrays in a `tbuffer` or a `StructuredBuffer`";
+    Err(Diagnostic::error(4601, resource.span, message).with_help(help))
+}
+
+fn check_overlap(buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
+    let variables = &buffer.variables;
+    let end = |at: usize| variables[at].offset.saturating_add(variables[at].bytes);
+    if (1..variables.len()).all(|at| end(at - 1) <= variables[at].offset) {
+        return Ok(());
+    }
+    let mut order: Vec<usize> = (0..variables.len()).collect();
+    order.sort_by_key(|&at| variables[at].offset);
+    order.windows(2).find(|pair| end(pair[0]) > variables[pair[1]].offset).map_or(Ok(()), |pair| {
+        let (first, second) = (&variables[pair[0]], &variables[pair[1]]);
+        let message = format!("`{}` is placed on top of `{}`", second.name, first.name);
+        Err(Diagnostic::error(4019, second.span, message))
+    })
+}
+
+fn check_stride(resource: &Resource, view: View) -> Result<(), Diagnostic> {
+    match view {
+        View::Structured { stride } if stride > STRUCTURE_BYTES => {
+            let name = &resource.name;
+            let message = format!(
+                "an element of `{name}` has {stride} bytes, and the limit is {STRUCTURE_BYTES}"
+            );
+            Err(Diagnostic::error(4599, resource.span, message))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,253 @@
+//! Gives each resource in use the register that FXC would.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use ferrofx_base::{Diagnostic, Profile, Stage};
+use ferrofx_ir::types::{Type, TypeTable};
+use ferrofx_ir::{
+    Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
+};
+
+/// Slots are `u64` here, so that a range can end after the last register.
+const END_OF_SPACE: u64 = 1 << 32;
+
+/// Which uniforms choose first. Those of one rank go in their order of declaration.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// The longest first.
+    Samplers(Reverse<u64>),
+    /// The textures of old-style samplers: the longest first, then in order of use.
+    SamplerTextures(Reverse<u64>, ResourceId),
+    EarlyTextureBuffer,
+    Plain,
+    /// An array whose first element is not used.
+    SparseArray,
+    LateTextureBuffer,
+    Unbounded,
+}
+
+/// The resources of one uniform in one class.
+struct Group<'a> {
+    parts: &'a [ResourceId],
+    registers: u64,
+    rank: Rank,
+}
+
+/// The taken ranges of one space, by their start. No two touch.
+#[derive(Default)]
+struct Taken(BTreeMap<u64, u64>);
+
+impl Taken {
+    fn take(&mut self, mut start: u64, mut end: u64) {
+        while let Some((&from, &to)) = self.0.range(..=end).next_back().filter(|it| *it.1 >= start)
+        {
+            self.0.remove(&from);
+            (start, end) = (start.min(from), end.max(to));
+        }
+        self.0.insert(start, end);
+    }
+
+    fn first_gap(&self, registers: u64) -> u64 {
+        let mut start = 0;
+        for (&from, &to) in &self.0 {
+            if start + registers <= from {
+                break;
+            }
+            start = to;
+        }
+        start
+    }
+}
+
+struct Allocator<'a> {
+    interface: &'a mut Interface,
+    types: &'a TypeTable,
+    profile: Profile,
+    class: RegisterClass,
+}
+
+pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
+    let interface = &mut shader.interface;
+    let mut bound = interface.bindings();
+    let class_of = |interface: &Interface, id: ResourceId| interface.resources[id].kind.class();
+    bound.sort_by_key(|&id| {
+        (class_of(interface, id), group_key(&interface.resources[id], &shader.types))
+    });
+    let mut rest = bound.as_mut_slice();
+    for class in RegisterClass::ALL {
+        let count = rest.partition_point(|&id| class_of(interface, id) == Some(class));
+        let (members, after) = rest.split_at_mut(count);
+        rest = after;
+        if !members.is_empty() {
+            let (types, profile) = (&*shader.types, shader.profile);
+            let mut allocator = Allocator { interface, types, profile, class };
+            allocator.place(members)?;
+            allocator.number(members)?;
+        }
+    }
+    Ok(())
+}
+
+/// The uniform, and whether the resource was declared as a sampler. The textures that those stand for go apart.
+fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
+    (resource.owner.order, resource.ty.is_some_and(|ty| matches!(types.get(ty), Type::Sampler(_))))
+}
+
+impl Allocator<'_> {
+    fn has_spaces(&self) -> bool {
+        self.profile.at_least(5, 1)
+    }
+
+    fn place(&mut self, members: &[ResourceId]) -> Result<(), Diagnostic> {
+        let key = |id: &ResourceId| group_key(&self.interface.resources[*id], self.types);
+        let groups = members.chunk_by(|one, other| key(one) == key(other));
+        let mut groups: Vec<_> = groups.map(|parts| self.group(parts)).collect();
+        let is_free = |group: &Group<'_>| self.first(group).reserved.is_none();
+        groups.sort_by_key(|group| (is_free(group), group.rank));
+        // Only a `register()` can name another space, so only space 0 is searched.
+        let mut taken = if groups.last().is_some_and(is_free) { Some(self.kept()) } else { None };
+        for group in &groups {
+            let first = self.first(group);
+            let start = match (first.reserved, &taken) {
+                (None, Some(taken)) => taken.first_gap(group.registers),
+                (reserved, _) => u64::from(reserved.unwrap_or(0)),
+            };
+            self.check_range(group, start)?;
+            if let Some(taken) = taken.as_mut().filter(|_| first.space == 0) {
+                taken.take(start, start + group.registers);
+            }
+            for &id in group.parts {
+                let resource = &mut self.interface.resources[id];
+                resource.slot = Some(start as u32 + resource.owner.position);
+            }
+        }
+        Ok(())
+    }
+
+    fn first(&self, group: &Group<'_>) -> &Resource {
+        &self.interface.resources[group.parts[0]]
+    }
+
+    fn group<'p>(&self, parts: &'p [ResourceId]) -> Group<'p> {
+        let resources = &self.interface.resources;
+        let first = &resources[parts[0]];
+        let last_used = parts.iter().map(|&id| resources[id].owner.position).max().unwrap_or(0);
+        let (used, declared) = (u64::from(last_used) + 1, u64::from(first.owner.registers));
+        let is_block = matches!(first.kind, ResourceKind::TextureBuffer(_)) && first.ty.is_none();
+        let (_, is_sampler) = group_key(first, self.types);
+        let (registers, rank) = match first.count {
+            Count::Unbounded => (END_OF_SPACE / 2, Rank::Unbounded),
+            Count::Array(_)
+                if !first.usage.contains(Usage::FROM_START) && first.kind.constants().is_none() =>
+            {
+                (declared, Rank::SparseArray)
+            }
+            _ if self.has_spaces() && is_block => (declared, Rank::LateTextureBuffer),
+            _ if self.has_spaces() => (declared, Rank::Plain),
+            _ if self.class == RegisterClass::Sampler => (used, Rank::Samplers(Reverse(declared))),
+            _ if is_sampler => (used, Rank::SamplerTextures(Reverse(used), parts[0])),
+            _ if is_block => (declared, Rank::EarlyTextureBuffer),
+            _ => (declared, Rank::Plain),
+        };
+        Group { parts, registers, rank }
+    }
+
+    /// The registers that no resource gets without asking.
+    fn kept(&self) -> Taken {
+        let mut taken = Taken::default();
+        for kept in self.interface.reservations.iter().filter(|kept| kept.class == self.class) {
+            taken.take(kept.slots.start.into(), kept.slots.end.into());
+        }
+        taken.take(0, self.render_targets());
+        taken
+    }
+
+    /// Before shader model 5.1, UAVs come after the render targets.
+    fn render_targets(&self) -> u64 {
+        if self.class != RegisterClass::Uav || self.has_spaces() {
+            return 0;
+        }
+        let targets = self.interface.outputs.iter().filter(|it| it.system == SystemValue::Target);
+        targets.map(|target| u64::from(target.semantic_index) + 1).max().unwrap_or(0)
+    }
+
+    fn slot_count(&self) -> u64 {
+        match self.class {
+            _ if self.has_spaces() => END_OF_SPACE,
+            RegisterClass::Sampler => 16,
+            RegisterClass::ReadOnly => 128,
+            RegisterClass::ConstantBuffer => 14,
+            RegisterClass::Uav if self.profile.at_least(5, 0) => 64,
+            RegisterClass::Uav => u64::from(self.profile.stage == Stage::Compute),
+        }
+    }
+
+    fn check_range(&self, group: &Group<'_>, start: u64) -> Result<(), Diagnostic> {
+        let Resource { name, span, reserved, count, .. } = self.first(group);
+        let (letter, profile) = (char::from(self.class.letter()), self.profile);
+        let targets = self.render_targets();
+        if start < targets {
+            let message =
+                format!("`{name}` cannot be in u{start}, which is a render target's slot");
+            let help = format!("use u{targets} or a later register");
+            return Err(Diagnostic::error(4509, *span, message).with_help(help));
+        }
+        let registers = if *count == Count::Unbounded { 1 } else { group.registers };
+        let (end, slots) = (start + registers, self.slot_count());
+        if end <= slots {
+            return Ok(());
+        }
+        let code = match self.class {
+            _ if self.has_spaces() => 4609,
+            RegisterClass::ConstantBuffer => 4567,
+            _ if reserved.is_some() => 4509,
+            RegisterClass::Sampler => 4510,
+            RegisterClass::ReadOnly | RegisterClass::Uav => 4565,
+        };
+        let last = end - 1;
+        let message =
+            format!("`{name}` needs {letter}{last}, and {profile} has {slots} such registers");
+        Err(Diagnostic::error(code, *span, message))
+    }
+
+    /// Numbers the ranges, and refuses two that share a register.
+    fn number(&mut self, members: &mut [ResourceId]) -> Result<(), Diagnostic> {
+        let resources = &mut self.interface.resources;
+        members.sort_by_key(|&id| (resources[id].space, resources[id].slot));
+        for (range, &id) in members.iter().enumerate() {
+            resources[id].range = range as u32;
+        }
+        for pair in members.windows(2) {
+            let (earlier, later) =
+                (&self.interface.resources[pair[0]], &self.interface.resources[pair[1]]);
+            let slot = |resource: &Resource| u64::from(resource.slot.unwrap_or(0));
+            let end = match earlier.count {
+                Count::One | Count::Linked => slot(earlier) + 1,
+                Count::Array(length) => slot(earlier) + u64::from(length),
+                Count::Unbounded => END_OF_SPACE,
+            };
+            if earlier.space == later.space && slot(later) < end {
+                return Err(self.clash(earlier, later));
+            }
+        }
+        Ok(())
+    }
+
+    fn clash(&self, earlier: &Resource, later: &Resource) -> Diagnostic {
+        let (name, other) = (&later.name, &earlier.name);
+        if earlier.count == Count::Unbounded && later.reserved.is_none() {
+            let message = format!("no register is left for `{name}` after the unbounded `{other}`");
+            let help = "give each unbounded array a space of its own";
+            return Diagnostic::error(4609, later.span, message).with_help(help);
+        }
+        let code = match self.class {
+            _ if self.has_spaces() => 4610,
+            RegisterClass::ConstantBuffer => 4578,
+            _ => 4500,
+        };
+        let (letter, slot) = (char::from(self.class.letter()), later.slot.unwrap_or(0));
+        let message = format!("`{name}` and `{other}` are both used, and both in {letter}{slot}");
+        Diagnostic::error(code, later.span, message)
+    }
+}

@@ -1,0 +1,68 @@
+//! Passes over the IR, and the binding step that all back ends share.
+//!
+//! Uses `ir`. The builder has done most of the work already, so this is a fixed list of linear passes; none runs
+//! until nothing changes. What comes out is pruned: it has no dead instruction, and `Body::live` is up to date.
+
+mod bind;
+mod faults;
+mod overwritten;
+mod precise;
+mod shared_memory;
+
+use ferrofx_base::{CompileFlags, Diagnostics};
+use ferrofx_ir::{
+    Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, rebuild,
+};
+
+/// Optimises every body, reports the faults that survive, and binds what is still in use.
+pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
+    let settings = Settings::hlsl(shader.profile, shader.flags);
+    for body in &mut shader.bodies {
+        debug_verify(body);
+        // Bytecode has been through a compiler already, and only loses its dead code.
+        if shader.origin == Origin::Hlsl && (precise::spread(body) || gains_by_rebuilding(body)) {
+            body.mark_live();
+            match rebuild(body, settings, &mut Unchanged) {
+                Ok(rebuilt) => *body = rebuilt,
+                Err(error) => return diagnostics.push(error),
+            }
+            debug_verify(body);
+        }
+        body.prune();
+        if shader.origin == Origin::Hlsl && shader.interface.resources.iter().any(is_writable) {
+            drop_needless_stores(body, &shader.interface, shader.flags);
+        }
+        debug_verify(body);
+        faults::report(body, diagnostics);
+    }
+    if let Err(error) = bind::bind(shader) {
+        diagnostics.push(error);
+    }
+}
+
+fn is_writable(resource: &Resource) -> bool {
+    matches!(resource.kind, ResourceKind::Uav { .. } | ResourceKind::GroupShared { .. })
+}
+
+fn drop_needless_stores(body: &mut Body, interface: &Interface, flags: CompileFlags) {
+    if !flags.contains(CompileFlags::SKIP_OPTIMIZATION) && overwritten::drop_stores(body) {
+        body.prune();
+    }
+    if shared_memory::drop_unread(body, interface) {
+        body.prune();
+    }
+}
+
+/// Without its dead code a branch may be small enough to flatten, and a loop may carry less. The arms of a branch
+/// that was flattened, which left a `Nop`, can now share values.
+fn gains_by_rebuilding(body: &Body) -> bool {
+    body.insts.iter().any(|inst| matches!(inst.op, Op::End | Op::Nop))
+}
+
+fn debug_verify(body: &Body) {
+    if cfg!(debug_assertions)
+        && let Err(broken) = body.verify()
+    {
+        panic!("invalid IR: {broken}\n{body}");
+    }
+}
