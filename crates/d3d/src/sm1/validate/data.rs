@@ -1,0 +1,158 @@
+//! The rules that follow values: what is declared, what is written, and chains of texture reads.
+
+use rustc_hash::FxHashMap;
+
+use super::{Machine, Verdict, require};
+use crate::sm1::{
+    Declaration, Extra, Instruction, Models, Opcode, Reads, Register, RegisterFile, Source, Traits,
+    WriteMask,
+};
+
+/// How deep in a chain of texture reads each temporary is, as `ps_2_0` counts it.
+///
+/// A read is dependent if its coordinate is a temporary, or its destination was written before. Its
+/// order is then one more than the highest that either register has ever held.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOrders {
+    /// The order that a texture read would have by touching each temporary.
+    next: [u8; 32],
+}
+
+impl ReadOrders {
+    pub const LIMIT: u8 = 3;
+
+    /// The least order of a texture read that touches temporary number `index`.
+    pub fn of(&self, index: u16) -> u8 {
+        self.next.get(usize::from(index)).copied().unwrap_or(0)
+    }
+
+    /// Follows one instruction, and returns its order if it is a texture read or `texkill`.
+    pub fn step(&mut self, line: &Instruction) -> Option<u8> {
+        let written = line.destination?.register;
+        let touched = line.sources.iter().map(|source| source.register).chain([written]);
+        let temporaries = touched.filter(|register| register.file == RegisterFile::Temporary);
+        let order = temporaries.map(|register| self.of(register.index)).max().unwrap_or(0);
+        let samples = line.opcode.is(Traits::TEXTURE);
+        if let (RegisterFile::Temporary, Some(next)) =
+            (written.file, self.next.get_mut(usize::from(written.index)))
+        {
+            *next = order.saturating_add(samples.into()).max(1);
+        }
+        (samples || line.opcode == Opcode::TexKill).then_some(order)
+    }
+}
+
+pub(super) struct Data<'a> {
+    machine: Machine<'a>,
+    /// The lanes of each register that are declared or, for one that needs no `dcl`, written.
+    known: FxHashMap<Register, u8>,
+    axes: [u8; 16],
+    orders: ReadOrders,
+}
+
+impl<'a> Data<'a> {
+    pub(super) fn new(machine: Machine<'a>) -> Self {
+        let known = FxHashMap::with_capacity_and_hasher(28, Default::default());
+        Data { machine, known, axes: [2; 16], orders: ReadOrders::default() }
+    }
+
+    fn lanes(&self, register: Register) -> u8 {
+        self.known.get(&register).copied().unwrap_or(0)
+    }
+
+    pub(super) fn step(&mut self, line: &Instruction) -> Verdict {
+        for (index, source) in line.sources.iter().enumerate() {
+            self.read(*source, source.swizzle.select(self.lanes_read(line, index)))?;
+        }
+        if self.machine.capabilities.limits_dependent_reads {
+            let (order, limit) = (self.orders.step(line).unwrap_or(0), ReadOrders::LIMIT);
+            require!(
+                order <= limit,
+                5775,
+                "texture reads depend on each other {order} deep; the limit is {limit}"
+            );
+        }
+        let Some(destination) = line.destination else { return Ok(()) };
+        let (register, mask) = (destination.register, destination.mask.0);
+        let known = self.lanes(register);
+        match (line.extra, register.file) {
+            (Extra::Declaration(declaration), _) => {
+                require!(known & mask == 0, 5219, "`{register}` is declared twice");
+                if let Declaration::Sampler(shape) = declaration {
+                    self.axes[usize::from(register.index)] = shape.axes();
+                }
+            }
+            _ if line.opcode == Opcode::TexKill && self.machine.is_ps_1() => return Ok(()),
+            _ if line.opcode == Opcode::TexKill => {
+                return self.read(register.into(), WriteMask(mask & 0b0111));
+            }
+            (_, RegisterFile::Output) if destination.relative.is_none() => {
+                require!(mask & !known == 0, 5704, "`{destination}` is not declared");
+            }
+            (_, RegisterFile::Colour | RegisterFile::Depth) if self.machine.is_ps_2() => {
+                require!(known == 0, 5411, "`{register}` is written twice");
+            }
+            _ => {}
+        }
+        // The series uses three lanes as scratch.
+        let kept = if line.opcode == Opcode::SinCosSeries { known & 0b1000 } else { known };
+        self.known.insert(register, kept | mask);
+        Ok(())
+    }
+
+    fn lanes_read(&self, line: &Instruction, index: usize) -> WriteMask {
+        match line.opcode.reads(index) {
+            Reads::Lanes => line.destination.map_or(WriteMask(1), |destination| destination.mask),
+            Reads::Scalar => WriteMask(0b1000),
+            Reads::First(count) => WriteMask::first(count),
+            Reads::Coordinate => {
+                let axes = WriteMask::first(self.axes[usize::from(line.sources[1].register.index)]);
+                let reads_w =
+                    matches!(line.opcode, Opcode::TexLdP | Opcode::TexLdB | Opcode::TexLdL);
+                WriteMask(axes.0 | u8::from(reads_w) << 3)
+            }
+        }
+    }
+
+    fn read(&self, source: Source, lanes: WriteMask) -> Verdict {
+        let (register, model) = (source.register, self.machine.model);
+        let missing = WriteMask(lanes.0 & !self.lanes(register));
+        let is_straight = !Opcode::Rep.is_in(model);
+        match register.file {
+            _ if missing == WriteMask(0) || source.relative.is_some() => {}
+            RegisterFile::Temporary => {
+                require!(!is_straight, 5204, "`{register}.{missing}` is read before it is written")
+            }
+            RegisterFile::Texture if self.machine.is_ps_1() => {
+                require!(
+                    model.is_in(Models::PS_1_4),
+                    5204,
+                    "`{register}` is read before it is written"
+                );
+            }
+            RegisterFile::Input if self.machine.is_ps_1() => {}
+            RegisterFile::Input
+            | RegisterFile::Texture
+            | RegisterFile::Misc
+            | RegisterFile::Sampler => {
+                require!(false, 5546, "`{register}.{missing}` is read but not declared");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Verdict {
+        let model = self.machine.model;
+        if self.machine.is_ps_1() {
+            let result = self.lanes(Register::new(RegisterFile::Temporary, 0));
+            require!(result == WriteMask::ALL.0, 5090, "{model} must write all of `r0`");
+        } else if self.machine.is_ps_2() {
+            let written =
+                [0, 1, 2, 3].map(|n| self.lanes(Register::new(RegisterFile::Colour, n)) != 0);
+            require!(written[0], 5405, "{model} must write `oC0`");
+            require!(written.is_sorted_by(|a, b| a >= b), 5573, "{model} cannot skip an `oC#`");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! The rules that Windows holds a shader to when it is created. Wine checks few of them.
+
+mod declarations;
+mod flow;
+mod instructions;
+mod operands;
+mod resources;
+mod signatures;
+
+use std::ops::Range;
+
+use ferrofx_base::{Diagnostic, Stage, Version};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::*;
+use crate::{CompiledShader, Result};
+
+/// The rule that was broken.
+type Verdict = std::result::Result<(), String>;
+
+macro_rules! require {
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!($($message)+));
+        }
+    };
+}
+use require;
+
+impl CompiledShader {
+    /// The first broken rule, at its statement. Signatures are checked if they are there.
+    pub fn validate(&self) -> Result<()> {
+        let program = &self.program;
+        let mut validator = Validator {
+            shader: self,
+            program,
+            flags: program.global_flags(),
+            globals: Globals::default(),
+            phase: Phase::default(),
+            flow: flow::Flow::default(),
+        };
+        let invalid =
+            |at, rule| Diagnostic::error(0, program.place(at), format!("invalid shader: {rule}"));
+        for (at, statement) in program.statements().iter().enumerate() {
+            validator.statement(statement).map_err(|rule| invalid(at, rule))?;
+        }
+        validator
+            .finish()
+            .map_err(|rule| invalid(program.statements().len().saturating_sub(1), rule))
+    }
+}
+
+/// What is declared once for the whole shader.
+#[derive(Default)]
+struct Globals<'a> {
+    /// Bindings, group-shared memory and the parts of class linkage.
+    objects: FxHashMap<(Register, u32), &'a Declaration>,
+    settings: FxHashSet<DeclarationOpcode>,
+    constant_rows: Option<usize>,
+    shared_bytes: u64,
+    input_points: u32,
+    output_points: u32,
+    max_vertices: u32,
+    streams: Vec<u32>,
+    has_strips: bool,
+}
+
+/// What each phase of a hull shader declares anew. Any other shader is one phase.
+#[derive(Default)]
+struct Phase {
+    opcode: Option<Opcode>,
+    has_code: bool,
+    temps: Option<u32>,
+    /// The length and lanes of each `x#`.
+    arrays: FxHashMap<u32, (u32, u32)>,
+    array_registers: u64,
+    /// The lanes of each input and output, over all streams.
+    lanes: FxHashMap<(Register, u32), Mask>,
+    /// The lanes of each output in the stream that was declared last.
+    stream_lanes: FxHashMap<u32, Mask>,
+    interpolations: FxHashMap<u32, Interpolation>,
+    ranges: FxHashSet<(Register, Range<u32>)>,
+}
+
+struct Validator<'a> {
+    shader: &'a CompiledShader,
+    program: &'a Program,
+    flags: GlobalFlags,
+    globals: Globals<'a>,
+    phase: Phase,
+    flow: flow::Flow,
+}
+
+impl<'a> Validator<'a> {
+    fn statement(&mut self, statement: &'a Statement) -> Verdict {
+        match statement {
+            Statement::Declaration(Declaration::CustomData { .. }) => Ok(()),
+            Statement::Declaration(declaration) => {
+                require!(!self.phase.has_code, "a declaration follows an instruction");
+                self.declaration(declaration)
+            }
+            Statement::Message(message) => {
+                message.arguments.iter().try_for_each(|argument| self.source(argument, Mask::X))
+            }
+            Statement::Instruction(instruction) => {
+                let operands = self.program.operands(instruction);
+                self.instruction(instruction, operands)?;
+                self.flow.step(instruction.opcode, operands)?;
+                self.enter(instruction.opcode)
+            }
+        }
+    }
+
+    /// Moves on to the phase that an instruction starts, or into the code of this one.
+    fn enter(&mut self, opcode: Opcode) -> Verdict {
+        let current = self.phase.opcode;
+        if !opcode.is_phase() {
+            let is_outside =
+                self.is(Stage::Hull) && current.is_none_or(|phase| phase == Opcode::HsDecls);
+            require!(!is_outside, "a hull shader's instructions must be in a phase");
+            self.phase.has_code = true;
+            return Ok(());
+        }
+        let may_repeat = matches!(opcode, Opcode::HsForkPhase | Opcode::HsJoinPhase);
+        let follows = current.map_or(opcode == Opcode::HsDecls, |current| {
+            current < opcode || current == opcode && may_repeat
+        });
+        require!(follows, "`{}` is out of order", opcode.mnemonic());
+        self.phase = Phase { opcode: Some(opcode), ..Phase::default() };
+        Ok(())
+    }
+
+    fn finish(&self) -> Verdict {
+        self.flow.finish()?;
+        self.required_declarations()?;
+        self.overlapping_ranges()
+    }
+
+    fn is(&self, stage: Stage) -> bool {
+        self.program.stage == stage
+    }
+
+    fn at_least(&self, major: u8, minor: u8) -> bool {
+        self.program.version >= Version(major, minor)
+    }
+}
