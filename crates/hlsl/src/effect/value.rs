@@ -1,0 +1,163 @@
+//! The values of variables and states.
+
+use ferrofx_base::Diagnostic;
+use ferrofx_base::states::{self, Kind};
+use ferrofx_ir::effect::{Expression, Index, Number, Reference, State, Value};
+use ferrofx_ir::types::{Scalar, Type};
+use smallvec::SmallVec;
+
+use super::{Describer, Made, all};
+use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Literal, Object, Storage};
+use crate::lower::{evaluate, lower_expression};
+
+fn number(literal: Literal) -> Number {
+    let (scalar, bits) = match literal {
+        Literal::Bool(value) => (Scalar::Bool, value.into()),
+        Literal::Int(value) => (Scalar::Int, value as u32),
+        Literal::Uint(value) => (Scalar::Uint, value),
+        Literal::Float(value) => (Scalar::Float, value.to_bits()),
+        Literal::Double(value) => (Scalar::Float, (value as f32).to_bits()),
+    };
+    Number { scalar, bits }
+}
+
+impl Describer<'_> {
+    pub(super) fn numbers(&self, expr: ExprId) -> Option<SmallVec<[Number; 4]>> {
+        Some(evaluate(self.unit, expr)?.into_iter().map(number).collect())
+    }
+
+    /// The numbers or strings of an initial value.
+    pub(super) fn constants(&mut self, expr: ExprId) -> Made<Vec<Value>> {
+        let hir::Expr { kind, ty, span } = self.unit[expr];
+        match kind {
+            ExprKind::String(text) => {
+                Some(vec![Value::String(self.unit.symbols.bytes(text).into())])
+            }
+            ExprKind::Construct(parts) if !self.is_numeric(ty) => {
+                let parts = all(self.unit[parts].iter().map(|&part| self.constants(part)))?;
+                Some(parts.into_iter().flatten().collect())
+            }
+            ExprKind::Global(id)
+                if let Some(value) = self.unit[id].declaration.initialiser
+                    && !self.is_numeric(ty) =>
+            {
+                self.constants(value)
+            }
+            _ => match self.numbers(expr) {
+                Some(numbers) => Some(numbers.into_iter().map(Value::Number).collect()),
+                None => self.refuse(Diagnostic::error(3011, span, "this value must be a constant")),
+            },
+        }
+    }
+
+    /// The initial value of one object.
+    pub(super) fn element(&mut self, expr: ExprId) -> Made<Value> {
+        let hir::Expr { kind, ty, span } = self.unit[expr];
+        match (kind, self.unit.types.get(ty)) {
+            (ExprKind::Null, _) => Some(Value::Null),
+            (ExprKind::Object(id), _) if let Object::States(states) = self.unit[id] => {
+                self.states(states).map(Value::States)
+            }
+            (_, Type::Shader(_)) => self.shader(expr, false),
+            (_, Type::Struct(_)) => self.reference(expr).map(Value::Reference),
+            _ => {
+                self.refuse(Diagnostic::error(0, span, "an effect's object cannot have this value"))
+            }
+        }
+    }
+
+    pub(super) fn states(&mut self, list: List<hir::State>) -> Made<Vec<State>> {
+        all(self.unit[list].iter().map(|state| {
+            let kind = states::table(self.profile)[state.id as usize].kind;
+            let values = match kind.is_numeric() {
+                true => self.numeric_state(kind, state.value)?,
+                false => vec![self.object_state(state.value)?],
+            };
+            Some(State { id: state.id, index: state.index, ty: self.unit[state.value].ty, values })
+        }))
+    }
+
+    fn object_state(&mut self, expr: ExprId) -> Made<Value> {
+        match self.unit[expr].kind {
+            ExprKind::Null | ExprKind::Literal(_) => Some(Value::Null),
+            ExprKind::Object(_) => self.shader(expr, true),
+            ExprKind::Global(id) if self.unit[id].storage == Storage::Static => {
+                self.shader(expr, true)
+            }
+            _ => self.reference(expr).map(Value::Reference),
+        }
+    }
+
+    fn numeric_state(&mut self, kind: Kind, expr: ExprId) -> Made<Vec<Value>> {
+        if let Some(numbers) = self.numbers(expr) {
+            return Some(numbers.into_iter().map(Value::Number).collect());
+        }
+        // From `fx_4_0` on, a state can follow a variable that needs no conversion.
+        let is_float = self.unit[expr].ty.numeric_scalar().is_some_and(Scalar::is_float);
+        let is_direct = !self.profile.is_d3d9()
+            && is_float == matches!(kind, Kind::Floats(_))
+            && match self.unit[expr].kind {
+                ExprKind::Index { object, index } => {
+                    self.array(object).is_some()
+                        && (self.uniform(index).is_some() || self.numbers(index).is_some())
+                }
+                _ => self.uniform(expr).is_some(),
+            };
+        Some(vec![match is_direct {
+            true => Value::Reference(self.reference(expr)?),
+            false => Value::Expression(self.expression(expr)?),
+        }])
+    }
+
+    fn uniform(&self, expr: ExprId) -> Option<GlobalId> {
+        match self.unit[expr].kind {
+            ExprKind::Global(id) if self.unit[id].storage == Storage::Uniform => Some(id),
+            _ => None,
+        }
+    }
+
+    /// A uniform array, with its length.
+    fn array(&self, expr: ExprId) -> Option<(GlobalId, u32)> {
+        match self.unit.types.get(self.unit[expr].ty) {
+            Type::Array { length, .. } => Some((self.uniform(expr)?, length)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn reference(&mut self, expr: ExprId) -> Made<Reference> {
+        let name = |id: GlobalId| self.unit.name(self.unit[id].declaration.name);
+        let span = self.unit[expr].span;
+        if let Some(id) = self.uniform(expr) {
+            return Some(Reference { variable: name(id), index: Index::None });
+        }
+        if let ExprKind::Index { object, index } = self.unit[expr].kind
+            && let Some((id, length)) = self.array(object)
+        {
+            let variable = name(id);
+            let index = match (self.numbers(index).as_deref(), self.uniform(index)) {
+                (Some(&[at]), _) if at.bits < length => Index::Constant(at.bits),
+                (Some(_), _) => {
+                    let message =
+                        format!("the index is past the {length} elements of `{variable}`");
+                    return self.refuse(Diagnostic::error(3504, span, message));
+                }
+                (None, Some(index)) if !self.profile.is_d3d9() => Index::Variable(name(index)),
+                (None, _) => Index::Expression(self.expression(index)?),
+            };
+            return Some(Reference { variable, index });
+        }
+        self.refuse(Diagnostic::error(
+            0,
+            span,
+            "expected a uniform variable, or one element of one",
+        ))
+    }
+
+    fn expression(&mut self, expr: ExprId) -> Made<Expression> {
+        let hir::Expr { ty, span, .. } = self.unit[expr];
+        match lower_expression(self.unit, expr, self.diagnostics) {
+            Ok(code) => Some(Expression { code: Box::new(code), ty, span }),
+            Err(error) => self.refuse(error),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The checked unit: what the checker makes and lowering reads.
+//!
+//! Every name is resolved, every overload chosen and every implicit conversion of a value is a
+//! node. A unit is only handed on if it has no errors. Nodes are small `Copy` records in arenas,
+//! and [`Unit`] is indexed by every kind of id and [`List`].
+//!
+//! Three things nest without bound, and are walked with loops: [`Expr::chained_operand`], the
+//! `otherwise` of [`ExprKind::Select`] and the `otherwise` of [`StmtKind::If`].
+
+mod declaration;
+mod effect;
+mod expr;
+mod intrinsic;
+mod method;
+mod stmt;
+
+use std::marker::PhantomData;
+use std::ops::{Index, Range};
+use std::sync::Arc;
+
+use ferrofx_base::{Diagnostic, Diagnostics, Id, IdVec, Interner, Name, Symbol, ids};
+use ferrofx_ir::types::{StructId, TypeTable};
+
+pub use declaration::*;
+pub use effect::*;
+pub use expr::*;
+pub use intrinsic::*;
+pub use method::*;
+pub use stmt::*;
+
+ids! {
+    pub struct ExprId;
+    pub struct StmtId;
+    pub struct LoopId;
+    /// A local variable or a parameter. Those of one function are consecutive.
+    pub struct LocalId;
+    pub struct GlobalId;
+    pub struct BufferId;
+    pub struct FunctionId;
+    pub struct ObjectId;
+}
+
+#[derive(Default)]
+pub struct Unit {
+    pub symbols: Interner,
+    pub types: Arc<TypeTable>,
+    /// What the type table does not say of each struct.
+    pub structs: IdVec<StructId, StructDetails>,
+    /// In the order of their declaration.
+    pub globals: IdVec<GlobalId, Global>,
+    pub buffers: IdVec<BufferId, Buffer>,
+    pub functions: IdVec<FunctionId, Function>,
+    pub locals: IdVec<LocalId, Declaration>,
+    pub exprs: IdVec<ExprId, Expr>,
+    pub stmts: IdVec<StmtId, Stmt>,
+    pub loops: IdVec<LoopId, Loop>,
+    /// Set by the caller, for a target that lets a compute shader take gradients.
+    pub derivative_group: Option<ferrofx_ir::DerivativeGroup>,
+    pub objects: IdVec<ObjectId, Object>,
+    pub groups: Vec<Group>,
+    /// Whether the word `precise` occurs at all.
+    pub uses_precise: bool,
+    /// Messages that only count if the entry point reaches their function.
+    pub(crate) deferred: Vec<(FunctionId, Diagnostic)>,
+    pub(crate) pools: Pools,
+}
+
+impl Unit {
+    pub fn name(&self, symbol: Symbol) -> Name {
+        self.symbols.name(symbol)
+    }
+
+    /// The functions of this name that have a body and are not methods, in the source's order.
+    pub fn functions_named(&self, name: &[u8]) -> impl Iterator<Item = FunctionId> {
+        let name = self.symbols.get(name);
+        self.functions.enumerate().filter_map(move |(id, function)| {
+            let is_free = function.owner == Owner::None && function.body.is_some();
+            (is_free && Some(function.result.name) == name).then_some(id)
+        })
+    }
+
+    /// Gives the checker's messages about `root` and all that it may call. After an error among
+    /// them, it must not be lowered.
+    pub fn report_reached(&self, root: FunctionId, diagnostics: &mut Diagnostics) {
+        if self.deferred.is_empty() {
+            return;
+        }
+        let mut is_reached = vec![false; self.functions.len()];
+        let mut waiting = vec![root];
+        while let Some(function) = waiting.pop() {
+            if std::mem::replace(&mut is_reached[function.index()], true) {
+                continue;
+            }
+            waiting.extend(self[self[function].writes].iter().filter_map(|write| match *write {
+                Write::Call(callee) => Some(callee),
+                _ => None,
+            }));
+            if let Owner::Interface(_) = self[function].owner {
+                let pairs = self.structs.iter().flat_map(|class| &class.implementations);
+                waiting.extend(pairs.filter(|pair| pair.0 == function).map(|pair| pair.1));
+            }
+        }
+        for (_, diagnostic) in self.deferred.iter().filter(|(owner, _)| is_reached[owner.index()]) {
+            diagnostics.push(diagnostic.clone());
+        }
+    }
+
+    pub fn parameters(&self, function: FunctionId) -> &[Declaration] {
+        &(*self.locals)[self.functions[function].parameters.range()]
+    }
+}
+
+/// Consecutive items in one of the unit's pools.
+#[derive(Debug, PartialEq, Eq)]
+pub struct List<T> {
+    start: u32,
+    end: u32,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<T> List<T> {
+    pub const EMPTY: List<T> = List { start: 0, end: 0, item: PhantomData };
+
+    pub fn new(range: Range<usize>) -> Self {
+        List { start: range.start as u32, end: range.end as u32, item: PhantomData }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+impl List<LocalId> {
+    pub fn ids(self) -> impl DoubleEndedIterator<Item = LocalId> + ExactSizeIterator {
+        (self.start..self.end).map(LocalId)
+    }
+}
+
+impl<T> Clone for List<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for List<T> {}
+
+/// What a [`List`] can hold.
+pub trait Pooled: Copy {
+    fn pool(unit: &mut Unit) -> &mut Vec<Self>;
+}
+
+impl Unit {
+    /// The table is shared only after checking, with the shaders that are lowered.
+    pub(crate) fn types_mut(&mut self) -> &mut TypeTable {
+        Arc::make_mut(&mut self.types)
+    }
+
+    pub(crate) fn list<T: Pooled>(&mut self, items: &[T]) -> List<T> {
+        let pool = T::pool(self);
+        pool.extend_from_slice(items);
+        List::new(pool.len() - items.len()..pool.len())
+    }
+}
+
+macro_rules! pools {
+    ($($field:ident: $item:ty,)*) => {
+        #[derive(Default)]
+        pub(crate) struct Pools {
+            $(pub $field: Vec<$item>,)*
+        }
+        $(
+            impl Pooled for $item {
+                fn pool(unit: &mut Unit) -> &mut Vec<Self> {
+                    &mut unit.pools.$field
+                }
+            }
+
+            impl Index<List<$item>> for Unit {
+                type Output = [$item];
+
+                #[inline]
+                fn index(&self, list: List<$item>) -> &[$item] {
+                    &self.pools.$field[list.range()]
+                }
+            }
+        )*
+    };
+}
+
+pools! {
+    exprs: ExprId,
+    stmts: StmtId,
+    arguments: Argument,
+    cases: Case,
+    writes: Write,
+    registers: Register,
+    attributes: Attribute,
+    annotations: Declaration,
+    states: State,
+}
+
+macro_rules! arenas {
+    ($($field:ident[$id:ty]: $item:ty,)*) => {$(
+        impl Index<$id> for Unit {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id]
+            }
+        }
+    )*};
+}
+
+arenas! {
+    exprs[ExprId]: Expr,
+    stmts[StmtId]: Stmt,
+    loops[LoopId]: Loop,
+    objects[ObjectId]: Object,
+    locals[LocalId]: Declaration,
+    globals[GlobalId]: Global,
+    buffers[BufferId]: Buffer,
+    functions[FunctionId]: Function,
+    structs[StructId]: StructDetails,
+}

@@ -1,0 +1,253 @@
+//! Statements, other than loops.
+
+use ferrofx_base::{CompileFlags, Span};
+use ferrofx_ir::{Hint, Label, Op, Operand, Var};
+use smallvec::SmallVec;
+
+use super::{Lowerer, Result};
+use crate::hir::{BranchHint, Case, ExprId, LoopId, StmtId, StmtKind};
+
+/// A loop or switch that is open.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub end: Label,
+    pub next: Next,
+}
+
+/// What `continue` does.
+#[derive(Clone, Copy)]
+pub(super) enum Next {
+    /// What it does around this switch.
+    Outer,
+    /// Leaves the block around the loop's body.
+    Leave(Label),
+    Repeat(LoopId),
+}
+
+/// How deep a chain of `else if`s nests. Shader model 3 allows 24 levels in all.
+const CHAIN_DEPTH: u32 = 12;
+
+/// The branches of a chain that are open.
+struct Chain {
+    open: u32,
+    /// Whether no arm of the present run was taken. A lone `if` has no use for it.
+    goes_on: Option<Var>,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn statements(&mut self, list: &[StmtId]) -> Result<()> {
+        for &id in list {
+            self.statement(id)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn statement(&mut self, id: StmtId) -> Result<()> {
+        if !self.builder.is_reachable() {
+            return Ok(());
+        }
+        let unit = self.unit;
+        let span = unit[id].span;
+        self.descend(span)?;
+        match unit[id].kind {
+            StmtKind::Expr(expr) => self.eval_for_effect(expr),
+            StmtKind::Declare(local) => self.declare(local),
+            StmtKind::Block(list) => self.statements(&unit[list]),
+            StmtKind::If { .. } => self.branch(id),
+            StmtKind::Switch { selector, cases, hint } => self.switch(selector, &unit[cases], hint),
+            StmtKind::Loop(id) => self.lower_loop(id, span),
+            StmtKind::Break => {
+                self.targets
+                    .last()
+                    .map(|target| target.end)
+                    .into_iter()
+                    .for_each(|end| self.builder.exit(end));
+                Ok(())
+            }
+            StmtKind::Continue => self.lower_continue(),
+            StmtKind::Discard => self.lower_discard(span),
+            StmtKind::Return(value) => self.lower_return(value, span),
+        }?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn lower_discard(&mut self, span: Span) -> Result<()> {
+        let always = self.builder.bool(true);
+        self.builder.locate(span);
+        self.discard(always, span)
+    }
+
+    fn lower_continue(&mut self) -> Result<()> {
+        match self.targets.iter().rfind(|target| !matches!(target.next, Next::Outer)) {
+            Some(&Target { next: Next::Leave(turn), .. }) => self.builder.exit(turn),
+            Some(&Target { next: Next::Repeat(id), end }) => {
+                self.end_turn(id, end)?;
+                self.builder.exit(end.repeat());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn hint(&self, hint: BranchHint) -> Hint {
+        match hint {
+            BranchHint::None
+                if self.flags.contains(CompileFlags::PREFER_FLOW_CONTROL) && !self.is_legacy =>
+            {
+                Hint::Keep
+            }
+            BranchHint::None => Hint::None,
+            BranchHint::Branch => Hint::Keep,
+            BranchHint::Flatten => Hint::Flatten,
+            BranchHint::ForceCase | BranchHint::Call => Hint::ForceCase,
+        }
+    }
+
+    /// Counts the condition if it is not known.
+    fn begin_if(&mut self, condition: Operand, hint: BranchHint) {
+        self.conditions += u32::from(self.known(condition).is_none());
+        self.builder.set_flags(self.mode);
+        self.builder.begin_if(condition, self.hint(hint));
+    }
+
+    fn begin_chain(&mut self, may_be_long: bool) -> Chain {
+        let no = may_be_long.then(|| self.builder.bool(false));
+        Chain { open: 0, goes_on: no.map(|no| self.builder.declare_with(no)) }
+    }
+
+    /// A long chain is cut into runs, each in a branch after the last, so that it stays shallow.
+    fn begin_chained_else(&mut self, chain: &mut Chain) {
+        let b = &mut self.builder;
+        b.begin_else();
+        if let (CHAIN_DEPTH, Some(flag)) = (chain.open, chain.goes_on) {
+            let (yes, no) = (b.bool(true), b.bool(false));
+            b.set(flag, yes);
+            (0..chain.open).for_each(|_| b.end_if());
+            let goes_on = b.get(flag);
+            b.set(flag, no);
+            b.begin_if(goes_on, Hint::None);
+            chain.open = 1;
+        }
+    }
+
+    /// An `if` with its chain of `else if`s.
+    fn branch(&mut self, first: StmtId) -> Result<()> {
+        let is_chain = matches!(self.unit[first].kind, StmtKind::If { otherwise: Some(next), .. }
+            if matches!(self.unit[next].kind, StmtKind::If { .. }));
+        let (mut next, mut chain, conditions) =
+            (Some(first), self.begin_chain(is_chain), self.conditions);
+        while let Some(id) = next.take().filter(|_| self.builder.is_reachable()) {
+            let StmtKind::If { condition, then, otherwise, hint } = self.unit[id].kind else {
+                self.statement(id)?;
+                break;
+            };
+            let condition = self.vector(condition)?;
+            self.builder.locate(self.unit[id].span);
+            // What follows an early return becomes the `else`. In Direct3D 9 a gradient there forbids
+            // the branch, which is no fault of the source's.
+            let is_guard = self.is_legacy && otherwise.is_none() && self.is_return(then);
+            let is_free = is_guard && hint == BranchHint::Branch;
+            self.begin_if(condition, if is_free { BranchHint::None } else { hint });
+            chain.open += 1;
+            self.statement(then)?;
+            if otherwise.is_some() {
+                self.begin_chained_else(&mut chain);
+            }
+            next = otherwise;
+        }
+        self.builder.set_flags(self.mode);
+        (0..chain.open).for_each(|_| self.builder.end_if());
+        self.conditions = conditions;
+        Ok(())
+    }
+
+    /// Whether the statement is a `return`, or a block that ends in one.
+    fn is_return(&self, id: StmtId) -> bool {
+        match self.unit[id].kind {
+            StmtKind::Block(list) => {
+                self.unit[list].last().is_some_and(|&last| self.is_return(last))
+            }
+            kind => matches!(kind, StmtKind::Return(_)),
+        }
+    }
+
+    fn switch(&mut self, selector: ExprId, cases: &[Case], hint: BranchHint) -> Result<()> {
+        let (selector, conditions) = (self.vector(selector)?, self.conditions);
+        self.conditions += u32::from(self.known(selector).is_none());
+        // The labels that share one body are one arm.
+        let arms = cases.split_inclusive(|case| !case.body.is_empty());
+        let end = self.builder.begin_block();
+        if self.is_legacy || matches!(hint, BranchHint::Branch | BranchHint::Flatten) {
+            self.targets.push(Target { end, next: Next::Outer });
+            self.switch_as_branches(selector, arms, hint)?;
+        } else {
+            let hint = if hint == BranchHint::None { Hint::None } else { Hint::ForceCase };
+            let end = self.builder.begin_switch(selector, hint, &case_values(cases));
+            self.targets.push(Target { end, next: Next::Outer });
+            for arm in arms {
+                self.builder.begin_case(&case_values(arm), is_default(arm));
+                self.arm(arm)?;
+            }
+            self.builder.end_switch();
+        }
+        self.targets.pop();
+        self.builder.end_block();
+        self.conditions = conditions;
+        Ok(())
+    }
+
+    fn switch_as_branches<'c>(
+        &mut self,
+        selector: Operand,
+        arms: impl Iterator<Item = &'c [Case]> + Clone,
+        hint: BranchHint,
+    ) -> Result<()> {
+        let mut chain = self.begin_chain(true);
+        for arm in arms.clone().filter(|arm| !is_default(arm)) {
+            let mut matches = self.builder.bool(false);
+            for value in case_values(arm) {
+                let is_equal = self.binary(Op::IEq, selector, value);
+                matches = self.binary(Op::Or, matches, is_equal);
+            }
+            self.begin_if(matches, hint);
+            self.arm(arm)?;
+            chain.open += 1;
+            self.begin_chained_else(&mut chain);
+        }
+        arms.filter(|arm| is_default(arm)).try_for_each(|arm| self.arm(arm))?;
+        (0..chain.open).for_each(|_| self.builder.end_if());
+        Ok(())
+    }
+
+    /// Lowers an arm without its last `break`, as no arm falls into the next.
+    fn arm(&mut self, labels: &[Case]) -> Result<()> {
+        let unit = self.unit;
+        let mut body = labels.last().map_or(&[][..], |case| &unit[case.body]);
+        let mut declared = SmallVec::<[_; 4]>::new();
+        while let Some((&last, rest)) = body.split_last() {
+            self.statements(rest)?;
+            for &id in rest {
+                // The next arm sees its declarations, but not their values.
+                if let StmtKind::Declare(local) = unit[id].kind {
+                    declared.push(local);
+                }
+            }
+            body = match unit[last].kind {
+                StmtKind::Block(inner) => &unit[inner],
+                StmtKind::Break => &[],
+                _ => self.statement(last).map(|()| &[][..])?,
+            };
+        }
+        declared.into_iter().for_each(|local| self.unbind(local));
+        Ok(())
+    }
+}
+
+fn case_values(cases: &[Case]) -> SmallVec<[u32; 8]> {
+    cases.iter().filter_map(|case| case.value).collect()
+}
+
+fn is_default(arm: &[Case]) -> bool {
+    arm.iter().any(|case| case.value.is_none())
+}

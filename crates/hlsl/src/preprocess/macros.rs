@@ -1,0 +1,134 @@
+//! The table of macros.
+
+use std::ops::Range;
+
+use ferrofx_base::{Id, Interner, Span, Symbol};
+
+use super::token::{Kind, Token};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Object,
+    Function { parameters: u8 },
+    Line,
+    File,
+}
+
+#[derive(Clone)]
+pub(super) struct Macro {
+    pub form: Form,
+    /// A range of [`Macros::tokens`].
+    pub body: Range<usize>,
+    /// The generation in which `is_circular` was found.
+    checked_in: u32,
+    is_circular: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Macros {
+    /// All bodies, end to end.
+    pub tokens: Vec<Token>,
+    /// For each symbol, one more than its place in `macros`, or 0.
+    by_symbol: Vec<u32>,
+    macros: Vec<Macro>,
+    /// Counts the changes to the table.
+    generation: u32,
+    /// The macros whose bodies `is_circular` is in the middle of, and how far it has read each.
+    path: Vec<(usize, usize)>,
+}
+
+impl Macros {
+    /// The table that FXC starts with.
+    pub fn predefined(names: &mut Interner) -> Macros {
+        let (mut tokens, macros) = (Vec::with_capacity(32), Vec::with_capacity(16));
+        tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
+        let mut table = Macros { tokens, macros, ..Macros::default() };
+        table.define(names.intern(b"D3DX_VERSION"), Form::Object, 0..1);
+        table.define(names.intern(b"D3DX"), Form::Object, 0..0);
+        table.define(names.intern(b"DIRECT3D"), Form::Object, 0..0);
+        table.define(names.intern(b"__LINE__"), Form::Line, 0..0);
+        table.define(names.intern(b"__FILE__"), Form::File, 0..0);
+        table
+    }
+
+    #[inline]
+    fn place(&self, name: Symbol) -> Option<usize> {
+        (*self.by_symbol.get(name.index())? as usize).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn has(&self, name: Symbol) -> bool {
+        self.place(name).is_some()
+    }
+
+    pub fn get(&self, name: Symbol) -> Option<&Macro> {
+        self.place(name).map(|place| &self.macros[place])
+    }
+
+    /// What `defined` says, which does not count `__LINE__` and `__FILE__`.
+    pub fn is_defined(&self, name: Symbol) -> bool {
+        self.get(name).is_some_and(|found| !matches!(found.form, Form::Line | Form::File))
+    }
+
+    pub fn define(&mut self, name: Symbol, form: Form, body: Range<usize>) {
+        if self.by_symbol.len() <= name.index() {
+            self.by_symbol.resize((name.index() + 1).next_power_of_two().max(256), 0);
+        }
+        self.macros.push(Macro { form, body, checked_in: 0, is_circular: false });
+        self.by_symbol[name.index()] = self.macros.len() as u32;
+        self.generation += 1;
+    }
+
+    pub fn undefine(&mut self, name: Symbol) {
+        if self.is_defined(name) {
+            self.by_symbol[name.index()] = 0;
+            self.generation += 1;
+        }
+    }
+
+    /// Whether `name` is defined otherwise than as `form` and `body`.
+    pub fn differs(&self, name: Symbol, form: Form, body: Range<usize>) -> bool {
+        let meaning = |token: &Token| match token.parameter {
+            0 => (token.kind, token.symbol.0, 0),
+            parameter => (token.kind, 0, parameter),
+        };
+        let meanings = |body: Range<usize>| self.tokens[body].iter().map(meaning);
+        self.is_defined(name)
+            && self.get(name).is_some_and(|old| {
+                old.form != form || !meanings(old.body.clone()).eq(meanings(body))
+            })
+    }
+
+    /// Whether following the words in the macro's body leads round in a circle. FXC does not
+    /// expand such a macro at all, where C would expand it once. Adds the tokens read to `work`.
+    pub fn is_circular(&mut self, name: Symbol, work: &mut usize) -> bool {
+        let Some(root) = self.place(name) else { return false };
+        self.enter(root);
+        while let Some((current, next)) = self.path.pop() {
+            if next == self.macros[current].body.end {
+                self.macros[current].is_circular = false;
+                continue;
+            }
+            *work += 1;
+            self.path.push((current, next + 1));
+            if let Some(inner) = self.place(self.tokens[next].symbol)
+                && !self.enter(inner)
+                && self.macros[inner].is_circular
+            {
+                self.path.clear();
+            }
+        }
+        self.macros[root].is_circular
+    }
+
+    /// Starts on a macro unless its answer is current. It counts as circular until its end.
+    fn enter(&mut self, place: usize) -> bool {
+        let entered = &mut self.macros[place];
+        let is_stale = entered.checked_in != self.generation;
+        if is_stale {
+            (entered.checked_in, entered.is_circular) = (self.generation, true);
+            self.path.push((place, entered.body.start));
+        }
+        is_stale
+    }
+}

@@ -1,0 +1,182 @@
+//! What a function's body is made of.
+
+use super::*;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub attributes: List<Attribute>,
+    /// The first token, after any attributes.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum StmtKind {
+    Empty,
+    Expr(ExprId),
+    Decl(DeclId),
+    Block(List<StmtId>),
+    /// A whole `if … else if … else` chain. Each arm holds its own attributes; the statement's are
+    /// the first arm's.
+    If {
+        arms: List<IfArm>,
+        otherwise: Option<StmtId>,
+    },
+    For {
+        init: Option<StmtId>,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+    },
+    While {
+        condition: ExprId,
+        body: StmtId,
+    },
+    DoWhile {
+        body: StmtId,
+        condition: ExprId,
+    },
+    Switch {
+        selector: ExprId,
+        cases: List<Case>,
+    },
+    Break,
+    Continue,
+    Discard,
+    Return(Option<ExprId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct IfArm {
+    pub attributes: List<Attribute>,
+    pub condition: ExprId,
+    pub body: StmtId,
+    /// The `if` keyword.
+    pub span: Span,
+}
+
+/// One label and the statements up to the next; `case 1: case 2:` makes a first case with none.
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    /// Nothing for `default`.
+    pub value: Option<ExprId>,
+    pub body: List<StmtId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+/// Parentheses leave no node.
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    Bool(bool),
+    /// Also a character literal.
+    Int(u64, IntSuffix),
+    Float(f64, FloatSuffix),
+    /// Adjacent literals joined, without quotes, with escapes replaced.
+    String(Symbol),
+    Null,
+    Name(Symbol),
+    /// The last of `parts` is the name, the others its scopes.
+    Qualified {
+        is_rooted: bool,
+        parts: List<Ident>,
+    },
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    /// `target = value`, or `target op= value`.
+    Assign {
+        op: Option<BinaryOp>,
+        target: ExprId,
+        value: ExprId,
+    },
+    Conditional {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    Comma(ExprId, ExprId),
+    /// A field or a swizzle.
+    Member(ExprId, Ident),
+    Index(ExprId, ExprId),
+    /// The callee is a `Name`, a `Qualified` or, for a method, a `Member`.
+    Call(ExprId, List<ExprId>),
+    /// `float3(a, b)`.
+    Construct(TypeSpecId, List<ExprId>),
+    /// `(float[2])operand`.
+    Cast {
+        ty: TypeSpecId,
+        dimensions: List<ArraySize>,
+        operand: ExprId,
+    },
+    /// `{ a, b }`.
+    InitList(List<ExprId>),
+    /// `sampler_state { ... }`, `stateblock_state { ... }`, or the braces of a state object.
+    StateBlock(StateBlockKind, List<StateAssignment>),
+    /// `compile ps_2_0 main(1)`; `call` is a `Call`. `CompileShader` and `ConstructGSWithSO` are
+    /// plain calls.
+    Compile {
+        profile: Ident,
+        call: ExprId,
+    },
+    /// `asm { ... }`: the preprocessed text between the braces.
+    Asm(Symbol),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntSuffix {
+    None,
+    /// `u`.
+    Unsigned,
+    /// `l`.
+    Long,
+    /// `ul`.
+    UnsignedLong,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatSuffix {
+    None,
+    Half,
+    Float,
+    /// `l`.
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Plus,
+    Negate,
+    Not,
+    BitNot,
+    PreIncrement,
+    PreDecrement,
+    PostIncrement,
+    PostDecrement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+    And,
+    Or,
+    Less,
+    Greater,
+    LessEqual,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+}

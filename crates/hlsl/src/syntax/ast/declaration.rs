@@ -1,0 +1,243 @@
+//! Declarations, and the types that they name.
+
+use ferrofx_ir::types::{
+    Dimension, Majority, SamplerType, Scalar, ShaderType, StateType, Topology,
+};
+
+use super::*;
+
+/// A member of the file, a namespace, a `cbuffer` or a record.
+#[derive(Clone, Copy, Debug)]
+pub enum Item {
+    /// Variables, fields, a typedef, or a bare `struct S { ... };`.
+    Decl(DeclId),
+    Function(FunctionId),
+    Buffer(ConstantBuffer),
+    Namespace {
+        name: Ident,
+        items: List<Item>,
+    },
+    Technique(Technique),
+    /// `fxgroup`.
+    Group {
+        name: Ident,
+        annotations: List<DeclId>,
+        techniques: List<Technique>,
+    },
+}
+
+/// `cbuffer` or `tbuffer`.
+#[derive(Clone, Copy, Debug)]
+pub struct ConstantBuffer {
+    pub is_texture_buffer: bool,
+    pub modifiers: Modifiers,
+    pub name: Ident,
+    pub bindings: List<Binding>,
+    pub annotations: List<DeclId>,
+    pub items: List<Item>,
+}
+
+bitflags::bitflags! {
+    /// The words before a type. The parser refuses repeats; whether they fit is the checker's to say.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Modifiers: u32 {
+        const CONST = 1 << 0;
+        const STATIC = 1 << 1;
+        const EXTERN = 1 << 2;
+        const UNIFORM = 1 << 3;
+        const VOLATILE = 1 << 4;
+        const SHARED = 1 << 5;
+        const GROUPSHARED = 1 << 6;
+        const INLINE = 1 << 7;
+        const EXPORT = 1 << 8;
+        const PRECISE = 1 << 9;
+        const GLOBALLY_COHERENT = 1 << 10;
+        const ROW_MAJOR = 1 << 11;
+        const COLUMN_MAJOR = 1 << 12;
+        const UNORM = 1 << 13;
+        const SNORM = 1 << 14;
+        /// `inout` sets this and `OUT`.
+        const IN = 1 << 15;
+        const OUT = 1 << 16;
+        const LINEAR = 1 << 17;
+        const CENTROID = 1 << 18;
+        const NO_INTERPOLATION = 1 << 19;
+        const NO_PERSPECTIVE = 1 << 20;
+        const SAMPLE = 1 << 21;
+        const POINT = 1 << 22;
+        const LINE = 1 << 23;
+        const TRIANGLE = 1 << 24;
+        const LINE_ADJ = 1 << 25;
+        const TRIANGLE_ADJ = 1 << 26;
+        const SINGLE = 1 << 27;
+    }
+}
+
+/// A type as written, with the modifiers before it.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeSpec {
+    pub kind: TypeSpecKind,
+    pub modifiers: Modifiers,
+    /// What `#pragma pack_matrix` said at this place.
+    pub pack_matrix: Option<Majority>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TypeSpecKind {
+    Void,
+    /// `float`, `dword`, `unsigned int`.
+    Scalar(Scalar),
+    /// `float3`, and a bare `vector`.
+    Vector(Scalar, u8),
+    /// `float3x4` (rows, then columns), and a bare `matrix`.
+    Matrix(Scalar, u8, u8),
+    /// `vector<T, n>`.
+    VectorOf {
+        element: TypeSpecId,
+        lanes: ExprId,
+    },
+    /// `matrix<T, rows, columns>`.
+    MatrixOf {
+        element: TypeSpecId,
+        rows: ExprId,
+        columns: ExprId,
+    },
+    /// `Texture2D`, `Texture2D<T>`, `InputPatch<T, n>`.
+    Object {
+        class: ObjectClass,
+        element: Option<TypeSpecId>,
+        count: Option<ExprId>,
+    },
+    /// A typedef or record by name.
+    Named(Path),
+    /// `struct S` without a body.
+    Tagged(Path),
+    /// `unsigned T`, for a typedef.
+    Unsigned(Path),
+    /// A definition in place.
+    Record(RecordId),
+}
+
+/// The built-in types that are not numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectClass {
+    String,
+    Sampler(SamplerType),
+    /// Direct3D 9's `texture`.
+    UntypedTexture,
+    /// `Texture2D`, `texture2D`, `Buffer`.
+    Texture(Dimension),
+    RwTexture(Dimension, Order),
+    ByteAddressBuffer,
+    RwByteAddressBuffer(Order),
+    StructuredBuffer,
+    RwStructuredBuffer(Order),
+    AppendStructuredBuffer,
+    ConsumeStructuredBuffer,
+    ConstantBuffer,
+    TextureBuffer,
+    Stream(Topology),
+    InputPatch,
+    OutputPatch,
+    State(StateType),
+    RenderTargetView,
+    DepthStencilView,
+    Shader(ShaderType),
+}
+
+/// Whether a view is spelled `RW…` or `RasterizerOrdered…`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Unordered,
+    Rasterizer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordKind {
+    Struct,
+    Class,
+    Interface,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    pub kind: RecordKind,
+    pub name: Option<Ident>,
+    pub bases: List<TypeSpecId>,
+    pub members: List<Item>,
+    pub span: Span,
+}
+
+/// `static const float a = 1, b[2];`. A bare record definition has no declarators.
+#[derive(Clone, Copy, Debug)]
+pub struct Decl {
+    pub is_typedef: bool,
+    pub ty: TypeSpecId,
+    pub declarators: List<Declarator>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Declarator {
+    /// The `S` of `static float S::x = 1;`.
+    pub scopes: List<Ident>,
+    pub name: Ident,
+    /// Outermost first, as written.
+    pub dimensions: List<ArraySize>,
+    pub bindings: List<Binding>,
+    pub annotations: List<DeclId>,
+    /// `SamplerState s { ... }` has an [`ExprKind::StateBlock`] here, and an array of them an
+    /// [`ExprKind::InitList`] of such.
+    pub init: Option<ExprId>,
+}
+
+/// `[n]`, or `[]`.
+#[derive(Clone, Copy, Debug)]
+pub struct ArraySize(pub Option<ExprId>);
+
+/// What follows a colon in a declaration.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    Semantic(Ident),
+    /// `register(ps_3_0, c4[2], space1)`. The names are as written; the checker takes them apart.
+    Register {
+        profile: Option<Ident>,
+        slot: Ident,
+        offset: Option<ExprId>,
+        space: Option<Ident>,
+    },
+    /// `packoffset(c1.y)`.
+    PackOffset {
+        slot: Ident,
+        lane: Option<Ident>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    pub attributes: List<Attribute>,
+    /// Its modifiers are the function's too (`static`, `inline`, `precise`).
+    pub result: TypeSpecId,
+    /// The `S` of `float S::method() { ... }`.
+    pub scopes: List<Ident>,
+    pub name: Ident,
+    pub parameters: List<Parameter>,
+    pub bindings: List<Binding>,
+    pub annotations: List<DeclId>,
+    /// A [`StmtKind::Block`], or nothing for a prototype.
+    pub body: Option<StmtId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    pub ty: TypeSpecId,
+    /// Its `init` is the default value.
+    pub declarator: Declarator,
+}
+
+/// `[name(arguments)]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute {
+    pub name: Ident,
+    pub arguments: List<ExprId>,
+}

@@ -1,0 +1,206 @@
+//! The syntax tree: `Copy` nodes in dense tables, with pooled lists.
+//!
+//! `ast[id]` gives a node and `ast[list]` a slice. An expression's operands always have smaller ids
+//! than it has. Nesting is bounded by the parser's depth budget, with two exceptions that a walker
+//! must follow with a loop: the left operand of [`ExprKind::Binary`] and [`ExprKind::Comma`], and
+//! the `otherwise` of [`ExprKind::Conditional`].
+
+mod code;
+mod declaration;
+mod effect;
+
+use std::marker::PhantomData;
+use std::ops::Index;
+
+use ferrofx_base::{IdVec, Interner, Span, Symbol, ids};
+
+pub use self::code::*;
+pub use self::declaration::*;
+pub use self::effect::*;
+use crate::preprocess::WarningRules;
+
+ids! {
+    pub struct ExprId;
+    pub struct StmtId;
+    pub struct TypeSpecId;
+    pub struct DeclId;
+    pub struct FunctionId;
+    pub struct RecordId;
+}
+
+/// A run of nodes in the pool for `T`.
+#[derive(Debug)]
+pub struct List<T> {
+    start: u32,
+    len: u32,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<T> List<T> {
+    pub const EMPTY: Self = List { start: 0, len: 0, item: PhantomData };
+
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+}
+
+impl<T> Clone for List<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for List<T> {}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+/// A node type that has a pool in the tree.
+pub trait Pooled: Copy {
+    fn pool(ast: &Ast) -> &Vec<Self>;
+    fn pool_mut(ast: &mut Ast) -> &mut Vec<Self>;
+}
+
+macro_rules! tree {
+    (nodes { $($table:ident: $id:ty => $node:ty,)* } pools { $($pool:ident: $item:ty,)* }) => {
+        /// One preprocessed and parsed source file, with all that it includes.
+        #[derive(Default)]
+        pub struct Ast {
+            /// The spelling of every name and string.
+            pub names: Interner,
+            /// The file's top level.
+            pub items: List<Item>,
+            pub warning_rules: WarningRules,
+            pub def_pragmas: Vec<DefPragma>,
+            $(pub $table: IdVec<$id, $node>,)*
+            $($pool: Vec<$item>,)*
+        }
+
+        $(impl Index<$id> for Ast {
+            type Output = $node;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$node {
+                &self.$table[id]
+            }
+        })*
+
+        $(impl Pooled for $item {
+            #[inline]
+            fn pool(ast: &Ast) -> &Vec<Self> {
+                &ast.$pool
+            }
+
+            #[inline]
+            fn pool_mut(ast: &mut Ast) -> &mut Vec<Self> {
+                &mut ast.$pool
+            }
+        })*
+    };
+}
+
+tree! {
+    nodes {
+        exprs: ExprId => Expr,
+        stmts: StmtId => Stmt,
+        type_specs: TypeSpecId => TypeSpec,
+        decls: DeclId => Decl,
+        functions: FunctionId => Function,
+        records: RecordId => Record,
+    }
+    pools {
+        item_pool: Item,
+        expr_pool: ExprId,
+        stmt_pool: StmtId,
+        decl_pool: DeclId,
+        type_pool: TypeSpecId,
+        ident_pool: Ident,
+        declarator_pool: Declarator,
+        dimension_pool: ArraySize,
+        binding_pool: Binding,
+        parameter_pool: Parameter,
+        attribute_pool: Attribute,
+        arm_pool: IfArm,
+        case_pool: Case,
+        state_pool: StateAssignment,
+        pass_pool: Pass,
+        technique_pool: Technique,
+    }
+}
+
+impl Ast {
+    /// An empty tree that holds a typical shader without growing.
+    pub(super) fn with_room() -> Ast {
+        Ast {
+            exprs: IdVec::with_capacity(1024),
+            stmts: IdVec::with_capacity(256),
+            type_specs: IdVec::with_capacity(256),
+            decls: IdVec::with_capacity(128),
+            functions: IdVec::with_capacity(16),
+            item_pool: Vec::with_capacity(64),
+            expr_pool: Vec::with_capacity(256),
+            stmt_pool: Vec::with_capacity(256),
+            declarator_pool: Vec::with_capacity(128),
+            binding_pool: Vec::with_capacity(32),
+            parameter_pool: Vec::with_capacity(32),
+            ..Ast::default()
+        }
+    }
+
+    /// An empty tree whose pools hold the lists that are open at one time.
+    pub(super) fn with_small_stacks() -> Ast {
+        Ast {
+            item_pool: Vec::with_capacity(24),
+            expr_pool: Vec::with_capacity(32),
+            stmt_pool: Vec::with_capacity(64),
+            ..Ast::default()
+        }
+    }
+
+    /// Copies `items` into their pool.
+    #[inline]
+    pub fn list<T: Pooled>(&mut self, items: &[T]) -> List<T> {
+        let pool = T::pool_mut(self);
+        let start = pool.len() as u32;
+        pool.extend_from_slice(items);
+        List { start, len: items.len() as u32, item: PhantomData }
+    }
+}
+
+impl<T: Pooled> Index<List<T>> for Ast {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, list: List<T>) -> &[T] {
+        &T::pool(self)[list.start as usize..][..list.len as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ident {
+    pub symbol: Symbol,
+    pub span: Span,
+}
+
+/// `name`, `A::B::name` or `::name`.
+#[derive(Clone, Copy, Debug)]
+pub struct Path {
+    pub is_rooted: bool,
+    pub scopes: List<Ident>,
+    pub name: Ident,
+}
+
+/// `#pragma def(ps_2_0, c0, 1, 2, 3, 4)`.
+#[derive(Clone, Copy, Debug)]
+pub struct DefPragma {
+    pub profile: Ident,
+    pub register: Ident,
+    pub value: [f32; 4],
+}

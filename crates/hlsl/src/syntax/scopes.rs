@@ -1,0 +1,128 @@
+//! Which names are types. The grammar depends on it: `(a) - b` is a cast or a difference.
+
+use ferrofx_base::{Id, Interner, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::words::{Dialect, Meaning};
+
+/// A namespace or a named record.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Space(u32);
+
+const GLOBAL: Space = Space(0);
+
+#[derive(Clone, Copy)]
+struct Entry {
+    meaning: Meaning,
+    is_local: bool,
+}
+
+pub(super) struct Scopes {
+    dialect: Dialect,
+    /// By symbol: the innermost local declaration, or else the global one.
+    entries: Vec<Entry>,
+    /// What the open blocks' declarations hide.
+    hidden: Vec<(Symbol, Entry)>,
+    open_blocks: usize,
+    /// The open namespaces and records, innermost last.
+    open_spaces: Vec<Space>,
+    spaces: FxHashMap<(Space, Symbol), Space>,
+    members: FxHashMap<(Space, Symbol), Meaning>,
+}
+
+/// An open block, for [`Scopes::leave_block`].
+pub(super) struct Block(usize);
+
+impl Scopes {
+    pub fn new(dialect: Dialect) -> Scopes {
+        Scopes {
+            dialect,
+            entries: Vec::with_capacity(512),
+            hidden: Vec::with_capacity(64),
+            open_blocks: 0,
+            open_spaces: Vec::new(),
+            spaces: FxHashMap::default(),
+            members: FxHashMap::default(),
+        }
+    }
+
+    /// Classifies the symbols that are new since the last call.
+    pub fn catch_up(&mut self, names: &Interner) {
+        let meaning = |index| self.dialect.classify(names.bytes(Symbol::new(index)));
+        let new = (self.entries.len()..names.count()).map(meaning);
+        self.entries.extend(new.map(|meaning| Entry { meaning, is_local: false }));
+    }
+
+    #[inline]
+    pub fn meaning(&self, name: Symbol) -> Meaning {
+        let entry = self.entries[name.index()];
+        if self.members.is_empty() || entry.is_local {
+            return entry.meaning;
+        }
+        self.member_in_reach(name).unwrap_or(entry.meaning)
+    }
+
+    fn member_in_reach(&self, name: Symbol) -> Option<Meaning> {
+        self.open_spaces.iter().rev().find_map(|&space| self.members.get(&(space, name)).copied())
+    }
+
+    /// Whether `scopes::name`, or `::scopes::name`, is a type.
+    pub fn is_qualified_type(&self, is_rooted: bool, scopes: &[Symbol], name: Symbol) -> bool {
+        let inner = if is_rooted { &[] } else { &self.open_spaces[..] };
+        let found = inner.iter().rev().chain([&GLOBAL]).find_map(|&start| {
+            let enter = |outer, &scope| self.spaces.get(&(outer, scope)).copied();
+            match scopes.iter().try_fold(start, enter)? {
+                GLOBAL => Some(self.global_meaning(name)),
+                space => self.members.get(&(space, name)).copied(),
+            }
+        });
+        found == Some(Meaning::UserType)
+    }
+
+    fn global_meaning(&self, name: Symbol) -> Meaning {
+        let outermost = self.hidden.iter().find(|hidden| hidden.0 == name);
+        outermost.map_or(self.entries[name.index()], |hidden| hidden.1).meaning
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.open_blocks == 0 && self.open_spaces.is_empty()
+    }
+
+    #[inline]
+    pub fn declare(&mut self, name: Symbol, meaning: Meaning) {
+        let entry = &mut self.entries[name.index()];
+        if meaning == Meaning::Value && matches!(entry.meaning, Meaning::SoftModifier(_)) {
+            return;
+        }
+        if self.open_blocks > 0 {
+            self.hidden.push((name, *entry));
+            *entry = Entry { meaning, is_local: true };
+        } else if let Some(&space) = self.open_spaces.last() {
+            self.members.insert((space, name), meaning);
+        } else {
+            entry.meaning = meaning;
+        }
+    }
+
+    pub fn enter_block(&mut self) -> Block {
+        self.open_blocks += 1;
+        Block(self.hidden.len())
+    }
+
+    pub fn leave_block(&mut self, block: Block) {
+        self.open_blocks -= 1;
+        for (name, entry) in self.hidden.drain(block.0..).rev() {
+            self.entries[name.index()] = entry;
+        }
+    }
+
+    pub fn enter_space(&mut self, name: Symbol) {
+        let outer = self.open_spaces.last().copied().unwrap_or(GLOBAL);
+        let fresh = Space(self.spaces.len() as u32 + 1);
+        self.open_spaces.push(*self.spaces.entry((outer, name)).or_insert(fresh));
+    }
+
+    pub fn leave_space(&mut self) {
+        self.open_spaces.pop();
+    }
+}

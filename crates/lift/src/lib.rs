@@ -1,0 +1,59 @@
+//! Direct3D bytecode to IR.
+//!
+//! Uses `ir` and `d3d`. Registers are untyped 32-bit lanes: each becomes a variable of the builder, typed by the
+//! operation that last wrote it. Subroutines are inlined, and only exact folds are made. Bad bytecode gets an
+//! error with its offset. What comes out still holds dead code, and has not been through the binding step.
+
+mod sm1;
+mod sm4;
+
+use ferrofx_base::Diagnostic;
+use ferrofx_d3d::Container;
+use ferrofx_ir::Shader;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// What the bytecode itself does not say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Accepts a container whose checksum is wrong.
+    pub ignore_checksum: bool,
+    /// For shader models 1 to 3, by sampler.
+    pub samplers: [SamplerOptions; SAMPLERS],
+}
+
+/// The samplers that Direct3D 9 has.
+pub const SAMPLERS: usize = 16;
+
+/// State of a Direct3D 9 sampler that changes the code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SamplerOptions {
+    /// What is bound, where the shader does not declare it, as `ps_1_x` never does.
+    pub texture: TextureType,
+    /// A 2D depth texture is bound, so a sample compares it with the coordinates' z.
+    pub shadow: bool,
+    /// `D3DTTFF_PROJECTED`: `ps_1_1` to `ps_1_3` divide the coordinates by their w.
+    pub projected: bool,
+}
+
+/// The shape of a Direct3D 9 texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TextureType {
+    /// A 2D texture.
+    #[default]
+    Flat,
+    /// A cube map.
+    Cube,
+    /// A 3D texture.
+    Volume,
+}
+
+/// Lifts a DXBC container, or the bytecode of shader models 1 to 3.
+pub fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
+    if !Container::is_container(bytes) {
+        return sm1::lift(bytes, options);
+    }
+    let read =
+        if options.ignore_checksum { Container::read_ignoring_checksum } else { Container::read };
+    sm4::lift(&read(bytes)?)
+}
