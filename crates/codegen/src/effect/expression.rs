@@ -1,0 +1,306 @@
+//! IR to an effect's expression code, one lane at a time. A branch runs both arms.
+
+use ferrofx_base::{Diagnostic, Id, Span};
+use ferrofx_d3d::effect::expression::{
+    Expression, Instruction, Literals, Operand, Operation, Slot, Table,
+};
+use ferrofx_d3d::sm1::ConstantTable;
+use ferrofx_ir::types::{Scalar, Type};
+use ferrofx_ir::{self as ir, Body, Kind, Op, Shader, Value};
+use rustc_hash::FxHashMap;
+
+use super::Result;
+use super::recipe::recipe;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Machine {
+    /// Direct3D 9's: every number is real, and true is 1.
+    Reals,
+    /// Direct3D 10's: floats and integers, and true is all ones.
+    Words,
+}
+
+/// `result` is the type to convert to, where the machine has types.
+pub(super) fn translate(
+    expression: &ir::effect::Expression,
+    machine: Machine,
+    result: Option<Scalar>,
+    (major, minor): (u8, u8),
+) -> Result<Expression> {
+    let (shader, body) = (&*expression.code, &expression.code.bodies[0]);
+    let version = Expression::version(major, minor);
+    let mut translator = Translator::new(shader, machine, version, &|_| true)?;
+    let is_signed = expression.ty.numeric_scalar().is_some_and(Scalar::is_signed_integer);
+    // A matrix goes out as FXC has it: one column to a register.
+    let (columns, stride) = match expression.ty.numeric() {
+        Some(Type::Matrix { columns, .. }) => (columns.into(), 4),
+        _ => (u32::MAX, 1),
+    };
+    for value in body.insts.ids() {
+        if body[value].op != Op::Output {
+            translator.step(value).ok_or_else(|| unsupported(body, value, expression.span))?;
+            continue;
+        }
+        let (lane, component) = (body[value].arg(0), body[value].imm);
+        let source =
+            translator.lane(lane, 0).ok_or_else(|| unsupported(body, value, expression.span))?;
+        let source = result
+            .map_or(source, |to| translator.convert(source, body.kind_of(lane), is_signed, to));
+        translator.output(component % columns * stride + component / columns, source);
+    }
+    Ok(translator.finish())
+}
+
+fn unsupported(body: &Body, value: Value, span: Span) -> Diagnostic {
+    let name = body[value].op.info().name;
+    Diagnostic::error(0, span, format!("an effect's runtime cannot compute this (`{name}`)"))
+}
+
+pub(super) struct Translator<'a> {
+    body: &'a Body,
+    machine: Machine,
+    inputs: ConstantTable,
+    /// The input register of each row of the shader's `$Globals`.
+    registers: FxHashMap<u32, u16>,
+    lanes: Vec<[Option<Operand>; 4]>,
+    /// The bits of a `double`, or a word.
+    literals: Vec<u64>,
+    instructions: Vec<Instruction>,
+    /// The `End` before the present `Result`s.
+    last_end: Value,
+}
+
+fn plain(table: Table, offset: u32) -> Operand {
+    Operand { slot: Slot { table, offset }, index: None }
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(
+        shader: &'a Shader,
+        machine: Machine,
+        version: u32,
+        is_wanted: &dyn Fn(Value) -> bool,
+    ) -> Result<Self> {
+        let body = &shader.bodies[0];
+        let loads =
+            body.insts.enumerate().filter(|&(at, it)| it.op == Op::LoadConstant && is_wanted(at));
+        let rows =
+            loads.map(|(_, load)| (body[load.arg(0)].resource(), load.imm, !load.arg(1).is_none()));
+        let (mut inputs, registers) = crate::sm1::expression_inputs(shader, rows)?;
+        (inputs.version, inputs.target) = (version, "tx".into());
+        let lanes = vec![[None; 4]; body.insts.len()];
+        let (literals, instructions) = Default::default();
+        Ok(Translator {
+            body,
+            machine,
+            inputs,
+            registers,
+            lanes,
+            literals,
+            instructions,
+            last_end: Value(0),
+        })
+    }
+
+    pub fn finish(mut self) -> Expression {
+        self.literals.resize(self.literals.len().next_multiple_of(4), 0);
+        let literals = match self.machine {
+            Machine::Reals => {
+                Literals::Doubles(self.literals.into_iter().map(f64::from_bits).collect())
+            }
+            Machine::Words => Literals::Words(self.literals.iter().map(|&it| it as u32).collect()),
+        };
+        // A last result can go straight to its output.
+        if let [.., before, last] = &mut self.instructions[..]
+            && last.sources == [before.destination]
+        {
+            before.destination = last.destination;
+            self.instructions.pop();
+        }
+        Expression { inputs: self.inputs, literals, instructions: self.instructions }
+    }
+
+    /// Computes the live lanes of a value. Gives nothing if the machine cannot.
+    pub fn step(&mut self, value: Value) -> Option<()> {
+        match self.body[value].op {
+            Op::End => self.last_end = value,
+            Op::If | Op::Else | Op::Yield | Op::Handle | Op::Const | Op::Undefined => {}
+            _ => {
+                for at in self.body.live[value].iter() {
+                    self.lanes[value.index()][at] = Some(self.compute(value, at)?);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn compute(&mut self, value: Value, at: usize) -> Option<Operand> {
+        let (body, inst) = (self.body, &self.body[value]);
+        let (op, arguments) = match inst.op {
+            Op::Compose => return self.lane(body.args(value)[at], 0),
+            Op::LoadConstant => {
+                let offset = u32::from(*self.registers.get(&inst.imm)?) * 4 + at as u32;
+                return self.indexed(Slot { table: Table::Input, offset }, inst.arg(1));
+            }
+            Op::LoadTable => {
+                self.literals.resize(self.literals.len().next_multiple_of(4), 0);
+                let slot = Slot { table: Table::Literal, offset: self.literals.len() as u32 };
+                for row in &body.tables[inst.table()].rows {
+                    self.literals.extend([self.encode(row[at].into(), inst.ty.kind()), 0, 0, 0]);
+                }
+                return self.indexed(slot, inst.arg(0));
+            }
+            Op::Dot => {
+                let (a, b) = (inst.arg(0), inst.arg(1));
+                let product = |at| {
+                    let factors = [self.lane(a, at)?, self.lane(b, at)?];
+                    Some(self.emit(Operation::Mul, &factors))
+                };
+                let products: Vec<_> = (0..a.width()).map(product).collect::<Option<_>>()?;
+                return products
+                    .into_iter()
+                    .reduce(|sum, it| self.emit(Operation::Add, &[sum, it]));
+            }
+            Op::Result => {
+                let branch = body[self.last_end].link();
+                let exits = [body.else_of(branch), self.last_end].map(|it| Value(it.0 - 1));
+                let [then, otherwise] = exits.map(|exit| body.incoming(exit, value, at));
+                (Op::Select, vec![body[branch].arg(0), then, otherwise])
+            }
+            op if op.is(ir::Traits::LANEWISE) => {
+                (op, body.operands(value).map(|it| it.lane(at)).collect())
+            }
+            _ => return None,
+        };
+        let recipe = recipe(self.machine, op, body.kind_of(*arguments.first()?))?;
+        let mut sources = [self.lane(arguments[0], 0)?; 3];
+        for (source, &argument) in sources.iter_mut().zip(&arguments).skip(1) {
+            *source = self.lane(argument, 0)?;
+        }
+        Some(recipe(self, sources))
+    }
+
+    fn indexed(&mut self, slot: Slot, index: ir::Operand) -> Option<Operand> {
+        let Some(index) = index.get() else { return Some(Operand { slot, index: None }) };
+        let mut index = self.lane(index, 0)?;
+        if index.index.is_some() {
+            index = self.emit(Operation::Mov, &[index]);
+        }
+        Some(Operand { slot, index: Some(index.slot) })
+    }
+
+    pub fn lane(&mut self, operand: ir::Operand, at: usize) -> Option<Operand> {
+        let is_undefined = self.body[operand].op == Op::Undefined;
+        match self.body.constant(operand, at).or(is_undefined.then_some(0)) {
+            Some(bits) => Some(self.literal(self.encode(bits, self.body.kind_of(operand)))),
+            None => self.lanes[operand.value().index()][operand.source(at)],
+        }
+    }
+
+    fn encode(&self, bits: u64, kind: Kind) -> u64 {
+        match (self.machine, kind) {
+            (Machine::Words, Kind::Bool) => (bits as u32).wrapping_neg().into(),
+            (Machine::Words, _) | (Machine::Reals, Kind::Double) => bits,
+            (Machine::Reals, Kind::Float) => f64::from(f32::from_bits(bits as u32)).to_bits(),
+            (Machine::Reals, _) => f64::from(bits as i32).to_bits(),
+        }
+    }
+
+    pub(super) fn literal(&mut self, bits: u64) -> Operand {
+        self.literals.push(bits);
+        plain(Table::Literal, self.literals.len() as u32 - 1)
+    }
+
+    pub(super) fn real(&mut self, value: f32) -> Operand {
+        self.literal(self.encode(value.to_bits().into(), Kind::Float))
+    }
+
+    fn push(&mut self, operation: Operation, sources: &[Operand], destination: Operand) {
+        let first_is_scalar = self.machine == Machine::Reals && sources.len() == 2;
+        let sources = sources.to_vec();
+        self.instructions.push(Instruction {
+            operation,
+            lanes: 1,
+            first_is_scalar,
+            sources,
+            destination,
+        });
+    }
+
+    pub(super) fn emit(&mut self, operation: Operation, sources: &[Operand]) -> Operand {
+        let stride = if self.machine == Machine::Words { 4 } else { 1 };
+        let destination = plain(Table::Temporary, self.instructions.len() as u32 * stride);
+        self.push(operation, sources, destination);
+        destination
+    }
+
+    pub fn output(&mut self, component: u32, source: Operand) {
+        self.push(Operation::Mov, &[source], plain(Table::Output, component));
+    }
+
+    /// One operation, and then another on its result.
+    pub(super) fn then(
+        &mut self,
+        first: Operation,
+        sources: &[Operand],
+        next: impl FnOnce(Operand) -> (Operation, [Operand; 2]),
+    ) -> Operand {
+        let (second, sources) = next(self.emit(first, sources));
+        self.emit(second, &sources)
+    }
+
+    fn convert(&mut self, source: Operand, from: Kind, is_signed: bool, to: Scalar) -> Operand {
+        match (from, to.is_float()) {
+            (Kind::Float, false) => self.emit(Operation::FToU, &[source]),
+            (Kind::Int, true) if is_signed => self.emit(Operation::IToF, &[source]),
+            (Kind::Int, true) => self.emit(Operation::UToF, &[source]),
+            (Kind::Bool, is_float) => {
+                let one = if is_float { self.real(1.0) } else { self.literal(1) };
+                self.emit(Operation::And, &[source, one])
+            }
+            _ => source,
+        }
+    }
+
+    pub(super) fn compare_both_ways(
+        &mut self,
+        test: Operation,
+        join: Operation,
+        a: Operand,
+        b: Operand,
+    ) -> Operand {
+        let forwards = self.emit(test, &[a, b]);
+        self.then(test, &[b, a], |backwards| (join, [forwards, backwards]))
+    }
+
+    /// The base of `exp` and `log` is 2 in D3DX and e in MojoShader. Scaling by this suits both.
+    pub(super) fn log_of_two(&mut self) -> Operand {
+        let two = self.real(2.0);
+        self.emit(Operation::Log, &[two])
+    }
+
+    pub(super) fn floor(&mut self, a: Operand) -> Operand {
+        let fraction = self.emit(Operation::Frc, &[a]);
+        self.then(Operation::Neg, &[fraction], |negative| (Operation::Add, [a, negative]))
+    }
+
+    pub(super) fn ceil(&mut self, a: Operand) -> Operand {
+        let negative = self.emit(Operation::Neg, &[a]);
+        self.then(Operation::Frc, &[negative], |fraction| (Operation::Add, [a, fraction]))
+    }
+
+    pub(super) fn truncate(&mut self, a: Operand) -> Operand {
+        let (down, up) = (self.floor(a), self.ceil(a));
+        self.emit(Operation::Cmp, &[a, down, up])
+    }
+
+    /// Half is added away from zero, so that an inexact reciprocal cannot lose a whole one.
+    pub(super) fn quotient(&mut self, a: Operand, b: Operand) -> Operand {
+        let (up, down) = (self.real(0.5), self.real(-0.5));
+        let half = self.emit(Operation::Cmp, &[a, up, down]);
+        let dividend = self.emit(Operation::Add, &[a, half]);
+        let exact =
+            self.then(Operation::Rcp, &[b], |inverse| (Operation::Mul, [inverse, dividend]));
+        self.truncate(exact)
+    }
+}

@@ -1,0 +1,114 @@
+//! An effect's description to its file, with the bytecode of each of its shaders.
+
+mod expression;
+mod fx2;
+mod fx4;
+mod preshader;
+mod recipe;
+
+use ferrofx_base::{CompileFlags, Diagnostic, IdVec, Place};
+use ferrofx_d3d::sm1;
+use ferrofx_ir::effect::{Effect, Number, Program, ProgramId, Value, Variable};
+use ferrofx_ir::types::{Scalar, Type, TypeId, TypeTable};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+type Bytecode = IdVec<ProgramId, Vec<u8>>;
+
+/// The effect's shaders must be optimised and bound.
+pub fn emit_effect(effect: &Effect) -> Result<Vec<u8>> {
+    let bytecode: Bytecode = gather(effect.programs.iter().map(program))?.into();
+    match effect.profile.is_d3d9() {
+        true => fx2::emit(effect, &bytecode),
+        false => fx4::emit(effect, &bytecode),
+    }
+}
+
+/// Unlike `collect`, this allocates once.
+fn gather<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut all = Vec::with_capacity(items.len());
+    for item in items {
+        all.push(item?);
+    }
+    Ok(all)
+}
+
+fn program(program: &Program) -> Result<Vec<u8>> {
+    match program {
+        Program::Compiled(shader) => crate::emit(shader).or_else(|fault| {
+            let may_hoist =
+                shader.profile.is_d3d9() && !shader.flags.contains(CompileFlags::NO_PRESHADER);
+            may_hoist.then(|| preshader::emit(shader)).flatten().unwrap_or(Err(fault))
+        }),
+        Program::Assembly(text, span) => {
+            let assembled = sm1::assemble(text).and_then(|program| {
+                sm1::validate(&program, &sm1::Capabilities::of_model(program.model))?;
+                Ok(program.encode())
+            });
+            assembled.map_err(|mut fault| {
+                fault.place = Place::Source(*span);
+                fault
+            })
+        }
+    }
+}
+
+/// What is inside all the dimensions of an array, and how many of it; 0 if it is no array.
+fn flatten(types: &TypeTable, mut ty: TypeId) -> (TypeId, u32) {
+    let mut elements = 0;
+    while let Type::Array { element, length } | Type::Patch { element, points: length, .. } =
+        types.get(ty)
+    {
+        (ty, elements) = (element, length.saturating_mul(elements.max(1)));
+    }
+    (ty, elements)
+}
+
+/// The scalar types that effects have. `half` is stored as `float`.
+fn stored(scalar: Scalar) -> Option<Scalar> {
+    match scalar {
+        Scalar::Bool | Scalar::Int | Scalar::Uint | Scalar::Float => Some(scalar),
+        Scalar::Half => Some(Scalar::Float),
+        Scalar::Double
+        | Scalar::Min16Float
+        | Scalar::Min10Float
+        | Scalar::Min16Int
+        | Scalar::Min12Int
+        | Scalar::Min16Uint => None,
+    }
+}
+
+fn numbers(values: &[Value]) -> impl Iterator<Item = Number> {
+    values.iter().filter_map(|value| match value {
+        Value::Number(number) => Some(*number),
+        _ => None,
+    })
+}
+
+/// Why a format cannot hold a type.
+#[derive(Clone, Copy)]
+enum Unfit {
+    /// The variable is left out, as it is for another version of Direct3D.
+    Foreign,
+    Type,
+    ObjectInStruct,
+    EmptyStruct,
+    TextureArray,
+}
+
+/// Gives nothing for a variable that is left out.
+fn judge<T>(
+    effect: &Effect,
+    variable: &Variable,
+    ty: std::result::Result<T, Unfit>,
+) -> Result<Option<T>> {
+    let what = match ty {
+        Ok(ty) => return Ok(Some(ty)),
+        Err(Unfit::Foreign) => return Ok(None),
+        Err(Unfit::Type) => "variable of its type",
+        Err(Unfit::ObjectInStruct) => "struct that holds an object",
+        Err(Unfit::EmptyStruct) => "struct without fields",
+        Err(Unfit::TextureArray) => "array of textures",
+    };
+    let message = format!("`{}` cannot be stored: {} has no {what}", variable.name, effect.profile);
+    Err(Diagnostic::error(0, variable.span, message))
+}

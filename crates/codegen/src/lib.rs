@@ -1,0 +1,31 @@
+//! IR to Direct3D bytecode.
+//!
+//! Uses `ir` and `d3d`. It takes a shader that the optimiser has pruned and bound. Each instruction set selects into
+//! the `machine` code that they share, whose passes merge lanes and allocate registers in time linear in the body.
+
+mod container;
+mod effect;
+mod machine;
+mod sm1;
+mod sm4;
+
+pub use effect::emit_effect;
+use ferrofx_base::Diagnostic;
+use ferrofx_d3d::{CompiledShader, Container};
+use ferrofx_ir::Shader;
+
+/// How reflection data names the compiler.
+const CREATOR: &str = concat!("ferrofx ", env!("CARGO_PKG_VERSION"));
+
+/// The bytecode for the shader's profile.
+pub fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
+    if shader.profile.is_d3d9() {
+        return sm1::emit(shader);
+    }
+    let level_9 = shader.profile.is_level_9().then(|| sm1::emit_level_9(shader)).transpose()?;
+    let bytes = container::assemble(shader, &sm4::generate(shader)?, level_9.as_deref())?;
+    if cfg!(debug_assertions) {
+        CompiledShader::read(&Container::read(&bytes)?)?.validate()?;
+    }
+    Ok(bytes)
+}

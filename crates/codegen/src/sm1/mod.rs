@@ -1,0 +1,206 @@
+//! Shader models 1 to 3, and the Direct3D 9 half of `level_9`.
+//!
+//! Here code size is correctness, as each profile has only so many slots and registers. So when the
+//! first [`Plan`] does not fit, leaner ones are tried.
+
+mod bindings;
+mod code;
+mod constant_table;
+mod constants;
+mod fuse;
+mod level9;
+mod literals;
+mod ports;
+mod schedule;
+mod select;
+mod semantics;
+mod swizzles;
+mod uniforms;
+mod write;
+
+use ferrofx_base::{CompileFlags, Diagnostic, Place};
+use ferrofx_base::{Profile, Stage};
+use ferrofx_d3d::sm1::ConstantTable;
+use ferrofx_d3d::sm1::{Program, validate, validate_slots};
+use ferrofx_ir::{ResourceId, ResourceKind, Shader};
+use rustc_hash::FxHashMap;
+
+use self::bindings::{Bindings, Need, needs};
+use self::code::{Code, Target};
+use self::ports::Reuse;
+use self::select::Economy;
+use self::semantics::Ports;
+use self::uniforms::Uniforms;
+use crate::machine;
+
+/// The bytecode of a shader model 1 to 3 profile.
+pub(crate) fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
+    let (mut program, table) = program(shader)?;
+    let too_large =
+        || Diagnostic::error(4506, shader.interface.span, "the constant table is over 128 KB");
+    program.comments.push(table.to_comment().ok_or_else(too_large)?);
+    Ok(program.encode())
+}
+
+/// The code, and the constant table that is not yet in it.
+pub(crate) fn program(shader: &Shader) -> Result<(Program, ConstantTable), Diagnostic> {
+    generate(shader, constants::bind)
+}
+
+/// Registers for the rows that an effect's expression reads, some of them at an index. They are the
+/// expression's own, so no `register()` counts and there are as many as a vertex shader has.
+pub(crate) fn expression_inputs(
+    shader: &Shader,
+    rows: impl Iterator<Item = (ResourceId, u32, bool)>,
+) -> Result<(ConstantTable, FxHashMap<u32, u16>), Diagnostic> {
+    let (interface, types) = (shader.interface.clone(), shader.types.clone());
+    let profile = Profile::new(Stage::Vertex, 3, 0);
+    let mut shader = Shader { profile, interface, types, bodies: Vec::new(), ..*shader };
+    for resource in shader.interface.resources.iter_mut() {
+        if let ResourceKind::ConstantBuffer(buffer) = &mut resource.kind {
+            buffer.variables.iter_mut().for_each(|variable| variable.registers.clear());
+        }
+    }
+    let need = |(buffer, row, is_indexed)| Need {
+        place: code::Place::Uniform { buffer, row },
+        is_indexed,
+    };
+    let needs: Vec<Need> = rows.map(need).collect();
+    let target = Target::new(profile, shader.flags);
+    let (bindings, table) = constants::bind(&Uniforms::new(&shader), target, &needs)?;
+    let registers = bindings.numbers.into_iter().filter_map(|(place, register)| match place {
+        code::Place::Uniform { row, .. } => Some((row, register)),
+        _ => None,
+    });
+    Ok((table, registers.collect()))
+}
+
+/// The body of a `level_9` shader's `Aon9` chunk.
+pub(crate) fn emit_level_9(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
+    let (program, mut chunk) = generate(shader, level9::bind)?;
+    chunk.program = program;
+    Ok(chunk.write())
+}
+
+/// The choices that trade one of a machine's resources for another.
+#[derive(Clone, Copy)]
+struct Plan {
+    economy: Economy,
+    reuse: Reuse,
+    /// Whether to merge scalar instructions, which lengthens the lives of their values.
+    merges: bool,
+    /// The code is reordered if there is one: how many temporaries a batch of texture reads leaves free.
+    spare: Option<u16>,
+}
+
+const PLANS: [Plan; 8] = {
+    let first = Plan { economy: Economy::Instructions, reuse: Reuse(8), merges: true, spare: None };
+    let lean = Plan { economy: Economy::Slots, ..first };
+    [
+        first,
+        lean,
+        Plan { spare: Some(1), ..lean },
+        Plan { spare: Some(2), reuse: Reuse(2), ..lean },
+        Plan { spare: Some(3), reuse: Reuse(2), ..lean },
+        Plan { spare: Some(4), reuse: Reuse(1), ..lean },
+        Plan { spare: Some(6), reuse: Reuse(0), ..lean },
+        Plan { spare: Some(4), reuse: Reuse(0), merges: false, ..lean },
+    ]
+};
+
+/// No plan can save code that is this many times too long.
+const HOPELESS: u32 = 2;
+/// Allocation goes on past a profile's limit, so that too many slots are reported first.
+const TRACED_TEMPORARIES: u32 = 1024;
+
+type Bind<T> = fn(&Uniforms<'_>, Target, &[Need]) -> Result<(Bindings, T), Diagnostic>;
+
+/// The program, and what `bind` says of its registers.
+fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnostic> {
+    let target = Target::new(shader.profile, shader.flags);
+    let (ports, uniforms) = (Ports::new(shader, target)?, Uniforms::new(shader));
+    let body = &shader.bodies[0];
+    let attempt = |plan: Plan| {
+        let mut code = select::select(body, target, plan.economy, &ports, &uniforms)?;
+        arrange(&mut code, target, plan);
+        let temporaries =
+            machine::allocate(&mut code, TRACED_TEMPORARIES, shader.interface.span, || {
+                out_of_temporaries(target)
+            })?;
+        let (bindings, description) = bind(&uniforms, target, &needs(&code))?;
+        let (program, temporaries) =
+            write::program(&code, temporaries, target, shader, &ports, bindings)?;
+        Ok((program, description, temporaries))
+    };
+    let mut faults: Vec<Diagnostic> = Vec::new();
+    for plan in PLANS {
+        let (program, description, temporaries) =
+            attempt(plan).map_err(|fault| explain(vec![fault], shader))?;
+        match check(&program, temporaries, target) {
+            Ok(()) => return Ok((program, description)),
+            Err(fault) => faults.push(fault),
+        }
+        if program.slots().total() > HOPELESS * target.capabilities.slots {
+            break;
+        }
+    }
+    Err(explain(faults, shader))
+}
+
+fn check(program: &Program, temporaries: u32, target: Target) -> Result<(), Diagnostic> {
+    validate_slots(program, &target.capabilities)?;
+    if temporaries > target.capabilities.temporaries.into() {
+        return Err(out_of_temporaries(target));
+    }
+    let is_skipped = target.flags.contains(CompileFlags::SKIP_VALIDATION);
+    if is_skipped { Ok(()) } else { validate(program, &target.capabilities) }
+}
+
+const TOO_MANY_TEMPORARIES: u16 = 4505;
+const READS_TOO_DEEP: u16 = 5775;
+
+/// Of the faults of the plans in turn, the one that best says why none fits.
+fn explain(mut faults: Vec<Diagnostic>, shader: &Shader) -> Diagnostic {
+    // The second plan has the fewest slots. If those fit, something else is the matter.
+    let chain = faults.iter().position(|fault| fault.code == READS_TOO_DEEP);
+    let mut fault = faults.swap_remove(chain.unwrap_or(1).min(faults.len() - 1));
+    if fault.code == READS_TOO_DEEP {
+        fault.code = 5426;
+    }
+    if !matches!(fault.place, Place::Source(_)) {
+        fault.place = shader.interface.span.into();
+    }
+    fault
+}
+
+/// Improves the selected code, and makes it legal but for its registers.
+fn arrange(code: &mut Code, target: Target, plan: Plan) {
+    let capabilities = target.capabilities;
+    fuse::fuse(code, target, plan.economy);
+    if plan.merges {
+        let wishes =
+            target.is_ps_2().then(|| swizzles::Wishes::new(code, capabilities.arbitrary_swizzles));
+        machine::vectorise(code, |node, sources| {
+            wishes.as_ref().is_none_or(|wishes| wishes.agree(node))
+                && ports::stays_cheap(node, sources, target)
+        });
+    }
+    if !capabilities.arbitrary_swizzles {
+        swizzles::pin_lanes(code);
+    }
+    let has_chains = capabilities.limits_dependent_reads
+        && code.nodes.iter().filter(|node| schedule::is_read(node)).count() > 1;
+    if let Some(spare) = plan.spare.or(has_chains.then_some(0)) {
+        let batch =
+            if capabilities.limits_dependent_reads { capabilities.temporaries - spare } else { 1 };
+        schedule::schedule(code, batch.into());
+    }
+    ports::legalise(code, target, plan.reuse);
+}
+
+fn out_of_temporaries(target: Target) -> Diagnostic {
+    let (profile, limit) = (target.profile, target.capabilities.temporaries);
+    let message =
+        format!("the shader needs more than the {limit} temporary registers of {profile}");
+    Diagnostic::error(TOO_MANY_TEMPORARIES, Place::Whole, message)
+}

@@ -1,0 +1,131 @@
+//! Recognises loops that `rep` or `loop` can count by itself.
+
+use ferrofx_d3d::sm1::Comparison;
+use ferrofx_ir::{Body, Op, Operand, Traits, Value};
+
+use super::Selector;
+use super::lanes::value_of;
+use super::stepping::{Counter, Stepping};
+use super::truth::comparison;
+use crate::sm1::code::Place;
+
+/// The most turns of one `rep`.
+pub(super) const TURNS: u32 = 255;
+
+pub(super) enum Count {
+    Fixed(u32),
+    Uniform(Place),
+}
+
+/// A loop that starts by testing a counter.
+pub(super) struct Counted {
+    pub count: Count,
+    /// The `If` of that test, and the `Break` that is all of one arm.
+    pub test: Value,
+    pub exit: Value,
+    /// The counter's `Param`, comparison and increment, if nothing else reads them.
+    pub unused: Option<[Value; 3]>,
+    /// How `aL` stands for the counter, if it does.
+    pub stepping: Option<Stepping>,
+}
+
+/// The loop's first `If`, its `Break`, and whether that is taken when the condition holds.
+fn first_test(body: &Body, opener: Value) -> Option<(Value, Value, bool)> {
+    let is_passed = |op: Op| op == Op::Param || !op.is(Traits::CONTROL | Traits::EFFECT);
+    let test = (opener.0 + 1..).map(Value).find(|&value| !is_passed(body[value].op))?;
+    if body[test].op != Op::If {
+        return None;
+    }
+    let is_constant =
+        |value: &Value| matches!(body[*value].op, Op::Const | Op::Undefined | Op::Nop);
+    [(test, true), (body.else_of(test), false)].into_iter().find_map(|(start, holds)| {
+        let exit = (start.0 + 1..).map(Value).find(|value| !is_constant(value))?;
+        (body[exit].op == Op::Break).then_some((test, exit, holds))
+    })
+}
+
+fn holds(comparison: Comparison, a: f32, b: f32) -> bool {
+    match comparison {
+        Comparison::Greater => a > b,
+        Comparison::Equal => a == b,
+        Comparison::GreaterEqual => a >= b,
+        Comparison::Less => a < b,
+        Comparison::NotEqual => a != b,
+        Comparison::LessEqual => a <= b,
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn counted(&self, opener: Value) -> Option<Counted> {
+        let body = self.body;
+        let (test, exit, mut leaves_if_true) = first_test(body, opener)?;
+        let is_param = |lane: Operand| body.params(opener).any(|param| param == lane.value());
+        let is_settled = |lane: Operand| {
+            lane.value() < opener
+                || is_param(lane)
+                || matches!(body[lane].op, Op::Const | Op::Undefined)
+        };
+        if !body.operands(exit).all(is_settled) {
+            return None;
+        }
+        let mut condition = body.origin(body[test].arg(0), 0);
+        if body[condition].op == Op::Not {
+            condition = body.origin(body[condition].arg(0).through(condition), 0);
+            leaves_if_true = !leaves_if_true;
+        }
+        let compared = comparison(body[condition].op)?;
+        let goes_on = if leaves_if_true { compared.inverse() } else { compared };
+        let sides = [0, 1].map(|at| body.origin(body[condition].arg(at).through(condition), 0));
+        let side = sides.iter().position(|&lane| is_param(lane))?;
+        let (counter, bound) = (sides[side], sides[1 - side]);
+        let first = self.literal(body.incoming(opener, counter.value(), counter.source(0)))?;
+        let (increment, step) = self.step(opener, counter)?;
+        let count = match self.literal(bound) {
+            Some(bound) => {
+                let values = std::iter::successors(Some(first), |value| Some(value + step));
+                let mut values = values.take((TURNS * TURNS) as usize + 1);
+                let order = |value| if side == 0 { (value, bound) } else { (bound, value) };
+                Count::Fixed(
+                    values.position(|value| !holds(goes_on, order(value).0, order(value).1))?
+                        as u32,
+                )
+            }
+            None if (first, step, side, goes_on) == (0.0, 1.0, 0, Comparison::Less) => {
+                let scalar = self.uniform_scalar(bound).filter(|scalar| scalar.is_count())?;
+                Count::Uniform(Place::Count { buffer: scalar.buffer, byte: scalar.byte })
+            }
+            None => return None,
+        };
+        let parts = [counter.value(), condition.value(), increment];
+        let is_private = |part: Value, uses| body[part].ty.lanes() == 1 && self.uses[part] == uses;
+        let stepping = self.stepping(
+            opener,
+            &count,
+            Counter { param: counter.value(), increment, first, step },
+        );
+        let only_counts = is_private(counter.value(), 2) && is_private(increment, 1);
+        let is_unused = (only_counts || stepping.as_ref().is_some_and(|it| it.replaces_counter))
+            && is_private(condition.value(), 1)
+            && body[body[test].arg(0)].op == body[condition].op;
+        Some(Counted { count, test, exit, unused: is_unused.then_some(parts), stepping })
+    }
+
+    pub(super) fn literal(&self, lane: Operand) -> Option<f32> {
+        (self.body[lane].op == Op::Const).then(|| value_of(self.lanes(lane)[0]))?
+    }
+
+    /// The addition by which every turn moves `counter` on, and by how much.
+    fn step(&self, opener: Value, counter: Operand) -> Option<(Value, f32)> {
+        let body = self.body;
+        let inside = (opener.0..body[opener].imm).map(Value);
+        let mut repeats =
+            inside.filter(|&exit| body[exit].op == Op::Continue && body[exit].link() == opener);
+        let next = |exit| body.incoming(exit, counter.value(), counter.source(0));
+        let sum = next(repeats.next()?);
+        if !matches!(body[sum].op, Op::IAdd | Op::FAdd) || repeats.any(|exit| next(exit) != sum) {
+            return None;
+        }
+        let [from, by] = [0, 1].map(|at| body.origin(body[sum].arg(at).through(sum), 0));
+        Some((sum.value(), self.literal(by).filter(|_| from == counter)?))
+    }
+}

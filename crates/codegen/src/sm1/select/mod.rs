@@ -1,0 +1,156 @@
+//! Chooses instructions for the IR. Every lane is a float here: integers are whole ones, and booleans are [`Form`]s.
+
+mod arithmetic;
+mod branches;
+mod control;
+mod counting;
+mod lanes;
+mod lighting;
+mod loops;
+mod masked;
+mod stepping;
+mod texture;
+mod transfer;
+mod truth;
+
+use ferrofx_base::{Diagnostic, IdVec};
+use ferrofx_d3d::sm1::Opcode;
+use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Traits, Value};
+use rustc_hash::FxHashMap;
+
+use self::lanes::{Key, Lanes, ZERO};
+use self::truth::{Form, Truths};
+use super::code::{Code, Target};
+use super::semantics::Ports;
+use super::uniforms::Uniforms;
+use crate::machine::Scalar;
+
+/// Which is saved where fewer instructions take more slots.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Economy {
+    Instructions,
+    Slots,
+}
+
+struct Selector<'a> {
+    body: &'a Body,
+    target: Target,
+    economy: Economy,
+    ports: &'a Ports,
+    uniforms: &'a Uniforms<'a>,
+    code: Code,
+    values: IdVec<Value, Truths>,
+    /// How many operands read each value.
+    uses: IdVec<Value, u32>,
+    /// The instruction being selected.
+    at: Value,
+    /// Results by what made them, each with its arm.
+    known: FxHashMap<Key, (Scalar, u32)>,
+    flow: control::Flow,
+    /// For each output register, the lanes that are written and their values.
+    outputs: Vec<(Mask, Lanes)>,
+}
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+pub(super) fn select(
+    body: &Body,
+    target: Target,
+    economy: Economy,
+    ports: &Ports,
+    uniforms: &Uniforms<'_>,
+) -> Result<Code> {
+    let length = body.insts.len();
+    let mut uses: IdVec<Value, u32> = vec![0; length].into();
+    body.insts.ids().flat_map(|value| body.operands(value)).for_each(|arg| uses[arg.value()] += 1);
+    let mut selector = Selector {
+        body,
+        target,
+        economy,
+        ports,
+        uniforms,
+        code: Code::new(Opcode::Mov.into(), length),
+        values: vec![Truths::numbers([ZERO; 4]); length].into(),
+        uses,
+        at: Value(0),
+        known: FxHashMap::with_capacity_and_hasher(2 * length, Default::default()),
+        flow: control::Flow::new(body),
+        outputs: vec![(Mask::NONE, [ZERO; 4]); ports.outputs.len()],
+    };
+    // Constants are visible everywhere, so even before the place where they stand.
+    for (value, inst) in body.insts.enumerate().filter(|(_, inst)| inst.op == Op::Const) {
+        let bits = |at: usize| body.constant(body.whole(value), at.min(inst.ty.lanes() - 1));
+        let lane = |at| lanes::literal(number(inst.ty.kind(), bits(at).unwrap_or(0)));
+        selector.values[value] = Truths::numbers([0, 1, 2, 3].map(lane));
+    }
+    while (selector.at.0 as usize) < length {
+        if !body.live[selector.at].is_empty() {
+            selector.instruction()?;
+        }
+        selector.at.0 += 1;
+    }
+    selector.write_outputs();
+    Ok(selector.code)
+}
+
+/// The float that stands for a constant of any kind.
+pub(super) fn number(kind: Kind, bits: u64) -> f32 {
+    match kind {
+        Kind::Float => f32::from_bits(bits as u32),
+        Kind::Double => f64::from_bits(bits) as f32,
+        _ => bits as i32 as f32,
+    }
+}
+
+impl Selector<'_> {
+    fn instruction(&mut self) -> Result<()> {
+        let (value, inst) = (self.at, &self.body[self.at]);
+        let live = self.body.live[value];
+        self.values[value] = match inst.op {
+            Op::Nop | Op::Const | Op::Undefined | Op::Handle => return Ok(()),
+            op if op.is(Traits::CONTROL) => return self.control(),
+            _ if self.flow.is_unused_counter(value) => return Ok(()),
+            Op::Output => return self.output(),
+            Op::Discard => return self.discard(),
+            Op::Compose => self.compose(self.body.args(value)),
+            Op::Input => Truths::numbers(self.input()?),
+            Op::LoadConstant | Op::LoadTable => Truths::numbers(self.load()?),
+            op if op.is(Traits::FETCH) => Truths::numbers(self.sample()?),
+            _ if inst.ty.kind() == Kind::Bool => self.logic(live)?,
+            _ => Truths::numbers(self.arithmetic(live)?),
+        };
+        Ok(())
+    }
+
+    /// One place for each of `parts`, which are single lanes.
+    fn compose(&self, parts: &[Operand]) -> Truths {
+        let mut made = Truths::numbers([ZERO; 4]);
+        for (at, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_none()) {
+            let (from, lane) = (&self.values[part.value()], part.source(0));
+            (made.lanes[at], made.forms[at]) = (from.lanes[lane], from.forms[lane]);
+        }
+        made
+    }
+
+    fn truths(&self, operand: Operand) -> Truths {
+        let from = &self.values[operand.value()];
+        let lanes = [0, 1, 2, 3].map(|at| operand.source(at));
+        Truths { lanes: lanes.map(|at| from.lanes[at]), forms: lanes.map(|at| from.forms[at]) }
+    }
+
+    /// The lanes of an operand that is not a boolean.
+    fn lanes(&self, operand: Operand) -> Lanes {
+        let Truths { lanes, forms } = self.truths(operand);
+        debug_assert!(forms == [Form::Number; 4]);
+        lanes
+    }
+
+    fn error(&self, code: u16, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, self.body.span(self.at), message)
+    }
+
+    fn lacks(&self, what: impl std::fmt::Display) -> Diagnostic {
+        let code = if self.target.is_pixel() { 4532 } else { 4533 };
+        self.error(code, format!("{} has no {what}", self.target.profile))
+    }
+}

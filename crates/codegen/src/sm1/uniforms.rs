@@ -1,0 +1,92 @@
+//! Finds the uniform that lies at a place in a constant buffer.
+
+use std::cell::RefCell;
+
+use ferrofx_ir::layout::{Layout, Packing};
+use ferrofx_ir::types::{Scalar, Type};
+use ferrofx_ir::{ResourceId, Shader, Variable};
+
+pub(super) struct Uniforms<'a> {
+    pub shader: &'a Shader,
+    pub layout: RefCell<Layout>,
+    /// Those that hold numbers, by buffer and offset.
+    sorted: Vec<(ResourceId, &'a Variable)>,
+}
+
+/// One number of a uniform.
+#[derive(Clone, Copy)]
+pub(super) struct UniformScalar {
+    pub buffer: ResourceId,
+    pub byte: u32,
+    pub ty: Scalar,
+    /// Whether an index is added to its place at run time.
+    pub is_indexed: bool,
+}
+
+impl UniformScalar {
+    /// Whether an `i#` can hold it.
+    pub(super) fn is_count(&self) -> bool {
+        !self.is_indexed && (self.ty.is_signed_integer() || self.ty.is_unsigned_integer())
+    }
+}
+
+impl<'a> Uniforms<'a> {
+    pub(super) fn new(shader: &'a Shader) -> Self {
+        let packing = if shader.profile.is_d3d9() { Packing::Registers } else { Packing::Constant };
+        let mut sorted = Vec::new();
+        for (id, resource) in shader.interface.resources.enumerate() {
+            let variables =
+                resource.kind.constants().into_iter().flat_map(|buffer| &buffer.variables);
+            sorted.extend(
+                variables.filter(|variable| variable.bytes > 0).map(|variable| (id, variable)),
+            );
+        }
+        sorted.sort_by_key(|&(id, variable)| (id, variable.offset));
+        Uniforms { shader, layout: RefCell::new(Layout::new(packing)), sorted }
+    }
+
+    /// The last uniform that starts at or before `byte`.
+    pub(super) fn variable_at(&self, buffer: ResourceId, byte: u32) -> Option<&'a Variable> {
+        let after =
+            self.sorted.partition_point(|&(id, variable)| (id, variable.offset) <= (buffer, byte));
+        self.sorted[..after].last().filter(|found| found.0 == buffer).map(|found| found.1)
+    }
+
+    pub(super) fn scalar_at(&self, buffer: ResourceId, byte: u32) -> Option<UniformScalar> {
+        let variable = self.variable_at(buffer, byte)?;
+        let (types, mut layout) = (&*self.shader.types, self.layout.borrow_mut());
+        let (mut ty, mut rest) = (variable.ty, byte - variable.offset);
+        while rest < layout.size(types, ty) {
+            match types.get(ty) {
+                Type::Array { element, .. } => {
+                    (ty, rest) = (element, rest % layout.stride(types, element).max(1))
+                }
+                Type::Struct(id) => {
+                    let fields = &types.structs[id].fields;
+                    let index =
+                        (0..fields.len()).rfind(|&index| layout.field(types, id, index) <= rest)?;
+                    (ty, rest) = (fields[index].ty, rest - layout.field(types, id, index));
+                }
+                _ => {
+                    return Some(UniformScalar {
+                        buffer,
+                        byte,
+                        ty: ty.numeric_scalar()?,
+                        is_indexed: false,
+                    });
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether the source gave `scalar`'s uniform a register with this letter.
+    pub(super) fn reserves(&self, scalar: UniformScalar, letter: u8) -> bool {
+        self.variable_at(scalar.buffer, scalar.byte)
+            .is_some_and(|variable| reservation(variable, letter).is_some())
+    }
+}
+
+pub(super) fn reservation(variable: &Variable, letter: u8) -> Option<u32> {
+    variable.registers.iter().find(|register| register.0 == letter).map(|register| register.1)
+}

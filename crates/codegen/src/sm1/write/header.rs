@@ -1,0 +1,310 @@
+//! The `def`s and `dcl`s, and the registers that they name.
+
+use ferrofx_base::{Diagnostic, IdVec, Span};
+use ferrofx_d3d::sm1::{
+    Declaration, Destination, Extra, Instruction, Modifier, Opcode, Register, RegisterFile,
+    ResultFlags, TextureShape, Usage, WriteMask,
+};
+use ferrofx_ir::types::Dimension;
+use ferrofx_ir::{Kind, Mask, Op, ResourceId, Shader, TableId, View};
+use smallvec::SmallVec;
+
+use super::Pending;
+use crate::machine::{AddressId, File};
+use crate::sm1::bindings::Bindings;
+use crate::sm1::code::{Code, Place, Target};
+use crate::sm1::literals::{Pool, Request};
+use crate::sm1::select::number;
+use crate::sm1::semantics::{Port, Ports};
+
+/// The terms that shader model 2's `sincos` must be given, as Direct3D's documentation lists them.
+const SERIES: [[f32; 4]; 2] = [
+    [-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68],
+    [-0.020_833_334, -0.125, 1.0, 0.5],
+];
+
+pub(super) struct Header<'a> {
+    target: Target,
+    shader: &'a Shader,
+    bindings: Bindings,
+    pub registers: IdVec<AddressId, Register>,
+    pub point_size: Option<Register>,
+    definitions: Vec<Instruction>,
+    declarations: Vec<Instruction>,
+}
+
+fn declaration(register: Register, mask: Mask, declaration: Declaration) -> Instruction {
+    let destination = Destination::new(register, WriteMask(mask.0));
+    Instruction::new(Opcode::Dcl, Some(destination), &[]).with(Extra::Declaration(declaration))
+}
+
+/// The lanes that the code reads of each address.
+fn lanes_read(code: &Code) -> IdVec<AddressId, Mask> {
+    let mut read: IdVec<AddressId, Mask> = vec![Mask::NONE; code.addresses.len()].into();
+    for node in &code.nodes {
+        for source in code.sources_of(node) {
+            if let File::Fixed(id) = source.file {
+                source
+                    .read(node.mask)
+                    .iter()
+                    .for_each(|at| read[id] |= Mask::lane(source.lanes[at] as usize));
+            }
+        }
+    }
+    read
+}
+
+impl<'a> Header<'a> {
+    pub(super) fn new(
+        code: &Code,
+        target: Target,
+        shader: &'a Shader,
+        ports: &Ports,
+        bindings: Bindings,
+    ) -> Result<Self, Diagnostic> {
+        let registers = IdVec::with_capacity(code.addresses.len());
+        // The whole program will be appended to these.
+        let definitions = Vec::with_capacity(code.nodes.len() * 5 / 4 + code.addresses.len() + 8);
+        let declarations = Vec::with_capacity(code.addresses.len());
+        let mut header = Header {
+            target,
+            shader,
+            bindings,
+            registers,
+            point_size: None,
+            definitions,
+            declarations,
+        };
+        let read = lanes_read(code);
+        let mut input_lanes = vec![Mask::NONE; ports.inputs.len()];
+        for (id, address) in code.addresses.enumerate() {
+            if let Place::Input(port) = address.register {
+                input_lanes[usize::from(port)] |= read[id];
+            }
+        }
+        let inputs = header.declare_inputs(&ports.inputs, &input_lanes)?;
+        let outputs = header.declare_outputs(&ports.outputs)?;
+        for (id, address) in code.addresses.enumerate() {
+            let register = match address.register {
+                Place::Input(port) => inputs[usize::from(port)],
+                Place::Output(port) => outputs[usize::from(port)],
+                _ if read[id].is_empty() => Register::ADDRESS,
+                place => header.bind(place.base(code).unwrap_or(place))?,
+            };
+            header.registers.push(register);
+        }
+        Ok(header)
+    }
+
+    fn too_many(&self, code: u16, what: &str, limit: u16) -> Diagnostic {
+        let message = format!(
+            "the shader needs more than the {limit} {what} registers of {}",
+            self.target.profile
+        );
+        Diagnostic::error(code, Span::NONE, message)
+    }
+
+    fn declare_inputs(
+        &mut self,
+        ports: &[Port],
+        read: &[Mask],
+    ) -> Result<Vec<Register>, Diagnostic> {
+        let (mut registers, mut count) = (Vec::with_capacity(ports.len()), 0);
+        let limit = if self.target.is_pixel() { 10 } else { 16 };
+        for (port, &read) in ports.iter().zip(read) {
+            let register = if port.is_counted {
+                Register { index: count, ..port.register }
+            } else {
+                port.register
+            };
+            registers.push(register);
+            if read.is_empty() {
+                continue;
+            }
+            count += u16::from(port.is_counted);
+            if count > limit {
+                return Err(self.too_many(4506, "input", limit));
+            }
+            let mask = match register {
+                Register::PIXEL_POSITION if read.0 > 3 => {
+                    return Err(Diagnostic::error(5631, Span::NONE, "`VPOS` has only x and y"));
+                }
+                _ if register.is_scalar() || !self.target.is_pixel() => Mask::ALL,
+                _ if self.target.is_ps_2() => Mask::first(read.iter().last().unwrap_or(0) + 1),
+                _ => read,
+            };
+            let mut line = declaration(register, mask, port.declaration);
+            line.destination
+                .iter_mut()
+                .for_each(|it| it.flags.set(ResultFlags::CENTROID, port.is_centroid));
+            self.declarations.push(line);
+        }
+        Ok(registers)
+    }
+
+    fn declare_outputs(&mut self, ports: &[Port]) -> Result<Vec<Register>, Diagnostic> {
+        const LIMIT: u16 = 12;
+        let mut registers: Vec<Register> = ports.iter().map(|port| port.register).collect();
+        let declared =
+            ports.iter().enumerate().filter(|(_, port)| port.is_counted && !port.lanes.is_empty());
+        for (index, (at, port)) in (0..).zip(declared) {
+            if index >= LIMIT {
+                return Err(self.too_many(4507, "output", LIMIT));
+            }
+            let register = Register { index, ..port.register };
+            let is_size = port.declaration == Declaration::Semantic(Usage::PointSize, 0);
+            self.point_size = self.point_size.or(is_size.then_some(register));
+            self.declarations.push(declaration(
+                register,
+                if is_size { Mask::ALL } else { port.lanes },
+                port.declaration,
+            ));
+            registers[at] = register;
+        }
+        Ok(registers)
+    }
+
+    /// The register of a constant or sampler. One that the shader supplies itself is defined here.
+    fn bind(&mut self, place: Place) -> Result<Register, Diagnostic> {
+        let known = self.bindings.numbers.get(&place).copied();
+        let (file, index) = match place {
+            Place::Flag { .. } => (RegisterFile::Boolean, known),
+            Place::Count { .. } => (RegisterFile::Integer, known),
+            Place::Turns { count, first, step } => {
+                let index = self.bindings.integers.take(1, Span::NONE)?;
+                self.define(
+                    Opcode::DefI,
+                    Register::new(RegisterFile::Integer, index),
+                    [count, first, step, 0].map(u32::from),
+                );
+                (RegisterFile::Integer, Some(index))
+            }
+            Place::Series(which) => (
+                RegisterFile::Constant,
+                Some(self.define_row(SERIES[usize::from(which)].map(f32::to_bits))?),
+            ),
+            Place::Table(table) => (RegisterFile::Constant, Some(self.define_table(table, known)?)),
+            Place::Sampler { texture, .. } => {
+                let shape = Declaration::Sampler(self.shape(texture)?);
+                self.declarations.extend(known.map(|index| {
+                    declaration(Register::new(RegisterFile::Sampler, index), Mask::ALL, shape)
+                }));
+                (RegisterFile::Sampler, known)
+            }
+            _ => (RegisterFile::Constant, known),
+        };
+        let unbound = || {
+            Diagnostic::not_implemented(
+                Span::NONE,
+                format_args!("this kind of uniform in {}", self.target.profile),
+            )
+        };
+        Ok(Register::new(file, index.ok_or_else(unbound)?))
+    }
+
+    fn shape(&self, texture: ResourceId) -> Result<TextureShape, Diagnostic> {
+        let texture = &self.shader.interface.resources[texture];
+        match texture.kind.view() {
+            Some(View::Typed {
+                dimension: Dimension::Texture1D | Dimension::Texture2D, ..
+            }) => Ok(TextureShape::Flat),
+            Some(View::Typed { dimension: Dimension::Texture3D, .. }) => Ok(TextureShape::Volume),
+            Some(View::Typed { dimension: Dimension::Cube, .. }) => Ok(TextureShape::Cube),
+            _ => Err(Diagnostic::error(
+                4532,
+                texture.span,
+                format!("{} has no such kind of texture", self.target.profile),
+            )),
+        }
+    }
+
+    fn define(&mut self, opcode: Opcode, register: Register, words: [u32; 4]) {
+        let destination = Destination::new(register, WriteMask::ALL);
+        self.definitions
+            .push(Instruction::new(opcode, Some(destination), &[]).with(Extra::Literal(words)));
+    }
+
+    fn define_at(&mut self, index: u16, words: [u32; 4]) -> Result<(), Diagnostic> {
+        if words.iter().any(|&bits| !f32::from_bits(bits).is_finite()) {
+            let message = format!("{} has no infinite or NaN literals", self.target.profile);
+            return Err(Diagnostic::error(4579, Span::NONE, message));
+        }
+        self.define(Opcode::Def, Register::new(RegisterFile::Constant, index), words);
+        Ok(())
+    }
+
+    fn define_row(&mut self, words: [u32; 4]) -> Result<u16, Diagnostic> {
+        let index = self.bindings.constants.take(1, Span::NONE)?;
+        self.define_at(index, words).map(|()| index)
+    }
+
+    /// A table may have its registers already, and may even be defined.
+    fn define_table(&mut self, table: TableId, known: Option<u16>) -> Result<u16, Diagnostic> {
+        let body = &self.shader.bodies[0];
+        let rows = &body.tables[table].rows;
+        let first = known
+            .map_or_else(|| self.bindings.constants.take(rows.len() as u32, Span::NONE), Ok)?;
+        self.bindings.numbers.insert(Place::Table(table), first);
+        let register = Register::new(RegisterFile::Constant, first);
+        if self
+            .definitions
+            .iter()
+            .all(|line| line.destination.is_none_or(|it| it.register != register))
+        {
+            let load =
+                body.insts.iter().find(|inst| inst.op == Op::LoadTable && inst.table() == table);
+            let kind = load.map_or(Kind::Float, |load| load.ty.kind());
+            for (index, row) in (first..).zip(rows) {
+                self.define_at(index, row.map(|bits| number(kind, bits.into()).to_bits()))?;
+            }
+        }
+        Ok(first)
+    }
+
+    /// Packs the literals that `lines` read, and points the sources at them.
+    pub(super) fn define_literals(
+        &mut self,
+        lines: &mut [Instruction],
+        mut pending: Vec<Pending>,
+    ) -> Result<(), Diagnostic> {
+        let width = |pending: &Pending| {
+            pending.1.iter().map(|(_, request)| request.distinct()).sum::<usize>()
+        };
+        pending.sort_by_cached_key(|pending| std::cmp::Reverse(width(pending)));
+        let (mut pool, mut indices) = (Pool::default(), Vec::new());
+        for (line, sources) in pending {
+            let requests: SmallVec<[Request; 4]> = sources.iter().map(|source| source.1).collect();
+            let apart = || {
+                Diagnostic::error(
+                    5213,
+                    Span::NONE,
+                    "an instruction's literals do not fit one register",
+                )
+            };
+            let (row, readings) = pool.add(&requests, self.target).ok_or_else(apart)?;
+            if row == indices.len() {
+                indices.push(self.bindings.constants.take(1, Span::NONE)?);
+            }
+            for ((index, _), reading) in sources.into_iter().zip(readings) {
+                let source = &mut lines[line].sources[index];
+                (source.register.index, source.swizzle) = (indices[row], reading.swizzle);
+                source.modifier =
+                    if reading.is_negated { Modifier::Negate } else { Modifier::None };
+            }
+        }
+        indices.into_iter().zip(pool.rows).try_for_each(|(index, row)| {
+            self.define_at(index, row.0.map(Option::unwrap_or_default))
+        })
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Instruction> {
+        let file_rank = |file| {
+            [RegisterFile::Sampler, RegisterFile::Output].iter().position(|&other| other == file)
+        };
+        self.declarations.sort_by_key(|line| {
+            line.destination.map(|it| (file_rank(it.register.file), it.register))
+        });
+        self.definitions.append(&mut self.declarations);
+        self.definitions
+    }
+}

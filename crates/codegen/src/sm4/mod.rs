@@ -1,0 +1,74 @@
+//! IR to the code of shader models 4 to 5.1.
+
+mod combine;
+mod declare;
+mod expand;
+mod linkage;
+mod op;
+mod select;
+mod tables;
+mod tidy;
+mod write;
+
+use ferrofx_base::Diagnostic;
+use ferrofx_d3d::sm4::Program;
+use ferrofx_ir::{Body, Shader};
+
+use self::op::Code;
+use self::tables::Tables;
+use crate::machine;
+
+/// Temporary registers in one body, indexable ones included.
+const TEMPS: u32 = 4096;
+/// Levels of flow control.
+const NESTING: usize = 64;
+
+/// A body whose registers are allocated.
+struct Compiled<'a> {
+    body: &'a Body,
+    code: Code,
+    temps: u32,
+}
+
+pub(crate) fn generate(shader: &Shader) -> Result<Program, Diagnostic> {
+    let expanded = shader.bodies.iter().map(|body| expand::expand(body, shader.profile));
+    let expanded = expanded.collect::<Result<Vec<_>, _>>()?;
+    let mut tables = Tables::default();
+    let compiled = expanded.iter().map(|body| compile(shader, body, &mut tables));
+    let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
+
+    let mut program = Program::new(shader.profile.stage, shader.profile.version);
+    program.reserve(compiled.iter().map(|body| body.code.nodes.len() + 32).sum());
+    declare::shader(&mut program, shader, &compiled, tables.rows)?;
+    let (mut calls, declarations) = (linkage::Calls::default(), program.statements().len());
+    for body in &compiled {
+        declare::body(&mut program, shader, body);
+        write::write(&mut program, shader, body, 0..body.code.nodes.len(), &mut calls);
+    }
+    calls.finish(&mut program, shader, declarations);
+    Ok(program)
+}
+
+fn compile<'a>(
+    shader: &Shader,
+    body: &'a Body,
+    tables: &mut Tables,
+) -> Result<Compiled<'a>, Diagnostic> {
+    let mut code = select::select(shader, body, tables)?;
+    combine::combine(&mut code, shader.profile);
+    machine::vectorise(&mut code, |_, _| true);
+    let indexable = body.locals.iter().fold(0u32, |sum, local| sum.saturating_add(local.length));
+    let too_many = || {
+        let message = format!("the shader needs more than {TEMPS} temporary registers");
+        Diagnostic::error(4505, shader.interface.span, message)
+            .with_help("each element of an array that is indexed at run time takes one")
+    };
+    let room = TEMPS.checked_sub(indexable).ok_or_else(too_many)?;
+    let temps = machine::allocate(&mut code, room, shader.interface.span, too_many)?;
+    machine::drop_repeated_moves(&mut code, temps);
+    if tidy::tidy(&mut code) > NESTING {
+        let message = format!("flow control is nested more than {NESTING} levels deep");
+        return Err(Diagnostic::error(3528, shader.interface.span, message));
+    }
+    Ok(Compiled { body, code, temps })
+}

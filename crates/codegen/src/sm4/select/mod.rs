@@ -1,0 +1,194 @@
+//! Chooses an instruction for each operation, one by one. Fusing them is left to `combine`.
+//!
+//! Constants, inputs, swizzles, negations and vector constructors make no code: each IR lane is just remembered as
+//! the `Scalar` that holds it.
+
+mod arithmetic;
+mod control;
+mod doubles;
+mod held;
+mod memory;
+mod operands;
+mod ports;
+mod textures;
+
+use ferrofx_base::{Diagnostic, IdVec, Profile, Stage};
+use ferrofx_d3d::sm4::{Opcode, Traits};
+use ferrofx_ir::{self as ir, Body, Kind, Local, Mask, Operand, ResourceId, Shader, Value};
+use rustc_hash::FxHashMap;
+
+use self::held::{Held, Lanes};
+pub(super) use self::memory::without_result;
+use super::declare;
+use super::op::{Code, Controls, Node, Op};
+use super::tables::Tables;
+use crate::machine::{AddressId, Role, Rules, Source, Var};
+
+struct Selector<'a> {
+    shader: &'a Shader,
+    body: &'a Body,
+    profile: Profile,
+    /// In the order of their registers.
+    group_shared: Vec<ResourceId>,
+    /// The register of each local. Those that were pruned have none.
+    locals: Vec<u32>,
+    /// The first row and lane of each of the body's tables in the immediate constant buffer.
+    tables: Vec<(u32, u8)>,
+    code: Code,
+    /// For a double, the low words.
+    values: IdVec<Value, Held>,
+    high_words: FxHashMap<Value, Lanes>,
+    /// The `Status` of each fetch that has one.
+    statuses: FxHashMap<Value, Value>,
+    /// What was lately moved into temporaries, in the arms that are open.
+    moved: Vec<operands::Moved>,
+    /// The length of `moved` at the start of each open construct.
+    arm_starts: Vec<usize>,
+    current: Value,
+    error: Option<Diagnostic>,
+}
+
+pub(super) fn select(
+    shader: &Shader,
+    body: &Body,
+    tables: &mut Tables,
+) -> Result<Code, Diagnostic> {
+    let statuses = body.insts.enumerate().filter(|(_, inst)| inst.op == ir::Op::Status);
+    let number =
+        |next: &mut u32, local: &Local| Some(std::mem::replace(next, *next + local.length.min(1)));
+    let mut selector = Selector {
+        shader,
+        body,
+        profile: shader.profile,
+        tables: body.tables.iter().map(|table| tables.add(table)).collect(),
+        locals: body.locals.iter().scan(0, number).collect(),
+        group_shared: declare::group_shared(shader).map(|(id, _)| id).collect(),
+        code: Code::new(Opcode::Mov.into(), body.insts.len()),
+        values: vec![Held::UNDEFINED; body.insts.len()].into(),
+        high_words: FxHashMap::default(),
+        statuses: statuses.map(|(status, inst)| (inst.arg(0).value(), status)).collect(),
+        moved: Vec::new(),
+        arm_starts: Vec::new(),
+        current: Value(0),
+        error: None,
+    };
+    for value in body.insts.ids() {
+        selector.current = value;
+        selector.instruction(value);
+    }
+    selector.error.map_or(Ok(selector.code), Err)
+}
+
+impl Selector<'_> {
+    fn instruction(&mut self, value: Value) {
+        use ir::Op::*;
+        let (inst, live) = (&self.body[value], self.body.live[value]);
+        self.values[value] = match inst.op {
+            Nop | Undefined | Handle | Status | Param | Result => return,
+            op if op.is(ir::Traits::CONTROL) => return self.control(value),
+            _ if self.involves_doubles(inst) => return self.double(value),
+            Const => self.constant(value),
+            Compose => {
+                std::array::from_fn(|at| inst.arg(at).get().and_then(|lane| self.scalar(lane)))
+                    .into()
+            }
+            Input => self.input(inst),
+            Builtin => self.builtin(inst.builtin()),
+            ClassOf | Instance => self.interface_slot(inst),
+            EvalCentroid | EvalSample | EvalSnapped => self.evaluate(inst, live),
+            Output => return self.output(inst),
+            LoadLocal => self.load_local(inst, live),
+            StoreLocal => return self.store_local(inst),
+            LoadTable => self.load_table(inst),
+            LoadConstant => self.load_constant(inst, live),
+            LoadRaw | LoadStructured => self.load_buffer(value),
+            StoreRaw | StoreStructured | StoreTexel => return self.store(value),
+            Atomic => self.atomic(inst),
+            CounterIncrement => self.counter(Opcode::ImmAtomicAlloc, inst),
+            CounterDecrement => self.counter(Opcode::ImmAtomicConsume, inst),
+            LoadTexel => self.load_texel(inst, live),
+            Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero => {
+                self.sample(value)
+            }
+            Gather | GatherCompare => self.gather(value),
+            QueryLod => self.query_lod(inst, live),
+            QuerySize | QueryLength | QuerySamples | SamplePosition => self.query(inst, live),
+            Barrier | Discard | Emit | Cut | Print | Abort => return self.effect(value),
+            _ => self.arithmetic(inst, live),
+        };
+    }
+
+    fn constant(&self, value: Value) -> Held {
+        let (whole, is_bool) = (self.body.whole(value), self.body[value].ty.kind() == Kind::Bool);
+        let mut lanes = [0; 4];
+        for (at, lane) in lanes.iter_mut().enumerate().take(whole.width()) {
+            let bits = self.body.constant(whole, at).unwrap_or(0) as u32;
+            *lane = if is_bool { bits.wrapping_neg() } else { bits };
+        }
+        Held::literal(lanes)
+    }
+
+    /// A node for the current instruction, which is refused if the profile lacks the opcode.
+    fn node(&mut self, op: impl Into<Op>, rules: Rules) -> Node {
+        let mut op: Op = op.into();
+        let info = op.opcode.info();
+        let is_misplaced =
+            info.traits.contains(Traits::PIXEL) && self.profile.stage != Stage::Pixel;
+        if info.since > self.profile.version || is_misplaced {
+            self.refuse(info.mnemonic);
+        }
+        let inst = &self.body[self.current];
+        op.controls.set(Controls::PRECISE, inst.is_precise() && inst.op.is(ir::Traits::FLOAT));
+        Node::new(op, Role::Compute, rules)
+    }
+
+    fn compute(&mut self, op: impl Into<Op>, rules: Rules, mask: Mask, sources: &[Source]) -> Held {
+        let node = self.node(op, rules);
+        Held::vars(self.code.compute(node, mask, sources))
+    }
+
+    /// The second destination of the last node, which must be an `EFFECT` so that the two stay together.
+    fn partner(&mut self, mask: Mask) -> [Var; 4] {
+        let first = self.code.nodes[self.code.nodes.len() - 1];
+        // Reading the first destination keeps the two apart, even if nothing else uses it.
+        let held = Held::vars(first.results).source(first.mask).at(first.mask);
+        let rules = Rules::EFFECT | Rules::KEEPS_SOURCES;
+        self.code.compute(
+            Node::new(first.op.with(Controls::PARTNER), Role::Compute, rules),
+            mask,
+            &[held],
+        )
+    }
+
+    /// An instruction that writes the lanes `mask` of `target`.
+    fn write(
+        &mut self,
+        op: Opcode,
+        rules: Rules,
+        target: AddressId,
+        mask: Mask,
+        sources: &[Source],
+    ) {
+        let mut node = self.node(op, rules);
+        (node.target, node.mask) = (Some(target), mask);
+        self.code.push(node, sources);
+    }
+
+    #[cold]
+    fn refuse(&mut self, what: &str) {
+        let message =
+            format!("cannot map this expression to {}, which has no `{what}`", self.profile);
+        self.fail(4532, message);
+    }
+
+    #[cold]
+    fn fail(&mut self, code: u16, message: impl Into<String>) {
+        let span = self.body.span(self.current);
+        self.error.get_or_insert_with(|| Diagnostic::error(code, span, message));
+    }
+
+    /// The value of `operand`, if it is one constant lane.
+    fn literal(&self, operand: Operand) -> Option<u32> {
+        self.body.constant(operand, 0).map(|bits| bits as u32)
+    }
+}

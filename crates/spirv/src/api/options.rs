@@ -1,0 +1,145 @@
+//! What the caller chooses about a SPIR-V module.
+
+use crate::{Attribute, BindingMap, FixedFunction};
+
+/// How to write SPIR-V. The default suits Vulkan 1.1 and keeps all of Direct3D's rules.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    pub environment: Environment,
+    /// The entry point's name in the module, if not `main`.
+    pub entry_point: Option<String>,
+    /// Where each register is bound. Without a map, the set is the register's space, and the
+    /// binding is `first_binding + 5 * index + class`, with the classes numbered as in
+    /// [`RegisterClass`](crate::RegisterClass).
+    pub bindings: Option<BindingMap>,
+    /// Moves the default bindings, so that the stages of a pipeline can stay apart.
+    pub first_binding: u32,
+    /// What a read-only raw or structured buffer becomes.
+    pub raw_srvs: BufferKind,
+    /// What a writable raw or structured buffer becomes.
+    pub raw_uavs: BufferKind,
+    /// What a UAV's counter becomes.
+    pub counters: BufferKind,
+    pub uav_formats: UavFormats,
+    /// The device has `robustBufferAccess2` and `robustImageAccess2` on, so the module needs no
+    /// range checks of its own on buffers and images.
+    pub robust_device: bool,
+    /// Multiplies as IEEE 754 does in shader models 1 to 3, where zero times anything is otherwise zero.
+    pub ieee_multiplication: bool,
+    /// What the device lacks.
+    pub missing: Features,
+    /// Leaves out names and source lines.
+    pub strip_debug: bool,
+    /// The inputs of the next stage. With them, outputs go to the locations of the inputs with
+    /// their semantics, and inputs that nothing feeds get Direct3D 9's defaults. Shader models 1
+    /// to 3 link this way; later ones link by register, which needs no list.
+    pub next_stage: Option<Vec<Attribute>>,
+    /// In shader models 1 to 3, takes each location from the register, as later models do.
+    /// Otherwise it follows from the semantic, so that most shaders link without `next_stage`.
+    pub locations_by_register: bool,
+    /// Sends `SV_Target1` to the second blend source of attachment 0.
+    pub dual_source_blending: bool,
+    /// For each render target, the component of the shader's output that each channel takes.
+    pub output_swizzles: Vec<[u8; 4]>,
+    /// Puts the origin of `SV_Position` at the lower left, for OpenGL.
+    pub origin_lower_left: bool,
+    pub transform_feedback: Option<TransformFeedback>,
+    /// Repeats the hull shader's settings in a domain shader, where OpenGL and Metal want them.
+    pub tessellator: Option<Tessellator>,
+    pub fixed_function: FixedFunction,
+}
+
+/// What will read the module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Environment {
+    /// SPIR-V 1.3.
+    #[default]
+    Vulkan1_1,
+    /// SPIR-V 1.0.
+    Vulkan1_0,
+    /// SPIR-V 1.0 for OpenGL 4.5. It has no sets, its counters are atomic counters, and the map
+    /// must join each texture to its sampler.
+    OpenGl,
+}
+
+/// The descriptor behind a buffer that has no format in Direct3D.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BufferKind {
+    #[default]
+    Storage,
+    /// A texel buffer of `R32_UINT`.
+    Texel,
+}
+
+/// The image format of a typed UAV, which HLSL does not state. One with atomics is always `R32`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UavFormats {
+    /// Any view can be bound. Loads need `shaderStorageImageReadWithoutFormat`.
+    #[default]
+    Unknown,
+    /// `R32` for a UAV that is read, as Direct3D 11.0 demands.
+    R32WhenRead,
+    /// The widest format of the declared texel: `Rgba32f` for `float4`, `R8` for `unorm float`.
+    Declared,
+}
+
+bitflags::bitflags! {
+    /// Optional parts of Vulkan. A shader that cannot do without a missing one is refused.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Features: u32 {
+        /// Without it, a discarded pixel runs to the end with its stores masked, and is then killed.
+        const DEMOTE_TO_HELPER = 1 << 0;
+        /// Without it, `SV_VertexID` and `SV_InstanceID` include the draw's base.
+        const DRAW_PARAMETERS = 1 << 1;
+        const DESCRIPTOR_INDEXING = 1 << 2;
+        const STENCIL_EXPORT = 1 << 3;
+        /// Layer and viewport outputs in vertex and domain shaders.
+        const VIEWPORT_INDEX_LAYER = 1 << 4;
+        const FRAGMENT_INTERLOCK = 1 << 5;
+        const FLOAT64 = 1 << 6;
+        /// Without it, coarse and fine derivatives are both the driver's default kind.
+        const DERIVATIVE_CONTROL = 1 << 7;
+    }
+}
+
+/// Direct3D's stream output.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TransformFeedback {
+    /// In the order of their places in the buffers.
+    pub elements: Vec<FeedbackElement>,
+    /// Each buffer's stride in bytes. A buffer without one is packed tightly.
+    pub strides: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FeedbackElement {
+    pub stream: u32,
+    /// `None` leaves a gap.
+    pub semantic: Option<String>,
+    pub semantic_index: u32,
+    pub first_component: u8,
+    pub component_count: u8,
+    pub buffer: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tessellator {
+    pub spacing: Spacing,
+    pub output: TessellatorOutput,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spacing {
+    Equal,
+    FractionalOdd,
+    FractionalEven,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TessellatorOutput {
+    Points,
+    Lines,
+    Clockwise,
+    Counterclockwise,
+}

@@ -1,0 +1,341 @@
+//! Arithmetic, with Direct3D's answers where SPIR-V leaves the result undefined.
+
+use ferrofx_ir::{Derivative, Flags, Inst, Kind, Op, Operand, Precision};
+use spirv::{Capability, Decoration, GLOp, Op as Spv};
+
+use crate::Features;
+use crate::emitter::{Emitter, shape};
+use crate::value::{Lanes, Num, Shape, Val};
+use crate::writer::Writer;
+
+const SHIFT_MASK: u32 = 31;
+const TWO_TO_31: f64 = 2_147_483_648.0;
+
+enum Direct {
+    Core(Spv),
+    Glsl(GLOp),
+}
+
+/// The one instruction that does an operation exactly, if there is one.
+fn direct(op: Op, kind: Kind) -> Option<Direct> {
+    use Direct::{Core, Glsl};
+    Some(match op {
+        Op::Select => Core(Spv::Select),
+        Op::FNeg => Core(Spv::FNegate),
+        Op::FAbs => Glsl(GLOp::FAbs),
+        Op::Fma => Glsl(GLOp::Fma),
+        Op::FMin => Glsl(GLOp::NMin),
+        Op::FMax => Glsl(GLOp::NMax),
+        Op::Rsq => Glsl(GLOp::InverseSqrt),
+        Op::Sqrt => Glsl(GLOp::Sqrt),
+        Op::Exp2 => Glsl(GLOp::Exp2),
+        Op::Log2 => Glsl(GLOp::Log2),
+        Op::Sin => Glsl(GLOp::Sin),
+        Op::Cos => Glsl(GLOp::Cos),
+        Op::Frac => Glsl(GLOp::Fract),
+        Op::Floor => Glsl(GLOp::Floor),
+        Op::Ceil => Glsl(GLOp::Ceil),
+        Op::Trunc => Glsl(GLOp::Trunc),
+        Op::RoundEven => Glsl(GLOp::RoundEven),
+        Op::FEq => Core(Spv::FOrdEqual),
+        Op::FNe => Core(Spv::FUnordNotEqual),
+        Op::FLt => Core(Spv::FOrdLessThan),
+        Op::FGe => Core(Spv::FOrdGreaterThanEqual),
+        Op::INeg => Core(Spv::SNegate),
+        Op::IAdd => Core(Spv::IAdd),
+        Op::IMul => Core(Spv::IMul),
+        Op::SMin => Glsl(GLOp::SMin),
+        Op::SMax => Glsl(GLOp::SMax),
+        Op::UMin => Glsl(GLOp::UMin),
+        Op::UMax => Glsl(GLOp::UMax),
+        Op::And if kind == Kind::Bool => Core(Spv::LogicalAnd),
+        Op::Or if kind == Kind::Bool => Core(Spv::LogicalOr),
+        Op::Xor if kind == Kind::Bool => Core(Spv::LogicalNotEqual),
+        Op::Not if kind == Kind::Bool => Core(Spv::LogicalNot),
+        Op::And => Core(Spv::BitwiseAnd),
+        Op::Or => Core(Spv::BitwiseOr),
+        Op::Xor => Core(Spv::BitwiseXor),
+        Op::Not => Core(Spv::Not),
+        Op::IEq => Core(Spv::IEqual),
+        Op::INe => Core(Spv::INotEqual),
+        Op::SLt => Core(Spv::SLessThan),
+        Op::SGe => Core(Spv::SGreaterThanEqual),
+        Op::ULt => Core(Spv::ULessThan),
+        Op::UGe => Core(Spv::UGreaterThanEqual),
+        Op::CountBits => Core(Spv::BitCount),
+        Op::FirstBitLow => Glsl(GLOp::FindILsb),
+        Op::ReverseBits => Core(Spv::BitReverse),
+        Op::SToF => Core(Spv::ConvertSToF),
+        Op::UToF => Core(Spv::ConvertUToF),
+        Op::FConvert => Core(Spv::FConvert),
+        _ => return None,
+    })
+}
+
+impl Emitter<'_> {
+    pub fn arithmetic(&mut self, inst: &Inst) -> Val {
+        let args = self.body.args(self.at);
+        let shape = shape(inst.ty);
+        let result = match inst.op {
+            Op::Bitcast => return self.operand_as(args[0], shape.num),
+            Op::FAdd | Op::FMul | Op::FDiv | Op::FMad | Op::Dot => self.fusable(inst, args),
+            Op::Shl => self.shift(Spv::ShiftLeftLogical, args),
+            Op::SShr => self.shift(Spv::ShiftRightArithmetic, args),
+            Op::UShr => self.shift(Spv::ShiftRightLogical, args),
+            Op::SDiv | Op::SRem | Op::UDiv | Op::URem => self.divide(inst.op, args),
+            Op::UBitExtract | Op::SBitExtract | Op::BitInsert => self.bit_field(inst.op, args),
+            Op::DerivX | Op::DerivY => self.derivative(inst),
+            op => {
+                let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();
+                let ids: [_; 3] = std::array::from_fn(|at| args.get(at).map_or(0, |arg| arg.id));
+                match direct(op, inst.ty.kind()) {
+                    Some(Direct::Core(op)) => self.w.op(op, shape, &ids[..args.len()]),
+                    Some(Direct::Glsl(op)) => self.w.glsl(op, &args),
+                    None => expand(&mut self.w, op, shape, &args).unwrap_or_else(|| {
+                        self.fail(format!("not implemented: `{}` in SPIR-V", op.info().name));
+                        self.w.zero(shape)
+                    }),
+                }
+            }
+        };
+        if shape.num == Num::Float && inst.flags.precision() != Precision::Full {
+            self.w.decorate(result.id, Decoration::RelaxedPrecision, &[]);
+        }
+        result
+    }
+
+    /// The operations that `precise` and Direct3D 9's multiplication change.
+    fn fusable(&mut self, inst: &Inst, args: &[Operand]) -> Val {
+        let (mut a, mut b) = (self.operand(args[0]), self.operand(args[1]));
+        let mut op = match inst.op {
+            Op::FAdd => Spv::FAdd,
+            Op::FDiv => Spv::FDiv,
+            Op::Dot => Spv::Dot,
+            _ => Spv::FMul,
+        };
+        let zero_wins = inst.flags.contains(Flags::D3D9) && !self.options.ieee_multiplication;
+        let is_plain =
+            |&arg: &Operand| self.is_constant_where(arg, |it| f32::from_bits(it).is_normal());
+        if zero_wins && op != Spv::FAdd && !args[..2].iter().any(is_plain) {
+            if op == Spv::FDiv {
+                (op, b) = (Spv::FMul, reciprocal(&mut self.w, b));
+            }
+            let [a_counts, b_counts] =
+                [b, a].map(|it| self.w.compare_with(Spv::FUnordNotEqual, it, 0));
+            (a, b) = (self.w.zero_unless(Some(a_counts), a), self.w.zero_unless(Some(b_counts), b));
+        }
+        let result = self.unfused(inst, op, a, b);
+        let Some(&addend) = args.get(2) else { return result };
+        let addend = self.operand(addend);
+        self.unfused(inst, Spv::FAdd, result, addend)
+    }
+
+    fn unfused(&mut self, inst: &Inst, op: Spv, a: Val, b: Val) -> Val {
+        let result = self.w.op(op, shape(inst.ty), &[a.id, b.id]);
+        if inst.is_precise() {
+            self.w.decorate(result.id, Decoration::NoContraction, &[]);
+        }
+        result
+    }
+
+    fn is_constant_where(&self, operand: Operand, test: impl Fn(u32) -> bool) -> bool {
+        (0..operand.width()).all(|at| self.constant(operand.lane(at)).is_some_and(&test))
+    }
+
+    fn low_five_bits(&mut self, operand: Operand) -> Val {
+        let value = self.operand(operand);
+        if self.is_constant_where(operand, |count| count <= SHIFT_MASK) {
+            return value;
+        }
+        self.w.binary_with(Spv::BitwiseAnd, value, SHIFT_MASK)
+    }
+
+    fn shift(&mut self, op: Spv, args: &[Operand]) -> Val {
+        let (value, count) = (self.operand(args[0]), self.low_five_bits(args[1]));
+        self.w.binary(op, value, count)
+    }
+
+    fn divide(&mut self, op: Op, args: &[Operand]) -> Val {
+        let (a, b) = (self.operand(args[0]), self.operand(args[1]));
+        let never_zero = self.is_constant_where(args[1], |divisor| divisor != 0);
+        let w = &mut self.w;
+        let unsigned = |w: &mut Writer, a, b: Val| {
+            let op = if matches!(op, Op::SDiv | Op::UDiv) { Spv::UDiv } else { Spv::UMod };
+            if never_zero {
+                return w.binary(op, a, b);
+            }
+            let (by_zero, ones) =
+                (w.compare_with(Spv::IEqual, b, 0), w.splat(b.shape, u32::MAX.into()));
+            let divisor = w.select(by_zero, ones, b);
+            let result = w.binary(op, a, divisor);
+            w.select(by_zero, ones, result)
+        };
+        let sign = match op {
+            Op::SDiv => w.binary(Spv::BitwiseXor, a, b),
+            Op::SRem => a,
+            _ => return unsigned(w, a, b),
+        };
+        let [a, b] = [a, b].map(|value| w.glsl(GLOp::SAbs, &[value]));
+        let magnitude = unsigned(w, a, b);
+        let (negative, negated) =
+            (w.compare_with(Spv::SLessThan, sign, 0), w.unary(Spv::SNegate, magnitude));
+        w.select(negative, negated, magnitude)
+    }
+
+    /// By shifts, since SPIR-V's bit-field instructions take one width for all lanes, and must fit.
+    fn bit_field(&mut self, op: Op, args: &[Operand]) -> Val {
+        let (width, offset) = (self.low_five_bits(args[0]), self.low_five_bits(args[1]));
+        let (value, base) = (self.operand(args[2]), args.get(3).map(|&base| self.operand(base)));
+        let w = &mut self.w;
+        let ones = w.splat(value.shape, u32::MAX.into());
+        let above = w.binary(Spv::ShiftLeftLogical, ones, width);
+        let mask = w.unary(Spv::Not, above);
+        if let Some(base) = base {
+            let [mask, field] = [mask, value].map(|it| w.binary(Spv::ShiftLeftLogical, it, offset));
+            let changes = w.binary(Spv::BitwiseXor, base, field);
+            let changes = w.binary(Spv::BitwiseAnd, changes, mask);
+            return w.binary(Spv::BitwiseXor, base, changes);
+        }
+        let shift =
+            if op == Op::SBitExtract { Spv::ShiftRightArithmetic } else { Spv::ShiftRightLogical };
+        let shifted = w.binary(shift, value, offset);
+        let field = w.binary(Spv::BitwiseAnd, shifted, mask);
+        if op == Op::UBitExtract {
+            return field;
+        }
+        // Flipping the field's top bit and subtracting it extends the sign.
+        let below_top = w.binary_with(Spv::ShiftRightLogical, mask, 1);
+        let top = w.binary(Spv::BitwiseXor, mask, below_top);
+        let flipped = w.binary(Spv::BitwiseXor, field, top);
+        w.binary(Spv::ISub, flipped, top)
+    }
+
+    fn derivative(&mut self, inst: &Inst) -> Val {
+        let kind = if self.has(Features::DERIVATIVE_CONTROL) {
+            inst.derivative()
+        } else {
+            Derivative::Any
+        };
+        let [x, y] = match kind {
+            Derivative::Any => [Spv::DPdx, Spv::DPdy],
+            Derivative::Coarse => [Spv::DPdxCoarse, Spv::DPdyCoarse],
+            Derivative::Fine => [Spv::DPdxFine, Spv::DPdyFine],
+        };
+        if kind != Derivative::Any {
+            self.w.capability(Capability::DerivativeControl);
+        }
+        self.need_derivatives();
+        let value = self.operand(inst.arg(0));
+        self.w.unary(if inst.op == Op::DerivX { x } else { y }, value)
+    }
+}
+
+/// The operations that take several instructions, and need to know nothing of their arguments.
+fn expand(w: &mut Writer, op: Op, shape: Shape, args: &[Val]) -> Option<Val> {
+    let &a = args.first()?;
+    Some(match op {
+        Op::Saturate => {
+            let (zero, one) = (w.zero(shape), w.number(shape, 1.0));
+            w.glsl(GLOp::NClamp, &[a, zero, one])
+        }
+        Op::Rcp => reciprocal(w, a),
+        Op::SMulHigh => multiply_high(w, Spv::SMulExtended, Num::Int, args),
+        Op::UMulHigh => multiply_high(w, Spv::UMulExtended, Num::Uint, args),
+        Op::FirstBitHigh | Op::FirstBitSigned => {
+            let find = if op == Op::FirstBitHigh { GLOp::FindUMsb } else { GLOp::FindSMsb };
+            let from_bottom = w.glsl(find, &[a]);
+            let from_top = w.binary_with(Spv::BitwiseXor, from_bottom, SHIFT_MASK);
+            let none = w.compare_with(Spv::IEqual, from_bottom, u32::MAX);
+            w.select(none, from_bottom, from_top)
+        }
+        Op::Msad => (0..4).fold(args[2], |sum, byte| masked_difference(w, sum, args, 8 * byte)),
+        Op::FToS => {
+            let is_number = w.compare(Spv::FOrdEqual, a, a);
+            let number = w.zero_unless(Some(is_number), a);
+            to_integer(w, Spv::ConvertFToS, number, -TWO_TO_31, i32::MAX as u32)
+        }
+        Op::FToU => to_integer(w, Spv::ConvertFToU, a, 0.0, u32::MAX),
+        Op::F32ToF16 => {
+            let exact = truncate_to_half(w, a);
+            w.per_lane(shape.lanes(), |w, lane| {
+                let value = w.lane(exact, lane);
+                let pair = w.resize(value, 2);
+                w.glsl_to(GLOp::PackHalf2x16, Num::Uint.into(), &[pair])
+            })
+        }
+        Op::F16ToF32 => w.per_lane(shape.lanes(), |w, lane| {
+            let bits = w.lane(a, lane);
+            let pair = w.glsl_to(GLOp::UnpackHalf2x16, Num::Float.by(2), &[bits]);
+            w.lane(pair, 0)
+        }),
+        Op::MakeDouble => w.per_lane(shape.lanes(), |w, lane| {
+            let halves = [a, args[1]].map(|half| w.lane(half, lane));
+            let halves = w.join(&halves);
+            w.glsl_to(GLOp::PackDouble2x32, Num::Double.into(), &[halves])
+        }),
+        Op::DoubleLow | Op::DoubleHigh => w.per_lane(shape.lanes(), |w, lane| {
+            let value = w.lane(a, lane);
+            let halves = w.glsl_to(GLOp::UnpackDouble2x32, Num::Uint.by(2), &[value]);
+            w.lane(halves, usize::from(op == Op::DoubleHigh))
+        }),
+        Op::IsResident => w.compare_with(Spv::INotEqual, a, 0),
+        _ => return None,
+    })
+}
+
+fn reciprocal(w: &mut Writer, value: Val) -> Val {
+    let one = w.number(value.shape, 1.0);
+    w.binary(Spv::FDiv, one, value)
+}
+
+fn multiply_high(w: &mut Writer, op: Spv, num: Num, args: &[Val]) -> Val {
+    let (a, b) = (w.cast(args[0], num), w.cast(args[1], num));
+    let half = w.ty(a.shape);
+    let pair = w.shared_type(Spv::TypeStruct, &[half, half]);
+    let product = w.result(op, pair, &[a.id, b.id]);
+    w.op(Spv::CompositeExtract, a.shape, &[product, 1])
+}
+
+/// Adds the distance between one byte of the reference and of the source, unless the first is zero.
+fn masked_difference(w: &mut Writer, sum: Val, args: &[Val], shift: u32) -> Val {
+    let [reference, source] = [args[0], args[1]].map(|word| {
+        let shifted = w.binary_with(Spv::ShiftRightLogical, word, shift);
+        w.binary_with(Spv::BitwiseAnd, shifted, 0xff)
+    });
+    let difference = w.binary(Spv::ISub, reference, source);
+    let (counts, distance) =
+        (w.compare_with(Spv::INotEqual, reference, 0), w.glsl(GLOp::SAbs, &[difference]));
+    let distance = w.zero_unless(Some(counts), distance);
+    w.binary(Spv::IAdd, sum, distance)
+}
+
+/// Converts with clamping. A NaN gives `least`.
+fn to_integer(w: &mut Writer, op: Spv, value: Val, least: f64, most: u32) -> Val {
+    let (least, limit) =
+        (w.number(value.shape, least), w.number(value.shape, f64::from(most) + 1.0));
+    let raised = w.glsl(GLOp::NMax, &[value, least]);
+    let num = if op == Spv::ConvertFToS { Num::Int } else { Num::Uint };
+    let converted = w.op(op, value.shape.of(num), &[raised.id]);
+    let (too_big, most) =
+        (w.compare(Spv::FOrdGreaterThanEqual, value, limit), w.splat(converted.shape, most.into()));
+    w.select(too_big, most, converted)
+}
+
+/// Rounds towards zero to a float that a half holds exactly, since a driver may round either way.
+fn truncate_to_half(w: &mut Writer, value: Val) -> Val {
+    const HALF_BITS: u32 = !0x1fff;
+    let [least, most, least_normal, infinity, steps, step] =
+        [-65504.0, 65504.0, 0.5f64.powi(14), f64::INFINITY, 2f64.powi(24), 0.5f64.powi(24)]
+            .map(|number| w.number(value.shape, number));
+    let bits = w.cast(value, Num::Uint);
+    let bits = w.binary_with(Spv::BitwiseAnd, bits, HALF_BITS);
+    let normal = w.cast(bits, Num::Float);
+    let normal = w.glsl(GLOp::FClamp, &[normal, least, most]);
+    let scaled = w.binary(Spv::FMul, value, steps);
+    let whole = w.glsl(GLOp::Trunc, &[scaled]);
+    let (small, size) = (w.binary(Spv::FMul, whole, step), w.glsl(GLOp::FAbs, &[value]));
+    let [is_small, is_finite] =
+        [least_normal, infinity].map(|it| w.compare(Spv::FOrdLessThan, size, it));
+    let finite = w.select(is_small, small, normal);
+    w.select(is_finite, finite, value)
+}

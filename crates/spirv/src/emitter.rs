@@ -1,0 +1,274 @@
+//! The walk over a body, and the reading of operands.
+
+use ferrofx_base::{Diagnostic, IdVec, SourceMap, Span};
+use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
+use spirv::Capability;
+
+use crate::control::Constructs;
+use crate::io::Io;
+use crate::memory::{Arrays, Resources};
+use crate::value::{Num, Ptr, Shape, Val};
+use crate::writer::{Id, Writer};
+use crate::{Features, Module, Options};
+
+pub(crate) struct Emitter<'a> {
+    pub w: Writer,
+    pub shader: &'a Shader,
+    pub options: &'a Options,
+    pub body: &'a Body,
+    /// The instruction at hand.
+    pub at: Value,
+    /// The id of each value of the body; for a `Case`, its label.
+    pub ids: IdVec<Value, Id>,
+    pub constructs: Constructs,
+    pub io: Io,
+    pub resources: Resources,
+    pub arrays: Arrays,
+    /// Set by a discard, where the pixel cannot become a helper.
+    pub discarded: Option<Ptr>,
+    /// Where the module's descriptors and attributes are listed.
+    pub module: Module,
+    lines: Option<Lines<'a>>,
+    /// The first error. The walk goes on after one, so that nothing need return a `Result`.
+    error: Option<Diagnostic>,
+}
+
+struct Lines<'a> {
+    sources: &'a SourceMap,
+    files: Vec<(&'a str, Id)>,
+    /// The block, file and line of the last mark.
+    last: (Id, Id, u32),
+}
+
+pub(crate) fn num(kind: Kind) -> Num {
+    match kind {
+        Kind::Bool => Num::Bool,
+        Kind::Float => Num::Float,
+        Kind::Double => Num::Double,
+        Kind::Int | Kind::Handle | Kind::Void => Num::Uint,
+    }
+}
+
+pub(crate) fn shape(ty: Ty) -> Shape {
+    num(ty.kind()).by(ty.lanes())
+}
+
+impl<'a> Emitter<'a> {
+    /// `empty` stands in until the first body is run.
+    pub fn new(
+        shader: &'a Shader,
+        empty: &'a Body,
+        sources: Option<&'a SourceMap>,
+        options: &'a Options,
+    ) -> Self {
+        let instructions = shader.bodies.iter().map(|body| body.insts.len()).sum();
+        let sources = sources.filter(|_| !options.strip_debug);
+        Emitter {
+            w: Writer::new(instructions, !options.strip_debug),
+            shader,
+            options,
+            body: empty,
+            at: Value(0),
+            ids: IdVec::default(),
+            constructs: Constructs::default(),
+            io: Io::new(shader, options),
+            resources: Resources::new(shader),
+            arrays: Arrays::default(),
+            discarded: None,
+            module: Module::default(),
+            lines: sources.map(|sources| Lines { sources, files: Vec::new(), last: (0, 0, 0) }),
+            error: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Module, Diagnostic> {
+        if self.w.has_capability(Capability::Float64) {
+            self.need(Features::FLOAT64);
+        }
+        let model = self.execution_model();
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        let words = self.w.finish(
+            self.options.environment,
+            model,
+            self.options.entry_point.as_deref().unwrap_or("main"),
+        );
+        let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
+        let words = words.ok_or_else(|| Diagnostic::error(0, Span::NONE, too_long))?;
+        Ok(Module { words, ..self.module })
+    }
+
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) {
+        let in_body = (self.at.0 as usize) < self.body.positions.len();
+        let span = if in_body { self.body.span(self.at) } else { Span::NONE };
+        self.fail_at(span, message);
+    }
+
+    #[cold]
+    pub fn fail_at(&mut self, span: Span, message: impl Into<String>) {
+        self.error.get_or_insert_with(|| Diagnostic::error(0, span, message));
+    }
+
+    pub fn has(&self, feature: Features) -> bool {
+        !self.options.missing.contains(feature)
+    }
+
+    pub fn need(&mut self, feature: Features) {
+        if let Some((name, _)) = (self.options.missing & feature).iter_names().next() {
+            self.fail(format!("the shader needs {name}, which the target device lacks"));
+        }
+    }
+
+    pub fn run(&mut self, body: &'a Body) {
+        self.body = body;
+        self.ids = vec![0; body.insts.len()].into();
+        self.arrays = Arrays::new(body);
+        self.resources.find_status_reads(body);
+        for value in body.insts.ids() {
+            self.at = value;
+            if let Some(result) = self.instruction(value) {
+                let ty = body[value].ty;
+                let result = self.w.resize(result, ty.lanes());
+                self.ids[value] = self.w.cast(result, num(ty.kind())).id;
+            }
+        }
+    }
+
+    /// A result with more lanes than the instruction's type, or other 32-bit ones, is fitted to it.
+    fn instruction(&mut self, value: Value) -> Option<Val> {
+        let inst = &self.body[value];
+        match inst.op {
+            // These are made where they are read.
+            Op::Nop | Op::Const | Op::Undefined | Op::Compose | Op::Handle => return None,
+            // A construct makes its own phis, which nothing may come between.
+            Op::Param | Op::Result => return None,
+            // Only Direct3D's debug layer acts on these.
+            Op::Print | Op::Abort => return None,
+            op if op.is(ferrofx_ir::Traits::CONTROL) => {
+                self.control(value);
+                return None;
+            }
+            _ => self.mark_line(value),
+        }
+        match inst.op {
+            Op::Input => return Some(self.input(inst)),
+            Op::Builtin => return Some(self.builtin(inst.builtin())),
+            Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+                return Some(self.evaluate(inst));
+            }
+            Op::LoadLocal => return Some(self.load_local(inst)),
+            Op::LoadTable => return Some(self.load_table(inst)),
+            Op::LoadConstant => return Some(self.load_constant(inst)),
+            Op::LoadRaw | Op::LoadStructured => return Some(self.load_words(inst)),
+            Op::LoadTexel => return Some(self.load_texel(inst)),
+            Op::Atomic => return Some(self.atomic(inst)),
+            Op::CounterIncrement | Op::CounterDecrement => return Some(self.count(inst)),
+            Op::Sample
+            | Op::SampleBias
+            | Op::SampleLevel
+            | Op::SampleGrad
+            | Op::SampleCompare
+            | Op::SampleCompareZero
+            | Op::Gather
+            | Op::GatherCompare => return Some(self.sample(inst)),
+            Op::Status => return Some(self.status(inst)),
+            Op::QueryLod => return Some(self.query_lod(inst)),
+            Op::QuerySize => return Some(self.query_size(inst)),
+            Op::QueryLength => return Some(self.query_length(inst)),
+            Op::QuerySamples => return Some(self.query_samples(inst.arg(0))),
+            Op::SamplePosition => return Some(self.sample_position(inst)),
+            Op::Output => self.output(inst),
+            Op::StoreLocal => self.store_local(inst),
+            Op::StoreRaw | Op::StoreStructured => self.store_words(inst),
+            Op::StoreTexel => self.store_texel(inst),
+            Op::Barrier => self.barrier(inst.barrier()),
+            Op::Discard => self.discard(inst.arg(0)),
+            Op::Emit | Op::Cut => self.emit_or_cut(inst),
+            _ => return Some(self.arithmetic(inst)),
+        }
+        None
+    }
+
+    fn mark_line(&mut self, value: Value) {
+        let Some(lines) = &mut self.lines else { return };
+        let Some(place) = lines.sources.locate(self.body.positions[value]) else { return };
+        let file = match lines.files.iter().find(|(name, _)| *name == place.file) {
+            Some(&(_, id)) => id,
+            None => lines.files.push_mut((place.file, self.w.string(place.file))).1,
+        };
+        let mark = (self.w.block, file, place.line);
+        if std::mem::replace(&mut lines.last, mark) != mark {
+            self.w.code.push(spirv::Op::Line, &[file, place.line, place.column]);
+        }
+    }
+
+    /// The lanes of the instruction at hand that anything reads.
+    pub fn live_lanes(&self) -> Mask {
+        self.body.live.get(self.at.0 as usize).copied().unwrap_or(Mask::ALL)
+    }
+
+    #[inline]
+    fn whole(&self, value: Value) -> Val {
+        Val { id: self.ids[value], shape: shape(self.body[value].ty) }
+    }
+
+    #[inline]
+    pub fn operand(&mut self, operand: Operand) -> Val {
+        self.operand_as(operand, num(self.body.kind_of(operand)))
+    }
+
+    /// An operand's bits as another type. A constant stays a constant.
+    pub fn operand_as(&mut self, operand: Operand, num: Num) -> Val {
+        let (whole, width) = (self.whole(operand.value()), operand.width());
+        if whole.id == 0 {
+            let lanes = [0, 1, 2, 3].map(|at| operand.lane(at.min(width - 1)));
+            return self.gather(&lanes[..width], num);
+        }
+        let swizzled =
+            self.w.swizzle(whole, &[0, 1, 2, 3].map(|at| operand.source(at) as u32)[..width]);
+        self.w.cast(swizzled, num)
+    }
+
+    pub fn optional(&mut self, operand: Operand) -> Option<Val> {
+        operand.get().map(|operand| self.operand(operand))
+    }
+
+    /// The number in a single lane, if it is a constant.
+    pub fn constant(&self, operand: Operand) -> Option<u32> {
+        self.body.constant(operand, 0).map(|bits| bits as u32)
+    }
+
+    /// Makes one value of single lanes, with as few instructions as it can. Undefined lanes are zero.
+    pub fn gather(&mut self, lanes: &[Operand], num: Num) -> Val {
+        let (body, width) = (self.body, lanes.len());
+        // Past `width` the last lane repeats, which changes none of the tests below.
+        let lanes = [0, 1, 2, 3].map(|at| body.origin(lanes[at.min(width - 1)], 0));
+        let wholes = lanes.map(|lane| self.whole(lane.value()));
+        let bits = |lane| body.constant(lane, 0).unwrap_or(0);
+        if wholes.iter().all(|whole| whole.id == 0) {
+            return self.w.constant(num, &lanes.map(bits)[..width]);
+        }
+        let a = wholes[0];
+        let b = wholes.into_iter().find(|&whole| whole != a).unwrap_or(a);
+        let is_vector = |it: Val| it.id != 0 && it.shape.lanes() > 1 && it.shape.num == a.shape.num;
+        let place = |at: usize| {
+            (lanes[at].source(0) + if wholes[at] == a { 0 } else { a.shape.lanes() }) as u32
+        };
+        let joined = if a == b {
+            self.w.swizzle(a, &[0, 1, 2, 3].map(place)[..width])
+        } else if is_vector(a) && is_vector(b) && wholes.iter().all(|&it| it == a || it == b) {
+            self.w.shuffle(a, b, &[0, 1, 2, 3].map(place)[..width])
+        } else {
+            self.w.per_lane(width, |w, at| {
+                if wholes[at].id == 0 {
+                    return w.scalar(num, bits(lanes[at]));
+                }
+                let part = w.lane(wholes[at], lanes[at].source(0));
+                w.cast(part, num)
+            })
+        };
+        self.w.cast(joined, num)
+    }
+}

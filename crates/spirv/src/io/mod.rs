@@ -1,0 +1,253 @@
+//! Inputs and outputs.
+//!
+//! Each element of a signature is a [`Pin`]. An output is written straight to its variable where
+//! Vulkan's form is Direct3D's. Any other has a private variable, which `export` copies out.
+
+mod fixed_function;
+mod input;
+mod layout;
+mod output;
+
+use ferrofx_base::Stage;
+use ferrofx_ir::{Element, Port, Shader, Side, SystemValue};
+use smallvec::SmallVec;
+use spirv::{BuiltIn, Capability, Decoration, StorageClass};
+
+use crate::emitter::Emitter;
+use crate::value::{Num, Ptr, Shape, Val};
+use crate::{Attribute, Environment, Features, Options};
+
+pub(crate) struct Io {
+    /// By [`Side`]. Fog may add a pin after those of the signature.
+    pins: [Vec<Pin>; 3],
+    builtins: SmallVec<[(BuiltIn, Ptr); 4]>,
+    exports: Vec<output::Export>,
+    output_points: u32,
+    pub phase_instance: Option<Val>,
+}
+
+struct Pin {
+    element: Element,
+    link: Link,
+    /// Where the code reads or writes it, once that is declared.
+    home: Option<Ptr>,
+}
+
+/// What stands for an element in Vulkan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Link {
+    Location(u32),
+    Builtin(BuiltIn),
+    /// Elements of a built-in array, from this index on.
+    Array(BuiltIn, u32),
+}
+
+impl Io {
+    pub fn new(shader: &Shader, options: &Options) -> Io {
+        let settings = &shader.interface.settings;
+        let output_points = [settings.output_points, settings.input_points, 1];
+        Io {
+            pins: [Side::Input, Side::Output, Side::Patch]
+                .map(|side| layout::pins(shader, options, side)),
+            builtins: SmallVec::new(),
+            exports: Vec::new(),
+            output_points: output_points.into_iter().find(|&count| count > 0).unwrap_or(1),
+            phase_instance: None,
+        }
+    }
+
+    /// A hull shader without a count of its own passes on as many points as it gets.
+    pub fn output_points(&self) -> u32 {
+        self.output_points
+    }
+
+    fn pin(&self, port: Port) -> &Pin {
+        &self.pins[port.side as usize][usize::from(port.index)]
+    }
+
+    fn pin_mut(&mut self, port: Port) -> &mut Pin {
+        &mut self.pins[port.side as usize][usize::from(port.index)]
+    }
+
+    fn ports(&self, side: Side) -> impl Iterator<Item = Port> + use<> {
+        (0..self.pins[side as usize].len() as u16).map(move |index| Port { side, index })
+    }
+
+    fn find(&self, side: Side, test: impl Fn(&Element) -> bool) -> Option<Port> {
+        self.ports(side).find(|&port| test(&self.pin(port).element))
+    }
+
+    /// The length that a built-in array needs for the pins of one side.
+    fn array_length(&self, side: Side, builtin: BuiltIn) -> u32 {
+        let end = |pin: &Pin| match pin.link {
+            Link::Array(it, first) if it == builtin => first + u32::from(pin.element.lanes),
+            _ => 0,
+        };
+        match builtin {
+            BuiltIn::TessLevelOuter => 4,
+            BuiltIn::TessLevelInner => 2,
+            _ => self.pins[side as usize].iter().map(end).max().unwrap_or(0),
+        }
+    }
+}
+
+fn element_shape(element: &Element) -> Shape {
+    let num = match element.scalar {
+        scalar if scalar.is_float() => Num::Float,
+        scalar if scalar.is_signed_integer() => Num::Int,
+        _ => Num::Uint,
+    };
+    num.by(element.lanes.into())
+}
+
+fn is_named(element: &Element, semantic: &str) -> bool {
+    element.semantic.eq_ignore_ascii_case(semantic)
+}
+
+fn is_position(element: &Element) -> bool {
+    element.system == SystemValue::Position && element.stream == 0
+}
+
+fn attribute(element: &Element, location: u32) -> Attribute {
+    Attribute {
+        semantic: element.semantic.to_string(),
+        semantic_index: element.semantic_index,
+        location,
+        mask: element.mask().0,
+    }
+}
+
+/// The type of a built-in, or of one element if it is an array.
+fn builtin_shape(builtin: BuiltIn) -> Shape {
+    use BuiltIn::*;
+    match builtin {
+        Position | FragCoord => Num::Float.by(4),
+        TessCoord => Num::Float.by(3),
+        PointCoord => Num::Float.by(2),
+        PointSize | FragDepth | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner => {
+            Num::Float.into()
+        }
+        GlobalInvocationId | LocalInvocationId | WorkgroupId => Num::Uint.by(3),
+        LocalInvocationIndex => Num::Uint.into(),
+        FrontFacing | FullyCoveredEXT => Num::Bool.into(),
+        _ => Num::Int.into(),
+    }
+}
+
+impl Emitter<'_> {
+    fn stage(&self) -> Stage {
+        self.shader.profile.stage
+    }
+
+    /// Direct3D 9's stages need not agree on the lanes of a semantic, so both ends declare all four.
+    fn links_whole_registers(&self) -> bool {
+        self.shader.profile.is_d3d9() && !self.options.locations_by_register
+    }
+
+    /// How many vertices each variable of a side holds, if it is an array of them.
+    fn points(&self, side: Side) -> Option<u32> {
+        match (self.stage(), side) {
+            (Stage::Hull | Stage::Domain | Stage::Geometry, Side::Input) => {
+                Some(self.shader.interface.settings.input_points.max(1))
+            }
+            (Stage::Hull, Side::Output) => Some(self.io.output_points),
+            _ => None,
+        }
+    }
+
+    fn class(&self, side: Side) -> StorageClass {
+        match (side, self.stage()) {
+            (Side::Input, _) | (Side::Patch, Stage::Domain) => StorageClass::Input,
+            _ => StorageClass::Output,
+        }
+    }
+
+    /// Declares a variable at a location, from the component `first_lane` on.
+    fn located(&mut self, side: Side, shape: Shape, location: u32, first_lane: u8) -> Ptr {
+        let variable = self.w.declare(self.class(side), shape, self.points(side).as_slice());
+        self.w.decorate(variable.id, Decoration::Location, &[location]);
+        if first_lane != 0 {
+            self.w.decorate(variable.id, Decoration::Component, &[first_lane.into()]);
+        }
+        if side == Side::Patch {
+            self.w.decorate(variable.id, Decoration::Patch, &[]);
+        }
+        variable
+    }
+
+    fn name_pin(&mut self, variable: Ptr, port: Port) {
+        let Element { name, semantic, semantic_index, .. } = &self.io.pin(port).element;
+        // A result is named after its function, which in GLSL would clash with it.
+        if !name.is_empty() && *name != self.shader.interface.name && name != "main" {
+            self.w.name(variable.id, name);
+        } else if !self.options.strip_debug {
+            let prefix = if variable.class == StorageClass::Input { "in" } else { "out" };
+            self.w.name(variable.id, &format!("{prefix}_{semantic}{semantic_index}"));
+        }
+    }
+
+    /// The variable of a built-in. `length` is for those that are arrays.
+    fn builtin_variable(&mut self, side: Side, builtin: BuiltIn, length: Option<u32>) -> Ptr {
+        use BuiltIn::*;
+        let class = self.class(side);
+        let known = self.io.builtins.iter().find(|(it, ptr)| *it == builtin && ptr.class == class);
+        if let Some(&(_, variable)) = known {
+            return variable;
+        }
+        let per_vertex = matches!(builtin, Position | ClipDistance | CullDistance);
+        let lengths: SmallVec<[u32; 2]> =
+            self.points(side).filter(|_| per_vertex).into_iter().chain(length).collect();
+        let variable = self.w.declare(class, builtin_shape(builtin), &lengths);
+        self.w.decorate(variable.id, Decoration::BuiltIn, &[builtin as u32]);
+        let decoration = match builtin {
+            Position if side == Side::Output => Some(Decoration::Invariant),
+            TessLevelOuter | TessLevelInner => Some(Decoration::Patch),
+            PrimitiveId | Layer | ViewportIndex | SampleId if self.stage() == Stage::Pixel => {
+                Some(Decoration::Flat)
+            }
+            _ => None,
+        };
+        decoration.into_iter().for_each(|it| self.w.decorate(variable.id, it, &[]));
+        self.enable_builtin(builtin);
+        self.io.builtins.push((builtin, variable));
+        variable
+    }
+
+    fn enable_builtin(&mut self, builtin: BuiltIn) {
+        use BuiltIn::*;
+        let capability = match (builtin, self.stage()) {
+            (ClipDistance, _) => Capability::ClipDistance,
+            (CullDistance, _) => Capability::CullDistance,
+            (BaseVertex | BaseInstance, _)
+                if self.options.environment != Environment::Vulkan1_1 =>
+            {
+                return self
+                    .w
+                    .extension("SPV_KHR_shader_draw_parameters", Capability::DrawParameters);
+            }
+            (BaseVertex | BaseInstance, _) => Capability::DrawParameters,
+            (SampleId, _) => Capability::SampleRateShading,
+            (PointSize, Stage::Domain) => Capability::TessellationPointSize,
+            (PointSize, Stage::Geometry) => Capability::GeometryPointSize,
+            (Layer | ViewportIndex, Stage::Vertex | Stage::Domain) => {
+                let capability = Capability::ShaderViewportIndexLayerEXT;
+                return self.w.extension("SPV_EXT_shader_viewport_index_layer", capability);
+            }
+            (ViewportIndex, _) => Capability::MultiViewport,
+            (Layer | PrimitiveId, Stage::Pixel) => Capability::Geometry,
+            (FragStencilRefEXT, _) => {
+                self.need(Features::STENCIL_EXPORT);
+                self.w.mode(spirv::ExecutionMode::StencilRefReplacingEXT, &[]);
+                return self
+                    .w
+                    .extension("SPV_EXT_shader_stencil_export", Capability::StencilExportEXT);
+            }
+            (FullyCoveredEXT, _) => {
+                let capability = Capability::FragmentFullyCoveredEXT;
+                return self.w.extension("SPV_EXT_fragment_fully_covered", capability);
+            }
+            _ => return,
+        };
+        self.w.capability(capability);
+    }
+}

@@ -1,0 +1,39 @@
+//! IR to SPIR-V 1.3 for Vulkan 1.1, with Direct3D's rules.
+//!
+//! Uses `ir` alone, and needs a shader that has been through the binding step. It makes one walk
+//! over each body and appends words to the module's sections as it goes. Types, constants, inputs
+//! and resources are declared when they are first used. The module has a single function.
+//!
+//! `writer` and `value` know SPIR-V alone. `emitter` walks the IR, and hands each operation to
+//! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
+
+pub mod api;
+mod arithmetic;
+mod control;
+mod emitter;
+mod io;
+mod memory;
+mod stage;
+mod value;
+mod writer;
+
+use api::*;
+use ferrofx_base::{Diagnostic, SourceMap};
+use ferrofx_ir::{Body, Shader};
+
+/// Translates a shader. With `sources`, instructions are marked with their lines.
+pub fn emit(
+    shader: &Shader,
+    sources: Option<&SourceMap>,
+    options: &Options,
+) -> Result<Module, Diagnostic> {
+    if let Some(variable) = shader.interface.linkage.variables.iter().find(|it| it.slot.is_some()) {
+        let what = "dynamic class linkage in SPIR-V";
+        return Err(Diagnostic::not_implemented(variable.span, what)
+            .with_help("call the method of a class instance instead"));
+    }
+    let empty = Body::default();
+    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options);
+    emitter.entry_point();
+    emitter.finish()
+}

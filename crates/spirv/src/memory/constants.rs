@@ -1,0 +1,146 @@
+//! Constant buffers.
+//!
+//! A block's members are whole registers or arrays of them, which is valid under every layout rule
+//! of Vulkan, GLSL and Metal. Each is named after the variables that it holds.
+
+use ferrofx_ir::{ConstantBuffer, Inst, Operand, ResourceId, ResourceKind, Usage};
+use smallvec::SmallVec;
+use spirv::Op as Spv;
+
+use super::descriptor::register_of;
+use crate::emitter::Emitter;
+use crate::value::{Num, Val};
+use crate::writer::Id;
+
+const REGISTER_BYTES: u32 = 16;
+
+/// The registers from `first` up to `end`.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    first: u32,
+    end: u32,
+}
+
+fn registers(buffer: &ConstantBuffer) -> u32 {
+    (buffer.bytes / REGISTER_BYTES).max(buffer.registers_used).max(1)
+}
+
+/// Splits a buffer wherever no variable crosses from one register to the next.
+fn named_members(buffer: &ConstantBuffer) -> Vec<(Member, String)> {
+    let mut variables: Vec<_> = buffer.variables.iter().filter(|it| it.bytes > 0).collect();
+    variables.sort_by_key(|variable| variable.offset);
+    let mut members: Vec<(Member, String)> = Vec::with_capacity(variables.len());
+    for variable in variables {
+        let first = variable.offset / REGISTER_BYTES;
+        let end = variable.offset.saturating_add(variable.bytes).div_ceil(REGISTER_BYTES);
+        match members.last_mut() {
+            _ if first >= registers(buffer) => break,
+            Some((last, name)) if first < last.end => {
+                last.end = last.end.max(end);
+                name.extend(["_", &variable.name]);
+            }
+            Some((last, _)) => {
+                last.end = first;
+                members.push((Member { first, end }, variable.name.to_string()));
+            }
+            None => members.push((Member { first: 0, end }, variable.name.to_string())),
+        }
+    }
+    if let Some((last, _)) = members.last_mut() {
+        last.end = registers(buffer);
+    }
+    members
+}
+
+impl Emitter<'_> {
+    pub(super) fn constant_block(&mut self, id: ResourceId, buffer: &ConstantBuffer) -> Id {
+        let resource = &self.shader.interface.resources[id];
+        // An index may run from one variable into the next, so it needs the buffer as one array.
+        let is_flat = resource.usage.contains(Usage::INDEXED) || self.options.strip_debug;
+        let mut members = if is_flat { Vec::new() } else { named_members(buffer) };
+        if members.is_empty() {
+            let stem = resource.name.trim_start_matches('$');
+            members
+                .push((Member { first: 0, end: registers(buffer) }, format!("{stem}_registers")));
+        }
+        let register = self.w.ty(Num::Float.by(4));
+        let layout =
+            Vec::from_iter(members.iter().map(|(Member { first, end }, _)| match end - first {
+                1 => (register, first * REGISTER_BYTES),
+                length => (
+                    self.w.strided_array(register, Some(length), REGISTER_BYTES),
+                    first * REGISTER_BYTES,
+                ),
+            }));
+        let block = self.block(&resource.name, &layout);
+        for (member, (_, name)) in (0..).zip(&members) {
+            self.w.member_name(block, member, name);
+        }
+        self.resources.own[id].members = members.into_iter().map(|(member, _)| member).collect();
+        block
+    }
+
+    pub fn load_constant(&mut self, inst: &Inst) -> Val {
+        let (handle, shape) = (inst.arg(0), Num::Float.by(4));
+        let resource = self.resource(handle);
+        let (register, index) = match inst.arg(1).get().map(|index| (index, self.constant(index))) {
+            Some((_, Some(index))) => (inst.imm.wrapping_add(index), None),
+            Some((index, None)) => (inst.imm, Some(index)),
+            None => (inst.imm, None),
+        };
+        if let ResourceKind::TextureBuffer(_) = resource.kind {
+            let index = self.register_index(register, index);
+            return self.read_texel(handle, index, None);
+        }
+        if let Some((block, member, length)) =
+            register_of(resource).and_then(|it| self.pushed_buffer(it))
+        {
+            let Some((index, in_range)) = self.checked_index(register, index, length, true) else {
+                return self.w.zero(shape);
+            };
+            let member = self.w.uint(member);
+            let value = self.w.load(block, &[member.id, index.id]);
+            return self.w.zero_unless(in_range, value);
+        }
+        let access = self.access(handle);
+        let members = &self.resources.own[self.body[handle].resource()].members;
+        let member = members.partition_point(|member| member.first <= register) - 1;
+        let Member { first, end } = members[member];
+        let must_check = !self.options.robust_device || end - first == 1;
+        let Some((index, in_range)) =
+            self.checked_index(register - first, index, end - first, must_check)
+        else {
+            return self.w.zero(shape);
+        };
+        let mut indices = SmallVec::<[Id; 2]>::from_slice(&[self.w.uint(member as u32).id]);
+        indices.extend((end - first > 1).then_some(index.id));
+        let pointer = self.w.chain(access.to(shape), &indices);
+        self.mark(access, pointer.id);
+        let value = self.w.load(pointer, &[]);
+        self.w.zero_unless(in_range, value)
+    }
+
+    fn register_index(&mut self, register: u32, index: Option<Operand>) -> Val {
+        match index.map(|index| self.operand(index)) {
+            Some(index) => self.add(index, register),
+            None => self.w.uint(register),
+        }
+    }
+
+    /// An index that is safe to use, and whether it is the one asked for. None if it never can be.
+    fn checked_index(
+        &mut self,
+        register: u32,
+        index: Option<Operand>,
+        length: u32,
+        must_check: bool,
+    ) -> Option<(Val, Option<Val>)> {
+        if index.is_none() && register >= length {
+            return None;
+        }
+        let sum = self.register_index(register, index);
+        let in_range = (index.is_some() && must_check)
+            .then(|| self.w.compare_with(Spv::ULessThan, sum, length));
+        Some((self.w.zero_unless(in_range, sum), in_range))
+    }
+}

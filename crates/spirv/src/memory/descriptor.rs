@@ -1,0 +1,384 @@
+//! Declaring the variable of each resource, and finding the descriptor that a handle names.
+
+use ferrofx_ir::types::Dimension;
+use ferrofx_ir::{
+    Count, Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View,
+};
+use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+
+use super::image::ImageType;
+use crate::emitter::Emitter;
+use crate::value::{Num, Ptr, Val};
+use crate::writer::Id;
+use crate::{
+    Binding, BufferKind, Descriptor, DescriptorKind, Environment, Features, Register,
+    RegisterClass, Shape, Slot,
+};
+
+/// The default scheme has a binding for each register class in turn.
+const CLASSES: u32 = 5;
+
+/// A declared variable.
+#[derive(Clone, Copy)]
+pub(super) struct Bound {
+    variable: Id,
+    contents: Contents,
+    /// What to add to an index, if the variable is an array. `first` is also a lone counter's word.
+    first: u32,
+    dynamic_offset: Option<u32>,
+    is_array: bool,
+}
+
+/// What one descriptor holds.
+#[derive(Clone, Copy)]
+pub(super) struct Contents {
+    pub ty: Id,
+    /// None for group-shared memory.
+    pub kind: Option<DescriptorKind>,
+    pub class: StorageClass,
+    pub image: Option<ImageType>,
+}
+
+/// A pointer to one descriptor.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub pointer: Id,
+    pub contents: Contents,
+    pub non_uniform: bool,
+}
+
+impl Access {
+    /// For reaching into a block or array.
+    pub fn to(self, shape: crate::value::Shape) -> Ptr {
+        Ptr { id: self.pointer, class: self.contents.class, shape }
+    }
+}
+
+pub(super) fn register_of(resource: &Resource) -> Option<Register> {
+    let class = match resource.kind {
+        ResourceKind::ConstantBuffer(_) => RegisterClass::Constants,
+        ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => RegisterClass::Resource,
+        ResourceKind::Sampler { .. } => RegisterClass::Sampler,
+        ResourceKind::Uav { .. } => RegisterClass::Uav,
+        ResourceKind::GroupShared { .. } => return None,
+    };
+    Some(Register { class, space: resource.space, index: resource.slot? })
+}
+
+fn fits(shape: Shape, resource: &Resource) -> bool {
+    let is_image = matches!(resource.kind.view(), Some(View::Typed { dimension, .. }) if dimension != Dimension::Buffer);
+    let is_sampler = matches!(resource.kind, ResourceKind::Sampler { .. });
+    shape == Shape::Any || is_sampler || (shape == Shape::Image) == is_image
+}
+
+/// The capabilities for indexing an array of descriptors with a uniform value, and with any.
+fn indexing_capabilities(kind: DescriptorKind) -> [Capability; 2] {
+    use {Capability::*, DescriptorKind as Kind};
+    match kind {
+        Kind::Sampler | Kind::CombinedImageSampler | Kind::SampledImage => {
+            [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
+        }
+        Kind::StorageImage => {
+            [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
+        }
+        Kind::UniformBuffer => {
+            [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
+        }
+        Kind::StorageBuffer | Kind::AtomicCounter => {
+            [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing]
+        }
+        Kind::UniformTexelBuffer => {
+            [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
+        }
+        Kind::StorageTexelBuffer => {
+            [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
+        }
+    }
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn resource(&self, handle: Operand) -> &'a Resource {
+        &self.shader.interface.resources[self.body[handle].resource()]
+    }
+
+    pub(super) fn access(&mut self, handle: Operand) -> Access {
+        let id = self.body[handle].resource();
+        let bound = self.resources.own[id].variable.unwrap_or_else(|| self.declare(id));
+        self.resources.own[id].variable = Some(bound);
+        self.element(bound, handle)
+    }
+
+    /// A UAV's counter, and the word of it that counts.
+    pub(super) fn access_counter(&mut self, handle: Operand) -> (Access, u32) {
+        let (id, resource) = (self.body[handle].resource(), self.resource(handle));
+        let bound = self.resources.own[id].counter.unwrap_or_else(|| {
+            let name = format!("{}_counter", resource.name);
+            let is_opengl = self.options.environment == Environment::OpenGl;
+            let contents = if is_opengl {
+                self.w.capability(Capability::AtomicStorage);
+                let (ty, kind) = (self.w.ty(Num::Uint.into()), Some(DescriptorKind::AtomicCounter));
+                Contents { ty, kind, class: StorageClass::AtomicCounter, image: None }
+            } else {
+                self.words(&name, self.options.counters, Usage::ATOMIC, true)
+            };
+            let register =
+                register_of(resource).map(|it| Register { class: RegisterClass::Counter, ..it });
+            let binding = self.binding(resource, register);
+            let bound = self.bind(&name, resource, contents, binding);
+            if is_opengl {
+                self.w.decorate(bound.variable, Decoration::Offset, &[bound.first.wrapping_mul(4)]);
+            }
+            bound
+        });
+        self.resources.own[id].counter = Some(bound);
+        (self.element(bound, handle), if bound.is_array { 0 } else { bound.first })
+    }
+
+    /// The descriptor that the caller's map has for a texture together with a sampler, or with none.
+    pub(super) fn access_combined(
+        &mut self,
+        texture: Operand,
+        sampler: Option<Operand>,
+    ) -> Option<Access> {
+        let (map, resource) = (self.options.bindings.as_ref()?, self.resource(texture));
+        let (first, sampler) =
+            (register_of(resource)?, sampler.and_then(|it| register_of(self.resource(it))));
+        let mut entries = map.combined_samplers.iter();
+        let slot = entries
+            .find(|it| (it.texture, it.sampler) == (first, sampler) && fits(it.shape, resource))?
+            .slot;
+        let known =
+            self.resources.combined.iter().find(|(it, _)| *it == slot).map(|&(_, bound)| bound);
+        let bound = known.unwrap_or_else(|| {
+            let mut contents = self.contents(self.body[texture].resource());
+            if contents.kind == Some(DescriptorKind::SampledImage) {
+                contents.ty = self.w.shared_type(Spv::TypeSampledImage, &[contents.ty]);
+                contents.kind = Some(DescriptorKind::CombinedImageSampler);
+            }
+            let binding = Binding { count: count_of(resource), ..Binding::new(first, slot) };
+            let bound = self.bind(&resource.name, resource, contents, Some(binding));
+            self.resources.combined.push((slot, bound));
+            bound
+        });
+        Some(self.element(bound, texture))
+    }
+
+    fn element(&mut self, bound: Bound, handle: Operand) -> Access {
+        let Bound { variable, contents, first, .. } = bound;
+        let Some(kind) = contents.kind.filter(|_| bound.is_array) else {
+            return Access { pointer: variable, contents, non_uniform: false };
+        };
+        let handle = &self.body[handle];
+        let constant = handle.arg(0).get().map_or(Some(0), |index| self.constant(index));
+        let mut index = match constant {
+            Some(index) => self.w.uint(first.wrapping_add(index)),
+            None => {
+                let index = self.operand(handle.arg(0));
+                self.add(index, first)
+            }
+        };
+        if let Some(word) = bound.dynamic_offset {
+            let offset = self.dynamic_offset(word);
+            index = self.w.binary(Spv::IAdd, index, offset);
+        }
+        let non_uniform = constant.is_none() && handle.flags.contains(Flags::NON_UNIFORM);
+        let [dynamic, divergent] = indexing_capabilities(kind);
+        if constant.is_none() || bound.dynamic_offset.is_some() {
+            self.w.capability(dynamic);
+            if matches!(
+                kind,
+                DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer
+            ) {
+                self.descriptor_indexing(dynamic);
+            }
+        }
+        if non_uniform {
+            self.descriptor_indexing(Capability::ShaderNonUniform);
+            self.w.capability(divergent);
+        }
+        let ty = self.w.pointer(contents.class, contents.ty);
+        let access = Access {
+            pointer: self.w.result(Spv::AccessChain, ty, &[variable, index.id]),
+            contents,
+            non_uniform,
+        };
+        self.mark(access, access.pointer);
+        access
+    }
+
+    pub(super) fn add(&mut self, value: Val, constant: u32) -> Val {
+        if constant == 0 { value } else { self.w.binary_with(Spv::IAdd, value, constant) }
+    }
+
+    /// Passes on to `id` that it may differ between threads.
+    pub(super) fn mark(&mut self, access: Access, id: Id) -> Id {
+        if access.non_uniform {
+            self.w.decorate(id, Decoration::NonUniform, &[]);
+        }
+        id
+    }
+
+    /// The image or sampler itself.
+    pub(super) fn load_descriptor(&mut self, access: Access) -> Id {
+        let id = self.w.result(Spv::Load, access.contents.ty, &[access.pointer]);
+        self.mark(access, id)
+    }
+
+    fn descriptor_indexing(&mut self, capability: Capability) {
+        self.need(Features::DESCRIPTOR_INDEXING);
+        self.w.extension("SPV_EXT_descriptor_indexing", capability);
+    }
+
+    fn declare(&mut self, id: ResourceId) -> Bound {
+        let (resource, contents) = (&self.shader.interface.resources[id], self.contents(id));
+        let binding = contents.kind.and_then(|_| self.binding(resource, register_of(resource)));
+        // A constant buffer's name is its block's, and its members stand alone, as in HLSL.
+        let name =
+            if contents.kind == Some(DescriptorKind::UniformBuffer) { "" } else { &resource.name };
+        let bound = self.bind(name, resource, contents, binding);
+        let mut decorate = |decoration| match contents.kind {
+            Some(DescriptorKind::StorageBuffer) if decoration != Decoration::Coherent => {
+                self.w.decorate_member(contents.ty, 0, decoration, &[]);
+                self.w.decorate(bound.variable, decoration, &[]);
+            }
+            _ => self.w.decorate(bound.variable, decoration, &[]),
+        };
+        if let ResourceKind::Uav { flags, .. } = resource.kind {
+            if flags.intersects(UavFlags::GLOBALLY_COHERENT | UavFlags::RASTERIZER_ORDERED) {
+                decorate(Decoration::Coherent);
+            }
+            if !resource.usage.intersects(Usage::READ | Usage::ATOMIC) {
+                decorate(Decoration::NonReadable);
+            } else if !resource.usage.intersects(Usage::WRITTEN | Usage::ATOMIC) {
+                decorate(Decoration::NonWritable);
+            }
+        } else if contents.kind == Some(DescriptorKind::StorageBuffer) {
+            decorate(Decoration::NonWritable);
+        }
+        bound
+    }
+
+    fn contents(&mut self, id: ResourceId) -> Contents {
+        let resource @ Resource { name, usage, .. } = &self.shader.interface.resources[id];
+        let plain = |ty, kind, class| Contents { ty, kind, class, image: None };
+        match resource.kind {
+            ResourceKind::ConstantBuffer(ref buffer) => plain(
+                self.constant_block(id, buffer),
+                Some(DescriptorKind::UniformBuffer),
+                StorageClass::Uniform,
+            ),
+            ResourceKind::TextureBuffer(_) => self.words(name, BufferKind::Texel, *usage, false),
+            ResourceKind::Sampler { .. } => plain(
+                self.w.shared_type(Spv::TypeSampler, &[]),
+                Some(DescriptorKind::Sampler),
+                StorageClass::UniformConstant,
+            ),
+            ResourceKind::ReadOnly(View::Typed { dimension, texel, .. }) => {
+                self.sampled_image(dimension, texel)
+            }
+            ResourceKind::Uav { view: View::Typed { dimension, texel, lanes, .. }, .. } => {
+                self.storage_image(dimension, texel, lanes, *usage)
+            }
+            ResourceKind::ReadOnly(_) => self.words(name, self.options.raw_srvs, *usage, false),
+            ResourceKind::Uav { .. } => self.words(name, self.options.raw_uavs, *usage, true),
+            ResourceKind::GroupShared { bytes, .. } => {
+                let word = self.w.ty(Num::Uint.into());
+                plain(self.w.array(word, (bytes / 4).max(1)), None, StorageClass::Workgroup)
+            }
+        }
+    }
+
+    /// Where the caller or the default scheme puts a register.
+    fn binding(&mut self, resource: &Resource, register: Option<Register>) -> Option<Binding> {
+        let Some(register @ Register { class, space, index }) = register else {
+            self.fail_at(resource.span, format!("`{}` has no register", resource.name));
+            return None;
+        };
+        let count = count_of(resource);
+        let found = match &self.options.bindings {
+            None => index
+                .checked_mul(CLASSES)
+                .and_then(|binding| {
+                    binding.checked_add(class as u32)?.checked_add(self.options.first_binding)
+                })
+                .map(|binding| Binding {
+                    count,
+                    ..Binding::new(register, Slot { set: space, binding })
+                }),
+            Some(map) => map.bindings.iter().copied().find(|it| {
+                let needed = if count == u32::MAX { 1 } else { count };
+                let holds =
+                    |before: u32| it.count == u32::MAX || before.saturating_add(needed) <= it.count;
+                (it.first.class, it.first.space) == (class, space)
+                    && index.checked_sub(it.first.index).is_some_and(holds)
+                    && (class == RegisterClass::Counter || fits(it.shape, resource))
+            }),
+        };
+        if found.is_none() {
+            let what = ["b", "t", "s", "u", "the counter of u"][class as usize];
+            self.fail_at(
+                resource.span,
+                format!("there is no binding for {what}{index} in space {space}"),
+            );
+        }
+        found
+    }
+
+    fn bind(
+        &mut self,
+        name: &str,
+        resource: &Resource,
+        contents: Contents,
+        binding: Option<Binding>,
+    ) -> Bound {
+        let count =
+            binding.map_or(1, |it| if it.dynamic_offset.is_some() { u32::MAX } else { it.count });
+        let is_lone_counter =
+            count == 1 && binding.is_some_and(|it| it.first.class == RegisterClass::Counter);
+        let offset = binding.map_or(0, |it| it.offset);
+        let length = if is_lone_counter { 1 } else { count.saturating_add(offset) };
+        let ty = match length {
+            1 => contents.ty,
+            u32::MAX => {
+                self.descriptor_indexing(Capability::RuntimeDescriptorArray);
+                self.w.shared_type(Spv::TypeRuntimeArray, &[contents.ty])
+            }
+            length => self.w.array(contents.ty, length),
+        };
+        let variable = self.w.variable(contents.class, ty, None);
+        self.w.name(variable, name);
+        let mut bound = Bound {
+            variable,
+            contents,
+            first: offset,
+            dynamic_offset: None,
+            is_array: length != 1,
+        };
+        if let (Some(Binding { first: register, slot, dynamic_offset, .. }), Some(kind)) =
+            (binding, contents.kind)
+        {
+            self.place(variable, slot);
+            bound.first =
+                offset.wrapping_add(resource.slot.unwrap_or(0).wrapping_sub(register.index));
+            bound.dynamic_offset = dynamic_offset;
+            let name = if name.is_empty() { &resource.name } else { name }.to_owned();
+            self.module.descriptors.push(Descriptor { name, register, count: length, slot, kind });
+        }
+        bound
+    }
+
+    pub(super) fn place(&mut self, variable: Id, slot: Slot) {
+        if self.options.environment != Environment::OpenGl {
+            self.w.decorate(variable, Decoration::DescriptorSet, &[slot.set]);
+        }
+        self.w.decorate(variable, Decoration::Binding, &[slot.binding]);
+    }
+}
+
+fn count_of(resource: &Resource) -> u32 {
+    match resource.count {
+        Count::One | Count::Linked => 1,
+        Count::Array(count) => count.max(1),
+        Count::Unbounded => u32::MAX,
+    }
+}

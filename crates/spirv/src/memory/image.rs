@@ -1,0 +1,358 @@
+//! Image types, and the loads, stores and queries that need no sampler.
+
+use ferrofx_ir::types::Dimension;
+use ferrofx_ir::{Inst, Operand, Origin, SAMPLE_POSITIONS, TexelKind, Usage};
+use smallvec::SmallVec;
+use spirv::{Capability, Dim, GLOp, ImageFormat, ImageOperands, Op as Spv, StorageClass};
+
+use super::descriptor::{Access, Contents};
+use crate::emitter::Emitter;
+use crate::value::{Num, Ptr, Shape, Val};
+use crate::writer::Id;
+use crate::{DescriptorKind, Parameter, UavFormats};
+
+#[derive(Clone, Copy)]
+pub(super) struct ImageType {
+    pub id: Id,
+    pub dimension: Dimension,
+    pub num: Num,
+    is_storage: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    pub id: Id,
+    pub ty: ImageType,
+}
+
+impl ImageType {
+    fn has_levels(self) -> bool {
+        !self.is_storage && !self.dimension.is_multisampled() && self.dimension != Dimension::Buffer
+    }
+}
+
+fn declared_format(texel: TexelKind, lanes: u8) -> ImageFormat {
+    use ImageFormat::*;
+    let formats = match texel {
+        TexelKind::Float => [R32f, Rg32f, Rgba32f],
+        TexelKind::Unorm => [R8, Rg8, Rgba8],
+        TexelKind::Snorm => [R8Snorm, Rg8Snorm, Rgba8Snorm],
+        TexelKind::Int => [R32i, Rg32i, Rgba32i],
+        TexelKind::Uint => [R32ui, Rg32ui, Rgba32ui],
+        TexelKind::Double => [Rg32ui, Rgba32ui, Rgba32ui],
+    };
+    formats[usize::from(lanes.clamp(1, 3)) - 1]
+}
+
+impl Emitter<'_> {
+    pub(super) fn sampled_image(&mut self, dimension: Dimension, texel: TexelKind) -> Contents {
+        self.image_contents(dimension, texel, None)
+    }
+
+    pub(super) fn storage_image(
+        &mut self,
+        dimension: Dimension,
+        texel: TexelKind,
+        lanes: u8,
+        usage: Usage,
+    ) -> Contents {
+        use ImageFormat::*;
+        let word = if matches!(texel, TexelKind::Unorm | TexelKind::Snorm) {
+            TexelKind::Float
+        } else {
+            texel
+        };
+        // Bytecode does not say how many lanes the source declared.
+        let may_be_r32 = lanes == 1 || self.shader.origin == Origin::Bytecode;
+        let format = match self.options.uav_formats {
+            _ if usage.contains(Usage::ATOMIC) => declared_format(word, 1),
+            UavFormats::R32WhenRead if usage.contains(Usage::READ) && may_be_r32 => {
+                declared_format(word, 1)
+            }
+            UavFormats::Declared => declared_format(texel, lanes),
+            UavFormats::Unknown | UavFormats::R32WhenRead => Unknown,
+        };
+        if format == Unknown && usage.contains(Usage::READ) {
+            self.w.capability(Capability::StorageImageReadWithoutFormat);
+        }
+        if format == Unknown && usage.contains(Usage::WRITTEN) {
+            self.w.capability(Capability::StorageImageWriteWithoutFormat);
+        }
+        if matches!(format, Rg32f | Rg32i | Rg32ui | R8 | Rg8 | R8Snorm | Rg8Snorm) {
+            self.w.capability(Capability::StorageImageExtendedFormats);
+        }
+        self.image_contents(dimension, texel, Some(format))
+    }
+
+    /// An image with a format, if only `Unknown`, is a storage image.
+    fn image_contents(
+        &mut self,
+        dimension: Dimension,
+        texel: TexelKind,
+        format: Option<ImageFormat>,
+    ) -> Contents {
+        use {Capability::*, Dimension as D};
+        let is_storage = format.is_some();
+        let (dim, capabilities) = match dimension {
+            D::Buffer => (Dim::DimBuffer, [SampledBuffer, ImageBuffer]),
+            D::Texture1D | D::Texture1DArray => (Dim::Dim1D, [Sampled1D, Image1D]),
+            D::Texture2D | D::Texture2DArray | D::Texture2DMs | D::Texture2DMsArray => {
+                (Dim::Dim2D, [Shader; 2])
+            }
+            D::Texture3D => (Dim::Dim3D, [Shader; 2]),
+            D::Cube => (Dim::DimCube, [Shader; 2]),
+            D::CubeArray => (Dim::DimCube, [SampledCubeArray, ImageCubeArray]),
+        };
+        self.w.capability(capabilities[usize::from(is_storage)]);
+        let num = match texel {
+            TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => Num::Float,
+            TexelKind::Int => Num::Int,
+            TexelKind::Uint | TexelKind::Double => Num::Uint,
+        };
+        let operands = [
+            self.w.ty(num.into()),
+            dim as u32,
+            0,
+            dimension.is_array().into(),
+            dimension.is_multisampled().into(),
+            1 + u32::from(is_storage),
+            format.unwrap_or(ImageFormat::Unknown) as u32,
+        ];
+        let id = self.w.shared_type(Spv::TypeImage, &operands);
+        let kind = match (dimension, is_storage) {
+            (D::Buffer, false) => DescriptorKind::UniformTexelBuffer,
+            (D::Buffer, true) => DescriptorKind::StorageTexelBuffer,
+            (_, false) => DescriptorKind::SampledImage,
+            (_, true) => DescriptorKind::StorageImage,
+        };
+        Contents {
+            ty: id,
+            kind: Some(kind),
+            class: StorageClass::UniformConstant,
+            image: Some(ImageType { id, dimension, num, is_storage }),
+        }
+    }
+
+    /// A view that is used without a sampler.
+    pub(super) fn access_view(&mut self, handle: Operand) -> Access {
+        self.access_combined(handle, None).unwrap_or_else(|| self.access(handle))
+    }
+
+    pub(super) fn image_type(&mut self, access: Access) -> ImageType {
+        access.contents.image.unwrap_or_else(|| {
+            self.fail("this operation needs a texture or a typed view");
+            ImageType { id: 0, dimension: Dimension::Buffer, num: Num::Uint, is_storage: false }
+        })
+    }
+
+    pub(super) fn image(&mut self, access: Access) -> Image {
+        let (mut id, ty) = (self.load_descriptor(access), self.image_type(access));
+        if access.contents.kind == Some(DescriptorKind::CombinedImageSampler) {
+            id = self.w.result(Spv::Image, ty.id, &[id]);
+        }
+        Image { id, ty }
+    }
+
+    /// GLSL's queries and coordinates are signed, so these are too.
+    fn query(&mut self, op: Spv, lanes: usize, operands: &[Id]) -> Val {
+        self.w.capability(Capability::ImageQuery);
+        let signed = self.w.op(op, Num::Int.by(lanes), operands);
+        self.w.cast(signed, Num::Uint)
+    }
+
+    /// The sizes, and then the layers.
+    pub(super) fn size(&mut self, image: Image, level: Option<Val>) -> Val {
+        let dimension = image.ty.dimension;
+        let is_cube = matches!(dimension, Dimension::Cube | Dimension::CubeArray);
+        let lanes = dimension.coordinates() - usize::from(is_cube);
+        match level.map(|level| self.w.cast(level, Num::Int)) {
+            Some(level) => self.query(Spv::ImageQuerySizeLod, lanes, &[image.id, level.id]),
+            None => self.query(Spv::ImageQuerySize, lanes, &[image.id]),
+        }
+    }
+
+    /// A level or sample that is safe to use, and whether it is the one asked for.
+    fn checked_level(
+        &mut self,
+        image: Image,
+        level: Option<Operand>,
+        must_check: bool,
+    ) -> (Option<Val>, Option<Val>) {
+        let count = match image.ty {
+            ty if ty.has_levels() => Spv::ImageQueryLevels,
+            ty if ty.dimension.is_multisampled() => Spv::ImageQuerySamples,
+            _ => return (None, None),
+        };
+        let Some(level) = level.filter(|&level| self.constant(level) != Some(0)) else {
+            return (Some(self.w.zero(Num::Int.into())), None);
+        };
+        let level = self.operand_as(level, Num::Int);
+        let in_range = must_check.then(|| {
+            let (level, count) = (self.w.cast(level, Num::Uint), self.query(count, 1, &[image.id]));
+            self.w.compare(Spv::ULessThan, level, count)
+        });
+        (Some(self.w.zero_unless(in_range, level)), in_range)
+    }
+
+    pub fn load_texel(&mut self, inst: &Inst) -> Val {
+        let mut coordinates = self.operand(inst.arg(1));
+        if let Some(offset) = self.optional(inst.arg(3)) {
+            let offset = self.w.resize(offset, coordinates.shape.lanes());
+            coordinates = self.w.binary(Spv::IAdd, coordinates, offset);
+        }
+        self.read_texel(inst.arg(0), coordinates, inst.arg(2).get())
+    }
+
+    pub(super) fn read_texel(
+        &mut self,
+        handle: Operand,
+        coordinates: Val,
+        level: Option<Operand>,
+    ) -> Val {
+        let (access, must_check) = (self.access_view(handle), !self.options.robust_device);
+        let image = self.image(access);
+        let coordinates = self.w.resize(coordinates, image.ty.dimension.coordinates());
+        let (level, has_level) = self.checked_level(image, level, must_check);
+        let inside = must_check.then(|| {
+            let size = self.size(image, level.filter(|_| image.ty.has_levels()));
+            let size = self.w.resize(size, coordinates.shape.lanes());
+            self.w.all_below(coordinates, size)
+        });
+        let (coordinates, in_range) =
+            (self.w.zero_unless(inside, coordinates), self.w.both(inside, has_level));
+        let texel = self.fetch(image, coordinates, level);
+        self.w.zero_unless(in_range, texel)
+    }
+
+    /// Reads one texel, with no check. `level` is the sample, if the image has those.
+    pub(super) fn fetch(&mut self, image: Image, coordinates: Val, level: Option<Val>) -> Val {
+        let coordinates = self.w.cast(coordinates, Num::Int);
+        let mut operands = SmallVec::<[u32; 4]>::from_slice(&[image.id, coordinates.id]);
+        let kind = if image.ty.has_levels() { ImageOperands::LOD } else { ImageOperands::SAMPLE };
+        operands.extend(level.into_iter().flat_map(|level| [kind.bits(), level.id]));
+        let shape = image.ty.num.by(4);
+        let [plain, sparse] = match image.ty.is_storage {
+            true => [Spv::ImageRead, Spv::ImageSparseRead],
+            false => [Spv::ImageFetch, Spv::ImageSparseFetch],
+        };
+        if image.ty.dimension == Dimension::Buffer {
+            return self.w.op(plain, shape, &operands);
+        }
+        self.fetch_op([plain, sparse], shape, &operands)
+    }
+
+    /// Uses the sparse form of an instruction if the body reads its status.
+    pub(super) fn fetch_op(
+        &mut self,
+        [plain, sparse]: [Spv; 2],
+        shape: Shape,
+        operands: &[u32],
+    ) -> Val {
+        if !self.resources.statuses.contains_key(&self.at) {
+            return self.w.op(plain, shape, operands);
+        }
+        self.w.capability(Capability::SparseResidency);
+        let members = [self.w.ty(Num::Int.into()), self.w.ty(shape)];
+        let ty = self.w.shared_type(Spv::TypeStruct, &members);
+        let pair = self.w.result(sparse, ty, operands);
+        let code = self.w.op(Spv::CompositeExtract, Num::Int.into(), &[pair, 0]);
+        let resident = self.w.op(Spv::ImageSparseTexelsResident, Num::Bool.into(), &[code.id]);
+        self.resources.statuses.insert(self.at, Some(resident));
+        self.w.op(Spv::CompositeExtract, shape, &[pair, 1])
+    }
+
+    /// 1 if resident, and otherwise 0. Vulkan has no such feedback for buffers, which count as resident.
+    pub fn status(&mut self, inst: &Inst) -> Val {
+        let (resident, one) = (self.resources.statuses[&inst.arg(0).value()], self.w.uint(1));
+        self.w.zero_unless(resident, one)
+    }
+
+    /// Whether a UAV has a texel, unless the device checks that.
+    pub(super) fn texel_in_range(&mut self, access: Access, coordinates: Val) -> Option<Val> {
+        (!self.options.robust_device).then(|| {
+            let image = self.image(access);
+            let size = self.size(image, None);
+            let coordinates = self.w.resize(coordinates, size.shape.lanes());
+            self.w.all_below(coordinates, size)
+        })
+    }
+
+    pub fn store_texel(&mut self, inst: &Inst) {
+        let (access, coordinates) = (self.access(inst.arg(0)), self.operand(inst.arg(1)));
+        let image = self.image(access);
+        // Vulkan always drops a write outside an image, but not one outside a buffer.
+        let is_buffer = image.ty.dimension == Dimension::Buffer;
+        let in_range = if is_buffer { self.texel_in_range(access, coordinates) } else { None };
+        let (texel, condition) =
+            (self.operand_as(inst.arg(2), image.ty.num), self.may_write(in_range));
+        let guard = self.w.begin_if(condition);
+        self.write_texel(image, coordinates, texel);
+        self.w.end_if(guard);
+    }
+
+    pub(super) fn write_texel(&mut self, image: Image, coordinates: Val, texel: Val) {
+        let (coordinates, texel) = (self.w.cast(coordinates, Num::Int), self.w.resize(texel, 4));
+        self.w.code.push(Spv::ImageWrite, &[image.id, coordinates.id, texel.id]);
+    }
+
+    pub(super) fn texel_pointer(&mut self, access: Access, coordinates: Val) -> Ptr {
+        let (image, class) = (self.image_type(access), StorageClass::Image);
+        let coordinates = self.w.resize(coordinates, image.dimension.coordinates());
+        let (coordinates, sample) = (self.w.cast(coordinates, Num::Int), self.w.uint(0));
+        let pointee = self.w.ty(image.num.into());
+        let ty = self.w.pointer(class, pointee);
+        let id =
+            self.w.result(Spv::ImageTexelPointer, ty, &[access.pointer, coordinates.id, sample.id]);
+        Ptr { id: self.mark(access, id), class, shape: image.num.into() }
+    }
+
+    pub fn query_size(&mut self, inst: &Inst) -> Val {
+        let access = self.access_view(inst.arg(0));
+        let image = self.image(access);
+        let (level, in_range) = match image.ty.has_levels() {
+            true => self.checked_level(image, inst.arg(1).get(), true),
+            false => (None, None),
+        };
+        let size = self.size(image, level);
+        let size = self.w.zero_unless(in_range, size);
+        let levels = match image.ty.has_levels() && self.live_lanes().has(3) {
+            true => self.query(Spv::ImageQueryLevels, 1, &[image.id]),
+            false => self.w.uint(1),
+        };
+        let size = self.w.resize(size, 3);
+        self.w.join(&[size, levels])
+    }
+
+    /// The samples of a texture, or without one, of the rasterizer.
+    pub fn query_samples(&mut self, texture: Operand) -> Val {
+        let Some(texture) = texture.get() else {
+            return self.parameter(
+                self.options.fixed_function.sample_count.unwrap_or(Parameter::Specialized(0)),
+            );
+        };
+        let access = self.access_view(texture);
+        match self.image(access) {
+            image if image.ty.dimension.is_multisampled() => {
+                self.query(Spv::ImageQuerySamples, 1, &[image.id])
+            }
+            _ => self.w.uint(1),
+        }
+    }
+
+    pub fn sample_position(&mut self, inst: &Inst) -> Val {
+        let (count, sample) = (self.query_samples(inst.arg(0)), self.operand(inst.arg(1)));
+        let coordinate = |sixteenths: i8| (f32::from(sixteenths) / 16.0).to_bits();
+        let table =
+            self.table(2, &SAMPLE_POSITIONS.map(|[x, y]| [coordinate(x), coordinate(y), 0, 0]));
+        // The pattern for n samples starts at n - 1, and any other place gives zero.
+        let (exists, first) = (
+            self.w.compare(Spv::ULessThan, sample, count),
+            self.w.binary_with(Spv::ISub, count, 1),
+        );
+        let (index, last) =
+            (self.w.binary(Spv::IAdd, first, sample), self.w.uint(SAMPLE_POSITIONS.len() as u32));
+        let index = self.w.glsl(GLOp::UMin, &[index, last]);
+        let index = self.w.zero_unless(Some(exists), index);
+        self.w.load(table, &[index.id])
+    }
+}

@@ -1,0 +1,60 @@
+//! Resources and arrays.
+//!
+//! Direct3D gives zero for a read out of range, and drops such a write. Unless the device does the
+//! same, a read here goes to element 0 and is then replaced, and a write is branched around.
+
+mod arrays;
+mod buffer;
+mod constants;
+mod descriptor;
+mod image;
+mod parameter;
+mod sample;
+
+pub(crate) use arrays::Arrays;
+use ferrofx_base::IdVec;
+use ferrofx_ir::{Body, Op, ResourceId, Shader, Value};
+use rustc_hash::FxHashMap;
+
+use self::constants::Member;
+use self::descriptor::Bound;
+use crate::Slot;
+use crate::value::{Ptr, Val};
+
+/// The variables that have been declared so far.
+pub(crate) struct Resources {
+    own: IdVec<ResourceId, Declared>,
+    /// Textures that the caller binds together with a sampler.
+    combined: Vec<(Slot, Bound)>,
+    /// The push-constant block, and the member that holds the offset table.
+    push_constants: Option<(Ptr, u32)>,
+    /// The specialisation constants, by their first id.
+    specialized: Vec<(u32, Val)>,
+    /// The fetches whose residency the body reads, and whether each was resident.
+    statuses: FxHashMap<Value, Option<Val>>,
+}
+
+#[derive(Clone, Default)]
+struct Declared {
+    variable: Option<Bound>,
+    counter: Option<Bound>,
+    /// The layout of a constant buffer's block.
+    members: Vec<Member>,
+}
+
+impl Resources {
+    pub fn new(shader: &Shader) -> Resources {
+        Resources {
+            own: vec![Declared::default(); shader.interface.resources.len()].into(),
+            combined: Vec::new(),
+            push_constants: None,
+            specialized: Vec::new(),
+            statuses: FxHashMap::default(),
+        }
+    }
+
+    pub fn find_status_reads(&mut self, body: &Body) {
+        let reads = body.insts.iter().filter(|inst| inst.op == Op::Status);
+        self.statuses = reads.map(|inst| (inst.arg(0).value(), None)).collect();
+    }
+}

@@ -1,0 +1,341 @@
+//! The sections of a module, with its types and constants.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+
+use crate::Environment;
+use crate::value::{Num, Shape, Val};
+
+pub(crate) type Id = u32;
+
+const VERSION_1_0: u32 = 0x0001_0000;
+const VERSION_1_3: u32 = 0x0001_0300;
+const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+const MAX_STRING_BYTES: usize = 4096;
+/// The ids that every module starts with.
+pub(crate) const GLSL_STD: Id = 1;
+const MAIN: Id = 2;
+const FIRST_BLOCK: Id = 3;
+
+/// Instructions in the making.
+#[derive(Default)]
+pub(crate) struct Section {
+    words: Vec<u32>,
+    /// An instruction was too long for its length field.
+    overflowed: bool,
+}
+
+impl Section {
+    fn with_capacity(words: usize) -> Section {
+        Section { words: Vec::with_capacity(words), overflowed: false }
+    }
+
+    #[inline]
+    pub fn push(&mut self, op: Op, operands: &[u32]) {
+        self.push_parts(op, operands, &[]);
+    }
+
+    #[inline]
+    pub fn push_parts(&mut self, op: Op, head: &[u32], tail: &[u32]) {
+        let length = 1 + head.len() + tail.len();
+        self.overflowed |= length > MAX_INSTRUCTION_WORDS;
+        // Word by word, since a call to `memcpy` costs more than these few moves.
+        self.words.reserve(length);
+        self.words.push((length as u32) << 16 | op as u32);
+        head.iter().chain(tail).for_each(|&word| self.words.push(word));
+    }
+
+    fn push_string(&mut self, op: Op, head: &[u32], text: &str, tail: &[u32]) {
+        let text = text.split('\0').next().unwrap_or_default();
+        let (whole, rest) =
+            text.as_bytes()[..text.floor_char_boundary(MAX_STRING_BYTES)].as_chunks();
+        let start = self.words.len();
+        self.push(op, head);
+        self.words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+        self.words.push(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+        self.words.extend_from_slice(tail);
+        self.words[start] = ((self.words.len() - start) as u32) << 16 | op as u32;
+    }
+}
+
+pub(crate) struct Writer {
+    next_id: Id,
+    keep_names: bool,
+    capabilities: SmallVec<[Capability; 8]>,
+    extensions: SmallVec<[&'static str; 2]>,
+    /// The input and output variables.
+    interface: SmallVec<[Id; 16]>,
+    modes: Section,
+    strings: Section,
+    names: Section,
+    decorations: Section,
+    globals: Section,
+    locals: Section,
+    pub code: Section,
+    /// The block that `code` ends in.
+    pub block: Id,
+    numeric_types: [[Id; 4]; Num::COUNT],
+    scalars: FxHashMap<(Num, u64), Id>,
+    /// Other types and constants, by their opcode and operands.
+    interned: FxHashMap<SmallVec<[u32; 8]>, Id>,
+}
+
+impl Writer {
+    pub fn new(instructions: usize, keep_names: bool) -> Writer {
+        Writer {
+            next_id: FIRST_BLOCK + 1,
+            keep_names,
+            capabilities: SmallVec::from_slice(&[Capability::Shader]),
+            extensions: SmallVec::new(),
+            interface: SmallVec::new(),
+            modes: Section::default(),
+            strings: Section::default(),
+            names: Section::with_capacity(128),
+            decorations: Section::with_capacity(128),
+            globals: Section::with_capacity(256 + instructions),
+            locals: Section::default(),
+            code: Section::with_capacity(64 + instructions * 12),
+            block: FIRST_BLOCK,
+            numeric_types: Default::default(),
+            scalars: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            interned: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+        }
+    }
+
+    #[inline]
+    pub fn id(&mut self) -> Id {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    pub fn capability(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    pub fn extension(&mut self, name: &'static str, capability: Capability) {
+        self.capability(capability);
+        if !self.extensions.contains(&name) {
+            self.extensions.push(name);
+        }
+    }
+
+    pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        self.modes.push_parts(Op::ExecutionMode, &[MAIN, mode as u32], operands);
+    }
+
+    pub fn string(&mut self, text: &str) -> Id {
+        let id = self.id();
+        self.strings.push_string(Op::String, &[id], text, &[]);
+        id
+    }
+
+    pub fn name(&mut self, id: Id, name: &str) {
+        if self.keep_names && !name.is_empty() {
+            self.names.push_string(Op::Name, &[id], name, &[]);
+        }
+    }
+
+    pub fn member_name(&mut self, id: Id, member: u32, name: &str) {
+        if self.keep_names {
+            self.names.push_string(Op::MemberName, &[id, member], name, &[]);
+        }
+    }
+
+    pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
+        self.decorations.push_parts(Op::Decorate, &[id, decoration as u32], operands);
+    }
+
+    pub fn decorate_member(
+        &mut self,
+        id: Id,
+        member: u32,
+        decoration: Decoration,
+        operands: &[u32],
+    ) {
+        self.decorations.push_parts(Op::MemberDecorate, &[id, member, decoration as u32], operands);
+    }
+
+    #[inline]
+    pub fn ty(&mut self, shape: Shape) -> Id {
+        match self.numeric_types[shape.num as usize][shape.lanes() - 1] {
+            0 => self.declare_numeric(shape),
+            id => id,
+        }
+    }
+
+    #[cold]
+    fn declare_numeric(&mut self, shape: Shape) -> Id {
+        let id = match shape.num {
+            _ if shape.lanes() > 1 => {
+                let lane = self.ty(shape.num.into());
+                self.distinct_type(Op::TypeVector, &[lane, shape.lanes() as u32])
+            }
+            Num::Bool => self.distinct_type(Op::TypeBool, &[]),
+            Num::Uint => self.distinct_type(Op::TypeInt, &[32, 0]),
+            Num::Int => self.distinct_type(Op::TypeInt, &[32, 1]),
+            Num::Float => self.distinct_type(Op::TypeFloat, &[32]),
+            Num::Double => {
+                self.capability(Capability::Float64);
+                self.distinct_type(Op::TypeFloat, &[64])
+            }
+        };
+        self.numeric_types[shape.num as usize][shape.lanes() - 1] = id;
+        id
+    }
+
+    /// A type that is shared with no other use, so that it can be decorated.
+    pub fn distinct_type(&mut self, op: Op, operands: &[u32]) -> Id {
+        let id = self.id();
+        self.globals.push_parts(op, &[id], operands);
+        id
+    }
+
+    pub fn shared_type(&mut self, op: Op, operands: &[u32]) -> Id {
+        self.intern(op, operands, |writer| writer.distinct_type(op, operands))
+    }
+
+    #[inline]
+    fn intern(&mut self, op: Op, operands: &[u32], declare: impl FnOnce(&mut Self) -> Id) -> Id {
+        let mut key = SmallVec::from_slice(operands);
+        key.push(op as u32);
+        if let Some(&id) = self.interned.get(&key) {
+            return id;
+        }
+        let id = declare(self);
+        self.interned.insert(key, id);
+        id
+    }
+
+    pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
+        self.shared_type(Op::TypePointer, &[class as u32, pointee])
+    }
+
+    pub fn array(&mut self, element: Id, length: u32) -> Id {
+        let length = self.uint(length).id;
+        self.shared_type(Op::TypeArray, &[element, length])
+    }
+
+    /// An array for a buffer block. Without a length, it reaches the buffer's end.
+    pub fn strided_array(&mut self, element: Id, length: Option<u32>, stride: u32) -> Id {
+        let length = length.map(|length| self.uint(length).id);
+        self.intern(Op::TypeArray, &[element, length.unwrap_or(0), stride], |writer| {
+            let id = match length {
+                Some(length) => writer.distinct_type(Op::TypeArray, &[element, length]),
+                None => writer.distinct_type(Op::TypeRuntimeArray, &[element]),
+            };
+            writer.decorate(id, Decoration::ArrayStride, &[stride]);
+            id
+        })
+    }
+
+    #[inline]
+    pub fn scalar(&mut self, num: Num, bits: u64) -> Val {
+        let id = match self.scalars.get(&(num, bits)) {
+            Some(&id) => id,
+            None => self.declare_scalar(num, bits),
+        };
+        Val { id, shape: num.into() }
+    }
+
+    fn declare_scalar(&mut self, num: Num, bits: u64) -> Id {
+        let words = [bits as u32, (bits >> 32) as u32];
+        let (op, words) = match num {
+            Num::Bool if bits == 0 => (Op::ConstantFalse, &words[..0]),
+            Num::Bool => (Op::ConstantTrue, &words[..0]),
+            Num::Double => (Op::Constant, &words[..]),
+            Num::Uint | Num::Int | Num::Float => (Op::Constant, &words[..1]),
+        };
+        let ty = self.ty(num.into());
+        let id = self.global(op, ty, words);
+        self.scalars.insert((num, bits), id);
+        id
+    }
+
+    pub fn constant(&mut self, num: Num, lanes: &[u64]) -> Val {
+        if let &[bits] = lanes {
+            return self.scalar(num, bits);
+        }
+        let shape = num.by(lanes.len());
+        let mut operands = SmallVec::<[Id; 5]>::from_slice(&[self.ty(shape)]);
+        operands.extend(lanes.iter().map(|&bits| self.scalar(num, bits).id));
+        let op = Op::ConstantComposite;
+        let id =
+            self.intern(op, &operands, |writer| writer.global(op, operands[0], &operands[1..]));
+        Val { id, shape }
+    }
+
+    /// A constant or a variable outside the function.
+    pub fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.id();
+        self.globals.push_parts(op, &[ty, id], operands);
+        id
+    }
+
+    pub fn variable(&mut self, class: StorageClass, ty: Id, initial: Option<Id>) -> Id {
+        let (pointer, id) = (self.pointer(class, ty), self.id());
+        let section =
+            if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
+        section.push_parts(Op::Variable, &[pointer, id, class as u32], initial.as_slice());
+        if matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.interface.push(id);
+        }
+        id
+    }
+
+    /// Appends an instruction that has a result.
+    #[inline]
+    pub fn result(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.id();
+        self.code.push_parts(op, &[ty, id], operands);
+        id
+    }
+
+    pub fn start_block(&mut self, label: Id) {
+        self.code.push(Op::Label, &[label]);
+        self.block = label;
+    }
+
+    /// Joins the sections, unless an instruction is too long for SPIR-V.
+    pub fn finish(
+        mut self,
+        environment: Environment,
+        model: ExecutionModel,
+        name: &str,
+    ) -> Option<Vec<u32>> {
+        let void = self.distinct_type(Op::TypeVoid, &[]);
+        let signature = self.distinct_type(Op::TypeFunction, &[void]);
+        self.name(MAIN, name);
+        let before = [&self.modes, &self.strings, &self.names, &self.decorations, &self.globals];
+        let inside = [&self.locals, &self.code];
+        let sections = || before.iter().chain(&inside);
+        let mut out =
+            Section::with_capacity(128 + sections().map(|it| it.words.len()).sum::<usize>());
+        let version = if environment == Environment::Vulkan1_1 { VERSION_1_3 } else { VERSION_1_0 };
+        out.words.extend([spirv::MAGIC_NUMBER, version, 0, self.next_id, 0]);
+        for &capability in &self.capabilities {
+            out.push(Op::Capability, &[capability as u32]);
+        }
+        for extension in &self.extensions {
+            out.push_string(Op::Extension, &[], extension, &[]);
+        }
+        out.push_string(Op::ExtInstImport, &[GLSL_STD], "GLSL.std.450", &[]);
+        let memory_model =
+            [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
+        out.push(Op::MemoryModel, &memory_model);
+        out.push_string(Op::EntryPoint, &[model as u32, MAIN], name, &self.interface);
+        before.iter().for_each(|section| out.words.extend_from_slice(&section.words));
+        out.push(Op::Function, &[void, MAIN, 0, signature]);
+        out.push(Op::Label, &[FIRST_BLOCK]);
+        inside.iter().for_each(|section| out.words.extend_from_slice(&section.words));
+        out.push(Op::Return, &[]);
+        out.push(Op::FunctionEnd, &[]);
+        (!sections().any(|section| section.overflowed)).then_some(out.words)
+    }
+}
