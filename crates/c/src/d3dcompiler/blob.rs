@@ -1,0 +1,129 @@
+//! `ID3DBlob`, and blobs as files.
+
+use std::ffi::c_void;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::{fs, ptr};
+
+use super::com::*;
+use crate::raw;
+
+const IID: Guid = Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102);
+
+pub struct Bytes(Vec<u8>);
+
+pub type Blob = Object<Bytes>;
+
+/// Where a call leaves a blob. It may be null.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct BlobOut(*mut *mut Blob);
+
+impl Class for Bytes {
+    fn implements(&self, interface: Guid) -> bool {
+        interface == IID
+    }
+}
+
+static METHODS: Methods<5> =
+    methods![query_interface::<Bytes>, add_ref::<Bytes>, release::<Bytes>, pointer, size];
+
+impl BlobOut {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    pub unsafe fn clear(self) {
+        unsafe { raw::store(self.0, ptr::null_mut) }
+    }
+
+    pub unsafe fn give(self, bytes: Vec<u8>) -> HResult {
+        unsafe { raw::store(self.0, || Object::create(&METHODS, Bytes(bytes))) };
+        S_OK
+    }
+
+    /// A text blob counts its NUL.
+    pub unsafe fn give_text(self, text: impl Into<Vec<u8>>) -> HResult {
+        let mut bytes = text.into();
+        bytes.push(0);
+        unsafe { self.give(bytes) }
+    }
+}
+
+/// Any `ID3DBlob`, which need not be ours.
+#[repr(C)]
+struct ForeignBlob {
+    methods: *const ForeignMethods,
+}
+
+#[repr(C)]
+struct ForeignMethods {
+    unknown: [*const (); 3],
+    pointer: windows_abi!(fn(*const ForeignBlob) -> *const u8),
+    size: windows_abi!(fn(*const ForeignBlob) -> usize),
+}
+
+/// A `WCHAR` has 16 bits on every system.
+pub unsafe fn wide_path(name: *const u16) -> PathBuf {
+    let length = (0..).take_while(|&index| unsafe { name.add(index).read() } != 0).count();
+    String::from_utf16_lossy(unsafe { raw::slice(name, length) }).into()
+}
+
+/// The `HRESULT` that Windows gives for a failure of a file.
+pub fn file_error(error: &io::Error) -> HResult {
+    let code = match (error.raw_os_error(), error.kind()) {
+        (Some(code), _) if cfg!(windows) => code,
+        (_, io::ErrorKind::NotFound) => 2,
+        (_, io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory) => 5,
+        (_, io::ErrorKind::AlreadyExists) => 80,
+        (_, io::ErrorKind::StorageFull) => 112,
+        _ => return E_FAIL,
+    };
+    0x8007_0000_u32 as i32 | code
+}
+
+windows_abi! {
+    fn pointer(this: *mut Blob) -> *mut c_void {
+        unsafe { (*this).state.0.as_mut_ptr().cast() }
+    }
+
+    fn size(this: *const Blob) -> usize {
+        unsafe { (*this).state.0.len() }
+    }
+}
+
+exports! {
+    fn D3DCreateBlob(size: usize, blob: BlobOut) -> HResult {
+        if blob.is_null() {
+            return D3DERR_INVALIDCALL;
+        }
+        let mut bytes = Vec::new();
+        if bytes.try_reserve_exact(size).is_err() {
+            return E_OUTOFMEMORY;
+        }
+        bytes.resize(size, 0);
+        unsafe { blob.give(bytes) }
+    }
+
+    fn D3DReadFileToBlob(name: *const u16, blob: BlobOut) -> HResult {
+        if name.is_null() {
+            return PATH_NOT_FOUND;
+        }
+        match fs::read(unsafe { wide_path(name) }) {
+            Ok(bytes) => unsafe { blob.give(bytes) },
+            Err(error) => file_error(&error),
+        }
+    }
+
+    fn D3DWriteBlobToFile(blob: *const ForeignBlob, name: *const u16, overwrite: i32) -> HResult {
+        if blob.is_null() || name.is_null() {
+            return E_INVALIDARG;
+        }
+        let (bytes, path) = unsafe {
+            let methods = &*(*blob).methods;
+            (raw::slice((methods.pointer)(blob), (methods.size)(blob)), wide_path(name))
+        };
+        let file = if overwrite == 0 { fs::File::create_new(path) } else { fs::File::create(path) };
+        file.and_then(|mut file| file.write_all(bytes)).map_or_else(|error| file_error(&error), |()| S_OK)
+    }
+}

@@ -1,0 +1,91 @@
+//! The little of COM that the interface needs.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+pub type HResult = i32;
+
+pub const S_OK: HResult = 0;
+pub const E_NOTIMPL: HResult = 0x8000_4001_u32 as i32;
+pub const E_NOINTERFACE: HResult = 0x8000_4002_u32 as i32;
+pub const E_POINTER: HResult = 0x8000_4003_u32 as i32;
+pub const E_FAIL: HResult = 0x8000_4005_u32 as i32;
+pub const E_OUTOFMEMORY: HResult = 0x8007_000e_u32 as i32;
+pub const E_INVALIDARG: HResult = 0x8007_0057_u32 as i32;
+pub const PATH_NOT_FOUND: HResult = 0x8007_0003_u32 as i32;
+pub const D3DXERR_INVALIDDATA: HResult = 0x8876_0b59_u32 as i32;
+pub const D3DERR_INVALIDCALL: HResult = 0x8876_086c_u32 as i32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Guid(u32, u16, u16, [u8; 8]);
+
+impl Guid {
+    const UNKNOWN: Guid = Guid::new(0x00000000_0000_0000_c000_000000000046);
+
+    pub const fn new(id: u128) -> Guid {
+        Guid((id >> 96) as u32, (id >> 80) as u16, (id >> 64) as u16, (id as u64).to_be_bytes())
+    }
+}
+
+/// The state of a counted object.
+pub trait Class {
+    fn implements(&self, interface: Guid) -> bool;
+}
+
+/// A table of methods, in the order of the interface's declaration.
+#[repr(transparent)]
+pub struct Methods<const N: usize>(pub [*const (); N]);
+
+// It holds only pointers to functions.
+unsafe impl<const N: usize> Sync for Methods<N> {}
+
+/// Makes a table from the names of functions.
+macro_rules! methods {
+    ($($method:expr),* $(,)?) => { $crate::d3dcompiler::com::Methods([$($method as *const ()),*]) };
+}
+pub(super) use methods;
+
+#[repr(C)]
+pub struct Object<T> {
+    methods: *const *const (),
+    references: AtomicU32,
+    pub state: T,
+}
+
+impl<T: Class> Object<T> {
+    /// The table starts with [`query_interface`], [`add_ref`] and [`release`] for `T`.
+    pub fn create<const N: usize>(methods: &'static Methods<N>, state: T) -> *mut Object<T> {
+        let (methods, references) = (methods.0.as_ptr(), AtomicU32::new(1));
+        Box::into_raw(Box::new(Object { methods, references, state }))
+    }
+}
+
+windows_abi! {
+    pub fn query_interface<T: Class>(this: *mut Object<T>, interface: *const Guid, result: *mut *mut c_void) -> HResult {
+        if result.is_null() {
+            return E_POINTER;
+        }
+        unsafe {
+            if interface.as_ref().is_some_and(|&id| id == Guid::UNKNOWN || (*this).state.implements(id)) {
+                add_ref(this);
+                result.write(this.cast());
+                return S_OK;
+            }
+            result.write(std::ptr::null_mut());
+        }
+        E_NOINTERFACE
+    }
+
+    pub fn add_ref<T: Class>(this: *mut Object<T>) -> u32 {
+        unsafe { (*this).references.fetch_add(1, Ordering::Relaxed) + 1 }
+    }
+
+    pub fn release<T: Class>(this: *mut Object<T>) -> u32 {
+        let left = unsafe { (*this).references.fetch_sub(1, Ordering::AcqRel) - 1 };
+        if left == 0 {
+            drop(unsafe { Box::from_raw(this) });
+        }
+        left
+    }
+}

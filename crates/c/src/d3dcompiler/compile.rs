@@ -1,0 +1,207 @@
+//! The calls that read source text.
+
+use std::ffi::{c_char, c_void};
+
+use ferrofx::{
+    CompileFlags, Error, FileIncludes, Options, Output, Profile, Severity, Source, Stage,
+};
+
+use super::blob::{BlobOut, file_error, wide_path};
+use super::com::*;
+use super::include::{CallerIncludes, Include, STANDARD};
+use crate::raw::{self, Macro};
+
+/// `D3DCOMPILE_FLAGS2_FORCE_ROOT_SIGNATURE_1_0`.
+const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
+
+const CONFLICTING_FLAGS: u16 = 3116;
+const WARNING_AS_ERROR: u16 = 3129;
+const UNKNOWN_PROFILE: u16 = 3506;
+
+/// The arguments that every call has.
+struct Call<'a> {
+    text: &'a [u8],
+    name: &'a str,
+    macros: *const Macro,
+    include: *mut Include,
+    result: BlobOut,
+    messages: BlobOut,
+}
+
+type Made = Result<Output<Vec<u8>>, Error>;
+
+/// Microsoft's result for a refusal.
+fn failure(error: &Error) -> HResult {
+    let mut errors = error.messages.iter().filter(|message| message.severity == Severity::Error);
+    match errors.next().and_then(|first| first.code) {
+        Some(UNKNOWN_PROFILE | CONFLICTING_FLAGS) => D3DERR_INVALIDCALL,
+        Some(WARNING_AS_ERROR) => D3DXERR_INVALIDDATA,
+        _ => E_FAIL,
+    }
+}
+
+impl Call<'_> {
+    /// Runs a pipeline, and hands over its bytes and messages.
+    unsafe fn run(&self, pipeline: impl FnOnce(Source<'_>) -> Made) -> HResult {
+        let made = raw::guarded(|| {
+            let source = Source::new(self.name, self.text).defines(unsafe { self.defines() });
+            match self.include {
+                none if none.is_null() => pipeline(source),
+                STANDARD => {
+                    pipeline(source.includes(&mut FileIncludes::new(self.name).search([""])))
+                }
+                include => pipeline(source.includes(&mut unsafe { CallerIncludes::new(include) })),
+            }
+        });
+        let (result, messages) = match made {
+            Ok(output) => (unsafe { self.result.give(output.value) }, output.messages),
+            Err(error) => (failure(&error), error.messages),
+        };
+        if !messages.is_empty() {
+            unsafe { self.messages.give_text(raw::lines(&messages)) };
+        }
+        result
+    }
+
+    unsafe fn defines(&self) -> impl Iterator<Item = (String, String)> {
+        let macros = (0..)
+            .map_while(|index| unsafe { self.macros.as_ref().map(|_| &*self.macros.add(index)) });
+        macros.map_while(|entry| unsafe { entry.read() })
+    }
+
+    unsafe fn compile(
+        &self,
+        entry: *const c_char,
+        target: *const c_char,
+        flags: [u32; 2],
+    ) -> HResult {
+        let (entry, Some(target)) = (unsafe { raw::text(entry) }, unsafe { raw::text(target) })
+        else {
+            return D3DERR_INVALIDCALL;
+        };
+        if entry.is_none() && Profile::parse(&target).is_some_and(|it| it.stage != Stage::Effect) {
+            unsafe {
+                self.run(|_| Err(raw::refusal("this profile needs the name of an entry point")))
+            };
+            return D3DERR_INVALIDCALL;
+        }
+        let pipeline = |source: Source<'_>| {
+            let mut options =
+                Options::new(&target)?.flags(CompileFlags::from_bits_retain(flags[0]));
+            options.entry = entry.unwrap_or_default().into();
+            match options.profile.stage {
+                Stage::Effect => options.effect_flags = flags[1],
+                _ => options.root_signature_1_0 = flags[1] & FORCE_ROOT_SIGNATURE_1_0 != 0,
+            }
+            ferrofx::compile(source, &options)
+        };
+        unsafe { self.run(pipeline) }
+    }
+}
+
+/// Starts a call whose source is in memory.
+unsafe fn with_call(
+    (text, size, name): (*const u8, usize, *const c_char),
+    (macros, include): (*const Macro, *mut Include),
+    (result, messages): (BlobOut, BlobOut),
+    work: impl FnOnce(&Call<'_>) -> HResult,
+) -> HResult {
+    unsafe {
+        result.clear();
+        messages.clear();
+        if text.is_null() && size != 0 {
+            return D3DERR_INVALIDCALL;
+        }
+        let name = raw::text(name).unwrap_or("memory".into());
+        work(&Call { text: raw::slice(text, size), name: &name, macros, include, result, messages })
+    }
+}
+
+exports! {
+    fn D3DCompile(
+        text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
+        include: *mut Include, entry: *const c_char, target: *const c_char, flags: u32,
+        more_flags: u32, code: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        unsafe {
+            with_call((text, size, name), (macros, include), (code, messages), |call| {
+                call.compile(entry, target, [flags, more_flags])
+            })
+        }
+    }
+
+    fn D3DCompile2(
+        text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
+        include: *mut Include, entry: *const c_char, target: *const c_char, flags: u32,
+        more_flags: u32, secondary_flags: u32, secondary: *const c_void, _secondary_size: usize,
+        code: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        unsafe {
+            with_call((text, size, name), (macros, include), (code, messages), |call| {
+                if secondary_flags != 0 && !secondary.is_null() {
+                    call.run(|_| Err(raw::refusal("not implemented: secondary data")));
+                    return E_NOTIMPL;
+                }
+                call.compile(entry, target, [flags, more_flags])
+            })
+        }
+    }
+
+    fn D3DCompileFromFile(
+        name: *const u16, macros: *const Macro, include: *mut Include, entry: *const c_char,
+        target: *const c_char, flags: u32, more_flags: u32, code: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        unsafe {
+            code.clear();
+            messages.clear();
+            if name.is_null() {
+                return E_FAIL;
+            }
+            let path = wide_path(name);
+            let path = match cfg!(windows) {
+                true => path,
+                false => path.to_string_lossy().replace('\\', "/").into(),
+            };
+            match &std::fs::read(&path) {
+                Ok(text) => {
+                    let name = &path.to_string_lossy();
+                    let call = Call { text, name, macros, include, result: code, messages };
+                    call.compile(entry, target, [flags, more_flags])
+                }
+                Err(error) => file_error(error),
+            }
+        }
+    }
+
+    fn D3DPreprocess(
+        text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
+        include: *mut Include, result: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        if text.is_null() || result.is_null() {
+            return E_INVALIDARG;
+        }
+        let pipeline = |source: Source<'_>| {
+            let mut output = ferrofx::preprocess(source)?;
+            output.value.push(0);
+            Ok(output)
+        };
+        unsafe {
+            with_call((text, size, name), (macros, include), (result, messages), |call| call.run(pipeline))
+        }
+    }
+
+    fn D3DAssemble(
+        text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
+        include: *mut Include, flags: u32, code: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        let flags = CompileFlags::from_bits_retain(flags);
+        unsafe {
+            with_call((text, size, name), (macros, include), (code, messages), |call| {
+                match call.run(|source| ferrofx::assemble(source, flags)) {
+                    E_FAIL => D3DXERR_INVALIDDATA,
+                    result => result,
+                }
+            })
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The calls that list compiled shaders, and take parts out of them or put parts in.
+
+use std::ffi::c_char;
+
+use ferrofx::ListingOptions;
+use ferrofx::container::{self, Part};
+use ferrofx_d3d::{Container, Tag};
+
+use super::blob::BlobOut;
+use super::com::*;
+use crate::raw;
+
+/// `D3D_DISASM_` flags.
+const INSTRUCTION_NUMBERING: u32 = 0x04;
+const INSTRUCTION_OFFSET: u32 = 0x20;
+const INSTRUCTION_ONLY: u32 = 0x40;
+const HEX_LITERALS: u32 = 0x80;
+
+/// By `D3DCOMPILER_STRIP_` flag.
+const STRIPPED: [(u32, Part); 4] =
+    [(1, Part::Reflection), (2, Part::Debug), (8, Part::Private), (16, Part::RootSignature)];
+
+/// How a `D3D_BLOB_PART` is handed out.
+enum Extract {
+    /// A container of these chunks, which must all be there.
+    Container(&'static [&'static [Tag]]),
+    /// The bare data of a chunk.
+    Data(Tag),
+    /// Parts that only Microsoft's own tests make.
+    Absent,
+}
+
+const PRIVATE_DATA: u32 = 10;
+const ROOT_SIGNATURE: u32 = 11;
+
+fn extraction(part: u32) -> Option<Extract> {
+    Some(match part {
+        0 => Extract::Container(&[Tag::INPUTS]),
+        1 => Extract::Container(&[Tag::OUTPUTS]),
+        2 => Extract::Container(&[Tag::INPUTS, Tag::OUTPUTS]),
+        3 => Extract::Container(&[Tag::PATCH_CONSTANTS]),
+        4 => Extract::Container(&[Tag::INPUTS, Tag::OUTPUTS, Tag::PATCH_CONSTANTS]),
+        5 => Extract::Data(Tag::SDBG),
+        6 => Extract::Data(Tag::AON9),
+        7 => Extract::Data(Tag::XNAP),
+        8 => Extract::Data(Tag::XNAS),
+        9 => Extract::Data(Tag::SPDB),
+        PRIVATE_DATA => Extract::Data(Tag::PRIV),
+        ROOT_SIGNATURE => Extract::Container(&[&[Tag::RTS0]]),
+        12 => Extract::Data(Tag::ILDN),
+        0x8000..=0x8003 => Extract::Absent,
+        _ => return None,
+    })
+}
+
+fn extract(container: &Container<'_>, how: Extract) -> Option<Vec<u8>> {
+    match how {
+        Extract::Container(groups) => {
+            let chunks: Option<_> = groups.iter().map(|tags| container.find(tags)).collect();
+            Some(Container { chunks: chunks? }.write())
+        }
+        Extract::Data(tag) => Some(container.find(&[tag])?.data.into()),
+        Extract::Absent => None,
+    }
+}
+
+/// The frame of a call that makes one blob from a container.
+unsafe fn derive(
+    (data, size): (*const u8, usize),
+    result: BlobOut,
+    make: impl FnOnce(&[u8], &Container<'_>) -> Option<Vec<u8>>,
+) -> HResult {
+    let bytes = unsafe { raw::slice(data, size) };
+    let Ok(container) = Container::read(bytes) else { return D3DERR_INVALIDCALL };
+    match raw::guarded(|| Ok(make(bytes, &container))) {
+        Ok(Some(made)) if !result.is_null() => unsafe { result.give(made) },
+        _ => E_FAIL,
+    }
+}
+
+exports! {
+    fn D3DDisassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, result: BlobOut) -> HResult {
+        if data.is_null() || result.is_null() {
+            return D3DERR_INVALIDCALL;
+        }
+        if size == 0 {
+            return E_INVALIDARG;
+        }
+        let options = ListingOptions {
+            numbers: flags & INSTRUCTION_NUMBERING != 0,
+            offsets: flags & INSTRUCTION_OFFSET != 0,
+            hex_literals: flags & HEX_LITERALS != 0,
+            code_only: flags & INSTRUCTION_ONLY != 0,
+        };
+        unsafe {
+            let comment = raw::text(comment).unwrap_or_default();
+            let listing = raw::guarded(|| ferrofx::disassemble(raw::slice(data, size), &options));
+            listing.map_or(E_FAIL, |listing| result.give_text(comment.into_owned() + &listing))
+        }
+    }
+
+    fn D3DStripShader(data: *const u8, size: usize, flags: u32, result: BlobOut) -> HResult {
+        let parts: Vec<_> = STRIPPED.iter().filter(|row| flags & row.0 != 0).map(|row| row.1).collect();
+        unsafe { derive((data, size), result, |code, _| container::strip(code, &parts).ok()) }
+    }
+
+    fn D3DGetBlobPart(data: *const u8, size: usize, part: u32, flags: u32, result: BlobOut) -> HResult {
+        let (Some(how), 0, false) = (extraction(part), flags, result.is_null()) else {
+            return D3DERR_INVALIDCALL;
+        };
+        unsafe { derive((data, size), result, |_, container| extract(container, how)) }
+    }
+
+    fn D3DSetBlobPart(
+        data: *const u8, size: usize, part: u32, flags: u32, value: *const u8, value_size: usize,
+        result: BlobOut,
+    ) -> HResult {
+        let set = match (part, flags) {
+            _ if value.is_null() => return D3DERR_INVALIDCALL,
+            (PRIVATE_DATA, 0) => container::with_private_data,
+            (ROOT_SIGNATURE, 0) => container::with_root_signature,
+            _ => return D3DERR_INVALIDCALL,
+        };
+        unsafe { derive((data, size), result, |code, _| set(code, raw::slice(value, value_size)).ok()) }
+    }
+
+    fn D3DGetInputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        unsafe { D3DGetBlobPart(data, size, 0, 0, result) }
+    }
+
+    fn D3DGetOutputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        unsafe { D3DGetBlobPart(data, size, 1, 0, result) }
+    }
+
+    fn D3DGetInputAndOutputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        unsafe { D3DGetBlobPart(data, size, 2, 0, result) }
+    }
+
+    fn D3DGetDebugInfo(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        unsafe { D3DGetBlobPart(data, size, 5, 0, result) }
+    }
+}

@@ -1,0 +1,301 @@
+//! The constant buffers, variables and types of a reflector. They have no reference counts, and are
+//! laid out alike in Direct3D 11 and 12.
+
+use std::ffi::{CStr, CString, c_char};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use ferrofx_d3d::chunk::rdef::{self, Rdef, TypeIndex, VariableFlags};
+
+use crate::d3dcompiler::com::{E_FAIL, HResult, Methods, S_OK, methods};
+
+const S_FALSE: HResult = 1;
+
+/// A lookup that finds nothing gives a node without data, whose every method fails in turn.
+#[repr(C)]
+pub struct Node<T, const N: usize> {
+    methods: &'static Methods<N>,
+    data: Option<T>,
+}
+
+pub type Buffer = Node<BufferData, 3>;
+pub type Variable = Node<VariableData, 4>;
+type Type = Node<TypeData, 11>;
+
+static BUFFER_METHODS: Methods<3> =
+    methods![buffer_description, variable_by_index, variable_by_name];
+static VARIABLE_METHODS: Methods<4> =
+    methods![variable_description, variable_type, variable_buffer, interface_slot];
+static TYPE_METHODS: Methods<11> = methods![
+    type_description,
+    member_by_index,
+    member_by_name,
+    member_name,
+    is_equal,
+    sub_type,
+    base_class,
+    interface_count,
+    interface_by_index,
+    is_of_type,
+    implements_interface,
+];
+
+pub static NO_BUFFER: Buffer = Node { methods: &BUFFER_METHODS, data: None };
+pub static NO_VARIABLE: Variable = Node { methods: &VARIABLE_METHODS, data: None };
+static NO_TYPE: Type = Node { methods: &TYPE_METHODS, data: None };
+
+pub struct BufferData {
+    name: CString,
+    /// Its kind, variable count, size and flags.
+    numbers: [u32; 4],
+    variables: Vec<Variable>,
+}
+
+pub struct VariableData {
+    name: CString,
+    record: rdef::Variable,
+    ty: Type,
+    buffer: AtomicPtr<Buffer>,
+}
+
+struct TypeData {
+    identity: TypeIndex,
+    /// Its class, base type, rows, columns, elements, member count and offset.
+    numbers: [u32; 7],
+    name: Option<CString>,
+    members: Vec<(CString, Type)>,
+    pointee: Option<Box<Type>>,
+    base_class: Option<Box<Type>>,
+    interfaces: Vec<Type>,
+}
+
+#[repr(C)]
+struct BufferDescription {
+    name: *const c_char,
+    numbers: [u32; 4],
+}
+
+#[repr(C)]
+struct VariableDescription {
+    name: *const c_char,
+    offset: u32,
+    size: u32,
+    flags: u32,
+    default: *const u32,
+    object_registers: [u32; 4],
+}
+
+#[repr(C)]
+struct TypeDescription {
+    numbers: [u32; 7],
+    name: *const c_char,
+}
+
+/// Names in a file end at their NUL, so they hold none.
+pub fn c_string(name: &str) -> CString {
+    CString::new(name).unwrap_or_default()
+}
+
+pub unsafe fn is_named(own: &CStr, wanted: *const c_char) -> bool {
+    !wanted.is_null() && own == unsafe { CStr::from_ptr(wanted) }
+}
+
+pub fn buffers(rdef: &Rdef) -> Vec<Buffer> {
+    let variable = |record: &rdef::Variable| {
+        let (name, ty) = (c_string(&record.name), type_node(rdef, record.ty, 0));
+        let data = VariableData { name, record: record.clone(), ty, buffer: AtomicPtr::default() };
+        Node { methods: &VARIABLE_METHODS, data: Some(data) }
+    };
+    let buffer = |record: &rdef::Buffer| {
+        let numbers =
+            [record.kind as u32, record.variables.len() as u32, record.size, record.flags];
+        let variables = record.variables.iter().map(variable).collect();
+        Node {
+            methods: &BUFFER_METHODS,
+            data: Some(BufferData { name: c_string(&record.name), numbers, variables }),
+        }
+    };
+    let buffers: Vec<Buffer> = rdef.buffers.iter().map(buffer).collect();
+    for buffer in &buffers {
+        for variable in buffer.variables().iter().flat_map(|variable| &variable.data) {
+            variable.buffer.store(ptr::from_ref(buffer).cast_mut(), Relaxed);
+        }
+    }
+    buffers
+}
+
+fn type_node(rdef: &Rdef, identity: TypeIndex, offset: u32) -> Type {
+    let ty = rdef.ty(identity);
+    let part = |index| type_node(rdef, index, 0);
+    let [rows, columns, elements] = [ty.rows, ty.columns, ty.elements].map(u32::from);
+    let data = TypeData {
+        identity,
+        numbers: [
+            ty.class as u32,
+            ty.base_type as u32,
+            rows,
+            columns,
+            elements,
+            ty.members.len() as u32,
+            offset,
+        ],
+        name: ty.name.as_deref().map(c_string),
+        members: ty
+            .members
+            .iter()
+            .map(|it| (c_string(&it.name), type_node(rdef, it.ty, it.offset)))
+            .collect(),
+        pointee: ty.pointee.map(|index| Box::new(part(index))),
+        base_class: ty.base_class.map(|index| Box::new(part(index))),
+        interfaces: ty.interfaces.iter().copied().map(part).collect(),
+    };
+    Node { methods: &TYPE_METHODS, data: Some(data) }
+}
+
+impl<T, const N: usize> Node<T, N> {
+    unsafe fn describe<D>(&self, place: *mut D, description: impl FnOnce(&T) -> D) -> HResult {
+        let (Some(data), false) = (&self.data, place.is_null()) else { return E_FAIL };
+        unsafe { place.write(description(data)) };
+        S_OK
+    }
+}
+
+impl Buffer {
+    pub unsafe fn is_named(&self, name: *const c_char) -> bool {
+        self.data.as_ref().is_some_and(|data| unsafe { is_named(&data.name, name) })
+    }
+
+    fn variables(&self) -> &[Variable] {
+        self.data.as_ref().map_or(&[], |data| &data.variables)
+    }
+
+    pub unsafe fn find(&self, name: *const c_char) -> Option<&Variable> {
+        let fits = |data: &VariableData| unsafe { is_named(&data.name, name) };
+        self.variables().iter().find(|variable| variable.data.as_ref().is_some_and(fits))
+    }
+}
+
+impl Type {
+    fn members(&self) -> &[(CString, Type)] {
+        self.data.as_ref().map_or(&[], |data| &data.members)
+    }
+
+    fn interfaces(&self) -> &[Type] {
+        self.data.as_ref().map_or(&[], |data| &data.interfaces)
+    }
+
+    fn identity(&self) -> Option<TypeIndex> {
+        self.data.as_ref().map(|data| data.identity)
+    }
+
+    /// Itself, its base class, and so on.
+    fn lineage(&self) -> impl Iterator<Item = &Type> {
+        std::iter::successors(Some(self), |ty| ty.data.as_ref()?.base_class.as_deref())
+    }
+
+    /// Answers a question about two types.
+    fn relate(
+        &self,
+        other: Option<&Type>,
+        holds: impl FnOnce(Option<TypeIndex>) -> bool,
+    ) -> HResult {
+        match other.and_then(Type::identity).filter(|_| self.data.is_some()) {
+            None => E_FAIL,
+            other if holds(other) => S_OK,
+            Some(_) => S_FALSE,
+        }
+    }
+}
+
+windows_abi! {
+    fn buffer_description(this: &Buffer, place: *mut BufferDescription) -> HResult {
+        unsafe { this.describe(place, |data| BufferDescription { name: data.name.as_ptr(), numbers: data.numbers }) }
+    }
+
+    fn variable_by_index(this: &Buffer, index: u32) -> *const Variable {
+        this.variables().get(index as usize).unwrap_or(&NO_VARIABLE)
+    }
+
+    fn variable_by_name(this: &Buffer, name: *const c_char) -> *const Variable {
+        unsafe { this.find(name) }.unwrap_or(&NO_VARIABLE)
+    }
+
+    fn variable_description(this: &Variable, place: *mut VariableDescription) -> HResult {
+        let description = |VariableData { name, record, .. }: &VariableData| VariableDescription {
+            name: name.as_ptr(),
+            offset: record.offset,
+            size: record.size,
+            flags: record.flags.bits(),
+            default: record.default.as_ref().map_or(ptr::null(), Vec::as_ptr),
+            object_registers: [record.textures.first, record.textures.count, record.samplers.first, record.samplers.count],
+        };
+        unsafe { this.describe(place, description) }
+    }
+
+    fn variable_type(this: &Variable) -> *const Type {
+        this.data.as_ref().map_or(&NO_TYPE, |data| &data.ty)
+    }
+
+    fn variable_buffer(this: &Variable) -> *const Buffer {
+        this.data.as_ref().map_or(&NO_BUFFER, |data| data.buffer.load(Relaxed).cast_const())
+    }
+
+    fn interface_slot(this: &Variable, index: u32) -> u32 {
+        match &this.data {
+            Some(VariableData { record, .. })
+                if record.flags.contains(VariableFlags::INTERFACE_POINTER) && index < record.size =>
+            {
+                record.offset.saturating_add(index)
+            }
+            _ => u32::MAX,
+        }
+    }
+
+    fn type_description(this: &Type, place: *mut TypeDescription) -> HResult {
+        let name = |data: &TypeData| data.name.as_deref().map_or(ptr::null(), CStr::as_ptr);
+        unsafe { this.describe(place, |data| TypeDescription { numbers: data.numbers, name: name(data) }) }
+    }
+
+    fn member_by_index(this: &Type, index: u32) -> *const Type {
+        this.members().get(index as usize).map_or(&NO_TYPE, |member| &member.1)
+    }
+
+    fn member_by_name(this: &Type, name: *const c_char) -> *const Type {
+        this.members().iter().find(|member| unsafe { is_named(&member.0, name) }).map_or(&NO_TYPE, |member| &member.1)
+    }
+
+    fn member_name(this: &Type, index: u32) -> *const c_char {
+        match this.data {
+            Some(_) => this.members().get(index as usize).map_or(ptr::null(), |member| member.0.as_ptr()),
+            None => c"$Invalid".as_ptr(),
+        }
+    }
+
+    fn is_equal(this: &Type, other: Option<&Type>) -> HResult {
+        this.relate(other, |other| this.identity() == other)
+    }
+
+    fn sub_type(this: &Type) -> *const Type {
+        this.data.as_ref().map_or(&NO_TYPE, |data| data.pointee.as_deref().map_or(ptr::null(), ptr::from_ref))
+    }
+
+    fn base_class(this: &Type) -> *const Type {
+        this.data.as_ref().map_or(&NO_TYPE, |data| data.base_class.as_deref().map_or(ptr::null(), ptr::from_ref))
+    }
+
+    fn interface_count(this: &Type) -> u32 {
+        this.interfaces().len() as u32
+    }
+
+    fn interface_by_index(this: &Type, index: u32) -> *const Type {
+        this.interfaces().get(index as usize).unwrap_or(&NO_TYPE)
+    }
+
+    fn is_of_type(this: &Type, other: Option<&Type>) -> HResult {
+        this.relate(other, |other| this.lineage().any(|ty| ty.identity() == other))
+    }
+
+    fn implements_interface(this: &Type, other: Option<&Type>) -> HResult {
+        this.relate(other, |other| this.lineage().flat_map(Type::interfaces).any(|ty| ty.identity() == other))
+    }
+}

@@ -1,0 +1,138 @@
+//! `vkd3d_shader_interface_info` as a binding map.
+
+use ferrofx::Stage;
+use ferrofx::spirv::{
+    self, Binding, BindingMap, PushConstants, Register, RegisterClass, Shape, Slot,
+};
+use ferrofx_ir::Shader;
+
+use super::abi::*;
+
+fn register(class: RegisterClass, [space, index]: RegisterName) -> Register {
+    Register { class, space, index }
+}
+
+fn class(kind: u32) -> Option<RegisterClass> {
+    Some(match kind {
+        descriptor_type::SRV => RegisterClass::Resource,
+        descriptor_type::UAV => RegisterClass::Uav,
+        descriptor_type::CBV => RegisterClass::Constants,
+        descriptor_type::SAMPLER => RegisterClass::Sampler,
+        _ => return None,
+    })
+}
+
+fn slot(binding: DescriptorBinding) -> Slot {
+    Slot { set: binding.set, binding: binding.binding }
+}
+
+fn shape(class: RegisterClass, flags: u32) -> Shape {
+    match (class, flags & 3) {
+        (RegisterClass::Resource | RegisterClass::Uav, 1) => Shape::Buffer,
+        (RegisterClass::Resource | RegisterClass::Uav, 2) => Shape::Image,
+        _ => Shape::Any,
+    }
+}
+
+fn is_visible(visibility: u32, stage: Stage) -> bool {
+    let own = match stage {
+        Stage::Vertex => 1,
+        Stage::Hull => 2,
+        Stage::Domain => 3,
+        Stage::Geometry => 4,
+        Stage::Pixel => 5,
+        Stage::Compute | Stage::Effect | Stage::RootSignature => 1_000_000_000,
+    };
+    visibility == 0 || visibility == own
+}
+
+/// A run of registers, moved by entry `index` of `offsets` if that is not null.
+unsafe fn run(
+    first: Register,
+    to: DescriptorBinding,
+    offsets: *const DescriptorOffset,
+    index: usize,
+) -> Binding {
+    let mut binding = Binding::new(first, slot(to));
+    binding.count = to.count;
+    if !offsets.is_null() {
+        let offset = unsafe { &*offsets.add(index) };
+        binding.offset = offset.fixed;
+        binding.dynamic_offset = (offset.dynamic_index != u32::MAX).then_some(offset.dynamic_index);
+    }
+    binding
+}
+
+pub unsafe fn map(info: &CompileInfo, shader: &Shader) -> BindingMap {
+    let interface = unsafe { info.find::<InterfaceInfo>() };
+    let mut map = interface
+        .map(|it| unsafe { given(it, info.find(), shader.profile.stage) })
+        .unwrap_or_default();
+    if interface.is_none_or(|it| it.bindings.count == 0 && it.combined_samplers.count == 0) {
+        map.bindings.extend(sequential(shader));
+    }
+    map
+}
+
+unsafe fn given(
+    interface: &InterfaceInfo,
+    offsets: Option<&DescriptorOffsetInfo>,
+    stage: Stage,
+) -> BindingMap {
+    let mut map = BindingMap::default();
+    map.offset_table = offsets.map_or(0, |it| it.table_offset);
+    let (binding_offsets, counter_offsets) =
+        offsets.map(|it| (it.binding_offsets, it.counter_offsets)).unwrap_or_default();
+    for (index, it) in unsafe { interface.bindings.items() }.iter().enumerate() {
+        if let Some(class) = class(it.kind).filter(|_| is_visible(it.visibility, stage)) {
+            let mut binding =
+                unsafe { run(register(class, it.register), it.binding, binding_offsets, index) };
+            binding.shape = shape(class, it.flags);
+            map.bindings.push(binding);
+        }
+    }
+    for (index, it) in unsafe { interface.counters.items() }.iter().enumerate() {
+        if is_visible(it.visibility, stage) {
+            let first = register(RegisterClass::Counter, it.register);
+            let mut binding = unsafe { run(first, it.binding, counter_offsets, index) };
+            binding.offset = binding.offset.wrapping_add(it.offset);
+            map.bindings.push(binding);
+        }
+    }
+    let combined = unsafe { interface.combined_samplers.items() }.iter();
+    map.combined_samplers.extend(combined.filter(|it| is_visible(it.visibility, stage)).map(
+        |it| spirv::CombinedSampler {
+            texture: register(RegisterClass::Resource, it.resource),
+            sampler:
+                (it.sampler[1] != u32::MAX).then(|| register(RegisterClass::Sampler, it.sampler)),
+            shape: shape(RegisterClass::Resource, it.flags),
+            slot: slot(it.binding),
+        },
+    ));
+    let pushed = unsafe { interface.push_constants.items() }.iter();
+    map.push_constants.extend(pushed.filter(|it| is_visible(it.visibility, stage)).map(|it| {
+        PushConstants {
+            register: register(RegisterClass::Constants, it.register),
+            offset: it.offset,
+            size: it.size,
+        }
+    }));
+    map
+}
+
+/// The interface's default: set 0, and a binding for each descriptor and counter in turn.
+fn sequential(shader: &Shader) -> impl Iterator<Item = Binding> {
+    let runs = super::scan::descriptors(shader).into_iter().flat_map(|it| {
+        let counter =
+            (it.flags & descriptor_flag::UAV_COUNTER != 0).then_some(RegisterClass::Counter);
+        class(it.kind)
+            .into_iter()
+            .chain(counter)
+            .map(move |class| (register(class, it.register), it.count))
+    });
+    runs.zip(0..).map(|((first, count), number)| {
+        let mut binding = Binding::new(first, Slot { set: 0, binding: number });
+        binding.count = count;
+        binding
+    })
+}

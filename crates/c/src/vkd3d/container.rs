@@ -1,0 +1,78 @@
+//! Containers as lists of sections.
+
+use std::ffi::{c_char, c_int};
+
+use ferrofx_d3d::{Chunk, Container, Tag};
+
+use super::abi::{Code, ContainerDescription, Section};
+use super::call::{Failure, LOG_ALL, Outcome, call, copy, free, required, result_place};
+use crate::raw;
+
+const IGNORE_CHECKSUM: u32 = 1;
+
+pub fn read(bytes: &[u8]) -> Outcome<Container<'_>> {
+    Container::read(bytes).map_err(Failure::of_argument)
+}
+
+impl ContainerDescription {
+    const EMPTY: Self = ContainerDescription {
+        tag: [0; 4],
+        checksum: [0; 16],
+        version: 0,
+        size: 0,
+        section_count: 0,
+        sections: std::ptr::null(),
+    };
+
+    /// `bytes` hold `container`, so they have a whole header.
+    fn of(bytes: &[u8], container: &Container<'_>) -> Self {
+        let section = |chunk: &Chunk<'_>| Section {
+            tag: chunk.tag.0,
+            data: Code { bytes: chunk.data.as_ptr(), size: chunk.data.len() },
+        };
+        let sections: Vec<_> = container.chunks.iter().map(section).collect();
+        let (words, _) = bytes.as_chunks::<4>();
+        ContainerDescription {
+            tag: words[0],
+            checksum: std::array::from_fn(|index| bytes[4 + index]),
+            version: u32::from_le_bytes(words[5]),
+            size: u32::from_le_bytes(words[6]) as usize,
+            section_count: sections.len(),
+            sections: copy(&sections, 0),
+        }
+    }
+}
+
+exports! {
+    fn vkd3d_shader_parse_dxbc(
+        code: *const Code, flags: u32, description: *mut ContainerDescription, messages: *mut *mut c_char,
+    ) -> c_int {
+        call(messages, LOG_ALL, |_| {
+            let description = result_place(description, ContainerDescription::EMPTY)?;
+            let bytes = required(code)?.bytes();
+            let container = match flags & IGNORE_CHECKSUM {
+                0 => read(bytes)?,
+                _ => Container::read_ignoring_checksum(bytes).map_err(Failure::of_argument)?,
+            };
+            *description = ContainerDescription::of(bytes, &container);
+            Ok(())
+        })
+    }
+
+    fn vkd3d_shader_free_dxbc(description: *mut ContainerDescription) {
+        if !description.is_null() {
+            free(description.replace(ContainerDescription::EMPTY).sections);
+        }
+    }
+
+    fn vkd3d_shader_serialize_dxbc(
+        count: usize, sections: *const Section, code: *mut Code, messages: *mut *mut c_char,
+    ) -> c_int {
+        call(messages, LOG_ALL, |_| {
+            let code = result_place(code, Code::EMPTY)?;
+            let chunks = raw::slice(sections, count).iter().map(|it| Chunk::new(Tag(it.tag), it.data.bytes()));
+            *code = Code::copied(&Container { chunks: chunks.collect() }.write());
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! The interface of `libvkd3d-shader`, as `include/vkd3d_shader.h` declares it.
+
+/// Exports functions under their own names. Their bodies may use what the caller vouches for.
+macro_rules! exports {
+    ($(fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name $parameters $(-> $result)? { unsafe { $body } }
+    )*};
+}
+
+mod abi;
+mod bindings;
+mod call;
+mod container;
+mod parameters;
+mod root_signature;
+mod scan;
+mod signature;
+mod source;
+mod target;
+
+use std::ffi::{c_char, c_int, c_void};
+
+use ferrofx::{ListingOptions, Message, Shader};
+use ferrofx_d3d::{Container, Tag};
+
+use self::abi::{Chained, Code, CompileInfo, OptionName, source_type, target_type};
+use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
+use crate::raw;
+
+const VERSION: &str = concat!("vkd3d-shader 1.17 (ferrofx ", env!("CARGO_PKG_VERSION"), ")\0");
+const FORMAT_OFFSETS: u32 = 4;
+
+fn targets(source: u32) -> &'static [u32] {
+    use target_type::*;
+    match source {
+        source_type::HLSL => &[SPIRV, ASM, D3D_BYTECODE, TPF, FX],
+        source_type::TPF | source_type::D3D_BYTECODE => &[SPIRV, ASM],
+        _ => &[],
+    }
+}
+
+unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Code> {
+    if info.target_type == 0 {
+        return Err(Failure::argument("target_type is not set"));
+    }
+    let bytecode = unsafe { source::bytecode(info, messages) }?;
+    let mut shader = None;
+    let code = match info.target_type {
+        other if !targets(info.source_type).contains(&other) => {
+            return Err(Failure::not_implemented(format!(
+                "target type {other} for this source type"
+            )));
+        }
+        target_type::SPIRV => {
+            let shader = shader.insert(unsafe { lift(info, &bytecode) }?);
+            let options = unsafe { target::options(info, &bytecode, shader.ir()) }?;
+            let words = shader.to_spirv(&options)?.words;
+            Code { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
+        }
+        target_type::ASM => {
+            let offsets = unsafe { info.option(OptionName::Formatting) }
+                .is_some_and(|it| it & FORMAT_OFFSETS != 0);
+            Code::copied(
+                ferrofx::disassemble(&bytecode, &ListingOptions { offsets, ..Default::default() })?
+                    .as_bytes(),
+            )
+        }
+        // An effect comes without its container, and has nothing to scan.
+        target_type::FX => {
+            let effect =
+                Container::read(&bytecode).ok().and_then(|container| container.find(&[Tag::FX10]));
+            return Ok(Code::copied(effect.map_or(&bytecode, |chunk| chunk.data)));
+        }
+        _ => Code::copied(&bytecode),
+    };
+    if unsafe { scan::is_asked(info) } {
+        let shader = shader.map_or_else(|| unsafe { lift(info, &bytecode) }, Ok);
+        let scanned = shader.and_then(|shader| unsafe { scan::fill(info, &bytecode, shader.ir()) });
+        scanned.inspect_err(|_| unsafe { free(code.bytes) })?;
+    }
+    Ok(code)
+}
+
+unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
+    Ok(Shader::from_bytecode_with(bytecode, &unsafe { source::bytecode_options(info) })?)
+}
+
+/// The frame of a call that takes a `vkd3d_shader_compile_info`.
+unsafe fn with_info(
+    info: *const CompileInfo,
+    text: *mut *mut c_char,
+    work: impl FnOnce(&CompileInfo, &mut Vec<Message>) -> Outcome,
+) -> c_int {
+    unsafe {
+        call(text, info.as_ref().map_or(LOG_ALL, |info| info.log_level), |messages| {
+            let info = required(info)?;
+            if info.link.tag != CompileInfo::TAG {
+                return Err(Failure::argument(
+                    "the first structure is no vkd3d_shader_compile_info",
+                ));
+            }
+            scan::clear(info);
+            work(info, messages)
+        })
+    }
+}
+
+unsafe fn give_list(list: &'static [u32], count: *mut u32) -> *const u32 {
+    unsafe { raw::store(count, || list.len() as u32) };
+    if list.is_empty() { std::ptr::null() } else { list.as_ptr() }
+}
+
+exports! {
+    fn vkd3d_shader_compile(info: *const CompileInfo, code: *mut Code, messages: *mut *mut c_char) -> c_int {
+        with_info(info, messages, |info, messages| {
+            let code = result_place(code, Code::EMPTY)?;
+            *code = compile(info, messages)?;
+            Ok(())
+        })
+    }
+
+    fn vkd3d_shader_scan(info: *const CompileInfo, messages: *mut *mut c_char) -> c_int {
+        with_info(info, messages, |info, messages| {
+            let bytecode = source::bytecode(info, messages)?;
+            scan::fill(info, &bytecode, lift(info, &bytecode)?.ir())
+        })
+    }
+
+    fn vkd3d_shader_preprocess(info: *const CompileInfo, code: *mut Code, messages: *mut *mut c_char) -> c_int {
+        with_info(info, messages, |info, messages| {
+            let code = result_place(code, Code::EMPTY)?;
+            *code = Code::copied(&source::run(info, messages, ferrofx::preprocess)?);
+            Ok(())
+        })
+    }
+
+    fn vkd3d_shader_free_shader_code(code: *mut Code) {
+        if !code.is_null() {
+            free((*code).bytes);
+        }
+    }
+
+    fn vkd3d_shader_free_messages(messages: *mut c_char) {
+        free(messages);
+    }
+
+    fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) -> *const c_char {
+        raw::store(major, || 1);
+        raw::store(minor, || 17);
+        VERSION.as_ptr().cast()
+    }
+
+    fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
+        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE], count)
+    }
+
+    fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {
+        give_list(targets(source), count)
+    }
+}
+
+/// The library logs nothing, so there is nothing to redirect.
+#[unsafe(no_mangle)]
+extern "C" fn vkd3d_shader_set_log_callback(_callback: *const c_void) {}

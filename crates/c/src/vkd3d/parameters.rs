@@ -1,0 +1,152 @@
+//! Shader parameters as fixed-function state.
+
+use ferrofx::spirv::{self, Comparison, FixedFunction, Fog, FogMode, FogSource, Slot};
+
+use super::abi::{CompileInfo, Parameter, ParameterInfo, SpirvTargetInfo};
+use super::call::{Failure, Outcome};
+use crate::raw;
+
+const SAMPLE_COUNT: u32 = 1;
+const ALPHA_TEST_FUNCTION: u32 = 2;
+const ALPHA_TEST_REFERENCE: u32 = 3;
+const FLAT_INTERPOLATION: u32 = 4;
+const CLIP_PLANE_MASK: u32 = 5;
+const FIRST_CLIP_PLANE: u32 = 6;
+const POINT_SIZE: u32 = 14;
+const POINT_SIZE_MIN: u32 = 15;
+const POINT_SIZE_MAX: u32 = 16;
+const POINT_SPRITE: u32 = 17;
+const FOG_MODE: u32 = 18;
+const FOG_COLOUR: u32 = 19;
+const FOG_END: u32 = 20;
+const FOG_SCALE: u32 = 21;
+const FOG_SOURCE: u32 = 22;
+
+/// A type that a parameter can have.
+trait Data: Sized {
+    const TYPE: u32;
+    /// Only the words that the type has are read, as the caller need not have set the rest.
+    fn read(words: &[u32]) -> Option<Self>;
+}
+
+impl Data for u32 {
+    const TYPE: u32 = 1;
+    fn read(words: &[u32]) -> Option<u32> {
+        words.first().copied()
+    }
+}
+
+impl Data for f32 {
+    const TYPE: u32 = 2;
+    fn read(words: &[u32]) -> Option<f32> {
+        u32::read(words).map(f32::from_bits)
+    }
+}
+
+impl Data for [f32; 4] {
+    const TYPE: u32 = 3;
+    fn read(words: &[u32]) -> Option<[f32; 4]> {
+        Some(words.first_chunk()?.map(f32::from_bits))
+    }
+}
+
+struct Parameters<'a>(Vec<Parameter<&'a [u32]>>);
+
+impl<V> Parameter<V> {
+    fn with<'a>(&self, value: &'a [u32]) -> Parameter<&'a [u32]> {
+        Parameter { name: self.name, kind: self.kind, data_type: self.data_type, value }
+    }
+}
+
+impl Parameters<'_> {
+    fn get<T: Data>(&self, name: u32) -> Outcome<Option<spirv::Parameter<T>>> {
+        let Some(found) = self.0.iter().find(|parameter| parameter.name == name) else {
+            return Ok(None);
+        };
+        let value = match (found.kind, found.value) {
+            _ if found.data_type != T::TYPE => None,
+            (1, words) => T::read(words).map(spirv::Parameter::Value),
+            (2, [id, ..]) => Some(spirv::Parameter::Specialized(*id)),
+            (3, [set, binding, offset, ..]) => {
+                Some(spirv::Parameter::Buffer(Slot { set: *set, binding: *binding }, *offset))
+            }
+            _ => None,
+        };
+        value
+            .map(Some)
+            .ok_or_else(|| Failure::argument(format!("shader parameter {name} has the wrong type")))
+    }
+
+    fn or<T: Data>(&self, name: u32, default: T) -> Outcome<spirv::Parameter<T>> {
+        Ok(self.get(name)?.unwrap_or(spirv::Parameter::Value(default)))
+    }
+
+    /// A parameter that changes the code, and so must be known now.
+    fn fixed(&self, name: u32, default: u32) -> Outcome<u32> {
+        match self.or(name, default)? {
+            spirv::Parameter::Value(value) => Ok(value),
+            _ => Err(Failure::not_implemented(format!(
+                "shader parameter {name} other than as an immediate constant"
+            ))),
+        }
+    }
+
+    fn choice<T: Copy>(&self, name: u32, default: u32, choices: &[T]) -> Outcome<T> {
+        let value = self.fixed(name, default)?;
+        let fault = || Failure::argument(format!("shader parameter {name} cannot be {value}"));
+        choices.get(value as usize).copied().ok_or_else(fault)
+    }
+
+    fn alpha_test(&self) -> Outcome<Option<(Comparison, spirv::Parameter<f32>)>> {
+        use Comparison::*;
+        let functions =
+            [Always, Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always];
+        Ok(match self.choice(ALPHA_TEST_FUNCTION, 8, &functions)? {
+            Always => None,
+            function => Some((function, self.or(ALPHA_TEST_REFERENCE, 0.0)?)),
+        })
+    }
+
+    fn fog(&self) -> Outcome<Option<Fog>> {
+        let modes = [None, Some(FogMode::Exp), Some(FogMode::Exp2), Some(FogMode::Linear)];
+        let Some(mode) = self.choice(FOG_MODE, 0, &modes)? else { return Ok(None) };
+        let (end, scale) = (self.or(FOG_END, 1.0)?, self.or(FOG_SCALE, 1.0)?);
+        Ok(Some(Fog { mode, colour: self.or(FOG_COLOUR, [0.0; 4])?, end, scale }))
+    }
+}
+
+pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
+    let given = Parameters(
+        match unsafe { (info.find::<ParameterInfo>(), info.find::<SpirvTargetInfo>()) } {
+            (Some(new), _) => unsafe { new.parameters.items() }
+                .iter()
+                .map(|it| it.with(&it.value.words))
+                .collect(),
+            (None, Some(old)) => {
+                let parameters =
+                    unsafe { raw::slice(old.parameters, old.parameter_count as usize) };
+                parameters.iter().map(|it| it.with(&it.value)).collect()
+            }
+            (None, None) => Vec::new(),
+        },
+    );
+    let mut state = FixedFunction::default();
+    state.sample_count = given.get(SAMPLE_COUNT)?;
+    state.alpha_test = given.alpha_test()?;
+    state.flat_shading = given.fixed(FLAT_INTERPOLATION, 0)? != 0;
+    // The planes that are on get consecutive clip distances.
+    let mask = given.fixed(CLIP_PLANE_MASK, 0)?;
+    for (place, plane) in
+        state.clip_planes.iter_mut().zip((0..8).filter(|plane| mask >> plane & 1 != 0))
+    {
+        *place = Some(given.or(FIRST_CLIP_PLANE + plane, [0.0; 4])?);
+    }
+    state.point_size = given.get(POINT_SIZE)?;
+    state.point_size_min = given.get(POINT_SIZE_MIN)?;
+    state.point_size_max = given.get(POINT_SIZE_MAX)?;
+    state.point_sprite = given.fixed(POINT_SPRITE, 0)? != 0;
+    state.fog = given.fog()?;
+    let sources = [FogSource::Fog, FogSource::FogOrSpecularAlpha, FogSource::Z, FogSource::W];
+    state.fog_source = given.choice(FOG_SOURCE, 0, &sources)?;
+    Ok(state)
+}

@@ -1,0 +1,152 @@
+//! From the caller's source to bytecode.
+
+use std::borrow::Cow;
+use std::ffi::CString;
+use std::{io, ptr};
+
+use ferrofx::{
+    BytecodeOptions, CompileFlags, Error, FileIncludes, IncludeHandler, IncludeRequest,
+    IncludedFile, Message, Options, Output, Source, Stage, TextureType,
+};
+use ferrofx_d3d::Container;
+
+use super::abi::*;
+use super::call::{Failure, Outcome};
+use crate::raw;
+
+const IMPLICIT_TRUNCATION: u16 = 3206;
+
+struct Callbacks<'a> {
+    info: &'a PreprocessInfo,
+    open: OpenInclude,
+    /// Innermost last.
+    files: Vec<Code>,
+}
+
+impl IncludeHandler for Callbacks<'_> {
+    fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
+        let (name, mut code) = (CString::new(request.path)?, Code::EMPTY);
+        let parent = self.files.last().map_or(ptr::null(), |parent| parent.bytes);
+        let status = unsafe {
+            (self.open)(name.as_ptr(), !request.is_system, parent, self.info.context, &mut code)
+        };
+        if status < 0 {
+            return Err(io::Error::other(format!("the include callback answered {status}")));
+        }
+        self.files.push(code);
+        Ok(IncludedFile::new(&name.to_string_lossy(), unsafe { code.bytes() }))
+    }
+
+    fn close(&mut self) {
+        if let (Some(code), Some(close)) = (self.files.pop(), self.info.close) {
+            unsafe { close(&code, self.info.context) };
+        }
+    }
+}
+
+/// Runs a pipeline on the caller's text, with its macros and includes.
+pub unsafe fn run(
+    info: &CompileInfo,
+    messages: &mut Vec<Message>,
+    pipeline: impl FnOnce(Source<'_>) -> Result<Output<Vec<u8>>, Error>,
+) -> Outcome<Vec<u8>> {
+    let name = unsafe { raw::text(info.source_name) }.unwrap_or("<anonymous>".into());
+    let preprocessing = unsafe { info.find::<PreprocessInfo>() };
+    let macros = preprocessing.iter().flat_map(|it| unsafe { it.macros.items() });
+    let defines =
+        macros.filter_map(|it| unsafe { it.read() }).filter(|(name, _)| is_identifier(name));
+    let source = Source::new(&name, unsafe { info.source.bytes() }).defines(defines);
+    let output = match preprocessing
+        .and_then(|info| Some(Callbacks { info, open: info.open?, files: Vec::new() }))
+    {
+        Some(mut callbacks) => pipeline(source.includes(&mut callbacks)),
+        None => pipeline(source.includes(&mut FileIncludes::new(&*name).search([""]))),
+    }?;
+    let hides_truncation = unsafe { info.option(OptionName::WarnOfTruncation) } == Some(0);
+    messages.extend(
+        output
+            .messages
+            .into_iter()
+            .filter(|it| !hides_truncation || it.code != Some(IMPLICIT_TRUNCATION)),
+    );
+    Ok(output.value)
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+/// The source itself, or what its HLSL compiles to.
+pub unsafe fn bytecode<'a>(
+    info: &'a CompileInfo,
+    messages: &mut Vec<Message>,
+) -> Outcome<Cow<'a, [u8]>> {
+    let bytes = unsafe { info.source.bytes() };
+    match (info.source_type, Container::is_container(bytes)) {
+        (source_type::HLSL, _) => {
+            let options = unsafe { hlsl_options(info) }?;
+            Ok(unsafe { run(info, messages, |source| ferrofx::compile(source, &options)) }?.into())
+        }
+        (source_type::TPF, true) | (source_type::D3D_BYTECODE, false) => Ok(bytes.into()),
+        (source_type::TPF | source_type::D3D_BYTECODE, _) => {
+            Err(Failure::argument("the code is not of the type that source_type names"))
+        }
+        (0, _) => Err(Failure::argument("source_type is not set")),
+        (4, _) => Err(Failure::not_implemented("DXIL (shader model 6)")),
+        (other, _) => Err(Failure::not_implemented(format!("source type {other}"))),
+    }
+}
+
+unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
+    let missing = || Failure::argument("HLSL needs a vkd3d_shader_hlsl_source_info with a profile");
+    let hlsl = unsafe { info.find::<HlslSourceInfo>() }.ok_or_else(missing)?;
+    let mut options = Options::new(&unsafe { raw::text(hlsl.profile) }.ok_or_else(missing)?)?;
+    if hlsl.secondary_code.size != 0 {
+        return Err(Failure::not_implemented("secondary code"));
+    }
+    let own_target = match options.profile {
+        profile if profile.stage == Stage::Effect => target_type::FX,
+        profile if profile.is_d3d9() => target_type::D3D_BYTECODE,
+        _ => target_type::TPF,
+    };
+    let is_bytecode_target =
+        matches!(info.target_type, target_type::FX | target_type::D3D_BYTECODE | target_type::TPF);
+    if is_bytecode_target && info.target_type != own_target {
+        return Err(Failure::argument(format!(
+            "{} does not compile to this target type",
+            options.profile
+        )));
+    }
+    if let Some(entry) = unsafe { raw::text(hlsl.entry_point) } {
+        options.entry = entry.into();
+    }
+    let option = |name| unsafe { info.option(name) }.unwrap_or(0);
+    options
+        .flags
+        .set(CompileFlags::PACK_MATRIX_ROW_MAJOR, option(OptionName::PackMatrixOrder) & 1 != 0);
+    options
+        .flags
+        .set(CompileFlags::PACK_MATRIX_COLUMN_MAJOR, option(OptionName::PackMatrixOrder) == 2);
+    options.flags.set(
+        CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY,
+        option(OptionName::BackwardCompatibility) & 1 != 0,
+    );
+    options.effect_flags = u32::from(option(OptionName::ChildEffect) != 0);
+    Ok(options)
+}
+
+pub unsafe fn bytecode_options(info: &CompileInfo) -> BytecodeOptions {
+    let mut options = BytecodeOptions::default();
+    if let Some(legacy) = unsafe { info.find::<LegacySourceInfo>() } {
+        for (index, sampler) in options.samplers.iter_mut().enumerate() {
+            sampler.shadow = legacy.shadow_samplers >> index & 1 != 0;
+            sampler.texture = match legacy.texture_dimensions.get(index) {
+                Some(5) => TextureType::Volume,
+                Some(6) => TextureType::Cube,
+                _ => TextureType::Flat,
+            };
+        }
+    }
+    options
+}

@@ -1,0 +1,137 @@
+//! The caller's options and chained structures as options for SPIR-V, with vkd3d's defaults.
+
+use ferrofx::Stage;
+use ferrofx::spirv::{
+    self, Attribute, BufferKind, Environment, Features, Options, Spacing, Tessellator,
+    TessellatorOutput, TransformFeedback, UavFormats,
+};
+use ferrofx_ir::Shader;
+
+use super::abi::*;
+use super::call::{Failure, Outcome};
+use super::{bindings, parameters, signature};
+use crate::raw;
+
+/// By `vkd3d_shader_spirv_extension`.
+const EXTENSIONS: [(u32, Features); 5] = [
+    (1, Features::DEMOTE_TO_HELPER),
+    (2, Features::DESCRIPTOR_INDEXING),
+    (3, Features::STENCIL_EXPORT),
+    (4, Features::VIEWPORT_INDEX_LAYER),
+    (5, Features::FRAGMENT_INTERLOCK),
+];
+
+const FEATURE_FLOAT64: u32 = 2;
+const OPENGL: u32 = 1;
+const VULKAN_1_1: u32 = 3;
+
+pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Options> {
+    let option = |name| unsafe { info.option(name) };
+    let is_set = |name| option(name).is_some_and(|value| value != 0);
+    let mut options = Options::default();
+    options.bindings = Some(unsafe { bindings::map(info, shader) });
+    options.raw_srvs = BufferKind::Texel;
+    options.raw_uavs =
+        if is_set(OptionName::BufferUav) { BufferKind::Storage } else { BufferKind::Texel };
+    options.counters = options.raw_uavs;
+    options.uav_formats =
+        if is_set(OptionName::TypedUav) { UavFormats::Unknown } else { UavFormats::R32WhenRead };
+    options.strip_debug = is_set(OptionName::StripDebug);
+    options.origin_lower_left = is_set(OptionName::FragmentOrigin);
+    options.locations_by_register = true;
+    options.missing.set(
+        Features::FLOAT64,
+        option(OptionName::Features).is_some_and(|it| it & FEATURE_FLOAT64 == 0),
+    );
+    options.fixed_function = unsafe { parameters::fixed_function(info) }?;
+    let writes_point_size = match shader.profile.stage {
+        Stage::Vertex => true,
+        Stage::Domain | Stage::Geometry => option(OptionName::WriteTessGeomPointSize) != Some(0),
+        _ => false,
+    };
+    if writes_point_size {
+        options.fixed_function.point_size.get_or_insert(spirv::Parameter::Value(1.0));
+    }
+    unsafe {
+        environment(info.find(), &mut options)?;
+        options.transform_feedback = info.find().map(|feedback| transform_feedback(feedback));
+        options.tessellator = info.find().map(tessellator).transpose()?;
+        options.next_stage =
+            info.find().map(|map| next_stage(map, bytecode, shader)).transpose()?;
+    }
+    Ok(options)
+}
+
+/// A caller that lists no environment gets the extensions that its shader cannot do without.
+unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -> Outcome {
+    options.environment = Environment::Vulkan1_0;
+    let Some(target) = target else {
+        options.missing |= Features::DEMOTE_TO_HELPER;
+        return Ok(());
+    };
+    match target.environment {
+        OPENGL => options.environment = Environment::OpenGl,
+        VULKAN_1_1 => options.environment = Environment::Vulkan1_1,
+        _ => {}
+    }
+    for (extension, feature) in EXTENSIONS {
+        options.missing.set(feature, !unsafe { target.extensions.items() }.contains(&extension));
+    }
+    options.entry_point = unsafe { raw::text(target.entry_point) }.map(String::from);
+    options.dual_source_blending = target.dual_source_blending != 0;
+    let swizzles = unsafe { target.output_swizzles.items() }.iter();
+    options.output_swizzles =
+        swizzles.map(|swizzle| (swizzle & 0x0303_0303).to_le_bytes()).collect();
+    Ok(())
+}
+
+unsafe fn transform_feedback(info: &FeedbackInfo) -> TransformFeedback {
+    let elements = unsafe { info.elements.items() }.iter().map(|element| spirv::FeedbackElement {
+        stream: element.stream,
+        semantic: unsafe { raw::text(element.semantic) }.map(String::from),
+        semantic_index: element.semantic_index,
+        first_component: element.first_component,
+        component_count: element.component_count,
+        buffer: element.buffer,
+    });
+    TransformFeedback {
+        elements: elements.collect(),
+        strides: unsafe { info.strides.items() }.into(),
+    }
+}
+
+fn tessellator(info: &DomainShaderInfo) -> Outcome<Tessellator> {
+    let spacing = match info.partitioning {
+        1 | 2 => Spacing::Equal,
+        3 => Spacing::FractionalOdd,
+        4 => Spacing::FractionalEven,
+        other => return Err(Failure::argument(format!("{other} is no partitioning"))),
+    };
+    let output = match info.output_primitive {
+        1 => TessellatorOutput::Points,
+        2 => TessellatorOutput::Lines,
+        3 => TessellatorOutput::Clockwise,
+        4 => TessellatorOutput::Counterclockwise,
+        other => return Err(Failure::argument(format!("{other} is no output primitive"))),
+    };
+    Ok(Tessellator { spacing, output })
+}
+
+/// An input that this stage does not write gets no semantic, so that nothing feeds it.
+unsafe fn next_stage(
+    map: &LinkMapInfo,
+    bytecode: &[u8],
+    shader: &Shader,
+) -> Outcome<Vec<Attribute>> {
+    let [_, outputs, _] = signature::signatures(bytecode, shader)?;
+    let attribute = |entry: &LinkEntry| {
+        let output = outputs.get(entry.output_index as usize);
+        Attribute {
+            semantic: output.map(|output| output.name.to_string()).unwrap_or_default(),
+            semantic_index: output.map_or(0, |output| output.index),
+            location: entry.input_register,
+            mask: entry.input_mask as u8 & 0xf,
+        }
+    };
+    Ok(unsafe { map.entries.items() }.iter().map(attribute).collect())
+}

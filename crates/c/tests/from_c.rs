@@ -1,0 +1,88 @@
+//! Builds the C programs beside this file against the library, and runs them under Valgrind.
+
+#![cfg(target_os = "linux")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+const DIRECTX_STUBS: &str = "/usr/include/wsl/stubs";
+
+/// Cargo builds no `cdylib` for tests, so this does.
+static LIBRARY_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    run(Command::new(env!("CARGO"))
+        .args(["build", "--package", "ferrofx-c", "--target-dir"])
+        .arg(target));
+    target.join("debug")
+});
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?}: {}\n{text}", output.status);
+    text
+}
+
+fn is_there(is_found: bool, package: &str) -> bool {
+    assert!(is_found || env::var_os("CI").is_none(), "{package} is not installed");
+    if !is_found {
+        eprintln!("skipping what needs {package}");
+    }
+    is_found
+}
+
+/// Returns the command that runs the program, in a directory of its own.
+fn program(name: &str) -> Command {
+    let (package, library) = (Path::new(env!("CARGO_MANIFEST_DIR")), LIBRARY_DIRECTORY.display());
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&directory).unwrap();
+    run(Command::new("cc")
+        .args(["-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-isystem", DIRECTX_STUBS, "-I"])
+        .arg(package.join("include"))
+        .arg(package.join(format!("tests/{name}.c")))
+        .args([
+            format!("-L{library}"),
+            format!("-Wl,-rpath,{library}"),
+            "-lferrofx_c".into(),
+            "-o".into(),
+        ])
+        .arg(directory.join(name)));
+    let mut command = Command::new("env");
+    if is_there(Command::new("valgrind").arg("--version").output().is_ok(), "valgrind") {
+        command.args(["valgrind", "--quiet", "--error-exitcode=1", "--leak-check=full"]);
+    }
+    command.arg(directory.join(name)).current_dir(directory);
+    command
+}
+
+#[test]
+fn d3dcompiler() {
+    if is_there(Path::new(DIRECTX_STUBS).is_dir(), "directx-headers-dev") {
+        assert_eq!(run(&mut program("d3dcompiler")), "0 failures\n");
+    }
+}
+
+/// `classes.txt` is what `reflect.c` prints with Microsoft's DLL, less what depends on the code.
+#[test]
+fn reflection_of_classes() {
+    if !is_there(Path::new(DIRECTX_STUBS).is_dir(), "directx-headers-dev") {
+        return;
+    }
+    let source = ferrofx::Source::new("classes.hlsl", include_str!("classes.hlsl"));
+    let bytecode =
+        ferrofx::compile(source, &ferrofx::Options::new("ps_5_0").unwrap()).unwrap().value;
+    let mut command = program("reflect");
+    fs::write(command.get_current_dir().unwrap().join("classes.cso"), bytecode).unwrap();
+    let text = run(command.arg("classes.cso"));
+    let depends_on_code =
+        |line: &&str| ["shader", "counts", "strip", "set"].iter().any(|it| line.starts_with(it));
+    let lines: Vec<_> = text.lines().filter(|line| !depends_on_code(line)).collect();
+    assert_eq!(lines, include_str!("classes.txt").lines().collect::<Vec<_>>());
+}
+
+#[test]
+fn vkd3d_shader() {
+    assert_eq!(run(&mut program("vkd3d_shader")), "0 failures\n");
+}

@@ -1,0 +1,273 @@
+/* The vkd3d-shader API. */
+#include <vkd3d_shader.h>
+
+#include "check.h"
+
+#define TYPE(name) .type = VKD3D_SHADER_STRUCTURE_TYPE_##name
+#define STRUCT(name) struct vkd3d_shader_##name
+#define V(name) VKD3D_SHADER_##name
+
+enum { ANY = -1, OP_EXECUTION_MODE = 16, OP_VARIABLE = 59, OP_DECORATE = 71, OP_KILL = 252 };
+enum { SPEC_ID = 1, LOCATION = 30, INDEX = 32, BINDING = 33, SET = 34, XFB_STRIDE = 37 };
+enum { SPACING_FRACTIONAL_ODD = 3, PUSH_CONSTANT = 9 };
+
+static const char pixel_shader[] =
+    "cbuffer C : register(b1) { float4 tint; }\n"
+    "Texture2D image : register(t2); SamplerComparisonState shadow : register(s3);\n"
+    "RWByteAddressBuffer totals : register(u2); AppendStructuredBuffer<uint> list : register(u3);\n"
+    "float4 main(float4 at : SV_Position, float2 uv : TEXCOORD1) : SV_Target\n"
+    "{ totals.InterlockedAdd(0, 1); list.Append(2); return tint * image.SampleCmp(shadow, uv, at.z); }\n";
+
+/* Whether the module has an instruction whose second and third operands are these. */
+static bool has(STRUCT(code) module, int opcode, int second, int third)
+{
+    const uint32_t *word = (const uint32_t *)module.code + 5, *end = word - 5 + module.size / 4;
+    for (; word < end; word += *word >> 16)
+        if ((int)(*word & 0xffff) == opcode && (second == ANY || (int)word[2] == second) && (third == ANY || (int)word[3] == third))
+            return true;
+    return false;
+}
+
+static STRUCT(compile_info) request(const void *next, STRUCT(code) source, int source_type, int target_type)
+{
+    return (STRUCT(compile_info)){TYPE(COMPILE_INFO), .next = next, .source = source, .source_type = source_type,
+            .target_type = target_type, .log_level = V(LOG_INFO), .source_name = "test.hlsl"};
+}
+
+static STRUCT(code) text(const char *string) { return (STRUCT(code)){string, strlen(string)}; }
+
+static STRUCT(code) compile(STRUCT(compile_info) info)
+{
+    STRUCT(code) code;
+    char *messages;
+    CHECK_EQUAL(vkd3d_shader_compile(&info, &code, &messages), VKD3D_OK);
+    if (messages)
+        puts(messages), exit(1);
+    return code;
+}
+
+static STRUCT(code) from_hlsl(const char *source, const char *profile, int target, const void *next)
+{
+    STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .next = next, .profile = profile};
+    return compile(request(&hlsl, text(source), V(SOURCE_HLSL), target));
+}
+
+static void check_refusal(STRUCT(compile_info) info, int status, const char *wanted)
+{
+    STRUCT(code) code;
+    char *messages;
+    CHECK_EQUAL(vkd3d_shader_compile(&info, &code, &messages), status);
+    CHECK(messages && strstr(messages, wanted) && !code.code);
+    vkd3d_shader_free_messages(messages);
+}
+
+static void test_refusals(STRUCT(code) dxbc)
+{
+    STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .profile = "ps_5_0"};
+    STRUCT(code) truncated = {dxbc.code, dxbc.size - 4}, code;
+    STRUCT(compile_info) quiet = request(&hlsl, text("x"), V(SOURCE_HLSL), V(TARGET_DXBC_TPF));
+    char *messages;
+
+    check_refusal(quiet, VKD3D_ERROR_INVALID_SHADER, "test.hlsl(1,1): error X3000");
+    check_refusal(request(NULL, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "profile");
+    check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_D3D_BYTECODE)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_5_0");
+    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_NOT_IMPLEMENTED, "DXIL");
+    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_MSL)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
+    check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
+    quiet.log_level = V(LOG_NONE);
+    CHECK(vkd3d_shader_compile(&quiet, &code, &messages) < 0 && !messages);
+    CHECK_EQUAL(vkd3d_shader_compile(NULL, &code, NULL), VKD3D_ERROR_INVALID_ARGUMENT);
+    CHECK_EQUAL(vkd3d_shader_compile(&quiet, NULL, NULL), VKD3D_ERROR_INVALID_ARGUMENT);
+}
+
+static void test_scan(STRUCT(code) dxbc)
+{
+    static const STRUCT(descriptor_info) expected[] =
+    {
+        {V(DESCRIPTOR_TYPE_CBV), 0, 1, V(RESOURCE_BUFFER), V(RESOURCE_DATA_UINT), 0, 1},
+        {V(DESCRIPTOR_TYPE_SAMPLER), 0, 3, V(RESOURCE_NONE), V(RESOURCE_DATA_NONE), V(DESCRIPTOR_INFO_FLAG_SAMPLER_COMPARISON_MODE), 1},
+        {V(DESCRIPTOR_TYPE_SRV), 0, 2, V(RESOURCE_TEXTURE_2D), V(RESOURCE_DATA_FLOAT), 0, 1},
+        {V(DESCRIPTOR_TYPE_UAV), 0, 2, V(RESOURCE_BUFFER), V(RESOURCE_DATA_UINT), 0x1a, 1},
+        {V(DESCRIPTOR_TYPE_UAV), 0, 3, V(RESOURCE_BUFFER), V(RESOURCE_DATA_UINT), V(DESCRIPTOR_INFO_FLAG_UAV_COUNTER), 1},
+    };
+    STRUCT(scan_descriptor_info) descriptors = {TYPE(SCAN_DESCRIPTOR_INFO)};
+    STRUCT(scan_signature_info) signatures = {TYPE(SCAN_SIGNATURE_INFO), .next = &descriptors};
+    STRUCT(scan_combined_resource_sampler_info) pairs = {TYPE(SCAN_COMBINED_RESOURCE_SAMPLER_INFO), .next = &signatures};
+    STRUCT(compile_info) info = request(&pairs, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_NONE));
+    STRUCT(signature) inputs;
+
+    CHECK_EQUAL(vkd3d_shader_scan(&info, NULL), VKD3D_OK);
+    CHECK(descriptors.descriptor_count == COUNT(expected) && !memcmp(descriptors.descriptors, expected, sizeof(expected)));
+    CHECK(pairs.combined_sampler_count == 1 && pairs.combined_samplers->resource_index == 2 && pairs.combined_samplers->sampler_index == 3);
+    CHECK(signatures.output.elements->sysval_semantic == V(SV_TARGET) && signatures.output.elements->used_mask == 0xf);
+    CHECK_EQUAL(vkd3d_shader_parse_input_signature(&dxbc, &inputs, NULL), VKD3D_OK);
+    CHECK(vkd3d_shader_find_signature_element(&inputs, "texcoord", 1, 0) == &inputs.elements[1]);
+    CHECK(inputs.elements[0].used_mask == 4 && !vkd3d_shader_find_signature_element(&inputs, "texcoord", 0, 0));
+    vkd3d_shader_free_shader_signature(&inputs);
+    vkd3d_shader_free_scan_descriptor_info(&descriptors);
+    vkd3d_shader_free_scan_signature_info(&signatures);
+    vkd3d_shader_free_scan_combined_resource_sampler_info(&pairs);
+}
+
+static void test_bindings(STRUCT(code) dxbc)
+{
+    static const STRUCT(resource_binding) bindings[] =
+    {
+        {V(DESCRIPTOR_TYPE_UAV), 0, 2, V(VISIBILITY_VERTEX), V(BINDING_FLAG_BUFFER), {9, 90, 1}},
+        {V(DESCRIPTOR_TYPE_UAV), 0, 2, V(VISIBILITY_PIXEL), V(BINDING_FLAG_IMAGE), {9, 91, 1}},
+        {V(DESCRIPTOR_TYPE_UAV), 0, 2, V(VISIBILITY_PIXEL), V(BINDING_FLAG_BUFFER), {2, 20, 1}},
+        {V(DESCRIPTOR_TYPE_UAV), 0, 3, V(VISIBILITY_ALL), V(BINDING_FLAG_BUFFER), {2, 21, 1}},
+    };
+    static const STRUCT(combined_resource_sampler) combined = {0, 2, 0, 3, V(VISIBILITY_ALL), V(BINDING_FLAG_IMAGE), {3, 30, 1}};
+    static const STRUCT(uav_counter_binding) counter = {0, 3, V(VISIBILITY_ALL), {4, 40, 1}, 0};
+    static const STRUCT(push_constant_buffer) pushed = {0, 1, V(VISIBILITY_ALL), 0, 16};
+    STRUCT(interface_info) map = {TYPE(INTERFACE_INFO), NULL, bindings, COUNT(bindings), &pushed, 1, &combined, 1, &counter, 1};
+
+    STRUCT(code) module = compile(request(&map, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)));
+    CHECK(has(module, OP_DECORATE, BINDING, 20) && has(module, OP_DECORATE, BINDING, 30) && has(module, OP_DECORATE, BINDING, 40));
+    CHECK(!has(module, OP_DECORATE, SET, 9) && has(module, OP_VARIABLE, ANY, PUSH_CONSTANT));
+    vkd3d_shader_free_shader_code(&module);
+    map.binding_count = 3;
+    check_refusal(request(&map, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "u3");
+
+    module = compile(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)));
+    CHECK(has(module, OP_DECORATE, BINDING, 5) && !has(module, OP_DECORATE, BINDING, 6));
+    vkd3d_shader_free_shader_code(&module);
+}
+
+static void test_pipeline_state(void)
+{
+    static const STRUCT(parameter1) alpha_test[] =
+    {
+        {V(PARAMETER_NAME_ALPHA_TEST_FUNC), V(PARAMETER_TYPE_IMMEDIATE_CONSTANT), V(PARAMETER_DATA_TYPE_UINT32),
+                {.immediate_constant.u.u32 = V(COMPARISON_FUNC_GREATER)}},
+        {V(PARAMETER_NAME_ALPHA_TEST_REF), V(PARAMETER_TYPE_SPECIALIZATION_CONSTANT), V(PARAMETER_DATA_TYPE_FLOAT32),
+                {.specialization_constant.id = 17}},
+    };
+    static const STRUCT(transform_feedback_element) position = {0, "SV_Position", 0, 0, 4, 0};
+    static const unsigned stride = 48;
+    STRUCT(parameter_info) parameters = {TYPE(PARAMETER_INFO), NULL, alpha_test, COUNT(alpha_test)};
+    STRUCT(spirv_target_info) target = {TYPE(SPIRV_TARGET_INFO), .next = &parameters, .dual_source_blending = true};
+    STRUCT(transform_feedback_info) feedback = {TYPE(TRANSFORM_FEEDBACK_INFO), NULL, &position, 1, &stride, 1};
+    STRUCT(spirv_domain_shader_target_info) domain = {TYPE(SPIRV_DOMAIN_SHADER_TARGET_INFO), &feedback,
+            V(TESSELLATOR_OUTPUT_TRIANGLE_CW), V(TESSELLATOR_PARTITIONING_FRACTIONAL_ODD)};
+    STRUCT(scan_thread_group_size_info) group = {TYPE(SCAN_THREAD_GROUP_SIZE_INFO)};
+
+    STRUCT(code) code = from_hlsl("void main(float4 c : COLOR, out float4 o[2] : SV_Target) { o[0] = c; o[1] = -c; }",
+            "ps_4_0", V(TARGET_SPIRV_BINARY), &target);
+    CHECK(has(code, OP_DECORATE, SPEC_ID, 17) && has(code, OP_KILL, ANY, ANY) && has(code, OP_DECORATE, INDEX, 1));
+    vkd3d_shader_free_shader_code(&code);
+    code = from_hlsl("[domain(\"isoline\")] float4 main(float t[2] : SV_TessFactor, float2 at : SV_DomainLocation)"
+            " : SV_Position { return at.xyxy; }", "ds_5_0", V(TARGET_SPIRV_BINARY), &domain);
+    CHECK(has(code, OP_EXECUTION_MODE, SPACING_FRACTIONAL_ODD, ANY) && has(code, OP_DECORATE, XFB_STRIDE, 48));
+    vkd3d_shader_free_shader_code(&code);
+    code = from_hlsl("[numthreads(2, 3, 4)] void main() {}", "cs_5_0", V(TARGET_D3D_ASM), &group);
+    CHECK(strstr(code.code, "dcl_thread_group 2, 3, 4") && group.x == 2 && group.y == 3 && group.z == 4);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void test_linking(void)
+{
+    STRUCT(scan_signature_info) first = {TYPE(SCAN_SIGNATURE_INFO)}, second = first;
+    STRUCT(code) vertex = from_hlsl("void main(inout float4 p : POSITION, out float4 t : TEXCOORD5) { t = p; }",
+            "vs_3_0", V(TARGET_D3D_BYTECODE), &first);
+    STRUCT(code) pixel = from_hlsl("float4 main(float4 a : COLOR, float4 b : NORMAL, float4 t : TEXCOORD5) : COLOR { return a * b + t; }",
+            "ps_3_0", V(TARGET_D3D_BYTECODE), &second);
+    STRUCT(varying_map) entries[3];
+    STRUCT(varying_map_info) map = {TYPE(VARYING_MAP_INFO), .varying_map = entries};
+
+    vkd3d_shader_build_varying_map(&first.output, &second.input, &map.varying_count, entries);
+    CHECK(map.varying_count == 3 && entries[0].output_signature_index == first.output.element_count);
+    CHECK(!strcmp(first.output.elements[entries[2].output_signature_index].semantic_name, "TEXCOORD"));
+    entries[2].input_register_index = 7;
+    STRUCT(code) module = compile(request(&map, vertex, V(SOURCE_D3D_BYTECODE), V(TARGET_SPIRV_BINARY)));
+    CHECK(has(module, OP_DECORATE, LOCATION, 7) && has(module, OP_DECORATE, LOCATION, 1));
+    vkd3d_shader_free_shader_code(&module);
+    vkd3d_shader_free_shader_code(&vertex);
+    vkd3d_shader_free_shader_code(&pixel);
+    vkd3d_shader_free_scan_signature_info(&first);
+    vkd3d_shader_free_scan_signature_info(&second);
+}
+
+static int open_include(const char *name, bool local, const char *parent, void *open_files, STRUCT(code) *out)
+{
+    CHECK(!strcmp(name, "a.h") && !local && !parent);
+    ++*(int *)open_files;
+    *out = text("A+1");
+    return VKD3D_OK;
+}
+
+static void close_include(const STRUCT(code) *code, void *open_files) { *(int *)open_files -= code->size == 3; }
+
+static void test_preprocess(void)
+{
+    static const STRUCT(macro) macros[] = {{"A", "1"}, {"A", "2"}, {"F(x)", "3"}};
+    int open_files = 0;
+    STRUCT(preprocess_info) includes = {TYPE(PREPROCESS_INFO), NULL, macros, COUNT(macros), open_include, close_include, &open_files};
+    STRUCT(compile_info) info = request(&includes, text("#include <a.h>\nF(4)"), V(SOURCE_HLSL), V(TARGET_NONE));
+    STRUCT(code) out;
+
+    CHECK_EQUAL(vkd3d_shader_preprocess(&info, &out, NULL), VKD3D_OK);
+    CHECK(strlen(out.code) == out.size && strstr(out.code, "2 + 1") && strstr(out.code, "F ( 4 )") && !open_files);
+    vkd3d_shader_free_shader_code(&out);
+}
+
+static void test_container(STRUCT(code) dxbc)
+{
+    STRUCT(dxbc_desc) desc;
+    STRUCT(code) copy;
+
+    CHECK_EQUAL(vkd3d_shader_parse_dxbc(&dxbc, 0, &desc, NULL), VKD3D_OK);
+    CHECK(desc.size == dxbc.size && desc.version == 1 && !memcmp(&desc.sections[0].tag, "RDEF", 4));
+    CHECK_EQUAL(vkd3d_shader_serialize_dxbc(desc.section_count, desc.sections, &copy, NULL), VKD3D_OK);
+    CHECK(copy.size == dxbc.size && !memcmp(copy.code, dxbc.code, dxbc.size));
+    vkd3d_shader_free_dxbc(&desc);
+    ((char *)copy.code)[4] ^= 1;
+    CHECK_EQUAL(vkd3d_shader_parse_dxbc(&copy, 0, &desc, NULL), VKD3D_ERROR_INVALID_ARGUMENT);
+    CHECK_EQUAL(vkd3d_shader_parse_dxbc(&copy, V(PARSE_DXBC_IGNORE_CHECKSUM), &desc, NULL), VKD3D_OK);
+    vkd3d_shader_free_dxbc(&desc);
+    vkd3d_shader_free_shader_code(&copy);
+}
+
+static void test_root_signature(void)
+{
+    STRUCT(code) copy, code = from_hlsl("#define main \"CBV(b1, space=2), RootConstants(num32BitConstants=3, b4),\" \\\n"
+            "\"DescriptorTable(SRV(t0), UAV(u5, numDescriptors=2, offset=9)), StaticSampler(s6, maxLOD=2)\"",
+            "rootsig_1_0", V(TARGET_DXBC_TPF), NULL);
+    STRUCT(versioned_root_signature_desc) old, new;
+
+    CHECK_EQUAL(vkd3d_shader_parse_root_signature(&code, &old, NULL), VKD3D_OK);
+    CHECK(old.u.v_1_0.parameters[1].u.constants.value_count == 3 && old.u.v_1_0.static_samplers->max_lod == 2);
+    CHECK_EQUAL(old.u.v_1_0.parameters[2].u.descriptor_table.descriptor_ranges[1].descriptor_table_offset, 9);
+    CHECK_EQUAL(vkd3d_shader_serialize_root_signature(&old, &copy, NULL), VKD3D_OK);
+    CHECK(copy.size == code.size && !memcmp(copy.code, code.code, code.size));
+    CHECK_EQUAL(vkd3d_shader_convert_root_signature(&new, old.version, &old), VKD3D_ERROR_INVALID_ARGUMENT);
+    CHECK_EQUAL(vkd3d_shader_convert_root_signature(&new, V(ROOT_SIGNATURE_VERSION_1_1), &old), VKD3D_OK);
+    CHECK_EQUAL(new.u.v_1_1.parameters[0].u.descriptor.flags, V(ROOT_DESCRIPTOR_FLAG_DATA_VOLATILE));
+    CHECK_EQUAL(new.u.v_1_1.parameters[2].u.descriptor_table.descriptor_ranges[1].base_shader_register, 5);
+    vkd3d_shader_free_root_signature(&old);
+    vkd3d_shader_free_root_signature(&new);
+    vkd3d_shader_free_shader_code(&code);
+    vkd3d_shader_free_shader_code(&copy);
+}
+
+int main(void)
+{
+    unsigned major, minor, count;
+    STRUCT(code) dxbc = from_hlsl(pixel_shader, "ps_5_0", V(TARGET_DXBC_TPF), NULL);
+
+    CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 1 && minor == 17);
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 2);
+    CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) && !count);
+    test_refusals(dxbc);
+    test_scan(dxbc);
+    test_bindings(dxbc);
+    test_pipeline_state();
+    test_linking();
+    test_preprocess();
+    test_container(dxbc);
+    test_root_signature();
+    vkd3d_shader_free_shader_code(&dxbc);
+    printf("%d failures\n", failures);
+    return failures != 0;
+}

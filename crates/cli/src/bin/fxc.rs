@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ferrofx_cli::fxc::main()
+}

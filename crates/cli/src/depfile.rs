@@ -1,0 +1,46 @@
+//! Dependency files, in the form that both Make and Ninja read.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Result, refusal};
+
+pub fn rule(output: &Path, inputs: &[PathBuf]) -> Result<String> {
+    let mut text = escaped(output)? + ":";
+    for input in inputs {
+        text += " \\\n  ";
+        text += &escaped(input)?;
+    }
+    Ok(text + "\n")
+}
+
+fn escaped(path: &Path) -> Result<String> {
+    let refuse = |what: &str| refusal(format!("a depfile cannot name {path:?}, which {what}"));
+    let name = path.to_str().ok_or_else(|| refuse("is not UTF-8"))?;
+    let mut text = String::new();
+    for letter in name.chars() {
+        match letter {
+            '\\' if cfg!(windows) => text.push('/'),
+            ':' if cfg!(windows) => text.push(':'),
+            '$' => text.push_str("$$"),
+            ' ' | '#' | ':' => text.extend(['\\', letter]),
+            // Make reads these as syntax, and Ninja knows no escape for them.
+            ';' | '=' | '|' | '\\' | '\0'..' ' => return Err(refuse(&format!("holds {letter:?}"))),
+            _ => text.push(letter),
+        }
+    }
+    Ok(text)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_stay_paths() {
+        let text = rule(Path::new("a b.cso"), &["$(x)#.hlsl".into(), "c:é.h".into()]).unwrap();
+        assert_eq!(text, "a\\ b.cso: \\\n  $$(x)\\#.hlsl \\\n  c\\:é.h\n");
+        for name in ["a;rm b", "SHELL=a", "a\nb: c"] {
+            assert!(rule(Path::new("out"), &[name.into()]).is_err(), "{name}");
+        }
+    }
+}

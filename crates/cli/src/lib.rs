@@ -1,0 +1,29 @@
+//! The `ferrofx` and `fxc` programs. This library is what they share, and no API.
+//!
+//! Uses the `ferrofx` crate alone. An output file is replaced whole or not at all, and never if it
+//! is an input.
+
+mod build;
+mod depfile;
+mod files;
+pub mod fxc;
+mod isa;
+mod job;
+pub mod program;
+mod reflect;
+mod report;
+mod targets;
+
+use ferrofx::{Error, Message, Severity};
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+fn refusal(text: impl Into<String>) -> Error {
+    Message::new(Severity::Error, text).into()
+}
+
+/// Splits the `NAME=VALUE` or `NAME` of a `-D`.
+fn define(text: &str) -> (String, String) {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    (name.into(), value.into())
+}

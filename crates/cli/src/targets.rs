@@ -1,0 +1,180 @@
+//! The targets other than Direct3D's own: their options, and where they bind resources.
+
+use clap::{Args, ValueEnum};
+use ferrofx::spirv::{self, Descriptor, RegisterClass};
+use ferrofx::{DerivativeGroup, Shader};
+
+use crate::job::Target;
+use crate::{Result, isa};
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "GLSL, MSL and AMD GPUs")]
+pub struct TargetOptions {
+    /// 330 to 460, 300es to 320es, or vulkan
+    #[cfg(feature = "cross")]
+    #[arg(long, value_name = "VERSION", default_value = "450")]
+    glsl_version: ferrofx_cross::GlslVersion,
+    /// The version of Metal's language
+    #[cfg(feature = "cross")]
+    #[arg(long, value_name = "MAJOR.MINOR", default_value = "3.1", value_parser = msl_version)]
+    msl_version: [u32; 2],
+    /// The AMD GPU, as LLVM names it
+    #[arg(long, default_value = "gfx1030")]
+    pub gpu: String,
+    /// Let a compute shader take gradients; for SPIR-V too
+    #[arg(long, value_enum, value_name = "SHAPE")]
+    derivative_group: Option<Group>,
+    /// Give a domain shader its hull shader's partitioning, as OpenGL needs
+    #[arg(long, value_enum, requires = "output_topology")]
+    partitioning: Option<Partitioning>,
+    /// Give a domain shader its hull shader's output topology
+    #[arg(long, value_enum, value_name = "TOPOLOGY", requires = "partitioning")]
+    output_topology: Option<Topology>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Group {
+    /// Blocks of 2x2 threads
+    Quads,
+    /// Runs of four threads
+    Linear,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Partitioning {
+    #[value(alias = "pow2")]
+    Integer,
+    FractionalOdd,
+    FractionalEven,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Topology {
+    Point,
+    Line,
+    TriangleCw,
+    TriangleCcw,
+}
+
+pub struct Translation {
+    pub bytes: Vec<u8>,
+    pub places: Vec<Place>,
+}
+
+/// Where a target has bound a resource.
+pub struct Place {
+    pub name: String,
+    /// As in `t3` or `u0,space1`. A texture that GLSL joins to a sampler has both.
+    pub register: String,
+    /// The run of indices that `index` is in, such as `set 0` or `texture unit`.
+    pub table: String,
+    pub index: u32,
+}
+
+#[cfg(feature = "cross")]
+fn msl_version(text: &str) -> std::result::Result<[u32; 2], &'static str> {
+    let parse = |(major, minor): (&str, &str)| Some([major.parse().ok()?, minor.parse().ok()?]);
+    text.split_once('.').and_then(parse).ok_or("write a version such as 2.3")
+}
+
+impl TargetOptions {
+    pub fn derivative_group(&self) -> Option<DerivativeGroup> {
+        self.derivative_group.map(|group| match group {
+            Group::Quads => DerivativeGroup::Quads,
+            Group::Linear => DerivativeGroup::Linear,
+        })
+    }
+
+    fn tessellator(&self) -> Option<spirv::Tessellator> {
+        use spirv::{Spacing, TessellatorOutput as Output};
+        let spacing = match self.partitioning? {
+            Partitioning::Integer => Spacing::Equal,
+            Partitioning::FractionalOdd => Spacing::FractionalOdd,
+            Partitioning::FractionalEven => Spacing::FractionalEven,
+        };
+        let output = match self.output_topology? {
+            Topology::Point => Output::Points,
+            Topology::Line => Output::Lines,
+            Topology::TriangleCw => Output::Clockwise,
+            Topology::TriangleCcw => Output::Counterclockwise,
+        };
+        Some(spirv::Tessellator { spacing, output })
+    }
+
+    pub fn translate(
+        &self,
+        shader: &Shader,
+        target: Target,
+        mut options: spirv::Options,
+    ) -> Result<Translation> {
+        options.tessellator = self.tessellator();
+        match target {
+            Target::Amdgpu => {
+                let module = shader.to_amdgpu(&isa::options(&self.gpu))?;
+                let places = (0..).zip(module.table).map(|(index, entry)| Place {
+                    register: register_name(entry.class, entry.register, entry.space),
+                    name: entry.name,
+                    table: "descriptor".into(),
+                    index,
+                });
+                Ok(Translation { bytes: module.text.into(), places: places.collect() })
+            }
+            Target::Glsl | Target::Msl => self.cross(shader, target, &options),
+            _ => {
+                let module = shader.to_spirv(&options)?;
+                let places = module
+                    .descriptors
+                    .iter()
+                    .map(|it| place(it, format!("set {}", it.slot.set), it.slot.binding));
+                Ok(Translation { bytes: module.to_bytes(), places: places.collect() })
+            }
+        }
+    }
+
+    #[cfg(feature = "cross")]
+    fn cross(
+        &self,
+        shader: &Shader,
+        target: Target,
+        options: &spirv::Options,
+    ) -> Result<Translation> {
+        let made = match target {
+            Target::Msl => ferrofx_cross::to_msl(shader, options, self.msl_version)?,
+            _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version)?,
+        };
+        let places = made.bindings.iter().map(|binding| {
+            let mut place = place(&binding.descriptor, binding.table.into(), binding.index);
+            place.register.extend(binding.sampler.iter().map(|it| format!(" {}", register_of(it))));
+            place
+        });
+        Ok(Translation { places: places.collect(), bytes: made.text.into() })
+    }
+
+    #[cfg(not(feature = "cross"))]
+    fn cross(&self, _: &Shader, _: Target, _: &spirv::Options) -> Result<Translation> {
+        Err(crate::refusal(
+            "this ferrofx was built without the `cross` feature, which writes GLSL and MSL",
+        ))
+    }
+}
+
+fn place(descriptor: &Descriptor, table: String, index: u32) -> Place {
+    Place { name: descriptor.name.clone(), register: register_of(descriptor), table, index }
+}
+
+fn register_of(Descriptor { register, .. }: &Descriptor) -> String {
+    let class = match register.class {
+        RegisterClass::Constants => "b",
+        RegisterClass::Resource => "t",
+        RegisterClass::Sampler => "s",
+        RegisterClass::Uav => "u",
+        RegisterClass::Counter => "counter",
+    };
+    register_name(class, register.index, register.space)
+}
+
+pub fn register_name(class: impl std::fmt::Display, index: u32, space: u32) -> String {
+    if space == 0 { format!("{class}{index}") } else { format!("{class}{index},space{space}") }
+}

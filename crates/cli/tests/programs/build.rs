@@ -1,0 +1,134 @@
+use std::process::Stdio;
+
+use super::*;
+
+const MANIFEST: &str = r#"
+[[shader]]
+file = "a.hlsl"
+profile = ["ps_4_0", "ps_5_0"]
+matrix = { GAIN = [1, 2.5] }
+
+[[shader]]
+file = "b $x.hlsl"
+entry = "f"
+profile = "ps_5_0"
+target = "spirv"
+include = ["common"]
+defines = { TEXT = "\"'$(touch owned)` | ;\"" }
+output = "vulkan/it's {entry}.spv"
+"#;
+
+fn project() -> Project {
+    let project = Project::new();
+    project.write("shaders.toml", MANIFEST);
+    project.write(
+        "b $x.hlsl",
+        "#include <gain.hlsli>\nstring s = TEXT;\nfloat f() : SV_Target { return GAIN; }",
+    );
+    project
+}
+
+#[test]
+fn only_what_changed_is_built_again() {
+    let project = project();
+    let builds = |count: usize| {
+        let expected = format!("{count} built, {} up to date, 0 failed\n", 5 - count);
+        assert_eq!(project.run(FERROFX, "build --depfiles").ok(), expected);
+    };
+    builds(5);
+    project.run(FERROFX, "a.hlsl -T ps_4_0 -D GAIN=2.5 -o single.cso").ok();
+    assert_eq!(project.bytes("build/a.ps_4_0.GAIN-2.5.cso"), project.bytes("single.cso"));
+    assert!(project.text("build/a.ps_5_0.GAIN-1.cso.d").contains("common/gain.hlsli"));
+    project.write("a.hlsl", SHADER);
+    builds(0);
+    project.write("a.hlsl", SHADER.replace("uv.y", "uv.x"));
+    builds(4);
+    project.write("common/gain.hlsli", GAIN.replace('2', "3"));
+    builds(5);
+    project.write("gain.hlsli", GAIN);
+    builds(1);
+    fs::remove_file(project.path("build/a.ps_5_0.GAIN-1.cso")).unwrap();
+    builds(1);
+    project.write("shaders.toml", MANIFEST.replace("2.5", "3"));
+    builds(2);
+}
+
+#[test]
+fn every_failure_is_reported_and_the_rest_is_built() {
+    let project = project();
+    project.write("shaders.toml", MANIFEST.replace("2.5", "\"none\""));
+    let errors = project.run(FERROFX, "build").fails(1, "3 built, 0 up to date, 2 failed");
+    assert_eq!(
+        (errors.matches("X3004").count(), errors.matches("cannot build").count()),
+        (1, 2),
+        "{errors}"
+    );
+    project.run(FERROFX, "build").fails(1, "0 built, 3 up to date, 2 failed");
+}
+
+#[test]
+fn a_wrong_manifest_builds_nothing() {
+    let project = project();
+    for (from, to, message) in [
+        ("matrix", "matrx", "matrx"),
+        ("ps_4_0", "ps_4_9", "ps_4_9"),
+        ("[1, 2.5]", "[]", "`GAIN` has no values"),
+        ("[1, 2.5]", "[1, true]", "two permutations write"),
+        ("{entry}", "{FOG}", "{FOG}"),
+        ("vulkan/it's {entry}.spv", "../a.hlsl", "is an input"),
+        ("target = \"spirv\"", "options = [\"--fast\"]", "--fast"),
+    ] {
+        project.write("shaders.toml", MANIFEST.replace(from, to));
+        project.run(FERROFX, "build").fails(1, message);
+    }
+    assert!(!project.path("build").exists());
+}
+
+#[test]
+fn an_interrupt_leaves_whole_files_and_the_next_build_goes_on() {
+    let project = Project::new();
+    let values: Vec<_> = (1..=300).collect();
+    project.write(
+        "shaders.toml",
+        format!("[[shader]]\nfile = 'a.hlsl'\nprofile = 'ps_5_0'\nmatrix.GAIN = {values:?}"),
+    );
+    // The first permutation waits for its source on a pipe, so the signal comes during the build.
+    fs::remove_file(project.path("a.hlsl")).unwrap();
+    project.run("mkfifo", "a.hlsl").ok();
+    let child = project.command(FERROFX, "build -j 1").stderr(Stdio::piped()).spawn().unwrap();
+    let mut pipe = fs::File::options().write(true).open(project.path("a.hlsl")).unwrap();
+    project.write("whole.hlsl", SHADER);
+    fs::rename(project.path("whole.hlsl"), project.path("a.hlsl")).unwrap();
+    Ended::from(
+        project.command("sh", "-c").arg(format!("kill -INT {}", child.id())).output().unwrap(),
+    )
+    .ok();
+    std::io::Write::write_all(&mut pipe, SHADER.as_bytes()).unwrap();
+    drop(pipe);
+    Ended::from(child.wait_with_output().unwrap()).fails(1, "interrupted");
+    for name in project.names("build").iter().filter(|name| *name != ".shaders.toml.state") {
+        assert!(::ferrofx::reflect(&project.bytes(&format!("build/{name}"))).is_ok(), "{name}");
+    }
+    project.run(FERROFX, "build").ok();
+    assert_eq!(project.names("build").len(), values.len() + 1);
+}
+
+#[test]
+fn ninja_builds_the_same_bytes() {
+    if Command::new("ninja").arg("--version").output().is_err() {
+        assert!(std::env::var_os("CI").is_none(), "ninja-build is not installed");
+        return eprintln!("skipped: needs ninja-build");
+    }
+    let (direct, project) = (project(), project());
+    direct.run(FERROFX, "build").ok();
+    project.run(FERROFX, "build --ninja build.ninja").ok();
+    assert!(project.run("ninja", "").ok().contains("[5/5]"));
+    for name in ["build/a.ps_4_0.GAIN-2.5.cso", "build/vulkan/it's f.spv"] {
+        assert_eq!(project.bytes(name), direct.bytes(name));
+    }
+    assert!(project.run("ninja", "").ok().contains("no work to do"));
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
+    fs::File::open(project.path("common/gain.hlsli")).unwrap().set_modified(later).unwrap();
+    assert!(project.run("ninja", "").ok().contains("[5/5]"));
+    assert!(!project.path("owned").exists());
+}

@@ -1,0 +1,96 @@
+//! Taking parts out of compiled shaders, and putting them in.
+
+use ferrofx_base::{Diagnostic, Place};
+use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
+use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag};
+
+use crate::Error;
+
+/// A part that a shader runs without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Part {
+    /// Names, types and statistics.
+    Reflection,
+    /// Microsoft's debug information.
+    Debug,
+    /// The application's own data.
+    Private,
+    /// An embedded root signature.
+    RootSignature,
+}
+
+impl Part {
+    fn tags(self) -> &'static [Tag] {
+        match self {
+            Part::Reflection => &[Tag::RDEF, Tag::STAT],
+            Part::Debug => &[Tag::SDBG, Tag::SPDB],
+            Part::Private => &[Tag::PRIV],
+            Part::RootSignature => &[Tag::RTS0],
+        }
+    }
+}
+
+/// The shader without these parts.
+pub fn strip(bytecode: &[u8], parts: &[Part]) -> Result<Vec<u8>, Error> {
+    let mut container = Container::read(bytecode)?;
+    container.chunks.retain(|chunk| !parts.iter().any(|part| part.tags().contains(&chunk.tag)));
+    Ok(container.write())
+}
+
+/// The application's own data in a shader.
+pub fn private_data(bytecode: &[u8]) -> Result<&[u8], Error> {
+    Ok(required(&Container::read(bytecode)?, Tag::PRIV, "private data")?.data)
+}
+
+/// The shader with the application's own data added or replaced.
+pub fn with_private_data(bytecode: &[u8], data: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(with_chunk(Container::read(bytecode)?, Chunk::new(Tag::PRIV, data)))
+}
+
+/// A shader's root signature, in the form that `CreateRootSignature` takes.
+pub fn root_signature(bytecode: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(with_chunk(Container::default(), root_chunk(bytecode)?))
+}
+
+/// The shader with the root signature of `signature` added or replaced.
+pub fn with_root_signature(bytecode: &[u8], signature: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(with_chunk(Container::read(bytecode)?, root_chunk(signature)?))
+}
+
+/// Checks that a root signature gives a shader everything that it binds.
+pub fn verify_root_signature(bytecode: &[u8], signature: &[u8]) -> Result<(), Error> {
+    let signature = RootSignature::read(root_chunk(signature)?)?;
+    let container = Container::read(bytecode)?;
+    required(&container, Tag::RDEF, "reflection data")?;
+    let shader = CompiledShader::read(&container)?;
+    let bindings = shader.rdef.map(|rdef| rdef.bindings).unwrap_or_default();
+    Ok(signature.check_bindings(shader.program.stage, &bindings, Place::Whole)?)
+}
+
+pub(crate) fn with_root_version(
+    bytes: Vec<u8>,
+    version: RootVersion,
+) -> Result<Vec<u8>, Diagnostic> {
+    let Ok(chunk) = root_chunk(&bytes) else { return Ok(bytes) };
+    let mut data = Vec::new();
+    RootSignature::read(chunk)?.converted(version).write(&mut data);
+    Ok(with_chunk(Container::read(&bytes)?, Chunk::new(Tag::RTS0, &data)))
+}
+
+fn root_chunk(bytes: &[u8]) -> Result<Chunk<'_>, Diagnostic> {
+    required(&Container::read(bytes)?, Tag::RTS0, "root signature")
+}
+
+fn required<'a>(container: &Container<'a>, tag: Tag, what: &str) -> Result<Chunk<'a>, Diagnostic> {
+    let missing = || Diagnostic::error(0, Place::Whole, format!("the file holds no {what}"));
+    container.find(&[tag]).ok_or_else(missing)
+}
+
+fn with_chunk<'a>(mut container: Container<'a>, chunk: Chunk<'a>) -> Vec<u8> {
+    match container.chunks.iter_mut().find(|old| old.tag == chunk.tag) {
+        Some(old) => *old = chunk,
+        None => container.chunks.push(chunk),
+    }
+    container.write()
+}

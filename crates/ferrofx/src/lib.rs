@@ -1,0 +1,47 @@
+//! A Direct3D shader compiler: HLSL to Direct3D 9–12 bytecode and effects, and HLSL or bytecode to
+//! SPIR-V.
+//!
+//! ```
+//! use ferrofx::{Options, Source};
+//!
+//! let hlsl = "float4 main(float4 colour : COLOR) : SV_Target { return colour * GAIN; }";
+//! let source = Source::new("tint.hlsl", hlsl).define("GAIN", "0.5");
+//! let bytecode = ferrofx::compile(source, &Options::new("ps_5_0")?)?.value;
+//! let module = ferrofx::translate(&bytecode, &Default::default())?;
+//! assert_eq!(module.words[0], 0x0723_0203);
+//! # Ok::<(), ferrofx::Error>(())
+//! ```
+//!
+//! Every function may run on many threads at once, keeps nothing between calls, and gives the same
+//! bytes for the same input. Files are read only through an [`IncludeHandler`].
+
+#![warn(missing_docs)]
+
+pub mod container;
+mod files;
+mod message;
+mod options;
+mod pipeline;
+pub mod reflection;
+mod run;
+
+pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage};
+pub use ferrofx_d3d::listing::Options as ListingOptions;
+pub use ferrofx_hlsl::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
+pub use ferrofx_ir::DerivativeGroup;
+pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
+pub use files::{FileIncludes, Inclusion};
+pub use message::{Error, Location, Message, Output};
+pub use options::{Options, Source};
+pub use pipeline::{Shader, assemble, compile, disassemble, is_bytecode, preprocess, translate};
+pub use reflection::reflect;
+
+/// What can be chosen about LLVM IR for AMD's GPUs, and what is told about it.
+pub mod amdgpu {
+    pub use ferrofx_amdgpu::{Entry, Generation, Module, Options};
+}
+
+/// What can be chosen about a SPIR-V module, and what is told about it.
+pub mod spirv {
+    pub use ferrofx_spirv::api::*;
+}

@@ -1,0 +1,183 @@
+//! Errors, warnings and notes, as the caller gets them.
+
+use std::fmt;
+
+use ferrofx_base::{Diagnostic, Place, Severity, SourceMap, Span};
+
+/// Longer lines are not copied into messages.
+const LONGEST_EXCERPT: usize = 1000;
+
+/// One error, warning or note. It prints in FXC's form, `file(line,column): error X1234: text`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message {
+    /// Only an error fails a compile.
+    pub severity: Severity,
+    /// FXC's number for it, as in X3004.
+    pub code: Option<u16>,
+    /// What is wrong.
+    pub text: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// The place in a source text.
+    pub location: Option<Location>,
+    /// The place in a binary input, in bytes.
+    pub offset: Option<usize>,
+}
+
+/// A place in a source text, after `#line`. Lines and columns count from 1; columns are bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The name that the source or the include handler gave.
+    pub file: String,
+    /// The line on which the marked text starts.
+    pub line: u32,
+    /// The first column.
+    pub column: u32,
+    /// The last column on that line.
+    pub last_column: u32,
+    /// The whole line in the source's encoding, unless it is very long.
+    pub excerpt: Option<Vec<u8>>,
+}
+
+/// What a successful step made, and what it had to say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output<T> {
+    /// The result.
+    pub value: T,
+    /// Warnings and notes.
+    pub messages: Vec<Message>,
+}
+
+/// A refusal. It prints one message a line.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Error {
+    /// At least one error, among any warnings and notes.
+    pub messages: Vec<Message>,
+}
+
+impl<T> Output<T> {
+    /// Goes on with a next step, and keeps this one's messages whether that fails or not.
+    pub fn and_then<U>(self, step: impl FnOnce(T) -> Result<U, Error>) -> Result<Output<U>, Error> {
+        let mut messages = self.messages;
+        match step(self.value) {
+            Ok(value) => Ok(Output { value, messages }),
+            Err(error) => {
+                messages.extend(error.messages);
+                Err(Error { messages })
+            }
+        }
+    }
+}
+
+impl<T> From<T> for Output<T> {
+    fn from(value: T) -> Self {
+        Output { value, messages: Vec::new() }
+    }
+}
+
+impl Message {
+    /// A message with no code or place.
+    pub fn new(severity: Severity, text: impl Into<String>) -> Message {
+        Message {
+            severity,
+            code: None,
+            text: text.into(),
+            help: None,
+            location: None,
+            offset: None,
+        }
+    }
+
+    pub(crate) fn locate(diagnostic: &Diagnostic, sources: &SourceMap) -> Message {
+        let (location, offset) = match diagnostic.place {
+            Place::Whole => (None, None),
+            Place::Source(span) => (Location::of(span, sources), None),
+            Place::Offset(offset) => (None, Some(offset)),
+        };
+        let code = (diagnostic.code != 0).then_some(diagnostic.code);
+        let help = diagnostic.help.clone();
+        Message {
+            code,
+            help,
+            location,
+            offset,
+            ..Message::new(diagnostic.severity, &diagnostic.message)
+        }
+    }
+}
+
+impl Location {
+    fn of(span: Span, sources: &SourceMap) -> Option<Location> {
+        let start = sources.locate(span.start)?;
+        let last = start.column + span.end.saturating_sub(span.start + 1);
+        Some(Location {
+            file: start.file.into(),
+            line: start.line,
+            column: start.column,
+            last_column: last.min(start.text.len() as u32).max(start.column),
+            excerpt: (start.text.len() <= LONGEST_EXCERPT).then(|| start.text.into()),
+        })
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.location {
+            Some(Location { file, line, column, last_column, .. }) if last_column > column => {
+                write!(f, "{file}({line},{column}-{last_column}): ")?;
+            }
+            Some(Location { file, line, column, .. }) => write!(f, "{file}({line},{column}): ")?,
+            None => {}
+        }
+        f.write_str(self.severity.name())?;
+        if let Some(code) = self.code {
+            write!(f, " X{code}")?;
+        }
+        write!(f, ": {}", self.text)?;
+        if let Some(offset) = self.offset {
+            write!(f, " (at byte {offset})")?;
+        }
+        self.help.iter().try_for_each(|help| write!(f, "; {help}"))
+    }
+}
+
+impl From<Message> for Error {
+    fn from(message: Message) -> Error {
+        Error { messages: vec![message] }
+    }
+}
+
+impl From<Vec<Message>> for Error {
+    fn from(messages: Vec<Message>) -> Error {
+        Error { messages }
+    }
+}
+
+#[doc(hidden)]
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Error {
+        Message::locate(&diagnostic, &SourceMap::default()).into()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, message) in self.messages.iter().enumerate() {
+            write!(f, "{}{message}", if index == 0 { "" } else { "\n" })?;
+        }
+        Ok(())
+    }
+}
+
+/// The same as `Display`, since this is what `unwrap` and a failing `main` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
