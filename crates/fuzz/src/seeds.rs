@@ -1,0 +1,115 @@
+//! Seeds: the project's own test files, and what they compile to.
+
+use std::path::Path;
+
+use ferrofx::{CompileFlags, Source};
+use ferrofx_d3d::root_signature::RootSignature;
+use ferrofx_d3d::{Container, Tag, effect};
+use walkdir::WalkDir;
+
+use crate::targets::{self, PROFILES};
+
+/// Larger inputs slow a fuzzer down, and teach it little more.
+const LARGEST: usize = 16 << 10;
+
+const ROOT_SIGNATURE: &str = "#define main \"RootFlags(ALLOW_STREAM_OUTPUT | DENY_HULL_SHADER_ROOT_ACCESS), \
+    CBV(b0, space = 1, flags = DATA_STATIC), SRV(t0), UAV(u3), RootConstants(num32BitConstants = 3, b10), \
+    DescriptorTable(CBV(b1), SRV(t1, numDescriptors = unbounded, offset = 4), visibility = SHADER_VISIBILITY_PIXEL), \
+    DescriptorTable(Sampler(s0, numDescriptors = 4)), \
+    StaticSampler(s5, addressU = TEXTURE_ADDRESS_CLAMP, mipLODBias = 0.5f, filter = FILTER_ANISOTROPIC)\"";
+
+#[derive(Clone, Default)]
+pub struct Seeds {
+    pub(crate) hlsl: Vec<Vec<u8>>,
+    pub(crate) containers: Vec<Vec<u8>>,
+    pub(crate) sm4: Vec<Vec<u8>>,
+    pub(crate) sm1: Vec<Vec<u8>>,
+    pub(crate) effects: Vec<Vec<u8>>,
+    pub(crate) roots: Vec<Vec<u8>>,
+    pub(crate) listings: Vec<Vec<u8>>,
+}
+
+impl Seeds {
+    pub fn gather() -> Seeds {
+        let mut seeds = Seeds::default();
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let folders = ["examples", "tests", "crates/d3d/tests", "crates/ferrofx/tests"];
+        let walk = |folder| WalkDir::new(root.join(folder)).sort_by_file_name();
+        for entry in folders.into_iter().flat_map(walk).flatten() {
+            if let Ok(text) = std::fs::read_to_string(entry.path()) {
+                seeds.add_file(entry.path(), &text);
+            }
+        }
+        seeds.add_hlsl(ROOT_SIGNATURE);
+        seeds
+    }
+
+    fn add_file(&mut self, path: &Path, text: &str) {
+        let rows = text.lines().filter(|row| !row.starts_with('#'));
+        let cells = rows.flat_map(|row| row.split('\t'));
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("hlsl" | "fx") => self.add_hlsl(text),
+            Some("shader_test") => shader_sections(text).for_each(|code| self.add_code(&code)),
+            Some("tsv") => cells.for_each(|cell| self.add_code(cell)),
+            _ => {}
+        }
+    }
+
+    fn add_code(&mut self, text: &str) {
+        let listing = text.replace(['|', ';'], "\n");
+        match ferrofx::assemble(Source::new("", &listing), CompileFlags::SKIP_VALIDATION) {
+            Ok(bytecode) if text.len() > 8 => self.add_compiled(bytecode.value),
+            _ if text.contains("main(") => self.add_hlsl(text),
+            _ => {}
+        }
+    }
+
+    /// Adds it for two of the profiles that take it, which differ from text to text.
+    fn add_hlsl(&mut self, text: &str) {
+        let input = |profile: usize| [&[profile as u8, 0], text.as_bytes()].concat();
+        let inputs = (0..PROFILES.len())
+            .map(|turn| (turn + text.len()) % PROFILES.len())
+            .filter(|&profile| text.contains("technique") || !PROFILES[profile].starts_with("fx"))
+            .map(input);
+        let compiled = inputs.filter_map(|input| Some((targets::compile(&input)?, input)));
+        let compiled: Vec<_> = compiled.take(2).collect();
+        if compiled.is_empty() {
+            self.hlsl.push(input(0));
+        }
+        for (bytecode, input) in compiled.into_iter().filter(|it| it.0.len() <= LARGEST) {
+            self.hlsl.push(input);
+            self.add_compiled(bytecode);
+        }
+    }
+
+    fn add_compiled(&mut self, bytecode: Vec<u8>) {
+        if effect::is_bare_effect(&bytecode) {
+            return self.effects.push(bytecode);
+        }
+        let listing = ferrofx::disassemble(&bytecode, &Default::default());
+        self.listings.extend(listing.map(String::into_bytes));
+        let Ok(container) = Container::read(&bytecode) else { return self.sm1.push(bytecode) };
+        for &chunk in &container.chunks {
+            match chunk.tag {
+                Tag::SHDR | Tag::SHEX => {
+                    self.sm4.push([&chunk.data[..4], &chunk.data[8..]].concat())
+                }
+                Tag::FX10 => self.effects.push(chunk.data.to_vec()),
+                Tag::RTS0 => {
+                    self.roots.push(chunk.data.to_vec());
+                    self.roots.extend(RootSignature::read(chunk).map(|it| it.to_string().into()));
+                }
+                _ => {}
+            }
+        }
+        self.containers.push(bytecode.clone());
+    }
+}
+
+/// The text under each heading such as `[pixel shader]`.
+fn shader_sections(text: &str) -> impl Iterator<Item = String> {
+    let is_heading = |line: &str| line.contains(" shader") || line == "[test]";
+    let lines: Vec<_> = text.lines().collect();
+    let sections = lines.split(|line| line.starts_with('[') && is_heading(line));
+    sections.map(|section| section.join("\n")).collect::<Vec<_>>().into_iter()
+}

@@ -1,0 +1,141 @@
+//! The targets. Each passes what it could read to everything that takes it further.
+
+use std::io;
+
+use ferrofx::container::Part;
+use ferrofx::{
+    CompileFlags, IncludeHandler, IncludeRequest, IncludedFile, Options, Shader, Source, Stage,
+};
+use ferrofx_base::Place;
+use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
+use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag, sm1, sm4};
+
+#[rustfmt::skip]
+pub const PROFILES: [&str; 24] = [
+    "ps_5_0", "vs_5_0", "cs_5_0", "gs_5_0", "hs_5_0", "ds_5_0", "ps_5_1", "cs_5_1",
+    "ps_4_0", "vs_4_0", "gs_4_1", "cs_4_0", "ps_3_0", "vs_3_0", "ps_2_0", "ps_2_a",
+    "vs_2_0", "vs_1_1", "ps_4_0_level_9_1", "vs_4_0_level_9_3", "fx_2_0", "fx_4_1", "fx_5_0",
+    "rootsig_1_1",
+];
+
+const FLAGS: [CompileFlags; 8] = [
+    CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY,
+    CompileFlags::SKIP_OPTIMIZATION,
+    CompileFlags::PACK_MATRIX_ROW_MAJOR,
+    CompileFlags::IEEE_STRICTNESS,
+    CompileFlags::AVOID_FLOW_CONTROL,
+    CompileFlags::PREFER_FLOW_CONTROL,
+    CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES,
+    CompileFlags::DEBUG,
+];
+
+/// Gives the same text for every name.
+struct OneHeader;
+
+impl IncludeHandler for OneHeader {
+    fn open(&mut self, _: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
+        let text = b"#ifndef H\n#define H(x) x##f\nstruct Light { float3 at; };\n#endif";
+        Ok(IncludedFile::new("header.h", &text[..]))
+    }
+}
+
+/// A byte that picks from [`PROFILES`], a byte with a bit for each of `FLAGS`, and then the text.
+fn job(bytes: &[u8]) -> Option<(Options, &[u8])> {
+    let ([profile, bits], text) = bytes.split_first_chunk()?;
+    let flags = (0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, flag)| flag);
+    let options = Options::new(PROFILES[usize::from(*profile) % PROFILES.len()]).ok()?;
+    Some((options.flags(flags.collect()), text))
+}
+
+pub fn compile(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (options, text) = job(bytes)?;
+    let compiled = ferrofx::compile(Source::new("f.hlsl", text).includes(&mut OneHeader), &options);
+    // Showing a message reads its place in the source.
+    Some(compiled.map_err(|error| error.to_string()).ok()?.value)
+}
+
+pub fn hlsl(bytes: &[u8]) {
+    let Some((options, text)) = job(bytes) else { return };
+    let Some(bytecode) = compile(bytes) else {
+        return drop(ferrofx::preprocess(Source::new("f.hlsl", text).includes(&mut OneHeader)));
+    };
+    ferrofx::disassemble(&bytecode, &Default::default()).expect("our own output can be listed");
+    if options.profile.stage != Stage::Effect {
+        drop(ferrofx::translate(&bytecode, &Default::default()));
+        let source = Source::new("f.hlsl", text);
+        Shader::from_hlsl(source, &options).into_iter().for_each(|it| translate(&it.value));
+    }
+}
+
+fn translate(shader: &Shader) {
+    drop(shader.to_spirv(&Default::default()));
+    drop(shader.to_amdgpu(&Default::default()));
+}
+
+fn compiled_file(bytes: &[u8]) {
+    drop(ferrofx::disassemble(bytes, &Default::default()));
+    drop(ferrofx::reflect(bytes));
+    Shader::from_bytecode(bytes).iter().for_each(translate);
+}
+
+/// The checksum is made right, or it would stop every input.
+pub fn container(bytes: &[u8]) {
+    drop(Container::read(bytes));
+    let Ok(container) = Container::read_ignoring_checksum(bytes) else { return };
+    if container.chunks.len() <= 16 {
+        let sealed = container.write();
+        compiled_file(&sealed);
+        drop(CompiledShader::read(&container).and_then(|shader| shader.validate()));
+        drop(ferrofx::container::verify_root_signature(&sealed, &sealed));
+        ferrofx::container::strip(&sealed, &[Part::Reflection]).expect("its chunks were read");
+    }
+}
+
+/// The version token and the instructions; the length between them is put in.
+pub fn sm4(bytes: &[u8]) {
+    let Some((version, code)) = bytes.split_first_chunk::<4>() else { return };
+    let tokens = [version, &(code.len() as u32 / 4 + 2).to_le_bytes(), code].concat();
+    let chunk = Chunk::new(Tag::SHEX, &tokens);
+    let Ok(program) = sm4::Program::read(chunk) else { return };
+    let mut written = Vec::new();
+    program.write(&mut written);
+    sm4::Program::read(Chunk::new(Tag::SHEX, &written)).expect("what was read can be written");
+    let container = Container { chunks: [chunk].into_iter().collect() };
+    drop(CompiledShader::read(&container).and_then(|shader| shader.validate()));
+    compiled_file(&container.write());
+}
+
+pub fn sm1(bytes: &[u8]) {
+    let Ok(program) = sm1::Program::decode(bytes) else { return };
+    sm1::Program::decode(&program.encode()).expect("what was read can be written");
+    drop(sm1::validate(&program, &sm1::Capabilities::of_model(program.model)));
+    compiled_file(bytes);
+}
+
+/// `fx_4_*` without its container.
+pub fn effect(bytes: &[u8]) {
+    drop(ferrofx_d3d::effect::list(bytes, &Default::default()));
+}
+
+/// Text, or the content of the chunk.
+pub fn root_signature(bytes: &[u8]) {
+    let parsed = [RootVersion::V1_0, RootVersion::V1_1]
+        .map(|version| RootSignature::parse(bytes, version, Place::Whole));
+    let read = RootSignature::read(Chunk::new(Tag::RTS0, bytes));
+    for signature in parsed.into_iter().chain([read]).flatten() {
+        drop(signature.validate(Place::Whole));
+        for version in [RootVersion::V1_0, RootVersion::V1_1] {
+            let bytes = signature.clone().converted(version).to_container();
+            ferrofx::disassemble(&bytes, &Default::default()).expect("it was just written");
+        }
+    }
+}
+
+pub fn assembler(text: &[u8]) {
+    for flags in [CompileFlags::empty(), CompileFlags::SKIP_VALIDATION] {
+        match ferrofx::assemble(Source::new("f.asm", text), flags) {
+            Ok(bytecode) => return compiled_file(&bytecode.value),
+            Err(error) => drop(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! `cargo xtask differ`: looks for wrong code by running shaders in several forms.
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+use ferrofx_lab::compare::{Verdict, compare};
+use ferrofx_lab::generate::{Case, Route};
+use ferrofx_lab::{catch, jobs, stages};
+use ferrofx_probe::gpu::Gpu;
+
+#[derive(Parser)]
+enum Command {
+    /// Run random programs unoptimised, optimised and as bytecode; shrink those that go wrong
+    Random {
+        #[arg(default_value_t = 1000)]
+        count: u64,
+        #[arg(long, default_value_t = 0)]
+        first_seed: u64,
+        /// Stop after this many faults
+        #[arg(long, default_value_t = 5)]
+        faults: usize,
+        /// Where shrunk failures go, as .shader_test files
+        #[arg(long, default_value = "target/differ")]
+        out: PathBuf,
+        /// Run them as SPIR-V on a Vulkan driver too
+        #[arg(long)]
+        vulkan: bool,
+    },
+    /// Write random programs as .shader_test files, and as .hlsl files with the job lists sm5.tsv and sm3.tsv
+    Write {
+        count: u64,
+        out: PathBuf,
+        #[arg(long, default_value_t = 0)]
+        first_seed: u64,
+        /// Leave out what FXC's optimiser refuses
+        #[arg(long)]
+        for_fxc: bool,
+    },
+    /// Run each job's bytecode beside its IR, or beside another compiler's bytecode
+    Jobs {
+        list: PathBuf,
+        /// A folder with N.bin for line N
+        #[arg(long)]
+        against: Option<PathBuf>,
+        /// Only these lines
+        lines: Vec<usize>,
+    },
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    // A panic is a finding, and is reported with its case.
+    std::panic::set_hook(Box::new(|_| {}));
+    let faults = match Command::parse() {
+        Command::Random { count, first_seed, faults, out, vulkan } => {
+            let gpu = vulkan.then(Gpu::open).transpose()?;
+            random(first_seed..first_seed + count, gpu.as_ref(), faults, &out)?
+        }
+        Command::Write { count, out, first_seed, for_fxc } => {
+            write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
+        }
+        Command::Jobs { list, against, lines } => job_list(&list, against.as_deref(), &lines)?,
+    };
+    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn random(
+    seeds: std::ops::Range<u64>,
+    gpu: Option<&Gpu>,
+    most_faults: usize,
+    out: &Path,
+) -> std::io::Result<usize> {
+    let check = |case: &Case| match (case.check()?, gpu) {
+        (Route::Bytecode, Some(gpu)) => case.check_on(gpu).map(|()| Route::Bytecode),
+        (route, _) => Ok(route),
+    };
+    let (mut whole, mut partial, mut faults) = (0, 0, 0);
+    for seed in seeds {
+        let case = Case::new(seed, false);
+        match check(&case) {
+            Ok(Route::Bytecode) => whole += 1,
+            Ok(Route::IrOnly) => partial += 1,
+            Err(_) => {
+                let (small, path) = (
+                    case.shrunk(|case| check(case).err()),
+                    out.join(format!("{seed}.shader_test")),
+                );
+                fs::create_dir_all(out)?;
+                fs::write(&path, small.shader_test())?;
+                println!(
+                    "{} ({}): {}",
+                    path.display(),
+                    small.dialect().profile(),
+                    check(&small).err().unwrap_or_default()
+                );
+                faults += 1;
+            }
+        }
+        if faults == most_faults {
+            break;
+        }
+    }
+    println!(
+        "{whole} right in every form, {partial} right as IR but too large for shader model 3, {faults} wrong"
+    );
+    Ok(faults)
+}
+
+fn write(seeds: std::ops::Range<u64>, for_fxc: bool, out: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(out)?;
+    let mut lists = [String::new(), String::new()];
+    for seed in seeds {
+        let case = Case::new(seed, for_fxc);
+        if case.check() != Ok(Route::IrOnly) {
+            fs::write(out.join(format!("{seed}.shader_test")), case.shader_test())?;
+            fs::write(out.join(format!("{seed}.hlsl")), case.hlsl())?;
+            lists[usize::from(case.dialect().is_legacy())] +=
+                &format!("{seed}.hlsl\t{}\tmain\t-\t-\n", case.dialect().profile());
+        }
+    }
+    fs::write(out.join("sm5.tsv"), &lists[0])?;
+    fs::write(out.join("sm3.tsv"), &lists[1])
+}
+
+fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Result<usize> {
+    let (mut same, mut passed_over, mut faults) = (0, 0, 0);
+    for (line, mut job) in
+        (1..).zip(jobs::read(list)?).filter(|(line, _)| lines.is_empty() || lines.contains(line))
+    {
+        let verdict = catch(|| {
+            // In Direct3D 9 only the bytecode has registers, so the IR reads other constants.
+            if job.options.profile.is_d3d9() && against.is_none() {
+                return Ok(Verdict::NotComparable);
+            }
+            let source = stages::optimise(stages::unoptimised(&mut job)?)?;
+            let Ok(ours) = stages::lift(&stages::emit(&source)?) else {
+                return Ok(Verdict::NotComparable);
+            };
+            let theirs = against.map(|folder| {
+                fs::read(folder.join(format!("{line}.bin"))).map_err(|error| error.to_string())
+            });
+            let theirs = theirs.map(|bytecode| stages::lift(&bytecode?)).transpose()?;
+            Ok(compare(&source, theirs.as_ref().unwrap_or(&source), &ours, 3, 3_000_000))
+        });
+        match verdict {
+            Ok(Verdict::Same) => same += 1,
+            Ok(Verdict::NotComparable) => passed_over += 1,
+            Ok(Verdict::Differs(why)) | Err(why) => {
+                println!("{line} {job}: {why}");
+                faults += 1;
+            }
+        }
+    }
+    println!("{same} the same, {passed_over} not comparable, {faults} wrong");
+    Ok(faults)
+}

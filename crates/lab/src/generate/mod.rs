@@ -1,0 +1,108 @@
+//! Random programs without undefined results, and the values that every route must give for them.
+
+mod evaluate;
+mod operations;
+mod print;
+mod program;
+mod random;
+mod routes;
+mod shrink;
+
+pub use program::Dialect;
+use program::{Inputs, Program};
+pub use routes::Route;
+
+/// A program, with inputs for which it is exact and defined.
+#[derive(Clone)]
+pub struct Case {
+    program: Program,
+    runs: Vec<(Inputs, [f32; 4])>,
+}
+
+impl Case {
+    /// The seed picks the dialect too. With `for_fxc`, the program leaves out what FXC's optimiser refuses.
+    pub fn new(seed: u64, for_fxc: bool) -> Case {
+        let dialect = Dialect::ALL[seed as usize % Dialect::ALL.len()];
+        let mut rng = fastrand::Rng::with_seed(seed);
+        loop {
+            let inputs = [(); 4].map(|()| random::inputs(&mut rng, dialect));
+            let case = Case::of(random::program(rng.u64(..), dialect, for_fxc), inputs);
+            if case.runs.len() >= 2 {
+                return case;
+            }
+        }
+    }
+
+    fn of(program: Program, inputs: impl IntoIterator<Item = Inputs>) -> Case {
+        let runs = inputs
+            .into_iter()
+            .filter_map(|inputs| Some((inputs, evaluate::evaluate(&program, &inputs)?)))
+            .collect();
+        Case { program, runs }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.program.dialect
+    }
+
+    pub fn hlsl(&self) -> String {
+        print::hlsl(&self.program)
+    }
+
+    /// A small case for which `fault` starts as it does for this one, up to the first digit.
+    pub fn shrunk(&self, fault: impl Fn(&Case) -> Option<String>) -> Case {
+        let kind = |case: &Case| {
+            fault(case).map(|text| text.split(char::is_numeric).next().map(String::from))
+        };
+        let with = |program: &Program| Case::of(program.clone(), self.runs.iter().map(|run| run.0));
+        let wanted = kind(self);
+        with(&shrink::shrink(self.program.clone(), |program| kind(&with(program)) == wanted))
+    }
+
+    /// The case as a file for the probe runner.
+    pub fn shader_test(&self) -> String {
+        let (model, next) =
+            if self.dialect().is_legacy() { ("3.0", "4.0") } else { ("5.0", "5.1") };
+        let (stage, target, run, probe) = match self.dialect() {
+            Dialect::Vertex3 => {
+                ("vertex", &*[TARGET, PASS_ON].concat(), "draw quad", "probe (0, 0)")
+            }
+            Dialect::Pixel3 | Dialect::Pixel5 => ("pixel", TARGET, "draw quad", "probe (0, 0)"),
+            Dialect::Compute5 => ("compute", BUFFERS, "dispatch 1 1 1", "probe uav 0 (0)"),
+        };
+        let mut text = format!(
+            "[require]\nshader model >= {model}\nshader model < {next}\n\n{target}[{stage} shader]\n{}\n[test]\n",
+            self.hlsl()
+        );
+        for (inputs, [x, y, z, w]) in &self.runs {
+            for (register, input) in inputs.iter().enumerate() {
+                let is_integer = register >= 2 && !self.dialect().is_legacy();
+                let lanes = input.map(|bits| {
+                    if register >= 2 {
+                        (bits as i32).to_string()
+                    } else {
+                        f32::from_bits(bits).to_string()
+                    }
+                });
+                text += &format!(
+                    "uniform {} {} {}\n",
+                    4 * register,
+                    if is_integer { "int4" } else { "float4" },
+                    lanes.join(" ")
+                );
+            }
+            text += &format!("{run}\n{probe} f32({x}, {y}, {z}, {w})\n");
+        }
+        text
+    }
+}
+
+const TARGET: &str = "[rtv 0]\nsize (2d, 2, 2)\n\n";
+
+/// The sums of shader model 3 are multiples of 1/4096, so rounding takes away the error of interpolation.
+const PASS_ON: &str = "[pixel shader]\n\
+    float4 main(float4 sum : COLOR) : SV_Target { return floor(sum * 4096 + 0.5) / 4096; }\n\n";
+
+/// The result, and room for the program's own buffer.
+const BUFFERS: &str =
+    "[uav 0]\nstride 16\nsize (buffer, 1)\n\n0 0 0 0\n\n[uav 1]\nstride 16\nsize (buffer, 12)\n\n";

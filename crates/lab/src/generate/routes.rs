@@ -1,0 +1,111 @@
+//! Runs a case in each form that it takes: in the interpreter, and as SPIR-V on Vulkan.
+
+use ferrofx::Options;
+use ferrofx_ir::interpret::{self, Binding, Request, Word, World};
+use ferrofx_ir::{Builtin, Shader};
+use ferrofx_probe::gpu::Gpu;
+use ferrofx_probe::report::{Verdict, describe};
+use ferrofx_probe::run::{Settings, run};
+use ferrofx_probe::script;
+
+use super::Case;
+use super::program::Inputs;
+use crate::jobs::Job;
+use crate::stages;
+
+/// How far a case went without a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Bytecode,
+    /// It needs more registers than Direct3D 9 has.
+    IrOnly,
+}
+
+const TOO_MANY_TEMPORARIES: &str = "X4505";
+
+impl Case {
+    /// Compiles and runs the case unoptimised, optimised, and as bytecode lifted back.
+    pub fn check(&self) -> Result<Route, String> {
+        crate::catch(|| {
+            let options =
+                Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
+            let unoptimised =
+                stages::unoptimised(&mut Job::new("random.hlsl", self.hlsl(), options))?;
+            self.run("unoptimised", &unoptimised)?;
+            let optimised = stages::optimise(unoptimised)?;
+            self.run("optimised", &optimised)?;
+            match stages::emit(&optimised) {
+                Err(error)
+                    if self.dialect().is_legacy() && error.starts_with(TOO_MANY_TEMPORARIES) =>
+                {
+                    Ok(Route::IrOnly)
+                }
+                bytecode => {
+                    self.run("bytecode", &stages::lift(&bytecode?)?).map(|()| Route::Bytecode)
+                }
+            }
+        })
+    }
+
+    /// Runs its SPIR-V, made directly and from bytecode.
+    pub fn check_on(&self, gpu: &Gpu) -> Result<(), String> {
+        let script = script::parse(&self.shader_test()).map_err(|error| error.item)?;
+        let (settings, mut outcomes) = (Settings { validate: false, ..Default::default() }, vec![]);
+        run(gpu, &script, &settings, &mut |outcome| outcomes.push(outcome));
+        let all_held = outcomes.iter().all(|outcome| matches!(outcome.verdict, Verdict::Held));
+        if outcomes.len() > 2 && all_held {
+            return Ok(());
+        }
+        Err(format!("Vulkan gives other values: 4 wanted. {}", describe("", &outcomes).join("\n")))
+    }
+
+    fn run(&self, form: &str, shader: &Shader) -> Result<(), String> {
+        for (inputs, expected) in &self.runs {
+            let world = Constants { inputs: *inputs, holds_floats: self.dialect().is_legacy() };
+            let outcome = interpret::run(shader, &world, 1, 200_000)
+                .map_err(|halt| format!("{form} stops: {halt:?}"))?;
+            let is_result = |word: &Word| match word {
+                Word::Port { semantic: (name, _), .. } => {
+                    !name.to_uppercase().ends_with("POSITION")
+                }
+                _ => matches!(word, Word::Memory { binding: Binding('u', 0, 0), .. }),
+            };
+            let actual: Vec<f32> = outcome
+                .written
+                .iter()
+                .filter(|entry| is_result(entry.0))
+                .map(|entry| f32::from_bits(*entry.1))
+                .collect();
+            if actual != expected {
+                return Err(format!(
+                    "{form} gives other values: 4 wanted, {expected:?}, but {actual:?}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The inputs, in the first four constant registers.
+struct Constants {
+    inputs: Inputs,
+    holds_floats: bool,
+}
+
+impl World for Constants {
+    fn initial(&self, word: &Word, _: bool) -> u32 {
+        let Word::Memory { binding: Binding('b', 0, 0), index: index @ ..16 } = *word else {
+            return 0xdead_beef;
+        };
+        let bits = self.inputs[index as usize / 4][index as usize % 4];
+        if index >= 8 && self.holds_floats { (bits as i32 as f32).to_bits() } else { bits }
+    }
+
+    fn builtin(&self, _: u32, _: Builtin) -> [u32; 4] {
+        [0; 4]
+    }
+
+    fn answer(&self, _: &Request) -> [u32; 4] {
+        [0; 4]
+    }
+}

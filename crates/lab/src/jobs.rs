@@ -1,0 +1,128 @@
+//! Job lists: a source, profile, entry point, flags in hex and defines on each line, with `-` for none.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use ferrofx::{CompileFlags, Error, FileIncludes, Options, Output, Shader, Source};
+
+pub struct Job {
+    pub path: PathBuf,
+    pub text: Vec<u8>,
+    pub options: Options,
+    pub defines: Vec<(String, String)>,
+    /// It keeps what it has read, so only a job's first compile goes to the disk.
+    pub includes: FileIncludes,
+}
+
+impl Job {
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<Vec<u8>>, options: Options) -> Job {
+        let path = path.into();
+        Job {
+            includes: FileIncludes::new(&path),
+            path,
+            text: text.into(),
+            options,
+            defines: Vec::new(),
+        }
+    }
+
+    pub fn compile(&mut self) -> Result<Vec<u8>, String> {
+        self.run(ferrofx::compile)
+    }
+
+    /// The shader for targets other than bytecode, made directly and by way of bytecode.
+    pub fn shaders(&mut self) -> Result<[Shader; 2], String> {
+        let lifted = Shader::from_bytecode(&self.compile()?).map_err(|error| error.to_string())?;
+        Ok([self.run(Shader::from_hlsl)?, lifted])
+    }
+
+    fn run<T>(
+        &mut self,
+        step: fn(Source, &Options) -> Result<Output<T>, Error>,
+    ) -> Result<T, String> {
+        let name = self.path.to_string_lossy();
+        let source = Source::new(&name, &self.text)
+            .defines(self.defines.clone())
+            .includes(&mut self.includes);
+        step(source, &self.options).map(|output| output.value).map_err(|error| error.to_string())
+    }
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.path.file_name().unwrap_or_default().display();
+        write!(f, "{name} {} {}", self.options.profile, self.options.entry)?;
+        self.defines.iter().try_for_each(|(name, value)| write!(f, " {name}={value}"))
+    }
+}
+
+/// The list of the project's own examples.
+pub fn examples() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/jobs.tsv")
+}
+
+pub fn read(list: &Path) -> io::Result<Vec<Job>> {
+    let located = |path: &Path, error: &dyn fmt::Display| {
+        io::Error::other(format!("{}: {error}", path.display()))
+    };
+    let text = fs::read_to_string(list).map_err(|error| located(list, &error))?;
+    let job = |line: &str| {
+        let fields: Vec<&str> =
+            line.split('\t').map(|field| if field == "-" { "" } else { field }).collect();
+        let [source, profile, entry, flags, defines, ..] = fields[..] else {
+            return Err(located(list, &"a line has under five fields"));
+        };
+        let flags =
+            u32::from_str_radix(&format!("0{flags}"), 16).map_err(|error| located(list, &error))?;
+        let options = Options::new(profile).map_err(|error| located(list, &error))?;
+        let path = list.with_file_name(source);
+        let text = fs::read(&path).map_err(|error| located(&path, &error))?;
+        let defines = defines
+            .split_terminator(';')
+            .map(|define| define.split_once('=').unwrap_or((define, "1")));
+        let defines = defines.map(|(name, value)| (name.into(), value.into())).collect();
+        Ok(Job {
+            defines,
+            ..Job::new(
+                path,
+                text,
+                options.entry(entry).flags(CompileFlags::from_bits_retain(flags)),
+            )
+        })
+    };
+    text.lines().filter(|line| !line.is_empty()).map(job).collect()
+}
+
+/// The path of one of the corpus's lists. Where it is absent, this says that a test is skipped.
+///
+/// # Panics
+/// Under `CI`, if the list is absent.
+pub fn corpus_list(name: &str) -> Option<PathBuf> {
+    let list = examples().with_file_name("../../shared/corpus").join(name);
+    if !list.exists() {
+        assert!(std::env::var_os("CI").is_none(), "CI may not skip {}", list.display());
+        eprintln!("Skipped {}, which is absent", list.display());
+    }
+    list.exists().then_some(list)
+}
+
+/// Runs `check` on each example shader and, where `../shared` has it, on each job of `list`.
+///
+/// # Panics
+/// With every failure, if any job fails; and under `CI`, if the list is absent.
+pub fn check_shaders(list: &str, check: impl Fn(&mut Job) -> Result<(), String>) {
+    let mut jobs = read(&examples()).expect("the examples are part of the project");
+    if let Some(list) = corpus_list(list) {
+        jobs.extend(read(&list).expect("the corpus is whole"));
+    }
+    jobs.retain(|job| job.options.profile.stage != ferrofx::Stage::Effect);
+    let failure = |job: &mut Job| check(job).err().map(|why| format!("{job}: {why}"));
+    let failures: Vec<_> = jobs.iter_mut().filter_map(failure).collect();
+    assert!(
+        failures.is_empty(),
+        "{} of {} failed:\n{}",
+        failures.len(),
+        jobs.len(),
+        failures.join("\n")
+    );
+}

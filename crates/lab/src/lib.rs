@@ -1,0 +1,35 @@
+//! Benchmarks and differential tests. Not published.
+//!
+//! It may use every crate, as it times and runs the stages one by one.
+
+pub mod compare;
+pub mod excess;
+pub mod generate;
+pub mod jobs;
+pub mod peer;
+pub mod scaling;
+pub mod stages;
+mod world;
+
+/// Runs `work` on the least stack that we promise to do with.
+pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work);
+        let outcome = thread.expect("a thread can be started").join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Runs `work`, and turns a panic into its message.
+pub fn catch<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(format!(
+            "panic: {}",
+            message.and_then(|message| message.lines().next()).unwrap_or_default()
+        ))
+    })
+}

@@ -1,0 +1,76 @@
+//! A world for the interpreter in which every input and resource follows from a seed.
+
+use std::hash::{BuildHasher, Hash};
+
+use ferrofx_ir::interpret::{Binding, Request, Word, World};
+use ferrofx_ir::{Builtin, Op};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+pub struct Seeded {
+    pub seed: u64,
+    pub thread_group: [u32; 3],
+    /// The words of constant buffers that hold integers, which must be small to bound a loop.
+    pub integers: FxHashSet<(Binding, u32)>,
+}
+
+impl Seeded {
+    fn random(&self, key: impl Hash) -> fastrand::Rng {
+        fastrand::Rng::with_seed(FxBuildHasher.hash_one((self.seed, key)))
+    }
+
+    /// Mostly positive, so that roots and logarithms give numbers.
+    fn float(&self, key: impl Hash) -> u32 {
+        (self.random(key).f32() * 1.5 - 0.25).to_bits()
+    }
+
+    fn integer(&self, key: impl Hash) -> u32 {
+        self.random(key).u32(..5)
+    }
+}
+
+impl World for Seeded {
+    fn initial(&self, word: &Word, is_float: bool) -> u32 {
+        // Bytecode reads memory without a type, so the guess is no use there.
+        let is_float = match *word {
+            // Each form of a shader numbers its group-shared memory in its own way.
+            Word::Memory { binding: Binding('g', ..), index } => return self.integer(index),
+            Word::Memory { binding, index } => !self.integers.contains(&(binding, index)),
+            Word::Port { ref semantic, .. } if semantic.0 == "SV_ISFRONTFACE" => {
+                return if self.random(word).bool() { u32::MAX } else { 0 };
+            }
+            _ => is_float,
+        };
+        if is_float { self.float(word) } else { self.integer(word) }
+    }
+
+    fn builtin(&self, thread: u32, builtin: Builtin) -> [u32; 4] {
+        let [x, y, _] = self.thread_group.map(|size| size.max(1));
+        let (local, group) =
+            ([thread % x, thread / x % y, thread / x / y, 0], self.seed as u32 % 2);
+        match builtin {
+            Builtin::GroupThreadId => local,
+            Builtin::GroupIndex => [thread; 4],
+            Builtin::GroupId => [group, 0, 0, 0],
+            Builtin::DispatchThreadId => [local[0] + group * x, local[1], local[2], 0],
+            Builtin::DomainLocation => [0, 1, 2, 3].map(|lane| self.float((thread, lane))),
+            _ => [self.integer((thread, builtin)); 4],
+        }
+    }
+
+    /// A smooth function of the request's floats, so that rounding in a coordinate changes little.
+    fn answer(&self, request: &Request) -> [u32; 4] {
+        let key = (request.op, request.channel, &request.bindings, &request.integers);
+        [0, 1, 2, 3].map(|lane| {
+            let mut random = self.random((key, lane));
+            let angle: f32 =
+                request.floats.iter().map(|value| value.atan() * (random.f32() + 0.5)).sum();
+            match request.op {
+                Op::QuerySize | Op::QueryLength | Op::QuerySamples => 4 << random.u32(..3),
+                _ if request.is_float => {
+                    (0.5 + 0.45 * (angle + 6.0 * random.f32()).sin()).to_bits()
+                }
+                _ => random.u32(..5),
+            }
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! A quick run of the random programs. `cargo xtask differ random` does a long one.
+
+use ferrofx_lab::generate::Case;
+use ferrofx_probe::gpu::Gpu;
+
+use crate::skip;
+
+#[test]
+fn random_programs_are_right_in_every_form() {
+    for seed in 0..300 {
+        let case = Case::new(seed, false);
+        if let Err(fault) = case.check() {
+            panic!(
+                "seed {seed}: {fault}\n{}",
+                case.shrunk(|case| case.check().err()).shader_test()
+            );
+        }
+    }
+}
+
+#[test]
+fn random_programs_are_right_on_vulkan() {
+    let Ok(gpu) = Gpu::open() else {
+        return skip("random programs on Vulkan, for want of a driver");
+    };
+    for seed in 0..18 {
+        assert_eq!(Case::new(seed, false).check_on(&gpu), Ok(()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_failure_shrinks_to_a_few_lines() {
+    let fault = |case: &Case| {
+        (case.check().is_ok() && case.hlsl().contains("reversebits")).then(String::new)
+    };
+    let case =
+        (0..).map(|seed| Case::new(4 * seed, false)).find(|case| fault(case).is_some()).unwrap();
+    let small = case.shrunk(fault);
+    assert!(
+        fault(&small).is_some() && small.hlsl().len() * 2 < case.hlsl().len(),
+        "{}",
+        small.hlsl()
+    );
+}

@@ -1,0 +1,242 @@
+//! Opening a device, and running commands on it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use ash::vk;
+use ferrofx::spirv::Features;
+use ferrofx_base::Version;
+
+use super::check;
+use super::pipeline::{Pipeline, PipelineKey};
+use crate::Result;
+use crate::script::Driver;
+
+/// Enabled where the device has them.
+const EXTENSIONS: &[&CStr] = &[
+    ash::ext::shader_demote_to_helper_invocation::NAME,
+    ash::ext::fragment_shader_interlock::NAME,
+    ash::ext::shader_stencil_export::NAME,
+    ash::ext::shader_viewport_index_layer::NAME,
+    ash::ext::descriptor_indexing::NAME,
+    ash::nv::compute_shader_derivatives::NAME,
+];
+
+/// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
+pub struct Gpu {
+    pub(super) pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
+    pub(super) device: Rc<Device>,
+    pub name: String,
+    pub driver: Driver,
+    /// What to tell the translator that the device lacks.
+    pub missing: Features,
+    /// What the device has, by the names that `[require]` uses.
+    pub features: Vec<&'static str>,
+}
+
+pub(super) struct Device {
+    raw: ash::Device,
+    instance: ash::Instance,
+    _library: ash::Entry,
+    queue: vk::Queue,
+    pool: vk::CommandPool,
+    memory: vk::PhysicalDeviceMemoryProperties,
+}
+
+/// A Vulkan object that is destroyed when it is dropped.
+pub(super) struct Owned<T: Copy> {
+    pub handle: T,
+    device: Rc<Device>,
+    destroy: Destroy<T>,
+}
+
+type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
+
+impl Gpu {
+    pub fn open() -> Result<Gpu> {
+        let library = unsafe { ash::Entry::load() }.map_err(|it| format!("no Vulkan: {it}"))?;
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let instance = check("no Vulkan driver", unsafe { library.create_instance(&info, None) })?;
+        let properties = |device| unsafe { instance.get_physical_device_properties(device) };
+        let physical = check("no Vulkan device", unsafe { instance.enumerate_physical_devices() })?
+            .into_iter()
+            .min_by_key(|&device| properties(device).device_type == vk::PhysicalDeviceType::CPU)
+            .ok_or("no Vulkan device")?;
+        let properties = properties(physical);
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
+        let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
+        let family = families
+            .iter()
+            .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
+            .ok_or("no graphics queue")? as u32;
+        let (raw, missing, features) = create_device(&instance, physical, family)?;
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+        Ok(Gpu {
+            pipelines: RefCell::default(),
+            driver: driver(&instance, physical),
+            name: name.into_owned(),
+            missing,
+            features,
+            device: Rc::new(Device {
+                queue: unsafe { raw.get_device_queue(family, 0) },
+                pool: check("command pool", unsafe { raw.create_command_pool(&pool, None) })?,
+                memory: unsafe { instance.get_physical_device_memory_properties(physical) },
+                raw,
+                instance,
+                _library: library,
+            }),
+        })
+    }
+}
+
+/// Makes a device with every feature on but robust access, so that our own range checks are tested.
+fn create_device(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    family: u32,
+) -> Result<(ash::Device, Features, Vec<&'static str>)> {
+    let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
+    let offered = check("extensions", offered)?;
+    let has = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+    let extensions: Vec<_> = EXTENSIONS.iter().filter(|it| has(it)).map(|it| it.as_ptr()).collect();
+
+    let mut parameters = vk::PhysicalDeviceShaderDrawParametersFeatures::default();
+    let mut demote = vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures::default();
+    let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
+    let mut indexing = vk::PhysicalDeviceDescriptorIndexingFeatures::default();
+    let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default()
+        .push_next(&mut parameters)
+        .push_next(&mut demote)
+        .push_next(&mut interlock)
+        .push_next(&mut indexing)
+        .push_next(&mut derivatives);
+    unsafe { instance.get_physical_device_features2(physical, &mut all) };
+    all.features.robust_buffer_access = vk::FALSE;
+    let core = all.features;
+
+    let queues =
+        [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+    let info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&extensions)
+        .push_next(&mut all);
+    let device = check("vkCreateDevice", unsafe { instance.create_device(physical, &info, None) })?;
+
+    let mut missing = Features::empty();
+    missing.set(Features::DEMOTE_TO_HELPER, demote.shader_demote_to_helper_invocation == vk::FALSE);
+    missing.set(Features::DRAW_PARAMETERS, parameters.shader_draw_parameters == vk::FALSE);
+    let features = [
+        ("clip-planes", core.shader_clip_distance),
+        ("depth-bounds", core.depth_bounds),
+        ("derivative-groups", derivatives.compute_derivative_group_quads),
+        ("descriptor-indexing", indexing.shader_sampled_image_array_non_uniform_indexing),
+        ("float64", core.shader_float64),
+        ("fog", vk::TRUE),
+        ("geometry-shader", core.geometry_shader),
+        ("point-size", core.large_points),
+        ("rov", interlock.fragment_shader_pixel_interlock),
+        ("rt-vp-array-index", has(ash::ext::shader_viewport_index_layer::NAME).into()),
+        ("tessellation-shader", core.tessellation_shader),
+    ];
+    let features = features.iter().filter(|(_, has)| *has == vk::TRUE).map(|(name, _)| *name);
+    Ok((device, missing, features.collect()))
+}
+
+fn driver(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Driver {
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+    unsafe { instance.get_physical_device_properties2(physical, &mut all) };
+    let info = driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+    let mut facts = vec![("vulkan", Version(1, 1))];
+    if let Some(version) = info.strip_prefix("Mesa ") {
+        let mut parts = version.split('.').map(|part| part.parse().unwrap_or(0));
+        facts.push(("mesa", Version(parts.next().unwrap_or(0), parts.next().unwrap_or(0))));
+    }
+    match driver.driver_id {
+        vk::DriverId::MESA_LLVMPIPE => facts.push(("llvmpipe", Version(0, 0))),
+        vk::DriverId::NVIDIA_PROPRIETARY => facts.push(("nvidia", Version(0, 0))),
+        _ => {}
+    }
+    Driver(facts)
+}
+
+impl Device {
+    pub fn own<T: Copy>(
+        self: &Rc<Self>,
+        created: ash::prelude::VkResult<T>,
+        destroy: Destroy<T>,
+    ) -> Result<Owned<T>> {
+        let handle = check(std::any::type_name::<T>(), created)?;
+        Ok(Owned { handle, device: self.clone(), destroy })
+    }
+
+    pub fn allocate(
+        self: &Rc<Self>,
+        needs: vk::MemoryRequirements,
+        flags: vk::MemoryPropertyFlags,
+    ) -> Result<Owned<vk::DeviceMemory>> {
+        let fits = |&index: &u32| {
+            needs.memory_type_bits & (1 << index) != 0
+                && self.memory.memory_types[index as usize].property_flags.contains(flags)
+        };
+        let index = (0..self.memory.memory_type_count).find(fits).ok_or("no fitting memory")?;
+        let info =
+            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        self.own(unsafe { self.allocate_memory(&info, None) }, ash::Device::free_memory)
+    }
+
+    /// Records commands, runs them, and waits until their writes show everywhere.
+    pub fn run(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stages};
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(self.pool)
+            .command_buffer_count(1);
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ)];
+        let (before, after) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST);
+        unsafe {
+            let buffers = check("command buffer", self.allocate_command_buffers(&info))?;
+            let commands = buffers[0];
+            check("begin", self.begin_command_buffer(commands, &Default::default()))?;
+            record(commands);
+            let flags = vk::DependencyFlags::empty();
+            self.cmd_pipeline_barrier(commands, before, after, flags, &barrier, &[], &[]);
+            check("end", self.end_command_buffer(commands))?;
+            let submit = [vk::SubmitInfo::default().command_buffers(&buffers)];
+            check("submit", self.queue_submit(self.queue, &submit, vk::Fence::null()))?;
+            check("wait", self.queue_wait_idle(self.queue))?;
+            self.free_command_buffers(self.pool, &buffers);
+        }
+        Ok(())
+    }
+}
+
+impl Deref for Device {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.raw
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        unsafe {
+            self.raw.destroy_command_pool(self.pool, None);
+            self.raw.destroy_device(None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}
+
+impl<T: Copy> Drop for Owned<T> {
+    fn drop(&mut self) {
+        unsafe { (self.destroy)(&self.device, self.handle, None) }
+    }
+}

@@ -1,0 +1,332 @@
+//! Drawing and dispatching.
+
+use std::rc::Rc;
+
+use ash::vk;
+use ferrofx::spirv::{Comparison, Module};
+use ferrofx_base::Stage;
+
+use super::descriptors::Layout;
+use super::device::Owned;
+use super::resource::Image;
+use super::{Bindings, Gpu, Rect, Resource, compare_op};
+use crate::Result;
+use crate::script::DrawCall;
+
+pub struct Draw<'a> {
+    pub stages: Vec<(Stage, &'a Module)>,
+    pub call: DrawCall,
+    pub inputs: Vec<VertexInput>,
+    /// Each buffer, with its stride.
+    pub vertex_buffers: Vec<(&'a Resource, u32)>,
+    pub targets: Vec<Option<&'a Resource>>,
+    pub depth: Option<&'a Resource>,
+    pub state: &'a RasterState,
+    /// The only pixels that matter. Drawing no others saves a software driver most of its time.
+    pub scissor: Option<Rect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VertexInput {
+    pub location: u32,
+    /// An index into [`Draw::vertex_buffers`].
+    pub buffer: u32,
+    pub format: vk::Format,
+    pub offset: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct RasterState {
+    pub depth_test: Comparison,
+    pub depth_bounds: Option<(f32, f32)>,
+    pub sample_mask: u32,
+    /// Left, top, width and height. Without any, the whole target.
+    pub viewports: Vec<[f32; 4]>,
+    /// Moves the viewports right and down. Half a pixel gives Direct3D 9's pixel centres.
+    pub shift: f32,
+}
+
+/// All that a pipeline is made from. Shader models and routes often agree on it, and then share
+/// the driver's compile.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(super) struct PipelineKey {
+    modules: Vec<Vec<u32>>,
+    inputs: Vec<VertexInput>,
+    strides: Vec<u32>,
+    topology: vk::PrimitiveTopology,
+    patch_size: u32,
+    targets: Vec<Option<vk::Format>>,
+    depth_test: Option<Comparison>,
+    depth_bounds: bool,
+    samples: vk::SampleCountFlags,
+    sample_mask: u32,
+    viewports: u32,
+}
+
+pub(super) struct Pipeline {
+    raw: Owned<vk::Pipeline>,
+    layout: Layout,
+    pass: Option<Owned<vk::RenderPass>>,
+}
+
+impl Default for RasterState {
+    fn default() -> Self {
+        let depth_test = Comparison::Less;
+        RasterState {
+            depth_test,
+            depth_bounds: None,
+            sample_mask: !0,
+            viewports: Vec::new(),
+            shift: 0.0,
+        }
+    }
+}
+
+impl Gpu {
+    /// Frees the pipelines that were kept for reuse.
+    pub fn forget_pipelines(&self) {
+        self.pipelines.borrow_mut().clear();
+    }
+
+    pub fn dispatch(&self, module: &Module, bindings: &Bindings, [x, y, z]: [u32; 3]) -> Result {
+        let key = PipelineKey { modules: vec![module.words.clone()], ..Default::default() };
+        let pipeline = self.pipeline(key, |_| self.compute_pipeline(module))?;
+        let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
+        device.run(|commands| unsafe {
+            self.use_pipeline(commands, vk::PipelineBindPoint::COMPUTE, &pipeline, &sets.handles);
+            device.cmd_dispatch(commands, x, y, z);
+        })
+    }
+
+    pub fn draw(&self, draw: &Draw, bindings: &Bindings) -> Result {
+        let attachments = draw.targets.iter().chain([&draw.depth]).flatten();
+        let images = attachments.map(|it| it.image()).collect::<Result<Vec<_>>>()?;
+        let first = *images.first().ok_or("there is nothing to draw into")?;
+        let pipeline = self.pipeline(draw.key(first), |key| self.graphics_pipeline(key, draw))?;
+        let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
+        let pass = pipeline.pass.as_ref().map_or_else(Default::default, |pass| pass.handle);
+
+        let edge = |axis: usize| images.iter().map(|image| image.size[axis]).min().unwrap_or(1);
+        let whole = Rect { left: 0, top: 0, right: edge(0), bottom: edge(1) };
+        let views: Vec<_> = images.iter().map(|image| image.view.handle).collect();
+        let info = vk::FramebufferCreateInfo::default()
+            .render_pass(pass)
+            .attachments(&views)
+            .width(whole.right)
+            .height(whole.bottom)
+            .layers(first.range.layer_count);
+        let framebuffer = unsafe { device.create_framebuffer(&info, None) };
+        let framebuffer = device.own(framebuffer, ash::Device::destroy_framebuffer)?;
+        let begin = vk::RenderPassBeginInfo::default()
+            .render_pass(pass)
+            .framebuffer(framebuffer.handle)
+            .render_area(whole.to_vk());
+        let viewports = draw.state.viewports(whole);
+        let scissors = vec![draw.scissor.unwrap_or(whole).to_vk(); viewports.len()];
+        let buffers = draw.vertex_buffers.iter().map(|(it, _)| Ok(it.buffer()?.raw.handle));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let DrawCall { vertices, instances, first_vertex, first_instance, .. } = draw.call;
+        let (min_depth, max_depth) = draw.state.depth_bounds.unwrap_or((0.0, 1.0));
+        device.run(|commands| unsafe {
+            device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+            self.use_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, &pipeline, &sets.handles);
+            device.cmd_set_viewport(commands, 0, &viewports);
+            device.cmd_set_scissor(commands, 0, &scissors);
+            device.cmd_set_depth_bounds(commands, min_depth, max_depth);
+            for (slot, &buffer) in (0..).zip(&buffers) {
+                device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
+            }
+            device.cmd_draw(commands, vertices, instances, first_vertex, first_instance);
+            device.cmd_end_render_pass(commands);
+        })
+    }
+
+    fn use_pipeline(
+        &self,
+        commands: vk::CommandBuffer,
+        point: vk::PipelineBindPoint,
+        pipeline: &Pipeline,
+        sets: &[vk::DescriptorSet],
+    ) {
+        let layout = pipeline.layout.raw.handle;
+        unsafe {
+            self.device.cmd_bind_pipeline(commands, point, pipeline.raw.handle);
+            self.device.cmd_bind_descriptor_sets(commands, point, layout, 0, sets, &[]);
+        }
+    }
+
+    fn pipeline(
+        &self,
+        key: PipelineKey,
+        create: impl FnOnce(&PipelineKey) -> Result<Pipeline>,
+    ) -> Result<Rc<Pipeline>> {
+        let mut pipelines = self.pipelines.borrow_mut();
+        if let Some(pipeline) = pipelines.get(&key) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Rc::new(create(&key)?);
+        pipelines.insert(key, pipeline.clone());
+        Ok(pipeline)
+    }
+
+    fn shader_module(&self, module: &Module) -> Result<Owned<vk::ShaderModule>> {
+        let info = vk::ShaderModuleCreateInfo::default().code(&module.words);
+        let module = unsafe { self.device.create_shader_module(&info, None) };
+        self.device.own(module, ash::Device::destroy_shader_module)
+    }
+
+    fn own_pipeline(
+        &self,
+        created: std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+        self.device.own(created, ash::Device::destroy_pipeline)
+    }
+
+    fn compute_pipeline(&self, module: &Module) -> Result<Pipeline> {
+        let (layout, module) = (Layout::new(&self.device, &[module])?, self.shader_module(module)?);
+        let info = [vk::ComputePipelineCreateInfo::default()
+            .stage(stage_info(Stage::Compute, &module))
+            .layout(layout.raw.handle)];
+        let raw = unsafe { self.device.create_compute_pipelines(Default::default(), &info, None) };
+        Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: None })
+    }
+
+    fn graphics_pipeline(&self, key: &PipelineKey, draw: &Draw) -> Result<Pipeline> {
+        let modules: Vec<_> = draw.stages.iter().map(|&(_, module)| module).collect();
+        let (layout, pass) = (Layout::new(&self.device, &modules)?, self.render_pass(key)?);
+        let modules =
+            modules.iter().map(|it| self.shader_module(it)).collect::<Result<Vec<_>>>()?;
+        let stages =
+            draw.stages.iter().zip(&modules).map(|((stage, _), it)| stage_info(*stage, it));
+        let stages: Vec<_> = stages.collect();
+
+        let buffers = Vec::from_iter((0..).zip(&key.strides).map(|(binding, &stride)| {
+            vk::VertexInputBindingDescription::default().binding(binding).stride(stride)
+        }));
+        let attributes = Vec::from_iter(key.inputs.iter().map(|input| {
+            let VertexInput { location, buffer: binding, format, offset } = *input;
+            vk::VertexInputAttributeDescription { location, binding, format, offset }
+        }));
+        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&buffers)
+            .vertex_attribute_descriptions(&attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(key.topology);
+        let tessellation =
+            vk::PipelineTessellationStateCreateInfo::default().patch_control_points(key.patch_size);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewport_count(key.viewports)
+            .scissor_count(key.viewports);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .front_face(vk::FrontFace::CLOCKWISE)
+            .line_width(1.0);
+        let sample_mask = [key.sample_mask];
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(key.samples)
+            .sample_mask(&sample_mask);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(key.depth_test.is_some())
+            .depth_write_enable(key.depth_test.is_some())
+            .depth_compare_op(key.depth_test.map(compare_op).unwrap_or_default())
+            .depth_bounds_test_enable(key.depth_bounds);
+        let write_all = vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::RGBA);
+        let blends = vec![write_all; key.targets.len()];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
+            vk::DynamicState::VIEWPORT,
+            vk::DynamicState::SCISSOR,
+            vk::DynamicState::DEPTH_BOUNDS,
+        ]);
+        let info = [vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&vertex_input)
+            .input_assembly_state(&assembly)
+            .tessellation_state(&tessellation)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(layout.raw.handle)
+            .render_pass(pass.handle)];
+        let raw = unsafe { self.device.create_graphics_pipelines(Default::default(), &info, None) };
+        Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: Some(pass) })
+    }
+
+    /// A pass that loads and stores its attachments: the targets that exist, then the depth.
+    fn render_pass(&self, key: &PipelineKey) -> Result<Owned<vk::RenderPass>> {
+        let layout = vk::ImageLayout::GENERAL;
+        let mut attachments = Vec::new();
+        let mut attach = |format: Option<vk::Format>| {
+            let Some(format) = format else {
+                return vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout };
+            };
+            let description = vk::AttachmentDescription::default().format(format);
+            attachments
+                .push(description.samples(key.samples).initial_layout(layout).final_layout(layout));
+            vk::AttachmentReference { attachment: attachments.len() as u32 - 1, layout }
+        };
+        let targets: Vec<_> = key.targets.iter().copied().map(&mut attach).collect();
+        let depth = attach(key.depth_test.map(|_| vk::Format::D32_SFLOAT));
+        let subpass = [vk::SubpassDescription::default()
+            .color_attachments(&targets)
+            .depth_stencil_attachment(&depth)];
+        let info =
+            vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpass);
+        let pass = unsafe { self.device.create_render_pass(&info, None) };
+        self.device.own(pass, ash::Device::destroy_render_pass)
+    }
+}
+
+fn stage_info(
+    stage: Stage,
+    module: &Owned<vk::ShaderModule>,
+) -> vk::PipelineShaderStageCreateInfo<'static> {
+    let stage = match stage {
+        Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+        Stage::Hull => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+        Stage::Domain => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+        Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
+        Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
+        Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+        Stage::Effect | Stage::RootSignature => unreachable!("these have no SPIR-V"),
+    };
+    vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module.handle).name(c"main")
+}
+
+impl Draw<'_> {
+    fn key(&self, first_attachment: &Image) -> PipelineKey {
+        PipelineKey {
+            modules: self.stages.iter().map(|(_, module)| module.words.clone()).collect(),
+            inputs: self.inputs.clone(),
+            strides: self.vertex_buffers.iter().map(|&(_, stride)| stride).collect(),
+            topology: self.call.topology,
+            patch_size: self.call.patch_size,
+            targets: self.targets.iter().map(|it| it.map(|it| it.desc.format)).collect(),
+            depth_test: self.depth.map(|_| self.state.depth_test),
+            depth_bounds: self.state.depth_bounds.is_some(),
+            samples: first_attachment.samples,
+            sample_mask: self.state.sample_mask,
+            viewports: self.state.viewports.len().max(1) as u32,
+        }
+    }
+}
+
+impl RasterState {
+    /// Their negative heights make y point up, as in Direct3D.
+    fn viewports(&self, whole: Rect) -> Vec<vk::Viewport> {
+        let whole = [[0.0, 0.0, whole.right as f32, whole.bottom as f32]];
+        let given = if self.viewports.is_empty() { &whole[..] } else { &self.viewports };
+        let flip = |&[x, y, width, height]: &[f32; 4]| {
+            vk::Viewport::default()
+                .x(x + self.shift)
+                .y(y + height + self.shift)
+                .width(width)
+                .height(-height)
+                .max_depth(1.0)
+        };
+        given.iter().map(flip).collect()
+    }
+}

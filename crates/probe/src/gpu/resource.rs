@@ -1,0 +1,264 @@
+//! Buffers, images and samplers.
+
+use std::rc::Rc;
+
+use ash::vk;
+use ferrofx::spirv::Comparison;
+
+use super::device::{Device, Owned};
+use super::{Gpu, check, compare_op};
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub struct ResourceDesc {
+    pub usage: Usage,
+    pub extent: Extent,
+    pub format: vk::Format,
+    /// In bytes. For a structured buffer, the stride.
+    pub texel_size: u32,
+    pub levels: u32,
+    /// The buffer is also bound as its own counter, so that the count can be read.
+    pub is_counter: bool,
+    /// The buffer is addressed in bytes.
+    pub is_raw: bool,
+    /// Each level in turn, with all its layers. What is left out is zero.
+    pub data: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Read,
+    ReadWrite,
+    Target,
+    Depth,
+    Vertices,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// This many texels, or all the data if that is more.
+    Buffer(u32),
+    Image {
+        view: vk::ImageViewType,
+        size: [u32; 3],
+        layers: u32,
+        samples: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SamplerDesc {
+    /// For minifying, for magnifying, and between levels.
+    pub linear: [bool; 3],
+    pub address: [vk::SamplerAddressMode; 3],
+    pub comparison: Option<Comparison>,
+}
+
+pub struct Resource {
+    pub desc: ResourceDesc,
+    pub(super) storage: Storage,
+}
+
+pub(super) enum Storage {
+    Buffer { buffer: Buffer, counter: Option<Buffer> },
+    Image(Image),
+}
+
+pub(super) struct Buffer {
+    pub view: Option<Owned<vk::BufferView>>,
+    pub raw: Owned<vk::Buffer>,
+    _memory: Owned<vk::DeviceMemory>,
+    words: *mut [u32],
+}
+
+pub(super) struct Image {
+    pub view: Owned<vk::ImageView>,
+    pub raw: Owned<vk::Image>,
+    _memory: Owned<vk::DeviceMemory>,
+    pub range: vk::ImageSubresourceRange,
+    pub size: [u32; 3],
+    pub samples: vk::SampleCountFlags,
+}
+
+impl ResourceDesc {
+    /// An empty buffer of four floats a texel, or one depth.
+    pub fn new(usage: Usage) -> ResourceDesc {
+        let (format, texel_size) = match usage {
+            Usage::Depth => (vk::Format::D32_SFLOAT, 4),
+            _ => (vk::Format::R32G32B32A32_SFLOAT, 16),
+        };
+        let (extent, data) = (Extent::Buffer(0), Vec::new());
+        ResourceDesc {
+            usage,
+            extent,
+            format,
+            texel_size,
+            levels: 1,
+            is_counter: false,
+            is_raw: false,
+            data,
+        }
+    }
+}
+
+impl Extent {
+    /// The texels of a level along each of three coordinates. Layers follow the image's own axes.
+    pub fn edges(self, level: u32) -> [u32; 3] {
+        match self {
+            Extent::Buffer(texels) => [texels, 1, 1],
+            Extent::Image { view, size, layers, .. } => {
+                let [x, y, z] = size.map(|edge| (edge >> level).max(1));
+                if view == vk::ImageViewType::TYPE_1D_ARRAY {
+                    [x, layers, 1]
+                } else {
+                    [x, y, z * layers]
+                }
+            }
+        }
+    }
+
+    /// A plain two-dimensional image.
+    pub fn plane(width: u32, height: u32) -> Extent {
+        let view = vk::ImageViewType::TYPE_2D;
+        Extent::Image { view, size: [width, height, 1], layers: 1, samples: 1 }
+    }
+}
+
+impl Default for SamplerDesc {
+    fn default() -> Self {
+        let address = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 3];
+        SamplerDesc { linear: [false; 3], address, comparison: None }
+    }
+}
+
+impl Gpu {
+    pub fn create(&self, desc: &ResourceDesc) -> Result<Resource> {
+        let storage = match desc.extent {
+            Extent::Buffer(texels) => {
+                let mut words = desc.data.clone();
+                words.resize(words.len().max(texels as usize * desc.texel_size as usize / 4), 0);
+                let format = (desc.usage != Usage::Vertices).then_some(desc.format);
+                let counter = (desc.usage == Usage::ReadWrite && !desc.is_counter)
+                    .then(|| Buffer::new(&self.device, &[0], Some(vk::Format::R32_UINT)));
+                Storage::Buffer {
+                    buffer: Buffer::new(&self.device, &words, format)?,
+                    counter: counter.transpose()?,
+                }
+            }
+            Extent::Image { view, size, layers, samples } => {
+                let image = Image::new(&self.device, desc, view, size, layers, samples)?;
+                self.initialize(&image, desc)?;
+                Storage::Image(image)
+            }
+        };
+        Ok(Resource { desc: desc.clone(), storage })
+    }
+}
+
+impl Buffer {
+    /// A buffer for any use, with a texel view if it has a format.
+    pub fn new(device: &Rc<Device>, words: &[u32], format: Option<vk::Format>) -> Result<Buffer> {
+        use vk::{BufferUsageFlags as Use, MemoryPropertyFlags as Memory};
+        if words.is_empty() {
+            return Err("a buffer needs a size or data".into());
+        }
+        let mut usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER;
+        usage |= Use::UNIFORM_BUFFER | Use::STORAGE_BUFFER;
+        usage |= Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
+        let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
+        unsafe {
+            let raw = device.own(device.create_buffer(&info, None), ash::Device::destroy_buffer)?;
+            let needs = device.get_buffer_memory_requirements(raw.handle);
+            let memory = device.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
+            check("bind", device.bind_buffer_memory(raw.handle, memory.handle, 0))?;
+            let mapped = device.map_memory(memory.handle, 0, vk::WHOLE_SIZE, Default::default());
+            let start = check("map", mapped)?.cast::<u32>();
+            start.copy_from_nonoverlapping(words.as_ptr(), words.len());
+            let view = format.map(|format| {
+                let info = vk::BufferViewCreateInfo::default().buffer(raw.handle).format(format);
+                let view = device.create_buffer_view(&info.range(vk::WHOLE_SIZE), None);
+                device.own(view, ash::Device::destroy_buffer_view)
+            });
+            let words = std::ptr::slice_from_raw_parts_mut(start, words.len());
+            Ok(Buffer { view: view.transpose()?, raw, _memory: memory, words })
+        }
+    }
+
+    pub fn read(&self) -> Vec<u32> {
+        // The device is idle whenever the harness has control.
+        unsafe { (*self.words).to_vec() }
+    }
+}
+
+impl Image {
+    fn new(
+        device: &Rc<Device>,
+        desc: &ResourceDesc,
+        view: vk::ImageViewType,
+        size @ [width, height, depth]: [u32; 3],
+        layers: u32,
+        samples: u32,
+    ) -> Result<Image> {
+        use vk::{ImageCreateFlags as Flags, ImageUsageFlags as Use, ImageViewType as View};
+        let (kind, flags) = match view {
+            View::TYPE_1D | View::TYPE_1D_ARRAY => (vk::ImageType::TYPE_1D, Flags::empty()),
+            View::TYPE_3D => (vk::ImageType::TYPE_3D, Flags::empty()),
+            View::CUBE | View::CUBE_ARRAY => (vk::ImageType::TYPE_2D, Flags::CUBE_COMPATIBLE),
+            _ => (vk::ImageType::TYPE_2D, Flags::empty()),
+        };
+        let usage = match desc.usage {
+            Usage::Read | Usage::Vertices => Use::SAMPLED,
+            Usage::ReadWrite => Use::STORAGE,
+            Usage::Target => Use::COLOR_ATTACHMENT,
+            Usage::Depth => Use::DEPTH_STENCIL_ATTACHMENT,
+        };
+        let samples = vk::SampleCountFlags::from_raw(samples);
+        let info = vk::ImageCreateInfo::default()
+            .flags(flags)
+            .image_type(kind)
+            .format(desc.format)
+            .extent(vk::Extent3D { width, height, depth })
+            .mip_levels(desc.levels)
+            .array_layers(layers)
+            .samples(samples)
+            .usage(usage | Use::TRANSFER_SRC | Use::TRANSFER_DST);
+        let range = vk::ImageSubresourceRange::default()
+            .aspect_mask(match desc.format {
+                vk::Format::D32_SFLOAT => vk::ImageAspectFlags::DEPTH,
+                _ => vk::ImageAspectFlags::COLOR,
+            })
+            .level_count(desc.levels)
+            .layer_count(layers);
+        unsafe {
+            let raw = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
+            let needs = device.get_image_memory_requirements(raw.handle);
+            let memory = device.allocate(needs, vk::MemoryPropertyFlags::empty())?;
+            check("bind", device.bind_image_memory(raw.handle, memory.handle, 0))?;
+            let info = vk::ImageViewCreateInfo::default()
+                .image(raw.handle)
+                .view_type(view)
+                .format(desc.format)
+                .subresource_range(range);
+            let view = device.create_image_view(&info, None);
+            let view = device.own(view, ash::Device::destroy_image_view)?;
+            Ok(Image { view, raw, _memory: memory, range, size, samples })
+        }
+    }
+}
+
+impl SamplerDesc {
+    pub(super) fn create(&self, device: &Rc<Device>) -> Result<Owned<vk::Sampler>> {
+        let [min, mag, mip] = self.linear.map(i32::from);
+        let info = vk::SamplerCreateInfo::default()
+            .min_filter(vk::Filter::from_raw(min))
+            .mag_filter(vk::Filter::from_raw(mag))
+            .mipmap_mode(vk::SamplerMipmapMode::from_raw(mip))
+            .address_mode_u(self.address[0])
+            .address_mode_v(self.address[1])
+            .address_mode_w(self.address[2])
+            .compare_enable(self.comparison.is_some())
+            .compare_op(self.comparison.map(compare_op).unwrap_or_default())
+            .max_lod(vk::LOD_CLAMP_NONE);
+        device.own(unsafe { device.create_sampler(&info, None) }, ash::Device::destroy_sampler)
+    }
+}

@@ -1,0 +1,20 @@
+//! Runs `.shader_test` files on a Vulkan driver, for every shader model that they allow and by
+//! both routes to SPIR-V. It is a test tool, and is not published.
+//!
+//! [`script`] reads a file, [`gpu`] talks to the driver, and [`run`] joins the two. A driver can
+//! crash, so [`isolate`] gives each file a process of its own. [`report`] counts the outcomes.
+
+mod compare;
+mod compile;
+pub mod gpu;
+mod host;
+pub mod isolate;
+pub mod report;
+pub mod run;
+mod scene;
+pub mod script;
+pub mod tools;
+
+pub use compile::Route;
+
+pub type Result<T = ()> = std::result::Result<T, String>;

@@ -1,0 +1,133 @@
+//! The program behind `cargo xtask probe`.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use ferrofx_probe::gpu::Gpu;
+use ferrofx_probe::report::{KnownFailures, Totals, describe};
+use ferrofx_probe::run::Settings;
+use ferrofx_probe::script::MODELS;
+use ferrofx_probe::{Route, isolate};
+use lexopt::prelude::*;
+
+const USAGE: &str = "\
+usage: cargo xtask probe [OPTIONS] FILE.shader_test...
+
+Exits with 0 only if every block and probe for shader models 2 to 5.1 ran and held.
+
+  --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1
+  --route R,...          Of direct, bytecode (by default both) and amdgpu
+  --known-failures FILE  Excuse the failures that FILE lists
+  --no-validate          Do not run spirv-val on each module
+  --dump FOLDER          Save each block's source, bytecode and SPIR-V
+  --jobs N               Files to run at once (default: one for each core)";
+
+#[derive(Default)]
+struct Arguments {
+    settings: Settings,
+    /// The options that made `settings`, for the workers.
+    passed_on: Vec<OsString>,
+    known: KnownFailures,
+    jobs: Option<NonZero<usize>>,
+    is_worker: bool,
+    files: Vec<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let result = arguments().and_then(|arguments| match &arguments.files[..] {
+        [] => Err(USAGE.into()),
+        [file] if arguments.is_worker => {
+            Ok(isolate::work(file, &arguments.settings).map(|()| true)?)
+        }
+        _ => run_files(&arguments),
+    });
+    match result {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn arguments() -> Result<Arguments, Box<dyn Error>> {
+    let (mut arguments, mut parser) = (Arguments::default(), lexopt::Parser::from_env());
+    let Arguments { settings, passed_on, known, jobs, is_worker, files } = &mut arguments;
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Long("model") => {
+                let names = parser.value()?.string()?;
+                let model =
+                    |name| MODELS.into_iter().find(|it| format!("{}.{}", it.0, it.1) == name);
+                settings.models =
+                    names.split(',').map(model).collect::<Option<_>>().ok_or(USAGE)?;
+                passed_on.extend(["--model".into(), names.into()]);
+            }
+            Long("route") => {
+                let names = parser.value()?.string()?;
+                let route = |name| Route::ALL.into_iter().find(|it| it.name() == name);
+                settings.routes =
+                    names.split(',').map(route).collect::<Option<_>>().ok_or(USAGE)?;
+                passed_on.extend(["--route".into(), names.into()]);
+            }
+            Long("no-validate") => {
+                settings.validate = false;
+                passed_on.push("--no-validate".into());
+            }
+            Long("dump") => {
+                let folder = settings.dump.insert(parser.value()?.into());
+                std::fs::create_dir_all(&folder)?;
+                passed_on.extend(["--dump".into(), folder.clone().into()]);
+            }
+            Long("known-failures") => {
+                *known = KnownFailures::parse(&std::fs::read_to_string(parser.value()?)?)?;
+            }
+            Long("jobs") => *jobs = Some(parser.value()?.parse()?),
+            Long("worker") => *is_worker = true,
+            Value(file) => files.push(file.into()),
+            _ => return Err(USAGE.into()),
+        }
+    }
+    Ok(arguments)
+}
+
+/// Whether everything held.
+fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
+    let Gpu { name, driver, .. } = Gpu::open()?;
+    let program = std::env::current_exe()?;
+    let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
+    let queue = Mutex::new(arguments.files.iter());
+    let (sender, results) = std::sync::mpsc::channel();
+    let (mut totals, mut excused, mut faults) = (Totals::default(), 0, 0);
+    std::thread::scope(|scope| {
+        for sender in vec![sender; jobs.get()] {
+            let (queue, program) = (&queue, &program);
+            scope.spawn(move || {
+                while let Some(file) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                    let outcomes = isolate::run_in_worker(program, &arguments.passed_on, file);
+                    sender
+                        .send((file.display().to_string(), outcomes))
+                        .expect("the receiver lives");
+                }
+            });
+        }
+        for (file, mut outcomes) in results {
+            excused += arguments.known.excuse(&file, &driver, &mut outcomes);
+            totals.add(&outcomes);
+            for line in describe(&file, &outcomes) {
+                println!("{line}");
+                faults += 1;
+            }
+        }
+    });
+    print!("On {name}:\n{totals}");
+    if excused > 0 {
+        println!("{excused} lines are known failures, and are not counted where they fail");
+    }
+    Ok(faults == 0)
+}

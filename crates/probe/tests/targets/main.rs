@@ -1,0 +1,21 @@
+//! What our SPIR-V and LLVM IR say, where running them cannot show it, and what outside judges say.
+
+mod amdgpu;
+mod spirv;
+
+use ferrofx::{Options, Shader, Source};
+
+fn shader(profile: &str, hlsl: &str) -> Shader {
+    shader_with(&Options::new(profile).unwrap(), hlsl).unwrap()
+}
+
+fn shader_with(options: &Options, hlsl: &str) -> Result<Shader, ferrofx::Error> {
+    Ok(Shader::from_hlsl(Source::new("test.hlsl", hlsl), options)?.value)
+}
+
+/// The shader as compiled, and as read back from its bytecode.
+fn by_both_routes(profile: &str, hlsl: &str) -> [Shader; 2] {
+    let bytecode =
+        ferrofx::compile(Source::new("test.hlsl", hlsl), &Options::new(profile).unwrap());
+    [shader(profile, hlsl), Shader::from_bytecode(&bytecode.unwrap().value).unwrap()]
+}

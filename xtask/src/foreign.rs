@@ -1,0 +1,158 @@
+//! `cargo xtask dll` and `cargo xtask portable`: building for other systems, with a standard library
+//! compiled from source, so that no `rustup` target is needed.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Result, packages, shell};
+
+struct Windows {
+    directory: &'static str,
+    /// The `win7` targets import nothing that Windows 7 or Wine 8 lacks.
+    target: &'static str,
+    linker: &'static str,
+    package: &'static str,
+}
+
+const WINDOWS: [Windows; 2] = [
+    Windows {
+        directory: "x64",
+        target: "x86_64-win7-windows-gnu",
+        linker: "x86_64-w64-mingw32-gcc",
+        package: "gcc-mingw-w64-x86-64",
+    },
+    Windows {
+        directory: "x86",
+        target: "i686-win7-windows-gnu",
+        linker: "i686-w64-mingw32-gcc",
+        package: "gcc-mingw-w64-i686",
+    },
+];
+
+const DLL_VERSIONS: [u32; 3] = [47, 46, 43];
+
+/// Takes `x64` or `x86` to build only that one, and `--debug` for a quick, unoptimised build.
+pub fn dll(arguments: &[OsString]) -> Result {
+    let has = |word: &str| arguments.iter().any(|argument| argument == word);
+    if !arguments
+        .iter()
+        .all(|it| it == "--debug" || WINDOWS.iter().any(|windows| it == windows.directory))
+    {
+        return Err("usage: cargo xtask dll [x64] [x86] [--debug]".into());
+    }
+    let has_choice = WINDOWS.iter().any(|windows| has(windows.directory));
+    let library = standard_library_source()?;
+    let (profile, folder) = if has("--debug") { ("dev", "debug") } else { ("release", "release") };
+    for windows in WINDOWS.iter().filter(|windows| !has_choice || has(windows.directory)) {
+        if shell::output(Command::new(windows.linker).arg("--version")).is_err() {
+            packages::install(&[windows.package]);
+        }
+        let built = shell::target().join(windows.target);
+        startup_objects(windows, &library, &built)?;
+        let mut command = cargo_for("build", windows.target, &library);
+        command.args([
+            "--profile",
+            profile,
+            "--no-default-features",
+            "-p",
+            "ferrofx-c",
+            "-p",
+            "ferrofx-cli",
+        ]);
+        command.args(["--lib", "--bin", "fxc"]);
+        let setting = |name| {
+            format!("CARGO_TARGET_{}_{name}", windows.target.to_uppercase().replace('-', "_"))
+        };
+        command.env(setting("LINKER"), windows.linker);
+        command
+            .arg("--config")
+            .arg(format!("target.{}.rustflags=['-L', {:?}]", windows.target, built));
+        shell::run(&mut command)?;
+
+        let (from, to) = (built.join(folder), shell::target().join("dll").join(windows.directory));
+        shell::copy(&from.join("fxc.exe"), &to.join("fxc.exe"))?;
+        for version in DLL_VERSIONS {
+            shell::copy(
+                &from.join("ferrofx_c.dll"),
+                &to.join(format!("d3dcompiler_{version}.dll")),
+            )?;
+        }
+        println!("{}", to.display());
+    }
+    Ok(())
+}
+
+/// Checks that the library crates compile for systems that no test runs on.
+pub fn portable(_: &[OsString]) -> Result {
+    let library = standard_library_source()?;
+    shell::run(cargo_for("check", "aarch64-apple-darwin", &library).args([
+        "-p",
+        "ferrofx",
+        "-p",
+        "ferrofx-c",
+    ]))?;
+    shell::run(cargo_for("check", "wasm32-unknown-unknown", &library).args(["-p", "ferrofx"]))
+}
+
+fn cargo_for(verb: &str, target: &str, library: &Path) -> Command {
+    let mut command = shell::cargo(verb);
+    command.args(["-Zbuild-std=std,panic_unwind,panic_abort", "--target", target]);
+    // Cargo has no other way to use a copy of the source that is outside the toolchain.
+    command.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
+    command
+}
+
+/// The two objects that register a module's unwind tables. `-Zbuild-std` does not make them.
+fn startup_objects(windows: &Windows, library: &Path, directory: &Path) -> Result {
+    fs::create_dir_all(directory)?;
+    ["rsbegin", "rsend"].into_iter().try_for_each(|name| {
+        let mut command = Command::new("rustc");
+        command.env("RUSTC_BOOTSTRAP", "1").args([
+            "--emit=obj",
+            "--cap-lints=allow",
+            "--target",
+            windows.target,
+        ]);
+        shell::run(
+            command
+                .arg(library.join(format!("rtstartup/{name}.rs")))
+                .arg("-o")
+                .arg(directory.join(format!("{name}.o"))),
+        )
+    })
+}
+
+/// From the toolchain if it has or can get `rust-src`, and otherwise from conda-forge.
+fn standard_library_source() -> Result<PathBuf> {
+    let rustc = |arguments: &[&str]| shell::output(Command::new("rustc").args(arguments));
+    let version =
+        rustc(&["--version"])?.split(' ').nth(1).ok_or("rustc gave no version")?.to_owned();
+    let conda = shell::target().join(format!("rust-src-{version}"));
+    let places = [rustc(&["--print", "sysroot"])?.trim().into(), conda.clone()];
+    let found = || {
+        places.iter().map(|root| root.join("lib/rustlib/src/rust/library")).find(|it| it.is_dir())
+    };
+    let mut rustup = Command::new("rustup");
+    rustup.args(["component", "add", "rust-src"]);
+    let mut micromamba = Command::new("micromamba");
+    micromamba.args([
+        "create",
+        "--quiet",
+        "--yes",
+        "--no-deps",
+        "--channel",
+        "conda-forge",
+        "--prefix",
+    ]);
+    micromamba.arg(conda).arg(format!("rust-src={version}"));
+    for mut installer in [rustup, micromamba] {
+        if found().is_none()
+            && let Err(error) = shell::run(&mut installer)
+        {
+            eprintln!("Cannot get rust-src this way: {error}");
+        }
+    }
+    Ok(found().ok_or("the standard library's source is needed: install rustup or micromamba")?)
+}

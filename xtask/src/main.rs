@@ -1,0 +1,65 @@
+//! The project's chores. This package only runs commands and installs what they need, so that it
+//! builds in a second.
+
+mod dist;
+mod foreign;
+mod fuzz;
+mod lab;
+mod packages;
+mod permutations;
+mod shell;
+mod test;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+struct Task {
+    name: &'static str,
+    about: &'static str,
+    run: fn(&[OsString]) -> Result,
+}
+
+const TASKS: &[Task] = &[
+    Task { name: "test", about: "Run every test; arguments go to `cargo test`", run: test::all },
+    Task { name: "probe", about: "Run .shader_test files on Vulkan (--help)", run: test::probe },
+    Task { name: "bench", about: "Time each phase of the compiler (--help)", run: lab::bench },
+    Task {
+        name: "differ",
+        about: "Look for wrong code by differential runs (--help)",
+        run: lab::differ,
+    },
+    Task {
+        name: "bench-build",
+        about: "Time `ferrofx build` on a large matrix",
+        run: permutations::bench,
+    },
+    Task { name: "fuzz", about: "Fuzz one reader, for 15 minutes", run: fuzz::fuzz },
+    Task { name: "dll", about: "Build the DLL and fxc.exe for Windows", run: foreign::dll },
+    Task { name: "dist", about: "Make an archive for Linux", run: dist::dist },
+    Task {
+        name: "portable",
+        about: "Check the library for macOS and WebAssembly",
+        run: foreign::portable,
+    },
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let Some(task) = TASKS.iter().find(|task| arguments.first().is_some_and(|it| it == task.name))
+    else {
+        eprintln!("usage: cargo xtask TASK [ARGUMENTS]\n");
+        for task in TASKS {
+            eprintln!("  {:13}{}", task.name, task.about);
+        }
+        return ExitCode::from(2);
+    };
+    match (task.run)(&arguments[1..]) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask {}: {error}", task.name);
+            ExitCode::FAILURE
+        }
+    }
+}

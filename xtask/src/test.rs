@@ -1,0 +1,43 @@
+//! `cargo xtask test` and `cargo xtask probe`.
+
+use std::ffi::OsString;
+
+use crate::{Result, packages, shell};
+
+/// Debian packages, and the tests that skip themselves without them.
+struct Need {
+    packages: &'static [&'static str],
+    tests: &'static str,
+}
+
+const VULKAN: Need =
+    Need { packages: &["libvulkan1", "mesa-vulkan-drivers"], tests: "probes on a Vulkan driver" };
+const SPIRV_TOOLS: Need = Need { packages: &["spirv-tools"], tests: "checks of our SPIR-V" };
+const LLVM: Need = Need { packages: &["llvm-19"], tests: "checks of our LLVM IR for AMD GPUs" };
+const GLSLANG: Need = Need { packages: &["glslang-tools", "g++"], tests: "checks of our GLSL" };
+const C_TOOLS: Need =
+    Need { packages: &["directx-headers-dev", "valgrind"], tests: "the C interfaces' tests" };
+const NINJA: Need = Need { packages: &["ninja-build"], tests: "the build through Ninja" };
+
+const NEEDS: &[Need] = &[C_TOOLS, NINJA, VULKAN, SPIRV_TOOLS, LLVM, GLSLANG];
+
+pub fn all(arguments: &[OsString]) -> Result {
+    let wanted: Vec<_> = NEEDS.iter().flat_map(|need| need.packages).copied().collect();
+    let absent = packages::install(&wanted);
+    let outcome = shell::run(shell::cargo("test").arg("--workspace").args(arguments));
+    for need in NEEDS {
+        if need.packages.iter().any(|package| absent.contains(package)) {
+            let (tests, packages) = (need.tests, need.packages.join(" "));
+            eprintln!("Skipped, unless their tools came another way: {tests} (needs {packages})");
+        }
+    }
+    outcome
+}
+
+pub fn probe(arguments: &[OsString]) -> Result {
+    // The runner itself reports a driver or validator that is still absent.
+    packages::install(&[VULKAN.packages, SPIRV_TOOLS.packages].concat());
+    let mut command = shell::cargo("run");
+    command.args(["--quiet", "--package", "ferrofx-probe", "--bin", "probe", "--"]);
+    shell::run(command.args(arguments))
+}
