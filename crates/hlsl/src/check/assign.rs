@@ -120,7 +120,7 @@ impl Checker<'_> {
                 let (from, to) = (self.unit[object].ty, self.unit[part].ty);
                 let is_view = match Conversion::between(&self.unit.types, from, to) {
                     Conversion::Prefix => true,
-                    Conversion::Splat => self.count(to) == 1,
+                    Conversion::Splat => self.count(to) == 1 || to.numeric().is_some(),
                     Conversion::Submatrix | Conversion::ToInterface => false,
                 };
                 is_view.then_some(object)

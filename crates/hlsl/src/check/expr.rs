@@ -72,7 +72,7 @@ impl Checker<'_> {
                 let is_unsigned = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
                 let scalar = if is_unsigned { Scalar::Uint } else { Scalar::Int };
                 let value = constant::wrap(scalar, value as i64);
-                Ok(number(value, scalar).untyped_if(suffix == IntSuffix::None))
+                Ok(number(value, scalar).untyped_if(!is_unsigned))
             }
             Syntax::Float(value, suffix) => Ok(match suffix {
                 FloatSuffix::None => number(value, Scalar::Float).untyped_if(true),

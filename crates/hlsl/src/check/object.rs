@@ -83,6 +83,8 @@ impl Checker<'_> {
         match kind {
             Syntax::StateBlock(StateBlockKind::Bare, _) if ty == inner || self.count(ty) == 1 => {}
             Syntax::InitList(_) if given == self.count(ty) => {}
+            // From shader model 5.1 on, an array of resources is one object.
+            Syntax::InitList(_) if given == 1 && self.forms_ranges(ty) => {}
             Syntax::InitList(_) => return self.wrong_count(name, ty, given, span),
             _ => self.single_object(parts[0], ty)?,
         }

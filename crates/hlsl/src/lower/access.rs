@@ -70,6 +70,9 @@ impl Lowerer<'_, '_> {
     /// Stores the value on top of the stack, and leaves it there.
     pub(super) fn store(&mut self, place: &Place, span: Span) -> Result<()> {
         let start = self.stack.len() - self.components(place.ty);
+        if self.stack.len() - start > 1 && place.position(0) == place.position(1) {
+            return self.store_last_component(*place, span);
+        }
         if self.unit.uses_precise {
             self.mark_precise_parts(place.ty, place.is_precise, start);
         }
@@ -115,6 +118,13 @@ impl Lowerer<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// A scalar that is cast to a vector or matrix is every component of it, so the last one stays.
+    #[cold]
+    fn store_last_component(&mut self, mut place: Place, span: Span) -> Result<()> {
+        place.pick(place.ty.numeric_scalar().map_or(place.ty, TypeId::scalar), 0..1);
+        self.store(&place, span)
     }
 
     /// In shader model 4, a thread can store only to its own element of group-shared memory.

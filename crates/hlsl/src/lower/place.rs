@@ -195,10 +195,11 @@ impl Lowerer<'_, '_> {
             let (old, new) = (self.grid(place.ty, 0), self.grid(cast.ty, 0));
             let columns =
                 if conversion == Conversion::Submatrix { old.columns } else { new.columns };
-            place.pick(
-                cast.ty,
-                (0..new.end()).map(|at| at / new.columns * columns + at % new.columns),
-            );
+            let position = |at| match conversion {
+                Conversion::Splat => 0,
+                _ => at / new.columns * columns + at % new.columns,
+            };
+            place.pick(cast.ty, (0..new.end()).map(position));
         } else if place.picks.is_none() && !matches!(place.root, Root::Elements(_)) {
             place.ty = cast.ty;
         } else {
