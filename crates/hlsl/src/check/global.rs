@@ -66,7 +66,7 @@ impl Checker<'_> {
                 refuse!(self, 3703, span, "{profile} has no minimum-precision variables")
             }
             None if matches!(self.unit.types.get(ty), Type::Stream { .. }) => {
-                refuse!(self, 3514, span, "a stream can only be a parameter")
+                Err(self.report(super::placement::stray_stream(span)))
             }
             _ => Ok(()),
         }

@@ -1,9 +1,7 @@
 //! Whether each `register` and `packoffset` suits what it is on. These rules hold whether or not that is used.
 
 use ferrofx_base::{Diagnostic, Span, Stage};
-use ferrofx_ir::RegisterClass;
-use ferrofx_ir::layout::{Layout, Packing};
-use ferrofx_ir::types::{Dimension, TextureType, Type};
+use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
 
 use super::Checker;
 use crate::hir::{Buffer, Global, Register, Storage};
@@ -12,6 +10,10 @@ type Verdict = Result<(), Diagnostic>;
 
 fn misplaced(span: Span, message: impl Into<String>) -> Verdict {
     Err(Diagnostic::error(3530, span, message))
+}
+
+pub(super) fn stray_stream(span: Span) -> Diagnostic {
+    Diagnostic::error(3514, span, "a stream can only be a parameter")
 }
 
 impl Checker<'_> {
@@ -37,11 +39,7 @@ impl Checker<'_> {
                 ));
             }
             Type::Stream { .. } if self.profile.stage != Stage::Effect => {
-                return Err(Diagnostic::error(
-                    3514,
-                    declaration.span,
-                    "a stream can only be a parameter",
-                ));
+                return Err(stray_stream(declaration.span));
             }
             Type::Struct(_) => return self.check_compound(global),
             Type::Texture(TextureType::Typed { dimension: Dimension::Buffer, .. })
@@ -51,6 +49,13 @@ impl Checker<'_> {
             Type::Uav { .. } => b"u",
             _ => return Ok(()),
         };
+        if let Some(offset) = global.pack_offset.filter(|_| self.profile.at_least(5, 1)) {
+            return Err(Diagnostic::error(
+                3591,
+                offset.span,
+                "a resource cannot have a `packoffset`",
+            ));
+        }
         // The second letter serves code that is shared with Direct3D 9.
         let letters = &letters[..if self.profile.at_least(5, 1) { 1 } else { letters.len() }];
         match self.unit[declaration.registers].iter().find(|it| !letters.contains(&it.class)) {
@@ -66,19 +71,22 @@ impl Checker<'_> {
     }
 
     fn check_compound(&self, Global { declaration, .. }: &Global) -> Verdict {
-        let is_old = !self.profile.at_least(5, 0) && self.profile.stage != Stage::Effect;
-        if !is_old || !self.holds_objects(declaration.ty) {
+        if self.profile.stage == Stage::Effect || !self.holds_objects(declaration.ty) {
             return Ok(());
         }
-        let objects = Layout::new(Packing::Tight).extent(&self.unit.types, declaration.ty).objects;
-        if objects.of_class(RegisterClass::ReadOnly) == 0
-            && objects.of_class(RegisterClass::Sampler) == 0
-        {
-            return Ok(());
+        if !self.profile.at_least(5, 0) {
+            let message = format!(
+                "in {}, a uniform struct cannot hold textures, samplers or other objects",
+                self.profile
+            );
+            return Err(Diagnostic::error(3090, declaration.span, message));
         }
-        let message =
-            format!("in {}, a uniform struct cannot hold textures or samplers", self.profile);
-        Err(Diagnostic::error(3090, declaration.span, message))
+        let is_stream =
+            |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
+        match self.runs(self.innermost(declaration.ty).0).iter().any(is_stream) {
+            true => Err(stray_stream(declaration.span)),
+            false => Ok(()),
+        }
     }
 
     fn check_buffer(&self, buffer: &Buffer) -> Verdict {

@@ -75,6 +75,7 @@ fn refuses_with_the_codes_of_fxc_and_goes_on() {
         ("void f() { switch (1) { case 1: } }", &[3000]),
         ("void f() { if (a) {", &[3000]),
         ("float float4;", &[3003]),
+        ("typedef int dword;", &[3003]),
         ("struct S {}; S S() {}", &[3003]),
         ("static cbuffer B {}", &[3048]),
         ("const const float a;", &[3048]),

@@ -166,6 +166,9 @@ impl Dialect {
         let fallback = |ty| Meaning::Builtin(ty, Standing::Fallback);
         let meaning = match &*lower {
             b"float" => return Some(fallback(Builtin::Scalar(Scalar::Float))),
+            b"dword" if word == lower => {
+                return Some(Meaning::Builtin(Builtin::Scalar(Scalar::Uint), Standing::Global));
+            }
             b"dword" => return Some(fallback(Builtin::Scalar(Scalar::Uint))),
             b"vector" => return Some(fallback(Builtin::Vector(Scalar::Float, 4))),
             b"matrix" => return Some(fallback(Builtin::Matrix(Scalar::Float, 4, 4))),

@@ -45,7 +45,7 @@ impl Resource {
             count: Count::One,
             space: 0,
             reserved: None,
-            owner: Owner { order: 0, position: 0, registers: 1 },
+            owner: Owner { order: 0, position: 0, registers: 1, is_placed: false },
             slot: None,
             range: 0,
             usage: Usage::empty(),
@@ -62,6 +62,8 @@ pub struct Owner {
     pub position: u32,
     /// How many of that class the uniform has.
     pub registers: u32,
+    /// Whether the source gives the uniform a `packoffset`, or a register of any class.
+    pub is_placed: bool,
 }
 
 /// In the order in which reflection lists bindings.

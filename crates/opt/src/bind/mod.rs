@@ -4,6 +4,7 @@
 
 mod limits;
 mod linkage;
+mod samplers;
 mod slots;
 mod usage;
 
@@ -20,6 +21,7 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     mark_counters(shader);
     linkage::assign(shader)?;
     limits::check(&shader.interface, shader.profile)?;
+    samplers::check(shader)?;
     slots::assign(shader)
 }
 

@@ -68,6 +68,13 @@ fn lone_stream(unit: &Unit, mut ty: TypeId) -> Option<Type> {
     }
 }
 
+fn is_in_struct(unit: &Unit, ty: TypeId) -> bool {
+    match unit.types.get(ty) {
+        Type::Array { element, .. } => is_in_struct(unit, element),
+        other => matches!(other, Type::Struct(_)),
+    }
+}
+
 impl Entry<'_, '_> {
     /// `patches` are those of the control-point phase, when this is a patch-constant function.
     pub(super) fn plan(
@@ -128,6 +135,10 @@ impl Entry<'_, '_> {
                 {
                     let message = "a stream must be an `inout` parameter of a geometry shader";
                     return Err(Diagnostic::error(3514, span, message));
+                }
+                if !self.profile.at_least(5, 0) && is_in_struct(self.unit, declaration.ty) {
+                    let message = format!("in {}, a struct cannot hold a stream", self.profile);
+                    return Err(Diagnostic::error(3090, span, message));
                 }
                 streams.push(Stream { declaration, vertex: element, topology, bundle: None });
                 Ok(Supply::Stream(streams.len() as u32 - 1))

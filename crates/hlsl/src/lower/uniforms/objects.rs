@@ -112,6 +112,7 @@ impl Uniforms<'_> {
                 order: self.order(root),
                 position: before.of_class(class),
                 registers: all.of_class(class),
+                is_placed: self.is_placed(root),
             },
             ..Resource::new(name, declaration.span, self.resource_kind(root, place.ty))
         };

@@ -53,6 +53,11 @@ impl<'a> Uniforms<'a> {
         Ok(first)
     }
 
+    pub(super) fn is_placed(&self, root: Root) -> bool {
+        matches!(root, Root::Global(id) if self.unit[id].pack_offset.is_some())
+            || self.unit[self.declaration(root).registers].iter().any(|it| self.holds_here(it))
+    }
+
     /// From shader model 5.1 on, a resource that is not used keeps nothing.
     pub(super) fn reservations(&mut self) -> Vec<Reservation> {
         let mut kept = Vec::new();

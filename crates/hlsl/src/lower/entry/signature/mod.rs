@@ -7,6 +7,7 @@ use ferrofx_base::{CompileFlags, Diagnostic, Name, Profile, Span, limits};
 use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
 use ferrofx_ir::{Builtin, Element, Interface, Port, RegisterClass, Side, SystemValue};
 use register::{register_limit, too_many};
+use smallvec::SmallVec;
 
 use super::packing::Packer;
 use super::semantic::{Meaning, Role, Semantic};
@@ -48,6 +49,8 @@ pub(super) struct Signatures<'a> {
     pub interface: Interface,
     /// The inputs, the patch constants, and the outputs of each stream.
     packers: [Packer; 6],
+    /// The port at which each leaf starts, with its `vectors` and `is_row_major_matrix`.
+    starts: SmallVec<[(Port, (u8, bool)); 16]>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -75,6 +78,7 @@ struct Leaf<'a> {
     vectors: u8,
     lanes: u8,
     majority: Majority,
+    is_row_major_matrix: bool,
     /// See [`End::SignedFace`].
     is_signed_face: bool,
 }
@@ -96,6 +100,7 @@ impl<'a> Signatures<'a> {
             takes_coverage: false,
             interface,
             packers,
+            starts: SmallVec::new(),
             warnings,
         }
     }
@@ -231,6 +236,8 @@ impl<'a> Signatures<'a> {
                 vectors,
                 lanes,
                 majority,
+                is_row_major_matrix: majority == Majority::Row
+                    && matches!(self.unit.types.get(ty), Type::Matrix { .. }),
                 is_signed_face: false,
             },
         )
@@ -262,6 +269,9 @@ impl<'a> Signatures<'a> {
                 Meaning::Element(system) => {
                     let element = self.element(walk, &semantic, system, declared, vector)?;
                     let port = self.add(walk, element, declared, &mut place)?;
+                    if vector == 0 && !self.profile.is_d3d9() {
+                        self.check_layout(port, leaf)?;
+                    }
                     if is_signed_face { End::SignedFace(port) } else { End::Port(port) }
                 }
             };

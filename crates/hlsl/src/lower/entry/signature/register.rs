@@ -81,6 +81,20 @@ impl Signatures<'_> {
         Ok(None)
     }
 
+    /// Two inputs that start at one semantic must be laid out alike.
+    pub(super) fn check_layout(&mut self, port: Port, leaf: Leaf<'_>) -> Result<()> {
+        let layout = (leaf.vectors, leaf.is_row_major_matrix);
+        match self.starts.iter().find(|start| start.0 == port) {
+            Some(start) if start.1 != layout => {
+                let message = "another input has this semantic, and is laid out differently";
+                return Err(Diagnostic::error(3536, leaf.declaration.span, message));
+            }
+            Some(_) => {}
+            None => self.starts.push((port, layout)),
+        }
+        Ok(())
+    }
+
     fn pack(&mut self, walk: &Walk, element: &Element, leaf: Leaf<'_>) -> Result<(u32, u8)> {
         let (role, span) = (walk.role, element.span);
         let class = if leaf.is_signed_face { Class::Index } else { Class::of(element, role) };
