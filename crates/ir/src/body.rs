@@ -136,8 +136,9 @@ impl Body {
     pub fn constant(&self, operand: Operand, at: usize) -> Option<u64> {
         let lane = self.origin(operand, at);
         let inst = &self[lane];
-        (inst.op == Op::Const).then(|| match inst.ty.kind() {
-            Kind::Double => u64::from(inst.words[0].0) | u64::from(inst.words[1].0) << 32,
+        // Only a scalar has room for a double or a wide integer.
+        (inst.op == Op::Const).then(|| match inst.ty.lanes() {
+            1 => u64::from(inst.words[0].0) | u64::from(inst.words[1].0) << 32,
             _ => u64::from(inst.words[lane.source(0)].0),
         })
     }

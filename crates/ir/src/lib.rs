@@ -18,6 +18,7 @@ mod print;
 pub mod types;
 mod value;
 mod verify;
+pub mod whole;
 
 use std::sync::Arc;
 

@@ -104,7 +104,7 @@ impl Body {
                         Kind::Bool => write!(f, "{}", bits != 0),
                         Kind::Float => write!(f, "{:?}", f32::from_bits(bits as u32)),
                         Kind::Double => write!(f, "{:?}L", eval::to_number(Kind::Double, bits)),
-                        _ => write!(f, "{}", bits as i32),
+                        _ => write!(f, "{}", crate::whole::decode(bits)),
                     }?;
                 }
                 f.write_str(")")

@@ -202,7 +202,7 @@ impl<'a> Translator<'a> {
             (Machine::Words, Kind::Bool) => (bits as u32).wrapping_neg().into(),
             (Machine::Words, _) | (Machine::Reals, Kind::Double) => bits,
             (Machine::Reals, Kind::Float) => f64::from(f32::from_bits(bits as u32)).to_bits(),
-            (Machine::Reals, _) => f64::from(bits as i32).to_bits(),
+            (Machine::Reals, _) => (ir::whole::decode(bits) as f64).to_bits(),
         }
     }
 

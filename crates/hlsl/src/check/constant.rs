@@ -14,6 +14,7 @@ use crate::syntax::ast;
 pub(super) fn literal(scalar: Scalar, value: f64) -> Literal {
     match scalar {
         Scalar::Bool => Literal::Bool(value != 0.0),
+        Scalar::Int if value > i32::MAX.into() => Literal::Uint(value as u32),
         Scalar::Int | Scalar::Min16Int | Scalar::Min12Int => Literal::Int(value as i32),
         Scalar::Uint | Scalar::Min16Uint => Literal::Uint(value as u32),
         Scalar::Double => Literal::Double(value),
@@ -65,6 +66,7 @@ pub(super) fn convert(value: f64, from: Scalar, to: Scalar) -> Option<f64> {
 /// Returns nothing for a division by zero, which is only a fault if it is reached.
 pub(super) fn binary(op: BinaryOp, scalar: Scalar, a: f64, b: f64) -> Option<f64> {
     use BinaryOp::*;
+    let [a, b] = [a, b].map(|it| if scalar == Scalar::Int { wrap(scalar, it as i64) } else { it });
     let (i, j) = (a as i64, b as i64);
     Some(match op {
         Less => (a < b).into(),

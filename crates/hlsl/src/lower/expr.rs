@@ -1,7 +1,7 @@
 //! The walk over expressions.
 
 use ferrofx_ir::types::{Scalar, Type, TypeId};
-use ferrofx_ir::{Kind, Operand, Ty};
+use ferrofx_ir::{Kind, Operand, Ty, whole};
 
 use super::place::Access;
 use super::{Lowerer, Result};
@@ -75,7 +75,9 @@ impl Lowerer<'_, '_> {
                 self.eval(right)?;
                 self.conditions -= guards;
                 self.builder.locate(expr.span);
-                self.apply_binary(op, unit[left].ty, expr.span)
+                self.operate(expr, &[left, right], |it| {
+                    it.apply_binary(op, unit[left].ty, expr.span)
+                })
             }
             ExprKind::Sequence(left, right) => {
                 self.stack.truncate(self.stack.len() - self.components(unit[left].ty));
@@ -123,7 +125,7 @@ impl Lowerer<'_, '_> {
             ExprKind::Unary(op, operand) => {
                 self.eval(operand)?;
                 self.enter(expr);
-                self.apply_unary(op, expr.ty, expr.span)
+                self.operate(expr, &[operand], |it| it.apply_unary(op, expr.ty, expr.span))
             }
             ExprKind::Assign { target, value } => self.assign(expr, target, value),
             ExprKind::Update { op, target, value, yields_old } => {
@@ -144,6 +146,9 @@ impl Lowerer<'_, '_> {
         let (kind, bits) = match literal {
             Literal::Bool(value) => (Kind::Bool, value.into()),
             Literal::Int(value) => (Kind::Int, u64::from(value as u32)),
+            Literal::Uint(value) if self.profile.is_d3d9() => {
+                (Kind::Int, whole::encode(value.into()))
+            }
             Literal::Uint(value) => (Kind::Int, value.into()),
             Literal::Float(value) => (Kind::Float, value.to_bits().into()),
             Literal::Double(value) => (Kind::Double, value.to_bits()),

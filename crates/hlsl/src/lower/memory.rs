@@ -347,7 +347,12 @@ impl Lowerer<'_, '_> {
         }
         let start = self.stack.len();
         self.load(array, span)?;
-        let table = self.is_constant_from(start).then(|| self.tabulate(array, start));
+        let body = self.builder.body();
+        let fits = |&lane: &Operand| {
+            let is_int = body.kind_of(lane) == Kind::Int;
+            body.constant(lane, 0).is_some_and(|bits| !(is_int && ferrofx_ir::whole::is_wide(bits)))
+        };
+        let table = self.stack[start..].iter().all(fits).then(|| self.tabulate(array, start));
         self.stack.truncate(start);
         self.variables.tables.extend(key.zip(table));
         Ok(table)

@@ -32,6 +32,7 @@ mod uniforms;
 mod unroll;
 mod value;
 mod variable;
+mod written;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Severity, Span};
 use ferrofx_ir::layout::{Layout, Packing};

@@ -42,7 +42,10 @@ impl Lowerer<'_, '_> {
                     Diagnostic::error(3706, span, message).with_help("cast them to `int` first")
                 );
             }
-            Remainder if scalar == Scalar::Double => {
+            Remainder
+                if scalar == Scalar::Double
+                    && !self.is_constant_from(self.stack.len() - 2 * self.components(ty)) =>
+            {
                 let error = Diagnostic::error(3684, span, "`%` does not take doubles");
                 return Err(error.with_help("cast them to `float` first"));
             }
@@ -103,7 +106,8 @@ impl Lowerer<'_, '_> {
 
     /// A division that a condition guards may never run.
     fn divides_by_zero(&self, divisor: Operand) -> bool {
-        !self.is_conditional() && divisor.lanes().any(|lane| self.known(lane) == Some(0))
+        !self.is_conditional()
+            && (0..divisor.width()).any(|at| self.builder.body().constant(divisor, at) == Some(0))
     }
 
     /// It has the sign of the dividend.

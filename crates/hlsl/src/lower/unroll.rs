@@ -258,6 +258,9 @@ impl Lowerer<'_, '_> {
                 if wants_count {
                     return Ok(Outcome::Uncounted);
                 }
+                if self.builder.never_holds(holds) {
+                    break;
+                }
                 self.conditions = conditions + 1;
             }
             if !self.builder.is_reachable() {

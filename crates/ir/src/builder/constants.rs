@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::body::PREAMBLE;
-use crate::{Inst, Kind, Op, Operand, Ty, eval};
+use crate::{Inst, Kind, Op, Operand, Ty, eval, whole};
 
 impl Builder {
     /// One to four lanes with the given bits. A true `Bool` is 1.
@@ -15,7 +15,7 @@ impl Builder {
             return Operand::scalar(value, 0).splat(lanes.len());
         }
         let ty = Ty::new(kind, lanes.len());
-        if kind == Kind::Double {
+        if kind == Kind::Double || lanes.iter().any(|&lane| whole::is_wide(lane)) {
             let words = std::array::from_fn(|at| {
                 lanes.get(at).map_or(Operand::NONE, |&lane| self.constant(kind, &[lane]))
             });

@@ -1,7 +1,7 @@
 //! Folding lane by lane: each lane of a result may be a constant or a lane that exists already.
 
 use super::{Builder, Folds};
-use crate::{Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, eval};
+use crate::{Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, eval, whole};
 
 #[derive(Clone, Copy)]
 enum Lane {
@@ -109,8 +109,13 @@ impl Builder {
                 return self.is_relaxed(inst).then_some(Lane::Constant(0));
             }
             let bits = known.map(|bits| bits.unwrap_or(0));
-            return eval::evaluate(inst.op, inst.flags, source, inst.ty.kind(), bits)
-                .map(Lane::Constant);
+            let (op, kind) = (inst.op, inst.ty.kind());
+            if !self.settings.integers_wrap
+                && let Some(number) = whole::evaluate(op, source, kind, [bits[0], bits[1]])
+            {
+                return Some(Lane::Constant(number));
+            }
+            return eval::evaluate(op, inst.flags, source, kind, bits).map(Lane::Constant);
         }
         match (inst.op, known[0], known[1]) {
             (Op::Select, Some(condition), _) => {

@@ -8,6 +8,7 @@
 //! - A constant condition leaves no construct, and a small branch becomes selects.
 //! - Where control cannot reach ([`Builder::is_reachable`]), every call is accepted and makes nothing.
 
+mod bounds;
 mod checkpoint;
 mod constants;
 mod control;
@@ -59,11 +60,17 @@ pub struct Settings {
     pub flatten: Flatten,
     /// Whether arithmetic may be rewritten as shifts and masks.
     pub bit_operations: bool,
+    /// If not, constant integers fold as [`crate::whole`] numbers.
+    pub integers_wrap: bool,
 }
 
 impl Settings {
-    pub const BYTECODE: Settings =
-        Settings { folds: Folds::Exact, flatten: Flatten::Never, bit_operations: true };
+    pub const BYTECODE: Settings = Settings {
+        folds: Folds::Exact,
+        flatten: Flatten::Never,
+        bit_operations: true,
+        integers_wrap: true,
+    };
 
     pub fn hlsl(profile: Profile, flags: CompileFlags) -> Settings {
         let is_legacy = profile.is_d3d9() || profile.is_level_9();
@@ -82,7 +89,7 @@ impl Settings {
             } else {
                 Folds::Finite
             };
-        Settings { folds, flatten, bit_operations: !is_legacy }
+        Settings { folds, flatten, bit_operations: !is_legacy, integers_wrap: !profile.is_d3d9() }
     }
 }
 
@@ -151,6 +158,10 @@ impl Builder {
     #[inline]
     pub fn body(&self) -> &Body {
         &self.body
+    }
+
+    pub fn set_integers_wrap(&mut self, wrap: bool) {
+        self.settings.integers_wrap = wrap;
     }
 
     pub fn settings(&self) -> Settings {

@@ -1,7 +1,7 @@
 //! Bounds on values, found by a short walk back from a lane.
 
 use super::Builder;
-use crate::{Kind, Op, Operand, eval};
+use crate::{Kind, Op, Operand, eval, whole};
 
 /// How far back to look. It bounds the cost of each question.
 const DEPTH: u32 = 3;
@@ -14,15 +14,15 @@ pub(super) struct Range {
 }
 
 impl Range {
-    const FLOATS: Range = Range::new(f64::NEG_INFINITY, f64::INFINITY);
-    const POSITIVE: Range = Range::new(0.0, f64::INFINITY);
+    pub const FLOATS: Range = Range::new(f64::NEG_INFINITY, f64::INFINITY);
+    pub const POSITIVE: Range = Range::new(0.0, f64::INFINITY);
     const UNSIGNED: Range = Range::new(0.0, u32::MAX as f64);
 
-    const fn new(low: f64, high: f64) -> Range {
+    pub const fn new(low: f64, high: f64) -> Range {
         Range { low, high }
     }
 
-    fn join(self, other: Range) -> Range {
+    pub fn join(self, other: Range) -> Range {
         Range::new(self.low.min(other.low), self.high.max(other.high))
     }
 }
@@ -39,7 +39,11 @@ impl Builder {
         let inst = &self.body[lane];
         let kind = inst.ty.kind();
         if let Some(bits) = self.body.constant(lane, 0) {
-            let number = if kind == Kind::Int { bits as f64 } else { eval::to_number(kind, bits) };
+            let number = match kind {
+                Kind::Int if whole::is_wide(bits) => return Range::FLOATS,
+                Kind::Int => bits as f64,
+                _ => eval::to_number(kind, bits),
+            };
             return if number.is_nan() { Range::FLOATS } else { Range::new(number, number) };
         }
         let whole = if kind == Kind::Int { Range::UNSIGNED } else { Range::FLOATS };

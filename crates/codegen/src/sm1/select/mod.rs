@@ -98,7 +98,7 @@ pub(super) fn number(kind: Kind, bits: u64) -> f32 {
     match kind {
         Kind::Float => f32::from_bits(bits as u32),
         Kind::Double => f64::from_bits(bits) as f32,
-        _ => bits as i32 as f32,
+        _ => ferrofx_ir::whole::decode(bits) as f32,
     }
 }
 

@@ -1,13 +1,11 @@
 //! The intrinsics to which FXC gives other values when their arguments are written as constants.
 
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Op, Operand};
+use ferrofx_ir::{Kind, Op, Operand, eval};
+use smallvec::SmallVec;
 
-use crate::hir::{ExprId, ExprKind, Intrinsic, Modifiers};
+use crate::hir::{ExprId, Intrinsic};
 use crate::lower::Lowerer;
-
-/// How deep an argument is searched for variables.
-const DEPTH: u32 = 8;
 
 impl Lowerer<'_, '_> {
     /// The values of `inputs` lie on the stack from `start`.
@@ -18,9 +16,8 @@ impl Lowerer<'_, '_> {
         start: usize,
     ) -> bool {
         use Intrinsic::*;
-        matches!(intrinsic, Single(Op::RoundEven) | Clamp | SmoothStep)
-            && self.is_constant_from(start)
-            && inputs.iter().all(|&input| self.is_written_constant(input, DEPTH))
+        matches!(intrinsic, Single(Op::RoundEven) | Clamp | SmoothStep | Normalize)
+            && self.are_written_constants(inputs, start)
     }
 
     pub(super) fn literal_form(
@@ -29,6 +26,9 @@ impl Lowerer<'_, '_> {
         scalar: Scalar,
         [x, y, z]: [Operand; 3],
     ) -> Operand {
+        if intrinsic == Intrinsic::Normalize {
+            return self.literal_direction(x);
+        }
         let usual = self.lanewise(intrinsic, scalar, [x, y, z]);
         let mut less = |a, b| self.by_class(scalar, [Op::FLt, Op::SLt, Op::ULt], a, b);
         match intrinsic {
@@ -51,26 +51,14 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn is_written_constant(&self, id: ExprId, depth: u32) -> bool {
-        let unit = self.unit;
-        let is_written_constant = |part| depth > 0 && self.is_written_constant(part, depth - 1);
-        match unit[id].kind {
-            ExprKind::Literal(_) => true,
-            ExprKind::Local(local) => unit[local].modifiers.contains(Modifiers::CONST),
-            ExprKind::Global(global) => {
-                unit[global].declaration.modifiers.contains(Modifiers::CONST)
-            }
-            ExprKind::Field { object: part, .. }
-            | ExprKind::Swizzle { object: part, .. }
-            | ExprKind::Convert(part)
-            | ExprKind::Unary(_, part) => is_written_constant(part),
-            ExprKind::Index { object: a, index: b } | ExprKind::Binary(_, a, b) => {
-                is_written_constant(a) && is_written_constant(b)
-            }
-            ExprKind::Construct(parts) | ExprKind::Intrinsic { arguments: parts, .. } => {
-                unit[parts].iter().all(|&part| is_written_constant(part))
-            }
-            _ => false,
-        }
+    /// Worked out in doubles, and zero for a vector of zeros.
+    fn literal_direction(&mut self, vector: Operand) -> Operand {
+        let lanes = vector.lanes().filter_map(|lane| self.known_float(lane)).map(f64::from);
+        let lanes: SmallVec<[f64; 4]> = lanes.collect();
+        let length = libm::sqrt(lanes.iter().map(|lane| lane * lane).sum());
+        let share =
+            |lane| if length == 0.0 { 0 } else { eval::from_number(Kind::Float, lane / length) };
+        let bits: SmallVec<[u64; 4]> = lanes.into_iter().map(share).collect();
+        self.builder.constant(Kind::Float, &bits)
     }
 }

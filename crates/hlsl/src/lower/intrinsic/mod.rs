@@ -33,7 +33,7 @@ impl Lowerer<'_, '_> {
                 let start = self.stack.len();
                 inputs.iter().try_for_each(|&input| self.eval(input))?;
                 self.enter(call);
-                self.apply(call, intrinsic, inputs, start)?;
+                self.operate(call, inputs, |it| it.apply(call, intrinsic, inputs, start))?;
                 match outputs {
                     [] => Ok(()),
                     _ => self.store_outputs(intrinsic, inputs, outputs),

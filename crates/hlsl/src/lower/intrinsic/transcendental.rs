@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
 
-use ferrofx_ir::{Op, Operand};
+use ferrofx_ir::{Kind, Op, Operand, eval};
 
 use crate::hir::Intrinsic;
 use crate::lower::Lowerer;
@@ -28,15 +28,17 @@ impl Lowerer<'_, '_> {
             Intrinsic::Log => |x, _| libm::log(x),
             Intrinsic::Log10 => |x, _| libm::log10(x),
             Intrinsic::Pow => libm::pow,
+            Intrinsic::Fmod if self.builder.body().kind_of(x) == Kind::Double => libm::fmod,
             Intrinsic::Fmod => {
                 |x, y| if ((x / y) as f32).fract() == 0.0 { 0.0 } else { libm::fmod(x, y) }
             }
             _ => return None,
         };
-        let mut lanes = [Operand::NONE; 4];
+        let (kind, mut lanes) = (self.builder.body().kind_of(x), [Operand::NONE; 4]);
         for (at, lane) in lanes.iter_mut().enumerate().take(x.width()) {
-            let [x, y] = [x, y.get().unwrap_or(x)].map(|of| self.known_float(of.lane(at)));
-            *lane = self.float(function(x?.into(), y?.into()) as f32);
+            let number = |of| Some(eval::to_number(kind, self.builder.body().constant(of, at)?));
+            let value = function(number(x)?, number(y.get().unwrap_or(x))?);
+            *lane = self.constant(kind, eval::from_number(kind, value));
         }
         Some(self.compose(&lanes[..x.width()]))
     }
