@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use ferrofx::{CompileFlags, Error, FileIncludes, Options, Output, Shader, Source};
+use ferrofx_probe::tools::skip;
 
 pub struct Job {
     pub path: PathBuf,
@@ -100,8 +101,7 @@ pub fn read(list: &Path) -> io::Result<Vec<Job>> {
 pub fn corpus_list(name: &str) -> Option<PathBuf> {
     let list = examples().with_file_name("../../shared/corpus").join(name);
     if !list.exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI may not skip {}", list.display());
-        eprintln!("Skipped {}, which is absent", list.display());
+        skip(&list.display().to_string(), "it is absent");
     }
     list.exists().then_some(list)
 }

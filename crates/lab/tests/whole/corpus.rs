@@ -7,14 +7,12 @@ use ferrofx_lab::compare::{Verdict, compare};
 use ferrofx_lab::jobs::{self, Job};
 use ferrofx_lab::{catch, stages};
 
-use crate::{on_small_stack, root, skip};
+use crate::{on_small_stack, root};
 
 /// Runs `check` on each job and its line, and holds the failures to the lines `LIST JOB: REASON` of the known ones.
 fn hold(list: &str, check: fn(&mut Job, &str) -> Result<(), String>) {
-    let path = root().join("../shared/corpus").join(list);
-    let Ok(text) = std::fs::read_to_string(&path) else {
-        return skip(&format!("{list}, which is not in ../shared"));
-    };
+    let Some(path) = jobs::corpus_list(list) else { return };
+    let text = std::fs::read_to_string(&path).unwrap();
     let known = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();
     let mut known: BTreeSet<&str> = known
         .lines()

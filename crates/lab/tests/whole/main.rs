@@ -13,8 +13,3 @@ use ferrofx_lab::on_small_stack;
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
-
-fn skip(what: &str) {
-    assert!(std::env::var_os("CI").is_none(), "CI may not skip {what}");
-    eprintln!("Skipped {what}");
-}

@@ -2,8 +2,7 @@
 
 use ferrofx_lab::generate::Case;
 use ferrofx_probe::gpu::Gpu;
-
-use crate::skip;
+use ferrofx_probe::tools::skip;
 
 #[test]
 fn random_programs_are_right_in_every_form() {
@@ -21,7 +20,7 @@ fn random_programs_are_right_in_every_form() {
 #[test]
 fn random_programs_are_right_on_vulkan() {
     let Ok(gpu) = Gpu::open() else {
-        return skip("random programs on Vulkan, for want of a driver");
+        return skip("random programs on Vulkan", "there is no driver");
     };
     for seed in 0..18 {
         assert_eq!(Case::new(seed, false).check_on(&gpu), Ok(()), "seed {seed}");
