@@ -364,6 +364,16 @@ impl TypeTable {
             after => self.composites[after as usize - 1],
         })
     }
+
+    /// What is inside all the array dimensions, and how many of it.
+    #[inline]
+    pub fn innermost(&self, mut ty: TypeId) -> (TypeId, u64) {
+        let mut elements = 1u64;
+        while let Type::Array { element, length } = self.get(ty) {
+            (ty, elements) = (element, elements.saturating_mul(length.into()));
+        }
+        (ty, elements)
+    }
 }
 
 impl TypeId {

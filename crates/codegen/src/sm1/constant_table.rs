@@ -104,12 +104,10 @@ impl Binder<'_, '_> {
         index
     }
 
-    fn describe(&mut self, mut id: TypeId, role: Role) -> ConstantType {
-        let (types, mut elements) = (&*self.uniforms.shader.types, 1u16);
-        while let Type::Array { element, length } = types.get(id) {
-            (id, elements) =
-                (element, elements.saturating_mul(length.try_into().unwrap_or(u16::MAX)));
-        }
+    fn describe(&mut self, id: TypeId, role: Role) -> ConstantType {
+        let types = &*self.uniforms.shader.types;
+        let (id, elements) = types.innermost(id);
+        let elements = u16::try_from(elements).unwrap_or(u16::MAX);
         let mut members = Vec::new();
         let (class, base, rows, columns) = match types.get(id) {
             Type::Scalar(scalar) => (Class::Scalar, base_of(scalar), 1, 1),

@@ -340,14 +340,9 @@ impl Checker<'_> {
         }
     }
 
-    /// What is inside all the array dimensions, and how many of it.
     #[inline]
-    pub(super) fn innermost(&self, mut ty: TypeId) -> (TypeId, u64) {
-        let mut elements = 1;
-        while let Type::Array { element, length } = self.unit.types.get(ty) {
-            (ty, elements) = (element, elements * u64::from(length));
-        }
-        (ty, elements)
+    pub(super) fn innermost(&self, ty: TypeId) -> (TypeId, u64) {
+        self.unit.types.innermost(ty)
     }
 
     /// The number of components. An object is one.

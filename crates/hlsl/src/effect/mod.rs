@@ -104,11 +104,8 @@ impl Describer<'_> {
     }
 
     fn is_numeric(&self, ty: TypeId) -> bool {
-        match self.unit.types.get(ty) {
-            Type::Array { element, .. } => self.is_numeric(element),
-            Type::Struct(_) => true,
-            _ => ty.numeric().is_some(),
-        }
+        let inner = self.unit.types.innermost(ty).0;
+        inner.numeric().is_some() || matches!(self.unit.types.get(inner), Type::Struct(_))
     }
 
     /// Places the numeric variables. `$Globals` is the first buffer, and an empty one is left out.

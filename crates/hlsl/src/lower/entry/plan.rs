@@ -46,10 +46,7 @@ pub(super) enum Supply {
 
 /// An object is a uniform even without the word.
 pub(super) fn is_uniform(unit: &Unit, parameter: &Declaration) -> bool {
-    let mut ty = unit.types.get(parameter.ty);
-    while let Type::Array { element, .. } = ty {
-        ty = unit.types.get(element);
-    }
+    let ty = unit.types.get(unit.types.innermost(parameter.ty).0);
     let is_object =
         matches!(ty, Type::Interface(_)) || ferrofx_ir::RegisterClass::of_type(ty).is_some();
     parameter.modifiers.contains(Modifiers::UNIFORM)
@@ -69,10 +66,7 @@ fn lone_stream(unit: &Unit, mut ty: TypeId) -> Option<Type> {
 }
 
 fn is_in_struct(unit: &Unit, ty: TypeId) -> bool {
-    match unit.types.get(ty) {
-        Type::Array { element, .. } => is_in_struct(unit, element),
-        other => matches!(other, Type::Struct(_)),
-    }
+    matches!(unit.types.get(unit.types.innermost(ty).0), Type::Struct(_))
 }
 
 impl Entry<'_, '_> {

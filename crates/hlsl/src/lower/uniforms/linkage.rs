@@ -112,8 +112,9 @@ impl Uniforms<'_> {
         let parameters = self.parameters.clone().into_iter().map(Root::Parameter);
         for root in globals.map(|(id, _)| Root::Global(id)).chain(parameters) {
             let declaration = self.declaration(root);
-            let (element, length) = self.without_arrays(declaration.ty);
-            match element {
+            let (element, length) = self.unit.types.innermost(declaration.ty);
+            let length = u32::try_from(length).unwrap_or(u32::MAX);
+            match self.unit.types.get(element) {
                 Type::Interface(interface) => {
                     let classes = self.unit.types.structs.ids().rev();
                     self.interfaces.push(root);
@@ -163,14 +164,6 @@ impl Uniforms<'_> {
 
     fn interfaces_of(&self, class: StructId) -> impl Iterator<Item = InterfaceId> {
         self.unit.types.structs[class].interfaces.iter().copied()
-    }
-
-    fn without_arrays(&self, ty: TypeId) -> (Type, u32) {
-        let (mut ty, mut count) = (self.unit.types.get(ty), 1u32);
-        while let Type::Array { element, length } = ty {
-            (ty, count) = (self.unit.types.get(element), count.saturating_mul(length));
-        }
-        (ty, count)
     }
 }
 
