@@ -65,6 +65,8 @@ pub enum Fault {
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub kind: BodyKind,
+    /// How many threads, control points or geometry instances run together, which bounds their ids. 0 if unknown.
+    pub group_size: [u32; 3],
     pub insts: IdVec<Value, Inst>,
     /// The offset in the source of each instruction, or 0.
     pub positions: IdVec<Value, u32>,

@@ -4,6 +4,7 @@
 //! for making either. Everything that makes code goes through the builder, which folds constants, simplifies,
 //! numbers values, builds SSA from variables and turns exits across several levels into flags.
 
+pub mod analysis;
 mod body;
 mod builder;
 pub mod effect;

@@ -28,6 +28,7 @@ mod operator;
 mod place;
 mod snapshot;
 mod stmt;
+mod switch;
 mod uniforms;
 mod unroll;
 mod value;
@@ -149,6 +150,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let capacity = if pipeline.is_some() { unit.exprs.len().clamp(64, 2048) } else { 16 };
         let mut builder = Builder::with_capacity(BodyKind::Main, settings, capacity);
         builder.set_flags(mode);
+        builder.set_group_size(pipeline.as_ref().map_or([0; 3], |it| it.io.group_size()));
         Lowerer {
             unit,
             profile,

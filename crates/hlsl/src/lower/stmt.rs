@@ -1,11 +1,10 @@
-//! Statements, other than loops.
+//! Statements, other than loops and switches.
 
 use ferrofx_base::{CompileFlags, Span};
-use ferrofx_ir::{Hint, Label, Op, Operand, Var};
-use smallvec::SmallVec;
+use ferrofx_ir::{Hint, Label, Operand, Var};
 
 use super::{Lowerer, Result};
-use crate::hir::{BranchHint, Case, ExprId, LoopId, StmtId, StmtKind};
+use crate::hir::{BranchHint, LoopId, StmtId, StmtKind};
 
 /// A loop or switch that is open.
 #[derive(Clone, Copy)]
@@ -28,8 +27,8 @@ pub(super) enum Next {
 const CHAIN_DEPTH: u32 = 12;
 
 /// The branches of a chain that are open.
-struct Chain {
-    open: u32,
+pub(super) struct Chain {
+    pub open: u32,
     /// Whether no arm of the present run was taken. A lone `if` has no use for it.
     goes_on: Option<Var>,
 }
@@ -105,19 +104,19 @@ impl Lowerer<'_, '_> {
     }
 
     /// Counts the condition if it is not known.
-    fn begin_if(&mut self, condition: Operand, hint: BranchHint) {
+    pub(super) fn begin_if(&mut self, condition: Operand, hint: BranchHint) {
         self.conditions += u32::from(self.known(condition).is_none());
         self.builder.set_flags(self.mode);
         self.builder.begin_if(condition, self.hint(hint));
     }
 
-    fn begin_chain(&mut self, may_be_long: bool) -> Chain {
+    pub(super) fn begin_chain(&mut self, may_be_long: bool) -> Chain {
         let no = may_be_long.then(|| self.builder.bool(false));
         Chain { open: 0, goes_on: no.map(|no| self.builder.declare_with(no)) }
     }
 
     /// A long chain is cut into runs, each in a branch after the last, so that it stays shallow.
-    fn begin_chained_else(&mut self, chain: &mut Chain) {
+    pub(super) fn begin_chained_else(&mut self, chain: &mut Chain) {
         let b = &mut self.builder;
         b.begin_else();
         if let (CHAIN_DEPTH, Some(flag)) = (chain.open, chain.goes_on) {
@@ -171,83 +170,4 @@ impl Lowerer<'_, '_> {
             kind => matches!(kind, StmtKind::Return(_)),
         }
     }
-
-    fn switch(&mut self, selector: ExprId, cases: &[Case], hint: BranchHint) -> Result<()> {
-        let (selector, conditions) = (self.vector(selector)?, self.conditions);
-        self.conditions += u32::from(self.known(selector).is_none());
-        // The labels that share one body are one arm.
-        let arms = cases.split_inclusive(|case| !case.body.is_empty());
-        let end = self.builder.begin_block();
-        if self.is_legacy || matches!(hint, BranchHint::Branch | BranchHint::Flatten) {
-            self.targets.push(Target { end, next: Next::Outer });
-            self.switch_as_branches(selector, arms, hint)?;
-        } else {
-            let hint = if hint == BranchHint::None { Hint::None } else { Hint::ForceCase };
-            let end = self.builder.begin_switch(selector, hint, &case_values(cases));
-            self.targets.push(Target { end, next: Next::Outer });
-            for arm in arms {
-                self.builder.begin_case(&case_values(arm), is_default(arm));
-                self.arm(arm)?;
-            }
-            self.builder.end_switch();
-        }
-        self.targets.pop();
-        self.builder.end_block();
-        self.conditions = conditions;
-        Ok(())
-    }
-
-    fn switch_as_branches<'c>(
-        &mut self,
-        selector: Operand,
-        arms: impl Iterator<Item = &'c [Case]> + Clone,
-        hint: BranchHint,
-    ) -> Result<()> {
-        let mut chain = self.begin_chain(true);
-        for arm in arms.clone().filter(|arm| !is_default(arm)) {
-            let mut matches = self.builder.bool(false);
-            for value in case_values(arm) {
-                let is_equal = self.binary(Op::IEq, selector, value);
-                matches = self.binary(Op::Or, matches, is_equal);
-            }
-            self.begin_if(matches, hint);
-            self.arm(arm)?;
-            chain.open += 1;
-            self.begin_chained_else(&mut chain);
-        }
-        arms.filter(|arm| is_default(arm)).try_for_each(|arm| self.arm(arm))?;
-        (0..chain.open).for_each(|_| self.builder.end_if());
-        Ok(())
-    }
-
-    /// Lowers an arm without its last `break`, as no arm falls into the next.
-    fn arm(&mut self, labels: &[Case]) -> Result<()> {
-        let unit = self.unit;
-        let mut body = labels.last().map_or(&[][..], |case| &unit[case.body]);
-        let mut declared = SmallVec::<[_; 4]>::new();
-        while let Some((&last, rest)) = body.split_last() {
-            self.statements(rest)?;
-            for &id in rest {
-                // The next arm sees its declarations, but not their values.
-                if let StmtKind::Declare(local) = unit[id].kind {
-                    declared.push(local);
-                }
-            }
-            body = match unit[last].kind {
-                StmtKind::Block(inner) => &unit[inner],
-                StmtKind::Break => &[],
-                _ => self.statement(last).map(|()| &[][..])?,
-            };
-        }
-        declared.into_iter().for_each(|local| self.unbind(local));
-        Ok(())
-    }
-}
-
-fn case_values(cases: &[Case]) -> SmallVec<[u32; 8]> {
-    cases.iter().filter_map(|case| case.value).collect()
-}
-
-fn is_default(arm: &[Case]) -> bool {
-    arm.iter().any(|case| case.value.is_none())
 }

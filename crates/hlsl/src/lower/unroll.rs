@@ -258,7 +258,7 @@ impl Lowerer<'_, '_> {
                 if wants_count {
                     return Ok(Outcome::Uncounted);
                 }
-                if self.builder.never_holds(holds) {
+                if self.builder.analysis().decide(holds) == Some(false) {
                     break;
                 }
                 self.conditions = conditions + 1;

@@ -8,7 +8,6 @@
 //! - A constant condition leaves no construct, and a small branch becomes selects.
 //! - Where control cannot reach ([`Builder::is_reachable`]), every call is accepted and makes nothing.
 
-mod bounds;
 mod checkpoint;
 mod constants;
 mod control;
@@ -17,7 +16,6 @@ mod fold;
 mod frames;
 mod merge;
 mod numbering;
-mod range;
 mod rebuild;
 mod simplify;
 mod values;
@@ -29,6 +27,7 @@ use ferrofx_base::{CompileFlags, Diagnostic, IdVec, Name, Profile, Span, Stage, 
 pub use rebuild::{Rewrite, Unchanged, rebuild};
 pub use vars::Var;
 
+use crate::analysis::Analysis;
 use crate::{
     Body, BodyKind, Fault, Flags, Inst, Kind, Local, LocalId, Op, Operand, Table, TableId, Traits,
     Ty, Value,
@@ -158,6 +157,18 @@ impl Builder {
     #[inline]
     pub fn body(&self) -> &Body {
         &self.body
+    }
+
+    /// What can be known of the values made so far, under the builder's own view of floats.
+    pub fn analysis(&self) -> Analysis<'_> {
+        let assumes_finite =
+            self.settings.folds == Folds::Finite && !self.flags.contains(Flags::PRECISE);
+        Analysis { body: &self.body, assumes_finite, is_legacy: !self.settings.bit_operations }
+    }
+
+    /// See [`Body::group_size`].
+    pub fn set_group_size(&mut self, size: [u32; 3]) {
+        self.body.group_size = size;
     }
 
     pub fn set_integers_wrap(&mut self, wrap: bool) {

@@ -46,6 +46,7 @@ pub fn rebuild(
     builder.control.floor = usize::MAX;
     let body = &mut builder.body;
     (body.locals, body.tables) = (old.locals.clone(), old.tables.clone());
+    body.group_size = old.group_size;
     (body.faults, body.strings) = (old.faults.clone(), old.strings.clone());
     let new = vec![Operand::undefined(Ty::new(Kind::Int, 4)); old.insts.len()].into();
     let mut replay = Replay { old, builder, rewrite, new, open: Vec::new(), survey: survey(old) };

@@ -174,6 +174,15 @@ impl Io<'_> {
         self.signatures.interface.settings.thread_group.iter().product()
     }
 
+    /// See [`ferrofx_ir::Body::group_size`].
+    pub fn group_size(&self) -> [u32; 3] {
+        let settings = &self.signatures.interface.settings;
+        match settings.instances.unwrap_or(settings.output_points) {
+            0 => settings.thread_group,
+            count => [count, 1, 1],
+        }
+    }
+
     pub fn partitioning(&self) -> Option<ferrofx_ir::Partitioning> {
         self.signatures.interface.settings.partitioning
     }

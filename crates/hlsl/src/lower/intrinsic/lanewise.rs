@@ -1,5 +1,6 @@
 //! The intrinsics that work lane by lane.
 
+use ferrofx_ir::analysis::May;
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Derivative, Inst, Kind, Op, Operand, Ty};
 
@@ -135,12 +136,18 @@ impl Lowerer<'_, '_> {
         self.builder.emit(inst, &[x])
     }
 
-    /// Tests the bits, as floats fold as if they were finite.
+    /// Tests the bits, which no fold of floats can touch, unless FXC would know the answer.
     fn classify(&mut self, intrinsic: Intrinsic, x: Operand) -> Operand {
-        let body = self.builder.body();
-        let is_given = |at| matches!(body[body.origin(x, at)].op, Op::Input | Op::LoadConstant);
-        let is_taken_as_finite = self.is_legacy || !self.is_strict && (0..x.width()).all(is_given);
-        if intrinsic != Intrinsic::IsInf && is_taken_as_finite {
+        let is_ordinary = |lane| {
+            let facts = self.builder.analysis().facts(lane);
+            match intrinsic {
+                Intrinsic::IsInf => facts.low.is_finite() && facts.high.is_finite(),
+                _ if self.is_legacy => true,
+                Intrinsic::IsNan => !facts.may.contains(May::BE_NAN),
+                _ => !facts.may.intersects(May::BE_NAN | May::BE_INFINITE),
+            }
+        };
+        if x.lanes().all(is_ordinary) {
             let answer = u64::from(intrinsic == Intrinsic::IsFinite);
             return self.constant(Kind::Bool, answer).splat(x.width());
         }

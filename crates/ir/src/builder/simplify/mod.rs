@@ -1,10 +1,13 @@
 //! Algebra on whole operands. Each rule makes the code smaller or more canonical, so rewriting ends.
 
+mod cancel;
+mod clamp;
+mod float;
+
 use super::Builder;
-use crate::{Flags, Inst, Kind, Op, Operand, Traits, Ty, eval};
+use crate::{Inst, Kind, Op, Operand, Traits, Ty, eval};
 
 const ALL_ONES: u64 = u32::MAX as u64;
-const SIGNED_MAX: f64 = i32::MAX as f64;
 
 impl Builder {
     /// Something simpler than the lane-wise `inst`, if a rule finds it. A constant argument stands last.
@@ -19,13 +22,16 @@ impl Builder {
         }
         match inst.op {
             Op::Bitcast
+            | Op::SToF
             | Op::FToS
             | Op::FToU
             | Op::FConvert
             | Op::MakeDouble
             | Op::DoubleLow
             | Op::DoubleHigh => self.simplify_conversion(inst),
-            Op::FEq | Op::FNe | Op::FLt | Op::FGe => self.simplify_float_comparison(inst),
+            Op::FEq | Op::FNe | Op::FLt | Op::FGe if self.is_relaxed(inst) => {
+                self.decide_comparison(inst)
+            }
             Op::IEq | Op::INe | Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
                 self.simplify_integer_comparison(inst)
             }
@@ -122,7 +128,7 @@ impl Builder {
             return Some(self.select(condition, yes, inner_no));
         }
         if inst.ty.kind() != Kind::Bool {
-            return None;
+            return self.select_as_extreme(inst);
         }
         let (op, is_negated, other) =
             match (self.body.splat_constant(yes), self.body.splat_constant(no)) {
@@ -166,6 +172,14 @@ impl Builder {
                 self.made_by(a, Op::FConvert).map(|[original]| original)
             }
             Op::FToS | Op::FToU => self.made_by(a, Op::Trunc).map(|[x]| self.unary(inst.op, x)),
+            Op::SToF
+                if kind == Kind::Float
+                    && self.analysis().assumes_finite
+                    && self.settings.bit_operations =>
+            {
+                let [x] = self.made_by(a, Op::FToS).filter(|&[x]| self.body.kind_of(x) == kind)?;
+                Some(self.unary(Op::Trunc, x))
+            }
             Op::DoubleLow => self.made_by(a, Op::MakeDouble).map(|[low, _]| low),
             Op::DoubleHigh => self.made_by(a, Op::MakeDouble).map(|[_, high]| high),
             Op::MakeDouble => {
@@ -186,133 +200,23 @@ impl Builder {
         }
     }
 
-    fn simplify_float(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, ..] = inst.words;
-        let is_integral = |op| {
-            matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven | Op::SToF | Op::UToF)
-        };
-        match (inst.op, self.body[a].op) {
-            (Op::FNeg, Op::FNeg) => self.made_by(a, Op::FNeg).map(|[x]| x),
-            (Op::FAbs, Op::FNeg) => self.made_by(a, Op::FNeg).map(|[x]| self.unary(Op::FAbs, x)),
-            (Op::FAbs, Op::FAbs) | (Op::Saturate, Op::Saturate) => Some(a),
-            (Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven, inner) if is_integral(inner) => {
-                Some(a)
-            }
-            (Op::FMin | Op::FMax, _) if a == b => Some(a),
-            _ if self.is_relaxed(inst) => self.simplify_finite(inst),
-            _ => None,
-        }
-    }
-
-    /// The rules that hold for finite floats, and up to rounding.
-    fn simplify_finite(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, c, _] = inst.words;
-        match inst.op {
-            Op::FAbs => (self.range(a).low >= 0.0).then_some(a),
-            Op::Saturate => {
-                let range = self.range(a);
-                (range.low >= 0.0 && range.high <= 1.0).then_some(a)
-            }
-            Op::FAdd if self.are_opposite(a, b, Op::FNeg) => Some(self.splat(inst.ty, 0)),
-            Op::FAdd => self.merge_constants(inst, Op::FAdd),
-            Op::FMul => self.simplify_product(inst),
-            Op::FDiv if a == b && !inst.flags.contains(Flags::D3D9) => {
-                Some(self.number_like(a, 1.0))
-            }
-            Op::FDiv if self.body[b].op == Op::Const && inst.ty.kind() == Kind::Float => {
-                let reciprocal = self.unary(Op::Rcp, b);
-                let is_normal = |at| {
-                    self.body
-                        .constant(reciprocal, at)
-                        .is_some_and(|bits| f32::from_bits(bits as u32).is_normal())
-                };
-                (0..b.width()).all(is_normal).then(|| self.binary(Op::FMul, a, reciprocal))
-            }
-            Op::FMad => {
-                let product = self.binary(Op::FMul, a, b);
-                Some(self.binary(Op::FAdd, product, c))
-            }
-            Op::FMin | Op::FMax if self.body[b].op == Op::Const => self.simplify_clamp(inst),
-            _ => None,
-        }
-    }
-
-    fn simplify_product(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, ..] = inst.words;
-        if self.is_number(b, -1.0) {
-            return Some(self.unary(Op::FNeg, a));
-        }
-        if let Some([x]) = self.made_by(a, Op::FNeg)
-            && matches!(self.body[b].op, Op::FNeg | Op::Const)
-        {
-            let y = self.unary(Op::FNeg, b);
-            return Some(self.binary(Op::FMul, x, y));
-        }
-        self.merge_constants(inst, Op::FMul)
-    }
-
-    /// A minimum or maximum with a constant.
-    fn simplify_clamp(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, ..] = inst.words;
-        let (opposite, outer, inner) =
-            if inst.op == Op::FMin { (Op::FMax, 1.0, 0.0) } else { (Op::FMin, 0.0, 1.0) };
-        if let Some([x, bound]) = self.with_constant_made_by(a, opposite)
-            && self.is_number(b, outer)
-            && self.is_number(bound, inner)
-        {
-            return Some(self.unary(Op::Saturate, x));
-        }
-        // Shaders clamp a root or a sum to drop its NaN, so only a saturate, which has none, can lose its clamp.
-        if self.body[a].op == Op::Saturate {
-            let bound = self.range(b);
-            if if inst.op == Op::FMin { bound.low >= 1.0 } else { bound.high <= 0.0 } {
-                return Some(a);
-            }
-        }
-        self.merge_constants(inst, inst.op)
-    }
-
-    fn simplify_float_comparison(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, ..] = inst.words;
-        if !self.is_relaxed(inst) {
-            return None;
-        }
-        let holds =
-            if a == b { matches!(inst.op, Op::FEq | Op::FGe) } else { self.compare_ranges(inst)? };
-        Some(self.splat(inst.ty, u64::from(holds)))
-    }
-
-    /// The answer to a comparison with a constant, if bounds give it.
-    fn compare_ranges(&self, inst: &Inst) -> Option<bool> {
-        let [a, b, ..] = inst.words;
-        if self.body[a].op != Op::Const && self.body[b].op != Op::Const {
-            return None;
-        }
-        let (a, b) = (self.range(a), self.range(b));
-        if matches!(inst.op, Op::SLt | Op::SGe) && a.high.max(b.high) > SIGNED_MAX {
-            return None;
-        }
-        let is_less =
-            || if a.high < b.low { Some(true) } else { (a.low >= b.high).then_some(false) };
-        match inst.op {
-            Op::FLt | Op::SLt | Op::ULt => is_less(),
-            Op::FGe | Op::SGe | Op::UGe => is_less().map(|is_less| !is_less),
-            op => (a.high < b.low || b.high < a.low).then_some(matches!(op, Op::FNe | Op::INe)),
-        }
-    }
-
     fn simplify_integer_comparison(&mut self, inst: &Inst) -> Option<Operand> {
         let [a, b, ..] = inst.words;
         if self.body.kind_of(a) == Kind::Bool {
             let differ = self.binary(Op::Xor, a, b);
             return Some(if inst.op == Op::INe { differ } else { self.exact_not(differ) });
         }
-        let holds = if a == b {
-            matches!(inst.op, Op::IEq | Op::SGe | Op::UGe)
-        } else {
-            self.compare_ranges(inst)?
-        };
-        Some(self.splat(inst.ty, u64::from(holds)))
+        self.decide_comparison(inst)
+    }
+
+    /// The answer to a comparison, if the ranges of its operands give it for every lane.
+    fn decide_comparison(&mut self, inst: &Inst) -> Option<Operand> {
+        let ([a, b, ..], mut answers) = (inst.words, [0; 4]);
+        let answers = &mut answers[..a.width()];
+        for (at, answer) in answers.iter_mut().enumerate() {
+            *answer = self.analysis().compare(inst.op, a.lane(at), b.lane(at))?.into();
+        }
+        Some(self.constant(Kind::Bool, answers))
     }
 
     fn simplify_logic(&mut self, inst: &Inst) -> Option<Operand> {
@@ -350,17 +254,22 @@ impl Builder {
         }
     }
 
-    /// Whether `mask` is a run of low bits that covers all that `a` can be.
+    /// Whether the constant `mask` has every bit that `a` can have.
     fn keeps_every_bit(&self, a: Operand, mask: Operand) -> bool {
-        self.body
-            .splat_constant(mask)
-            .is_some_and(|mask| (mask + 1).is_power_of_two() && self.range(a).high <= mask as f64)
+        (0..a.width()).all(|at| {
+            let is_kept = |mask| self.analysis().bounds(a.lane(at)).zeros | mask as u32 == u32::MAX;
+            self.body.constant(mask, at).is_some_and(is_kept)
+        })
     }
 
     fn simplify_not(&mut self, inst: &Inst) -> Option<Operand> {
         let a = inst.words[0];
         let inner = self.body[a];
-        let is_relaxed = self.is_relaxed(inst) && self.is_relaxed(&inner);
+        // FXC turns a comparison of floats round whether or not they may be NaN, but never one of doubles.
+        let is_relaxed = self.is_relaxed(inst)
+            && self.is_relaxed(&inner)
+            && inner.op.is(Traits::FLOAT)
+            && self.body.kind_of(inner.words[0]) == Kind::Float;
         let opposite = match inner.op {
             Op::Not => return self.made_by(a, Op::Not).map(|[x]| x),
             // An exact `Not` mostly feeds a branch, where it is free and a second comparison is not.
@@ -401,7 +310,9 @@ impl Builder {
                 self.divide_by_power_of_two(inst)
             }
             Op::SDiv | Op::SRem
-                if self.range(b).high <= SIGNED_MAX && self.range(a).high <= SIGNED_MAX =>
+                if b.lanes()
+                    .chain(a.lanes())
+                    .all(|lane| self.analysis().signed(lane).low >= 0.0) =>
             {
                 Some(self.binary(if inst.op == Op::SDiv { Op::UDiv } else { Op::URem }, a, b))
             }
