@@ -62,6 +62,9 @@ impl Profile {
 
     pub fn parse(name: &str) -> Option<Profile> {
         use Stage::*;
+        if name.contains('.') {
+            return Profile::parse_dotted(name);
+        }
         let (prefix, model) = name.split_once('_')?;
         let stage = [Vertex, Pixel, Compute, Geometry, Hull, Domain, Effect, RootSignature]
             .into_iter()
@@ -86,6 +89,13 @@ impl Profile {
             _ => return None,
         };
         Some(Profile { stage, version, variant })
+    }
+
+    /// Direct3D 9's shader profiles also have the assembler's spelling, as in `vs.1.1`.
+    fn parse_dotted(name: &str) -> Option<Profile> {
+        let profile = Profile::parse(&name.replace('.', "_"))?;
+        (profile.is_d3d9() && profile.stage != Stage::Effect && !name.contains('_'))
+            .then_some(profile)
     }
 
     /// The profile that HLSL is compiled for. As in FXC, `ps_1_x` can only stand for `ps_2_0`.
@@ -152,7 +162,8 @@ mod tests {
                 Some(name)
             );
         }
-        for name in ["hs_4_0", "vs_2_b", "ps_6_0", "ps", ""] {
+        assert_eq!(Profile::parse("ps.2.b"), Profile::parse("ps_2_b"));
+        for name in ["hs_4_0", "vs_2_b", "ps_6_0", "ps", "", "vs.4.0", "vs_1.1", "fx.2.0"] {
             assert_eq!(Profile::parse(name), None);
         }
     }

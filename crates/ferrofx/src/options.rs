@@ -102,7 +102,7 @@ impl From<Profile> for Options {
 
 fn unknown_profile(name: &str) -> Error {
     use ferrofx_base::{Diagnostic, Place};
-    let what = match name.split('_').collect::<Vec<_>>()[..] {
+    let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
         [_, "6", _] => "shader model 6, which needs DXC",
         ["lib", ..] => "libraries and linking",
         ["tx", "1", "0"] => "texture shaders",

@@ -68,10 +68,25 @@ impl Checker<'_> {
             && let Some(index) = self.field_index(id, name.symbol)
         {
             let ty = self.unit[id].fields[index as usize].ty;
+            if let Some(part) = self.part_of_repeated_scalar(object, ty, span) {
+                return Ok(part);
+            }
             let object = self.id(object);
             return Ok(self.node(ExprKind::Field { object, index }, ty, span));
         }
         self.length(object, name, span)
+    }
+
+    /// `((S)x).field` as `(Field)x`, which may be assigned.
+    #[inline]
+    fn part_of_repeated_scalar(
+        &mut self,
+        whole: Operand,
+        ty: TypeId,
+        span: Span,
+    ) -> Option<Operand> {
+        let scalar = self.repeated_scalar(whole)?;
+        Some(self.coerce(Operand { span, ..scalar }, ty))
     }
 
     /// `.Length`, the last thing that a member can be.
@@ -147,6 +162,13 @@ impl Checker<'_> {
         };
         let scalar = if element.scalar.is_signed_integer() { Scalar::Int } else { Scalar::Uint };
         let index = self.coerce(index, TypeId::scalar(scalar));
+        if let (Node::Constant(at), Type::Array { length, .. }) =
+            (index.node, self.unit.types.get(object.ty))
+            && (0.0..length.into()).contains(&at)
+            && let Some(part) = self.part_of_repeated_scalar(object, ty, span)
+        {
+            return Ok(part);
+        }
         let kind = ExprKind::Index { object: self.id(object), index: self.id(index) };
         Ok(self.node(kind, ty, span))
     }

@@ -230,8 +230,11 @@ impl Checker<'_> {
                 let (from, to) = (self.runs(self.unit[whole].ty), self.runs(self.unit[part].ty));
                 // The last run of the part may be shorter than the whole's.
                 let last = to.len().saturating_sub(1);
+                let is_repeated = self.count(self.unit[whole].ty) == 1;
                 let mut pairs = from.iter().zip(&to).enumerate();
-                pairs.any(|(index, (a, b))| a.0 != b.0 || index != last && a.1 != b.1)
+                pairs.any(|(index, (a, b))| {
+                    a.0 != b.0 || a.1 < b.1 && !is_repeated || a.1 > b.1 && index != last
+                })
             }
             _ => false,
         };
@@ -301,7 +304,9 @@ impl Checker<'_> {
         self.warn_of_loss(Operand { ty, ..argument }, argument.ty);
         let is_cast = matches!(self.kind_of(argument), Some(ExprKind::Convert(inner))
             if self.count(self.unit[inner].ty) == self.count(ty)
-                && !matches!(self.unit[inner].kind, ExprKind::Convert(_)));
+                && !matches!(self.unit[inner].kind, ExprKind::Convert(_))
+                && (self.converts(argument.ty, self.unit[inner].ty)
+                    || self.runs(argument.ty) == self.runs(self.unit[inner].ty)));
         let is_uniform_object = self.is_object(self.innermost(ty).0)
             && matches!(self.root(argument), Root::Global(id) if self.is_uniform(id));
         if is_cast || is_uniform_object || self.is_scattered(argument) {

@@ -1,7 +1,7 @@
 //! Constructors and initial values.
 
 use ferrofx_base::Span;
-use ferrofx_ir::types::TypeId;
+use ferrofx_ir::types::{Type, TypeId};
 
 use super::convert::Runs;
 use super::expr::{Operand, Operands};
@@ -129,6 +129,13 @@ impl Checker<'_> {
         }
         let mut parts = Operands::new();
         self.flatten(value, &mut parts)?;
+        let element = self.innermost(ty).0;
+        if !is_open && matches!(self.unit.types.get(element), Type::Interface(_)) {
+            // An object of a class counts as one instance, not as its fields.
+            for part in &mut parts {
+                *part = self.convert(*part, element)?;
+            }
+        }
         let given = self.total(&parts);
         if is_open {
             let each = self.count(ty);

@@ -58,6 +58,15 @@ impl Shape {
         rows == 1 || columns == 1
     }
 
+    /// The plainest shape of this size: one row is a vector, and one component a scalar.
+    #[inline]
+    pub fn plainest(self) -> Shape {
+        match self {
+            Shape::Vector(lanes) | Shape::Matrix(1, lanes) => Shape::lanes(lanes.into()),
+            _ => self,
+        }
+    }
+
     pub fn converts_to(self, to: Shape) -> bool {
         match (self, to) {
             _ if self.count() == 1 || to.count() == 1 => true,
@@ -70,11 +79,8 @@ impl Shape {
     /// The shape in which an operator works on these two.
     #[inline]
     pub fn common(self, other: Shape) -> Option<Shape> {
-        match (self, other) {
-            (_, Shape::Scalar) => Some(self),
-            _ if self == other => Some(self),
-            (Shape::Scalar, _) => Some(other),
-            _ if other.count() == 1 => Some(self),
+        match other {
+            _ if self == other || other.count() == 1 => Some(self),
             _ if self.count() == 1 => Some(other),
             _ if other.converts_to(self) => Some(self),
             _ => self.converts_to(other).then_some(other),

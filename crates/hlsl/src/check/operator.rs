@@ -1,9 +1,10 @@
 //! Unary, binary and conditional operators.
 
-use ferrofx_base::Span;
+use ferrofx_base::{Span, limits};
 use ferrofx_ir::types::{Scalar, TypeId};
 use smallvec::SmallVec;
 
+use super::assign::Root;
 use super::expr::{Node, Operand};
 use super::numeric::{Element, Shape};
 use super::{Checked, Checker, constant, refuse};
@@ -78,6 +79,7 @@ impl Checker<'_> {
                 (UnaryOp::Negate, promote(element))
             }
         };
+        let shape = if op == UnaryOp::Not { shape.plainest() } else { shape };
         let operand = self.coerce(operand, shape.with(element.scalar));
         let result = match operand.node {
             Node::Expr(id) => self.node(ExprKind::Unary(op, id), operand.ty, span),
@@ -170,6 +172,30 @@ impl Checker<'_> {
         Ok((element, shape))
     }
 
+    /// The shape of an operator's result, where its operands have the common shape `shape`.
+    ///
+    /// FXC reuses an operand's type only if the components of both have one type, down to whether
+    /// they are uniform. Otherwise it makes a type from the size alone, so for a `uint1 i`, `i + i`
+    /// is a `uint1` but `i + 1` is a `uint`, which may be an index.
+    #[inline]
+    fn result_shape(&self, shape: Shape, left: Operand, right: Operand) -> Shape {
+        let component = |it: Operand| (it.numeric().map(|it| it.0), self.has_uniform_type(it));
+        let plainest = shape.plainest();
+        if plainest == shape || component(left) == component(right) { shape } else { plainest }
+    }
+
+    #[cold]
+    fn has_uniform_type(&self, operand: Operand) -> bool {
+        let Node::Expr(id) = operand.node else { return false };
+        let leftmost = std::iter::successors(Some(id), |&id| match self.unit[id].kind {
+            ExprKind::Binary(_, left, _) | ExprKind::Unary(_, left) => Some(left),
+            _ => None,
+        });
+        // The bound keeps a long chain of operators linear.
+        let first = leftmost.take(limits::NESTING).last().unwrap_or(id);
+        matches!(self.root(self.operand(first)), Root::Global(global) if self.is_uniform(global))
+    }
+
     pub(super) fn binary(
         &mut self,
         op: BinaryOp,
@@ -178,6 +204,11 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Operand> {
         let (element, shape) = self.operation_type(op, &left, &right)?;
+        let is_test = is_comparison(op) || matches!(op, BinaryOp::And | BinaryOp::Or);
+        let shape = match is_test || left.ty.numeric_scalar() == Some(Scalar::Bool) {
+            true => shape.plainest(),
+            false => self.result_shape(shape, left, right),
+        };
         let ty = shape.with(element.scalar);
         let (left, right) = (self.convert(left, ty)?, self.convert(right, ty)?);
         let (ty, is_untyped) = match is_comparison(op) {
@@ -221,7 +252,11 @@ impl Checker<'_> {
                     return self.mismatch(&then, &otherwise);
                 };
                 let is_splat = shape.count() == 1 && (lanes.count() > 1 || shape == Shape::Scalar);
-                let shape = if is_splat { lanes } else { shape };
+                let shape = if is_splat {
+                    lanes.plainest()
+                } else {
+                    self.result_shape(shape, then, otherwise)
+                };
                 (shape.with(a.common(b).scalar), a.common(b).is_untyped)
             }
             _ if then.ty == otherwise.ty && self.is_object(then.ty) => (then.ty, false),

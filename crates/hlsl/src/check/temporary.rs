@@ -42,13 +42,40 @@ impl Checker<'_> {
         self.node(kind, ty, whole.span)
     }
 
-    /// Whether it is a constructor or a corner of a matrix, which are assigned piece by piece.
+    /// The scalar in a cast such as `(S)x`, which repeats it to fill a struct or an array.
+    #[inline]
+    pub(super) fn repeated_scalar(&self, cast: Operand) -> Option<Operand> {
+        let ExprKind::Convert(scalar) = self.kind_of(cast)? else { return None };
+        let scalar = self.operand(scalar);
+        (scalar.numeric()?.1.count() == 1 && cast.numeric().is_none() && self.count(cast.ty) > 1)
+            .then_some(scalar)
+    }
+
+    /// Every component of such a cast is the scalar, so the last one stored stays.
+    fn store_last(&mut self, scalar: Operand, value: Operand) -> Checked<Operand> {
+        let span = value.span;
+        if self.runs(value.ty).iter().any(|run| run.0 != self.runs(scalar.ty)[0].0) {
+            return refuse!(self, 4555, span, "a place cannot be cast to another scalar type");
+        }
+        let count = self.count(value.ty) as f64;
+        let component = scalar.ty.numeric_scalar().map_or(scalar.ty, TypeId::scalar);
+        let flat = self.array_of(component, count, span)?;
+        let flat = self.coerce(value, flat);
+        let last = Operand::constant(count - 1.0, TypeId::scalar(Scalar::Uint), span);
+        let kind = ExprKind::Index { object: self.id(flat), index: self.id(last) };
+        let last = self.node(kind, component, span);
+        self.assign(scalar, last, span)
+    }
+
+    /// Whether it is a constructor, a corner of a matrix or a repeated scalar, which are assigned
+    /// piece by piece.
     pub(super) fn is_scattered(&self, target: Operand) -> bool {
         match self.kind_of(target) {
             Some(ExprKind::Construct(_)) => target.ty.numeric().is_some(),
             Some(ExprKind::Convert(whole)) => {
                 Conversion::between(&self.unit.types, self.unit[whole].ty, target.ty)
                     == Conversion::Submatrix
+                    || self.repeated_scalar(target).is_some()
             }
             _ => false,
         }
@@ -58,6 +85,11 @@ impl Checker<'_> {
         let span = target.span;
         let held = self.temporary(target.ty, span)?;
         let mut steps = self.assign(held, value, span)?;
+        if let Some(scalar) = self.repeated_scalar(target) {
+            let store = self.store_last(scalar, held)?;
+            steps = self.sequence(steps, store);
+            return Ok(self.sequence(steps, held));
+        }
         let mut next = 0u8;
         for piece in self.pieces(target) {
             let count = self.count(piece.ty) as u8;
@@ -99,7 +131,10 @@ impl Checker<'_> {
         let after = match self.kind_of(argument) {
             _ if self.holds_objects(argument.ty) => None,
             Some(ExprKind::Convert(inner)) if !self.is_scattered(argument) => {
-                Some(self.assign(self.operand(inner), held, span)?)
+                let place = self.operand(inner);
+                let is_implicit = self.converts(held.ty, place.ty);
+                let value = if is_implicit { held } else { self.coerce(held, place.ty) };
+                Some(self.assign(place, value, span)?)
             }
             _ => Some(self.assign(argument, held, span)?),
         };

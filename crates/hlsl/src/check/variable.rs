@@ -86,7 +86,7 @@ impl Checker<'_> {
         for declarator in &self.ast[decl.declarators] {
             let declared = named.and_then(|named| match site {
                 _ if decl.is_typedef => self.typedef(named, declarator),
-                Site::Global => self.global(named, declarator),
+                Site::Global => self.global(named.packed(declarator.pack_matrix), declarator),
                 Site::Local | Site::Loop => self.local(named, declarator, site),
             });
             let symbol = declarator.name.symbol;

@@ -111,6 +111,9 @@ impl Preprocessor<'_> {
         }
         let start = self.macros.tokens.len();
         while token.kind != Kind::EndOfLine {
+            if matches!(token.kind, Kind::Int | Kind::Float) {
+                token = self.lexer.extend_number(token, &mut self.names);
+            }
             let index = parameters.iter().position(|&parameter| parameter == token.symbol);
             token.parameter = index.map_or(0, |index| index as u8 + 1);
             self.macros.tokens.push(token);

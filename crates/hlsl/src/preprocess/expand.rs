@@ -249,13 +249,18 @@ impl Preprocessor<'_> {
                 result.push(token);
                 continue;
             };
-            let text = [left.spelling(&self.names), right.spelling(&self.names)].concat();
+            // `a::b` is one word, so `a##::##b` must be read again from `a`.
+            let is_qualified = left.kind == Kind::ColonColon && left.spacing == Spacing::Joined;
+            let start = result.len().saturating_sub(1 + usize::from(is_qualified));
+            let parts = result[start..].iter().chain([right]);
+            let text: Vec<u8> = parts.flat_map(|it| it.spelling(&self.names)).copied().collect();
             if !self.charge(text.len(), span) {
                 return Vec::new();
             }
             rest.next();
-            result.pop();
-            self.append_lexed(&text, Token { span, ..left }, &mut result);
+            let first = result[start];
+            result.truncate(start);
+            self.append_lexed(&text, Token { span, ..first }, &mut result);
         }
         result
     }

@@ -105,6 +105,22 @@ impl Lexer {
         token
     }
 
+    /// Joins the number just read to any letters and digits that follow it directly.
+    ///
+    /// In a macro's body, FXC reads `0x` or `2D` as one token. It means nothing until `##` pastes
+    /// it to another, as in `0x##digits` and `tex##2D`.
+    pub fn extend_number(&mut self, number: Token, names: &mut Interner) -> Token {
+        let is_in_word = |byte: &&u8| starts_word(**byte) || byte.is_ascii_digit();
+        let more = self.text[self.at..].iter().take_while(is_in_word).count();
+        if more == 0 {
+            return number;
+        }
+        let start = (number.span.start - self.base) as usize;
+        self.at += more;
+        let symbol = names.intern(&self.text[start..self.at]);
+        Token { kind: Kind::Stray, symbol, span: self.span(start, self.at), ..number }
+    }
+
     /// Whether only blanks stand before a `(`. A comment or line break there stops a macro call.
     pub fn is_before_parenthesis(&self) -> bool {
         self.text[self.at..].iter().find(|&&byte| !is_blank(byte)) == Some(&b'(')

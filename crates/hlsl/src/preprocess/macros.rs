@@ -42,8 +42,11 @@ impl Macros {
     pub fn predefined(names: &mut Interner) -> Macros {
         let (mut tokens, macros) = (Vec::with_capacity(32), Vec::with_capacity(16));
         tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
+        tokens.push(Token::new(Kind::Int, names.intern(b"0x2"), Span::NONE));
         let mut table = Macros { tokens, macros, ..Macros::default() };
         table.define(names.intern(b"D3DX_VERSION"), Form::Object, 0..1);
+        table.define(names.intern(b"HLSL_VERSION"), Form::Object, 1..2);
+        table.define(names.intern(b"D3D10_COMPILER"), Form::Object, 0..0);
         table.define(names.intern(b"D3DX"), Form::Object, 0..0);
         table.define(names.intern(b"DIRECT3D"), Form::Object, 0..0);
         table.define(names.intern(b"__LINE__"), Form::Line, 0..0);

@@ -72,7 +72,7 @@ macro_rules! kinds {
             Float,
             Char,
             String,
-            /// A byte that the language has no use for.
+            /// A byte that the language has no use for, or a malformed number in a macro's body.
             Stray,
             /// The text of a `#pragma`, in preprocessed text only.
             Pragma,

@@ -175,7 +175,8 @@ impl Parser<'_> {
             let (name, dimensions) = (this.name()?, this.dimensions()?);
             this.declare(name, Meaning::UserType);
             let (scopes, bindings, annotations) = (List::EMPTY, List::EMPTY, List::EMPTY);
-            Ok(Declarator { scopes, name, dimensions, bindings, annotations, init: None })
+            let (pack_matrix, init) = (None, None);
+            Ok(Declarator { scopes, name, pack_matrix, dimensions, bindings, annotations, init })
         })?;
         self.expect(Kind::Semicolon)?;
         Ok(self.ast.decls.push(Decl { is_typedef: true, ty, declarators }))
@@ -199,6 +200,7 @@ impl Parser<'_> {
     #[inline]
     fn declarator(&mut self, meaning: Option<Meaning>) -> Parsed<Declarator> {
         let Path { scopes, name, .. } = self.path()?;
+        let pack_matrix = self.token.pack_matrix;
         let (dimensions, bindings) = (self.dimensions()?, self.bindings()?);
         let annotations = self.annotations()?;
         if let (Some(meaning), true) = (meaning, scopes.is_empty()) {
@@ -212,7 +214,7 @@ impl Parser<'_> {
             Kind::OpenBrace => Some(self.bare_state_blocks()?),
             _ => None,
         };
-        Ok(Declarator { scopes, name, dimensions, bindings, annotations, init })
+        Ok(Declarator { scopes, name, pack_matrix, dimensions, bindings, annotations, init })
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Types and their modifiers.
 
 use ferrofx_base::limits;
-use ferrofx_ir::types::Scalar;
+use ferrofx_ir::types::{Majority, Scalar};
 
 use super::ast::*;
 use super::expr::Level;
@@ -102,11 +102,11 @@ impl Parser<'_> {
     }
 
     pub fn type_after(&mut self, modifiers: Modifiers) -> Parsed<TypeSpecId> {
-        let Token { span, pack_matrix, .. } = self.token;
+        let Token { span, mut pack_matrix, .. } = self.token;
         let kind = match self.meaning() {
             Meaning::Builtin(builtin, _) => {
                 self.advance();
-                self.builtin(builtin)?
+                self.builtin(builtin, &mut pack_matrix)?
             }
             Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
@@ -130,8 +130,13 @@ impl Parser<'_> {
         )
     }
 
+    /// `pack_matrix` becomes what the pragma says at the token that shows the type to be complete.
     #[inline]
-    fn builtin(&mut self, builtin: Builtin) -> Parsed<TypeSpecKind> {
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        pack_matrix: &mut Option<Majority>,
+    ) -> Parsed<TypeSpecKind> {
         Ok(match builtin {
             Builtin::Void => TypeSpecKind::Void,
             Builtin::Scalar(scalar) => TypeSpecKind::Scalar(scalar),
@@ -141,6 +146,7 @@ impl Parser<'_> {
                 TypeSpecKind::Vector(Scalar::Float, 4)
             }
             Builtin::MatrixTemplate if !self.at(Kind::Less) => {
+                *pack_matrix = self.token.pack_matrix;
                 TypeSpecKind::Matrix(Scalar::Float, 4, 4)
             }
             Builtin::VectorTemplate => self.template(|this, element| {
@@ -148,6 +154,7 @@ impl Parser<'_> {
             })?,
             Builtin::MatrixTemplate => self.template(|this, element| {
                 let (rows, columns) = (this.template_count()?, this.template_count()?);
+                *pack_matrix = this.token.pack_matrix;
                 Ok(TypeSpecKind::MatrixOf { element, rows, columns })
             })?,
             Builtin::Object(class) => self.object(class)?,

@@ -182,6 +182,8 @@ pub struct Declarator {
     /// The `S` of `static float S::x = 1;`.
     pub scopes: List<Ident>,
     pub name: Ident,
+    /// What `#pragma pack_matrix` said just after the name.
+    pub pack_matrix: Option<Majority>,
     /// Outermost first, as written.
     pub dimensions: List<ArraySize>,
     pub bindings: List<Binding>,
