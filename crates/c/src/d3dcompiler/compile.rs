@@ -47,9 +47,7 @@ impl Call<'_> {
             let source = Source::new(self.name, self.text).defines(unsafe { self.defines() });
             match self.include {
                 none if none.is_null() => pipeline(source),
-                STANDARD => {
-                    pipeline(source.includes(&mut FileIncludes::new(self.name).search([""])))
-                }
+                STANDARD => pipeline(source.includes(&mut FileIncludes::standard(self.name))),
                 include => pipeline(source.includes(&mut unsafe { CallerIncludes::new(include) })),
             }
         });
@@ -157,11 +155,7 @@ exports! {
             if name.is_null() {
                 return E_FAIL;
             }
-            let path = wide_path(name);
-            let path = match cfg!(windows) {
-                true => path,
-                false => path.to_string_lossy().replace('\\', "/").into(),
-            };
+            let path = ferrofx::native_path(wide_path(name));
             match &std::fs::read(&path) {
                 Ok(text) => {
                     let name = &path.to_string_lossy();
