@@ -19,6 +19,10 @@ pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
     refusal(format!("cannot {verb} '{}': {error}", path.display()))
 }
 
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| failure("find", path, &error))
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let read_all = || {
         let mut bytes = Vec::with_capacity(1 << 16);

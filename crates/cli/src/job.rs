@@ -40,6 +40,16 @@ impl Target {
             Target::Amdgpu => "ll",
         }
     }
+
+    /// The target that a file's extension stands for, if any does.
+    fn of_file(path: &Path) -> Option<Target> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "spirv" => Some(Target::Spirv),
+            "msl" => Some(Target::Msl),
+            "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Some(Target::Glsl),
+            other => Target::value_variants().iter().copied().find(|it| it.extension() == other),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -64,9 +74,9 @@ pub struct Job {
     /// Look for includes here too
     #[arg(short = 'I', long = "include", value_name = "DIR")]
     pub includes: Vec<PathBuf>,
-    /// What to make
-    #[arg(long, value_enum, default_value_t)]
-    pub target: Target,
+    /// What to make; unless given, what the output's extension stands for, or else dxbc
+    #[arg(long, value_enum)]
+    pub target: Option<Target>,
     /// Stop at an earlier stage, and print that
     #[arg(long, value_enum, value_name = "STAGE")]
     emit: Option<Stage>,
@@ -212,8 +222,18 @@ impl SpirvOptions {
 }
 
 impl Job {
+    pub fn target(&self) -> Target {
+        self.target.unwrap_or_default()
+    }
+
+    /// Lets the output's name choose the target, unless an option has.
+    pub fn writing_to(mut self, output: &Path) -> Job {
+        self.target = self.target.or_else(|| Target::of_file(output));
+        self
+    }
+
     pub fn makes_text(&self) -> bool {
-        self.emit.is_some() || !matches!(self.target, Target::Dxbc | Target::Spirv)
+        self.emit.is_some() || !matches!(self.target(), Target::Dxbc | Target::Spirv)
     }
 
     pub fn lacks_profile(&self, input: &[u8]) -> bool {
@@ -234,7 +254,7 @@ impl Job {
     ) -> Result<Output<Vec<u8>>> {
         let name = path.to_string_lossy();
         let source = (!ferrofx::is_bytecode(input)).then(|| self.source(&name, input, includes));
-        match (self.emit, self.target) {
+        match (self.emit, self.target()) {
             (Some(Stage::Preprocessed), _) => {
                 preprocess(source.ok_or_else(|| refusal("bytecode has no source"))?)
             }
@@ -295,11 +315,11 @@ impl Job {
 
     /// Where the target binds each resource, unless it keeps Direct3D's registers.
     pub fn places(&self, path: &Path, input: &[u8]) -> Result<Vec<Place>> {
-        if matches!(self.target, Target::Dxbc | Target::Asm) {
+        if matches!(self.target(), Target::Dxbc | Target::Asm) {
             return Ok(Vec::new());
         }
         let shader = self.portable(path, input)?.value;
-        Ok(self.targets.translate(&shader, self.target, self.spirv.options())?.places)
+        Ok(self.targets.translate(&shader, self.target(), self.spirv.options())?.places)
     }
 }
 

@@ -32,6 +32,9 @@ struct Arguments {
     /// Also write the files that were read, as a rule for Make or Ninja
     #[arg(long, value_name = "FILE", requires = "output")]
     depfile: Option<PathBuf>,
+    /// Ignored. A Ninja file changes it to run the command again when an include finds another file
+    #[arg(long, hide = true)]
+    include_digest: Option<String>,
     /// How to print errors and warnings
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t, global = true)]
     message_format: Format,
@@ -127,6 +130,7 @@ fn read_input(path: &Path, job: &Job) -> Result<Vec<u8>> {
 
 fn compile(arguments: &Arguments) -> Result {
     let Arguments { input: Some(path), job, message_format, .. } = arguments else { return Ok(()) };
+    let job = &job.clone().writing_to(arguments.output.as_deref().unwrap_or(Path::new("")));
     let mut includes = job.file_includes(path);
     let made = job.run(path, &read_input(path, job)?, &mut includes)?;
     message_format.print(&made.messages);
@@ -153,7 +157,7 @@ fn compile(arguments: &Arguments) -> Result {
 
 fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
     let (input, mut for_direct3d) = (read_input(path, job)?, job.clone());
-    for_direct3d.target = Target::Dxbc;
+    for_direct3d.target = Some(Target::Dxbc);
     let bytecode = for_direct3d.run(path, &input, &mut job.file_includes(path))?;
     format.print(&bytecode.messages);
     let (reflection, places) = (ferrofx::reflect(&bytecode.value)?, job.places(path, &input)?);

@@ -176,7 +176,8 @@ impl Manifest {
         let (family, chosen) = self.choose(number);
         let (mut job, mut options) = (family.job.clone(), family.options.clone());
         options.extend(chosen.iter().filter_map(|(axis, value)| axis.apply(value, &mut job)));
-        Permutation { input: chosen[0].1.into(), output: self.output(number), job, options }
+        let output = self.output(number);
+        Permutation { input: chosen[0].1.into(), job: job.writing_to(&output), output, options }
     }
 }
 
@@ -187,7 +188,7 @@ impl Axis {
             Role::File => return None,
             Role::Entry => job.entry = value.into(),
             Role::Profile => job.profile = Some(value.into()),
-            Role::Target => job.target = target(value).ok()?,
+            Role::Target => job.target = target(value).ok(),
             Role::Macro => {
                 job.defines.push(format!("{}={value}", self.name));
                 return Some(format!("-D{}={value}", self.name));
@@ -278,7 +279,7 @@ impl Family {
             Role::Macro => format!("{}-{}.", axis.label(&axis.name), axis.label(value)),
         };
         let named = chosen.iter().find(|(axis, _)| axis.role == Role::Target);
-        let target = named.and_then(|(_, name)| target(name).ok()).unwrap_or(self.job.target);
+        let target = named.and_then(|(_, name)| target(name).ok()).unwrap_or(self.job.target());
         chosen.iter().map(part).collect::<String>() + target.extension()
     }
 }

@@ -9,14 +9,16 @@ use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use ferrofx::{Message, Severity};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::manifest::{Manifest, Permutation};
-use self::state::{Record, State};
+use self::ninja::NinjaFile;
+use self::state::State;
 use crate::files::{self, Outputs};
 use crate::report::Format;
 use crate::{Result, depfile, refusal};
@@ -35,6 +37,9 @@ pub struct Arguments {
     /// Compile nothing; write a Ninja file that does the work
     #[arg(long, value_name = "FILE", conflicts_with_all = ["jobs", "depfiles"])]
     ninja: Option<PathBuf>,
+    /// Ninja is writing its own file again, which the user called NAME
+    #[arg(long, value_name = "NAME", hide = true, requires = "ninja")]
+    regenerate: Option<PathBuf>,
 }
 
 struct Build<'a> {
@@ -42,27 +47,26 @@ struct Build<'a> {
     format: Format,
     state: State,
     progress: ProgressBar,
-    /// A fault in shared code is shown once, not once for each permutation.
+    /// An error in shared code is shown once, not once for each permutation.
     shown: Mutex<HashSet<u64>>,
     built: AtomicUsize,
+    up_to_date: AtomicUsize,
     failed: AtomicUsize,
 }
 
 pub fn run(arguments: &Arguments, format: Format) -> Result {
-    let absolute = |path: &Path| {
-        std::path::absolute(path).map_err(|error| files::failure("find", path, &error))
-    };
-    let (path, ninja_file) =
-        (absolute(&arguments.manifest)?, arguments.ninja.as_deref().map(absolute).transpose()?);
+    let path = files::absolute(&arguments.manifest)?;
+    let ninja_file = arguments.ninja.as_deref().map(NinjaFile::new).transpose()?;
     let manifest = Manifest::read(&arguments.manifest)?;
     // Names in messages and in `__FILE__` are then the same wherever the build is started.
     let directory = path.parent().unwrap_or(&path);
     env::set_current_dir(directory).map_err(|error| files::failure("enter", directory, &error))?;
     let name = Path::new(path.file_name().unwrap_or_default());
     let inputs: Vec<_> = manifest.sources().chain([name.into()]).collect();
-    let directories = check_outputs(&manifest, &inputs)?;
-    if let Some(ninja_file) = ninja_file {
-        return files::write(&ninja_file, ninja::text(&manifest)?.as_bytes(), &inputs);
+    let has_depfiles = arguments.depfiles || ninja_file.is_some();
+    let directories = check_outputs(&manifest, &inputs, has_depfiles, directory)?;
+    if let Some(file) = ninja_file {
+        return file.write(&manifest, &path, &inputs, arguments.regenerate.as_deref());
     }
     for directory in directories.iter().chain([&manifest.out_dir]) {
         fs::create_dir_all(directory)
@@ -82,27 +86,38 @@ pub fn run(arguments: &Arguments, format: Format) -> Result {
         },
         shown: Mutex::default(),
         built: AtomicUsize::new(0),
+        up_to_date: AtomicUsize::new(0),
         failed: AtomicUsize::new(0),
     };
     build.all(&manifest)
 }
 
 /// Refuses outputs that clash with each other or with a source, and returns their directories.
-fn check_outputs(manifest: &Manifest, inputs: &[PathBuf]) -> Result<HashSet<PathBuf>> {
+fn check_outputs(
+    manifest: &Manifest,
+    inputs: &[PathBuf],
+    has_depfiles: bool,
+    directory: &Path,
+) -> Result<HashSet<PathBuf>> {
+    let identity = |path: &Path| identity(&directory.join(path));
     let inputs: HashSet<_> = inputs.iter().map(|path| identity(path)).collect();
     let (mut outputs, mut directories) = (HashSet::new(), HashSet::new());
-    for number in 0..manifest.count() {
-        let output = manifest.output(number);
-        let identity = identity(&output);
-        if inputs.contains(&identity) {
+    let files = |number| with_depfile(manifest.output(number), has_depfiles);
+    for output in (0..manifest.count()).flat_map(files) {
+        let key = identity(&output);
+        if inputs.contains(&key) {
             return Err(refusal(format!("the output '{}' is an input", output.display())));
         }
-        if !outputs.insert(identity) {
-            let text = format!(
-                "two permutations write '{}'; put what differs in `output`",
-                output.display()
-            );
-            return Err(refusal(text));
+        if !outputs.insert(key) {
+            let first = (0..manifest.count()).flat_map(files).find(|it| identity(it) == key);
+            let other = first.filter(|first| *first != output).map(|first| {
+                format!(" and '{}', which are one file on Windows and macOS", first.display())
+            });
+            return Err(refusal(format!(
+                "two permutations write '{}'{}; put what differs in `output`",
+                output.display(),
+                other.unwrap_or_default()
+            )));
         }
         if let Some(directory) =
             output.parent().filter(|&directory| !directories.contains(directory))
@@ -113,8 +128,17 @@ fn check_outputs(manifest: &Manifest, inputs: &[PathBuf]) -> Result<HashSet<Path
     Ok(directories)
 }
 
-/// The same for `a`, `./a` and `b/../a`.
+fn with_depfile(output: PathBuf, has_depfile: bool) -> Vec<PathBuf> {
+    let depfile = has_depfile.then(|| output.with_added_extension("d"));
+    [output].into_iter().chain(depfile).collect()
+}
+
+/// The same for `a`, `A`, `./a` and `b/../a`.
 fn identity(path: &Path) -> u64 {
+    state::hash(without_dots(path).to_string_lossy().to_lowercase())
+}
+
+fn without_dots(path: &Path) -> PathBuf {
     let mut parts = Vec::new();
     for part in path.components() {
         match (part, parts.last()) {
@@ -123,30 +147,32 @@ fn identity(path: &Path) -> u64 {
             _ => parts.push(part),
         }
     }
-    state::hash(parts)
+    parts.into_iter().collect()
+}
+
+/// A flag that Ctrl-C or a request to terminate sets.
+fn watch_for_interrupt() -> io::Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(flag)
 }
 
 impl Build<'_> {
     fn all(self, manifest: &Manifest) -> Result {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = interrupted.clone();
-        ctrlc::set_handler(move || flag.store(true, Relaxed))
-            .map_err(|error| refusal(error.to_string()))?;
+        let interrupted = watch_for_interrupt().map_err(|error| refusal(error.to_string()))?;
         let threads = self.arguments.jobs.map_or(0, NonZeroUsize::get);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let records: Vec<_> = pool.map_err(|error| refusal(error.to_string()))?.install(|| {
+        pool.map_err(|error| refusal(error.to_string()))?.install(|| {
             let numbers = (0..manifest.count()).into_par_iter();
-            numbers
-                .filter_map(|number| {
-                    self.one(&manifest.permutation(number), interrupted.load(Relaxed))
-                })
-                .collect()
+            numbers.for_each(|it| self.one(&manifest.permutation(it), interrupted.load(Relaxed)));
         });
         self.progress.finish_and_clear();
-        let (built, failed) = (self.built.into_inner(), self.failed.into_inner());
-        let summary =
-            format!("{built} built, {} up to date, {failed} failed", records.len() - built);
-        self.state.save(records)?;
+        let [built, up_to_date, failed] =
+            [self.built, self.up_to_date, self.failed].map(AtomicUsize::into_inner);
+        let summary = format!("{built} built, {up_to_date} up to date, {failed} failed");
+        self.state.finish()?;
         match (interrupted.load(Relaxed), failed) {
             (true, _) => Err(refusal(format!("interrupted: {summary}"))),
             (false, 0) => files::print(summary + "\n"),
@@ -154,43 +180,33 @@ impl Build<'_> {
         }
     }
 
-    fn one(&self, permutation: &Permutation, is_interrupted: bool) -> Option<Record> {
+    fn one(&self, permutation: &Permutation, is_interrupted: bool) {
         let Permutation { input, output, options, .. } = permutation;
-        let mut outputs = vec![output.clone()];
-        outputs.extend(self.arguments.depfiles.then(|| output.with_added_extension("d")));
+        let outputs = with_depfile(output.clone(), self.arguments.depfiles);
         let command = state::hash((input, &outputs, options));
-        let mut record = self.state.up_to_date(command, &outputs);
-        if record.is_none() && !is_interrupted {
-            record = self
-                .compile(permutation, command, &outputs)
-                .map_err(|error| self.fail(permutation, error.messages))
-                .ok();
+        if self.state.is_up_to_date(command, &outputs) {
+            self.up_to_date.fetch_add(1, Relaxed);
+        } else if !is_interrupted && let Err(error) = self.compile(permutation, command, &outputs) {
+            self.fail(permutation, error.messages);
         }
         self.progress.inc(1);
-        record
     }
 
-    fn compile(
-        &self,
-        permutation: &Permutation,
-        command: u64,
-        outputs: &[PathBuf],
-    ) -> Result<Record> {
+    fn compile(&self, permutation: &Permutation, command: u64, outputs: &[PathBuf]) -> Result {
         let Permutation { input, output, job, .. } = permutation;
-        let mut includes = job.file_includes(input);
-        let made = job.run(input, &files::read(input)?, &mut includes)?;
+        let (source, mut includes) = (files::read(input)?, job.file_includes(input));
+        let made = job.run(input, &source, &mut includes)?;
         self.show(made.messages);
-        let inputs = files::inputs(input, &includes);
-        let mut staged = Outputs::new(&inputs);
-        staged.add(output, &made.value)?;
-        if let Some(path) = outputs.get(1) {
-            staged.add(path, depfile::rule(output, &inputs)?.as_bytes())?;
+        let (inputs, mut contents) = (files::inputs(input, &includes), vec![made.value]);
+        if self.arguments.depfiles {
+            contents.push(depfile::rule(output, &inputs)?.into());
         }
+        let mut staged = Outputs::new(&inputs);
+        outputs.iter().zip(&contents).try_for_each(|(path, bytes)| staged.add(path, bytes))?;
         staged.commit()?;
         self.built.fetch_add(1, Relaxed);
-        let absent =
-            includes.inclusions().iter().flat_map(|inclusion| inclusion.passed_over.clone());
-        Ok(self.state.record(command, inputs.into_iter().chain(absent), outputs))
+        self.state.record(command, (input, &source), &includes, (outputs, &contents));
+        Ok(())
     }
 
     fn fail(&self, permutation: &Permutation, mut messages: Vec<Message>) {

@@ -1,53 +1,168 @@
 //! A manifest as a Ninja file, for a build farm to distribute.
+//!
+//! Each permutation is one command with a depfile. A depfile cannot say that a file must stay absent,
+//! so it misses a new header that hides an older one. The file therefore regenerates itself when
+//! the manifest, a source, or a directory where an include was not found changes, and each command
+//! has a digest of where its source's includes lead. Ninja runs a command again when it changes.
 
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::manifest::Manifest;
-use crate::{Result, files, refusal};
+use super::manifest::{Manifest, Permutation};
+use super::state::hash;
+use crate::{Result, depfile, files, refusal};
+
+pub struct NinjaFile {
+    as_given: PathBuf,
+    path: PathBuf,
+}
+
+impl NinjaFile {
+    /// `name` starts from the current directory as it is now.
+    pub fn new(name: &Path) -> Result<NinjaFile> {
+        Ok(NinjaFile { as_given: name.into(), path: files::absolute(name)? })
+    }
+
+    /// `first_name` is set when Ninja itself asks for the file, and is what the user called it.
+    pub fn write(
+        &self,
+        manifest: &Manifest,
+        manifest_path: &Path,
+        inputs: &[PathBuf],
+        first_name: Option<&Path>,
+    ) -> Result {
+        let program = std::env::current_exe()
+            .map_err(|error| refusal(format!("cannot find this program: {error}")))?;
+        let program = absolute(&program)?;
+        let mut own_depfile = manifest.out_dir.join(".ninja");
+        own_depfile.add_extension(format!("{:x}.d", hash(&self.path)));
+        let mut text = format!(
+            "# Written by `ferrofx build --ninja`.\n\
+             pipe = |\n\
+             rule ferrofx\n  command = {} $arguments\n  description = ferrofx $out\n  deps = gcc\n\n",
+            escaped(&quoted(&program))?
+        );
+        let name = first_name.unwrap_or(&self.as_given);
+        text += &self.regeneration(&program, manifest_path, name, &own_depfile)?;
+        let mut includes = IncludeScan::default();
+        for permutation in (0..manifest.count()).map(|number| manifest.permutation(number)) {
+            let digest = includes.digest(&permutation)?;
+            text += &statement(&program, permutation, digest)?;
+        }
+        if first_name.is_some() {
+            fs::create_dir_all(&manifest.out_dir)
+                .map_err(|error| files::failure("create", &manifest.out_dir, &error))?;
+            let rule = depfile::rule(Path::new("ninja"), &Vec::from_iter(includes.watched))?;
+            files::write(&own_depfile, rule.as_bytes(), inputs)?;
+            // Ninja goes on without loading the file again if its time is the same.
+            if fs::read(&self.path).is_ok_and(|old| old == text.as_bytes()) {
+                return Ok(());
+            }
+        }
+        files::write(&self.path, text.as_bytes(), inputs)
+    }
+
+    /// Ninja finds the statement for its own file by the name that it was started with, so there is
+    /// one for each likely name. None is a default target.
+    fn regeneration(
+        &self,
+        program: &str,
+        manifest: &Path,
+        name: &Path,
+        depfile: &Path,
+    ) -> Result<String> {
+        let (manifest, file) = (absolute(manifest)?, absolute(&self.path)?);
+        let regenerate = format!("--regenerate={}", utf8(name)?);
+        let mut text = format!(
+            "rule regenerate\n  command = {}\n  description = Checking $out\n  depfile = {}\n  \
+             deps = gcc\n  generator = 1\n  restat = 1\n",
+            command_line(&[program, "build", &manifest, "--ninja", &file, &regenerate])?,
+            escaped(&absolute(depfile)?)?
+        );
+        let names = [&*self.path, name, Path::new(self.path.file_name().unwrap_or_default())];
+        for name in BTreeSet::from(names.map(super::without_dots)) {
+            let (name, manifest, program) = (path(utf8(&name)?)?, path(&manifest)?, path(program)?);
+            text += &format!("build {name}: regenerate {manifest} | {program}\n");
+        }
+        Ok(text + "\n")
+    }
+}
+
+/// Where the includes of each source lead, whatever its macros are.
+#[derive(Default)]
+struct IncludeScan {
+    /// By source and include directories.
+    digests: HashMap<(PathBuf, Vec<PathBuf>), u64>,
+    /// The files and directories whose change could change a digest.
+    watched: BTreeSet<PathBuf>,
+}
+
+impl IncludeScan {
+    fn digest(&mut self, Permutation { input, job, .. }: &Permutation) -> Result<u64> {
+        let key = (input.clone(), job.includes.clone());
+        if let Some(&digest) = self.digests.get(&key) {
+            return Ok(digest);
+        }
+        let mut includes = job.file_includes(input);
+        // A source that is missing is its own command's error.
+        if let Ok(source) = files::read(input)
+            && !ferrofx::is_bytecode(&source)
+        {
+            includes.read_all_reachable(&source);
+            self.watched.insert(files::absolute(input)?);
+        }
+        let mut found = Vec::new();
+        for lookup in includes.lookups() {
+            let file = lookup.found.map(|(file, _)| file);
+            if file != Some(lookup.place) {
+                let place = ferrofx::native_path(files::absolute(lookup.place)?);
+                self.watched.extend(place.ancestors().find(|it| it.is_dir()).map(Path::to_owned));
+            }
+            if let Some(file) = file {
+                self.watched.insert(files::absolute(file)?);
+                found.push((lookup.place, file));
+            }
+        }
+        Ok(*self.digests.entry(key).or_insert(hash(found)))
+    }
+}
 
 /// Every path in it is absolute, so Ninja may run anywhere.
-pub fn text(manifest: &Manifest) -> Result<String> {
-    let absolute = |path: &Path| -> Result<String> {
-        let path =
-            std::path::absolute(path).map_err(|error| files::failure("find", path, &error))?;
-        path.into_os_string()
-            .into_string()
-            .map_err(|path| refusal(format!("{path:?} is not UTF-8")))
-    };
-    let program = std::env::current_exe()
-        .map_err(|error| refusal(format!("cannot find this program: {error}")))?;
-    let program = absolute(&program)?;
-    let mut text = format!(
-        "# Written by `ferrofx build --ninja`.\n\
-         pipe = |\n\
-         rule ferrofx\n  command = {} $arguments\n  description = ferrofx $out\n  deps = gcc\n\n",
-        escaped(&quoted(&program))?
-    );
-    for number in 0..manifest.count() {
-        let permutation = manifest.permutation(number);
-        let (input, output) = (absolute(&permutation.input)?, absolute(&permutation.output)?);
-        let depfile = format!("{output}.d");
-        let mut words =
-            vec![input.clone(), "-o".into(), output.clone(), "--depfile".into(), depfile.clone()];
-        for option in permutation.options {
-            words.push(match option.strip_prefix("--include=") {
-                Some(directory) => {
-                    format!("--include={}", absolute(&Path::new(".").join(directory))?)
-                }
-                None => option,
-            });
-        }
-        let arguments = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-        text += &format!(
-            "build {}: ferrofx {} | {}\n  depfile = {}\n  arguments = {}\n",
-            path(&output)?,
-            path(&input)?,
-            path(&program)?,
-            escaped(&depfile)?,
-            escaped(&arguments)?
-        );
+fn statement(program: &str, permutation: Permutation, digest: u64) -> Result<String> {
+    let (input, output) = (absolute(&permutation.input)?, absolute(&permutation.output)?);
+    let depfile = format!("{output}.d");
+    let mut words = [&input, "-o", &output, "--depfile", &depfile].map(String::from).to_vec();
+    for directory in &permutation.job.includes {
+        words.push(format!("--include={}", absolute(&Path::new(".").join(directory))?));
     }
-    Ok(text)
+    let mut options = permutation.options.into_iter();
+    while let Some(option) = options.next() {
+        if option == "-I" || option == "--include" {
+            options.next();
+        } else if !option.starts_with("-I") && !option.starts_with("--include=") {
+            words.push(option);
+        }
+    }
+    words.push(format!("--include-digest={digest:x}"));
+    let (input, output, program) = (path(&input)?, path(&output)?, path(program)?);
+    Ok(format!(
+        "build {output}: ferrofx {input} | {program}\n  depfile = {}\n  arguments = {}\ndefault {output}\n",
+        escaped(&depfile)?,
+        command_line(&words)?
+    ))
+}
+
+fn utf8(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| refusal(format!("{path:?} is not UTF-8")))
+}
+
+fn absolute(path: &Path) -> Result<String> {
+    utf8(&files::absolute(path)?).map(String::from)
+}
+
+fn command_line(words: &[impl AsRef<str>]) -> Result<String> {
+    escaped(&words.iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" "))
 }
 
 fn escaped(text: &str) -> Result<String> {

@@ -1,12 +1,14 @@
 //! FXC's command line.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Write;
+use std::iter::Peekable;
 use std::path::{Path, PathBuf};
+use std::{mem, vec};
 
 use ferrofx::container::Part;
-use ferrofx::{CompileFlags as Flags, ListingOptions};
+use ferrofx::{CompileFlags as Flags, ListingOptions, native_path};
 
+use super::options::{self, Action::*};
 use crate::{Result, files, refusal};
 
 const RESPONSE_FILE_DEPTH: usize = 8;
@@ -36,7 +38,7 @@ pub struct Arguments {
     pub set_root: Option<PathBuf>,
     pub verify_root: Option<PathBuf>,
     /// How many inputs came before `/extractrootsignature`.
-    extract_root_at: Option<usize>,
+    pub extract_root_at: Option<usize>,
     pub extracts_root: bool,
     pub wants_debug_file: bool,
     pub dumps_binary: bool,
@@ -45,103 +47,7 @@ pub struct Arguments {
     pub wants_help: bool,
 }
 
-enum Action {
-    Flag(Flags),
-    /// Replaces any earlier optimisation level.
-    Level(Flags),
-    Strip(Part),
-    Set(fn(&mut Arguments)),
-    Text(&'static str, fn(&mut Arguments, String)),
-    File(fn(&mut Arguments, PathBuf)),
-    NotImplemented,
-}
-
-use Action::*;
-
-const LEVELS: Flags = Flags::OPTIMIZATION_LEVEL0.union(Flags::OPTIMIZATION_LEVEL3);
-
-/// Name, action, and line of help.
-#[rustfmt::skip]
-const OPTIONS: &[(&str, Action, &str)] = &[
-    ("?", Set(|it| it.wants_help = true), "print this text"),
-    ("help", Set(|it| it.wants_help = true), "the same"),
-    ("nologo", Set(|it| it.hides_logo = true), "print no banner"),
-    ("T", Text("profile", |it, text| it.profile = Some(text)), "stage and model; vs_2_0 unless given"),
-    ("E", Text("name", |it, text| it.entry = Some(text)), "entry point; main unless given"),
-    ("D", Text("name=value", |it, text| it.defines.push(crate::define(&text))), "define a macro"),
-    ("I", File(|it, path| it.includes.push(path)), "look for includes in this directory"),
-    ("Vi", Set(|it| it.shows_includes = true), "print the includes that were read"),
-    ("Od", Flag(Flags::SKIP_OPTIMIZATION), "mark the shader as not optimised"),
-    ("O0", Level(Flags::OPTIMIZATION_LEVEL0), "optimisation level 0"),
-    ("O1", Level(Flags::empty()), "level 1, the default"),
-    ("O2", Level(LEVELS), "level 2"),
-    ("O3", Level(Flags::OPTIMIZATION_LEVEL3), "level 3"),
-    ("Op", Flag(Flags::NO_PRESHADER), "no preshaders in effects"),
-    ("WX", Flag(Flags::WARNINGS_ARE_ERRORS), "treat warnings as errors"),
-    ("Vd", Flag(Flags::SKIP_VALIDATION), "skip validation"),
-    ("Zi", Flag(Flags::DEBUG), "ask for debug information, which bytecode does not get"),
-    ("Zss", Flag(Flags::DEBUG_NAME_FOR_SOURCE), "name debug information by the source"),
-    ("Zsb", Flag(Flags::DEBUG_NAME_FOR_BINARY), "name debug information by the binary"),
-    ("Zpr", Flag(Flags::PACK_MATRIX_ROW_MAJOR), "pack matrices by rows"),
-    ("Zpc", Flag(Flags::PACK_MATRIX_COLUMN_MAJOR), "pack matrices by columns"),
-    ("Gpp", Flag(Flags::PARTIAL_PRECISION), "use partial precision"),
-    ("Gfa", Flag(Flags::AVOID_FLOW_CONTROL), "avoid flow control"),
-    ("Gfp", Flag(Flags::PREFER_FLOW_CONTROL), "prefer flow control"),
-    ("Ges", Flag(Flags::ENABLE_STRICTNESS), "refuse Direct3D 9's syntax"),
-    ("Gec", Flag(Flags::ENABLE_BACKWARDS_COMPATIBILITY), "allow Direct3D 9's syntax"),
-    ("Gis", Flag(Flags::IEEE_STRICTNESS), "keep to IEEE 754"),
-    ("Gch", Set(|it| it.effect_flags |= 1), "compile as a child effect"),
-    ("Gdp", Set(|it| it.effect_flags |= 2), "allow slow operations in an effect"),
-    ("res_may_alias", Flag(Flags::RESOURCES_MAY_ALIAS), "views may share memory"),
-    ("all_resources_bound", Flag(Flags::ALL_RESOURCES_BOUND), "every resource will be bound"),
-    ("enable_unbounded_descriptor_tables", Flag(Flags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES), "allow unbounded arrays"),
-    ("Fo", File(|it, path| it.object = Some(path)), "write the bytecode"),
-    ("Fc", File(|it, path| it.listing = Some(path)), "write the listing"),
-    ("Fx", File(|it, path| it.hex_listing = Some(path)), "write the listing and the bytes in hexadecimal"),
-    ("Fh", File(|it, path| it.header = Some(path)), "write a C header"),
-    ("Fe", File(|it, path| it.errors = Some(path)), "write the messages"),
-    ("Fd", File(|it, _| it.wants_debug_file = true), "accepted; no file is written"),
-    ("Vn", Text("name", |it, text| it.variable = Some(text)), "name the header's array"),
-    ("P", File(|it, path| it.preprocessed = Some(path)), "only preprocess, to this file"),
-    ("Cc", Set(|_| {}), "accepted; listings have no colour"),
-    ("Ni", Set(|it| it.listing_options.numbers = true), "number the listing's instructions"),
-    ("No", Set(|it| it.listing_options.offsets = true), "give byte offsets in the listing"),
-    ("Lx", Set(|it| it.listing_options.hex_literals = true), "list literals in hexadecimal"),
-    ("dumpbin", Set(|it| it.dumps_binary = true), "the input is bytecode"),
-    ("Qstrip_reflect", Strip(Part::Reflection), "leave out reflection data"),
-    ("Qstrip_debug", Strip(Part::Debug), "leave out debug information"),
-    ("Qstrip_priv", Strip(Part::Private), "leave out private data"),
-    ("Qstrip_rootsignature", Strip(Part::RootSignature), "leave out the root signature"),
-    ("setprivate", File(|it, path| it.set_private = Some(path)), "add this file as private data"),
-    ("getprivate", File(|it, path| it.get_private = Some(path)), "write the private data"),
-    ("setrootsignature", File(|it, path| it.set_root = Some(path)), "add this root signature"),
-    ("verifyrootsignature", File(|it, path| it.verify_root = Some(path)), "check against this root signature"),
-    ("extractrootsignature", Set(|it| it.extract_root_at = Some(it.inputs.len())), "write only the root signature"),
-    ("force_rootsig_ver", Text("profile", |it, text| it.root_version = Some(text)), "rootsig_1_0 or rootsig_1_1"),
-    ("Fl", NotImplemented, "libraries"),
-    ("LD", NotImplemented, "the compiler of D3DX 9"),
-    ("compress", NotImplemented, "compressed shaders"),
-    ("decompress", NotImplemented, "compressed shaders"),
-    ("shtemplate", NotImplemented, "template shaders"),
-    ("mergeUAVs", NotImplemented, "template shaders"),
-    ("matchUAVs", NotImplemented, "template shaders"),
-];
-
-pub fn help() -> String {
-    let mut text = String::from(
-        "Usage: fxc <options> <file>\n\nOptions start with / or -. @<file> reads more.\n\n",
-    );
-    for (name, action, about) in OPTIONS {
-        let form = match action {
-            NotImplemented => continue,
-            Text(value, _) => format!("{name} <{value}>"),
-            File(_) => format!("{name} <path>"),
-            Flag(_) | Level(_) | Strip(_) | Set(_) => name.to_string(),
-        };
-        let _ = writeln!(text, "  /{form:28} {about}");
-    }
-    text
-}
+type Words = Peekable<vec::IntoIter<OsString>>;
 
 impl Arguments {
     pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Arguments> {
@@ -149,7 +55,7 @@ impl Arguments {
         for word in words {
             arguments.expand(word, 0, &mut expanded)?;
         }
-        let mut words = expanded.into_iter();
+        let mut words = expanded.into_iter().peekable();
         while let Some(word) = words.next() {
             match option_text(&word) {
                 Some(text) => arguments.apply(text, &mut words)?,
@@ -160,10 +66,26 @@ impl Arguments {
         if let Some(place) = arguments.extract_root_at {
             arguments.extracts_root = true;
             if arguments.inputs.len() > place.max(1) {
-                arguments.object = Some(arguments.inputs.remove(place));
+                arguments.object = Some(output_path(arguments.inputs.remove(place)));
             }
         }
+        arguments.name_listings();
+        arguments.inputs = arguments.inputs.iter().map(native_path).collect();
         Ok(arguments)
+    }
+
+    /// A listing without a name goes to the input's, with `.cod`, in the current directory.
+    fn name_listings(&mut self) {
+        for listing in [&mut self.listing, &mut self.hex_listing].into_iter().flatten() {
+            // In `/Fc a.hlsl`, the only file is the input.
+            if self.inputs.is_empty() && native_path(&listing).is_file() {
+                self.inputs.push(mem::take(listing));
+            }
+            if let (true, Some(input)) = (listing.as_os_str().is_empty(), self.inputs.first()) {
+                let name = native_path(input).with_extension("cod");
+                *listing = name.file_name().unwrap_or_default().into();
+            }
+        }
     }
 
     fn expand(&mut self, word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result {
@@ -176,31 +98,49 @@ impl Arguments {
                 "response files nest past the limit of {depth}, at '{path}'"
             )));
         }
-        self.response_files.push(path.into());
-        let text = files::read_text(Path::new(path))?;
+        let path = native_path(path);
+        let text = files::read_text(&path)?;
+        self.response_files.push(path);
         text.lines()
             .flat_map(split_line)
             .try_for_each(|word| self.expand(word.into(), depth + 1, words))
     }
 
-    fn apply(&mut self, text: &str, rest: &mut impl Iterator<Item = OsString>) -> Result {
+    fn apply(&mut self, text: &str, rest: &mut Words) -> Result {
         let unknown =
             || refusal(format!("unknown option '/{text}', and no such file; /? lists the options"));
-        let (name, action, about) = find_option(text).ok_or_else(unknown)?;
-        let mut value = || match &text[name.len()..] {
-            "" => rest.next().ok_or_else(|| refusal(format!("/{name} needs a value"))),
+        let ((name, action, about), joined) = options::find(text).ok_or_else(unknown)?;
+        // Any word that starts with `e` could name an entry point, but not beside another `/E`.
+        let is_doubtful = *name == "E" && text.starts_with('e') && !joined.is_empty();
+        if is_doubtful && (self.entry.is_some() || rest.clone().any(|word| names_entry(&word))) {
+            return Err(unknown());
+        }
+        let mut value = || match joined {
+            "" => rest
+                .next_if(|word| !is_known_option(word))
+                .ok_or_else(|| refusal(format!("/{name} needs a value"))),
             joined => Ok(joined.into()),
         };
         match action {
             Flag(flag) => self.flags |= *flag,
-            Level(level) => self.flags = self.flags.difference(LEVELS) | *level,
+            Level(level) => self.flags = self.flags.difference(options::LEVELS) | *level,
             Strip(part) => self.stripped.push(*part),
             Set(set) => set(self),
             Text(_, set) => set(self, value()?.to_string_lossy().into()),
-            File(set) => set(self, value()?.into()),
+            Input(set) => set(self, native_path(value()?)),
+            Output(set) => set(self, output_path(value()?.into())),
+            Listing(set) => set(self, output_path(value().unwrap_or_default().into())),
             NotImplemented => return Err(refusal(format!("not implemented: /{name} ({about})"))),
         }
         Ok(())
+    }
+}
+
+/// The directory is found as on Windows. The file keeps its letter case, which a build rule expects.
+fn output_path(path: PathBuf) -> PathBuf {
+    match path.to_str().and_then(|text| Some(text.split_at(text.rfind(['/', '\\'])? + 1))) {
+        Some((directory, name)) => native_path(directory).join(name),
+        None => path,
     }
 }
 
@@ -208,21 +148,25 @@ impl Arguments {
 fn option_text(word: &OsStr) -> Option<&str> {
     let text = word.to_str()?.strip_prefix(['/', '-']).filter(|text| !text.is_empty())?;
     // A mistyped file in a real directory is still a path, and its error should say so.
-    let path = Path::new(word);
+    let path = if text.contains(['/', '\\', '.']) { native_path(word) } else { word.into() };
     let is_in_directory =
         path.parent().is_some_and(|parent| parent.parent().is_some() && parent.is_dir());
     (!path.is_file() && !is_in_directory).then_some(text)
 }
 
-/// The option with the longest name that fits. Letter case does not matter.
-fn find_option(text: &str) -> Option<&'static (&'static str, Action, &'static str)> {
-    let text = if text == "-help" { "help" } else { text };
-    let fits = |(name, action, _): &&(&str, Action, &str)| {
-        let may_be_joined = matches!(action, Text(..) | File(_)) || *name == "Fl";
-        let head = if may_be_joined { text.get(..name.len()) } else { Some(text) };
-        head.is_some_and(|head| head.eq_ignore_ascii_case(name))
+/// Whether a word that could be the value of the option before it is the next option.
+fn is_known_option(word: &OsStr) -> bool {
+    let is_option = |text: &str| {
+        options::find(text).is_some_and(|((name, ..), joined)| {
+            // `/include/gone` and `/proc.txt` are paths, though they could be read as `/I` and `/P`.
+            joined.is_empty() || text.starts_with(name) || word.as_encoded_bytes()[0] == b'-'
+        })
     };
-    OPTIONS.iter().filter(fits).max_by_key(|option| option.0.len())
+    option_text(word).is_some_and(is_option) && !Path::new(word).exists()
+}
+
+fn names_entry(word: &OsStr) -> bool {
+    option_text(word).and_then(options::find).is_some_and(|((name, ..), _)| *name == "E")
 }
 
 /// Words are split at blanks outside quotes. A `#` before a word starts a comment.

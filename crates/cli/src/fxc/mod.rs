@@ -2,6 +2,7 @@
 
 mod arguments;
 mod header;
+mod options;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let path = match &arguments.inputs[..] {
         _ if arguments.wants_help => {
-            return files::print(arguments::help()).map(|()| ExitCode::SUCCESS);
+            return files::print(options::help()).map(|()| ExitCode::SUCCESS);
         }
         [path] => path,
         [] => return Err(refusal("no input file; /? lists the options")),

@@ -1,5 +1,3 @@
-use std::process::Stdio;
-
 use super::*;
 
 const MANIFEST: &str = r#"
@@ -18,7 +16,7 @@ defines = { TEXT = "\"'$(touch owned)` | ;\"" }
 output = "vulkan/it's {entry}.spv"
 "#;
 
-fn project() -> Project {
+pub fn project() -> Project {
     let project = Project::new();
     project.write("shaders.toml", MANIFEST);
     project.write(
@@ -74,6 +72,8 @@ fn a_wrong_manifest_builds_nothing() {
         ("ps_4_0", "ps_4_9", "ps_4_9"),
         ("[1, 2.5]", "[]", "`GAIN` has no values"),
         ("[1, 2.5]", "[1, true]", "two permutations write"),
+        ("[1, 2.5]", "['a', 'A']", "one file on Windows"),
+        ("vulkan/it's {entry}.spv", "../A.HLSL", "is an input"),
         ("{entry}", "{FOG}", "{FOG}"),
         ("vulkan/it's {entry}.spv", "../a.hlsl", "is an input"),
         ("target = \"spirv\"", "options = [\"--fast\"]", "--fast"),
@@ -82,53 +82,4 @@ fn a_wrong_manifest_builds_nothing() {
         project.run(FERROFX, "build").fails(1, message);
     }
     assert!(!project.path("build").exists());
-}
-
-#[test]
-fn an_interrupt_leaves_whole_files_and_the_next_build_goes_on() {
-    let project = Project::new();
-    let values: Vec<_> = (1..=300).collect();
-    project.write(
-        "shaders.toml",
-        format!("[[shader]]\nfile = 'a.hlsl'\nprofile = 'ps_5_0'\nmatrix.GAIN = {values:?}"),
-    );
-    // The first permutation waits for its source on a pipe, so the signal comes during the build.
-    fs::remove_file(project.path("a.hlsl")).unwrap();
-    project.run("mkfifo", "a.hlsl").ok();
-    let child = project.command(FERROFX, "build -j 1").stderr(Stdio::piped()).spawn().unwrap();
-    let mut pipe = fs::File::options().write(true).open(project.path("a.hlsl")).unwrap();
-    project.write("whole.hlsl", SHADER);
-    fs::rename(project.path("whole.hlsl"), project.path("a.hlsl")).unwrap();
-    Ended::from(
-        project.command("sh", "-c").arg(format!("kill -INT {}", child.id())).output().unwrap(),
-    )
-    .ok();
-    std::io::Write::write_all(&mut pipe, SHADER.as_bytes()).unwrap();
-    drop(pipe);
-    Ended::from(child.wait_with_output().unwrap()).fails(1, "interrupted");
-    for name in project.names("build").iter().filter(|name| *name != ".shaders.toml.state") {
-        assert!(::ferrofx::reflect(&project.bytes(&format!("build/{name}"))).is_ok(), "{name}");
-    }
-    project.run(FERROFX, "build").ok();
-    assert_eq!(project.names("build").len(), values.len() + 1);
-}
-
-#[test]
-fn ninja_builds_the_same_bytes() {
-    if Command::new("ninja").arg("--version").output().is_err() {
-        assert!(std::env::var_os("CI").is_none(), "ninja-build is not installed");
-        return eprintln!("skipped: needs ninja-build");
-    }
-    let (direct, project) = (project(), project());
-    direct.run(FERROFX, "build").ok();
-    project.run(FERROFX, "build --ninja build.ninja").ok();
-    assert!(project.run("ninja", "").ok().contains("[5/5]"));
-    for name in ["build/a.ps_4_0.GAIN-2.5.cso", "build/vulkan/it's f.spv"] {
-        assert_eq!(project.bytes(name), direct.bytes(name));
-    }
-    assert!(project.run("ninja", "").ok().contains("no work to do"));
-    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
-    fs::File::open(project.path("common/gain.hlsli")).unwrap().set_modified(later).unwrap();
-    assert!(project.run("ninja", "").ok().contains("[5/5]"));
-    assert!(!project.path("owned").exists());
 }

@@ -104,3 +104,22 @@ fn warning_pragmas_follow_the_order_of_reading() {
         errors.lines().map(|line| (&line[..8], line.split(": ").nth(1).unwrap())).collect();
     assert_eq!(heads, [("b.hlsl(1", "warning X3206"), ("b.hlsl(5", "error X3206")]);
 }
+
+#[test]
+fn the_name_of_the_output_chooses_the_target_unless_an_option_does() {
+    let project = Project::new();
+    for (name, target) in [
+        ("a.spv", "spirv"),
+        ("b.SPV", "spirv"),
+        ("a.asm", "asm"),
+        ("a.ll", "amdgpu"),
+        ("a.bin", "dxbc"),
+    ] {
+        project.run(FERROFX, &format!("a.hlsl -T ps_5_0 -o {name}")).ok();
+        project.run(FERROFX, &format!("a.hlsl -T ps_5_0 --target {target} -o named.metal")).ok();
+        assert_eq!(project.bytes(name), project.bytes("named.metal"), "{name}");
+    }
+    project.write("shaders.toml", "[[shader]]\nfile='a.hlsl'\nprofile='ps_5_0'\noutput='a.spv'");
+    project.run(FERROFX, "build").ok();
+    assert_eq!(project.bytes("build/a.spv"), project.bytes("a.spv"));
+}

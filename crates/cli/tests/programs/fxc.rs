@@ -109,3 +109,66 @@ fn root_signatures_and_private_data_go_in_and_out() {
         assert_eq!(project.bytes(made), project.bytes(expected), "{made}");
     }
 }
+
+#[test]
+fn an_option_is_never_the_value_of_the_one_before() {
+    let project = Project::new();
+    project.run(FXC, "/Od /T ps_5_0 /Fo od.cso /Fc od.asm a.hlsl").ok();
+    project.write("src/b.fx", SHADER);
+    for line in [
+        "-Fc -Od -T ps_5_0 -Fo out.cso src/b.fx",
+        "/Od /Fc /Tps_5_0 /Fo out.cso src\\b.fx",
+        "/Od /T ps_5_0 /Fo out.cso src/b.fx /Fc",
+        "/Od /T ps_5_0 /Fo out.cso /Fc src/b.fx",
+    ] {
+        assert!(project.run(FXC, line).ok().contains("see b.cod"), "{line}");
+        assert_eq!(project.bytes("out.cso"), project.bytes("od.cso"), "{line}");
+        assert_eq!(project.text("b.cod"), project.text("od.asm"), "{line}");
+        fs::remove_file(project.path("b.cod")).unwrap();
+    }
+    for option in ["Fo", "Fh", "Fe", "Fd", "P", "E", "D", "I", "Vn", "T"] {
+        let line = format!("/T ps_5_0 /{option} /Od a.hlsl");
+        project.run(FXC, &line).fails(1, &format!("/{option} needs a value"));
+    }
+}
+
+#[test]
+fn an_unknown_option_is_not_a_known_one_with_a_value() {
+    let project = Project::new();
+    let before = project.names("");
+    for option in [
+        "/Pedantic",
+        "-pack-optimized",
+        "/force_all",
+        "/debug",
+        "-target",
+        "/enable_fast",
+        "-ignore-line-directives",
+        "/setprivatedata",
+        "/features",
+        "-enable-16bit-types",
+    ] {
+        let line = format!("{option} /T ps_5_0 /E main a.hlsl");
+        project.run(FXC, &line).fails(1, "unknown option");
+    }
+    assert_eq!(project.names(""), before);
+    project.run(FXC, "/Pa.i /dGAIN=3 /icommon a.hlsl").ok();
+    project.run(FXC, "/tps_5_0 /emain /Foout a.i").ok();
+    assert_eq!(project.names(""), ["a.hlsl", "a.i", "common", "out"]);
+}
+
+#[test]
+fn paths_may_be_written_for_windows() {
+    let project = Project::new();
+    project.write("src/b.hlsl", "#include \"near.h\"\n#include <a.hlsl>");
+    project.write("src/near.h", "#include <far.h>");
+    project.write("lib/inc/far.h", "#define GAIN 3");
+    project.write("lib/options", "/I Lib\\Inc\\ /T ps_5_0");
+    project.write("out/private", "data");
+    project.run(FXC, "/T ps_5_0 /DGAIN=3 /setprivate out/private /Fo a.cso a.hlsl").ok();
+    let outputs = "/Fo .\\Out\\B.cso /Fcout\\b.asm /Fh out\\b.h /Fe out\\b.log";
+    project.run(FXC, &format!("@lib\\options /setprivate out\\Private {outputs} Src\\B.hlsl")).ok();
+    project.run(FXC, "@lib\\options /P out\\b.i src\\b.hlsl").ok();
+    assert_eq!(project.bytes("out/B.cso"), project.bytes("a.cso"));
+    assert_eq!(project.names("out"), ["B.cso", "b.asm", "b.h", "b.i", "b.log", "private"]);
+}

@@ -5,6 +5,8 @@
 mod build;
 mod ferrofx;
 mod fxc;
+mod ninja;
+mod rebuild;
 mod safety;
 
 use std::fs;
@@ -90,6 +92,25 @@ impl Project {
         let mut command = Command::new(program);
         command.args(line.split_whitespace()).current_dir(&self.0).env("NO_COLOR", "1");
         command
+    }
+
+    /// Checks that `output` is what a fresh compile of `a.hlsl` gives with this `GAIN`.
+    #[track_caller]
+    fn has_gain(&self, output: &str, gain: u32) {
+        let fresh = Project::new();
+        fresh.run(FERROFX, &format!("a.hlsl -T ps_5_0 -DGAIN={gain} -o a.cso")).ok();
+        assert!(self.bytes(output) == fresh.bytes("a.cso"), "{output} is not built with {gain}");
+    }
+
+    /// A manifest that builds `src/a.hlsl` to `build/a.cso`, with its include from `common`.
+    fn with_include_directory() -> Project {
+        let project = Project::new();
+        project.write("src/a.hlsl", SHADER.replace("Common\\Gain", "gain"));
+        project.write(
+            "shaders.toml",
+            "[[shader]]\nfile = 'src/a.hlsl'\nprofile = 'ps_5_0'\noutput = 'a.cso'\ninclude = ['common']\n",
+        );
+        project
     }
 
     fn run(&self, program: &str, line: &str) -> Ended {
