@@ -55,6 +55,15 @@ pub const OVERLOADS: usize = 1000;
 pub const TYPE_COMPONENTS: u64 = 1 << 22;
 /// Structs, bases and array dimensions within one another.
 pub const TYPE_DEPTH: usize = 32;
+/// Scalars and strings in the default values of all the uniforms, and in annotations.
+pub const DEFAULT_COMPONENTS: u64 = 1 << 22;
+
+/// Bytes of values, names and code in an effect that is compiled, counting each copy.
+pub const EFFECT_SIZE: u64 = 128 << 20;
+/// What each type, field, object and state counts towards [`EFFECT_SIZE`].
+pub const EFFECT_RECORD: u64 = 128;
+/// An effect's global variables, times its distinct shaders and its expressions.
+pub const EFFECT_GLOBALS_BY_PROGRAMS: u64 = 25_000_000;
 
 /// Bytes in all the parts of a compiled effect, counting each time that one is shared.
 pub const EFFECT_BYTES: usize = 256 << 20;

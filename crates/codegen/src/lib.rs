@@ -9,7 +9,7 @@ mod machine;
 mod sm1;
 mod sm4;
 
-pub use effect::emit_effect;
+pub use effect::{emit_effect, emit_effect_program};
 use ferrofx_base::Diagnostic;
 use ferrofx_d3d::{CompiledShader, Container};
 use ferrofx_ir::Shader;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Place, SourceMap, Span, Stage, Version};
+use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Place, SourceMap, Span, Stage, Version};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{Container, listing, sm1, sm4};
 use ferrofx_hlsl::{hir, preprocess as preprocessor, syntax};
@@ -188,13 +188,9 @@ impl Run {
         options.flags.set(CompileFlags::EFFECT_CHILD, options.effect_flags & 1 != 0);
         options.flags.set(CompileFlags::EFFECT_ALLOW_SLOW_OPS, options.effect_flags & 2 != 0);
         let unit = self.unit(source, &options)?;
-        let mut effect =
-            ferrofx_hlsl::effect(&unit, options.profile, options.flags, &mut self.diagnostics)?;
-        for program in effect.programs.iter_mut() {
-            if let ir::effect::Program::Compiled(shader) = program {
-                ferrofx_opt::run(shader, &mut self.diagnostics);
-            }
-        }
+        let Options { profile, flags, .. } = options;
+        let effect =
+            ferrofx_hlsl::effect(&unit, profile, flags, &effect_program, &mut self.diagnostics)?;
         let effect = self.unless_failed(effect)?;
         self.take(ferrofx_codegen::emit_effect(&effect))
     }
@@ -252,6 +248,20 @@ impl Run {
         });
         self.take(assembled.map_err(|fault| text.relocate(fault)))
     }
+}
+
+fn effect_program(
+    mut program: ir::effect::Program,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<u8>> {
+    if let ir::effect::Program::Compiled(shader) = &mut program {
+        let errors_before = diagnostics.error_count();
+        ferrofx_opt::run(shader, diagnostics);
+        if diagnostics.error_count() > errors_before {
+            return None;
+        }
+    }
+    ferrofx_codegen::emit_effect_program(&program).map_err(|error| diagnostics.push(error)).ok()
 }
 
 fn check_flags(flags: CompileFlags, profile: crate::Profile) -> Result<(), Diagnostic> {

@@ -25,9 +25,11 @@ pub struct Effect {
     pub variables: Vec<Variable>,
     /// The first may have no name, and holds the techniques outside all groups.
     pub groups: Vec<Group>,
-    pub programs: IdVec<ProgramId, Program>,
+    /// The bytecode of each shader.
+    pub programs: IdVec<ProgramId, Vec<u8>>,
 }
 
+/// A shader on its way to bytecode.
 pub enum Program {
     Compiled(Box<Shader>),
     Assembly(Vec<u8>, Span),
@@ -51,7 +53,7 @@ pub struct Variable {
     pub semantic: Option<Name>,
     pub is_shared: bool,
     pub placement: Option<Placement>,
-    /// One for each component, in source order; or none.
+    /// One for each object, or one with all the numbers; or none.
     pub values: Vec<Value>,
     pub annotations: Vec<Variable>,
 }
@@ -66,7 +68,8 @@ pub struct Placement {
 
 pub enum Value {
     Null,
-    Number(Number),
+    /// In source order.
+    Numbers(Vec<Number>),
     String(Vec<u8>),
     States(Vec<State>),
     Shader(ShaderValue),
@@ -115,7 +118,7 @@ pub enum Index {
 
 /// Arithmetic on the variables, which the runtime does whenever they change.
 pub struct Expression {
-    /// Its `$Globals` has every variable, laid out as for Direct3D 9. It has no signature: each
+    /// Its `$Globals` has the variables that it reads, laid out as for Direct3D 9. It has no signature: each
     /// `Output` writes the one component that its `imm` numbers.
     pub code: Box<Shader>,
     pub ty: TypeId,
@@ -127,8 +130,7 @@ pub struct State {
     pub id: u32,
     pub index: u32,
     pub ty: TypeId,
-    /// One number for each component, or else one value of another kind.
-    pub values: Vec<Value>,
+    pub value: Value,
 }
 
 pub struct Group {

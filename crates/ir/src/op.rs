@@ -104,6 +104,8 @@ operations! {
     FMax            "fmax"          2 Same    LANEWISE | FLOAT | COMMUTATIVE;
     /// Of two to four `Float` lanes.
     Dot             "dot"           2 Scalar  FLOAT | COMMUTATIVE;
+    /// Perlin noise at a point of one to four lanes. Only an effect's runtime can compute it.
+    Noise           "noise"         1 Scalar  FLOAT;
     Rcp             "rcp"           1 Same    LANEWISE | FLOAT;
     Rsq             "rsq"           1 Same    LANEWISE | FLOAT;
     Sqrt            "sqrt"          1 Same    LANEWISE | FLOAT;

@@ -208,6 +208,9 @@ pub enum ShaderType {
     Geometry,
     Pixel,
     Compute,
+    /// A part of a shader, for D3DX's fragment linker. No effect stores one.
+    VertexFragment,
+    PixelFragment,
 }
 
 /// One variant per class. Writers match on it without a wildcard arm.

@@ -1,12 +1,12 @@
 //! IR to an effect's expression code, one lane at a time. A branch runs both arms.
 
-use ferrofx_base::{Diagnostic, Id, Span};
+use ferrofx_base::{Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
     Expression, Instruction, Literals, Operand, Operation, Slot, Table,
 };
 use ferrofx_d3d::sm1::ConstantTable;
 use ferrofx_ir::types::{Scalar, Type};
-use ferrofx_ir::{self as ir, Body, Kind, Op, Shader, Value};
+use ferrofx_ir::{self as ir, Body, Kind, Mask, Op, Shader, Value};
 use rustc_hash::FxHashMap;
 
 use super::Result;
@@ -29,7 +29,7 @@ pub(super) fn translate(
 ) -> Result<Expression> {
     let (shader, body) = (&*expression.code, &expression.code.bodies[0]);
     let version = Expression::version(major, minor);
-    let mut translator = Translator::new(shader, machine, version, &|_| true)?;
+    let mut translator = Translator::new(shader, machine, version, &body.live)?;
     let is_signed = expression.ty.numeric_scalar().is_some_and(Scalar::is_signed_integer);
     // A matrix goes out as FXC has it: one column to a register.
     let (columns, stride) = match expression.ty.numeric() {
@@ -58,6 +58,8 @@ fn unsupported(body: &Body, value: Value, span: Span) -> Diagnostic {
 
 pub(super) struct Translator<'a> {
     body: &'a Body,
+    /// The lanes to compute.
+    wanted: &'a IdVec<Value, Mask>,
     machine: Machine,
     inputs: ConstantTable,
     /// The input register of each row of the shader's `$Globals`.
@@ -66,6 +68,8 @@ pub(super) struct Translator<'a> {
     /// The bits of a `double`, or a word.
     literals: Vec<u64>,
     instructions: Vec<Instruction>,
+    /// How many components of the temporary registers are taken.
+    temporaries: u32,
     /// The `End` before the present `Result`s.
     last_end: Value,
 }
@@ -79,25 +83,30 @@ impl<'a> Translator<'a> {
         shader: &'a Shader,
         machine: Machine,
         version: u32,
-        is_wanted: &dyn Fn(Value) -> bool,
+        wanted: &'a IdVec<Value, Mask>,
     ) -> Result<Self> {
         let body = &shader.bodies[0];
-        let loads =
-            body.insts.enumerate().filter(|&(at, it)| it.op == Op::LoadConstant && is_wanted(at));
+        let loads = body
+            .insts
+            .enumerate()
+            .filter(|&(at, it)| it.op == Op::LoadConstant && !wanted[at].is_empty());
         let rows =
             loads.map(|(_, load)| (body[load.arg(0)].resource(), load.imm, !load.arg(1).is_none()));
         let (mut inputs, registers) = crate::sm1::expression_inputs(shader, rows)?;
         (inputs.version, inputs.target) = (version, "tx".into());
+        inputs.fill_defaults();
         let lanes = vec![[None; 4]; body.insts.len()];
         let (literals, instructions) = Default::default();
         Ok(Translator {
             body,
+            wanted,
             machine,
             inputs,
             registers,
             lanes,
             literals,
             instructions,
+            temporaries: 0,
             last_end: Value(0),
         })
     }
@@ -120,13 +129,13 @@ impl<'a> Translator<'a> {
         Expression { inputs: self.inputs, literals, instructions: self.instructions }
     }
 
-    /// Computes the live lanes of a value. Gives nothing if the machine cannot.
+    /// Computes the wanted lanes of a value. Gives nothing if the machine cannot.
     pub fn step(&mut self, value: Value) -> Option<()> {
         match self.body[value].op {
             Op::End => self.last_end = value,
             Op::If | Op::Else | Op::Yield | Op::Handle | Op::Const | Op::Undefined => {}
             _ => {
-                for at in self.body.live[value].iter() {
+                for at in self.wanted[value].iter() {
                     self.lanes[value.index()][at] = Some(self.compute(value, at)?);
                 }
             }
@@ -160,6 +169,12 @@ impl<'a> Translator<'a> {
                 return products
                     .into_iter()
                     .reduce(|sum, it| self.emit(Operation::Add, &[sum, it]));
+            }
+            Op::Noise => {
+                let point = inst.arg(0);
+                let lanes = (0..point.width()).map(|at| self.lane(point, at));
+                let lanes: Vec<_> = lanes.collect::<Option<_>>()?;
+                return Some(self.noise(&lanes));
             }
             Op::Result => {
                 let branch = body[self.last_end].link();
@@ -228,10 +243,23 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn emit(&mut self, operation: Operation, sources: &[Operand]) -> Operand {
-        let stride = if self.machine == Machine::Words { 4 } else { 1 };
-        let destination = plain(Table::Temporary, self.instructions.len() as u32 * stride);
+        let destination = plain(Table::Temporary, self.temporaries);
+        self.temporaries += if self.machine == Machine::Words { 4 } else { 1 };
         self.push(operation, sources, destination);
         destination
+    }
+
+    /// The one operation that needs its lanes together in a register.
+    fn noise(&mut self, lanes: &[Operand]) -> Operand {
+        let first = self.temporaries.next_multiple_of(4);
+        self.temporaries = first + 4;
+        for (offset, &lane) in (first..).zip(lanes) {
+            self.push(Operation::Mov, &[lane], plain(Table::Temporary, offset));
+        }
+        let result = self.emit(Operation::Noise, &[plain(Table::Temporary, first)]);
+        let last = self.instructions.len() - 1;
+        self.instructions[last].lanes = lanes.len() as u16;
+        result
     }
 
     pub fn output(&mut self, component: u32, source: Operand) {

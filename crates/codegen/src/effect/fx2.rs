@@ -10,15 +10,14 @@ use ferrofx_ir::types::{
 };
 
 use super::expression::{Machine, translate};
-use super::{Bytecode, Result, Unfit, flatten, gather, judge, numbers, stored};
+use super::{Result, Unfit, flatten, gather, judge, numbers, stored};
 
 struct Emitter<'a> {
     effect: &'a Effect,
-    bytecode: &'a Bytecode,
 }
 
-pub(super) fn emit(effect: &Effect, bytecode: &Bytecode) -> Result<Vec<u8>> {
-    let (emitter, mut file) = (Emitter { effect, bytecode }, fx2::Effect::default());
+pub(super) fn emit(effect: &Effect) -> Result<Vec<u8>> {
+    let (emitter, mut file) = (Emitter { effect }, fx2::Effect::default());
     file.parameters.reserve(effect.variables.len());
     for variable in &effect.variables {
         if let Some(stored) = emitter.variable(variable)? {
@@ -93,7 +92,9 @@ fn describe(types: &TypeTable, ty: TypeId) -> std::result::Result<fx2::Type, Unf
         Type::Shader(ShaderType::Vertex) => object(VertexShader),
         Type::Shader(ShaderType::Pixel) => object(PixelShader),
         Type::Sampler(SamplerType::Comparison)
-        | Type::Shader(ShaderType::Geometry)
+        | Type::Shader(
+            ShaderType::Geometry | ShaderType::VertexFragment | ShaderType::PixelFragment,
+        )
         | Type::State(_)
         | Type::Stream { .. }
         | Type::RenderTargetView
@@ -125,7 +126,7 @@ impl Emitter<'_> {
         let count = ty.components() as usize;
         let elements = (0..count).map(|at| variable.values.get(at).unwrap_or(&Value::Null));
         let value = if ty.class != Class::Object {
-            let given = numbers(&variable.values).map(|number| number.bits);
+            let given = numbers(&variable.values).iter().map(|number| number.bits);
             fx2::Value::Numbers(given.chain(std::iter::repeat(0)).take(count).collect())
         } else if ty.is_sampler() {
             let states = |value: &Value| match value {
@@ -136,7 +137,7 @@ impl Emitter<'_> {
         } else {
             fx2::Value::Objects(Vec::from_iter(elements.map(|value| match value {
                 Value::String(text) => [&text[..], &[0]].concat(),
-                Value::Shader(shader) => self.bytecode[shader.program].clone(),
+                Value::Shader(shader) => self.effect.programs[shader.program].clone(),
                 _ => Vec::new(),
             })))
         };
@@ -161,12 +162,13 @@ impl Emitter<'_> {
     fn states(&self, states: &[State], index: Option<u32>) -> Result<Vec<fx2::State>> {
         let state = |state: &State| {
             let kind = D3D9[state.id as usize].kind;
-            let (variable, source) = match &state.values[..] {
-                [Value::Shader(shader)] => {
-                    (placeholder(kind), Some(Source::Shader(self.bytecode[shader.program].clone())))
-                }
-                [Value::Reference(reference)] => (placeholder(kind), Some(source(reference)?)),
-                [Value::Expression(expression)] => {
+            let (variable, source) = match &state.value {
+                Value::Shader(shader) => (
+                    placeholder(kind),
+                    Some(Source::Shader(self.effect.programs[shader.program].clone())),
+                ),
+                Value::Reference(reference) => (placeholder(kind), Some(source(reference)?)),
+                Value::Expression(expression) => {
                     let code = translate(expression, Machine::Reals, None, (2, 0))?;
                     (self.numeric(state, kind, true), Some(Source::Expression(code)))
                 }
@@ -195,7 +197,7 @@ impl Emitter<'_> {
         };
         let class =
             if let Kind::Registers(_) = kind { Class::ColumnMatrix } else { Class::RowMatrix };
-        let given = numbers(&state.values).map(|number| match base {
+        let given = numbers(std::slice::from_ref(&state.value)).iter().map(|number| match base {
             Base::Float => (number.value() as f32).to_bits(),
             Base::Bool => (number.value() != 0.0).into(),
             _ => number.value() as i64 as u32,

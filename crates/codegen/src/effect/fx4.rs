@@ -12,24 +12,23 @@ use ferrofx_ir::types::{
 };
 
 use super::expression::{Machine, translate};
-use super::{Bytecode, Result, Unfit, flatten, gather, judge, numbers, stored};
+use super::{Result, Unfit, flatten, gather, judge, numbers, stored};
 
 type Described<T> = std::result::Result<T, Unfit>;
 
 struct Emitter<'a> {
     effect: &'a Effect,
-    bytecode: &'a Bytecode,
     version: fx4::Version,
     layout: Layout,
 }
 
-pub(super) fn emit(effect: &Effect, bytecode: &Bytecode) -> Result<Vec<u8>> {
+pub(super) fn emit(effect: &Effect) -> Result<Vec<u8>> {
     let version = match effect.profile.version {
         Version(4, 0) => fx4::Version::Fx4_0,
         Version(4, _) => fx4::Version::Fx4_1,
         _ => fx4::Version::Fx5_0,
     };
-    let mut emitter = Emitter { effect, bytecode, version, layout: Layout::new(Packing::Constant) };
+    let mut emitter = Emitter { effect, version, layout: Layout::new(Packing::Constant) };
     let (local, shared, interfaces) = emitter.sections()?;
     let mut groups =
         effect.groups.iter().map(|it| emitter.group(it)).collect::<Result<Vec<_>>>()?;
@@ -65,8 +64,8 @@ fn texture(dimension: Dimension, is_writable: bool) -> Described<Object> {
     if is_writable { written.ok_or(Unfit::Type) } else { Ok(read) }
 }
 
-fn shader_object(stage: ShaderType, form: ShaderForm) -> Object {
-    match (stage, form) {
+fn shader_object(stage: ShaderType, form: ShaderForm) -> Described<Object> {
+    Ok(match (stage, form) {
         (ShaderType::Vertex, ShaderForm::Full) => Object::VertexShader5,
         (ShaderType::Vertex, _) => Object::VertexShader,
         (ShaderType::Pixel, ShaderForm::Full) => Object::PixelShader5,
@@ -77,7 +76,8 @@ fn shader_object(stage: ShaderType, form: ShaderForm) -> Object {
         (ShaderType::Hull, _) => Object::HullShader5,
         (ShaderType::Domain, _) => Object::DomainShader5,
         (ShaderType::Compute, _) => Object::ComputeShader5,
-    }
+        (ShaderType::VertexFragment | ShaderType::PixelFragment, _) => return Err(Unfit::Foreign),
+    })
 }
 
 /// The least form that holds a value.
@@ -191,7 +191,7 @@ impl Emitter<'_> {
             Type::State(StateType::Rasterizer) => Object::Rasterizer,
             Type::RenderTargetView => Object::RenderTargetView,
             Type::DepthStencilView => Object::DepthStencilView,
-            Type::Shader(stage) => shader_object(stage, form),
+            Type::Shader(stage) => shader_object(stage, form)?,
             Type::State(StateType::Block) | Type::Stream { .. } => return Err(Unfit::Foreign),
             Type::Uav { rasterizer_ordered: true, .. }
             | Type::ConstantBuffer { .. }
@@ -296,14 +296,14 @@ impl Emitter<'_> {
                     _ => Default::default(),
                 })))
             }
-            _ if numbers(values).next().is_none() => fx4::Value::None,
-            _ => fx4::Value::Numbers(numbers(values).map(|number| number.bits).collect()),
+            _ if numbers(values).is_empty() => fx4::Value::None,
+            _ => fx4::Value::Numbers(numbers(values).iter().map(|number| number.bits).collect()),
         })
     }
 
     fn shader(&self, shader: &ShaderValue) -> fx4::Shader {
         fx4::Shader {
-            code: self.bytecode[shader.program].clone(),
+            code: self.effect.programs[shader.program].clone(),
             streams: shader.streams.clone(),
             rasterized_stream: shader.rasterized_stream,
             instances: shader.instances.clone(),
@@ -339,9 +339,9 @@ impl Emitter<'_> {
         let Version(major, minor) = self.effect.profile.version;
         let code = |it: &Expression, to| translate(it, Machine::Words, Some(to), (major, minor));
         let kind = D3D10[state.id as usize].kind;
-        Ok(match &state.values[..] {
-            [Value::Null] => Source::Constant(vec![(fx4::Scalar::Int, 0)]),
-            [value @ Value::Shader(shader)] => {
+        Ok(match &state.value {
+            Value::Null => Source::Constant(vec![(fx4::Scalar::Int, 0)]),
+            value @ Value::Shader(shader) => {
                 let is_new =
                     matches!(kind, Kind::Shader(Stage::Hull | Stage::Domain | Stage::Compute));
                 Source::Shader(
@@ -349,7 +349,7 @@ impl Emitter<'_> {
                     if is_new { ShaderForm::Full } else { form_of(value) },
                 )
             }
-            [Value::Reference(reference)] => {
+            Value::Reference(reference) => {
                 let name = reference.variable.clone();
                 match &reference.index {
                     Index::None => Source::Variable(name),
@@ -360,12 +360,13 @@ impl Emitter<'_> {
                     }
                 }
             }
-            [Value::Expression(expression)] => {
+            Value::Expression(expression) => {
                 let to = if let Kind::Floats(_) = kind { Scalar::Float } else { Scalar::Uint };
                 Source::Expression(code(expression, to)?)
             }
-            values => Source::Constant(Vec::from_iter(
-                numbers(values)
+            value => Source::Constant(Vec::from_iter(
+                numbers(std::slice::from_ref(value))
+                    .iter()
                     .map(|it| (scalar_of(it.scalar).unwrap_or(fx4::Scalar::Float), it.bits)),
             )),
         })

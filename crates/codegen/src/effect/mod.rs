@@ -6,20 +6,18 @@ mod fx4;
 mod preshader;
 mod recipe;
 
-use ferrofx_base::{CompileFlags, Diagnostic, IdVec, Place};
+use ferrofx_base::{CompileFlags, Diagnostic, Place};
 use ferrofx_d3d::sm1;
-use ferrofx_ir::effect::{Effect, Number, Program, ProgramId, Value, Variable};
+use ferrofx_ir::Shader;
+use ferrofx_ir::effect::{Effect, Number, Program, Value, Variable};
 use ferrofx_ir::types::{Scalar, Type, TypeId, TypeTable};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
-type Bytecode = IdVec<ProgramId, Vec<u8>>;
 
-/// The effect's shaders must be optimised and bound.
 pub fn emit_effect(effect: &Effect) -> Result<Vec<u8>> {
-    let bytecode: Bytecode = gather(effect.programs.iter().map(program))?.into();
     match effect.profile.is_d3d9() {
-        true => fx2::emit(effect, &bytecode),
-        false => fx4::emit(effect, &bytecode),
+        true => fx2::emit(effect),
+        false => fx4::emit(effect),
     }
 }
 
@@ -32,13 +30,11 @@ fn gather<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> 
     Ok(all)
 }
 
-fn program(program: &Program) -> Result<Vec<u8>> {
+/// The bytecode of one of an effect's shaders, which must be optimised and bound.
+pub fn emit_effect_program(program: &Program) -> Result<Vec<u8>> {
     match program {
-        Program::Compiled(shader) => crate::emit(shader).or_else(|fault| {
-            let may_hoist =
-                shader.profile.is_d3d9() && !shader.flags.contains(CompileFlags::NO_PRESHADER);
-            may_hoist.then(|| preshader::emit(shader)).flatten().unwrap_or(Err(fault))
-        }),
+        Program::Compiled(shader) if shader.profile.is_d3d9() => d3d9_shader(shader),
+        Program::Compiled(shader) => crate::emit(shader),
         Program::Assembly(text, span) => {
             let assembled = sm1::assemble(text).and_then(|program| {
                 sm1::validate(&program, &sm1::Capabilities::of_model(program.model))?;
@@ -50,6 +46,19 @@ fn program(program: &Program) -> Result<Vec<u8>> {
             })
         }
     }
+}
+
+fn d3d9_shader(shader: &Shader) -> Result<Vec<u8>> {
+    let ((program, mut table), preshader) = match crate::sm1::program(shader) {
+        Ok(made) => (made, None),
+        Err(error) if shader.flags.contains(CompileFlags::NO_PRESHADER) => return Err(error),
+        Err(error) => {
+            let (made, preshader) = preshader::split(shader).unwrap_or(Err(error))?;
+            (made, Some(preshader))
+        }
+    };
+    table.fill_defaults();
+    crate::sm1::encode(shader, program, &table, preshader)
 }
 
 /// What is inside all the dimensions of an array, and how many of it; 0 if it is no array.
@@ -77,11 +86,8 @@ fn stored(scalar: Scalar) -> Option<Scalar> {
     }
 }
 
-fn numbers(values: &[Value]) -> impl Iterator<Item = Number> {
-    values.iter().filter_map(|value| match value {
-        Value::Number(number) => Some(*number),
-        _ => None,
-    })
+fn numbers(values: &[Value]) -> &[Number] {
+    if let [Value::Numbers(numbers)] = values { numbers } else { &[] }
 }
 
 /// Why a format cannot hold a type.

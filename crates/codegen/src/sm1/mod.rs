@@ -21,7 +21,7 @@ mod write;
 use ferrofx_base::{CompileFlags, Diagnostic, Place};
 use ferrofx_base::{Profile, Stage};
 use ferrofx_d3d::sm1::ConstantTable;
-use ferrofx_d3d::sm1::{Program, validate, validate_slots};
+use ferrofx_d3d::sm1::{Comment, Program, validate, validate_slots};
 use ferrofx_ir::{ResourceId, ResourceKind, Shader};
 use rustc_hash::FxHashMap;
 
@@ -35,10 +35,21 @@ use crate::machine;
 
 /// The bytecode of a shader model 1 to 3 profile.
 pub(crate) fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
-    let (mut program, table) = program(shader)?;
+    let (program, table) = program(shader)?;
+    encode(shader, program, &table, None)
+}
+
+/// The bytecode of a program, with its constant table and then perhaps a preshader.
+pub(crate) fn encode(
+    shader: &Shader,
+    mut program: Program,
+    table: &ConstantTable,
+    preshader: Option<Comment>,
+) -> Result<Vec<u8>, Diagnostic> {
     let too_large =
         || Diagnostic::error(4506, shader.interface.span, "the constant table is over 128 KB");
     program.comments.push(table.to_comment().ok_or_else(too_large)?);
+    program.comments.extend(preshader);
     Ok(program.encode())
 }
 

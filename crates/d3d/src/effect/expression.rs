@@ -203,7 +203,8 @@ impl Expression {
     pub fn lines(&self) -> Vec<String> {
         let line = |instruction: &Instruction| {
             let (lanes, operation) = (u32::from(instruction.lanes.min(4)), instruction.operation);
-            let written = if operation == Operation::Dot { 1 } else { lanes };
+            let written =
+                if matches!(operation, Operation::Dot | Operation::Noise) { 1 } else { lanes };
             let mut operands = vec![self.describe(instruction.destination, written, operation)];
             for (at, &source) in instruction.sources.iter().enumerate() {
                 let lanes = if at == 0 && instruction.first_is_scalar { 1 } else { lanes };

@@ -104,6 +104,22 @@ pub struct ConstantType {
     pub members: Vec<(Name, TypeIndex)>,
 }
 
+impl ConstantType {
+    /// Its size in registers of four lanes, given those of its members.
+    fn registers(&self, members: impl Iterator<Item = usize>) -> usize {
+        let own = match self.class {
+            Class::ColumnMatrix => self.columns,
+            Class::Struct => 0,
+            Class::Scalar | Class::Vector | Class::RowMatrix | Class::Object => self.rows,
+        };
+        members.fold(own.into(), usize::saturating_add).saturating_mul(self.elements.into())
+    }
+
+    fn scalars(&self) -> usize {
+        (usize::from(self.rows) * usize::from(self.columns)).saturating_mul(self.elements.into())
+    }
+}
+
 const HEADER_WORDS: usize = 7;
 const CONSTANT_WORDS: usize = 5;
 /// In the last half of a constant's third word, below [`Constant::reserved`].
@@ -121,6 +137,26 @@ impl ConstantTable {
         let constants = block.table(first, count, 4 * CONSTANT_WORDS, |at| reader.constant(at))?;
         let (creator, target) = (block.name_at(creator)?, block.name_at(target)?);
         Ok(ConstantTable { creator, version, flags, target, constants, types: reader.types })
+    }
+
+    /// Gives each number without a default that of 0, as FXC does in an effect. D3DX copies a
+    /// constant's registers from its default's offset, even if that is 0, and refuses an effect in
+    /// which they would run past the table.
+    pub fn fill_defaults(&mut self) {
+        let mut registers = IdVec::<TypeIndex, usize>::default();
+        for ty in self.types.iter() {
+            registers.push(ty.registers(ty.members.iter().map(|member| registers[member.1])));
+        }
+        for constant in self.constants.iter_mut().filter(|it| it.default.is_none()) {
+            let (blank, count) = match constant.set {
+                RegisterSet::Boolean => (&[0][..], self.types[constant.ty].scalars()),
+                RegisterSet::Integer => (&[0, 0, 1, 0][..], registers[constant.ty]),
+                RegisterSet::Float => (&[0; 4][..], registers[constant.ty]),
+                RegisterSet::Sampler => continue,
+            };
+            // A longer one fits in no comment either.
+            constant.default = Some(blank.repeat(count.min(Comment::MAX_BYTES / 4)));
+        }
     }
 
     /// The comment that holds it, or `None` if it is too large for one.
@@ -247,21 +283,17 @@ impl TableReader {
         let (class, base) = (coded_half(at)?, coded_half(at)?);
         let (rows, columns, elements) = (at.u16()?, at.u16()?, at.u16()?);
         let (member_count, first) = (at.u16()?, at.u32()?);
-        let mut registers = usize::from(match class {
-            Class::ColumnMatrix => columns,
-            Class::Struct => 0,
-            Class::Scalar | Class::Vector | Class::RowMatrix | Class::Object => rows,
-        });
+        let mut sizes = Vec::new();
         let members = at.table(first, member_count.into(), 8, |at| {
             let (name, member) = (at.name()?, self.ty(at, depth + 1)?);
-            registers = registers.saturating_add(member.registers);
+            sizes.push(member.registers);
             Ok((name, member.index))
         })?;
-        let all = |each: usize| each.saturating_mul(elements.into());
+        let ty = ConstantType { class, base, rows, columns, elements, members };
         let seen = Seen {
-            index: self.types.push(ConstantType { class, base, rows, columns, elements, members }),
-            registers: all(registers),
-            scalars: all(usize::from(rows) * usize::from(columns)),
+            registers: ty.registers(sizes.into_iter()),
+            scalars: ty.scalars(),
+            index: self.types.push(ty),
             records: self.records - before,
         };
         self.seen.insert(offset, seen);

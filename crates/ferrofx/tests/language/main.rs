@@ -1,9 +1,11 @@
 //! What the compiler says of bad source, and what it makes of effects.
 
 mod classes;
+mod effect_limits;
 mod effects;
 mod errors;
 mod interface;
+mod preshaders;
 
 use std::path::{Path, PathBuf};
 

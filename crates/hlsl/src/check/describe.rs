@@ -2,7 +2,8 @@
 
 use ferrofx_base::Diagnostic;
 use ferrofx_ir::types::{
-    BufferType, Dimension, SamplerType, StateType, TextureType, Topology, Type, TypeId, UavType,
+    BufferType, Dimension, SamplerType, ShaderType, StateType, TextureType, Topology, Type, TypeId,
+    UavType,
 };
 
 use super::Checker;
@@ -106,6 +107,8 @@ impl Checker<'_> {
             }
             Type::State(StateType::Block) => "stateblock".into(),
             Type::State(state) => format!("{state:?}State"),
+            Type::Shader(ShaderType::VertexFragment) => "vertexfragment".into(),
+            Type::Shader(ShaderType::PixelFragment) => "pixelfragment".into(),
             Type::Shader(stage) => format!("{stage:?}Shader"),
             Type::RenderTargetView => "RenderTargetView".into(),
             Type::DepthStencilView => "DepthStencilView".into(),

@@ -1,6 +1,6 @@
 //! Declarations of globals, alone or in a constant buffer.
 
-use ferrofx_base::{CompileFlags, Diagnostic, Span};
+use ferrofx_base::{CompileFlags, Diagnostic, Span, limits};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::Node;
@@ -163,6 +163,7 @@ impl Checker<'_> {
             if !is_literal {
                 return refuse!(self, 3011, value.span, "a uniform's default must be a constant");
             }
+            self.count_default(value.ty, name.span)?;
             if is_const && !self.is_compatible() {
                 let message = "without `static` this is a uniform, which the application must set";
                 self.warn(3207, name.span, message);
@@ -176,6 +177,21 @@ impl Checker<'_> {
             Node::Constant(number) => Entity::Constant(value.ty, number),
             Node::Expr(_) => Entity::Global { id, is_literal },
         }))
+    }
+
+    /// One cast can fill a whole array, so the source's size is no bound on that of the defaults.
+    pub(super) fn count_default(&mut self, ty: TypeId, span: Span) -> Checked<()> {
+        let (before, limit) = (self.default_components, limits::DEFAULT_COMPONENTS);
+        self.default_components = before.saturating_add(self.count(ty));
+        if before <= limit && self.default_components > limit {
+            return refuse!(
+                self,
+                0,
+                span,
+                "the default values are past the limit of {limit} scalars"
+            );
+        }
+        Ok(())
     }
 
     /// `static float S::x = 1;`

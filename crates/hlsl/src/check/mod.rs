@@ -79,6 +79,8 @@ pub fn check(
         copies: Vec::new(),
         unknown: state::Unknown::Error,
         block_home: None,
+        default_components: 0,
+        copied_states: 0,
     };
     checker.items(ast.items);
     checker.check_placements();
@@ -108,6 +110,10 @@ struct Checker<'a> {
     unknown: state::Unknown,
     /// What a state block is, in the value of the variable being declared.
     block_home: Option<ferrofx_base::states::Home>,
+    /// See [`limits::DEFAULT_COMPONENTS`].
+    default_components: u64,
+    /// How many states `StateBlock = <variable>` has stood for.
+    copied_states: u64,
 }
 
 /// Proof that an error has been reported.

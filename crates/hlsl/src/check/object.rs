@@ -45,7 +45,7 @@ impl Checker<'_> {
     /// Whether a global's initial value only has a meaning to an effect.
     pub(super) fn is_object_value(&self, id: GlobalId, init: ast::ExprId) -> bool {
         let is_literal = |&expr: &ast::ExprId| match self.ast[expr].kind {
-            Syntax::StateBlock(..) | Syntax::Compile { .. } | Syntax::Asm(_) => true,
+            Syntax::StateBlock(..) | Syntax::Compile { .. } | Syntax::Asm { .. } => true,
             Syntax::Call(callee, _) => matches!(self.ast[callee].kind,
                 Syntax::Name(name) if Maker::named(self.bytes(name)).is_some()),
             _ => false,
@@ -172,15 +172,28 @@ impl Checker<'_> {
                 self.block_home = home;
                 Ok(self.object(Object::States(states), Type::State(StateType::Block), span))
             }
-            Syntax::Compile { profile, call } => self.compiled(profile, call, span),
-            Syntax::Asm(text) => {
+            Syntax::Compile { profile, call, is_fragment } => {
+                let shader = self.compiled(profile, call, span)?;
+                if is_fragment { self.fragment(shader) } else { Ok(shader) }
+            }
+            Syntax::Asm { text, is_fragment } => {
                 let words = self.bytes(text).trim_ascii_start();
                 let is_pixel = words.first().is_some_and(|it| it.eq_ignore_ascii_case(&b'p'));
                 let stage = if is_pixel { ShaderType::Pixel } else { ShaderType::Vertex };
-                Ok(self.object(Object::Assembly(text), Type::Shader(stage), span))
+                let shader = self.object(Object::Assembly(text), Type::Shader(stage), span);
+                if is_fragment { self.fragment(shader) } else { Ok(shader) }
             }
             _ => refuse!(self, 3000, span, "a list can only be an initial value"),
         }
+    }
+
+    fn fragment(&mut self, shader: Operand) -> Checked<Operand> {
+        let ty = match self.unit.types.get(shader.ty) {
+            Type::Shader(ShaderType::Vertex) => ShaderType::VertexFragment,
+            Type::Shader(ShaderType::Pixel) => ShaderType::PixelFragment,
+            _ => return refuse!(self, 3041, shader.span, "a fragment is for vertices or pixels"),
+        };
+        Ok(self.object(Object::Fragment, Type::Shader(ty), shader.span))
     }
 
     pub(super) fn make_shader(

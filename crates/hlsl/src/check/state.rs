@@ -4,9 +4,9 @@
 //! name is some `int`.
 
 use ferrofx_base::states::{self, Home, Indexing, Kind, RENDER_TARGETS, State as Row};
-use ferrofx_base::{CompileFlags, Diagnostic, Span};
+use ferrofx_base::{CompileFlags, Diagnostic, Span, limits};
 use ferrofx_ir::types::{Scalar, StateType, Type, TypeId};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::expr::{Node, Operand, Operands};
@@ -37,6 +37,8 @@ pub(super) enum Unknown {
     Error,
     Integer,
     ValueOf(&'static Row),
+    /// The value of a state has had this name, which is an error unless the state is set again.
+    Met(&'static Row, Ident),
 }
 
 impl Checker<'_> {
@@ -47,7 +49,10 @@ impl Checker<'_> {
         home: Option<Home>,
     ) -> List<State> {
         let (mut block, outer) = (Vec::with_capacity(list.len() + 8), self.unknown);
+        let mut unknown_values = Vec::new();
         for assignment in &self.ast[list] {
+            let first = block.len();
+            self.unknown = Unknown::Error;
             // The error is in the list, and the next state may have another.
             let _ = match (assignment.value, home) {
                 (StateValue::Call(arguments), _) => {
@@ -60,14 +65,21 @@ impl Checker<'_> {
                     self.state_index(assignment).and_then(|_| self.drop_value(value))
                 }
             };
+            if let Unknown::Met(row, name) = self.unknown {
+                unknown_values.push((first..block.len(), row, name));
+            }
         }
         self.unknown = outer;
         // The last assignment of a state is the one that counts.
-        let mut seen = FxHashSet::with_capacity_and_hasher(block.len(), Default::default());
-        block.reverse();
-        block.retain(|state: &State| seen.insert((state.id, state.index)));
-        block.reverse();
-        self.unit.list(&block)
+        let key = |state: &State| (state.id, state.index);
+        let last: FxHashMap<_, _> = block.iter().map(key).zip(0..).collect();
+        let counts = |&at: &usize| last[&key(&block[at])] == at;
+        for (mut states, row, name) in unknown_values {
+            if states.is_empty() || states.any(|at| counts(&at)) {
+                let _ = self.unknown_value(row, name);
+            }
+        }
+        self.unit.list(&Vec::from_iter((0..block.len()).filter(counts).map(|at| block[at])))
     }
 
     fn drop_value(&mut self, value: ast::ExprId) -> Checked<()> {
@@ -84,22 +96,33 @@ impl Checker<'_> {
             return Ok(self.node(ExprKind::Null, TypeId::VOID, name.span));
         }
         let value = match self.unknown {
-            Unknown::Error | Unknown::ValueOf(Row { values: [], .. }) => {
-                return self.undeclared(name);
-            }
+            Unknown::Error => return self.undeclared(name),
             Unknown::Integer => 0,
-            Unknown::ValueOf(row) if let Some(value) = row.value(self.bytes(name.symbol)) => value,
-            Unknown::ValueOf(row) => {
-                let text = self.unit.name(name.symbol);
-                let message = format!("`{text}` is not a value of `{}`, nor a variable", row.name);
-                let names = row.values.iter().map(|value| value.0);
-                let help =
-                    format!("its values are {}", names.clone().collect::<Vec<_>>().join(", "));
-                let error = Diagnostic::error(0, name.span, message).with_help(help);
-                return Err(self.report(describe::suggest(error, &text, names.map(str::as_bytes))));
+            Unknown::ValueOf(row) | Unknown::Met(row, _)
+                if let Some(value) = row.value(self.bytes(name.symbol)) =>
+            {
+                value
             }
+            Unknown::ValueOf(row) if self.profile.is_d3d9() && row.kind.is_numeric() => {
+                self.unknown = Unknown::Met(row, name);
+                0
+            }
+            Unknown::Met(..) => 0,
+            Unknown::ValueOf(row) => return self.unknown_value(row, name),
         };
         Ok(Operand::constant((value as i32).into(), INT, name.span))
+    }
+
+    fn unknown_value(&mut self, row: &Row, name: Ident) -> Checked<Operand> {
+        if row.values.is_empty() {
+            return self.undeclared(name);
+        }
+        let text = self.unit.name(name.symbol);
+        let message = format!("`{text}` is not a value of `{}`, nor a variable", row.name);
+        let names = row.values.iter().map(|value| value.0);
+        let help = format!("its values are {}", names.clone().collect::<Vec<_>>().join(", "));
+        let error = Diagnostic::error(0, name.span, message).with_help(help);
+        Err(self.report(describe::suggest(error, &text, names.map(str::as_bytes))))
     }
 
     fn state_index(&mut self, assignment: &StateAssignment) -> Checked<Option<u32>> {
@@ -262,6 +285,10 @@ impl Checker<'_> {
                 if let ExprKind::Object(object) = self.unit[value].kind
                     && let Object::States(states) = self.unit[object]
                 {
+                    self.copied_states += states.len() as u64;
+                    if self.copied_states * limits::EFFECT_RECORD > limits::EFFECT_SIZE {
+                        return Err(self.report(crate::effect::too_large(operand.span)));
+                    }
                     block.extend(&self.unit[states]);
                 }
             }

@@ -132,6 +132,9 @@ impl Checker<'_> {
             }
             let value = self.literal_value(name, ty, is_open, init)?;
             let ty = if is_open { value.ty } else { ty };
+            if self.is_effect() {
+                self.count_default(ty, name.span)?;
+            }
             let mut annotation = Declaration::plain(name, Named { ty, ..named });
             annotation.initialiser = Some(self.id(value));
             annotations.push(annotation);

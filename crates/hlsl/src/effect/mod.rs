@@ -1,29 +1,37 @@
-//! Describes a checked unit as an effect, and lowers each shader that it holds once.
+//! Describes a checked unit as an effect, and has each shader that it holds compiled once.
+//!
+//! A shader goes to bytecode as soon as it is lowered, so the IR of only one is ever in memory.
 
 mod shader;
+mod size;
 mod value;
 
 use std::sync::Arc;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, IdVec, Name, Profile};
+use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, IdVec, Name, Profile, Span};
 use ferrofx_ir::effect::{
     Buffer, BufferId, Effect, Group, Pass, Placement, Program, ProgramId, Technique, Variable,
 };
 use ferrofx_ir::layout::REGISTER_BYTES;
-use ferrofx_ir::types::{Type, TypeId};
+use ferrofx_ir::types::{Scalar, Type, TypeId};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::size::too_large;
 use crate::hir::{self, Declaration, GlobalId, List, Modifiers, Storage, Unit};
 use crate::lower::Placements;
 
 /// Nothing means that the error is in the list.
 type Made<T> = Option<T>;
 
+/// The rest of the pipeline, from a lowered shader to its bytecode.
+pub type Finish<'a> = &'a dyn Fn(Program, &mut Diagnostics) -> Made<Vec<u8>>;
+
 /// `flags` may include those of effects. Returns nothing if there was an error.
 pub fn effect(
     unit: &Unit,
     profile: Profile,
     flags: CompileFlags,
+    finish: Finish<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Effect> {
     let mut describer = Describer {
@@ -31,6 +39,9 @@ pub fn effect(
         profile,
         flags: flags - CompileFlags::EFFECT_CHILD - CompileFlags::EFFECT_ALLOW_SLOW_OPS,
         diagnostics,
+        finish,
+        size: size::Size::default(),
+        half_global: half_global(unit, flags),
         programs: IdVec::default(),
         compiled: FxHashMap::default(),
     };
@@ -53,6 +64,13 @@ pub fn effect(
     })
 }
 
+/// The first global that keeps a shader from being compiled, by being a `half`.
+fn half_global(unit: &Unit, flags: CompileFlags) -> Option<Span> {
+    let mut globals = unit.globals.iter().map(|global| &global.declaration);
+    let half = globals.find(|it| it.ty.numeric_scalar() == Some(Scalar::Half))?;
+    (!flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)).then_some(half.span)
+}
+
 /// Goes on after an error, so that one run shows those of several shaders.
 fn all<T>(items: impl Iterator<Item = Made<T>>) -> Made<Vec<T>> {
     let (mut made, mut count) = (Vec::with_capacity(items.size_hint().0), 0);
@@ -65,7 +83,10 @@ struct Describer<'a> {
     profile: Profile,
     flags: CompileFlags,
     diagnostics: &'a mut Diagnostics,
-    programs: IdVec<ProgramId, Program>,
+    finish: Finish<'a>,
+    size: size::Size,
+    half_global: Option<Span>,
+    programs: IdVec<ProgramId, Vec<u8>>,
     compiled: FxHashMap<shader::Key, Made<ProgramId>>,
 }
 
@@ -76,6 +97,10 @@ impl Describer<'_> {
     }
 
     fn variable(&mut self, declaration: &Declaration) -> Made<Variable> {
+        let names = [Some(declaration.name), declaration.semantic].into_iter().flatten();
+        let text: usize = names.map(|name| self.unit.symbols.bytes(name).len()).sum();
+        self.spend(text as u64, declaration.span)?;
+        self.spend_on_type(declaration.ty, 1, declaration.span)?;
         let values = declaration.initialiser.map_or(Some(Vec::new()), |it| self.constants(it))?;
         Some(Variable {
             name: self.unit.name(declaration.name),

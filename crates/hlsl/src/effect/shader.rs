@@ -1,8 +1,7 @@
 //! Shaders as the values of variables and states.
 
-use ferrofx_base::{CompileFlags, Diagnostic, Name, Profile, Span};
+use ferrofx_base::{Diagnostic, Name, Profile, Span};
 use ferrofx_ir::effect::{Index, Program, ProgramId, ShaderValue, Value};
-use ferrofx_ir::types::Scalar;
 
 use super::{Describer, Made, all};
 use crate::hir::{ExprId, ExprKind, FunctionId, GlobalId, List, Object};
@@ -15,6 +14,12 @@ pub(super) enum Argument {
     Constant(Vec<u32>),
     Global(GlobalId),
     Other(ExprId),
+}
+
+impl Argument {
+    fn bytes(&self) -> u64 {
+        if let Argument::Constant(words) = self { 4 * words.len() as u64 } else { 0 }
+    }
 }
 
 impl Describer<'_> {
@@ -41,12 +46,13 @@ impl Describer<'_> {
                     Object::Compiled { profile, function, arguments } => {
                         break self.compile(profile, function, arguments, span)?;
                     }
+                    Object::Fragment => return Some(Value::Null),
                     Object::Assembly(_) if !self.profile.is_d3d9() && !is_in_pass => {
                         return Some(Value::Null);
                     }
                     Object::Assembly(text) if self.profile.is_d3d9() => {
                         let text = self.unit.symbols.bytes(text).into();
-                        break self.programs.push(Program::Assembly(text, span));
+                        break self.add_program(Program::Assembly(text, span))?;
                     }
                     wrapper @ (Object::StreamOutput { shader, .. }
                     | Object::Bound { shader, .. }) => {
@@ -58,6 +64,8 @@ impl Describer<'_> {
                 _ => return self.no_shader(span),
             };
         };
+        let span = self.unit[expr].span;
+        self.spend(self.programs[program].len() as u64, span)?;
         let mut value = ShaderValue {
             program,
             streams: Vec::new(),
@@ -66,6 +74,7 @@ impl Describer<'_> {
         };
         for wrapper in wrappers.into_iter().rev() {
             self.wrap(&mut value, wrapper)?;
+            self.spend(value.streams.iter().flatten().map(|it| it.len() as u64).sum(), span)?;
         }
         Some(Value::Shader(value))
     }
@@ -123,7 +132,8 @@ impl Describer<'_> {
             (None, ExprKind::Global(id)) => Argument::Global(id),
             (None, _) => Argument::Other(expr),
         };
-        let key = (function, profile, arguments.iter().map(identify).collect());
+        let key: Key = (function, profile, arguments.iter().map(identify).collect());
+        self.spend(key.2.iter().map(Argument::bytes).sum(), span)?;
         if let Some(&known) = self.compiled.get(&key) {
             return known;
         }
@@ -138,16 +148,17 @@ impl Describer<'_> {
         arguments: &[ExprId],
         span: Span,
     ) -> Made<ProgramId> {
-        let unit = self.unit;
-        let mut globals = unit.globals.iter().map(|global| &global.declaration);
-        if !self.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)
-            && let Some(half) = globals.find(|it| it.ty.numeric_scalar() == Some(Scalar::Half))
-        {
-            return self.refuse(crate::check::half_global(half.span));
+        if let Some(half) = self.half_global {
+            return self.refuse(crate::check::half_global(half));
         }
+        self.count_program(span)?;
         let profile = profile.as_target(self.flags, span.into(), self.diagnostics)?;
         let shader =
-            crate::lower(unit, function, profile, self.flags, arguments, self.diagnostics)?;
-        Some(self.programs.push(Program::Compiled(Box::new(shader))))
+            crate::lower(self.unit, function, profile, self.flags, arguments, self.diagnostics)?;
+        self.add_program(Program::Compiled(Box::new(shader)))
+    }
+
+    fn add_program(&mut self, program: Program) -> Made<ProgramId> {
+        Some(self.programs.push((self.finish)(program, self.diagnostics)?))
     }
 }

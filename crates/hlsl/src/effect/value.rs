@@ -1,10 +1,9 @@
 //! The values of variables and states.
 
-use ferrofx_base::Diagnostic;
 use ferrofx_base::states::{self, Kind};
+use ferrofx_base::{Diagnostic, limits};
 use ferrofx_ir::effect::{Expression, Index, Number, Reference, State, Value};
 use ferrofx_ir::types::{Scalar, Type};
-use smallvec::SmallVec;
 
 use super::{Describer, Made, all};
 use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Literal, Object, Storage};
@@ -22,7 +21,7 @@ fn number(literal: Literal) -> Number {
 }
 
 impl Describer<'_> {
-    pub(super) fn numbers(&self, expr: ExprId) -> Option<SmallVec<[Number; 4]>> {
+    pub(super) fn numbers(&self, expr: ExprId) -> Option<Vec<Number>> {
         Some(evaluate(self.unit, expr)?.into_iter().map(number).collect())
     }
 
@@ -31,7 +30,9 @@ impl Describer<'_> {
         let hir::Expr { kind, ty, span } = self.unit[expr];
         match kind {
             ExprKind::String(text) => {
-                Some(vec![Value::String(self.unit.symbols.bytes(text).into())])
+                let text = self.unit.symbols.bytes(text);
+                self.spend(text.len() as u64, span)?;
+                Some(vec![Value::String(text.into())])
             }
             ExprKind::Construct(parts) if !self.is_numeric(ty) => {
                 let parts = all(self.unit[parts].iter().map(|&part| self.constants(part)))?;
@@ -44,7 +45,7 @@ impl Describer<'_> {
                 self.constants(value)
             }
             _ => match self.numbers(expr) {
-                Some(numbers) => Some(numbers.into_iter().map(Value::Number).collect()),
+                Some(numbers) => Some(vec![Value::Numbers(numbers)]),
                 None => self.refuse(Diagnostic::error(3011, span, "this value must be a constant")),
             },
         }
@@ -69,11 +70,13 @@ impl Describer<'_> {
     pub(super) fn states(&mut self, list: List<hir::State>) -> Made<Vec<State>> {
         all(self.unit[list].iter().map(|state| {
             let kind = states::table(self.profile)[state.id as usize].kind;
-            let values = match kind.is_numeric() {
+            let hir::Expr { ty, span, .. } = self.unit[state.value];
+            let value = match kind.is_numeric() {
                 true => self.numeric_state(kind, state.value)?,
-                false => vec![self.object_state(state.value)?],
+                false => self.object_state(state.value)?,
             };
-            Some(State { id: state.id, index: state.index, ty: self.unit[state.value].ty, values })
+            self.spend(0, span)?;
+            Some(State { id: state.id, index: state.index, ty, value })
         }))
     }
 
@@ -88,9 +91,10 @@ impl Describer<'_> {
         }
     }
 
-    fn numeric_state(&mut self, kind: Kind, expr: ExprId) -> Made<Vec<Value>> {
+    fn numeric_state(&mut self, kind: Kind, expr: ExprId) -> Made<Value> {
+        self.spend_on_type(self.unit[expr].ty, 1, self.unit[expr].span)?;
         if let Some(numbers) = self.numbers(expr) {
-            return Some(numbers.into_iter().map(Value::Number).collect());
+            return Some(Value::Numbers(numbers));
         }
         // From `fx_4_0` on, a state can follow a variable that needs no conversion.
         let is_float = self.unit[expr].ty.numeric_scalar().is_some_and(Scalar::is_float);
@@ -103,10 +107,10 @@ impl Describer<'_> {
                 }
                 _ => self.uniform(expr).is_some(),
             };
-        Some(vec![match is_direct {
+        Some(match is_direct {
             true => Value::Reference(self.reference(expr)?),
             false => Value::Expression(self.expression(expr)?),
-        }])
+        })
     }
 
     fn uniform(&self, expr: ExprId) -> Option<GlobalId> {
@@ -125,6 +129,12 @@ impl Describer<'_> {
     }
 
     pub(super) fn reference(&mut self, expr: ExprId) -> Made<Reference> {
+        let reference = self.find_reference(expr)?;
+        self.spend(reference.variable.len() as u64, self.unit[expr].span)?;
+        Some(reference)
+    }
+
+    fn find_reference(&mut self, expr: ExprId) -> Made<Reference> {
         let name = |id: GlobalId| self.unit.name(self.unit[id].declaration.name);
         let span = self.unit[expr].span;
         if let Some(id) = self.uniform(expr) {
@@ -155,9 +165,14 @@ impl Describer<'_> {
 
     fn expression(&mut self, expr: ExprId) -> Made<Expression> {
         let hir::Expr { ty, span, .. } = self.unit[expr];
-        match lower_expression(self.unit, expr, self.diagnostics) {
-            Ok(code) => Some(Expression { code: Box::new(code), ty, span }),
-            Err(error) => self.refuse(error),
-        }
+        self.count_program(span)?;
+        let code = match lower_expression(self.unit, expr, self.diagnostics) {
+            Ok(code) => Box::new(code),
+            Err(error) => return self.refuse(error),
+        };
+        let inputs = code.interface.resources.iter().filter_map(|it| it.kind.constants());
+        let input_bytes: u64 = inputs.map(|buffer| u64::from(buffer.bytes)).sum();
+        self.spend(input_bytes + code.bodies[0].insts.len() as u64 * limits::EFFECT_RECORD, span)?;
+        Some(Expression { code, ty, span })
     }
 }

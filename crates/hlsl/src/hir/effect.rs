@@ -17,6 +17,8 @@ pub enum Object {
         arguments: List<ExprId>,
     },
     Assembly(Symbol),
+    /// `compile_fragment` or `asm_fragment`, which is never compiled.
+    Fragment,
     /// `ConstructGSWithSO`. The short form has one declaration and no stream.
     StreamOutput {
         shader: ExprId,

@@ -32,7 +32,7 @@ pub(crate) fn lower_expression(
     let mut body = lower_body(unit, rules, flags, &mut uniforms, &mut io, diagnostics, build)?;
     body.prune();
     let mut interface = Interface { span: unit[expr].span, ..Interface::default() };
-    uniforms.finish(&mut interface);
+    uniforms.finish_unreserved(&mut interface);
     let types = Arc::clone(&unit.types);
     Ok(Shader { profile, flags, origin: Origin::Hlsl, interface, bodies: vec![body], types })
 }

@@ -126,8 +126,11 @@ impl Parser<'_> {
     #[inline(never)]
     pub fn effect_operand(&mut self, keyword: Keyword) -> Parsed<ExprKind> {
         let kind = match keyword {
-            Keyword::Compile => return self.compile(),
-            Keyword::Asm => return self.assembly(),
+            Keyword::Compile => return self.compile(false),
+            Keyword::CompileFragment => return self.compile(true),
+            Keyword::Asm => return self.assembly(false),
+            Keyword::AsmFragment => return self.assembly(true),
+            Keyword::Decl => return self.declared_assembly(),
             Keyword::SamplerState => StateBlockKind::SamplerState,
             Keyword::StateBlockState => StateBlockKind::StateBlockState,
             _ => return Err(self.unexpected("an expression")),
@@ -136,17 +139,32 @@ impl Parser<'_> {
         Ok(ExprKind::StateBlock(kind, self.braced(Self::state)?))
     }
 
-    fn compile(&mut self) -> Parsed<ExprKind> {
+    fn compile(&mut self, is_fragment: bool) -> Parsed<ExprKind> {
         self.advance();
         let profile = self.name()?;
         let start = self.token.span;
         let name = self.qualified()?;
         let callee = self.node(name, start);
         let call = self.call(callee)?;
-        Ok(ExprKind::Compile { profile, call: self.node(call, start) })
+        Ok(ExprKind::Compile { profile, call: self.node(call, start), is_fragment })
     }
 
-    fn assembly(&mut self) -> Parsed<ExprKind> {
+    /// Direct3D 8's `decl { ... } asm { ... }`. The vertex declaration has no effect.
+    fn declared_assembly(&mut self) -> Parsed<ExprKind> {
+        self.block_text()?;
+        match self.meaning() {
+            Meaning::Keyword(Keyword::Asm) => self.assembly(false),
+            _ => Ok(ExprKind::Null),
+        }
+    }
+
+    fn assembly(&mut self, is_fragment: bool) -> Parsed<ExprKind> {
+        let text = self.block_text()?;
+        Ok(ExprKind::Asm { text: self.intern(&text), is_fragment })
+    }
+
+    /// What stands between the braces after the current keyword.
+    fn block_text(&mut self) -> Parsed<Vec<u8>> {
         self.advance();
         self.expect(Kind::OpenBrace)?;
         let (mut text, mut open_braces) = (Vec::new(), 0usize);
@@ -161,6 +179,6 @@ impl Parser<'_> {
             self.source.check_length(&text);
         }
         self.advance();
-        Ok(ExprKind::Asm(self.intern(&text)))
+        Ok(text)
     }
 }

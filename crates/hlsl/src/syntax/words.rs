@@ -46,12 +46,15 @@ pub(super) enum Standing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Keyword {
     Asm,
+    AsmFragment,
     Break,
     Case,
     CBuffer,
     Compile,
+    CompileFragment,
     CompileShader,
     Continue,
+    Decl,
     Default,
     Discard,
     Do,
@@ -160,7 +163,7 @@ impl Dialect {
         {
             return None;
         }
-        let mut lower = [0; "vertexfragment".len()];
+        let mut lower = [0; "vertexshader".len()];
         let lower = lower.get_mut(..word.len())?;
         lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
         let fallback = |ty| Meaning::Builtin(ty, Standing::Fallback);
@@ -177,7 +180,7 @@ impl Dialect {
             b"pixelshader" => fallback(Builtin::Object(ObjectClass::Shader(ShaderType::Pixel))),
             b"vertexshader" => fallback(Builtin::Object(ObjectClass::Shader(ShaderType::Vertex))),
             b"asm" => Meaning::Keyword(Keyword::Asm),
-            b"decl" => Meaning::Keyword(Keyword::Reserved),
+            b"decl" => Meaning::Keyword(Keyword::Decl),
             b"pass" => Meaning::Keyword(Keyword::Pass),
             b"technique" => Meaning::Keyword(Keyword::Technique(TechniqueKind::D3d9)),
             _ => object(ObjectClass::Texture(legacy_dimension(word.strip_prefix(b"texture")?)?)),
@@ -216,11 +219,13 @@ fn lower_case(word: &[u8], is_strict: bool) -> Option<Meaning> {
     use Keyword::*;
     let keyword = match word {
         b"asm" => Asm,
+        b"asm_fragment" => AsmFragment,
         b"break" => Break,
         b"case" => Case,
         b"cbuffer" => CBuffer,
         b"class" => Record(RecordKind::Class),
         b"compile" => Compile,
+        b"compile_fragment" => CompileFragment,
         b"continue" => Continue,
         b"default" => Default,
         b"discard" => Discard,
@@ -249,11 +254,11 @@ fn lower_case(word: &[u8], is_strict: bool) -> Option<Meaning> {
         b"typedef" => Typedef,
         b"unsigned" => Unsigned,
         b"while" => While,
-        b"asm_fragment" | b"auto" | b"catch" | b"compile_fragment" | b"const_cast" | b"delete"
-        | b"dynamic_cast" | b"enum" | b"explicit" | b"friend" | b"goto" | b"mutable" | b"new"
-        | b"operator" | b"pixelfragment" | b"private" | b"protected" | b"public"
-        | b"reinterpret_cast" | b"signed" | b"sizeof" | b"static_cast" | b"template" | b"throw"
-        | b"try" | b"typename" | b"union" | b"using" | b"vertexfragment" | b"virtual" => Reserved,
+        b"auto" | b"catch" | b"const_cast" | b"delete" | b"dynamic_cast" | b"enum"
+        | b"explicit" | b"friend" | b"goto" | b"mutable" | b"new" | b"operator" | b"private"
+        | b"protected" | b"public" | b"reinterpret_cast" | b"signed" | b"sizeof"
+        | b"static_cast" | b"template" | b"throw" | b"try" | b"typename" | b"union" | b"using"
+        | b"virtual" => Reserved,
         _ => return modifier(word).or_else(|| lower_case_type(word)),
     };
     Some(Meaning::Keyword(keyword))
@@ -301,6 +306,8 @@ fn lower_case_type(word: &[u8]) -> Option<Meaning> {
         b"vector" => Builtin::VectorTemplate,
         b"matrix" => Builtin::MatrixTemplate,
         b"string" => Builtin::Object(ObjectClass::String),
+        b"pixelfragment" => Builtin::Object(ObjectClass::Shader(ShaderType::PixelFragment)),
+        b"vertexfragment" => Builtin::Object(ObjectClass::Shader(ShaderType::VertexFragment)),
         b"stateblock" => Builtin::Object(ObjectClass::State(StateType::Block)),
         b"sampler" => Builtin::Object(ObjectClass::Sampler(SamplerType::State)),
         _ => {

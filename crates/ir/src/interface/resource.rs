@@ -234,7 +234,8 @@ pub struct ConstantBuffer {
     pub registers_used: u32,
 }
 
-/// A member of a constant buffer. In shader models 1 to 3, `$Globals` has every uniform, objects included.
+/// A member of a constant buffer. In shader models 1 to 3, `$Globals` has each uniform that code mentions or
+/// that has a `register()`, objects included.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
     pub name: Name,

@@ -15,8 +15,10 @@ use ferrofx_ir::{Count, Origin, ResourceKind, Shader, UavFlags, Usage};
 /// Each body's `live` must be up to date. Lifted bytecode keeps its slots, and shader models 1 to 3 get none.
 pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     usage::mark(shader);
-    if shader.origin == Origin::Bytecode || shader.profile.is_d3d9() {
+    if shader.origin == Origin::Bytecode {
         return Ok(());
+    } else if shader.profile.is_d3d9() {
+        return samplers::check(shader);
     }
     mark_counters(shader);
     linkage::assign(shader)?;

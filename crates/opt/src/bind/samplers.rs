@@ -7,7 +7,8 @@ use ferrofx_ir::types::Type;
 use ferrofx_ir::{Resource, ResourceKind, Shader, Usage};
 
 pub(super) fn check(shader: &Shader) -> Result<(), Diagnostic> {
-    let mut array_views = BTreeMap::new();
+    let mut views = BTreeMap::new();
+    let is_d3d9 = shader.profile.is_d3d9();
     let is_sampler = |resource: &&Resource| {
         resource.usage.contains(Usage::USED)
             && resource.ty.is_some_and(|ty| matches!(shader.types.get(ty), Type::Sampler(_)))
@@ -15,15 +16,18 @@ pub(super) fn check(shader: &Shader) -> Result<(), Diagnostic> {
     for resource in shader.interface.resources.iter().filter(is_sampler) {
         let Resource { name, span, owner, reserved, .. } = resource;
         if let ResourceKind::ReadOnly(view) = resource.kind {
-            // This is the texture of an old-style sampler.
-            if let Some((array, _)) = name.strip_suffix(']').and_then(|it| it.rsplit_once('['))
-                && *array_views.entry(array).or_insert(view) != view
-            {
-                let message =
-                    format!("the elements of `{array}` are sampled as two kinds of texture");
+            // This is the texture of an old-style sampler. Direct3D 9 declares a kind for each
+            // register; later, all the samplers of one uniform have the same.
+            let register = is_d3d9.then_some(owner.position);
+            let (first, first_view) = *views.entry((owner.order, register)).or_insert((name, view));
+            if first_view != view {
+                let message = match first == name {
+                    true => format!("`{name}` is sampled as two kinds of texture"),
+                    false => format!("`{first}` and `{name}` are sampled as two kinds of texture"),
+                };
                 return Err(Diagnostic::error(4539, *span, message));
             }
-        } else if owner.is_placed && reserved.is_none() {
+        } else if owner.is_placed && reserved.is_none() && !is_d3d9 {
             let message = format!("`{name}` is given a place, but no `s` register");
             return Err(Diagnostic::error(4509, *span, message));
         }

@@ -21,7 +21,7 @@ pub(super) struct Stream<'a> {
 }
 
 pub(crate) struct Io<'a> {
-    pub(super) profile: Profile,
+    pub profile: Profile,
     pub(super) signatures: Signatures<'a>,
     pub(super) streams: Vec<Stream<'a>>,
 }

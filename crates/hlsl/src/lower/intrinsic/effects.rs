@@ -26,7 +26,10 @@ impl Lowerer<'_, '_> {
             {
                 (4532, "coarse or fine derivatives")
             }
-            Noise => (4532, "`noise`"),
+            // Direct3D 9's back end refuses it, unless a preshader can take it.
+            Noise if !self.pipeline.0.as_ref().is_some_and(|it| it.io.profile.is_d3d9()) => {
+                (4532, "`noise`")
+            }
             RenderTargetSampleCount | RenderTargetSamplePosition
                 if !is_pixel || !profile.at_least(4, 1) =>
             {

@@ -68,6 +68,11 @@ impl Lowerer<'_, '_> {
             }
             Mul => self.matrix_product(ty, unit[inputs[1]].ty),
             Transpose => self.transpose(ty),
+            Noise => {
+                let point = self.pop(self.components(ty));
+                let noise = self.builder.unary(Op::Noise, point);
+                self.push(noise);
+            }
             Determinant => self.determinant(start),
             All | Any => self.reduce_truth(intrinsic == All, scalar, start),
             NonUniformResourceIndex => self.mark_non_uniform(start),

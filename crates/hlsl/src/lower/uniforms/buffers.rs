@@ -17,7 +17,7 @@ impl Uniforms<'_> {
             return home;
         }
         let id = match root {
-            _ if self.profile.is_d3d9() => self.declare_globals(),
+            _ if self.profile.is_d3d9() => return self.add_loose(root, true),
             Root::Parameter(_) => {
                 let is_uniform =
                     |id: &LocalId| self.unit[*id].modifiers.contains(Modifiers::UNIFORM);
@@ -50,18 +50,13 @@ impl Uniforms<'_> {
         (before.map_or(0, |it| whole_registers(it.offset.saturating_add(it.bytes))), buffer.bytes)
     }
 
-    /// Shader models 1 to 3 have no other buffer, so there it holds every uniform.
-    pub(super) fn declare_globals(&mut self) -> ResourceId {
-        let takes_all = self.profile.is_d3d9();
-        let globals = self.unit.globals.enumerate().filter(|(_, global)| {
-            global.storage == Storage::Uniform && (takes_all || global.buffer.is_none())
-        });
-        let parameters = self.parameters.iter().filter(|_| takes_all).copied().map(Root::Parameter);
-        let members = globals.map(|(id, _)| Root::Global(id)).chain(parameters).collect();
-        self.declare_implicit("$Globals", 0, members)
+    fn declare_globals(&mut self) -> ResourceId {
+        let globals = self.unit.globals.enumerate();
+        let loose = globals.filter(|(_, it)| it.storage == Storage::Uniform && it.buffer.is_none());
+        self.declare_implicit("$Globals", 0, loose.map(|(id, _)| Root::Global(id)).collect())
     }
 
-    fn declare_implicit(
+    pub(super) fn declare_implicit(
         &mut self,
         name: &'static str,
         order: u32,
@@ -110,9 +105,6 @@ impl Uniforms<'_> {
     fn fixed_offset(&self, root: Root) -> Option<u32> {
         let Root::Global(id) = root else { return None };
         let global = &self.unit[id];
-        if self.profile.is_d3d9() {
-            return None;
-        }
         let (register, lane) = match (global.pack_offset, global.buffer) {
             (Some(offset), _) => (offset.register, offset.lane),
             (None, None) => (self.registers(global.declaration.registers, b'c').last()?.index, 0),
@@ -124,23 +116,17 @@ impl Uniforms<'_> {
     fn add_variable(&mut self, variables: &mut Vec<Variable>, root: Root, offset: u32) {
         let declaration = self.declaration(root);
         let bytes = self.layout.size(&self.unit.types, declaration.ty);
-        if bytes == 0 && !self.profile.is_d3d9() {
+        if bytes == 0 {
             return;
         }
         let number = self.number(root);
         self.homes[number] = Some((self.resources.next_id(), offset));
         let mut variable = Variable { offset, ..self.variable(root, declaration.ty) };
         variable.default = self.default_value(declaration, bytes);
-        if self.profile.is_d3d9() {
-            variable.name = self.binding_name(root);
-            let registers = self.unit[declaration.registers].iter();
-            let registers = registers.filter(|register| self.holds_here(register));
-            variable.registers = registers.map(|it| (it.class, it.index)).collect();
-        }
         variables.push(variable);
     }
 
-    fn variable(&mut self, root: Root, ty: TypeId) -> Variable {
+    pub(super) fn variable(&mut self, root: Root, ty: TypeId) -> Variable {
         let declaration = self.declaration(root);
         Variable {
             name: self.unit.name(declaration.name),
@@ -168,7 +154,11 @@ impl Uniforms<'_> {
         buffer_kind(ConstantBuffer { bytes, variables, registers_used: 0 }, is_texture)
     }
 
-    fn default_value(&mut self, declaration: &Declaration, bytes: u32) -> Option<Box<[u32]>> {
+    pub(super) fn default_value(
+        &mut self,
+        declaration: &Declaration,
+        bytes: u32,
+    ) -> Option<Box<[u32]>> {
         let initialiser = declaration.initialiser.filter(|_| bytes > 0)?;
         let mut literals = evaluate(self.unit, initialiser)?.into_iter();
         let mut words = vec![0; bytes as usize / 4].into_boxed_slice();
@@ -206,7 +196,7 @@ fn store(words: &mut [u32], literal: Literal, has_doubles: bool) {
     };
 }
 
-fn whole_registers(bytes: u32) -> u32 {
+pub(super) fn whole_registers(bytes: u32) -> u32 {
     bytes.div_ceil(REGISTER_BYTES).saturating_mul(REGISTER_BYTES)
 }
 

@@ -6,12 +6,13 @@
 mod buffers;
 mod copies;
 mod linkage;
+mod loose;
 mod objects;
 mod registers;
 
 use ferrofx_base::{IdVec, Profile};
 use ferrofx_ir::layout::{Layout, Packing, REGISTER_BYTES};
-use ferrofx_ir::types::{Scalar, Type, TypeId};
+use ferrofx_ir::types::{Dimension, Scalar, Type, TypeId};
 use ferrofx_ir::{
     Builder, Flags, Inst, Interface, Kind, Linkage, Op, Operand, Resource, ResourceId, Ty,
 };
@@ -55,9 +56,11 @@ pub(crate) struct Uniforms<'a> {
     resources: IdVec<ResourceId, Resource>,
     /// The buffer and offset of each uniform that has been laid out, by [`Uniforms::number`].
     homes: Vec<Option<(ResourceId, u32)>>,
+    /// In shader models 1 to 3, the one buffer.
+    loose: Option<ResourceId>,
     objects: FxHashMap<(Root, u32), ResourceId>,
-    /// The texture that each old-style sampler stands for.
-    sampler_textures: FxHashMap<ResourceId, ResourceId>,
+    /// The texture that an old-style sampler stands for, for each kind that code reads it as.
+    sampler_textures: FxHashMap<(ResourceId, Dimension), ResourceId>,
     linkage: Linkage,
     /// The uniform that each of the linkage's variables is.
     interfaces: Vec<Root>,
@@ -76,6 +79,7 @@ impl<'a> Uniforms<'a> {
             homes: vec![None; unit.globals.len() + parameters.len()],
             parameters,
             resources: IdVec::default(),
+            loose: None,
             objects: FxHashMap::default(),
             sampler_textures: FxHashMap::default(),
             linkage: Linkage::default(),
@@ -86,10 +90,17 @@ impl<'a> Uniforms<'a> {
 
     /// Hands over the resources that were met, and the registers that the others keep.
     pub fn finish(mut self, interface: &mut Interface) {
-        if !self.profile.is_d3d9() {
-            interface.reservations = self.reservations();
-        } else if !self.resources.iter().any(|resource| resource.kind.constants().is_some()) {
-            self.declare_globals();
+        match self.profile.is_d3d9() {
+            true => self.add_reserved(),
+            false => interface.reservations = self.reservations(),
+        }
+        self.finish_unreserved(interface);
+    }
+
+    /// As `finish`, for code that `register()` does not concern.
+    pub fn finish_unreserved(mut self, interface: &mut Interface) {
+        if self.profile.is_d3d9() {
+            self.finish_loose();
         }
         (interface.resources, interface.linkage) = (self.resources, self.linkage);
     }

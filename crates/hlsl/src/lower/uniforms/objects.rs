@@ -247,26 +247,25 @@ impl Uniforms<'_> {
         if inst.op != Op::Handle {
             return Ok(sampler);
         }
-        let view = View::Typed { dimension, texel: TexelKind::Float, lanes: 4, samples: 0 };
-        let id = match self.sampler_textures.get(&inst.resource()) {
+        let id = match self.sampler_textures.get(&(inst.resource(), dimension)) {
             Some(&id) => id,
-            None => self.declare_sampler_texture(inst.resource(), view)?,
+            None => self.declare_sampler_texture(inst.resource(), dimension)?,
         };
-        let texture = &self.resources[id];
-        if texture.kind.view() != Some(view) {
-            let message = format!("`{}` is sampled as two kinds of texture", texture.name);
-            return Err(Diagnostic::error(4539, texture.span, message));
-        }
-        Ok(b.handle(id, texture, inst.arg(0), false))
+        Ok(b.handle(id, &self.resources[id], inst.arg(0), false))
     }
 
-    fn declare_sampler_texture(&mut self, sampler: ResourceId, view: View) -> Result<ResourceId> {
+    fn declare_sampler_texture(
+        &mut self,
+        sampler: ResourceId,
+        dimension: Dimension,
+    ) -> Result<ResourceId> {
+        let view = View::Typed { dimension, texel: TexelKind::Float, lanes: 4, samples: 0 };
         let root = self.root_of(self.resources[sampler].owner.order);
         let reserved = self.register(root, RegisterClass::ReadOnly)?.map(|register| register.index);
         let kind = ResourceKind::ReadOnly(view);
         let id =
             self.resources.push(Resource { kind, reserved, ..self.resources[sampler].clone() });
-        self.sampler_textures.insert(sampler, id);
+        self.sampler_textures.insert((sampler, dimension), id);
         Ok(id)
     }
 

@@ -122,9 +122,14 @@ pub enum ExprKind {
     Compile {
         profile: Ident,
         call: ExprId,
+        /// Whether the word is `compile_fragment`.
+        is_fragment: bool,
     },
-    /// `asm { ... }`: the preprocessed text between the braces.
-    Asm(Symbol),
+    /// `asm { ... }` or `asm_fragment { ... }`: the preprocessed text between the braces.
+    Asm {
+        text: Symbol,
+        is_fragment: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

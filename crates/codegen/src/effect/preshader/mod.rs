@@ -1,0 +1,94 @@
+//! Moves a Direct3D 9 shader's arithmetic on uniforms into a preshader, which the effect's runtime
+//! runs for it. This is only tried for a shader that does not fit its profile otherwise.
+//!
+//! `uniform` says which lanes a preshader can compute. `regroup` makes more of them, by bringing the
+//! uniform terms of an expression together. `results` has the shader read them from constant
+//! registers, and what that leaves dead in the shader becomes the preshader's code.
+//!
+//! ```text
+//! c = t * gain / (1.5 - cut)      preshader: c0.x = gain * rcp(1.5 - cut)      shader: c = t * c0.x
+//! ```
+
+mod regroup;
+mod results;
+mod uniform;
+
+use ferrofx_base::{Diagnostic, IdVec};
+use ferrofx_d3d::effect::expression::{Expression, Operation};
+use ferrofx_d3d::sm1::{Comment, ConstantTable, Program};
+use ferrofx_ir::{Body, Kind, Mask, Operand, Shader, Value};
+
+use self::results::{Register, VARIABLE};
+use self::uniform::{Indexing, UniformLanes, sources};
+use super::Result;
+use super::expression::{Machine, Translator};
+
+/// A shader's code and constant table, and the comment that holds its preshader.
+type Split = ((Program, ConstantTable), Comment);
+
+/// Gives nothing if there is nothing to move.
+pub(super) fn split(shader: &Shader) -> Option<Result<Split>> {
+    let mut outcome = None;
+    for indexing in [Indexing::ByInput, Indexing::Any] {
+        // Regrouping saves instructions, but can cost registers.
+        let regrouped = regroup::regroup(shader, indexing);
+        for shader in regrouped.iter().chain([shader]) {
+            match attempt(shader, indexing) {
+                Some(Ok(split)) => return Some(Ok(split)),
+                refusal => outcome = refusal.or(outcome),
+            }
+        }
+    }
+    outcome
+}
+
+fn attempt(shader: &Shader, indexing: Indexing) -> Option<Result<Split>> {
+    let lanes = UniformLanes::of(&shader.bodies[0], indexing);
+    let (reader, registers) = results::read_from_registers(shader, &lanes)?;
+    Some(crate::sm1::program(&reader).and_then(|(program, mut table)| {
+        let entry = table.constants.iter().position(|constant| constant.name == VARIABLE);
+        let (first, count) = entry.map_or((0, 0), |at| {
+            let constant = table.constants.remove(at);
+            (u32::from(constant.register), u32::from(constant.count))
+        });
+        let preshader = compile(shader, &registers[..count as usize], first)?;
+        let too_large =
+            || Diagnostic::error(4506, shader.interface.span, "the preshader is over 128 KB");
+        Ok(((program, table), preshader.to_preshader(first..first + count).ok_or_else(too_large)?))
+    }))
+}
+
+fn with_body(shader: &Shader, body: Body) -> Shader {
+    let (interface, types) = (shader.interface.clone(), shader.types.clone());
+    Shader { interface, types, bodies: vec![body], ..*shader }
+}
+
+/// The code that fills `registers`, of which the first is constant register `first`.
+fn compile(shader: &Shader, registers: &[Register], first: u32) -> Result<Expression> {
+    let body = &shader.bodies[0];
+    let mut wanted: IdVec<Value, Mask> = vec![Mask::NONE; body.insts.len()].into();
+    let mut pending: Vec<Operand> = registers.iter().flatten().flatten().copied().collect();
+    while let Some(lane) = pending.pop() {
+        let (value, at) = (lane.value(), lane.source(0));
+        if !wanted[value].has(at) {
+            wanted[value] |= Mask::lane(at);
+            pending.extend(sources(body, value, at));
+        }
+    }
+    let mut translator =
+        Translator::new(shader, Machine::Reals, Expression::version(2, 1), &wanted)?;
+    let mut run = || {
+        body.insts.ids().try_for_each(|value| translator.step(value))?;
+        for (component, &lane) in (4 * first..).zip(registers.iter().flatten()) {
+            let Some(lane) = lane else { continue };
+            let mut source = translator.lane(lane, 0)?;
+            if body.kind_of(lane) == Kind::Bool {
+                source = translator.emit(Operation::Neg, &[source]);
+            }
+            translator.output(component, source);
+        }
+        Some(())
+    };
+    run().ok_or_else(|| Diagnostic::not_implemented(shader.interface.span, "this preshader"))?;
+    Ok(translator.finish())
+}
