@@ -10,7 +10,10 @@ mod constants;
 mod fuse;
 mod level9;
 mod literals;
+mod plan;
 mod ports;
+mod pressure;
+mod recompute;
 mod schedule;
 mod select;
 mod semantics;
@@ -27,8 +30,8 @@ use rustc_hash::FxHashMap;
 
 use self::bindings::{Bindings, Need, needs};
 use self::code::{Code, Target};
-use self::ports::Reuse;
-use self::select::Economy;
+use self::plan::Plan;
+use self::schedule::Batches;
 use self::semantics::Ports;
 use self::uniforms::Uniforms;
 use crate::machine;
@@ -93,32 +96,6 @@ pub(crate) fn emit_level_9(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
     Ok(chunk.write())
 }
 
-/// The choices that trade one of a machine's resources for another.
-#[derive(Clone, Copy)]
-struct Plan {
-    economy: Economy,
-    reuse: Reuse,
-    /// Whether to merge scalar instructions, which lengthens the lives of their values.
-    merges: bool,
-    /// The code is reordered if there is one: how many temporaries a batch of texture reads leaves free.
-    spare: Option<u16>,
-}
-
-const PLANS: [Plan; 8] = {
-    let first = Plan { economy: Economy::Instructions, reuse: Reuse(8), merges: true, spare: None };
-    let lean = Plan { economy: Economy::Slots, ..first };
-    [
-        first,
-        lean,
-        Plan { spare: Some(1), ..lean },
-        Plan { spare: Some(2), reuse: Reuse(2), ..lean },
-        Plan { spare: Some(3), reuse: Reuse(2), ..lean },
-        Plan { spare: Some(4), reuse: Reuse(1), ..lean },
-        Plan { spare: Some(6), reuse: Reuse(0), ..lean },
-        Plan { spare: Some(4), reuse: Reuse(0), merges: false, ..lean },
-    ]
-};
-
 /// No plan can save code that is this many times too long.
 const HOPELESS: u32 = 2;
 /// Allocation goes on past a profile's limit, so that too many slots are reported first.
@@ -143,19 +120,32 @@ fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnosti
             write::program(&code, temporaries, target, shader, &ports, bindings)?;
         Ok((program, description, temporaries))
     };
-    let mut faults: Vec<Diagnostic> = Vec::new();
-    for plan in PLANS {
-        let (program, description, temporaries) =
-            attempt(plan).map_err(|fault| explain(vec![fault], shader))?;
+    let mut errors: Vec<Diagnostic> = Vec::new();
+    let usual = Plan::usual(target);
+    let frugal = std::iter::once_with(|| Plan::frugal(target)).flatten();
+    for (number, plan) in usual.into_iter().chain(frugal).enumerate() {
+        let lacks_room =
+            |error: &Diagnostic| matches!(error.code, TOO_MANY_TEMPORARIES | READS_TOO_DEEP);
+        if number == usual.len() && !errors.iter().any(lacks_room) {
+            break;
+        }
+        let (program, description, temporaries) = match attempt(plan) {
+            Ok(made) => made,
+            Err(error) if number == 0 => return Err(located(error, shader)),
+            Err(error) => {
+                errors.push(error);
+                continue;
+            }
+        };
         match check(&program, temporaries, target) {
             Ok(()) => return Ok((program, description)),
-            Err(fault) => faults.push(fault),
+            Err(error) => errors.push(error),
         }
-        if program.slots().total() > HOPELESS * target.capabilities.slots {
+        if number < usual.len() && program.slots().total() > HOPELESS * target.capabilities.slots {
             break;
         }
     }
-    Err(explain(faults, shader))
+    Err(located(explain(errors), shader))
 }
 
 fn check(program: &Program, temporaries: u32, target: Target) -> Result<(), Diagnostic> {
@@ -170,24 +160,35 @@ fn check(program: &Program, temporaries: u32, target: Target) -> Result<(), Diag
 const TOO_MANY_TEMPORARIES: u16 = 4505;
 const READS_TOO_DEEP: u16 = 5775;
 
-/// Of the faults of the plans in turn, the one that best says why none fits.
-fn explain(mut faults: Vec<Diagnostic>, shader: &Shader) -> Diagnostic {
+/// Of the errors of the plans in turn, the one that best says why none fits.
+fn explain(mut errors: Vec<Diagnostic>) -> Diagnostic {
+    if let Some(chain) = errors.iter().position(|error| error.code == READS_TOO_DEEP) {
+        let mut error = errors.swap_remove(chain);
+        error.code = 5426;
+        return error;
+    }
     // The second plan has the fewest slots. If those fit, something else is the matter.
-    let chain = faults.iter().position(|fault| fault.code == READS_TOO_DEEP);
-    let mut fault = faults.swap_remove(chain.unwrap_or(1).min(faults.len() - 1));
-    if fault.code == READS_TOO_DEEP {
-        fault.code = 5426;
+    errors.truncate(2);
+    errors.pop().expect("the first plan is always tried")
+}
+
+fn located(mut error: Diagnostic, shader: &Shader) -> Diagnostic {
+    if !matches!(error.place, Place::Source(_)) {
+        error.place = shader.interface.span.into();
     }
-    if !matches!(fault.place, Place::Source(_)) {
-        fault.place = shader.interface.span.into();
-    }
-    fault
+    error
 }
 
 /// Improves the selected code, and makes it legal but for its registers.
 fn arrange(code: &mut Code, target: Target, plan: Plan) {
     let capabilities = target.capabilities;
     fuse::fuse(code, target, plan.economy);
+    if plan.recomputes > 0 {
+        recompute::recompute(code, plan.recomputes);
+    }
+    if plan.lowers_pressure {
+        pressure::lower_pressure(code);
+    }
     if plan.merges {
         let wishes =
             target.is_ps_2().then(|| swizzles::Wishes::new(code, capabilities.arbitrary_swizzles));
@@ -201,10 +202,8 @@ fn arrange(code: &mut Code, target: Target, plan: Plan) {
     }
     let has_chains = capabilities.limits_dependent_reads
         && code.nodes.iter().filter(|node| schedule::is_read(node)).count() > 1;
-    if let Some(spare) = plan.spare.or(has_chains.then_some(0)) {
-        let batch =
-            if capabilities.limits_dependent_reads { capabilities.temporaries - spare } else { 1 };
-        schedule::schedule(code, batch.into());
+    if let Some(batches) = plan.batches.or(has_chains.then(|| Batches::leaving(0, target))) {
+        schedule::schedule(code, batches);
     }
     ports::legalise(code, target, plan.reuse);
 }

@@ -4,18 +4,40 @@
 //! each batch adds at most one to the order that `ps_2_0` limits.
 
 use ferrofx_base::IdVec;
-use ferrofx_d3d::sm1::{Opcode, Traits};
+use ferrofx_d3d::sm1::{Opcode, ReadOrders, Traits};
 
-use super::code::{Code, Node};
+use super::code::{Code, Node, Target};
 use super::fuse::setters;
 use crate::machine::{File, Role, Rules, Var};
+
+/// No profile has more temporaries.
+const LARGEST_BATCH: usize = 32;
 
 pub(super) fn is_read(node: &Node) -> bool {
     node.op.opcode.is(Traits::TEXTURE) || node.op.opcode == Opcode::TexKill
 }
 
-/// Puts at most `batch_size` reads in a batch, and computes everything else just before it is needed.
-pub(super) fn schedule(code: &mut Code, batch_size: usize) {
+#[derive(Clone, Copy)]
+pub(super) struct Batches {
+    /// The most reads in one. Without it, they are as small as the limit on chains allows.
+    pub size: Option<usize>,
+    /// Whether a read straight from an input goes first wherever it stands. That costs no link of
+    /// the chain, but holds a register until its texel is needed.
+    pub hoists: bool,
+}
+
+impl Batches {
+    /// Those that leave `spare` temporaries free.
+    pub(super) fn leaving(spare: u16, target: Target) -> Batches {
+        let capabilities = target.capabilities;
+        let size =
+            if capabilities.limits_dependent_reads { capabilities.temporaries - spare } else { 1 };
+        Batches { size: Some(size.into()), hoists: true }
+    }
+}
+
+/// Puts the reads in `batches`, and computes everything else just before it is needed.
+pub(super) fn schedule(code: &mut Code, batches: Batches) {
     if code.nodes.iter().any(|node| node.role != Role::Compute) {
         return;
     }
@@ -26,8 +48,15 @@ pub(super) fn schedule(code: &mut Code, batch_size: usize) {
         order: Vec::with_capacity(count),
         code,
     };
-    let stages = pass.stages(batch_size);
-    let mut by_stage: Vec<usize> = (0..count).filter(|&at| stages[at] > 0).collect();
+    let Batches { size, hoists } = batches;
+    let is_shallow = |&size: &usize| {
+        pass.stages(size, hoists).iter().all(|&stage| stage <= usize::from(ReadOrders::LIMIT) + 1)
+    };
+    let size = size.or_else(|| (1..LARGEST_BATCH).find(is_shallow)).unwrap_or(LARGEST_BATCH);
+    let stages = pass.stages(size, hoists);
+    let can_wait = pass.can_wait(&stages);
+    let mut by_stage: Vec<usize> =
+        (0..count).filter(|&at| stages[at] > 0 && !can_wait[at]).collect();
     by_stage.sort_by_key(|&at| stages[at]);
     for stage in by_stage.chunk_by(|&a, &b| stages[a] == stages[b]) {
         let reads = stage.iter().filter(|&&at| is_read(&code.nodes[at]));
@@ -53,7 +82,7 @@ impl Scheduler<'_> {
     }
 
     /// For each node, the last batch that it is in or waits for, counted from 1; or 0.
-    fn stages(&self, batch_size: usize) -> Vec<usize> {
+    fn stages(&self, batch_size: usize, hoists: bool) -> Vec<usize> {
         let (mut stages, mut sizes) = (vec![0; self.code.nodes.len()], Vec::new());
         let mut first_open = 0;
         for (at, node) in self.code.nodes.iter().enumerate() {
@@ -63,6 +92,7 @@ impl Scheduler<'_> {
                 // The first batch has the reads that depend on nothing, not even on a register's past.
                 let is_computed =
                     self.code.sources_of(node).iter().any(|source| source.file == File::Temp);
+                first_open = first_open.max((is_computed && !hoists).into());
                 stage = (stage.max(is_computed.into())).max(first_open);
                 sizes.resize(sizes.len().max(stage + 1) + 1, 0);
                 stage += sizes[stage..].iter().take_while(|&&size| size >= batch_size).count();
@@ -74,6 +104,22 @@ impl Scheduler<'_> {
             stages[at] = stage;
         }
         stages
+    }
+
+    /// Which nodes only turn one earlier result into coordinates for later reads. Running such a node
+    /// early would free nothing, and a blur has one for each tap.
+    fn can_wait(&self, stages: &[usize]) -> Vec<bool> {
+        let mut can_wait = vec![true; stages.len()];
+        for (at, node) in self.code.nodes.iter().enumerate().rev() {
+            let mut inputs = smallvec::SmallVec::<[usize; 16]>::new();
+            self.for_each_input(at, |input| inputs.extend((stages[input] > 0).then_some(input)));
+            let is_unary = inputs.iter().all(|&input| input == inputs[0]);
+            can_wait[at] &= is_unary && !is_read(node) && node.target.is_none();
+            if !can_wait[at] && !is_read(node) {
+                inputs.into_iter().for_each(|input| can_wait[input] = false);
+            }
+        }
+        can_wait
     }
 
     fn emit_inputs(&mut self, at: usize) {
