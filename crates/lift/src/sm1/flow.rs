@@ -116,11 +116,12 @@ impl Lifter<'_> {
         let destination = instruction.destination.filter(|destination| destination.mask.0 != 0);
         let destination = destination.ok_or_else(|| self.misplaced(instruction))?;
         let mask = Mask(destination.mask.0);
-        let value =
-            match instruction.opcode.is(Traits::TEXTURE) || instruction.opcode == Opcode::TexKill {
-                true => self.texturing(instruction, &destination)?,
-                false => Some(self.arithmetic(instruction, &destination)?),
-            };
+        let is_texturing = instruction.opcode.is(Traits::TEXTURE)
+            || matches!(instruction.opcode, Opcode::TexKill | Opcode::TexDepth);
+        let value = match is_texturing {
+            true => self.texturing(instruction, &destination)?,
+            false => Some(self.arithmetic(instruction, &destination)?),
+        };
         let predicate =
             instruction.predicate.map(|source| self.truth(&source, mask)).transpose()?;
         pending.extend(value.map(|value| (destination, value, predicate)));
