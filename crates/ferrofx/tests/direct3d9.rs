@@ -17,7 +17,8 @@ fn outcome(profile: &str, flags: &str, hlsl: &str) -> String {
     let tables = ["// Registers:", "mappings:"].into_iter().filter_map(|title| listing.find(title));
     let start = tables.min().unwrap_or(listing.len());
     let is_register = |word: &&str| {
-        word.strip_prefix(['b', 'i', 'c', 's']).is_some_and(|number| number.parse::<u32>().is_ok())
+        let number = word.strip_prefix("clip").or(word.strip_prefix(['b', 'i', 'c', 's']));
+        number.is_some_and(|number| number.parse::<u32>().is_ok())
     };
     let rows = listing[start..].lines().filter_map(|line| line.strip_prefix("// "));
     let rows = rows.map(|row| row.split_whitespace().collect::<Vec<_>>());
@@ -62,6 +63,13 @@ fn a_counter_that_only_indexes_is_the_loop_register() {
         &counter,
     );
     assert_code("[loop] for (int i = 0; i < n; i++) p = mul(p, m[i]);", &["rep i0"], &["aL"]);
+}
+
+#[test]
+fn a_count_that_has_only_an_integer_register_keeps_its_loop() {
+    let hlsl = "int n : register(i3); float4 a[2];
+        float4 main(float4 p : POSITION) : POSITION { for (int i = 0; i < n; i++) p += a[i]; return p; }";
+    assert_eq!(outcome("vs_2_0", "0", hlsl), "n i3 1; a c0 2");
 }
 
 #[test]

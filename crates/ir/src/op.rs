@@ -343,6 +343,13 @@ stored_enum! {
         Flatten,
         /// `[forcecase]` and `[call]`.
         ForceCase,
+        /// In Direct3D 9, `if (c) return;`, whose second arm is the rest of the function.
+        EarlyReturn,
+        /// The same under `[branch]`, which a gradient in the rest may overrule.
+        KeptReturn,
+        /// In Direct3D 9, a test that FXC leaves to no `b#` or `i#`, though it may fold to one that
+        /// could be: `if (b == true)`, or a `break` in place of a loop's condition.
+        Computed,
     }
 }
 

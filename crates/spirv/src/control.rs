@@ -89,8 +89,8 @@ impl Emitter<'_> {
 
     fn selection_merge(&mut self, opener: Value) -> Join {
         let control = match self.body[opener].hint() {
-            Hint::None => SelectionControl::NONE,
-            Hint::Keep | Hint::ForceCase => SelectionControl::DONT_FLATTEN,
+            Hint::None | Hint::EarlyReturn | Hint::Computed => SelectionControl::NONE,
+            Hint::Keep | Hint::KeptReturn | Hint::ForceCase => SelectionControl::DONT_FLATTEN,
             Hint::Flatten => SelectionControl::FLATTEN,
         };
         let merge = self.new_join();

@@ -22,6 +22,7 @@ pub(super) fn bind(
     let chunk = Level9::new(Program::new(target.model));
     let mut mapper = Mapper { uniforms, target, needs, bindings: Bindings::new(target), chunk };
     mapper.floats()?;
+    mapper.clip_planes();
     mapper.scalars()?;
     mapper.samplers()?;
     Ok((mapper.bindings, mapper.chunk))
@@ -114,6 +115,21 @@ impl Mapper<'_> {
             }),
         }
         Ok(())
+    }
+
+    fn clip_planes(&mut self) {
+        let rows = &self.uniforms.shader.interface.settings.clip_rows;
+        for (target, &(buffer, row)) in (FloatMapping::FIRST_CLIP_PLANE..).zip(rows) {
+            let (buffer, first_row, conversions) =
+                (self.slot(buffer), row as u16, Default::default());
+            self.chunk.floats.push(FloatMapping {
+                buffer,
+                first_row,
+                count: 1,
+                target,
+                conversions,
+            });
+        }
     }
 
     fn scalars(&mut self) -> Result<(), Diagnostic> {

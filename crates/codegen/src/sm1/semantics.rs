@@ -29,7 +29,7 @@ pub(super) struct Slot {
 pub(super) struct Ports {
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
-    /// By element. An unused input may have none.
+    /// By element. An unused input may have none, and the distances of `[clipplanes]` have none.
     input_slots: Vec<Option<Slot>>,
     output_slots: Vec<Slot>,
 }
@@ -71,7 +71,8 @@ impl Ports {
             true => level_9_port(shader, target, element, side),
             false => port(target, element, side),
         };
-        for element in &interface.outputs {
+        let distances = interface.settings.clip_planes.div_ceil(4) as usize;
+        for element in &interface.outputs[..interface.outputs.len() - distances] {
             let port = name(element, Side::Output)?;
             let count = ports.outputs.len();
             let slot = add(&mut ports.outputs, port, element, target);
@@ -85,6 +86,9 @@ impl Ports {
             let is_checked =
                 !element.used.is_empty() || !target.is_pixel() && !target.profile.is_level_9();
             let port = is_checked.then(|| name(element, Side::Input)).transpose()?;
+            if element.system == SystemValue::Face && element.lanes > 1 {
+                return Err(Diagnostic::error(4555, element.span, "`VFACE` must be a scalar"));
+            }
             ports.input_slots.push(port.map(|port| add(&mut ports.inputs, port, element, target)));
         }
         ports.check_outputs(shader, target).map(|()| ports)
@@ -94,8 +98,8 @@ impl Ports {
         self.input_slots[usize::from(port.index)]
     }
 
-    pub(super) fn output_of(&self, port: ferrofx_ir::Port) -> Slot {
-        self.output_slots[usize::from(port.index)]
+    pub(super) fn output_of(&self, port: ferrofx_ir::Port) -> Option<Slot> {
+        self.output_slots.get(usize::from(port.index)).copied()
     }
 
     fn check_outputs(&self, shader: &Shader, target: Target) -> Result<(), Diagnostic> {

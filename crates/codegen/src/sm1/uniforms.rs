@@ -83,10 +83,17 @@ impl<'a> Uniforms<'a> {
     /// Whether the source gave `scalar`'s uniform a register with this letter.
     pub(super) fn reserves(&self, scalar: UniformScalar, letter: u8) -> bool {
         self.variable_at(scalar.buffer, scalar.byte)
-            .is_some_and(|variable| reservation(variable, letter).is_some())
+            .is_some_and(|variable| variable.registers.iter().any(|it| it.0 == letter))
     }
 }
 
+/// FXC takes no notice of the number of a `b#` or `i#` that is named after a `c#`.
 pub(super) fn reservation(variable: &Variable, letter: u8) -> Option<u32> {
-    variable.registers.iter().find(|register| register.0 == letter).map(|register| register.1)
+    let counts = |register: &&(u8, u32)| register.0 != b'c' || !b"bi".contains(&letter);
+    variable
+        .registers
+        .iter()
+        .take_while(counts)
+        .find(|register| register.0 == letter)
+        .map(|register| register.1)
 }

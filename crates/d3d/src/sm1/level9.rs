@@ -29,6 +29,11 @@ pub struct FloatMapping {
     pub conversions: [Conversion; 4],
 }
 
+impl FloatMapping {
+    /// The `target` that stands for the first clip plane.
+    pub const FIRST_CLIP_PLANE: u16 = 0x1000;
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conversion {
     #[default]
@@ -212,7 +217,11 @@ impl Level9 {
         f.write_str("// ---------- ------- --------- --------- ----------------------\n")?;
         for FloatMapping { buffer, first_row, count, target, conversions } in &self.floats {
             let [x, y, z, w] = conversions.map(|conversion| CONVERSIONS[conversion as usize].1);
-            write!(f, "// c{target:<9} cb{buffer:<5} {first_row:9} {count:9}")?;
+            let target = match target.checked_sub(FloatMapping::FIRST_CLIP_PLANE) {
+                Some(plane) => format!("clip{plane}"),
+                None => format!("c{target}"),
+            };
+            write!(f, "// {target:<10} cb{buffer:<5} {first_row:9} {count:9}")?;
             writeln!(f, "  ({x:>4},{y:>4},{z:>4},{w:>4})")?;
         }
         f.write_str("//\n")

@@ -5,11 +5,12 @@ use ferrofx_ir::{Hint, Label, Mask, Op, Operand, Traits, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::overrun::Reach;
 use super::place::Root;
 use super::stmt::{Next, Target};
 use super::unroll::Plan;
 use super::{Lowerer, Result};
-use crate::hir::{Jumps, Loop, LoopHint, LoopId, Write};
+use crate::hir::{ExprId, ExprKind, Jumps, Loop, LoopHint, LoopId, Write};
 
 /// How many instructions are searched for the counters that a value depends on.
 const SEARCH_STEPS: u32 = 64;
@@ -23,6 +24,8 @@ pub(super) enum Wish {
     Mild,
     /// It would keep an array out of memory.
     Strong,
+    /// FXC would unroll it, and the constant table shows that. Only a uniform count may keep it a loop.
+    Expected,
     /// The profile has no good way, or none at all, to do without.
     Need,
 }
@@ -35,8 +38,9 @@ pub(super) struct Loops {
     pub plans: FxHashMap<LoopId, Plan>,
     /// Running counts, whose growth over a loop tells what it holds.
     pub faults: u32,
-    pub overruns: u32,
     pub kept: u32,
+    /// Where an array was indexed past its end.
+    pub overruns: Vec<Reach>,
     /// For each instruction up to some point, whether pixels may differ in it.
     pub divergent: Vec<bool>,
 }
@@ -55,6 +59,7 @@ pub(super) struct Rolled {
     pub wish: Wish,
     pub cost: u32,
     pub is_innermost: bool,
+    pub has_gradients: bool,
     /// Whether it holds a gradient, and pixels may leave it at different times.
     pub is_uneven: bool,
 }
@@ -94,13 +99,13 @@ impl Lowerer<'_, '_> {
             _ if is_innermost && (is_uneven || (has_gradients && breaks)) => Wish::Need,
             // FXC unrolls these, which shortens the arrays in the constant table.
             Wish::Mild if self.builder.fetches() == fetches => Wish::Strong,
-            Wish::Strong if has_gradients => Wish::Need,
+            Wish::Strong if has_gradients => Wish::Expected,
             // `vs_2_0` cannot nest loops.
             _ if !self.has_breaks() && (!is_innermost || open > 0) => wish.max(Wish::Strong),
             _ => wish,
         };
         let cost = self.builder.cost() - cost + self.outputs_from(first);
-        Rolled { opener, wish, cost, is_innermost, is_uneven }
+        Rolled { opener, wish, cost, is_innermost, has_gradients, is_uneven }
     }
 
     /// The builder takes outputs to be free, but each vertex that is emitted writes them anew.
@@ -116,7 +121,12 @@ impl Lowerer<'_, '_> {
         let looping = &self.unit[id];
         let carried = self.carried(looping);
         let (opener, first_var) = (self.builder.body().insts.next_id(), self.builder.next_var());
-        let hint = if looping.hint == LoopHint::Loop { Hint::Keep } else { Hint::None };
+        let is_literal = |test: ExprId| matches!(self.unit[test].kind, ExprKind::Literal(_));
+        let hint = match looping.hint {
+            _ if self.is_legacy && looping.condition.is_none_or(is_literal) => Hint::Computed,
+            LoopHint::Loop => Hint::Keep,
+            _ => Hint::None,
+        };
         self.builder.locate(span);
         let end = self.builder.begin_loop(hint, carried);
         self.loops.rolled.push(OpenLoop { opener, first_var, wish: Wish::None });

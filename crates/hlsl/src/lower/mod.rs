@@ -25,6 +25,7 @@ mod memory;
 mod method;
 mod object;
 mod operator;
+mod overrun;
 mod place;
 mod snapshot;
 mod stmt;

@@ -10,7 +10,7 @@ use super::variable::Variable;
 use super::{Lowerer, Result, uniforms};
 use crate::hir::{Conversion, Expr, ExprId, ExprKind, List, Modifiers};
 
-/// In Direct3D 9, FXC unrolls a loop over an array no longer than this, even if a uniform counts its turns.
+/// In Direct3D 9, FXC unrolls a loop over an array no longer than this.
 const SHORT_ARRAY: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -224,7 +224,12 @@ impl Lowerer<'_, '_> {
         self.set_precision(TypeId::VOID);
         match self.known(index) {
             Some(at) if at >= count && !self.may_overrun(place) => {
-                self.loops.overruns += 1;
+                self.note_overrun();
+                // No valid run gets here, but an operation needs some object to name.
+                let holds_objects = self.rows.extent(&self.unit.types, expr.ty).objects.all > 0;
+                if holds_objects && self.loops.depth > 0 && self.is_conditional() {
+                    return self.element(place, count - 1, expr.ty, expr.span);
+                }
                 *place = Place::new(Root::OutOfRange(expr.span), expr.ty);
                 Ok(())
             }
@@ -333,7 +338,8 @@ impl Lowerer<'_, '_> {
             }
             Root::Uniform(_) if !is_pixel_9 && extent.objects.all == 0 => {
                 if self.is_legacy {
-                    self.wish(index, if length <= SHORT_ARRAY { Wish::Need } else { Wish::Mild });
+                    let wish = if length <= SHORT_ARRAY { Wish::Expected } else { Wish::Mild };
+                    self.wish(index, wish);
                 }
                 return self.address_element(place, index, expr.ty, expr.span);
             }
@@ -352,12 +358,14 @@ impl Lowerer<'_, '_> {
             }
             _ => {}
         }
-        let is_short =
-            self.is_legacy && (length <= SHORT_ARRAY || !matches!(place.root, Root::Uniform(_)));
-        self.wish(
-            index,
-            if is_short || extent.objects.all > 0 { Wish::Need } else { Wish::Strong },
-        );
+        let wish = match place.root {
+            _ if extent.objects.all > 0 => Wish::Need,
+            _ if !self.is_legacy => Wish::Strong,
+            Root::Uniform(_) if length > SHORT_ARRAY => Wish::Strong,
+            _ if access == Access::Write => Wish::Need,
+            _ => Wish::Expected,
+        };
+        self.wish(index, wish);
         self.choose(place, index, length, expr.ty);
         Ok(())
     }

@@ -8,8 +8,8 @@ use crate::hir::LoopId;
 /// The state of the lowerer before a loop.
 pub(super) struct Snapshot {
     builder: Checkpoint,
-    lengths: [usize; 9],
-    counts: [u32; 6],
+    lengths: [usize; 10],
+    counts: [u32; 5],
 }
 
 impl Lowerer<'_, '_> {
@@ -30,22 +30,16 @@ impl Lowerer<'_, '_> {
                 variables.late_globals.len(),
                 variables.spills.found.len(),
                 loops.open(),
+                loops.overruns.len(),
             ],
-            counts: [
-                self.conditions,
-                self.depth,
-                loops.depth,
-                loops.faults,
-                loops.overruns,
-                loops.kept,
-            ],
+            counts: [self.conditions, self.depth, loops.depth, loops.faults, loops.kept],
             builder: self.builder.checkpoint(),
         })
     }
 
     pub(super) fn restore(&mut self, id: LoopId, snapshot: Snapshot) {
         let (variables, loops) = (&mut self.variables, &mut self.loops);
-        let [stack, pending, calls, targets, messages, bindings, globals, spills, open] =
+        let [stack, pending, calls, targets, messages, bindings, globals, spills, open, overruns] =
             snapshot.lengths;
         self.stack.truncate(stack);
         self.pending.truncate(pending);
@@ -59,8 +53,8 @@ impl Lowerer<'_, '_> {
         variables.spills.found.truncate(spills);
         variables.stored_truths.clear();
         loops.abandon(open);
-        [self.conditions, self.depth, loops.depth, loops.faults, loops.overruns, loops.kept] =
-            snapshot.counts;
+        loops.overruns.truncate(overruns);
+        [self.conditions, self.depth, loops.depth, loops.faults, loops.kept] = snapshot.counts;
         self.builder.roll_back(snapshot.builder);
         let next = self.builder.body().insts.next_id();
         loops.divergent.truncate(next.0 as usize);

@@ -4,7 +4,7 @@ use ferrofx_base::{CompileFlags, Span};
 use ferrofx_ir::{Hint, Label, Operand, Var};
 
 use super::{Lowerer, Result};
-use crate::hir::{BranchHint, LoopId, StmtId, StmtKind};
+use crate::hir::{BranchHint, ExprId, ExprKind, LoopId, StmtId, StmtKind};
 
 /// A loop or switch that is open.
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ impl Lowerer<'_, '_> {
         Ok(())
     }
 
-    fn hint(&self, hint: BranchHint) -> Hint {
+    pub(super) fn hint(&self, hint: BranchHint) -> Hint {
         match hint {
             BranchHint::None
                 if self.flags.contains(CompileFlags::PREFER_FLOW_CONTROL) && !self.is_legacy =>
@@ -104,10 +104,10 @@ impl Lowerer<'_, '_> {
     }
 
     /// Counts the condition if it is not known.
-    pub(super) fn begin_if(&mut self, condition: Operand, hint: BranchHint) {
+    pub(super) fn begin_if(&mut self, condition: Operand, hint: Hint) {
         self.conditions += u32::from(self.known(condition).is_none());
         self.builder.set_flags(self.mode);
-        self.builder.begin_if(condition, self.hint(hint));
+        self.builder.begin_if(condition, hint);
     }
 
     pub(super) fn begin_chain(&mut self, may_be_long: bool) -> Chain {
@@ -141,13 +141,16 @@ impl Lowerer<'_, '_> {
                 self.statement(id)?;
                 break;
             };
+            let is_guard = self.is_legacy && otherwise.is_none() && self.is_return(then);
+            let hint = match hint {
+                BranchHint::None if self.is_legacy && self.hides_flag(condition) => Hint::Computed,
+                BranchHint::None if is_guard => Hint::EarlyReturn,
+                BranchHint::Branch if is_guard => Hint::KeptReturn,
+                _ => self.hint(hint),
+            };
             let condition = self.vector(condition)?;
             self.builder.locate(self.unit[id].span);
-            // What follows an early return becomes the `else`. In Direct3D 9 a gradient there forbids
-            // the branch, which is no fault of the source's.
-            let is_guard = self.is_legacy && otherwise.is_none() && self.is_return(then);
-            let is_free = is_guard && hint == BranchHint::Branch;
-            self.begin_if(condition, if is_free { BranchHint::None } else { hint });
+            self.begin_if(condition, hint);
             chain.open += 1;
             self.statement(then)?;
             if otherwise.is_some() {
@@ -159,6 +162,16 @@ impl Lowerer<'_, '_> {
         (0..chain.open).for_each(|_| self.builder.end_if());
         self.conditions = conditions;
         Ok(())
+    }
+
+    /// Whether FXC sees no bare `bool` in `condition`. With dynamic flow, it sees through `b == false`.
+    fn hides_flag(&mut self, condition: ExprId) -> bool {
+        let ExprKind::Binary(_, left, right) = self.unit[condition].kind else { return false };
+        let is_zero = |side: ExprId| {
+            matches!(self.unit[side].kind, ExprKind::Literal(_))
+                && self.vector(side).is_ok_and(|value| self.known(value) == Some(0))
+        };
+        ![left, right].into_iter().any(is_zero) || !self.has_breaks()
     }
 
     /// Whether the statement is a `return`, or a block that ends in one.

@@ -87,7 +87,7 @@ impl Lowerer<'_, '_> {
                 let is_equal = self.binary(Op::IEq, selector, value);
                 matches = self.binary(Op::Or, matches, is_equal);
             }
-            self.begin_if(matches, hint);
+            self.begin_if(matches, self.hint(hint));
             self.arm(arm.cases)?;
             chain.open += 1;
             self.begin_chained_else(&mut chain);

@@ -5,10 +5,11 @@
 //! budget does.
 
 use ferrofx_base::{CompileFlags, Diagnostic, Span, Stage, Variant, limits};
-use ferrofx_ir::Label;
+use ferrofx_ir::{Hint, Label, Op, Traits, Value};
 
 use super::count::Count;
 use super::loops::{Rolled, Wish};
+use super::overrun::Overrun;
 use super::{Lowerer, Result};
 use crate::hir::{Jumps, Loop, LoopHint, LoopId};
 
@@ -23,6 +24,10 @@ const STRONG_TURNS: u32 = 128;
 /// The same in Direct3D 9, where FXC unrolls most of what it can count.
 const LEGACY_TOTAL: u32 = 4096;
 const LEGACY_TURNS: u32 = 255;
+/// In Direct3D 9, FXC unrolls a loop with a uniform count if an array ends it within this many iterations.
+const SHORT_LOOP: u32 = 4;
+/// How many more iterations a loop gets to end by itself, once some paths have run off an array.
+const OVERRUN_LOOKAHEAD: u32 = 64;
 
 /// How far unrolling may go.
 #[derive(Clone, Copy)]
@@ -64,7 +69,7 @@ enum Outcome {
     OverBudget,
     /// It has more turns than the budget, and nothing ends it sooner.
     TooLong,
-    /// Its count is not known, but this turn indexes past the end of an array, so no run has it.
+    /// Its count is not known, but an array ends it after this many iterations.
     Overran(u32),
 }
 
@@ -98,7 +103,15 @@ impl Lowerer<'_, '_> {
     fn unroll_at_once(&mut self, id: LoopId, end: Label, span: Span) -> Result<bool> {
         let looping = &self.unit[id];
         let jumps_out = looping.jumps.intersects(Jumps::BREAK | Jumps::RETURN);
-        let is_forced = !self.has_loops() || (jumps_out && !self.has_breaks());
+        let is_forced = match self.has_loops() {
+            true if self.has_breaks() => false,
+            true => match self.guess_count(id)? {
+                Count::Uniform { .. } => false,
+                Count::Unknown => true,
+                Count::Known | Count::About(_) => jumps_out,
+            },
+            false => true,
+        };
         let is_asked = matches!(looping.hint, LoopHint::Unroll(_));
         let avoids_loops = self.flags.contains(CompileFlags::AVOID_FLOW_CONTROL);
         let budget = match (looping.hint, self.loops.plans.get(&id)) {
@@ -190,7 +203,21 @@ impl Lowerer<'_, '_> {
         let prefers_loops = CompileFlags::SKIP_OPTIMIZATION | CompileFlags::PREFER_FLOW_CONTROL;
         let budget = match (wish, self.loops.plans.get(&id)) {
             (_, Some(&Plan::Roll(failed))) if failed >= wish => return None,
-            (Wish::Need, _) => return (!is_kept || !self.is_legacy).then_some(Budget::UNLIMITED),
+            _ if wish < Wish::Need && matches!(count, Count::Uniform { .. }) => {
+                let opener = *rolled.opener.as_ref().ok()?;
+                let turns = match count {
+                    Count::Uniform { needs_loop: true } => return None,
+                    _ if wish == Wish::None || is_kept => return None,
+                    _ if wish == Wish::Expected && rolled.has_gradients => LEGACY_TURNS,
+                    _ if self.is_plain_arithmetic(opener) => SHORT_LOOP,
+                    _ => 1,
+                };
+                // It takes one more to run off the array.
+                return Some(Budget { turns: turns + 1, ..Budget::UNLIMITED });
+            }
+            (Wish::Expected | Wish::Need, _) => {
+                return (!is_kept || !self.is_legacy).then_some(Budget::UNLIMITED);
+            }
             _ if is_kept || self.flags.intersects(prefers_loops) || rolled.opener.is_err() => {
                 return None;
             }
@@ -201,7 +228,7 @@ impl Lowerer<'_, '_> {
             _ => Budget::optional(LIGHT_TOTAL, rolled.cost),
         };
         let may_fit = match count {
-            Count::Unknown => false,
+            Count::Unknown | Count::Uniform { .. } => false,
             Count::Known => wish > Wish::None || rolled.cost <= 4 * OVERHEAD,
             Count::About(turns) => {
                 // A known counter folds much away, but seldom more than this.
@@ -211,6 +238,15 @@ impl Lowerer<'_, '_> {
             }
         };
         may_fit.then_some(budget)
+    }
+
+    /// Whether the loop that has just ended has none of what makes FXC keep a short one.
+    fn is_plain_arithmetic(&self, opener: Value) -> bool {
+        self.builder.body().insts.iter().skip(opener.0 as usize + 1).all(|inst| match inst.op {
+            Op::Exp2 | Op::Log2 | Op::Loop => false,
+            Op::If => inst.hint() != Hint::Keep,
+            op => !op.is(Traits::FETCH) || op.is(Traits::CONVERGENT),
+        })
     }
 
     /// Leaves no trace unless the loop is unrolled.
@@ -246,7 +282,8 @@ impl Lowerer<'_, '_> {
     ) -> Result<Outcome> {
         let looping = &self.unit[id];
         let (cost, conditions) = (self.builder.cost(), self.conditions);
-        let (faults, overruns) = (self.loops.faults, self.loops.overruns);
+        let (faults, overruns) = (self.loops.faults, self.loops.overruns.len());
+        let mut fallback = None;
         for turn in 0.. {
             if turn == budget.turns && budget.cuts {
                 break;
@@ -268,21 +305,37 @@ impl Lowerer<'_, '_> {
             }
             let may_have_ended =
                 self.builder.may_have_exited(end) || looping.jumps.contains(Jumps::RETURN);
+            if let Some(turns) = fallback
+                && turn == budget.turns.min(turns + OVERRUN_LOOKAHEAD)
+            {
+                return Ok(Outcome::Overran(turns));
+            }
             if turn == budget.turns {
                 return Ok(if may_have_ended { Outcome::OverBudget } else { Outcome::TooLong });
             }
+            let (start, earlier) = (self.reach(), self.loops.overruns.len());
+            let (fetches, gradients) = (self.builder.fetches(), self.builder.gradients());
             self.turn(id, end)?;
-            let has_overrun = self.loops.overruns > overruns;
-            let has_faults = has_overrun || self.loops.faults > faults;
+            let overrun = self.overrun(looping, start, earlier);
+            let has_faults = overrun.is_some() || self.loops.faults > faults;
             if self.builder.cost() - cost > budget.cost || (budget.is_optional && has_faults) {
                 return Ok(Outcome::OverBudget);
             }
-            if has_overrun
-                && may_have_ended
-                && !budget.cuts
-                && self.is_open_ended(looping, conditions)
-            {
-                return Ok(Outcome::Overran(turn));
+            let is_open_ended = self.is_open_ended(looping, conditions);
+            match overrun.filter(|_| may_have_ended && !budget.cuts) {
+                Some(Overrun::All) if is_open_ended => return Ok(Outcome::Overran(turn)),
+                Some(Overrun::AllThatStay) if is_open_ended || !self.has_breaks() => {
+                    return Ok(Outcome::Overran(turn + 1));
+                }
+                // FXC ends the loop here too, unless a real branch guards the index. That can drop
+                // iterations, so it is the last resort, for a loop that has no bound of its own.
+                Some(Overrun::Some) if is_open_ended && earlier == overruns && turn > 0 => {
+                    let stays_a_branch = self.has_breaks()
+                        && self.builder.fetches() > fetches
+                        && self.builder.gradients() == gradients;
+                    fallback = (!stays_a_branch).then_some(turn);
+                }
+                _ => {}
             }
         }
         self.conditions = conditions;

@@ -117,6 +117,11 @@ impl Builder {
         self.control.frames.last().is_some_and(|frame| matches!(frame.kind, FrameKind::Guard(_)))
     }
 
+    /// The innermost branch, guard, loop or switch that is open.
+    pub fn innermost_opener(&self) -> Option<Value> {
+        self.control.frames.last().map(|frame| frame.opener)
+    }
+
     pub fn begin_if(&mut self, condition: Operand, hint: Hint) {
         let depth = self.control.frames.len();
         if !self.is_reachable() {

@@ -1,5 +1,6 @@
 //! Settings of the fixed-function parts of each stage.
 
+use crate::ResourceId;
 use crate::types::Topology;
 
 /// Each stage reads its own fields; the rest keep their defaults.
@@ -13,6 +14,8 @@ pub struct StageSettings {
     pub inner_coverage: bool,
     /// How many planes a `[clipplanes]` names. Their distances are the last outputs.
     pub clip_planes: u32,
+    /// In `level_9`, the buffer and row of each plane, which the runtime clips by itself.
+    pub clip_rows: Vec<(ResourceId, u32)>,
     /// Vertices or control points that come in.
     pub input_points: u32,
     pub output_points: u32,

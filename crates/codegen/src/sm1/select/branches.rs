@@ -4,11 +4,14 @@ use ferrofx_base::{CompileFlags, IdVec};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Body, Hint, Op, Operand, Sampling, Traits, Value};
 
+use super::counting::Count;
 use super::{Result, Selector};
 use crate::sm1::uniforms::UniformScalar;
 
 /// A branch of plain arithmetic stays from this many instructions on.
 const LONG_BRANCH: u32 = 26;
+/// A loop's test and increment.
+const COUNTER_COST: u32 = 2;
 /// How deep the machines nest branches.
 const BRANCH_DEPTH: usize = 24;
 
@@ -16,8 +19,12 @@ const BRANCH_DEPTH: usize = 24;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Contents {
     cost: u32,
-    /// A texture read, a loop or an indexed constant.
+    /// A texture read or an indexed constant.
     is_heavy: bool,
+    /// A loop whose length is not known.
+    has_loop: bool,
+    /// A logarithm or power, for which FXC keeps a loop that it would unroll.
+    is_transcendental: bool,
     /// A gradient of something other than an input.
     pub gradient: Option<Value>,
     /// The `Break`s and `Continue`s that leave it or, for a loop, belong to it.
@@ -25,40 +32,70 @@ pub(super) struct Contents {
     pub continues: u32,
 }
 
-/// The contents of each `If` and `Loop`. It is empty if there are none.
-pub(super) fn survey(body: &Body) -> IdVec<Value, Contents> {
-    if !body.insts.iter().any(|inst| inst.op == Op::End) {
-        return IdVec::default();
+impl Contents {
+    fn add(&mut self, more: Contents) {
+        self.cost = self.cost.saturating_add(more.cost);
+        self.is_transcendental |= more.is_transcendental;
+        self.is_heavy |= more.is_heavy;
+        self.has_loop |= more.has_loop;
+        self.gradient = self.gradient.or(more.gradient);
+        self.breaks += more.breaks;
+        self.continues += more.continues;
     }
-    let mut all: IdVec<Value, Contents> = vec![Contents::default(); body.insts.len()].into();
-    let (mut outer, mut now) = (Vec::new(), Contents::default());
-    for (value, inst) in body.insts.enumerate() {
-        match inst.op {
-            Op::If | Op::Loop | Op::Switch => outer.push(std::mem::take(&mut now)),
-            Op::End => {
-                let (inner, is_loop) = (now, body[inst.link()].op != Op::If);
-                all[inst.link()] = inner;
-                now = outer.pop().unwrap_or_default();
-                now.cost += inner.cost;
-                now.is_heavy |= inner.is_heavy || is_loop;
-                now.gradient = now.gradient.or(inner.gradient);
-                now.breaks += if is_loop { 0 } else { inner.breaks };
-                now.continues += if is_loop { 0 } else { inner.continues };
-            }
-            Op::Break => now.breaks += 1,
-            Op::Continue => now.continues += 1,
-            op => {
-                now.cost += cost(body, value);
-                now.is_heavy |= op.is(Traits::FETCH)
-                    || op == Op::LoadTable
-                    || op == Op::LoadConstant && !inst.arg(1).is_none();
-                if op.is(Traits::CONVERGENT) && !differences_input(body, value) {
-                    now.gradient.get_or_insert(value);
+}
+
+impl Selector<'_> {
+    /// The contents of each `If` and `Loop`, and at each `Else` and `End` those of the arm before it. It
+    /// is empty if there are none.
+    pub(super) fn survey(&self) -> IdVec<Value, Contents> {
+        let body = self.body;
+        if !body.insts.iter().any(|inst| inst.op == Op::End) {
+            return IdVec::default();
+        }
+        let mut all: IdVec<Value, Contents> = vec![Contents::default(); body.insts.len()].into();
+        let (mut outer, mut now) = (Vec::new(), Contents::default());
+        for (value, inst) in body.insts.enumerate() {
+            match inst.op {
+                Op::If | Op::Loop | Op::Switch => outer.push(std::mem::take(&mut now)),
+                Op::Else => all[value] = std::mem::take(&mut now),
+                Op::End => {
+                    let (opener, is_loop) = (inst.link(), body[inst.link()].op != Op::If);
+                    all[value] = std::mem::replace(&mut now, outer.pop().unwrap_or_default());
+                    let mut inner =
+                        if is_loop { Contents::default() } else { all[body.else_of(opener)] };
+                    inner.add(all[value]);
+                    all[opener] = inner;
+                    now.add(if is_loop { self.seen_from_outside(opener, inner) } else { inner });
+                }
+                Op::Break => now.breaks += 1,
+                Op::Continue => now.continues += 1,
+                op => {
+                    now.cost = now.cost.saturating_add(cost(body, value));
+                    now.is_transcendental |= matches!(op, Op::Exp2 | Op::Log2);
+                    now.is_heavy |= op.is(Traits::FETCH)
+                        || op == Op::LoadTable
+                        || op == Op::LoadConstant && !inst.arg(1).is_none();
+                    if op.is(Traits::CONVERGENT) && !differences_input(body, value) {
+                        now.gradient.get_or_insert(value);
+                    }
                 }
             }
         }
+        all
     }
-    all
+
+    /// What a loop that holds `inner` adds to the construct around it, as FXC would have compiled it.
+    fn seen_from_outside(&self, opener: Value, inner: Contents) -> Contents {
+        let outside = Contents { breaks: 0, continues: 0, ..inner };
+        match self.counted(opener).filter(|_| inner.breaks == 1).map(|counted| counted.count) {
+            Some(Count::Fixed(_)) if inner.is_transcendental => outside,
+            Some(Count::Fixed(turns)) => Contents {
+                cost: inner.cost.saturating_sub(COUNTER_COST).saturating_mul(turns),
+                ..outside
+            },
+            _ => Contents { has_loop: true, ..outside },
+        }
+    }
 }
 
 /// About how many instructions `value` takes.
@@ -66,6 +103,7 @@ fn cost(body: &Body, value: Value) -> u32 {
     match body[value].op {
         op if op.is(Traits::FREE | Traits::CONTROL) => 0,
         Op::FAdd if body.operands(value).any(|term| body[term].op == Op::FMul) => 0,
+        Op::Exp2 | Op::Log2 | Op::Rcp | Op::Rsq => body.live[value].count() as u32,
         _ => 1,
     }
 }
@@ -103,10 +141,47 @@ impl Selector<'_> {
             .then_some((scalar, (inst.op == Op::INe) != is_negated))
     }
 
+    /// Whether a branch around `contents` would stay, if nothing else decides.
+    fn is_worth_a_branch(&self, contents: Contents) -> bool {
+        contents.is_heavy
+            || contents.has_loop && self.target.capabilities.dynamic_flow
+            || contents.cost >= LONG_BRANCH
+    }
+
+    /// The flag that the present branch could test in a `b#`.
+    fn static_test(&self) -> Option<(UniformScalar, bool)> {
+        let inst = &self.body[self.at];
+        let (scalar, value) =
+            self.flag_test(inst.arg(0)).filter(|_| self.target.capabilities.loop_depth > 0)?;
+        let is_static = match inst.hint() {
+            _ if self.uniforms.reserves(scalar, b'b') => true,
+            _ if self.uniforms.reserves(scalar, b'c') => false,
+            Hint::Computed => false,
+            // FXC runs what follows `if (!b) return;` under `!!b`, in which it sees no flag.
+            Hint::EarlyReturn if !value => self.returns_heavily(),
+            _ => true,
+        };
+        is_static.then_some((scalar, value))
+    }
+
+    /// Whether the present branch is an early return, and that arm alone is worth a branch.
+    fn returns_heavily(&self) -> bool {
+        self.body[self.at].hint() == Hint::EarlyReturn
+            && self.is_worth_a_branch(self.flow.contents[self.body.else_of(self.at)])
+    }
+
+    /// Whether FXC reads the present branch's flag from a `c#` too, to choose between two returns.
+    pub(super) fn also_reads_number(&self, flag: UniformScalar) -> bool {
+        let rest = self.flow.contents[self.body[self.at].link()];
+        self.returns_heavily()
+            && !self.is_worth_a_branch(rest)
+            && !self.uniforms.reserves(flag, b'b')
+    }
+
     pub(super) fn plan_branch(&self, depth: usize) -> Result<Branch> {
         let (inst, contents) = (&self.body[self.at], self.flow.contents[self.at]);
         let (capabilities, flags) = (self.target.capabilities, self.target.flags);
-        let flag = self.flag_test(inst.arg(0)).filter(|_| capabilities.loop_depth > 0);
+        let flag = self.static_test();
         let exits = contents.breaks + contents.continues > 0;
         if exits && self.flow.is_masked() {
             return Ok(Branch::Flat);
@@ -124,8 +199,9 @@ impl Selector<'_> {
         }
         let is_asked_for =
             flags.intersects(CompileFlags::PREFER_FLOW_CONTROL | CompileFlags::SKIP_OPTIMIZATION);
-        let is_worthwhile = is_asked_for || contents.is_heavy || contents.cost >= LONG_BRANCH;
+        let is_worthwhile = is_asked_for || self.is_worth_a_branch(contents);
         let stays = must_stay
+            || inst.hint() == Hint::KeptReturn
             || inst.hint() != Hint::Flatten
                 && (flag.is_some_and(|(scalar, _)| self.uniforms.reserves(scalar, b'b'))
                     || is_worthwhile && !flags.contains(CompileFlags::AVOID_FLOW_CONTROL));

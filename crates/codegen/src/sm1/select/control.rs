@@ -2,10 +2,11 @@
 
 use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::{Comparison, Opcode};
-use ferrofx_ir::{Body, Mask, Op, Operand, Value};
+use ferrofx_ir::layout::REGISTER_BYTES;
+use ferrofx_ir::{Mask, Op, Operand, Value};
 use smallvec::SmallVec;
 
-use super::branches::{Branch, Contents, survey};
+use super::branches::{Branch, Contents};
 use super::counting::Counted;
 use super::lanes::{X, ZERO, negate};
 use super::loops::Loop;
@@ -43,9 +44,9 @@ pub(super) enum Shape {
 }
 
 impl Flow {
-    pub(super) fn new(body: &Body) -> Flow {
+    pub(super) fn new() -> Flow {
         Flow {
-            contents: survey(body),
+            contents: IdVec::default(),
             frames: Vec::new(),
             loops: Vec::new(),
             open_arms: vec![true],
@@ -205,6 +206,12 @@ impl Selector<'_> {
                 return Ok(());
             }
             Branch::Static(scalar, value) => {
+                if self.also_reads_number(scalar) {
+                    let (buffer, row) = (scalar.buffer, scalar.byte / REGISTER_BYTES);
+                    let number = whole(&mut self.code, Place::Uniform { buffer, row });
+                    let mention = Node::new(Opcode::Nop.into(), Role::Compute, Rules::EFFECT);
+                    self.code.push(mention, &[number]);
+                }
                 let flag =
                     whole(&mut self.code, Place::Flag { buffer: scalar.buffer, byte: scalar.byte });
                 let comparison = (!value).then_some(Comparison::Equal);

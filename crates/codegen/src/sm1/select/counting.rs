@@ -1,7 +1,7 @@
 //! Recognises loops that `rep` or `loop` can count by itself.
 
 use ferrofx_d3d::sm1::Comparison;
-use ferrofx_ir::{Body, Op, Operand, Traits, Value};
+use ferrofx_ir::{Body, Hint, Op, Operand, Traits, Value};
 
 use super::Selector;
 use super::lanes::value_of;
@@ -11,6 +11,9 @@ use crate::sm1::code::Place;
 
 /// The most turns of one `rep`.
 pub(super) const TURNS: u32 = 255;
+
+/// How far a count is traced: as far as two nested `rep`s go.
+const TRACED_TURNS: u32 = TURNS * TURNS;
 
 pub(super) enum Count {
     Fixed(u32),
@@ -75,7 +78,12 @@ impl Selector<'_> {
         }
         let compared = comparison(body[condition].op)?;
         let goes_on = if leaves_if_true { compared.inverse() } else { compared };
-        let sides = [0, 1].map(|at| body.origin(body[condition].arg(at).through(condition), 0));
+        let arg = |lane: Operand, at| body.origin(body[lane].arg(at).through(lane), 0);
+        let compared_sides = [0, 1].map(|at| arg(condition, at));
+        // An integer is a float already.
+        let is_conversion = |lane: Operand| matches!(body[lane].op, Op::SToF | Op::UToF);
+        let sides =
+            compared_sides.map(|lane| if is_conversion(lane) { arg(lane, 0) } else { lane });
         let side = sides.iter().position(|&lane| is_param(lane))?;
         let (counter, bound) = (sides[side], sides[1 - side]);
         let first = self.literal(body.incoming(opener, counter.value(), counter.source(0)))?;
@@ -83,13 +91,12 @@ impl Selector<'_> {
         let count = match self.literal(bound) {
             Some(bound) => {
                 let values = std::iter::successors(Some(first), |value| Some(value + step));
-                let mut values = values.take((TURNS * TURNS) as usize + 1);
+                let mut values = values.take(TRACED_TURNS as usize + 1);
                 let order = |value| if side == 0 { (value, bound) } else { (bound, value) };
-                Count::Fixed(
-                    values.position(|value| !holds(goes_on, order(value).0, order(value).1))?
-                        as u32,
-                )
+                let end = values.position(|value| !holds(goes_on, order(value).0, order(value).1));
+                Count::Fixed(end.map_or(u32::MAX, |end| end as u32))
             }
+            None if body[opener].hint() == Hint::Computed => return None,
             None if (first, step, side, goes_on) == (0.0, 1.0, 0, Comparison::Less) => {
                 let scalar = self.uniform_scalar(bound).filter(|scalar| scalar.is_count())?;
                 Count::Uniform(Place::Count { buffer: scalar.buffer, byte: scalar.byte })
@@ -106,6 +113,7 @@ impl Selector<'_> {
         let only_counts = is_private(counter.value(), 2) && is_private(increment, 1);
         let is_unused = (only_counts || stepping.as_ref().is_some_and(|it| it.replaces_counter))
             && is_private(condition.value(), 1)
+            && compared_sides[side] == counter
             && body[body[test].arg(0)].op == body[condition].op;
         Some(Counted { count, test, exit, unused: is_unused.then_some(parts), stepping })
     }
@@ -117,9 +125,7 @@ impl Selector<'_> {
     /// The addition by which every turn moves `counter` on, and by how much.
     fn step(&self, opener: Value, counter: Operand) -> Option<(Value, f32)> {
         let body = self.body;
-        let inside = (opener.0..body[opener].imm).map(Value);
-        let mut repeats =
-            inside.filter(|&exit| body[exit].op == Op::Continue && body[exit].link() == opener);
+        let mut repeats = self.exits(opener, Op::Continue);
         let next = |exit| body.incoming(exit, counter.value(), counter.source(0));
         let sum = next(repeats.next()?);
         if !matches!(body[sum].op, Op::IAdd | Op::FAdd) || repeats.any(|exit| next(exit) != sum) {

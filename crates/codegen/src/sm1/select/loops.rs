@@ -2,6 +2,7 @@
 
 use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::{Op, Operand, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Shape;
 use super::counting::{Count, Counted, TURNS};
@@ -18,7 +19,7 @@ pub(super) struct Loop {
     pub counted: Option<Counted>,
     /// How many `rep`s it takes.
     depth: u8,
-    /// `rep` ends a counted loop with no chance to set its results, so they are kept up to date in these.
+    /// `rep` ends a loop with no chance to set its results, so they are kept up to date in these.
     homes: Vec<Home>,
     pub mask: Option<Masked>,
 }
@@ -46,16 +47,20 @@ impl Loop {
 impl Selector<'_> {
     pub(super) fn begin_loop(&mut self) -> Result<()> {
         let (body, opener) = (self.body, self.at);
-        let (counted, contents) = (self.counted(opener), self.flow.contents[opener]);
+        let (mut counted, contents) = (self.counted(opener), self.flow.contents[opener]);
         let breaks = contents.breaks > u32::from(counted.is_some());
-        let is_masked = breaks && contents.gradient.is_some();
+        let has_dynamic_flow = self.target.capabilities.dynamic_flow;
+        let is_masked =
+            breaks && (contents.gradient.is_some() || !has_dynamic_flow && counted.is_some());
         if is_masked && contents.continues > 1 {
             return Err(self.error(
                 3526,
                 "this loop takes a gradient, so it cannot have both `break` and `continue`",
             ));
         }
-        let counts = self.plan_counts(counted.as_ref(), breaks && !is_masked)?;
+        let counts = self.plan_counts(&mut counted, breaks && !is_masked)?;
+        // A count that needs its test kept makes that a `break`.
+        let is_masked = is_masked || counted.is_none() && contents.gradient.is_some();
         let test = counted.as_ref().map(|counted| counted.exit);
         let depth = counts.len() as u8;
         let inner = Loop { opener, counted, depth, homes: Vec::new(), mask: None };
@@ -70,8 +75,8 @@ impl Selector<'_> {
             mask = Some(self.begin_mask(&results, |it, slot| {
                 Some(it.on_edge(opener, opener, body.args(test?)[slot]))
             }));
-        } else if let Some(test) = test {
-            homes = self.make_homes(opener, test, &results, &mut first);
+        } else if let Some(exit) = test.or_else(|| self.exits(opener, Op::Break).next()) {
+            homes = self.make_homes(opener, exit, test.is_some(), &results, &mut first);
         }
         self.assign(&first);
         if let Some(inner) = self.flow.loops.last_mut() {
@@ -85,23 +90,52 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// A result lives in the `Param` that `test` passes, if no other does. Otherwise `first` gains its start.
+    /// The `Break`s or `Continue`s of a loop.
+    pub(super) fn exits(&self, opener: Value, op: Op) -> impl Iterator<Item = Value> {
+        let body = self.body;
+        let inside = (opener.0..body[opener].imm).map(Value);
+        inside.filter(move |&exit| body[exit].op == op && body[exit].link() == opener)
+    }
+
+    /// A result lives in the `Param` that `exit` takes it from, if no other does. Otherwise `first`
+    /// gains its start.
     fn make_homes(
         &mut self,
         opener: Value,
-        test: Value,
+        exit: Value,
+        is_counted: bool,
         results: &[(usize, Var)],
         first: &mut Vec<(Var, Operand)>,
     ) -> Vec<Home> {
-        let mut taken = rustc_hash::FxHashSet::default();
+        let body = self.body;
+        // An exit in the midst of an iteration may pass what the next one would have started with.
+        let mut passed_on = FxHashMap::default();
+        if let Some(repeat) = self.exits(opener, Op::Continue).last().filter(|_| !is_counted) {
+            for param in body.params(opener) {
+                for lane in body.live[param].iter() {
+                    passed_on
+                        .insert(body.incoming(repeat, param, lane), body.whole(param).lane(lane));
+                }
+            }
+        }
+        let mut taken = FxHashSet::default();
         let home = |&(slot, _): &(usize, Var)| {
-            let lane = self.body.args(test)[slot];
-            let follows = Some(lane).filter(|&lane| self.is_param_of(opener, lane));
-            if follows.is_some() && taken.insert(lane) {
-                return Home { slot, var: Var(self.truths(lane).lanes[0].lane), follows: None };
+            let lane = body.args(exit)[slot];
+            let is_inner =
+                lane.value() > opener && !matches!(body[lane].op, Op::Const | Op::Undefined);
+            let follows = match self.is_param_of(opener, lane) {
+                true => Some(lane),
+                false => passed_on.get(&lane).copied().filter(|_| is_inner),
+            };
+            if let Some(param) = follows.filter(|&param| taken.insert(param)) {
+                return Home { slot, var: Var(self.truths(param).lanes[0].lane), follows: None };
             }
             let var = self.code.new_vars(X)[0];
-            first.push((var, self.on_edge(opener, opener, lane)));
+            match follows {
+                Some(param) => first.push((var, self.on_edge(opener, opener, param))),
+                None if is_inner => {}
+                None => first.push((var, lane)),
+            }
             Home { slot, var, follows }
         };
         results.iter().map(home).collect()
@@ -119,8 +153,9 @@ impl Selector<'_> {
         }
     }
 
-    /// The `i#` of each `rep` that the loop takes, the outermost first.
-    fn plan_counts(&self, counted: Option<&Counted>, breaks: bool) -> Result<Vec<Place>> {
+    /// The `i#` of each `rep` that the loop takes, the outermost first. `counted` is dropped if they
+    /// run past its count, so that the loop keeps its test.
+    fn plan_counts(&self, counted: &mut Option<Counted>, breaks: bool) -> Result<Vec<Place>> {
         let (capabilities, profile) = (self.target.capabilities, self.target.profile);
         let refusal = |why: &str| {
             self.error(3511, format!("this loop cannot be unrolled, and {profile} has {why}"))
@@ -133,17 +168,30 @@ impl Selector<'_> {
                 "only loops that count from 0 to an `int` uniform, or between literals",
             ));
         }
-        let stepping = counted.and_then(|counted| counted.stepping.as_ref());
+        let stepping = counted.as_ref().and_then(|counted| counted.stepping.as_ref());
         let (first, step) = stepping.map_or((0, 0), |it| (it.first, it.step));
         let turns = |count: u32| Place::Turns { count: count as u8, first, step };
-        let counts = match counted.map(|counted| &counted.count) {
+        let counts = match counted.as_ref().map(|counted| &counted.count) {
             None => vec![turns(TURNS)],
             Some(&Count::Uniform(place)) => vec![place],
             Some(&Count::Fixed(count @ ..=TURNS)) => vec![turns(count)],
-            Some(&Count::Fixed(count)) => (count.div_ceil(TURNS)..=TURNS)
-                .find(|outer| count % outer == 0 && !breaks)
-                .map(|outer| vec![turns(outer), turns(count / outer)])
-                .ok_or_else(|| refusal("no loops of over 255 turns"))?,
+            // As in FXC, a loop that can leave early stops where one of unknown length would.
+            Some(Count::Fixed(_)) if breaks => vec![turns(TURNS)],
+            Some(&Count::Fixed(count)) if count > TURNS * TURNS => {
+                return Err(refusal(&format!("no loops of over {} iterations", TURNS * TURNS)));
+            }
+            Some(&Count::Fixed(count)) => {
+                let fewest = count.div_ceil(TURNS);
+                let exact = (fewest..=TURNS).find(|outer| count % outer == 0);
+                if exact.is_none() {
+                    counted
+                        .take()
+                        .filter(|_| capabilities.dynamic_flow)
+                        .ok_or_else(|| refusal("no loops of over 255 iterations"))?;
+                }
+                let outer = exact.unwrap_or(fewest);
+                vec![turns(outer), turns(count.div_ceil(outer))]
+            }
         };
         let outer: usize = self.flow.loops.iter().map(|outer| usize::from(outer.depth)).sum();
         if outer + counts.len() > capabilities.loop_depth.into() {
@@ -169,12 +217,8 @@ impl Selector<'_> {
             }
             return;
         }
-        let pairs = match inner.counted {
-            Some(_) => {
-                inner.homes.iter().map(|home| (home.var, self.body.args(exit)[home.slot])).collect()
-            }
-            None => self.incoming(exit, self.body.results(opener)),
-        };
+        let passed = |home: &Home| (home.var, self.body.args(exit)[home.slot]);
+        let pairs: Vec<_> = inner.homes.iter().map(passed).collect();
         self.assign(&pairs);
         self.mark(Opcode::Break, Role::Break, &[]);
     }

@@ -74,7 +74,7 @@ pub(super) fn select(
         uses,
         at: Value(0),
         known: FxHashMap::with_capacity_and_hasher(2 * length, Default::default()),
-        flow: control::Flow::new(body),
+        flow: control::Flow::new(),
         outputs: vec![(Mask::NONE, [ZERO; 4]); ports.outputs.len()],
     };
     // Constants are visible everywhere, so even before the place where they stand.
@@ -83,6 +83,7 @@ pub(super) fn select(
         let lane = |at| lanes::literal(number(inst.ty.kind(), bits(at).unwrap_or(0)));
         selector.values[value] = Truths::numbers([0, 1, 2, 3].map(lane));
     }
+    selector.flow.contents = selector.survey();
     while (selector.at.0 as usize) < length {
         if !body.live[selector.at].is_empty() {
             selector.instruction()?;

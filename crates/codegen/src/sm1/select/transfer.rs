@@ -93,7 +93,8 @@ impl Selector<'_> {
         if !inst.arg(1).is_none() || self.flow.is_nested() {
             return Err(self.lacks("outputs that are chosen at run time"));
         }
-        let (slot, value) = (self.ports.output_of(inst.port()), self.lanes(inst.arg(0)));
+        let Some(slot) = self.ports.output_of(inst.port()) else { return Ok(()) };
+        let value = self.lanes(inst.arg(0));
         let (written, lanes) = &mut self.outputs[usize::from(slot.port)];
         for (from, lane) in inst.write_mask().iter().enumerate() {
             let lane = usize::from(slot.lanes[lane]);

@@ -149,7 +149,7 @@ impl<'a> Header<'a> {
             ports.iter().enumerate().filter(|(_, port)| port.is_counted && !port.lanes.is_empty());
         for (index, (at, port)) in (0..).zip(declared) {
             if index >= LIMIT {
-                return Err(self.too_many(4507, "output", LIMIT));
+                return Err(self.too_many(5629, "output", LIMIT));
             }
             let register = Register { index, ..port.register };
             let is_size = port.declaration == Declaration::Semantic(Usage::PointSize, 0);

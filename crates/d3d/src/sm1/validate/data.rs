@@ -5,8 +5,11 @@ use rustc_hash::FxHashMap;
 use super::{Machine, Verdict, require};
 use crate::sm1::{
     Declaration, Extra, Instruction, Models, Opcode, Reads, Register, RegisterFile, Source, Traits,
-    WriteMask,
+    Usage, WriteMask,
 };
+
+/// `vs_3_0` has a twelfth `o#`, but only for a shader that writes `PSIZE`.
+const OUTPUTS: usize = 11;
 
 /// How deep in a chain of texture reads each temporary is, as `ps_2_0` counts it.
 ///
@@ -48,12 +51,13 @@ pub(super) struct Data<'a> {
     known: FxHashMap<Register, u8>,
     axes: [u8; 16],
     orders: ReadOrders,
+    has_point_size: bool,
 }
 
 impl<'a> Data<'a> {
     pub(super) fn new(machine: Machine<'a>) -> Self {
         let known = FxHashMap::with_capacity_and_hasher(28, Default::default());
-        Data { machine, known, axes: [2; 16], orders: ReadOrders::default() }
+        Data { machine, known, axes: [2; 16], orders: ReadOrders::default(), has_point_size: false }
     }
 
     fn lanes(&self, register: Register) -> u8 {
@@ -78,6 +82,8 @@ impl<'a> Data<'a> {
         match (line.extra, register.file) {
             (Extra::Declaration(declaration), _) => {
                 require!(known & mask == 0, 5219, "`{register}` is declared twice");
+                self.has_point_size |= register.file == RegisterFile::Output
+                    && declaration == Declaration::Semantic(Usage::PointSize, 0);
                 if let Declaration::Sampler(shape) = declaration {
                     self.axes[usize::from(register.index)] = shape.axes();
                 }
@@ -153,6 +159,12 @@ impl<'a> Data<'a> {
             require!(written[0], 5405, "{model} must write `oC0`");
             require!(written.is_sorted_by(|a, b| a >= b), 5573, "{model} cannot skip an `oC#`");
         }
+        let outputs = self.known.keys().filter(|it| it.file == RegisterFile::Output).count();
+        require!(
+            outputs <= OUTPUTS + usize::from(self.has_point_size),
+            5622,
+            "the shader has {outputs} outputs, and {model} has {OUTPUTS} besides `PSIZE`"
+        );
         Ok(())
     }
 }

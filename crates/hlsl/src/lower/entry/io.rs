@@ -69,7 +69,14 @@ impl Io<'_> {
                 }
             };
             if wire.scalar == Scalar::Bool {
-                value = b.is_nonzero(value);
+                value = match wire.end {
+                    // `VFACE` is -1 for a back face.
+                    End::Port(port) if self.is_face(port) => {
+                        let zero = b.int(0);
+                        b.binary(Op::SLt, zero, value)
+                    }
+                    _ => b.is_nonzero(value),
+                };
             }
             for (component, lane) in components(wire).zip(value.lanes()) {
                 out[start + component] = lane;
@@ -104,6 +111,10 @@ impl Io<'_> {
             }
         }
         incomplete.filter(|_| b.is_reachable())
+    }
+
+    fn is_face(&self, port: Port) -> bool {
+        self.signatures.interface.element(port).system == SystemValue::Face
     }
 
     /// Whether the pipeline reads this output, whatever the next stage does.

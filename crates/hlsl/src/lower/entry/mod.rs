@@ -12,7 +12,9 @@ mod signature;
 use std::sync::Arc;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Span, Stage};
-use ferrofx_ir::{Body, BodyKind, Interface, Mask, Op, Operand, Origin, Port, Shader, SystemValue};
+use ferrofx_ir::{
+    Body, BodyKind, Interface, Mask, Op, Operand, Origin, Port, ResourceId, Shader, SystemValue,
+};
 
 pub(crate) use io::Io;
 use plan::{Plan, Supply};
@@ -283,15 +285,25 @@ fn argument(lowerer: &mut Lowerer<'_, '_>, supply: &Supply) -> Result<EntryArgum
     Ok(EntryArgument::Lanes(lanes))
 }
 
+/// The buffer and row that `vector` is all of.
+fn uniform_row(body: &Body, vector: Operand) -> Option<(ResourceId, u32)> {
+    let load = &body[vector];
+    let is_row = load.op == Op::LoadConstant && vector == body.whole(vector.value());
+    (is_row && load.arg(1).is_none()).then(|| (body[load.arg(0)].resource(), load.imm))
+}
+
 fn write_clip_distances(
     lowerer: &mut Lowerer<'_, '_>,
     clip: &ClipPlanes<'_>,
     outputs: &[(&Bundle, &[Operand])],
 ) -> Result<()> {
+    // A body may be lowered more than once.
+    lowerer.io(Span::NONE)?.1.signatures.interface.settings.clip_rows.clear();
     for (planes, &port) in clip.planes.chunks(4).zip(&clip.ports) {
         let mut distances = Vec::new();
         for &plane in planes {
-            let plane = lowerer.rvalue(plane)?;
+            let (span, plane) = (lowerer.unit[plane].span, lowerer.rvalue(plane)?);
+            let is_level_9 = lowerer.profile.is_level_9();
             let (b, io) = lowerer.io(Span::NONE)?;
             let is_position = |end| matches!(end, End::Port(port) if io.signatures.interface.element(port).system == SystemValue::Position);
             let position = outputs.iter().flat_map(|&(bundle, values)| {
@@ -299,6 +311,12 @@ fn write_clip_distances(
                 wires.flat_map(io::components).map(|component| values[component])
             });
             let (position, plane) = (b.compose(&position.collect::<Vec<_>>()), b.compose(&plane));
+            if is_level_9 {
+                let message = "in `level_9`, a clip plane must be a `float4` uniform";
+                let row = uniform_row(b.body(), plane)
+                    .ok_or_else(|| Diagnostic::error(3084, span, message))?;
+                io.signatures.interface.settings.clip_rows.push(row);
+            }
             distances.push(b.binary(Op::Dot, position, plane));
         }
         let (b, io) = lowerer.io(Span::NONE)?;

@@ -1,7 +1,8 @@
 //! Which `register()` holds for the profile, and which registers those keep.
 
 use ferrofx_base::Diagnostic;
-use ferrofx_ir::{RegisterClass, Reservation};
+use ferrofx_ir::layout::REGISTER_BYTES;
+use ferrofx_ir::{Body, Op, Operand, RegisterClass, Reservation, Variable};
 
 use super::{Root, Uniforms};
 use crate::hir::{Buffer, List, Register, Storage};
@@ -56,6 +57,16 @@ impl<'a> Uniforms<'a> {
     pub(super) fn is_placed(&self, root: Root) -> bool {
         matches!(root, Root::Global(id) if self.unit[id].pack_offset.is_some())
             || self.unit[self.declaration(root).registers].iter().any(|it| self.holds_here(it))
+    }
+
+    /// The uniform that `lane` is read from, if it is read at a fixed place.
+    pub fn variable_of(&self, body: &Body, lane: Operand) -> Option<&Variable> {
+        let load =
+            Some(&body[lane]).filter(|it| it.op == Op::LoadConstant && it.arg(1).is_none())?;
+        let handle = Some(&body[load.arg(0)]).filter(|handle| handle.op == Op::Handle)?;
+        let byte = load.imm.checked_mul(REGISTER_BYTES)? + 4 * lane.source(0) as u32;
+        let mut variables = self.resources[handle.resource()].kind.constants()?.variables.iter();
+        variables.find(|it| byte.checked_sub(it.offset).is_some_and(|within| within < it.bytes))
     }
 
     /// From shader model 5.1 on, a resource that is not used keeps nothing.
