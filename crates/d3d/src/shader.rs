@@ -10,6 +10,8 @@ use crate::{Container, ContainerWriter, Result, Tag};
 #[derive(Clone, Debug)]
 pub struct CompiledShader {
     pub program: Program,
+    /// The chunk that holds the program: `SHDR` or `SHEX`.
+    pub code_tag: Tag,
     pub inputs: Option<Signature>,
     pub outputs: Option<Signature>,
     pub patch_constants: Option<Signature>,
@@ -25,6 +27,7 @@ impl CompiledShader {
         let features = container.find(&[Tag::SFI0]).map(Features::read).transpose()?;
         Ok(CompiledShader {
             program: container.program()?,
+            code_tag: if container.find(&[Tag::SHEX]).is_some() { Tag::SHEX } else { Tag::SHDR },
             inputs: signature(Tag::INPUTS)?,
             outputs: signature(Tag::OUTPUTS)?,
             patch_constants: signature(Tag::PATCH_CONSTANTS)?,
@@ -62,7 +65,7 @@ impl CompiledShader {
         if let Some(linkage) = &self.linkage {
             container.chunk(Tag::IFCE, |out| linkage.write(out));
         }
-        container.chunk(program.tag(), |out| program.write(out));
+        container.chunk(self.code_tag, |out| program.write(out));
         if !self.features.is_empty() {
             container.chunk(Tag::SFI0, |out| self.features.write(out));
         }

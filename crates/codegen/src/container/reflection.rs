@@ -41,7 +41,12 @@ impl Describer<'_> {
     fn constant_buffers(&mut self) -> Result<(), Diagnostic> {
         let bound = self.bound.iter().copied();
         let mut buffers: Vec<_> = bound.filter_map(|it| Some((it, it.kind.constants()?))).collect();
-        buffers.sort_by_key(|(resource, _)| resource.owner.order);
+        let interface = &self.shader.interface;
+        let order = interface.buffer_order.iter().map(|&id| interface.resources[id].owner.order);
+        buffers.sort_by_key(|(resource, _)| {
+            let own = resource.owner.order;
+            (order.clone().position(|other| other == own), own)
+        });
         let mut types = TypeRecords::new(self.shader, Packing::Constant);
         for (resource, buffer) in buffers {
             let buffer = self.constant_buffer(resource, buffer, &mut types)?;

@@ -10,13 +10,13 @@ mod tables;
 mod tidy;
 mod write;
 
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Diagnostic, Profile};
 use ferrofx_d3d::sm4::Program;
 use ferrofx_ir::{Body, Shader};
 
-use self::op::Code;
+use self::op::{Code, Node};
 use self::tables::Tables;
-use crate::machine;
+use crate::machine::{self, Source, first_place};
 
 /// Temporary registers in one body, indexable ones included.
 const TEMPS: u32 = 4096;
@@ -56,7 +56,7 @@ fn compile<'a>(
 ) -> Result<Compiled<'a>, Diagnostic> {
     let mut code = select::select(shader, body, tables)?;
     combine::combine(&mut code, shader.profile);
-    machine::vectorise(&mut code, |_, _| true);
+    machine::vectorise(&mut code, |node, sources| has_one_count(node, sources, shader.profile));
     let indexable = body.locals.iter().fold(0u32, |sum, local| sum.saturating_add(local.length));
     let too_many = || {
         let message = format!("the shader needs more than {TEMPS} temporary registers");
@@ -71,4 +71,14 @@ fn compile<'a>(
         return Err(Diagnostic::error(3528, shader.interface.span, message));
     }
     Ok(Compiled { body, code, temps })
+}
+
+/// Before shader model 5, a shift moves all its lanes by one count.
+fn has_one_count(node: &Node, sources: &[Source], profile: Profile) -> bool {
+    match sources {
+        [_, counts] if node.op.opcode.takes_one_lane(1, profile.version) => {
+            node.mask.iter().all(|at| counts.lanes[at] == counts.lanes[first_place(node.mask)])
+        }
+        _ => true,
+    }
 }

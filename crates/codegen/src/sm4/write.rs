@@ -106,8 +106,13 @@ impl Writer<'_> {
             }
         }
         let roles = node.op.opcode.roles().skip(operands.len());
-        for (source, role) in self.code.sources_of(node).iter().zip(roles) {
-            operands.push(self.source(node, source, role));
+        let is_shift = matches!(node.op.opcode, Opcode::IShl | Opcode::IShr | Opcode::UShr);
+        for (at, (&source, role)) in self.code.sources_of(node).iter().zip(roles).enumerate() {
+            let is_count =
+                is_shift && node.op.opcode.takes_one_lane(at, self.shader.profile.version);
+            let source =
+                if is_count { source.at(Mask::lane(first_place(node.mask))) } else { source };
+            operands.push(self.source(node, &source, role));
         }
         let instruction = self.instruction(node);
         self.program.push(instruction, &operands);

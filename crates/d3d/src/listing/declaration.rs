@@ -42,6 +42,7 @@ impl Lister<'_> {
                 write!(self.out, "// COMMENT: {}", text.escape_ascii())
             }
             D::CustomData { .. } => self.out.write_str("undecipherable custom data"),
+            D::GlobalFlags(flags) if flags.is_empty() => self.out.write_str("none"),
             D::GlobalFlags(flags) => {
                 self.out.write_char(' ')?;
                 let set = GLOBAL_FLAG_NAMES.iter().filter(|(flag, _)| flags.contains(*flag));

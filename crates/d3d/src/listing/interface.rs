@@ -47,7 +47,10 @@ const SPECIAL_REGISTERS: [(SystemValue, &str); 7] = [
 ];
 
 pub(super) fn notes(out: &mut Text, shader: &CompiledShader) -> fmt::Result {
-    let needs_debug_layer = |statement: &Statement| matches!(statement, Statement::Message(_));
+    let needs_debug_layer = |statement: &Statement| match statement {
+        Statement::Instruction(instruction) => instruction.opcode == crate::sm4::Opcode::Abort,
+        other => matches!(other, Statement::Message(_)),
+    };
     let early = shader.program.global_flags().contains(GlobalFlags::EARLY_DEPTH_STENCIL);
     let mut features = shader.features - Features::RAW_AND_STRUCTURED_BUFFERS;
     features.set(EARLY_DEPTH_STENCIL, early);

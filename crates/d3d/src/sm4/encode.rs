@@ -10,7 +10,8 @@ use crate::bytes::halves;
 impl Program {
     /// The chunk that FXC would put this code in.
     pub fn tag(&self) -> Tag {
-        let extended = self.global_flags().contains(GlobalFlags::RAW_AND_STRUCTURED_BUFFERS);
+        let extensions = GlobalFlags::RAW_AND_STRUCTURED_BUFFERS | GlobalFlags::MINIMUM_PRECISION;
+        let extended = self.global_flags().intersects(extensions);
         let model_5 = self.version.0 >= 5 || self.stage == ferrofx_base::Stage::Compute;
         if model_5 || extended { Tag::SHEX } else { Tag::SHDR }
     }

@@ -22,3 +22,4 @@ pub use operand::{
     Index, Lane, Mask, Modifier, Operand, Precision, Register, RelativeId, Select, Swizzle,
 };
 pub use program::{Message, Program, Statement};
+pub use validate::{MOST_SAMPLES, shared_bytes_per_thread};

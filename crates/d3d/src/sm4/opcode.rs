@@ -143,6 +143,23 @@ impl Opcode {
         self.has(Traits::HULL)
     }
 
+    /// Whether the source with this number must name a single lane in shader model `version`.
+    pub fn takes_one_lane(self, source: usize, version: Version) -> bool {
+        use Opcode::*;
+        match self {
+            IShl | IShr | UShr => source == 1 && version < Version(5, 0),
+            Switch | Case | ResInfo | LdRaw | LdRawS | StoreRaw | CheckAccess => source == 0,
+            LdStructured | LdStructuredS | StoreStructured => source < 2,
+            SamplePos | EvalSampleIndex => source == 1,
+            LdMs | LdMsS => source == 2,
+            SampleD => false,
+            SampleDClS => source == 5,
+            _ if self.info().counter == Counter::Atomic => source > 0,
+            // A level, a bias, a reference or a clamp follows the sampler.
+            _ => self.has(Traits::TEST) || self.info().sources[..source].contains(&Role::Sampler),
+        }
+    }
+
     /// The roles of all operands, destinations first.
     pub fn roles(self) -> impl Iterator<Item = Role> {
         self.info().destinations.iter().chain(self.info().sources).copied()
@@ -252,7 +269,7 @@ opcodes! {
     CutStream           118  "cut_stream"           ""   "O"      50 Cut          GEOMETRY;
     EmitThenCutStream   119  "emit_then_cut_stream" ""   "O"      50 Emit         GEOMETRY;
     FCall               120  "fcall"                ""   "I"      50 Instructions;
-    BufInfo             121  "bufinfo"              "u"  "V"      40 Instructions INDEXABLE;
+    BufInfo             121  "bufinfo"              "u"  "V"      50 Instructions INDEXABLE;
     DerivRtxCoarse      122  "deriv_rtx_coarse"     "f"  "f"      50 Float        SAT LANES PIXEL;
     DerivRtxFine        123  "deriv_rtx_fine"       "f"  "f"      50 Float        SAT LANES PIXEL;
     DerivRtyCoarse      124  "deriv_rty_coarse"     "f"  "f"      50 Float        SAT LANES PIXEL;

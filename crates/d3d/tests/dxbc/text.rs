@@ -1,6 +1,7 @@
 //! The assembler, the listing and the validator, against each other.
 
 use ferrofx_base::Place;
+use ferrofx_d3d::Tag;
 use ferrofx_d3d::listing::{self, Options};
 use ferrofx_d3d::sm4::assemble;
 
@@ -74,7 +75,8 @@ fn each_rule_refuses_its_example() {
             .unwrap_or_else(|fault| panic!("{program}: {fault:?}"));
         let verdict =
             shader.validate().map_or_else(|fault| fault.message.clone(), |()| "valid".into());
-        assert!(verdict.contains(rule), "{program}: expected `{rule}`, got `{verdict}`");
+        let agrees = if rule == "valid" { verdict == rule } else { verdict.contains(rule) };
+        assert!(agrees, "{program}: expected `{rule}`, got `{verdict}`");
     }
 }
 
@@ -86,4 +88,12 @@ fn nesting_and_constants_have_limits() {
     assert_eq!((verdict(loops(64)), verdict(loops(65))), (true, false));
     let table = |rows| format!("dcl_immediateConstantBuffer {{{}}}", "{0, 0, 0, 0},".repeat(rows));
     assert_eq!((verdict(table(4096)), verdict(table(4097))), (true, false));
+}
+
+#[test]
+fn minimum_precision_needs_the_extended_chunk() {
+    let mut shader = assemble(b"ps_4_0\ndcl_globalFlags enableMinimumPrecision\nret").unwrap();
+    assert_eq!((shader.code_tag, shader.validate()), (Tag::SHEX, Ok(())));
+    shader.code_tag = Tag::SHDR;
+    assert!(shader.validate().unwrap_err().message.contains("`SHEX`"));
 }

@@ -4,6 +4,7 @@ mod classes;
 mod effect_limits;
 mod effects;
 mod errors;
+mod forms;
 mod interface;
 mod preshaders;
 

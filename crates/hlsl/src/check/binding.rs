@@ -16,6 +16,12 @@ fn number(digits: &[u8]) -> Option<u32> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
+/// The number after a register's letter. Letters after it mean nothing.
+fn slot_number(slot: &[u8]) -> u32 {
+    let digits = slot.get(1..).unwrap_or_default();
+    number(&digits[..digits.iter().take_while(|it| it.is_ascii_digit()).count()]).unwrap_or(0)
+}
+
 impl Checker<'_> {
     /// For all but the members of a `cbuffer`, which alone may have a `packoffset`.
     #[inline]
@@ -37,7 +43,20 @@ impl Checker<'_> {
                 return refuse!(self, 3530, slot.span, "expected `b` and a number, as in `b2`");
             }
         }
-        self.bindings(list)
+        let bindings = self.bindings(list)?;
+        if self.profile.at_least(5, 1) || self.profile.is_d3d9() {
+            return Ok(bindings);
+        }
+        // Before shader model 5.1, `b3[2]` is `b3`.
+        let slots = self.ast[list].iter().filter_map(|binding| match binding {
+            Binding::Register { slot, .. } => Some(slot.symbol),
+            _ => None,
+        });
+        let first = self.unit.pools.registers.len() - bindings.registers.len();
+        for (at, slot) in (first..).zip(slots) {
+            self.unit.pools.registers[at].index = slot_number(self.bytes(slot));
+        }
+        Ok(bindings)
     }
 
     pub(super) fn member_bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
@@ -79,15 +98,14 @@ impl Checker<'_> {
         space: Option<Ident>,
     ) -> Checked<Register> {
         let span = slot.span;
-        let (class, digits) = self.bytes(slot.symbol).split_first().unwrap_or((&0, &[]));
-        // Letters after the number mean nothing.
-        let (digits, rest) =
-            digits.split_at(digits.iter().take_while(|it| it.is_ascii_digit()).count());
-        let is_garbled = digits.is_empty() && b"stu".contains(class);
-        if is_garbled && !rest.is_empty() && offset.is_none() {
+        let text = self.bytes(slot.symbol);
+        let class = text.first().unwrap_or(&0);
+        let is_garbled =
+            text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);
+        if is_garbled && offset.is_none() {
             return refuse!(self, 3530, span, "expected a letter and a number, as in `t2`");
         }
-        let (class, mut index) = (class.to_ascii_lowercase(), number(digits).unwrap_or(0));
+        let (class, mut index) = (class.to_ascii_lowercase(), slot_number(text));
         if let Some(offset) = offset {
             let Some((_, offset)) = self.constant(offset)? else {
                 return refuse!(self, 3020, span, "a register's offset must be a constant number");

@@ -1,6 +1,6 @@
 //! Declarations of globals, alone or in a constant buffer.
 
-use ferrofx_base::{CompileFlags, Diagnostic, Span, limits};
+use ferrofx_base::{CompileFlags, Diagnostic, Span, Stage, limits};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::Node;
@@ -59,7 +59,9 @@ impl Checker<'_> {
         let profile = self.profile;
         match ty.numeric_scalar() {
             _ if self.is_effect() => Ok(()),
-            Some(Scalar::Double) if profile.is_d3d9() => {
+            Some(Scalar::Double)
+                if !profile.at_least(5, 0) && profile.stage != Stage::RootSignature =>
+            {
                 refuse!(self, 3651, span, "{profile} has no `double` variables")
             }
             Some(scalar) if profile.is_d3d9() && scalar.is_minimum_precision() => {

@@ -147,8 +147,7 @@ impl Checker<'_> {
         }
         let is_row_major = named.modifiers.contains(Modifiers::ROW_MAJOR)
             || !named.modifiers.contains(Modifiers::COLUMN_MAJOR)
-                && self.flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR)
-                && !self.flags.contains(CompileFlags::PACK_MATRIX_COLUMN_MAJOR);
+                && self.flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR);
         let majority = if is_row_major { Majority::Row } else { Majority::Column };
         named.ty = TypeId::matrix(scalar, rows, columns, majority);
         Ok(())

@@ -228,6 +228,10 @@ impl Lowerer<'_, '_> {
             _ if is_precise => {
                 let lanes = &self.stack[start..start + self.components(ty)];
                 lanes.iter().for_each(|&lane| self.builder.mark_precise(lane));
+                let is_computed = lanes.iter().any(|&lane| self.is_computed(lane));
+                if let Some(settings) = self.stage_settings() {
+                    settings.has_precise |= is_computed;
+                }
             }
             Type::Array { element, length } if element.numeric_scalar().is_none() => {
                 let size = self.components(element);

@@ -109,6 +109,26 @@ impl Lowerer<'_, '_> {
         self.builder.unary(op, a)
     }
 
+    /// The low words of doubles.
+    pub(super) fn low_words(&mut self, doubles: Operand) -> Operand {
+        let is_computed = doubles.lanes().any(|lane| self.is_computed(lane));
+        if let Some(settings) = self.stage_settings() {
+            settings.splits_doubles |= is_computed;
+        }
+        self.unary(Op::DoubleLow, doubles)
+    }
+
+    /// Whether a lane gets its value at run time, in code that control can reach.
+    pub(super) fn is_computed(&self, lane: Operand) -> bool {
+        let body = self.builder.body();
+        self.builder.is_reachable()
+            && !matches!(body[body.origin(lane, 0)].op, Op::Const | Op::Undefined)
+    }
+
+    pub(super) fn stage_settings(&mut self) -> Option<&mut ferrofx_ir::StageSettings> {
+        self.pipeline.0.as_mut().map(|pipeline| pipeline.io.settings())
+    }
+
     #[inline]
     pub(super) fn binary(&mut self, op: Op, a: impl Term, b: impl Term) -> Operand {
         let (a, b) = (a.operand(self), b.operand(self));

@@ -202,7 +202,7 @@ impl Lowerer<'_, '_> {
             let vector = match alike[0].scalar {
                 Scalar::Bool => self.truths_as_words(vector),
                 Scalar::Double if alike[0].is_high_half => self.unary(Op::DoubleHigh, vector),
-                Scalar::Double => self.unary(Op::DoubleLow, vector),
+                Scalar::Double => self.low_words(vector),
                 _ => vector,
             };
             parts.push(self.bitcast(vector, kind));

@@ -326,7 +326,16 @@ impl Lowerer<'_, '_> {
     }
 
     fn is_group_shared(&self, id: GlobalId) -> bool {
-        self.unit[id].storage == Storage::GroupShared && self.profile.stage == Stage::Compute
+        self.unit[id].storage == Storage::GroupShared
+            && self.profile.stage == Stage::Compute
+            && !self.is_private_to_group(id)
+    }
+
+    /// In shader model 4, the one element of a group of one thread is a static variable.
+    fn is_private_to_group(&self, id: GlobalId) -> bool {
+        let is_alone = self.pipeline.0.as_ref().is_some_and(|pipeline| pipeline.io.threads() == 1);
+        let length = self.as_array(self.unit[id].declaration.ty).map_or(1, |(_, length)| length);
+        is_alone && length == 1 && !self.profile.at_least(5, 0)
     }
 
     /// Shader model 4 has only arrays with one element for each thread.

@@ -22,6 +22,8 @@ pub struct Interface {
     pub patch_constants: Vec<Element>,
     pub resources: IdVec<ResourceId, Resource>,
     pub reservations: Vec<Reservation>,
+    /// A hull shader's constant buffers in the order that decides their slots, where that is not as declared.
+    pub buffer_order: Vec<ResourceId>,
     pub linkage: Linkage,
     pub settings: StageSettings,
     /// The text of a `RootSignature` attribute.

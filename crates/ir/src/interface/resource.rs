@@ -221,6 +221,8 @@ bitflags! {
         const INDEXED = 1 << 6;
         /// An array of resources that is indexed at run time, or read at its first element.
         const FROM_START = 1 << 7;
+        /// An array of resources whose element is chosen at run time.
+        const CHOSEN = 1 << 8;
     }
 }
 

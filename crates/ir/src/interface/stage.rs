@@ -12,6 +12,10 @@ pub struct StageSettings {
     pub early_depth_stencil: bool,
     /// Whether `SV_InnerCoverage` is declared, which needs the feature even if nothing reads it.
     pub inner_coverage: bool,
+    /// Whether a `precise` variable gets a value at run time. Shader model 4 can say so only of the whole shader.
+    pub has_precise: bool,
+    /// Whether a run-time double is stored or taken apart. It needs the feature even if only its words move.
+    pub splits_doubles: bool,
     /// How many planes a `[clipplanes]` names. Their distances are the last outputs.
     pub clip_planes: u32,
     /// In `level_9`, the buffer and row of each plane, which the runtime clips by itself.
@@ -25,6 +29,8 @@ pub struct StageSettings {
     pub max_vertices: u32,
     /// None where the source gave no `[instance]`.
     pub instances: Option<u32>,
+    /// Whether `SV_GSInstanceID` is declared, though nothing may read it.
+    pub takes_instance_id: bool,
     pub domain: Option<Domain>,
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,

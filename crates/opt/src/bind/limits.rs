@@ -1,11 +1,8 @@
-//! The rules for the size and layout of resources, and for inputs, that hold only for those in use.
+//! The rules for the size and layout of resources, which hold only for those in use.
 
-use ferrofx_base::{Diagnostic, Profile, Span};
+use ferrofx_base::{Diagnostic, Profile, Span, Stage};
 use ferrofx_ir::layout::REGISTER_BYTES;
-use ferrofx_ir::{
-    ConstantBuffer, Element, Interface, Resource, ResourceKind, SamplePlace, SystemValue, Usage,
-    View,
-};
+use ferrofx_ir::{ConstantBuffer, Interface, Resource, ResourceKind, UavFlags, Usage, View};
 
 const CONSTANT_REGISTERS: u32 = 4096;
 const STRUCTURE_BYTES: u32 = 2048;
@@ -18,7 +15,16 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
                 check_size(resource, buffer)?;
                 check_overlap(buffer)?;
             }
-
+            ResourceKind::Uav { flags, .. }
+                if flags.contains(UavFlags::RASTERIZER_ORDERED)
+                    && profile.stage != Stage::Pixel =>
+            {
+                let message = format!(
+                    "`{}` is rasterizer-ordered, so only a pixel shader can use it",
+                    resource.name
+                );
+                return Err(Diagnostic::error(4611, resource.span, message));
+            }
             ResourceKind::ReadOnly(view) | ResourceKind::Uav { view, .. } => {
                 check_stride(resource, *view)?;
             }
@@ -26,7 +32,6 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
             ResourceKind::TextureBuffer(_) | ResourceKind::Sampler { .. } => {}
         }
     }
-    check_conservative_depth(interface)?;
     let limit = if profile.at_least(5, 0) { 32768 } else { 16384 };
     if shared > limit {
         let message =
@@ -34,31 +39,6 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
         return Err(Diagnostic::error(4586, Span::NONE, message));
     }
     Ok(())
-}
-
-/// Early depth tests go by the samples, so the position must be taken at one.
-fn check_conservative_depth(interface: &Interface) -> Result<(), Diagnostic> {
-    let is_conservative = |it: &Element| {
-        matches!(it.system, SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual)
-    };
-    let used = interface.inputs.iter().filter(|input| !input.used.is_empty());
-    let is_per_sample = |it: &Element| {
-        it.system == SystemValue::SampleIndex || it.interpolation.place == SamplePlace::Sample
-    };
-    let at_centre = |it: &&Element| {
-        it.system == SystemValue::Position && it.interpolation.place == SamplePlace::Centre
-    };
-    match used.clone().find(at_centre) {
-        Some(position)
-            if interface.outputs.iter().any(is_conservative)
-                && !used.into_iter().any(is_per_sample) =>
-        {
-            let message = "a shader with a conservative depth output cannot read the position at the pixel's centre";
-            Err(Diagnostic::error(8000, position.span, message)
-                .with_help("mark it `centroid` or `sample`"))
-        }
-        _ => Ok(()),
-    }
 }
 
 fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagnostic> {

@@ -2,13 +2,16 @@
 //!
 //! It runs once, after dead code is gone, and every back end reads its results.
 
+mod gradients;
 mod limits;
 mod linkage;
+mod phases;
+mod ports;
 mod samplers;
 mod slots;
 mod usage;
 
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Diagnostic, Stage};
 use ferrofx_ir::types::{Type, UavType};
 use ferrofx_ir::{Count, Origin, ResourceKind, Shader, UavFlags, Usage};
 
@@ -23,7 +26,13 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     mark_counters(shader);
     linkage::assign(shader)?;
     limits::check(&shader.interface, shader.profile)?;
+    ports::check(shader)?;
     samplers::check(shader)?;
+    if shader.profile.stage == Stage::Pixel {
+        gradients::check(shader)?;
+    } else if shader.profile.stage == Stage::Hull && !shader.profile.at_least(5, 1) {
+        shader.interface.buffer_order = phases::buffer_order(shader);
+    }
     slots::assign(shader)
 }
 

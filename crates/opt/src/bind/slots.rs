@@ -20,6 +20,8 @@ enum Rank {
     /// The textures of old-style samplers: the longest first, then in order of use.
     SamplerTextures(Reverse<u64>, ResourceId),
     EarlyTextureBuffer,
+    /// By [`Interface::buffer_order`].
+    HullBuffer(usize),
     Plain,
     /// An array whose first element is not used.
     SparseArray,
@@ -148,7 +150,10 @@ impl Allocator<'_> {
             _ if self.class == RegisterClass::Sampler => (used, Rank::Samplers(Reverse(declared))),
             _ if is_sampler => (used, Rank::SamplerTextures(Reverse(used), parts[0])),
             _ if is_block => (declared, Rank::EarlyTextureBuffer),
-            _ => (declared, Rank::Plain),
+            _ => {
+                let place = self.interface.buffer_order.iter().position(|&id| id == parts[0]);
+                (declared, place.map_or(Rank::Plain, Rank::HullBuffer))
+            }
         };
         Group { parts, registers, rank }
     }

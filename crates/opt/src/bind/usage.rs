@@ -86,7 +86,7 @@ impl Marker<'_> {
             resource.usage |= match inst.arg(0).get().and_then(|index| body.constant(index, 0)) {
                 Some(0) => Usage::FROM_START,
                 Some(_) => Usage::empty(),
-                None => Usage::FROM_START,
+                None => Usage::FROM_START | Usage::CHOSEN,
             };
         }
     }

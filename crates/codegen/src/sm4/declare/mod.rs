@@ -6,7 +6,7 @@ mod stages;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Stage};
 use ferrofx_d3d::sm4::{Declaration, GlobalFlags, Opcode, Program, Role, Traits};
-use ferrofx_ir::types::{Scalar, TextureType, Type, UavType};
+use ferrofx_ir::types::{BufferType, Scalar, TextureType, Type, UavType};
 use ferrofx_ir::{BodyKind, Flags, Resource, ResourceKind, Shader, Usage, View};
 
 use self::ports::Ports;
@@ -31,7 +31,7 @@ pub(super) fn shader(
     let flags = global_flags(shader, bodies);
     let is_implied = GlobalFlags::REFACTORING_ALLOWED | GlobalFlags::SKIP_OPTIMIZATION;
     let has_flags = shader.profile.at_least(4, 1) || shader.profile.stage == Stage::Compute;
-    if !(if has_flags { flags } else { flags - is_implied }).is_empty() {
+    if has_flags || !(flags - is_implied).is_empty() {
         program.declare(Declaration::GlobalFlags(flags));
     }
     if rows.len() > TABLE_ROWS {
@@ -106,7 +106,13 @@ fn global_flags(shader: &Shader, bodies: &[Compiled]) -> GlobalFlags {
                 )
         });
     // From model 5 on, each instruction says for itself that it is precise.
-    let may_refactor = !asked.contains(CompileFlags::IEEE_STRICTNESS) || profile.at_least(5, 0);
+    let is_precise =
+        asked.contains(CompileFlags::IEEE_STRICTNESS) || interface.settings.has_precise;
+    let may_refactor = !is_precise || profile.at_least(5, 0);
+    // FXC moves a double with an instruction of its own, where we move its two words.
+    if interface.settings.splits_doubles && profile.at_least(5, 0) {
+        flags |= GlobalFlags::DOUBLES;
+    }
     flags.set(GlobalFlags::REFACTORING_ALLOWED, may_refactor);
     flags.set(GlobalFlags::SKIP_OPTIMIZATION, asked.contains(CompileFlags::SKIP_OPTIMIZATION));
     flags.set(GlobalFlags::EARLY_DEPTH_STENCIL, interface.settings.early_depth_stencil);
@@ -124,12 +130,19 @@ fn has_minimum_texels(shader: &Shader, resource: &Resource) -> bool {
     match resource
         .ty
         .map(|ty| shader.types.get(ty))
-        .filter(|_| resource.usage.contains(Usage::USED))
+        .filter(|_| resource.usage.intersects(Usage::READ | Usage::WRITTEN))
     {
         Some(
             Type::Texture(TextureType::Typed { texel, .. })
             | Type::Uav { view: UavType::Typed(_, texel), .. },
         ) => texel.ty.numeric_scalar().is_some_and(Scalar::is_minimum_precision),
+        Some(
+            Type::Buffer(BufferType::Structured(element))
+            | Type::Uav { view: UavType::Structured(element), .. },
+        ) => {
+            resource.usage.contains(Usage::READ)
+                && element.numeric_scalar().is_some_and(Scalar::is_minimum_precision)
+        }
         _ => false,
     }
 }

@@ -116,16 +116,7 @@ impl<'a> Ports<'a> {
             }
         }
         if shader.profile.stage == Stage::Geometry {
-            for element in
-                shader.interface.inputs.iter().filter(|element| element.register.is_some())
-            {
-                ports.access(Access {
-                    is_write: false,
-                    side: Side::Input,
-                    element,
-                    lanes: element.mask(),
-                });
-            }
+            ports.add_unread_inputs();
         }
         ports.even_out_ranges();
         ports.accesses.sort_by_key(|Access { side, element, .. }| {
@@ -139,6 +130,24 @@ impl<'a> Ports<'a> {
             )
         });
         ports
+    }
+
+    /// A geometry shader declares all its inputs whole, but for those in an index range.
+    fn add_unread_inputs(&mut self) {
+        let interface = &self.shader.interface;
+        for element in &interface.inputs {
+            let Some(register) = element.register else {
+                self.builtins[Builtin::PrimitiveId as usize] = Mask::lane(0);
+                continue;
+            };
+            if !self.indexed.iter().any(|range| range.registers.contains(&register)) {
+                let lanes = element.mask();
+                self.access(Access { is_write: false, side: Side::Input, element, lanes });
+            }
+        }
+        if interface.settings.takes_instance_id {
+            self.builtins[Builtin::GsInstanceId as usize] = Mask::lane(0);
+        }
     }
 
     fn add(&mut self, is_write: bool, port: Port, lanes: Mask, is_indexed: bool) {
@@ -238,7 +247,11 @@ impl<'a> Ports<'a> {
         let stage = self.shader.profile.stage;
         let mut operand = self.input_operand(side, element.register.unwrap_or(0)).mask(mask(lanes));
         operand.precision = precision(element.scalar);
-        let is_named = !matches!(stage, Stage::Hull | Stage::Domain) || side == Side::Patch;
+        let is_named = match stage {
+            Stage::Hull | Stage::Domain => side == Side::Patch,
+            Stage::Geometry => element.system == SystemValue::Position,
+            _ => true,
+        };
         let interpolation = (stage == Stage::Pixel).then(|| interpolation(element));
         Declaration::Input {
             operand,

@@ -1,6 +1,6 @@
 //! How resources are declared and named.
 
-use ferrofx_base::{Diagnostic, Profile};
+use ferrofx_base::{Diagnostic, Profile, Stage};
 use ferrofx_d3d::sm4::{
     self, Declaration, Program, Register, ResourceInfo, ReturnType, SamplerMode, Slot, SlotRange,
 };
@@ -45,10 +45,12 @@ pub(in crate::sm4) fn address(
 pub(in crate::sm4) fn group_shared(
     shader: &Shader,
 ) -> impl Iterator<Item = (ResourceId, &Resource)> {
-    let resources = shader.interface.resources.enumerate();
-    resources.filter(|(_, resource)| {
+    let shared = shader.interface.resources.enumerate().filter(|(_, resource)| {
         resource.kind.class().is_none() && resource.usage.contains(Usage::USED)
-    })
+    });
+    let mut shared: Vec<_> = shared.collect();
+    shared.sort_by_key(|(_, resource)| resource.owner.order);
+    shared.into_iter()
 }
 
 /// Before shader model 5, group-shared memory is one array, with an element for each thread.
@@ -63,6 +65,7 @@ pub(super) fn check_group_shared(shader: &Shader) -> Result<(), Diagnostic> {
         );
     }
     let threads: u32 = shader.interface.settings.thread_group.iter().product();
+    let most = sm4::shared_bytes_per_thread(threads);
     match first.kind {
         ResourceKind::GroupShared { view: View::Structured { stride }, bytes }
             if stride.checked_mul(threads) != Some(bytes) =>
@@ -72,6 +75,13 @@ pub(super) fn check_group_shared(shader: &Shader) -> Result<(), Diagnostic> {
                 first.name
             );
             Err(Diagnostic::error(4588, first.span, message))
+        }
+        ResourceKind::GroupShared { view: View::Structured { stride }, .. } if stride > most => {
+            let message = format!(
+                "an element of `{}` has {stride} bytes, and {profile} gives each of {threads} threads {most}",
+                first.name
+            );
+            Err(Diagnostic::error(4590, first.span, message))
         }
         _ => Ok(()),
     }
@@ -95,11 +105,11 @@ pub(super) fn declare(program: &mut Program, shader: &Shader) -> Result<(), Diag
     let buffers = buffers.count();
     bound.rotate_right(buffers);
     for resource in bound.into_iter().map(|id| &resources[id]) {
-        check_sample_count(resource, shader.profile)?;
+        check_texture(resource, shader.profile)?;
         let slot = slot(resource, shader.profile);
         program.declare(match &resource.kind {
             ResourceKind::ConstantBuffer(buffer) => {
-                let dynamic = resource.usage.contains(Usage::INDEXED);
+                let dynamic = resource.usage.intersects(Usage::INDEXED | Usage::CHOSEN);
                 Declaration::ConstantBuffer { slot, len: buffer.registers_used, dynamic }
             }
             &ResourceKind::Sampler { comparison } => {
@@ -121,17 +131,28 @@ pub(super) fn declare(program: &mut Program, shader: &Shader) -> Result<(), Diag
     Ok(())
 }
 
-fn check_sample_count(resource: &Resource, profile: Profile) -> Result<(), Diagnostic> {
-    match resource.kind.view() {
-        Some(View::Typed { dimension, samples: 0, .. })
-            if dimension.is_multisampled() && !profile.at_least(4, 1) =>
-        {
-            let message = format!("`{}` needs a sample count in {profile}", resource.name);
-            Err(Diagnostic::error(4539, resource.span, message)
-                .with_help("declare it as `Texture2DMS<T, 4>`"))
-        }
-        _ => Ok(()),
-    }
+fn check_texture(resource: &Resource, profile: Profile) -> Result<(), Diagnostic> {
+    let Some(View::Typed { dimension, samples, .. }) = resource.kind.view() else { return Ok(()) };
+    let (name, is_model_4_0) = (&resource.name, !profile.at_least(4, 1));
+    let error = |code, message: String| Diagnostic::error(code, resource.span, message);
+    Err(if dimension == Dimension::CubeArray && is_model_4_0 {
+        error(4539, format!("`{name}` is an array of cubes, which {profile} does not have"))
+    } else if !dimension.is_multisampled() {
+        return Ok(());
+    } else if samples > sm4::MOST_SAMPLES.into() {
+        error(
+            4539,
+            format!("`{name}` has {samples} samples, and the limit is {}", sm4::MOST_SAMPLES),
+        )
+    } else if samples == 0 && is_model_4_0 {
+        error(4539, format!("`{name}` needs a sample count in {profile}"))
+            .with_help("declare it as `Texture2DMS<T, 4>`")
+    } else if profile.stage != Stage::Pixel && is_model_4_0 {
+        error(4532, format!("`{name}` is multisampled, and {profile} cannot read such a texture"))
+            .with_help("use shader model 4.1")
+    } else {
+        return Ok(());
+    })
 }
 
 fn slot(resource: &Resource, profile: Profile) -> Slot {

@@ -49,7 +49,7 @@ pub(super) fn tessellation(program: &mut Program, shader: &Shader) {
 
 pub(super) fn geometry(program: &mut Program, shader: &Shader, ports: &Ports) {
     let (settings, has_streams) = (&shader.interface.settings, shader.profile.at_least(5, 0));
-    if let Some(instances) = settings.instances.filter(|_| has_streams) {
+    if let Some(instances) = settings.instances {
         program.declare(Declaration::GsInstances(instances));
     }
     let basic = sm4::Primitive::Basic;

@@ -136,7 +136,24 @@ impl Selector<'_> {
             3 => &[0, 1, 2].map(argument),
             _ => &[0, 1, 2, 3].map(argument),
         };
-        self.lanewise(op, rules, live, args)
+        match *args {
+            [x, counts] if op.opcode.takes_one_lane(1, self.profile.version) => {
+                self.shift_by_lanes(op, live, x, counts)
+            }
+            _ => self.lanewise(op, rules, live, args),
+        }
+    }
+
+    /// One shift for each count.
+    fn shift_by_lanes(&mut self, op: Op, live: Mask, x: Held, counts: Held) -> Held {
+        let (mut result, mut rest, lanes) = (Held::UNDEFINED, live, counts.lanes());
+        while !rest.is_empty() {
+            let run = places_where(rest, |at| lanes[at] == lanes[first_place(rest)]);
+            let made = self.lanewise(op, Rules::MERGES, run, &[x, counts]);
+            (result, rest) =
+                (if rest == live { made } else { result.with(made, run) }, rest & !run);
+        }
+        result
     }
 
     /// A product with a power of two.
@@ -147,8 +164,9 @@ impl Selector<'_> {
                 self.body.constant(inst.arg(1), at).filter(|factor| factor.is_power_of_two())?;
             counts[at] = factor.trailing_zeros();
         }
-        let is_plain = x.modified(live).is_empty();
-        is_plain.then(|| {
+        let is_uniform = live.iter().all(|at| counts[at] == counts[first_place(live)]);
+        let is_one_shift = is_uniform || !Opcode::IShl.takes_one_lane(1, self.profile.version);
+        (is_one_shift && x.modified(live).is_empty()).then(|| {
             self.lanewise(Opcode::IShl.into(), Rules::MERGES, live, &[x, Held::literal(counts)])
         })
     }

@@ -35,8 +35,8 @@ impl<'a> Selector<'a> {
         let inst = &self.body[handle];
         let resource = &self.shader.interface.resources[inst.resource()];
         let Some(class) = resource.kind.class() else {
-            let number = self.group_shared.partition_point(|&id| id < inst.resource());
-            return Address::new(Register::GroupShared).at((number as u32, None));
+            let number = self.group_shared[&inst.resource()];
+            return Address::new(Register::GroupShared).at((number, None));
         };
         let index = self.index(0, inst.arg(0));
         if index.1.is_some()
@@ -142,7 +142,7 @@ impl<'a> Selector<'a> {
         let (op, args) = (self.body[value].op, self.body.args(value));
         let target = self.resource(args[0]);
         if op == ir::Op::StoreStructured && !self.profile.at_least(5, 0) {
-            self.check_own_element(args[0], args[1]);
+            self.check_own_element(args[0], args[1], args[2]);
         }
         let mut sources: SmallVec<[Source; 3]> =
             args[1..].iter().map(|&arg| self.plain(arg)).collect();
@@ -157,20 +157,20 @@ impl<'a> Selector<'a> {
         self.write(opcode, Rules::EFFECT, target, mask, &sources);
     }
 
-    /// Before shader model 5, a thread writes only its own element of group-shared memory.
-    fn check_own_element(&mut self, memory: Operand, element: Operand) {
+    /// Before shader model 5, a thread writes only its own element of group-shared memory, at a literal offset.
+    fn check_own_element(&mut self, memory: Operand, element: Operand, offset: Operand) {
         let index = &self.body[element];
-        let is_own = index.op == ir::Op::Builtin && index.builtin() == Builtin::GroupIndex
-            || self.shader.interface.settings.thread_group == [1; 3];
-        if !is_own && self.resource_kind(memory).class().is_none() {
-            self.fail(
-                3668,
-                format!(
-                    "in {}, the index of a store to `groupshared` memory must be SV_GroupIndex",
-                    self.profile
-                ),
-            );
-        }
+        let is_own = index.op == ir::Op::Builtin && index.builtin() == Builtin::GroupIndex;
+        let (code, rule) = match (is_own, self.body.is_constant(offset)) {
+            _ if self.resource_kind(memory).class().is_some() => return,
+            (true, true) => return,
+            (false, _) => (3668, "be indexed by `SV_GroupIndex`"),
+            (true, false) => (3512, "have literal indices within its element"),
+        };
+        self.fail(
+            code,
+            format!("in {}, a store to `groupshared` memory must {rule}", self.profile),
+        );
     }
 
     /// `combine` drops a result that is not used.

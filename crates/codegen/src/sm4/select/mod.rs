@@ -28,8 +28,8 @@ struct Selector<'a> {
     shader: &'a Shader,
     body: &'a Body,
     profile: Profile,
-    /// In the order of their registers.
-    group_shared: Vec<ResourceId>,
+    /// The register of each.
+    group_shared: FxHashMap<ResourceId, u32>,
     /// The register of each local. Those that were pruned have none.
     locals: Vec<u32>,
     /// The first row and lane of each of the body's tables in the immediate constant buffer.
@@ -62,7 +62,7 @@ pub(super) fn select(
         profile: shader.profile,
         tables: body.tables.iter().map(|table| tables.add(table)).collect(),
         locals: body.locals.iter().scan(0, number).collect(),
-        group_shared: declare::group_shared(shader).map(|(id, _)| id).collect(),
+        group_shared: declare::group_shared(shader).map(|(id, _)| id).zip(0..).collect(),
         code: Code::new(Opcode::Mov.into(), body.insts.len()),
         values: vec![Held::UNDEFINED; body.insts.len()].into(),
         high_words: FxHashMap::default(),

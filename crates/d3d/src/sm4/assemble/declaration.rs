@@ -17,6 +17,9 @@ pub(super) fn parse<'a>(
     if line.eat("dcl_immediateConstantBuffer") {
         return constants(line, more);
     }
+    if line.eat("dcl_globalFlagsnone") {
+        return Ok(D::GlobalFlags(GlobalFlags::empty()));
+    }
     let opcode: Op = line.named()?;
     let ranges = program.has_ranges();
     Ok(match opcode {

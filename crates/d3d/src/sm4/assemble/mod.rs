@@ -71,6 +71,7 @@ pub fn assemble(text: &[u8]) -> Result<CompiledShader> {
     let statistics = Some(Statistics::of(&program));
     let ([patch_constants, inputs, outputs], features) = tables.finish(profile.stage);
     Ok(CompiledShader {
+        code_tag: program.tag(),
         program,
         inputs,
         outputs,

@@ -8,18 +8,21 @@ use crate::sm4::{Declaration, DeclarationOpcode as Op, Opcode, Register, Topolog
 
 const MOST_TEMPS: u64 = 4096;
 pub(super) const MOST_CONSTANTS: u32 = 4096;
+const MOST_GROUP_DEPTH: u32 = 64;
+const MOST_INTERFACES: u64 = 253;
 const MOST_CONTROL_POINTS: u32 = 32;
 /// Vertices, and scalars in all, that one run of a geometry shader may emit.
 pub(super) const MOST_EMITTED: u32 = 1024;
 
 /// Declarations that not every profile has: the first shader model, and the stages.
-const PLACES: [(&[Op], u8, &[Stage]); 7] = {
+const PLACES: [(&[Op], u8, &[Stage]); 8] = {
     use Stage::*;
     [
         (&[Op::InputPs, Op::InputPsSgv, Op::InputPsSiv], 4, &[Pixel]),
         (&[Op::InputPrimitive, Op::OutputTopology, Op::MaxOutputVertices], 4, &[Geometry]),
         (&[Op::Stream, Op::GsInstances], 5, &[Geometry]),
-        (&[Op::ThreadGroup, Op::GroupSharedStructured, Op::GroupSharedRaw], 4, &[Compute]),
+        (&[Op::ThreadGroup, Op::GroupSharedStructured], 4, &[Compute]),
+        (&[Op::GroupSharedRaw], 5, &[Compute]),
         (&[Op::InputControlPoints, Op::Domain], 5, &[Hull, Domain]),
         (
             &[
@@ -85,8 +88,8 @@ impl<'a> Validator<'a> {
                 self.all_declared(Register::FunctionBody, bodies)?;
                 self.object(Register::FunctionTable, number, declaration)
             }
-            D::Interface { number, ref tables, .. } => {
-                self.all_declared(Register::FunctionTable, tables)?;
+            D::Interface { number, len, call_sites, ref tables, .. } => {
+                self.interface(number, len, call_sites, tables)?;
                 self.object(Register::Interface, number, declaration)
             }
             D::Temps(_) | D::IndexableTemp { .. } => self.temporaries(declaration),
@@ -105,6 +108,21 @@ impl<'a> Validator<'a> {
     ) -> Verdict {
         let earlier = self.globals.objects.insert((register, number), declaration);
         require!(earlier.is_none(), "`{}{number}` is declared twice", register.name());
+        Ok(())
+    }
+
+    fn interface(&self, number: u32, len: u32, call_sites: u32, tables: &[u32]) -> Verdict {
+        require!(
+            u64::from(number) + u64::from(len) <= MOST_INTERFACES,
+            "`fp{number}` is past the limit of {MOST_INTERFACES} interfaces"
+        );
+        for &table in tables {
+            let fits = matches!(
+                self.declared(Register::FunctionTable, table)?,
+                Declaration::FunctionTable { bodies, .. } if bodies.len() == call_sites as usize
+            );
+            require!(fits, "`ft{table}` needs one body for each call site of `fp{number}`");
+        }
         Ok(())
     }
 
@@ -160,6 +178,10 @@ impl<'a> Validator<'a> {
                 number < 4 && !globals.streams.contains(&number),
                 "streams are m0 to m3, each declared once"
             );
+            require!(
+                !globals.streams.is_empty() || self.phase.stream_lanes.is_empty(),
+                "an output is declared before the first `dcl_stream`"
+            );
             globals.streams.push(number);
             self.phase.stream_lanes.clear();
         }
@@ -185,8 +207,9 @@ impl<'a> Validator<'a> {
                 *self.globals.constant_rows.insert(rows.len()) <= MOST_CONSTANTS as usize
             }
             D::ThreadGroup([x, y, z]) => {
-                let (most, depth) = if self.at_least(5, 0) { (1024, 64) } else { (768, 1) };
-                (1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) && z <= depth
+                let most = if self.at_least(5, 0) { 1024 } else { 768 };
+                self.globals.threads = x.saturating_mul(y).saturating_mul(z);
+                (1..=most).contains(&self.globals.threads) && z <= MOST_GROUP_DEPTH
             }
             D::InputPrimitive(primitive) => {
                 self.globals.input_points = primitive.vertices();
@@ -205,6 +228,7 @@ impl<'a> Validator<'a> {
                 self.globals.output_points = count;
                 count <= MOST_CONTROL_POINTS
             }
+            D::Domain(domain) => self.globals.domain.replace(domain).is_none(),
             D::MaxTessFactor(bits) => (1.0..=64.0).contains(&f32::from_bits(bits)),
             _ => true,
         };

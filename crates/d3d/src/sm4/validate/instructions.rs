@@ -27,6 +27,12 @@ impl Validator<'_> {
             if role == Role::Double {
                 double_lanes(operand)?;
             }
+            require!(
+                operand.precision == Precision::Full
+                    || role != Role::Double && info.counter != Counter::Atomic,
+                "an operand of `{}` cannot have minimum precision",
+                info.mnemonic
+            );
             match source {
                 _ if !role.is_value() => {
                     self.object_operand(instruction, operands, operand, role)?
@@ -34,13 +40,17 @@ impl Validator<'_> {
                 None => self.destination(operand)?,
                 Some(source) => {
                     let is_one = matches!(operand.select, Select::Scalar | Select::Lane(_));
-                    let needs_one =
-                        opcode.has(Traits::TEST) || matches!(opcode, Opcode::Switch | Opcode::Case);
+                    let needs_one = opcode.takes_one_lane(source, self.program.version);
                     require!(is_one || !needs_one, "`{}` takes a single lane", info.mnemonic);
                     self.source(operand, places_read(opcode, source, written))?;
                 }
             }
         }
+        if matches!(opcode, Opcode::EvalCentroid | Opcode::EvalSampleIndex | Opcode::EvalSnapped) {
+            self.evaluated_input(&operands[1])?;
+        }
+        self.fetch(opcode, operands)?;
+        self.shared_store(opcode, operands)?;
         written_lanes(opcode, operands)
     }
 
@@ -62,6 +72,11 @@ impl Validator<'_> {
             GlobalFlags::SHADER_EXTENSIONS
         };
         needed.set(extensions, opcode.has(Traits::EXTENSION));
+        let asks_rasterizer = operands.iter().any(|it| it.register == Register::Rasterizer);
+        require!(
+            !asks_rasterizer || self.is(Stage::Pixel),
+            "only a pixel shader has a `rasterizer`"
+        );
         require!(self.flags.contains(needed), "`{name}` needs a global flag that is not declared");
         if matches!(opcode, Opcode::Emit | Opcode::Cut | Opcode::EmitThenCut) {
             require!(
@@ -88,10 +103,16 @@ impl Validator<'_> {
             instruction.precise().is_empty() || self.at_least(5, 0),
             "`[precise]` needs shader model 5"
         );
+        require!(
+            instruction.precise().is_empty()
+                || self.flags.contains(GlobalFlags::REFACTORING_ALLOWED),
+            "`[precise]` needs `refactoringAllowed`"
+        );
         if opcode == Opcode::Sync {
             let (flags, uavs) =
                 (instruction.sync_flags(), SyncFlags::UAV_GROUP | SyncFlags::UAV_GLOBAL);
             let fences = !(flags - SyncFlags::THREADS).is_empty() && !flags.contains(uavs);
+            require!(self.is(Stage::Compute) || self.at_least(5, 0), "this profile has no `sync`");
             require!(fences, "`sync` needs a memory fence, and at most one for UAVs");
             require!(
                 self.is(Stage::Compute) || uavs.contains(flags),
@@ -109,7 +130,11 @@ fn modifier(opcode: Opcode, operand: &Operand, role: Role, source: Option<usize>
         Modifier::None => true,
         _ if source.is_none() => false,
         _ if moves || matches!(role, Role::Float | Role::Double) => true,
-        modifier => modifier == Modifier::Neg && role == Role::Int && opcode.has(Traits::LANES),
+        Modifier::Neg => {
+            use Opcode::*;
+            matches!(opcode, IAdd | IMad | IMax | IMin | IMul | INeg | ItoF | ItoD | F16toF32)
+        }
+        _ => false,
     };
     require!(is_allowed, "an operand of `{}` cannot have this modifier", opcode.mnemonic());
     Ok(())
@@ -146,6 +171,11 @@ fn written_lanes(opcode: Opcode, operands: &[Operand]) -> Verdict {
     let Some(first) = operands.first() else { return Ok(()) };
     let (mask, info) = (first.write_mask(), opcode.info());
     let fits = match opcode {
+        Opcode::SwapC => {
+            let other = &operands[1];
+            let is_same = (first.register, first.values) == (other.register, other.values);
+            !is_same || !mask.intersects(other.write_mask())
+        }
         Opcode::StoreUavTyped => first.select == Select::Mask(Mask::XYZW),
         Opcode::StoreRaw | Opcode::StoreStructured => {
             first.select == Select::Mask(Mask::first(mask.count().max(1)))

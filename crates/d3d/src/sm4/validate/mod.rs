@@ -2,18 +2,22 @@
 
 mod declarations;
 mod flow;
+mod group_shared;
 mod instructions;
 mod operands;
 mod resources;
 mod signatures;
+mod system_values;
 
 use std::ops::Range;
 
 use ferrofx_base::{Diagnostic, Stage, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::group_shared::shared_bytes_per_thread;
+pub use self::resources::MOST_SAMPLES;
 use super::*;
-use crate::{CompiledShader, Result};
+use crate::{CompiledShader, Result, Tag};
 
 /// The rule that was broken.
 type Verdict = std::result::Result<(), String>;
@@ -59,6 +63,15 @@ struct Globals<'a> {
     settings: FxHashSet<DeclarationOpcode>,
     constant_rows: Option<usize>,
     shared_bytes: u64,
+    /// The stride and size of each group-shared array, before shader model 5.
+    shared_arrays: Vec<(u32, u32)>,
+    threads: u32,
+    /// The instruction that moves the counter of each UAV, by its indices.
+    counters: FxHashMap<[u32; 4], Opcode>,
+    /// The lanes of each patch constant that some phase writes.
+    patch_lanes: FxHashMap<u32, Mask>,
+    tess_factors: FxHashSet<SystemName>,
+    domain: Option<Domain>,
     input_points: u32,
     output_points: u32,
     max_vertices: u32,
@@ -80,7 +93,11 @@ struct Phase {
     /// The lanes of each output in the stream that was declared last.
     stream_lanes: FxHashMap<u32, Mask>,
     interpolations: FxHashMap<u32, Interpolation>,
-    ranges: FxHashSet<(Register, Range<u32>)>,
+    /// The system values in each numbered input and output.
+    names: Vec<(Register, u32, SystemName)>,
+    /// The lanes without and with a system value, by register and stream.
+    plain_and_named: FxHashMap<(Register, u32, usize), (Mask, Mask)>,
+    ranges: Vec<(Register, Range<u32>)>,
 }
 
 struct Validator<'a> {
@@ -106,6 +123,7 @@ impl<'a> Validator<'a> {
             Statement::Instruction(instruction) => {
                 let operands = self.program.operands(instruction);
                 self.instruction(instruction, operands)?;
+                self.counter(instruction.opcode, operands)?;
                 self.flow.step(instruction.opcode, operands)?;
                 self.enter(instruction.opcode)
             }
@@ -127,6 +145,7 @@ impl<'a> Validator<'a> {
             current < opcode || current == opcode && may_repeat
         });
         require!(follows, "`{}` is out of order", opcode.mnemonic());
+        self.end_phase()?;
         self.phase = Phase { opcode: Some(opcode), ..Phase::default() };
         Ok(())
     }
@@ -134,11 +153,28 @@ impl<'a> Validator<'a> {
     fn finish(&self) -> Verdict {
         self.flow.finish()?;
         self.required_declarations()?;
+        self.end_phase()?;
+        self.depth_output()?;
+        self.all_tess_factors()?;
+        self.elements_per_thread()?;
+        require!(
+            self.shader.code_tag == Tag::SHEX || self.program.tag() == Tag::SHDR,
+            "this code must be in a `SHEX` chunk"
+        );
         self.overlapping_ranges()
+    }
+
+    fn end_phase(&self) -> Verdict {
+        self.indexed_registers()?;
+        self.control_point_size()
     }
 
     fn is(&self, stage: Stage) -> bool {
         self.program.stage == stage
+    }
+
+    fn is_patch_phase(&self) -> bool {
+        matches!(self.phase.opcode, Some(Opcode::HsForkPhase | Opcode::HsJoinPhase))
     }
 
     fn at_least(&self, major: u8, minor: u8) -> bool {

@@ -82,7 +82,7 @@ impl Validator<'_> {
             Register::ConstantBuffer => match self.bound(operand, 1)? {
                 Some(&Declaration::ConstantBuffer { len, dynamic, .. }) => {
                     require!(
-                        dynamic || last.relative.is_none(),
+                        dynamic || operand.indices().all(|index| index.relative.is_none()),
                         "`cb{number}` is not declared `dynamicIndexed`"
                     );
                     if len == 0 { u32::MAX } else { len }
@@ -134,6 +134,7 @@ impl Validator<'_> {
         let is_ranged = self.program.has_ranges() && operand.register != Register::GroupShared;
         let has_linkage = self.globals.objects.contains_key(&(Register::Interface, 0));
         self.indices(operand, 1 + u8::from(is_ranged) + more, usize::from(!has_linkage))?;
+        require!(is_ranged || !operand.non_uniform, "`nonuniform` needs shader model 5.1");
         if operand.index(0).relative.is_some() {
             return Ok(None);
         }
@@ -146,6 +147,19 @@ impl Validator<'_> {
             );
         }
         Ok(Some(declaration))
+    }
+
+    fn called_interface(&self, operand: &Operand, site: u32) -> Verdict {
+        let (number, element) = (operand.values[0], operand.index(1));
+        if let Declaration::Interface { dynamic, len, call_sites, .. } =
+            *self.declared(Register::Interface, number)?
+        {
+            require!(site < call_sites, "`fp{number}` has no call site {site}");
+            let is_reached =
+                if element.relative.is_some() { dynamic } else { element.offset < len };
+            require!(is_reached, "`fp{number}` is not declared for this index");
+        }
+        Ok(())
     }
 
     /// An operand that names a view, a sampler, a label or the like.
@@ -174,7 +188,7 @@ impl Validator<'_> {
                 return self.indices(operand, 1, 1);
             }
             (Role::Interface, Register::Interface) => {
-                return self.declared(Register::Interface, operand.values[0]).map(drop);
+                return self.called_interface(operand, instruction.call_site);
             }
             (Role::Stream, Register::Stream) => {
                 require!(

@@ -8,6 +8,8 @@ use crate::Coded;
 use crate::chunk::Counter;
 use crate::sm4::*;
 
+/// Of a multisampled texture.
+pub const MOST_SAMPLES: u8 = 32;
 const MOST_STRIDE: u32 = 2048;
 
 impl<'a> Validator<'a> {
@@ -57,7 +59,17 @@ impl<'a> Validator<'a> {
 
     fn view(&self, view: View, is_uav: bool) -> Verdict {
         use Dimension::*;
-        if let View::Typed { dimension, .. } = view {
+        if let View::Typed { dimension, samples, .. } = view {
+            if matches!(dimension, Texture2DMs | Texture2DMsArray) {
+                require!(
+                    samples <= MOST_SAMPLES && (samples > 0 || self.at_least(4, 1)),
+                    "this profile has no texture of {samples} samples"
+                );
+                require!(
+                    self.is(Stage::Pixel) || self.at_least(4, 1),
+                    "in shader model 4.0, only a pixel shader has multisampled textures"
+                );
+            }
             let exists = match dimension {
                 Unknown | RawBuffer | StructuredBuffer => false,
                 TextureCubeArray => !is_uav && self.at_least(4, 1),
@@ -80,26 +92,6 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn group_shared(
-        &mut self,
-        declaration: &'a Declaration,
-        number: u32,
-        stride: Option<u32>,
-        size: u32,
-    ) -> Verdict {
-        let most = if self.at_least(5, 0) { 32768 } else { 16384 };
-        self.globals.shared_bytes += u64::from(size);
-        require!(
-            size > 0 && stride.unwrap_or(size).is_multiple_of(4),
-            "group-shared memory comes in words of 4 bytes"
-        );
-        require!(
-            self.globals.shared_bytes <= most,
-            "group-shared memory is over the limit of {most} bytes"
-        );
-        self.object(Register::GroupShared, number, declaration)
-    }
-
     pub(super) fn overlapping_ranges(&self) -> Verdict {
         let bindings =
             self.globals.objects.values().filter_map(|declaration| declaration.binding());
@@ -112,6 +104,38 @@ impl<'a> Validator<'a> {
             ranges.array_windows().all(|[low, high]| low.0 != high.0 || low.2 < high.1),
             "two ranges overlap"
         );
+        Ok(())
+    }
+
+    /// The lanes and samples that an instruction may ask a texture for.
+    pub(super) fn fetch(&self, opcode: Opcode, operands: &[Operand]) -> Verdict {
+        let lanes_of = |register| {
+            operands.iter().find(|it| it.register == register).map(Operand::read_swizzle)
+        };
+        let is_red = |register| lanes_of(register) == Some(Swizzle::splat(Lane::X));
+        match opcode {
+            Opcode::Gather4 if !self.at_least(5, 0) => {
+                require!(is_red(Register::Sampler), "shader model 4.1 gathers only red");
+            }
+            Opcode::LdMs if !self.at_least(4, 1) => {
+                require!(operands[3].is_literal(), "shader model 4.0 needs a literal sample index");
+            }
+            _ if opcode.info().counter == Counter::Compare => {
+                require!(is_red(Register::Resource), "a comparison takes the texture's .x");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A shader may move each counter one way.
+    pub(super) fn counter(&mut self, opcode: Opcode, operands: &[Operand]) -> Verdict {
+        if matches!(opcode, Opcode::ImmAtomicAlloc | Opcode::ImmAtomicConsume)
+            && operands[1].indices().all(|index| index.relative.is_none())
+        {
+            let first = *self.globals.counters.entry(operands[1].values).or_insert(opcode);
+            require!(first == opcode, "a counter is both incremented and decremented");
+        }
         Ok(())
     }
 

@@ -10,6 +10,8 @@ use crate::sm4::*;
 
 const MOST_REGISTERS: u32 = 32;
 const MOST_TARGETS: u32 = 8;
+/// In all the control points that a hull shader gives out.
+const MOST_POINT_SCALARS: u32 = 3968;
 
 /// The number by which a phase knows an input or output.
 pub(super) fn number_of(operand: &Operand) -> u32 {
@@ -35,7 +37,7 @@ impl Validator<'_> {
     pub(super) fn port_dimensions(&self, register: Register) -> Option<u8> {
         use {Register::*, Stage::*};
         let (stage, phase) = (self.program.stage, self.phase.opcode);
-        let is_patch_phase = matches!(phase, Some(Opcode::HsForkPhase | Opcode::HsJoinPhase));
+        let is_patch_phase = self.is_patch_phase();
         let (exists, dimensions) = match register {
             Input if matches!(stage, Vertex | Pixel) => (true, 1),
             Input => (stage == Geometry || phase == Some(Opcode::HsControlPointPhase), 2),
@@ -115,7 +117,24 @@ impl Validator<'_> {
             "a pixel shader's `v#`, and nothing else, takes `dcl_input_ps`"
         );
         let elements = self.elements(operand, name)?;
+        self.lane_order(operand, name)?;
+        require!(
+            operand.register != Register::DomainPoint
+                || self.globals.domain == Some(Domain::Triangle)
+                || Mask::first(2).contains(operand.write_mask()),
+            "only the triangle domain has `vDomain.z`"
+        );
+        if let Some(name) = name {
+            self.system_value(operand, name, interpolation)?;
+        }
         let Some(mode) = interpolation else { return Ok(()) };
+        let is_per_sample =
+            matches!(mode, Interpolation::LinearSample | Interpolation::NoPerspectiveSample);
+        require!(
+            mode != Interpolation::Undefined && (!is_per_sample || self.at_least(4, 1)),
+            "this profile has no `{}` interpolation",
+            mode.name()
+        );
         let is_integer = elements.iter().any(|element| {
             matches!(element.component_type, ComponentType::Int | ComponentType::Uint)
         });
@@ -142,13 +161,48 @@ impl Validator<'_> {
         let lanes = self.phase.stream_lanes.entry(number_of(operand)).or_default();
         require!(!lanes.intersects(operand.write_mask()), "an output is declared twice");
         *lanes |= operand.write_mask();
-        self.elements(operand, name).map(drop)
+        if self.is_patch_phase() {
+            let lanes = self.globals.patch_lanes.entry(number_of(operand)).or_default();
+            require!(
+                !lanes.intersects(operand.write_mask()),
+                "two phases write one patch constant"
+            );
+            *lanes |= operand.write_mask();
+        }
+        self.elements(operand, name)?;
+        self.lane_order(operand, name)?;
+        name.map_or(Ok(()), |name| self.system_value(operand, name, None))
+    }
+
+    pub(super) fn control_point_size(&self) -> Verdict {
+        let total = self.output_scalars() * self.globals.output_points;
+        require!(
+            self.phase.opcode != Some(Opcode::HsControlPointPhase) || total <= MOST_POINT_SCALARS,
+            "{total} scalars of control points are over the limit of {MOST_POINT_SCALARS}"
+        );
+        Ok(())
+    }
+
+    fn output_scalars(&self) -> u32 {
+        self.phase.stream_lanes.values().map(|lanes| lanes.count() as u32).sum()
+    }
+
+    /// The source of `eval_centroid` and its family.
+    pub(super) fn evaluated_input(&self, input: &Operand) -> Verdict {
+        let number = number_of(input);
+        let mode = self.phase.interpolations.get(&number);
+        require!(
+            input.register == Register::Input
+                && mode.is_some_and(|&mode| mode != Interpolation::Constant)
+                && !self.phase.names.contains(&(Register::Input, number, SystemName::Position)),
+            "only an interpolated input other than the position can be evaluated"
+        );
+        Ok(())
     }
 
     /// Checks the size of a geometry shader's last stream against its count of vertices.
     pub(super) fn emitted_size(&self) -> Verdict {
-        let scalars: usize = self.phase.stream_lanes.values().map(|lanes| lanes.count()).sum();
-        let total = scalars as u32 * self.globals.max_vertices;
+        let total = self.output_scalars() * self.globals.max_vertices;
         require!(
             total <= MOST_EMITTED,
             "{total} emitted scalars are over the limit of {MOST_EMITTED}"
@@ -158,11 +212,9 @@ impl Validator<'_> {
 
     /// The elements behind a declaration, which must cover it and agree on its system value.
     fn elements(&self, operand: &Operand, name: Option<SystemUse>) -> Result<Vec<Element>, String> {
-        let is_patch_phase =
-            matches!(self.phase.opcode, Some(Opcode::HsForkPhase | Opcode::HsJoinPhase));
         let signature = match operand.register {
             Register::Input | Register::InputControlPoint => &self.shader.inputs,
-            Register::Output if is_patch_phase => &self.shader.patch_constants,
+            Register::Output if self.is_patch_phase() => &self.shader.patch_constants,
             Register::Output | Register::OutputControlPoint => &self.shader.outputs,
             Register::PatchConstant => &self.shader.patch_constants,
             _ => &None,
@@ -199,7 +251,37 @@ impl Validator<'_> {
             fits && !is_target && count > 0 && end <= MOST_REGISTERS,
             "these registers cannot be an index range"
         );
-        self.phase.ranges.insert((register, first..end));
+        let mut ranges = self.phase.ranges.iter();
+        require!(
+            !ranges
+                .any(|(file, range)| *file == register && range.start < end && first < range.end),
+            "two index ranges overlap"
+        );
+        self.phase.ranges.push((register, first..end));
+        Ok(())
+    }
+
+    /// The inputs of an index range are declared alike, and a range holds no system value but tessellation factors.
+    pub(super) fn indexed_registers(&self) -> Verdict {
+        let phase = &self.phase;
+        for (register, range) in &phase.ranges {
+            let shape = |number| {
+                let mode = phase.interpolations.get(&number);
+                (phase.lanes.get(&(*register, number)), mode)
+            };
+            let first = shape(range.start);
+            require!(
+                register.is_output()
+                    || first.0.is_some() && range.clone().all(|number| shape(number) == first),
+                "the inputs of an index range must be declared alike"
+            );
+            let mut names =
+                phase.names.iter().filter(|name| name.0 == *register && range.contains(&name.1));
+            require!(
+                names.all(|name| name.2.tessellator_domain().is_some()),
+                "an index range holds a system value"
+            );
+        }
         Ok(())
     }
 }

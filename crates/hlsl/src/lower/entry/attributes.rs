@@ -57,7 +57,8 @@ pub(super) fn apply<'a>(
                 )?;
                 settings.max_vertices = count;
             }
-            (AttributeKind::Instance(count), Stage::Geometry) if profile.at_least(5, 0) => {
+            (AttributeKind::Instance(count), Stage::Geometry) => {
+                check(profile.at_least(5, 0), 3514, "`instance` needs shader model 5")?;
                 check((1..=32).contains(&count), 3514, "`instance` must be from 1 to 32")?;
                 settings.instances = Some(count);
             }
@@ -92,7 +93,8 @@ pub(super) fn apply<'a>(
                 check(planes.len() <= CLIP_PLANES, 3536, "there can be at most six clip planes")?;
                 references.clip_planes = &unit[planes];
             }
-            (AttributeKind::RootSignature(text), _) if profile.at_least(5, 0) => {
+            (AttributeKind::RootSignature(text), _) => {
+                check(profile.at_least(5, 0), 4615, "a root signature needs shader model 5")?;
                 let text = String::from_utf8_lossy(unit.symbols.bytes(text));
                 interface.root_signature = Some((text.into_owned(), span));
             }

@@ -3,7 +3,8 @@
 use ferrofx_base::{Diagnostic, Profile, Span};
 use ferrofx_ir::types::{Scalar, Topology};
 use ferrofx_ir::{
-    Builder, Element, Fault, Flags, Inst, Mask, Op, Operand, Port, Side, SystemValue, Ty,
+    Builder, Builtin, Element, Fault, Flags, Inst, InterpolationMode, Kind, Mask, Op, Operand,
+    Port, Side, StageSettings, SystemValue, Ty,
 };
 use smallvec::SmallVec;
 
@@ -22,6 +23,7 @@ pub(super) struct Stream<'a> {
 
 pub(crate) struct Io<'a> {
     pub profile: Profile,
+    pub(super) folds_thread_ids: bool,
     pub(super) signatures: Signatures<'a>,
     pub(super) streams: Vec<Stream<'a>>,
 }
@@ -61,11 +63,22 @@ impl Io<'_> {
             };
             let mut value = match wire.end {
                 End::Port(port) => input(b, port),
-                End::Builtin(builtin) => b.builtin(builtin).truncate(wire.lanes.into()),
+                End::Builtin(builtin) => self.builtin(b, builtin).truncate(wire.lanes.into()),
                 End::SignedFace(port) => {
-                    let (face, front, back) = (input(b, port), b.float(1.0), b.float(-1.0));
+                    let (front, back) = match wire.scalar.is_float() {
+                        true => (b.float(1.0), b.float(-1.0)),
+                        // FXC gives an integer the bits of the float.
+                        false => (b.uint(1), b.uint((-1f32).to_bits())),
+                    };
+                    let face = input(b, port);
                     let is_front = b.is_nonzero(face);
                     b.select(is_front, front, back)
+                }
+                End::Absent(span) => {
+                    let message = format!("{} cannot read this system value here", self.profile);
+                    let kind = if wire.scalar.is_float() { Kind::Float } else { Kind::Int };
+                    let error = Fault::Other(Diagnostic::error(4502, span, message));
+                    b.fault(Ty::new(kind, 1), error).splat(wire.lanes.into())
                 }
             };
             if wire.scalar == Scalar::Bool {
@@ -81,6 +94,20 @@ impl Io<'_> {
             for (component, lane) in components(wire).zip(value.lanes()) {
                 out[start + component] = lane;
             }
+        }
+    }
+
+    /// Along an axis of one thread, the place in the group is zero.
+    fn builtin(&self, b: &mut Builder, builtin: Builtin) -> Operand {
+        let (value, sizes) = (b.builtin(builtin), self.signatures.interface.settings.thread_group);
+        match builtin {
+            _ if !self.folds_thread_ids => value,
+            Builtin::GroupIndex if sizes == [1; 3] => b.uint(0),
+            Builtin::GroupThreadId if sizes.contains(&1) => {
+                let zero = b.uint(0);
+                b.compose(&[0, 1, 2].map(|at| if sizes[at] == 1 { zero } else { value.lane(at) }))
+            }
+            _ => value,
         }
     }
 
@@ -181,6 +208,10 @@ impl Io<'_> {
         Ok(())
     }
 
+    pub fn settings(&mut self) -> &mut StageSettings {
+        &mut self.signatures.interface.settings
+    }
+
     pub fn threads(&self) -> u32 {
         self.signatures.interface.settings.thread_group.iter().product()
     }
@@ -245,8 +276,15 @@ impl Io<'_> {
                 let message = "only a value taken straight from an input can be evaluated";
                 return Err(Diagnostic::error(3674, span, message));
             };
-            if self.signatures.interface.element(inst.port()).system == SystemValue::Position {
+            let element = self.signatures.interface.element(inst.port());
+            if element.system == SystemValue::Position {
                 return Err(Diagnostic::error(3673, span, "`SV_Position` cannot be evaluated"));
+            }
+            if element.interpolation.mode == InterpolationMode::Constant {
+                let message =
+                    format!("`{}` is not interpolated, so it cannot be evaluated", element.name);
+                let error = Diagnostic::error(8000, span, message).with_help("read it directly");
+                return Ok(b.fault(Ty::new(inst.ty.kind(), 1), Fault::Other(error)));
             }
             let evaluated = Inst::new(op, inst.ty).with_imm(inst.imm).with_flags(inst.flags);
             Ok(b.emit(evaluated, &[argument, inst.arg(1)]).lane(lane))

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Span, Stage};
 use ferrofx_ir::{
-    Body, BodyKind, Interface, Mask, Op, Operand, Origin, Port, ResourceId, Shader, SystemValue,
+    Body, BodyKind, Flags, Interface, Mask, Op, Operand, Origin, Port, ResourceId, Shader,
+    SystemValue,
 };
 
 pub(crate) use io::Io;
@@ -93,6 +94,7 @@ impl<'a> Io<'a> {
     ) -> Self {
         Io {
             profile,
+            folds_thread_ids: !flags.contains(CompileFlags::SKIP_OPTIMIZATION),
             signatures: Signatures::new(unit, profile, flags, interface),
             streams: Vec::new(),
         }
@@ -317,7 +319,13 @@ fn write_clip_distances(
                     .ok_or_else(|| Diagnostic::error(3084, span, message))?;
                 io.signatures.interface.settings.clip_rows.push(row);
             }
+            // FXC binds the planes even where a constant position makes the distance zero.
+            let mode = b.flags();
+            if b.body().is_constant(position) {
+                b.set_flags(mode | Flags::PRECISE);
+            }
             distances.push(b.binary(Op::Dot, position, plane));
+            b.set_flags(mode);
         }
         let (b, io) = lowerer.io(Span::NONE)?;
         io.output(b, port, Mask::first(distances.len()), &distances);

@@ -14,7 +14,7 @@ pub(super) enum Class {
     Distance,
     /// An array index, or a number that an earlier stage made. It may follow plain values, which may not follow it.
     Index,
-    /// What the rasterizer makes. Only an `Index` may join it.
+    /// What the rasterizer makes. Only an `Index` may join it, and then no more of these.
     Generated,
     /// At most one to a register.
     TessFactor,
@@ -71,6 +71,7 @@ struct Register {
 #[derive(Default)]
 pub(super) struct Packer {
     registers: Vec<Register>,
+    first_generated: Option<usize>,
 }
 
 impl Packer {
@@ -84,7 +85,7 @@ impl Packer {
 
     /// Whether this register, or one before it, holds a value that the rasterizer makes.
     pub fn follows_generated(&self, register: u32) -> bool {
-        self.registers[..=register as usize].iter().any(|it| it.class == Class::Generated)
+        self.first_generated.is_some_and(|first| first <= register as usize)
     }
 
     /// Returns the first register and lane.
@@ -99,9 +100,12 @@ impl Packer {
         let lane = first_free_lane(&self.registers[first..][..block.registers]);
         for register in &mut self.registers[first..][..block.registers] {
             register.lanes = lane + block.lanes;
-            if block.class != Class::Plain && register.class != Class::Generated {
+            if block.class != Class::Plain {
                 register.class = block.class;
             }
+        }
+        if block.class == Class::Generated {
+            self.first_generated.get_or_insert(first);
         }
         (first as u32, lane)
     }

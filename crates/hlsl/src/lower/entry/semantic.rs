@@ -58,6 +58,8 @@ pub(super) enum Meaning {
     /// An element of a signature. A plain one has `SystemValue::None`.
     Element(SystemValue),
     Builtin(Builtin),
+    /// An input that may be declared here, but has nothing to read.
+    Absent,
 }
 
 /// The types that a system value may have.
@@ -106,6 +108,8 @@ const PLAIN: Rule = Rule {
     last_index: u32::MAX,
     since: Version(0, 0),
 };
+
+const ABSENT: Rule = Rule { meaning: Meaning::Absent, ..PLAIN };
 
 /// Name, meaning, places, shape, highest index, first shader model.
 #[rustfmt::skip]
@@ -216,7 +220,16 @@ impl Semantic {
             return plain;
         }
         match find(SYSTEM_VALUES) {
+            Some(Rule { meaning: Meaning::Builtin(_), since, .. })
+                if role == Role::PIXEL_IN && profile.version < *since =>
+            {
+                Some(&ABSENT)
+            }
             Some(rule) => (profile.version >= rule.since).then_some(rule),
+            None if role.intersects(Role::HULL_IN | Role::PATCH_IN) => ALSO_PLAIN
+                .iter()
+                .any(|row| row.1 == Role::DATA && self.is(row.0))
+                .then_some(&ABSENT),
             None => plain
                 .filter(|_| ALSO_PLAIN.iter().any(|row| row.1.contains(role) && self.is(row.0))),
         }

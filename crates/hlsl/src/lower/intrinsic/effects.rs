@@ -40,6 +40,9 @@ impl Lowerer<'_, '_> {
             {
                 return Err(self.lacks(3672, call.span, "evaluation of inputs"));
             }
+            CheckAccessFullyMapped if !profile.at_least(5, 0) => {
+                return Err(self.lacks(3535, call.span, "tiled resources"));
+            }
             Msad4 if !profile.at_least(5, 0) => return Err(self.lacks(3535, call.span, "`msad4`")),
             AsInt | AsUint if self.is_legacy => {
                 return Err(self.lacks(3543, call.span, "casts of bits"));

@@ -82,7 +82,7 @@ impl Lowerer<'_, '_> {
         match (intrinsic, part) {
             (Intrinsic::SinCos, Part::First) => self.unary(Op::Sin, x),
             (Intrinsic::SinCos, Part::Second) => self.unary(Op::Cos, x),
-            (Intrinsic::SplitDouble, Part::First) => self.unary(Op::DoubleLow, x),
+            (Intrinsic::SplitDouble, Part::First) => self.low_words(x),
             (Intrinsic::SplitDouble, Part::Second) => self.unary(Op::DoubleHigh, x),
             (Intrinsic::Modf, Part::First) => {
                 let whole = self.unary(Op::Trunc, x);

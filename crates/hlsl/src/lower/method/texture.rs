@@ -1,7 +1,7 @@
 //! Samples, gathers and loads of texels.
 
 use ferrofx_base::{CompileFlags, Diagnostic, Span, Stage};
-use ferrofx_ir::types::{Dimension, TypeId};
+use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
 use ferrofx_ir::{Inst, Kind, Op, Operand, Sampling, Traits, Ty};
 
 use super::Invocation;
@@ -37,7 +37,11 @@ impl Lowerer<'_, '_> {
             _ if call.has(Role::Ddx) => Op::SampleGrad,
             _ => Op::Sample,
         };
-        if self.texel_kind(call.call.ty) != Kind::Float {
+        let texel = match call.object {
+            Type::Texture(TextureType::Typed { texel, .. }) => texel.ty,
+            _ => call.call.ty,
+        };
+        if self.texel_kind(texel) != Kind::Float {
             let error =
                 Diagnostic::error(4582, call.span(), "a texture of integers cannot be sampled");
             self.push_fault(call.call.ty, error.with_help("use `Load` or `Gather`"));

@@ -2,7 +2,9 @@
 
 use ferrofx_base::{Diagnostic, Span};
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Builtin, Element, Interpolation, InterpolationMode, SamplePlace, SystemValue};
+use ferrofx_ir::{
+    Builtin, Domain, Element, Interpolation, InterpolationMode, SamplePlace, SystemValue,
+};
 
 use super::{End, Leaf, Signatures, Walk};
 use crate::hir::Modifiers;
@@ -70,6 +72,15 @@ impl Signatures<'_> {
         if self.takes_coverage && self.interface.settings.inner_coverage {
             let message = "a shader takes `SV_Coverage` or `SV_InnerCoverage`, but not both";
             return Err(Diagnostic::error(3720, leaf.declaration.span, message));
+        }
+        let settings = &mut self.interface.settings;
+        settings.takes_instance_id |= builtin == Builtin::GsInstanceId;
+        if builtin == Builtin::DomainLocation
+            && leaf.lanes > 2
+            && settings.domain != Some(Domain::Triangle)
+        {
+            let message = "only the `tri` domain has a location of three lanes";
+            return Err(Diagnostic::error(4555, leaf.declaration.span, message));
         }
         let inputs = &mut self.interface.inputs;
         let is_listed = inputs.iter().any(|input| input.system == SystemValue::PrimitiveId);
@@ -162,7 +173,7 @@ fn check_shape(
     let most = match rule.meaning {
         Meaning::Builtin(builtin) => builtin.ty().lanes(),
         Meaning::Element(_) if rule.shape == Shape::Integers => 1,
-        Meaning::Element(_) => 4,
+        Meaning::Element(_) | Meaning::Absent => 4,
     };
     let is_face = rule.meaning == Meaning::Element(SystemValue::IsFrontFace);
     match rule.shape {

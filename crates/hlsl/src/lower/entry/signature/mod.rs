@@ -39,6 +39,8 @@ pub(super) enum End {
     /// `VFACE` under backwards compatibility: the front-face flag, as 1 or -1.
     SignedFace(Port),
     Builtin(Builtin),
+    /// See [`Meaning::Absent`].
+    Absent(Span),
 }
 
 pub(super) struct Signatures<'a> {
@@ -79,8 +81,8 @@ struct Leaf<'a> {
     lanes: u8,
     majority: Majority,
     is_row_major_matrix: bool,
-    /// See [`End::SignedFace`].
-    is_signed_face: bool,
+    /// It is `VFACE`, under backwards compatibility.
+    is_old_face: bool,
 }
 
 impl<'a> Signatures<'a> {
@@ -238,7 +240,7 @@ impl<'a> Signatures<'a> {
                 majority,
                 is_row_major_matrix: majority == Majority::Row
                     && matches!(self.unit.types.get(ty), Type::Matrix { .. }),
-                is_signed_face: false,
+                is_old_face: false,
             },
         )
     }
@@ -252,19 +254,21 @@ impl<'a> Signatures<'a> {
         let mut semantic = next.clone();
         next.index = next.index.saturating_add(leaf.vectors.into());
         let modern = semantic.modern_name(walk.role).filter(|_| self.is_compatible);
-        let is_signed_face = modern.is_some() && semantic.is("VFACE") && leaf.scalar.is_float();
+        let is_old_face = modern.is_some() && semantic.is("VFACE");
+        let is_signed_face = is_old_face && leaf.scalar != Scalar::Bool;
         semantic.name = modern.map_or(semantic.name, Name::new_static);
-        let declared = if is_signed_face {
-            Leaf { scalar: Scalar::Bool, is_signed_face, ..leaf }
-        } else {
-            leaf
-        };
+        let declared =
+            if is_old_face { Leaf { scalar: Scalar::Bool, is_old_face, ..leaf } } else { leaf };
         let rule = self.rule(walk.role, &semantic, declared)?;
         let mut place = None;
         for vector in 0..leaf.vectors {
             let end = match rule.meaning {
                 Meaning::Builtin(builtin) => {
                     self.builtin(walk.role, builtin, &semantic, declared)?
+                }
+                Meaning::Absent => {
+                    self.interface.settings.inner_coverage |= semantic.is("SV_InnerCoverage");
+                    End::Absent(leaf.declaration.span)
                 }
                 Meaning::Element(system) => {
                     let element = self.element(walk, &semantic, system, declared, vector)?;

@@ -97,7 +97,7 @@ impl Signatures<'_> {
 
     fn pack(&mut self, walk: &Walk, element: &Element, leaf: Leaf<'_>) -> Result<(u32, u8)> {
         let (role, span) = (walk.role, element.span);
-        let class = if leaf.is_signed_face { Class::Index } else { Class::of(element, role) };
+        let class = if leaf.is_old_face { Class::Index } else { Class::of(element, role) };
         let block = Block {
             registers: leaf.vectors.into(),
             lanes: leaf.lanes,
@@ -112,8 +112,7 @@ impl Signatures<'_> {
             Side::Output => 2 + usize::from(walk.stream),
         }];
         let (register, lane) = packer.place(block);
-        let is_generated = class == Class::Generated
-            || matches!(element.system, SystemValue::PrimitiveId | SystemValue::IsFrontFace);
+        let is_generated = class == Class::Generated || leaf.is_old_face;
         if packer.register_count() > limit {
             Err(too_many(role, self.profile, limit, span))
         } else if class == Class::Distance && packer.distance_registers() > 2 {
