@@ -51,6 +51,7 @@ impl<'a> Emitter<'a> {
 
     pub fn cache_policy(&self, handle: Operand) -> V {
         match self.resource(handle).kind {
+            _ if self.body[self.at].is_polled() => int(COHERENT),
             ResourceKind::Uav { flags, .. } if flags.contains(UavFlags::GLOBALLY_COHERENT) => {
                 int(COHERENT)
             }

@@ -115,6 +115,10 @@ impl<'a> Emitter<'a> {
 
     /// A result is fitted to the instruction's type: cast, cut, or filled with zeros.
     fn instruction(&mut self, inst: &Inst) -> Lanes {
+        if inst.is_polled() {
+            // It makes no code, but LLVM cannot move the read across it, and so out of its loop.
+            self.f.line(format_args!("fence syncscope(\"singlethread\") seq_cst"));
+        }
         match inst.op {
             Op::Nop | Op::Const | Op::Undefined | Op::Compose | Op::Handle => {}
             Op::Param | Op::Result | Op::Print | Op::Abort => {}

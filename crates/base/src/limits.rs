@@ -9,6 +9,10 @@ pub const INLINED_NESTING: usize = 2000;
 pub const INLINED_STEPS: usize = 4_000_000;
 /// Scalars that are live at each start, arm, exit and end of a branch or loop, summed over one body.
 pub const LIVE_AT_BRANCHES: usize = 50_000_000;
+/// Scalars that the exits of loops and switches hand on, summed over one body, beyond [`HANDED_PER_INSTRUCTION`].
+/// Each exit hands on all that any of them changes, so this can grow as the square of the source.
+pub const HANDED_AT_EXITS: usize = 250_000;
+pub const HANDED_PER_INSTRUCTION: usize = 8;
 /// Turns of a loop that is unrolled without a count in its `[unroll]`.
 pub const UNROLLED_TURNS: usize = 1023;
 /// Scalars in one local variable, or in one value that is copied whole.

@@ -189,6 +189,40 @@ static void test_linking(void)
     vkd3d_shader_free_scan_signature_info(&second);
 }
 
+static void test_unwritten_diffuse(void)
+{
+    enum { OP_CONSTANT = 43, OP_CONSTANT_COMPOSITE = 44, ONE = 0x3f800000 };
+    const char *inputs[] = {"float4 main(float4 c : COLOR0) : COLOR { return c; }", "float4 main(float4 c : COLOR1) : COLOR { return c; }"};
+
+    for (int index = 0; index < 2; ++index)
+    {
+        STRUCT(scan_signature_info) first = {TYPE(SCAN_SIGNATURE_INFO)}, second = first;
+        STRUCT(code) vertex = from_hlsl("void main(inout float4 p : POSITION) {}", "vs_2_0", V(TARGET_D3D_BYTECODE), &first);
+        STRUCT(code) pixel = from_hlsl(inputs[index], "ps_2_0", V(TARGET_D3D_BYTECODE), &second);
+        STRUCT(varying_map) entry;
+        STRUCT(varying_map_info) map = {TYPE(VARYING_MAP_INFO), .varying_map = &entry};
+
+        vkd3d_shader_build_varying_map(&first.output, &second.input, &map.varying_count, &entry);
+        STRUCT(code) module = compile(request(&map, vertex, V(SOURCE_D3D_BYTECODE), V(TARGET_SPIRV_BINARY)));
+        CHECK(map.varying_count == 1 && has(module, OP_DECORATE, LOCATION, entry.input_register_index));
+        /* Only COLOR0 needs a vector of ones. */
+        const uint32_t *word = (const uint32_t *)module.code + 5, *end = word - 5 + module.size / 4;
+        uint32_t one = 0, whites = 0;
+        for (; word < end; word += *word >> 16)
+        {
+            if ((*word & 0xffff) == OP_CONSTANT && word[3] == ONE)
+                one = word[2];
+            whites += (*word & 0xffff) == OP_CONSTANT_COMPOSITE && word[3] == one && word[6] == one;
+        }
+        CHECK_EQUAL(whites, index == 0);
+        vkd3d_shader_free_shader_code(&module);
+        vkd3d_shader_free_shader_code(&vertex);
+        vkd3d_shader_free_shader_code(&pixel);
+        vkd3d_shader_free_scan_signature_info(&first);
+        vkd3d_shader_free_scan_signature_info(&second);
+    }
+}
+
 static int open_include(const char *name, bool local, const char *parent, void *open_files, STRUCT(code) *out)
 {
     CHECK(!strcmp(name, "a.h") && !local && !parent);
@@ -264,6 +298,7 @@ int main(void)
     test_bindings(dxbc);
     test_pipeline_state();
     test_linking();
+    test_unwritten_diffuse();
     test_preprocess();
     test_container(dxbc);
     test_root_signature();

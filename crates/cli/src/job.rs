@@ -126,6 +126,9 @@ struct SpirvOptions {
     /// Leave range checks to the device's robustness features
     #[arg(long)]
     robust_device: bool,
+    /// Do not ask the driver to preserve NaNs and infinities, for a device without VK_KHR_shader_float_controls
+    #[arg(long)]
+    no_float_controls: bool,
     /// What a sampler of Direct3D 9 bytecode holds, as in 0=cube; also volume, shadow or projected
     #[arg(long, value_name = "N=KIND", value_parser = sampler)]
     sampler: Vec<(usize, SamplerKind)>,
@@ -216,6 +219,7 @@ impl SpirvOptions {
         options.bindings = (!self.bind.is_empty()).then_some(map);
         options.first_binding = self.first_binding;
         options.robust_device = self.robust_device;
+        options.missing.set(ferrofx::spirv::Features::FLOAT_CONTROLS, self.no_float_controls);
         options.strip_debug = self.strip;
         options
     }

@@ -68,8 +68,9 @@ pub fn to_glsl(
     version: GlslVersion,
 ) -> std::result::Result<Translation, Error> {
     let mut options = options.clone();
+    options.missing |= Features::FLOAT_CONTROLS;
     if version.dialect != Dialect::Vulkan {
-        options.missing |= Features::DEMOTE_TO_HELPER;
+        options.missing |= Features::DEMOTE_TO_HELPER | Features::FLOAT_IMAGE_ATOMICS;
         options.uav_formats = UavFormats::Declared;
     }
     if version.dialect == Dialect::Es {

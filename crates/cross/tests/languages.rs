@@ -92,3 +92,25 @@ fn real_shaders_become_msl() {
         _ => Ok(()),
     });
 }
+
+#[test]
+fn memory_of_every_kind_is_valid_glsl_from_bytecode() {
+    let hlsl =
+        "cbuffer Instances { float4 tint[2]; }; RWTexture2D<float> heat; RWByteAddressBuffer flags;
+        groupshared uint ready;
+        [numthreads(8, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+            if (id.x == 0) ready = 1;
+            while (flags.Load(0) == ready) {}
+            float before;
+            InterlockedExchange(heat[id.xy], tint[id.x].x, before);
+            flags.Store(4 * id.x, asuint(before)); }";
+    let options = Options::new("cs_5_0").unwrap();
+    let bytecode = ferrofx::compile(Source::new("", hlsl), &options).unwrap().value;
+    let shader = Shader::from_bytecode(&bytecode).unwrap();
+    for version in ["450", "320es", "vulkan"].into_iter().filter(|_| has_tool("glslangValidator")) {
+        let glsl = checked_glsl(&shader, version).expect(version).text;
+        for part in ["[4096]", "coherent", "imageAtomicExchange"] {
+            assert!(glsl.contains(part), "no `{part}` in\n{glsl}");
+        }
+    }
+}

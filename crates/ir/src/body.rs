@@ -170,6 +170,12 @@ impl Body {
         Value(self.insts[opener].words[3].0)
     }
 
+    /// Whether `value`, in an `If`, is there only because the other arm has left by `return` or the like.
+    pub fn is_in_guard(&self, opener: Value, value: Value) -> bool {
+        let inst = &self.insts[opener];
+        inst.op == Op::If && inst.words[1] == guarded_arm(value > self.else_of(opener))
+    }
+
     /// The `Result`s of an `If`, `Loop` or `Switch`.
     pub fn results(&self, opener: Value) -> Values {
         self.run_after(self.insts[opener].link(), Op::Result)
@@ -226,6 +232,11 @@ impl Body {
             self.insts.as_slice()[first as usize..].iter().take_while(|inst| inst.op == op).count();
         (first..first + count as u32).map(Value)
     }
+}
+
+/// What the second word of an `If` holds, if one of its arms is a guard.
+pub(crate) fn guarded_arm(is_else: bool) -> Operand {
+    Operand(is_else.into())
 }
 
 #[inline]

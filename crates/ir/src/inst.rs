@@ -22,6 +22,8 @@ bitflags! {
         const WRITABLE = 1 << 6;
         /// On a `Handle`: nothing outside the shader sees what it holds.
         const GROUP_SHARED = 1 << 7;
+        /// On a load or an atomic: a loop waits for what it reads, so that loop stays, and each iteration reads anew.
+        const POLLED = 1 << 6;
     }
 }
 
@@ -96,6 +98,11 @@ impl Inst {
     #[inline]
     pub fn is_precise(&self) -> bool {
         self.flags.contains(Flags::PRECISE)
+    }
+
+    #[inline]
+    pub fn is_polled(&self) -> bool {
+        self.flags.contains(Flags::POLLED) && self.op != Op::Handle
     }
 
     /// The other end of a construct, or the construct that an exit or `Else` belongs to.

@@ -8,7 +8,8 @@ use crate::{Body, Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, Value};
 const WHOLE: Mask = Mask::lane(0);
 
 impl Body {
-    /// Fills `live`, in time linear in the body. A construct is live if it holds an effect or gives a live result.
+    /// Fills `live`, in time linear in the body. A construct is live if it holds an effect or a polled read, or gives
+    /// a live result.
     pub fn mark_live(&mut self) {
         let mut marker = Marker::new(self);
         marker.run();
@@ -161,6 +162,9 @@ impl<'a> Marker<'a> {
         let (mut inside, mut ended) = (NONE, NONE);
         for (value, inst) in body.insts.enumerate() {
             owner[value] = inside;
+            if inst.is_polled() {
+                live[inside] = WHOLE;
+            }
             let mut list = |head: Value| (next[value], next[head]) = (next[head], value);
             match inst.op {
                 Op::If | Op::Loop | Op::Switch => inside = value,

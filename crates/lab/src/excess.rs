@@ -49,6 +49,13 @@ fn with_live_values(body: &str) -> String {
     shader("", &format!("{before}{body}{}", repeat(4000, |i| format!("a = a * v{i} + k;"))))
 }
 
+/// A loop in which each of 1,000 parts changes a variable of its own.
+fn with_changed_values(head: &str, part: fn(usize) -> String) -> String {
+    let before = repeat(1000, |i| format!("float4 v{i} = a * {i};"));
+    let (parts, after) = (repeat(1000, part), repeat(1000, |i| format!("a += v{i};")));
+    shader("", &format!("{before} for (int t = 0; t < n; ++t) {head} {{ {parts} }} {after}"))
+}
+
 fn doubling_macro(first: &str, rest: fn(usize) -> String) -> String {
     shader(&format!("#define M0{first}\n{}", repeat(40, rest)), "a = M40(a);")
 }
@@ -98,6 +105,15 @@ pub const EXCESSES: &[Excess] = &[
     slow("unrolled arithmetic", INLINED_STEPS, || unrolled_nest("a = a.yzwx * k + i3;")),
     slow("unrolled exits", INSTRUCTIONS, || unrolled_nest("a *= k; if (a.x) break;")),
     slow("unrolled warnings", INLINED_STEPS, || unrolled_nest("pow(a, 0.5); a.x / 0;")),
+    quick("changed in cases", HANDED_AT_EXITS, || {
+        with_changed_values("switch (n + t)", |i| format!("case {i}: v{i} += k; break;"))
+    }),
+    quick("changed before breaks", HANDED_AT_EXITS, || {
+        with_changed_values("", |i| format!("v{i} += k; if (t == {i}) break;"))
+    }),
+    quick("changed before continues", HANDED_AT_EXITS, || {
+        with_changed_values("", |i| format!("v{i} += k; if (t == {i}) continue;"))
+    }),
     slow("live at branches", LIVE_AT_BRANCHES, || {
         with_live_values(&repeat(20_000, |i| format!("[branch] if (a.x < {i}) a = a.yzwx * k;")))
     }),

@@ -17,8 +17,12 @@ use ferrofx_ir::{
 /// Optimises every body, reports the faults that survive, and binds what is still in use.
 pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
     let settings = Settings::hlsl(shader.profile, shader.flags);
+    let has_writable = shader.interface.resources.iter().any(is_writable);
     for body in &mut shader.bodies {
         debug_verify(body);
+        if has_writable {
+            body.mark_polled();
+        }
         // Bytecode has been through a compiler already, and only loses its dead code.
         if shader.origin == Origin::Hlsl && (precise::spread(body) || gains_by_rebuilding(body)) {
             body.mark_live();
@@ -29,7 +33,7 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
             debug_verify(body);
         }
         body.prune();
-        if shader.origin == Origin::Hlsl && shader.interface.resources.iter().any(is_writable) {
+        if shader.origin == Origin::Hlsl && has_writable {
             drop_needless_stores(body, &shader.interface, shader.flags);
         }
         debug_verify(body);

@@ -2,14 +2,14 @@
 
 use ferrofx_base::{Diagnostic, IdVec, SourceMap, Span};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
-use spirv::Capability;
+use spirv::{Capability, ExecutionMode};
 
 use crate::control::Constructs;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
 use crate::value::{Num, Ptr, Shape, Val};
 use crate::writer::{Id, Writer};
-use crate::{Features, Module, Options};
+use crate::{Environment, Features, Module, Options};
 
 pub(crate) struct Emitter<'a> {
     pub w: Writer,
@@ -85,6 +85,7 @@ impl<'a> Emitter<'a> {
         if self.w.has_capability(Capability::Float64) {
             self.need(Features::FLOAT64);
         }
+        self.preserve_special_floats();
         let model = self.execution_model();
         if let Some(error) = self.error {
             return Err(error);
@@ -97,6 +98,19 @@ impl<'a> Emitter<'a> {
         let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
         let words = words.ok_or_else(|| Diagnostic::error(0, Span::NONE, too_long))?;
         Ok(Module { words, ..self.module })
+    }
+
+    /// Vulkan lets a driver assume that there are no NaNs, infinities or negative zeros, unless a module asks.
+    fn preserve_special_floats(&mut self) {
+        if !self.has(Features::FLOAT_CONTROLS) || self.options.environment == Environment::OpenGl {
+            return;
+        }
+        for (num, bits) in [(Num::Float, 32), (Num::Double, 64)] {
+            if self.w.has_type(num) {
+                self.w.extension("SPV_KHR_float_controls", Capability::SignedZeroInfNanPreserve);
+                self.w.mode(ExecutionMode::SignedZeroInfNanPreserve, &[bits]);
+            }
+        }
     }
 
     #[cold]

@@ -170,6 +170,10 @@ impl Writer {
         }
     }
 
+    pub fn has_type(&self, num: Num) -> bool {
+        self.numeric_types[num as usize][0] != 0
+    }
+
     #[cold]
     fn declare_numeric(&mut self, shape: Shape) -> Id {
         let id = match shape.num {

@@ -18,7 +18,9 @@ pub fn signatures(bytecode: &[u8], shader: &ir::Shader) -> Outcome<[Vec<Element>
     let interface = &shader.interface;
     if !Container::is_container(bytecode) {
         let all = [&interface.inputs, &interface.outputs, &interface.patch_constants];
-        return Ok(all.map(|elements| elements.iter().map(legacy_element).collect()));
+        let mut all = all.map(|elements| Vec::from_iter(elements.iter().map(legacy_element)));
+        all[1].extend(implied_diffuse(shader));
+        return Ok(all);
     }
     let container = Container::read_ignoring_checksum(bytecode)?;
     Ok([
@@ -26,6 +28,19 @@ pub fn signatures(bytecode: &[u8], shader: &ir::Shader) -> Outcome<[Vec<Element>
         stored(&container, Tag::OUTPUTS, true)?,
         stored(&container, Tag::PATCH_CONSTANTS, shader.profile.stage == Stage::Hull)?,
     ])
+}
+
+/// Before shader model 3, a vertex shader that does not write `COLOR0` gives white. A varying map has no semantics,
+/// so it can say that only of an element in the signature.
+fn implied_diffuse(shader: &ir::Shader) -> Option<Element> {
+    const REGISTER: Option<u32> = Some(8);
+    let is_implied = shader.profile.stage == Stage::Vertex
+        && !shader.profile.at_least(3, 0)
+        && shader.interface.outputs.iter().all(|output| output.register != REGISTER);
+    let diffuse = ir::Element::new("COLOR".into(), 0, ir::types::Scalar::Float, 4);
+    is_implied.then(|| {
+        legacy_element(&ir::Element { register: REGISTER, used: ir::Mask::ALL, ..diffuse })
+    })
 }
 
 fn stored(container: &Container<'_>, tags: &[Tag], is_written: bool) -> Outcome<Vec<Element>> {

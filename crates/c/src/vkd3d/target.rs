@@ -65,6 +65,8 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
 /// A caller that lists no environment gets the extensions that its shader cannot do without.
 unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -> Outcome {
     options.environment = Environment::Vulkan1_0;
+    // The interface has no way to say that the device has this.
+    options.missing |= Features::FLOAT_CONTROLS;
     let Some(target) = target else {
         options.missing |= Features::DEMOTE_TO_HELPER;
         return Ok(());

@@ -7,6 +7,7 @@ mod errors;
 mod forms;
 mod interface;
 mod preshaders;
+mod threads;
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,6 @@
 //! Guesses how many turns a loop takes, so that hopeless unrolling is not tried.
 
+use ferrofx_base::Stage;
 use ferrofx_ir::{Kind, Op, Operand};
 
 use super::loops::Wish;
@@ -33,7 +34,10 @@ impl Lowerer<'_, '_> {
         let holds = self.vector(condition)?;
         let count = match self.known(holds) {
             Some(0) => Count::About(0),
-            Some(_) => self.linear_count(looping, condition).map_or(Count::Known, Count::About),
+            Some(_) => self
+                .linear_count(looping, condition)
+                .or_else(|| self.ends_after_a_step(looping, condition).then_some(1))
+                .map_or(Count::Known, Count::About),
             None if self.is_legacy => self.uniform_count(looping, holds).unwrap_or(Count::Unknown),
             None => Count::Unknown,
         };
@@ -91,6 +95,13 @@ impl Lowerer<'_, '_> {
             LessEqual | GreaterEqual if turns >= 0.0 => Some((turns + 1.0) as u32),
             _ => None,
         }
+    }
+
+    /// As when the counter starts at a thread's index, and the group has as many threads as there are items.
+    fn ends_after_a_step(&mut self, looping: &Loop, condition: ExprId) -> bool {
+        let step = looping.step.filter(|_| self.profile.stage == Stage::Compute);
+        step.is_some_and(|step| self.eval_for_effect(step).is_ok())
+            && self.vector(condition).is_ok_and(|holds| self.known(holds) == Some(0))
     }
 
     fn number(&mut self, id: ExprId) -> Option<f64> {

@@ -5,6 +5,7 @@ use ferrofx_ir::{Hint, Label, Mask, Op, Operand, Traits, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::divergence::Divergence;
 use super::overrun::Reach;
 use super::place::Root;
 use super::stmt::{Next, Target};
@@ -41,8 +42,7 @@ pub(super) struct Loops {
     pub kept: u32,
     /// Where an array was indexed past its end.
     pub overruns: Vec<Reach>,
-    /// For each instruction up to some point, whether pixels may differ in it.
-    pub divergent: Vec<bool>,
+    pub divergence: Divergence,
 }
 
 /// An open loop of the IR.

@@ -36,7 +36,7 @@ mod value;
 mod variable;
 mod written;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Severity, Span};
+use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Severity, Span, Stage};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::{Body, BodyKind, Builder, Flags, Folds, Operand, Settings};
 use rustc_hash::FxHashSet;
@@ -185,7 +185,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
     }
 
     /// Reports each warning once, however often its code was inlined, and stops at the first error.
-    fn finish(self, outcome: Result<()>, diagnostics: &mut Diagnostics) -> Result<Body> {
+    fn finish(mut self, outcome: Result<()>, diagnostics: &mut Diagnostics) -> Result<Body> {
         let mut seen = FxHashSet::default();
         for message in self.messages {
             if message.severity == Severity::Error {
@@ -196,7 +196,11 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             }
         }
         outcome?;
-        self.builder.finish()
+        let mut body = self.builder.finish()?;
+        if let Some(pipeline) = self.pipeline.0.filter(|_| self.profile.stage == Stage::Compute) {
+            self.loops.divergence.check_group(&mut body, pipeline.io.interface())?;
+        }
+        Ok(body)
     }
 
     /// Whether the present code may not run at all.

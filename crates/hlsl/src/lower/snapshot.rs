@@ -57,7 +57,7 @@ impl Lowerer<'_, '_> {
         [self.conditions, self.depth, loops.depth, loops.faults, loops.kept] = snapshot.counts;
         self.builder.roll_back(snapshot.builder);
         let next = self.builder.body().insts.next_id();
-        loops.divergent.truncate(next.0 as usize);
+        loops.divergence.forget_from(next);
         self.objects.non_uniform.retain(|&value| value < next);
         self.unit[id].locals.ids().for_each(|local| self.unbind(local));
     }

@@ -79,11 +79,13 @@ impl Lowerer<'_, '_> {
             return Err(Diagnostic::error(3524, span, "`[fastopt]` contradicts `[unroll]`"));
         }
         let end = self.builder.begin_block();
+        let first = self.builder.body().insts.next_id();
         self.loops.depth += 1;
         if !self.unroll_at_once(id, end, span)? {
             self.roll_or_unroll(id, end, span)?;
         }
         self.loops.depth -= 1;
+        self.note_loop(id, first);
         self.builder.end_block();
         Ok(())
     }

@@ -167,6 +167,7 @@ impl Walk<'_> {
             Builtin::GroupIndex | Builtin::OutputControlPointId | Builtin::GsInstanceId => {
                 size.iter().product()
             }
+            Builtin::DispatchThreadId | Builtin::GroupId => 1 << 31,
             _ => 0,
         };
         Some(Facts::between(0.0, count.checked_sub(1)?.into()))

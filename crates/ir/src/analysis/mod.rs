@@ -10,12 +10,18 @@
 //! operand, and through branches and finished loops.
 //!
 //! The bounds of a float are those that it has when it is not NaN.
+//!
+//! Whether a lane differs between threads depends on control flow and on a whole body, so [`Uniformity`] keeps a table.
 
+mod dependence;
 mod facts;
 mod floats;
 mod integers;
+mod polling;
+mod uniformity;
 
 pub use facts::{Facts, May};
+pub use uniformity::{Spread, Uniformity};
 
 use crate::{Body, Inst, Kind, Op, Operand, Value, eval};
 

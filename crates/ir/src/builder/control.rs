@@ -167,7 +167,7 @@ impl Builder {
                 if self.control.frames[depth].then_flow == Some(Flow::Skipping)
                     && self.control.flow == Flow::Live
                 {
-                    self.control.frames[depth].kind = FrameKind::Guard(None);
+                    self.make_else_a_guard(depth);
                 } else {
                     self.close_guards(depth + 1);
                     self.close_branch(false);

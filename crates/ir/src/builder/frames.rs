@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::control::Flow;
 use super::vars::Mark;
 use super::{Builder, Flatten, Tally, Var};
+use crate::body::guarded_arm;
 use crate::{Hint, Inst, Kind, Mask, Op, Operand, Ty, Value};
 
 /// A branch of at most this many instructions, in both arms together, becomes selects.
@@ -71,7 +72,8 @@ impl Builder {
 
     pub(super) fn open_branch(&mut self, kind: FrameKind, condition: Operand, hint: Hint) {
         debug_assert_eq!(self.body.type_of(condition), Ty::BOOL);
-        let words = [self.body.origin(condition, 0), Operand::NONE, Operand::NONE, Operand::NONE];
+        let guard = if kind == FrameKind::If { Operand::NONE } else { guarded_arm(false) };
+        let words = [self.body.origin(condition, 0), guard, Operand::NONE, Operand::NONE];
         let opener = self.push(Inst { words, ..Inst::new(Op::If, Ty::VOID).with_aux(hint as u8) });
         self.open_frame(kind, opener);
     }
@@ -112,6 +114,20 @@ impl Builder {
         self.control.flow = then_flow.max(else_flow);
     }
 
+    /// The first arm of a branch has left, so its open `else` is to hold all that follows.
+    pub(super) fn make_else_a_guard(&mut self, frame: usize) {
+        let Frame { opener, last_edge, .. } = self.control.frames[frame];
+        self.control.frames[frame].kind = FrameKind::Guard(None);
+        self.body.insts[opener].words[1] = guarded_arm(true);
+        for at in last_edge.map_or(0..0, |edge| self.control.edges[edge as usize].changes.clone()) {
+            let (var, left) = self.control.changes[at];
+            let lanes =
+                (0..self.var_type(var).lanes()).filter(|&it| left[it] != self.lane(var, it));
+            let lanes = lanes.fold(Mask::NONE, |mask, lane| mask | Mask::lane(lane));
+            self.take_as_set(var, lanes);
+        }
+    }
+
     pub(super) fn open_loop(&mut self, hint: Hint, carried: impl IntoIterator<Item = (Var, Mask)>) {
         let mut carried: Vec<(Var, Mask)> = carried.into_iter().collect();
         carried.sort_unstable_by_key(|entry| entry.0);
@@ -122,6 +138,7 @@ impl Builder {
         let start = self.control.carried.len();
         for (var, lanes) in carried {
             let lanes = lanes & Mask::first(self.var_type(var).lanes());
+            self.take_as_set(var, lanes);
             self.control.carried.extend((!lanes.is_empty()).then_some((var, lanes)));
         }
         let range = start..self.control.carried.len();
@@ -177,7 +194,9 @@ impl Builder {
             self.add_edge(target, exit, false);
         } else {
             self.check_carried(vars, carried.clone());
+            let pooled = self.body.pool.len();
             let words = self.pool_carried(carried);
+            self.hand_on(self.body.pool.len() - pooled);
             self.push(Inst { words, ..Inst::new(op, Ty::VOID).with_imm(opener.0) });
         }
         self.tally.cost += 1;
@@ -234,9 +253,11 @@ impl Builder {
         let has_gradient = now.gradients > before.gradients;
         let is_small = now.fetches == before.fetches
             && (has_gradient || now.cost - before.cost <= SMALL_BRANCH);
-        now.hazards == before.hazards
+        let hint = self.body[frame.opener].hint();
+        let excused = if hint == Hint::Flatten { now.barriers - before.barriers } else { 0 };
+        now.hazards - before.hazards == excused
             && !self.has_failed()
-            && match (self.settings.flatten, self.body[frame.opener].hint()) {
+            && match (self.settings.flatten, hint) {
                 (Flatten::Never, _) | (_, Hint::Keep) => false,
                 (Flatten::Unmarked, _) | (_, Hint::Flatten) => true,
                 _ if self.control.frames.len() >= DEEP_BRANCH => true,

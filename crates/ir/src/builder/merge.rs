@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ferrofx_base::limits::{HANDED_AT_EXITS, HANDED_PER_INSTRUCTION};
+
 use super::frames::{Frame, FrameKind};
 use super::vars::Lanes;
 use super::{Builder, Var};
@@ -11,8 +13,10 @@ use crate::{Inst, Kind, Mask, Op, Operand, Ty, Value};
 pub(super) struct Edge {
     exit: Value,
     /// Its part of `Control::changes`: the outer variables that it has assigned.
-    changes: Range<usize>,
+    pub changes: Range<usize>,
     earlier: Option<u32>,
+    /// Itself and the earlier ones.
+    count: usize,
     /// It sets a flag by which the loop or switch around this construct is left too.
     pub goes_further: bool,
 }
@@ -39,12 +43,37 @@ impl Builder {
             }
         }
         let earlier = self.control.frames[frame].last_edge.replace(self.control.edges.len() as u32);
+        let count = 1 + earlier.map_or(0, |edge| self.control.edges[edge as usize].count);
+        if count > 2 {
+            // The merge will have at least this many, and a refusal need not wait for it.
+            self.can_hand_on(count * (self.control.changes.len() - start));
+        }
         self.control.edges.push(Edge {
             exit,
             changes: start..self.control.changes.len(),
             earlier,
+            count,
             goes_further: false,
         });
+    }
+
+    /// Whether exits may hand on this many more lanes. If not, the builder has failed.
+    fn can_hand_on(&mut self, lanes: usize) -> bool {
+        let allowance = HANDED_AT_EXITS + HANDED_PER_INSTRUCTION * self.body.insts.len();
+        let fits = lanes.saturating_add(self.tally.handed as usize) <= allowance;
+        if !fits {
+            self.fail(format!(
+                "the scalars that the exits of loops and switches hand on are past the limit of {HANDED_AT_EXITS}"
+            ));
+        }
+        fits
+    }
+
+    /// Counts lanes that exits hand on, if they are within the limit.
+    pub(super) fn hand_on(&mut self, lanes: usize) -> bool {
+        let fits = self.can_hand_on(lanes);
+        self.tally.handed += if fits { lanes as u32 } else { 0 };
+        fits
     }
 
     pub(super) fn merge_as_results(&mut self, frame: &Frame) {
@@ -158,17 +187,27 @@ impl Builder {
             (std::mem::take(&mut self.control.rows), std::mem::take(&mut self.control.cells));
         rows.clear();
         cells.clear();
-        let edges = edges_from(&self.control.edges, frame.last_edge);
-        let (count, walk) = (edges.clone().count(), self.vars.new_walk());
-        for (column, edge) in edges.enumerate() {
-            for &(var, lanes) in &self.control.changes[edge.changes.clone()] {
+        let (count, walk) = (self.edges_of(frame).count(), self.vars.new_walk());
+        let mut lanes = 0;
+        for edge in edges_from(&self.control.edges, frame.last_edge) {
+            for &(var, _) in &self.control.changes[edge.changes.clone()] {
                 let slot = self.vars.slot_mut(var);
                 if slot.walk != walk {
                     (slot.walk, slot.row) = (walk, rows.len() as u32);
                     rows.push(Row { var, groups: [Mask::NONE; 2] });
-                    cells.extend(std::iter::repeat_n(slot.lanes, count));
+                    lanes += slot.ty.lanes();
                 }
-                cells[slot.row as usize * count + column] = lanes;
+            }
+        }
+        if count > 2 && !self.hand_on(lanes.saturating_mul(count)) {
+            return (Vec::new(), cells, count);
+        }
+        for row in &rows {
+            cells.extend(std::iter::repeat_n(self.vars.slot(row.var).lanes, count));
+        }
+        for (column, edge) in self.edges_of(frame).enumerate() {
+            for &(var, lanes) in &self.control.changes[edge.changes.clone()] {
+                cells[self.vars.slot(var).row as usize * count + column] = lanes;
             }
         }
         (rows, cells, count)

@@ -100,6 +100,10 @@ struct Tally {
     gradients: u32,
     /// Instructions that may not run on a path that did not ask for them.
     hazards: u32,
+    /// Those of them that are barriers, which do no harm there.
+    barriers: u32,
+    /// Lanes that the exits of loops and switches hand on.
+    handed: u32,
 }
 
 pub struct Builder {
@@ -265,6 +269,7 @@ impl Builder {
             self.tally.fetches += u32::from(traits.contains(Traits::FETCH));
             self.tally.gradients += u32::from(traits.contains(Traits::CONVERGENT) && !is_hazard);
             self.tally.hazards += u32::from(is_hazard);
+            self.tally.barriers += u32::from(inst.op == Op::Barrier);
         }
         self.push(inst)
     }

@@ -1,7 +1,7 @@
 //! Variables: what each lane holds at this point, and a trail by which to undo an arm's changes.
 
 use super::Builder;
-use crate::{Kind, Mask, Operand, Ty};
+use crate::{Fault, Kind, Mask, Op, Operand, Ty};
 
 /// One to four lanes that can be assigned. Successive declarations get successive ids, so an aggregate is a range.
 ///
@@ -175,11 +175,23 @@ impl Builder {
         }
     }
 
+    /// Some path sets these lanes, so to FXC a read of them is no error, even on a path that does not.
+    pub fn take_as_set(&mut self, var: Var, lanes: Mask) {
+        for lane in lanes.iter() {
+            let inst = self.body[self.lane(var, lane)];
+            let fault = (inst.op == Op::Undefined).then(|| inst.imm.checked_sub(1)).flatten();
+            if fault.is_some_and(|at| {
+                matches!(self.body.faults[at as usize], Fault::Uninitialised { .. })
+            }) {
+                self.set_lanes(var, [lane], Operand::undefined(inst.ty));
+            }
+        }
+    }
+
     /// The lanes of `var` that hold something.
     pub fn defined_lanes(&self, var: Var) -> Mask {
         let lanes = 0..self.var_type(var).lanes();
-        let defined =
-            lanes.filter(|&lane| self.body[self.lane(var, lane)].op != crate::Op::Undefined);
+        let defined = lanes.filter(|&lane| self.body[self.lane(var, lane)].op != Op::Undefined);
         defined.fold(Mask::NONE, |mask, lane| mask | Mask::lane(lane))
     }
 }

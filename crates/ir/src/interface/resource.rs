@@ -223,6 +223,8 @@ bitflags! {
         const FROM_START = 1 << 7;
         /// An array of resources whose element is chosen at run time.
         const CHOSEN = 1 << 8;
+        /// A loop waits for what it holds.
+        const POLLED = 1 << 9;
     }
 }
 

@@ -193,6 +193,7 @@ impl Lifter<'_> {
             View::Typed { dimension, texel: TexelKind::Int | TexelKind::Uint, .. } => {
                 dimension.coordinates()
             }
+            View::Typed { dimension, .. } if atomic == Atomic::Exchange => dimension.coordinates(),
             View::Typed { .. } => return Err(self.wrong_view()),
             View::Raw => 1,
             View::Structured { .. } => 2,

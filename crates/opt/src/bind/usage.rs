@@ -57,6 +57,9 @@ impl Marker<'_> {
             }
             Op::Handle => return self.handle(body, inst),
             Op::LoadConstant => self.constant(body, inst, body.live[value]),
+            Op::LoadRaw | Op::LoadStructured | Op::LoadTexel if inst.is_polled() => {
+                Usage::READ | Usage::POLLED
+            }
             Op::LoadRaw | Op::LoadStructured | Op::LoadTexel => Usage::READ,
             Op::Sample | Op::SampleBias | Op::SampleLevel | Op::SampleGrad | Op::Gather => {
                 Usage::READ

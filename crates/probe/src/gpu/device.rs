@@ -22,6 +22,7 @@ const EXTENSIONS: &[&CStr] = &[
     ash::ext::shader_stencil_export::NAME,
     ash::ext::shader_viewport_index_layer::NAME,
     ash::ext::descriptor_indexing::NAME,
+    ash::khr::shader_float_controls::NAME,
     ash::nv::compute_shader_derivatives::NAME,
 ];
 
@@ -130,6 +131,13 @@ fn create_device(
     let mut missing = Features::empty();
     missing.set(Features::DEMOTE_TO_HELPER, demote.shader_demote_to_helper_invocation == vk::FALSE);
     missing.set(Features::DRAW_PARAMETERS, parameters.shader_draw_parameters == vk::FALSE);
+    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut floats);
+    // SAFETY: the device is this instance's, and the chain outlives the call.
+    unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
+    let preserves = floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE
+        && floats.shader_signed_zero_inf_nan_preserve_float64 >= core.shader_float64;
+    missing.set(Features::FLOAT_CONTROLS, !preserves);
     let features = [
         ("clip-planes", core.shader_clip_distance),
         ("depth-bounds", core.depth_bounds),

@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod spirv;
+mod waiting;
 
 use ferrofx::{Options, Shader, Source};
 

@@ -301,3 +301,50 @@ fn real_shaders_are_valid_by_both_routes() {
         });
     }
 }
+
+const INSTANCES: &str = "cbuffer Instances { float4 base; float4 tint[2]; };
+    float4 main(uint n : N) : SV_Target { return base + tint[n]; }";
+
+#[test]
+fn bytecode_indexes_all_of_a_bound_constant_buffer() {
+    let [direct, lifted] = by_both_routes("ps_5_0", INSTANCES);
+    let Some(listing) = Listing::of(&lifted, &Options::default()) else { return };
+    listing.has(&["OpTypeArray %v4float %uint_4096\n"]);
+    listing.lacks(&["OpULessThan"]);
+    let listing = Listing::of(&direct, &Options::default()).unwrap();
+    listing.has(&["OpTypeArray %v4float %uint_3\n", "OpULessThan"]);
+}
+
+#[test]
+fn push_constants_get_only_constant_indices() {
+    let mut map = BindingMap::default();
+    map.push_constants = vec![PushConstants {
+        register: register(RegisterClass::Constants, 0),
+        offset: 0,
+        size: 64,
+    }];
+    let mut options = Options::default();
+    options.bindings = Some(map);
+    for shader in by_both_routes("ps_5_0", INSTANCES) {
+        let Some(listing) = Listing::of(&shader, &options) else { return };
+        let chains = listing.0.lines().filter(|it| it.contains("OpAccessChain %_ptr_PushConstant"));
+        let mut indices = Vec::from_iter(chains.map(|it| it.rsplit(' ').next().unwrap()));
+        indices.sort_unstable();
+        indices.dedup();
+        assert_eq!(indices, ["%uint_0", "%uint_1", "%uint_2", "%uint_3"]);
+        listing.has(&["OpIEqual", "OpSelect"]);
+    }
+}
+
+#[test]
+fn special_floats_are_preserved_where_the_device_can() {
+    let floats = shader("ps_5_0", "float main(float a : A) : SV_Target { return isnan(sqrt(a)); }");
+    let doubles = shader("ps_5_0", "double d; float main() : SV_Target { return d * d; }");
+    let mut options = Options::default();
+    let Some(listing) = Listing::of(&floats, &options) else { return };
+    listing.has(&["SPV_KHR_float_controls", "SignedZeroInfNanPreserve 32"]);
+    listing.lacks(&["SignedZeroInfNanPreserve 64"]);
+    Listing::of(&doubles, &options).unwrap().has(&["SignedZeroInfNanPreserve 64"]);
+    options.missing = Features::FLOAT_CONTROLS;
+    Listing::of(&floats, &options).unwrap().lacks(&["float_controls", "SignedZeroInfNanPreserve"]);
+}

@@ -100,6 +100,11 @@ bitflags::bitflags! {
         const FLOAT64 = 1 << 6;
         /// Without it, coarse and fine derivatives are both the driver's default kind.
         const DERIVATIVE_CONTROL = 1 << 7;
+        /// `VK_KHR_shader_float_controls`, with `shaderSignedZeroInfNanPreserve` for floats, and for doubles
+        /// if the shader has any. Without it, a driver may take floats to be finite, and drop a test for NaN.
+        const FLOAT_CONTROLS = 1 << 8;
+        /// Without it, a UAV of floats that has an `InterlockedExchange` is an image of `R32_UINT`.
+        const FLOAT_IMAGE_ATOMICS = 1 << 9;
     }
 }
 

@@ -3,7 +3,7 @@
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{Atomic, Inst, Op, Operand, ResourceKind, TexelKind, Usage, View};
 use smallvec::SmallVec;
-use spirv::{Decoration, MemorySemantics, Op as Spv, Scope, StorageClass};
+use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
 use super::descriptor::{Access, Contents};
 use crate::emitter::Emitter;
@@ -179,7 +179,8 @@ impl Emitter<'_> {
                 self.w.lane(texel, 0)
             } else {
                 let pointer = self.word_pointer(run.access, index);
-                self.w.load(pointer, &[])
+                let operands = [pointer.id, MemoryAccess::VOLATILE.bits()];
+                self.w.op(Spv::Load, pointer.shape, &operands[..1 + usize::from(inst.is_polled())])
             };
             self.w.zero_unless(in_range, value)
         }));

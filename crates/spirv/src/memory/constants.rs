@@ -3,16 +3,20 @@
 //! A block's members are whole registers or arrays of them, which is valid under every layout rule
 //! of Vulkan, GLSL and Metal. Each is named after the variables that it holds.
 
-use ferrofx_ir::{ConstantBuffer, Inst, Operand, ResourceId, ResourceKind, Usage};
+use ferrofx_ir::{
+    ConstantBuffer, Inst, Operand, Origin, Resource, ResourceId, ResourceKind, Usage,
+};
 use smallvec::SmallVec;
 use spirv::Op as Spv;
 
 use super::descriptor::register_of;
 use crate::emitter::Emitter;
-use crate::value::{Num, Val};
-use crate::writer::Id;
+use crate::value::{Num, Ptr, Val};
+use crate::writer::{Id, Writer};
 
 const REGISTER_BYTES: u32 = 16;
+/// The most registers that a bound buffer can have.
+const MOST_REGISTERS: u32 = 4096;
 
 /// The registers from `first` up to `end`.
 #[derive(Clone, Copy)]
@@ -53,6 +57,13 @@ fn named_members(buffer: &ConstantBuffer) -> Vec<(Member, String)> {
 }
 
 impl Emitter<'_> {
+    /// Games index past the size that their bytecode declares, and a shader cannot ask how much is bound.
+    fn reads_what_is_bound(&self, buffer: &Resource) -> bool {
+        buffer.usage.contains(Usage::INDEXED)
+            && self.shader.origin == Origin::Bytecode
+            && !self.shader.profile.is_d3d9()
+    }
+
     pub(super) fn constant_block(&mut self, id: ResourceId, buffer: &ConstantBuffer) -> Id {
         let resource = &self.shader.interface.resources[id];
         // An index may run from one variable into the next, so it needs the buffer as one array.
@@ -60,8 +71,9 @@ impl Emitter<'_> {
         let mut members = if is_flat { Vec::new() } else { named_members(buffer) };
         if members.is_empty() {
             let stem = resource.name.trim_start_matches('$');
-            members
-                .push((Member { first: 0, end: registers(buffer) }, format!("{stem}_registers")));
+            let end =
+                if self.reads_what_is_bound(resource) { MOST_REGISTERS } else { registers(buffer) };
+            members.push((Member { first: 0, end }, format!("{stem}_registers")));
         }
         let register = self.w.ty(Num::Float.by(4));
         let layout =
@@ -95,18 +107,14 @@ impl Emitter<'_> {
         if let Some((block, member, length)) =
             register_of(resource).and_then(|it| self.pushed_buffer(it))
         {
-            let Some((index, in_range)) = self.checked_index(register, index, length, true) else {
-                return self.w.zero(shape);
-            };
-            let member = self.w.uint(member);
-            let value = self.w.load(block, &[member.id, index.id]);
-            return self.w.zero_unless(in_range, value);
+            return self.load_pushed(block, member, length.min(MOST_REGISTERS), register, index);
         }
         let access = self.access(handle);
         let members = &self.resources.own[self.body[handle].resource()].members;
         let member = members.partition_point(|member| member.first <= register) - 1;
         let Member { first, end } = members[member];
-        let must_check = !self.options.robust_device || end - first == 1;
+        let is_robust = self.options.robust_device || self.reads_what_is_bound(resource);
+        let must_check = !is_robust || end - first == 1;
         let Some((index, in_range)) =
             self.checked_index(register - first, index, end - first, must_check)
         else {
@@ -118,6 +126,31 @@ impl Emitter<'_> {
         self.mark(access, pointer.id);
         let value = self.w.load(pointer, &[]);
         self.w.zero_unless(in_range, value)
+    }
+
+    /// Vulkan lets only uniform values index push constants, so a run-time index picks among all the registers.
+    fn load_pushed(
+        &mut self,
+        block: Ptr,
+        member: u32,
+        length: u32,
+        register: u32,
+        index: Option<Operand>,
+    ) -> Val {
+        let (member, zero) = (self.w.uint(member).id, self.w.zero(block.shape));
+        let load = |w: &mut Writer, register| {
+            let register = w.uint(register).id;
+            w.load(block, &[member, register])
+        };
+        if index.is_none() {
+            return if register < length { load(&mut self.w, register) } else { zero };
+        }
+        let index = self.register_index(register, index);
+        (0..length).fold(zero, |picked, register| {
+            let is_it = self.w.compare_with(Spv::IEqual, index, register);
+            let value = load(&mut self.w, register);
+            self.w.select(is_it, value, picked)
+        })
     }
 
     fn register_index(&mut self, register: u32, index: Option<Operand>) -> Val {

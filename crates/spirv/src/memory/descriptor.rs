@@ -243,13 +243,18 @@ impl<'a> Emitter<'a> {
             }
             _ => self.w.decorate(bound.variable, decoration, &[]),
         };
+        if resource.usage.contains(Usage::POLLED) {
+            decorate(Decoration::Volatile);
+        }
         if let ResourceKind::Uav { flags, .. } = resource.kind {
-            if flags.intersects(UavFlags::GLOBALLY_COHERENT | UavFlags::RASTERIZER_ORDERED) {
+            if flags.intersects(UavFlags::GLOBALLY_COHERENT | UavFlags::RASTERIZER_ORDERED)
+                || resource.usage.contains(Usage::POLLED)
+            {
                 decorate(Decoration::Coherent);
             }
             if !resource.usage.intersects(Usage::READ | Usage::ATOMIC) {
                 decorate(Decoration::NonReadable);
-            } else if !resource.usage.intersects(Usage::WRITTEN | Usage::ATOMIC) {
+            } else if !resource.usage.intersects(Usage::WRITTEN | Usage::ATOMIC | Usage::POLLED) {
                 decorate(Decoration::NonWritable);
             }
         } else if contents.kind == Some(DescriptorKind::StorageBuffer) {

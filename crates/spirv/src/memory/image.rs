@@ -9,7 +9,7 @@ use super::descriptor::{Access, Contents};
 use crate::emitter::Emitter;
 use crate::value::{Num, Ptr, Shape, Val};
 use crate::writer::Id;
-use crate::{DescriptorKind, Parameter, UavFormats};
+use crate::{DescriptorKind, Features, Parameter, UavFormats};
 
 #[derive(Clone, Copy)]
 pub(super) struct ImageType {
@@ -57,6 +57,10 @@ impl Emitter<'_> {
         usage: Usage,
     ) -> Contents {
         use ImageFormat::*;
+        let keeps_bits = usage.contains(Usage::ATOMIC)
+            && texel == TexelKind::Float
+            && !self.has(Features::FLOAT_IMAGE_ATOMICS);
+        let texel = if keeps_bits { TexelKind::Uint } else { texel };
         let word = if matches!(texel, TexelKind::Unorm | TexelKind::Snorm) {
             TexelKind::Float
         } else {

@@ -212,6 +212,10 @@ impl Io<'_> {
         &mut self.signatures.interface.settings
     }
 
+    pub fn interface(&self) -> &ferrofx_ir::Interface {
+        &self.signatures.interface
+    }
+
     pub fn threads(&self) -> u32 {
         self.signatures.interface.settings.thread_group.iter().product()
     }
