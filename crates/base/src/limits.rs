@@ -57,6 +57,8 @@ pub const ARRAY_LENGTH: u32 = 65_536;
 pub const OVERLOADS: usize = 1000;
 /// Scalars and objects in one type.
 pub const TYPE_COMPONENTS: u64 = 1 << 22;
+/// Scalars in all the constant vectors, arrays and structs of a file.
+pub const CONSTANT_COMPONENTS: usize = 1 << 22;
 /// Structs, bases and array dimensions within one another.
 pub const TYPE_DEPTH: usize = 32;
 /// Scalars and strings in the default values of all the uniforms, and in annotations.

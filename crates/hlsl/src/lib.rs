@@ -5,6 +5,7 @@
 //! all recursion is bounded by the parser's depth budget.
 
 mod check;
+mod constant;
 mod effect;
 pub mod hir;
 mod lower;

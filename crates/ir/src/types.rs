@@ -67,6 +67,11 @@ impl Scalar {
         )
     }
 
+    /// The bits in which a value is computed and stored. Minimum precision only allows fewer.
+    pub fn width(self) -> u32 {
+        if self == Scalar::Double { 64 } else { 32 }
+    }
+
     pub fn is_signed_integer(self) -> bool {
         matches!(self, Self::Int | Self::Min16Int | Self::Min12Int)
     }

@@ -1,11 +1,11 @@
 //! Implicit conversions and casts.
 
 use ferrofx_base::{Diagnostic, Span};
-use ferrofx_ir::types::{SamplerType, Scalar, TextureType, Type, TypeId};
+use ferrofx_ir::types::{SamplerType, TextureType, Type, TypeId};
 
 use super::expr::{Node, Operand};
 use super::numeric::Shape;
-use super::{Checked, Checker, constant, refuse};
+use super::{Checked, Checker, refuse};
 use crate::hir::{ExprId, ExprKind};
 use crate::syntax::ast;
 
@@ -69,11 +69,8 @@ impl Checker<'_> {
     pub(super) fn coerce(&mut self, operand: Operand, to: TypeId) -> Operand {
         if let (Node::Constant(value), Some(from), Some(scalar)) =
             (operand.node, operand.ty.numeric_scalar(), to.numeric_scalar())
-            && let Some(converted) = constant::convert(value, from, scalar)
+            && let Some(value) = self.converted_number(value, from, scalar)
         {
-            // In Direct3D 9, an `int` made of a large `uint` keeps its value until it is computed with.
-            let is_kept = !from.is_float() && scalar == Scalar::Int && self.profile.is_d3d9();
-            let value = if is_kept { value } else { converted };
             return Operand::constant(value, to, operand.span);
         }
         if operand.ty == to || Shape::of(to).is_some_and(|it| Some(it) == Shape::of(operand.ty)) {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::numeric::{Element, Shape};
 use super::scope::{Entity, Space};
 use super::state::Unknown;
-use super::{Checked, Checker, Reported, constant, refuse};
-use crate::hir::{Expr, ExprId, ExprKind, List, LocalId};
+use super::{Checked, Checker, Reported, refuse};
+use crate::hir::{Expr, ExprId, ExprKind, List, LocalId, Number};
 use crate::syntax::ast::{self, ExprKind as Syntax, FloatSuffix, Ident, IntSuffix};
 
 /// A checked expression.
@@ -25,13 +25,13 @@ pub(super) struct Operand {
 pub(super) enum Node {
     Expr(ExprId),
     /// This number in every component. It has no node yet.
-    Constant(f64),
+    Constant(Number),
 }
 
 pub(super) type Operands = SmallVec<[Operand; 4]>;
 
 impl Operand {
-    pub fn constant(value: f64, ty: TypeId, span: Span) -> Operand {
+    pub fn constant(value: Number, ty: TypeId, span: Span) -> Operand {
         Operand { node: Node::Constant(value), ty, span, is_untyped: false }
     }
 
@@ -65,20 +65,20 @@ impl Checker<'_> {
     }
 
     fn leaf(&mut self, kind: &Syntax, span: Span) -> Checked<Operand> {
-        let number = |value, scalar| Operand::constant(value, TypeId::scalar(scalar), span);
+        let number = |value: Number, scalar| Operand::constant(value, TypeId::scalar(scalar), span);
         match *kind {
             Syntax::Bool(value) => Ok(number(value.into(), Scalar::Bool)),
             Syntax::Int(value, suffix) => {
                 let is_unsigned = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
                 let scalar = if is_unsigned { Scalar::Uint } else { Scalar::Int };
-                let value = constant::wrap(scalar, value as i64);
+                let value = Number::wrapped(scalar, value.into());
                 Ok(number(value, scalar).untyped_if(!is_unsigned))
             }
             Syntax::Float(value, suffix) => Ok(match suffix {
-                FloatSuffix::None => number(value, Scalar::Float).untyped_if(true),
-                FloatSuffix::Half => number(value, Scalar::Half),
-                FloatSuffix::Float => number(value, Scalar::Float),
-                FloatSuffix::Double => number(value, Scalar::Double),
+                FloatSuffix::None => number(value.into(), Scalar::Float).untyped_if(true),
+                FloatSuffix::Half => number(value.into(), Scalar::Half),
+                FloatSuffix::Float => number(value.into(), Scalar::Float),
+                FloatSuffix::Double => number(value.into(), Scalar::Double),
             }),
             Syntax::String(text) => {
                 let ty = self.unit.types_mut().intern(Type::String);
@@ -112,6 +112,9 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn node(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> Operand {
+        if let Some(constant) = self.folded(kind, ty, span) {
+            return constant;
+        }
         let id = self.unit.exprs.push(Expr { kind, ty, span });
         Operand { node: Node::Expr(id), ty, span, is_untyped: false }
     }
@@ -122,8 +125,7 @@ impl Checker<'_> {
         match operand.node {
             Node::Expr(id) => id,
             Node::Constant(value) => {
-                let scalar = operand.ty.numeric_scalar().expect("a constant is a number");
-                let kind = ExprKind::Literal(constant::literal(scalar, value));
+                let kind = ExprKind::Literal(value);
                 self.unit.exprs.push(Expr { kind, ty: operand.ty, span: operand.span })
             }
         }

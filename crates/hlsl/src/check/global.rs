@@ -162,7 +162,11 @@ impl Checker<'_> {
         let value = value?;
         let is_const = declaration.modifiers.contains(Modifiers::CONST);
         if storage == Storage::Uniform {
-            if !is_literal {
+            let is_known = match value.node {
+                Node::Expr(id) => self.holds_objects(value.ty) || self.unit.constant(id).is_some(),
+                Node::Constant(_) => true,
+            };
+            if !is_literal || !is_known {
                 return refuse!(self, 3011, value.span, "a uniform's default must be a constant");
             }
             self.count_default(value.ty, name.span)?;

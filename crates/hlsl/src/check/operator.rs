@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::assign::Root;
 use super::expr::{Node, Operand};
 use super::numeric::{Element, Shape};
-use super::{Checked, Checker, constant, refuse};
+use super::{Checked, Checker, refuse};
+use crate::constant::{self, Overflow};
 use crate::hir::{BinaryOp, ExprKind, UnaryOp};
 use crate::syntax::ast::{self, ExprKind as Syntax};
 
@@ -58,7 +59,7 @@ impl Checker<'_> {
         use ast::UnaryOp::*;
         let operand = self.expr(operand)?;
         let (element, shape) = self.expect_numeric(&operand)?;
-        let one = Operand::constant(1.0, TypeId::scalar(Scalar::Int), span).untyped_if(true);
+        let one = Operand::constant(1.into(), TypeId::scalar(Scalar::Int), span).untyped_if(true);
         let (op, element) = match op {
             Plus => return Ok(operand),
             PreIncrement | PostIncrement => {
@@ -84,13 +85,7 @@ impl Checker<'_> {
         let result = match operand.node {
             Node::Expr(id) => self.node(ExprKind::Unary(op, id), operand.ty, span),
             Node::Constant(value) => {
-                let value = match op {
-                    UnaryOp::Not => (value == 0.0).into(),
-                    UnaryOp::Negate if element.scalar.is_float() => -value,
-                    UnaryOp::Negate => constant::wrap(element.scalar, -(value as i64)),
-                    UnaryOp::Complement => constant::wrap(element.scalar, !(value as i64)),
-                };
-                Operand::constant(value, operand.ty, span)
+                Operand::constant(constant::unary(op, element.scalar, value), operand.ty, span)
             }
         };
         Ok(result.untyped_if(element.is_untyped))
@@ -216,7 +211,7 @@ impl Checker<'_> {
             false => (ty, element.is_untyped),
         };
         if let (Node::Constant(a), Node::Constant(b)) = (left.node, right.node)
-            && let Some(value) = constant::binary(op, element.scalar, a, b)
+            && let Some(value) = constant::binary(op, element.scalar, [a, b], Overflow::GivesLeast)
         {
             return Ok(Operand::constant(value, ty, span).untyped_if(is_untyped));
         }
@@ -275,7 +270,7 @@ impl Checker<'_> {
         let (then, otherwise) = (self.convert(then, ty)?, self.convert(otherwise, ty)?);
         let result = match (condition.node, then.node, otherwise.node) {
             (Node::Constant(choice), Node::Constant(a), Node::Constant(b)) => {
-                Operand::constant(if choice != 0.0 { a } else { b }, ty, span)
+                Operand::constant(if choice.is_true() { a } else { b }, ty, span)
             }
             _ => {
                 let (condition, then) = (self.id(condition), self.id(then));

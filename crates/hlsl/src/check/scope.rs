@@ -38,7 +38,7 @@ pub(super) enum Entity {
         is_literal: bool,
     },
     /// A `const` variable whose value the checker knows.
-    Constant(TypeId, f64),
+    Constant(TypeId, crate::hir::Number),
     /// Of the record whose method is being checked.
     Field(u32),
     /// The last of its overloads.

@@ -251,7 +251,8 @@ impl Checker<'_> {
     }
 
     fn suits(&self, kind: Kind, value: Operand) -> bool {
-        let is_zero = matches!(value.node, Node::Constant(0.0)) && !self.profile.is_d3d9();
+        let is_zero = matches!(value.node, Node::Constant(number) if !number.is_true())
+            && !self.profile.is_d3d9();
         if matches!(self.kind_of(value), Some(ExprKind::Null)) {
             return !kind.is_numeric();
         }
@@ -317,7 +318,7 @@ impl Checker<'_> {
         for (part, linear) in PARTS {
             let id = states::known(states::D3D9, part);
             let index = self.state_indices(&states::D3D9[id], name, index, home)?.start;
-            let mode = match filter as u32 {
+            let mode = match filter.as_integer() as u32 {
                 bits if bits & ANISOTROPIC != 0 => "ANISOTROPIC",
                 bits if bits & linear != 0 => "LINEAR",
                 _ => "POINT",

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::variable::Site;
 use super::{Checked, Checker, Reported, refuse};
-use crate::hir::{Case, ExprId, ExprKind, Jumps, List, Literal, Loop, Stmt, StmtId, StmtKind};
+use crate::hir::{Case, ExprId, ExprKind, Jumps, List, Loop, Number, Stmt, StmtId, StmtKind};
 use crate::syntax::ast::{self, StmtKind as Syntax};
 
 /// The parts of any kind of loop.
@@ -257,7 +257,7 @@ impl Checker<'_> {
     }
 
     fn is_true(&self, condition: ExprId) -> bool {
-        matches!(self.unit[condition].kind, ExprKind::Literal(Literal::Bool(true)))
+        matches!(self.unit[condition].kind, ExprKind::Literal(Number::Bool(true)))
     }
 
     /// Whether every path through the statement jumps.

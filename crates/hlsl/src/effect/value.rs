@@ -6,23 +6,22 @@ use ferrofx_ir::effect::{Expression, Index, Number, Reference, State, Value};
 use ferrofx_ir::types::{Scalar, Type};
 
 use super::{Describer, Made, all};
-use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Literal, Object, Storage};
-use crate::lower::{evaluate, lower_expression};
+use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Object, Storage};
+use crate::lower::lower_expression;
 
-fn number(literal: Literal) -> Number {
-    let (scalar, bits) = match literal {
-        Literal::Bool(value) => (Scalar::Bool, value.into()),
-        Literal::Int(value) => (Scalar::Int, value as u32),
-        Literal::Uint(value) => (Scalar::Uint, value),
-        Literal::Float(value) => (Scalar::Float, value.to_bits()),
-        Literal::Double(value) => (Scalar::Float, (value as f32).to_bits()),
+fn number((_, number): (Scalar, hir::Number)) -> Number {
+    let scalar = match number {
+        hir::Number::Bool(_) => Scalar::Bool,
+        hir::Number::Int(_) => Scalar::Int,
+        hir::Number::Uint(_) => Scalar::Uint,
+        hir::Number::Float(_) => Scalar::Float,
     };
-    Number { scalar, bits }
+    Number { scalar, bits: number.bits(scalar) as u32 }
 }
 
 impl Describer<'_> {
     pub(super) fn numbers(&self, expr: ExprId) -> Option<Vec<Number>> {
-        Some(evaluate(self.unit, expr)?.into_iter().map(number).collect())
+        Some(self.unit.components(expr)?.into_iter().map(number).collect())
     }
 
     /// The numbers or strings of an initial value.

@@ -7,7 +7,7 @@
 use ferrofx_base::{Span, Symbol};
 use ferrofx_ir::types::{Type, TypeId, TypeTable};
 
-use super::{Argument, ExprId, FunctionId, GlobalId, Intrinsic, List, LocalId, Method};
+use super::{Argument, ExprId, FunctionId, GlobalId, Intrinsic, List, LocalId, Method, Number};
 pub use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,9 @@ pub struct Expr {
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
     /// Of any numeric type, with this value in every component.
-    Literal(Literal),
+    Literal(Number),
+    /// A vector or matrix with a number for each component.
+    Constant(List<Number>),
     /// Without quotes or escapes.
     String(Symbol),
     /// `NULL`, as an object in an effect.
@@ -115,16 +117,6 @@ impl Expr {
             _ => None,
         }
     }
-}
-
-/// Minimum-precision types and `half` use the variant of their full type.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Literal {
-    Bool(bool),
-    Int(i32),
-    Uint(u32),
-    Float(f32),
-    Double(f64),
 }
 
 /// Up to four components of a value, by their position in it.

@@ -7,6 +7,7 @@
 //! Three things nest without bound, and are walked with loops: [`Expr::chained_operand`], the
 //! `otherwise` of [`ExprKind::Select`] and the `otherwise` of [`StmtKind::If`].
 
+mod constant;
 mod declaration;
 mod effect;
 mod expr;
@@ -20,7 +21,10 @@ use std::sync::Arc;
 
 use ferrofx_base::{Diagnostic, Diagnostics, Id, IdVec, Interner, Name, Symbol, ids};
 use ferrofx_ir::types::{StructId, TypeTable};
+use rustc_hash::FxHashMap;
 
+pub use crate::constant::Number;
+pub use constant::*;
 pub use declaration::*;
 pub use effect::*;
 pub use expr::*;
@@ -62,6 +66,8 @@ pub struct Unit {
     pub uses_precise: bool,
     /// Messages that only count if the entry point reaches their function.
     pub(crate) deferred: Vec<(FunctionId, Diagnostic)>,
+    /// The values of the constant expressions that are arrays or structs.
+    pub(crate) aggregates: FxHashMap<ExprId, Constant>,
     pub(crate) pools: Pools,
 }
 
@@ -197,6 +203,7 @@ macro_rules! pools {
 
 pools! {
     exprs: ExprId,
+    numbers: Number,
     stmts: StmtId,
     arguments: Argument,
     cases: Case,

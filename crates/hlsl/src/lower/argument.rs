@@ -77,7 +77,10 @@ impl Lowerer<'_, '_> {
     fn is_plain(&self, id: ExprId, depth: u32) -> bool {
         let is_plain = |operand| depth > 0 && self.is_plain(operand, depth - 1);
         match self.unit[id].kind {
-            ExprKind::Literal(_) | ExprKind::Local(_) | ExprKind::Global(_) => true,
+            ExprKind::Literal(_)
+            | ExprKind::Constant(_)
+            | ExprKind::Local(_)
+            | ExprKind::Global(_) => true,
             ExprKind::Field { object: operand, .. }
             | ExprKind::Swizzle { object: operand, .. }
             | ExprKind::Convert(operand)

@@ -4,8 +4,9 @@ use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_ir::{Kind, Operand, Ty, whole};
 
 use super::place::Access;
+use super::value::kind_of;
 use super::{Lowerer, Result};
-use crate::hir::{BinaryOp, Expr, ExprId, ExprKind, Literal};
+use crate::hir::{BinaryOp, Expr, ExprId, ExprKind, Number};
 
 impl Lowerer<'_, '_> {
     /// The components of an expression's value.
@@ -75,9 +76,7 @@ impl Lowerer<'_, '_> {
                 self.eval(right)?;
                 self.conditions -= guards;
                 self.builder.locate(expr.span);
-                self.operate(expr, &[left, right], |it| {
-                    it.apply_binary(op, unit[left].ty, expr.span)
-                })
+                self.apply_binary(op, unit[left].ty, expr.span)
             }
             ExprKind::Sequence(left, right) => {
                 self.stack.truncate(self.stack.len() - self.components(unit[left].ty));
@@ -112,8 +111,16 @@ impl Lowerer<'_, '_> {
         let unit = self.unit;
         let expr = &unit[id];
         match expr.kind {
-            ExprKind::Literal(literal) => {
-                self.push_literal(literal, expr.ty);
+            ExprKind::Literal(number) => {
+                let lane = self.literal(number, expr.ty);
+                self.stack.resize(self.stack.len() + self.components(expr.ty), lane);
+                Ok(())
+            }
+            ExprKind::Constant(numbers) => {
+                for &number in &unit[numbers] {
+                    let lane = self.literal(number, expr.ty);
+                    self.stack.push(lane);
+                }
                 Ok(())
             }
             ExprKind::String(_) | ExprKind::Null | ExprKind::Object(_) => {
@@ -125,7 +132,7 @@ impl Lowerer<'_, '_> {
             ExprKind::Unary(op, operand) => {
                 self.eval(operand)?;
                 self.enter(expr);
-                self.operate(expr, &[operand], |it| it.apply_unary(op, expr.ty, expr.span))
+                self.apply_unary(op, expr.ty, expr.span)
             }
             ExprKind::Assign { target, value } => self.assign(expr, target, value),
             ExprKind::Update { op, target, value, yields_old } => {
@@ -142,19 +149,14 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn push_literal(&mut self, literal: Literal, ty: TypeId) {
-        let (kind, bits) = match literal {
-            Literal::Bool(value) => (Kind::Bool, value.into()),
-            Literal::Int(value) => (Kind::Int, u64::from(value as u32)),
-            Literal::Uint(value) if self.profile.is_d3d9() => {
-                (Kind::Int, whole::encode(value.into()))
-            }
-            Literal::Uint(value) => (Kind::Int, value.into()),
-            Literal::Float(value) => (Kind::Float, value.to_bits().into()),
-            Literal::Double(value) => (Kind::Double, value.to_bits()),
+    /// One component of a value of the numeric type `ty`.
+    fn literal(&mut self, number: Number, ty: TypeId) -> Operand {
+        let scalar = ty.numeric_scalar().unwrap_or(Scalar::Int);
+        let bits = match kind_of(scalar) {
+            Kind::Int if self.profile.is_d3d9() => whole::encode(number.as_integer()),
+            _ => number.bits(scalar),
         };
-        let lane = self.constant(kind, bits);
-        self.stack.resize(self.stack.len() + self.components(ty), lane);
+        self.constant(kind_of(scalar), bits)
     }
 
     fn eval_construct(&mut self, expr: &Expr, arguments: &[ExprId]) -> Result<()> {

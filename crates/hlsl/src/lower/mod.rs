@@ -16,7 +16,6 @@ mod dispatch;
 mod divergence;
 mod emit;
 mod entry;
-mod evaluate;
 mod expr;
 mod expression;
 mod intrinsic;
@@ -34,7 +33,6 @@ mod uniforms;
 mod unroll;
 mod value;
 mod variable;
-mod written;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Profile, Severity, Span, Stage};
 use ferrofx_ir::layout::{Layout, Packing};
@@ -42,7 +40,6 @@ use ferrofx_ir::{Body, BodyKind, Builder, Flags, Folds, Operand, Settings};
 use rustc_hash::FxHashSet;
 
 pub use entry::{entry_point, lower};
-pub(crate) use evaluate::evaluate;
 pub(crate) use expression::{Placements, lower_expression};
 
 use crate::hir::{ExprId, Unit};

@@ -373,7 +373,7 @@ impl Lowerer<'_, '_> {
     fn is_literal(&self, id: ExprId, depth: u32) -> bool {
         let is_literal = |&operand: &ExprId| depth > 0 && self.is_literal(operand, depth - 1);
         match self.unit[id].kind {
-            ExprKind::Literal(_) => true,
+            ExprKind::Literal(_) | ExprKind::Constant(_) => true,
             ExprKind::Construct(arguments) => self.unit[arguments].iter().all(is_literal),
             ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => is_literal(&operand),
             _ => false,

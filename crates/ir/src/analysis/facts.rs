@@ -96,7 +96,7 @@ impl Facts {
         Some(range.map(|value| value as u32).filter(move |&bits| self.allows(bits)))
     }
 
-    pub(super) fn join(self, other: Facts) -> Facts {
+    pub fn join(self, other: Facts) -> Facts {
         Facts {
             low: self.low.min(other.low),
             high: self.high.max(other.high),

@@ -94,6 +94,8 @@ impl Walk<'_> {
         let first = self.lane(a, 0);
         let (second, mut product) = if a == b {
             (first, first.magnitude().times(first.magnitude()))
+        } else if self.is_negation_of(a, b) || self.is_negation_of(b, a) {
+            (first, first.magnitude().times(first.magnitude()).negated())
         } else if self.gives_up_at(first) {
             return first;
         } else {

@@ -30,7 +30,10 @@ impl Walk<'_> {
                 self.arg(site, 0).plus(b)
             }
             Op::IMul => self.integer_product(site),
-            Op::SMax if self.is_magnitude(site) => self.signed(site, 0).magnitude(),
+            // That is `abs`.
+            Op::SMax if self.is_negation_of(self.source(site, 1), self.source(site, 0)) => {
+                self.signed(site, 0).magnitude()
+            }
             Op::SMin => self.signed(site, 0).pick(self.signed(site, 1), f64::min),
             Op::SMax => self.signed(site, 0).pick(self.signed(site, 1), f64::max),
             Op::UMin => self.unsigned(site, 0).pick(self.unsigned(site, 1), f64::min),
@@ -110,13 +113,6 @@ impl Walk<'_> {
 
     fn bounded(&mut self, site: Site, at: usize) -> Option<Facts> {
         Some(self.arg(site, at)).filter(|facts| facts.high - facts.low < u32::MAX.into())
-    }
-
-    /// `abs(a)` is `max(a, -a)`.
-    fn is_magnitude(&self, site: Site) -> bool {
-        let (body, negated) = (self.of.body, self.source(site, 1));
-        body[negated].op == Op::INeg
-            && body.origin(body[negated].words[0], negated.source(0)) == self.source(site, 0)
     }
 
     fn integer_product(&mut self, site: Site) -> Facts {

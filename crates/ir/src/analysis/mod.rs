@@ -120,6 +120,13 @@ impl<'a> Walk<'a> {
         self.of.body.origin(site.inst.words[at], site.lane)
     }
 
+    /// Of two single lanes.
+    fn is_negation_of(&self, negated: Operand, lane: Operand) -> bool {
+        let (body, inst) = (self.of.body, &self.of.body[negated]);
+        matches!(inst.op, Op::FNeg | Op::INeg)
+            && body.origin(inst.words[0], negated.source(0)) == lane
+    }
+
     fn anything(&self, kind: Kind) -> Facts {
         match kind {
             Kind::Float | Kind::Double => Facts::ANY_FLOAT,

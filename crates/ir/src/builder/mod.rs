@@ -175,10 +175,6 @@ impl Builder {
         self.body.group_size = size;
     }
 
-    pub fn set_integers_wrap(&mut self, wrap: bool) {
-        self.settings.integers_wrap = wrap;
-    }
-
     pub fn settings(&self) -> Settings {
         self.settings
     }

@@ -3,6 +3,7 @@
 mod budgets;
 mod cases;
 mod corpus;
+mod idioms;
 mod limits;
 mod random;
 

@@ -141,8 +141,9 @@ impl Lowerer<'_, '_> {
         let mut result = self.constant(Kind::Bool, u64::from(is_all));
         while self.stack.len() > start {
             let mut vector = self.pop((self.stack.len() - start).min(4));
-            if !is_all && has_dot_product(scalar) && vector.width() > 1 {
-                vector = self.dot(vector, vector);
+            if has_dot_product(scalar) && vector.width() > 1 {
+                vector =
+                    if is_all { self.reduce(Op::FMul, vector) } else { self.dot(vector, vector) };
             }
             let truths = self.convert_vector(vector, scalar, Scalar::Bool);
             let truth = self.reduce(op, truths);

@@ -4,7 +4,6 @@ mod bits;
 mod effects;
 mod geometry;
 mod lanewise;
-mod literal;
 mod matrix;
 mod tessellation;
 mod transcendental;
@@ -33,7 +32,7 @@ impl Lowerer<'_, '_> {
                 let start = self.stack.len();
                 inputs.iter().try_for_each(|&input| self.eval(input))?;
                 self.enter(call);
-                self.operate(call, inputs, |it| it.apply(call, intrinsic, inputs, start))?;
+                self.apply(call, intrinsic, inputs, start)?;
                 match outputs {
                     [] => Ok(()),
                     _ => self.store_outputs(intrinsic, inputs, outputs),
@@ -98,11 +97,6 @@ impl Lowerer<'_, '_> {
                     call.span,
                     "`AddUint64` takes a `uint2` or a `uint4`",
                 ));
-            }
-            _ if self.has_literal_form(intrinsic, inputs, start) => {
-                self.map(ty, inputs.len(), &mut |this, args| {
-                    this.literal_form(intrinsic, scalar, args)
-                })
             }
             Pow => {
                 let components = self.components(ty);

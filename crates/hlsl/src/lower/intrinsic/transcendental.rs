@@ -2,8 +2,9 @@
 
 use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
 
-use ferrofx_ir::{Kind, Op, Operand, eval};
+use ferrofx_ir::{Op, Operand, eval};
 
+use crate::constant::real_function;
 use crate::hir::Intrinsic;
 use crate::lower::Lowerer;
 
@@ -19,25 +20,14 @@ impl Lowerer<'_, '_> {
         x: Operand,
         y: Operand,
     ) -> Option<Operand> {
-        let function: fn(f64, f64) -> f64 = match intrinsic {
-            Intrinsic::Acos => |x, _| libm::acos(x),
-            Intrinsic::Asin => |x, _| libm::asin(x),
-            Intrinsic::Atan => |x, _| libm::atan(x),
-            Intrinsic::Atan2 => libm::atan2,
-            Intrinsic::Exp => |x, _| libm::exp(x),
-            Intrinsic::Log => |x, _| libm::log(x),
-            Intrinsic::Log10 => |x, _| libm::log10(x),
-            Intrinsic::Pow => libm::pow,
-            Intrinsic::Fmod if self.builder.body().kind_of(x) == Kind::Double => libm::fmod,
-            Intrinsic::Fmod => {
-                |x, y| if ((x / y) as f32).fract() == 0.0 { 0.0 } else { libm::fmod(x, y) }
-            }
-            _ => return None,
-        };
+        use Intrinsic::*;
+        let is_exact =
+            matches!(intrinsic, Acos | Asin | Atan | Atan2 | Exp | Log | Log10 | Pow | Fmod);
+        let function = is_exact.then(|| real_function(intrinsic))??;
         let (kind, mut lanes) = (self.builder.body().kind_of(x), [Operand::NONE; 4]);
         for (at, lane) in lanes.iter_mut().enumerate().take(x.width()) {
             let number = |of| Some(eval::to_number(kind, self.builder.body().constant(of, at)?));
-            let value = function(number(x)?, number(y.get().unwrap_or(x))?);
+            let value = function([number(x)?, number(y.get().unwrap_or(x))?, 0.0]);
             *lane = self.constant(kind, eval::from_number(kind, value));
         }
         Some(self.compose(&lanes[..x.width()]))
@@ -80,7 +70,9 @@ impl Lowerer<'_, '_> {
         let angle = self.mul(series, root);
         let is_negative = self.binary(Op::FLt, x, 0.0);
         let mirrored = self.sub(PI, angle);
-        self.select(is_negative, mirrored, angle)
+        let angle = self.select(is_negative, mirrored, angle);
+        // FXC knows that it is not negative, which decides what a clamp makes of its NaN.
+        if self.is_legacy { angle } else { self.unary(Op::FAbs, angle) }
     }
 
     pub(super) fn asin(&mut self, x: Operand) -> Operand {

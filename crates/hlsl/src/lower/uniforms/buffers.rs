@@ -6,8 +6,7 @@ use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_ir::{ConstantBuffer, Resource, ResourceId, ResourceKind, Variable};
 
 use super::{Root, Uniforms};
-use crate::hir::{BufferId, Declaration, GlobalId, Literal, LocalId, Modifiers, Storage};
-use crate::lower::evaluate;
+use crate::hir::{BufferId, Declaration, GlobalId, LocalId, Modifiers, Number, Storage};
 
 impl Uniforms<'_> {
     /// The buffer that holds a uniform's numbers, and their offset in it.
@@ -160,7 +159,7 @@ impl Uniforms<'_> {
         bytes: u32,
     ) -> Option<Box<[u32]>> {
         let initialiser = declaration.initialiser.filter(|_| bytes > 0)?;
-        let mut literals = evaluate(self.unit, initialiser)?.into_iter();
+        let mut literals = self.unit.components(initialiser)?.into_iter();
         let mut words = vec![0; bytes as usize / 4].into_boxed_slice();
         let mut places: Vec<(Scalar, u32)> = Vec::new();
         self.layout.leaves(&self.unit.types, declaration.ty, 0, &mut |layout, leaf, offset| {
@@ -182,18 +181,16 @@ impl Uniforms<'_> {
     }
 }
 
-fn store(words: &mut [u32], literal: Literal, has_doubles: bool) {
-    words[0] = match literal {
-        Literal::Bool(value) => u32::from(value).wrapping_neg(),
-        Literal::Int(value) => value as u32,
-        Literal::Uint(value) => value,
-        Literal::Float(value) => value.to_bits(),
-        Literal::Double(value) if !has_doubles => (value as f32).to_bits(),
-        Literal::Double(value) => {
-            words[1] = (value.to_bits() >> 32) as u32;
-            value.to_bits() as u32
+fn store(words: &mut [u32], (scalar, number): (Scalar, Number), has_doubles: bool) {
+    match scalar {
+        Scalar::Bool => words[0] = u32::from(number.is_true()).wrapping_neg(),
+        Scalar::Double if has_doubles => {
+            let bits = number.bits(scalar);
+            words[..2].copy_from_slice(&[bits as u32, (bits >> 32) as u32]);
         }
-    };
+        Scalar::Double => words[0] = number.bits(Scalar::Float) as u32,
+        _ => words[0] = number.bits(scalar) as u32,
+    }
 }
 
 pub(super) fn whole_registers(bytes: u32) -> u32 {

@@ -44,7 +44,7 @@ impl Builder {
     }
 
     /// The value of `inst`, with what `replacement` gives in `lanes`, if there are any.
-    pub(super) fn replace_lanes(
+    fn replace_lanes(
         &mut self,
         inst: &Inst,
         lanes: Mask,

@@ -4,19 +4,9 @@
 //! `max(sqrt(x), 0)` is `sqrt(x)`, and `saturate(sqrt(x))` is `min(sqrt(x), 1)`, which gives 1 for a negative `x`
 //! where `saturate` would give 0. These rules give the same pixels.
 
-use crate::analysis::May;
+use crate::analysis::{Facts, May};
 use crate::builder::Builder;
-use crate::{Inst, Kind, Mask, Op, Operand};
-
-/// What one lane of a clamp comes to.
-#[derive(Clone, Copy, PartialEq)]
-enum Outcome {
-    Stays,
-    Argument(usize),
-    Number(f64),
-    /// A `saturate` that loses its lower bound.
-    AtMostOne,
-}
+use crate::{Inst, Kind, Op, Operand};
 
 impl Builder {
     pub(super) fn simplify_clamp(&mut self, inst: &Inst) -> Option<Operand> {
@@ -41,82 +31,46 @@ impl Builder {
         }
     }
 
+    /// FXC decides for a whole vector, so one lane without a bound keeps the clamp on all.
     fn decide_clamp(&mut self, inst: &Inst) -> Option<Operand> {
         let [a, b, ..] = inst.words;
-        let first = self.outcome(inst, 0);
-        // The lanes of one instruction's result are nearly always alike.
-        let is_pieced =
-            |arg: Operand| arg.get().is_some_and(|arg| self.body[arg].op == Op::Compose);
-        if first == Outcome::Stays && !is_pieced(a) && !is_pieced(b) {
-            return None;
-        }
-        let mut outcomes = [first; 4];
-        (1..a.width()).for_each(|at| outcomes[at] = self.outcome(inst, at));
-        if outcomes.iter().all(|&outcome| outcome == first) {
-            return (first != Outcome::Stays).then(|| self.make_outcome(first, inst.words));
-        }
-        // Taking a vector apart costs instructions, and is worth them only where the result would differ.
-        let matters = |&at: &usize| {
-            outcomes[at] != Outcome::Stays
-                && [a, b]
-                    .iter()
-                    .filter_map(|arg| arg.get())
-                    .any(|arg| self.may_be_any_nan(arg.lane(at)))
-        };
-        let lanes =
-            (0..a.width()).filter(matters).fold(Mask::NONE, |lanes, at| lanes | Mask::lane(at));
-        let leader = outcomes[lanes.iter().next()?];
-        let alike = lanes
-            .iter()
-            .filter(|&at| outcomes[at] == leader)
-            .fold(Mask::NONE, |lanes, at| lanes | Mask::lane(at));
-        let narrow = inst.words.map(|arg| arg.get().map_or(arg, |arg| arg.swizzle(alike.iter())));
-        let made = self.make_outcome(leader, narrow);
-        self.replace_lanes(inst, alike, |_, at| made.lane((alike & Mask::first(at)).count()))
-    }
-
-    fn outcome(&self, inst: &Inst, at: usize) -> Outcome {
-        let lane = inst.words[0].lane(at);
-        let a = self.analysis().bounds(lane);
+        let Facts { low, high, .. } = self.bounds_of_all(a)?;
         match inst.op {
-            _ if a.is_unbounded() => Outcome::Stays,
-            Op::FAbs if a.low >= 0.0 => Outcome::Argument(0),
-            Op::Saturate if a.high <= 0.0 => Outcome::Number(0.0),
-            Op::Saturate if a.low >= 1.0 => Outcome::Number(1.0),
-            Op::Saturate if a.low >= 0.0 && a.high <= 1.0 => Outcome::Argument(0),
-            Op::Saturate
-                if a.low >= 0.0 && self.settings.bit_operations && self.may_be_any_nan(lane) =>
-            {
-                Outcome::AtMostOne
+            Op::FAbs => (low >= 0.0).then_some(a),
+            Op::Saturate if high <= 0.0 || low >= 1.0 => {
+                Some(self.number_like(a, low.clamp(0.0, 1.0)))
             }
-            Op::FMin | Op::FMax => {
-                let b = self.analysis().bounds(inst.words[1].lane(at));
-                let (lesser, greater) = if a.high <= b.low {
-                    (0, 1)
-                } else if b.high <= a.low {
-                    (1, 0)
-                } else {
-                    return Outcome::Stays;
-                };
-                Outcome::Argument(if inst.op == Op::FMin { lesser } else { greater })
+            Op::Saturate if low < 0.0 => None,
+            Op::Saturate if high <= 1.0 => Some(a),
+            // Without a NaN the two are the same, and `saturate` costs nothing.
+            Op::Saturate if a.lanes().any(|lane| self.may_show_nan(lane)) => {
+                let one = self.number_like(a, 1.0);
+                Some(self.binary(Op::FMin, a, one))
             }
-            _ => Outcome::Stays,
-        }
-    }
-
-    fn make_outcome(&mut self, outcome: Outcome, args: [Operand; 4]) -> Operand {
-        match outcome {
-            Outcome::Argument(at) => args[at],
-            Outcome::Number(number) => self.number_like(args[0], number),
+            Op::Saturate => None,
             _ => {
-                let one = self.number_like(args[0], 1.0);
-                self.binary(Op::FMin, args[0], one)
+                let other = self.bounds_of_all(b)?;
+                let is_lesser = high <= other.low;
+                (is_lesser || other.high <= low).then_some(if is_lesser == (inst.op == Op::FMin) {
+                    a
+                } else {
+                    b
+                })
             }
         }
     }
 
-    fn may_be_any_nan(&self, lane: Operand) -> bool {
-        self.analysis().facts(lane).may.intersects(May::BE_ANY_NAN)
+    fn bounds_of_all(&self, operand: Operand) -> Option<Facts> {
+        let mut bounds = operand
+            .lanes()
+            .map(|lane| Some(self.analysis().bounds(lane)).filter(|it| !it.is_unbounded()));
+        let first = bounds.next()??;
+        bounds.try_fold(first, |all, lane| Some(all.join(lane?)))
+    }
+
+    /// What Direct3D 9's hardware makes of a NaN is not defined.
+    fn may_show_nan(&self, lane: Operand) -> bool {
+        self.settings.bit_operations && self.analysis().facts(lane).may.intersects(May::BE_ANY_NAN)
     }
 
     /// A minimum with 1 or a maximum with 0, as the `saturate` that costs nothing.
@@ -133,9 +87,7 @@ impl Builder {
         }
         let is_within = |lane| match self.analysis().bounds(lane) {
             bounds if inst.op == Op::FMax => bounds.high <= 1.0,
-            bounds => {
-                bounds.low >= 0.0 && !(self.settings.bit_operations && self.may_be_any_nan(lane))
-            }
+            bounds => bounds.low >= 0.0 && !self.may_show_nan(lane),
         };
         a.lanes().all(is_within).then(|| self.unary(Op::Saturate, a))
     }
