@@ -63,7 +63,7 @@ fn lanewise(which: Intrinsic, scalar: Scalar, [x, y, z]: [Number; 3]) -> Option<
     use Intrinsic::*;
     let is_less =
         |a, b| binary(BinaryOp::Less, scalar, [a, b], Overflow::Wraps).is_some_and(Number::is_true);
-    let (zero, bits, rounded) = (Number::Int(0), x.bits(scalar), x.as_float() as f32);
+    let (zero, bits) = (Number::Int(0), x.bits(scalar));
     let on_bits = |op, from| eval::evaluate(op, Flags::empty(), from, Kind::Int, [bits, 0, 0, 0]);
     Some(match which {
         Abs if is_less(x, zero) => unary(UnaryOp::Negate, scalar, x),
@@ -83,9 +83,9 @@ fn lanewise(which: Intrinsic, scalar: Scalar, [x, y, z]: [Number; 3]) -> Option<
             binary(BinaryOp::Add, scalar, [product, z], Overflow::Wraps)?
         }
         Sign => (i32::from(is_less(zero, x)) - i32::from(is_less(x, zero))).into(),
-        IsNan => rounded.is_nan().into(),
-        IsInf => rounded.is_infinite().into(),
-        IsFinite => rounded.is_finite().into(),
+        IsNan => x.as_float().is_nan().into(),
+        IsInf => x.as_float().is_infinite().into(),
+        IsFinite => x.as_float().is_finite().into(),
         AsInt => (bits as i32).into(),
         AsUint => (bits as u32).into(),
         // A NaN's bits would not survive a `Number`.
@@ -131,7 +131,7 @@ pub fn real_function(which: Intrinsic) -> Option<fn([f64; 3]) -> f64> {
         Pow => |[x, y, _]| libm::pow(x, y),
         Ldexp => |[x, y, _]| x * libm::exp2(y),
         Fma => |[x, y, z]| libm::fma(x, y, z),
-        Fmod => |[x, y, _]| if ((x / y) as f32).fract() == 0.0 { 0.0 } else { libm::fmod(x, y) },
+        Fmod => |[x, y, _]| libm::fmod(x, y),
         Lerp => |[x, y, weight]| x + weight * (y - x),
         Rcp => |[x, ..]| 1.0 / x,
         Step => |[edge, x, _]| (x >= edge).into(),

@@ -23,7 +23,12 @@ impl Lowerer<'_, '_> {
         use Intrinsic::*;
         let is_exact =
             matches!(intrinsic, Acos | Asin | Atan | Atan2 | Exp | Log | Log10 | Pow | Fmod);
-        let function = is_exact.then(|| real_function(intrinsic))??;
+        let mut function = is_exact.then(|| real_function(intrinsic))??;
+        if intrinsic == Fmod {
+            // The quotient is rounded to a float first, as it is at run time.
+            function =
+                |[x, y, _]| if ((x / y) as f32).fract() == 0.0 { 0.0 } else { libm::fmod(x, y) };
+        }
         let (kind, mut lanes) = (self.builder.body().kind_of(x), [Operand::NONE; 4]);
         for (at, lane) in lanes.iter_mut().enumerate().take(x.width()) {
             let number = |of| Some(eval::to_number(kind, self.builder.body().constant(of, at)?));
