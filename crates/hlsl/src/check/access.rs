@@ -164,7 +164,7 @@ impl Checker<'_> {
         let index = self.coerce(index, TypeId::scalar(scalar));
         if let (Node::Constant(at), Type::Array { length, .. }) =
             (index.node, self.unit.types.get(object.ty))
-            && (0.0..length.into()).contains(&at)
+            && (0..length.into()).contains(&at.as_integer())
             && let Some(part) = self.part_of_repeated_scalar(object, ty, span)
         {
             return Ok(part);

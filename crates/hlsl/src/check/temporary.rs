@@ -61,7 +61,7 @@ impl Checker<'_> {
         let component = scalar.ty.numeric_scalar().map_or(scalar.ty, TypeId::scalar);
         let flat = self.array_of(component, count, span)?;
         let flat = self.coerce(value, flat);
-        let last = Operand::constant(count - 1.0, TypeId::scalar(Scalar::Uint), span);
+        let last = Operand::constant((count as u32 - 1).into(), TypeId::scalar(Scalar::Uint), span);
         let kind = ExprKind::Index { object: self.id(flat), index: self.id(last) };
         let last = self.node(kind, component, span);
         self.assign(scalar, last, span)

@@ -9,12 +9,12 @@ use super::{Describer, Made, all};
 use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Object, Storage};
 use crate::lower::lower_expression;
 
-fn number((_, number): (Scalar, hir::Number)) -> Number {
-    let scalar = match number {
-        hir::Number::Bool(_) => Scalar::Bool,
-        hir::Number::Int(_) => Scalar::Int,
-        hir::Number::Uint(_) => Scalar::Uint,
-        hir::Number::Float(_) => Scalar::Float,
+fn number((scalar, number): (Scalar, hir::Number)) -> Number {
+    let scalar = match scalar {
+        Scalar::Bool => Scalar::Bool,
+        _ if scalar.is_float() => Scalar::Float,
+        _ if scalar.is_signed_integer() => Scalar::Int,
+        _ => Scalar::Uint,
     };
     Number { scalar, bits: number.bits(scalar) as u32 }
 }
