@@ -132,7 +132,8 @@ impl Emitter<'_> {
 
     fn unfused(&mut self, inst: &Inst, op: Spv, a: Val, b: Val) -> Val {
         let result = self.w.op(op, shape(inst.ty), &[a.id, b.id]);
-        if inst.is_precise() {
+        // Doubles are used for their rounding, so a driver must not reorder them either.
+        if inst.is_precise() || inst.ty.kind() == Kind::Double {
             self.w.decorate(result.id, Decoration::NoContraction, &[]);
         }
         result

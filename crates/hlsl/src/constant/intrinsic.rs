@@ -63,6 +63,8 @@ fn lanewise(which: Intrinsic, scalar: Scalar, [x, y, z]: [Number; 3]) -> Option<
     use Intrinsic::*;
     let is_less =
         |a, b| binary(BinaryOp::Less, scalar, [a, b], Overflow::Wraps).is_some_and(Number::is_true);
+    // In Direct3D 9 an `int` may hold more than fits, until it is computed with.
+    let [x, y, z] = [x, y, z].map(|it| it.convert(scalar, scalar));
     let (zero, bits) = (Number::Int(0), x.bits(scalar));
     let on_bits = |op, from| eval::evaluate(op, Flags::empty(), from, Kind::Int, [bits, 0, 0, 0]);
     Some(match which {

@@ -234,7 +234,10 @@ impl Lowerer<'_, '_> {
                 Ok(())
             }
             Some(at) => self.element(place, at, expr.ty, expr.span),
-            None if matches!(place.root, Root::OutOfRange(_)) => {
+            // As in FXC, the only element is the one meant, and its index is not even read.
+            None if matches!(place.root, Root::OutOfRange(_))
+                || (count == 1 && !self.may_overrun(place)) =>
+            {
                 self.element(place, 0, expr.ty, expr.span)
             }
             None if place.ty.numeric_scalar().is_some() => {

@@ -23,7 +23,9 @@ mod uniformity;
 pub use facts::{Facts, May};
 pub use uniformity::{Spread, Uniformity};
 
-use crate::{Body, Inst, Kind, Op, Operand, Value, eval};
+use smallvec::SmallVec;
+
+use crate::{Body, Inst, Kind, Op, Operand, Traits, Value, Yields, eval};
 
 /// How many lanes one walk may visit, and how deep it may go.
 const BUDGET: u32 = 96;
@@ -59,6 +61,27 @@ impl Analysis<'_> {
     pub fn compare(self, op: Op, a: Operand, b: Operand) -> Option<bool> {
         let mut walk = Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough: false };
         walk.compare(op, self.body.origin(a, 0), self.body.origin(b, 0))
+    }
+
+    /// Whether `operand` is arithmetic on constants and constant buffers alone, and so the same for a whole draw.
+    pub fn is_made_of_uniforms(self, operand: Operand) -> bool {
+        let mut pending: SmallVec<[Operand; 16]> = operand.lanes().collect();
+        for _ in 0..BUDGET {
+            let Some(lane) = pending.pop().map(|lane| self.body.origin(lane, 0)) else {
+                return true;
+            };
+            let operands = self.body.operands(lane.value());
+            match self.body[lane].op {
+                op if op.is(Traits::LANEWISE) => {
+                    pending.extend(operands.map(|it| it.lane(lane.source(0))))
+                }
+                Op::Const | Op::Dot | Op::LoadConstant | Op::Handle => {
+                    pending.extend(operands.flat_map(Operand::lanes))
+                }
+                _ => break,
+            }
+        }
+        false
     }
 
     /// An `Int` lane's range, read without a sign.
@@ -189,10 +212,7 @@ impl<'a> Walk<'a> {
                     sides[0].and(sides[1])
                 }
             }
-            Op::FEq | Op::FNe | Op::FLt | Op::FGe | Op::IEq | Op::INe => {
-                self.compare(op, self.source(site, 0), self.source(site, 1))
-            }
-            Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
+            _ if op.is(Traits::LANEWISE) && op.info().yields == Yields::Bool => {
                 self.compare(op, self.source(site, 0), self.source(site, 1))
             }
             _ => None,
@@ -200,7 +220,7 @@ impl<'a> Walk<'a> {
     }
 
     fn compare(&mut self, op: Op, a: Operand, b: Operand) -> Option<bool> {
-        let is_float = op.is(crate::Traits::FLOAT);
+        let is_float = op.is(Traits::FLOAT);
         let answer = if a == b {
             matches!(op, Op::FEq | Op::FGe | Op::IEq | Op::SGe | Op::UGe)
         } else {

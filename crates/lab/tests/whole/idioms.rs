@@ -30,6 +30,7 @@ const DECLARATIONS: &str = "
 // SV_Target                0   x           0   TARGET   float   x
 //
 ps_5_0
+dcl_globalFlags enableDoublePrecisionFloatOps | enable11_1DoubleExtensions
 dcl_input_ps linear v0.xyz
 dcl_output o0.x
 dcl_temps 4

@@ -19,7 +19,7 @@ impl Lowerer<'_, '_> {
         use Intrinsic::*;
         let (profile, is_pixel) = (self.profile, self.profile.stage == Stage::Pixel);
         let (code, what) = match intrinsic {
-            Derive(..) | Fwidth if self.is_constant_from(start) => return Ok(true),
+            Derive(..) | Fwidth if self.has_no_slope(start) => return Ok(true),
             Derive(_, Derivative::Any) | Fwidth if !self.has_derivatives() => (4532, "derivatives"),
             Derive(_, Derivative::Coarse | Derivative::Fine)
                 if !self.has_derivatives() || !profile.at_least(5, 0) =>
@@ -56,6 +56,14 @@ impl Lowerer<'_, '_> {
         self.stack.truncate(start);
         self.push_fault(call.ty, self.lacks(code, call.span, what));
         Ok(false)
+    }
+
+    /// Whether the builder will make 0 of a derivative of the components from `start`.
+    fn has_no_slope(&self, start: usize) -> bool {
+        let analysis = self.builder.analysis();
+        self.is_constant_from(start)
+            || analysis.assumes_finite
+                && self.stack[start..].iter().all(|&lane| analysis.is_made_of_uniforms(lane))
     }
 
     pub(super) fn effect(&mut self, call: &Expr, intrinsic: Intrinsic, start: usize) -> Result<()> {

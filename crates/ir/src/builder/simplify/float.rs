@@ -43,6 +43,9 @@ impl Builder {
                 let product = self.binary(Op::FMul, a, b);
                 Some(self.binary(Op::FAdd, product, c))
             }
+            Op::DerivX | Op::DerivY => {
+                self.analysis().is_made_of_uniforms(a).then(|| self.splat(inst.ty, 0))
+            }
             Op::Rcp => self.relaxed_by(a, Op::Rcp).map(|[x]| x),
             Op::Exp2 => self.relaxed_by(a, Op::Log2).map(|[x]| x),
             Op::Log2 => self.relaxed_by(a, Op::Exp2).map(|[x]| x),

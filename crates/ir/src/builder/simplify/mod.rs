@@ -171,7 +171,14 @@ impl Builder {
             Op::FConvert if kind == Kind::Float => {
                 self.made_by(a, Op::FConvert).map(|[original]| original)
             }
-            Op::FToS | Op::FToU => self.made_by(a, Op::Trunc).map(|[x]| self.unary(inst.op, x)),
+            Op::FToS | Op::FToU => {
+                // FXC takes an integer to survive a float, however large it is.
+                let inverse = if inst.op == Op::FToS { Op::SToF } else { Op::UToF };
+                let original = self.made_by(a, inverse).filter(|_| self.analysis().assumes_finite);
+                original
+                    .map(|[x]| x)
+                    .or_else(|| self.made_by(a, Op::Trunc).map(|[x]| self.unary(inst.op, x)))
+            }
             Op::SToF
                 if kind == Kind::Float
                     && self.analysis().assumes_finite
