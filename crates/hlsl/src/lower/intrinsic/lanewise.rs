@@ -126,8 +126,9 @@ impl Lowerer<'_, '_> {
         let quotient = self.binary(Op::FDiv, x, y);
         let size = self.unary(Op::FAbs, quotient);
         let fraction = self.unary(Op::Frac, size);
-        let is_negative = self.binary(Op::FLt, quotient, 0.0);
-        let fraction = self.negate_if(is_negative, fraction);
+        let (is_positive, negated) =
+            (self.binary(Op::FGe, quotient, 0.0), self.unary(Op::FNeg, fraction));
+        let fraction = self.select(is_positive, fraction, negated);
         self.mul(fraction, y)
     }
 
