@@ -12,6 +12,8 @@ float4 shade(float3 at : TEXCOORD, uniform bool cube) : COLOR
     return cube ? texCUBE(image, at) : tex2D(image, at.xy);
 }
 
+static PixelShader variants[2] = { NULL, compile ps_2_0 shade(false) };
+
 technique draw
 {
     pass
@@ -21,5 +23,16 @@ technique draw
         VertexShader = decl { stream 0; float v0[3]; } asm { vs.1.1 dcl_position v0 mov oPos, v0 };
         PixelShader = compile ps_2_0 shade(true);
     }
-    pass { PixelShader = compile ps_2_0 shade(false); }
+    pass
+    {
+        StateBlock = stateblock_state { ZEnable = false; };
+        PixelShader = (variants[1]);
+    }
+    pass
+    {
+        PixelShader = asm {
+            ps_1_1 ; a comment may hold a {
+            mov r0, v0
+        };
+    }
 }

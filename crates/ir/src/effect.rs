@@ -119,7 +119,7 @@ pub enum Index {
 /// Arithmetic on the variables, which the runtime does whenever they change.
 pub struct Expression {
     /// Its `$Globals` has the variables that it reads, laid out as for Direct3D 9. It has no signature: each
-    /// `Output` writes the one component that its `imm` numbers.
+    /// `Output` writes the one component of the runtime's output registers that its `imm` numbers.
     pub code: Box<Shader>,
     pub ty: TypeId,
     pub span: Span,
@@ -130,6 +130,8 @@ pub struct State {
     pub id: u32,
     pub index: u32,
     pub ty: TypeId,
+    /// Whether it is written as `{ 1, 2, 3 }`, which has an array's type but a vector's layout.
+    pub is_list: bool,
     pub value: Value,
 }
 

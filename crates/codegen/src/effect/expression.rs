@@ -1,16 +1,21 @@
-//! IR to an effect's expression code, one lane at a time. A branch runs both arms.
+//! IR to an effect's expression code. A branch runs both arms.
+//!
+//! Code is made one lane at a time. On Direct3D 9's machine, where it must fit a comment, lane n of
+//! a value works in component n of its registers, so that `merge` can join the lanes again.
 
 use ferrofx_base::{Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
     Expression, Instruction, Literals, Operand, Operation, Slot, Table,
 };
 use ferrofx_d3d::sm1::ConstantTable;
-use ferrofx_ir::types::{Scalar, Type};
+use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{self as ir, Body, Kind, Mask, Op, Shader, Value};
 use rustc_hash::FxHashMap;
 
 use super::Result;
+use super::merge::merge_lanes;
 use super::recipe::recipe;
+use super::temporaries;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Machine {
@@ -31,11 +36,6 @@ pub(super) fn translate(
     let version = Expression::version(major, minor);
     let mut translator = Translator::new(shader, machine, version, &body.live)?;
     let is_signed = expression.ty.numeric_scalar().is_some_and(Scalar::is_signed_integer);
-    // A matrix goes out as FXC has it: one column to a register.
-    let (columns, stride) = match expression.ty.numeric() {
-        Some(Type::Matrix { columns, .. }) => (columns.into(), 4),
-        _ => (u32::MAX, 1),
-    };
     for value in body.insts.ids() {
         if body[value].op != Op::Output {
             translator.step(value).ok_or_else(|| unsupported(body, value, expression.span))?;
@@ -46,9 +46,9 @@ pub(super) fn translate(
             translator.lane(lane, 0).ok_or_else(|| unsupported(body, value, expression.span))?;
         let source = result
             .map_or(source, |to| translator.convert(source, body.kind_of(lane), is_signed, to));
-        translator.output(component % columns * stride + component / columns, source);
+        translator.output(Operation::Mov, component, source);
     }
-    Ok(translator.finish())
+    translator.finish(expression.span)
 }
 
 fn unsupported(body: &Body, value: Value, span: Span) -> Diagnostic {
@@ -68,8 +68,15 @@ pub(super) struct Translator<'a> {
     /// The bits of a `double`, or a word.
     literals: Vec<u64>,
     instructions: Vec<Instruction>,
-    /// How many components of the temporary registers are taken.
-    temporaries: u32,
+    /// Where each literal lies that is not in a table.
+    literal_places: FxHashMap<u64, Operand>,
+    /// The next free temporary register, and the component of it to use.
+    temporary: u32,
+    component: u32,
+    /// The vectors that have been gathered in a register.
+    gathered: FxHashMap<ir::Operand, Operand>,
+    /// See [`Translator::log_of_two`].
+    log_of_two: Option<[Operand; 2]>,
     /// The `End` before the present `Result`s.
     last_end: Value,
 }
@@ -97,7 +104,7 @@ impl<'a> Translator<'a> {
         inputs.fill_defaults();
         let lanes = vec![[None; 4]; body.insts.len()];
         let (literals, instructions) = Default::default();
-        Ok(Translator {
+        let mut translator = Translator {
             body,
             wanted,
             machine,
@@ -106,12 +113,22 @@ impl<'a> Translator<'a> {
             lanes,
             literals,
             instructions,
-            temporaries: 0,
+            literal_places: FxHashMap::default(),
+            temporary: 0,
+            component: 0,
+            gathered: FxHashMap::default(),
+            log_of_two: None,
             last_end: Value(0),
-        })
+        };
+        let mut computed = body.insts.enumerate().filter(|&(at, _)| !wanted[at].is_empty());
+        if machine == Machine::Reals && computed.any(|(_, it)| matches!(it.op, Op::Exp2 | Op::Log2))
+        {
+            translator.log_of_two();
+        }
+        Ok(translator)
     }
 
-    pub fn finish(mut self) -> Expression {
+    pub fn finish(mut self, span: Span) -> Result<Expression> {
         self.literals.resize(self.literals.len().next_multiple_of(4), 0);
         let literals = match self.machine {
             Machine::Reals => {
@@ -119,14 +136,20 @@ impl<'a> Translator<'a> {
             }
             Machine::Words => Literals::Words(self.literals.iter().map(|&it| it as u32).collect()),
         };
+        if self.machine == Machine::Reals {
+            merge_lanes(&mut self.instructions);
+        }
         // A last result can go straight to its output.
         if let [.., before, last] = &mut self.instructions[..]
+            && last.operation == Operation::Mov
             && last.sources == [before.destination]
+            && last.lanes == before.written_lanes()
         {
             before.destination = last.destination;
             self.instructions.pop();
         }
-        Expression { inputs: self.inputs, literals, instructions: self.instructions }
+        let instructions = temporaries::allocate(self.instructions, span)?;
+        Ok(Expression { inputs: self.inputs, literals, instructions })
     }
 
     /// Computes the wanted lanes of a value. Gives nothing if the machine cannot.
@@ -134,12 +157,26 @@ impl<'a> Translator<'a> {
         match self.body[value].op {
             Op::End => self.last_end = value,
             Op::If | Op::Else | Op::Yield | Op::Handle | Op::Const | Op::Undefined => {}
-            _ => {
-                for at in self.wanted[value].iter() {
-                    self.lanes[value.index()][at] = Some(self.compute(value, at)?);
-                }
-            }
+            _ => self.compute_lanes(value)?,
         }
+        Some(())
+    }
+
+    /// Each lane's first instruction comes first, then each lane's second, and so on.
+    fn compute_lanes(&mut self, value: Value) -> Option<()> {
+        let (start, first, mut rounds) = (self.instructions.len(), self.temporary, Vec::new());
+        let mut end = first;
+        for at in self.wanted[value].iter() {
+            if self.machine == Machine::Reals {
+                (self.temporary, self.component) = (first, at as u32);
+            }
+            self.lanes[value.index()][at] = Some(self.compute(value, at)?);
+            rounds.extend(self.instructions.drain(start..).enumerate());
+            end = end.max(self.temporary);
+        }
+        (self.temporary, self.component) = (end, 0);
+        rounds.sort_by_key(|&(round, _)| round);
+        self.instructions.extend(rounds.into_iter().map(|(_, instruction)| instruction));
         Some(())
     }
 
@@ -159,6 +196,9 @@ impl<'a> Translator<'a> {
                 }
                 return self.indexed(slot, inst.arg(0));
             }
+            Op::Dot if self.machine == Machine::Reals => {
+                return self.reduce(Operation::Dot, body.args(value));
+            }
             Op::Dot => {
                 let (a, b) = (inst.arg(0), inst.arg(1));
                 let product = |at| {
@@ -170,12 +210,7 @@ impl<'a> Translator<'a> {
                     .into_iter()
                     .reduce(|sum, it| self.emit(Operation::Add, &[sum, it]));
             }
-            Op::Noise => {
-                let point = inst.arg(0);
-                let lanes = (0..point.width()).map(|at| self.lane(point, at));
-                let lanes: Vec<_> = lanes.collect::<Option<_>>()?;
-                return Some(self.noise(&lanes));
-            }
+            Op::Noise => return self.reduce(Operation::Noise, body.args(value)),
             Op::Result => {
                 let branch = body[self.last_end].link();
                 let exits = [body.else_of(branch), self.last_end].map(|it| Value(it.0 - 1));
@@ -222,8 +257,10 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn literal(&mut self, bits: u64) -> Operand {
-        self.literals.push(bits);
-        plain(Table::Literal, self.literals.len() as u32 - 1)
+        *self.literal_places.entry(bits).or_insert_with(|| {
+            self.literals.push(bits);
+            plain(Table::Literal, self.literals.len() as u32 - 1)
+        })
     }
 
     pub(super) fn real(&mut self, value: f32) -> Operand {
@@ -243,27 +280,41 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn emit(&mut self, operation: Operation, sources: &[Operand]) -> Operand {
-        let destination = plain(Table::Temporary, self.temporaries);
-        self.temporaries += if self.machine == Machine::Words { 4 } else { 1 };
+        let destination = plain(Table::Temporary, 4 * self.temporary + self.component);
+        self.temporary += 1;
         self.push(operation, sources, destination);
         destination
     }
 
-    /// The one operation that needs its lanes together in a register.
-    fn noise(&mut self, lanes: &[Operand]) -> Operand {
-        let first = self.temporaries.next_multiple_of(4);
-        self.temporaries = first + 4;
-        for (offset, &lane) in (first..).zip(lanes) {
-            self.push(Operation::Mov, &[lane], plain(Table::Temporary, offset));
-        }
-        let result = self.emit(Operation::Noise, &[plain(Table::Temporary, first)]);
-        let last = self.instructions.len() - 1;
-        self.instructions[last].lanes = lanes.len() as u16;
-        result
+    /// An operation that makes one number of whole vectors.
+    fn reduce(&mut self, operation: Operation, vectors: &[ir::Operand]) -> Option<Operand> {
+        let sources =
+            vectors.iter().map(|&vector| self.gather(vector)).collect::<Option<Vec<_>>>()?;
+        let result = self.emit(operation, &sources);
+        let instruction = self.instructions.last_mut()?;
+        (instruction.lanes, instruction.first_is_scalar) = (vectors[0].width() as u16, false);
+        Some(result)
     }
 
-    pub fn output(&mut self, component: u32, source: Operand) {
-        self.push(Operation::Mov, &[source], plain(Table::Output, component));
+    /// The first lane of a vector whose others follow it in one register.
+    fn gather(&mut self, vector: ir::Operand) -> Option<Operand> {
+        let lanes = (0..vector.width()).map(|at| self.lane(vector, at));
+        let lanes: Vec<_> = lanes.collect::<Option<_>>()?;
+        if (0..).zip(&lanes).all(|(at, &lane)| lanes[0].lane(at) == Some(lane)) {
+            return Some(lanes[0]);
+        } else if let Some(&known) = self.gathered.get(&vector) {
+            return Some(known);
+        }
+        let first = 4 * self.temporary;
+        self.temporary += 1;
+        for (offset, &lane) in (first..).zip(&lanes) {
+            self.push(Operation::Mov, &[lane], plain(Table::Temporary, offset));
+        }
+        Some(*self.gathered.entry(vector).or_insert(plain(Table::Temporary, first)))
+    }
+
+    pub fn output(&mut self, operation: Operation, component: u32, source: Operand) {
+        self.push(operation, &[source], plain(Table::Output, component));
     }
 
     /// One operation, and then another on its result.
@@ -301,10 +352,16 @@ impl<'a> Translator<'a> {
         self.then(test, &[b, a], |backwards| (join, [forwards, backwards]))
     }
 
-    /// The base of `exp` and `log` is 2 in D3DX and e in MojoShader. Scaling by this suits both.
-    pub(super) fn log_of_two(&mut self) -> Operand {
+    /// The base of `exp` and `log` is 2 in D3DX and e in MojoShader. Scaling by this, or by its
+    /// reciprocal, suits both. They are computed before all else.
+    pub(super) fn log_of_two(&mut self) -> [Operand; 2] {
+        if let Some(known) = self.log_of_two {
+            return known;
+        }
         let two = self.real(2.0);
-        self.emit(Operation::Log, &[two])
+        let scale = self.emit(Operation::Log, &[two]);
+        let inverse = self.emit(Operation::Rcp, &[scale]);
+        *self.log_of_two.insert([scale, inverse])
     }
 
     pub(super) fn floor(&mut self, a: Operand) -> Operand {

@@ -183,17 +183,17 @@ impl Emitter<'_> {
     fn numeric(&self, state: &State, kind: Kind, is_computed: bool) -> fx2::Variable {
         let own = describe(&self.effect.types, state.ty).ok().filter(|_| kind.is_numeric());
         let base = match (kind, &own) {
+            (_, Some(own)) if is_computed => own.base,
             (Kind::Registers(Registers::Bool), _) => Base::Bool,
             (Kind::Registers(Registers::Int), _) => Base::Int,
             (Kind::Registers(Registers::Float), _) => Base::Float,
-            (_, Some(own)) if is_computed => own.base,
             (Kind::Floats(_), _) => Base::Float,
             _ => Base::Int,
         };
-        let size = match own {
-            Some(own) if own.elements == 0 && own.class != Class::Struct => own.size,
-            Some(own) => [own.components(), 1],
-            None => [1, 1],
+        let (size, elements) = match own {
+            Some(own) if state.is_list => ([own.components(), 1], 0),
+            Some(own) => (own.size, own.elements),
+            None => ([1, 1], 0),
         };
         let class =
             if let Kind::Registers(_) = kind { Class::ColumnMatrix } else { Class::RowMatrix };
@@ -202,8 +202,9 @@ impl Emitter<'_> {
             Base::Bool => (number.value() != 0.0).into(),
             _ => number.value() as i64 as u32,
         });
-        let words = given.chain(std::iter::repeat(0)).take((size[0] * size[1]) as usize).collect();
-        fx2::Variable { ty: nameless(base, class, size), value: fx2::Value::Numbers(words) }
+        let ty = fx2::Type { elements, ..nameless(base, class, size) };
+        let words = given.chain(std::iter::repeat(0)).take(ty.components() as usize).collect();
+        fx2::Variable { ty, value: fx2::Value::Numbers(words) }
     }
 }
 

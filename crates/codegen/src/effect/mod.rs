@@ -3,8 +3,10 @@
 mod expression;
 mod fx2;
 mod fx4;
+mod merge;
 mod preshader;
 mod recipe;
+mod temporaries;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Place};
 use ferrofx_d3d::sm1;

@@ -104,13 +104,13 @@ fn real_recipe(op: Op, kind: Kind) -> Option<Recipe> {
             t.emit(O::Rcp, &[inverse])
         },
         Op::Exp2 => |t, [a, ..]| {
-            let scale = t.log_of_two();
+            let [scale, _] = t.log_of_two();
             let exponent = t.emit(O::Mul, &[a, scale]);
             t.emit(O::Exp, &[exponent])
         },
         Op::Log2 => |t, [a, ..]| {
-            let (logarithm, scale) = (t.emit(O::Log, &[a]), t.log_of_two());
-            t.then(O::Rcp, &[scale], |inverse| (O::Mul, [inverse, logarithm]))
+            let [_, inverse] = t.log_of_two();
+            t.then(O::Log, &[a], |logarithm| (O::Mul, [inverse, logarithm]))
         },
         Op::Floor => |t, [a, ..]| t.floor(a),
         Op::Ceil => |t, [a, ..]| t.ceil(a),

@@ -54,6 +54,14 @@ pub struct Operand {
     pub index: Option<Slot>,
 }
 
+impl Operand {
+    /// The component `at` places on, if it is in the same register.
+    pub fn lane(self, at: u32) -> Option<Operand> {
+        let slot = Slot { offset: self.slot.offset + at, ..self.slot };
+        (self.slot.offset % 4 + at < 4).then_some(Operand { slot, ..self })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instruction {
     pub operation: Operation,
@@ -62,6 +70,12 @@ pub struct Instruction {
     pub first_is_scalar: bool,
     pub sources: Vec<Operand>,
     pub destination: Operand,
+}
+
+impl Instruction {
+    pub fn written_lanes(&self) -> u16 {
+        if matches!(self.operation, Operation::Dot | Operation::Noise) { 1 } else { self.lanes }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -203,8 +217,7 @@ impl Expression {
     pub fn lines(&self) -> Vec<String> {
         let line = |instruction: &Instruction| {
             let (lanes, operation) = (u32::from(instruction.lanes.min(4)), instruction.operation);
-            let written =
-                if matches!(operation, Operation::Dot | Operation::Noise) { 1 } else { lanes };
+            let written = instruction.written_lanes().min(4).into();
             let mut operands = vec![self.describe(instruction.destination, written, operation)];
             for (at, &source) in instruction.sources.iter().enumerate() {
                 let lanes = if at == 0 && instruction.first_is_scalar { 1 } else { lanes };

@@ -14,6 +14,9 @@ use ferrofx_ir::interpret::{self, Binding, Request, Word, World};
 
 use crate::{compile, folder};
 
+/// Past these, D3DX starts again at the first.
+const TEMPORARY_COMPONENTS: u32 = 4 * 64;
+
 const UNIFORMS: [&str; 2] = [
     "float a = 0.75, b = 1.5, c = -0.375; bool on = true; int n = 1;",
     "float a = -0.5, b = 0.125, c = 2.5; bool on = false; int n = 2;",
@@ -88,17 +91,27 @@ impl Registers {
             let at = |Slot { table, offset }| match table {
                 Table::Literal => literals[offset as usize],
                 Table::Input => f32::from_bits(inputs.0[&(0, offset)]).into(),
-                _ => temporaries[&offset],
+                _ => temporaries[&(offset % TEMPORARY_COMPONENTS)],
             };
-            let read = |&Operand { slot, index }: &Operand| {
-                let rows = index.map_or(0, |index| at(index) as u32);
-                at(Slot { offset: slot.offset + 4 * rows, ..slot })
+            let sources = |lane: u32| {
+                let read = |(number, &Operand { slot, index }): (usize, &Operand)| {
+                    let lane = if number == 0 && instruction.first_is_scalar { 0 } else { lane };
+                    let rows = index.map_or(0, |index| at(index) as u32);
+                    at(Slot { offset: slot.offset + 4 * rows + lane, ..slot })
+                };
+                Vec::from_iter(instruction.sources.iter().enumerate().map(read))
             };
-            let sources: Vec<f64> = instruction.sources.iter().map(read).collect();
-            let (result, to) = (compute(instruction.operation, &sources), instruction.destination);
-            match to.slot.table {
-                Table::Output => _ = self.0.insert((0, to.slot.offset), (result as f32).to_bits()),
-                _ => _ = temporaries.insert(to.slot.offset, result),
+            let lanes = (0..instruction.lanes.into()).map(sources);
+            let results: Vec<f64> = match instruction.operation {
+                Operation::Dot => vec![lanes.map(|pair| pair[0] * pair[1]).sum()],
+                operation => lanes.map(|sources| compute(operation, &sources)).collect(),
+            };
+            let Slot { table, offset } = instruction.destination.slot;
+            for (offset, result) in (offset..).zip(results) {
+                match table {
+                    Table::Output => _ = self.0.insert((0, offset), (result as f32).to_bits()),
+                    _ => _ = temporaries.insert(offset % TEMPORARY_COMPONENTS, result),
+                }
             }
         }
     }
@@ -170,6 +183,27 @@ fn a_shader_fits_where_fxcs_does_and_keeps_its_colour() {
             assert!(found.iter().zip(&expected).all(is_close), "{code}: {found:?}, {expected:?}");
         }
     }
+}
+
+#[test]
+fn a_long_preshader_fits_its_comment() {
+    let code = "float4 sum = 0; for (int i = 0; i < 100; i++) sum += sin(u * i) * exp(v / (i + 1)); x *= sum;";
+    let program =
+        Program::decode(&only_shader(&effect("ps_2_0", 0, UNIFORMS[0], 0, code))).unwrap();
+    let mut registers = Registers::default();
+    registers.run(&preshader(&program).unwrap());
+    let sum: f32 = (0..100).map(|i| (0.5 * i as f32).sin() * (1.75 / (i + 1) as f32).exp()).sum();
+    assert!((f32::from_bits(registers.0[&(0, 0)]) - sum).abs() < 1e-3);
+}
+
+#[test]
+fn a_preshader_with_too_many_live_values_is_refused() {
+    let code = "float4 kept[70], sum = u;
+        for (int i = 0; i < 70; i++) kept[i] = sum = frac(sum * v);
+        for (int j = 0; j < 70; j++) sum = sum * u + kept[j];
+        x *= sum;";
+    let error = compile(&effect("ps_2_0", 0, UNIFORMS[0], 0, code)).unwrap_err();
+    assert!(error.to_string().contains("over 64 temporary registers"), "{error}");
 }
 
 #[test]

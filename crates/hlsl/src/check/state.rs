@@ -256,7 +256,8 @@ impl Checker<'_> {
         if matches!(self.kind_of(value), Some(ExprKind::Null)) {
             return !kind.is_numeric();
         }
-        let count = if self.holds_objects(value.ty) { 0 } else { self.count(value.ty) };
+        let is_numeric = self.innermost(value.ty).0.numeric().is_some();
+        let count = if is_numeric { self.count(value.ty) } else { 0 };
         match (kind, self.unit.types.get(value.ty)) {
             (Kind::Bool | Kind::Uint | Kind::Byte | Kind::Colour, _) if count == 1 => true,
             (Kind::Uint | Kind::Colour, _) => count == 4 && self.profile.is_d3d9(),
@@ -275,9 +276,14 @@ impl Checker<'_> {
         }
     }
 
-    /// `StateBlock = <variable>` stands for the states in that variable.
+    /// `StateBlock = <variable>` stands for the states in that variable, or in a block that is written out.
     fn state_block(&mut self, value: ast::ExprId, block: &mut Vec<State>) -> Checked<()> {
         self.unknown = Unknown::Error;
+        if let Syntax::StateBlock(_, states) = self.ast[value].kind {
+            let states = self.states(states, Some(Home::Pass));
+            block.extend(&self.unit[states]);
+            return Ok(());
+        }
         let operand = self.expr(value)?;
         if let Some(ExprKind::Global(id)) = self.kind_of(operand)
             && self.unit.types.get(operand.ty) == Type::State(StateType::Block)

@@ -37,6 +37,15 @@ impl Describer<'_> {
                 {
                     first
                 }
+                ExprKind::Index { object, index }
+                    if let ExprKind::Global(id) = self.unit[object].kind
+                        && let Some(&[at]) = self.numbers(index).as_deref()
+                        && let Some(&element) =
+                            self.unit[self.unit[id].objects].get(at.bits as usize)
+                        && element < inner =>
+                {
+                    element
+                }
                 ExprKind::Object(id) => match self.unit[id] {
                     Object::Compiled { profile, .. } if !self.can_hold(profile) => {
                         let message = format!("{} cannot hold a {profile} shader", self.profile);

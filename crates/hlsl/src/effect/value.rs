@@ -3,7 +3,7 @@
 use ferrofx_base::states::{self, Kind};
 use ferrofx_base::{Diagnostic, limits};
 use ferrofx_ir::effect::{Expression, Index, Number, Reference, State, Value};
-use ferrofx_ir::types::{Scalar, Type};
+use ferrofx_ir::types::{Majority, Scalar, Type};
 
 use super::{Describer, Made, all};
 use crate::hir::{self, ExprId, ExprKind, GlobalId, List, Object, Storage};
@@ -75,7 +75,13 @@ impl Describer<'_> {
                 false => self.object_state(state.value)?,
             };
             self.spend(0, span)?;
-            Some(State { id: state.id, index: state.index, ty, value })
+            Some(State {
+                id: state.id,
+                index: state.index,
+                ty,
+                is_list: self.is_list(state.value),
+                value,
+            })
         }))
     }
 
@@ -83,7 +89,11 @@ impl Describer<'_> {
         match self.unit[expr].kind {
             ExprKind::Null | ExprKind::Literal(_) => Some(Value::Null),
             ExprKind::Object(_) => self.shader(expr, true),
-            ExprKind::Global(id) if self.unit[id].storage == Storage::Static => {
+            ExprKind::Global(_) if self.uniform(expr).is_none() => self.shader(expr, true),
+            ExprKind::Index { object, .. }
+                if matches!(self.unit[object].kind, ExprKind::Global(_))
+                    && self.uniform(object).is_none() =>
+            {
                 self.shader(expr, true)
             }
             _ => self.reference(expr).map(Value::Reference),
@@ -162,13 +172,43 @@ impl Describer<'_> {
         ))
     }
 
+    fn is_list(&self, expr: ExprId) -> bool {
+        let hir::Expr { kind, ty, .. } = self.unit[expr];
+        matches!((kind, self.unit.types.get(ty)), (ExprKind::Construct(_), Type::Array { .. }))
+    }
+
+    /// Where FXC has an expression write each component. In `fx_2_0` each element of an array
+    /// starts a register. A matrix has one for each column, unless it is a row-major element.
+    fn output_places(&self, expr: ExprId) -> impl Fn(u32) -> u32 + Sync + use<> {
+        let ty = self.unit[expr].ty;
+        let is_flat = self.is_list(expr) || !self.profile.is_d3d9();
+        let element = if is_flat { ty } else { self.unit.types.innermost(ty).0 };
+        let (rows, columns, by_rows) = match element.numeric() {
+            Some(Type::Matrix { rows, columns, majority, .. }) => {
+                (rows, columns, element != ty && majority == Majority::Row)
+            }
+            Some(Type::Vector(_, lanes)) => (1, lanes, true),
+            Some(_) => (1, 1, true),
+            None => (1, 4, true),
+        };
+        let (rows, columns) = (u32::from(rows), u32::from(columns));
+        move |component| {
+            let (row, column) = (component / columns, component % columns);
+            match by_rows {
+                true => 4 * row + column,
+                false => 4 * (row / rows * columns + column) + row % rows,
+            }
+        }
+    }
+
     fn expression(&mut self, expr: ExprId) -> Made<Expression> {
         let hir::Expr { ty, span, .. } = self.unit[expr];
         self.count_program(span)?;
-        let code = match lower_expression(self.unit, expr, self.diagnostics) {
-            Ok(code) => Box::new(code),
-            Err(error) => return self.refuse(error),
-        };
+        let code =
+            match lower_expression(self.unit, expr, self.output_places(expr), self.diagnostics) {
+                Ok(code) => Box::new(code),
+                Err(error) => return self.refuse(error),
+            };
         let inputs = code.interface.resources.iter().filter_map(|it| it.kind.constants());
         let input_bytes: u64 = inputs.map(|buffer| u64::from(buffer.bytes)).sum();
         self.spend(input_bytes + code.bodies[0].insts.len() as u64 * limits::EFFECT_RECORD, span)?;

@@ -10,10 +10,11 @@ use super::uniforms::Uniforms;
 use super::{Lowerer, Result, lower_body};
 use crate::hir::{ExprId, GlobalId, Unit};
 
-/// The code of a [`ferrofx_ir::effect::Expression`].
+/// The code of a [`ferrofx_ir::effect::Expression`]. `place` gives the output of each component.
 pub(crate) fn lower_expression(
     unit: &Unit,
     expr: ExprId,
+    place: impl Fn(u32) -> u32 + Sync,
     diagnostics: &mut Diagnostics,
 ) -> Result<Shader> {
     let (profile, flags) = (Profile::new(Stage::Vertex, 3, 0), CompileFlags::empty());
@@ -23,7 +24,7 @@ pub(crate) fn lower_expression(
         lowerer.initialise_statics()?;
         for (component, lane) in (0..).zip(lowerer.rvalue(expr)?) {
             let output = Inst::new(Op::Output, Ty::VOID).with_aux(Mask::first(1).0);
-            lowerer.builder.emit(output.with_imm(component), &[lane, Operand::NONE]);
+            lowerer.builder.emit(output.with_imm(place(component)), &[lane, Operand::NONE]);
         }
         Ok(())
     };

@@ -24,7 +24,7 @@ pub use self::include::{IncludeHandler, IncludeRequest, IncludedFile, decode};
 use self::lexer::{Lexer, Lines};
 use self::macros::Macros;
 pub use self::text::{PlainText, string_macro, to_plain_text, to_text};
-use self::token::Spacing;
+pub(crate) use self::token::Spacing;
 pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
 pub use self::warnings::WarningRules;
 use crate::syntax::ast::DefPragma;

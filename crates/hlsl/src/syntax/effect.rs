@@ -4,7 +4,7 @@ use super::ast::*;
 use super::expr::Level;
 use super::parser::{Parsed, Parser};
 use super::words::{Builtin, Keyword, Meaning};
-use crate::preprocess::Kind;
+use crate::preprocess::{Kind, Spacing};
 
 impl Parser<'_> {
     #[inline(never)]
@@ -151,7 +151,7 @@ impl Parser<'_> {
 
     /// Direct3D 8's `decl { ... } asm { ... }`. The vertex declaration has no effect.
     fn declared_assembly(&mut self) -> Parsed<ExprKind> {
-        self.block_text()?;
+        self.block_text(false)?;
         match self.meaning() {
             Meaning::Keyword(Keyword::Asm) => self.assembly(false),
             _ => Ok(ExprKind::Null),
@@ -159,18 +159,23 @@ impl Parser<'_> {
     }
 
     fn assembly(&mut self, is_fragment: bool) -> Parsed<ExprKind> {
-        let text = self.block_text()?;
+        let text = self.block_text(true)?;
         Ok(ExprKind::Asm { text: self.intern(&text), is_fragment })
     }
 
-    /// What stands between the braces after the current keyword.
-    fn block_text(&mut self) -> Parsed<Vec<u8>> {
+    /// What stands between the braces after the current keyword. In assembly, `;` starts a comment.
+    fn block_text(&mut self, has_comments: bool) -> Parsed<Vec<u8>> {
         self.advance();
         self.expect(Kind::OpenBrace)?;
         let (mut text, mut open_braces) = (Vec::new(), 0usize);
-        while !self.at(Kind::CloseBrace) || open_braces > 0 {
+        let mut is_comment = false;
+        loop {
+            is_comment &= self.token.spacing != Spacing::NewLine;
             match self.token.kind {
                 Kind::End => return Err(self.missing(Kind::CloseBrace)),
+                _ if is_comment => {}
+                Kind::Semicolon => is_comment = has_comments,
+                Kind::CloseBrace if open_braces == 0 => break,
                 Kind::OpenBrace => open_braces += 1,
                 Kind::CloseBrace => open_braces -= 1,
                 _ => {}

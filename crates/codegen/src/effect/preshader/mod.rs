@@ -18,7 +18,7 @@ use ferrofx_d3d::effect::expression::{Expression, Operation};
 use ferrofx_d3d::sm1::{Comment, ConstantTable, Program};
 use ferrofx_ir::{Body, Kind, Mask, Operand, Shader, Value};
 
-use self::results::{Register, VARIABLE};
+use self::results::{Register, Swizzles, VARIABLE};
 use self::uniform::{Indexing, UniformLanes, sources};
 use super::Result;
 use super::expression::{Machine, Translator};
@@ -29,22 +29,26 @@ type Split = ((Program, ConstantTable), Comment);
 /// Gives nothing if there is nothing to move.
 pub(super) fn split(shader: &Shader) -> Option<Result<Split>> {
     let mut outcome = None;
-    for indexing in [Indexing::ByInput, Indexing::Any] {
+    for (indexing, swizzles) in [
+        (Indexing::ByInput, Swizzles::Preshader),
+        (Indexing::ByInput, Swizzles::Shader),
+        (Indexing::Any, Swizzles::Preshader),
+    ] {
         // Regrouping saves instructions, but can cost registers.
         let regrouped = regroup::regroup(shader, indexing);
         for shader in regrouped.iter().chain([shader]) {
-            match attempt(shader, indexing) {
+            match attempt(shader, indexing, swizzles) {
                 Some(Ok(split)) => return Some(Ok(split)),
-                refusal => outcome = refusal.or(outcome),
+                refusal => outcome = outcome.or(refusal),
             }
         }
     }
     outcome
 }
 
-fn attempt(shader: &Shader, indexing: Indexing) -> Option<Result<Split>> {
+fn attempt(shader: &Shader, indexing: Indexing, swizzles: Swizzles) -> Option<Result<Split>> {
     let lanes = UniformLanes::of(&shader.bodies[0], indexing);
-    let (reader, registers) = results::read_from_registers(shader, &lanes)?;
+    let (reader, registers) = results::read_from_registers(shader, &lanes, swizzles)?;
     Some(crate::sm1::program(&reader).and_then(|(program, mut table)| {
         let entry = table.constants.iter().position(|constant| constant.name == VARIABLE);
         let (first, count) = entry.map_or((0, 0), |at| {
@@ -81,14 +85,13 @@ fn compile(shader: &Shader, registers: &[Register], first: u32) -> Result<Expres
         body.insts.ids().try_for_each(|value| translator.step(value))?;
         for (component, &lane) in (4 * first..).zip(registers.iter().flatten()) {
             let Some(lane) = lane else { continue };
-            let mut source = translator.lane(lane, 0)?;
-            if body.kind_of(lane) == Kind::Bool {
-                source = translator.emit(Operation::Neg, &[source]);
-            }
-            translator.output(component, source);
+            let is_bool = body.kind_of(lane) == Kind::Bool;
+            let operation = if is_bool { Operation::Neg } else { Operation::Mov };
+            let source = translator.lane(lane, 0)?;
+            translator.output(operation, component, source);
         }
         Some(())
     };
     run().ok_or_else(|| Diagnostic::not_implemented(shader.interface.span, "this preshader"))?;
-    Ok(translator.finish())
+    translator.finish(shader.interface.span)
 }

@@ -20,11 +20,19 @@ pub(super) const VARIABLE: &str = "$preshader";
 /// The lane of the original body that each component holds. A true `Bool` is -1, which suits `cmp`.
 pub(super) type Register = [Option<Operand>; 4];
 
+/// Who rearranges the lanes of a uniform. Which costs the shader less depends on where they go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Swizzles {
+    Preshader,
+    Shader,
+}
+
 type Lanes = SmallVec<[Operand; 4]>;
 
 struct Reader<'a> {
     old: &'a Body,
     lanes: &'a UniformLanes,
+    swizzles: Swizzles,
     globals: (ResourceId, &'a Resource),
     first_row: u32,
     /// The lanes that are replaced where they are defined, as control flow reads them.
@@ -40,6 +48,7 @@ struct Reader<'a> {
 pub(super) fn read_from_registers(
     shader: &Shader,
     lanes: &UniformLanes,
+    swizzles: Swizzles,
 ) -> Option<(Shader, Vec<Register>)> {
     let old = &shader.bodies[0];
     let globals =
@@ -47,6 +56,7 @@ pub(super) fn read_from_registers(
     let mut reader = Reader {
         old,
         lanes,
+        swizzles,
         globals,
         first_row: globals.1.kind.constants()?.bytes / REGISTER_BYTES,
         read_by_control: read_by_control(old),
@@ -147,16 +157,14 @@ impl Reader<'_> {
     fn operand(&mut self, b: &mut Builder, was: Operand, copy: Operand) -> Operand {
         let origins: Lanes = (0..was.width()).map(|at| self.old.origin(was, at)).collect();
         let is_splat = origins.iter().all(|&lane| lane == origins[0]);
-        let is_in_place = || {
-            origins
-                .iter()
-                .enumerate()
-                .all(|(at, &it)| it == Operand::scalar(origins[0].value(), at))
-        };
+        let is_plain = origins.iter().enumerate().all(|(at, it)| {
+            it.value() == origins[0].value()
+                && (self.swizzles == Swizzles::Shader || it.source(0) == at)
+        });
         match self.lanes.class(was) {
             Class::Literal => copy,
             // Any other swizzle or mixture may cost the shader moves.
-            Class::Input if is_splat || is_in_place() => copy,
+            Class::Input if is_splat || is_plain => copy,
             Class::Computed if is_splat => self.load(b, &origins[..1]).splat(was.width()),
             Class::Input | Class::Computed => self.load(b, &origins),
             Class::Varying => self.each_lane(b, was, copy, |_| true),
