@@ -12,10 +12,14 @@ use crate::machine::File;
 #[derive(Clone, Copy)]
 pub(super) struct Need {
     pub place: Place,
-    pub is_indexed: bool,
+    /// If it is indexed at run time: the last row of its buffer that the index can reach.
+    pub last_row: Option<u32>,
 }
 
-pub(super) fn needs(code: &Code) -> Vec<Need> {
+/// See [`Need::last_row`].
+pub(super) type LastRows = FxHashMap<Place, u32>;
+
+pub(super) fn needs(code: &Code, last_rows: &LastRows) -> Vec<Need> {
     let mut is_read = vec![false; code.addresses.len()];
     for source in code.nodes.iter().flat_map(|node| code.sources_of(node)) {
         if let File::Fixed(id) = source.file {
@@ -23,9 +27,14 @@ pub(super) fn needs(code: &Code) -> Vec<Need> {
         }
     }
     let read = code.addresses.iter().zip(is_read).filter(|pair| pair.1);
-    read.map(|(address, _)| match address.register.base(code) {
-        Some(place) => Need { place, is_indexed: true },
-        None => Need { place: address.register, is_indexed: address.relative[0].is_some() },
+    read.map(|(address, _)| {
+        let base = address.register.base(code);
+        let (place, is_indexed) =
+            (base.unwrap_or(address.register), base.is_some() || address.relative[0].is_some());
+        Need {
+            place,
+            last_row: is_indexed.then(|| last_rows.get(&place).copied().unwrap_or(u32::MAX)),
+        }
     })
     .collect()
 }

@@ -1,6 +1,6 @@
 //! Gives uniforms their registers as FXC does.
 //!
-//! A uniform takes registers only up to the last that is read. Those without a `register()` go in
+//! A uniform takes registers only up to the last that can be read. Those without a `register()` go in
 //! order of size, the largest first, each to the first gap that holds it.
 
 use ferrofx_base::{Diagnostic, IdVec, Name};
@@ -96,7 +96,7 @@ pub(super) fn bind(
 
 impl<'a> Binder<'a, '_> {
     /// The entry that a place lies in, and the place's register within it.
-    fn entry_for(&self, Need { place, is_indexed }: Need) -> Option<(Entry<'a>, u32)> {
+    fn entry_for(&self, Need { place, last_row }: Need) -> Option<(Entry<'a>, u32)> {
         let entry = |set, variable, count| Entry {
             set,
             variable,
@@ -110,9 +110,10 @@ impl<'a> Binder<'a, '_> {
             Place::Uniform { buffer, row } => {
                 let variable =
                     self.uniforms.variable_at(buffer, row.saturating_mul(REGISTER_BYTES))?;
-                let offset = row - variable.offset / REGISTER_BYTES;
-                let count =
-                    if is_indexed { variable.bytes.div_ceil(REGISTER_BYTES) } else { offset + 1 };
+                let first = variable.offset / REGISTER_BYTES;
+                let (offset, rows) = (row - first, variable.bytes.div_ceil(REGISTER_BYTES));
+                let last = last_row.map_or(offset, |last| (last.max(row) - first).min(rows - 1));
+                let count = last + 1;
                 Some((entry(RegisterSet::Float, variable, count), offset))
             }
             Place::Flag { buffer, byte } | Place::Count { buffer, byte } => {

@@ -48,7 +48,7 @@ impl Mapper<'_> {
         for need in self.needs {
             if let Place::Uniform { buffer, row } = need.place {
                 rows.push((self.slot(buffer), buffer, row));
-                indexed.extend(need.is_indexed.then_some((self.slot(buffer), buffer)));
+                indexed.extend(need.last_row.map(|_| (self.slot(buffer), buffer)));
             }
         }
         indexed.sort_unstable();

@@ -75,9 +75,9 @@ pub(crate) fn expression_inputs(
             buffer.variables.iter_mut().for_each(|variable| variable.registers.clear());
         }
     }
-    let need = |(buffer, row, is_indexed)| Need {
+    let need = |(buffer, row, is_indexed): (_, _, bool)| Need {
         place: code::Place::Uniform { buffer, row },
-        is_indexed,
+        last_row: is_indexed.then_some(u32::MAX),
     };
     let needs: Vec<Need> = rows.map(need).collect();
     let target = Target::new(profile, shader.flags);
@@ -109,13 +109,13 @@ fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnosti
     let (ports, uniforms) = (Ports::new(shader, target)?, Uniforms::new(shader));
     let body = &shader.bodies[0];
     let attempt = |plan: Plan| {
-        let mut code = select::select(body, target, plan.economy, &ports, &uniforms)?;
+        let (mut code, last_rows) = select::select(body, target, plan.economy, &ports, &uniforms)?;
         arrange(&mut code, target, plan);
         let temporaries =
             machine::allocate(&mut code, TRACED_TEMPORARIES, shader.interface.span, || {
                 out_of_temporaries(target)
             })?;
-        let (bindings, description) = bind(&uniforms, target, &needs(&code))?;
+        let (bindings, description) = bind(&uniforms, target, &needs(&code, &last_rows))?;
         let (program, temporaries) =
             write::program(&code, temporaries, target, shader, &ports, bindings)?;
         Ok((program, description, temporaries))

@@ -16,7 +16,7 @@ use crate::machine::{File, Role, Rules, Source, Var};
 /// A value stays in its register if it is needed again within this many instructions.
 const NEARBY: usize = 8;
 
-const HUB_READERS: u32 = 6;
+const HUB_READERS: u32 = 4;
 
 /// The newest copy of a cheap node.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub(super) fn recompute(code: &mut Code, most: u32) {
             let cost = |input: &Option<u32>| input.map_or(u32::MAX, |at| costs[at as usize]);
             costs[at] = inputs[at].iter().map(cost).fold(1, u32::saturating_add);
         }
-        if readers[at] >= HUB_READERS && (costs[at] > most || !inputs[at].is_empty()) {
+        if readers[at] >= HUB_READERS && costs[at] > most {
             costs[at] = 0;
         } else if costs[at] <= most {
             pass.instances[at] = Some(Instance { results: node.results, touched: at });

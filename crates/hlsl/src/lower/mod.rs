@@ -20,6 +20,7 @@ mod expr;
 mod expression;
 mod intrinsic;
 mod loops;
+mod makeup;
 mod memory;
 mod method;
 mod object;

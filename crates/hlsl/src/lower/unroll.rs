@@ -5,10 +5,11 @@
 //! budget does.
 
 use ferrofx_base::{CompileFlags, Diagnostic, Span, Stage, Variant, limits};
-use ferrofx_ir::{Hint, Label, Op, Traits, Value};
+use ferrofx_ir::Label;
 
 use super::count::Count;
 use super::loops::{Rolled, Wish};
+use super::makeup::{Makeup, makeup};
 use super::overrun::Overrun;
 use super::{Lowerer, Result};
 use crate::hir::{Jumps, Loop, LoopHint, LoopId};
@@ -206,12 +207,13 @@ impl Lowerer<'_, '_> {
         let budget = match (wish, self.loops.plans.get(&id)) {
             (_, Some(&Plan::Roll(failed))) if failed >= wish => return None,
             _ if wish < Wish::Need && matches!(count, Count::Uniform { .. }) => {
-                let opener = *rolled.opener.as_ref().ok()?;
+                let makeup = makeup(self.builder.body(), *rolled.opener.as_ref().ok()?);
                 let turns = match count {
                     Count::Uniform { needs_loop: true } => return None,
                     _ if wish == Wish::None || is_kept => return None,
+                    _ if makeup == Makeup::Branching => 1,
                     _ if wish == Wish::Expected && rolled.has_gradients => LEGACY_TURNS,
-                    _ if self.is_plain_arithmetic(opener) => SHORT_LOOP,
+                    _ if makeup == Makeup::Plain => SHORT_LOOP,
                     _ => 1,
                 };
                 // It takes one more to run off the array.
@@ -240,15 +242,6 @@ impl Lowerer<'_, '_> {
             }
         };
         may_fit.then_some(budget)
-    }
-
-    /// Whether the loop that has just ended has none of what makes FXC keep a short one.
-    fn is_plain_arithmetic(&self, opener: Value) -> bool {
-        self.builder.body().insts.iter().skip(opener.0 as usize + 1).all(|inst| match inst.op {
-            Op::Exp2 | Op::Log2 | Op::Loop => false,
-            Op::If => inst.hint() != Hint::Keep,
-            op => !op.is(Traits::FETCH) || op.is(Traits::CONVERGENT),
-        })
     }
 
     /// Leaves no trace unless the loop is unrolled.

@@ -98,12 +98,18 @@ impl Selector<'_> {
     }
 }
 
-/// About how many instructions `value` takes.
+/// What FXC takes `value` to cost, as the lengths at which it starts to keep branches show.
 fn cost(body: &Body, value: Value) -> u32 {
+    let reads = |op: Op| body.operands(value).any(|arg| body[arg].op == op);
     match body[value].op {
+        Op::Saturate | Op::Select => 2,
+        Op::FAbs => 1,
         op if op.is(Traits::FREE | Traits::CONTROL) => 0,
-        Op::FAdd if body.operands(value).any(|term| body[term].op == Op::FMul) => 0,
-        Op::Exp2 | Op::Log2 | Op::Rcp | Op::Rsq => body.live[value].count() as u32,
+        // A `mad` counts as one, and a `normalize` as two.
+        Op::FAdd if reads(Op::FMul) => 0,
+        Op::Rsq if reads(Op::Dot) => 0,
+        Op::Exp2 | Op::Log2 => 4,
+        Op::Sin | Op::Cos => 5,
         _ => 1,
     }
 }

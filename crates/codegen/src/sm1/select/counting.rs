@@ -1,6 +1,7 @@
 //! Recognises loops that `rep` or `loop` can count by itself.
 
 use ferrofx_d3d::sm1::Comparison;
+use ferrofx_ir::analysis::Analysis;
 use ferrofx_ir::{Body, Hint, Op, Operand, Traits, Value};
 
 use super::Selector;
@@ -23,6 +24,7 @@ pub(super) enum Count {
 /// A loop that starts by testing a counter.
 pub(super) struct Counted {
     pub count: Count,
+    pub counter: Counter,
     /// The `If` of that test, and the `Break` that is all of one arm.
     pub test: Value,
     pub exit: Value,
@@ -105,17 +107,43 @@ impl Selector<'_> {
         };
         let parts = [counter.value(), condition.value(), increment];
         let is_private = |part: Value, uses| body[part].ty.lanes() == 1 && self.uses[part] == uses;
-        let stepping = self.stepping(
-            opener,
-            &count,
-            Counter { param: counter.value(), increment, first, step },
-        );
+        let course = Counter { param: counter.value(), increment, first, step };
+        let stepping = self.stepping(opener, &count, course);
         let only_counts = is_private(counter.value(), 2) && is_private(increment, 1);
         let is_unused = (only_counts || stepping.as_ref().is_some_and(|it| it.replaces_counter))
             && is_private(condition.value(), 1)
             && compared_sides[side] == counter
             && body[body[test].arg(0)].op == body[condition].op;
-        Some(Counted { count, test, exit, unused: is_unused.then_some(parts), stepping })
+        Some(Counted {
+            count,
+            counter: course,
+            test,
+            exit,
+            unused: is_unused.then_some(parts),
+            stepping,
+        })
+    }
+
+    /// The most that an index can be, which may be infinite.
+    pub(super) fn highest(&self, index: Operand, depth: u32) -> f64 {
+        let body = self.body;
+        let (index, inst) = (body.origin(index, 0), &body[body.origin(index, 0)]);
+        let arg = |at| body.origin(inst.arg(at).through(index), 0);
+        let mut open = self.flow.loops.iter().filter_map(|it| it.counted.as_ref());
+        let counted = open.find(|it| it.counter.param == index.value() && inst.ty.lanes() == 1);
+        let by = || self.literal(arg(1)).map(f64::from);
+        let inner = || self.highest(arg(0), depth - 1);
+        let stepped = match (inst.op, counted) {
+            (_, Some(&Counted { count: Count::Fixed(turns @ ..=TURNS), counter, .. })) => {
+                let last = counter.first + counter.step * turns.saturating_sub(1) as f32;
+                Some(f64::from(last.max(counter.first)).ceil())
+            }
+            (Op::IAdd, _) if depth > 0 => by().map(|by| inner() + by),
+            (Op::IMul, _) if depth > 0 => by().filter(|&by| by > 0.0).map(|by| inner() * by),
+            _ => None,
+        };
+        let analysis = Analysis { body, assumes_finite: true, is_legacy: true };
+        stepped.unwrap_or_else(|| analysis.signed(index).high)
     }
 
     pub(super) fn literal(&self, lane: Operand) -> Option<f32> {

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use self::lanes::{Key, Lanes, ZERO};
 use self::truth::{Form, Truths};
+use super::bindings::LastRows;
 use super::code::{Code, Target};
 use super::semantics::Ports;
 use super::uniforms::Uniforms;
@@ -49,6 +50,7 @@ struct Selector<'a> {
     flow: control::Flow,
     /// For each output register, the lanes that are written and their values.
     outputs: Vec<(Mask, Lanes)>,
+    last_rows: LastRows,
 }
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -59,7 +61,7 @@ pub(super) fn select(
     economy: Economy,
     ports: &Ports,
     uniforms: &Uniforms<'_>,
-) -> Result<Code> {
+) -> Result<(Code, LastRows)> {
     let length = body.insts.len();
     let mut uses: IdVec<Value, u32> = vec![0; length].into();
     body.insts.ids().flat_map(|value| body.operands(value)).for_each(|arg| uses[arg.value()] += 1);
@@ -76,6 +78,7 @@ pub(super) fn select(
         known: FxHashMap::with_capacity_and_hasher(2 * length, Default::default()),
         flow: control::Flow::new(),
         outputs: vec![(Mask::NONE, [ZERO; 4]); ports.outputs.len()],
+        last_rows: LastRows::default(),
     };
     // Constants are visible everywhere, so even before the place where they stand.
     for (value, inst) in body.insts.enumerate().filter(|(_, inst)| inst.op == Op::Const) {
@@ -91,7 +94,7 @@ pub(super) fn select(
         selector.at.0 += 1;
     }
     selector.write_outputs();
-    Ok(selector.code)
+    Ok((selector.code, selector.last_rows))
 }
 
 /// The float that stands for a constant of any kind.

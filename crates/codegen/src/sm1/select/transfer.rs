@@ -9,6 +9,9 @@ use crate::machine::{Address, File, Scalar, Source, Var};
 use crate::sm1::code::{Place, address, node};
 use crate::sm1::uniforms::UniformScalar;
 
+/// How many sums and products an index is followed through to a loop's counter.
+const INDEX_DEPTH: u32 = 4;
+
 impl Selector<'_> {
     fn register(&mut self, register: Place, index: Option<Var>) -> Lanes {
         let file =
@@ -42,11 +45,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn load(&mut self) -> Result<Lanes> {
+        let (place, index) = self.loaded(self.at);
+        if let (Place::Uniform { row, .. }, Some(index)) = (place, index.get()) {
+            let last = row.saturating_add(self.highest(index, INDEX_DEPTH) as u32);
+            let known = self.last_rows.entry(self.stepped_base().unwrap_or(place)).or_default();
+            *known = last.max(*known);
+        }
         if let Some(base) = self.stepped_base() {
             let place = Place::Stepped(address(&mut self.code, base));
             return Ok(self.register(place, None));
         }
-        let (place, index) = self.loaded(self.at);
         let Some(index) = index.get() else { return Ok(self.register(place, None)) };
         if self.target.is_pixel() {
             return Err(self.lacks("constants that are indexed at run time"));
