@@ -46,3 +46,9 @@ float4 main(float2 uv : UV) : SV_Target { [branch] if (uv.x > 0) uv.y = places[0
 //+ deriv_rtx
 RWBuffer<float> places : register(u1);
 float4 main(float x : X) : SV_Target { float2 pair = float2(places[0], x) * 2; return ddx(pair.y) + pair.x; }
+
+// ps_4_0
+//+ r0.xyzx, t0.xyzw, s0, r0.w
+TextureCube sky;
+SamplerState smooth;
+float4 main(float4 v : V) : SV_Target { return sky.SampleLevel(smooth, -v.xyz, -v.w); }

@@ -68,3 +68,33 @@ groupshared uint first[2], second[3];
 RWBuffer<uint> result;
 [numthreads(2, 1, 1)] void main(uint3 id : SV_GroupThreadID)
 { second[id.x] = id.x; first[id.x] = id.x; GroupMemoryBarrierWithGroupSync(); result[id.x + id.z] = second[1] + first[1]; }
+
+// hs_5_0
+//+ A cbuffer NA NA cb0
+//+ B cbuffer NA NA cb1
+//+ C cbuffer NA NA cb2
+cbuffer A { float a; } cbuffer B { float b; } cbuffer C { float c; }
+struct Factors { float edge[2] : SV_TessFactor; float more : M; };
+Factors factors() { Factors f = { c, b, a }; if (c > 9) f = (Factors)0; return f; }
+[domain("isoline")] [partitioning("integer")] [outputtopology("line")] [outputcontrolpoints(1)] [patchconstantfunc("factors")]
+float4 main() : P { return 1; }
+
+// hs_5_0
+//+ C cbuffer NA NA cb0
+//+ A cbuffer NA NA cb1
+//+ B cbuffer NA NA cb2
+cbuffer A { float a; } cbuffer B { float b; } cbuffer C { float c; }
+struct Factors { float edge[2] : SV_TessFactor; float more : M; };
+Factors factors() { if (c > 0) return (Factors)0; Factors f = { c, b, a }; return f; }
+[domain("isoline")] [partitioning("integer")] [outputtopology("line")] [outputcontrolpoints(1)] [patchconstantfunc("factors")]
+float4 main() : P { return 1; }
+
+// hs_5_0
+//+ C cbuffer NA NA cb0
+//+ A cbuffer NA NA cb1
+//+ B cbuffer NA NA cb2
+cbuffer A { float a; } cbuffer B { float b; } cbuffer C { float c; }
+struct Factors { float edge[2] : SV_TessFactor; float more : M; };
+Factors factors() { Factors f; f.edge[0] = f.edge[1] = lerp(a, b, sin(a)); f.more = c; return f; }
+[domain("isoline")] [partitioning("integer")] [outputtopology("line")] [outputcontrolpoints(1)] [patchconstantfunc("factors")]
+float4 main() : P { return 1; }

@@ -225,6 +225,13 @@ impl Lowerer<'_, '_> {
                 self.store(&result, span)?;
             }
             self.stack.truncate(start);
+            if self.calls.len() == 1
+                && self.is_conditional()
+                && let Some(pipeline) = &mut self.pipeline.0
+            {
+                let met = pipeline.uniforms.resource_count();
+                pipeline.io.settings().resources_before_return.get_or_insert(met);
+            }
             self.builder.exit(label);
         }
         Ok(())

@@ -31,6 +31,8 @@ pub struct StageSettings {
     pub instances: Option<u32>,
     /// Whether `SV_GSInstanceID` is declared, though nothing may read it.
     pub takes_instance_id: bool,
+    /// How many resources were met before the entry point, or the patch-constant function, first returns early.
+    pub resources_before_return: Option<u32>,
     pub domain: Option<Domain>,
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,

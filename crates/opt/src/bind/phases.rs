@@ -1,138 +1,178 @@
 //! Which of FXC's hull-shader phases first reads each constant buffer. Before shader model 5.1, slots go in that order.
 //!
-//! FXC has the control-point phase, then a fork phase for each scalar of the patch constants in their order of
-//! declaration, then a join phase for each scalar that is computed from another. The scalars that come out of one branch
-//! or loop share a phase. Our patch-constant function is a single body, so one walk over it finds what each scalar reads.
+//! FXC has the control-point phase, and then splits the patch-constant function. Scalars of its outputs that share any
+//! computation make one phase, and phases go by their first scalar. A phase that reads another patch constant, or copies
+//! one, is a join phase, which follows every fork phase. Our patch-constant function is a single body, so we group its
+//! lanes as FXC would, in a union-find forest:
+//!
+//! ```text
+//! edge[0] = sin(c);  edge[1] = edge[0] * a;  inside = b;      // fork: c, fork: b, join: a
+//! ```
 
-use ferrofx_base::{CompileFlags, IdVec};
-use ferrofx_ir::{
-    Body, BodyKind, Op, Operand, RegisterClass, Resource, ResourceId, Shader, Traits, Value,
-};
-use rustc_hash::FxHashSet;
+use ferrofx_base::CompileFlags;
+use ferrofx_ir::{Body, BodyKind, Op, Operand, RegisterClass, ResourceId, Shader, Traits, Value};
 
 /// Compares as FXC orders its phases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
     ControlPoints,
-    /// With the element and lane that it writes.
+    /// The start of a patch-constant function that returns early.
+    BeforeReturn,
+    /// With the first element and lane that it writes.
     Fork(u16, usize),
     Join(u16, usize),
     /// No output depends on the buffer.
     Last,
 }
 
-/// What a lane is computed from: a bit for each buffer, and [`FROM_OUTPUT`].
-type Sources = u32;
-
-const FROM_OUTPUT: Sources = 1 << 31;
-
 /// The constant buffers in use, by their phase and then as declared. One with a `register()` counts as in the first.
 pub(super) fn buffer_order(shader: &Shader) -> Vec<ResourceId> {
     let resources = &shader.interface.resources;
-    let mut buffers = shader.interface.bindings();
-    buffers.retain(|&id| resources[id].kind.class() == Some(RegisterClass::ConstantBuffer));
-    let mut ranked: Vec<_> = first_readers(shader, &buffers).into_iter().zip(buffers).collect();
-    ranked.sort_by_key(|&(phase, id)| {
-        let Resource { reserved, owner, .. } = resources[id];
-        (if reserved.is_some() { Phase::ControlPoints } else { phase }, owner.order)
-    });
-    ranked.into_iter().map(|(_, id)| id).collect()
-}
-
-/// The phase of each of `buffers`. Those past the 31st have no slot anyway.
-fn first_readers(shader: &Shader, buffers: &[ResourceId]) -> Vec<Phase> {
-    let mut phases = vec![Phase::Last; buffers.len()];
-    let mut note = |sources: Sources, phase: Phase| {
-        for (bit, first) in phases.iter_mut().enumerate().take(31) {
-            if sources >> bit & 1 != 0 {
-                *first = phase.min(*first);
-            }
-        }
+    let early = shader.interface.settings.resources_before_return.unwrap_or(0);
+    let mut phases: Vec<_> = (resources.enumerate())
+        .map(|(id, resource)| match resource.reserved {
+            Some(_) => Phase::ControlPoints,
+            None if id.0 < early => Phase::BeforeReturn,
+            None => Phase::Last,
+        })
+        .collect();
+    let mut note = |id: ResourceId, phase: Phase| {
+        phases[id.0 as usize] = phase.min(phases[id.0 as usize]);
     };
     for body in &shader.bodies {
-        let mut walk = Walk::new(body, buffers);
         if body.kind == BodyKind::ControlPoints {
-            note(
-                body.insts.ids().fold(0, |all, value| all | walk.own(value)),
-                Phase::ControlPoints,
-            );
+            let handles = body.insts.iter().filter(|inst| inst.op == Op::Handle);
+            handles.for_each(|handle| note(handle.resource(), Phase::ControlPoints));
         } else if !shader.flags.contains(CompileFlags::SKIP_OPTIMIZATION) {
-            walk.run(&mut note);
+            Groups::of(body).phases(&mut note);
         }
     }
-    phases
+    let mut buffers = shader.interface.bindings();
+    buffers.retain(|&id| resources[id].kind.class() == Some(RegisterClass::ConstantBuffer));
+    buffers.sort_by_key(|&id| (phases[id.0 as usize], resources[id].owner.order));
+    buffers
 }
 
-struct Walk<'a> {
+/// Each lane of each instruction is a node. An `Output` has one for each lane that it writes.
+struct Groups<'a> {
     body: &'a Body,
-    buffers: &'a [ResourceId],
-    lanes: IdVec<Value, [Sources; 4]>,
-    /// The computed lanes that are outputs.
-    outputs: FxHashSet<(Value, usize)>,
+    parents: Vec<usize>,
+    /// How many outputs each node is the value of.
+    outputs: Vec<u32>,
+    /// The nodes that read a buffer, and those that read or copy a patch constant.
+    buffer_reads: Vec<(usize, ResourceId)>,
+    joins: Vec<usize>,
 }
 
-impl<'a> Walk<'a> {
-    fn new(body: &'a Body, buffers: &'a [ResourceId]) -> Self {
-        let stored = body.insts.iter().filter(|inst| inst.op == Op::Output);
-        let lanes = stored.flat_map(|inst| inst.arg(0).lanes()).map(|lane| body.origin(lane, 0));
-        let is_computed = |lane: &Operand| {
-            !matches!(body[*lane].op, Op::Const | Op::Undefined | Op::Input | Op::LoadConstant)
-        };
-        let outputs =
-            lanes.filter(is_computed).map(|lane| (lane.value(), lane.source(0))).collect();
-        Walk { body, buffers, lanes: vec![[0; 4]; body.insts.len()].into(), outputs }
-    }
+fn node(value: Value, lane: usize) -> usize {
+    value.0 as usize * 4 + lane
+}
 
-    fn run(&mut self, note: &mut impl FnMut(Sources, Phase)) {
-        let body = self.body;
-        // All that the outermost open construct, or the last one, reads; and all that is in arrays.
-        let (mut depth, mut construct, mut arrays) = (0, 0, 0);
+impl<'a> Groups<'a> {
+    fn of(body: &'a Body) -> Self {
+        let (nodes, (buffer_reads, joins)) = (body.insts.len() * 4, Default::default());
+        let (parents, outputs) = ((0..nodes).collect(), vec![0; nodes]);
+        let mut groups = Groups { body, parents, outputs, buffer_reads, joins };
+        for inst in body.insts.iter().filter(|inst| inst.op == Op::Output) {
+            for lane in inst.arg(0).lanes().map(|lane| body.origin(lane, 0)) {
+                groups.outputs[node(lane.value(), lane.source(0))] += 1;
+            }
+        }
+        // The outermost construct that is open or just closed, and the first access to an array.
+        let (mut depth, mut construct, mut array) = (0, 0, None);
         for (value, inst) in body.insts.enumerate() {
-            let read = body.operands(value).flat_map(Operand::lanes);
-            let all = read.fold(self.own(value), |all, lane| all | self.read(lane));
-            match inst.op {
-                Op::If | Op::Loop | Op::Switch if depth == 0 => (depth, construct) = (1, 0),
-                Op::If | Op::Loop | Op::Switch => depth += 1,
-                Op::End => depth -= 1,
-                Op::StoreLocal => arrays |= all,
-                Op::Output => self.output(value, note),
-                _ => {}
+            if matches!(inst.op, Op::If | Op::Loop | Op::Switch) {
+                construct = if depth == 0 { node(value, 0) } else { construct };
+                depth += 1;
             }
-            if depth > 0 {
-                construct |= all;
-            }
-            self.lanes[value] = match inst.op {
-                Op::Param | Op::Result => [construct; 4],
-                Op::LoadLocal => [all | arrays; 4],
-                op if op.is(Traits::LANEWISE) => std::array::from_fn(|at| {
-                    let args = body.operands(value).map(|arg| arg.lane(at.min(arg.width() - 1)));
-                    args.fold(0, |sources, lane| sources | self.read(lane))
-                }),
-                _ => [all; 4],
+            let together = match inst.op {
+                _ if depth > 0 || inst.op == Op::Result => Some(construct),
+                Op::LoadLocal | Op::StoreLocal => Some(*array.get_or_insert(node(value, 0))),
+                op if op == Op::Output || op.is(Traits::LANEWISE) => None,
+                _ => Some(node(value, 0)),
             };
+            groups.instruction(value, together);
+            depth -= usize::from(inst.op == Op::End);
+        }
+        groups
+    }
+
+    /// `together` is the group of all its lanes, unless they go their own ways.
+    fn instruction(&mut self, value: Value, together: Option<usize>) {
+        let body = self.body;
+        if body[value].op == Op::Compose || self.is_free(value) {
+            return;
+        }
+        for operand in body.operands(value) {
+            for (at, lane) in operand.lanes().enumerate() {
+                self.read(together.unwrap_or(node(value, at)), value, body.origin(lane, 0));
+            }
+        }
+        if let Some(group) = together {
+            (0..4).for_each(|at| self.unite(group, node(value, at)));
         }
     }
 
-    fn output(&self, value: Value, note: &mut impl FnMut(Sources, Phase)) {
+    /// Whether any phase can name the value without computing it.
+    fn is_free(&self, value: Value) -> bool {
         let inst = &self.body[value];
-        for (at, lane) in inst.write_mask().iter().zip(inst.arg(0).lanes()) {
-            let lane = self.body.origin(lane, 0);
-            let sources = self.lanes[lane.value()][lane.source(0)];
-            let phase = if sources & FROM_OUTPUT == 0 { Phase::Fork } else { Phase::Join };
-            note(sources, phase(inst.port().index, at));
+        match inst.op {
+            Op::Const | Op::Undefined | Op::Handle | Op::Builtin => true,
+            Op::Input => inst.arg(0).get().is_none_or(|point| self.body.is_constant(point)),
+            Op::LoadConstant => inst.arg(1).is_none(),
+            _ => false,
         }
     }
 
-    /// The buffer that a handle names.
-    fn own(&self, value: Value) -> Sources {
-        let inst = &self.body[value];
-        let is_named = |&id: &ResourceId| inst.op == Op::Handle && inst.resource() == id;
-        self.buffers.iter().take(31).position(is_named).map_or(0, |bit| 1 << bit)
+    fn read(&mut self, reader: usize, user: Value, lane: Operand) {
+        let (body, source) = (self.body, node(lane.value(), lane.source(0)));
+        let handle = if body[lane].op == Op::LoadConstant { body[lane].arg(0) } else { lane };
+        if body[handle].op == Op::Handle {
+            self.buffer_reads.push((reader, body[handle].resource()));
+        }
+        if self.is_free(lane.value()) {
+            return;
+        }
+        // Each output of a branch is a value of its own to FXC, even where two are equal.
+        let is_merge = matches!(body[lane].op, Op::Select | Op::Result);
+        // FXC computes one instruction again, rather than wait for its result.
+        let is_cheap = body.operands(lane.value()).all(|operand| self.is_free(operand.value()));
+        match (self.outputs[source], body[user].op == Op::Output) {
+            (1, false) => return self.joins.push(reader),
+            (2.., _) if !is_merge && !is_cheap => self.joins.push(reader),
+            _ => {}
+        }
+        self.unite(reader, source);
     }
 
-    fn read(&self, lane: Operand) -> Sources {
-        let lane = self.body.origin(lane, 0);
-        let (value, at) = (lane.value(), lane.source(0));
-        self.lanes[value][at] | if self.outputs.contains(&(value, at)) { FROM_OUTPUT } else { 0 }
+    fn root(&mut self, mut node: usize) -> usize {
+        while self.parents[node] != node {
+            self.parents[node] = self.parents[self.parents[node]];
+            node = self.parents[node];
+        }
+        node
+    }
+
+    fn unite(&mut self, one: usize, other: usize) {
+        let (one, other) = (self.root(one), self.root(other));
+        self.parents[one.max(other)] = one.min(other);
+    }
+
+    fn phases(mut self, note: &mut impl FnMut(ResourceId, Phase)) {
+        let mut is_join = vec![false; self.parents.len()];
+        for reader in std::mem::take(&mut self.joins) {
+            is_join[self.root(reader)] = true;
+        }
+        let mut phases = vec![Phase::Last; self.parents.len()];
+        for (value, inst) in self.body.insts.enumerate().filter(|(_, inst)| inst.op == Op::Output) {
+            for (at, lane) in inst.write_mask().iter().enumerate() {
+                let group = self.root(node(value, at));
+                let phase = if is_join[group] { Phase::Join } else { Phase::Fork };
+                phases[group] = phases[group].min(phase(inst.port().index, lane));
+            }
+        }
+        for (reader, buffer) in std::mem::take(&mut self.buffer_reads) {
+            note(buffer, phases[self.root(reader)]);
+        }
     }
 }

@@ -100,12 +100,12 @@ impl Selector<'_> {
             texture.lanes = [0; 4];
         }
         let mut sources = Sources::from_slice(&[
-            self.float(sampling.coordinates),
+            self.plain(sampling.coordinates),
             texture,
             self.object(sampling.sampler, 0),
         ]);
         let optional = [sampling.reference, sampling.level, sampling.gradient_y, sampling.clamp];
-        sources.extend(optional.into_iter().filter_map(Operand::get).map(|arg| self.float(arg)));
+        sources.extend(optional.into_iter().filter_map(Operand::get).map(|arg| self.plain(arg)));
         if self.statuses.contains_key(&value) && sources.len() < extended.info().sources.len() {
             sources.push(Source::splat(Scalar::literal(0)).at(Mask::lane(0)));
         }
@@ -128,11 +128,11 @@ impl Selector<'_> {
             (false, false) => [Opcode::Gather4PoC, Opcode::Gather4PoCS],
         };
         debug_assert_eq!(opcodes[0].has(Traits::OFFSET), offset.is_some());
-        let mut sources = Sources::from_slice(&[self.float(sampling.coordinates)]);
+        let mut sources = Sources::from_slice(&[self.plain(sampling.coordinates)]);
         sources.extend(offset.is_none().then(|| self.plain(sampling.offset)));
         sources
             .extend([self.view(sampling.texture), self.object(sampling.sampler, channel.into())]);
-        sources.extend(sampling.reference.get().map(|reference| self.float(reference)));
+        sources.extend(sampling.reference.get().map(|reference| self.plain(reference)));
         self.fetch(
             opcodes,
             sampling.texture,
@@ -146,7 +146,7 @@ impl Selector<'_> {
         let mut levels = [None; 4];
         for lane in live.iter() {
             let texture = self.object(inst.arg(0), lane as u32);
-            let sources = [self.float(inst.arg(2)), texture, self.object(inst.arg(1), 0)];
+            let sources = [self.plain(inst.arg(2)), texture, self.object(inst.arg(1), 0)];
             levels[lane] =
                 self.compute(Opcode::Lod, Rules::empty(), Mask::lane(0), &sources).lanes()[0];
         }

@@ -128,7 +128,7 @@ fn modifier(opcode: Opcode, operand: &Operand, role: Role, source: Option<usize>
     let moves = matches!((opcode, source), (Opcode::Mov, _) | (Opcode::MovC, Some(1..)));
     let is_allowed = match operand.modifier {
         Modifier::None => true,
-        _ if source.is_none() => false,
+        _ if source.is_none() || opcode.roles().any(|role| role == Role::Sampler) => false,
         _ if moves || matches!(role, Role::Float | Role::Double) => true,
         Modifier::Neg => {
             use Opcode::*;

@@ -48,6 +48,7 @@ impl Entry<'_, '_> {
         self.check_tess_factors(unit[function].result.span)?;
         let settings = &mut self.interface().settings;
         settings.input_points = settings.input_points.max(1);
+        settings.resources_before_return = None;
         bodies.push(self.body(
             &constants,
             BodyKind::Fork { instances: 1 },

@@ -109,6 +109,10 @@ impl<'a> Uniforms<'a> {
         &self.resources[id]
     }
 
+    pub fn resource_count(&self) -> u32 {
+        self.resources.len() as u32
+    }
+
     pub fn global(&self, id: GlobalId) -> Place {
         self.whole(Root::Global(id))
     }
