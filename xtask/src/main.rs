@@ -1,6 +1,7 @@
 //! The project's chores. This package only runs commands and installs what they need, so that it
 //! builds in a second.
 
+mod corpus;
 mod dist;
 mod foreign;
 mod fuzz;
@@ -23,6 +24,7 @@ struct Task {
 
 const TASKS: &[Task] = &[
     Task { name: "test", about: "Run every test; arguments go to `cargo test`", run: test::all },
+    Task { name: "corpus", about: "Lay out the public test files (--help)", run: corpus::lay_out },
     Task { name: "probe", about: "Run .shader_test files on Vulkan (--help)", run: test::probe },
     Task { name: "bench", about: "Time each phase of the compiler (--help)", run: lab::bench },
     Task {

@@ -38,9 +38,9 @@ pub fn output(command: &mut Command) -> Result<String> {
 }
 
 /// Writes a file, and makes its directory.
-pub fn write(path: &Path, text: &str) -> Result {
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    Ok(fs::write(path, text)?)
+    Ok(fs::write(path, contents)?)
 }
 
 /// Copies a file or a whole directory, and makes the directory above the copy.

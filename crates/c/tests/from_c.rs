@@ -1,11 +1,14 @@
 //! Builds the C programs beside this file against the library, and runs them under Valgrind.
 
-#![cfg(target_os = "linux")]
+#[macro_use]
+extern crate ferrofx_testing;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
+
+use ferrofx_testing::{is_installed, main, need, need_tool, skip};
 
 const DIRECTX_STUBS: &str = "/usr/include/wsl/stubs";
 
@@ -25,16 +28,11 @@ fn run(command: &mut Command) -> String {
     text
 }
 
-fn is_there(is_found: bool, package: &str) -> bool {
-    assert!(is_found || env::var_os("CI").is_none(), "{package} is not installed");
-    if !is_found {
-        eprintln!("skipping what needs {package}");
-    }
-    is_found
-}
-
 /// Returns the command that runs the program, in a directory of its own.
 fn program(name: &str) -> Command {
+    if !cfg!(target_os = "linux") {
+        skip("the C programs are for Linux");
+    }
     let (package, library) = (Path::new(env!("CARGO_MANIFEST_DIR")), LIBRARY_DIRECTORY.display());
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&directory).unwrap();
@@ -50,26 +48,33 @@ fn program(name: &str) -> Command {
         ])
         .arg(directory.join(name)));
     let mut command = Command::new("env");
-    if is_there(Command::new("valgrind").arg("--version").output().is_ok(), "valgrind") {
+    if is_installed("valgrind") {
         command.args(["valgrind", "--quiet", "--error-exitcode=1", "--leak-check=full"]);
     }
     command.arg(directory.join(name)).current_dir(directory);
     command
 }
 
+/// Without Valgrind the values are still checked, but the test is not whole.
+fn passes_its_checks(name: &str) {
+    assert_eq!(run(&mut program(name)), "0 failures\n");
+    need_tool("valgrind");
+}
+
+fn need_directx_headers() {
+    need(Path::new(DIRECTX_STUBS).is_dir(), "directx-headers-dev");
+}
+
 #[test]
 fn d3dcompiler() {
-    if is_there(Path::new(DIRECTX_STUBS).is_dir(), "directx-headers-dev") {
-        assert_eq!(run(&mut program("d3dcompiler")), "0 failures\n");
-    }
+    need_directx_headers();
+    passes_its_checks("d3dcompiler");
 }
 
 /// `classes.txt` is what `reflect.c` prints with Microsoft's DLL, less what depends on the code.
 #[test]
 fn reflection_of_classes() {
-    if !is_there(Path::new(DIRECTX_STUBS).is_dir(), "directx-headers-dev") {
-        return;
-    }
+    need_directx_headers();
     let source = ferrofx::Source::new("classes.hlsl", include_str!("classes.hlsl"));
     let bytecode =
         ferrofx::compile(source, &ferrofx::Options::new("ps_5_0").unwrap()).unwrap().value;
@@ -84,5 +89,5 @@ fn reflection_of_classes() {
 
 #[test]
 fn vkd3d_shader() {
-    assert_eq!(run(&mut program("vkd3d_shader")), "0 failures\n");
+    passes_its_checks("vkd3d_shader");
 }

@@ -1,9 +1,13 @@
 //! GLSL as `glslangValidator` judges it, and MSL as far as it can be judged without Apple's compiler.
 
+#[macro_use]
+extern crate ferrofx_testing;
+
 use ferrofx::{Options, Shader, Source, Stage};
 use ferrofx_cross::{Translation, to_glsl, to_msl};
 use ferrofx_lab::jobs::check_shaders;
-use ferrofx_probe::tools::{filter, has_tool};
+use ferrofx_probe::tools::filter;
+use ferrofx_testing::{main, need_tool};
 
 const LIT: &str = "cbuffer Lighting : register(b3) { float4 sun; float3 sky; float haze; }
     Texture2D albedo : register(t2); SamplerState smooth_wrap, sharp;
@@ -38,9 +42,7 @@ fn places(translation: &Translation) -> Vec<(&str, &str, u32)> {
 
 #[test]
 fn glsl_keeps_names_and_says_where_resources_are() {
-    if !has_tool("glslangValidator") {
-        return;
-    }
+    need_tool("glslangValidator");
     for version in ["330", "300es", "320es", "vulkan"] {
         checked_glsl(&lit(), version).expect(version);
     }
@@ -74,11 +76,10 @@ fn msl_keeps_names_and_says_where_resources_are() {
 
 #[test]
 fn real_shaders_become_valid_glsl() {
-    if has_tool("glslangValidator") {
-        check_shaders("samples.tsv", |job| {
-            job.shaders()?.iter().try_for_each(|it| checked_glsl(it, "450").map(drop))
-        });
-    }
+    need_tool("glslangValidator");
+    check_shaders("samples.tsv", |job| {
+        job.shaders()?.iter().try_for_each(|it| checked_glsl(it, "450").map(drop))
+    });
 }
 
 #[test]
@@ -107,7 +108,8 @@ fn memory_of_every_kind_is_valid_glsl_from_bytecode() {
     let options = Options::new("cs_5_0").unwrap();
     let bytecode = ferrofx::compile(Source::new("", hlsl), &options).unwrap().value;
     let shader = Shader::from_bytecode(&bytecode).unwrap();
-    for version in ["450", "320es", "vulkan"].into_iter().filter(|_| has_tool("glslangValidator")) {
+    need_tool("glslangValidator");
+    for version in ["450", "320es", "vulkan"] {
         let glsl = checked_glsl(&shader, version).expect(version).text;
         for part in ["[4096]", "coherent", "imageAtomicExchange"] {
             assert!(glsl.contains(part), "no `{part}` in\n{glsl}");

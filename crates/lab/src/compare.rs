@@ -1,97 +1,211 @@
 //! Runs two forms of one shader in the interpreter, in the same seeded worlds.
+//!
+//! Every word that they write must agree, to the rounding that another order of operations gives. The
+//! one exception is a word that the reference itself changes when its inputs move by that little, as
+//! it does at a threshold.
 
 use ferrofx_base::Stage;
-use ferrofx_ir::interpret::{self, Binding, Outcome, Word};
+use ferrofx_ir::interpret::{self, Binding, Halt, Outcome, Word};
 use ferrofx_ir::layout::{Layout, Packing};
+use ferrofx_ir::types::{BufferType, Type, UavType};
 use ferrofx_ir::{ResourceKind, Shader};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::jobs::Job;
+use crate::registers::{HAS_PRESHADER, Uploaded, Uploads};
+use crate::stages;
 use crate::world::Seeded;
+
+/// A few units in the last place of a float.
+const ROUNDING: f32 = 1e-6;
+/// Worlds to try, to find enough in which a shader finishes and writes something.
+const MOST_WORLDS: u64 = 16;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     Same,
-    /// In no world does the reference finish and write something.
-    NotComparable,
+    NotComparable(String),
     Differs(String),
 }
 
-/// `source` is the shader as compiled from HLSL, which knows the types of its constants.
-pub fn compare(
-    source: &Shader,
-    reference: &Shader,
-    other: &Shader,
+impl Verdict {
+    pub fn into_result(self) -> Result<(), String> {
+        match self {
+            Verdict::Same => Ok(()),
+            Verdict::NotComparable(why) => Err(format!("not comparable: {why}")),
+            Verdict::Differs(how) => Err(how),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Effort {
     worlds: u64,
     steps: u64,
-) -> Verdict {
-    let thread_group = source.interface.settings.thread_group;
-    let threads =
-        if source.profile.stage == Stage::Compute { thread_group.iter().product() } else { 4 };
-    let mut world = Seeded { seed: 0, thread_group, integers: integer_constants(source) };
-    let mut verdict = Verdict::NotComparable;
-    for seed in 0..worlds {
+}
+
+impl Effort {
+    pub const QUICK: Effort = Effort { worlds: 1, steps: 1_000_000 };
+    pub const THOROUGH: Effort = Effort { worlds: 3, steps: 3_000_000 };
+}
+
+/// Runs the bytecode of each of a job's shaders beside the IR that it was made from.
+pub fn with_its_ir(job: &mut Job, effort: Effort) -> Result<Verdict, String> {
+    let mut verdict = Verdict::Same;
+    for (source, bytecode) in stages::shaders(job)? {
+        match with_bytecode(source, &bytecode, None, effort)? {
+            Verdict::Same => {}
+            differs @ Verdict::Differs(_) => return Ok(differs),
+            not_comparable => verdict = not_comparable,
+        }
+    }
+    Ok(verdict)
+}
+
+/// Runs `ours` beside `theirs`, or else beside `source`, which knows the types of the constants.
+pub fn with_bytecode(
+    mut source: Shader,
+    ours: &[u8],
+    theirs: Option<&[u8]>,
+    effort: Effort,
+) -> Result<Verdict, String> {
+    let mut form = |bytecode: &[u8]| -> Result<Form, String> {
+        let is_d3d9 = source.profile.is_d3d9();
+        let uploads = is_d3d9.then(|| Uploads::bind(&mut source, bytecode)).transpose()?;
+        Ok(Form { shader: stages::lift(bytecode)?, uploads })
+    };
+    let (theirs, ours) =
+        match theirs.map(&mut form).transpose().and_then(|it| Ok((it, form(ours)?))) {
+            Err(why) if why.contains("linkage") || why == HAS_PRESHADER => {
+                return Ok(Verdict::NotComparable(why));
+            }
+            forms => forms?,
+        };
+    let world = world_for(&source);
+    Ok(compare(&theirs.unwrap_or(Form { shader: source, uploads: None }), &ours, world, effort))
+}
+
+struct Form {
+    shader: Shader,
+    uploads: Option<Uploads>,
+}
+
+impl Form {
+    fn run(&self, world: &Seeded, steps: u64) -> Result<Outcome, Halt> {
+        let is_compute = self.shader.profile.stage == Stage::Compute;
+        let threads = if is_compute { world.thread_group.iter().product() } else { 4 };
+        let mut outcome = match &self.uploads {
+            Some(uploads) => {
+                interpret::run(&self.shader, &Uploaded(world, uploads), threads, steps)
+            }
+            None => interpret::run(&self.shader, world, threads, steps),
+        }?;
+        if self.shader.profile.stage == Stage::Vertex && !self.shader.profile.at_least(3, 0) {
+            clamp_colours(&mut outcome);
+        }
+        Ok(outcome)
+    }
+}
+
+fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) -> Verdict {
+    let (mut with_results, mut last_halt) = (0, None);
+    for seed in 0..MOST_WORLDS {
         world.seed = seed;
-        let Some(expected) = interpret::run(reference, &world, threads, steps)
-            .ok()
-            .filter(|outcome| !outcome.written.is_empty())
-        else {
-            continue;
+        let expected = match reference.run(&world, effort.steps) {
+            Ok(outcome) => outcome,
+            // One long run is enough to pay for a shader that does not end.
+            Err(Halt::OutOfSteps) if last_halt == Some(Halt::OutOfSteps) => break,
+            Err(halt) => {
+                last_halt = Some(halt);
+                continue;
+            }
         };
-        let found =
-            interpret::run(other, &world, threads, 8 * steps).map_err(|halt| format!("{halt:?}"));
-        if let Some(difference) = found.map_or_else(Some, |actual| difference(&expected, &actual)) {
-            return Verdict::Differs(format!("world {seed}: {difference}"));
+        let actual = match other.run(&world, 8 * effort.steps) {
+            Ok(outcome) => outcome,
+            Err(halt) => return Verdict::Differs(format!("world {seed}: {halt:?}")),
+        };
+        let mut wrong = differences(&expected, &actual);
+        for noise in [ROUNDING, -ROUNDING] {
+            if !wrong.is_empty()
+                && let Ok(moved) = reference.run(&Seeded { noise, ..world.clone() }, effort.steps)
+            {
+                wrong.retain(|word| agree(&expected, &moved, word));
+            }
         }
-        verdict = Verdict::Same;
+        if let Some(word) = wrong.first() {
+            let [expected, actual] = [&expected, &actual].map(|it| it.written.get(word));
+            let count = wrong.len();
+            return Verdict::Differs(format!(
+                "world {seed}: {count} words differ; {word:?} is {actual:x?}, not {expected:x?}"
+            ));
+        }
+        with_results += u64::from(!expected.written.is_empty());
+        if with_results == effort.worlds {
+            break;
+        }
     }
-    verdict
+    match last_halt {
+        Some(halt) if with_results == 0 => Verdict::NotComparable(format!("{halt:?}")),
+        _ => Verdict::Same,
+    }
 }
 
-fn integer_constants(shader: &Shader) -> FxHashSet<(Binding, u32)> {
-    let (mut words, mut layout) = (FxHashSet::default(), Layout::new(Packing::Constant));
+fn world_for(shader: &Shader) -> Seeded {
+    let is_d3d9 = shader.profile.is_d3d9();
+    let (mut integers, mut strides) = (FxHashSet::default(), FxHashMap::default());
+    let mut add = |binding, packing, ty, offset: u32| {
+        Layout::new(packing).component_offsets(&shader.types, ty, |scalar, byte| {
+            integers.extend((!scalar.is_float()).then_some((binding, (offset + byte) / 4)));
+        });
+    };
     for resource in shader.interface.resources.iter() {
-        let (ResourceKind::ConstantBuffer(buffer), Some(slot)) = (&resource.kind, resource.slot)
-        else {
-            continue;
+        let Some(slot) = resource.slot else { continue };
+        let binding = |class| Binding(class, resource.space, slot);
+        let (binding, element) = match (&resource.kind, resource.ty.map(|it| shader.types.get(it)))
+        {
+            (ResourceKind::ConstantBuffer(buffer), _) => {
+                let packing = if is_d3d9 { Packing::Registers } else { Packing::Constant };
+                buffer.variables.iter().for_each(|it| add(binding('b'), packing, it.ty, it.offset));
+                continue;
+            }
+            (_, Some(Type::Buffer(BufferType::Structured(element)))) => (binding('t'), element),
+            (_, Some(Type::Uav { view: UavType::Structured(it), .. })) => (binding('u'), it),
+            _ => continue,
         };
-        for variable in &buffer.variables {
-            layout.component_offsets(&shader.types, variable.ty, |scalar, byte| {
-                words.extend(
-                    (!scalar.is_float()).then_some((
-                        Binding('b', resource.space, slot),
-                        (variable.offset + byte) / 4,
-                    )),
-                );
-            });
-        }
+        add(binding, Packing::Tight, element, 0);
+        strides
+            .insert(binding, (Layout::new(Packing::Tight).size(&shader.types, element) / 4).max(1));
     }
-    words
+    let thread_group = shader.interface.settings.thread_group;
+    Seeded { seed: 0, thread_group, integers, strides, is_d3d9, noise: 0.0 }
 }
 
-/// A threshold may fall on the other side after other rounding, so one word in fifty may differ.
-fn difference(expected: &Outcome, actual: &Outcome) -> Option<String> {
+/// Before shader model 3, Direct3D clamps the colours that a vertex shader writes.
+fn clamp_colours(outcome: &mut Outcome) {
+    for (word, bits) in &mut outcome.written {
+        if matches!(word, Word::Port { semantic, .. } if semantic.0 == "COLOR") {
+            let value = f32::from_bits(*bits);
+            *bits = if value > 0.0 { value.min(1.0).to_bits() } else { 0 };
+        }
+    }
+}
+
+fn differences<'a>(expected: &'a Outcome, actual: &'a Outcome) -> Vec<&'a Word> {
     let is_visible = |word: &&Word| !matches!(word, Word::Memory { binding: Binding('g', ..), .. });
     // An output that one side leaves undefined may be anything on the other.
     let extra = actual
         .written
         .keys()
         .filter(|word| !matches!(word, Word::Port { .. }) && !expected.written.contains_key(word));
-    let words: Vec<&Word> = expected.written.keys().chain(extra).filter(is_visible).collect();
-    let pair =
-        |word: &Word| (expected.written.get(word).copied(), actual.written.get(word).copied());
-    let wrong: Vec<&&Word> = words
-        .iter()
-        .filter(|word| !matches!(pair(word), (Some(a), Some(b)) if are_close(a, b)))
-        .collect();
-    (wrong.len() * 50 > words.len()).then(|| {
-        format!(
-            "{:?} is {:x?} ({} of {} words)",
-            wrong[0],
-            pair(wrong[0]),
-            wrong.len(),
-            words.len()
-        )
-    })
+    let words = expected.written.keys().chain(extra).filter(is_visible);
+    words.filter(|word| !agree(expected, actual, word)).collect()
+}
+
+fn agree(a: &Outcome, b: &Outcome, word: &Word) -> bool {
+    match (a.written.get(word), b.written.get(word)) {
+        (Some(&a), Some(&b)) => are_close(a, b),
+        (a, b) => a == b,
+    }
 }
 
 fn are_close(a: u32, b: u32) -> bool {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use ferrofx::{CompileFlags, Error, FileIncludes, Options, Output, Shader, Source};
-use ferrofx_probe::tools::skip;
+use ferrofx_testing::root;
 
 pub struct Job {
     pub path: PathBuf,
@@ -52,17 +52,25 @@ impl Job {
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.path.file_name().unwrap_or_default().display();
-        write!(f, "{name} {} {}", self.options.profile, self.options.entry)?;
+        write!(f, "{name} {}", self.options.profile)?;
+        if !self.options.entry.is_empty() {
+            write!(f, " {}", self.options.entry)?;
+        }
         self.defines.iter().try_for_each(|(name, value)| write!(f, " {name}={value}"))
     }
 }
 
 /// The list of the project's own examples.
 pub fn examples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/jobs.tsv")
+    root().join("examples/jobs.tsv")
 }
 
 pub fn read(list: &Path) -> io::Result<Vec<Job>> {
+    read_from(list, list.parent().unwrap_or(list))
+}
+
+/// Reads a list whose sources are in `folder`.
+pub fn read_from(list: &Path, folder: &Path) -> io::Result<Vec<Job>> {
     let located = |path: &Path, error: &dyn fmt::Display| {
         io::Error::other(format!("{}: {error}", path.display()))
     };
@@ -76,7 +84,7 @@ pub fn read(list: &Path) -> io::Result<Vec<Job>> {
         let flags =
             u32::from_str_radix(&format!("0{flags}"), 16).map_err(|error| located(list, &error))?;
         let options = Options::new(profile).map_err(|error| located(list, &error))?;
-        let path = list.with_file_name(source);
+        let path = folder.join(source);
         let text = fs::read(&path).map_err(|error| located(&path, &error))?;
         let defines = defines
             .split_terminator(';')
@@ -94,27 +102,26 @@ pub fn read(list: &Path) -> io::Result<Vec<Job>> {
     text.lines().filter(|line| !line.is_empty()).map(job).collect()
 }
 
-/// The path of one of the corpus's lists. Where it is absent, this says that a test is skipped.
-///
-/// # Panics
-/// Under `CI`, if the list is absent.
-pub fn corpus_list(name: &str) -> Option<PathBuf> {
-    let list = examples().with_file_name("../../shared/corpus").join(name);
-    if !list.exists() {
-        skip(&list.display().to_string(), "it is absent");
-    }
-    list.exists().then_some(list)
+/// One of the corpus's job lists.
+pub fn corpus_list(name: &str) -> PathBuf {
+    root().join("corpus").join(name)
 }
 
-/// Runs `check` on each example shader and, where `../shared` has it, on each job of `list`.
+/// The jobs of that list. Without the corpus's files, this ends the test as skipped.
+pub fn corpus(name: &str) -> Vec<Job> {
+    read_from(&corpus_list(name), &ferrofx_testing::corpus()).expect("the corpus is whole")
+}
+
+/// Runs `check` on each example shader, and then on each job of the corpus's `list`.
 ///
 /// # Panics
-/// With every failure, if any job fails; and under `CI`, if the list is absent.
+/// With every failure, if any job fails.
 pub fn check_shaders(list: &str, check: impl Fn(&mut Job) -> Result<(), String>) {
-    let mut jobs = read(&examples()).expect("the examples are part of the project");
-    if let Some(list) = corpus_list(list) {
-        jobs.extend(read(&list).expect("the corpus is whole"));
-    }
+    check_all(read(&examples()).expect("the examples are part of the project"), &check);
+    check_all(corpus(list), &check);
+}
+
+fn check_all(mut jobs: Vec<Job>, check: impl Fn(&mut Job) -> Result<(), String>) {
     jobs.retain(|job| job.options.profile.stage != ferrofx::Stage::Effect);
     let failure = |job: &mut Job| check(job).err().map(|why| format!("{job}: {why}"));
     let failures: Vec<_> = jobs.iter_mut().filter_map(failure).collect();

@@ -5,8 +5,10 @@
 pub mod compare;
 pub mod excess;
 pub mod generate;
+pub mod interface;
 pub mod jobs;
 pub mod peer;
+mod registers;
 pub mod scaling;
 pub mod stages;
 mod world;

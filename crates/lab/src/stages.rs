@@ -1,8 +1,11 @@
 //! The compiler's stages, called one at a time.
 
+use std::cell::RefCell;
+
 use ferrofx_base::{Diagnostic, Diagnostics, SourceMap};
 use ferrofx_hlsl::{hir, preprocess, syntax};
 use ferrofx_ir::Shader;
+use ferrofx_ir::effect::Program;
 
 use crate::jobs::Job;
 
@@ -62,4 +65,27 @@ pub fn emit(shader: &Shader) -> Result<Vec<u8>, String> {
 
 pub fn lift(bytecode: &[u8]) -> Result<Shader, String> {
     optimise(ferrofx_lift::lift(bytecode, &Default::default()).map_err(describe)?)
+}
+
+/// The optimised IR and the bytecode of a job's entry point, or of each shader that its effect compiles.
+pub fn shaders(job: &mut Job) -> Result<Vec<(Shader, Vec<u8>)>, String> {
+    if job.options.profile.stage != ferrofx::Stage::Effect {
+        let shader = optimise(unoptimised(job)?)?;
+        return emit(&shader).map(|bytecode| vec![(shader, bytecode)]);
+    }
+    let (ast, shaders) = (parse(job)?, RefCell::new(Vec::new()));
+    let finish = |mut program: Program, diagnostics: &mut Diagnostics| {
+        if let Program::Compiled(shader) = &mut program {
+            ferrofx_opt::run(shader, diagnostics);
+        }
+        let bytecode = ferrofx_codegen::emit_effect_program(&program);
+        let bytecode = bytecode.map_err(|error| diagnostics.push(error)).ok()?;
+        if let Program::Compiled(shader) = program {
+            shaders.borrow_mut().push((*shader, bytecode.clone()));
+        }
+        Some(bytecode)
+    };
+    let (unit, options) = (check(job, ast)?, &job.options);
+    step(|it| ferrofx_hlsl::effect(&unit, options.profile, options.flags, &finish, it))?;
+    Ok(shaders.into_inner())
 }

@@ -4,13 +4,20 @@ use std::hash::{BuildHasher, Hash};
 
 use ferrofx_ir::interpret::{Binding, Request, Word, World};
 use ferrofx_ir::{Builtin, Op};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+#[derive(Clone)]
 pub struct Seeded {
     pub seed: u64,
     pub thread_group: [u32; 3],
-    /// The words of constant buffers that hold integers, which must be small to bound a loop.
+    /// The words of buffers that hold integers, which must be small to bound a loop. For a
+    /// structured buffer, those of its first element.
     pub integers: FxHashSet<(Binding, u32)>,
+    /// The words in one element of each structured buffer.
+    pub strides: FxHashMap<Binding, u32>,
+    pub is_d3d9: bool,
+    /// Every float moves by up to this part of itself, to show which results are ill-conditioned.
+    pub noise: f32,
 }
 
 impl Seeded {
@@ -20,7 +27,12 @@ impl Seeded {
 
     /// Mostly positive, so that roots and logarithms give numbers.
     fn float(&self, key: impl Hash) -> u32 {
-        (self.random(key).f32() * 1.5 - 0.25).to_bits()
+        let mut random = self.random(key);
+        self.with_noise(random.f32() * 1.5 - 0.25, &mut random)
+    }
+
+    fn with_noise(&self, value: f32, random: &mut fastrand::Rng) -> u32 {
+        (value * (1.0 + self.noise * (2.0 * random.f32() - 1.0))).to_bits()
     }
 
     fn integer(&self, key: impl Hash) -> u32 {
@@ -34,7 +46,15 @@ impl World for Seeded {
         let is_float = match *word {
             // Each form of a shader numbers its group-shared memory in its own way.
             Word::Memory { binding: Binding('g', ..), index } => return self.integer(index),
-            Word::Memory { binding, index } => !self.integers.contains(&(binding, index)),
+            Word::Memory { binding, index } => match (self.strides.get(&binding), binding.0) {
+                (Some(stride), _) => !self.integers.contains(&(binding, index % stride)),
+                (None, 'b') => !self.integers.contains(&(binding, index)),
+                // A raw buffer may hold either.
+                (None, _) => self.seed.is_multiple_of(2),
+            },
+            Word::Port { ref semantic, .. } if semantic.0 == "VFACE" => {
+                return if self.random(word).bool() { 1f32 } else { -1.0 }.to_bits();
+            }
             Word::Port { ref semantic, .. } if semantic.0 == "SV_ISFRONTFACE" => {
                 return if self.random(word).bool() { u32::MAX } else { 0 };
             }
@@ -60,14 +80,18 @@ impl World for Seeded {
     /// A smooth function of the request's floats, so that rounding in a coordinate changes little.
     fn answer(&self, request: &Request) -> [u32; 4] {
         let key = (request.op, request.channel, &request.bindings, &request.integers);
+        let floats = match request.floats[..] {
+            // The IR of `tex2Dlod` has a depth to compare, which lifted code reads only for a shadow map.
+            [u, v, .., level] if self.is_d3d9 && request.op == Op::SampleLevel => &[u, v, level],
+            _ => &request.floats[..],
+        };
         [0, 1, 2, 3].map(|lane| {
             let mut random = self.random((key, lane));
-            let angle: f32 =
-                request.floats.iter().map(|value| value.atan() * (random.f32() + 0.5)).sum();
+            let angle: f32 = floats.iter().map(|value| value.atan() * (random.f32() + 0.5)).sum();
             match request.op {
                 Op::QuerySize | Op::QueryLength | Op::QuerySamples => 4 << random.u32(..3),
                 _ if request.is_float => {
-                    (0.5 + 0.45 * (angle + 6.0 * random.f32()).sin()).to_bits()
+                    self.with_noise(0.5 + 0.45 * (angle + 6.0 * random.f32()).sin(), &mut random)
                 }
                 _ => random.u32(..5),
             }

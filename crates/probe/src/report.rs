@@ -45,7 +45,33 @@ impl From<Result> for Verdict {
     }
 }
 
-/// `tests/known-failures.txt`, whose lines are `FILE LINES (CONDITION) REASON`.
+/// The `[MESSAGE | MESSAGE] REASON` that ends each line of `tests/known-failures.txt`.
+#[derive(Debug)]
+pub struct Excuse {
+    messages: Vec<String>,
+    /// It is a race, so it may also pass.
+    varies: bool,
+}
+
+impl Excuse {
+    /// What the messages of our own bugs say.
+    const NEVER_EXCUSED: [&str; 4] = ["panic", "the run ended", "invalid IR", "internal error"];
+
+    pub fn parse(text: &str) -> Option<Excuse> {
+        let (messages, reason) = text.trim().strip_prefix('[')?.split_once("] ")?;
+        let messages: Vec<_> = messages.split('|').map(|it| it.trim().to_owned()).collect();
+        let varies = reason.starts_with("Varies");
+        messages.iter().all(|it| !it.is_empty()).then_some(Excuse { messages, varies })
+    }
+
+    /// Whether this is the failure that the line describes.
+    pub fn covers(&self, failure: &str) -> bool {
+        self.messages.iter().any(|message| failure.contains(message))
+            && !Self::NEVER_EXCUSED.iter().any(|bug| failure.contains(bug))
+    }
+}
+
+/// The lines of that file with the form `FILE LINES (CONDITION) [MESSAGE] REASON`.
 #[derive(Debug, Default)]
 pub struct KnownFailures(Vec<KnownFailure>);
 
@@ -54,8 +80,7 @@ struct KnownFailure {
     file: String,
     lines: Vec<usize>,
     condition: Condition,
-    /// It is a race, so it may also hold.
-    varies: bool,
+    excuse: Excuse,
 }
 
 impl KnownFailures {
@@ -64,45 +89,43 @@ impl KnownFailures {
         let entry = |text: &str| {
             let (file, rest) = text.split_once(' ')?;
             let (lines, rest) = rest.split_once('(')?;
-            let (condition, reason) = rest.split_once(')')?;
+            let (condition, rest) = rest.split_once(')')?;
             let lines =
                 lines.split(',').map(|line| line.trim().parse().ok()).collect::<Option<_>>()?;
-            let condition = Condition::parse(condition).ok()?;
-            let varies = reason.trim().starts_with("Varies");
-            (!reason.trim().is_empty()).then(|| KnownFailure {
-                file: file.into(),
-                lines,
-                condition,
-                varies,
-            })
+            let (condition, excuse) = (Condition::parse(condition).ok()?, Excuse::parse(rest)?);
+            Some(KnownFailure { file: file.into(), lines, condition, excuse })
         };
         let ours = text.lines().filter(|it| !it.starts_with('#') && it.contains(".shader_test "));
-        ours.map(|line| entry(line).ok_or(format!("not `FILE LINES (CONDITION) REASON`: {line}")))
+        let wrong = |line| format!("not `FILE LINES (CONDITION) [MESSAGE] REASON`: {line}");
+        ours.map(|line| entry(line).ok_or_else(|| wrong(line)))
             .collect::<Result<_>>()
             .map(KnownFailures)
     }
 
-    /// Takes the listed failures out of `outcomes`. A listed line that held is now the failure.
-    /// Returns how many lines were taken out.
+    /// Takes the listed failures out of `outcomes`. A listed line that passed is now the failure, and
+    /// one that failed in another way stays one. Returns how many lines were taken out.
     pub fn excuse(&self, file: &str, driver: &Driver, outcomes: &mut Vec<Outcome>) -> usize {
         let entries: Vec<_> = self.0.iter().filter(|it| file.ends_with(&it.file)).collect();
         let listed = |outcome: &Outcome| {
             let mut driver = driver.clone();
             driver.0.push((outcome.route.name(), Version(0, 0)));
             let mut on_line = entries.iter().filter(|it| it.lines.contains(&outcome.line));
-            on_line.find(|it| it.condition.holds(outcome.model, &driver))
+            on_line.find(|it| it.condition.holds(outcome.model, &driver)).map(|it| &it.excuse)
         };
         let mut excused = Vec::new();
-        outcomes.retain_mut(|outcome| match (listed(outcome), &outcome.verdict) {
-            (None, _) => true,
-            (Some(KnownFailure { varies: false, .. }), Verdict::Held) => {
-                outcome.verdict = Verdict::Failed("held, but is listed as a known failure".into());
-                true
-            }
-            (Some(_), _) => {
+        outcomes.retain_mut(|outcome| {
+            let Some(excuse) = listed(outcome) else { return true };
+            let is_excused = match &outcome.verdict {
+                Verdict::Held => excuse.varies,
+                Verdict::Failed(why) | Verdict::Skipped(why) => excuse.covers(why),
+            };
+            if is_excused {
                 excused.push(outcome.line);
-                false
+            } else if outcome.verdict == Verdict::Held {
+                outcome.verdict =
+                    Verdict::Failed("passes, but is listed as a known failure".into());
             }
+            !is_excused
         });
         excused.sort_unstable();
         excused.dedup();
@@ -165,4 +188,20 @@ impl fmt::Display for Totals {
             writeln!(f, "{row:20}{held:5} of {all:5} held ({share:.1}%)")
         })
     }
+}
+
+#[test]
+fn a_known_failure_excuses_only_what_it_describes() {
+    let known = KnownFailures::parse("a.shader_test 7 (sm>=4.0) [got (1) | line 6] Why.").unwrap();
+    let is_excused = |verdict| {
+        let (kind, model, route) = (Kind::Probe, Version(4, 0), Route::Direct);
+        let mut outcomes = vec![Outcome { line: 7, kind, model, route, verdict }];
+        known.excuse("a.shader_test", &Driver(Vec::new()), &mut outcomes);
+        outcomes.iter().all(|it| it.verdict == Verdict::Held)
+    };
+    assert!(is_excused(Verdict::Failed("got (1), expected (2)".into())));
+    assert!(!is_excused(Verdict::Failed("got (3), expected (2)".into())));
+    assert!(!is_excused(Verdict::Failed("the compiler panicked: got (1)".into())));
+    assert!(!is_excused(Verdict::Held));
+    assert!(KnownFailures::parse("a.shader_test 7 (sm) Any failure.").is_err());
 }

@@ -7,21 +7,6 @@ use ferrofx::spirv::Module;
 
 use crate::Result;
 
-/// Says that a test is skipped.
-///
-/// # Panics
-/// Under `CI`, where nothing may be.
-pub fn skip(what: &str, why: &str) {
-    assert!(std::env::var_os("CI").is_none(), "CI may not skip {what}: {why}");
-    eprintln!("Skipped {what}: {why}");
-}
-
-/// Whether a program is installed. If not, what needs it is reported as skipped.
-pub fn has_tool(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output();
-    found.map_err(|error| skip(&format!("the checks by {program}"), &error.to_string())).is_ok()
-}
-
 /// Passes `input` through a command line, and gives what it prints.
 pub fn filter(command: &str, input: &[u8]) -> Result<String> {
     let mut words = command.split(' ');

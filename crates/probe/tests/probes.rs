@@ -1,64 +1,65 @@
 //! Runs our `.shader_test` files and vkd3d's, and holds them to `tests/known-failures.txt`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use ferrofx_probe::gpu::Gpu;
 use ferrofx_probe::isolate::run_in_worker;
 use ferrofx_probe::report::{KnownFailures, Verdict, describe};
-use ferrofx_probe::tools::{has_tool, skip};
-use libtest_mimic::{Arguments, Trial};
+use ferrofx_probe::script::Driver;
+use ferrofx_testing::{Test, corpus, find_corpus, is_installed, need, need_tool, root, skip};
+
+static DRIVER: LazyLock<Option<Driver>> =
+    LazyLock::new(|| Gpu::open().ok().map(|gpu| gpu.driver.clone()));
+
+static KNOWN: LazyLock<KnownFailures> = LazyLock::new(|| {
+    let text = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();
+    KnownFailures::parse(&text).unwrap()
+});
 
 fn main() -> std::process::ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let known = std::fs::read_to_string(root.join("tests/known-failures.txt")).unwrap();
-    let known = Arc::new(KnownFailures::parse(&known).unwrap());
-    let driver = match Gpu::open() {
-        Ok(gpu) => gpu.driver.clone(),
-        Err(error) => {
-            skip("every probe", &error);
-            return std::process::ExitCode::SUCCESS;
-        }
-    };
-    let mut options = Vec::new();
-    if !has_tool("spirv-val") {
+    let (mut options, mut tests) = (Vec::<OsString>::new(), Vec::new());
+    // What cannot run for want of a tool or of the corpus shows as one skipped test.
+    if !is_installed("spirv-val") {
         options.push("--no-validate".into());
+        tests.push(Test::new("validation of every module", || need_tool("spirv-val")));
     }
-    if has_tool("llc-19") {
-        options.push("--route=direct,bytecode,amdgpu".into());
+    match is_installed("llc-19") {
+        true => options.push("--route=direct,bytecode,amdgpu".into()),
+        false => tests.push(Test::new("the amdgpu route", || need_tool("llc-19"))),
     }
-    let mut files = shader_tests(&root.join("tests/probes")).unwrap();
-    match shader_tests(&root.join("../shared/corpus/vkd3d")) {
-        Ok(corpus) => files.extend(corpus),
-        Err(error) => skip("vkd3d's probes in ../shared", &error.to_string()),
+    let mut files = shader_tests(&root().join("tests/probes"));
+    match find_corpus() {
+        Some(corpus) => files.extend(shader_tests(&corpus.join("vkd3d"))),
+        None => tests.push(Test::new("vkd3d/*.shader_test", || drop(corpus()))),
     }
-    let trials = files.into_iter().map(|(name, file)| {
-        let (known, driver, options) = (known.clone(), driver.clone(), options.clone());
-        Trial::test(name.clone(), move || {
-            let mut outcomes = run_in_worker(env!("CARGO_BIN_EXE_probe").as_ref(), &options, &file);
-            known.excuse(&name, &driver, &mut outcomes);
-            // What a device lacks is no fault of ours, but it is said.
-            let skipped = outcomes.extract_if(.., |it| matches!(it.verdict, Verdict::Skipped(_)));
-            if let Some(first) = describe(&name, &skipped.collect::<Vec<_>>()).first() {
-                eprintln!("{first}");
-            }
-            let faults = describe(&name, &outcomes);
-            if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
-        })
-    });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    tests.extend(files.into_iter().map(|(name, file)| {
+        let options = options.clone();
+        Test::new(name.clone(), move || run(&name, &file, &options))
+    }));
+    ferrofx_testing::main_with(tests)
+}
+
+fn run(name: &str, file: &Path, options: &[OsString]) {
+    need(DRIVER.is_some(), "a Vulkan driver");
+    let mut outcomes = run_in_worker(env!("CARGO_BIN_EXE_probe").as_ref(), options, file);
+    KNOWN.excuse(name, DRIVER.as_ref().unwrap(), &mut outcomes);
+    let skipped = outcomes.extract_if(.., |it| matches!(it.verdict, Verdict::Skipped(_)));
+    let skipped = describe(name, &skipped.collect::<Vec<_>>());
+    let failures = describe(name, &outcomes);
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    if let Some(first) = skipped.first() {
+        skip(first);
+    }
 }
 
 /// The files in a folder, each with a name such as `vkd3d/abs.shader_test`.
-fn shader_tests(folder: &Path) -> std::io::Result<Vec<(String, PathBuf)>> {
-    let mut files = Vec::new();
-    for entry in folder.read_dir()? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "shader_test") {
-            let name = path.strip_prefix(folder.parent().unwrap()).unwrap();
-            files.push((name.display().to_string(), path));
-        }
-    }
-    files.sort();
-    Ok(files)
+fn shader_tests(folder: &Path) -> Vec<(String, PathBuf)> {
+    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let named = |path: PathBuf| {
+        (path.strip_prefix(folder.parent().unwrap()).unwrap().display().to_string(), path)
+    };
+    paths.filter(|path| path.extension().is_some_and(|it| it == "shader_test")).map(named).collect()
 }

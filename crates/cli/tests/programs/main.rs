@@ -1,17 +1,28 @@
 //! Runs the two programs as users do.
 
-#![cfg(unix)]
+#![cfg_attr(not(unix), allow(unused))]
 
+#[macro_use]
+extern crate ferrofx_testing;
+
+#[cfg(unix)]
 mod build;
+#[cfg(unix)]
 mod ferrofx;
+#[cfg(unix)]
 mod fxc;
+#[cfg(unix)]
 mod ninja;
+#[cfg(unix)]
 mod rebuild;
+#[cfg(unix)]
 mod safety;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
+
+use ferrofx_testing::main;
 
 const FERROFX: &str = env!("CARGO_BIN_EXE_ferrofx");
 const FXC: &str = env!("CARGO_BIN_EXE_fxc");

@@ -8,6 +8,7 @@ use super::*;
 /// Runs Ninja, and counts the compiles.
 #[track_caller]
 fn compiles(project: &Project, arguments: &str) -> usize {
+    ferrofx_testing::need_tool("ninja");
     // Ninja compares times, which the kernel keeps only to a few milliseconds.
     let pause = || std::thread::sleep(Duration::from_millis(20));
     pause();

@@ -1,7 +1,5 @@
 //! Files that Microsoft's compiler made.
 
-use std::path::Path;
-
 use ferrofx_base::Place;
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::listing::{self, Options};
@@ -37,11 +35,7 @@ fn survives_every_round_trip(name: &str, bytes: &[u8]) {
 
 #[test]
 fn the_corpus_is_read_and_written_back_bit_for_bit() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus/dxc-bytecode");
-    let Ok(entries) = folder.read_dir() else {
-        assert!(std::env::var_os("CI").is_none(), "CI may not skip {}", folder.display());
-        return eprintln!("Skipped: there is no {}", folder.display());
-    };
+    let entries = ferrofx_testing::corpus().join("dxc-bytecode").read_dir().unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let paths: Vec<_> =
         paths.filter(|path| path.extension().is_some_and(|it| it == "dxbc")).collect();

@@ -95,8 +95,7 @@ fn slow_operations_let_a_state_object_follow_a_variable() {
 
 #[test]
 fn the_corpus_of_effects_compiles_and_reads_back() {
-    let Some(list) = jobs::corpus_list("effects.tsv") else { return };
-    for mut job in jobs::read(&list).unwrap() {
+    for mut job in jobs::corpus("effects.tsv") {
         let bytes = job.compile().unwrap_or_else(|error| panic!("{error}"));
         assert!(outline(&bytes).contains("FX Version"));
         assert!(rewritten(&bytes) == bytes, "{}", job.path.display());

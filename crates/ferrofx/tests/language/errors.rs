@@ -5,7 +5,6 @@
 //! come words that the message or its help must hold.
 
 use ferrofx::{Message, Severity};
-use ferrofx_lab::jobs;
 
 use crate::{compile, files};
 
@@ -45,20 +44,4 @@ fn messages_have_their_codes_and_places() {
         all.extend(faults(&text).into_iter().map(|fault| format!("{name}: {fault}")));
     }
     assert!(all.is_empty(), "{}", all.join("\n"));
-}
-
-#[test]
-fn what_fxc_refuses_is_refused_with_its_code() {
-    let Some(list) = jobs::corpus_list("refused.tsv") else { return };
-    let text = std::fs::read_to_string(&list).unwrap();
-    let codes = text.lines().map(|line| line.rsplit('\t').next().unwrap());
-    let (mut total, mut refused, mut agreed) = (0, 0, 0);
-    for (mut job, code) in jobs::read(&list).unwrap().into_iter().zip(codes) {
-        let error = job.compile().err();
-        total += 1;
-        refused += usize::from(error.is_some());
-        agreed += usize::from(error.is_some_and(|it| it.contains(&format!("error {code}"))));
-    }
-    println!("of {total}, {refused} are refused and {agreed} get FXC's code");
-    assert!(refused * 100 >= total * 95 && agreed * 100 >= total * 85);
 }

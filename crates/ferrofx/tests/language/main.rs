@@ -1,5 +1,8 @@
 //! What the compiler says of bad source, and what it makes of effects.
 
+#[macro_use]
+extern crate ferrofx_testing;
+
 mod classes;
 mod effect_limits;
 mod effects;
@@ -12,6 +15,7 @@ mod threads;
 use std::path::{Path, PathBuf};
 
 use ferrofx::{CompileFlags, Error, Options, Output, Source};
+use ferrofx_testing::main;
 
 /// The project's `tests/` folder.
 fn folder(name: &str) -> PathBuf {

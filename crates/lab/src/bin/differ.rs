@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use ferrofx_lab::compare::{Verdict, compare};
+use ferrofx_lab::compare::{self, Effort, Verdict};
 use ferrofx_lab::generate::{Case, Route};
-use ferrofx_lab::{catch, jobs, stages};
+use ferrofx_lab::{catch, interface, jobs, stages};
 use ferrofx_probe::gpu::Gpu;
 
 #[derive(Parser)]
@@ -48,6 +48,16 @@ enum Command {
         /// Only these lines
         lines: Vec<usize>,
     },
+    /// Show where each job's interface differs from that of FXC's bytecode
+    Interfaces {
+        /// One of the corpus's lists, such as samples.tsv
+        list: String,
+        /// A folder with FXC's N.bin for line N
+        against: PathBuf,
+        /// Also record FXC's digests, for the tests
+        #[arg(long)]
+        record: bool,
+    },
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
@@ -62,6 +72,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
         }
         Command::Jobs { list, against, lines } => job_list(&list, against.as_deref(), &lines)?,
+        Command::Interfaces { list, against, record } => interfaces(&list, &against, record)?,
     };
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -130,23 +141,17 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
         (1..).zip(jobs::read(list)?).filter(|(line, _)| lines.is_empty() || lines.contains(line))
     {
         let verdict = catch(|| {
-            // In Direct3D 9 only the bytecode has registers, so the IR reads other constants.
-            if job.options.profile.is_d3d9() && against.is_none() {
-                return Ok(Verdict::NotComparable);
-            }
-            let source = stages::optimise(stages::unoptimised(&mut job)?)?;
-            let Ok(ours) = stages::lift(&stages::emit(&source)?) else {
-                return Ok(Verdict::NotComparable);
+            let Some(folder) = against else {
+                return compare::with_its_ir(&mut job, Effort::THOROUGH);
             };
-            let theirs = against.map(|folder| {
-                fs::read(folder.join(format!("{line}.bin"))).map_err(|error| error.to_string())
-            });
-            let theirs = theirs.map(|bytecode| stages::lift(&bytecode?)).transpose()?;
-            Ok(compare(&source, theirs.as_ref().unwrap_or(&source), &ours, 3, 3_000_000))
+            let theirs = bytecode_in(folder, line).map_err(|error| error.to_string())?;
+            let source = stages::optimise(stages::unoptimised(&mut job)?)?;
+            let ours = stages::emit(&source)?;
+            compare::with_bytecode(source, &ours, Some(&theirs), Effort::THOROUGH)
         });
         match verdict {
             Ok(Verdict::Same) => same += 1,
-            Ok(Verdict::NotComparable) => passed_over += 1,
+            Ok(Verdict::NotComparable(_)) => passed_over += 1,
             Ok(Verdict::Differs(why)) | Err(why) => {
                 println!("{line} {job}: {why}");
                 faults += 1;
@@ -155,4 +160,30 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
     }
     println!("{same} the same, {passed_over} not comparable, {faults} wrong");
     Ok(faults)
+}
+
+fn bytecode_in(folder: &Path, line: usize) -> std::io::Result<Vec<u8>> {
+    let path = folder.join(format!("{line}.bin"));
+    fs::read(&path).map_err(|error| std::io::Error::other(format!("{}: {error}", path.display())))
+}
+
+fn interfaces(list: &str, against: &Path, record: bool) -> Result<usize, Box<dyn Error>> {
+    let corpus = ferrofx_testing::find_corpus().ok_or("run `cargo xtask corpus` first")?;
+    let (mut digests, mut different) = (String::new(), 0);
+    for (line, mut job) in (1..).zip(jobs::read_from(&jobs::corpus_list(list), &corpus)?) {
+        let theirs = interface::lines(&bytecode_in(against, line)?)?;
+        digests += &format!("{}\t{job}\n", interface::digest(&theirs));
+        let ours = catch(|| interface::lines(&job.compile()?)).unwrap_or_else(|error| vec![error]);
+        if ours != theirs {
+            let same = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
+            let [ours, theirs] = [&ours, &theirs].map(|it| it.get(same).map_or("", String::as_str));
+            println!("{line} {job}\n  FXC:  {theirs}\n  ours: {ours}");
+            different += 1;
+        }
+    }
+    println!("{different} of {} differ", digests.lines().count());
+    if record {
+        fs::write(interface::digests_of(list), digests)?;
+    }
+    Ok(if record { 0 } else { different })
 }

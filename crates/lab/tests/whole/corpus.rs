@@ -1,87 +1,90 @@
-//! The job lists of `../shared/corpus`. Each job's bytecode must compute what its IR does.
+//! The corpus's job lists: FXC's interface, the IR's values, and FXC's refusals.
 
-use std::collections::BTreeSet;
-
-use ferrofx::Stage;
-use ferrofx_lab::compare::{Verdict, compare};
 use ferrofx_lab::jobs::{self, Job};
-use ferrofx_lab::{catch, stages};
+use ferrofx_lab::{catch, compare, interface};
+use ferrofx_probe::report::Excuse;
 
 use crate::{on_small_stack, root};
 
-/// Runs `check` on each job and its line, and holds the failures to the lines `LIST JOB: REASON` of the known ones.
-fn hold(list: &str, check: fn(&mut Job, &str) -> Result<(), String>) {
-    let Some(path) = jobs::corpus_list(list) else { return };
-    let text = std::fs::read_to_string(&path).unwrap();
-    let known = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();
-    let mut known: BTreeSet<&str> = known
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix(list)?.split_once(':')?.0.trim()))
-        .collect();
-    let mut faults = Vec::new();
-    for (mut job, line) in jobs::read(&path).unwrap().into_iter().zip(text.lines()) {
-        if let Err(why) = on_small_stack(|| catch(|| check(&mut job, line)))
-            && !known.remove(job.to_string().as_str())
-        {
-            faults.push(format!("{list} {job}: {}", why.trim_end()));
+/// Runs `check` on each job and its index. The failures must be those that
+/// `tests/known-failures.txt` lists as `NAME LIST JOB: [MESSAGE] REASON`.
+fn check_list(
+    name: &str,
+    list: &str,
+    check: impl Fn(&mut Job, usize) -> Result<(), String> + Sync,
+) {
+    let text = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();
+    let prefix = format!("{name} {list} ");
+    let entry = |line: &str| {
+        let (job, excuse) = line.split_once(": ")?;
+        Some((job.to_owned(), Excuse::parse(excuse)?, false))
+    };
+    let lines = text.lines().filter_map(|line| line.strip_prefix(&prefix));
+    let mut known: Vec<_> = lines.map(|line| entry(line).expect(line)).collect();
+    let mut failures = Vec::new();
+    for (index, mut job) in jobs::corpus(list).into_iter().enumerate() {
+        let Err(why) = on_small_stack(|| catch(|| check(&mut job, index))) else { continue };
+        let job = job.to_string();
+        match known.iter_mut().find(|(listed, excuse, _)| *listed == job && excuse.covers(&why)) {
+            Some((.., was_seen)) => *was_seen = true,
+            None => failures.push(format!("{prefix}{job}: {}", why.trim_end())),
         }
     }
-    faults.extend(
-        known
-            .into_iter()
-            .map(|job| format!("{list} {job} passes, but is listed as a known failure")),
-    );
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
-}
-
-fn compiles_and_keeps_its_values(job: &mut Job, _: &str) -> Result<(), String> {
-    let bytecode = job.compile()?;
-    ferrofx::disassemble(&bytecode, &Default::default()).map_err(|error| error.to_string())?;
-    // Direct3D 9's registers are assigned after the IR, and class linkage is not lifted.
-    if job.options.profile.is_d3d9() || job.options.profile.stage == Stage::Effect {
-        return Ok(());
+    for (job, ..) in known.iter().filter(|(.., was_seen)| !was_seen) {
+        failures.push(format!("{prefix}{job} is listed as a known failure, but does not fail so"));
     }
-    let lifted = match stages::lift(&bytecode) {
-        Err(error) if error.contains("linkage") => return Ok(()),
-        lifted => lifted?,
-    };
-    let source = stages::optimise(stages::unoptimised(job)?)?;
-    match compare(&source, &source, &lifted, 1, 100_000) {
-        Verdict::Differs(how) => Err(how),
-        Verdict::Same | Verdict::NotComparable => Ok(()),
-    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
-#[test]
-fn samples() {
-    hold("samples.tsv", compiles_and_keeps_its_values);
+fn compiles_and_keeps_its_values(list: &str) {
+    check_list("values", list, |job, _| {
+        let bytecode = job.compile()?;
+        ferrofx::disassemble(&bytecode, &Default::default()).map_err(|error| error.to_string())?;
+        compare::with_its_ir(job, compare::Effort::QUICK)?.into_result()
+    });
 }
 
-#[test]
-fn features() {
-    hold("features.tsv", compiles_and_keeps_its_values);
+fn has_the_interface_of_fxc(list: &str) {
+    let digests = std::fs::read_to_string(interface::digests_of(list)).unwrap();
+    let digests: Vec<_> = digests.lines().collect();
+    check_list("interface", list, |job, index| {
+        let (theirs, name) = digests[index].split_once('\t').unwrap();
+        assert_eq!(name, job.to_string(), "the digests are those of another list");
+        let ours = interface::digest(&interface::lines(&job.compile()?)?);
+        if ours == theirs { Ok(()) } else { Err(format!("ours is {ours}, and FXC's {theirs}")) }
+    });
 }
 
-#[test]
-fn legacy() {
-    hold("legacy.tsv", compiles_and_keeps_its_values);
-}
+macro_rules! lists {
+    ($($list:ident)*) => {$(
+        mod $list {
+            const LIST: &str = concat!(stringify!($list), ".tsv");
 
-#[test]
-fn effects() {
-    hold("effects.tsv", compiles_and_keeps_its_values);
-}
-
-#[test]
-fn refused() {
-    hold("refused.tsv", |job, line| {
-        let code = line.rsplit('\t').next().unwrap_or_default();
-        match job.compile() {
-            Ok(_) => Err(format!("accepted, where FXC gives {code}")),
-            Err(error) if error.contains(&format!("error {code}")) => Ok(()),
-            Err(error) => {
-                Err(format!("not {code}, but {}", error.lines().next().unwrap_or_default()))
+            #[test]
+            fn compiles_and_keeps_its_values() {
+                super::compiles_and_keeps_its_values(LIST);
             }
+
+            #[test]
+            fn has_the_interface_of_fxc() {
+                super::has_the_interface_of_fxc(LIST);
+            }
+        }
+    )*};
+}
+
+lists!(samples features legacy effects);
+
+#[test]
+fn refused_with_the_code_of_fxc() {
+    let text = std::fs::read_to_string(jobs::corpus_list("refused.tsv")).unwrap();
+    let codes: Vec<_> = text.lines().filter_map(|line| line.rsplit('\t').next()).collect();
+    check_list("refusal", "refused.tsv", |job, index| match (job.compile(), codes[index]) {
+        (Ok(_), code) => Err(format!("accepted, where FXC gives {code}")),
+        (Err(error), code) if error.contains(&format!("error {code}")) => Ok(()),
+        (Err(error), code) => {
+            let first = error.lines().find(|line| line.contains("error"));
+            Err(format!("not {code}, but {}", first.unwrap_or_default()))
         }
     });
 }

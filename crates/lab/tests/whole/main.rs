@@ -1,5 +1,8 @@
 //! Tests of the compiler as a whole. They share one program, to keep the build short.
 
+#[macro_use]
+extern crate ferrofx_testing;
+
 mod budgets;
 mod cases;
 mod corpus;
@@ -7,10 +10,5 @@ mod idioms;
 mod limits;
 mod random;
 
-use std::path::{Path, PathBuf};
-
 use ferrofx_lab::on_small_stack;
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use ferrofx_testing::{main, root};

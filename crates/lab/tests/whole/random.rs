@@ -2,7 +2,7 @@
 
 use ferrofx_lab::generate::Case;
 use ferrofx_probe::gpu::Gpu;
-use ferrofx_probe::tools::skip;
+use ferrofx_testing::need;
 
 #[test]
 fn random_programs_are_right_in_every_form() {
@@ -19,9 +19,9 @@ fn random_programs_are_right_in_every_form() {
 
 #[test]
 fn random_programs_are_right_on_vulkan() {
-    let Ok(gpu) = Gpu::open() else {
-        return skip("random programs on Vulkan", "there is no driver");
-    };
+    let gpu = Gpu::open();
+    need(gpu.is_ok(), "a Vulkan driver");
+    let gpu = gpu.unwrap();
     for seed in 0..18 {
         assert_eq!(Case::new(seed, false).check_on(&gpu), Ok(()), "seed {seed}");
     }

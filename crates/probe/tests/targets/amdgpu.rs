@@ -1,7 +1,8 @@
 use ferrofx::amdgpu::{Generation, Options};
 use ferrofx::{DerivativeGroup, Shader, Stage};
 use ferrofx_lab::jobs::check_shaders;
-use ferrofx_probe::tools::{filter, has_tool};
+use ferrofx_probe::tools::filter;
+use ferrofx_testing::need_tool;
 
 use crate::{by_both_routes, shader, shader_with};
 
@@ -28,18 +29,14 @@ fn sinks(text: &str) -> bool {
 
 #[test]
 fn a_sample_stays_above_the_branch_that_uses_it() {
-    if has_tool("opt-19") {
-        by_both_routes("ps_5_0", SAMPLE_BEFORE_BRANCH)
-            .iter()
-            .for_each(|it| assert!(!sinks(&text(it))));
-    }
+    need_tool("opt-19");
+    by_both_routes("ps_5_0", SAMPLE_BEFORE_BRANCH).iter().for_each(|it| assert!(!sinks(&text(it))));
 }
 
 #[test]
 fn without_its_mark_the_sample_sinks() {
-    if has_tool("opt-19") {
-        assert!(sinks(&text(&shader("ps_5_0", SAMPLE_BEFORE_BRANCH)).replace(" convergent", "")));
-    }
+    need_tool("opt-19");
+    assert!(sinks(&text(&shader("ps_5_0", SAMPLE_BEFORE_BRANCH)).replace(" convergent", "")));
 }
 
 /// Each expression, the intrinsic that it becomes, and whether that needs its neighbours.
@@ -97,11 +94,10 @@ fn every_fetch_compiles_for_both_generations() {
         "{TEXTURES} float4 main(float4 p : P, uint n : N) : SV_Target {{ {} }}",
         body.replace("discard", "clip(p)")
     );
-    if has_tool("llc-19") {
-        ["gfx1030", "gfx1100"]
-            .into_iter()
-            .for_each(|gpu| compile(gpu, &shader("ps_5_0", &hlsl)).unwrap());
-    }
+    need_tool("llc-19");
+    ["gfx1030", "gfx1100"]
+        .into_iter()
+        .for_each(|gpu| compile(gpu, &shader("ps_5_0", &hlsl)).unwrap());
 }
 
 #[test]
@@ -128,10 +124,9 @@ fn other_stages_are_refused() {
 
 #[test]
 fn llc_compiles_real_shaders() {
-    if has_tool("llc-19") {
-        check_shaders("samples.tsv", |job| match job.options.profile.stage {
-            Stage::Vertex | Stage::Pixel | Stage::Compute => compile("gfx1030", &job.shaders()?[0]),
-            _ => Ok(()),
-        });
-    }
+    need_tool("llc-19");
+    check_shaders("samples.tsv", |job| match job.options.profile.stage {
+        Stage::Vertex | Stage::Pixel | Stage::Compute => compile("gfx1030", &job.shaders()?[0]),
+        _ => Ok(()),
+    });
 }

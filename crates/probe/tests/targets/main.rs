@@ -1,10 +1,14 @@
 //! What our SPIR-V and LLVM IR say, where running them cannot show it, and what outside judges say.
 
+#[macro_use]
+extern crate ferrofx_testing;
+
 mod amdgpu;
 mod spirv;
 mod waiting;
 
 use ferrofx::{Options, Shader, Source};
+use ferrofx_testing::main;
 
 fn shader(profile: &str, hlsl: &str) -> Shader {
     shader_with(&Options::new(profile).unwrap(), hlsl).unwrap()

@@ -1,7 +1,8 @@
 use ferrofx::spirv::*;
 use ferrofx::{CompileFlags, DerivativeGroup, Shader};
 use ferrofx_lab::jobs::check_shaders;
-use ferrofx_probe::tools::{filter, has_tool, validate};
+use ferrofx_probe::tools::{filter, validate};
+use ferrofx_testing::need_tool;
 
 use crate::{by_both_routes, shader, shader_with};
 
@@ -20,13 +21,11 @@ const UAV_MEMORY: u32 = ACQUIRE_RELEASE | UNIFORM_MEMORY | IMAGE_MEMORY;
 struct Listing(String);
 
 impl Listing {
-    /// None, if the tools are absent.
-    fn of(shader: &Shader, options: &Options) -> Option<Listing> {
+    fn of(shader: &Shader, options: &Options) -> Listing {
         let module = shader.to_spirv(options).unwrap();
-        has_tool("spirv-val").then(|| {
-            validate(&module).unwrap();
-            Listing(filter("spirv-dis --no-indent -", &module.to_bytes()).unwrap())
-        })
+        need_tool("spirv-val");
+        validate(&module).unwrap();
+        Listing(filter("spirv-dis --no-indent -", &module.to_bytes()).unwrap())
     }
 
     #[track_caller]
@@ -63,7 +62,7 @@ fn register(class: RegisterClass, index: u32) -> Register {
 #[test]
 fn uavs_say_how_they_are_shared_and_used() {
     for shader in by_both_routes("cs_5_0", COHERENCE) {
-        let Some(listing) = Listing::of(&shader, &Options::default()) else { return };
+        let listing = Listing::of(&shader, &Options::default());
         assert_eq!(
             [0, 1, 2].map(|it| listing.access(it)),
             [&["Coherent"][..], &[], &["NonReadable"]]
@@ -74,11 +73,7 @@ fn uavs_say_how_they_are_shared_and_used() {
 
 #[test]
 fn a_group_barrier_covers_buffers_and_images_within_the_group() {
-    let Some(listing) =
-        Listing::of(&Shader::from_bytecode(GROUP_BARRIER).unwrap(), &Options::default())
-    else {
-        return;
-    };
+    let listing = Listing::of(&Shader::from_bytecode(GROUP_BARRIER).unwrap(), &Options::default());
     listing.has(&[&control_barrier(WORKGROUP, UAV_MEMORY)]);
     listing.lacks(&["Coherent"]);
 }
@@ -98,7 +93,7 @@ fn each_barrier_has_its_scope_and_memory() {
             void main(uint id : SV_GroupIndex) {{ u[id] = g[id] = id; {call}(); u[id + 2] = u[1 - id] + g[1 - id]; }}"
         );
         for shader in by_both_routes("cs_5_0", &hlsl) {
-            Listing::of(&shader, &Options::default()).inspect(|it| it.has(&[&expected]));
+            Listing::of(&shader, &Options::default()).has(&[&expected]);
         }
     }
 }
@@ -142,7 +137,7 @@ fn direct3d_rules_that_no_probe_sees() {
         ),
     ];
     for (profile, hlsl, expected) in cases {
-        Listing::of(&shader(profile, hlsl), &Options::default()).inspect(|it| it.has(expected));
+        Listing::of(&shader(profile, hlsl), &Options::default()).has(expected);
     }
 }
 
@@ -150,14 +145,11 @@ fn direct3d_rules_that_no_probe_sees() {
 fn source_lines_come_with_the_debug_flag() {
     let hlsl = "float4 main(float4 a : A) : SV_Target\n{\n    return sqrt(a);\n}";
     let options = ferrofx::Options::new("ps_5_0").unwrap().flags(CompileFlags::DEBUG);
-    let Some(listing) = Listing::of(&shader_with(&options, hlsl).unwrap(), &Options::default())
-    else {
-        return;
-    };
+    let listing = Listing::of(&shader_with(&options, hlsl).unwrap(), &Options::default());
     listing.has(&["OpString \"test.hlsl\""]);
     let before = &listing.0[..listing.0.find(" Sqrt ").unwrap()];
     assert_eq!(before[before.rfind("OpLine").unwrap()..].split(' ').nth(2), Some("3"));
-    Listing::of(&shader("ps_5_0", hlsl), &Options::default()).unwrap().lacks(&["OpLine"]);
+    Listing::of(&shader("ps_5_0", hlsl), &Options::default()).lacks(&["OpLine"]);
 }
 
 #[test]
@@ -204,7 +196,7 @@ fn a_map_places_every_kind_of_descriptor() {
     );
     let expected =
         ["PushConstants 0 Offset 16", "PushConstants 1 Offset 32", "OpIAdd %uint %uint_11 "];
-    Listing::of(&shader, &options).inspect(|it| it.has(&expected));
+    Listing::of(&shader, &options).has(&expected);
 }
 
 #[test]
@@ -213,8 +205,12 @@ fn options_shape_the_outputs() {
     let mut options = Options::default();
     (options.dual_source_blending, options.output_swizzles) = (true, vec![[3, 2, 1, 0]]);
     options.fixed_function.alpha_test = Some((Comparison::Less, Parameter::Specialized(7)));
-    Listing::of(&shader("ps_5_0", hlsl), &options)
-        .inspect(|it| it.has(&["Index 1", " 3 2 1 0\n", "SpecId 7", "OpKill"]));
+    Listing::of(&shader("ps_5_0", hlsl), &options).has(&[
+        "Index 1",
+        " 3 2 1 0\n",
+        "SpecId 7",
+        "OpKill",
+    ]);
 
     let hlsl =
         "void main(float4 a : A, out float4 p : SV_Position, out float4 b : B) { p = a; b = -a; }";
@@ -238,7 +234,7 @@ fn options_shape_the_outputs() {
         " 1 2\n",
         "Parameters 0 Offset 12",
     ];
-    Listing::of(&shader("vs_5_0", hlsl), &options).inspect(|it| it.has(&expected));
+    Listing::of(&shader("vs_5_0", hlsl), &options).has(&expected);
 }
 
 #[test]
@@ -246,9 +242,9 @@ fn a_device_may_do_more_or_less_itself() {
     let hlsl = "Texture2D t; RWByteAddressBuffer u; void main(float4 p : SV_Position) { clip(p.z); u.Store(p.x, t[p.xy].x); }";
     let (shader, mut options) = (shader("ps_5_0", hlsl), Options::default());
     let checks = ["OpArrayLength", "OpImageQuerySizeLod", "OpDemoteToHelperInvocation"];
-    Listing::of(&shader, &options).inspect(|it| it.has(&checks));
+    Listing::of(&shader, &options).has(&checks);
     (options.robust_device, options.missing) = (true, Features::DEMOTE_TO_HELPER);
-    let Some(listing) = Listing::of(&shader, &options) else { return };
+    let listing = Listing::of(&shader, &options);
     listing.lacks(&checks);
     // The store is masked by the flag, and the pixel ends only after it.
     let place = |text| listing.0.find(text).unwrap();
@@ -270,8 +266,7 @@ fn a_compute_shader_has_gradients_only_with_a_derivative_group() {
             .contains("X4532")
     );
     let shader = shader_with(&options, hlsl).unwrap();
-    Listing::of(&shader, &Options::default())
-        .inspect(|it| it.has(&["DerivativeGroupLinearNV", "OpDPdx"]));
+    Listing::of(&shader, &Options::default()).has(&["DerivativeGroupLinearNV", "OpDPdx"]);
 }
 
 #[test]
@@ -283,7 +278,8 @@ fn older_environments_get_what_they_can_read() {
         (Environment::Vulkan1_0, "vulkan1.0", "InstanceIndex"),
         (Environment::OpenGl, "opengl4.5", "AtomicCounter"),
     ];
-    for (environment, name, expected) in cases.into_iter().filter(|_| has_tool("spirv-val")) {
+    need_tool("spirv-val");
+    for (environment, name, expected) in cases {
         options.environment = environment;
         let bytes = shader("vs_5_1", hlsl).to_spirv(&options).unwrap().to_bytes();
         filter(&format!("spirv-val --target-env {name} -"), &bytes).unwrap();
@@ -293,13 +289,12 @@ fn older_environments_get_what_they_can_read() {
 
 #[test]
 fn real_shaders_are_valid_by_both_routes() {
-    if has_tool("spirv-val") {
-        check_shaders("samples.tsv", |job| {
-            let module =
-                |shader: &Shader| shader.to_spirv(&Options::default()).map_err(|it| it.to_string());
-            job.shaders()?.iter().try_for_each(|shader| validate(&module(shader)?))
-        });
-    }
+    need_tool("spirv-val");
+    check_shaders("samples.tsv", |job| {
+        let module =
+            |shader: &Shader| shader.to_spirv(&Options::default()).map_err(|it| it.to_string());
+        job.shaders()?.iter().try_for_each(|shader| validate(&module(shader)?))
+    });
 }
 
 const INSTANCES: &str = "cbuffer Instances { float4 base; float4 tint[2]; };
@@ -308,10 +303,10 @@ const INSTANCES: &str = "cbuffer Instances { float4 base; float4 tint[2]; };
 #[test]
 fn bytecode_indexes_all_of_a_bound_constant_buffer() {
     let [direct, lifted] = by_both_routes("ps_5_0", INSTANCES);
-    let Some(listing) = Listing::of(&lifted, &Options::default()) else { return };
+    let listing = Listing::of(&lifted, &Options::default());
     listing.has(&["OpTypeArray %v4float %uint_4096\n"]);
     listing.lacks(&["OpULessThan"]);
-    let listing = Listing::of(&direct, &Options::default()).unwrap();
+    let listing = Listing::of(&direct, &Options::default());
     listing.has(&["OpTypeArray %v4float %uint_3\n", "OpULessThan"]);
 }
 
@@ -326,7 +321,7 @@ fn push_constants_get_only_constant_indices() {
     let mut options = Options::default();
     options.bindings = Some(map);
     for shader in by_both_routes("ps_5_0", INSTANCES) {
-        let Some(listing) = Listing::of(&shader, &options) else { return };
+        let listing = Listing::of(&shader, &options);
         let chains = listing.0.lines().filter(|it| it.contains("OpAccessChain %_ptr_PushConstant"));
         let mut indices = Vec::from_iter(chains.map(|it| it.rsplit(' ').next().unwrap()));
         indices.sort_unstable();
@@ -341,10 +336,10 @@ fn special_floats_are_preserved_where_the_device_can() {
     let floats = shader("ps_5_0", "float main(float a : A) : SV_Target { return isnan(sqrt(a)); }");
     let doubles = shader("ps_5_0", "double d; float main() : SV_Target { return d * d; }");
     let mut options = Options::default();
-    let Some(listing) = Listing::of(&floats, &options) else { return };
+    let listing = Listing::of(&floats, &options);
     listing.has(&["SPV_KHR_float_controls", "SignedZeroInfNanPreserve 32"]);
     listing.lacks(&["SignedZeroInfNanPreserve 64"]);
-    Listing::of(&doubles, &options).unwrap().has(&["SignedZeroInfNanPreserve 64"]);
+    Listing::of(&doubles, &options).has(&["SignedZeroInfNanPreserve 64"]);
     options.missing = Features::FLOAT_CONTROLS;
-    Listing::of(&floats, &options).unwrap().lacks(&["float_controls", "SignedZeroInfNanPreserve"]);
+    Listing::of(&floats, &options).lacks(&["float_controls", "SignedZeroInfNanPreserve"]);
 }

@@ -1,6 +1,7 @@
 //! A loop whose exit reads writable memory stays in every target, with its read.
 
-use ferrofx_probe::tools::{filter, has_tool, validate};
+use ferrofx_probe::tools::{filter, validate};
+use ferrofx_testing::need_tool;
 
 use crate::by_both_routes;
 
@@ -26,7 +27,8 @@ fn source(wait: &str) -> String {
 
 #[test]
 fn spirv_keeps_the_loop_and_its_read_is_volatile() {
-    for wait in WAITS.into_iter().filter(|_| has_tool("spirv-val")) {
+    need_tool("spirv-val");
+    for wait in WAITS {
         for shader in by_both_routes("cs_5_0", &source(wait)) {
             let module = shader.to_spirv(&Default::default()).unwrap();
             validate(&module).unwrap();
@@ -41,7 +43,8 @@ fn spirv_keeps_the_loop_and_its_read_is_volatile() {
 
 #[test]
 fn llvm_leaves_the_read_in_the_loop() {
-    for wait in WAITS.into_iter().filter(|_| has_tool("opt-19")) {
+    need_tool("opt-19");
+    for wait in WAITS {
         let [shader, _] = by_both_routes("cs_5_0", &source(wait));
         let module = shader.to_amdgpu(&Default::default()).unwrap();
         let code = filter("opt-19 -O2 -S -mcpu=gfx1030", module.text.as_bytes()).unwrap();
