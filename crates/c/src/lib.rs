@@ -1,8 +1,11 @@
 //! ferrofx behind the C interfaces of `d3dcompiler_47.dll` and `libvkd3d-shader`.
 //!
 //! This is the only crate of the product with `unsafe`. Every exported function has one contract:
-//! each pointer is null or is what the interface's documentation says it is. Nothing outlives a call
-//! but what the caller is given to free, and no panic crosses the boundary.
+//! each pointer is null or is what the interface's documentation says it is. An `unsafe fn` inside asks
+//! the same of the pointers that it is handed. Nothing outlives a call but what the caller is given to
+//! free, and no panic crosses the boundary.
+
+#![allow(unsafe_code, reason = "this is the C boundary")]
 
 mod d3dcompiler;
 mod raw;

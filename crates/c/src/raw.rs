@@ -9,10 +9,12 @@ use ferrofx::{Error, Message, Severity};
 
 /// A null pointer gives an empty slice.
 pub unsafe fn slice<'a, T>(first: *const T, count: usize) -> &'a [T] {
+    // SAFETY: it is not null, and the caller promises `count` items that outlive `'a`.
     if first.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(first, count) } }
 }
 
 pub unsafe fn text<'a>(string: *const c_char) -> Option<Cow<'a, str>> {
+    // SAFETY: it is not null, and the caller promises a NUL-terminated string that outlives `'a`.
     (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_string_lossy())
 }
 
@@ -25,6 +27,7 @@ pub struct Macro {
 
 impl Macro {
     pub unsafe fn read(&self) -> Option<(String, String)> {
+        // SAFETY: a macro's name and value are each null or NUL-terminated, and are copied here.
         unsafe { Some((text(self.name)?.into(), text(self.value).unwrap_or_default().into())) }
     }
 }
@@ -32,6 +35,8 @@ impl Macro {
 /// Stores a result, unless the caller passed null for it.
 pub unsafe fn store<T>(place: *mut T, value: impl FnOnce() -> T) {
     if !place.is_null() {
+        // SAFETY: it is not null, and the caller promises room for a `T`. What was there is not
+        // read.
         unsafe { place.write(value()) }
     }
 }

@@ -34,10 +34,13 @@ impl BlobOut {
     }
 
     pub unsafe fn clear(self) {
+        // SAFETY: the pointer is null or the caller's place for a blob.
         unsafe { raw::store(self.0, ptr::null_mut) }
     }
 
     pub unsafe fn give(self, bytes: Vec<u8>) -> HResult {
+        // SAFETY: the pointer is null or the caller's place for a blob, who then owns the one
+        // reference.
         unsafe { raw::store(self.0, || Object::create(&METHODS, Bytes(bytes))) };
         S_OK
     }
@@ -46,6 +49,7 @@ impl BlobOut {
     pub unsafe fn give_text(self, text: impl Into<Vec<u8>>) -> HResult {
         let mut bytes = text.into();
         bytes.push(0);
+        // SAFETY: `give` asks for no more than this function does.
         unsafe { self.give(bytes) }
     }
 }
@@ -65,7 +69,9 @@ struct ForeignMethods {
 
 /// A `WCHAR` has 16 bits on every system.
 pub unsafe fn wide_path(name: *const u16) -> PathBuf {
+    // SAFETY: the string ends in a NUL, and the loop stops there.
     let length = (0..).take_while(|&index| unsafe { name.add(index).read() } != 0).count();
+    // SAFETY: `length` units were just read.
     String::from_utf16_lossy(unsafe { raw::slice(name, length) }).into()
 }
 
@@ -84,10 +90,12 @@ pub fn file_error(error: &io::Error) -> HResult {
 
 windows_abi! {
     fn pointer(this: *mut Blob) -> *mut c_void {
+        // SAFETY: only a blob of ours has these methods, and the caller holds a reference to it.
         unsafe { (*this).state.0.as_mut_ptr().cast() }
     }
 
     fn size(this: *const Blob) -> usize {
+        // SAFETY: as in `pointer`.
         unsafe { (*this).state.0.len() }
     }
 }
@@ -102,6 +110,7 @@ exports! {
             return E_OUTOFMEMORY;
         }
         bytes.resize(size, 0);
+        // SAFETY: `blob` is null or the caller's place for a blob.
         unsafe { blob.give(bytes) }
     }
 
@@ -109,7 +118,9 @@ exports! {
         if name.is_null() {
             return PATH_NOT_FOUND;
         }
-        match fs::read(unsafe { wide_path(name) }) {
+        // SAFETY: `name` is not null, so it is the caller's NUL-terminated string.
+        match fs::read(ferrofx::native_path(unsafe { wide_path(name) })) {
+            // SAFETY: `blob` is null or the caller's place for a blob.
             Ok(bytes) => unsafe { blob.give(bytes) },
             Err(error) => file_error(&error),
         }
@@ -119,6 +130,8 @@ exports! {
         if blob.is_null() || name.is_null() {
             return E_INVALIDARG;
         }
+        // SAFETY: neither is null. A live `ID3DBlob` starts with this table and gives its own bytes
+        // and their size, and `name` ends in a NUL.
         let (bytes, path) = unsafe {
             let methods = &*(*blob).methods;
             (raw::slice((methods.pointer)(blob), (methods.size)(blob)), wide_path(name))

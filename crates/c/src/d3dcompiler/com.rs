@@ -37,7 +37,7 @@ pub trait Class {
 #[repr(transparent)]
 pub struct Methods<const N: usize>(pub [*const (); N]);
 
-// It holds only pointers to functions.
+// SAFETY: it holds only pointers to functions, and never changes.
 unsafe impl<const N: usize> Sync for Methods<N> {}
 
 /// Makes a table from the names of functions.
@@ -66,6 +66,8 @@ windows_abi! {
         if result.is_null() {
             return E_POINTER;
         }
+        // SAFETY: the caller holds a reference to `this`, `interface` is null or a GUID, and
+        // `result` is not null.
         unsafe {
             if interface.as_ref().is_some_and(|&id| id == Guid::UNKNOWN || (*this).state.implements(id)) {
                 add_ref(this);
@@ -78,12 +80,16 @@ windows_abi! {
     }
 
     pub fn add_ref<T: Class>(this: *mut Object<T>) -> u32 {
+        // SAFETY: the caller holds a reference, so the object is alive.
         unsafe { (*this).references.fetch_add(1, Ordering::Relaxed) + 1 }
     }
 
     pub fn release<T: Class>(this: *mut Object<T>) -> u32 {
+        // SAFETY: the object is alive until the caller's reference is given up here.
         let left = unsafe { (*this).references.fetch_sub(1, Ordering::AcqRel) - 1 };
         if left == 0 {
+            // SAFETY: `create` boxed it, and that was the last reference. `AcqRel` orders every
+            // other thread's use before this.
             drop(unsafe { Box::from_raw(this) });
         }
         left

@@ -44,18 +44,23 @@ impl Call<'_> {
     /// Runs a pipeline, and hands over its bytes and messages.
     unsafe fn run(&self, pipeline: impl FnOnce(Source<'_>) -> Made) -> HResult {
         let made = raw::guarded(|| {
+            // SAFETY: `macros` is still as the caller gave it.
             let source = Source::new(self.name, self.text).defines(unsafe { self.defines() });
             match self.include {
                 none if none.is_null() => pipeline(source),
                 STANDARD => pipeline(source.includes(&mut FileIncludes::standard(self.name))),
+                // SAFETY: it is neither null nor the standard handler, so it is an `ID3DInclude`
+                // that outlives the call.
                 include => pipeline(source.includes(&mut unsafe { CallerIncludes::new(include) })),
             }
         });
         let (result, messages) = match made {
+            // SAFETY: `result` is null or the caller's place for a blob.
             Ok(output) => (unsafe { self.result.give(output.value) }, output.messages),
             Err(error) => (failure(&error), error.messages),
         };
         if !messages.is_empty() {
+            // SAFETY: `messages` is null or the caller's place for a blob.
             unsafe { self.messages.give_text(raw::lines(&messages)) };
         }
         result
@@ -63,7 +68,9 @@ impl Call<'_> {
 
     unsafe fn defines(&self) -> impl Iterator<Item = (String, String)> {
         let macros = (0..)
+            // SAFETY: the array ends in an entry without a name, and the reading below stops there.
             .map_while(|index| unsafe { self.macros.as_ref().map(|_| &*self.macros.add(index)) });
+        // SAFETY: it is an entry of the caller's array, whose strings are null or NUL-terminated.
         macros.map_while(|entry| unsafe { entry.read() })
     }
 
@@ -73,11 +80,13 @@ impl Call<'_> {
         target: *const c_char,
         flags: [u32; 2],
     ) -> HResult {
+        // SAFETY: each is null or the caller's NUL-terminated string.
         let (entry, Some(target)) = (unsafe { raw::text(entry) }, unsafe { raw::text(target) })
         else {
             return D3DERR_INVALIDCALL;
         };
         if entry.is_none() && Profile::parse(&target).is_some_and(|it| it.stage != Stage::Effect) {
+            // SAFETY: the pointers in `self` are still as the caller gave them.
             unsafe {
                 self.run(|_| Err(raw::refusal("this profile needs the name of an entry point")))
             };
@@ -93,6 +102,7 @@ impl Call<'_> {
             }
             ferrofx::compile(source, &options)
         };
+        // SAFETY: the pointers in `self` are still as the caller gave them.
         unsafe { self.run(pipeline) }
     }
 }
@@ -104,6 +114,8 @@ unsafe fn with_call(
     (result, messages): (BlobOut, BlobOut),
     work: impl FnOnce(&Call<'_>) -> HResult,
 ) -> HResult {
+    // SAFETY: `text` has `size` bytes, `name` is null or NUL-terminated, and each blob's place is
+    // null or writable, all for the whole call.
     unsafe {
         result.clear();
         messages.clear();
@@ -121,6 +133,7 @@ exports! {
         include: *mut Include, entry: *const c_char, target: *const c_char, flags: u32,
         more_flags: u32, code: BlobOut, messages: BlobOut,
     ) -> HResult {
+        // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
                 call.compile(entry, target, [flags, more_flags])
@@ -134,6 +147,7 @@ exports! {
         more_flags: u32, secondary_flags: u32, secondary: *const c_void, _secondary_size: usize,
         code: BlobOut, messages: BlobOut,
     ) -> HResult {
+        // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
                 if secondary_flags != 0 && !secondary.is_null() {
@@ -149,6 +163,8 @@ exports! {
         name: *const u16, macros: *const Macro, include: *mut Include, entry: *const c_char,
         target: *const c_char, flags: u32, more_flags: u32, code: BlobOut, messages: BlobOut,
     ) -> HResult {
+        // SAFETY: each blob's place is null or writable, `name` is read only if it is not null, and
+        // the other pointers are passed on as they came.
         unsafe {
             code.clear();
             messages.clear();
@@ -179,6 +195,7 @@ exports! {
             output.value.push(0);
             Ok(output)
         };
+        // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (result, messages), |call| call.run(pipeline))
         }
@@ -189,6 +206,7 @@ exports! {
         include: *mut Include, flags: u32, code: BlobOut, messages: BlobOut,
     ) -> HResult {
         let flags = CompileFlags::from_bits_retain(flags);
+        // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
                 match call.run(|source| ferrofx::assemble(source, flags)) {

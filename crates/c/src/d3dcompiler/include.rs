@@ -41,6 +41,8 @@ impl IncludeHandler for CallerIncludes {
         let name = CString::new(request.path)?;
         let parent = self.open.last().copied().unwrap_or(ptr::null());
         let (kind, mut data, mut size) = (request.is_system.into(), ptr::null(), 0);
+        // SAFETY: `new` was promised a live `ID3DInclude`. `name` outlives the call, and `parent`
+        // is data that the handler gave and that is not yet closed.
         let result = unsafe {
             let open = (*(*self.include).methods).open;
             open(self.include, kind, name.as_ptr(), parent, &mut data, &mut size)
@@ -49,11 +51,14 @@ impl IncludeHandler for CallerIncludes {
             return Err(io::Error::other(format!("the include handler answered {result:#x}")));
         }
         self.open.push(data);
+        // SAFETY: after a successful `Open`, `data` has `size` bytes until `Close`, which needs
+        // `&mut self` and so ends this borrow.
         Ok(IncludedFile::new(&name.to_string_lossy(), unsafe { raw::slice(data, size as usize) }))
     }
 
     fn close(&mut self) {
         if let Some(data) = self.open.pop() {
+            // SAFETY: the handler is alive, and `data` came from its `Open` and is closed once.
             unsafe { ((*(*self.include).methods).close)(self.include, data) };
         }
     }

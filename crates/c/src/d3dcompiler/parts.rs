@@ -70,9 +70,11 @@ unsafe fn derive(
     result: BlobOut,
     make: impl FnOnce(&[u8], &Container<'_>) -> Option<Vec<u8>>,
 ) -> HResult {
+    // SAFETY: `data` is null or has `size` bytes for the whole call.
     let bytes = unsafe { raw::slice(data, size) };
     let Ok(container) = Container::read(bytes) else { return D3DERR_INVALIDCALL };
     match raw::guarded(|| Ok(make(bytes, &container))) {
+        // SAFETY: `result` is the caller's place for a blob.
         Ok(Some(made)) if !result.is_null() => unsafe { result.give(made) },
         _ => E_FAIL,
     }
@@ -92,6 +94,8 @@ exports! {
             hex_literals: flags & HEX_LITERALS != 0,
             code_only: flags & INSTRUCTION_ONLY != 0,
         };
+        // SAFETY: `data` has `size` bytes, `comment` is null or NUL-terminated, and `result` is
+        // writable.
         unsafe {
             let comment = raw::text(comment).unwrap_or_default();
             let listing = raw::guarded(|| ferrofx::disassemble(raw::slice(data, size), &options));
@@ -101,6 +105,7 @@ exports! {
 
     fn D3DStripShader(data: *const u8, size: usize, flags: u32, result: BlobOut) -> HResult {
         let parts: Vec<_> = STRIPPED.iter().filter(|row| flags & row.0 != 0).map(|row| row.1).collect();
+        // SAFETY: `data` is null or has `size` bytes, and `result` is null or writable.
         unsafe { derive((data, size), result, |code, _| container::strip(code, &parts).ok()) }
     }
 
@@ -108,6 +113,7 @@ exports! {
         let (Some(how), 0, false) = (extraction(part), flags, result.is_null()) else {
             return D3DERR_INVALIDCALL;
         };
+        // SAFETY: `data` is null or has `size` bytes, and `result` is null or writable.
         unsafe { derive((data, size), result, |_, container| extract(container, how)) }
     }
 
@@ -121,22 +127,28 @@ exports! {
             (ROOT_SIGNATURE, 0) => container::with_root_signature,
             _ => return D3DERR_INVALIDCALL,
         };
+        // SAFETY: `data` and `value` each have as many bytes as their sizes say, and `result` is
+        // null or writable.
         unsafe { derive((data, size), result, |code, _| set(code, raw::slice(value, value_size)).ok()) }
     }
 
     fn D3DGetInputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        // SAFETY: it has the same contract.
         unsafe { D3DGetBlobPart(data, size, 0, 0, result) }
     }
 
     fn D3DGetOutputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        // SAFETY: it has the same contract.
         unsafe { D3DGetBlobPart(data, size, 1, 0, result) }
     }
 
     fn D3DGetInputAndOutputSignatureBlob(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        // SAFETY: it has the same contract.
         unsafe { D3DGetBlobPart(data, size, 2, 0, result) }
     }
 
     fn D3DGetDebugInfo(data: *const u8, size: usize, result: BlobOut) -> HResult {
+        // SAFETY: it has the same contract.
         unsafe { D3DGetBlobPart(data, size, 5, 0, result) }
     }
 }

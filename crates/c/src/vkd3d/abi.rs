@@ -17,6 +17,7 @@ impl<T> Array<T> {
     pub const EMPTY: Self = Array { first: std::ptr::null(), count: 0 };
 
     pub unsafe fn items<'a>(&self) -> &'a [T] {
+        // SAFETY: the caller promises that `first` is null or has `count` items that outlive `'a`.
         unsafe { raw::slice(self.first, self.count as usize) }
     }
 }
@@ -32,6 +33,7 @@ impl Code {
     pub const EMPTY: Code = Code { bytes: std::ptr::null(), size: 0 };
 
     pub unsafe fn bytes<'a>(self) -> &'a [u8] {
+        // SAFETY: the caller promises that `bytes` is null or has `size` bytes that outlive `'a`.
         unsafe { raw::slice(self.bytes, self.size) }
     }
 }
@@ -118,18 +120,23 @@ impl CompileInfo {
     /// The first `T` in the chain, or null.
     pub unsafe fn find_mut<T: Chained>(&self) -> *mut T {
         let mut link = self.link.next;
+        // SAFETY: it is not null, and every structure in a chain starts with a `Link`.
         while !link.is_null() && unsafe { (*link).tag } != T::TAG {
+            // SAFETY: as above.
             link = unsafe { (*link).next };
         }
         link.cast()
     }
 
     pub unsafe fn find<T: Chained>(&self) -> Option<&T> {
+        // SAFETY: the result is null or has `T`'s tag, so it is a `T`, alive as long as the chain
+        // is.
         unsafe { self.find_mut::<T>().as_ref() }
     }
 
     /// The last value given for an option.
     pub unsafe fn option(&self, name: OptionName) -> Option<u32> {
+        // SAFETY: the caller promises `option_count` options.
         let options = unsafe { raw::slice(self.options, self.option_count as usize) };
         options.iter().rev().find(|option| option[0] == name as u32).map(|option| option[1])
     }

@@ -56,6 +56,8 @@ unsafe fn run(
     let mut binding = Binding::new(first, slot(to));
     binding.count = to.count;
     if !offsets.is_null() {
+        // SAFETY: a list of offsets that is not null has an entry for each binding, and `index` is
+        // one's.
         let offset = unsafe { &*offsets.add(index) };
         binding.offset = offset.fixed;
         binding.dynamic_offset = (offset.dynamic_index != u32::MAX).then_some(offset.dynamic_index);
@@ -64,8 +66,10 @@ unsafe fn run(
 }
 
 pub unsafe fn map(info: &CompileInfo, shader: &Shader) -> BindingMap {
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
     let interface = unsafe { info.find::<InterfaceInfo>() };
     let mut map = interface
+        // SAFETY: both structures come from the caller's chain, with their arrays.
         .map(|it| unsafe { given(it, info.find(), shader.profile.stage) })
         .unwrap_or_default();
     if interface.is_none_or(|it| it.bindings.count == 0 && it.combined_samplers.count == 0) {
@@ -83,22 +87,27 @@ unsafe fn given(
     map.offset_table = offsets.map_or(0, |it| it.table_offset);
     let (binding_offsets, counter_offsets) =
         offsets.map(|it| (it.binding_offsets, it.counter_offsets)).unwrap_or_default();
+    // SAFETY: the array is the caller's, and has its stated count.
     for (index, it) in unsafe { interface.bindings.items() }.iter().enumerate() {
         if let Some(class) = class(it.kind).filter(|_| is_visible(it.visibility, stage)) {
             let mut binding =
+                // SAFETY: `index` counts the array that these offsets are parallel to.
                 unsafe { run(register(class, it.register), it.binding, binding_offsets, index) };
             binding.shape = shape(class, it.flags);
             map.bindings.push(binding);
         }
     }
+    // SAFETY: the array is the caller's, and has its stated count.
     for (index, it) in unsafe { interface.counters.items() }.iter().enumerate() {
         if is_visible(it.visibility, stage) {
             let first = register(RegisterClass::Counter, it.register);
+            // SAFETY: `index` counts the array that these offsets are parallel to.
             let mut binding = unsafe { run(first, it.binding, counter_offsets, index) };
             binding.offset = binding.offset.wrapping_add(it.offset);
             map.bindings.push(binding);
         }
     }
+    // SAFETY: the array is the caller's, and has its stated count.
     let combined = unsafe { interface.combined_samplers.items() }.iter();
     map.combined_samplers.extend(combined.filter(|it| is_visible(it.visibility, stage)).map(
         |it| spirv::CombinedSampler {
@@ -109,6 +118,7 @@ unsafe fn given(
             slot: slot(it.binding),
         },
     ));
+    // SAFETY: the array is the caller's, and has its stated count.
     let pushed = unsafe { interface.push_constants.items() }.iter();
     map.push_constants.extend(pushed.filter(|it| is_visible(it.visibility, stage)).map(|it| {
         PushConstants {

@@ -55,6 +55,7 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 pub unsafe fn required<'a, T>(pointer: *const T) -> Outcome<&'a T> {
+    // SAFETY: the caller promises null or a `T` that outlives `'a`.
     unsafe { pointer.as_ref() }.ok_or_else(|| Failure::argument("a required pointer is null"))
 }
 
@@ -63,6 +64,8 @@ pub unsafe fn result_place<'a, T>(place: *mut T, empty: T) -> Outcome<&'a mut T>
     if place.is_null() {
         return Err(Failure::argument("the place for the result is null"));
     }
+    // SAFETY: it is not null and is ours alone during the call. It is initialised before it is
+    // borrowed.
     unsafe {
         place.write(empty);
         Ok(&mut *place)
@@ -92,6 +95,7 @@ pub unsafe fn call(
     let lines = raw::lines(messages.iter().filter(|message| level(message.severity) <= log_level));
     let copied =
         || if lines.is_empty() { ptr::null_mut() } else { copy(lines.as_bytes(), 1).cast() };
+    // SAFETY: `text` is null or the caller's place for a string.
     unsafe { raw::store(text, copied) };
     status
 }
@@ -102,11 +106,13 @@ pub fn copy<T: Copy>(items: &[T], spare: usize) -> *mut T {
     if block.is_null() {
         handle_alloc_error(Layout::for_value(items));
     }
+    // SAFETY: the block is new, has room for `items`, and `calloc` aligns it for any C type.
     unsafe { block.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
     block
 }
 
 pub unsafe fn free<T>(block: *const T) {
+    // SAFETY: the caller promises null or a block from `copy` that is not yet freed.
     unsafe { c_free(block.cast()) }
 }
 
@@ -127,6 +133,8 @@ impl<T: Copy> Array<T> {
     }
 
     pub unsafe fn free(&mut self) {
+        // SAFETY: an array that we gave out is null or from `copy`, and emptying it prevents a
+        // second free.
         unsafe { free(std::mem::replace(self, Self::EMPTY).first) }
     }
 }

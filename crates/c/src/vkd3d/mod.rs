@@ -4,6 +4,8 @@
 macro_rules! exports {
     ($(fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {$(
         #[unsafe(no_mangle)]
+        // SAFETY: `vkd3d_shader.h` binds the C caller: each pointer is null or as it describes, and
+        // what is freed came from this library.
         unsafe extern "C" fn $name $parameters $(-> $result)? { unsafe { $body } }
     )*};
 }
@@ -44,6 +46,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
     if info.target_type == 0 {
         return Err(Failure::argument("target_type is not set"));
     }
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     let bytecode = unsafe { source::bytecode(info, messages) }?;
     let mut shader = None;
     let code = match info.target_type {
@@ -53,12 +56,15 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
             )));
         }
         target_type::SPIRV => {
+            // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let shader = shader.insert(unsafe { lift(info, &bytecode) }?);
+            // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { target::options(info, &bytecode, shader.ir()) }?;
             let words = shader.to_spirv(&options)?.words;
             Code { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
         }
         target_type::ASM => {
+            // SAFETY: `info` points to `option_count` options.
             let offsets = unsafe { info.option(OptionName::Formatting) }
                 .is_some_and(|it| it & FORMAT_OFFSETS != 0);
             Code::copied(
@@ -74,15 +80,20 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
         }
         _ => Code::copied(&bytecode),
     };
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     if unsafe { scan::is_asked(info) } {
+        // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
         let shader = shader.map_or_else(|| unsafe { lift(info, &bytecode) }, Ok);
+        // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
         let scanned = shader.and_then(|shader| unsafe { scan::fill(info, &bytecode, shader.ir()) });
+        // SAFETY: `code` was allocated above, and the caller does not get it after a failure.
         scanned.inspect_err(|_| unsafe { free(code.bytes) })?;
     }
     Ok(code)
 }
 
 unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     Ok(Shader::from_bytecode_with(bytecode, &unsafe { source::bytecode_options(info) })?)
 }
 
@@ -92,6 +103,8 @@ unsafe fn with_info(
     text: *mut *mut c_char,
     work: impl FnOnce(&CompileInfo, &mut Vec<Message>) -> Outcome,
 ) -> c_int {
+    // SAFETY: `info` is null or a structure that starts with a `Link`, whose tag is checked before
+    // its chain is followed. `text` is null or writable.
     unsafe {
         call(text, info.as_ref().map_or(LOG_ALL, |info| info.log_level), |messages| {
             let info = required(info)?;
@@ -107,6 +120,7 @@ unsafe fn with_info(
 }
 
 unsafe fn give_list(list: &'static [u32], count: *mut u32) -> *const u32 {
+    // SAFETY: `count` is null or points to an `unsigned int`.
     unsafe { raw::store(count, || list.len() as u32) };
     if list.is_empty() { std::ptr::null() } else { list.as_ptr() }
 }

@@ -117,13 +117,16 @@ impl Parameters<'_> {
 
 pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
     let given = Parameters(
+        // SAFETY: each link of the chain in `info` has the type that its tag names.
         match unsafe { (info.find::<ParameterInfo>(), info.find::<SpirvTargetInfo>()) } {
+            // SAFETY: the array is the caller's, and has its stated count.
             (Some(new), _) => unsafe { new.parameters.items() }
                 .iter()
                 .map(|it| it.with(&it.value.words))
                 .collect(),
             (None, Some(old)) => {
                 let parameters =
+                    // SAFETY: `parameters` is null or has `parameter_count` entries.
                     unsafe { raw::slice(old.parameters, old.parameter_count as usize) };
                 parameters.iter().map(|it| it.with(&it.value)).collect()
             }

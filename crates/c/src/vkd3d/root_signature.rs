@@ -63,6 +63,7 @@ impl<T: Copy> Run<T> {
     }
 
     unsafe fn items<'a>(self, each: usize) -> &'a [T] {
+        // SAFETY: the caller promises `count` records of `each` items that outlive `'a`.
         unsafe { raw::slice(self.first, self.count as usize * each) }
     }
 }
@@ -96,12 +97,14 @@ impl Description {
 
     unsafe fn read(&self) -> Outcome<RootSignature> {
         let version = decode(self.version)?;
+        // SAFETY: a description has as many parameters and samplers as it says.
         let (parameters, samplers) = unsafe { (self.parameters.items(1), self.samplers.items(1)) };
         Ok(RootSignature {
             version,
             flags: RootFlags::from_bits_retain(self.flags),
             parameters: parameters
                 .iter()
+                // SAFETY: the parameter is laid out for the description's version.
                 .map(|it| unsafe { it.read(version) })
                 .collect::<Outcome<_>>()?,
             samplers: samplers.iter().map(read_sampler).collect::<Outcome<_>>()?,
@@ -138,6 +141,7 @@ impl RootParameter {
     }
 
     unsafe fn read(&self, version: RootVersion) -> Outcome<Parameter> {
+        // SAFETY: any bits are a `u32`, and only the words of this kind and version are asked for.
         let word = |index: usize| unsafe { self.contents.words[index] };
         let flags = |bits: &dyn Fn() -> u32| match version {
             RootVersion::V1_0 => DescriptorFlags::empty(),
@@ -157,6 +161,8 @@ impl RootParameter {
         };
         let kind = match (self.kind, DESCRIPTORS.iter().find(|row| row.0 == self.kind)) {
             (TABLE, _) => {
+                // SAFETY: the kind says that the union holds a table, whose ranges have this
+                // version's size.
                 let words = unsafe { self.contents.table.items(range_words(version)) };
                 ParameterKind::Table(
                     words.chunks(range_words(version)).map(range).collect::<Outcome<_>>()?,

@@ -16,6 +16,8 @@ const NO_SAMPLER: RegisterName = [0, u32::MAX];
 
 /// Empties the results, so that they can be freed whatever happens next.
 pub unsafe fn clear(info: &CompileInfo) {
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     unsafe {
         if let Some(scan) = info.find_mut::<ScanDescriptors>().as_mut() {
             scan.descriptors = Array::EMPTY;
@@ -30,6 +32,7 @@ pub unsafe fn clear(info: &CompileInfo) {
 }
 
 pub unsafe fn is_asked(info: &CompileInfo) -> bool {
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
     unsafe {
         info.find::<ScanDescriptors>().is_some()
             || info.find::<ScanSignatures>().is_some()
@@ -41,16 +44,24 @@ pub unsafe fn is_asked(info: &CompileInfo) -> bool {
 
 pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome {
     let settings = &shader.interface.settings;
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanSignatures>().as_mut() } {
         scan.signatures =
             signature::signatures(bytecode, shader)?.map(|it| signature::exported(&it));
     }
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanDescriptors>().as_mut() } {
         scan.descriptors = Array::copied(&descriptors(shader));
     }
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanCombinedSamplers>().as_mut() } {
         scan.pairs = Array::copied(&Vec::from_iter(pairs(shader)));
     }
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanTessellator>().as_mut() } {
         scan.output_primitive = settings.tessellator_output.map_or(0, |output| match output {
             TessellatorOutput::Point => 1,
@@ -65,6 +76,8 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
             Partitioning::FractionalEven => 4,
         });
     }
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanThreadGroup>().as_mut() } {
         scan.size = settings.thread_group;
     }

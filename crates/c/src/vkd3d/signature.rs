@@ -92,6 +92,7 @@ pub fn exported(elements: &[Element]) -> Array<SignatureElement> {
     }
     let records: Vec<_> = elements.iter().map(record).collect();
     let first = copy(&records, elements.iter().map(|element| element.name.len() + 1).sum());
+    // SAFETY: `copy` left zeroed room after the records for every name and its NUL.
     unsafe {
         let mut name = first.add(records.len()).cast::<u8>();
         for (index, element) in elements.iter().enumerate() {
@@ -109,8 +110,10 @@ unsafe fn position(
     key: [u32; 2],
 ) -> Option<usize> {
     let text =
+        // SAFETY: it is not null, so it is a NUL-terminated name.
         |name: *const c_char| (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes());
     let name = text(name)?;
+    // SAFETY: `signature` is null or the caller's, with its stated count of elements.
     unsafe { signature.as_ref()?.items() }.iter().position(|element| {
         [element.semantic_index, element.stream] == key
             && text(element.semantic).is_some_and(|other| other.eq_ignore_ascii_case(name))

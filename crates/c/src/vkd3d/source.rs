@@ -27,6 +27,8 @@ impl IncludeHandler for Callbacks<'_> {
     fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
         let (name, mut code) = (CString::new(request.path)?, Code::EMPTY);
         let parent = self.files.last().map_or(ptr::null(), |parent| parent.bytes);
+        // SAFETY: the callback gets its own context, a name that outlives the call, and a parent
+        // that it gave and that is not yet closed.
         let status = unsafe {
             (self.open)(name.as_ptr(), !request.is_system, parent, self.info.context, &mut code)
         };
@@ -34,11 +36,14 @@ impl IncludeHandler for Callbacks<'_> {
             return Err(io::Error::other(format!("the include callback answered {status}")));
         }
         self.files.push(code);
+        // SAFETY: the callback's bytes last until `close`, which needs `&mut self` and so ends this
+        // borrow.
         Ok(IncludedFile::new(&name.to_string_lossy(), unsafe { code.bytes() }))
     }
 
     fn close(&mut self) {
         if let (Some(code), Some(close)) = (self.files.pop(), self.info.close) {
+            // SAFETY: `code` came from the matching `open`, and is closed once.
             unsafe { close(&code, self.info.context) };
         }
     }
@@ -50,11 +55,16 @@ pub unsafe fn run(
     messages: &mut Vec<Message>,
     pipeline: impl FnOnce(Source<'_>) -> Result<Output<Vec<u8>>, Error>,
 ) -> Outcome<Vec<u8>> {
+    // SAFETY: it is null or the caller's NUL-terminated string.
     let name = unsafe { raw::text(info.source_name) }.unwrap_or("<anonymous>".into());
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
     let preprocessing = unsafe { info.find::<PreprocessInfo>() };
+    // SAFETY: the array is the caller's, and has its stated count.
     let macros = preprocessing.iter().flat_map(|it| unsafe { it.macros.items() });
     let defines =
+        // SAFETY: a macro's strings are null or NUL-terminated.
         macros.filter_map(|it| unsafe { it.read() }).filter(|(name, _)| is_identifier(name));
+    // SAFETY: the source has its stated size for the whole call.
     let source = Source::new(&name, unsafe { info.source.bytes() }).defines(defines);
     let output = match preprocessing
         .and_then(|info| Some(Callbacks { info, open: info.open?, files: Vec::new() }))
@@ -62,6 +72,7 @@ pub unsafe fn run(
         Some(mut callbacks) => pipeline(source.includes(&mut callbacks)),
         None => pipeline(source.includes(&mut FileIncludes::new(&*name).search([""]))),
     }?;
+    // SAFETY: `info` points to `option_count` options.
     let hides_truncation = unsafe { info.option(OptionName::WarnOfTruncation) } == Some(0);
     messages.extend(
         output
@@ -82,10 +93,13 @@ pub unsafe fn bytecode<'a>(
     info: &'a CompileInfo,
     messages: &mut Vec<Message>,
 ) -> Outcome<Cow<'a, [u8]>> {
+    // SAFETY: the source has its stated size for the whole call.
     let bytes = unsafe { info.source.bytes() };
     match (info.source_type, Container::is_container(bytes)) {
         (source_type::HLSL, _) => {
+            // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { hlsl_options(info) }?;
+            // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             Ok(unsafe { run(info, messages, |source| ferrofx::compile(source, &options)) }?.into())
         }
         (source_type::TPF, true) | (source_type::D3D_BYTECODE, false) => Ok(bytes.into()),
@@ -100,7 +114,9 @@ pub unsafe fn bytecode<'a>(
 
 unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     let missing = || Failure::argument("HLSL needs a vkd3d_shader_hlsl_source_info with a profile");
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
     let hlsl = unsafe { info.find::<HlslSourceInfo>() }.ok_or_else(missing)?;
+    // SAFETY: it is null or the caller's NUL-terminated string.
     let mut options = Options::new(&unsafe { raw::text(hlsl.profile) }.ok_or_else(missing)?)?;
     if hlsl.secondary_code.size != 0 {
         return Err(Failure::not_implemented("secondary code"));
@@ -118,9 +134,11 @@ unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
             options.profile
         )));
     }
+    // SAFETY: it is null or the caller's NUL-terminated string.
     if let Some(entry) = unsafe { raw::text(hlsl.entry_point) } {
         options.entry = entry.into();
     }
+    // SAFETY: `info` points to `option_count` options.
     let option = |name| unsafe { info.option(name) }.unwrap_or(0);
     options
         .flags
@@ -138,6 +156,7 @@ unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
 
 pub unsafe fn bytecode_options(info: &CompileInfo) -> BytecodeOptions {
     let mut options = BytecodeOptions::default();
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
     if let Some(legacy) = unsafe { info.find::<LegacySourceInfo>() } {
         for (index, sampler) in options.samplers.iter_mut().enumerate() {
             sampler.shadow = legacy.shadow_samplers >> index & 1 != 0;

@@ -26,9 +26,11 @@ const OPENGL: u32 = 1;
 const VULKAN_1_1: u32 = 3;
 
 pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Options> {
+    // SAFETY: `info` points to `option_count` options.
     let option = |name| unsafe { info.option(name) };
     let is_set = |name| option(name).is_some_and(|value| value != 0);
     let mut options = Options::default();
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     options.bindings = Some(unsafe { bindings::map(info, shader) });
     options.raw_srvs = BufferKind::Texel;
     options.raw_uavs =
@@ -43,6 +45,7 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
         Features::FLOAT64,
         option(OptionName::Features).is_some_and(|it| it & FEATURE_FLOAT64 == 0),
     );
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     options.fixed_function = unsafe { parameters::fixed_function(info) }?;
     let writes_point_size = match shader.profile.stage {
         Stage::Vertex => true,
@@ -52,6 +55,7 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     if writes_point_size {
         options.fixed_function.point_size.get_or_insert(spirv::Parameter::Value(1.0));
     }
+    // SAFETY: each link of the chain has the type that its tag names, with its arrays and strings.
     unsafe {
         environment(info.find(), &mut options)?;
         options.transform_feedback = info.find().map(|feedback| transform_feedback(feedback));
@@ -77,10 +81,13 @@ unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -
         _ => {}
     }
     for (extension, feature) in EXTENSIONS {
+        // SAFETY: the array is the caller's, and has its stated count.
         options.missing.set(feature, !unsafe { target.extensions.items() }.contains(&extension));
     }
+    // SAFETY: it is null or the caller's NUL-terminated string.
     options.entry_point = unsafe { raw::text(target.entry_point) }.map(String::from);
     options.dual_source_blending = target.dual_source_blending != 0;
+    // SAFETY: the array is the caller's, and has its stated count.
     let swizzles = unsafe { target.output_swizzles.items() }.iter();
     options.output_swizzles =
         swizzles.map(|swizzle| (swizzle & 0x0303_0303).to_le_bytes()).collect();
@@ -88,8 +95,10 @@ unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -
 }
 
 unsafe fn transform_feedback(info: &FeedbackInfo) -> TransformFeedback {
+    // SAFETY: the array is the caller's, and has its stated count.
     let elements = unsafe { info.elements.items() }.iter().map(|element| spirv::FeedbackElement {
         stream: element.stream,
+        // SAFETY: it is null or the caller's NUL-terminated string.
         semantic: unsafe { raw::text(element.semantic) }.map(String::from),
         semantic_index: element.semantic_index,
         first_component: element.first_component,
@@ -98,6 +107,7 @@ unsafe fn transform_feedback(info: &FeedbackInfo) -> TransformFeedback {
     });
     TransformFeedback {
         elements: elements.collect(),
+        // SAFETY: the array is the caller's, and has its stated count.
         strides: unsafe { info.strides.items() }.into(),
     }
 }
@@ -135,5 +145,6 @@ unsafe fn next_stage(
             mask: entry.input_mask as u8 & 0xf,
         }
     };
+    // SAFETY: the array is the caller's, and has its stated count.
     Ok(unsafe { map.entries.items() }.iter().map(attribute).collect())
 }

@@ -64,12 +64,14 @@ impl Layout {
                     .stage_flags(vk::ShaderStageFlags::ALL_GRAPHICS | vk::ShaderStageFlags::COMPUTE)
             }));
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            // SAFETY: `info` borrows its bindings, and `device` is alive.
             let layout = unsafe { device.create_descriptor_set_layout(&info, None) };
             device.own(layout, ash::Device::destroy_descriptor_set_layout)
         };
         let sets = (0..=last_set).map(set_layout).collect::<Result<Vec<_>>>()?;
         let handles: Vec<_> = sets.iter().map(|set| set.handle).collect();
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles);
+        // SAFETY: the set layouts are this device's, and `sets` keeps them alive.
         let raw = unsafe { device.create_pipeline_layout(&info, None) };
         Ok(Layout {
             raw: device.own(raw, ash::Device::destroy_pipeline_layout)?,
@@ -87,11 +89,13 @@ impl Layout {
         let info = vk::DescriptorPoolCreateInfo::default()
             .max_sets(layouts.len() as u32)
             .pool_sizes(&sizes);
+        // SAFETY: `info` borrows its sizes, and `device` is alive.
         let pool = unsafe { device.create_descriptor_pool(&info, None) };
         let pool = device.own(pool, ash::Device::destroy_descriptor_pool)?;
         let info = vk::DescriptorSetAllocateInfo::default()
             .descriptor_pool(pool.handle)
             .set_layouts(&layouts);
+        // SAFETY: the pool and the layouts are this device's and alive, and only we use the pool.
         let handles = check("descriptor sets", unsafe { device.allocate_descriptor_sets(&info) })?;
         let mut sets = Sets { handles, _pool: pool, constants: Vec::new(), samplers: Vec::new() };
         for descriptor in &self.descriptors {
@@ -155,6 +159,7 @@ impl Sets {
             .image_info(&images)
             .texel_buffer_view(&views)
             .buffer_info(&buffers);
+        // SAFETY: the set is not in use yet, and the write borrows handles of live resources.
         unsafe { device.update_descriptor_sets(&[write], &[]) };
         Ok(())
     }

@@ -58,17 +58,23 @@ type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 impl Gpu {
     pub fn open() -> Result<Gpu> {
+        // SAFETY: this is the system's Vulkan loader, and `Device` keeps it loaded while anything
+        // uses it.
         let library = unsafe { ash::Entry::load() }.map_err(|it| format!("no Vulkan: {it}"))?;
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
+        // SAFETY: `info` borrows all that it points to, and asks for no layer or extension.
         let instance = check("no Vulkan driver", unsafe { library.create_instance(&info, None) })?;
+        // SAFETY: the physical device was listed by this instance, which is alive.
         let properties = |device| unsafe { instance.get_physical_device_properties(device) };
+        // SAFETY: the instance is alive.
         let physical = check("no Vulkan device", unsafe { instance.enumerate_physical_devices() })?
             .into_iter()
             .min_by_key(|&device| properties(device).device_type == vk::PhysicalDeviceType::CPU)
             .ok_or("no Vulkan device")?;
         let properties = properties(physical);
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
+        // SAFETY: the physical device was listed by this instance, which is alive.
         let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
         let family = families
             .iter()
@@ -83,8 +89,11 @@ impl Gpu {
             missing,
             features,
             device: Rc::new(Device {
+                // SAFETY: the device was made with one queue of this family.
                 queue: unsafe { raw.get_device_queue(family, 0) },
+                // SAFETY: the device has a queue of this family.
                 pool: check("command pool", unsafe { raw.create_command_pool(&pool, None) })?,
+                // SAFETY: the physical device was listed by this instance, which is alive.
                 memory: unsafe { instance.get_physical_device_memory_properties(physical) },
                 raw,
                 instance,
@@ -100,6 +109,7 @@ fn create_device(
     physical: vk::PhysicalDevice,
     family: u32,
 ) -> Result<(ash::Device, Features, Vec<&'static str>)> {
+    // SAFETY: the physical device was listed by this instance, which is alive.
     let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
     let offered = check("extensions", offered)?;
     let has = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
@@ -116,6 +126,8 @@ fn create_device(
         .push_next(&mut interlock)
         .push_next(&mut indexing)
         .push_next(&mut derivatives);
+    // SAFETY: `physical` is this live instance's, and the chain holds borrowed structures for it to
+    // fill.
     unsafe { instance.get_physical_device_features2(physical, &mut all) };
     all.features.robust_buffer_access = vk::FALSE;
     let core = all.features;
@@ -126,6 +138,7 @@ fn create_device(
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
         .push_next(&mut all);
+    // SAFETY: every extension and feature is one that the device reported.
     let device = check("vkCreateDevice", unsafe { instance.create_device(physical, &info, None) })?;
 
     let mut missing = Features::empty();
@@ -158,6 +171,8 @@ fn create_device(
 fn driver(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Driver {
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+    // SAFETY: `physical` is this live instance's, and the chain holds borrowed structures for it to
+    // fill.
     unsafe { instance.get_physical_device_properties2(physical, &mut all) };
     let info = driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
     let mut facts = vec![("vulkan", Version(1, 1))];
@@ -195,6 +210,7 @@ impl Device {
         let index = (0..self.memory.memory_type_count).find(fits).ok_or("no fitting memory")?;
         let info =
             vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        // SAFETY: the type is one of the device's own, and the size is one that it asked for.
         self.own(unsafe { self.allocate_memory(&info, None) }, ash::Device::free_memory)
     }
 
@@ -208,6 +224,8 @@ impl Device {
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ)];
         let (before, after) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST);
+        // SAFETY: a `Device` is not `Sync`, so nothing else uses the pool or the queue. The buffer
+        // is freed only once the queue is idle.
         unsafe {
             let buffers = check("command buffer", self.allocate_command_buffers(&info))?;
             let commands = buffers[0];
@@ -235,6 +253,8 @@ impl Deref for Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        // SAFETY: every `Owned` holds an `Rc` of the device, so all are gone, and `run` leaves the
+        // queue idle.
         unsafe {
             self.raw.destroy_command_pool(self.pool, None);
             self.raw.destroy_device(None);
@@ -245,6 +265,8 @@ impl Drop for Device {
 
 impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
+        // SAFETY: `own` paired the handle with its device and its destructor, and the queue is idle
+        // between calls.
         unsafe { (self.destroy)(&self.device, self.handle, None) }
     }
 }

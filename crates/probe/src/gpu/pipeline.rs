@@ -92,6 +92,8 @@ impl Gpu {
         let key = PipelineKey { modules: vec![module.words.clone()], ..Default::default() };
         let pipeline = self.pipeline(key, |_| self.compute_pipeline(module))?;
         let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
+        // SAFETY: the command buffer is recording, and the pipeline and its sets live until `run`
+        // has waited.
         device.run(|commands| unsafe {
             self.use_pipeline(commands, vk::PipelineBindPoint::COMPUTE, &pipeline, &sets.handles);
             device.cmd_dispatch(commands, x, y, z);
@@ -115,6 +117,7 @@ impl Gpu {
             .width(whole.right)
             .height(whole.bottom)
             .layers(first.range.layer_count);
+        // SAFETY: the pass and the attachments are this device's, and outlive the draw.
         let framebuffer = unsafe { device.create_framebuffer(&info, None) };
         let framebuffer = device.own(framebuffer, ash::Device::destroy_framebuffer)?;
         let begin = vk::RenderPassBeginInfo::default()
@@ -127,6 +130,8 @@ impl Gpu {
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let DrawCall { vertices, instances, first_vertex, first_instance, .. } = draw.call;
         let (min_depth, max_depth) = draw.state.depth_bounds.unwrap_or((0.0, 1.0));
+        // SAFETY: the command buffer is recording, and the pass, pipeline, sets and buffers live
+        // until `run` has waited.
         device.run(|commands| unsafe {
             device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
             self.use_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, &pipeline, &sets.handles);
@@ -149,6 +154,8 @@ impl Gpu {
         sets: &[vk::DescriptorSet],
     ) {
         let layout = pipeline.layout.raw.handle;
+        // SAFETY: the callers pass a recording command buffer, and sets made from this pipeline's
+        // layout.
         unsafe {
             self.device.cmd_bind_pipeline(commands, point, pipeline.raw.handle);
             self.device.cmd_bind_descriptor_sets(commands, point, layout, 0, sets, &[]);
@@ -171,6 +178,8 @@ impl Gpu {
 
     fn shader_module(&self, module: &Module) -> Result<Owned<vk::ShaderModule>> {
         let info = vk::ShaderModuleCreateInfo::default().code(&module.words);
+        // SAFETY: the words are a whole module. Its validity is what is under test, so each file
+        // has a process of its own.
         let module = unsafe { self.device.create_shader_module(&info, None) };
         self.device.own(module, ash::Device::destroy_shader_module)
     }
@@ -188,6 +197,7 @@ impl Gpu {
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage_info(Stage::Compute, &module))
             .layout(layout.raw.handle)];
+        // SAFETY: `info` borrows a live module and the layout that was made for it.
         let raw = unsafe { self.device.create_compute_pipelines(Default::default(), &info, None) };
         Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: None })
     }
@@ -251,6 +261,7 @@ impl Gpu {
             .dynamic_state(&dynamic)
             .layout(layout.raw.handle)
             .render_pass(pass.handle)];
+        // SAFETY: `info` borrows its states, and the modules, layout and pass are alive.
         let raw = unsafe { self.device.create_graphics_pipelines(Default::default(), &info, None) };
         Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: Some(pass) })
     }
@@ -275,6 +286,7 @@ impl Gpu {
             .depth_stencil_attachment(&depth)];
         let info =
             vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpass);
+        // SAFETY: `info` borrows its arrays, and each reference names one of its attachments.
         let pass = unsafe { self.device.create_render_pass(&info, None) };
         self.device.own(pass, ash::Device::destroy_render_pass)
     }

@@ -166,6 +166,8 @@ impl Buffer {
         usage |= Use::UNIFORM_BUFFER | Use::STORAGE_BUFFER;
         usage |= Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
         let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
+        // SAFETY: the memory is as large as the buffer needs, which is at least `words`, and is
+        // host-visible. It stays mapped until the `Buffer` frees it.
         unsafe {
             let raw = device.own(device.create_buffer(&info, None), ash::Device::destroy_buffer)?;
             let needs = device.get_buffer_memory_requirements(raw.handle);
@@ -185,7 +187,8 @@ impl Buffer {
     }
 
     pub fn read(&self) -> Vec<u32> {
-        // The device is idle whenever the harness has control.
+        // SAFETY: the words are mapped while `self` lives, and the device is idle whenever we have
+        // control.
         unsafe { (*self.words).to_vec() }
     }
 }
@@ -229,6 +232,7 @@ impl Image {
             })
             .level_count(desc.levels)
             .layer_count(layers);
+        // SAFETY: the image is bound once, to memory that meets its needs, before a view is made.
         unsafe {
             let raw = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
             let needs = device.get_image_memory_requirements(raw.handle);
@@ -259,6 +263,7 @@ impl SamplerDesc {
             .compare_enable(self.comparison.is_some())
             .compare_op(self.comparison.map(compare_op).unwrap_or_default())
             .max_lod(vk::LOD_CLAMP_NONE);
+        // SAFETY: `info` has no pointers, and `device` is alive.
         device.own(unsafe { device.create_sampler(&info, None) }, ash::Device::destroy_sampler)
     }
 }

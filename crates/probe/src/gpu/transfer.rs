@@ -17,6 +17,7 @@ impl Gpu {
             .subresource_range(image.range)
             .new_layout(GENERAL)];
         let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
+        // SAFETY: the command buffer is recording, and the barrier names the new image's own range.
         device.run(|commands| unsafe {
             device.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &barrier);
         })?;
@@ -39,6 +40,8 @@ impl Gpu {
         words.resize(size as usize / 4, 0);
         let staging = Buffer::new(device, &words, None)?;
         let (from, to) = (staging.raw.handle, image.raw.handle);
+        // SAFETY: the command buffer is recording, and the staging buffer was sized for these
+        // regions.
         device.run(|commands| unsafe {
             device.cmd_copy_buffer_to_image(commands, from, to, GENERAL, &regions);
         })
@@ -61,6 +64,8 @@ impl Gpu {
 
     fn clear_image(&self, image: &Image, colour: vk::ClearColorValue) -> Result {
         let (device, handle, range) = (&self.device, image.raw.handle, [image.range]);
+        // SAFETY: the command buffer is recording, and the command suits the image's aspect. Any
+        // bits of the union are a float.
         device.run(|commands| unsafe {
             if image.range.aspect_mask == vk::ImageAspectFlags::DEPTH {
                 let depth = vk::ClearDepthStencilValue { depth: colour.float32[0], stencil: 0 };
@@ -82,6 +87,8 @@ impl Gpu {
             .dst_subresource(to.layers(0))
             .extent(from.extent())];
         let (from, to) = (from.raw.handle, to.raw.handle);
+        // SAFETY: the command buffer is recording, and both images are alive, in the general
+        // layout.
         self.device.run(|commands| unsafe {
             self.device.cmd_copy_image(commands, from, GENERAL, to, GENERAL, &region);
         })
@@ -115,6 +122,8 @@ impl Gpu {
             .image_offset(vk::Offset3D { x: offset.x, y: offset.y, z })
             .image_extent(extent.into())];
         let (from, to) = (image.raw.handle, staging.raw.handle);
+        // SAFETY: the command buffer is recording, and the staging buffer was sized for this
+        // region.
         self.device.run(|commands| unsafe {
             self.device.cmd_copy_image_to_buffer(commands, from, GENERAL, to, &region);
         })?;
@@ -129,6 +138,8 @@ impl Gpu {
             .dst_subresource(image.layers(0))
             .extent(image.extent())];
         let (from, to) = (image.raw.handle, resolved.image()?.raw.handle);
+        // SAFETY: the command buffer is recording, and the target was made with the source's format
+        // and size.
         self.device.run(|commands| unsafe {
             self.device.cmd_resolve_image(commands, from, GENERAL, to, GENERAL, &region);
         })?;

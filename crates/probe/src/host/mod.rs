@@ -39,7 +39,7 @@ thread_local! {
 }
 
 extern "C" fn callback(name: *const c_char, args: *const Slot, count: usize, result: *mut Slot) {
-    // The bodies that `stand_in` writes pass a string, `count` slots, and one more.
+    // SAFETY: the bodies that `stand_in` writes pass a string and `count` slots.
     let (name, args) = unsafe {
         (CStr::from_ptr(name).to_string_lossy(), std::slice::from_raw_parts(args, count))
     };
@@ -48,6 +48,7 @@ extern "C" fn callback(name: *const c_char, args: *const Slot, count: usize, res
         *group.missing.lock().unwrap() = Some(name.into_owned());
         [0; 4]
     });
+    // SAFETY: those bodies pass one more slot for the result.
     unsafe { *result = std::array::from_fn(|at| words.get(at).copied().unwrap_or(0)) };
 }
 
@@ -64,7 +65,7 @@ pub fn dispatch(
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
     let library =
         load(&for_host(&module.text), folder.path()).map_err(|error| error.to_string())?;
-    // The module defines both, with these types.
+    // SAFETY: the module defines both, with these types, and no thread runs it yet.
     let main = unsafe {
         **library.get::<*mut Callback>(b"callback").map_err(|error| error.to_string())? = callback;
         *library.get::<Main>(b"shader").map_err(|error| error.to_string())?
@@ -168,6 +169,6 @@ fn load(
             return Err(format!("{program}: {}", String::from_utf8_lossy(&output.stderr)).into());
         }
     }
-    // It has no initialisers.
+    // SAFETY: we have just built it, and it has no initialisers.
     Ok(unsafe { libloading::Library::new(folder.join("shader.so")) }?)
 }

@@ -77,6 +77,8 @@ impl<const N: usize> Named<N> {
             return E_INVALIDARG;
         }
         let bytes = std::mem::offset_of!(Self, words) + 4 * words;
+        // SAFETY: `place` has room for the name and `words` words, and no caller asks for more than
+        // `N`.
         unsafe { place.cast::<u8>().copy_from_nonoverlapping(ptr::from_ref(&self).cast(), bytes) };
         S_OK
     }
@@ -167,6 +169,8 @@ impl Reflector {
             it.id,
         ];
         let count = if self.interface.1 == Interface::D3d12 { 9 } else { 7 };
+        // SAFETY: `count` is the length of the structure in the interface that the caller asked
+        // for.
         unsafe { Named { name: name.as_ptr(), words }.write(place, count) }
     }
 
@@ -187,6 +191,8 @@ impl Reflector {
             it.precision as u32,
         ];
         let count = if self.interface.1 == Interface::D3d11Old { 6 } else { 7 };
+        // SAFETY: `count` is the length of the structure in the interface that the caller asked
+        // for.
         unsafe { Named { name: name.as_ptr(), words }.write(place, count) }
     }
 }
@@ -243,6 +249,8 @@ windows_abi! {
             patch_constants,
             later_counters: later.map(|counter| it.statistics[counter]),
         };
+        // SAFETY: it is not null, and the description has this layout in every version of the
+        // interface.
         unsafe { place.write(description) };
         S_OK
     }
@@ -252,30 +260,37 @@ windows_abi! {
     }
 
     fn buffer_by_name(this: &This, name: *const c_char) -> *const Buffer {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         this.state.buffers.iter().find(|buffer| unsafe { buffer.is_named(name) }).unwrap_or(&NO_BUFFER)
     }
 
     fn variable_by_name(this: &This, name: *const c_char) -> *const Variable {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         this.state.buffers.iter().find_map(|buffer| unsafe { buffer.find(name) }).unwrap_or(&NO_VARIABLE)
     }
 
     fn binding_by_index(this: &This, index: u32, place: *mut Named<9>) -> HResult {
+        // SAFETY: `place` is null or has room for a binding's description.
         unsafe { this.state.binding(this.state.bindings.get(index as usize), place) }
     }
 
     fn binding_by_name(this: &This, name: *const c_char, place: *mut Named<9>) -> HResult {
+        // SAFETY: `name` is null or NUL-terminated, and `place` is null or has room for a binding.
         unsafe { this.state.binding(this.state.bindings.iter().find(|it| is_named(&it.0, name)), place) }
     }
 
     fn input(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+        // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(0, index, place) }
     }
 
     fn output(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+        // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(1, index, place) }
     }
 
     fn patch_constant(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+        // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(2, index, place) }
     }
 
@@ -284,12 +299,14 @@ windows_abi! {
     }
 
     fn feature_level(this: &This, place: *mut u32) -> HResult {
+        // SAFETY: `place` is null or points to a `UINT`.
         unsafe { raw::store(place, || this.state.feature_level) };
         if place.is_null() { E_INVALIDARG } else { S_OK }
     }
 
     fn thread_group(this: &This, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
         for (place, size) in [x, y, z].into_iter().zip(this.state.thread_group) {
+            // SAFETY: `place` is null or points to a `UINT`.
             unsafe { raw::store(place, || size) };
         }
         this.state.thread_group.into_iter().fold(1, u32::wrapping_mul)
@@ -302,6 +319,7 @@ windows_abi! {
 
 exports! {
     fn D3DReflect(data: *const u8, size: usize, interface: Option<&Guid>, result: *mut *mut c_void) -> HResult {
+        // SAFETY: `data` is null or has `size` bytes, and the reflector copies what it keeps.
         let Ok(container) = Container::read(unsafe { raw::slice(data, size) }) else {
             return D3DERR_INVALIDCALL;
         };
@@ -312,6 +330,7 @@ exports! {
             return E_INVALIDARG;
         };
         match raw::guarded(|| Reflector::read(&container, interface)) {
+            // SAFETY: `result` is not null, and the caller then owns the one reference.
             Ok(reflector) => unsafe { result.write(Object::create(&METHODS, reflector).cast()) },
             Err(_) => return E_INVALIDARG,
         }

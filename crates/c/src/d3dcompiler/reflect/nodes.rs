@@ -97,6 +97,7 @@ pub fn c_string(name: &str) -> CString {
 }
 
 pub unsafe fn is_named(own: &CStr, wanted: *const c_char) -> bool {
+    // SAFETY: it is not null, so it is the caller's NUL-terminated string.
     !wanted.is_null() && own == unsafe { CStr::from_ptr(wanted) }
 }
 
@@ -155,6 +156,7 @@ fn type_node(rdef: &Rdef, identity: TypeIndex, offset: u32) -> Type {
 impl<T, const N: usize> Node<T, N> {
     unsafe fn describe<D>(&self, place: *mut D, description: impl FnOnce(&T) -> D) -> HResult {
         let (Some(data), false) = (&self.data, place.is_null()) else { return E_FAIL };
+        // SAFETY: it is not null, and the caller promises room for a `D`.
         unsafe { place.write(description(data)) };
         S_OK
     }
@@ -162,6 +164,7 @@ impl<T, const N: usize> Node<T, N> {
 
 impl Buffer {
     pub unsafe fn is_named(&self, name: *const c_char) -> bool {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         self.data.as_ref().is_some_and(|data| unsafe { is_named(&data.name, name) })
     }
 
@@ -170,6 +173,7 @@ impl Buffer {
     }
 
     pub unsafe fn find(&self, name: *const c_char) -> Option<&Variable> {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         let fits = |data: &VariableData| unsafe { is_named(&data.name, name) };
         self.variables().iter().find(|variable| variable.data.as_ref().is_some_and(fits))
     }
@@ -209,6 +213,7 @@ impl Type {
 
 windows_abi! {
     fn buffer_description(this: &Buffer, place: *mut BufferDescription) -> HResult {
+        // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, |data| BufferDescription { name: data.name.as_ptr(), numbers: data.numbers }) }
     }
 
@@ -217,6 +222,7 @@ windows_abi! {
     }
 
     fn variable_by_name(this: &Buffer, name: *const c_char) -> *const Variable {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         unsafe { this.find(name) }.unwrap_or(&NO_VARIABLE)
     }
 
@@ -229,6 +235,7 @@ windows_abi! {
             default: record.default.as_ref().map_or(ptr::null(), Vec::as_ptr),
             object_registers: [record.textures.first, record.textures.count, record.samplers.first, record.samplers.count],
         };
+        // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, description) }
     }
 
@@ -253,6 +260,7 @@ windows_abi! {
 
     fn type_description(this: &Type, place: *mut TypeDescription) -> HResult {
         let name = |data: &TypeData| data.name.as_deref().map_or(ptr::null(), CStr::as_ptr);
+        // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, |data| TypeDescription { numbers: data.numbers, name: name(data) }) }
     }
 
@@ -261,6 +269,7 @@ windows_abi! {
     }
 
     fn member_by_name(this: &Type, name: *const c_char) -> *const Type {
+        // SAFETY: `name` is null or the caller's NUL-terminated string.
         this.members().iter().find(|member| unsafe { is_named(&member.0, name) }).map_or(&NO_TYPE, |member| &member.1)
     }
 
