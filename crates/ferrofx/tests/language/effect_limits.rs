@@ -50,6 +50,12 @@ fn an_effect_past_its_size_is_refused() {
         "p, ".repeat(4000)
     );
     assert_refused("fx_2_0", &copies, EFFECT_SIZE >> 20);
+    let blocks = format!(
+        "stateblock s = stateblock_state {{ {} }}; technique t {{ {} }}",
+        repeat(2000, |i| format!("VertexShaderConstant[{i}] = 1;")),
+        "pass { StateBlock = (s); }".repeat(2000)
+    );
+    assert_refused("fx_2_0", &blocks, EFFECT_SIZE >> 20);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::expr::{Node, Operand, Operands};
 use super::object::shader_type;
-use super::{Checked, Checker, describe, refuse};
+use super::{Checked, Checker, Reported, describe, refuse};
 use crate::hir::{ExprKind, List, Object, State};
 use crate::syntax::ast::{self, ExprKind as Syntax, Ident, StateAssignment, StateValue};
 
@@ -292,8 +292,12 @@ impl Checker<'_> {
                 if let ExprKind::Object(object) = self.unit[value].kind
                     && let Object::States(states) = self.unit[object]
                 {
+                    let limit = limits::EFFECT_SIZE / limits::EFFECT_RECORD;
+                    if self.copied_states > limit {
+                        return Err(Reported);
+                    }
                     self.copied_states += states.len() as u64;
-                    if self.copied_states * limits::EFFECT_RECORD > limits::EFFECT_SIZE {
+                    if self.copied_states > limit {
                         return Err(self.report(crate::effect::too_large(operand.span)));
                     }
                     block.extend(&self.unit[states]);

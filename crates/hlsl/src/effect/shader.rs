@@ -16,12 +16,6 @@ pub(super) enum Argument {
     Other(ExprId),
 }
 
-impl Argument {
-    fn bytes(&self) -> u64 {
-        if let Argument::Constant(words) = self { 4 * words.len() as u64 } else { 0 }
-    }
-}
-
 impl Describer<'_> {
     /// Gives `Null` for a variable's shader that is meant for another version of Direct3D.
     pub(super) fn shader(&mut self, expr: ExprId, is_in_pass: bool) -> Made<Value> {
@@ -136,13 +130,13 @@ impl Describer<'_> {
         span: Span,
     ) -> Made<ProgramId> {
         let arguments = &self.unit[arguments];
+        arguments.iter().try_for_each(|&it| self.spend_on_type(self.unit[it].ty, 1, span))?;
         let identify = |&expr: &ExprId| match (self.numbers(expr), self.unit[expr].kind) {
             (Some(numbers), _) => Argument::Constant(numbers.iter().map(|it| it.bits).collect()),
             (None, ExprKind::Global(id)) => Argument::Global(id),
             (None, _) => Argument::Other(expr),
         };
-        let key: Key = (function, profile, arguments.iter().map(identify).collect());
-        self.spend(key.2.iter().map(Argument::bytes).sum(), span)?;
+        let key = (function, profile, arguments.iter().map(identify).collect());
         if let Some(&known) = self.compiled.get(&key) {
             return known;
         }

@@ -22,9 +22,12 @@ pub(crate) fn lower_expression(
     let mut io = Io::new(unit, profile, flags, Interface::default());
     let build = |lowerer: &mut Lowerer<'_, '_>| {
         lowerer.initialise_statics()?;
-        for (component, lane) in (0..).zip(lowerer.rvalue(expr)?) {
+        // In the order of their places, the lanes of a register can go out together.
+        let mut outputs = Vec::from_iter((0..).map(&place).zip(lowerer.rvalue(expr)?));
+        outputs.sort_by_key(|&(place, _)| place);
+        for (place, lane) in outputs {
             let output = Inst::new(Op::Output, Ty::VOID).with_aux(Mask::first(1).0);
-            lowerer.builder.emit(output.with_imm(place(component)), &[lane, Operand::NONE]);
+            lowerer.builder.emit(output.with_imm(place), &[lane, Operand::NONE]);
         }
         Ok(())
     };
