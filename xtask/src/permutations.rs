@@ -42,7 +42,7 @@ pub fn bench(arguments: &[OsString]) -> Result {
         ["A", "B", "C", "D", "E"].map(|name| format!("matrix.{name} = {values:?}\n")).concat();
     let entry =
         "[[shader]]\nfile = 'lit.hlsl'\nprofile = 'ps_5_0'\noutput = '{E}{D}/{C}{B}{A}.cso'\n";
-    shell::write(&directory.join("shaders.toml"), &format!("{entry}{matrix}"))?;
+    shell::write(&directory.join("shaders.toml"), format!("{entry}{matrix}"))?;
     shell::write(&directory.join("lit.hlsl"), SHADER)?;
 
     let from_nothing = |threads| {
