@@ -93,8 +93,10 @@ float4 main() : P { return 1; }
 //+ C cbuffer NA NA cb0
 //+ A cbuffer NA NA cb1
 //+ B cbuffer NA NA cb2
-cbuffer A { float a; } cbuffer B { float b; } cbuffer C { float c; }
-struct Factors { float edge[2] : SV_TessFactor; float more : M; };
-Factors factors() { Factors f; f.edge[0] = f.edge[1] = lerp(a, b, sin(a)); f.more = c; return f; }
-[domain("isoline")] [partitioning("integer")] [outputtopology("line")] [outputcontrolpoints(1)] [patchconstantfunc("factors")]
-float4 main() : P { return 1; }
+cbuffer A { float2 a; } cbuffer B { float3 b; } cbuffer C { float c; }
+struct Corner { float3 at : P; };
+struct Factors { float edge[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+Factors factors(InputPatch<Corner, 3> p)
+{ Factors f; f.edge[0] = f.edge[1] = f.edge[2] = lerp(a.x, a.y, dot(p[0].at, b)); f.inside = c; return f; }
+[domain("tri")] [partitioning("integer")] [outputtopology("point")] [outputcontrolpoints(3)] [patchconstantfunc("factors")]
+Corner main(InputPatch<Corner, 3> p, uint n : SV_OutputControlPointID) { return p[n]; }

@@ -135,11 +135,11 @@ impl<'a> Groups<'a> {
         }
         // Each output of a branch is a value of its own to FXC, even where two are equal.
         let is_merge = matches!(body[lane].op, Op::Select | Op::Result);
-        // FXC computes one instruction again, rather than wait for its result.
+        // FXC computes a value again, rather than copy it, if it is one instruction or goes to only two outputs.
         let is_cheap = body.operands(lane.value()).all(|operand| self.is_free(operand.value()));
         match (self.outputs[source], body[user].op == Op::Output) {
             (1, false) => return self.joins.push(reader),
-            (2.., _) if !is_merge && !is_cheap => self.joins.push(reader),
+            (3.., _) if !is_merge && !is_cheap => self.joins.push(reader),
             _ => {}
         }
         self.unite(reader, source);
