@@ -1,8 +1,8 @@
-//! Errors and warnings as data. The front doors render them.
+//! Errors and warnings as data. The programs and libraries render them.
 
 use std::ops::{Deref, DerefMut};
 
-use crate::Span;
+use crate::{Code, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -44,8 +44,7 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Details {
     pub severity: Severity,
-    /// FXC's number, as in X3025, or 0 where it has none.
-    pub code: u16,
+    pub code: Code,
     pub place: Place,
     pub message: String,
     pub help: Option<String>,
@@ -53,25 +52,25 @@ pub struct Details {
 
 impl Diagnostic {
     #[cold]
-    pub fn new(severity: Severity, code: u16, place: Place, message: String) -> Self {
+    pub fn new(severity: Severity, code: Code, place: Place, message: String) -> Self {
         Self(Box::new(Details { severity, code, place, message, help: None }))
     }
 
-    pub fn error(code: u16, place: impl Into<Place>, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, place.into(), message.into())
     }
 
-    pub fn warning(code: u16, place: impl Into<Place>, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, code, place.into(), message.into())
     }
 
-    /// A fault at a byte offset of a binary input.
+    /// An error at a byte offset of a binary input.
     pub fn malformed(offset: usize, message: impl Into<String>) -> Self {
-        Self::error(0, Place::Offset(offset), message)
+        Self::error(Code::Malformed, Place::Offset(offset), message)
     }
 
     pub fn not_implemented(place: impl Into<Place>, what: impl std::fmt::Display) -> Self {
-        Self::error(0, place, format!("not implemented: {what}"))
+        Self::error(Code::NotImplemented, place, format!("not implemented: {what}"))
     }
 
     #[must_use]

@@ -1,9 +1,10 @@
-//! What every stage shares: sources and spans, diagnostics as data, typed ids, interning, profiles,
-//! compile flags, effect states and limits.
+//! What every stage shares: sources and spans, diagnostics as data, typed ids, interning, targets,
+//! compile flags and limits.
 //!
 //! Uses no other ferrofx crate. Nothing here touches a file or keeps global state.
 
 mod chains;
+mod code;
 mod diagnostic;
 mod flags;
 mod id;
@@ -11,15 +12,17 @@ mod intern;
 pub mod limits;
 mod profile;
 mod source;
-pub mod states;
+mod target;
 
 pub use chains::Chains;
+pub use code::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use flags::CompileFlags;
 pub use id::{Id, IdVec};
 pub use intern::{Interner, Symbol};
 pub use profile::{Profile, Stage, Variant, Version};
 pub use source::{Location, SourceMap, Span};
+pub use target::{Features, Target};
 
 /// A name that outlives the source text. Short ones need no allocation, and all clone cheaply.
 pub type Name = smol_str::SmolStr;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{CompileFlags, Diagnostic, Diagnostics, Place};
+use crate::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Place, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -61,34 +61,16 @@ impl Profile {
     }
 
     pub fn parse(name: &str) -> Option<Profile> {
-        use Stage::*;
-        if name.contains('.') {
-            return Profile::parse_dotted(name);
+        match name.contains('.') {
+            true => Profile::parse_dotted(name),
+            false => Target::named(name).map(|target| target.profile),
         }
-        let (prefix, model) = name.split_once('_')?;
-        let stage = [Vertex, Pixel, Compute, Geometry, Hull, Domain, Effect, RootSignature]
-            .into_iter()
-            .find(|stage| stage.prefix() == prefix)?;
-        let (version, variant) = match (stage, model.as_bytes()) {
-            (Vertex | Pixel, b"2_a") => (Version(2, 1), Variant::A),
-            (Pixel, b"2_b") => (Version(2, 1), Variant::B),
-            (Vertex | Pixel, b"4_0_level_9_0" | b"4_0_level_9_1" | b"4_0_level_9_3") => {
-                (Version(4, 0), Variant::Level9(model.as_bytes()[12] - b'0'))
-            }
-            (Vertex, b"1_0" | b"1_1")
-            | (Pixel, b"1_0" | b"1_1" | b"1_2" | b"1_3" | b"1_4")
-            | (Vertex | Pixel | Effect, b"2_0")
-            | (Vertex | Pixel, b"3_0")
-            | (Vertex | Pixel | Geometry | Compute | Effect, b"4_0" | b"4_1")
-            | (Vertex | Pixel | Geometry | Compute | Hull | Domain, b"5_0" | b"5_1")
-            | (Effect, b"5_0")
-            | (RootSignature, b"1_0" | b"1_1") => {
-                let digit = |at: usize| model.as_bytes()[at] - b'0';
-                (Version(digit(0), digit(2)), Variant::Plain)
-            }
-            _ => return None,
-        };
-        Some(Profile { stage, version, variant })
+    }
+
+    /// Whether its target has all of `features`.
+    #[inline]
+    pub fn has(self, features: Features) -> bool {
+        Target::of(self).features.contains(features)
     }
 
     /// Direct3D 9's shader profiles also have the assembler's spelling, as in `vs.1.1`.
@@ -109,15 +91,18 @@ impl Profile {
             return Some(self);
         }
         if !flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY) {
-            let error =
-                Diagnostic::error(3539, place, format!("HLSL cannot be compiled for {self}"));
+            let error = Diagnostic::error(
+                Code::PixelShader1,
+                place,
+                format!("HLSL cannot be compiled for {self}"),
+            );
             messages.push(
                 error.with_help("use ps_2_0, which backwards compatibility (/Gec) does for you"),
             );
             return None;
         }
         messages.push(Diagnostic::warning(
-            3561,
+            Code::CompiledAsPixelShader2,
             place,
             format!("compiling for ps_2_0, not {self}"),
         ));

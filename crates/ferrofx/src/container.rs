@@ -1,6 +1,6 @@
 //! Taking parts out of compiled shaders, and putting them in.
 
-use ferrofx_base::{Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, Place};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag};
 
@@ -83,7 +83,8 @@ fn root_chunk(bytes: &[u8]) -> Result<Chunk<'_>, Diagnostic> {
 }
 
 fn required<'a>(container: &Container<'a>, tag: Tag, what: &str) -> Result<Chunk<'a>, Diagnostic> {
-    let missing = || Diagnostic::error(0, Place::Whole, format!("the file holds no {what}"));
+    let missing =
+        || Diagnostic::error(Code::Unnumbered, Place::Whole, format!("the file holds no {what}"));
     container.find(&[tag]).ok_or_else(missing)
 }
 

@@ -177,7 +177,7 @@ fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
 
 /// The first name in quotes or angle brackets after each `include` on a line with a `#`.
 fn named_files(text: &[u8]) -> Vec<String> {
-    let text = ferrofx_hlsl::preprocess::decode(text).unwrap_or_default();
+    let text = ferrofx_syntax::preprocess::decode(text).unwrap_or_default();
     let name = |line: &str| {
         let rest = line.split_once('#')?.1.split_once("include")?.1;
         let name = rest.split(['"', '<', '>']).nth(1)?;

@@ -28,9 +28,9 @@ mod run;
 
 pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage};
 pub use ferrofx_d3d::listing::Options as ListingOptions;
-pub use ferrofx_hlsl::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
+pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
 pub use files::{FileIncludes, Inclusion, Lookup};
 pub use message::{Error, Location, Message, Output};
 pub use options::{Options, Source};

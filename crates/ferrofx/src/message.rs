@@ -98,7 +98,7 @@ impl Message {
             Place::Source(span) => (Location::of(span, sources), None),
             Place::Offset(offset) => (None, Some(offset)),
         };
-        let code = (diagnostic.code != 0).then_some(diagnostic.code);
+        let code = diagnostic.code.number();
         let help = diagnostic.help.clone();
         Message {
             code,

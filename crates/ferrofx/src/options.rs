@@ -1,7 +1,7 @@
 //! What the caller gives to a compile.
 
-use ferrofx_base::{CompileFlags, Profile};
-use ferrofx_hlsl::preprocess::{IncludeHandler, Input};
+use ferrofx_base::{Code, CompileFlags, Profile};
+use ferrofx_syntax::preprocess::{IncludeHandler, Input};
 
 use crate::Error;
 
@@ -110,7 +110,9 @@ fn unknown_profile(name: &str) -> Error {
         _ => {
             let message = format!("unrecognized compiler target '{}'", name.escape_debug());
             let help = "a profile is a stage and a model, as in vs_3_0, ps_5_0 or fx_2_0";
-            return Diagnostic::error(3506, Place::Whole, message).with_help(help).into();
+            return Diagnostic::error(Code::UnknownProfile, Place::Whole, message)
+                .with_help(help)
+                .into();
         }
     };
     Diagnostic::not_implemented(Place::Whole, format!("{name} ({what})")).into()

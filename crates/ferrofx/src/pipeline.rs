@@ -3,11 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Place, SourceMap, Span, Stage, Version};
+use ferrofx_base::{
+    Code, CompileFlags, Diagnostic, Diagnostics, Place, SourceMap, Span, Stage, Version,
+};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{Container, listing, sm1, sm4};
-use ferrofx_hlsl::{hir, preprocess as preprocessor, syntax};
 use ferrofx_ir as ir;
+use ferrofx_sema::hir;
+use ferrofx_syntax::{self as syntax, preprocess as preprocessor};
 
 use crate::run::Run;
 use crate::{
@@ -136,7 +139,7 @@ impl Run {
         match options.profile.stage {
             Stage::Effect | Stage::RootSignature => {
                 let message = format!("{} compiles only to its own format", options.profile);
-                self.take(Err(Diagnostic::error(0, Place::Whole, message)))
+                self.take(Err(Diagnostic::error(Code::Unnumbered, Place::Whole, message)))
             }
             // Direct3D 9's registers are assigned as its code is made.
             _ if options.profile.is_d3d9() => {
@@ -156,10 +159,11 @@ impl Run {
     ) -> Option<ir::Shader> {
         let mut unit = self.unit(source, options)?;
         unit.derivative_group = derivative_group;
-        let entry = self.take(ferrofx_hlsl::entry_point(&unit, &options.entry))?;
+        let entry = self.take(ferrofx_lower::entry_point(&unit, &options.entry))?;
         let flags = options.flags;
         let profile = options.profile.as_target(flags, Place::Whole, &mut self.diagnostics)?;
-        let shader = ferrofx_hlsl::lower(&unit, entry, profile, flags, &[], &mut self.diagnostics)?;
+        let shader =
+            ferrofx_lower::lower(&unit, entry, profile, flags, &[], &mut self.diagnostics)?;
         self.optimised(shader)
     }
 
@@ -169,7 +173,7 @@ impl Run {
         let mut ast =
             syntax::parse(&mut self.sources, source.input(), dialect, &mut self.diagnostics)?;
         self.warning_rules = std::mem::take(&mut ast.warning_rules);
-        ferrofx_hlsl::check(ast, options.profile, options.flags, &mut self.diagnostics)
+        ferrofx_sema::check(ast, options.profile, options.flags, &mut self.diagnostics)
     }
 
     fn lifted(&mut self, bytecode: &[u8], options: &BytecodeOptions) -> Option<ir::Shader> {
@@ -190,7 +194,7 @@ impl Run {
         let unit = self.unit(source, &options)?;
         let Options { profile, flags, .. } = options;
         let effect =
-            ferrofx_hlsl::effect(&unit, profile, flags, &effect_program, &mut self.diagnostics)?;
+            ferrofx_lower::effect(&unit, profile, flags, &effect_program, &mut self.diagnostics)?;
         let effect = self.unless_failed(effect)?;
         self.take(ferrofx_codegen::emit_effect(&effect))
     }
@@ -269,15 +273,23 @@ fn check_flags(flags: CompileFlags, profile: crate::Profile) -> Result<(), Diagn
     let may_alias = profile.stage == Stage::Compute && profile.at_least(5, 0);
     let may_flatten = !profile.at_least(5, 1) || flags.contains(CompileFlags::ALL_RESOURCES_BOUND);
     if flags.contains(CompileFlags::RESOURCES_MAY_ALIAS) && !may_alias {
-        return refuse(3719, "/res_may_alias is for compute shaders of model 5");
+        return refuse(
+            Code::AliasingUnsupported,
+            "/res_may_alias is for compute shaders of model 5",
+        );
     } else if flags.contains(CompileFlags::AVOID_FLOW_CONTROL) && !may_flatten {
-        return refuse(3722, "in shader model 5.1, /Gfa needs /all_resources_bound");
+        return refuse(
+            Code::FlatteningNeedsBoundResources,
+            "in shader model 5.1, /Gfa needs /all_resources_bound",
+        );
     }
     match flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY) {
         true if flags.contains(CompileFlags::ENABLE_STRICTNESS) => {
-            refuse(3116, "/Ges and /Gec exclude each other")
+            refuse(Code::ConflictingFlags, "/Ges and /Gec exclude each other")
         }
-        true if profile.at_least(5, 1) => refuse(3723, "shader model 5.1 has no /Gec"),
+        true if profile.at_least(5, 1) => {
+            refuse(Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
+        }
         _ => Ok(()),
     }
 }

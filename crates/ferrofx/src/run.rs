@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics, Severity, SourceMap};
-use ferrofx_hlsl::preprocess::{ADVICE, WarningRules};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Severity, SourceMap};
+use ferrofx_syntax::preprocess::WarningRules;
 
 use crate::{Error, Message, Options, Output};
 
@@ -54,14 +54,14 @@ impl Run {
         {
             let mut message = Message::locate(diagnostic, &self.sources);
             match (diagnostic.severity, diagnostic.code) {
-                (Severity::Warning, ADVICE) if !self.gives_advice => continue,
-                (Severity::Warning, ADVICE) => {}
+                (Severity::Warning, Code::Advice) if !self.gives_advice => continue,
+                (Severity::Warning, Code::Advice) => {}
                 (Severity::Warning, _) if self.warnings_are_errors => {
                     message.severity = Severity::Error;
                     if !std::mem::replace(&mut has_promoted, true) {
                         let text = "warning treated as error".into();
                         messages.push(Message {
-                            code: Some(3129),
+                            code: Code::WarningAsError.number(),
                             text,
                             help: None,
                             ..message.clone()

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use ferrofx_base::{Diagnostic, Diagnostics, SourceMap};
-use ferrofx_hlsl::{hir, preprocess, syntax};
 use ferrofx_ir::Shader;
 use ferrofx_ir::effect::Program;
+use ferrofx_sema::hir;
+use ferrofx_syntax::{self as syntax, preprocess};
 
 use crate::jobs::Job;
 
@@ -18,7 +19,7 @@ fn step<T>(work: impl FnOnce(&mut Diagnostics) -> Option<T>) -> Result<T, String
 }
 
 fn describe(error: Diagnostic) -> String {
-    format!("X{}: {}", error.code, error.message)
+    format!("{}: {}", error.code, error.message)
 }
 
 pub fn parse(job: &mut Job) -> Result<syntax::ast::Ast, String> {
@@ -35,14 +36,14 @@ pub fn parse(job: &mut Job) -> Result<syntax::ast::Ast, String> {
 
 pub fn check(job: &Job, ast: syntax::ast::Ast) -> Result<hir::Unit, String> {
     step(|diagnostics| {
-        ferrofx_hlsl::check(ast, job.options.profile, job.options.flags, diagnostics)
+        ferrofx_sema::check(ast, job.options.profile, job.options.flags, diagnostics)
     })
 }
 
 pub fn lower(job: &Job, unit: &hir::Unit) -> Result<Shader, String> {
-    let entry = ferrofx_hlsl::entry_point(unit, &job.options.entry).map_err(describe)?;
+    let entry = ferrofx_lower::entry_point(unit, &job.options.entry).map_err(describe)?;
     step(|diagnostics| {
-        ferrofx_hlsl::lower(unit, entry, job.options.profile, job.options.flags, &[], diagnostics)
+        ferrofx_lower::lower(unit, entry, job.options.profile, job.options.flags, &[], diagnostics)
     })
 }
 
@@ -86,6 +87,6 @@ pub fn shaders(job: &mut Job) -> Result<Vec<(Shader, Vec<u8>)>, String> {
         Some(bytecode)
     };
     let (unit, options) = (check(job, ast)?, &job.options);
-    step(|it| ferrofx_hlsl::effect(&unit, options.profile, options.flags, &finish, it))?;
+    step(|it| ferrofx_lower::effect(&unit, options.profile, options.flags, &finish, it))?;
     Ok(shaders.into_inner())
 }

@@ -1,9 +1,7 @@
 //! Reports the faults whose values are still used once dead code is gone.
 
-use ferrofx_base::{Diagnostic, Diagnostics};
+use ferrofx_base::{Code, Diagnostic, Diagnostics};
 use ferrofx_ir::{Body, Fault, Mask, Op, Traits};
-
-const UNINITIALISED: u16 = 4000;
 
 pub(crate) fn report(body: &Body, diagnostics: &mut Diagnostics) {
     let is_fault = |inst: &ferrofx_ir::Inst| inst.op == Op::Undefined && inst.imm != 0;
@@ -28,7 +26,7 @@ pub(crate) fn report(body: &Body, diagnostics: &mut Diagnostics) {
                         continue;
                     }
                     Fault::Uninitialised { name, span } => Diagnostic::error(
-                        UNINITIALISED,
+                        Code::Uninitialised,
                         *span,
                         format!("`{name}` is used before it is completely initialised"),
                     )

@@ -1,6 +1,6 @@
 //! The walk over a body, and the reading of operands.
 
-use ferrofx_base::{Diagnostic, IdVec, SourceMap, Span};
+use ferrofx_base::{Code, Diagnostic, IdVec, SourceMap, Span};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
 use spirv::{Capability, ExecutionMode};
 
@@ -96,7 +96,8 @@ impl<'a> Emitter<'a> {
             self.options.entry_point.as_deref().unwrap_or("main"),
         );
         let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
-        let words = words.ok_or_else(|| Diagnostic::error(0, Span::NONE, too_long))?;
+        let words =
+            words.ok_or_else(|| Diagnostic::error(Code::Unnumbered, Span::NONE, too_long))?;
         Ok(Module { words, ..self.module })
     }
 
@@ -122,7 +123,7 @@ impl<'a> Emitter<'a> {
 
     #[cold]
     pub fn fail_at(&mut self, span: Span, message: impl Into<String>) {
-        self.error.get_or_insert_with(|| Diagnostic::error(0, span, message));
+        self.error.get_or_insert_with(|| Diagnostic::error(Code::Unnumbered, span, message));
     }
 
     pub fn has(&self, feature: Features) -> bool {

@@ -1,6 +1,6 @@
 //! Source types as the records of an `RDEF` chunk.
 
-use ferrofx_base::{Diagnostic, Name, Span};
+use ferrofx_base::{Code, Diagnostic, Name, Span};
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::chunk::rdef::{self, BaseType, Class, Member, TypeIndex};
 use ferrofx_ir::Shader;
@@ -105,7 +105,11 @@ impl<'a> TypeRecords<'a> {
             | Type::Technique
             | Type::Pass
             | Type::Group => {
-                return Err(Diagnostic::error(0, span, "a buffer cannot hold this kind of object"));
+                return Err(Diagnostic::error(
+                    Code::Unnumbered,
+                    span,
+                    "a buffer cannot hold this kind of object",
+                ));
             }
         })
     }

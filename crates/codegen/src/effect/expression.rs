@@ -3,7 +3,7 @@
 //! Code is made one lane at a time. On Direct3D 9's machine, where it must fit a comment, lane n of
 //! a value works in component n of its registers, so that `merge` can join the lanes again.
 
-use ferrofx_base::{Diagnostic, Id, IdVec, Span};
+use ferrofx_base::{Code, Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
     Expression, Instruction, Literals, Operand, Operation, Slot, Table,
 };
@@ -53,7 +53,11 @@ pub(super) fn translate(
 
 fn unsupported(body: &Body, value: Value, span: Span) -> Diagnostic {
     let name = body[value].op.info().name;
-    Diagnostic::error(0, span, format!("an effect's runtime cannot compute this (`{name}`)"))
+    Diagnostic::error(
+        Code::Unnumbered,
+        span,
+        format!("an effect's runtime cannot compute this (`{name}`)"),
+    )
 }
 
 pub(super) struct Translator<'a> {

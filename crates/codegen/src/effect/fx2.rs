@@ -1,13 +1,13 @@
 //! An effect as `fx_2_0`.
 
-use ferrofx_base::states::{D3D9, Kind, Registers};
-use ferrofx_base::{Diagnostic, Name, Place};
+use ferrofx_base::{Code, Diagnostic, Name, Place};
 use ferrofx_d3d::effect::fx2::{self, IN_SAMPLER, Source};
 use ferrofx_d3d::sm1::constant_table::{Base, Class};
 use ferrofx_ir::effect::{Effect, Index, Reference, State, Technique, Value, Variable};
 use ferrofx_ir::types::{
     Dimension, SamplerType, Scalar, ShaderType, TextureType, Type, TypeId, TypeTable,
 };
+use ferrofx_states::{D3D9, Kind, Registers};
 
 use super::expression::{Machine, translate};
 use super::{Result, Unfit, flatten, gather, judge, numbers, stored};
@@ -29,7 +29,7 @@ pub(super) fn emit(effect: &Effect) -> Result<Vec<u8>> {
     for technique in effect.groups.iter().flat_map(|group| &group.techniques) {
         file.techniques.push(emitter.technique(technique)?);
     }
-    let refusal = |message| Diagnostic::error(0, Place::Whole, message);
+    let refusal = |message| Diagnostic::error(Code::Unnumbered, Place::Whole, message);
     if file.techniques.is_empty() {
         return Err(refusal("an fx_2_0 effect needs a `technique`"));
     }

@@ -1,6 +1,5 @@
 //! An effect as `fx_4_0`, `fx_4_1` or `fx_5_0`.
 
-use ferrofx_base::states::{D3D10, Kind};
 use ferrofx_base::{Name, Stage, Version};
 use ferrofx_d3d::Coded;
 use ferrofx_d3d::effect::fx4::{self, Class, Object, ShaderForm, Shape, Source};
@@ -10,6 +9,7 @@ use ferrofx_ir::types::{
     BufferType, Dimension, Majority, SamplerType, Scalar, ShaderType, StateType, StructId,
     TextureType, Type, TypeId, UavType,
 };
+use ferrofx_states::{D3D10, Kind};
 
 use super::expression::{Machine, translate};
 use super::{Result, Unfit, flatten, gather, judge, numbers, stored};

@@ -8,7 +8,7 @@ mod preshader;
 mod recipe;
 mod temporaries;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Place};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Place};
 use ferrofx_d3d::sm1;
 use ferrofx_ir::Shader;
 use ferrofx_ir::effect::{Effect, Number, Program, Value, Variable};
@@ -118,5 +118,5 @@ fn judge<T>(
         Err(Unfit::TextureArray) => "array of textures",
     };
     let message = format!("`{}` cannot be stored: {} has no {what}", variable.name, effect.profile);
-    Err(Diagnostic::error(0, variable.span, message))
+    Err(Diagnostic::error(Code::Unnumbered, variable.span, message))
 }

@@ -1,6 +1,6 @@
 //! Fits an expression's temporaries, each of which is written once, into the runtime's registers.
 
-use ferrofx_base::{Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Span};
 use ferrofx_d3d::effect::expression::{Instruction, Slot, Table};
 use ferrofx_ir::Mask;
 
@@ -94,5 +94,5 @@ fn take(taken: &mut [Mask], components: Mask) -> Option<(usize, Mask)> {
 
 fn too_many(span: Span) -> Diagnostic {
     let message = format!("the effect's runtime would need over {REGISTERS} temporary registers");
-    Diagnostic::error(4505, span, message)
+    Diagnostic::error(Code::TooManyTemporaries, span, message)
 }

@@ -1,18 +1,18 @@
 //! Packs groups of live lanes into registers, and rewrites the code to name them.
 
 use ferrofx_base::limits::LIVE_AT_BRANCHES;
-use ferrofx_base::{Diagnostic, IdVec, Span};
+use ferrofx_base::{Code, Diagnostic, IdVec, Span};
 use ferrofx_ir::Mask;
 
 use super::coalesce::Groups;
 use super::gather::gather;
 use super::liveness::{List, Segments, live_ranges};
 use super::moves::Sequencer;
-use super::{Code, File, Node, Role, Var, places_where};
+use super::{File, MachineCode, Node, Role, Var, places_where};
 
 /// Returns the number of registers, or the error `too_many` if that is more than `limit`.
 pub(crate) fn allocate<O: Copy, R>(
-    code: &mut Code<O, R>,
+    code: &mut MachineCode<O, R>,
     limit: u32,
     entry: Span,
     too_many: impl Fn() -> Diagnostic,
@@ -22,7 +22,7 @@ pub(crate) fn allocate<O: Copy, R>(
         let message = format!(
             "the values that are live at branches add up past the limit of {LIVE_AT_BRANCHES}"
         );
-        Diagnostic::error(0, entry, message)
+        Diagnostic::error(Code::PastLimit, entry, message)
     })?;
     let mut groups = Groups::new(code, segments, &live);
     groups.coalesce(code);
@@ -33,7 +33,7 @@ pub(crate) fn allocate<O: Copy, R>(
 
 /// Gives each group, in the order of their beginnings, the first register in which it fits.
 fn assign<O: Copy, R>(
-    code: &Code<O, R>,
+    code: &MachineCode<O, R>,
     groups: &mut Groups,
     limit: u32,
 ) -> Option<(IdVec<Var, Var>, u32)> {
@@ -72,7 +72,7 @@ fn assign<O: Copy, R>(
 }
 
 /// Pairs of a group and a slot that would rather not share a register, in order. See [`Node::apart`].
-fn rivals<O: Copy, R>(code: &Code<O, R>, groups: &mut Groups) -> Vec<(Var, Var)> {
+fn rivals<O: Copy, R>(code: &MachineCode<O, R>, groups: &mut Groups) -> Vec<(Var, Var)> {
     let mut rivals = Vec::new();
     for node in code.nodes.iter().filter(|node| node.apart != 0) {
         let Some(result) = node.vars().next() else { continue };
@@ -171,7 +171,7 @@ fn choose(choices: &[Mask], free: Mask, lanes: &mut [usize]) -> bool {
 }
 
 /// Returns the number of registers, with those that cycles of moves need.
-fn rewrite<O: Copy, R>(code: &mut Code<O, R>, homes: &IdVec<Var, Var>, count: u32) -> u32 {
+fn rewrite<O: Copy, R>(code: &mut MachineCode<O, R>, homes: &IdVec<Var, Var>, count: u32) -> u32 {
     for address in code.addresses.iter_mut() {
         address.relative = address.relative.map(|var| var.map(|var| homes[var]));
     }
@@ -189,7 +189,11 @@ fn rewrite<O: Copy, R>(code: &mut Code<O, R>, homes: &IdVec<Var, Var>, count: u3
 }
 
 /// Moves each result, and the places that feed it, to its lane.
-fn place<O: Copy, R>(code: &mut Code<O, R>, node: Node<O>, homes: &IdVec<Var, Var>) -> Node<O> {
+fn place<O: Copy, R>(
+    code: &mut MachineCode<O, R>,
+    node: Node<O>,
+    homes: &IdVec<Var, Var>,
+) -> Node<O> {
     let mut placed = node;
     let mut lane_of = [0, 1, 2, 3];
     if node.target.is_none() {

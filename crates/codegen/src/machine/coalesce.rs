@@ -7,7 +7,7 @@ use ferrofx_base::IdVec;
 use smallvec::SmallVec;
 
 use super::liveness::{List, Segments};
-use super::{Code, File, Move, Role, Var};
+use super::{File, MachineCode, Move, Role, Var};
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
@@ -71,7 +71,7 @@ impl Plan {
 }
 
 impl Groups {
-    pub(super) fn new<O, R>(code: &Code<O, R>, segments: Segments, live: &[List]) -> Groups {
+    pub(super) fn new<O, R>(code: &MachineCode<O, R>, segments: Segments, live: &[List]) -> Groups {
         let mut groups: IdVec<Var, Group> = vec![Group::EMPTY; code.vars.len()].into();
         let slots = code.vars.enumerate().zip(live).map(|((var, info), &live)| {
             if live != List::EMPTY {
@@ -93,7 +93,7 @@ impl Groups {
     }
 
     /// Goes backwards, so that a loop's own copies come before those that enter it, and lists grow at their heads.
-    pub(super) fn coalesce<O, R>(&mut self, code: &Code<O, R>) {
+    pub(super) fn coalesce<O, R>(&mut self, code: &MachineCode<O, R>) {
         let copies = code.nodes.iter().rev().filter(|node| node.role == Role::Copy);
         let is_gather = |step: &Move| code.vars[step.to].value != step.to;
         for gathers in [false, true] {

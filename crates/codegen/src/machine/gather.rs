@@ -4,7 +4,7 @@
 
 use ferrofx_ir::Mask;
 
-use super::{Code, File, Fit, Move, Role, Scalar, Source, Var, first_place};
+use super::{File, Fit, MachineCode, Move, Role, Scalar, Source, Var, first_place};
 
 /// How many earlier copies are searched for one that will do.
 const REUSE_WINDOW: usize = 8;
@@ -16,7 +16,7 @@ struct Gathered {
     to: [Var; 4],
 }
 
-pub(super) fn gather<O: Copy, R>(code: &mut Code<O, R>) {
+pub(super) fn gather<O: Copy, R>(code: &mut MachineCode<O, R>) {
     let room = Vec::with_capacity(code.nodes.len() * 3 / 2);
     let nodes = std::mem::replace(&mut code.nodes, room);
     let mut visible: Vec<Gathered> = Vec::new();
@@ -48,7 +48,7 @@ pub(super) fn gather<O: Copy, R>(code: &mut Code<O, R>) {
 }
 
 #[inline]
-fn is_ready<O, R>(code: &Code<O, R>, source: &Source, places: Mask) -> bool {
+fn is_ready<O, R>(code: &MachineCode<O, R>, source: &Source, places: Mask) -> bool {
     let info = |place: usize| code.vars[Var(source.lanes[place])];
     let leader = info(first_place(places)).leader;
     places.iter().all(|place| {
@@ -64,7 +64,7 @@ fn is_ready<O, R>(code: &Code<O, R>, source: &Source, places: Mask) -> bool {
 }
 
 fn gathered<O: Copy, R>(
-    code: &mut Code<O, R>,
+    code: &mut MachineCode<O, R>,
     visible: &mut Vec<Gathered>,
     source: Source,
     places: Mask,

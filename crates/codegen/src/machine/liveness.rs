@@ -7,7 +7,7 @@ use std::ops::Range;
 use ferrofx_base::IdVec;
 use ferrofx_base::limits::LIVE_AT_BRANCHES;
 
-use super::{Code, Role, Rules, Var};
+use super::{MachineCode, Role, Rules, Var};
 
 /// A list of disjoint [`Segment`]s in ascending order, named by its first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +116,7 @@ struct State {
 }
 
 struct Walk<'a, O, R> {
-    code: &'a Code<O, R>,
+    code: &'a MachineCode<O, R>,
     segments: Vec<Segment>,
     lists: IdVec<Var, List>,
     states: IdVec<Var, State>,
@@ -126,7 +126,9 @@ struct Walk<'a, O, R> {
 }
 
 /// None past [`LIVE_AT_BRANCHES`].
-pub(super) fn live_ranges<O: Copy, R>(code: &Code<O, R>) -> Option<(Segments, IdVec<Var, List>)> {
+pub(super) fn live_ranges<O: Copy, R>(
+    code: &MachineCode<O, R>,
+) -> Option<(Segments, IdVec<Var, List>)> {
     let mut segments = Vec::with_capacity(code.vars.len() * 3 / 2 + 1);
     segments.push(Segment { start: u32::MAX, end: u32::MAX, value: Var(0), next: List::EMPTY });
     let mut walk = Walk {
@@ -256,7 +258,7 @@ struct Loops {
 }
 
 impl Loops {
-    fn find<O: Copy, R>(code: &Code<O, R>) -> Loops {
+    fn find<O: Copy, R>(code: &MachineCode<O, R>) -> Loops {
         if !code.nodes.iter().any(|node| node.role == Role::Loop) {
             return Loops::default();
         }

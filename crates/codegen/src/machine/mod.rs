@@ -1,7 +1,7 @@
 //! Vector machine code with virtual registers, and the passes that every Direct3D instruction set shares.
 //!
 //! A [`Var`] is one 32-bit lane. A [`Node`] is one instruction with up to four *places*; it does not say which
-//! register or lane a result goes to. A selector fills a [`Code`], then calls [`Code::prune`], [`vectorise`] and
+//! register or lane a result goes to. A selector fills a [`MachineCode`], then calls [`Code::prune`], [`vectorise`] and
 //! [`allocate`]. The passes know nothing of the opcode type `O` or the register type `R` but equality.
 
 mod allocate;
@@ -248,7 +248,7 @@ pub(crate) struct VarInfo {
 
 /// One body. Structured control flow is laid out flat, and block results are set by copies before each exit.
 #[derive(Debug)]
-pub(crate) struct Code<O, R> {
+pub(crate) struct MachineCode<O, R> {
     pub nodes: Vec<Node<O>>,
     pub sources: Vec<Source>,
     pub moves: Vec<Move>,
@@ -261,10 +261,10 @@ pub(crate) struct Code<O, R> {
     has_relative: bool,
 }
 
-impl<O: Copy, R: Copy + Eq + Hash> Code<O, R> {
+impl<O: Copy, R: Copy + Eq + Hash> MachineCode<O, R> {
     /// Code with room for about `nodes` instructions.
     pub(crate) fn new(mov: O, nodes: usize) -> Self {
-        Code {
+        MachineCode {
             nodes: Vec::with_capacity(nodes),
             sources: Vec::with_capacity(nodes * 3),
             moves: Vec::new(),
@@ -283,7 +283,7 @@ impl<O: Copy, R: Copy + Eq + Hash> Code<O, R> {
     }
 }
 
-impl<O: Copy, R> Code<O, R> {
+impl<O: Copy, R> MachineCode<O, R> {
     /// New variables for the places in `mask`, which will share a register.
     pub(crate) fn new_vars(&mut self, mask: Mask) -> [Var; 4] {
         let leader = self.vars.next_id();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ferrofx_base::IdVec;
 use ferrofx_ir::Mask;
 
-use super::{Code, File, Node, Role, Rules, Source, Var, first_place};
+use super::{File, MachineCode, Node, Role, Rules, Source, Var, first_place};
 
 /// The lanes of a copy that go from one register to one register.
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Sequencer {
 
     pub(super) fn expand<O: Copy, R>(
         &mut self,
-        code: &mut Code<O, R>,
+        code: &mut MachineCode<O, R>,
         moves: Range<usize>,
         homes: &IdVec<Var, Var>,
     ) {
@@ -57,7 +57,12 @@ impl Sequencer {
         }
     }
 
-    fn collect<O, R>(&mut self, code: &Code<O, R>, moves: Range<usize>, homes: &IdVec<Var, Var>) {
+    fn collect<O, R>(
+        &mut self,
+        code: &MachineCode<O, R>,
+        moves: Range<usize>,
+        homes: &IdVec<Var, Var>,
+    ) {
         self.pending.clear();
         for step in &code.moves[moves] {
             let Some(mut from) = step.from else { continue };
@@ -87,7 +92,7 @@ impl Sequencer {
         });
     }
 
-    fn order<O: Copy, R>(&mut self, code: &mut Code<O, R>) {
+    fn order<O: Copy, R>(&mut self, code: &mut MachineCode<O, R>) {
         self.lanes.resize(self.first_spare as usize * 4, Lane::default());
         for (at, step) in (0..).zip(&self.pending) {
             step.mask
@@ -117,7 +122,7 @@ impl Sequencer {
         }
     }
 
-    fn make_free_moves<O: Copy, R>(&mut self, code: &mut Code<O, R>) {
+    fn make_free_moves<O: Copy, R>(&mut self, code: &mut MachineCode<O, R>) {
         while let Some(at) = self.woken.pop() {
             let step = self.pending[at as usize];
             let lanes = &mut self.lanes[step.to as usize * 4..][..4];
@@ -131,7 +136,7 @@ impl Sequencer {
         }
     }
 
-    fn release<O: Copy, R>(&mut self, code: &Code<O, R>, step: &VectorMove) {
+    fn release<O: Copy, R>(&mut self, code: &MachineCode<O, R>, step: &VectorMove) {
         for_each_hazard(code, step, |var| {
             if let Some(lane) = self.lanes.get_mut(var.0 as usize) {
                 lane.readers -= 1;
@@ -142,7 +147,11 @@ impl Sequencer {
 }
 
 /// Visits the lanes that `step` reads and another move might write.
-fn for_each_hazard<O: Copy, R>(code: &Code<O, R>, step: &VectorMove, mut visit: impl FnMut(Var)) {
+fn for_each_hazard<O: Copy, R>(
+    code: &MachineCode<O, R>,
+    step: &VectorMove,
+    mut visit: impl FnMut(Var),
+) {
     code.reads_of(&step.from, step.mask, &mut |var| {
         if var.register() != step.to || !step.mask.has(var.lane()) {
             visit(var);
@@ -150,7 +159,7 @@ fn for_each_hazard<O: Copy, R>(code: &Code<O, R>, step: &VectorMove, mut visit: 
     });
 }
 
-fn push_move<O: Copy, R>(code: &mut Code<O, R>, step: VectorMove) {
+fn push_move<O: Copy, R>(code: &mut MachineCode<O, R>, step: VectorMove) {
     let results = [0, 1, 2, 3].map(|lane| Var(step.to * 4 + lane));
     let node = Node::new(code.mov, Role::Compute, Rules::empty());
     code.push(Node { mask: step.mask, results, ..node }, &[step.from]);

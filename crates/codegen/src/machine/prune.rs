@@ -3,7 +3,7 @@
 use ferrofx_base::IdVec;
 use ferrofx_ir::Mask;
 
-use super::{Code, Node, Role, Rules, Var, places_where};
+use super::{MachineCode, Node, Role, Rules, Var, places_where};
 
 type Uses = IdVec<Var, u32>;
 
@@ -17,7 +17,7 @@ fn needed<O>(node: &Node<O>, uses: &Uses) -> Option<Mask> {
     (!used.is_empty()).then_some(if node.rules.contains(Rules::WHOLE) { node.mask } else { used })
 }
 
-impl<O: Copy, R> Code<O, R> {
+impl<O: Copy, R> MachineCode<O, R> {
     /// Returns how many places read each variable.
     pub(crate) fn prune(&mut self) -> Uses {
         let mut uses: Uses = vec![0; self.vars.len()].into();

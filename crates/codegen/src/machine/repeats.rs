@@ -2,7 +2,7 @@
 
 use ferrofx_ir::Mask;
 
-use super::{Code, File, Role, Rules, Scalar, places_where};
+use super::{File, MachineCode, Role, Rules, Scalar, places_where};
 
 #[derive(Clone, Copy, Default)]
 struct Lane {
@@ -13,7 +13,7 @@ struct Lane {
 }
 
 /// For allocated code with this many `registers`.
-pub(crate) fn drop_repeated_moves<O: Copy + Eq, R>(code: &mut Code<O, R>, registers: u32) {
+pub(crate) fn drop_repeated_moves<O: Copy + Eq, R>(code: &mut MachineCode<O, R>, registers: u32) {
     if code
         .nodes
         .iter()

@@ -1,11 +1,11 @@
 //! The constant and sampler registers that are given out, in either kind of shader.
 
-use ferrofx_base::{Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Span};
 use ferrofx_d3d::sm1::RegisterFile;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::{Code, Place, Target};
+use super::code::{MachineCode, Place, Target};
 use crate::machine::File;
 
 /// A place that live code reads.
@@ -19,7 +19,7 @@ pub(super) struct Need {
 /// See [`Need::last_row`].
 pub(super) type LastRows = FxHashMap<Place, u32>;
 
-pub(super) fn needs(code: &Code, last_rows: &LastRows) -> Vec<Need> {
+pub(super) fn needs(code: &MachineCode, last_rows: &LastRows) -> Vec<Need> {
     let mut is_read = vec![false; code.addresses.len()];
     for source in code.nodes.iter().flat_map(|node| code.sources_of(node)) {
         if let File::Fixed(id) = source.file {
@@ -89,10 +89,10 @@ impl Occupancy {
         let (needed, limit) = (u64::from(first) + u64::from(count), self.limit() as u64);
         let code = match self.file {
             _ if needed <= limit => return Ok(()),
-            RegisterFile::Sampler => 4510,
-            RegisterFile::Constant if span == Span::NONE => 5589,
-            RegisterFile::Constant => 5200,
-            _ => 4550,
+            RegisterFile::Sampler => Code::TooManySamplers,
+            RegisterFile::Constant if span == Span::NONE => Code::TooManyConstants,
+            RegisterFile::Constant => Code::ConstantOutOfRange,
+            _ => Code::TooManyRegisters,
         };
         let (prefix, profile) = (self.file.prefix(), self.target.profile);
         let message =

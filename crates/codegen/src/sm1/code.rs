@@ -6,7 +6,7 @@ use ferrofx_ir::{Mask, ResourceId, TableId};
 
 use crate::machine::{self, Address, AddressId, File, Modifier, Role, Rules, Source};
 
-pub(super) type Code = machine::Code<Operation, Place>;
+pub(super) type MachineCode = machine::MachineCode<Operation, Place>;
 pub(super) type Node = machine::Node<Operation>;
 
 /// What is compiled for.
@@ -111,18 +111,18 @@ impl Place {
     }
 
     /// The place that `aL` is added to, if it is.
-    pub(super) fn base(self, code: &Code) -> Option<Place> {
+    pub(super) fn base(self, code: &MachineCode) -> Option<Place> {
         let Place::Stepped(id) = self else { return None };
         Some(code.addresses[id].register)
     }
 }
 
-pub(super) fn address(code: &mut Code, place: Place) -> AddressId {
+pub(super) fn address(code: &mut MachineCode, place: Place) -> AddressId {
     code.address(Address { register: place, relative: [None; 3] })
 }
 
 /// All of a register, without a swizzle.
-pub(super) fn whole(code: &mut Code, place: Place) -> Source {
+pub(super) fn whole(code: &mut MachineCode, place: Place) -> Source {
     Source::new(File::Fixed(address(code, place)), [0, 1, 2, 3]).at(Mask::ALL)
 }
 

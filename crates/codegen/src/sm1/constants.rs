@@ -3,7 +3,7 @@
 //! A uniform takes registers only up to the last that can be read. Those without a `register()` go in
 //! order of size, the largest first, each to the first gap that holds it.
 
-use ferrofx_base::{Diagnostic, IdVec, Name};
+use ferrofx_base::{Code, Diagnostic, IdVec, Name};
 use ferrofx_d3d::Coded;
 use ferrofx_d3d::sm1::ConstantTable;
 use ferrofx_d3d::sm1::constant_table::{ConstantType, RegisterSet, TypeIndex};
@@ -218,7 +218,7 @@ impl<'a> Binder<'a, '_> {
                 {
                     let message =
                         format!("`{name}` is read as a number, so it needs a `c#` register too");
-                    return Err(Diagnostic::error(4509, *span, message));
+                    return Err(Diagnostic::error(Code::RegisterUnavailable, *span, message));
                 }
                 None => kept.take(entry.count, *span)?,
             };
@@ -227,7 +227,7 @@ impl<'a> Binder<'a, '_> {
                     "`{name}` shares register `{}{first}` with another uniform",
                     set.name()
                 );
-                return Err(Diagnostic::error(4500, *span, message));
+                return Err(Diagnostic::error(Code::OverlappingRegisters, *span, message));
             }
             entry.register = first;
         }

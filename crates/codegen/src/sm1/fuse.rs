@@ -5,12 +5,12 @@ use ferrofx_d3d::sm1::{Opcode, Traits};
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{Code, Node, Operation, Target, negated, node};
+use super::code::{MachineCode, Node, Operation, Target, negated, node};
 use super::select::Economy;
 use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Rules, Scalar, Source, Var, first_place, places_where};
 
-pub(super) fn fuse(code: &mut Code, target: Target, economy: Economy) {
+pub(super) fn fuse(code: &mut MachineCode, target: Target, economy: Economy) {
     for rule in [Rule::Contract, Rule::Absorb, Rule::Macro] {
         let mut fuser = Fuser { uses: code.prune(), setters: setters(code), code, target, economy };
         if matches!(rule, Rule::Contract) {
@@ -36,7 +36,7 @@ enum Rule {
 }
 
 /// The node that computes each variable, and in which place.
-pub(super) fn setters(code: &Code) -> IdVec<Var, Option<(u32, u8)>> {
+pub(super) fn setters(code: &MachineCode) -> IdVec<Var, Option<(u32, u8)>> {
     let mut setters: IdVec<Var, _> = vec![None; code.vars.len()].into();
     for (at, node) in (0..).zip(&code.nodes) {
         for place in node.mask.iter().filter(|_| node.target.is_none()) {
@@ -51,7 +51,7 @@ fn is_literal(source: Source, places: Mask, value: f32) -> bool {
 }
 
 struct Fuser<'a> {
-    code: &'a mut Code,
+    code: &'a mut MachineCode,
     target: Target,
     economy: Economy,
     /// As they were before this walk. A rule changes only nodes that the walk has reached.

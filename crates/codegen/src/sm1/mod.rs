@@ -21,7 +21,7 @@ mod swizzles;
 mod uniforms;
 mod write;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Place};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Place};
 use ferrofx_base::{Profile, Stage};
 use ferrofx_d3d::sm1::ConstantTable;
 use ferrofx_d3d::sm1::{Comment, Program, validate, validate_slots};
@@ -29,7 +29,7 @@ use ferrofx_ir::{ResourceId, ResourceKind, Shader};
 use rustc_hash::FxHashMap;
 
 use self::bindings::{Bindings, Need, needs};
-use self::code::{Code, Target};
+use self::code::{MachineCode, Target};
 use self::plan::Plan;
 use self::schedule::Batches;
 use self::semantics::Ports;
@@ -49,8 +49,13 @@ pub(crate) fn encode(
     table: &ConstantTable,
     preshader: Option<Comment>,
 ) -> Result<Vec<u8>, Diagnostic> {
-    let too_large =
-        || Diagnostic::error(4506, shader.interface.span, "the constant table is over 128 KB");
+    let too_large = || {
+        Diagnostic::error(
+            Code::TooManyInputs,
+            shader.interface.span,
+            "the constant table is over 128 KB",
+        )
+    };
     program.comments.push(table.to_comment().ok_or_else(too_large)?);
     program.comments.extend(preshader);
     Ok(program.encode())
@@ -124,8 +129,9 @@ fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnosti
     let usual = Plan::usual(target);
     let frugal = std::iter::once_with(|| Plan::frugal(target)).flatten();
     for (number, plan) in usual.into_iter().chain(frugal).enumerate() {
-        let lacks_room =
-            |error: &Diagnostic| matches!(error.code, TOO_MANY_TEMPORARIES | READS_TOO_DEEP);
+        let lacks_room = |error: &Diagnostic| {
+            matches!(error.code, Code::TooManyTemporaries | Code::DependentReadOrder)
+        };
         if number == usual.len() && !errors.iter().any(lacks_room) {
             break;
         }
@@ -157,14 +163,11 @@ fn check(program: &Program, temporaries: u32, target: Target) -> Result<(), Diag
     if is_skipped { Ok(()) } else { validate(program, &target.capabilities) }
 }
 
-const TOO_MANY_TEMPORARIES: u16 = 4505;
-const READS_TOO_DEEP: u16 = 5775;
-
 /// Of the errors of the plans in turn, the one that best says why none fits.
 fn explain(mut errors: Vec<Diagnostic>) -> Diagnostic {
-    if let Some(chain) = errors.iter().position(|error| error.code == READS_TOO_DEEP) {
+    if let Some(chain) = errors.iter().position(|error| error.code == Code::DependentReadOrder) {
         let mut error = errors.swap_remove(chain);
-        error.code = 5426;
+        error.code = Code::DependentReadsTooDeep;
         return error;
     }
     // The second plan has the fewest slots. If those fit, something else is the matter.
@@ -180,7 +183,7 @@ fn located(mut error: Diagnostic, shader: &Shader) -> Diagnostic {
 }
 
 /// Improves the selected code, and makes it legal but for its registers.
-fn arrange(code: &mut Code, target: Target, plan: Plan) {
+fn arrange(code: &mut MachineCode, target: Target, plan: Plan) {
     let capabilities = target.capabilities;
     fuse::fuse(code, target, plan.economy);
     if plan.recomputes > 0 {
@@ -212,5 +215,5 @@ fn out_of_temporaries(target: Target) -> Diagnostic {
     let (profile, limit) = (target.profile, target.capabilities.temporaries);
     let message =
         format!("the shader needs more than the {limit} temporary registers of {profile}");
-    Diagnostic::error(TOO_MANY_TEMPORARIES, Place::Whole, message)
+    Diagnostic::error(Code::TooManyTemporaries, Place::Whole, message)
 }

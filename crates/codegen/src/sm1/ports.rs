@@ -4,7 +4,7 @@ use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{Code, Node, Place, Target, node, ps_2_0_swizzle};
+use super::code::{MachineCode, Node, Place, Target, node, ps_2_0_swizzle};
 use super::literals::{Request, fit_together};
 use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Source, Var, first_place, places_where};
@@ -24,7 +24,7 @@ struct Copied {
     vars: [Var; 4],
 }
 
-pub(super) fn legalise(code: &mut Code, target: Target, reuse: Reuse) {
+pub(super) fn legalise(code: &mut MachineCode, target: Target, reuse: Reuse) {
     let room = Vec::with_capacity(code.nodes.len() * 5 / 4);
     let nodes = std::mem::replace(&mut code.nodes, room);
     let mut pass = Legaliser { code, target, reuse, copies: Vec::new() };
@@ -49,7 +49,7 @@ enum Port {
 }
 
 struct Legaliser<'a> {
-    code: &'a mut Code,
+    code: &'a mut MachineCode,
     target: Target,
     reuse: Reuse,
     copies: Vec<Copied>,

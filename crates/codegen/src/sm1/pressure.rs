@@ -7,14 +7,14 @@
 use ferrofx_base::IdVec;
 use smallvec::SmallVec;
 
-use super::code::{Code, Node};
+use super::code::{MachineCode, Node};
 use super::fuse::setters;
 use crate::machine::{Role, Var};
 
 type Nodes = SmallVec<[usize; 4]>;
 
 struct Orderer<'a> {
-    code: &'a Code,
+    code: &'a MachineCode,
     /// For each node, those of its stretch that it reads and that read it.
     inputs: Vec<Nodes>,
     readers: Vec<Nodes>,
@@ -24,7 +24,7 @@ struct Orderer<'a> {
     order: Vec<Node>,
 }
 
-pub(super) fn lower_pressure(code: &mut Code) {
+pub(super) fn lower_pressure(code: &mut MachineCode) {
     let (uses, setters, count) = (code.prune(), setters(code), code.nodes.len());
     let (mut inputs, mut readers) = (vec![Nodes::new(); count], vec![Nodes::new(); count]);
     let (mut needs, mut start) = (vec![0; count], 0);

@@ -8,7 +8,7 @@
 use ferrofx_base::IdVec;
 use smallvec::SmallVec;
 
-use super::code::{Code, Node};
+use super::code::{MachineCode, Node};
 use super::fuse::setters;
 use super::schedule::is_read;
 use crate::machine::{File, Role, Rules, Source, Var};
@@ -27,7 +27,7 @@ struct Instance {
 }
 
 struct Recomputer<'a> {
-    code: &'a mut Code,
+    code: &'a mut MachineCode,
     old: Vec<Node>,
     setters: IdVec<Var, Option<(u32, u8)>>,
     /// For each old node that is cheap.
@@ -37,7 +37,7 @@ struct Recomputer<'a> {
 }
 
 /// A value is cheap if it takes at most `most` instructions.
-pub(super) fn recompute(code: &mut Code, most: u32) {
+pub(super) fn recompute(code: &mut MachineCode, most: u32) {
     let (setters, old) = (setters(code), std::mem::take(&mut code.nodes));
     let inputs: Vec<Inputs> = old.iter().map(|node| inputs(code, &setters, node)).collect();
     let mut readers = vec![0; old.len()];
@@ -69,7 +69,7 @@ pub(super) fn recompute(code: &mut Code, most: u32) {
 /// The nodes whose results a node reads. `None` stands for a copy.
 type Inputs = SmallVec<[Option<u32>; 4]>;
 
-fn inputs(code: &Code, setters: &IdVec<Var, Option<(u32, u8)>>, node: &Node) -> Inputs {
+fn inputs(code: &MachineCode, setters: &IdVec<Var, Option<(u32, u8)>>, node: &Node) -> Inputs {
     let mut inputs = Inputs::new();
     code.for_each_read(node, |var| inputs.push(setters[var].map(|setter| setter.0)));
     inputs.sort_unstable();
@@ -77,7 +77,7 @@ fn inputs(code: &Code, setters: &IdVec<Var, Option<(u32, u8)>>, node: &Node) -> 
     inputs
 }
 
-fn can_repeat(code: &Code, node: &Node) -> bool {
+fn can_repeat(code: &MachineCode, node: &Node) -> bool {
     let is_indexed = |source: &Source| matches!(source.file, File::Fixed(id) if code.addresses[id].relative[0].is_some());
     let is_pure = !is_read(node) && node.target.is_none() && !node.rules.contains(Rules::EFFECT);
     is_pure && !code.sources_of(node).iter().any(is_indexed)

@@ -6,7 +6,7 @@
 use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::{Opcode, ReadOrders, Traits};
 
-use super::code::{Code, Node, Target};
+use super::code::{MachineCode, Node, Target};
 use super::fuse::setters;
 use crate::machine::{File, Role, Rules, Var};
 
@@ -37,7 +37,7 @@ impl Batches {
 }
 
 /// Puts the reads in `batches`, and computes everything else just before it is needed.
-pub(super) fn schedule(code: &mut Code, batches: Batches) {
+pub(super) fn schedule(code: &mut MachineCode, batches: Batches) {
     if code.nodes.iter().any(|node| node.role != Role::Compute) {
         return;
     }
@@ -69,7 +69,7 @@ pub(super) fn schedule(code: &mut Code, batches: Batches) {
 }
 
 struct Scheduler<'a> {
-    code: &'a Code,
+    code: &'a MachineCode,
     setters: IdVec<Var, Option<(u32, u8)>>,
     done: Vec<bool>,
     order: Vec<Node>,

@@ -1,6 +1,6 @@
 //! Which register each input and output has, by its semantic.
 
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Code, Diagnostic};
 use ferrofx_d3d::sm1::{Declaration, Models, Register, RegisterFile, Usage};
 use ferrofx_ir::{Element, Mask, SamplePlace, Shader, Side, SystemValue};
 
@@ -78,7 +78,7 @@ impl Ports {
             let slot = add(&mut ports.outputs, port, element, target);
             if usize::from(slot.port) < count && !target.profile.is_level_9() {
                 let message = format!("two outputs have the semantic `{}`", spelling(element));
-                return Err(Diagnostic::error(4504, element.span, message));
+                return Err(Diagnostic::error(Code::RepeatedOutput, element.span, message));
             }
             ports.output_slots.push(slot);
         }
@@ -87,7 +87,11 @@ impl Ports {
                 !element.used.is_empty() || !target.is_pixel() && !target.profile.is_level_9();
             let port = is_checked.then(|| name(element, Side::Input)).transpose()?;
             if element.system == SystemValue::Face && element.lanes > 1 {
-                return Err(Diagnostic::error(4555, element.span, "`VFACE` must be a scalar"));
+                return Err(Diagnostic::error(
+                    Code::BadElementShape,
+                    element.span,
+                    "`VFACE` must be a scalar",
+                ));
             }
             ports.input_slots.push(port.map(|port| add(&mut ports.inputs, port, element, target)));
         }
@@ -108,7 +112,8 @@ impl Ports {
             let port = &self.outputs[usize::from(slot.port)];
             let is_size = port.declaration == Declaration::Semantic(Usage::PointSize, 0);
             if (port.register.is_scalar() || is_size) && element.lanes > 1 {
-                let code = if target.is_pixel() { 4528 } else { 4540 };
+                let code =
+                    if target.is_pixel() { Code::DepthNotScalar } else { Code::OutputNotScalar };
                 return refuse(
                     code,
                     element.span,
@@ -120,7 +125,7 @@ impl Ports {
                 && target.profile.is_d3d9()
             {
                 return refuse(
-                    4529,
+                    Code::ColourNotFourComponents,
                     element.span,
                     &format!("`{}` must have four components", spelling(element)),
                 );
@@ -135,7 +140,7 @@ impl Ports {
             };
             if !self.outputs.iter().any(is_position) {
                 return refuse(
-                    4541,
+                    Code::PositionIncomplete,
                     span,
                     "a vertex shader must write all four components of `POSITION`",
                 );
@@ -148,11 +153,13 @@ impl Ports {
                 .any(|port| port.register == Register::new(RegisterFile::Colour, index))
         };
         match [0, 1, 2, 3].map(has) {
-            [false, ..] => {
-                refuse(4530, span, "a pixel shader must write all four components of `COLOR0`")
-            }
+            [false, ..] => refuse(
+                Code::ColourIncomplete,
+                span,
+                "a pixel shader must write all four components of `COLOR0`",
+            ),
             colours if !colours.is_sorted_by(|a, b| a >= b) => {
-                refuse(4538, span, "`COLOR` outputs cannot skip an index")
+                refuse(Code::ColoursSkipIndex, span, "`COLOR` outputs cannot skip an index")
             }
             _ => Ok(()),
         }
@@ -200,7 +207,7 @@ fn fixed_port(register: Register, element: &Element) -> Port {
 fn invalid(target: Target, element: &Element, side: Side) -> Diagnostic {
     let side = if side == Side::Input { "input" } else { "output" };
     let message = format!("{} has no {side} semantic `{}`", target.profile, spelling(element));
-    Diagnostic::error(4502, element.span, message)
+    Diagnostic::error(Code::BadSemantic, element.span, message)
 }
 
 fn port(target: Target, element: &Element, side: Side) -> Result<Port, Diagnostic> {

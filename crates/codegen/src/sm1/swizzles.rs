@@ -7,11 +7,11 @@ use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::Swizzle;
 use ferrofx_ir::Mask;
 
-use super::code::{Code, Node, ps_2_0_swizzle};
+use super::code::{MachineCode, Node, ps_2_0_swizzle};
 use super::fuse::setters;
 use crate::machine::{File, Fit, Source, Var, first_place, places_where};
 
-pub(super) fn pin_lanes(code: &mut Code) {
+pub(super) fn pin_lanes(code: &mut MachineCode) {
     let mut pass = Pinner { wishes: Wishes::new(code, false).0, setters: setters(code), code };
     for at in 0..pass.code.nodes.len() {
         let node = pass.code.nodes[at];
@@ -46,7 +46,7 @@ struct Wish {
 
 impl Wishes {
     /// With `has_swizzles`, only a source that takes no swizzle at all cares.
-    pub(super) fn new(code: &Code, has_swizzles: bool) -> Wishes {
+    pub(super) fn new(code: &MachineCode, has_swizzles: bool) -> Wishes {
         let mut wishes: IdVec<Var, Option<Wish>> = vec![None; code.vars.len()].into();
         let cares = |source: &&Source| {
             source.file == File::Temp && (source.fit == Fit::InPlace || !has_swizzles)
@@ -93,7 +93,7 @@ pub(super) fn widest_swizzle(places: Mask, lanes: [u32; 4]) -> Mask {
 }
 
 struct Pinner<'a> {
-    code: &'a mut Code,
+    code: &'a mut MachineCode,
     wishes: IdVec<Var, Option<Wish>>,
     setters: IdVec<Var, Option<(u32, u8)>>,
 }

@@ -10,11 +10,11 @@ mod tables;
 mod tidy;
 mod write;
 
-use ferrofx_base::{Diagnostic, Profile};
+use ferrofx_base::{Code, Diagnostic, Profile};
 use ferrofx_d3d::sm4::Program;
 use ferrofx_ir::{Body, Shader};
 
-use self::op::{Code, Node};
+use self::op::{MachineCode, Node};
 use self::tables::Tables;
 use crate::machine::{self, Source, first_place};
 
@@ -26,7 +26,7 @@ const NESTING: usize = 64;
 /// A body whose registers are allocated.
 struct Compiled<'a> {
     body: &'a Body,
-    code: Code,
+    code: MachineCode,
     temps: u32,
 }
 
@@ -60,7 +60,7 @@ fn compile<'a>(
     let indexable = body.locals.iter().fold(0u32, |sum, local| sum.saturating_add(local.length));
     let too_many = || {
         let message = format!("the shader needs more than {TEMPS} temporary registers");
-        Diagnostic::error(4505, shader.interface.span, message)
+        Diagnostic::error(Code::TooManyTemporaries, shader.interface.span, message)
             .with_help("each element of an array that is indexed at run time takes one")
     };
     let room = TEMPS.checked_sub(indexable).ok_or_else(too_many)?;
@@ -68,7 +68,7 @@ fn compile<'a>(
     machine::drop_repeated_moves(&mut code, temps);
     if tidy::tidy(&mut code) > NESTING {
         let message = format!("flow control is nested more than {NESTING} levels deep");
-        return Err(Diagnostic::error(3528, shader.interface.span, message));
+        return Err(Diagnostic::error(Code::BranchNotPossible, shader.interface.span, message));
     }
     Ok(Compiled { body, code, temps })
 }

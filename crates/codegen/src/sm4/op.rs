@@ -8,7 +8,7 @@ use ferrofx_ir::SystemValue;
 
 use crate::machine;
 
-pub(super) type Code = machine::Code<Op, Register>;
+pub(super) type MachineCode = machine::MachineCode<Op, Register>;
 pub(super) type Node = machine::Node<Op>;
 pub(super) type Address = machine::Address<Register>;
 

@@ -2,7 +2,7 @@
 
 use ferrofx_d3d::sm4::Opcode;
 
-use super::op::{Code, Controls, Node};
+use super::op::{Controls, MachineCode, Node};
 use crate::machine::{Role, Rules};
 
 /// An `if` that the walk is inside.
@@ -20,7 +20,7 @@ struct Tidier {
 }
 
 /// Returns the deepest nesting that is left.
-pub(super) fn tidy(code: &mut Code) -> usize {
+pub(super) fn tidy(code: &mut MachineCode) -> usize {
     if code.nodes.iter().all(|node| node.role == Role::Compute) {
         return 0;
     }

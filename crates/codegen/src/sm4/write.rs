@@ -13,13 +13,13 @@ use smallvec::SmallVec;
 use super::Compiled;
 use super::declare::resource_info;
 use super::linkage::Calls;
-use super::op::{Code, Controls, Node};
+use super::op::{Controls, MachineCode, Node};
 use crate::machine::{self, AddressId, File, Modifier, Source, Var, first_place};
 
 struct Writer<'a> {
     program: &'a mut Program,
     shader: &'a Shader,
-    code: &'a Code,
+    code: &'a MachineCode,
 }
 
 /// Writes a whole body, or the arm that is one class's method, and returns from it.

@@ -8,7 +8,7 @@ mod reflection;
 
 use std::fmt::{self, Write};
 
-use ferrofx_base::{Diagnostic, Place, limits};
+use ferrofx_base::{Code, Diagnostic, Place, limits};
 
 use crate::chunk::Counter;
 use crate::root_signature::RootSignature;
@@ -98,5 +98,9 @@ impl Write for Text {
 
 fn too_long(_: fmt::Error) -> Diagnostic {
     let limit = limits::LISTING;
-    Diagnostic::error(0, Place::Whole, format!("the listing is over the limit of {limit} bytes"))
+    Diagnostic::error(
+        Code::Unnumbered,
+        Place::Whole,
+        format!("the listing is over the limit of {limit} bytes"),
+    )
 }

@@ -1,13 +1,12 @@
 //! Direct3D 12's rules for a root signature, and for a shader that is used with one.
 
-use ferrofx_base::{Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, Place};
 
 use super::*;
 use crate::chunk::rdef::{Binding, BindingKind};
 use crate::sm4::Register;
 use crate::{Coded, Result};
 
-const INVALID: u16 = 4614;
 const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
 
 type Verdict = std::result::Result<(), String>;
@@ -33,7 +32,11 @@ impl RootSignature {
             .and_then(|()| self.samplers.iter().try_for_each(check_sampler))
             .and_then(|()| self.check_registers())
             .map_err(|fault| {
-                Diagnostic::error(INVALID, place, format!("invalid root signature: {fault}"))
+                Diagnostic::error(
+                    Code::RootInvalid,
+                    place,
+                    format!("invalid root signature: {fault}"),
+                )
             })
     }
 
@@ -52,7 +55,7 @@ impl RootSignature {
                 let register = format!("{letter}{}, space{}", binding.slot, binding.space);
                 let message =
                     format!("the root signature does not fit: `{name}` ({register}) {fault}");
-                Diagnostic::error(INVALID, place, message)
+                Diagnostic::error(Code::RootInvalid, place, message)
             })?;
         }
         Ok(())

@@ -1,21 +1,15 @@
 //! Parses the text language of root signatures.
 
-use ferrofx_base::{Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, Place};
 
 use super::*;
 use crate::{Coded, Result};
 
-const SYNTAX: u16 = 4612;
-const REPEATED_FLAGS: u16 = 4613;
-const MISSING_PART: u16 = 4616;
-const WRONG_REGISTER: u16 = 4617;
-const DESCRIPTOR_FLAGS_IN_1_0: u16 = 4619;
-const RANGE_FLAGS_IN_1_0: u16 = 4620;
-
 impl RootSignature {
     /// Parses and validates `text`. Errors have FXC's codes, and are reported at `place`.
     pub fn parse(text: &[u8], version: RootVersion, place: Place) -> Result<Self> {
-        let stray = |_| Diagnostic::error(SYNTAX, place, "the root signature is not ASCII");
+        let stray =
+            |_| Diagnostic::error(Code::RootSyntax, place, "the root signature is not ASCII");
         let mut parser =
             Parser { token: "", rest: str::from_utf8(text).map_err(stray)?, version, place };
         parser.next();
@@ -47,14 +41,16 @@ impl<'a> Parser<'a> {
         self.token.eq_ignore_ascii_case(word) && !self.next().is_empty()
     }
 
-    fn error(&self, code: u16, message: impl std::fmt::Display) -> Diagnostic {
+    fn error(&self, code: Code, message: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::error(code, self.place, format!("in the root signature: {message}"))
     }
 
     fn unexpected(&self, token: &str, wanted: &str) -> Diagnostic {
         match token {
-            "" => self.error(SYNTAX, format_args!("expected {wanted}, but the text ends")),
-            _ => self.error(SYNTAX, format_args!("expected {wanted}, found `{token}`")),
+            "" => {
+                self.error(Code::RootSyntax, format_args!("expected {wanted}, but the text ends"))
+            }
+            _ => self.error(Code::RootSyntax, format_args!("expected {wanted}, found `{token}`")),
         }
     }
 
@@ -101,7 +97,11 @@ impl<'a> Parser<'a> {
         Ok(flags)
     }
 
-    fn descriptor_flags(&mut self, allowed: DescriptorFlags, code: u16) -> Result<DescriptorFlags> {
+    fn descriptor_flags(
+        &mut self,
+        allowed: DescriptorFlags,
+        code: Code,
+    ) -> Result<DescriptorFlags> {
         match self.version {
             RootVersion::V1_0 => Err(self.error(code, "`flags` needs root signature version 1.1")),
             RootVersion::V1_1 => self.flags(allowed),
@@ -114,7 +114,7 @@ impl<'a> Parser<'a> {
             let word = self.next();
             match (word.to_ascii_lowercase().as_str(), RangeKind::from_name(word)) {
                 ("rootflags", _) if has_flags => {
-                    return Err(self.error(REPEATED_FLAGS, "`RootFlags` is given twice"));
+                    return Err(self.error(Code::RootRepeatedFlags, "`RootFlags` is given twice"));
                 }
                 ("rootflags", _) => {
                     self.expect("(")?;
@@ -155,10 +155,12 @@ impl<'a> Parser<'a> {
             } else if name == "space" {
                 space = self.number()?;
             } else if !option(self, &name)? {
-                return Err(self.error(SYNTAX, format_args!("there is no option `{word}` here")));
+                return Err(
+                    self.error(Code::RootSyntax, format_args!("there is no option `{word}` here"))
+                );
             }
             if seen.contains(&name) {
-                return Err(self.error(SYNTAX, format_args!("`{name}` is given twice")));
+                return Err(self.error(Code::RootSyntax, format_args!("`{name}` is given twice")));
             }
             seen.push(name);
             if !self.eat(",") {
@@ -167,7 +169,8 @@ impl<'a> Parser<'a> {
         }
         self.expect(")")?;
         let letter = kind.letter();
-        let missing = || self.error(MISSING_PART, format_args!("a `{letter}` register is missing"));
+        let missing =
+            || self.error(Code::RootMissingPart, format_args!("a `{letter}` register is missing"));
         Ok((register.ok_or_else(missing)?, space))
     }
 
@@ -176,7 +179,7 @@ impl<'a> Parser<'a> {
         if number.is_some() && !word.starts_with(kind.letter()) {
             let message =
                 format!("a {} takes a `{}` register, not `{word}`", kind.name(), kind.letter());
-            return Err(self.error(WRONG_REGISTER, message));
+            return Err(self.error(Code::RootWrongRegister, message));
         }
         Ok(number)
     }
@@ -191,7 +194,8 @@ impl<'a> Parser<'a> {
             }
             Ok(true)
         })?;
-        let missing = || self.error(MISSING_PART, "`RootConstants` needs `num32BitConstants`");
+        let missing =
+            || self.error(Code::RootMissingPart, "`RootConstants` needs `num32BitConstants`");
         let kind = ParameterKind::Constants { register, space, count: count.ok_or_else(missing)? };
         Ok(Parameter { kind, visibility })
     }
@@ -201,7 +205,7 @@ impl<'a> Parser<'a> {
         let allowed = DescriptorFlags::all().data();
         let (register, space) = self.arguments(kind, |parser, name| {
             match name {
-                "flags" => flags = parser.descriptor_flags(allowed, DESCRIPTOR_FLAGS_IN_1_0)?,
+                "flags" => flags = parser.descriptor_flags(allowed, Code::RootDescriptorFlags)?,
                 "visibility" => visibility = parser.named()?,
                 _ => return Ok(false),
             }
@@ -240,7 +244,7 @@ impl<'a> Parser<'a> {
             match name {
                 "numdescriptors" => count = parser.number_or_all_ones("unbounded")?,
                 "offset" => offset = parser.number_or_all_ones("DESCRIPTOR_RANGE_OFFSET_APPEND")?,
-                "flags" => flags = parser.descriptor_flags(allowed, RANGE_FLAGS_IN_1_0)?,
+                "flags" => flags = parser.descriptor_flags(allowed, Code::RootRangeFlags)?,
                 _ => return Ok(false),
             }
             Ok(true)

@@ -1,20 +1,12 @@
 //! Assembly text to a program, in the syntax of `D3DAssemble` and of an effect's `asm` blocks.
 
-use ferrofx_base::{Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, Place};
 
 use super::{
     Comparison, Declaration, Destination, Extra, Instruction, Model, Modifier, Opcode, Program,
     Register, RegisterFile, Relative, ResultFlags, ShaderKind, Source, Swizzle, TextureShape,
     Traits, Usage, WriteMask,
 };
-
-const SYNTAX: u16 = 2000;
-const NO_VERSION: u16 = 2001;
-const BAD_SWIZZLE: u16 = 2004;
-const BAD_REGISTER: u16 = 2005;
-const SCALAR_REGISTER: u16 = 2022;
-const NOT_IN_MODEL: u16 = 2023;
-const BAD_MODIFIER: u16 = 2024;
 
 /// One more than the highest register number that a token can hold.
 const REGISTER_LIMIT: u32 = 8192;
@@ -24,9 +16,9 @@ const REGISTER_LIMIT: u32 = 8192;
 pub fn assemble(text: &[u8]) -> Result<Program, Diagnostic> {
     let model = Model { kind: ShaderKind::Vertex, major: 1, minor: 1 };
     let mut parser = Parser { text, at: 0, start: 0, model };
-    parser.model = parser
-        .version()
-        .ok_or_else(|| parser.error(NO_VERSION, "expected a shader version, such as `ps_2_0`"))?;
+    parser.model = parser.version().ok_or_else(|| {
+        parser.error(Code::MissingVersion, "expected a shader version, such as `ps_2_0`")
+    })?;
     let mut program = Program::new(parser.model);
     while parser.peek().is_some() {
         program.instructions.push(parser.instruction()?);
@@ -50,7 +42,7 @@ struct Suffixes {
 }
 
 impl<'a> Parser<'a> {
-    fn error(&self, code: u16, message: impl Into<String>) -> Diagnostic {
+    fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, Place::Offset(self.start), message)
     }
 
@@ -85,7 +77,7 @@ impl<'a> Parser<'a> {
         if self.eat(byte) {
             return Ok(());
         }
-        Err(self.error(SYNTAX, format!("expected `{}`", char::from(byte))))
+        Err(self.error(Code::AssemblySyntax, format!("expected `{}`", char::from(byte))))
     }
 
     fn run(&mut self, belongs: impl Fn(u8) -> bool) -> &'a str {
@@ -161,15 +153,16 @@ impl<'a> Parser<'a> {
         let mnemonic = parts.next().unwrap_or_default();
         let forms = Opcode::named(mnemonic);
         if forms.clone().next().is_none() {
-            return Err(self.error(SYNTAX, format!("expected an instruction, found `{word}`")));
+            return Err(self
+                .error(Code::AssemblySyntax, format!("expected an instruction, found `{word}`")));
         }
-        let bad_suffix = || self.error(BAD_MODIFIER, format!("invalid modifiers in `{word}`"));
+        let bad_suffix = || self.error(Code::BadModifier, format!("invalid modifiers in `{word}`"));
         let suffixes = suffixes(parts, mnemonic == "dcl").ok_or_else(bad_suffix)?;
         let compares = matches!(suffixes.extra, Extra::Comparison(_));
         let mut forms = forms.filter(|form| form.is(Traits::COMPARES) == compares).peekable();
         forms.peek().ok_or_else(bad_suffix)?;
         let opcode = forms.find(|form| form.is_in(self.model)).ok_or_else(|| {
-            self.error(NOT_IN_MODEL, format!("{} has no `{word}` instruction", self.model))
+            self.error(Code::NotInModel, format!("{} has no `{word}` instruction", self.model))
         })?;
         if !opcode.has_destination() && (suffixes.shift != 0 || !suffixes.flags.is_empty()) {
             return Err(bad_suffix());
@@ -184,7 +177,7 @@ impl<'a> Parser<'a> {
             Extra::None if self.model.is_pixel() => Declaration::PLAIN,
             Extra::Declaration(shape @ Declaration::Sampler(_)) if is_sampler => shape,
             Extra::Declaration(usage @ Declaration::Semantic(..)) if !is_sampler => usage,
-            _ => return Err(self.error(BAD_MODIFIER, format!("wrong `dcl` for `{register}`"))),
+            _ => return Err(self.error(Code::BadModifier, format!("wrong `dcl` for `{register}`"))),
         }))
     }
 
@@ -217,8 +210,9 @@ impl<'a> Parser<'a> {
                 Opcode::DefI => self.number().filter(|n| n.fract() == 0.0).map(|n| n as i32 as u32),
                 _ => self.number().map(|number| (number as f32).to_bits()),
             };
-            *word = value
-                .ok_or_else(|| self.error(SYNTAX, "expected a value of the register's type"))?;
+            *word = value.ok_or_else(|| {
+                self.error(Code::AssemblySyntax, "expected a value of the register's type")
+            })?;
         }
         Ok(Extra::Literal(words))
     }
@@ -246,7 +240,7 @@ impl<'a> Parser<'a> {
     /// A register with its index, and the modifier's suffix that may stand before or after that.
     fn register(&mut self) -> Result<(Register, Option<Relative>, String), Diagnostic> {
         let word = self.word();
-        let invalid = self.error(BAD_REGISTER, format!("invalid register `{word}`"));
+        let invalid = self.error(Code::NoSuchRegister, format!("invalid register `{word}`"));
         let (name, suffix) = word.split_at(word.find('_').unwrap_or(word.len()));
         if let Some(row) = Register::NAMED.iter().find(|row| row.1.eq_ignore_ascii_case(name)) {
             return Ok((row.0, None, suffix.to_owned()));
@@ -282,7 +276,9 @@ impl<'a> Parser<'a> {
                 }
                 "al" if relative.is_none() => relative = Some(Relative::Loop),
                 term => {
-                    let term = term.parse().map_err(|_| self.error(SYNTAX, "invalid index"))?;
+                    let term = term
+                        .parse()
+                        .map_err(|_| self.error(Code::AssemblySyntax, "invalid index"))?;
                     offset = offset.saturating_add(term);
                 }
             }
@@ -302,13 +298,15 @@ impl<'a> Parser<'a> {
         let lanes: Option<Vec<u8>> = word.chars().map(lane).collect();
         lanes
             .filter(|lanes| (1..=4).contains(&lanes.len()))
-            .ok_or_else(|| self.error(BAD_SWIZZLE, format!("invalid lanes `.{word}`")))
+            .ok_or_else(|| self.error(Code::BadSwizzle, format!("invalid lanes `.{word}`")))
     }
 
     fn lanes_of(&mut self, register: Register) -> Result<Vec<u8>, Diagnostic> {
         let lanes = self.lanes()?;
         if register.is_scalar() && !lanes.is_empty() {
-            return Err(self.error(SCALAR_REGISTER, format!("`{register}` has no lanes to choose")));
+            return Err(
+                self.error(Code::ScalarRegister, format!("`{register}` has no lanes to choose"))
+            );
         }
         Ok(lanes)
     }
@@ -316,11 +314,15 @@ impl<'a> Parser<'a> {
     fn destination(&mut self) -> Result<Destination, Diagnostic> {
         let (register, relative, suffix) = self.register()?;
         if !suffix.is_empty() {
-            return Err(self.error(BAD_REGISTER, format!("a destination cannot take `{suffix}`")));
+            return Err(
+                self.error(Code::NoSuchRegister, format!("a destination cannot take `{suffix}`"))
+            );
         }
         let lanes = self.lanes_of(register)?;
         if !lanes.is_sorted_by(|a, b| a < b) {
-            return Err(self.error(BAD_SWIZZLE, "a write mask names its lanes once and in order"));
+            return Err(
+                self.error(Code::BadSwizzle, "a write mask names its lanes once and in order")
+            );
         }
         let mask = lanes.iter().map(|lane| 1 << lane).reduce(|a, b| a | b);
         Ok(Destination {
@@ -343,7 +345,7 @@ impl<'a> Parser<'a> {
         };
         let row = Modifier::ALL.iter().find(|row| (row.1, row.2) == (prefix, suffix));
         let invalid = || format!("invalid modifier in `{prefix}{register}{suffix}`");
-        let modifier = row.ok_or_else(|| self.error(BAD_REGISTER, invalid()))?.0;
+        let modifier = row.ok_or_else(|| self.error(Code::NoSuchRegister, invalid()))?.0;
         let lanes = self.lanes_of(register)?;
         let swizzle = lanes.last().map_or(Swizzle::IDENTITY, |&last| {
             Swizzle::new(std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(last)))

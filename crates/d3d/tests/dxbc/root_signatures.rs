@@ -6,7 +6,8 @@ use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::sm4::ReturnType;
 
 fn parse(text: &str, version: RootVersion) -> Result<RootSignature, u16> {
-    RootSignature::parse(text.as_bytes(), version, Place::Whole).map_err(|fault| fault.code)
+    RootSignature::parse(text.as_bytes(), version, Place::Whole)
+        .map_err(|error| error.code.number().unwrap_or(0))
 }
 
 #[test]

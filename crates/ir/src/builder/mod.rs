@@ -23,7 +23,7 @@ mod vars;
 
 pub use checkpoint::Checkpoint;
 pub use control::Label;
-use ferrofx_base::{CompileFlags, Diagnostic, IdVec, Name, Profile, Span, Stage, limits};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, IdVec, Name, Profile, Span, Stage, limits};
 pub use rebuild::{Rewrite, Unchanged, rebuild};
 pub use vars::Var;
 
@@ -286,7 +286,7 @@ impl Builder {
         } else {
             Span::new(self.position, self.position + 1)
         };
-        self.failure.get_or_insert_with(|| Diagnostic::error(0, place, message));
+        self.failure.get_or_insert_with(|| Diagnostic::error(Code::Unnumbered, place, message));
     }
 
     /// Stores a long list of arguments.

@@ -13,7 +13,7 @@ mod texture;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Profile, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Profile, Stage};
 use ferrofx_d3d::chunk::Features;
 use ferrofx_d3d::sm4::{self, GlobalFlags, Instruction, Opcode, Program, Role, Traits};
 use ferrofx_d3d::{Container, Tag};
@@ -140,5 +140,5 @@ impl Lifter<'_> {
 }
 
 fn fault(program: &Program, statement: usize, message: impl Display) -> Diagnostic {
-    Diagnostic::error(0, program.place(statement), message.to_string())
+    Diagnostic::error(Code::Unnumbered, program.place(statement), message.to_string())
 }

@@ -1,6 +1,6 @@
 //! Refuses a gradient of what was read from a UAV, which helper pixels need not read.
 
-use ferrofx_base::{Diagnostic, IdVec};
+use ferrofx_base::{Code, Diagnostic, IdVec};
 use ferrofx_ir::{Mask, Op, Operand, Resource, ResourceKind, Shader, Traits, Usage, Value};
 
 /// One walk forwards, so a value that comes back around a loop is not followed.
@@ -31,7 +31,12 @@ pub(super) fn check(shader: &Shader) -> Result<(), Diagnostic> {
             op if op.is(Traits::CONVERGENT) && !lanes.is_empty() => {
                 let message = "a gradient cannot depend on a value that was read from a UAV";
                 let help = "give the level or the gradients, as in `SampleLevel`";
-                return Err(Diagnostic::error(3662, body.span(value), message).with_help(help));
+                return Err(Diagnostic::error(
+                    Code::GradientUnavailable,
+                    body.span(value),
+                    message,
+                )
+                .with_help(help));
             }
             Op::Yield | Op::Break => {
                 for result in body.results(inst.link()) {

@@ -1,6 +1,6 @@
 //! The rules for the size and layout of resources, which hold only for those in use.
 
-use ferrofx_base::{Diagnostic, Profile, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Profile, Span, Stage};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{ConstantBuffer, Interface, Resource, ResourceKind, UavFlags, Usage, View};
 
@@ -23,7 +23,7 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
                     "`{}` is rasterizer-ordered, so only a pixel shader can use it",
                     resource.name
                 );
-                return Err(Diagnostic::error(4611, resource.span, message));
+                return Err(Diagnostic::error(Code::MisplacedOrderedView, resource.span, message));
             }
             ResourceKind::ReadOnly(view) | ResourceKind::Uav { view, .. } => {
                 check_stride(resource, *view)?;
@@ -36,7 +36,7 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
     if shared > limit {
         let message =
             format!("{shared} bytes of group-shared memory are in use, and {profile} has {limit}");
-        return Err(Diagnostic::error(4586, Span::NONE, message));
+        return Err(Diagnostic::error(Code::SharedMemoryTooLarge, Span::NONE, message));
     }
     Ok(())
 }
@@ -53,7 +53,7 @@ fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagno
         "constant buffer `{name}` needs {registers} registers, and the limit is {CONSTANT_REGISTERS}"
     );
     let help = "put large arrays in a `tbuffer` or a `StructuredBuffer`";
-    Err(Diagnostic::error(4601, resource.span, message).with_help(help))
+    Err(Diagnostic::error(Code::ConstantBufferTooLarge, resource.span, message).with_help(help))
 }
 
 fn check_overlap(buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
@@ -67,7 +67,7 @@ fn check_overlap(buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
     order.windows(2).find(|pair| end(pair[0]) > variables[pair[1]].offset).map_or(Ok(()), |pair| {
         let (first, second) = (&variables[pair[0]], &variables[pair[1]]);
         let message = format!("`{}` is placed on top of `{}`", second.name, first.name);
-        Err(Diagnostic::error(4019, second.span, message))
+        Err(Diagnostic::error(Code::OverlappingConstants, second.span, message))
     })
 }
 
@@ -78,7 +78,7 @@ fn check_stride(resource: &Resource, view: View) -> Result<(), Diagnostic> {
             let message = format!(
                 "an element of `{name}` has {stride} bytes, and the limit is {STRUCTURE_BYTES}"
             );
-            Err(Diagnostic::error(4599, resource.span, message))
+            Err(Diagnostic::error(Code::StrideTooLarge, resource.span, message))
         }
         _ => Ok(()),
     }

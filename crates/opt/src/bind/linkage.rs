@@ -1,6 +1,6 @@
 //! Gives slots to the interfaces, in order of use, and keeps whatever the application could bind to them.
 
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{ClassInstance, Interface, Op, ResourceId, ResourceKind, Shader, Usage};
 
@@ -22,7 +22,7 @@ pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
             }
             if next > SLOTS {
                 let message = format!("`{}` is past the {SLOTS} interface slots", variable.name);
-                return Err(Diagnostic::error(4602, variable.span, message));
+                return Err(Diagnostic::error(Code::TooManyInterfaceSlots, variable.span, message));
             }
         }
     }

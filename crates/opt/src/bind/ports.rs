@@ -1,6 +1,6 @@
 //! The rules for inputs and outputs that hold only for the lanes in use.
 
-use ferrofx_base::{Diagnostic, Stage};
+use ferrofx_base::{Code, Diagnostic, Stage};
 use ferrofx_ir::{BodyKind, Element, Interface, SamplePlace, Shader, SystemValue};
 
 /// In all the control points that a hull shader gives out.
@@ -33,7 +33,9 @@ fn check_lane_order(elements: &[Element]) -> Result<(), Diagnostic> {
             let (name, other) = (&plain.name, &system.name);
             let message = format!("`{name}` is packed after the system value `{other}`");
             let help = format!("declare `{name}` before the system values");
-            return Err(Diagnostic::error(8000, plain.span, message).with_help(help));
+            return Err(
+                Diagnostic::error(Code::InvalidBytecode, plain.span, message).with_help(help)
+            );
         }
     }
     Ok(())
@@ -48,7 +50,7 @@ fn check_points(interface: &Interface) -> Result<(), Diagnostic> {
     let message = format!(
         "{points} control points of {scalars} scalars are past the limit of {POINT_SCALARS} scalars"
     );
-    Err(Diagnostic::error(8000, interface.span, message))
+    Err(Diagnostic::error(Code::InvalidBytecode, interface.span, message))
 }
 
 /// Early depth tests go by the samples, so the position must be taken at one.
@@ -69,7 +71,7 @@ fn check_conservative_depth(interface: &Interface) -> Result<(), Diagnostic> {
                 && !used.into_iter().any(is_per_sample) =>
         {
             let message = "a shader with a conservative depth output cannot read the position at the pixel's centre";
-            Err(Diagnostic::error(8000, position.span, message)
+            Err(Diagnostic::error(Code::InvalidBytecode, position.span, message)
                 .with_help("mark it `centroid` or `sample`"))
         }
         _ => Ok(()),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::types::Type;
 use ferrofx_ir::{Resource, ResourceKind, Shader, Usage};
 
@@ -25,11 +25,11 @@ pub(super) fn check(shader: &Shader) -> Result<(), Diagnostic> {
                     true => format!("`{name}` is sampled as two kinds of texture"),
                     false => format!("`{first}` and `{name}` are sampled as two kinds of texture"),
                 };
-                return Err(Diagnostic::error(4539, *span, message));
+                return Err(Diagnostic::error(Code::InconsistentSampler, *span, message));
             }
         } else if owner.is_placed && reserved.is_none() && !is_d3d9 {
             let message = format!("`{name}` is given a place, but no `s` register");
-            return Err(Diagnostic::error(4509, *span, message));
+            return Err(Diagnostic::error(Code::RegisterUnavailable, *span, message));
         }
     }
     Ok(())

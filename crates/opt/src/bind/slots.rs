@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use ferrofx_base::{Diagnostic, Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, Profile, Stage};
 use ferrofx_ir::types::{Type, TypeTable};
 use ferrofx_ir::{
     Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
@@ -196,7 +196,9 @@ impl Allocator<'_> {
             let message =
                 format!("`{name}` cannot be in u{start}, which is a render target's slot");
             let help = format!("use u{targets} or a later register");
-            return Err(Diagnostic::error(4509, *span, message).with_help(help));
+            return Err(
+                Diagnostic::error(Code::RegisterUnavailable, *span, message).with_help(help)
+            );
         }
         let registers = if *count == Count::Unbounded { 1 } else { group.registers };
         let (end, slots) = (start + registers, self.slot_count());
@@ -204,11 +206,11 @@ impl Allocator<'_> {
             return Ok(());
         }
         let code = match self.class {
-            _ if self.has_spaces() => 4609,
-            RegisterClass::ConstantBuffer => 4567,
-            _ if reserved.is_some() => 4509,
-            RegisterClass::Sampler => 4510,
-            RegisterClass::ReadOnly | RegisterClass::Uav => 4565,
+            _ if self.has_spaces() => Code::OverlappingRanges,
+            RegisterClass::ConstantBuffer => Code::TooManyConstantBuffers,
+            _ if reserved.is_some() => Code::RegisterUnavailable,
+            RegisterClass::Sampler => Code::TooManySamplers,
+            RegisterClass::ReadOnly | RegisterClass::Uav => Code::TooManyResources,
         };
         let last = end - 1;
         let message =
@@ -244,12 +246,12 @@ impl Allocator<'_> {
         if earlier.count == Count::Unbounded && later.reserved.is_none() {
             let message = format!("no register is left for `{name}` after the unbounded `{other}`");
             let help = "give each unbounded array a space of its own";
-            return Diagnostic::error(4609, later.span, message).with_help(help);
+            return Diagnostic::error(Code::OverlappingRanges, later.span, message).with_help(help);
         }
         let code = match self.class {
-            _ if self.has_spaces() => 4610,
-            RegisterClass::ConstantBuffer => 4578,
-            _ => 4500,
+            _ if self.has_spaces() => Code::UnboundedRangeCollides,
+            RegisterClass::ConstantBuffer => Code::OverlappingBuffers,
+            _ => Code::OverlappingRegisters,
         };
         let (letter, slot) = (char::from(self.class.letter()), later.slot.unwrap_or(0));
         let message = format!("`{name}` and `{other}` are both used, and both in {letter}{slot}");

@@ -13,7 +13,7 @@ mod regroup;
 mod results;
 mod uniform;
 
-use ferrofx_base::{Diagnostic, IdVec};
+use ferrofx_base::{Code, Diagnostic, IdVec};
 use ferrofx_d3d::effect::expression::{Expression, Operation};
 use ferrofx_d3d::sm1::{Comment, ConstantTable, Program};
 use ferrofx_ir::{Body, Kind, Mask, Operand, Shader, Value};
@@ -56,8 +56,13 @@ fn attempt(shader: &Shader, indexing: Indexing, swizzles: Swizzles) -> Option<Re
             (u32::from(constant.register), u32::from(constant.count))
         });
         let preshader = compile(shader, &registers[..count as usize], first)?;
-        let too_large =
-            || Diagnostic::error(4506, shader.interface.span, "the preshader is over 128 KB");
+        let too_large = || {
+            Diagnostic::error(
+                Code::TooManyInputs,
+                shader.interface.span,
+                "the preshader is over 128 KB",
+            )
+        };
         Ok(((program, table), preshader.to_preshader(first..first + count).ok_or_else(too_large)?))
     }))
 }

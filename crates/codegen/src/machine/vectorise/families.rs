@@ -2,7 +2,7 @@
 
 use ferrofx_base::IdVec;
 
-use crate::machine::{Code, File, Move, Role, Var, first_place};
+use crate::machine::{File, MachineCode, Move, Role, Var, first_place};
 
 pub(super) struct Families(IdVec<Var, Family>);
 
@@ -13,7 +13,7 @@ struct Family {
 }
 
 impl Families {
-    pub(super) fn new<O: Copy, R>(code: &Code<O, R>) -> Families {
+    pub(super) fn new<O: Copy, R>(code: &MachineCode<O, R>) -> Families {
         let singles: Vec<_> = code.vars.ids().map(|parent| Family { parent, lanes: 1 }).collect();
         let mut families = Families(singles.into());
         for node in &code.nodes {

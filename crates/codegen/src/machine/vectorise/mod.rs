@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use self::families::Families;
 use self::order::Order;
-use super::{Code, File, Node, Role, Rules, Source, Var, first_place};
+use super::{File, MachineCode, Node, Role, Rules, Source, Var, first_place};
 
 /// How many earlier nodes with room are tried.
 const WINDOW: usize = 24;
@@ -26,7 +26,7 @@ type Hoisted = SmallVec<[usize; HOISTED]>;
 
 /// `accepts` may refuse a merged node, which it is shown with its sources.
 pub(crate) fn vectorise<O: Copy + Eq + Hash, R>(
-    code: &mut Code<O, R>,
+    code: &mut MachineCode<O, R>,
     accepts: impl Fn(&Node<O>, &[Source]) -> bool,
 ) {
     let keys: Vec<u32> = code.nodes.iter().map(|node| key(code, node)).collect();
@@ -54,7 +54,7 @@ pub(crate) fn vectorise<O: Copy + Eq + Hash, R>(
 }
 
 /// A number that is the same for any two nodes that could merge; 0 for a node that cannot.
-fn key<O: Copy + Hash, R>(code: &Code<O, R>, node: &Node<O>) -> u32 {
+fn key<O: Copy + Hash, R>(code: &MachineCode<O, R>, node: &Node<O>) -> u32 {
     if !node.rules.contains(Rules::MERGES) || node.mask == Mask::ALL {
         return 0;
     }
@@ -109,7 +109,7 @@ struct Match<O> {
 }
 
 struct Vectoriser<'a, O, R, A> {
-    code: &'a mut Code<O, R>,
+    code: &'a mut MachineCode<O, R>,
     accepts: A,
     families: Families,
     order: Order,

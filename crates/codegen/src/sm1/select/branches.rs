@@ -1,6 +1,6 @@
 //! Decides which branches stay. It follows FXC, as a `bool` that is branched on lives in a `b#` and any other in a `c#`.
 
-use ferrofx_base::{CompileFlags, IdVec};
+use ferrofx_base::{Code, CompileFlags, IdVec};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Body, Hint, Op, Operand, Sampling, Traits, Value};
 
@@ -201,7 +201,11 @@ impl Selector<'_> {
         };
         if let Some(obstacle) = obstacle {
             let message = format!("{} has no {obstacle}", self.target.profile);
-            return if must_stay { Err(self.error(3528, message)) } else { Ok(Branch::Flat) };
+            return if must_stay {
+                Err(self.error(Code::BranchNotPossible, message))
+            } else {
+                Ok(Branch::Flat)
+            };
         }
         let is_asked_for =
             flags.intersects(CompileFlags::PREFER_FLOW_CONTROL | CompileFlags::SKIP_OPTIMIZATION);

@@ -1,5 +1,6 @@
 //! Loops, which are `rep`s, or `loop`s where `aL` is of use.
 
+use ferrofx_base::Code;
 use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::{Op, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,7 +55,7 @@ impl Selector<'_> {
             breaks && (contents.gradient.is_some() || !has_dynamic_flow && counted.is_some());
         if is_masked && contents.continues > 1 {
             return Err(self.error(
-                3526,
+                Code::GradientInLoopWithBreak,
                 "this loop takes a gradient, so it cannot have both `break` and `continue`",
             ));
         }
@@ -158,7 +159,10 @@ impl Selector<'_> {
     fn plan_counts(&self, counted: &mut Option<Counted>, breaks: bool) -> Result<Vec<Place>> {
         let (capabilities, profile) = (self.target.capabilities, self.target.profile);
         let refusal = |why: &str| {
-            self.error(3511, format!("this loop cannot be unrolled, and {profile} has {why}"))
+            self.error(
+                Code::CannotUnroll,
+                format!("this loop cannot be unrolled, and {profile} has {why}"),
+            )
         };
         if capabilities.loop_depth == 0 {
             return Err(refusal("no loops"));

@@ -13,7 +13,7 @@ mod texture;
 mod transfer;
 mod truth;
 
-use ferrofx_base::{Diagnostic, IdVec};
+use ferrofx_base::{Code, Diagnostic, IdVec};
 use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Traits, Value};
 use rustc_hash::FxHashMap;
@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use self::lanes::{Key, Lanes, ZERO};
 use self::truth::{Form, Truths};
 use super::bindings::LastRows;
-use super::code::{Code, Target};
+use super::code::{MachineCode, Target};
 use super::semantics::Ports;
 use super::uniforms::Uniforms;
 use crate::machine::Scalar;
@@ -39,7 +39,7 @@ struct Selector<'a> {
     economy: Economy,
     ports: &'a Ports,
     uniforms: &'a Uniforms<'a>,
-    code: Code,
+    code: MachineCode,
     values: IdVec<Value, Truths>,
     /// How many operands read each value.
     uses: IdVec<Value, u32>,
@@ -61,7 +61,7 @@ pub(super) fn select(
     economy: Economy,
     ports: &Ports,
     uniforms: &Uniforms<'_>,
-) -> Result<(Code, LastRows)> {
+) -> Result<(MachineCode, LastRows)> {
     let length = body.insts.len();
     let mut uses: IdVec<Value, u32> = vec![0; length].into();
     body.insts.ids().flat_map(|value| body.operands(value)).for_each(|arg| uses[arg.value()] += 1);
@@ -71,7 +71,7 @@ pub(super) fn select(
         economy,
         ports,
         uniforms,
-        code: Code::new(Opcode::Mov.into(), length),
+        code: MachineCode::new(Opcode::Mov.into(), length),
         values: vec![Truths::numbers([ZERO; 4]); length].into(),
         uses,
         at: Value(0),
@@ -149,12 +149,13 @@ impl Selector<'_> {
         lanes
     }
 
-    fn error(&self, code: u16, message: impl Into<String>) -> Diagnostic {
+    fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, self.body.span(self.at), message)
     }
 
     fn lacks(&self, what: impl std::fmt::Display) -> Diagnostic {
-        let code = if self.target.is_pixel() { 4532 } else { 4533 };
+        let code =
+            if self.target.is_pixel() { Code::NoInstruction } else { Code::NoInstructionForm };
         self.error(code, format!("{} has no {what}", self.target.profile))
     }
 }

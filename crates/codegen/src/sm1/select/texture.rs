@@ -1,5 +1,6 @@
 //! Texture reads and `texkill`.
 
+use ferrofx_base::Code;
 use ferrofx_d3d::sm1::{Opcode, RegisterFile};
 use ferrofx_ir::{Mask, Op, Operand, Sampling};
 
@@ -23,7 +24,10 @@ impl Selector<'_> {
             _ => return Err(self.lacks(format_args!("`{}` operation", op.info().name))),
         };
         if target.capabilities.samplers == 0 {
-            return Err(self.error(4545, format!("{} cannot read textures", target.profile)));
+            return Err(self.error(
+                Code::TexturesUnsupported,
+                format!("{} cannot read textures", target.profile),
+            ));
         }
         if !opcode.is_in(target.model) || opcode == Opcode::TexLdD && !target.capabilities.gradients
         {

@@ -1,6 +1,6 @@
 //! The `def`s and `dcl`s, and the registers that they name.
 
-use ferrofx_base::{Diagnostic, IdVec, Span};
+use ferrofx_base::{Code, Diagnostic, IdVec, Span};
 use ferrofx_d3d::sm1::{
     Declaration, Destination, Extra, Instruction, Modifier, Opcode, Register, RegisterFile,
     ResultFlags, TextureShape, Usage, WriteMask,
@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Pending;
 use crate::machine::{AddressId, File};
 use crate::sm1::bindings::Bindings;
-use crate::sm1::code::{Code, Place, Target};
+use crate::sm1::code::{MachineCode, Place, Target};
 use crate::sm1::literals::{Pool, Request};
 use crate::sm1::select::number;
 use crate::sm1::semantics::{Port, Ports};
@@ -39,7 +39,7 @@ fn declaration(register: Register, mask: Mask, declaration: Declaration) -> Inst
 }
 
 /// The lanes that the code reads of each address.
-fn lanes_read(code: &Code) -> IdVec<AddressId, Mask> {
+fn lanes_read(code: &MachineCode) -> IdVec<AddressId, Mask> {
     let mut read: IdVec<AddressId, Mask> = vec![Mask::NONE; code.addresses.len()].into();
     for node in &code.nodes {
         for source in code.sources_of(node) {
@@ -56,7 +56,7 @@ fn lanes_read(code: &Code) -> IdVec<AddressId, Mask> {
 
 impl<'a> Header<'a> {
     pub(super) fn new(
-        code: &Code,
+        code: &MachineCode,
         target: Target,
         shader: &'a Shader,
         ports: &Ports,
@@ -96,7 +96,7 @@ impl<'a> Header<'a> {
         Ok(header)
     }
 
-    fn too_many(&self, code: u16, what: &str, limit: u16) -> Diagnostic {
+    fn too_many(&self, code: Code, what: &str, limit: u16) -> Diagnostic {
         let message = format!(
             "the shader needs more than the {limit} {what} registers of {}",
             self.target.profile
@@ -123,11 +123,15 @@ impl<'a> Header<'a> {
             }
             count += u16::from(port.is_counted);
             if count > limit {
-                return Err(self.too_many(4506, "input", limit));
+                return Err(self.too_many(Code::TooManyInputs, "input", limit));
             }
             let mask = match register {
                 Register::PIXEL_POSITION if read.0 > 3 => {
-                    return Err(Diagnostic::error(5631, Span::NONE, "`VPOS` has only x and y"));
+                    return Err(Diagnostic::error(
+                        Code::PositionLanes,
+                        Span::NONE,
+                        "`VPOS` has only x and y",
+                    ));
                 }
                 _ if register.is_scalar() || !self.target.is_pixel() => Mask::ALL,
                 _ if self.target.is_ps_2() => Mask::first(read.iter().last().unwrap_or(0) + 1),
@@ -149,7 +153,7 @@ impl<'a> Header<'a> {
             ports.iter().enumerate().filter(|(_, port)| port.is_counted && !port.lanes.is_empty());
         for (index, (at, port)) in (0..).zip(declared) {
             if index >= LIMIT {
-                return Err(self.too_many(5629, "output", LIMIT));
+                return Err(self.too_many(Code::TooManyDeclarations, "output", LIMIT));
             }
             let register = Register { index, ..port.register };
             let is_size = port.declaration == Declaration::Semantic(Usage::PointSize, 0);
@@ -211,7 +215,7 @@ impl<'a> Header<'a> {
             Some(View::Typed { dimension: Dimension::Texture3D, .. }) => Ok(TextureShape::Volume),
             Some(View::Typed { dimension: Dimension::Cube, .. }) => Ok(TextureShape::Cube),
             _ => Err(Diagnostic::error(
-                4532,
+                Code::NoInstruction,
                 texture.span,
                 format!("{} has no such kind of texture", self.target.profile),
             )),
@@ -227,7 +231,7 @@ impl<'a> Header<'a> {
     fn define_at(&mut self, index: u16, words: [u32; 4]) -> Result<(), Diagnostic> {
         if words.iter().any(|&bits| !f32::from_bits(bits).is_finite()) {
             let message = format!("{} has no infinite or NaN literals", self.target.profile);
-            return Err(Diagnostic::error(4579, Span::NONE, message));
+            return Err(Diagnostic::error(Code::InfiniteLiteral, Span::NONE, message));
         }
         self.define(Opcode::Def, Register::new(RegisterFile::Constant, index), words);
         Ok(())
@@ -276,7 +280,7 @@ impl<'a> Header<'a> {
             let requests: SmallVec<[Request; 4]> = sources.iter().map(|source| source.1).collect();
             let apart = || {
                 Diagnostic::error(
-                    5213,
+                    Code::ConstantPorts,
                     Span::NONE,
                     "an instruction's literals do not fit one register",
                 )

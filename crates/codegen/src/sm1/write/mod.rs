@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use self::reshape::Line;
 use super::bindings::Bindings;
-use super::code::{Code, Place, Target, ps_2_0_swizzle};
+use super::code::{MachineCode, Place, Target, ps_2_0_swizzle};
 use super::literals::Request;
 use super::semantics::Ports;
 use crate::machine::{AddressId, File, Modifier, Role, Source, Var, first_place};
@@ -25,7 +25,7 @@ const ADDRESS_WINDOW: usize = 32;
 type Pending = (usize, SmallVec<[(usize, Request); 3]>);
 
 struct Writer<'a> {
-    code: &'a Code,
+    code: &'a MachineCode,
     target: Target,
     /// The register of each address that is in use.
     registers: IdVec<AddressId, Register>,
@@ -43,7 +43,7 @@ struct Writer<'a> {
 
 /// The program, and how many temporaries it has in the end.
 pub(super) fn program(
-    code: &Code,
+    code: &MachineCode,
     temporaries: u32,
     target: Target,
     shader: &Shader,

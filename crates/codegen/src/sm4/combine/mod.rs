@@ -12,7 +12,7 @@ use ferrofx_base::{IdVec, Profile};
 use ferrofx_d3d::sm4::Opcode;
 use ferrofx_ir::Mask;
 
-use super::op::{Code, Controls, Node, Op};
+use super::op::{Controls, MachineCode, Node, Op};
 use super::select::without_result;
 use crate::machine::{File, Modifier, Role, Rules, Source, Var, first_place};
 
@@ -38,7 +38,7 @@ struct Producer {
 }
 
 struct Combiner<'a> {
-    code: &'a mut Code,
+    code: &'a mut MachineCode,
     profile: Profile,
     uses: IdVec<Var, u32>,
     facts: IdVec<Var, Facts>,
@@ -46,7 +46,7 @@ struct Combiner<'a> {
     accesses: memory::Accesses,
 }
 
-pub(super) fn combine(code: &mut Code, profile: Profile) {
+pub(super) fn combine(code: &mut MachineCode, profile: Profile) {
     let uses = code.prune();
     let facts =
         vec![Facts { node: u32::MAX, place: 0, bits: u32::MAX, sum_uses: 0 }; code.vars.len()]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Combiner, Producer, negated};
 use crate::machine::{AddressId, File, Modifier, Role, Rules, Source, places_where};
-use crate::sm4::op::{Address, Code, Controls, Node};
+use crate::sm4::op::{Address, Controls, MachineCode, Node};
 
 /// The writes so far to registers that are no temporaries.
 pub(super) struct Writes {
@@ -24,7 +24,7 @@ pub(super) struct Writes {
 }
 
 impl Writes {
-    pub(super) fn new(code: &Code) -> Writes {
+    pub(super) fn new(code: &MachineCode) -> Writes {
         Writes {
             written: vec![[0; 4]; code.addresses.len()].into(),
             fence: 0,
@@ -34,7 +34,7 @@ impl Writes {
         }
     }
 
-    pub(super) fn pass(&mut self, at: usize, node: &Node, code: &Code) {
+    pub(super) fn pass(&mut self, at: usize, node: &Node, code: &MachineCode) {
         match node.role {
             Role::If | Role::Loop | Role::Switch => self.depth += 1,
             Role::EndIf | Role::EndLoop | Role::EndSwitch => self.depth -= 1,

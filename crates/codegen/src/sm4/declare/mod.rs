@@ -4,7 +4,7 @@ mod ports;
 mod resources;
 mod stages;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Stage};
 use ferrofx_d3d::sm4::{Declaration, GlobalFlags, Opcode, Program, Role, Traits};
 use ferrofx_ir::types::{BufferType, Scalar, TextureType, Type, UavType};
 use ferrofx_ir::{BodyKind, Flags, Resource, ResourceKind, Shader, Usage, View};
@@ -37,7 +37,7 @@ pub(super) fn shader(
     if rows.len() > TABLE_ROWS {
         let message =
             format!("constant arrays have {} elements, and the limit is {TABLE_ROWS}", rows.len());
-        return Err(Diagnostic::error(4600, shader.interface.span, message));
+        return Err(Diagnostic::error(Code::TablesTooLarge, shader.interface.span, message));
     }
     if !rows.is_empty() {
         program.declare(Declaration::ImmediateConstantBuffer(rows));

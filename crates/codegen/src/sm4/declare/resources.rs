@@ -1,6 +1,6 @@
 //! How resources are declared and named.
 
-use ferrofx_base::{Diagnostic, Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, Profile, Stage};
 use ferrofx_d3d::sm4::{
     self, Declaration, Program, Register, ResourceInfo, ReturnType, SamplerMode, Slot, SlotRange,
 };
@@ -60,9 +60,8 @@ pub(super) fn check_group_shared(shader: &Shader) -> Result<(), Diagnostic> {
     let Some(first) = all.next().filter(|_| !profile.at_least(5, 0)) else { return Ok(()) };
     if let Some(second) = all.next() {
         let message = format!("{profile} has room for only one `groupshared` variable");
-        return Err(
-            Diagnostic::error(4587, second.span, message).with_help("use one array of structs")
-        );
+        return Err(Diagnostic::error(Code::SeveralSharedVariables, second.span, message)
+            .with_help("use one array of structs"));
     }
     let threads: u32 = shader.interface.settings.thread_group.iter().product();
     let most = sm4::shared_bytes_per_thread(threads);
@@ -74,14 +73,14 @@ pub(super) fn check_group_shared(shader: &Shader) -> Result<(), Diagnostic> {
                 "in {profile}, `{}` must have one element for each of the {threads} threads",
                 first.name
             );
-            Err(Diagnostic::error(4588, first.span, message))
+            Err(Diagnostic::error(Code::SharedArrayLength, first.span, message))
         }
         ResourceKind::GroupShared { view: View::Structured { stride }, .. } if stride > most => {
             let message = format!(
                 "an element of `{}` has {stride} bytes, and {profile} gives each of {threads} threads {most}",
                 first.name
             );
-            Err(Diagnostic::error(4590, first.span, message))
+            Err(Diagnostic::error(Code::SharedElementTooLarge, first.span, message))
         }
         _ => Ok(()),
     }
@@ -136,20 +135,26 @@ fn check_texture(resource: &Resource, profile: Profile) -> Result<(), Diagnostic
     let (name, is_model_4_0) = (&resource.name, !profile.at_least(4, 1));
     let error = |code, message: String| Diagnostic::error(code, resource.span, message);
     Err(if dimension == Dimension::CubeArray && is_model_4_0 {
-        error(4539, format!("`{name}` is an array of cubes, which {profile} does not have"))
+        error(
+            Code::InconsistentSampler,
+            format!("`{name}` is an array of cubes, which {profile} does not have"),
+        )
     } else if !dimension.is_multisampled() {
         return Ok(());
     } else if samples > sm4::MOST_SAMPLES.into() {
         error(
-            4539,
+            Code::InconsistentSampler,
             format!("`{name}` has {samples} samples, and the limit is {}", sm4::MOST_SAMPLES),
         )
     } else if samples == 0 && is_model_4_0 {
-        error(4539, format!("`{name}` needs a sample count in {profile}"))
+        error(Code::InconsistentSampler, format!("`{name}` needs a sample count in {profile}"))
             .with_help("declare it as `Texture2DMS<T, 4>`")
     } else if profile.stage != Stage::Pixel && is_model_4_0 {
-        error(4532, format!("`{name}` is multisampled, and {profile} cannot read such a texture"))
-            .with_help("use shader model 4.1")
+        error(
+            Code::NoInstruction,
+            format!("`{name}` is multisampled, and {profile} cannot read such a texture"),
+        )
+        .with_help("use shader model 4.1")
     } else {
         return Ok(());
     })

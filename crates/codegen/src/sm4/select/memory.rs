@@ -1,5 +1,6 @@
 //! Arrays, constant buffers, raw and structured memory, and atomics.
 
+use ferrofx_base::Code;
 use ferrofx_d3d::sm4::{Opcode, Register};
 use ferrofx_ir::{self as ir, Atomic, Builtin, Flags, Inst, Mask, Operand, ResourceKind, Value};
 use smallvec::SmallVec;
@@ -43,7 +44,10 @@ impl<'a> Selector<'a> {
             && !self.profile.at_least(5, 1)
             && resource.count != ferrofx_ir::Count::Linked
         {
-            self.fail(3512, "an array of resources needs a literal index before shader model 5.1");
+            self.fail(
+                Code::IndexNotConstant,
+                "an array of resources needs a literal index before shader model 5.1",
+            );
         }
         let mut address = declare::address(self.profile, resource, class, index);
         address.register.non_uniform = index.1.is_some() && inst.flags.contains(Flags::NON_UNIFORM);
@@ -164,8 +168,8 @@ impl<'a> Selector<'a> {
         let (code, rule) = match (is_own, self.body.is_constant(offset)) {
             _ if self.resource_kind(memory).class().is_some() => return,
             (true, true) => return,
-            (false, _) => (3668, "be indexed by `SV_GroupIndex`"),
-            (true, false) => (3512, "have literal indices within its element"),
+            (false, _) => (Code::StoreToOtherThread, "be indexed by `SV_GroupIndex`"),
+            (true, false) => (Code::IndexNotConstant, "have literal indices within its element"),
         };
         self.fail(
             code,

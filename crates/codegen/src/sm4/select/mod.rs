@@ -12,7 +12,7 @@ mod operands;
 mod ports;
 mod textures;
 
-use ferrofx_base::{Diagnostic, IdVec, Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, IdVec, Profile, Stage};
 use ferrofx_d3d::sm4::{Opcode, Traits};
 use ferrofx_ir::{self as ir, Body, Kind, Local, Mask, Operand, ResourceId, Shader, Value};
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use self::held::{Held, Lanes};
 pub(super) use self::memory::without_result;
 use super::declare;
-use super::op::{Code, Controls, Node, Op};
+use super::op::{Controls, MachineCode, Node, Op};
 use super::tables::Tables;
 use crate::machine::{AddressId, Role, Rules, Source, Var};
 
@@ -34,7 +34,7 @@ struct Selector<'a> {
     locals: Vec<u32>,
     /// The first row and lane of each of the body's tables in the immediate constant buffer.
     tables: Vec<(u32, u8)>,
-    code: Code,
+    code: MachineCode,
     /// For a double, the low words.
     values: IdVec<Value, Held>,
     high_words: FxHashMap<Value, Lanes>,
@@ -52,7 +52,7 @@ pub(super) fn select(
     shader: &Shader,
     body: &Body,
     tables: &mut Tables,
-) -> Result<Code, Diagnostic> {
+) -> Result<MachineCode, Diagnostic> {
     let statuses = body.insts.enumerate().filter(|(_, inst)| inst.op == ir::Op::Status);
     let number =
         |next: &mut u32, local: &Local| Some(std::mem::replace(next, *next + local.length.min(1)));
@@ -63,7 +63,7 @@ pub(super) fn select(
         tables: body.tables.iter().map(|table| tables.add(table)).collect(),
         locals: body.locals.iter().scan(0, number).collect(),
         group_shared: declare::group_shared(shader).map(|(id, _)| id).zip(0..).collect(),
-        code: Code::new(Opcode::Mov.into(), body.insts.len()),
+        code: MachineCode::new(Opcode::Mov.into(), body.insts.len()),
         values: vec![Held::UNDEFINED; body.insts.len()].into(),
         high_words: FxHashMap::default(),
         statuses: statuses.map(|(status, inst)| (inst.arg(0).value(), status)).collect(),
@@ -178,11 +178,11 @@ impl Selector<'_> {
     fn refuse(&mut self, what: &str) {
         let message =
             format!("cannot map this expression to {}, which has no `{what}`", self.profile);
-        self.fail(4532, message);
+        self.fail(Code::NoInstruction, message);
     }
 
     #[cold]
-    fn fail(&mut self, code: u16, message: impl Into<String>) {
+    fn fail(&mut self, code: Code, message: impl Into<String>) {
         let span = self.body.span(self.current);
         self.error.get_or_insert_with(|| Diagnostic::error(code, span, message));
     }

@@ -1,5 +1,6 @@
 //! Samples, gathers, texel loads and queries.
 
+use ferrofx_base::Code;
 use ferrofx_d3d::sm4::{Opcode, Register, Traits};
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{self as ir, Inst, Mask, Operand, ResourceKind, Sampling, Value, View};
@@ -52,7 +53,7 @@ impl Selector<'_> {
 
     fn required_offset(&mut self, offset: Operand) -> [i8; 3] {
         self.immediate_offset(offset).unwrap_or_else(|| {
-            self.fail(4566, "a texel offset must be a literal from -8 to 7");
+            self.fail(Code::OffsetNotConstant, "a texel offset must be a literal from -8 to 7");
             [0; 3]
         })
     }
@@ -79,7 +80,10 @@ impl Selector<'_> {
             return self.fetch([Opcode::Ld, Opcode::LdS], view, offset, live, &sources);
         }
         if !self.profile.at_least(4, 1) && !self.body.is_constant(level) {
-            self.fail(4566, "a sample index must be a literal before shader model 4.1");
+            self.fail(
+                Code::OffsetNotConstant,
+                "a sample index must be a literal before shader model 4.1",
+            );
         }
         sources.push(self.plain(level));
         self.fetch([Opcode::LdMs, Opcode::LdMsS], view, offset, live, &sources)

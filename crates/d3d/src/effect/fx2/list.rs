@@ -1,6 +1,6 @@
 //! Lists `fx_2_0` in the manner of its source. FXC has no such listing.
 
-use ferrofx_base::states;
+use ferrofx_states as states;
 
 use super::{Effect, IN_SAMPLER, Source, State, Type, Value, Variable};
 use crate::bytes::Reader;

@@ -81,7 +81,7 @@ pub enum Value {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
-    /// The position in [`ferrofx_base::states::D3D9`].
+    /// The position in [`ferrofx_states::D3D9`].
     pub id: u32,
     pub index: u32,
     /// The type of the value, and the value itself if there is no source.

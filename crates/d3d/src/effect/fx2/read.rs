@@ -1,6 +1,7 @@
 //! Reads `fx_2_0`.
 
-use ferrofx_base::{Name, states};
+use ferrofx_base::Name;
+use ferrofx_states as states;
 use rustc_hash::FxHashMap;
 
 use super::{

@@ -1,6 +1,6 @@
 //! Lists `fx_4_0`, `fx_4_1` and `fx_5_0` as FXC does.
 
-use ferrofx_base::states::{self, Indexing};
+use ferrofx_states::{self as states, Indexing};
 
 use super::*;
 use crate::effect::text::{self, Text};

@@ -233,7 +233,7 @@ pub type Instance = (Name, Option<u32>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
-    /// The position in [`ferrofx_base::states::D3D10`].
+    /// The position in [`ferrofx_states::D3D10`].
     pub id: u32,
     pub index: u32,
     pub source: Source,

@@ -1,6 +1,6 @@
 //! Reads `fx_4_0`, `fx_4_1` and `fx_5_0`.
 
-use ferrofx_base::states;
+use ferrofx_states as states;
 
 use super::*;
 use crate::bytes::Reader;

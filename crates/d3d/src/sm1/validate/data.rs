@@ -1,5 +1,6 @@
 //! The rules that follow values: what is declared, what is written, and chains of texture reads.
 
+use ferrofx_base::Code;
 use rustc_hash::FxHashMap;
 
 use super::{Machine, Verdict, require};
@@ -72,7 +73,7 @@ impl<'a> Data<'a> {
             let (order, limit) = (self.orders.step(line).unwrap_or(0), ReadOrders::LIMIT);
             require!(
                 order <= limit,
-                5775,
+                Code::DependentReadOrder,
                 "texture reads depend on each other {order} deep; the limit is {limit}"
             );
         }
@@ -81,7 +82,7 @@ impl<'a> Data<'a> {
         let known = self.lanes(register);
         match (line.extra, register.file) {
             (Extra::Declaration(declaration), _) => {
-                require!(known & mask == 0, 5219, "`{register}` is declared twice");
+                require!(known & mask == 0, Code::DeclaredTwice, "`{register}` is declared twice");
                 self.has_point_size |= register.file == RegisterFile::Output
                     && declaration == Declaration::Semantic(Usage::PointSize, 0);
                 if let Declaration::Sampler(shape) = declaration {
@@ -93,10 +94,14 @@ impl<'a> Data<'a> {
                 return self.read(register.into(), WriteMask(mask & 0b0111));
             }
             (_, RegisterFile::Output) if destination.relative.is_none() => {
-                require!(mask & !known == 0, 5704, "`{destination}` is not declared");
+                require!(
+                    mask & !known == 0,
+                    Code::WriteUndeclared,
+                    "`{destination}` is not declared"
+                );
             }
             (_, RegisterFile::Colour | RegisterFile::Depth) if self.machine.is_ps_2() => {
-                require!(known == 0, 5411, "`{register}` is written twice");
+                require!(known == 0, Code::WrittenTwice, "`{register}` is written twice");
             }
             _ => {}
         }
@@ -127,12 +132,16 @@ impl<'a> Data<'a> {
         match register.file {
             _ if missing == WriteMask(0) || source.relative.is_some() => {}
             RegisterFile::Temporary => {
-                require!(!is_straight, 5204, "`{register}.{missing}` is read before it is written")
+                require!(
+                    !is_straight,
+                    Code::ReadBeforeWrite,
+                    "`{register}.{missing}` is read before it is written"
+                )
             }
             RegisterFile::Texture if self.machine.is_ps_1() => {
                 require!(
                     model.is_in(Models::PS_1_4),
-                    5204,
+                    Code::ReadBeforeWrite,
                     "`{register}` is read before it is written"
                 );
             }
@@ -141,7 +150,11 @@ impl<'a> Data<'a> {
             | RegisterFile::Texture
             | RegisterFile::Misc
             | RegisterFile::Sampler => {
-                require!(false, 5546, "`{register}.{missing}` is read but not declared");
+                require!(
+                    false,
+                    Code::ReadUndeclared,
+                    "`{register}.{missing}` is read but not declared"
+                );
             }
             _ => {}
         }
@@ -152,17 +165,25 @@ impl<'a> Data<'a> {
         let model = self.machine.model;
         if self.machine.is_ps_1() {
             let result = self.lanes(Register::new(RegisterFile::Temporary, 0));
-            require!(result == WriteMask::ALL.0, 5090, "{model} must write all of `r0`");
+            require!(
+                result == WriteMask::ALL.0,
+                Code::ResultNotWritten,
+                "{model} must write all of `r0`"
+            );
         } else if self.machine.is_ps_2() {
             let written =
                 [0, 1, 2, 3].map(|n| self.lanes(Register::new(RegisterFile::Colour, n)) != 0);
-            require!(written[0], 5405, "{model} must write `oC0`");
-            require!(written.is_sorted_by(|a, b| a >= b), 5573, "{model} cannot skip an `oC#`");
+            require!(written[0], Code::ColourNotWritten, "{model} must write `oC0`");
+            require!(
+                written.is_sorted_by(|a, b| a >= b),
+                Code::ColourRegisterSkipped,
+                "{model} cannot skip an `oC#`"
+            );
         }
         let outputs = self.known.keys().filter(|it| it.file == RegisterFile::Output).count();
         require!(
             outputs <= OUTPUTS + usize::from(self.has_point_size),
-            5622,
+            Code::TooManyOutputRegisters,
             "the shader has {outputs} outputs, and {model} has {OUTPUTS} besides `PSIZE`"
         );
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::{Machine, Verdict, require};
 use crate::sm1::{Instruction, Opcode, Program, RegisterFile, Relative, Traits};
+use ferrofx_base::Code;
 
 const MAX_IF_DEPTH: usize = 24;
 
@@ -40,13 +41,13 @@ impl<'a> Flow<'a> {
         let may_be_late = opcode == Opcode::Def && self.machine.model.major == 1;
         require!(
             !(is_header && self.in_code) || may_be_late,
-            5297,
+            Code::DeclarationAfterCode,
             "`{name}` must come before the code"
         );
         self.in_code |= !is_header;
         if line.sources.iter().any(|source| source.relative == Some(Relative::Loop)) {
             let counted = self.in_subroutine || self.open.iter().any(|o| o.opcode == Opcode::Loop);
-            require!(counted, 5907, "`aL` has a value only inside a `loop`");
+            require!(counted, Code::CounterOutsideLoop, "`aL` has a value only inside a `loop`");
         }
         if opcode.is(Traits::GRADIENT) && line.sources[0].register.file == RegisterFile::Temporary {
             self.open.iter_mut().for_each(|open| open.holds_gradient = true);
@@ -62,19 +63,23 @@ impl<'a> Flow<'a> {
             Opcode::EndLoop => _ = self.leave(name, &[Opcode::Loop])?,
             Opcode::Break | Opcode::BreakC | Opcode::BreakP => {
                 let innermost = self.open.iter_mut().rfind(|open| open.is_loop());
-                require!(innermost.is_some(), 5908, "`{name}` stands outside a loop");
+                require!(
+                    innermost.is_some(),
+                    Code::BreakOutsideLoop,
+                    "`{name}` stands outside a loop"
+                );
                 innermost.into_iter().for_each(|open| open.diverges = true);
             }
             Opcode::Call | Opcode::CallNz => {
                 let label = line.sources[0].register;
                 require!(
                     self.labels.contains(&label.index),
-                    5909,
+                    Code::MissingLabel,
                     "no `label {label}` follows this call"
                 );
             }
             Opcode::Label | Opcode::Ret => {
-                require!(self.open.is_empty(), 5906, "`{name}` stands inside a block");
+                require!(self.open.is_empty(), Code::InsideBlock, "`{name}` stands inside a block");
                 if opcode == Opcode::Label {
                     self.labels.pop();
                     self.in_subroutine = true;
@@ -91,11 +96,15 @@ impl<'a> Flow<'a> {
         self.open.push(Open { opcode: line.opcode, diverges, holds_gradient: false });
         let loops = self.open.iter().filter(|open| open.is_loop()).count();
         let limit = usize::from(self.machine.capabilities.loop_depth);
-        require!(loops <= limit, 5830, "loops nest {loops} deep; the limit is {limit}");
+        require!(
+            loops <= limit,
+            Code::LoopsTooDeep,
+            "loops nest {loops} deep; the limit is {limit}"
+        );
         let ifs = self.open.len() - loops;
         require!(
             ifs <= MAX_IF_DEPTH,
-            5831,
+            Code::BranchesTooDeep,
             "branches nest {ifs} deep; the limit is {MAX_IF_DEPTH}"
         );
         Ok(())
@@ -104,17 +113,17 @@ impl<'a> Flow<'a> {
     /// Closes the innermost block, and tells whether it diverges.
     fn leave(&mut self, name: &str, closes: &[Opcode]) -> Result<bool, ferrofx_base::Diagnostic> {
         let open = self.open.pop().filter(|open| closes.contains(&open.opcode));
-        require!(open.is_some(), 5905, "`{name}` matches no open block");
+        require!(open.is_some(), Code::UnmatchedBlock, "`{name}` matches no open block");
         require!(
             !open.as_ref().is_some_and(|open| open.diverges && open.holds_gradient),
-            6077,
+            Code::GradientInDynamicFlow,
             "a gradient of a temporary is taken in a dynamic branch, or in a loop with a `break`"
         );
         Ok(open.is_some_and(|open| open.diverges))
     }
 
     pub(super) fn finish(self) -> Verdict {
-        require!(self.open.is_empty(), 5906, "the shader ends inside a block");
+        require!(self.open.is_empty(), Code::InsideBlock, "the shader ends inside a block");
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ mod flow;
 mod operands;
 mod pixel1;
 
-use ferrofx_base::{Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, Place};
 
 pub use self::data::ReadOrders;
 use super::{Capabilities, Instruction, Model, Models, Opcode, Program, Traits};
@@ -41,14 +41,14 @@ pub fn validate_slots(program: &Program, capabilities: &Capabilities) -> Result<
     let (slots, model) = (program.slots(), program.model);
     let is_ps_1 = model.is_pixel() && model.major == 1;
     let total_code = match model.major {
-        _ if model.is_pixel() => 5609,
-        1 => 5612,
-        _ => 5615,
+        _ if model.is_pixel() => Code::PixelSlots,
+        1 => Code::Vertex1Slots,
+        _ => Code::VertexSlots,
     };
     [
-        (5607, "texture ", slots.texture, capabilities.texture_slots),
+        (Code::TextureSlots, "texture ", slots.texture, capabilities.texture_slots),
         (
-            if is_ps_1 { 5088 } else { 5608 },
+            if is_ps_1 { Code::PhaseArithmeticSlots } else { Code::ArithmeticSlots },
             "arithmetic ",
             slots.arithmetic,
             capabilities.arithmetic_slots,
@@ -105,7 +105,11 @@ impl Machine<'_> {
             _ if opcode.is(Traits::DYNAMIC) => capabilities.dynamic_flow,
             _ => !opcode.is(Traits::OPENS) || capabilities.loop_depth > 0,
         };
-        let code = if model.is_pixel() { 5190 } else { 5655 };
+        let code = if model.is_pixel() {
+            Code::PixelOpcodeUnavailable
+        } else {
+            Code::VertexOpcodeUnavailable
+        };
         require!(opcode.is_in(model) && capable, code, "{model} has no `{}`", opcode.mnemonic());
         let can_predicate = Opcode::SetP.is_in(model) && opcode.has_destination();
         require!(line.predicate.is_none() || can_predicate, code, "this cannot be predicated");

@@ -5,6 +5,7 @@ use crate::sm1::{
     Destination, Instruction, Modifier, Opcode, Reads, Register, RegisterFile, Relative,
     ResultFlags, Source, Swizzle, Traits, WriteMask,
 };
+use ferrofx_base::Code;
 
 pub(super) fn check(machine: Machine, line: &Instruction) -> Verdict {
     if let Some(destination) = line.destination {
@@ -15,7 +16,11 @@ pub(super) fn check(machine: Machine, line: &Instruction) -> Verdict {
     }
     if let Some(predicate) = line.predicate {
         exists(machine, predicate.register, predicate.relative)?;
-        require!(predicate.register.file == RegisterFile::Predicate, 5680, "a predicate is `p0`");
+        require!(
+            predicate.register.file == RegisterFile::Predicate,
+            Code::BadPredicate,
+            "a predicate is `p0`"
+        );
     }
     for (index, &source) in line.sources.iter().enumerate() {
         exists(machine, source.register, source.relative)?;
@@ -55,7 +60,7 @@ fn exists(machine: Machine, register: Register, relative: Option<Relative>) -> V
     let model = machine.model;
     require!(
         register.index < register_count(machine, register.file),
-        2005,
+        Code::NoSuchRegister,
         "{model} has no `{register}`"
     );
     let Some(relative) = relative else { return Ok(()) };
@@ -65,7 +70,7 @@ fn exists(machine: Machine, register: Register, relative: Option<Relative>) -> V
         (RegisterFile::Input | RegisterFile::Output, Relative::Loop) => model.major == 3,
         _ => false,
     };
-    require!(indexable, 2005, "{model} has no `{register}{relative}`");
+    require!(indexable, Code::NoSuchRegister, "{model} has no `{register}{relative}`");
     Ok(())
 }
 
@@ -87,7 +92,11 @@ fn check_destination(machine: Machine, line: &Instruction, destination: Destinat
         _ if machine.is_ps_2() && opcode != Opcode::Mov => file == Temporary,
         _ => file == Temporary || file.is_output(),
     };
-    require!(writable, 5715, "`{name}` cannot write `{register}` in {model}");
+    require!(
+        writable,
+        Code::DestinationUnavailable,
+        "`{name}` cannot write `{register}` in {model}"
+    );
 
     let mut allowed = ResultFlags::empty();
     let saturates = !opcode.is(Traits::TEXTURE | Traits::HEADER) && opcode != Opcode::SinCosSeries;
@@ -101,44 +110,60 @@ fn check_destination(machine: Machine, line: &Instruction, destination: Destinat
     };
     require!(
         allowed.contains(destination.flags) && shifts.contains(&destination.shift),
-        2024,
+        Code::BadModifier,
         "`{name}` cannot take this modifier in {model}"
     );
 
     if register.is_scalar() && opcode.reads(0) == Reads::Lanes {
         let replicated = line.sources.iter().all(|source| source.swizzle.is_replicate());
-        require!(replicated, 5398, "a write to `{register}` must name one lane of each source");
+        require!(
+            replicated,
+            Code::ScalarOutputSource,
+            "a write to `{register}` must name one lane of each source"
+        );
     }
     if machine.is_ps_2() && file.is_output() {
         let source = line.sources[0];
         let saturated = destination.flags.contains(ResultFlags::SATURATE);
-        require!(!saturated, 5512, "a write to `{register}` cannot saturate");
-        require!(source.modifier == Modifier::None, 5407, "a write to `{register}` cannot negate");
+        require!(!saturated, Code::OutputSaturated, "a write to `{register}` cannot saturate");
+        require!(
+            source.modifier == Modifier::None,
+            Code::OutputNegated,
+            "a write to `{register}` cannot negate"
+        );
         let plain = file == Depth || source.swizzle == Swizzle::IDENTITY;
-        require!(plain, 5408, "a write to `{register}` cannot swizzle");
+        require!(plain, Code::OutputSwizzled, "a write to `{register}` cannot swizzle");
     }
     Ok(())
 }
 
 fn check_mask(machine: Machine, line: &Instruction, destination: Destination) -> Verdict {
     let (model, file) = (machine.model, destination.register.file);
-    let (code, masks): (u16, &[u8]) = match line.opcode {
-        Opcode::Frc if model.major == 1 => (5340, &[0b10, 0b11]),
-        Opcode::SinCos | Opcode::SinCosSeries => (5580, &[0b01, 0b10, 0b11]),
-        Opcode::Nrm if machine.is_ps_2() => (5194, &[0b0111, 0b1111]),
-        Opcode::Crs => (5194, &[1, 2, 3, 4, 5, 6, 7]),
-        Opcode::M4x4 | Opcode::M3x4 => (5194, &[0b1111]),
-        Opcode::M4x3 | Opcode::M3x3 => (5194, &[0b0111]),
-        Opcode::M3x2 | Opcode::Bem => (5194, &[0b0011]),
-        Opcode::Mov if file == RegisterFile::Address => (5194, &[0b0001]),
-        Opcode::Dcl if machine.is_ps_2() => (5220, &[0b0001, 0b0011, 0b0111, 0b1111]),
-        Opcode::TexKill if model.major < 3 => (5208, &[0b1111]),
-        Opcode::TexCrd => (5194, &[0b0011, 0b0111]),
-        opcode if opcode.is(Traits::TEXTURE) && model.major < 3 => (5773, &[0b1111]),
-        _ if machine.is_ps_2() && file == RegisterFile::Colour => (5410, &[0b1111]),
-        _ if machine.is_ps_1() && model.minor < 4 => (5046, &[0b0111, 0b1000, 0b1111]),
+    let (code, masks): (Code, &[u8]) = match line.opcode {
+        Opcode::Frc if model.major == 1 => (Code::FractionMask, &[0b10, 0b11]),
+        Opcode::SinCos | Opcode::SinCosSeries => (Code::SineMask, &[0b01, 0b10, 0b11]),
+        Opcode::Nrm if machine.is_ps_2() => (Code::BadWriteMask, &[0b0111, 0b1111]),
+        Opcode::Crs => (Code::BadWriteMask, &[1, 2, 3, 4, 5, 6, 7]),
+        Opcode::M4x4 | Opcode::M3x4 => (Code::BadWriteMask, &[0b1111]),
+        Opcode::M4x3 | Opcode::M3x3 => (Code::BadWriteMask, &[0b0111]),
+        Opcode::M3x2 | Opcode::Bem => (Code::BadWriteMask, &[0b0011]),
+        Opcode::Mov if file == RegisterFile::Address => (Code::BadWriteMask, &[0b0001]),
+        Opcode::Dcl if machine.is_ps_2() => {
+            (Code::DeclarationMask, &[0b0001, 0b0011, 0b0111, 0b1111])
+        }
+        Opcode::TexKill if model.major < 3 => (Code::KillMask, &[0b1111]),
+        Opcode::TexCrd => (Code::BadWriteMask, &[0b0011, 0b0111]),
+        opcode if opcode.is(Traits::TEXTURE) && model.major < 3 => (Code::TextureMask, &[0b1111]),
+        _ if machine.is_ps_2() && file == RegisterFile::Colour => (Code::ColourMask, &[0b1111]),
+        _ if machine.is_ps_1() && model.minor < 4 => {
+            (Code::Pixel1WriteMask, &[0b0111, 0b1000, 0b1111])
+        }
         _ => {
-            require!(destination.mask != WriteMask(0), 5194, "the write mask is empty");
+            require!(
+                destination.mask != WriteMask(0),
+                Code::BadWriteMask,
+                "the write mask is empty"
+            );
             return Ok(());
         }
     };
@@ -153,14 +178,14 @@ fn check_mask(machine: Machine, line: &Instruction, destination: Destination) ->
 
 /// A macro may write its destination before it has read every source.
 fn check_overlap(machine: Machine, line: &Instruction, destination: Destination) -> Verdict {
-    let (code, sources): (u16, &[usize]) = match line.opcode {
-        Opcode::Nrm => (5225, &[0]),
-        Opcode::Lrp if !machine.is_ps_1() => (5766, &[0, 2]),
-        Opcode::Pow => (5764, &[1]),
-        Opcode::SinCos | Opcode::SinCosSeries => (5767, &[0]),
-        Opcode::Crs => (5765, &[0, 1]),
-        Opcode::Sgn => (5765, &[1, 2]),
-        opcode if opcode.is(Traits::MATRIX) => (5765, &[0, 1]),
+    let (code, sources): (Code, &[usize]) = match line.opcode {
+        Opcode::Nrm => (Code::BadDestination, &[0]),
+        Opcode::Lrp if !machine.is_ps_1() => (Code::BlendOverwritesSource, &[0, 2]),
+        Opcode::Pow => (Code::PowerOverwritesSource, &[1]),
+        Opcode::SinCos | Opcode::SinCosSeries => (Code::SineOverwritesSource, &[0]),
+        Opcode::Crs => (Code::VectorOverwritesSource, &[0, 1]),
+        Opcode::Sgn => (Code::VectorOverwritesSource, &[1, 2]),
+        opcode if opcode.is(Traits::MATRIX) => (Code::VectorOverwritesSource, &[0, 1]),
         _ => return Ok(()),
     };
     let (name, register) = (line.opcode.mnemonic(), destination.register);
@@ -195,7 +220,7 @@ fn check_source_file(
     };
     require!(
         readable,
-        5680,
+        Code::BadPredicate,
         "`{}` cannot read `{register}` as source {}",
         opcode.mnemonic(),
         index + 1
@@ -214,15 +239,27 @@ fn check_selectors(machine: Machine, opcode: Opcode, index: usize, source: Sourc
         Modifier::Negate => true,
         modifier => modifier.is_abs() && model.major == 3,
     };
-    require!(allowed, 5561, "`{name}` cannot take the modifier of `{source}` in {model}");
+    require!(
+        allowed,
+        Code::ModifierNotAllowed,
+        "`{name}` cannot take the modifier of `{source}` in {model}"
+    );
     let swizzle = source.swizzle;
     if samples && machine.is_ps_2() {
-        require!(swizzle == Swizzle::IDENTITY, 5198, "`{name}` takes no swizzle in {model}");
+        require!(
+            swizzle == Swizzle::IDENTITY,
+            Code::SwizzleNotAllowed,
+            "`{name}` takes no swizzle in {model}"
+        );
     }
     let exists = machine.capabilities.arbitrary_swizzles || Swizzle::PS_2_0.contains(&swizzle);
-    require!(exists, 5202, "{model} lacks the swizzle of `{source}`");
+    require!(exists, Code::SwizzleUnavailable, "{model} lacks the swizzle of `{source}`");
     if opcode.reads(index) == Reads::Scalar && model.major > 1 && !source.register.is_scalar() {
-        require!(swizzle.is_replicate(), 5793, "`{name}` needs one lane of `{source}`");
+        require!(
+            swizzle.is_replicate(),
+            Code::NeedsOneLane,
+            "`{name}` needs one lane of `{source}`"
+        );
     }
     Ok(())
 }
@@ -233,7 +270,7 @@ fn check_ports(machine: Machine, line: &Instruction) -> Verdict {
     let sources = match opcode {
         Opcode::SinCosSeries => {
             let apart = line.sources[1].register != line.sources[2].register;
-            require!(apart, 5228, "`sincos` needs two different registers of terms");
+            require!(apart, Code::SineTerms, "`sincos` needs two different registers of terms");
             &line.sources[..1]
         }
         _ => &line.sources,
@@ -249,10 +286,15 @@ fn check_ports(machine: Machine, line: &Instruction) -> Verdict {
         let is_new = |&(at, a): &(usize, &Source)| of(files).take(at).all(|b| place(a) != place(b));
         of(files).enumerate().filter(is_new).count()
     };
-    let ports: &[(&[RegisterFile], usize, u16)] = match (machine.is_ps_1(), model.minor) {
-        (true, 1) => &[(&[Constant], 2, 5049), (&[Texture], 2, 5050)],
-        (true, _) => &[(&[Constant], 2, 5049)],
-        (false, _) => &[(&[Constant], 1, 5213), (&[Input, Texture], 1, 5212)],
+    let ports: &[(&[RegisterFile], usize, Code)] = match (machine.is_ps_1(), model.minor) {
+        (true, 1) => &[
+            (&[Constant], 2, Code::Pixel1ConstantPorts),
+            (&[Texture], 2, Code::Pixel1TexturePorts),
+        ],
+        (true, _) => &[(&[Constant], 2, Code::Pixel1ConstantPorts)],
+        (false, _) => {
+            &[(&[Constant], 1, Code::ConstantPorts), (&[Input, Texture], 1, Code::InputPorts)]
+        }
     };
     for &(files, limit, code) in ports {
         let (count, prefix) = (different(files), files[0].prefix());
@@ -266,9 +308,13 @@ fn check_ports(machine: Machine, line: &Instruction) -> Verdict {
     let constants = of(&[Constant]).count();
     require!(
         absolute == 0 || absolute == constants,
-        6045,
+        Code::MixedAbsoluteConstants,
         "`_abs` must be on all constants or on none"
     );
-    require!(model.major != 2 || constants < 3, 6038, "{model} cannot read a constant three times");
+    require!(
+        model.major != 2 || constants < 3,
+        Code::ConstantReadThrice,
+        "{model} cannot read a constant three times"
+    );
     Ok(())
 }

@@ -4,6 +4,7 @@ use super::{Machine, Verdict, require};
 use crate::sm1::{
     Instruction, Modifier, Opcode, Program, RegisterFile, Source, Swizzle, Traits, WriteMask,
 };
+use ferrofx_base::Code;
 
 const ALPHA: u8 = 0b1000;
 const PHASE_ARITHMETIC: u32 = 8;
@@ -46,18 +47,22 @@ impl<'a> Pixel1<'a> {
             };
             require!(
                 unpaired.is_some_and(splits),
-                5083,
+                Code::BadInstructionPair,
                 "of a pair, one writes colour and the other alpha"
             );
         } else if opcode == Opcode::Phase {
-            require!(self.before_phase, 5142, "there is only one `phase`");
+            require!(self.before_phase, Code::SecondPhase, "there is only one `phase`");
             (self.before_phase, self.arithmetic, self.texture) = (false, 0, 0);
         } else if is_texture {
-            require!(self.arithmetic == 0, 5055, "`{name}` must come before the arithmetic");
+            require!(
+                self.arithmetic == 0,
+                Code::Pixel1Order,
+                "`{name}` must come before the arithmetic"
+            );
             self.texture += 1;
             require!(
                 self.texture <= PHASE_TEXTURE,
-                5087,
+                Code::PhaseTextureSlots,
                 "a phase has {PHASE_TEXTURE} texture slots"
             );
         } else if !matches!(opcode, Opcode::Def | Opcode::Nop) {
@@ -65,7 +70,7 @@ impl<'a> Pixel1<'a> {
             self.unpaired = Some(mask);
             require!(
                 self.arithmetic <= PHASE_ARITHMETIC,
-                5088,
+                Code::PhaseArithmeticSlots,
                 "a phase has {PHASE_ARITHMETIC} arithmetic slots"
             );
         }
@@ -80,7 +85,11 @@ impl<'a> Pixel1<'a> {
             TexM3x3Pad => self.pads.filter(|&pads| pads == (TexM3x3Pad, 1)),
             _ => None,
         };
-        require!(self.pads == needs, 5056, "a `texm` sequence is incomplete");
+        require!(
+            self.pads == needs,
+            Code::IncompleteMatrixSequence,
+            "a `texm` sequence is incomplete"
+        );
         let rows = needs.map_or(1, |(_, count)| count + 1);
         self.pads = matches!(opcode, TexM3x2Pad | TexM3x3Pad).then_some((opcode, rows));
         Ok(())
@@ -97,7 +106,7 @@ impl<'a> Pixel1<'a> {
         };
         require!(
             selects || swizzle == Swizzle::IDENTITY,
-            5027,
+            Code::Pixel1Swizzle,
             "{model} lacks the swizzle of `{source}`"
         );
         let modifies = match source.modifier {
@@ -106,12 +115,16 @@ impl<'a> Pixel1<'a> {
             Modifier::Abs | Modifier::AbsNegate | Modifier::Not => false,
             _ => true,
         };
-        require!(modifies, 5028, "{model} lacks the modifier of `{source}` here");
+        require!(modifies, Code::Pixel1Modifier, "{model} lacks the modifier of `{source}` here");
         let in_reach = file != RegisterFile::Texture || is_texture || !self.is_1_4();
-        require!(in_reach, 5112, "only texture instructions read `t#` in {model}");
+        require!(
+            in_reach,
+            Code::TextureRegisterRead,
+            "only texture instructions read `t#` in {model}"
+        );
         require!(
             file != RegisterFile::Input || !self.before_phase,
-            5144,
+            Code::ColourBeforePhase,
             "`v#` is read only after `phase`"
         );
         Ok(())

@@ -11,7 +11,7 @@ mod system_values;
 
 use std::ops::Range;
 
-use ferrofx_base::{Diagnostic, Stage, Version};
+use ferrofx_base::{Code, Diagnostic, Stage, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::group_shared::shared_bytes_per_thread;
@@ -44,8 +44,13 @@ impl CompiledShader {
             phase: Phase::default(),
             flow: flow::Flow::default(),
         };
-        let invalid =
-            |at, rule| Diagnostic::error(0, program.place(at), format!("invalid shader: {rule}"));
+        let invalid = |at, rule| {
+            Diagnostic::error(
+                Code::Unnumbered,
+                program.place(at),
+                format!("invalid shader: {rule}"),
+            )
+        };
         for (at, statement) in program.statements().iter().enumerate() {
             validator.statement(statement).map_err(|rule| invalid(at, rule))?;
         }

@@ -1,0 +1,258 @@
+//! What each profile can do, as one row of one table.
+//!
+//! Code asks for the feature that it needs, as in `profile.has(Features::ATOMICS)`, and not for a version. A new
+//! profile is a row: its name is then accepted, and every stage of the compiler follows its features.
+
+use bitflags::bitflags;
+
+use crate::{Profile, Stage, Variant, Version};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Features: u64 {
+        /// Uniforms lie in the `c`, `i` and `b` register sets, and not in constant buffers.
+        const REGISTER_SETS = 1 << 0;
+        /// A sampler names its texture too.
+        const COMBINED_SAMPLERS = 1 << 1;
+        /// A semantic names a register of its own. There are no system values, and nothing is packed.
+        const FIXED_SEMANTICS = 1 << 2;
+        /// Zero times anything is zero.
+        const ZERO_PRODUCTS = 1 << 3;
+        /// `half` asks for partial precision.
+        const PARTIAL_PRECISION = 1 << 4;
+        /// An `int` is a float that holds a whole number, so it never wraps.
+        const UNBOUNDED_INTEGERS = 1 << 5;
+        /// The `lit` instruction.
+        const LIT = 1 << 6;
+        /// A loop counts in an integer register. FXC unrolls most of those that it can count.
+        const COUNTED_LOOPS = 1 << 7;
+
+        const LOOPS = 1 << 8;
+        /// A loop may end on a test, and not only after its count.
+        const BREAKS = 1 << 9;
+        const BRANCHES = 1 << 10;
+        /// `ddx` and `ddy`, in a stage that has quads.
+        const DERIVATIVES = 1 << 11;
+        /// Constants can be read at a run-time index.
+        const INDEXED_CONSTANTS = 1 << 12;
+        /// A sample can be given its level, and a vertex shader can take one.
+        const EXPLICIT_LEVELS = 1 << 13;
+
+        /// Integers and operations on their bits.
+        const INTEGERS = 1 << 14;
+        /// What becomes of a NaN is defined, and roots and logarithms of negative numbers make one.
+        const NANS = 1 << 15;
+        /// `switch` and `continue`, and gradients within any control flow.
+        const JUMPS = 1 << 16;
+        /// Local arrays can be read and written at a run-time index.
+        const INDEXABLE_TEMPORARIES = 1 << 17;
+        /// Inputs can be read at a run-time index.
+        const INDEXED_INPUTS = 1 << 18;
+        /// Loads of texels, and queries of sizes.
+        const TEXEL_LOADS = 1 << 19;
+        /// `printf`, `errorf` and `abort`.
+        const MESSAGES = 1 << 20;
+        const BARRIERS = 1 << 21;
+
+        /// `Gather`, and comparing samples of texture arrays.
+        const GATHER = 1 << 22;
+        /// Queries of levels and sample positions, run-time sample indices, and `sample` interpolation.
+        const PER_SAMPLE = 1 << 23;
+        /// 32 registers between the stages, and not 16.
+        const WIDE_SIGNATURES = 1 << 24;
+
+        const DOUBLES = 1 << 25;
+        /// Atomic operations, and the counters of buffers.
+        const ATOMICS = 1 << 26;
+        /// UAVs of every kind, and queries of a buffer's length.
+        const UAVS = 1 << 27;
+        /// Group-shared memory of any shape, in groups of up to 1,024 threads.
+        const SHARED_MEMORY = 1 << 28;
+        const TILED_RESOURCES = 1 << 29;
+        /// `rcp`, `msad4`, bit fields, and coarse and fine derivatives.
+        const EXTENDED_ARITHMETIC = 1 << 30;
+        /// Gathers of any channel, with comparisons and run-time offsets.
+        const EXTENDED_GATHER = 1 << 31;
+        /// `EvaluateAttribute*` and `[earlydepthstencil]`.
+        const PIXEL_CONTROL = 1 << 32;
+        /// Several streams and instances of a geometry shader.
+        const STREAMS = 1 << 33;
+        const OBJECTS_IN_STRUCTS = 1 << 34;
+        const ROOT_SIGNATURES = 1 << 35;
+        /// Calls through interfaces that the application binds.
+        const CLASS_LINKAGE = 1 << 36;
+        /// Register spaces, and arrays of resources that take a run-time index.
+        const DESCRIPTOR_RANGES = 1 << 37;
+    }
+}
+
+macro_rules! features {
+    ($($name:ident = $($part:ident)|+;)*) => {
+        impl Features {
+            $(const $name: Features = Features::empty()$(.union(Features::$part))+;)*
+        }
+    };
+}
+
+features! {
+    DIRECT3D_9 = REGISTER_SETS | COMBINED_SAMPLERS | FIXED_SEMANTICS | ZERO_PRODUCTS | PARTIAL_PRECISION
+        | UNBOUNDED_INTEGERS | COUNTED_LOOPS;
+    VERTEX_1 = DIRECT3D_9 | LIT | INDEXED_CONSTANTS;
+    VERTEX_2 = VERTEX_1 | LOOPS | BRANCHES;
+    MODEL_3 = DIRECT3D_9 | LOOPS | BREAKS | BRANCHES | DERIVATIVES | EXPLICIT_LEVELS;
+    VERTEX_LEVEL_9 = COUNTED_LOOPS | INDEXED_CONSTANTS | LOOPS | BRANCHES;
+    MODEL_4_0 = LOOPS | BREAKS | BRANCHES | DERIVATIVES | INDEXED_CONSTANTS | EXPLICIT_LEVELS | INTEGERS | NANS
+        | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS;
+    MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES;
+    MODEL_5 = MODEL_4_1 | DOUBLES | ATOMICS | UAVS | SHARED_MEMORY | TILED_RESOURCES | EXTENDED_ARITHMETIC
+        | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES;
+    MODEL_5_0 = MODEL_5 | CLASS_LINKAGE;
+    MODEL_5_1 = MODEL_5 | DESCRIPTOR_RANGES;
+}
+
+#[derive(Debug)]
+pub struct Target {
+    pub name: &'static str,
+    pub profile: Profile,
+    pub features: Features,
+}
+
+macro_rules! targets {
+    ($($name:ident $stage:ident $major:literal $minor:literal $variant:ident $(($level:literal))? $($part:ident)|+;)*) => {
+        const TARGETS: &[Target] = &[$(Target {
+            name: stringify!($name),
+            profile: Profile {
+                stage: Stage::$stage,
+                version: Version($major, $minor),
+                variant: Variant::$variant $(($level))?,
+            },
+            features: Features::empty()$(.union(Features::$part))+,
+        },)*];
+    };
+}
+
+// The rows of one stage are in the order of their versions.
+targets! {
+    vs_1_0            Vertex        1 0 Plain     VERTEX_1;
+    vs_1_1            Vertex        1 1 Plain     VERTEX_1;
+    vs_2_0            Vertex        2 0 Plain     VERTEX_2;
+    vs_2_a            Vertex        2 1 A         VERTEX_2 | BREAKS;
+    vs_3_0            Vertex        3 0 Plain     VERTEX_2 | MODEL_3;
+    vs_4_0_level_9_0  Vertex        4 0 Level9(0) VERTEX_LEVEL_9;
+    vs_4_0_level_9_1  Vertex        4 0 Level9(1) VERTEX_LEVEL_9;
+    vs_4_0_level_9_3  Vertex        4 0 Level9(3) VERTEX_LEVEL_9 | BREAKS;
+    vs_4_0            Vertex        4 0 Plain     MODEL_4_0;
+    vs_4_1            Vertex        4 1 Plain     MODEL_4_1;
+    vs_5_0            Vertex        5 0 Plain     MODEL_5_0;
+    vs_5_1            Vertex        5 1 Plain     MODEL_5_1;
+
+    ps_1_0            Pixel         1 0 Plain     DIRECT3D_9;
+    ps_1_1            Pixel         1 1 Plain     DIRECT3D_9;
+    ps_1_2            Pixel         1 2 Plain     DIRECT3D_9;
+    ps_1_3            Pixel         1 3 Plain     DIRECT3D_9;
+    ps_1_4            Pixel         1 4 Plain     DIRECT3D_9;
+    ps_2_0            Pixel         2 0 Plain     DIRECT3D_9;
+    ps_2_b            Pixel         2 1 B         DIRECT3D_9;
+    ps_2_a            Pixel         2 1 A         DIRECT3D_9 | DERIVATIVES | BREAKS;
+    ps_3_0            Pixel         3 0 Plain     MODEL_3;
+    ps_4_0_level_9_0  Pixel         4 0 Level9(0) COUNTED_LOOPS;
+    ps_4_0_level_9_1  Pixel         4 0 Level9(1) COUNTED_LOOPS;
+    ps_4_0_level_9_3  Pixel         4 0 Level9(3) COUNTED_LOOPS | DERIVATIVES | BREAKS;
+    ps_4_0            Pixel         4 0 Plain     MODEL_4_0;
+    ps_4_1            Pixel         4 1 Plain     MODEL_4_1;
+    ps_5_0            Pixel         5 0 Plain     MODEL_5_0;
+    ps_5_1            Pixel         5 1 Plain     MODEL_5_1;
+
+    gs_4_0            Geometry      4 0 Plain     MODEL_4_0;
+    gs_4_1            Geometry      4 1 Plain     MODEL_4_1;
+    gs_5_0            Geometry      5 0 Plain     MODEL_5_0;
+    gs_5_1            Geometry      5 1 Plain     MODEL_5_1;
+
+    cs_4_0            Compute       4 0 Plain     MODEL_4_0;
+    cs_4_1            Compute       4 1 Plain     MODEL_4_1;
+    cs_5_0            Compute       5 0 Plain     MODEL_5_0;
+    cs_5_1            Compute       5 1 Plain     MODEL_5_1;
+
+    hs_5_0            Hull          5 0 Plain     MODEL_5_0;
+    hs_5_1            Hull          5 1 Plain     MODEL_5_1;
+    ds_5_0            Domain        5 0 Plain     MODEL_5_0;
+    ds_5_1            Domain        5 1 Plain     MODEL_5_1;
+
+    fx_2_0            Effect        2 0 Plain     DIRECT3D_9;
+    fx_4_0            Effect        4 0 Plain     MODEL_4_0;
+    fx_4_1            Effect        4 1 Plain     MODEL_4_1;
+    fx_5_0            Effect        5 0 Plain     MODEL_5_0;
+
+    rootsig_1_0       RootSignature 1 0 Plain     ROOT_SIGNATURES;
+    rootsig_1_1       RootSignature 1 1 Plain     ROOT_SIGNATURES;
+}
+
+/// A profile's place in [`ROWS`]: three bits each for the stage, the major and minor version, and the variant.
+const fn key(profile: Profile) -> usize {
+    let variant = match profile.variant {
+        Variant::Plain => 0,
+        Variant::A => 1,
+        Variant::B => 2,
+        Variant::Level9(level) => 4 + level % 4,
+    };
+    let Version(major, minor) = profile.version;
+    let major = if major < 7 { major } else { 7 };
+    (profile.stage as usize) << 9
+        | (major as usize) << 6
+        | (minor as usize % 8) << 3
+        | variant as usize
+}
+
+/// The row of every key. Bytecode may name a version that has none, and gets the latest before it.
+static ROWS: [u8; 1 << 12] = {
+    let (mut rows, mut row) = ([0; 1 << 12], 0);
+    while row < TARGETS.len() {
+        let own = key(TARGETS[row].profile);
+        let starts_stage = row == 0 || key(TARGETS[row - 1].profile) >> 9 != own >> 9;
+        let mut at = if starts_stage { own >> 9 << 9 } else { own >> 3 << 3 };
+        while at >> 9 == own >> 9 {
+            rows[at] = row as u8;
+            at += 1;
+        }
+        row += 1;
+    }
+    while row > 0 {
+        row -= 1;
+        rows[key(TARGETS[row].profile)] = row as u8;
+    }
+    rows
+};
+
+impl Target {
+    pub fn all() -> &'static [Target] {
+        TARGETS
+    }
+
+    pub fn named(name: &str) -> Option<&'static Target> {
+        TARGETS.iter().find(|target| target.name == name)
+    }
+
+    #[inline]
+    pub fn of(profile: Profile) -> &'static Target {
+        &TARGETS[usize::from(ROWS[key(profile)])]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_profile_finds_its_own_row_and_prints_its_name() {
+        for target in Target::all() {
+            assert_eq!(Target::of(target.profile).name, target.name);
+            assert_eq!(target.profile.to_string(), target.name);
+        }
+    }
+
+    #[test]
+    fn a_version_without_a_row_gets_the_one_before() {
+        assert_eq!(Target::of(Profile::new(Stage::Vertex, 2, 7)).name, "vs_2_a");
+        assert_eq!(Target::of(Profile::new(Stage::Hull, 4, 0)).name, "hs_5_0");
+    }
+}

@@ -1,0 +1,274 @@
+//! What threads may not disagree on: leaving a loop that takes gradients, reaching a group barrier, and the value
+//! of a store that they all make to one place.
+//!
+//! The last two are errors, but only where FXC has them too. It lets some through, and compiles some others by
+//! dropping the barrier or by flattening the branch around it, so that every thread waits. So do we.
+
+use std::ops::Range;
+
+use ferrofx_base::{Code, Diagnostic, Span, Stage};
+use ferrofx_ir::analysis::{Spread, Uniformity};
+use ferrofx_ir::{BarrierFlags, Body, Flags, Hint, Inst, Interface, Op, Traits, Ty, Value};
+
+use super::{Lowerer, Result};
+use ferrofx_sema::hir::{Jumps, LoopHint, LoopId};
+
+#[derive(Default)]
+pub(super) struct Divergence {
+    uniformity: Uniformity,
+    /// The finished loops of a compute shader, in the order of their ends. FXC unrolls others than we do.
+    loops: Vec<SourceLoop>,
+}
+
+struct SourceLoop {
+    code: Range<Value>,
+    returns: bool,
+    /// Whether it has `[unroll]`.
+    is_unrolled: bool,
+}
+
+impl Divergence {
+    pub fn forget_from(&mut self, first: Value) {
+        self.uniformity.forget_from(first);
+        while self.loops.pop_if(|it| it.code.end > first).is_some() {}
+    }
+
+    /// Checks the finished body of a compute shader.
+    pub fn check_group(&mut self, body: &mut Body, interface: &Interface) -> Result<()> {
+        let is_checked = |inst: &Inst| is_group_barrier(inst) || stored_place(inst).is_some();
+        if interface.settings.thread_group == [1; 3] || !body.insts.iter().any(is_checked) {
+            return Ok(());
+        }
+        self.uniformity.update(body, interface);
+        if self.check_stores(body).is_ok() && self.divergent_barriers(body).is_empty() {
+            return Ok(());
+        }
+        self.uniformity = Uniformity::with_ranges();
+        self.uniformity.update(body, interface);
+        self.check_stores(body)?;
+        self.check_barriers(body)
+    }
+
+    fn check_stores(&self, body: &Body) -> Result<()> {
+        let uniformity = &self.uniformity;
+        let mut is_in_loop = None;
+        for (store, inst) in body.insts.enumerate() {
+            let Some(place) = stored_place(inst) else { continue };
+            let is_shared = is_shared(body, inst);
+            // FXC looks at the first lane of each store, and splits a store to a structure into lanes.
+            let value = match inst.arg(place) {
+                value if is_shared || inst.op == Op::StoreStructured => value,
+                value => value.lane(0),
+            };
+            let races = (0..place).all(|at| uniformity.of(inst.arg(at)) == Spread::Uniform)
+                && uniformity.of_control(store) == Spread::Uniform
+                && uniformity.of(value) == Spread::Varying;
+            if races && !is_in_loop.get_or_insert_with(|| self.looped(body))[store.0 as usize] {
+                let (code, what) = if is_shared {
+                    (Code::SharedMemoryRace, "group-shared memory")
+                } else {
+                    (Code::UavRace, "a UAV")
+                };
+                let message = format!("every thread stores its own value to one place in {what}");
+                return Err(Diagnostic::error(code, body.span(store), message).with_help(
+                    "let one thread store, index by the thread, or use an `Interlocked` function",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// For each instruction, whether it is in a loop of FXC's, where that looks for no races.
+    fn looped(&self, body: &Body) -> Vec<bool> {
+        let mut is_in_loop = vec![false; body.insts.len()];
+        let mut filled_from = body.insts.next_id();
+        for SourceLoop { code, .. } in self.loops.iter().rev().filter(|it| !it.is_unrolled) {
+            if code.start < filled_from {
+                is_in_loop[code.start.0 as usize..code.end.0 as usize].fill(true);
+                filled_from = code.start;
+            }
+        }
+        is_in_loop
+    }
+
+    fn diverges(&self, value: Value) -> bool {
+        self.uniformity.of_control(value) == Spread::Varying
+    }
+
+    fn divergent_barriers(&self, body: &Body) -> Vec<Value> {
+        body.insts.ids().filter(|&it| is_group_barrier(&body[it]) && self.diverges(it)).collect()
+    }
+
+    fn check_barriers(&self, body: &mut Body) -> Result<()> {
+        let (uniformity, barriers) = (&self.uniformity, self.divergent_barriers(body));
+        if barriers.is_empty() {
+            return Ok(());
+        }
+        body.mark_live();
+        let accesses = Accesses::find(body, uniformity);
+        let hidden_returns = self.hidden_returns(body);
+        let mut settled_until = Value(0);
+        for barrier in barriers {
+            let around = || uniformity.enclosing(barrier);
+            let start = around().filter(|&it| body[it].op == Op::Loop).last().unwrap_or(barrier);
+            let waits_for_uavs = body[barrier].barrier().contains(BarrierFlags::GLOBAL_UAV);
+            let waits_for_shared = body[barrier].barrier().contains(BarrierFlags::GROUP_SHARED);
+            let orders = |last_read| {
+                (waits_for_uavs && accesses.has_uav) || (waits_for_shared && last_read > start)
+            };
+            if !orders(accesses.last_shared_read) {
+                body.insts[barrier] = Inst::new(Op::Nop, Ty::VOID);
+                continue;
+            }
+            let split = around().find(|&it| !self.diverges(it));
+            let Some(split) = split.filter(|_| barrier > settled_until) else { continue };
+            if !flatten(body, split)
+                && orders(accesses.last_foreign_read)
+                && self.is_seen(body, split, barrier, &hidden_returns)
+            {
+                return Err(divergent_barrier(body, split, barrier));
+            }
+            settled_until = body[split].link();
+        }
+        Ok(())
+    }
+
+    /// The loops and switches that some threads may leave by a `return` which FXC then loses track of.
+    fn hidden_returns(&self, body: &Body) -> Vec<Range<Value>> {
+        let loops = self.loops.iter().filter(|it| it.returns && !it.is_unrolled);
+        let switches = body.insts.enumerate().filter(|&(opener, inst)| {
+            inst.op == Op::Switch
+                && self.uniformity.of_exit(opener) == Spread::Varying
+                && self.uniformity.of(inst.arg(0)) != Spread::Varying
+        });
+        let switches = switches.map(|(opener, inst)| opener..inst.link());
+        loops.map(|it| it.code.clone()).chain(switches).collect()
+    }
+
+    /// Whether FXC sees that threads part at `split`. It may know how often a loop under `[unroll]` runs where we do not.
+    fn is_seen(&self, body: &Body, split: Value, barrier: Value, hidden: &[Range<Value>]) -> bool {
+        match body[split].op {
+            Op::Loop => {
+                !hidden.iter().any(|code| split < code.start && code.end < body[split].link())
+                    && !self.loops.iter().any(|it| it.is_unrolled && it.code.contains(&split))
+            }
+            Op::Switch => !hidden.iter().any(|code| code.start == split),
+            _ => {
+                !body.is_in_guard(split, barrier)
+                    || !hidden.iter().any(|code| code.start < split && code.end <= barrier)
+            }
+        }
+    }
+}
+
+/// What a barrier could order.
+struct Accesses {
+    has_uav: bool,
+    last_shared_read: Value,
+    /// The last of a place that the thread does not store to itself. FXC may do without the others.
+    last_foreign_read: Value,
+}
+
+impl Accesses {
+    fn find(body: &Body, uniformity: &Uniformity) -> Accesses {
+        let mut found =
+            Accesses { has_uav: false, last_shared_read: Value(0), last_foreign_read: Value(0) };
+        for (value, inst) in body.insts.enumerate() {
+            let reads =
+                matches!(inst.op, Op::LoadRaw | Op::LoadStructured | Op::LoadTexel | Op::Atomic);
+            if !reads && stored_place(inst).is_none() {
+                continue;
+            }
+            if !is_shared(body, inst) {
+                let is_counted =
+                    matches!(body[inst.arg(1)].op, Op::CounterIncrement | Op::CounterDecrement);
+                found.has_uav |= body[inst.arg(0)].flags.contains(Flags::WRITABLE) && !is_counted;
+            } else if reads && !body.live[value].is_empty() {
+                found.last_shared_read = value;
+                if uniformity.own_store(body, value).is_none() {
+                    found.last_foreign_read = value;
+                }
+            }
+        }
+        found
+    }
+}
+
+fn is_group_barrier(inst: &Inst) -> bool {
+    inst.op == Op::Barrier && inst.barrier().contains(BarrierFlags::THREADS)
+}
+
+/// For a store to a UAV or to group-shared memory, the argument that is stored. Those before it say where.
+fn stored_place(inst: &Inst) -> Option<usize> {
+    match inst.op {
+        Op::StoreRaw | Op::StoreTexel => Some(2),
+        Op::StoreStructured => Some(3),
+        _ => None,
+    }
+}
+
+fn is_shared(body: &Body, access: &Inst) -> bool {
+    body[access.arg(0)].flags.contains(Flags::GROUP_SHARED)
+}
+
+/// Asks for a branch to be flattened, with those in it, if barriers are all that it does.
+fn flatten(body: &mut Body, opener: Value) -> bool {
+    let code = opener.0 as usize..body[opener].link().0 as usize;
+    let is_harmless = |inst: &Inst| match inst.op {
+        Op::Barrier => true,
+        Op::StoreLocal => body.is_constant(inst.arg(0)),
+        Op::Loop | Op::Switch | Op::Break | Op::Continue => false,
+        op => !op.is(Traits::EFFECT | Traits::WRITES),
+    };
+    if body[opener].hint() == Hint::Keep
+        || !body.insts.as_slice()[code.clone()].iter().all(is_harmless)
+    {
+        return false;
+    }
+    let inside = body.insts.iter_mut().take(code.end).skip(code.start);
+    inside.filter(|inst| inst.op == Op::If).for_each(|inst| inst.aux = Hint::Flatten as u8);
+    true
+}
+
+#[cold]
+fn divergent_barrier(body: &Body, split: Value, barrier: Value) -> Diagnostic {
+    let (code, cause) = match body[split].op {
+        Op::Loop => (
+            Code::BarrierInVaryingFlow,
+            "they leave or repeat the loop around it at different times",
+        ),
+        Op::Switch => (
+            Code::BarrierAfterVaryingExit,
+            "they take different ways through the `switch` around it",
+        ),
+        _ if body.is_in_guard(split, barrier) => {
+            (Code::BarrierAfterVaryingExit, "the others have left before it")
+        }
+        _ => (Code::BarrierInVaryingFlow, "a condition around it depends on the thread"),
+    };
+    let message = format!("only some threads of the group reach this barrier: {cause}");
+    Diagnostic::error(code, body.span(barrier), message).with_help(
+        "let every thread reach the barrier, and put the work around it under the condition",
+    )
+}
+
+impl Lowerer<'_, '_> {
+    /// Whether neighbouring pixels may leave a loop, which has just ended, at different times.
+    pub(super) fn may_diverge(&mut self, opener: Value) -> bool {
+        let Ok(pipeline) = self.pipeline.get(Span::NONE) else { return false };
+        let uniformity = &mut self.loops.divergence.uniformity;
+        uniformity.update(self.builder.body(), pipeline.io.interface());
+        uniformity.of_exit(opener) == Spread::Varying
+    }
+
+    /// Of a loop that has just been lowered, from `first` on.
+    pub(super) fn note_loop(&mut self, id: LoopId, first: Value) {
+        if self.profile.stage == Stage::Compute {
+            self.loops.divergence.loops.push(SourceLoop {
+                code: first..self.builder.body().insts.next_id(),
+                returns: self.unit[id].jumps.contains(Jumps::RETURN),
+                is_unrolled: matches!(self.unit[id].hint, LoopHint::Unroll(_)),
+            });
+        }
+    }
+}

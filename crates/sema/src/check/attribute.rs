@@ -1,0 +1,167 @@
+//! Attributes of statements and functions. One that does not fit is ignored, with a warning.
+
+use ferrofx_base::{Code, Diagnostic, Symbol};
+use ferrofx_ir::types::{Scalar, TypeId};
+
+use super::expr::Node;
+use super::{Checked, Checker};
+use crate::hir::{Attribute, AttributeKind, BranchHint, ExprKind, FunctionId, LoopHint};
+use ferrofx_syntax::ast;
+
+type Attributes = ast::List<ast::Attribute>;
+
+#[derive(Default)]
+pub(super) struct LoopAttributes {
+    pub hint: LoopHint,
+    pub is_fast: bool,
+    pub allows_uav_condition: bool,
+}
+
+impl Checker<'_> {
+    #[cold]
+    fn ignored(&self, attribute: &ast::Attribute) -> Diagnostic {
+        let name = self.unit.name(attribute.name.symbol);
+        let message =
+            format!("`[{name}]` is ignored: it is unknown here, or its arguments are wrong");
+        Diagnostic::warning(Code::AttributeIgnored, attribute.name.span, message)
+    }
+
+    #[cold]
+    fn conflict(&mut self, attribute: &ast::Attribute) {
+        let name = self.unit.name(attribute.name.symbol);
+        let message = format!("`[{name}]` repeats or contradicts an attribute before it");
+        self.defer(Diagnostic::error(Code::ConflictingAttributes, attribute.name.span, message));
+    }
+
+    #[inline]
+    pub(super) fn no_attributes(&mut self, attributes: Attributes) {
+        for attribute in &self.ast[attributes] {
+            self.defer(self.ignored(attribute));
+        }
+    }
+
+    pub(super) fn branch_hint(&mut self, attributes: Attributes, is_switch: bool) -> BranchHint {
+        let mut chosen = BranchHint::None;
+        for attribute in &self.ast[attributes] {
+            let hint = match self.bytes(attribute.name.symbol) {
+                _ if !attribute.arguments.is_empty() => BranchHint::None,
+                b"branch" => BranchHint::Branch,
+                b"flatten" => BranchHint::Flatten,
+                b"forcecase" if is_switch => BranchHint::ForceCase,
+                b"call" if is_switch => BranchHint::Call,
+                _ => BranchHint::None,
+            };
+            match (chosen, hint) {
+                (_, BranchHint::None) => self.defer(self.ignored(attribute)),
+                (BranchHint::None, _) => chosen = hint,
+                _ => self.conflict(attribute),
+            }
+        }
+        chosen
+    }
+
+    pub(super) fn loop_attributes(&mut self, attributes: Attributes) -> LoopAttributes {
+        let mut chosen = LoopAttributes::default();
+        for attribute in &self.ast[attributes] {
+            let is_hint = matches!(self.bytes(attribute.name.symbol), b"loop" | b"unroll");
+            if is_hint && chosen.hint != LoopHint::None {
+                self.conflict(attribute);
+            }
+            match (self.bytes(attribute.name.symbol), &self.ast[attribute.arguments]) {
+                (b"loop", []) => chosen.hint = LoopHint::Loop,
+                (b"unroll", []) => chosen.hint = LoopHint::Unroll(None),
+                (b"unroll", &[count]) => match self.integer(count) {
+                    Ok(Some(count)) => {
+                        chosen.hint = LoopHint::Unroll(Some(count).filter(|&n| n > 0))
+                    }
+                    _ => self.defer(self.ignored(attribute)),
+                },
+                (b"fastopt", []) => chosen.is_fast = true,
+                (b"allow_uav_condition", []) => chosen.allows_uav_condition = true,
+                _ => self.defer(self.ignored(attribute)),
+            }
+        }
+        chosen
+    }
+
+    pub(super) fn function_attributes(&mut self, id: FunctionId, list: Attributes) -> Checked<()> {
+        let mut attributes = Vec::new();
+        let mut names = rustc_hash::FxHashSet::default();
+        for attribute in &self.ast[list] {
+            if !names.insert(attribute.name.symbol) {
+                let error = Diagnostic::error(
+                    Code::ConflictingAttributes,
+                    attribute.name.span,
+                    "this attribute is repeated",
+                );
+                self.unit.deferred.push((id, error));
+            }
+            match self.function_attribute(attribute)? {
+                Some(kind) => attributes.push(Attribute { kind, span: attribute.name.span }),
+                None => self.unit.deferred.push((id, self.ignored(attribute))),
+            }
+        }
+        if !attributes.is_empty() {
+            self.unit.functions[id].attributes = self.unit.list(&attributes);
+        }
+        Ok(())
+    }
+
+    fn function_attribute(&mut self, attribute: &ast::Attribute) -> Checked<Option<AttributeKind>> {
+        use AttributeKind::*;
+        Ok(match (self.bytes(attribute.name.symbol), &self.ast[attribute.arguments]) {
+            (b"numthreads", &[x, y, z]) => {
+                match (self.integer(x)?, self.integer(y)?, self.integer(z)?) {
+                    (Some(x), Some(y), Some(z)) => Some(NumThreads([x, y, z])),
+                    _ => None,
+                }
+            }
+            (b"maxvertexcount" | b"MaxVertexCount", &[count]) => {
+                self.integer(count)?.map(MaxVertexCount)
+            }
+            (b"instance", &[count]) => self.integer(count)?.map(Instance),
+            (b"outputcontrolpoints", &[count]) => self.integer(count)?.map(OutputControlPoints),
+            (b"domain", &[text]) => self.string(text)?.map(Domain),
+            (b"partitioning", &[text]) => self.string(text)?.map(Partitioning),
+            (b"outputtopology", &[text]) => self.string(text)?.map(OutputTopology),
+            (b"patchconstantfunc", &[text]) => self.string(text)?.map(PatchConstantFunc),
+            (b"rootsignature" | b"RootSignature", &[text]) => self.string(text)?.map(RootSignature),
+            (b"maxtessfactor", &[factor]) => {
+                let factor = self.constant(factor)?.filter(|(scalar, _)| scalar.is_float());
+                factor.map(|(_, value)| MaxTessFactor(value as f32))
+            }
+            (b"earlydepthstencil", []) => Some(EarlyDepthStencil),
+            (b"clipplanes", _) => {
+                let planes = self.operands(attribute.arguments)?;
+                let are_planes =
+                    planes.iter().all(|plane| plane.ty == TypeId::vector(Scalar::Float, 4));
+                are_planes.then(|| ClipPlanes(self.ids(&planes)))
+            }
+            _ => self.operands(attribute.arguments).map(|_| None)?,
+        })
+    }
+
+    fn integer(&mut self, expr: ast::ExprId) -> Checked<Option<u32>> {
+        let (operand, mut is_literal) = self.watch(|it| it.expr(expr));
+        let mut operand = operand?;
+        // Here a static variable counts as its first value.
+        if let Some(ExprKind::Global(id)) = self.kind_of(operand)
+            && let Some(value) = self.unit[id].declaration.initialiser
+            && !self.is_uniform(id)
+        {
+            (operand, is_literal) = (self.operand(value), true);
+        }
+        let is_scalar = operand.ty.numeric_scalar().map(TypeId::scalar) == Some(operand.ty);
+        let value = self.value_of(operand, is_literal).filter(|_| is_scalar);
+        let integer = value.filter(|&(scalar, _)| !scalar.is_float() && scalar != Scalar::Bool);
+        Ok(integer.map(|(_, value)| value as i64 as u32))
+    }
+
+    fn string(&mut self, expr: ast::ExprId) -> Checked<Option<Symbol>> {
+        let Node::Expr(id) = self.expr(expr)?.node else { return Ok(None) };
+        Ok(match self.unit[id].kind {
+            ExprKind::String(text) => Some(text),
+            _ => None,
+        })
+    }
+}

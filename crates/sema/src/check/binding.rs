@@ -1,0 +1,206 @@
+//! What follows a colon in a declaration: semantics, `register` and `packoffset`.
+
+use ferrofx_base::{Code, Profile, Span, Stage, Symbol};
+
+use super::{Checked, Checker, refuse};
+use crate::hir::{List, PackOffset, Register};
+use ferrofx_syntax::ast::{self, Binding, Ident};
+
+pub(super) struct Bindings {
+    pub semantic: Option<Symbol>,
+    pub registers: List<Register>,
+    pub pack_offset: Option<PackOffset>,
+}
+
+fn number(digits: &[u8]) -> Option<u32> {
+    str::from_utf8(digits).ok()?.parse().ok()
+}
+
+/// The number after a register's letter. Letters after it mean nothing.
+fn slot_number(slot: &[u8]) -> u32 {
+    let digits = slot.get(1..).unwrap_or_default();
+    number(&digits[..digits.iter().take_while(|it| it.is_ascii_digit()).count()]).unwrap_or(0)
+}
+
+impl Checker<'_> {
+    /// For all but the members of a `cbuffer`, which alone may have a `packoffset`.
+    #[inline]
+    pub(super) fn bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
+        let bindings = self.member_bindings(list)?;
+        match bindings.pack_offset {
+            Some(at) => refuse!(
+                self,
+                Code::MisplacedPackOffset,
+                at.span,
+                "`packoffset` is only allowed in a `cbuffer`"
+            ),
+            None => Ok(bindings),
+        }
+    }
+
+    /// For a `cbuffer` itself, whose register takes no stray letters.
+    pub(super) fn buffer_bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
+        for binding in &self.ast[list] {
+            if let Binding::Register { slot, offset: None, .. } = *binding
+                && let [b'b', digits @ ..] = self.bytes(slot.symbol)
+                && !digits.iter().all(u8::is_ascii_digit)
+            {
+                return refuse!(
+                    self,
+                    Code::BadRegister,
+                    slot.span,
+                    "expected `b` and a number, as in `b2`"
+                );
+            }
+        }
+        let bindings = self.bindings(list)?;
+        if self.profile.at_least(5, 1) || self.profile.is_d3d9() {
+            return Ok(bindings);
+        }
+        // Before shader model 5.1, `b3[2]` is `b3`.
+        let slots = self.ast[list].iter().filter_map(|binding| match binding {
+            Binding::Register { slot, .. } => Some(slot.symbol),
+            _ => None,
+        });
+        let first = self.unit.pools.registers.len() - bindings.registers.len();
+        for (at, slot) in (first..).zip(slots) {
+            self.unit.pools.registers[at].index = slot_number(self.bytes(slot));
+        }
+        Ok(bindings)
+    }
+
+    pub(super) fn member_bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
+        let mut bindings = Bindings { semantic: None, registers: List::EMPTY, pack_offset: None };
+        let start = self.unit.pools.registers.len();
+        for binding in &self.ast[list] {
+            match *binding {
+                Binding::Semantic(name) => bindings.semantic = Some(name.symbol),
+                Binding::Register { profile, slot, offset, space } => {
+                    let register = self.register(profile, slot, offset, space)?;
+                    let is_rival = |old: &Register| {
+                        (old.profile, old.class) == (register.profile, register.class)
+                            && (old.index, old.space) != (register.index, register.space)
+                    };
+                    if self.unit[bindings.registers].iter().any(is_rival) {
+                        return refuse!(
+                            self,
+                            Code::ConflictingRegisters,
+                            register.span,
+                            "it already has another register"
+                        );
+                    }
+                    self.unit.pools.registers.push(register);
+                    bindings.registers = List::new(start..self.unit.pools.registers.len());
+                }
+                Binding::PackOffset { slot, lane } => {
+                    bindings.pack_offset = Some(self.pack_offset(slot, lane)?);
+                }
+            }
+        }
+        Ok(bindings)
+    }
+
+    fn register(
+        &mut self,
+        profile: Option<Ident>,
+        slot: Ident,
+        offset: Option<ast::ExprId>,
+        space: Option<Ident>,
+    ) -> Checked<Register> {
+        let span = slot.span;
+        let text = self.bytes(slot.symbol);
+        let class = text.first().unwrap_or(&0);
+        let is_garbled =
+            text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);
+        if is_garbled && offset.is_none() {
+            return refuse!(
+                self,
+                Code::BadRegister,
+                span,
+                "expected a letter and a number, as in `t2`"
+            );
+        }
+        let (class, mut index) = (class.to_ascii_lowercase(), slot_number(text));
+        if let Some(offset) = offset {
+            let Some((_, offset)) = self.constant(offset)? else {
+                return refuse!(
+                    self,
+                    Code::TypeMismatch,
+                    span,
+                    "a register's offset must be a constant number"
+                );
+            };
+            index = index.wrapping_add(offset as i64 as u32);
+        }
+        if let Some(profile) = profile {
+            let name = self.unit.name(profile.symbol);
+            let is_stage = ["vs", "ps", "gs", "hs", "ds", "cs"].contains(&name.as_str());
+            if !is_stage && Profile::parse(&name).is_none() {
+                return refuse!(
+                    self,
+                    Code::BadRegisterProfile,
+                    profile.span,
+                    "`{name}` is not a profile"
+                );
+            }
+        }
+        // As in FXC, what follows `t1[2]` is read only where a space would mean something.
+        let has_spaces = self.profile.at_least(5, 1) && b"bstu".contains(&class);
+        let space = space.filter(|_| offset.is_none() || profile.is_some() || has_spaces);
+        let space = space.map(|space| self.space(space, profile.is_some())).transpose()?;
+        Ok(Register { profile: profile.map(|it| it.symbol), class, index, space, span })
+    }
+
+    fn space(&mut self, name: Ident, has_profile: bool) -> Checked<u32> {
+        let text = self.bytes(name.symbol).to_ascii_lowercase();
+        let Some(space) = text.strip_prefix(b"space").and_then(number) else {
+            return refuse!(
+                self,
+                Code::BadRegisterSpace,
+                name.span,
+                "expected a space, as in `space1`"
+            );
+        };
+        let is_old = !self.profile.at_least(5, 1) && self.profile.stage != Stage::RootSignature;
+        if is_old && !has_profile {
+            return refuse!(
+                self,
+                Code::SpacesUnsupported,
+                name.span,
+                "spaces need shader model 5.1"
+            );
+        }
+        Ok(space)
+    }
+
+    fn pack_offset(&mut self, slot: Ident, lane: Option<Ident>) -> Checked<PackOffset> {
+        let span: Span = slot.span;
+        let register = match self.bytes(slot.symbol) {
+            [b'c' | b'C'] => 0,
+            [b'c' | b'C', digits @ ..] if let Some(register) = number(digits) => register,
+            _ => {
+                return refuse!(
+                    self,
+                    Code::BadPackOffset,
+                    span,
+                    "expected a constant register, as in `c2`"
+                );
+            }
+        };
+        let lane = match lane.map(|lane| self.bytes(lane.symbol)) {
+            None | Some(b"x" | b"r") => 0,
+            Some(b"y" | b"g") => 1,
+            Some(b"z" | b"b") => 2,
+            Some(b"w" | b"a") => 3,
+            Some(_) => {
+                return refuse!(
+                    self,
+                    Code::BadRegister,
+                    span,
+                    "expected one component, as in `c2.y`"
+                );
+            }
+        };
+        Ok(PackOffset { register, lane, span })
+    }
+}

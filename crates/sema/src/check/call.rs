@@ -1,0 +1,327 @@
+//! Calls, and the choice among overloads.
+
+use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_ir::types::{Type, TypeId};
+
+use super::assign::Root;
+use super::expr::{Operand, Operands};
+use super::numeric::Shape;
+use super::object::Maker;
+use super::scope::{Entity, Space};
+use super::{Checked, Checker, Reported, refuse};
+use crate::hir::{Declaration, ExprKind, FunctionId, Modifiers, Owner, Write};
+use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
+
+/// How badly arguments fit: a counter of [`COUNTER_BITS`] bits for each rank of conversion.
+type Cost = u64;
+
+const COUNTER_BITS: u32 = 8;
+const SPLAT: Cost = 1;
+const TRUNCATION: Cost = 1 << (7 * COUNTER_BITS);
+
+enum Choice {
+    One(FunctionId),
+    Ambiguous,
+    None,
+}
+
+impl Checker<'_> {
+    pub(super) fn call(
+        &mut self,
+        callee: ast::ExprId,
+        arguments: ast::List<ast::ExprId>,
+        span: Span,
+    ) -> Checked<Operand> {
+        // Calls nest, so this frame holds as little as it can.
+        let mut operands = Operands::new();
+        match self.ast[callee].kind {
+            Syntax::Member(object, _) => self.add_operand(object, &mut operands)?,
+            Syntax::Name(name) if let Some(maker) = self.maker(name) => {
+                return self.make_shader(maker, arguments, span);
+            }
+            _ => {}
+        }
+        for &argument in &self.ast[arguments] {
+            self.add_operand(argument, &mut operands)?;
+        }
+        self.resolve_call(callee, &mut operands, span)
+    }
+
+    #[inline]
+    fn add_operand(&mut self, expr: ast::ExprId, operands: &mut Operands) -> Checked<()> {
+        self.expr(expr).map(|operand| operands.push(operand))
+    }
+
+    fn maker(&self, name: Symbol) -> Option<Maker> {
+        Maker::named(self.bytes(name)).filter(|_| self.scopes.find(name, Space::Values).is_none())
+    }
+
+    /// A method's object is the first of the operands.
+    #[inline(never)]
+    fn resolve_call(
+        &mut self,
+        callee: ast::ExprId,
+        operands: &mut Operands,
+        span: Span,
+    ) -> Checked<Operand> {
+        let first_copy = self.copies.len();
+        let call = if let Syntax::Member(_, name) = self.ast[callee].kind {
+            let object = operands.remove(0);
+            self.method_call(object, name, operands, span)?
+        } else {
+            let (name, entity) = self.callee(callee)?;
+            self.free_call(name, entity, operands, span)?
+        };
+        if self.copies.len() > first_copy { self.with_copies(first_copy, call) } else { Ok(call) }
+    }
+
+    pub(super) fn callee(&mut self, callee: ast::ExprId) -> Checked<(Ident, Option<Entity>)> {
+        let ast::Expr { kind, span } = self.ast[callee];
+        match kind {
+            Syntax::Name(symbol) => {
+                Ok((Ident { symbol, span }, self.scopes.find(symbol, Space::Values)))
+            }
+            Syntax::Qualified { is_rooted, parts } => self.find_qualified(is_rooted, parts),
+            _ => refuse!(self, Code::WrongKindOfName, span, "only a function can be called"),
+        }
+    }
+
+    fn free_call(
+        &mut self,
+        name: Ident,
+        entity: Option<Entity>,
+        arguments: &mut Operands,
+        span: Span,
+    ) -> Checked<Operand> {
+        let last = match entity {
+            Some(Entity::Function(last)) => last,
+            None => return self.intrinsic(name, arguments, span),
+            Some(Entity::Faulty) => return Err(Reported),
+            Some(_) => {
+                let text = self.unit.name(name.symbol);
+                return refuse!(
+                    self,
+                    Code::WrongKindOfName,
+                    name.span,
+                    "`{text}` is not a function"
+                );
+            }
+        };
+        // Any function of the user's that fits is better than an intrinsic.
+        let choice = self.choose(last, arguments);
+        if matches!(choice, Choice::None) && !self.intrinsic_rows(name.symbol).is_empty() {
+            return self.intrinsic(name, arguments, span);
+        }
+        let function = self.chosen(choice, last, name, arguments)?;
+        let object = match self.unit[function].owner {
+            Owner::None | Owner::Static(_) => None,
+            Owner::Struct(_) | Owner::Interface(_) => Some(self.this(name)?),
+        };
+        self.finish_call(function, object, arguments, span)
+    }
+
+    fn method_call(
+        &mut self,
+        object: Operand,
+        name: Ident,
+        arguments: &mut Operands,
+        span: Span,
+    ) -> Checked<Operand> {
+        self.reads_variable = true;
+        let object = self.contents(object);
+        let Some(scope) = self.scope_of(object.ty) else {
+            return self.object_method(object, name, arguments, span);
+        };
+        let Some(Entity::Function(last)) = self.scopes.member(scope, name.symbol, Space::Values)
+        else {
+            return self.no_method(object.ty, name);
+        };
+        let function = self.chosen(self.choose(last, arguments), last, name, arguments)?;
+        if let Owner::Static(_) = self.unit[function].owner {
+            let text = self.unit.name(name.symbol);
+            return refuse!(
+                self,
+                Code::StaticCallOnObject,
+                name.span,
+                "`{text}` is static, so it takes no object"
+            );
+        }
+        self.finish_call(function, Some(object), arguments, span)
+    }
+
+    /// The function and all its earlier overloads.
+    pub(super) fn overloads_from(&self, last: FunctionId) -> impl Iterator<Item = FunctionId> {
+        std::iter::successors(Some(last), |&function| self.overloads[function].previous)
+    }
+
+    /// The parameters that the source lists, without a method's object.
+    pub(super) fn written_parameters(&self, function: FunctionId) -> &[Declaration] {
+        let has_object =
+            matches!(self.unit[function].owner, Owner::Struct(_) | Owner::Interface(_));
+        &self.unit.parameters(function)[usize::from(has_object)..]
+    }
+
+    fn takes(&self, function: FunctionId, count: usize) -> bool {
+        let parameters = self.written_parameters(function);
+        count <= parameters.len() && parameters.get(count).is_none_or(|it| it.initialiser.is_some())
+    }
+
+    fn choose(&self, last: FunctionId, arguments: &[Operand]) -> Choice {
+        let (mut choice, mut least) = (Choice::None, Cost::MAX);
+        for function in self.overloads_from(last).filter(|&it| self.takes(it, arguments.len())) {
+            let pairs = self.written_parameters(function).iter().zip(arguments);
+            let mut costs = pairs.map(|(parameter, argument)| self.cost(argument, parameter));
+            match costs.try_fold(0, |sum: Cost, cost| Some(sum.saturating_add(cost?))) {
+                Some(cost) if cost < least => (choice, least) = (Choice::One(function), cost),
+                Some(cost) if cost == least => choice = Choice::Ambiguous,
+                _ => {}
+            }
+        }
+        choice
+    }
+
+    pub(super) fn cost(&self, argument: &Operand, parameter: &Declaration) -> Option<Cost> {
+        if argument.ty == parameter.ty {
+            return Some(0);
+        } else if self.passes_as_range(argument.ty, parameter) {
+            return Some(1);
+        }
+        let mut cost = 0;
+        if parameter.modifiers.contains(Modifiers::IN) {
+            cost += self.conversion_cost(argument, parameter.ty)?;
+        }
+        if parameter.modifiers.contains(Modifiers::OUT) {
+            // An output is neither repeated nor truncated.
+            if self.count(parameter.ty) != self.count(argument.ty) {
+                return None;
+            }
+            cost +=
+                self.conversion_cost(&Operand { ty: parameter.ty, ..*argument }, argument.ty)?;
+        }
+        Some(cost)
+    }
+
+    /// A range of descriptors is passed by name, so its length need not be the parameter's.
+    fn passes_as_range(&self, argument: TypeId, parameter: &Declaration) -> bool {
+        let types = [argument, parameter.ty].map(|ty| self.unit.types.get(ty));
+        let [Type::Array { element, .. }, Type::Array { element: wanted, .. }] = types else {
+            return false;
+        };
+        element == wanted
+            && !parameter.modifiers.contains(Modifiers::OUT)
+            && self.forms_ranges(element)
+    }
+
+    fn conversion_cost(&self, from: &Operand, to: TypeId) -> Option<Cost> {
+        let (Some((element, have)), Some((scalar, want))) = (from.numeric(), Shape::of(to)) else {
+            let from = match self.unit.types.get(from.ty) {
+                Type::ConstantBuffer { element, .. } => element,
+                _ => from.ty,
+            };
+            return self.converts(from, to).then_some(0);
+        };
+        let of_scalar: Cost = element.ranks(scalar).map(|rank| 1 << (rank * COUNTER_BITS)).sum();
+        let of_shape = match have.count().cmp(&want.count()) {
+            std::cmp::Ordering::Less => SPLAT,
+            std::cmp::Ordering::Equal => 0,
+            std::cmp::Ordering::Greater => TRUNCATION,
+        };
+        have.converts_to(want).then_some(of_scalar + of_shape)
+    }
+
+    fn chosen(
+        &mut self,
+        choice: Choice,
+        last: FunctionId,
+        name: Ident,
+        arguments: &[Operand],
+    ) -> Checked<FunctionId> {
+        match choice {
+            Choice::One(function) => Ok(function),
+            Choice::Ambiguous => {
+                self.no_overload(Code::AmbiguousCall, "more than one", last, name, arguments)
+            }
+            // The conversion of its arguments will say what is wrong.
+            Choice::None => {
+                let near = self.overloads_from(last).find(|&it| self.takes(it, arguments.len()));
+                near.map_or_else(
+                    || self.no_overload(Code::NoMatchingOverload, "no", last, name, arguments),
+                    Ok,
+                )
+            }
+        }
+    }
+
+    #[cold]
+    fn no_overload(
+        &mut self,
+        code: Code,
+        how_many: &str,
+        last: FunctionId,
+        name: Ident,
+        arguments: &[Operand],
+    ) -> Checked<FunctionId> {
+        const SHOWN: usize = 8;
+        let text = self.unit.name(name.symbol);
+        let given = self.spell_all(arguments.iter().map(|argument| argument.ty));
+        let forms = self.overloads_from(last).take(SHOWN).map(|function| {
+            let types = self.written_parameters(function).iter().map(|parameter| parameter.ty);
+            format!("`{text}({})`", self.spell_all(types))
+        });
+        let help = format!("there is {}", forms.collect::<Vec<_>>().join(", and "));
+        let message = format!("{how_many} `{text}` takes `({given})`");
+        Err(self.report(Diagnostic::error(code, name.span, message).with_help(help)))
+    }
+
+    fn finish_call(
+        &mut self,
+        function: FunctionId,
+        object: Option<Operand>,
+        arguments: &mut Operands,
+        span: Span,
+    ) -> Checked<Operand> {
+        for index in 0..self.written_parameters(function).len() {
+            let parameter = &self.written_parameters(function)[index];
+            let Declaration { ty, modifiers, initialiser, .. } = *parameter;
+            let Some(&argument) = arguments.get(index) else {
+                let default = initialiser.ok_or(Reported)?;
+                arguments.push(self.operand(default));
+                continue;
+            };
+            if argument.ty != ty && self.passes_as_range(argument.ty, parameter) {
+                continue;
+            }
+            arguments[index] = if modifiers.contains(Modifiers::OUT) {
+                self.output(argument, ty, modifiers.contains(Modifiers::IN))?
+            } else {
+                self.convert(argument, ty)?
+            };
+        }
+        if let Some(object) = object {
+            let object = self.method_object(function, object);
+            arguments.insert(0, object);
+        }
+        self.reads_variable = true;
+        self.unit.pools.writes.push(Write::Call(function));
+        let kind = ExprKind::Call { function, arguments: self.ids(arguments) };
+        Ok(self.node(kind, self.unit[function].result.ty, span))
+    }
+
+    fn method_object(&mut self, function: FunctionId, object: Operand) -> Operand {
+        let Declaration { ty, modifiers, .. } = self.unit.parameters(function)[0];
+        let root = self.root(object);
+        let is_uniform = matches!(root, Root::Global(id) if self.is_uniform(id));
+        if modifiers.contains(Modifiers::OUT) && self.is_assignable(root) && !is_uniform {
+            self.note_write(root);
+        }
+        if self.overloads[function].changes_object {
+            self.body.changes_object |=
+                matches!(root, Root::Local(id) if self.unit[id].name == self.this);
+            if is_uniform {
+                let message = "this method changes its object, which is a uniform";
+                self.defer(Diagnostic::error(Code::MethodChangesUniform, object.span, message));
+            }
+        }
+        self.coerce(object, ty)
+    }
+}

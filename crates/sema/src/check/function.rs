@@ -1,0 +1,347 @@
+//! Functions: their signatures, prototypes and bodies.
+
+use ferrofx_base::{Code, limits};
+use ferrofx_ir::types::{Type, TypeId};
+
+use super::scope::{Entity, ScopeId, Space};
+use super::types::Named;
+use super::{Checked, Checker, refuse};
+use crate::hir::{
+    Declaration, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtKind, Write,
+};
+use ferrofx_syntax::ast::{self, Ident};
+
+const DIRECTION: Modifiers = Modifiers::IN.union(Modifiers::OUT);
+
+/// What the checker knows of a function beyond what the unit holds.
+pub(super) struct Overload {
+    /// The one before it of the same name and scope.
+    pub previous: Option<FunctionId>,
+    /// Whether it is a method that is known to assign its object.
+    pub changes_object: bool,
+}
+
+/// The state of the function whose body is being checked.
+#[derive(Default)]
+pub(super) struct Body {
+    pub function: Option<FunctionId>,
+    pub returns: u32,
+    /// Those of the innermost loop so far.
+    pub jumps: Jumps,
+    pub in_loop: bool,
+    /// Whether a `break` would leave a `switch`.
+    pub in_switch: bool,
+    pub changes_object: bool,
+}
+
+impl Checker<'_> {
+    pub(super) fn function(&mut self, id: ast::FunctionId) -> Checked<()> {
+        let syntax = &self.ast[id];
+        if syntax.scopes.is_empty() {
+            let function = self.declare_function(syntax, Owner::None, None);
+            let name = syntax.name.symbol;
+            if function.is_err() && self.scopes.declared_here(name, Space::Values).is_none() {
+                self.scopes.bind(name, Space::Values, Entity::Faulty);
+            }
+            self.define_function(function?, syntax);
+            return Ok(());
+        }
+        let scope = self.find_scope(false, &self.ast[syntax.scopes])?;
+        let Some(Entity::Function(declared)) =
+            self.scopes.own_member(scope, syntax.name.symbol, Space::Values)
+        else {
+            return self.not_declared_there(syntax.name);
+        };
+        let outer = self.scopes.enter(scope);
+        let function = self.declare_function(syntax, self.unit[declared].owner, Some(scope));
+        let outcome = function.map(|function| self.define_function(function, syntax));
+        self.scopes.enter(outer);
+        outcome
+    }
+
+    #[cold]
+    fn not_declared_there<T>(&mut self, name: Ident) -> Checked<T> {
+        let text = self.unit.name(name.symbol);
+        refuse!(
+            self,
+            Code::NotDeclaredInScope,
+            name.span,
+            "no such `{text}` was declared in that scope"
+        )
+    }
+
+    /// Adds the function to `scope` or the current one, or finds its prototype there.
+    pub(super) fn declare_function(
+        &mut self,
+        syntax: &ast::Function,
+        owner: Owner,
+        scope: Option<ScopeId>,
+    ) -> Checked<FunctionId> {
+        let name = syntax.name;
+        let result = self.result(syntax, owner)?;
+        let parameters = self.parameters(syntax, owner)?;
+        let place = scope.unwrap_or(self.scopes.current());
+        let previous = match self.scopes.own_member(place, name.symbol, Space::Values) {
+            Some(Entity::Function(last)) => Some(last),
+            Some(Entity::Faulty) | None => None,
+            Some(_) => return self.redefinition(name),
+        };
+        let function = Function {
+            result,
+            owner,
+            parameters,
+            locals: parameters,
+            attributes: List::EMPTY,
+            body: None,
+            writes: List::EMPTY,
+            returns_early: false,
+        };
+        let prototype = previous.and_then(|last| {
+            self.overloads_from(last).find(|&old| self.same_parameters(&self.unit[old], &function))
+        });
+        if let Some(prototype) = prototype {
+            return self.redeclare_function(prototype, function, syntax).map(|()| prototype);
+        }
+        if !syntax.scopes.is_empty() {
+            return self.not_declared_there(name);
+        }
+        if previous.is_some_and(|last| self.overloads_from(last).count() >= limits::OVERLOADS) {
+            let (text, limit) = (self.unit.name(name.symbol), limits::OVERLOADS);
+            return refuse!(
+                self,
+                Code::PastLimit,
+                name.span,
+                "`{text}` is past the limit of {limit} overloads"
+            );
+        }
+        let id = self.unit.functions.push(function);
+        self.overloads.push(Overload { previous, changes_object: false });
+        match scope {
+            Some(scope) => {
+                self.scopes.bind_member(scope, name.symbol, Space::Values, Entity::Function(id));
+            }
+            None => self.scopes.bind(name.symbol, Space::Values, Entity::Function(id)),
+        }
+        self.annotations(syntax.annotations)?;
+        self.function_attributes(id, syntax.attributes)?;
+        Ok(id)
+    }
+
+    fn result(&mut self, syntax: &ast::Function, owner: Owner) -> Checked<Declaration> {
+        let span = syntax.name.span;
+        let named = self.resolve(syntax.result)?;
+        let forbidden =
+            Modifiers::EXTERN | Modifiers::UNIFORM | Modifiers::GROUPSHARED | Modifiers::VOLATILE;
+        self.forbid(named.modifiers & forbidden, "a function", span)?;
+        let semantic = self.bindings(syntax.bindings)?.semantic;
+        if named.ty == TypeId::VOID && semantic.is_some() {
+            return refuse!(
+                self,
+                Code::VoidSemantic,
+                span,
+                "a `void` function has no result to give a semantic"
+            );
+        }
+        let mut result = Declaration { semantic, ..Declaration::plain(syntax.name, named) };
+        if owner == Owner::None {
+            result.name = self.qualify(result.name);
+        }
+        Ok(result)
+    }
+
+    fn parameters(&mut self, syntax: &ast::Function, owner: Owner) -> Checked<List<LocalId>> {
+        let start = self.unit.locals.len();
+        let object = match owner {
+            Owner::Struct(id) => Some((Type::Struct(id), DIRECTION)),
+            Owner::Interface(id) => Some((Type::Interface(id), Modifiers::IN)),
+            Owner::None | Owner::Static(_) => None,
+        };
+        if let Some((ty, modifiers)) = object {
+            let named = Named { ty: self.unit.types_mut().intern(ty), modifiers, alias: None };
+            let name = Ident { symbol: self.this, span: syntax.name.span };
+            self.unit.locals.push(Declaration::plain(name, named));
+        }
+        let mut had_default = false;
+        for parameter in &self.ast[syntax.parameters] {
+            let declaration = self.parameter(parameter)?;
+            if had_default && declaration.initialiser.is_none() {
+                let span = declaration.span;
+                return refuse!(
+                    self,
+                    Code::MissingDefault,
+                    span,
+                    "after one with a default value, all need one"
+                );
+            }
+            had_default = declaration.initialiser.is_some();
+            self.unit.locals.push(declaration);
+        }
+        Ok(List::new(start..self.unit.locals.len()))
+    }
+
+    fn parameter(&mut self, parameter: &ast::Parameter) -> Checked<Declaration> {
+        let declarator = &parameter.declarator;
+        let (name, span) = (declarator.name, declarator.name.span);
+        let mut named = self.resolve(parameter.ty)?;
+        if named.ty == TypeId::VOID {
+            return refuse!(self, Code::VoidVariable, span, "a parameter cannot be `void`");
+        }
+        named.ty = match self.dimensions(named.ty, declarator.dimensions, span)? {
+            (ty, false) => ty,
+            (element, true) if self.forms_ranges(element) => {
+                self.unit.types_mut().intern(Type::Array { element, length: 0 })
+            }
+            (_, true) => {
+                return refuse!(self, Code::MissingLength, span, "this array needs a length");
+            }
+        };
+        let forbidden = Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUPSHARED;
+        if named.modifiers.contains(Modifiers::STATIC) {
+            return refuse!(self, Code::Syntax, span, "a parameter cannot be `static`");
+        }
+        if self.holds_stream(named.ty) && self.count(named.ty) > 1 {
+            return refuse!(
+                self,
+                Code::NestedStream,
+                span,
+                "a stream cannot be one of several in an array or struct"
+            );
+        }
+        self.forbid(named.modifiers & forbidden, "a parameter", span)?;
+        if !named.modifiers.contains(Modifiers::OUT) {
+            named.modifiers |= Modifiers::IN;
+        } else if named.modifiers & (DIRECTION | Modifiers::CONST)
+            == Modifiers::OUT | Modifiers::CONST
+        {
+            return refuse!(self, Code::ConstOutput, span, "an output cannot be `const`");
+        } else if named.modifiers.contains(Modifiers::UNIFORM) {
+            return refuse!(self, Code::UniformOutput, span, "an output cannot be `uniform`");
+        } else if declarator.init.is_some() {
+            return refuse!(
+                self,
+                Code::OutputDefault,
+                span,
+                "an output cannot have a default value"
+            );
+        }
+        let mut declaration = Declaration::plain(name, named);
+        if !declarator.bindings.is_empty() {
+            let bindings = self.bindings(declarator.bindings)?;
+            (declaration.semantic, declaration.registers) = (bindings.semantic, bindings.registers);
+        }
+        if let Some(init) = declarator.init {
+            if self.holds_objects(named.ty) {
+                return refuse!(
+                    self,
+                    Code::MisplacedInitialiser,
+                    span,
+                    "only numbers can have a default value"
+                );
+            }
+            let value = self.literal_value(name, named.ty, false, init)?;
+            declaration.initialiser = Some(self.id(value));
+        }
+        Ok(declaration)
+    }
+
+    fn holds_stream(&self, ty: TypeId) -> bool {
+        let is_stream =
+            |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
+        self.holds_objects(ty) && self.runs(ty).iter().any(is_stream)
+    }
+
+    pub(super) fn same_parameters(&self, a: &Function, b: &Function) -> bool {
+        let written = |function: &Function| {
+            let parameters = function.parameters.ids().map(|id| &self.unit[id]);
+            let written = parameters.filter(|parameter| parameter.name != self.this);
+            written.map(|it| (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM)))
+        };
+        written(a).eq(written(b))
+    }
+
+    fn redeclare_function(
+        &mut self,
+        id: FunctionId,
+        new: Function,
+        syntax: &ast::Function,
+    ) -> Checked<()> {
+        let old = self.unit[id];
+        if old.body.is_some() && syntax.body.is_some() {
+            return self.redefinition(syntax.name);
+        }
+        if old.result.ty != new.result.ty {
+            let ty = self.spell(old.result.ty);
+            return refuse!(
+                self,
+                Code::ReturnTypeDiffers,
+                syntax.name.span,
+                "the prototype returns `{ty}`"
+            );
+        }
+        for (before, now) in old.parameters.ids().zip(new.parameters.ids()) {
+            if self.unit[now].initialiser.is_some() {
+                let span = self.unit[now].span;
+                return refuse!(
+                    self,
+                    Code::RepeatedDefault,
+                    span,
+                    "only the first declaration has default values"
+                );
+            }
+            self.unit.locals[now].initialiser = self.unit[before].initialiser;
+        }
+        if syntax.body.is_some() {
+            self.unit.functions[id] = Function { attributes: old.attributes, ..new };
+        }
+        // Only the first declaration's attributes count.
+        Ok(())
+    }
+
+    pub(super) fn define_function(&mut self, id: FunctionId, syntax: &ast::Function) {
+        let Some(ast::StmtKind::Block(statements)) = syntax.body.map(|body| self.ast[body].kind)
+        else {
+            return;
+        };
+        let outer =
+            std::mem::replace(&mut self.body, Body { function: Some(id), ..Body::default() });
+        let block = self.scopes.open_block();
+        let parameters = self.bind_parameters(id);
+        let first_write = self.unit.pools.writes.len();
+        let body = self.statements(statements);
+        self.scopes.close_block(block);
+        let state = std::mem::replace(&mut self.body, outer);
+
+        let writes = List::new(first_write..self.unit.pools.writes.len());
+        let last = self.unit[body].last().map(|&last| self.unit[last].kind);
+        let ends_in_return = matches!(last, Some(StmtKind::Return(_)));
+        let function = &mut self.unit.functions[id];
+        function.returns_early = state.returns > u32::from(ends_in_return);
+        function.locals = List::new(parameters.range().start..self.unit.locals.len());
+        (function.parameters, function.body, function.writes) = (parameters, Some(body), writes);
+        if let (Owner::Struct(_), Some(object)) = (function.owner, parameters.ids().next()) {
+            let may_change = self.unit[writes].contains(&Write::Local(object));
+            self.unit.locals[object].modifiers.set(Modifiers::OUT, may_change);
+            self.overloads[id].changes_object = state.changes_object;
+        }
+    }
+
+    /// Brings the parameters into scope, as the last of the locals so that the body's follow them.
+    fn bind_parameters(&mut self, function: FunctionId) -> List<LocalId> {
+        let mut parameters = self.unit[function].parameters;
+        let start = self.unit.locals.len();
+        if parameters.range().end != start {
+            for id in parameters.ids() {
+                self.unit.locals.push(self.unit.locals[id]);
+            }
+            parameters = List::new(start..self.unit.locals.len());
+        }
+        for id in parameters.ids() {
+            let Declaration { name, span, .. } = self.unit[id];
+            if self.scopes.declared_here(name, Space::Values).is_some() {
+                let _ = self.redefinition::<()>(Ident { symbol: name, span });
+            }
+            self.scopes.bind(name, Space::Values, Entity::Local { id, is_literal: false });
+        }
+        parameters
+    }
+}

@@ -1,0 +1,309 @@
+//! Calls of intrinsic functions, by the rules in their table.
+
+use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_ir::types::{SamplerType, Scalar, Type, TypeId};
+
+use super::assign::Root;
+use super::expr::Operand;
+use super::numeric::{Element, Shape};
+use super::scope::Space;
+use super::{Checked, Checker, refuse};
+use crate::hir::{
+    self, Atomic, BinaryOp, Class, ExprKind, INTRINSICS, Intrinsic, IntrinsicRow, Parameter,
+    Storage,
+};
+use ferrofx_syntax::ast::Ident;
+
+/// The scalar type that an intrinsic of this class takes for arguments of this one.
+fn restrict(class: Class, scalar: Scalar) -> Option<Scalar> {
+    use Scalar::*;
+    Some(match (class, scalar) {
+        (Class::Numeric, Bool) | (Class::Float, Double) | (Class::Word, Half) => Float,
+        (Class::Float | Class::FloatOrDouble, _) if !scalar.is_float() => Float,
+        (Class::Integer, _) if scalar.is_signed_integer() => Int,
+        (Class::Integer | Class::Unsigned, _) => Uint,
+        (Class::Double, Double) | (Class::Word, Float | Int | Uint) => scalar,
+        (Class::Double | Class::Word, _) => return None,
+        _ => scalar,
+    })
+}
+
+fn truncates_to_scalars(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::Refract | Intrinsic::Tex(_, hir::LegacySample::Gradient))
+}
+
+/// What `T` stands for in one call.
+#[derive(Clone, Copy)]
+struct Generic {
+    element: Element,
+    shape: Shape,
+}
+
+impl Generic {
+    fn infer(row: &IntrinsicRow, arguments: &[Operand]) -> Option<Generic> {
+        let (mut element, mut shape) = (None::<Element>, Shape::Scalar);
+        for (parameter, argument) in row.parameters.iter().zip(arguments) {
+            if let hir::Shape::Sampler(_) = parameter.shape {
+                continue;
+            }
+            let (own, own_shape) = argument.numeric()?;
+            if parameter.scalar.is_none() {
+                element = Some(element.map_or(own, |element| element.common(own)));
+            }
+            shape = match (parameter.shape, own_shape) {
+                (hir::Shape::Common | hir::Shape::CommonVector, Shape::Scalar) => shape,
+                (hir::Shape::Common | hir::Shape::CommonVector, Shape::Vector(lanes)) => {
+                    match shape {
+                        Shape::Scalar => own_shape,
+                        Shape::Vector(least) => Shape::Vector(least.min(lanes)),
+                        Shape::Matrix(..) => return None,
+                    }
+                }
+                (hir::Shape::Common, Shape::Matrix(rows, columns)) => match shape {
+                    Shape::Scalar => own_shape,
+                    Shape::Vector(_) => return None,
+                    Shape::Matrix(r, c) => Shape::Matrix(r.min(rows), c.min(columns)),
+                },
+                (hir::Shape::CommonVector, Shape::Matrix(..)) => return None,
+                (hir::Shape::Scalar, Shape::Vector(_)) if !truncates_to_scalars(row.intrinsic) => {
+                    return None;
+                }
+                _ => shape,
+            };
+        }
+        let element = element.unwrap_or(Element::typed(Scalar::Float));
+        let scalar = restrict(row.class, element.scalar)?;
+        let is_untyped = element.is_untyped && matches!(scalar, Scalar::Int | Scalar::Float);
+        Some(Generic { element: Element { scalar, is_untyped }, shape })
+    }
+
+    fn ty(self, parameter: &Parameter) -> TypeId {
+        let shape = match parameter.shape {
+            hir::Shape::CommonVector => Shape::Vector(self.shape.count()),
+            hir::Shape::Common | hir::Shape::Special => self.shape,
+            hir::Shape::Scalar => Shape::Scalar,
+            hir::Shape::Vector(lanes) => Shape::Vector(lanes),
+            hir::Shape::Sampler(_) | hir::Shape::Void => return TypeId::VOID,
+        };
+        shape.with(parameter.scalar.unwrap_or(self.element.scalar))
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn intrinsic_rows(&mut self, name: Symbol) -> &'static [IntrinsicRow] {
+        let text = self.unit.symbols.bytes(name);
+        self.scopes.intrinsics.entry(name).or_insert_with(|| {
+            let is_named = |row: &IntrinsicRow| {
+                row.name.as_bytes().first() == text.first() && row.name.as_bytes() == text
+            };
+            let rows = &INTRINSICS[INTRINSICS.iter().position(is_named).unwrap_or(0)..];
+            &rows[..rows.iter().take_while(|row| is_named(row)).count()]
+        })
+    }
+
+    pub(super) fn intrinsic(
+        &mut self,
+        name: Ident,
+        arguments: &mut [Operand],
+        span: Span,
+    ) -> Checked<Operand> {
+        let rows = self.intrinsic_rows(name.symbol);
+        let Some(first) = rows.first() else {
+            if self.scopes.find(name.symbol, Space::Types).is_some() {
+                return refuse!(
+                    self,
+                    Code::NoConstructor,
+                    name.span,
+                    "only numeric types have constructors"
+                );
+            }
+            return self.undeclared(name);
+        };
+        let result = match rows.iter().find(|row| row.parameters.len() == arguments.len()) {
+            _ if matches!(first.intrinsic, Intrinsic::Printf | Intrinsic::Errorf) => {
+                self.message(first.intrinsic, arguments, span)
+            }
+            Some(row) => self.apply(row, arguments, span)?,
+            None => None,
+        };
+        result.map_or_else(|| self.no_form(name, arguments), Ok)
+    }
+
+    #[cold]
+    pub(super) fn no_form(&mut self, name: Ident, arguments: &[Operand]) -> Checked<Operand> {
+        let text = self.unit.name(name.symbol);
+        let given = self.spell_all(arguments.iter().map(|argument| argument.ty));
+        refuse!(self, Code::NoMatchingOverload, name.span, "no form of `{text}` takes `({given})`")
+    }
+
+    /// Returns nothing if the arguments do not fit the row.
+    fn apply(
+        &mut self,
+        row: &IntrinsicRow,
+        arguments: &mut [Operand],
+        span: Span,
+    ) -> Checked<Option<Operand>> {
+        let Some(generic) = Generic::infer(row, arguments) else { return Ok(None) };
+        let scalar = generic.element.scalar;
+        let first_shape = arguments.first().and_then(Operand::numeric).map(|(_, shape)| shape);
+        let ty = match (row.intrinsic, first_shape) {
+            (Intrinsic::Mul, _) => return self.mul(generic.element, arguments, span).map(Some),
+            (Intrinsic::Interlocked(op), _) => return self.interlocked(op, row, arguments, span),
+            (Intrinsic::Transpose | Intrinsic::Determinant, Some(Shape::Scalar)) => {
+                return self.convert(arguments[0], TypeId::scalar(scalar)).map(Some);
+            }
+            (Intrinsic::Transpose, Some(Shape::Matrix(rows, columns))) => {
+                Shape::Matrix(columns, rows).with(scalar)
+            }
+            (Intrinsic::Determinant, Some(Shape::Matrix(rows, columns))) => {
+                let size = rows.min(columns);
+                arguments[0] =
+                    self.convert(arguments[0], Shape::Matrix(size, size).with(scalar))?;
+                TypeId::scalar(scalar)
+            }
+            (Intrinsic::Transpose | Intrinsic::Determinant, _) => return Ok(None),
+            _ if self.pass(row, generic, arguments)? => generic.ty(&row.result),
+            _ => return Ok(None),
+        };
+        let is_untyped = generic.element.is_untyped && row.result.scalar.is_none();
+        Ok(Some(self.intrinsic_node(row.intrinsic, arguments, ty, span).untyped_if(is_untyped)))
+    }
+
+    fn intrinsic_node(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Operand],
+        ty: TypeId,
+        span: Span,
+    ) -> Operand {
+        let arguments = self.ids(arguments);
+        self.node(ExprKind::Intrinsic { intrinsic, arguments }, ty, span)
+    }
+
+    /// Converts each argument for its parameter, unless one cannot be.
+    fn pass(
+        &mut self,
+        row: &IntrinsicRow,
+        generic: Generic,
+        arguments: &mut [Operand],
+    ) -> Checked<bool> {
+        for (parameter, argument) in row.parameters.iter().zip(arguments) {
+            let ty = generic.ty(parameter);
+            match parameter.shape {
+                hir::Shape::Sampler(wanted) => match self.unit.types.get(argument.ty) {
+                    Type::Sampler(SamplerType::State) => {}
+                    Type::Sampler(SamplerType::Legacy(dimension)) if dimension == wanted => {}
+                    _ => return Ok(false),
+                },
+                hir::Shape::Special => {}
+                _ if parameter.is_output => *argument = self.output(*argument, ty, false)?,
+                _ if argument.ty == ty => {}
+                hir::Shape::Common | hir::Shape::CommonVector => {
+                    *argument = self.convert(*argument, ty)?
+                }
+                _ if self.passes(argument.ty, ty) => *argument = self.convert(*argument, ty)?,
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether a parameter of a fixed shape takes this type. It is stricter than a conversion.
+    pub(super) fn passes(&self, from: TypeId, to: TypeId) -> bool {
+        match (Shape::of(from), Shape::of(to)) {
+            (Some((_, Shape::Matrix(..))), _) => false,
+            (Some((_, Shape::Vector(lanes))), Some((_, shape))) => lanes >= shape.count(),
+            _ => self.converts(from, to),
+        }
+    }
+
+    fn mul(&mut self, element: Element, arguments: &[Operand], span: Span) -> Checked<Operand> {
+        use Shape::{Matrix, Vector};
+        let shape = |index: usize| arguments[index].numeric().map_or(Shape::Scalar, |it| it.1);
+        let (intrinsic, left, right, result) = match (shape(0), shape(1)) {
+            (Vector(a), Vector(b)) => {
+                let both = Vector(a.min(b));
+                (Some(Intrinsic::Dot), both, both, Shape::Scalar)
+            }
+            (Vector(lanes), Matrix(rows, columns)) => {
+                let inner = lanes.min(rows);
+                (Some(Intrinsic::Mul), Vector(inner), Matrix(inner, columns), Vector(columns))
+            }
+            (Matrix(rows, columns), Vector(lanes)) => {
+                let inner = lanes.min(columns);
+                (Some(Intrinsic::Mul), Matrix(rows, inner), Vector(inner), Vector(rows))
+            }
+            (Matrix(rows, a), Matrix(b, columns)) => {
+                let (left, right) = (Matrix(rows, a.min(b)), Matrix(a.min(b), columns));
+                (Some(Intrinsic::Mul), left, right, Matrix(rows, columns))
+            }
+            (left, right) => (None, left, right, Shape::Scalar),
+        };
+        let left = self.convert(arguments[0], left.with(element.scalar))?;
+        let right = self.convert(arguments[1], right.with(element.scalar))?;
+        let product = match intrinsic {
+            Some(it) => self.intrinsic_node(it, &[left, right], result.with(element.scalar), span),
+            None => self.binary(BinaryOp::Multiply, left, right, span)?,
+        };
+        Ok(product.untyped_if(element.is_untyped))
+    }
+
+    fn interlocked(
+        &mut self,
+        op: Atomic,
+        row: &IntrinsicRow,
+        arguments: &mut [Operand],
+        span: Span,
+    ) -> Checked<Option<Operand>> {
+        let scalar = |it: &Operand| it.numeric().filter(|&(_, shape)| shape == Shape::Scalar);
+        let (Some((stored, _)), Some((value, _)), true) = (
+            scalar(&arguments[0]),
+            scalar(&arguments[1]),
+            arguments.iter().all(|argument| scalar(argument).is_some()),
+        ) else {
+            return Ok(None);
+        };
+        let root = self.root(arguments[0]);
+        let is_shared = match root {
+            Root::Global(id) => self.unit[id].storage == Storage::GroupShared,
+            Root::Resource(_) => self.is_assignable(root),
+            _ => false,
+        };
+        let is_integer = matches!(stored.scalar, Scalar::Int | Scalar::Uint);
+        if !is_shared {
+            let message = "an atomic operation needs `groupshared` memory or a UAV's element";
+            self.defer(Diagnostic::error(Code::AtomicNotShared, arguments[0].span, message));
+        } else if !is_integer && (op != Atomic::Exchange || stored.scalar != Scalar::Float) {
+            let message = "an atomic operation needs an `int` or a `uint`";
+            self.defer(Diagnostic::error(Code::BadAtomicType, arguments[0].span, message));
+        }
+        self.note_write(root);
+        if op == Atomic::Exchange {
+            arguments[1] = self.convert(arguments[1], Atomic::word(arguments[1].ty))?;
+            arguments[2] = self.output(arguments[2], Atomic::word(arguments[2].ty), false)?;
+            return Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)));
+        }
+        let mut element = stored;
+        if matches!(op, Atomic::Min | Atomic::Max) && stored.common(value).scalar == Scalar::Uint {
+            element = Element::typed(Scalar::Uint);
+        }
+        // A float goes by way of `int` to be compared, and otherwise by way of `uint`.
+        let by_way =
+            if matches!(op, Atomic::Min | Atomic::Max) { Scalar::Int } else { Scalar::Uint };
+        let inputs = if op == Atomic::CompareExchange { 1..3 } else { 1..2 };
+        for argument in &mut arguments[inputs] {
+            if is_integer && argument.ty.numeric_scalar().is_some_and(Scalar::is_float) {
+                *argument = self.convert(*argument, TypeId::scalar(by_way))?;
+            }
+        }
+        self.pass(row, Generic { element, shape: Shape::Scalar }, arguments)?;
+        Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)))
+    }
+
+    fn message(&mut self, which: Intrinsic, arguments: &[Operand], span: Span) -> Option<Operand> {
+        let (format, values) = arguments.split_first()?;
+        let is_number = |value: &Operand| value.numeric().is_some();
+        (self.unit.types.get(format.ty) == Type::String && values.iter().all(is_number))
+            .then(|| self.intrinsic_node(which, arguments, TypeId::VOID, span))
+    }
+}

@@ -1,0 +1,212 @@
+//! Calls of the methods of resources and streams, by the rules in their table.
+
+use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_ir::types::{
+    BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType,
+};
+use smallvec::SmallVec;
+
+use super::expr::Operand;
+use super::numeric::Shape;
+use super::{Checked, Checker, describe};
+use crate::hir::{Argument, Atomic, ExprKind, METHODS, Method, MethodRow, Objects, Role};
+use ferrofx_syntax::ast::Ident;
+
+const FLOAT: TypeId = TypeId::scalar(Scalar::Float);
+const UINT: TypeId = TypeId::scalar(Scalar::Uint);
+
+/// What the methods need to know of their object's type.
+#[derive(Clone, Copy)]
+struct Receiver {
+    kind: Objects,
+    dimension: Dimension,
+    element: TypeId,
+}
+
+impl Receiver {
+    fn of(ty: Type) -> Option<Receiver> {
+        const FIRST_UAV: u32 = Objects::RW_BUFFER.bits().trailing_zeros();
+        // The typed objects' bits are in the order of `Dimension`.
+        let typed = |first: u32, dimension: Dimension, element| {
+            let kind = Objects::from_bits_retain(1 << (first + dimension as u32));
+            Some(Receiver { kind, dimension, element })
+        };
+        let (kind, element) = match ty {
+            Type::Texture(TextureType::Typed { dimension, texel, .. }) => {
+                return typed(0, dimension, texel.ty);
+            }
+            Type::Uav { view, .. } => match view {
+                UavType::Typed(dimension, texel) => return typed(FIRST_UAV, dimension, texel.ty),
+                UavType::Raw => (Objects::RW_RAW, UINT),
+                UavType::Structured(element) => (Objects::RW_STRUCTURED, element),
+                UavType::Append(element) => (Objects::APPEND, element),
+                UavType::Consume(element) => (Objects::CONSUME, element),
+            },
+            Type::Buffer(BufferType::Raw) => (Objects::RAW, UINT),
+            Type::Buffer(BufferType::Structured(element)) => (Objects::STRUCTURED, element),
+            Type::Stream { element, .. } => (Objects::STREAM, element),
+            _ => return None,
+        };
+        Some(Receiver { kind, dimension: Dimension::Buffer, element })
+    }
+}
+
+/// The name under which the table has a method, and the channel that a gather's name gives.
+fn split_channel(name: &[u8]) -> (&[u8], u8) {
+    let Some(rest) = name.strip_prefix(b"Gather") else { return (name, 0) };
+    let (family, colour): (&[u8], _) = match rest.strip_prefix(b"Cmp") {
+        Some(colour) => (b"GatherCmp*", colour),
+        None => (b"Gather*", rest),
+    };
+    let channel = ["Red", "Green", "Blue", "Alpha"].iter().position(|it| it.as_bytes() == colour);
+    channel.map_or((name, 0), |channel| (family, channel as u8))
+}
+
+impl Checker<'_> {
+    pub(super) fn object_method(
+        &mut self,
+        object: Operand,
+        name: Ident,
+        arguments: &[Operand],
+        span: Span,
+    ) -> Checked<Operand> {
+        let Some(receiver) = Receiver::of(self.unit.types.get(object.ty)) else {
+            return self.no_method(object.ty, name);
+        };
+        let contents = match arguments {
+            [buffer] if matches!(self.unit.types.get(buffer.ty), Type::ConstantBuffer { .. }) => {
+                Some([self.contents(*buffer)])
+            }
+            _ => None,
+        };
+        let arguments = contents.as_ref().map_or(arguments, |contents| contents);
+        let (family, channel) = split_channel(self.bytes(name.symbol));
+        let mut rows = METHODS
+            .iter()
+            .filter(|row| row.objects.contains(receiver.kind) && row.name.as_bytes() == family)
+            .peekable();
+        if rows.peek().is_none() {
+            return self.no_method(object.ty, name);
+        }
+        let Some(row) =
+            rows.find(|row| (row.required..=row.roles.len()).contains(&arguments.len()))
+        else {
+            return self.no_form(name, arguments);
+        };
+        let Some(passed) = self.pass_roles(row, receiver, arguments)? else {
+            return self.no_form(name, arguments);
+        };
+        let method = match row.method {
+            Method::Gather(_) => Method::Gather(channel),
+            method => method,
+        };
+        let (object, arguments) = (self.id(object), self.unit.list(&passed));
+        let ty = result_type(row, receiver);
+        Ok(self.node(ExprKind::Method { method, object, arguments }, ty, span))
+    }
+
+    /// Returns nothing if an argument does not fit its role.
+    fn pass_roles(
+        &mut self,
+        row: &MethodRow,
+        receiver: Receiver,
+        arguments: &[Operand],
+    ) -> Checked<Option<SmallVec<[Argument; 8]>>> {
+        let mut passed = SmallVec::new();
+        for (&role, &argument) in row.roles.iter().zip(arguments) {
+            let ty = self.role_type(role, row.method, receiver, &argument);
+            let operand = if role.is_output() {
+                if argument.numeric().is_none_or(|(_, shape)| shape.count() != 1) {
+                    return Ok(None);
+                }
+                self.output(argument, argument.ty, false)?
+            } else if argument.ty == ty
+                || self.passes(argument.ty, ty)
+                || role == Role::Value && self.converts(argument.ty, ty)
+            {
+                self.convert(argument, ty)?
+            } else {
+                return Ok(None);
+            };
+            passed.push(Argument { role, value: self.id(operand) });
+        }
+        Ok(Some(passed))
+    }
+
+    fn role_type(
+        &mut self,
+        role: Role,
+        method: Method,
+        receiver: Receiver,
+        argument: &Operand,
+    ) -> TypeId {
+        let (axes, coordinates) = (receiver.dimension.axes(), receiver.dimension.coordinates());
+        let lanes = |lanes, scalar| Shape::lanes(lanes).with(scalar);
+        let given = argument.ty.numeric_scalar().unwrap_or(Scalar::Uint);
+        let is_typed = receiver.kind.bits() < Objects::RAW.bits();
+        match (role, method) {
+            (Role::Sampler, _) => self.unit.types_mut().intern(Type::Sampler(SamplerType::State)),
+            (Role::ComparisonSampler, _) => {
+                self.unit.types_mut().intern(Type::Sampler(SamplerType::Comparison))
+            }
+            (Role::Coordinates, _) => lanes(coordinates, Scalar::Float),
+            (Role::Axes | Role::Ddx | Role::Ddy, _) => lanes(axes, Scalar::Float),
+            (Role::Address, Method::Load) if is_typed => lanes(coordinates, Scalar::Int),
+            (Role::AddressAndLevel, _) => lanes(coordinates + 1, Scalar::Int),
+            (Role::Offset | Role::Offset2 | Role::Offset3 | Role::Offset4, _) => {
+                lanes(axes, Scalar::Int)
+            }
+            (Role::SampleIndex, _) => TypeId::scalar(Scalar::Int),
+            (Role::Level, Method::Sample) | (Role::Bias | Role::Reference | Role::Clamp, _) => {
+                FLOAT
+            }
+            (Role::Value, Method::StoreRaw(words)) => lanes(words.into(), Scalar::Uint),
+            (Role::Value, Method::InterlockedRaw(Atomic::Exchange)) => Atomic::word(argument.ty),
+            (Role::Value, Method::InterlockedRaw(op))
+                if given.is_float() && !matches!(op, Atomic::Min | Atomic::Max) =>
+            {
+                UINT
+            }
+            (Role::Value, Method::InterlockedRaw(_)) if !given.is_unsigned_integer() => {
+                TypeId::scalar(Scalar::Int)
+            }
+            (Role::Value, _) => receiver.element,
+            _ => UINT,
+        }
+    }
+
+    #[cold]
+    pub(super) fn no_method(&mut self, ty: TypeId, name: Ident) -> Checked<Operand> {
+        let (owner, text) = (self.spell(ty), self.unit.name(name.symbol));
+        let receiver = Receiver::of(self.unit.types.get(ty));
+        let has_methods = receiver.is_some() || self.scope_of(ty).is_some();
+        let code = if has_methods { Code::NoSuchMethod } else { Code::NoMethods };
+        let error = Diagnostic::error(code, name.span, format!("`{owner}` has no method `{text}`"));
+        let rows = METHODS.iter().filter(|row| {
+            receiver.is_some_and(|it| row.objects.contains(it.kind)) && !row.name.ends_with('*')
+        });
+        Err(self.report(describe::suggest(error, &text, rows.map(|row| row.name.as_bytes()))))
+    }
+}
+
+fn result_type(row: &MethodRow, receiver: Receiver) -> TypeId {
+    match row.method {
+        Method::Sample if row.roles.contains(&Role::Reference) => FLOAT,
+        Method::Sample | Method::Load | Method::Consume => receiver.element,
+        Method::SampleCmpLevelZero | Method::LevelOfDetail | Method::LevelOfDetailUnclamped => {
+            FLOAT
+        }
+        Method::Gather(_) => {
+            TypeId::vector(receiver.element.numeric_scalar().unwrap_or(Scalar::Float), 4)
+        }
+        Method::LoadRaw(words) => Shape::lanes(words.into()).with(Scalar::Uint),
+        Method::GetSamplePosition => TypeId::vector(Scalar::Float, 2),
+        Method::IncrementCounter | Method::DecrementCounter => UINT,
+        Method::StoreRaw(_)
+        | Method::InterlockedRaw(_)
+        | Method::GetDimensions
+        | Method::Append
+        | Method::Emit
+        | Method::RestartStrip => TypeId::VOID,
+    }
+}

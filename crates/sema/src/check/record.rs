@@ -1,0 +1,313 @@
+//! Structs, classes and interfaces.
+
+use ferrofx_base::{Code, Name, Span, Symbol};
+use ferrofx_ir::types::{Field, InterfaceId, InterfaceType, Struct, StructId, Type, TypeId};
+
+use super::scope::{Entity, ScopeId, Space};
+use super::types::Named;
+use super::{Checked, Checker, refuse};
+use crate::hir::{Declaration, FunctionId, Modifiers, Owner, StructDetails};
+use ferrofx_syntax::ast::{self, Declarator, Item, RecordKind};
+
+pub(super) struct RecordFacts {
+    pub scope: ScopeId,
+    pub components: u64,
+    /// How deep its fields and bases nest.
+    pub depth: usize,
+    pub holds_objects: bool,
+    is_complete: bool,
+}
+
+impl Checker<'_> {
+    pub(super) fn record(&mut self, id: ast::RecordId) -> Checked<TypeId> {
+        let record = &self.ast[id];
+        if let Some(name) = record.name
+            && self.scopes.declared_here(name.symbol, Space::Types).is_some()
+        {
+            return self.redefinition(name);
+        }
+        let name = record.name.map(|name| self.qualify(name.symbol));
+        let ty = match record.kind {
+            RecordKind::Interface => self.interface(record, name),
+            RecordKind::Struct | RecordKind::Class => self.structure(record, name),
+        };
+        if let (Err(_), Some(name)) = (ty, record.name) {
+            self.scopes.bind(name.symbol, Space::Types, Entity::Faulty);
+        }
+        ty
+    }
+
+    fn name_record(&mut self, record: &ast::Record, ty: Type) -> TypeId {
+        let ty = self.unit.types_mut().intern(ty);
+        if let Some(name) = record.name {
+            self.scopes.bind(name.symbol, Space::Types, Entity::Type(ty.into()));
+        }
+        ty
+    }
+
+    fn interface(&mut self, record: &ast::Record, name: Option<Symbol>) -> Checked<TypeId> {
+        if !record.bases.is_empty() {
+            return refuse!(
+                self,
+                Code::BaseOfInterface,
+                record.span,
+                "an interface cannot have a base"
+            );
+        }
+        let text = name.map_or(Name::default(), |name| self.unit.name(name));
+        let id = self.unit.types_mut().interfaces.push(InterfaceType { name: text });
+        let scope = self.scopes.add_scope(name, None);
+        self.interface_scopes.push(scope);
+        let ty = self.name_record(record, Type::Interface(id));
+        for member in &self.ast[record.members] {
+            let Item::Function(function) = *member else {
+                return refuse!(
+                    self,
+                    Code::FieldInInterface,
+                    record.span,
+                    "an interface can only hold methods"
+                );
+            };
+            let syntax = &self.ast[function];
+            if syntax.body.is_some() {
+                return refuse!(
+                    self,
+                    Code::BodyInInterface,
+                    syntax.name.span,
+                    "an interface's method has no body"
+                );
+            }
+            self.declare_function(syntax, Owner::Interface(id), Some(scope))?;
+        }
+        Ok(ty)
+    }
+
+    fn bases(&mut self, record: &ast::Record) -> Checked<(Option<StructId>, Vec<InterfaceId>)> {
+        let (mut base, mut interfaces) = (None, Vec::new());
+        for &spec in &self.ast[record.bases] {
+            let (ty, span) = (self.resolve(spec)?.ty, self.ast[spec].span);
+            match self.unit.types.get(ty) {
+                Type::Struct(_) if base.is_some() => {
+                    return refuse!(
+                        self,
+                        Code::SeveralBases,
+                        span,
+                        "only one base can be a struct or class"
+                    );
+                }
+                Type::Struct(id) => {
+                    base = Some(id);
+                    interfaces.extend_from_slice(&self.unit.types.structs[id].interfaces);
+                }
+                Type::Interface(id) if interfaces.contains(&id) => {}
+                Type::Interface(id) => interfaces.push(id),
+                _ => {
+                    return refuse!(
+                        self,
+                        Code::BadBase,
+                        span,
+                        "a base is a struct, class or interface"
+                    );
+                }
+            }
+        }
+        Ok((base, interfaces))
+    }
+
+    /// What reflection calls a struct without a name: nothing, unless it is inside one that has a name.
+    fn unnamed(&mut self) -> Name {
+        let plain = self.unit.symbols.intern(b"<unnamed>");
+        let full = self.qualify(plain);
+        if full == plain { Name::default() } else { self.unit.name(full) }
+    }
+
+    fn structure(&mut self, record: &ast::Record, name: Option<Symbol>) -> Checked<TypeId> {
+        let (base, interfaces) = self.bases(record)?;
+        let text = match name {
+            Some(name) => self.unit.name(name),
+            None => self.unnamed(),
+        };
+        let scope = self.scopes.add_scope(name, base.map(|base| self.records[base].scope));
+        let inherited = base.map_or(Vec::new(), |base| self.unit[base].fields.clone());
+        let id = self.unit.types_mut().structs.push(Struct {
+            name: text,
+            base,
+            interfaces,
+            is_class: record.kind == RecordKind::Class,
+            ..Struct::default()
+        });
+        let fields = Vec::with_capacity(inherited.len() + record.members.len());
+        self.unit.structs.push(StructDetails { fields, ..StructDetails::default() });
+        let depth = base.map_or(0, |base| self.records[base].depth) + 1;
+        let facts =
+            RecordFacts { scope, components: 0, depth, holds_objects: false, is_complete: false };
+        self.records.push(facts);
+        let ty = self.name_record(record, Type::Struct(id));
+        inherited.into_iter().for_each(|field| self.add_field(id, field));
+
+        let outer = self.scopes.enter(scope);
+        let outcome = self.members(id, ty, record);
+        self.scopes.enter(outer);
+        outcome.map(|()| ty)
+    }
+
+    /// Bodies come last, so that a method can use the members after it.
+    fn members(&mut self, id: StructId, ty: TypeId, record: &ast::Record) -> Checked<()> {
+        let mut bodies = Vec::new();
+        for member in &self.ast[record.members] {
+            match *member {
+                Item::Decl(decl) => self.member_declaration(id, decl)?,
+                Item::Function(function) => {
+                    let syntax = &self.ast[function];
+                    let is_static = self.ast[syntax.result].modifiers.contains(Modifiers::STATIC);
+                    let owner = if is_static { Owner::Static(id) } else { Owner::Struct(id) };
+                    let method =
+                        self.declare_function(syntax, owner, Some(self.records[id].scope))?;
+                    self.unit.structs[id].methods.push(method);
+                    bodies.push((method, syntax));
+                }
+                _ => {
+                    return refuse!(
+                        self,
+                        Code::Syntax,
+                        record.span,
+                        "a struct holds fields and methods"
+                    );
+                }
+            }
+        }
+        self.records[id].is_complete = true;
+        self.within_limits(ty, record.span)?;
+        let fields = self.unit[id].fields.iter().map(|field| Field {
+            name: self.unit.name(field.name),
+            ty: field.ty,
+            alias: field.alias.map(|alias| self.unit.name(alias)),
+            semantic: field.semantic.map(|semantic| self.unit.name(semantic)),
+        });
+        self.unit.types_mut().structs[id].fields = fields.collect();
+        for (method, syntax) in bodies {
+            if self.unit[method].body.is_some() && syntax.body.is_some() {
+                return self.redefinition(syntax.name);
+            }
+            self.define_function(method, syntax);
+        }
+        self.implement_interfaces(id, record.span)
+    }
+
+    fn member_declaration(&mut self, id: StructId, decl: ast::DeclId) -> Checked<()> {
+        let decl = self.ast[decl];
+        let named = self.resolve(decl.ty)?;
+        self.ast[decl.declarators].iter().try_for_each(|declarator| {
+            if decl.is_typedef {
+                self.typedef(named, declarator)
+            } else if named.modifiers.contains(Modifiers::STATIC) {
+                self.global(named, declarator)
+            } else {
+                self.declare_field(id, named, declarator)
+            }
+        })
+    }
+
+    fn declare_field(
+        &mut self,
+        id: StructId,
+        named: Named,
+        declarator: &Declarator,
+    ) -> Checked<()> {
+        let (name, span) = (declarator.name, declarator.name.span);
+        let forbidden = Modifiers::CONST
+            | Modifiers::UNIFORM
+            | Modifiers::EXTERN
+            | Modifiers::SHARED
+            | Modifiers::GROUPSHARED
+            | Modifiers::INLINE
+            | Modifiers::IN
+            | Modifiers::OUT;
+        self.forbid(named.modifiers & forbidden, "a field", span)?;
+        match self.unit.types.get(self.innermost(named.ty).0) {
+            Type::Void => {
+                return refuse!(self, Code::VoidVariable, span, "a field cannot be `void`");
+            }
+            Type::Interface(_) => {
+                return refuse!(self, Code::InterfaceField, span, "a field cannot be an interface");
+            }
+            Type::Struct(inner) if !self.records[inner].is_complete => {
+                return refuse!(self, Code::Syntax, span, "a struct cannot hold itself");
+            }
+            _ if declarator.init.is_some() => {
+                return refuse!(
+                    self,
+                    Code::MisplacedInitialiser,
+                    span,
+                    "a field cannot have an initial value"
+                );
+            }
+            _ => {}
+        }
+        let scope = self.records[id].scope;
+        if self.scopes.own_member(scope, name.symbol, Space::Values).is_some() {
+            return self.redefinition(name);
+        }
+        let ty = self.sized_array(named.ty, declarator.dimensions, span)?;
+        let bindings = self.bindings(declarator.bindings)?;
+        let index = self.unit[id].fields.len() as u32;
+        self.scopes.bind_member(scope, name.symbol, Space::Values, Entity::Field(index));
+        let field = Declaration {
+            semantic: bindings.semantic,
+            registers: bindings.registers,
+            ..Declaration::plain(name, Named { ty, ..named })
+        };
+        self.add_field(id, field);
+        Ok(())
+    }
+
+    fn add_field(&mut self, id: StructId, field: Declaration) {
+        let (components, depth) = (self.count(field.ty), self.depth(field.ty) + 1);
+        let holds_objects = self.holds_objects(field.ty);
+        let facts = &mut self.records[id];
+        facts.components += components;
+        facts.depth = facts.depth.max(depth);
+        facts.holds_objects |= holds_objects;
+        self.unit.structs[id].fields.push(field);
+    }
+
+    pub(super) fn field_index(&self, id: StructId, name: Symbol) -> Option<u32> {
+        match self.scopes.member(self.records[id].scope, name, Space::Values)? {
+            Entity::Field(index) => Some(index),
+            _ => None,
+        }
+    }
+
+    fn implement_interfaces(&mut self, id: StructId, span: Span) -> Checked<()> {
+        for interface in self.unit.types.structs[id].interfaces.clone() {
+            for wanted in self.unit.functions.ids() {
+                if self.unit[wanted].owner != Owner::Interface(interface) {
+                    continue;
+                }
+                let Some(found) = self.implementation(id, wanted) else {
+                    let name = self.unit.name(self.unit[wanted].result.name);
+                    let owner = &self.unit.types.interfaces[interface].name;
+                    return refuse!(
+                        self,
+                        Code::MethodNotImplemented,
+                        span,
+                        "this class lacks `{owner}::{name}`"
+                    );
+                };
+                self.unit.structs[id].implementations.push((wanted, found));
+            }
+        }
+        Ok(())
+    }
+
+    fn implementation(&self, id: StructId, wanted: FunctionId) -> Option<FunctionId> {
+        let wanted = &self.unit[wanted];
+        let lineage = std::iter::successors(Some(id), |&id| self.unit.types.structs[id].base);
+        lineage.flat_map(|id| &self.unit[id].methods).copied().find(|&method| {
+            let method = &self.unit[method];
+            (method.result.name, method.result.ty) == (wanted.result.name, wanted.result.ty)
+                && matches!(method.owner, Owner::Struct(_))
+                && self.same_parameters(method, wanted)
+        })
+    }
+}

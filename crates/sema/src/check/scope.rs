@@ -1,0 +1,275 @@
+//! What names mean.
+//!
+//! Globals and locals are in one stack of bindings, found through a table indexed by symbol. The
+//! members of namespaces and records are in a map, which most shaders never consult.
+
+use ferrofx_base::{Code, Diagnostic, Id, IdVec, Symbol, ids};
+use ferrofx_ir::types::{Type, TypeId};
+use rustc_hash::FxHashMap;
+
+use super::types::Named;
+use super::{Checked, Checker, Reported, describe, refuse};
+use crate::hir::{FunctionId, GlobalId, IntrinsicRow, LocalId};
+use ferrofx_syntax::ast::Ident;
+
+ids! {
+    /// A namespace or a record.
+    pub(super) struct ScopeId;
+}
+
+const ROOT: ScopeId = ScopeId(0);
+
+/// A type and a value may have the same name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Space {
+    Values,
+    Types,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Entity {
+    /// A literal one is `const`, with a value known at compile time.
+    Local {
+        id: LocalId,
+        is_literal: bool,
+    },
+    Global {
+        id: GlobalId,
+        is_literal: bool,
+    },
+    /// A `const` variable whose value the checker knows.
+    Constant(TypeId, crate::hir::Number),
+    /// Of the record whose method is being checked.
+    Field(u32),
+    /// The last of its overloads.
+    Function(FunctionId),
+    Type(Named),
+    Namespace(ScopeId),
+    /// Or a group.
+    Technique,
+    Annotation,
+    /// Its declaration had an error.
+    Faulty,
+}
+
+struct Binding {
+    entity: Entity,
+    slot: u32,
+    /// What the slot held before.
+    shadowed: u32,
+    depth: u32,
+}
+
+struct Scope {
+    /// Qualified, as in `a::b`.
+    name: Option<Symbol>,
+    parent: ScopeId,
+    base: Option<ScopeId>,
+}
+
+pub(super) struct Scopes {
+    /// For each symbol and space, one more than the index of its binding, or 0.
+    slots: Vec<u32>,
+    bindings: Vec<Binding>,
+    /// How many blocks are open.
+    depth: u32,
+    scopes: IdVec<ScopeId, Scope>,
+    members: FxHashMap<(ScopeId, Symbol, Space), Entity>,
+    current: ScopeId,
+    /// The rows of each intrinsic that has been called.
+    pub intrinsics: FxHashMap<Symbol, &'static [IntrinsicRow]>,
+}
+
+/// Where [`Scopes::close_block`] goes back to.
+pub(super) struct Block(usize);
+
+impl Scopes {
+    pub fn new(symbols: usize) -> Self {
+        Self {
+            slots: vec![0; symbols * 2],
+            bindings: Vec::with_capacity(128),
+            depth: 0,
+            scopes: vec![Scope { name: None, parent: ROOT, base: None }].into(),
+            members: FxHashMap::default(),
+            current: ROOT,
+            intrinsics: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+        }
+    }
+
+    pub fn open_block(&mut self) -> Block {
+        self.depth += 1;
+        Block(self.bindings.len())
+    }
+
+    pub fn close_block(&mut self, block: Block) {
+        self.depth -= 1;
+        for binding in self.bindings.drain(block.0..).rev() {
+            self.slots[binding.slot as usize] = binding.shadowed;
+        }
+    }
+
+    /// Makes a namespace or record the current one, and returns that which was.
+    pub fn enter(&mut self, scope: ScopeId) -> ScopeId {
+        std::mem::replace(&mut self.current, scope)
+    }
+
+    pub fn current(&self) -> ScopeId {
+        self.current
+    }
+
+    pub fn add_scope(&mut self, name: Option<Symbol>, base: Option<ScopeId>) -> ScopeId {
+        self.scopes.push(Scope { name, parent: self.current, base })
+    }
+
+    #[inline]
+    fn binding(&self, symbol: Symbol, space: Space) -> Option<&Binding> {
+        let index = self.slots[symbol.index() * 2 + space as usize];
+        self.bindings.get((index as usize).wrapping_sub(1))
+    }
+
+    /// Declares a name in the innermost block, or else in the current scope.
+    pub fn bind(&mut self, symbol: Symbol, space: Space, entity: Entity) {
+        if self.depth == 0 && self.current != ROOT {
+            return self.bind_member(self.current, symbol, space, entity);
+        }
+        let slot = symbol.index() * 2 + space as usize;
+        let shadowed = self.slots[slot];
+        self.bindings.push(Binding { entity, slot: slot as u32, shadowed, depth: self.depth });
+        self.slots[slot] = self.bindings.len() as u32;
+    }
+
+    pub fn bind_member(&mut self, scope: ScopeId, symbol: Symbol, space: Space, entity: Entity) {
+        self.members.insert((scope, symbol, space), entity);
+    }
+
+    /// What the name means where [`Self::bind`] would put it.
+    pub fn declared_here(&self, symbol: Symbol, space: Space) -> Option<Entity> {
+        if self.depth == 0 && self.current != ROOT {
+            return self.own_member(self.current, symbol, space);
+        }
+        self.binding(symbol, space).filter(|found| found.depth == self.depth).map(|it| it.entity)
+    }
+
+    #[inline]
+    pub fn find(&self, symbol: Symbol, space: Space) -> Option<Entity> {
+        let binding = self.binding(symbol, space);
+        if self.current != ROOT && binding.is_none_or(|binding| binding.depth == 0) {
+            let enclosing =
+                std::iter::successors(Some(self.current), |&scope| Some(self.scopes[scope].parent));
+            let mut inner = enclosing.take_while(|&scope| scope != ROOT);
+            if let Some(member) = inner.find_map(|scope| self.member(scope, symbol, space)) {
+                return Some(member);
+            }
+        }
+        binding.map(|binding| binding.entity)
+    }
+
+    pub fn own_member(&self, scope: ScopeId, symbol: Symbol, space: Space) -> Option<Entity> {
+        if scope != ROOT {
+            return self.members.get(&(scope, symbol, space)).copied();
+        }
+        let shadowed = |it: &&Binding| self.bindings.get((it.shadowed as usize).wrapping_sub(1));
+        let mut outwards = std::iter::successors(self.binding(symbol, space), shadowed);
+        outwards.find(|binding| binding.depth == 0).map(|binding| binding.entity)
+    }
+
+    /// A member of the scope or of its bases.
+    pub fn member(&self, scope: ScopeId, symbol: Symbol, space: Space) -> Option<Entity> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].base)
+            .find_map(|scope| self.own_member(scope, symbol, space))
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn open_namespace(&mut self, name: Ident) -> Checked<ScopeId> {
+        match self.scopes.declared_here(name.symbol, Space::Types) {
+            Some(Entity::Namespace(scope)) => Ok(scope),
+            Some(_) => self.redefinition(name),
+            None => {
+                let qualified = self.qualify(name.symbol);
+                let scope = self.scopes.add_scope(Some(qualified), None);
+                self.scopes.bind(name.symbol, Space::Types, Entity::Namespace(scope));
+                Ok(scope)
+            }
+        }
+    }
+
+    /// The full name of a member of the current scope.
+    pub(super) fn qualify(&mut self, name: Symbol) -> Symbol {
+        let Some(scope) = self.scopes.scopes[self.scopes.current].name else { return name };
+        let full = [self.bytes(scope), b"::", self.bytes(name)].concat();
+        self.unit.symbols.intern(&full)
+    }
+
+    /// The scope that `A::B::` names.
+    pub(super) fn find_scope(&mut self, is_rooted: bool, path: &[Ident]) -> Checked<ScopeId> {
+        let mut scope = is_rooted.then_some(ROOT);
+        for &part in path {
+            let entity = match scope {
+                Some(scope) => self.scopes.member(scope, part.symbol, Space::Types),
+                None => self.scopes.find(part.symbol, Space::Types),
+            };
+            scope = match entity {
+                Some(Entity::Namespace(scope)) => Some(scope),
+                Some(Entity::Type(named)) => self.scope_of(named.ty),
+                Some(Entity::Faulty) => return Err(Reported),
+                _ => None,
+            };
+            if scope.is_none() {
+                let name = self.unit.name(part.symbol);
+                return refuse!(
+                    self,
+                    Code::Undeclared,
+                    part.span,
+                    "there is no namespace or struct `{name}`"
+                );
+            }
+        }
+        Ok(scope.unwrap_or(self.scopes.current))
+    }
+
+    pub(super) fn scope_of(&self, ty: TypeId) -> Option<ScopeId> {
+        match self.unit.types.get(ty) {
+            Type::Struct(id) => Some(self.records[id].scope),
+            Type::Interface(id) => Some(self.interface_scopes[id]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn find_path(
+        &mut self,
+        is_rooted: bool,
+        path: &[Ident],
+        name: Symbol,
+        space: Space,
+    ) -> Checked<Option<Entity>> {
+        if path.is_empty() && !is_rooted {
+            return Ok(self.scopes.find(name, space));
+        }
+        let scope = self.find_scope(is_rooted, path)?;
+        Ok(self.scopes.member(scope, name, space))
+    }
+
+    #[cold]
+    pub(super) fn redefinition<T>(&mut self, name: Ident) -> Checked<T> {
+        let text = self.unit.name(name.symbol);
+        refuse!(self, Code::Redefinition, name.span, "redefinition of `{text}`")
+    }
+
+    #[cold]
+    pub(super) fn undeclared<T>(&mut self, name: Ident) -> Checked<T> {
+        let text = self.unit.name(name.symbol);
+        let error = Diagnostic::error(
+            Code::Undeclared,
+            name.span,
+            format!("undeclared identifier `{text}`"),
+        );
+        if self.diagnostics.error_count() >= ferrofx_base::limits::ERRORS {
+            return Err(Reported);
+        }
+        let declared = self.scopes.bindings.iter().rev().map(|it| self.bytes(Symbol(it.slot / 2)));
+        let intrinsics = crate::hir::INTRINSICS.iter().map(|row| row.name.as_bytes());
+        let error = describe::suggest(error, &text, declared.chain(intrinsics));
+        Err(self.report(error))
+    }
+}

@@ -1,0 +1,466 @@
+//! From types as written to types in the table.
+
+use std::ops::RangeInclusive;
+
+use ferrofx_base::{Code, CompileFlags, Span, Symbol, limits};
+use ferrofx_ir::types::{
+    BufferType, Majority, Normalisation, SamplerType, Scalar, Texel, TextureType, Type, TypeId,
+    UavType,
+};
+
+use super::numeric::Shape;
+use super::scope::{Entity, Space};
+use super::{Checked, Checker, Reported, refuse};
+use crate::hir::Modifiers;
+use ferrofx_syntax::ast::{self, ArraySize, ObjectClass, Order, TypeSpecKind};
+
+const MAJORITY: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
+const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
+const INTERPOLATED: Modifiers =
+    Modifiers::LINEAR.union(Modifiers::CENTROID).union(Modifiers::NO_PERSPECTIVE);
+
+/// A type, with what a typedef or a declaration says beside it.
+#[derive(Clone, Copy)]
+pub(super) struct Named {
+    pub ty: TypeId,
+    pub modifiers: Modifiers,
+    pub alias: Option<Symbol>,
+}
+
+impl Named {
+    /// Applies `#pragma pack_matrix` to a matrix that has no majority yet.
+    pub fn packed(mut self, pragma: Option<Majority>) -> Named {
+        if let Some(majority) = pragma
+            && !self.modifiers.intersects(MAJORITY)
+            && let Some(Type::Matrix { scalar, rows, columns, .. }) = self.ty.numeric()
+        {
+            self.ty = TypeId::matrix(scalar, rows, columns, majority);
+            self.modifiers |= match majority {
+                Majority::Row => Modifiers::ROW_MAJOR,
+                Majority::Column => Modifiers::COLUMN_MAJOR,
+            };
+        }
+        self
+    }
+}
+
+impl From<TypeId> for Named {
+    fn from(ty: TypeId) -> Named {
+        Named { ty, modifiers: Modifiers::empty(), alias: None }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn resolve(&mut self, id: ast::TypeSpecId) -> Checked<Named> {
+        let spec = &self.ast[id];
+        let mut named = match spec.kind {
+            TypeSpecKind::Scalar(scalar) => TypeId::scalar(scalar).into(),
+            TypeSpecKind::Vector(scalar, lanes) => TypeId::vector(scalar, lanes).into(),
+            _ => self.resolve_kind(spec)?,
+        };
+        named.modifiers |= spec.modifiers;
+        if named.modifiers.contains(Modifiers::NO_INTERPOLATION)
+            && named.modifiers.intersects(INTERPOLATED)
+        {
+            return refuse!(
+                self,
+                Code::ConflictingModifiers,
+                spec.span,
+                "`nointerpolation` excludes the other modes"
+            );
+        }
+        self.unit.uses_precise |= named.modifiers.contains(Modifiers::PRECISE);
+        let is_plain = matches!(spec.kind, TypeSpecKind::Scalar(_) | TypeSpecKind::Vector(..));
+        if !is_plain || named.modifiers.intersects(MAJORITY | NORMALISED) {
+            self.apply_modifiers(&mut named, spec)?;
+        }
+        Ok(named)
+    }
+
+    fn resolve_kind(&mut self, spec: &ast::TypeSpec) -> Checked<Named> {
+        let ty = match spec.kind {
+            TypeSpecKind::Void => TypeId::VOID,
+            TypeSpecKind::Scalar(scalar) => TypeId::scalar(scalar),
+            TypeSpecKind::Vector(scalar, lanes) => TypeId::vector(scalar, lanes),
+            TypeSpecKind::Matrix(scalar, rows, columns) => {
+                Shape::Matrix(rows, columns).with(scalar)
+            }
+            TypeSpecKind::VectorOf { element, lanes } => {
+                let (scalar, modifiers) = self.scalar_argument(element, Code::VectorElementType)?;
+                let ty = TypeId::vector(
+                    scalar,
+                    self.size_argument(lanes, 1..=4, Code::VectorSize)? as u8,
+                );
+                return Ok(Named { ty, modifiers, alias: None });
+            }
+            TypeSpecKind::MatrixOf { element, rows, columns } => {
+                let (scalar, _) = self.scalar_argument(element, Code::MatrixElementType)?;
+                let rows = self.size_argument(rows, 1..=4, Code::MatrixSize)? as u8;
+                Shape::Matrix(rows, self.size_argument(columns, 1..=4, Code::MatrixSize)? as u8)
+                    .with(scalar)
+            }
+            TypeSpecKind::Object { class, element, count } => {
+                let ty = self.object_type(class, element, count, spec.span)?;
+                self.unit.types_mut().intern(ty)
+            }
+            TypeSpecKind::Record(record) => self.record(record)?,
+            TypeSpecKind::Named(path) => return self.named_type(path),
+            TypeSpecKind::Tagged(path) => match self.named_type(path)? {
+                Named { alias: None, ty, .. } => ty,
+                _ => {
+                    return refuse!(
+                        self,
+                        Code::Redefinition,
+                        spec.span,
+                        "this is a typedef, not a struct"
+                    );
+                }
+            },
+            TypeSpecKind::Unsigned(path) => match self.named_type(path)?.ty {
+                ty if ty.numeric_scalar() == Some(Scalar::Int) => ty.with_scalar(Scalar::Uint),
+                _ => {
+                    return refuse!(
+                        self,
+                        Code::BadTypeModifier,
+                        spec.span,
+                        "only `int` types can be `unsigned`"
+                    );
+                }
+            },
+        };
+        Ok(ty.into())
+    }
+
+    fn named_type(&mut self, path: ast::Path) -> Checked<Named> {
+        let scopes = &self.ast[path.scopes];
+        match self.find_path(path.is_rooted, scopes, path.name.symbol, Space::Types)? {
+            Some(Entity::Type(named)) => Ok(named),
+            Some(Entity::Faulty) => Err(Reported),
+            _ => {
+                let name = self.unit.name(path.name.symbol);
+                refuse!(self, Code::Syntax, path.name.span, "there is no type `{name}`")
+            }
+        }
+    }
+
+    fn apply_modifiers(&mut self, named: &mut Named, spec: &ast::TypeSpec) -> Checked<()> {
+        let inner = self.innermost(named.ty).0;
+        if named.modifiers.intersects(NORMALISED)
+            && (!inner.numeric_scalar().is_some_and(Scalar::is_float)
+                || named.modifiers.contains(NORMALISED))
+        {
+            return refuse!(
+                self,
+                Code::BadTypeModifier,
+                spec.span,
+                "only floats can be `unorm`, or else `snorm`"
+            );
+        }
+        // An array's typedef has fixed the majority of its elements for good.
+        let Some(Type::Matrix { scalar, rows, columns, .. }) = named.ty.numeric() else {
+            if spec.modifiers.intersects(MAJORITY) {
+                return refuse!(
+                    self,
+                    Code::MajorityOfNonMatrix,
+                    spec.span,
+                    "only a matrix has a majority"
+                );
+            }
+            return Ok(());
+        };
+        if named.modifiers.contains(MAJORITY) {
+            return refuse!(
+                self,
+                Code::ConflictingModifiers,
+                spec.span,
+                "a matrix is either row- or column-major"
+            );
+        }
+        if !named.modifiers.intersects(MAJORITY) {
+            named.modifiers |= match spec.pack_matrix {
+                Some(Majority::Row) => Modifiers::ROW_MAJOR,
+                Some(Majority::Column) => Modifiers::COLUMN_MAJOR,
+                None => Modifiers::empty(),
+            };
+        }
+        let is_row_major = named.modifiers.contains(Modifiers::ROW_MAJOR)
+            || !named.modifiers.contains(Modifiers::COLUMN_MAJOR)
+                && self.flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR);
+        let majority = if is_row_major { Majority::Row } else { Majority::Column };
+        named.ty = TypeId::matrix(scalar, rows, columns, majority);
+        Ok(())
+    }
+
+    fn scalar_argument(&mut self, id: ast::TypeSpecId, code: Code) -> Checked<(Scalar, Modifiers)> {
+        let named = self.resolve(id)?;
+        match named.ty.numeric() {
+            Some(Type::Scalar(scalar)) => Ok((scalar, named.modifiers & NORMALISED)),
+            _ => refuse!(self, code, self.ast[id].span, "the element type must be a scalar"),
+        }
+    }
+
+    fn size_argument(
+        &mut self,
+        expr: ast::ExprId,
+        range: RangeInclusive<u32>,
+        code: Code,
+    ) -> Checked<u32> {
+        let span = self.ast[expr].span;
+        match self.constant(expr)? {
+            Some((_, value)) if range.contains(&(value as u32)) => Ok(value as u32),
+            Some(_) => {
+                refuse!(self, code, span, "this must be from {} to {}", range.start(), range.end())
+            }
+            None => refuse!(self, Code::TypeMismatch, span, "this must be a constant number"),
+        }
+    }
+
+    fn object_type(
+        &mut self,
+        class: ObjectClass,
+        element: Option<ast::TypeSpecId>,
+        count: Option<ast::ExprId>,
+        span: Span,
+    ) -> Checked<Type> {
+        use ObjectClass as C;
+        let named = match element {
+            Some(element) => self.resolve(element)?,
+            None => TypeId::vector(Scalar::Float, 4).into(),
+        };
+        let element = named.ty;
+        if self.holds_objects(element) {
+            let name = self.spell(element);
+            let code =
+                if self.is_aggregate(element) { Code::BadElementType } else { Code::BadTexelType };
+            return refuse!(self, code, span, "an element is made of numbers, unlike `{name}`");
+        }
+        if self.count(element) == 0 && !matches!(class, C::InputPatch | C::OutputPatch) {
+            return refuse!(
+                self,
+                Code::NoConstructor,
+                span,
+                "an element must have at least one number"
+            );
+        }
+        let is_old = matches!(class, C::UntypedTexture | C::Sampler(SamplerType::Legacy(_)));
+        if is_old && self.flags.contains(CompileFlags::ENABLE_STRICTNESS) {
+            return refuse!(
+                self,
+                Code::OldSpelling,
+                span,
+                "strict mode (/Ges) forbids this Direct3D 9 type"
+            );
+        }
+        let uav = |view, order| Type::Uav { view, rasterizer_ordered: order == Order::Rasterizer };
+        Ok(match class {
+            C::String => Type::String,
+            C::Sampler(sampler) => Type::Sampler(sampler),
+            C::UntypedTexture => Type::Texture(TextureType::Untyped),
+            C::Texture(dimension) => {
+                // A count below one means none.
+                let samples = match count {
+                    Some(it) if self.constant(it)?.is_none_or(|(_, count)| count >= 1.0) => {
+                        self.size_argument(it, 1..=128, Code::TypeMismatch)?
+                    }
+                    _ => 0,
+                };
+                let texel = self.texel(named, span)?;
+                Type::Texture(TextureType::Typed { dimension, texel, samples })
+            }
+            C::RwTexture(dimension, order) => {
+                uav(UavType::Typed(dimension, self.texel(named, span)?), order)
+            }
+            C::ByteAddressBuffer => Type::Buffer(BufferType::Raw),
+            C::RwByteAddressBuffer(order) => uav(UavType::Raw, order),
+            C::StructuredBuffer => Type::Buffer(BufferType::Structured(element)),
+            C::RwStructuredBuffer(order) => uav(UavType::Structured(element), order),
+            C::AppendStructuredBuffer => uav(UavType::Append(element), Order::Unordered),
+            C::ConsumeStructuredBuffer => uav(UavType::Consume(element), Order::Unordered),
+            C::ConstantBuffer | C::TextureBuffer => {
+                if !matches!(self.unit.types.get(element), Type::Struct(_)) {
+                    return refuse!(
+                        self,
+                        Code::BufferContentsNotStruct,
+                        span,
+                        "the contents of this buffer must be a struct"
+                    );
+                }
+                Type::ConstantBuffer { element, is_texture_buffer: class == C::TextureBuffer }
+            }
+            C::Stream(topology) => Type::Stream { topology, element },
+            C::InputPatch | C::OutputPatch => {
+                let points = count.map_or(Ok(1), |it| {
+                    self.size_argument(it, 1..=limits::ARRAY_LENGTH, Code::TypeMismatch)
+                })?;
+                Type::Patch { element, points, is_output: class == C::OutputPatch }
+            }
+            C::State(state) => Type::State(state),
+            C::RenderTargetView => Type::RenderTargetView,
+            C::DepthStencilView => Type::DepthStencilView,
+            C::Shader(stage) => Type::Shader(stage),
+        })
+    }
+
+    fn texel(&mut self, named: Named, span: Span) -> Checked<Texel> {
+        if self.innermost(named.ty).0 != named.ty {
+            return refuse!(self, Code::NoConstructor, span, "a texel cannot be an array");
+        }
+        let is_double = named.ty.numeric_scalar() == Some(Scalar::Double);
+        if self.count(named.ty) > if is_double { 2 } else { 4 } {
+            return refuse!(
+                self,
+                Code::NoConstructor,
+                span,
+                "a texel must fit in four 32-bit components"
+            );
+        }
+        let normalisation = match named.modifiers & NORMALISED {
+            Modifiers::UNORM => Normalisation::Unorm,
+            Modifiers::SNORM => Normalisation::Snorm,
+            _ => Normalisation::None,
+        };
+        Ok(Texel { ty: named.ty, normalisation })
+    }
+
+    /// Applies `[a][b]`. If the first has no length, it is left out and the flag is set.
+    #[inline]
+    pub(super) fn dimensions(
+        &mut self,
+        mut ty: TypeId,
+        dimensions: ast::List<ArraySize>,
+        span: Span,
+    ) -> Checked<(TypeId, bool)> {
+        for (index, size) in self.ast[dimensions].iter().enumerate().rev() {
+            let Some(size) = size.0 else {
+                if index == 0 {
+                    return Ok((ty, true));
+                }
+                return refuse!(
+                    self,
+                    Code::InnerLengthMissing,
+                    span,
+                    "only the first dimension can have no length"
+                );
+            };
+            let span = self.ast[size].span;
+            let Some((_, length)) = self.constant(size)? else {
+                return refuse!(
+                    self,
+                    Code::LengthNotConstant,
+                    span,
+                    "an array's length must be a constant number"
+                );
+            };
+            ty = self.array_of(ty, length.trunc(), span)?;
+        }
+        Ok((ty, false))
+    }
+
+    pub(super) fn sized_array(
+        &mut self,
+        element: TypeId,
+        dimensions: ast::List<ArraySize>,
+        span: Span,
+    ) -> Checked<TypeId> {
+        match self.dimensions(element, dimensions, span)? {
+            (ty, false) => Ok(ty),
+            (_, true) => refuse!(self, Code::MissingLength, span, "this array needs a length"),
+        }
+    }
+
+    /// From shader model 5.1 on, an array of resources is a range of descriptors, which may have no length.
+    pub(super) fn forms_ranges(&self, element: TypeId) -> bool {
+        self.profile.at_least(5, 1)
+            && matches!(
+                self.unit.types.get(self.innermost(element).0),
+                Type::Texture(_)
+                    | Type::Uav { .. }
+                    | Type::Buffer(_)
+                    | Type::Sampler(_)
+                    | Type::ConstantBuffer { .. }
+            )
+    }
+
+    pub(super) fn array_of(&mut self, element: TypeId, length: f64, span: Span) -> Checked<TypeId> {
+        let elements = length * self.innermost(element).1 as f64;
+        let limit = limits::ARRAY_LENGTH;
+        if !(1.0..=limit.into()).contains(&elements) {
+            return refuse!(
+                self,
+                Code::TypeTooLarge,
+                span,
+                "an array has from 1 to the limit of {limit} elements"
+            );
+        }
+        let ty = self.unit.types_mut().intern(Type::Array { element, length: length as u32 });
+        self.within_limits(ty, span)?;
+        Ok(ty)
+    }
+
+    pub(super) fn within_limits(&mut self, ty: TypeId, span: Span) -> Checked<()> {
+        let (components, depth) = (limits::TYPE_COMPONENTS, limits::TYPE_DEPTH);
+        if self.count(ty) > components {
+            return refuse!(
+                self,
+                Code::TypeTooLarge,
+                span,
+                "this type is past the limit of {components} components"
+            );
+        }
+        if self.depth(ty) > depth {
+            return refuse!(
+                self,
+                Code::TypeTooLarge,
+                span,
+                "this type is nested over {depth} deep"
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn depth(&self, ty: TypeId) -> usize {
+        match self.unit.types.get(ty) {
+            Type::Array { element, .. } => self.depth(element) + 1,
+            Type::Struct(id) => self.records[id].depth,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn innermost(&self, ty: TypeId) -> (TypeId, u64) {
+        self.unit.types.innermost(ty)
+    }
+
+    /// The number of components. An object is one.
+    #[inline]
+    pub(super) fn count(&self, ty: TypeId) -> u64 {
+        if let Some((_, shape)) = Shape::of(ty) {
+            return shape.count().into();
+        }
+        let (inner, elements) = self.innermost(ty);
+        match self.unit.types.get(inner) {
+            Type::Struct(id) => elements * self.records[id].components,
+            _ => elements * Shape::of(inner).map_or(1, |(_, shape)| shape.count().into()),
+        }
+    }
+
+    pub(super) fn is_aggregate(&self, ty: TypeId) -> bool {
+        matches!(self.unit.types.get(ty), Type::Array { .. } | Type::Struct(_))
+    }
+
+    pub(super) fn is_object(&self, ty: TypeId) -> bool {
+        ty > TypeId::VOID && !self.is_aggregate(ty)
+    }
+
+    #[inline]
+    pub(super) fn holds_objects(&self, ty: TypeId) -> bool {
+        if ty.numeric_scalar().is_some() {
+            return false;
+        }
+        let inner = self.innermost(ty).0;
+        match self.unit.types.get(inner) {
+            Type::Struct(id) => self.records[id].holds_objects,
+            _ => inner.numeric_scalar().is_none(),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Statements.
+
+use super::expr::Level;
+use super::item::{Home, OF_VARIABLES};
+use super::parser::{Parsed, Parser};
+use super::words::{Keyword, Meaning};
+use crate::ast::*;
+use crate::preprocess::Kind;
+
+impl Parser<'_> {
+    pub fn block(&mut self, attributes: List<Attribute>) -> Parsed<StmtId> {
+        let span = self.token.span;
+        self.expect(Kind::OpenBrace)?;
+        let body = self.scoped(|this| this.statements(|_| false))?;
+        self.expect(Kind::CloseBrace)?;
+        Ok(self.ast.stmts.push(Stmt { kind: StmtKind::Block(body), attributes, span }))
+    }
+
+    /// Statements up to a closing brace, or a token that `ends` them.
+    #[inline]
+    fn statements(&mut self, ends: impl Fn(&Self) -> bool) -> Parsed<List<StmtId>> {
+        self.collect(|this| {
+            while !matches!(this.token.kind, Kind::CloseBrace | Kind::End) && !ends(this) {
+                match this.nested(Self::statement) {
+                    Ok(statement) => return Ok(Some(statement)),
+                    Err(_) => this.recover(),
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// The body of a branch or loop. With its braces, it counts as one level.
+    fn body(&mut self) -> Parsed<StmtId> {
+        if self.at(Kind::OpenBrace) {
+            self.block(List::EMPTY)
+        } else {
+            self.nested(Self::statement)
+        }
+    }
+
+    fn statement(&mut self) -> Parsed<StmtId> {
+        let attributes = self.attributes()?;
+        if self.at(Kind::OpenBrace) {
+            return self.block(attributes);
+        }
+        let span = self.token.span;
+        let kind = match self.meaning() {
+            Meaning::Keyword(Keyword::If) => self.if_chain(attributes),
+            Meaning::Keyword(Keyword::For) => self.for_loop(),
+            Meaning::Keyword(Keyword::While) => self.while_loop(),
+            Meaning::Keyword(Keyword::Do) => self.do_loop(),
+            Meaning::Keyword(Keyword::Switch) => self.switch(),
+            Meaning::Keyword(Keyword::Break) => self.jump(StmtKind::Break),
+            Meaning::Keyword(Keyword::Continue) => self.jump(StmtKind::Continue),
+            Meaning::Keyword(Keyword::Discard) => self.jump(StmtKind::Discard),
+            Meaning::Keyword(Keyword::Return) => {
+                self.advance();
+                self.optional_expression(Kind::Semicolon).map(StmtKind::Return)
+            }
+            Meaning::Keyword(Keyword::Typedef) => self.typedef().map(StmtKind::Decl),
+            _ => self.simple_statement(),
+        }?;
+        Ok(self.ast.stmts.push(Stmt { kind, attributes, span }))
+    }
+
+    /// A declaration, an expression or nothing, and its `;`.
+    fn simple_statement(&mut self) -> Parsed<StmtKind> {
+        let next = self.peek(1);
+        let is_declaration = match next.kind {
+            // With an unknown type too, which gives the better message.
+            Kind::Word => {
+                self.at(Kind::Word) && !matches!(self.meaning(), Meaning::Keyword(Keyword::Compile))
+            }
+            Kind::Less | Kind::OpenBrace | Kind::Semicolon => self.starts_type(self.token, next),
+            _ => false,
+        };
+        if is_declaration {
+            let ty = self.type_spec(OF_VARIABLES)?;
+            if next.kind != Kind::Less || !self.at(Kind::OpenParen) {
+                return self.declarators(ty, Home::Block).map(StmtKind::Decl);
+            }
+            let expression = self.expression_from_constructor(ty)?;
+            return self.expect(Kind::Semicolon).map(|()| StmtKind::Expr(expression));
+        }
+        Ok(self.optional_expression(Kind::Semicolon)?.map_or(StmtKind::Empty, StmtKind::Expr))
+    }
+
+    fn optional_expression(&mut self, close: Kind) -> Parsed<Option<ExprId>> {
+        let expression = (!self.at(close)).then(|| self.expression(Level::Comma)).transpose()?;
+        self.expect(close)?;
+        Ok(expression)
+    }
+
+    fn jump(&mut self, kind: StmtKind) -> Parsed<StmtKind> {
+        self.advance();
+        self.expect(Kind::Semicolon).map(|()| kind)
+    }
+
+    /// The current keyword, then an expression in parentheses.
+    fn keyword_and_condition(&mut self) -> Parsed<ExprId> {
+        self.advance();
+        self.expect(Kind::OpenParen)?;
+        let condition = self.expression(Level::Comma)?;
+        self.expect(Kind::CloseParen)?;
+        Ok(condition)
+    }
+
+    #[inline(never)]
+    fn if_chain(&mut self, attributes: List<Attribute>) -> Parsed<StmtKind> {
+        let (mut next_arm, mut otherwise) = (Some(attributes), None);
+        let arms = self.collect(|this| {
+            let Some(attributes) = next_arm.take() else { return Ok(None) };
+            let span = this.token.span;
+            let (condition, body) = (this.keyword_and_condition()?, this.body()?);
+            if this.eat_keyword(Keyword::Else) {
+                let attributes = this.attributes()?;
+                if this.at_keyword(Keyword::If) {
+                    next_arm = Some(attributes);
+                } else {
+                    otherwise = Some(this.attributed_body(attributes)?);
+                }
+            }
+            Ok(Some(IfArm { attributes, condition, body, span }))
+        })?;
+        Ok(StmtKind::If { arms, otherwise })
+    }
+
+    fn attributed_body(&mut self, attributes: List<Attribute>) -> Parsed<StmtId> {
+        let body = self.body()?;
+        self.ast.stmts[body].attributes = attributes;
+        Ok(body)
+    }
+
+    /// The loop's variables belong to the scope around it, as in FXC.
+    #[inline(never)]
+    fn for_loop(&mut self) -> Parsed<StmtKind> {
+        self.advance();
+        self.expect(Kind::OpenParen)?;
+        let span = self.token.span;
+        let init = match self.simple_statement()? {
+            StmtKind::Empty => None,
+            kind => Some(self.ast.stmts.push(Stmt { kind, attributes: List::EMPTY, span })),
+        };
+        let condition = self.optional_expression(Kind::Semicolon)?;
+        let step = self.optional_expression(Kind::CloseParen)?;
+        Ok(StmtKind::For { init, condition, step, body: self.body()? })
+    }
+
+    fn while_loop(&mut self) -> Parsed<StmtKind> {
+        Ok(StmtKind::While { condition: self.keyword_and_condition()?, body: self.body()? })
+    }
+
+    fn do_loop(&mut self) -> Parsed<StmtKind> {
+        self.advance();
+        let body = self.body()?;
+        if !self.at_keyword(Keyword::While) {
+            return Err(self.unexpected("'while'"));
+        }
+        let condition = self.keyword_and_condition()?;
+        self.expect(Kind::Semicolon)?;
+        Ok(StmtKind::DoWhile { body, condition })
+    }
+
+    #[inline(never)]
+    fn switch(&mut self) -> Parsed<StmtKind> {
+        let selector = self.keyword_and_condition()?;
+        self.expect(Kind::OpenBrace)?;
+        if !self.at_label() {
+            self.unexpected("'case' or 'default'");
+            self.statements(Self::at_label)?;
+        }
+        let cases = self.scoped(|this| this.until(Kind::CloseBrace, Self::case))?;
+        Ok(StmtKind::Switch { selector, cases })
+    }
+
+    fn at_label(&self) -> bool {
+        matches!(self.meaning(), Meaning::Keyword(Keyword::Case | Keyword::Default))
+    }
+
+    fn case(&mut self) -> Parsed<Case> {
+        if !self.at_label() {
+            return Err(self.missing(Kind::CloseBrace));
+        }
+        let has_value = self.at_keyword(Keyword::Case);
+        let span = self.advance().span;
+        let value = has_value.then(|| self.expression(Level::Assignment)).transpose()?;
+        self.expect(Kind::Colon)?;
+        if self.at(Kind::CloseBrace) {
+            self.unexpected("a statement after the last label");
+        }
+        Ok(Case { value, body: self.statements(Self::at_label)?, span })
+    }
+}

@@ -1,0 +1,266 @@
+//! Types and their modifiers.
+
+use ferrofx_base::{Code, limits};
+use ferrofx_ir::types::{Majority, Scalar};
+
+use super::expr::Level;
+use super::item::Home;
+use super::parser::{Parsed, Parser, Reported};
+use super::words::{Builtin, Keyword, Meaning};
+use crate::ast::*;
+use crate::preprocess::{Kind, NO_SYMBOL, Token};
+
+impl Modifiers {
+    pub(super) const OF_PARAMETERS_ONLY: Self = Self::IN
+        .union(Self::OUT)
+        .union(Self::POINT)
+        .union(Self::LINE)
+        .union(Self::TRIANGLE)
+        .union(Self::LINE_ADJ)
+        .union(Self::TRIANGLE_ADJ);
+    const OF_ELEMENTS: Self =
+        Self::ROW_MAJOR.union(Self::COLUMN_MAJOR).union(Self::UNORM).union(Self::SNORM);
+    /// Those that a typedef or a cast may have.
+    pub(super) const OF_TYPES: Self =
+        Self::OF_ELEMENTS.union(Self::CONST).union(Self::VOLATILE).union(Self::PRECISE);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    Never,
+    Optional,
+    Always,
+}
+
+/// Whether a class takes an element type, and a count after it.
+fn template_arguments(class: ObjectClass) -> (Need, Need) {
+    use ObjectClass::*;
+    match class {
+        Texture(dimension) if dimension.is_multisampled() => (Need::Always, Need::Optional),
+        Texture(_) => (Need::Optional, Need::Never),
+        InputPatch | OutputPatch => (Need::Always, Need::Always),
+        RwTexture(..)
+        | StructuredBuffer
+        | RwStructuredBuffer(_)
+        | AppendStructuredBuffer
+        | ConsumeStructuredBuffer
+        | ConstantBuffer
+        | TextureBuffer
+        | Stream(_) => (Need::Always, Need::Never),
+        String
+        | Sampler(_)
+        | UntypedTexture
+        | ByteAddressBuffer
+        | RwByteAddressBuffer(_)
+        | State(_)
+        | RenderTargetView
+        | DepthStencilView
+        | Shader(_) => (Need::Never, Need::Never),
+    }
+}
+
+impl Parser<'_> {
+    /// Whether a type, or a modifier before one, starts with `token`.
+    #[inline]
+    pub fn starts_type(&mut self, token: Token, next: Token) -> bool {
+        match self.scopes.meaning(token.symbol) {
+            Meaning::Unknown | Meaning::Value => false,
+            Meaning::Builtin(..) | Meaning::UserType | Meaning::Modifier(_) => true,
+            Meaning::SoftModifier(_) => next.kind == Kind::Word,
+            Meaning::Keyword(keyword) => matches!(keyword, Keyword::Record(_) | Keyword::Unsigned),
+            Meaning::Qualified => {
+                let (is_rooted, scopes, name) = self.split_qualified(token.symbol);
+                self.scopes.is_qualified_type(is_rooted, &scopes, name)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn modifiers(&mut self, allowed: Modifiers) -> Parsed<Modifiers> {
+        let mut modifiers = Modifiers::empty();
+        loop {
+            let (Meaning::Modifier(next) | Meaning::SoftModifier(next)) = self.meaning() else {
+                return Ok(modifiers);
+            };
+            if !allowed.contains(next) {
+                return Err(self.unexpected("a type"));
+            }
+            if modifiers.intersects(next) {
+                let message =
+                    format!("{} repeats a modifier", self.token.describe(&self.source.names));
+                self.error(Code::ConflictingModifiers, self.token.span, message);
+            }
+            modifiers |= next;
+            self.advance();
+        }
+    }
+
+    #[inline]
+    pub fn type_spec(&mut self, allowed: Modifiers) -> Parsed<TypeSpecId> {
+        let modifiers = self.modifiers(allowed)?;
+        self.type_after(modifiers)
+    }
+
+    pub fn type_after(&mut self, modifiers: Modifiers) -> Parsed<TypeSpecId> {
+        let Token { span, mut pack_matrix, .. } = self.token;
+        let kind = match self.meaning() {
+            Meaning::Builtin(builtin, _) => {
+                self.advance();
+                self.builtin(builtin, &mut pack_matrix)?
+            }
+            Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
+            Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
+            _ if self.starts_type(self.token, self.peek(1)) => TypeSpecKind::Named(self.path()?),
+            _ => return Err(self.not_a_type()),
+        };
+        let span = self.since(span);
+        Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers, pack_matrix, span }))
+    }
+
+    #[cold]
+    fn not_a_type(&mut self) -> Reported {
+        if !self.at(Kind::Word) || !self.meaning().can_be_name() {
+            return self.unexpected("a type");
+        }
+        let name = self.token.describe(&self.source.names);
+        self.error(
+            Code::Syntax,
+            self.token.span,
+            format!("unrecognized identifier {name}: no type has this name"),
+        )
+    }
+
+    /// `pack_matrix` becomes what the pragma says at the token that shows the type to be complete.
+    #[inline]
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        pack_matrix: &mut Option<Majority>,
+    ) -> Parsed<TypeSpecKind> {
+        Ok(match builtin {
+            Builtin::Void => TypeSpecKind::Void,
+            Builtin::Scalar(scalar) => TypeSpecKind::Scalar(scalar),
+            Builtin::Vector(scalar, lanes) => TypeSpecKind::Vector(scalar, lanes),
+            Builtin::Matrix(scalar, rows, columns) => TypeSpecKind::Matrix(scalar, rows, columns),
+            Builtin::VectorTemplate if !self.at(Kind::Less) => {
+                TypeSpecKind::Vector(Scalar::Float, 4)
+            }
+            Builtin::MatrixTemplate if !self.at(Kind::Less) => {
+                *pack_matrix = self.token.pack_matrix;
+                TypeSpecKind::Matrix(Scalar::Float, 4, 4)
+            }
+            Builtin::VectorTemplate => self.template(|this, element| {
+                Ok(TypeSpecKind::VectorOf { element, lanes: this.template_count()? })
+            })?,
+            Builtin::MatrixTemplate => self.template(|this, element| {
+                let (rows, columns) = (this.template_count()?, this.template_count()?);
+                *pack_matrix = this.token.pack_matrix;
+                Ok(TypeSpecKind::MatrixOf { element, rows, columns })
+            })?,
+            Builtin::Object(class) => self.object(class)?,
+        })
+    }
+
+    fn object(&mut self, class: ObjectClass) -> Parsed<TypeSpecKind> {
+        let (element, count) = template_arguments(class);
+        if !self.has_argument(element, Kind::Less) {
+            return Ok(TypeSpecKind::Object { class, element: None, count: None });
+        }
+        self.template(|this, element| {
+            let count = this.has_argument(count, Kind::Comma).then(|| this.template_count());
+            Ok(TypeSpecKind::Object { class, element: Some(element), count: count.transpose()? })
+        })
+    }
+
+    fn has_argument(&self, need: Need, lead: Kind) -> bool {
+        need == Need::Always || need == Need::Optional && self.at(lead)
+    }
+
+    /// `<`, an element type, what `rest` reads, and `>`.
+    #[inline(never)]
+    fn template(
+        &mut self,
+        rest: impl FnOnce(&mut Self, TypeSpecId) -> Parsed<TypeSpecKind>,
+    ) -> Parsed<TypeSpecKind> {
+        self.expect(Kind::Less)?;
+        let kind = self.nested(|this| {
+            let element = this.type_spec(Modifiers::OF_ELEMENTS)?;
+            rest(this, element)
+        })?;
+        self.expect(Kind::Greater)?;
+        Ok(kind)
+    }
+
+    fn template_count(&mut self) -> Parsed<ExprId> {
+        self.expect(Kind::Comma)?;
+        self.expression(Level::Sum)
+    }
+
+    fn unsigned(&mut self) -> Parsed<TypeSpecKind> {
+        let start = self.advance().span;
+        let signed = match self.meaning() {
+            Meaning::Builtin(builtin, _) => builtin,
+            Meaning::UserType => return self.path().map(TypeSpecKind::Unsigned),
+            _ => return Err(self.unexpected("'int' after 'unsigned'")),
+        };
+        self.advance();
+        match signed {
+            Builtin::Scalar(Scalar::Int) => Ok(TypeSpecKind::Scalar(Scalar::Uint)),
+            Builtin::Vector(Scalar::Int, lanes) => Ok(TypeSpecKind::Vector(Scalar::Uint, lanes)),
+            Builtin::Matrix(Scalar::Int, rows, columns) => {
+                Ok(TypeSpecKind::Matrix(Scalar::Uint, rows, columns))
+            }
+            _ => Err(self.error(
+                Code::BadTypeModifier,
+                self.since(start),
+                "'unsigned' goes only with 'int' types",
+            )),
+        }
+    }
+
+    #[inline(never)]
+    fn record(&mut self, kind: RecordKind) -> Parsed<TypeSpecKind> {
+        let start = self.advance().span;
+        if self.at(Kind::Word) && !matches!(self.peek(1).kind, Kind::OpenBrace | Kind::Colon) {
+            if self.peek(1).kind == Kind::Semicolon {
+                self.advance();
+                return Err(self.unexpected("'{' (HLSL has no forward declarations)"));
+            }
+            return self.path().map(TypeSpecKind::Tagged);
+        }
+        let name = self.optional_name()?;
+        let bases = match self.eat(Kind::Colon) {
+            true => self.separated(|this| this.type_spec(Modifiers::empty()))?,
+            false => List::EMPTY,
+        };
+        let span = self.since(start);
+        if let Some(name) = name {
+            self.declare(name, Meaning::UserType);
+        }
+        let members = self.space(name.map_or(NO_SYMBOL, |name| name.symbol), Home::Record)?;
+        Ok(TypeSpecKind::Record(self.ast.records.push(Record { kind, name, bases, members, span })))
+    }
+
+    /// Any number of `[n]` and `[]`.
+    #[inline]
+    pub fn dimensions(&mut self) -> Parsed<List<ArraySize>> {
+        if !self.at(Kind::OpenBracket) {
+            return Ok(List::EMPTY);
+        }
+        let mut count = 0;
+        self.collect(|this| {
+            if !this.eat(Kind::OpenBracket) {
+                return Ok(None);
+            }
+            count += 1;
+            if count > limits::NESTING {
+                return Err(this.too_deep(this.previous));
+            }
+            let size = (!this.at(Kind::CloseBracket))
+                .then(|| this.nested(|this| this.expression(Level::Assignment)));
+            let size = size.transpose()?;
+            this.expect(Kind::CloseBracket)?;
+            Ok(Some(ArraySize(size)))
+        })
+    }
+}

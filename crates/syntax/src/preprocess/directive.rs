@@ -1,0 +1,265 @@
+//! Lines that start with `#`.
+
+use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
+use smallvec::SmallVec;
+
+use super::lexer::Lines;
+use super::macros::Form;
+use super::token::{Kind, Spacing, Token};
+use super::{Preprocessor, literal};
+
+/// An `#if` whose `#endif` has not come yet.
+pub(super) struct Conditional {
+    pub span: Span,
+    is_taken: bool,
+    has_else: bool,
+    /// The `NAME` of an `#ifndef NAME` that opens its file and has one branch.
+    guard: Option<Symbol>,
+}
+
+pub(super) type Outcome<T = ()> = Result<T, Diagnostic>;
+
+impl Preprocessor<'_> {
+    /// Reads the directive that `hash` starts, and any text that it turns off.
+    pub(super) fn directive(&mut self, hash: Token) {
+        let name = self.next_in_line();
+        let outcome = match self.names.bytes(name.symbol) {
+            b"define" => self.define(),
+            b"undef" => self.macro_name().and_then(|name| {
+                self.macros.undefine(name.symbol);
+                self.end_of_line()
+            }),
+            b"if" => {
+                let holds = self.condition();
+                self.begin_conditional(name.span, holds, None)
+            }
+            b"ifdef" => self.if_defined(hash, name.span, true),
+            b"ifndef" => self.if_defined(hash, name.span, false),
+            b"elif" => self.other_branch(name, (Code::ElifWithoutIf, Code::ElifAfterElse)),
+            b"else" => self.other_branch(name, (Code::ElseWithoutIf, Code::ElseAfterElse)),
+            b"endif" => self.end_conditional(name),
+            b"include" => match self.include() {
+                Ok(()) => return,
+                fault => fault,
+            },
+            b"line" => self.renumber(),
+            b"pragma" => self.pragma(hash),
+            b"error" => {
+                let text = String::from_utf8_lossy(self.lexer.rest_of_line()).into_owned();
+                return self.stop(Diagnostic::error(Code::Unnumbered, name.span, text));
+            }
+            _ if name.kind == Kind::Word => {
+                let message = format!("{} is not a preprocessor directive", self.describe(name));
+                Err(Diagnostic::error(Code::UnknownDirective, name.span, message))
+            }
+            _ => Err(self.unexpected(name, "the name of a directive")),
+        };
+        self.finish_line(outcome);
+    }
+
+    fn finish_line(&mut self, outcome: Outcome) {
+        if let Err(fault) = outcome {
+            self.report(fault);
+            self.skip_line();
+        }
+    }
+
+    pub(super) fn next_in_line(&mut self) -> Token {
+        self.lexer.next(Lines::Stop, &mut self.names)
+    }
+
+    pub(super) fn skip_line(&mut self) {
+        self.expansions.pending.clear();
+        while self.next_in_line().kind != Kind::EndOfLine {}
+    }
+
+    pub(super) fn end_of_line(&mut self) -> Outcome {
+        self.expect(Kind::EndOfLine, "the end of the line").map(drop)
+    }
+
+    fn expect(&mut self, kind: Kind, wanted: &str) -> Outcome<Token> {
+        let token = self.next_in_line();
+        if token.kind == kind { Ok(token) } else { Err(self.unexpected(token, wanted)) }
+    }
+
+    pub(super) fn describe(&self, token: Token) -> String {
+        token.describe(&self.names)
+    }
+
+    pub(super) fn unexpected(&self, token: Token, wanted: &str) -> Diagnostic {
+        let message = format!("syntax error: expected {wanted}, found {}", self.describe(token));
+        Diagnostic::error(Code::DirectiveSyntax, token.span, message)
+    }
+
+    fn macro_name(&mut self) -> Outcome<Token> {
+        let name = self.expect(Kind::Word, "the name of a macro")?;
+        match self.names.bytes(name.symbol) {
+            b"defined" => Err(self.unexpected(name, "the name of a macro")),
+            _ => Ok(name),
+        }
+    }
+
+    fn define(&mut self) -> Outcome {
+        let name = self.macro_name()?;
+        let mut token = self.next_in_line();
+        let mut parameters = SmallVec::<[Symbol; 8]>::new();
+        let mut form = Form::Object;
+        if token.kind == Kind::OpenParen && token.spacing == Spacing::Joined {
+            self.parameters(&mut parameters)?;
+            form = Form::Function { parameters: parameters.len() as u8 };
+            token = self.next_in_line();
+        }
+        let start = self.macros.tokens.len();
+        while token.kind != Kind::EndOfLine {
+            if matches!(token.kind, Kind::Int | Kind::Float) {
+                token = self.lexer.extend_number(token, &mut self.names);
+            }
+            let index = parameters.iter().position(|&parameter| parameter == token.symbol);
+            token.parameter = index.map_or(0, |index| index as u8 + 1);
+            self.macros.tokens.push(token);
+            token = self.next_in_line();
+        }
+        let body = start..self.macros.tokens.len();
+        if self.macros.differs(name.symbol, form, body.clone()) && !self.is_in_prelude() {
+            let message = format!("macro {} is redefined", self.describe(name));
+            self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
+        }
+        self.macros.define(name.symbol, form, body);
+        Ok(())
+    }
+
+    fn parameters(&mut self, parameters: &mut SmallVec<[Symbol; 8]>) -> Outcome {
+        loop {
+            let name = self.expect(Kind::Word, "the name of a parameter").map_err(|fault| {
+                fault.with_help("FXC's macros have one or more named parameters, or no parentheses")
+            })?;
+            if parameters.contains(&name.symbol) {
+                let message = format!("the macro has two parameters named {}", self.describe(name));
+                self.report(Diagnostic::error(Code::RepeatedMacroParameter, name.span, message));
+            }
+            if parameters.len() == limits::MACRO_PARAMETERS {
+                let message =
+                    format!("a macro is past the limit of {} parameters", parameters.len());
+                return Err(Diagnostic::error(Code::PastLimit, name.span, message));
+            }
+            parameters.push(name.symbol);
+            let next = self.next_in_line();
+            match next.kind {
+                Kind::Comma => {}
+                Kind::CloseParen => return Ok(()),
+                _ => return Err(self.unexpected(next, "',' or ')'")),
+            }
+        }
+    }
+
+    fn if_defined(&mut self, hash: Token, span: Span, wanted: bool) -> Outcome {
+        let name = self.macro_name().map(|name| name.symbol);
+        let opens_file = !wanted && self.is_first_in_file(hash);
+        let guard = name.as_ref().ok().copied().filter(|_| opens_file);
+        let holds = name.and_then(|name| {
+            self.end_of_line()?;
+            Ok(self.macros.is_defined(name) == wanted)
+        });
+        self.begin_conditional(span, holds, guard)
+    }
+
+    fn begin_conditional(
+        &mut self,
+        span: Span,
+        holds: Outcome<bool>,
+        guard: Option<Symbol>,
+    ) -> Outcome {
+        let is_taken = self.or_false(holds);
+        self.conditionals.push(Conditional { span, is_taken, has_else: false, guard });
+        if is_taken { Ok(()) } else { self.skip_branches() }
+    }
+
+    fn or_false(&mut self, holds: Outcome<bool>) -> bool {
+        let value = holds == Ok(true);
+        self.finish_line(holds.map(drop));
+        value
+    }
+
+    /// An `#elif` or `#else` that ends a branch that was taken.
+    fn other_branch(&mut self, name: Token, (alone, after_else): (Code, Code)) -> Outcome {
+        let fault =
+            |code, what| Diagnostic::error(code, name.span, format!("this directive {what}"));
+        match self.conditionals.last() {
+            None => Err(fault(alone, "has no '#if'")),
+            Some(open) if open.has_else => Err(fault(after_else, "comes after the '#else'")),
+            Some(_) => {
+                self.enter_branch(name);
+                self.skip_branches()
+            }
+        }
+    }
+
+    /// Reads the rest of an `#elif` or `#else`, and says whether its branch is the one to take.
+    fn enter_branch(&mut self, name: Token) -> bool {
+        let is_else = self.names.bytes(name.symbol) == b"else";
+        let holds = if is_else {
+            // FXC takes any text after `#else`.
+            self.skip_line();
+            true
+        } else {
+            let holds = self.condition();
+            self.or_false(holds)
+        };
+        let Some(open) = self.conditionals.last_mut() else { return false };
+        let is_chosen = holds && !open.is_taken;
+        open.is_taken |= holds;
+        open.has_else |= is_else;
+        open.guard = None;
+        is_chosen
+    }
+
+    /// Skips to the branch to take, or past the `#endif`.
+    fn skip_branches(&mut self) -> Outcome {
+        let mut depth = 0usize;
+        while self.lexer.skip_to_directive() {
+            let name = self.next_in_line();
+            let spelling = self.names.bytes(name.symbol);
+            let is_branch = depth == 0 && matches!(spelling, b"elif" | b"else");
+            match spelling {
+                b"if" | b"ifdef" | b"ifndef" => depth += 1,
+                b"endif" if depth == 0 => return self.end_conditional(name),
+                b"endif" => depth -= 1,
+                _ => {}
+            }
+            if is_branch && self.enter_branch(name) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_conditional(&mut self, name: Token) -> Outcome {
+        let Some(closed) = self.conditionals.pop() else {
+            return Err(Diagnostic::error(
+                Code::EndifWithoutIf,
+                name.span,
+                "this '#endif' has no '#if'",
+            ));
+        };
+        self.end_of_line()?;
+        if let Some(guard) = closed.guard {
+            self.note_guard(guard, closed.span);
+        }
+        Ok(())
+    }
+
+    fn renumber(&mut self) -> Outcome {
+        let number = self.next_expanded(Lines::Stop);
+        if number.kind != Kind::Int || !self.expansions.pending.is_empty() {
+            return Err(self.unexpected(number, "a line number"));
+        }
+        let line = literal::int_value(self.names.bytes(number.symbol)).value as u32;
+        let unquoted = |text: &[u8]| Name::new(String::from_utf8_lossy(&text[1..text.len() - 1]));
+        let name = self.lexer.file_name().map(|(_, text)| unquoted(text));
+        self.end_of_line()?;
+        if !self.lexer.is_at_end() {
+            self.sources.renumber(self.lexer.offset() + 1, line, name);
+        }
+        Ok(())
+    }
+}

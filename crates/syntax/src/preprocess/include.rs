@@ -1,0 +1,199 @@
+//! `#include`, and the stack of open files.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::mem;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
+
+use super::Preprocessor;
+use super::directive::Outcome;
+use super::lexer::{Lexer, Lines};
+use super::token::{Kind, Token};
+
+/// Finds the files that `#include` names. The compiler reads no file in any other way.
+///
+/// Calls nest: each successful [`open`](Self::open) gets one [`close`](Self::close), innermost
+/// first, so the file that holds a directive is the last one still open, or else the main source.
+pub trait IncludeHandler {
+    /// Returns the file, or why there is none.
+    fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>>;
+
+    /// The compiler has reached the end of the innermost open file.
+    fn close(&mut self) {}
+}
+
+/// One `#include`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct IncludeRequest<'a> {
+    /// What stands between the quotes or angle brackets, in the encoding of the source.
+    pub path: &'a [u8],
+    /// Whether it was written `<path>`.
+    pub is_system: bool,
+}
+
+/// The answer to an [`IncludeRequest`].
+#[derive(Clone, Debug)]
+pub struct IncludedFile<'a> {
+    name: Name,
+    text: Cow<'a, [u8]>,
+}
+
+impl<'a> IncludedFile<'a> {
+    /// `name` is what messages call the file.
+    pub fn new(name: &str, text: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { name: Name::new(name), text: text.into() }
+    }
+}
+
+/// A file that waits for the one that it included to end.
+pub(super) struct Suspended {
+    lexer: Lexer,
+    /// Whether the file above it came from the handler; the prelude does not.
+    awaits_include: bool,
+}
+
+/// A file that gives nothing while its guard is defined.
+pub(super) struct Guarded {
+    guard: Symbol,
+    text: Arc<[u8]>,
+}
+
+/// Turns UTF-16 into UTF-8, and drops a byte-order mark. Other bytes stay as they are.
+pub fn decode(bytes: &[u8]) -> io::Result<Arc<[u8]>> {
+    let mut text = Vec::with_capacity(bytes.len() + 32);
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build_with_buffer(bytes, [0; 256])?
+        .read_to_end(&mut text)?;
+    // DOS's end-of-file mark ends a text only where nothing follows it.
+    let is_filler = |byte: &&u8| matches!(byte, 0 | 0x1a) || byte.is_ascii_whitespace();
+    let len = text.len() - text.iter().rev().take_while(is_filler).count();
+    text.truncate(memchr::memchr(0x1a, &text[len..]).map_or(text.len(), |mark| len + mark));
+    Ok(text.into())
+}
+
+impl Preprocessor<'_> {
+    /// Adds a file to the source map.
+    pub(super) fn load(&mut self, name: Name, bytes: &[u8], site: Span) -> Outcome<Lexer> {
+        let fault = |message: String| Diagnostic::error(Code::Unnumbered, site, message);
+        if self.sources.next_offset() as usize + bytes.len() > limits::SOURCE_BYTES {
+            let limit = limits::SOURCE_BYTES >> 20;
+            return Err(fault(format!(
+                "the source and its includes are past the limit of {limit} MB"
+            )));
+        }
+        let text =
+            decode(bytes).map_err(|error| fault(format!("cannot read '{name}': {error}")))?;
+        if matches!(*text, [0, 1..=0x7f, 0, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..]) {
+            let message = format!("'{name}' looks like UTF-16 without a byte-order mark");
+            return Err(fault(message).with_help("save it as UTF-8, or as UTF-16 with the mark"));
+        }
+        if memchr::memchr(b'\n', &text).is_none() && text.windows(2).any(|pair| pair == b"\r#") {
+            let message = format!("the lines of '{name}' end in CR alone");
+            return Err(fault(message).with_help("save it with LF or CR LF"));
+        }
+        let base = self.sources.add_included(name, text.clone(), site.start);
+        Ok(Lexer::new(text, base))
+    }
+
+    pub(super) fn push_file(&mut self, lexer: Lexer, awaits_include: bool) {
+        self.take_lexer_faults();
+        let lexer = mem::replace(&mut self.lexer, lexer);
+        self.suspended.push(Suspended { lexer, awaits_include });
+    }
+
+    /// Goes back to the file that included this one, if there is one.
+    pub(super) fn pop_file(&mut self) -> bool {
+        self.take_lexer_faults();
+        let Some(outer) = self.suspended.pop() else { return false };
+        self.lexer = outer.lexer;
+        if let (true, Some(handler)) = (outer.awaits_include, &mut self.includes) {
+            handler.close();
+        }
+        true
+    }
+
+    pub(super) fn is_in_prelude(&self) -> bool {
+        self.suspended.last().is_some_and(|outer| !outer.awaits_include)
+    }
+
+    pub(super) fn include(&mut self) -> Outcome {
+        let Some((span, spelling)) = self.lexer.file_name() else {
+            let token = self.next_in_line();
+            return Err(self.unexpected(token, "a file name in quotes or angle brackets"));
+        };
+        let spelling = spelling.to_vec();
+        self.end_of_line()?;
+        let request = IncludeRequest {
+            path: &spelling[1..spelling.len() - 1],
+            is_system: spelling[0] == b'<',
+        };
+        if let Err(fault) = self.check_include_limits(span).and_then(|()| self.open(&request, span))
+        {
+            self.stop(fault);
+        }
+        Ok(())
+    }
+
+    fn check_include_limits(&mut self, span: Span) -> Outcome {
+        self.include_count += 1;
+        let (code, limit, what) = if self.suspended.len() >= limits::INCLUDE_DEPTH {
+            (Code::IncludesTooDeep, limits::INCLUDE_DEPTH, "nested includes")
+        } else if self.include_count > limits::INCLUDES {
+            (Code::PastLimit, limits::INCLUDES, "includes")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error(code, span, format!("this is past the limit of {limit} {what}")))
+    }
+
+    fn open(&mut self, request: &IncludeRequest<'_>, span: Span) -> Outcome {
+        let path = String::from_utf8_lossy(request.path);
+        let Some(handler) = self.includes.take() else {
+            let message = format!("cannot include '{path}', as no include handler was given");
+            return Err(Diagnostic::error(Code::NoIncludeHandler, span, message));
+        };
+        let loaded = match handler.open(request) {
+            Ok(file) if self.is_guarded(&file) => Ok(Ok(None)),
+            Ok(file) => Ok(self.load(file.name, &file.text, span).map(Some)),
+            Err(error) => Err(Diagnostic::error(
+                Code::IncludeNotFound,
+                span,
+                format!("cannot open '{path}': {error}"),
+            )),
+        };
+        if matches!(loaded, Ok(Ok(None) | Err(_))) {
+            handler.close();
+        }
+        self.includes = Some(handler);
+        if let Some(lexer) = loaded?? {
+            self.push_file(lexer, true);
+        }
+        Ok(())
+    }
+
+    fn is_guarded(&self, file: &IncludedFile<'_>) -> bool {
+        self.guarded
+            .get(&file.name)
+            .is_some_and(|known| self.macros.is_defined(known.guard) && *known.text == *file.text)
+    }
+
+    pub(super) fn is_first_in_file(&mut self, token: Token) -> bool {
+        !self.suspended.is_empty() && self.lexer.first_token_start() == token.span.start
+    }
+
+    /// Remembers the file as guarded, if the `#endif` just read ends it.
+    pub(super) fn note_guard(&mut self, guard: Symbol, opening: Span) {
+        if self.lexer.holds(opening)
+            && self.lexer.fork().next(Lines::Skip, &mut self.names).kind == Kind::End
+            && let Some(name) = self.sources.file_name(opening.start)
+        {
+            self.guarded.insert(name.clone(), Guarded { guard, text: self.lexer.text().clone() });
+        }
+    }
+}

@@ -1,0 +1,406 @@
+//! Bytes to tokens.
+
+use std::sync::Arc;
+
+use ferrofx_base::{Code, Diagnostic, Interner, Span};
+use memchr::{memchr, memchr3};
+
+use super::literal;
+use super::token::{Kind, NO_SYMBOL, Spacing, Token};
+
+pub(super) struct Lexer {
+    text: Arc<[u8]>,
+    /// The source map's offset of the first byte.
+    base: u32,
+    at: usize,
+    first_token: Option<u32>,
+    /// Faults found since the preprocessor last took them.
+    pub faults: Vec<Diagnostic>,
+}
+
+/// Whether the end of a line is a token, as it is in a directive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lines {
+    Skip,
+    Stop,
+}
+
+fn starts_word(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c)
+}
+
+impl Lexer {
+    pub fn new(text: Arc<[u8]>, base: u32) -> Lexer {
+        Lexer { text, base, at: 0, first_token: None, faults: Vec::new() }
+    }
+
+    pub fn empty() -> Lexer {
+        Lexer::new(Arc::default(), 0)
+    }
+
+    /// A lexer that reads ahead without moving this one.
+    pub fn fork(&self) -> Lexer {
+        Lexer { at: self.at, ..Lexer::new(self.text.clone(), self.base) }
+    }
+
+    pub fn first_token_start(&mut self) -> u32 {
+        let first_token = self.first_token.unwrap_or_else(|| {
+            let mut from_start = Lexer::new(self.text.clone(), self.base);
+            from_start.skip_spacing(Lines::Skip);
+            from_start.offset()
+        });
+        *self.first_token.insert(first_token)
+    }
+
+    pub fn holds(&self, span: Span) -> bool {
+        (self.base..self.base + self.text.len() as u32).contains(&span.start)
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    pub fn text(&self) -> &Arc<[u8]> {
+        &self.text
+    }
+
+    pub fn offset(&self) -> u32 {
+        self.base + self.at as u32
+    }
+
+    /// The next token. `End` and `EndOfLine` are not consumed, so they repeat.
+    #[inline(always)]
+    pub fn next(&mut self, lines: Lines, names: &mut Interner) -> Token {
+        let spacing = self.skip_spacing(lines);
+        let (text, start) = (&*self.text, self.at);
+        let (kind, end, symbol) = match text.get(start).copied().unwrap_or(0) {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
+                let end = word_end(text, start);
+                (Kind::Word, end, names.intern_prefix(&text[start..], end - start))
+            }
+            b'(' => (Kind::OpenParen, start + 1, NO_SYMBOL),
+            b')' => (Kind::CloseParen, start + 1, NO_SYMBOL),
+            b',' => (Kind::Comma, start + 1, NO_SYMBOL),
+            b';' => (Kind::Semicolon, start + 1, NO_SYMBOL),
+            b'\n' => (Kind::EndOfLine, start, NO_SYMBOL),
+            0 if lines == Lines::Stop => (Kind::EndOfLine, start, NO_SYMBOL),
+            0 => (Kind::End, start, NO_SYMBOL),
+            _ => match punctuation(&text[start..]) {
+                Some((kind, len)) => (kind, start + len, NO_SYMBOL),
+                None => {
+                    let (kind, end) = spelled_token(text, start);
+                    (kind, end, names.intern(&text[start..end]))
+                }
+            },
+        };
+        self.at = end;
+        let token = Token { spacing, ..Token::new(kind, symbol, self.span(start, end)) };
+        if kind == Kind::String {
+            self.check_string(start);
+        }
+        token
+    }
+
+    /// Joins the number just read to any letters and digits that follow it directly.
+    ///
+    /// In a macro's body, FXC reads `0x` or `2D` as one token. It means nothing until `##` pastes
+    /// it to another, as in `0x##digits` and `tex##2D`.
+    pub fn extend_number(&mut self, number: Token, names: &mut Interner) -> Token {
+        let is_in_word = |byte: &&u8| starts_word(**byte) || byte.is_ascii_digit();
+        let more = self.text[self.at..].iter().take_while(is_in_word).count();
+        if more == 0 {
+            return number;
+        }
+        let start = (number.span.start - self.base) as usize;
+        self.at += more;
+        let symbol = names.intern(&self.text[start..self.at]);
+        Token { kind: Kind::Stray, symbol, span: self.span(start, self.at), ..number }
+    }
+
+    /// Whether only blanks stand before a `(`. A comment or line break there stops a macro call.
+    pub fn is_before_parenthesis(&self) -> bool {
+        self.text[self.at..].iter().find(|&&byte| !is_blank(byte)) == Some(&b'(')
+    }
+
+    /// The `"name"` or `<name>` of an `#include` or `#line`, which has no escapes.
+    pub fn file_name(&mut self) -> Option<(Span, &[u8])> {
+        self.skip_spacing(Lines::Stop);
+        let rest = &self.text[self.at..];
+        let close = match rest.first()? {
+            b'"' => b'"',
+            b'<' => b'>',
+            _ => return None,
+        };
+        let len = rest[1..].iter().position(|&byte| byte == close || byte == b'\n')? + 2;
+        (rest[len - 1] == close).then(|| {
+            self.at += len;
+            (
+                Span::new(self.base + (self.at - len) as u32, self.base + self.at as u32),
+                &rest[..len],
+            )
+        })
+    }
+
+    /// The rest of the line as it was written.
+    pub fn rest_of_line(&mut self) -> &[u8] {
+        let start = self.at;
+        self.at = line_end(&self.text, start);
+        // A comment that opens on this line may close on a later one.
+        let line = &self.text[start..self.at];
+        let first_comment = line.windows(2).position(|pair| pair == b"/*" || pair == b"//");
+        if let Some(open) = first_comment.filter(|&open| line[open + 1] == b'*') {
+            self.at = start + open;
+        }
+        self.text[start..self.at].trim_ascii()
+    }
+
+    /// Passes over text that a condition turned off, up to just after the `#` of a directive.
+    /// Returns false at the end of the file.
+    pub fn skip_to_directive(&mut self) -> bool {
+        let text = &*self.text;
+        let mut at = self.at;
+        // The end of the last comment that had nothing before it on its line.
+        let mut blank_until = 0;
+        let starts_line = |at: usize, blank_until: usize| {
+            let start = text[..at].iter().rposition(|&byte| !is_blank(byte)).map_or(0, |at| at + 1);
+            start == 0
+                || start == blank_until
+                || text[start - 1] == b'\n' && !is_continued(text, start - 1)
+        };
+        while let Some(found) = memchr3(b'#', b'/', b'"', &text[at..]) {
+            at += found;
+            at = match text[at..] {
+                [b'#', ..] if starts_line(at, blank_until) => {
+                    self.at = at + 1;
+                    return true;
+                }
+                [b'/', b'/', ..] => line_end(text, at),
+                [b'/', b'*', ..] => {
+                    let end = comment_end(text, at).unwrap_or(text.len());
+                    if starts_line(at, blank_until) {
+                        blank_until = end;
+                    }
+                    end
+                }
+                [b'"', ..] => literal::string_end(text, at).0,
+                _ => at + 1,
+            };
+        }
+        self.at = text.len();
+        false
+    }
+
+    #[inline(always)]
+    fn skip_spacing(&mut self, lines: Lines) -> Spacing {
+        let mut spacing = if self.at == 0 { Spacing::NewLine } else { Spacing::Joined };
+        let mut at = self.at;
+        loop {
+            let text = &*self.text;
+            while text.get(at).is_some_and(|&byte| is_blank(byte)) {
+                at += 1;
+            }
+            at = match text.get(at).copied() {
+                Some(b'\n') if lines == Lines::Skip => {
+                    spacing = Spacing::NewLine;
+                    at + 1
+                }
+                Some(b'/' | b'\\') if let Some(end) = self.skip_comment_or_continuation(at) => end,
+                _ => break,
+            };
+        }
+        if std::mem::replace(&mut self.at, at) == at {
+            spacing
+        } else {
+            spacing.max(Spacing::Space)
+        }
+    }
+
+    fn skip_comment_or_continuation(&mut self, at: usize) -> Option<usize> {
+        match self.text[at..] {
+            [b'/', b'/', ..] => Some(self.skip_line_comment(at)),
+            [b'/', b'*', ..] => Some(comment_end(&self.text, at).unwrap_or_else(|| {
+                let message = "this comment has no '*/' before the end of the file";
+                self.faults.push(Diagnostic::error(
+                    Code::UnclosedComment,
+                    self.span(at, at + 2),
+                    message,
+                ));
+                self.text.len()
+            })),
+            [b'\\', b'\n', ..] => Some(at + 2),
+            [b'\\', b'\r', b'\n', ..] => Some(at + 3),
+            _ => None,
+        }
+    }
+
+    fn skip_line_comment(&mut self, start: usize) -> usize {
+        let text = &*self.text;
+        let end = memchr(b'\n', &text[start..]).map_or(text.len(), |len| start + len);
+        if !is_continued(text, end) {
+            return end;
+        }
+        if matches!(text[..end], [.., 0x81..=0xff, b'\\'] | [.., 0x81..=0xff, b'\\', b'\r']) {
+            let message = "this comment swallows the next line: its last byte is a backslash, \
+                           perhaps as half of a Shift-JIS character";
+            let advice = Diagnostic::warning(Code::Advice, self.span(start, start + 2), message);
+            self.faults.push(advice.with_help("end the comment with a space, or save as UTF-8"));
+        }
+        line_end(text, end)
+    }
+
+    #[cold]
+    fn check_string(&mut self, start: usize) {
+        if !literal::string_end(&self.text, start).1 {
+            let message = "this string has no closing quote on its line";
+            self.faults.push(Diagnostic::error(
+                Code::UnclosedString,
+                self.span(start, self.at),
+                message,
+            ));
+        }
+    }
+
+    #[inline]
+    fn span(&self, start: usize, end: usize) -> Span {
+        Span::new(self.base + start as u32, self.base + end as u32)
+    }
+}
+
+#[inline(always)]
+fn word_end(text: &[u8], mut at: usize) -> usize {
+    loop {
+        let rest = &text[at..];
+        let len = word_len(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+        at += len;
+        match text[at..] {
+            _ if len == 8 => {}
+            [b':', b':', next, ..] if starts_word(next) => at += 2,
+            _ => return at,
+        }
+    }
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 8] {
+    std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))
+}
+
+/// How many of the first bytes are letters, digits or `_`. All are tested at once, as a loop's end is hard to predict.
+#[inline(always)]
+fn word_len(bytes: [u8; 8]) -> usize {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // Sets the top bit of each seven-bit byte that is in the range.
+    let between = |x: u64, low: u8, high: u8| (x + each(0x80 - low)) & !(x + each(0x7f - high));
+    let all = u64::from_le_bytes(bytes);
+    let x = all & each(0x7f);
+    let word =
+        between(x | each(0x20), b'a', b'z') | between(x, b'0', b'9') | between(x, b'_', b'_');
+    ((all | !word) & each(0x80)).trailing_zeros() as usize / 8
+}
+
+/// The tokens other than plain words that keep their spelling.
+fn spelled_token(text: &[u8], start: usize) -> (Kind, usize) {
+    match text[start] {
+        b'0'..=b'9' | b'.' => literal::number_end(text, start),
+        b'"' => (Kind::String, literal::string_end(text, start).0),
+        b':' => (Kind::Word, word_end(text, start)),
+        b'\'' if let Some(end) = literal::char_end(text, start) => (Kind::Char, end),
+        _ => {
+            // All of a character that is not ASCII, so that a message can show it.
+            let more = text[start + 1..].iter().take_while(|byte| matches!(byte, 0x80..0xc0));
+            (Kind::Stray, start + 1 + more.take(3).count())
+        }
+    }
+}
+
+#[inline(always)]
+fn punctuation(rest: &[u8]) -> Option<(Kind, usize)> {
+    use Kind::*;
+    Some(match *rest {
+        [b'[', ..] => (OpenBracket, 1),
+        [b']', ..] => (CloseBracket, 1),
+        [b'{', ..] => (OpenBrace, 1),
+        [b'}', ..] => (CloseBrace, 1),
+        [b'?', ..] => (Question, 1),
+        [b'~', ..] => (Tilde, 1),
+        [b'.', b'0'..=b'9', ..] => return None,
+        [b'.', b'.', b'.', ..] => (Ellipsis, 3),
+        [b'.', ..] => (Dot, 1),
+        [b':', b':', next, ..] if starts_word(next) => return None,
+        [b':', b':', ..] => (ColonColon, 2),
+        [b':', ..] => (Colon, 1),
+        [b'=', b'=', ..] => (EqualEqual, 2),
+        [b'=', ..] => (Equal, 1),
+        [b'!', b'=', ..] => (BangEqual, 2),
+        [b'!', ..] => (Bang, 1),
+        [b'+', b'+', ..] => (PlusPlus, 2),
+        [b'+', b'=', ..] => (PlusEqual, 2),
+        [b'+', ..] => (Plus, 1),
+        [b'-', b'-', ..] => (MinusMinus, 2),
+        [b'-', b'=', ..] => (MinusEqual, 2),
+        [b'-', b'>', ..] => (Arrow, 2),
+        [b'-', ..] => (Minus, 1),
+        [b'*', b'=', ..] => (StarEqual, 2),
+        [b'*', ..] => (Star, 1),
+        [b'/', b'=', ..] => (SlashEqual, 2),
+        [b'/', ..] => (Slash, 1),
+        [b'%', b'=', ..] => (PercentEqual, 2),
+        [b'%', ..] => (Percent, 1),
+        [b'&', b'&', ..] => (AmpAmp, 2),
+        [b'&', b'=', ..] => (AmpEqual, 2),
+        [b'&', ..] => (Amp, 1),
+        [b'|', b'|', ..] => (PipePipe, 2),
+        [b'|', b'=', ..] => (PipeEqual, 2),
+        [b'|', ..] => (Pipe, 1),
+        [b'^', b'=', ..] => (CaretEqual, 2),
+        [b'^', ..] => (Caret, 1),
+        [b'<', b'<', b'=', ..] => (ShiftLeftEqual, 3),
+        [b'<', b'<', ..] => (ShiftLeft, 2),
+        [b'<', b'=', ..] => (LessEqual, 2),
+        [b'<', ..] => (Less, 1),
+        [b'>', b'>', b'=', ..] => (ShiftRightEqual, 3),
+        [b'>', b'>', ..] => (ShiftRight, 2),
+        [b'>', b'=', ..] => (GreaterEqual, 2),
+        [b'>', ..] => (Greater, 1),
+        [b'#', b'#', ..] => (HashHash, 2),
+        [b'#', b'@', ..] => (HashAt, 2),
+        [b'#', ..] => (Hash, 1),
+        _ => return None,
+    })
+}
+
+/// Whether a backslash cancels the line break at `at`.
+fn is_continued(text: &[u8], at: usize) -> bool {
+    at < text.len() && matches!(text[..at], [.., b'\\'] | [.., b'\\', b'\r'])
+}
+
+/// The next line break that no backslash cancels, or the end of the text.
+fn line_end(text: &[u8], start: usize) -> usize {
+    let mut breaks = memchr::memchr_iter(b'\n', &text[start..]).map(|len| start + len);
+    breaks.find(|&at| !is_continued(text, at)).unwrap_or(text.len())
+}
+
+fn comment_end(text: &[u8], start: usize) -> Option<usize> {
+    // Banners are made of stars, so slashes are the rarer byte.
+    let first = start + 3;
+    let mut slashes = memchr::memchr_iter(b'/', text.get(first..)?).map(|len| first + len);
+    slashes.find(|&at| text[at - 1] == b'*').map(|at| at + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_ends_at_the_first_byte_of_another_kind() {
+        for (byte, len) in (0..=255u8).flat_map(|byte| (1..20).map(move |len| (byte, len))) {
+            let text = [vec![b'a'; len], vec![byte]].concat();
+            let goes_on = byte.is_ascii_alphanumeric() || byte == b'_';
+            assert_eq!(word_end(&text, 0), len + usize::from(goes_on), "{byte} after {len}");
+        }
+    }
+}

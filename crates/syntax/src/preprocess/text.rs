@@ -1,0 +1,142 @@
+//! The preprocessor's results as text.
+
+use ferrofx_base::{Code, Diagnostic, Diagnostics, Place, SourceMap, Span, limits};
+
+use super::expand::quoted;
+use super::token::{Kind, Token};
+use super::{Input, Preprocessor, literal};
+
+const MOST_BLANK_LINES: u32 = 8;
+
+/// Lays tokens out as FXC does: a space after each, and `#line` wherever a few line breaks would not
+/// keep the numbering.
+#[derive(Default)]
+struct Layout {
+    text: Vec<u8>,
+    file: Option<String>,
+    line: u32,
+}
+
+impl Layout {
+    fn add(&mut self, source: &Preprocessor<'_>, token: Token) {
+        let Some(place) = source.sources.locate(token.span.start) else { return };
+        let ahead = place.line.wrapping_sub(self.line);
+        // The arguments of a macro may come from later lines than the tokens after them.
+        let is_near = place.line.abs_diff(self.line) <= MOST_BLANK_LINES;
+        if self.file.as_deref() != Some(place.file) || !is_near || token.kind == Kind::Pragma {
+            self.end_line();
+            self.text.extend(format!("#line {} ", place.line).bytes());
+            self.text.extend(quoted(b'"', place.file.replace('"', "'").as_bytes()));
+            self.text.push(b'\n');
+            self.file = (token.kind != Kind::Pragma).then(|| place.file.to_owned());
+            self.line = place.line;
+        } else if ahead <= MOST_BLANK_LINES {
+            self.text.extend((0..ahead).map(|_| b'\n'));
+            self.line = place.line;
+        }
+        self.text.extend_from_slice(token.spelling(&source.names));
+        self.text.push(b' ');
+    }
+
+    fn end_line(&mut self) {
+        if self.text.last().is_some_and(|&last| last != b'\n') {
+            self.text.push(b'\n');
+        }
+    }
+}
+
+/// Source that compiles as the input does. Returns nothing after `#error`, a missing include or a
+/// limit; as in FXC, other errors leave a text.
+pub fn to_text(
+    sources: &mut SourceMap,
+    input: Input<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<u8>> {
+    let mut layout = Layout::default();
+    let mut source = Preprocessor::new(sources, input, diagnostics);
+    source.keeps_pragmas = true;
+    source.for_each_token(|source, token| {
+        layout.add(source, token);
+        source.check_length(&layout.text);
+    });
+    layout.end_line();
+    let is_stopped = source.is_stopped;
+    source.finish().warning_rules.apply(diagnostics, sources);
+    (!is_stopped).then_some(layout.text)
+}
+
+/// Tokens spaced as they were written, with no directives, for the assembler.
+#[derive(Default)]
+pub struct PlainText {
+    pub bytes: Vec<u8>,
+    /// Where each token ends in `bytes`, and where it came from.
+    origins: Vec<(usize, Span)>,
+}
+
+impl PlainText {
+    /// Moves a fault from an offset in this text to its place in the source.
+    pub fn relocate(&self, mut fault: Diagnostic) -> Diagnostic {
+        if let Place::Offset(offset) = fault.place {
+            let index = self.origins.partition_point(|origin| origin.0 <= offset);
+            let origin = self.origins.get(index).or(self.origins.last());
+            fault.place = origin.map_or(Place::Whole, |origin| origin.1.into());
+        }
+        fault
+    }
+}
+
+pub fn to_plain_text(
+    sources: &mut SourceMap,
+    input: Input<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Option<PlainText> {
+    let mut text = PlainText::default();
+    Preprocessor::new(sources, input, diagnostics).for_each_token(|source, token| {
+        token.append_spaced(&source.names, &mut text.bytes);
+        text.origins.push((text.bytes.len(), token.span));
+        source.check_length(&text.bytes);
+    });
+    (!diagnostics.has_errors()).then_some(text)
+}
+
+/// The string that the macro `name` stands for at the end of the input, and where it is defined.
+pub fn string_macro(
+    sources: &mut SourceMap,
+    input: Input<'_>,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Vec<u8>, Span)> {
+    let mut source = Preprocessor::new(sources, input, diagnostics);
+    source.for_each_token(|_, _| {});
+    let symbol = source.names.intern(name.as_bytes());
+    let body = source.macros.get(symbol).map(|found| &source.macros.tokens[found.body.clone()]);
+    let Some(span) = body.and_then(|body| Some(body.first()?.span)) else {
+        let message = format!("there is no macro '{name}' with the text of a root signature");
+        source.stop(Diagnostic::error(Code::Undeclared, Place::Whole, message));
+        return None;
+    };
+    source.expansions.pending.push(Token::new(Kind::Word, symbol, span));
+    let mut value = Vec::new();
+    source.for_each_token(|source, token| {
+        if token.kind == Kind::String {
+            literal::append_string(source.names.bytes(token.symbol), &mut value);
+            source.check_length(&value);
+        } else {
+            let message =
+                format!("expected a string in '{name}', found {}", source.describe(token));
+            source.stop(Diagnostic::error(Code::Syntax, span, message));
+        }
+    });
+    (!diagnostics.has_errors()).then_some((value, span))
+}
+
+impl Preprocessor<'_> {
+    /// Stops the reading when a text that tokens are joined into has grown too long.
+    pub(crate) fn check_length(&mut self, text: &[u8]) {
+        if text.len() > limits::SOURCE_BYTES {
+            let message =
+                format!("the expanded text is past the limit of {} MB", limits::SOURCE_BYTES >> 20);
+            self.stop(Diagnostic::error(Code::PastLimit, Place::Whole, message));
+        }
+    }
+}
