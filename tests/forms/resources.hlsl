@@ -52,3 +52,8 @@ float4 main(float x : X) : SV_Target { float2 pair = float2(places[0], x) * 2; r
 TextureCube sky;
 SamplerState smooth;
 float4 main(float4 v : V) : SV_Target { return sky.SampleLevel(smooth, -v.xyz, -v.w); }
+
+// ps_5_0
+//+ struct <unnamed>::<unnamed>::<unnamed>
+cbuffer Frame { struct { struct { struct { float x; } c; } b; } a; }
+float4 main() : SV_Target { return a.b.c.x; }

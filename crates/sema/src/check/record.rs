@@ -114,20 +114,21 @@ impl Checker<'_> {
         Ok((base, interfaces))
     }
 
-    /// What reflection calls a struct without a name: nothing, unless it is inside one that has a name.
-    fn unnamed(&mut self) -> Name {
+    /// A struct without a name: what qualifies its members, and its own name, which is empty unless it is nested.
+    fn unnamed(&mut self) -> (Symbol, Name) {
         let plain = self.unit.symbols.intern(b"<unnamed>");
         let full = self.qualify(plain);
-        if full == plain { Name::default() } else { self.unit.name(full) }
+        (full, if full == plain { Name::default() } else { self.unit.name(full) })
     }
 
     fn structure(&mut self, record: &ast::Record, name: Option<Symbol>) -> Checked<TypeId> {
         let (base, interfaces) = self.bases(record)?;
-        let text = match name {
-            Some(name) => self.unit.name(name),
+        let (qualifier, text) = match name {
+            Some(name) => (name, self.unit.name(name)),
             None => self.unnamed(),
         };
-        let scope = self.scopes.add_scope(name, base.map(|base| self.records[base].scope));
+        let scope =
+            self.scopes.add_scope(Some(qualifier), base.map(|base| self.records[base].scope));
         let inherited = base.map_or(Vec::new(), |base| self.unit[base].fields.clone());
         let id = self.unit.types_mut().structs.push(Struct {
             name: text,
