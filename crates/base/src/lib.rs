@@ -13,6 +13,7 @@ pub mod limits;
 mod profile;
 mod source;
 mod target;
+pub mod type_names;
 
 pub use chains::Chains;
 pub use code::Code;
@@ -21,7 +22,7 @@ pub use flags::CompileFlags;
 pub use id::{Id, IdVec};
 pub use intern::{Interner, Symbol};
 pub use profile::{Profile, Stage, Variant, Version};
-pub use source::{Location, SourceMap, Span};
+pub use source::{Location, MacroUse, SourceMap, Span};
 pub use target::{Features, Target};
 
 /// A name that outlives the source text. Short ones need no allocation, and all clone cheaply.

@@ -41,6 +41,8 @@ pub const INCLUDES: usize = 50_000;
 pub const MACRO_PARAMETERS: usize = 255;
 /// Tokens that macros produce in one compile.
 pub const MACRO_EXPANSION: usize = 8_000_000;
+/// Uses of macros that are remembered, so that an error inside one can show its definition.
+pub const RECORDED_MACRO_USES: usize = 1 << 20;
 /// Statements, declarations and expressions within one another. Parentheses alone, and chains of
 /// operators or of `else if`, do not count.
 pub const NESTING: usize = 128;

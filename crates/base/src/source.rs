@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::Name;
+use crate::{Name, limits};
 
 /// A range of bytes. All the files of a [`SourceMap`] share one space of offsets, which starts at 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -56,9 +56,19 @@ struct Renumbering {
     name: Name,
 }
 
+/// One expansion of a macro. The tokens of its body all get the span of `site`.
+#[derive(Clone, Copy, Debug)]
+pub struct MacroUse {
+    /// The name and any arguments. A macro that is used by another has the site of the outermost.
+    pub site: Span,
+    /// The name in its `#define`.
+    pub definition: Span,
+}
+
 #[derive(Debug, Default)]
 pub struct SourceMap {
     files: Vec<File>,
+    macro_uses: Vec<MacroUse>,
 }
 
 impl SourceMap {
@@ -90,6 +100,29 @@ impl SourceMap {
         let mut key: Vec<u32> = std::iter::successors(Some(offset), outer).collect();
         key.reverse();
         key
+    }
+
+    #[inline]
+    pub fn add_macro_use(&mut self, macro_use: MacroUse) {
+        if self.macro_uses.len() < limits::RECORDED_MACRO_USES {
+            self.macro_uses.push(macro_use);
+        }
+    }
+
+    /// The definitions of the innermost macro whose use covers `span`, and then of the macros that it uses.
+    pub fn macros_at(&self, span: Span) -> Vec<Span> {
+        const MOST: usize = 4;
+        let sites = self.macro_uses.iter().map(|it| it.site);
+        let covering = sites.filter(|site| site.start <= span.start && span.end <= site.end);
+        let site = covering.min_by_key(|site| site.end - site.start);
+        let mut definitions = Vec::new();
+        for found in self.macro_uses.iter().filter(|it| Some(it.site) == site) {
+            let is_new = found.definition != Span::NONE && !definitions.contains(&found.definition);
+            if is_new && definitions.len() < MOST {
+                definitions.push(found.definition);
+            }
+        }
+        definitions
     }
 
     /// Records a `#line`: the line that holds `offset` has the number `line`.

@@ -28,23 +28,28 @@ impl Format {
         match self {
             Format::Human => with_source(message),
             Format::Short => message.to_string(),
-            Format::Json => {
-                let location = message.location.as_ref();
-                json!({
-                    "severity": message.severity.name(),
-                    "code": code(message),
-                    "message": message.text,
-                    "help": message.help,
-                    "file": location.map(|at| &at.file),
-                    "line": location.map(|at| at.line),
-                    "column": location.map(|at| at.column),
-                    "last_column": location.map(|at| at.last_column),
-                    "offset": message.offset,
-                })
-                .to_string()
-            }
+            Format::Json => as_json(message).to_string(),
         }
     }
+}
+
+fn as_json(message: &Message) -> serde_json::Value {
+    let location = message.location.as_ref();
+    let mut object = json!({
+        "severity": message.severity.name(),
+        "code": code(message),
+        "message": message.text,
+        "help": message.help,
+        "file": location.map(|at| &at.file),
+        "line": location.map(|at| at.line),
+        "column": location.map(|at| at.column),
+        "last_column": location.map(|at| at.last_column),
+        "offset": message.offset,
+    });
+    if !message.notes.is_empty() {
+        object["notes"] = message.notes.iter().map(as_json).collect();
+    }
+    object
 }
 
 fn code(message: &Message) -> Option<String> {
@@ -67,7 +72,12 @@ fn with_source(message: &Message) -> String {
         group = with_place(group, location);
     }
     let help = message.help.iter().map(|help| Level::HELP.message(help));
-    Renderer::styled().render(&[group.elements(help)]) + "\n"
+    let mut groups = vec![group.elements(help)];
+    for note in &message.notes {
+        let group = Group::with_title(Level::NOTE.secondary_title(&note.text));
+        groups.push(note.location.iter().fold(group, with_place));
+    }
+    Renderer::styled().render(&groups) + "\n"
 }
 
 fn with_place<'a>(group: Group<'a>, at: &'a Location) -> Group<'a> {

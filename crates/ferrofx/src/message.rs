@@ -23,6 +23,9 @@ pub struct Message {
     pub location: Option<Location>,
     /// The place in a binary input, in bytes.
     pub offset: Option<usize>,
+    /// Other places that explain it, such as the definition of the macro that an error is in. Each has the
+    /// severity of a note. FXC's one-line form leaves them out.
+    pub notes: Vec<Message>,
 }
 
 /// A place in a source text, after `#line`. Lines and columns count from 1; columns are bytes.
@@ -89,6 +92,7 @@ impl Message {
             help: None,
             location: None,
             offset: None,
+            notes: Vec::new(),
         }
     }
 
@@ -100,7 +104,12 @@ impl Message {
         };
         let code = diagnostic.code.number();
         let help = diagnostic.help.clone();
+        let notes = match (diagnostic.severity, diagnostic.place) {
+            (Severity::Error, Place::Source(span)) => macro_notes(span, sources),
+            _ => Vec::new(),
+        };
         Message {
+            notes,
             code,
             help,
             location,
@@ -108,6 +117,21 @@ impl Message {
             ..Message::new(diagnostic.severity, &diagnostic.message)
         }
     }
+}
+
+fn macro_notes(span: Span, sources: &SourceMap) -> Vec<Message> {
+    let note = |(index, definition)| {
+        let name = String::from_utf8_lossy(sources.text(definition));
+        let text = match index {
+            0 => format!("in the expansion of macro `{name}`, defined here"),
+            _ => format!("that expansion uses macro `{name}`, defined here"),
+        };
+        Message {
+            location: Location::of(definition, sources),
+            ..Message::new(Severity::Note, text)
+        }
+    };
+    sources.macros_at(span).into_iter().enumerate().map(note).collect()
 }
 
 impl Location {

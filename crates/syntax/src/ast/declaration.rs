@@ -1,6 +1,6 @@
 //! Declarations, and the types that they name.
 
-use ferrofx_ir::types::{
+use ferrofx_base::type_names::{
     Dimension, Majority, SamplerType, Scalar, ShaderType, StateType, Topology,
 };
 

@@ -1,7 +1,7 @@
 //! Types and their modifiers.
 
+use ferrofx_base::type_names::{Majority, Scalar};
 use ferrofx_base::{Code, limits};
-use ferrofx_ir::types::{Majority, Scalar};
 
 use super::expr::Level;
 use super::item::Home;

@@ -1,7 +1,7 @@
 //! The words that the language gives a meaning before any declaration does.
 
+use ferrofx_base::type_names::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
 use ferrofx_base::{CompileFlags, Profile};
-use ferrofx_ir::types::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
 
 use crate::ast::{Modifiers, ObjectClass, Order, RecordKind, TechniqueKind};
 

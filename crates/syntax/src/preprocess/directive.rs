@@ -124,7 +124,7 @@ impl Preprocessor<'_> {
             let message = format!("macro {} is redefined", self.describe(name));
             self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
         }
-        self.macros.define(name.symbol, form, body);
+        self.macros.define(name.symbol, name.span, form, body);
         Ok(())
     }
 

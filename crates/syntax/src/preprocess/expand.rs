@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use ferrofx_base::{Code, Diagnostic, Span, limits};
+use ferrofx_base::{Code, Diagnostic, MacroUse, Span, limits};
 
 use super::Preprocessor;
 use super::lexer::{Lexer, Lines};
@@ -73,6 +73,10 @@ impl Preprocessor<'_> {
         }
         match definition.form {
             Form::Object => {
+                if lines == Lines::Skip {
+                    self.sources
+                        .add_macro_use(MacroUse { site: name.span, definition: definition.span });
+                }
                 let body = self.macros.tokens[definition.body.clone()].iter().rev();
                 self.expansions
                     .pending
@@ -191,6 +195,7 @@ impl Preprocessor<'_> {
     }
 
     fn substitute(&mut self, call: &Call, span: Span) {
+        self.sources.add_macro_use(MacroUse { site: span, definition: call.definition.span });
         let mut result = mem::take(&mut self.expansions.result);
         let mut body = call.definition.body.clone();
         while let Some(index) = body.next() {

@@ -19,6 +19,8 @@ pub(super) struct Macro {
     pub form: Form,
     /// A range of [`Macros::tokens`].
     pub body: Range<usize>,
+    /// Its name in the `#define`.
+    pub span: Span,
     /// The generation in which `is_circular` was found.
     checked_in: u32,
     is_circular: bool,
@@ -44,13 +46,13 @@ impl Macros {
         tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
         tokens.push(Token::new(Kind::Int, names.intern(b"0x2"), Span::NONE));
         let mut table = Macros { tokens, macros, ..Macros::default() };
-        table.define(names.intern(b"D3DX_VERSION"), Form::Object, 0..1);
-        table.define(names.intern(b"HLSL_VERSION"), Form::Object, 1..2);
-        table.define(names.intern(b"D3D10_COMPILER"), Form::Object, 0..0);
-        table.define(names.intern(b"D3DX"), Form::Object, 0..0);
-        table.define(names.intern(b"DIRECT3D"), Form::Object, 0..0);
-        table.define(names.intern(b"__LINE__"), Form::Line, 0..0);
-        table.define(names.intern(b"__FILE__"), Form::File, 0..0);
+        table.define(names.intern(b"D3DX_VERSION"), Span::NONE, Form::Object, 0..1);
+        table.define(names.intern(b"HLSL_VERSION"), Span::NONE, Form::Object, 1..2);
+        table.define(names.intern(b"D3D10_COMPILER"), Span::NONE, Form::Object, 0..0);
+        table.define(names.intern(b"D3DX"), Span::NONE, Form::Object, 0..0);
+        table.define(names.intern(b"DIRECT3D"), Span::NONE, Form::Object, 0..0);
+        table.define(names.intern(b"__LINE__"), Span::NONE, Form::Line, 0..0);
+        table.define(names.intern(b"__FILE__"), Span::NONE, Form::File, 0..0);
         table
     }
 
@@ -73,11 +75,11 @@ impl Macros {
         self.get(name).is_some_and(|found| !matches!(found.form, Form::Line | Form::File))
     }
 
-    pub fn define(&mut self, name: Symbol, form: Form, body: Range<usize>) {
+    pub fn define(&mut self, name: Symbol, span: Span, form: Form, body: Range<usize>) {
         if self.by_symbol.len() <= name.index() {
             self.by_symbol.resize((name.index() + 1).next_power_of_two().max(256), 0);
         }
-        self.macros.push(Macro { form, body, checked_in: 0, is_circular: false });
+        self.macros.push(Macro { form, body, span, checked_in: 0, is_circular: false });
         self.by_symbol[name.index()] = self.macros.len() as u32;
         self.generation += 1;
     }

@@ -16,10 +16,10 @@ mod text;
 mod token;
 mod warnings;
 
+use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
     Code, Diagnostic, Diagnostics, Interner, Name, Severity, SourceMap, Span, limits,
 };
-use ferrofx_ir::types::Majority;
 use rustc_hash::FxHashMap;
 
 pub use self::include::{IncludeHandler, IncludeRequest, IncludedFile, decode};

@@ -1,7 +1,7 @@
 //! `#pragma`. As in FXC, a known pragma of the wrong form is passed over without a word.
 
+use ferrofx_base::type_names::Majority;
 use ferrofx_base::{Code, Diagnostic, Severity, Span};
-use ferrofx_ir::types::Majority;
 
 use super::directive::Outcome;
 use super::token::{Kind, Token};

@@ -1,7 +1,7 @@
 //! Tokens, as the preprocessor and the parser both see them.
 
+use ferrofx_base::type_names::Majority;
 use ferrofx_base::{Interner, Span, Symbol};
-use ferrofx_ir::types::Majority;
 
 /// The symbol of the empty string, which tokens of fixed spelling carry.
 pub(crate) const NO_SYMBOL: Symbol = Symbol(0);
