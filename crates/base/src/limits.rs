@@ -3,7 +3,7 @@
 /// Instructions in one body of the IR.
 pub const INSTRUCTIONS: usize = 1_500_000;
 
-/// Calls, statements and expressions within one another, once the calls are inlined.
+/// Calls, branches and loops within one another, once the calls are inlined.
 pub const INLINED_NESTING: usize = 2000;
 /// Statements and expressions lowered for one body, counting each inlined or unrolled copy.
 pub const INLINED_STEPS: usize = 4_000_000;
@@ -13,8 +13,8 @@ pub const LIVE_AT_BRANCHES: usize = 50_000_000;
 /// Each exit hands on all that any of them changes, so this can grow as the square of the source.
 pub const HANDED_AT_EXITS: usize = 250_000;
 pub const HANDED_PER_INSTRUCTION: usize = 8;
-/// Turns of a loop that is unrolled without a count in its `[unroll]`.
-pub const UNROLLED_TURNS: usize = 1023;
+/// Iterations of a loop that is unrolled without a count in its `[unroll]`.
+pub const UNROLLED_ITERATIONS: usize = 1023;
 /// Scalars in one local variable, or in one value that is copied whole.
 pub const VALUE_COMPONENTS: usize = 1 << 20;
 

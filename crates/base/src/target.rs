@@ -53,6 +53,8 @@ bitflags! {
         /// `printf`, `errorf` and `abort`.
         const MESSAGES = 1 << 20;
         const BARRIERS = 1 << 21;
+        /// Without them, the runtime works out the distances to `[clipplanes]` from uniforms.
+        const CLIP_DISTANCES = 1 << 63;
 
         /// `Gather`, and comparing samples of texture arrays.
         const GATHER = 1 << 22;
@@ -102,7 +104,7 @@ features! {
     MODEL_3 = DIRECT3D_9 | LOOPS | BREAKS | BRANCHES | DERIVATIVES | EXPLICIT_LEVELS;
     VERTEX_LEVEL_9 = COUNTED_LOOPS | INDEXED_CONSTANTS | LOOPS | BRANCHES;
     MODEL_4_0 = LOOPS | BREAKS | BRANCHES | DERIVATIVES | INDEXED_CONSTANTS | EXPLICIT_LEVELS | INTEGERS | NANS
-        | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS;
+        | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS | CLIP_DISTANCES;
     MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES;
     MODEL_5 = MODEL_4_1 | DOUBLES | ATOMICS | UAVS | SHARED_MEMORY | TILED_RESOURCES | EXTENDED_ARITHMETIC
         | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES;

@@ -6,15 +6,16 @@
 
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic, Span, Stage};
+use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::analysis::{Spread, Uniformity};
 use ferrofx_ir::{BarrierFlags, Body, Flags, Hint, Inst, Interface, Op, Traits, Ty, Value};
 
-use super::{Lowerer, Result};
-use ferrofx_sema::hir::{Jumps, LoopHint, LoopId};
+use crate::Result;
+use crate::journal::Rewind;
+use ferrofx_sema::hir::{Jumps, Loop, LoopHint};
 
 #[derive(Default)]
-pub(super) struct Divergence {
+pub(crate) struct Divergence {
     uniformity: Uniformity,
     /// The finished loops of a compute shader, in the order of their ends. FXC unrolls others than we do.
     loops: Vec<SourceLoop>,
@@ -252,23 +253,32 @@ fn divergent_barrier(body: &Body, split: Value, barrier: Value) -> Diagnostic {
     )
 }
 
-impl Lowerer<'_, '_> {
+impl Divergence {
     /// Whether neighbouring pixels may leave a loop, which has just ended, at different times.
-    pub(super) fn may_diverge(&mut self, opener: Value) -> bool {
-        let Ok(pipeline) = self.pipeline.get(Span::NONE) else { return false };
-        let uniformity = &mut self.loops.divergence.uniformity;
-        uniformity.update(self.builder.body(), pipeline.io.interface());
-        uniformity.of_exit(opener) == Spread::Varying
+    pub fn may_diverge(&mut self, body: &Body, interface: &Interface, opener: Value) -> bool {
+        self.uniformity.update(body, interface);
+        self.uniformity.of_exit(opener) == Spread::Varying
     }
 
-    /// Of a loop that has just been lowered, from `first` on.
-    pub(super) fn note_loop(&mut self, id: LoopId, first: Value) {
-        if self.profile.stage == Stage::Compute {
-            self.loops.divergence.loops.push(SourceLoop {
-                code: first..self.builder.body().insts.next_id(),
-                returns: self.unit[id].jumps.contains(Jumps::RETURN),
-                is_unrolled: matches!(self.unit[id].hint, LoopHint::Unroll(_)),
-            });
-        }
+    /// Of a compute shader's loop that has just been lowered.
+    pub fn note_loop(&mut self, looping: &Loop, code: Range<Value>) {
+        let is_unrolled = matches!(looping.hint, LoopHint::Unroll(_));
+        self.loops.push(SourceLoop {
+            code,
+            returns: looping.jumps.contains(Jumps::RETURN),
+            is_unrolled,
+        });
+    }
+}
+
+impl Rewind for Divergence {
+    type Mark = Value;
+
+    fn mark(&mut self, next: Value) -> Value {
+        next
+    }
+
+    fn rewind(&mut self, first: Value) {
+        self.forget_from(first);
     }
 }

@@ -8,6 +8,7 @@ mod effect_limits;
 mod effects;
 mod errors;
 mod forms;
+mod inlining;
 mod interface;
 mod preshaders;
 mod threads;

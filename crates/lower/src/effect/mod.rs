@@ -2,13 +2,17 @@
 //!
 //! A shader goes to bytecode as soon as it is lowered, so the IR of only one is ever in memory.
 
+mod arithmetic;
+mod placement;
 mod shader;
 mod size;
 mod value;
 
 use std::sync::Arc;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, IdVec, Name, Profile, Span};
+use ferrofx_base::{
+    Code, CompileFlags, Diagnostic, Diagnostics, Features, IdVec, Name, Profile, Span,
+};
 use ferrofx_ir::effect::{
     Buffer, BufferId, Effect, Group, Pass, Placement, Program, ProgramId, Technique, Variable,
 };
@@ -16,8 +20,8 @@ use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use rustc_hash::FxHashMap;
 
-use crate::Placements;
 use ferrofx_sema::hir::{self, Declaration, GlobalId, List, Modifiers, Storage, Unit};
+use placement::Placements;
 
 /// Nothing means that the error is in the list.
 type Made<T> = Option<T>;
@@ -48,7 +52,7 @@ pub fn effect(
     let uniforms: Vec<GlobalId> = unit.globals.ids().filter(is_uniform).collect();
     let mut variables = all(uniforms.iter().map(|&id| describer.global(id)))?;
     let mut buffers = IdVec::default();
-    if !profile.is_d3d9() {
+    if !profile.has(Features::REGISTER_SETS) {
         buffers = describer.buffers(&uniforms, &mut variables)?;
     }
     let groups = all(unit.groups.iter().map(|group| describer.group(group)))?;

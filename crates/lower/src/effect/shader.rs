@@ -1,6 +1,6 @@
 //! Shaders as the values of variables and states.
 
-use ferrofx_base::{Code, Diagnostic, Name, Profile, Span};
+use ferrofx_base::{Code, Diagnostic, Features, Name, Profile, Span};
 use ferrofx_ir::effect::{Index, Program, ProgramId, ShaderValue, Value};
 
 use super::{Describer, Made, all};
@@ -50,10 +50,12 @@ impl Describer<'_> {
                         break self.compile(profile, function, arguments, span)?;
                     }
                     Object::Fragment => return Some(Value::Null),
-                    Object::Assembly(_) if !self.profile.is_d3d9() && !is_in_pass => {
+                    Object::Assembly(_)
+                        if !self.profile.has(Features::REGISTER_SETS) && !is_in_pass =>
+                    {
                         return Some(Value::Null);
                     }
-                    Object::Assembly(text) if self.profile.is_d3d9() => {
+                    Object::Assembly(text) if self.profile.has(Features::REGISTER_SETS) => {
                         let text = self.unit.symbols.bytes(text).into();
                         break self.add_program(Program::Assembly(text, span))?;
                     }
@@ -91,7 +93,8 @@ impl Describer<'_> {
     }
 
     fn can_hold(&self, shader: Profile) -> bool {
-        self.profile.is_d3d9() || !shader.is_d3d9() && shader.version <= self.profile.version
+        self.profile.has(Features::REGISTER_SETS)
+            || !shader.has(Features::REGISTER_SETS) && shader.version <= self.profile.version
     }
 
     fn wrap(&mut self, value: &mut ShaderValue, wrapper: Object) -> Made<()> {

@@ -4,7 +4,7 @@
 //! record for each field of each variable, and a copy of a string or shader wherever one is named.
 //! So each of these is counted before it is made.
 
-use ferrofx_base::{Code, Diagnostic, Span, limits};
+use ferrofx_base::{Code, Diagnostic, Features, Span, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
 use ferrofx_sema::too_large;
@@ -62,7 +62,9 @@ impl Describer<'_> {
                     self.spend_on_type(field.ty, copies, span)?;
                 }
                 // A base is recorded as such, and as a member.
-                if let Some(base) = record.base.filter(|_| !self.profile.is_d3d9()) {
+                if let Some(base) =
+                    record.base.filter(|_| !self.profile.has(Features::REGISTER_SETS))
+                {
                     self.spend_on_type(types.id_of_struct(base), 0, span)?;
                     self.spend_on_type(types.id_of_struct(base), 0, span)?;
                 }

@@ -1,12 +1,12 @@
 //! The values of variables and states.
 
-use ferrofx_base::{Code, Diagnostic, limits};
+use ferrofx_base::{Code, Diagnostic, Features, limits};
 use ferrofx_ir::effect::{Expression, Index, Number, Reference, State, Value};
 use ferrofx_ir::types::{Majority, Scalar, Type};
 use ferrofx_states::{self as states, Kind};
 
+use super::arithmetic::lower_expression;
 use super::{Describer, Made, all};
-use crate::lower_expression;
 use ferrofx_sema::hir::{self, ExprId, ExprKind, GlobalId, List, Object, Storage};
 
 fn number((scalar, number): (Scalar, hir::Number)) -> Number {
@@ -113,7 +113,7 @@ impl Describer<'_> {
         }
         // From `fx_4_0` on, a state can follow a variable that needs no conversion.
         let is_float = self.unit[expr].ty.numeric_scalar().is_some_and(Scalar::is_float);
-        let is_direct = !self.profile.is_d3d9()
+        let is_direct = !self.profile.has(Features::REGISTER_SETS)
             && is_float == matches!(kind, Kind::Floats(_))
             && match self.unit[expr].kind {
                 ExprKind::Index { object, index } => {
@@ -166,7 +166,9 @@ impl Describer<'_> {
                         format!("the index is past the {length} elements of `{variable}`");
                     return self.refuse(Diagnostic::error(Code::IndexOutOfRange, span, message));
                 }
-                (None, Some(index)) if !self.profile.is_d3d9() => Index::Variable(name(index)),
+                (None, Some(index)) if !self.profile.has(Features::REGISTER_SETS) => {
+                    Index::Variable(name(index))
+                }
                 (None, _) => Index::Expression(self.expression(index)?),
             };
             return Some(Reference { variable, index });
@@ -187,7 +189,7 @@ impl Describer<'_> {
     /// starts a register. A matrix has one for each column, unless it is a row-major element.
     fn output_places(&self, expr: ExprId) -> impl Fn(u32) -> u32 + Sync + use<> {
         let ty = self.unit[expr].ty;
-        let is_flat = self.is_list(expr) || !self.profile.is_d3d9();
+        let is_flat = self.is_list(expr) || !self.profile.has(Features::REGISTER_SETS);
         let element = if is_flat { ty } else { self.unit.types.innermost(ty).0 };
         let (rows, columns, by_rows) = match element.numeric() {
             Some(Type::Matrix { rows, columns, majority, .. }) => {

@@ -1,6 +1,6 @@
 //! The attributes of an entry point, as the settings of its stage.
 
-use ferrofx_base::{Code, Diagnostic, Profile, Span, Stage, Symbol};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage, Symbol};
 use ferrofx_ir::{Domain, Interface, Partitioning, TessellatorOutput};
 
 use crate::Result;
@@ -59,7 +59,7 @@ pub(super) fn apply<'a>(
             }
             (AttributeKind::Instance(count), Stage::Geometry) => {
                 check(
-                    profile.at_least(5, 0),
+                    profile.has(Features::STREAMS),
                     Code::BadGeometryInterface,
                     "`instance` needs shader model 5",
                 )?;
@@ -98,10 +98,14 @@ pub(super) fn apply<'a>(
                 )?;
                 settings.max_tess_factor = Some(factor);
             }
-            (AttributeKind::EarlyDepthStencil, Stage::Pixel) if profile.at_least(5, 0) => {
+            (AttributeKind::EarlyDepthStencil, Stage::Pixel)
+                if profile.has(Features::PIXEL_CONTROL) =>
+            {
                 settings.early_depth_stencil = true;
             }
-            (AttributeKind::ClipPlanes(planes), Stage::Vertex) if !profile.is_d3d9() => {
+            (AttributeKind::ClipPlanes(planes), Stage::Vertex)
+                if !profile.has(Features::FIXED_SEMANTICS) =>
+            {
                 check(
                     planes.len() <= CLIP_PLANES,
                     Code::ConflictingElements,
@@ -111,7 +115,7 @@ pub(super) fn apply<'a>(
             }
             (AttributeKind::RootSignature(text), _) => {
                 check(
-                    profile.at_least(5, 0),
+                    profile.has(Features::ROOT_SIGNATURES),
                     Code::RootUnsupported,
                     "a root signature needs shader model 5",
                 )?;
@@ -172,7 +176,7 @@ pub(super) fn apply<'a>(
 }
 
 fn thread_group(sizes: [u32; 3], profile: Profile, span: Span) -> Result<[u32; 3]> {
-    let most = if profile.at_least(5, 0) { 1024 } else { 768 };
+    let most = if profile.has(Features::SHARED_MEMORY) { 1024 } else { 768 };
     let threads: u128 = sizes.iter().map(|&size| u128::from(size)).product();
     let message = if !(1..=most).contains(&threads) {
         format!("this group has {threads} threads, and {profile} takes from 1 to {most}")

@@ -10,10 +10,10 @@ use ferrofx_ir::{
 };
 
 use super::plan::{Patch, Plan, Supply};
-use super::semantic::Role;
-use super::signature::{Bundle, End};
 use super::{ClipPlanes, Entry};
 use crate::Result;
+use crate::interface::semantic::Role;
+use crate::interface::signature::{Bundle, End};
 
 /// The type and wiring of a control point, on the way in and on the way out.
 pub(super) struct Patches {

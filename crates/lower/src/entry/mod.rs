@@ -3,27 +3,24 @@
 
 mod attributes;
 mod hull;
-mod io;
-mod packing;
 mod plan;
-mod semantic;
-mod signature;
 
 use std::sync::Arc;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Profile, Span, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Profile, Span, Stage};
 use ferrofx_ir::{
     Body, BodyKind, Flags, Interface, Mask, Op, Operand, Origin, Port, ResourceId, Shader,
     SystemValue,
 };
 
-pub(crate) use io::Io;
+use crate::interface::semantic::Role;
+use crate::interface::signature::{Bundle, End};
 use plan::{Plan, Supply};
-use semantic::Role;
-use signature::{Bundle, End, Signatures};
 
-use super::uniforms::Uniforms;
-use super::{EntryArgument, Lowerer, Result, lower_body};
+use crate::Result;
+use crate::body::lower_body;
+use crate::interface::{Io, Uniforms, io};
+use crate::walk::{EntryArgument, Walker};
 use ferrofx_sema::hir::{Declaration, ExprId, FunctionId, Unit};
 
 /// The most scalars that one run of a geometry shader may write.
@@ -57,7 +54,9 @@ pub fn lower(
     let parameters = unit[function].parameters.ids();
     let parameters = parameters.filter(|&id| match plan::is_uniform(unit, &unit[id]) {
         true => given.next().is_none(),
-        false => unit[id].ty.numeric_scalar().is_none() && profile.at_least(5, 0),
+        false => {
+            unit[id].ty.numeric_scalar().is_none() && profile.has(Features::OBJECTS_IN_STRUCTS)
+        }
     });
     let mut entry = Entry {
         unit,
@@ -87,22 +86,6 @@ pub fn lower(
         bodies,
         types: Arc::clone(&unit.types),
     })
-}
-
-impl<'a> Io<'a> {
-    pub fn new(
-        unit: &'a Unit,
-        profile: Profile,
-        flags: CompileFlags,
-        interface: Interface,
-    ) -> Self {
-        Io {
-            profile,
-            folds_thread_ids: !flags.contains(CompileFlags::SKIP_OPTIMIZATION),
-            signatures: Signatures::new(unit, profile, flags, interface),
-            streams: Vec::new(),
-        }
-    }
 }
 
 struct Entry<'a, 'd> {
@@ -166,10 +149,10 @@ impl<'a> Entry<'a, '_> {
             self.diagnostics.push(message);
         }
         let mut incomplete: Vec<(&Declaration, Port)> = Vec::new();
-        let run = |lowerer: &mut Lowerer<'_, 'a>| {
-            let arguments = plan.parameters.iter().map(|it| argument(lowerer, &it.supply));
+        let run = |walker: &mut Walker<'_, 'a>| {
+            let arguments = plan.parameters.iter().map(|it| argument(walker, &it.supply));
             let arguments = arguments.collect::<Result<_>>()?;
-            let (result, finals) = lowerer.run_entry(plan.function, arguments)?;
+            let (result, finals) = walker.run_entry(plan.function, arguments)?;
             let function = &unit[plan.function];
             let results = plan.result.iter().map(|bundle| (&function.result, bundle, &result));
             let parameters =
@@ -180,12 +163,12 @@ impl<'a> Entry<'a, '_> {
             let mut outputs = Vec::new();
             incomplete.clear();
             for (declaration, bundle, values) in results.chain(parameters) {
-                let (b, io) = lowerer.io(declaration.span)?;
+                let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
                 b.locate(declaration.span);
                 incomplete.extend(io.write(b, bundle, values).map(|port| (declaration, port)));
                 outputs.push((bundle, values.as_slice()));
             }
-            write_clip_distances(lowerer, clip, &outputs)
+            write_clip_distances(walker, clip, &outputs)
         };
         let mut body = lower_body(
             unit,
@@ -208,7 +191,7 @@ impl<'a> Entry<'a, '_> {
         let (name, semantic, index) =
             (self.unit.name(declaration.name), &element.semantic, element.semantic_index);
         let message = format!("`{name}` does not set all of the output `{semantic}{index}`");
-        if self.profile.is_d3d9()
+        if self.profile.has(Features::FIXED_SEMANTICS)
             && !declaration.modifiers.contains(ferrofx_sema::hir::Modifiers::OUT)
         {
             return Err(Diagnostic::error(Code::Uninitialised, declaration.span, message));
@@ -267,25 +250,24 @@ impl<'a> Entry<'a, '_> {
     }
 }
 
-fn argument(lowerer: &mut Lowerer<'_, '_>, supply: &Supply) -> Result<EntryArgument> {
+fn argument(walker: &mut Walker<'_, '_>, supply: &Supply) -> Result<EntryArgument> {
     let mut lanes = Vec::new();
     match supply {
         Supply::Nothing => return Ok(EntryArgument::Out),
         Supply::Given(value) => return Ok(EntryArgument::Expr(*value)),
         Supply::Uniform(place) => return Ok(EntryArgument::Uniform(*place)),
-        Supply::Stream(number) => lanes.push(lowerer.builder.uint(*number)),
+        Supply::Stream(number) => lanes.push(walker.builder().uint(*number)),
         Supply::Input(bundle, parameter) => {
-            let (b, io) = lowerer.io(Span::NONE)?;
+            let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
             io.read(b, bundle, Operand::NONE, &mut lanes);
             for (number, &component) in (0..).zip(&bundle.objects) {
-                let span = lowerer.unit[*parameter].span;
-                let place = lowerer.pipeline.get(span)?.uniforms.object_in(*parameter, number);
-                lowerer.load_uniform(place, place.ty, span)?;
-                lanes[component as usize] = lowerer.pop(1);
+                let place = walker.places.uniforms.object_in(*parameter, number);
+                walker.places.load_uniform(place, place.ty)?;
+                lanes[component as usize] = walker.places.values.pop(1);
             }
         }
         Supply::Points(bundle, count) => {
-            let (b, io) = lowerer.io(Span::NONE)?;
+            let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
             for point in 0..*count {
                 let point = b.uint(point);
                 io.read(b, bundle, point, &mut lanes);
@@ -303,25 +285,25 @@ fn uniform_row(body: &Body, vector: Operand) -> Option<(ResourceId, u32)> {
 }
 
 fn write_clip_distances(
-    lowerer: &mut Lowerer<'_, '_>,
+    walker: &mut Walker<'_, '_>,
     clip: &ClipPlanes<'_>,
     outputs: &[(&Bundle, &[Operand])],
 ) -> Result<()> {
     // A body may be lowered more than once.
-    lowerer.io(Span::NONE)?.1.signatures.interface.settings.clip_rows.clear();
+    walker.places.io.signatures.interface.settings.clip_rows.clear();
     for (planes, &port) in clip.planes.chunks(4).zip(&clip.ports) {
         let mut distances = Vec::new();
         for &plane in planes {
-            let (span, plane) = (lowerer.unit[plane].span, lowerer.rvalue(plane)?);
-            let is_level_9 = lowerer.profile.is_level_9();
-            let (b, io) = lowerer.io(Span::NONE)?;
+            let (span, plane) = (walker.places.unit[plane].span, walker.evaluate(plane)?);
+            let needs_rows = !walker.places.profile.has(Features::CLIP_DISTANCES);
+            let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
             let is_position = |end| matches!(end, End::Port(port) if io.signatures.interface.element(port).system == SystemValue::Position);
             let position = outputs.iter().flat_map(|&(bundle, values)| {
                 let wires = bundle.wires.iter().filter(|wire| is_position(wire.end));
                 wires.flat_map(io::components).map(|component| values[component])
             });
             let (position, plane) = (b.compose(&position.collect::<Vec<_>>()), b.compose(&plane));
-            if is_level_9 {
+            if needs_rows {
                 let message = "in `level_9`, a clip plane must be a `float4` uniform";
                 let row = uniform_row(b.body(), plane)
                     .ok_or_else(|| Diagnostic::error(Code::BadAttribute, span, message))?;
@@ -335,7 +317,7 @@ fn write_clip_distances(
             distances.push(b.binary(Op::Dot, position, plane));
             b.set_flags(mode);
         }
-        let (b, io) = lowerer.io(Span::NONE)?;
+        let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
         io.output(b, port, Mask::first(distances.len()), &distances);
     }
     Ok(())

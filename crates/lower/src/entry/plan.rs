@@ -1,17 +1,17 @@
 //! Decides where each parameter of an entry point gets its value, and where its outputs go.
 
-use ferrofx_base::{Code, Diagnostic, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::Primitive;
 use ferrofx_ir::types::{Type, TypeId};
 
 use super::Entry;
 use super::attributes::CONTROL_POINTS;
 use super::hull::Patches;
-use super::io::Stream;
-use super::semantic::Role;
-use super::signature::Bundle;
 use crate::Result;
-use crate::uniforms::Place;
+use crate::interface::UniformPart;
+use crate::interface::io::Stream;
+use crate::interface::semantic::Role;
+use crate::interface::signature::Bundle;
 use ferrofx_sema::hir::{Declaration, ExprId, FunctionId, LocalId, Modifiers, Unit};
 
 const PRIMITIVES: [(Modifiers, &str, Primitive, u32); 5] = [
@@ -36,7 +36,7 @@ pub(super) struct Parameter {
 pub(super) enum Supply {
     Nothing,
     Given(ExprId),
-    Uniform(Place),
+    Uniform(UniformPart),
     Stream(u32),
     /// With the parameter as a uniform, for the objects in it.
     Input(Bundle, LocalId),
@@ -130,7 +130,9 @@ impl Entry<'_, '_> {
                     let message = "a stream must be an `inout` parameter of a geometry shader";
                     return Err(Diagnostic::error(Code::BadGeometryInterface, span, message));
                 }
-                if !self.profile.at_least(5, 0) && is_in_struct(self.unit, declaration.ty) {
+                if !self.profile.has(Features::OBJECTS_IN_STRUCTS)
+                    && is_in_struct(self.unit, declaration.ty)
+                {
                     let message = format!("in {}, a struct cannot hold a stream", self.profile);
                     return Err(Diagnostic::error(Code::ObjectInStruct, span, message));
                 }
@@ -176,7 +178,7 @@ impl Entry<'_, '_> {
     pub(super) fn patch(&mut self, patch: Patch<'_>, role: Role) -> Result<Supply> {
         let Patch { declaration, element, points, is_output } = patch;
         let refuse = |code, message: &str| Err(Diagnostic::error(code, declaration.span, message));
-        let is_geometry = role == Role::GEOMETRY_IN && self.profile.at_least(5, 0);
+        let is_geometry = role == Role::GEOMETRY_IN && self.profile.has(Features::STREAMS);
         if is_output && role != Role::DOMAIN_IN {
             return refuse(
                 Code::MisplacedPatch,

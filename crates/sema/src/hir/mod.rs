@@ -21,7 +21,8 @@ use std::sync::Arc;
 
 use ferrofx_base::{Diagnostic, Diagnostics, Id, IdVec, Interner, Name, Symbol, ids};
 use ferrofx_ir::types::{StructId, TypeTable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 pub use crate::constant::Number;
 pub use constant::*;
@@ -109,6 +110,31 @@ impl Unit {
         for (_, diagnostic) in self.deferred.iter().filter(|(owner, _)| is_reached[owner.index()]) {
             diagnostics.push(diagnostic.clone());
         }
+    }
+
+    /// The statics that these writes may change, through any calls among them.
+    pub fn statics_written(&self, roots: &[Write]) -> SmallVec<[GlobalId; 4]> {
+        let (unit, mut statics) = (self, SmallVec::new());
+        let mut seen = FxHashSet::default();
+        let mut lists = SmallVec::<[&[Write]; 8]>::from_slice(&[roots]);
+        while let Some(writes) = lists.pop() {
+            for &write in writes {
+                match write {
+                    Write::Global(global) => statics.push(global),
+                    Write::Call(function) if seen.insert(function) => {
+                        lists.push(&unit[unit[function].writes]);
+                        if let Owner::Interface(_) = unit[function].owner {
+                            let pairs =
+                                unit.structs.iter().flat_map(|class| &class.implementations);
+                            let own = pairs.filter(|pair| pair.0 == function);
+                            lists.extend(own.map(|pair| &unit[unit[pair.1].writes]));
+                        }
+                    }
+                    Write::Call(_) | Write::Local(_) => {}
+                }
+            }
+        }
+        statics
     }
 
     pub fn parameters(&self, function: FunctionId) -> &[Declaration] {

@@ -1,0 +1,311 @@
+//! Takes a parameter or result apart into the elements of a signature.
+
+mod element;
+mod register;
+
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Name, Profile, Span, limits};
+use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
+use ferrofx_ir::{Builtin, Element, Interface, Port, RegisterClass, Side, SystemValue};
+use register::{register_limit, too_many};
+use smallvec::SmallVec;
+
+use super::packing::Packer;
+use super::semantic::{Meaning, Role, Semantic};
+use crate::Result;
+use ferrofx_sema::hir::{Declaration, Modifiers, Unit};
+
+/// How the components of one parameter or result reach the pipeline.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bundle {
+    pub wires: Vec<Wire>,
+    pub components: u32,
+    /// The components that are textures or samplers, which the application binds.
+    pub objects: Vec<u32>,
+}
+
+/// One scalar or vector. Its lane n is component `first + n * step`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wire {
+    pub end: End,
+    pub scalar: Scalar,
+    pub lanes: u8,
+    pub first: u32,
+    pub step: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum End {
+    Port(Port),
+    /// `VFACE` under backwards compatibility: the front-face flag, as 1 or -1.
+    SignedFace(Port),
+    Builtin(Builtin),
+    /// See [`Meaning::Absent`].
+    Absent(Span),
+}
+
+pub(crate) struct Signatures<'a> {
+    unit: &'a Unit,
+    profile: Profile,
+    is_compatible: bool,
+    takes_coverage: bool,
+    pub interface: Interface,
+    /// The inputs, the patch constants, and the outputs of each stream.
+    packers: [Packer; 6],
+    /// The port at which each leaf starts, with its `vectors` and `is_row_major_matrix`.
+    starts: SmallVec<[(Port, (u8, bool)); 16]>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The state of the walk over one declaration.
+struct Walk<'d> {
+    parameter: &'d Declaration,
+    role: Role,
+    stream: u8,
+    bundle: Bundle,
+    /// The semantic of an enclosing declaration, with the next index.
+    semantic: Option<Semantic>,
+    /// The first wire that has that semantic.
+    inherited_from: usize,
+    /// It is a geometry shader's primitive's, and serves only the members that have none.
+    is_default: bool,
+    is_aligned: bool,
+}
+
+/// A scalar, vector or matrix.
+#[derive(Clone, Copy)]
+struct Leaf<'a> {
+    declaration: &'a Declaration,
+    modifiers: Modifiers,
+    scalar: Scalar,
+    vectors: u8,
+    lanes: u8,
+    majority: Majority,
+    is_row_major_matrix: bool,
+    /// It is `VFACE`, under backwards compatibility.
+    is_old_face: bool,
+}
+
+impl<'a> Signatures<'a> {
+    pub fn new(
+        unit: &'a Unit,
+        profile: Profile,
+        flags: CompileFlags,
+        interface: Interface,
+    ) -> Self {
+        let is_compatible = flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)
+            && !profile.has(Features::FIXED_SEMANTICS);
+        let (packers, warnings) = Default::default();
+        Signatures {
+            unit,
+            profile,
+            is_compatible,
+            takes_coverage: false,
+            interface,
+            packers,
+            starts: SmallVec::new(),
+            warnings,
+        }
+    }
+
+    /// `ty` is the declaration's type, or that of one of its vertices.
+    pub fn declare(
+        &mut self,
+        declaration: &Declaration,
+        ty: TypeId,
+        role: Role,
+        stream: u8,
+    ) -> Result<Bundle> {
+        let mut walk = Walk {
+            role,
+            stream,
+            bundle: Bundle::default(),
+            semantic: None,
+            inherited_from: 0,
+            is_default: false,
+            parameter: declaration,
+            is_aligned: false,
+        };
+        self.declaration(&mut walk, declaration, ty, Modifiers::empty())?;
+        Ok(walk.bundle)
+    }
+
+    /// Adds `SV_ClipDistance`s after the other outputs.
+    pub fn declare_clip_planes(&mut self, planes: usize, span: Span) -> Vec<Port> {
+        self.interface.settings.clip_planes = planes as u32;
+        let first = self.packers[2].register_count() as u32;
+        let outputs = &mut self.interface.outputs;
+        let declare = |index: u32| {
+            let lanes = (planes as u32 - index * 4).min(4) as u8;
+            outputs.push(Element {
+                system: SystemValue::ClipDistance,
+                register: Some(first + index),
+                span,
+                ..Element::new(Name::new_static("SV_ClipDistance"), index, Scalar::Float, lanes)
+            });
+            Port { side: Side::Output, index: outputs.len() as u16 - 1 }
+        };
+        (0..planes.div_ceil(4) as u32).map(declare).collect()
+    }
+
+    fn declaration(
+        &mut self,
+        walk: &mut Walk,
+        declaration: &Declaration,
+        ty: TypeId,
+        outer: Modifiers,
+    ) -> Result<()> {
+        let modifiers = outer | declaration.modifiers;
+        let Some(symbol) = declaration.semantic else {
+            return self.value(walk, declaration, ty, modifiers);
+        };
+        let is_parameter = std::ptr::eq(declaration, walk.parameter);
+        if walk.semantic.is_some() && !walk.is_default
+            || is_parameter && walk.role == Role::POINT_IN
+        {
+            if self.warnings.is_empty() {
+                let message = "this semantic is ignored, as another declaration gives one";
+                self.warnings.push(Diagnostic::warning(
+                    Code::SemanticIgnored,
+                    declaration.span,
+                    message,
+                ));
+            }
+            return self.value(walk, declaration, ty, modifiers);
+        }
+        let text = self.unit.name(symbol);
+        let outer =
+            (walk.semantic.replace(Semantic::parse(&text)), walk.inherited_from, walk.is_default);
+        (walk.inherited_from, walk.is_default) =
+            (walk.bundle.wires.len(), is_parameter && walk.role == Role::PRIMITIVE_IN);
+        self.value(walk, declaration, ty, modifiers)?;
+        (walk.semantic, walk.inherited_from, walk.is_default) = outer;
+        Ok(())
+    }
+
+    fn value(
+        &mut self,
+        walk: &mut Walk,
+        declaration: &Declaration,
+        ty: TypeId,
+        modifiers: Modifiers,
+    ) -> Result<()> {
+        let (scalar, rows, columns, majority) = match self.unit.types.get(ty) {
+            Type::Scalar(scalar) => (scalar, 1, 1, Majority::Row),
+            Type::Vector(scalar, lanes) => (scalar, 1, lanes, Majority::Row),
+            Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
+            Type::Array { element, length } => {
+                for _ in 0..length {
+                    let before = walk.bundle.components;
+                    walk.is_aligned = true;
+                    self.value(walk, declaration, element, modifiers)?;
+                    if walk.bundle.components == before {
+                        break;
+                    } else if walk.bundle.components as usize > limits::VALUE_COMPONENTS {
+                        return Err(too_many(
+                            walk.role,
+                            self.profile,
+                            register_limit(walk.role, self.profile),
+                            declaration.span,
+                        ));
+                    }
+                }
+                return Ok(());
+            }
+            Type::Struct(id) => {
+                walk.is_aligned = true;
+                let mut fields = self.unit[id].fields.iter();
+                return fields
+                    .try_for_each(|field| self.declaration(walk, field, field.ty, modifiers));
+            }
+            object
+                if RegisterClass::of_type(object).is_some()
+                    && walk.role.intersects(Role::PLAIN_INPUTS)
+                    && self.profile.has(Features::OBJECTS_IN_STRUCTS) =>
+            {
+                walk.bundle.objects.push(walk.bundle.components);
+                walk.bundle.components += 1;
+                return Ok(());
+            }
+            _ => {
+                let (name, direction) = (self.unit.name(declaration.name), walk.role.direction());
+                let message = format!("`{name}` is an object, which cannot be an {direction} here");
+                return Err(Diagnostic::error(missing_code(walk.role), declaration.span, message));
+            }
+        };
+        let (vectors, lanes) = majority.vectors_and_lanes(rows, columns);
+        self.leaf(
+            walk,
+            Leaf {
+                declaration,
+                modifiers,
+                scalar,
+                vectors,
+                lanes,
+                majority,
+                is_row_major_matrix: majority == Majority::Row
+                    && matches!(self.unit.types.get(ty), Type::Matrix { .. }),
+                is_old_face: false,
+            },
+        )
+    }
+
+    fn leaf(&mut self, walk: &mut Walk, leaf: Leaf<'_>) -> Result<()> {
+        let Some(next) = &mut walk.semantic else {
+            let (name, direction) = (self.unit.name(leaf.declaration.name), walk.role.direction());
+            let message = format!("the {direction} `{name}` has no semantic");
+            return Err(Diagnostic::error(missing_code(walk.role), leaf.declaration.span, message));
+        };
+        let mut semantic = next.clone();
+        next.index = next.index.saturating_add(leaf.vectors.into());
+        let modern = semantic.modern_name(walk.role).filter(|_| self.is_compatible);
+        let is_old_face = modern.is_some() && semantic.is("VFACE");
+        let is_signed_face = is_old_face && leaf.scalar != Scalar::Bool;
+        semantic.name = modern.map_or(semantic.name, Name::new_static);
+        let declared =
+            if is_old_face { Leaf { scalar: Scalar::Bool, is_old_face, ..leaf } } else { leaf };
+        let rule = self.rule(walk.role, &semantic, declared)?;
+        let mut place = None;
+        for vector in 0..leaf.vectors {
+            let end = match rule.meaning {
+                Meaning::Builtin(builtin) => {
+                    self.builtin(walk.role, builtin, &semantic, declared)?
+                }
+                Meaning::Absent => {
+                    self.interface.settings.inner_coverage |= semantic.is("SV_InnerCoverage");
+                    End::Absent(leaf.declaration.span)
+                }
+                Meaning::Element(system) => {
+                    let element = self.element(walk, &semantic, system, declared, vector)?;
+                    let port = self.add(walk, element, declared, &mut place)?;
+                    if vector == 0 && !self.profile.has(Features::FIXED_SEMANTICS) {
+                        self.check_layout(port, leaf)?;
+                    }
+                    if is_signed_face { End::SignedFace(port) } else { End::Port(port) }
+                }
+            };
+            let (first, step) = match leaf.majority {
+                Majority::Row => (vector * leaf.lanes, 1),
+                Majority::Column => (vector, leaf.vectors),
+            };
+            let first = walk.bundle.components + u32::from(first);
+            walk.bundle.wires.push(Wire {
+                end,
+                scalar: leaf.scalar,
+                lanes: leaf.lanes,
+                first,
+                step,
+            });
+        }
+        walk.bundle.components += u32::from(leaf.vectors * leaf.lanes);
+        walk.is_aligned = false;
+        Ok(())
+    }
+}
+
+fn missing_code(role: Role) -> Code {
+    match role {
+        Role::GEOMETRY_IN => Code::BadGeometryInterface,
+        _ if role.is_output() => Code::MissingOutputSemantic,
+        _ => Code::MissingInputSemantic,
+    }
+}

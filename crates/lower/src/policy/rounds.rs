@@ -1,0 +1,87 @@
+//! The decisions that depend on code still to come, and so take another round of lowering.
+//!
+//! An array starts in registers, one value for each component. If something then indexes it at run time, the round
+//! finishes with a stand-in and reports the array, and in the next round that copy of it is in memory from its
+//! declaration on. Likewise floats are folded freely until a round meets `precise`: the next is exact throughout, and
+//! the optimiser folds afterwards whatever does not feed a precise value. Most shaders take one round.
+
+use ferrofx_ir::layout::REGISTER_BYTES;
+use rustc_hash::FxHashSet;
+
+use super::Owner;
+
+/// A changing array with more components than this goes to memory at once, as every loop that
+/// writes to it would carry them all.
+const LARGE_ARRAY: usize = 1024;
+/// But not one that Direct3D's 4,096 registers cannot hold: its indices may yet all be constant.
+const LARGEST_IN_MEMORY: u32 = 4096 * REGISTER_BYTES;
+
+/// Moving an array changes which loops unroll, and so which copies there are. After this many rounds of that, an
+/// array moves in every iteration at once; and after twice as many, every array moves.
+const PATIENCE: u32 = 2;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Exactness {
+    #[default]
+    Untried,
+    Needed,
+    /// All that is marked `precise` is constant.
+    Needless,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Rounds {
+    in_memory: FxHashSet<Owner>,
+    spilling_rounds: u32,
+    exactness: Exactness,
+}
+
+/// What one round came upon.
+pub(crate) struct Findings {
+    /// The arrays in registers that were indexed at run time.
+    pub indexed: Vec<Owner>,
+    /// Whether floats were folded freely.
+    pub was_relaxed: bool,
+    pub met_precise: bool,
+    pub computed_precise: bool,
+}
+
+impl Rounds {
+    pub fn needs_exact_floats(&self) -> bool {
+        self.exactness == Exactness::Needed
+    }
+
+    pub fn wants_in_memory(&self, owner: Owner) -> bool {
+        let in_any_iteration = Owner { copy: owner.copy.in_any_iteration(), ..owner };
+        self.spilling_rounds >= 2 * PATIENCE
+            || self.in_memory.contains(if self.spilling_rounds >= PATIENCE {
+                &in_any_iteration
+            } else {
+                &owner
+            })
+    }
+
+    /// Of an array or struct that changes.
+    pub fn is_too_large_for_registers(components: usize, bytes: impl FnOnce() -> u32) -> bool {
+        components > LARGE_ARRAY && bytes() < LARGEST_IN_MEMORY
+    }
+
+    /// The decisions for another round, if one is needed.
+    pub fn after(&self, findings: Findings) -> Option<Rounds> {
+        let mut next = self.clone();
+        match self.exactness {
+            Exactness::Untried if findings.met_precise && findings.was_relaxed => {
+                next.exactness = Exactness::Needed;
+            }
+            Exactness::Needed if !findings.computed_precise => next.exactness = Exactness::Needless,
+            _ if findings.indexed.is_empty() => return None,
+            _ => {
+                let both =
+                    |owner: Owner| [owner, Owner { copy: owner.copy.in_any_iteration(), ..owner }];
+                next.in_memory.extend(findings.indexed.into_iter().flat_map(both));
+                next.spilling_rounds += 1;
+            }
+        }
+        Some(next)
+    }
+}
