@@ -98,11 +98,13 @@ impl Places<'_, '_> {
                 *place = Place::new(Root::OutOfRange(expr.span), expr.ty);
             }
             Some(at) => self.element(place, at, expr.ty),
+            None if matches!(place.root, Root::OutOfRange(_)) => self.element(place, 0, expr.ty),
             // As in FXC, the only element is the one meant, and its index is not even read.
-            None if matches!(place.root, Root::OutOfRange(_))
-                || (count == 1 && !self.may_overrun(place)) =>
-            {
-                self.element(place, 0, expr.ty)
+            None if count == 1 && !self.may_overrun(place) => {
+                if self.profile.has(Features::COUNTED_LOOPS) {
+                    self.wish(index, Wish::Expected);
+                }
+                self.element(place, 0, expr.ty);
             }
             None if place.ty.numeric_scalar().is_some() => {
                 self.index_numbers(place, index, count, expr.ty);
