@@ -11,6 +11,10 @@ macro_rules! codes {
             Unnumbered,
             /// Binary input that cannot be read.
             Malformed,
+            /// A container without the part that was asked for.
+            MissingPart,
+            /// Options that do not suit the input or the target.
+            BadOptions,
             NotImplemented,
             /// Input past one of [`crate::limits`].
             PastLimit,
@@ -23,8 +27,8 @@ macro_rules! codes {
             /// As in X3025.
             pub fn number(self) -> Option<u16> {
                 match self {
-                    Code::Unnumbered | Code::Malformed | Code::NotImplemented | Code::PastLimit | Code::Advice => None,
                     $(Code::$name => Some($number),)*
+                    _ => None,
                 }
             }
         }

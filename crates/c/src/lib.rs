@@ -10,3 +10,10 @@
 mod d3dcompiler;
 mod raw;
 mod vkd3d;
+
+use std::sync::LazyLock;
+
+use ferrofx::Compiler;
+
+/// One for the process, which both interfaces and all threads share.
+static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);

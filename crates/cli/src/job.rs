@@ -10,7 +10,7 @@ use ferrofx::{
 };
 
 use crate::targets::{Place, TargetOptions};
-use crate::{Result, refusal};
+use crate::{COMPILER, Result, refusal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Target {
@@ -294,7 +294,7 @@ impl Job {
 
     fn bytecode(&self, source: Option<Source<'_>>, input: &[u8]) -> Result<Output<Vec<u8>>> {
         match source {
-            Some(source) => ferrofx::compile(source, &self.options()?),
+            Some(source) => COMPILER.compile(source, &self.options()?),
             // Listing it reads all of it, so a damaged file is not passed on.
             None => listing(input).map(|_| input.to_vec().into()),
         }
@@ -302,10 +302,8 @@ impl Job {
 
     fn shader(&self, source: Option<Source<'_>>, input: &[u8]) -> Result<Output<Shader>> {
         match source {
-            Some(source) => Shader::from_hlsl(source, &self.options()?),
-            None => {
-                Shader::from_bytecode_with(input, &self.spirv.bytecode_options()).map(Output::from)
-            }
+            Some(source) => COMPILER.shader(source, &self.options()?),
+            None => COMPILER.lift(input, &self.spirv.bytecode_options()).map(Output::from),
         }
     }
 
@@ -333,7 +331,7 @@ fn listing(bytecode: &[u8]) -> Result<Vec<u8>> {
 
 /// A build must not go on with a text that came with errors.
 pub fn preprocess(source: Source<'_>) -> Result<Output<Vec<u8>>> {
-    let output = ferrofx::preprocess(source)?;
+    let output = COMPILER.preprocess(source)?;
     match output.messages.iter().any(|message| message.severity == Severity::Error) {
         true => Err(output.messages.into()),
         false => Ok(output),

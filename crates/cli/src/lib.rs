@@ -14,9 +14,14 @@ mod reflect;
 mod report;
 mod targets;
 
-use ferrofx::{Error, Message, Severity};
+use std::sync::LazyLock;
+
+use ferrofx::{Compiler, Error, Message, Severity};
 
 type Result<T = ()> = std::result::Result<T, Error>;
+
+/// One for the process, which all the jobs of a build share.
+static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);
 
 fn refusal(text: impl Into<String>) -> Error {
     Message::new(Severity::Error, text).into()

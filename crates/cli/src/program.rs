@@ -6,15 +6,14 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-use ferrofx::{CompileFlags, Message, Options, Severity};
+use ferrofx::{CompileFlags, Message, MessageKind, Options, Severity};
 
 use crate::files::{self, Outputs};
 use crate::job::{Job, Target};
 use crate::report::Format;
-use crate::{Result, build, depfile, isa, reflect};
+use crate::{COMPILER, Result, build, depfile, isa, reflect};
 
 /// The code for a profile that no compiler has.
-const UNKNOWN_PROFILE: u16 = 3506;
 
 /// Compiles HLSL to Direct3D bytecode, and HLSL or bytecode to SPIR-V and other targets
 #[derive(Parser)]
@@ -112,7 +111,7 @@ pub fn main() -> ExitCode {
 fn read_input(path: &Path, job: &Job) -> Result<Vec<u8>> {
     let misuse = |kind, text: &str| -> ! { Arguments::command().error(kind, text).exit() };
     if let Some(Err(error)) = job.profile.as_deref().map(Options::new)
-        && let [Message { code: Some(UNKNOWN_PROFILE), text, help: Some(help), .. }] =
+        && let [Message { kind: MessageKind::UnknownProfile, text, help: Some(help), .. }] =
             &error.messages[..]
     {
         misuse(ErrorKind::InvalidValue, &format!("{text}; {help}"));
@@ -174,7 +173,7 @@ fn isa(path: &Path, job: &Job, arguments: &isa::Arguments, format: Format) -> Re
 fn assemble(path: &Path, output: &Path, flags: CompileFlags, arguments: &Arguments) -> Result {
     let (name, text) = (path.to_string_lossy(), files::read(path)?);
     let mut includes = arguments.job.file_includes(path);
-    let made = ferrofx::assemble(arguments.job.source(&name, &text, &mut includes), flags)?;
+    let made = COMPILER.assemble(arguments.job.source(&name, &text, &mut includes), flags)?;
     arguments.message_format.print(&made.messages);
     files::write(output, &made.value, &files::inputs(path, &includes))
 }

@@ -84,7 +84,7 @@ fn root_chunk(bytes: &[u8]) -> Result<Chunk<'_>, Diagnostic> {
 
 fn required<'a>(container: &Container<'a>, tag: Tag, what: &str) -> Result<Chunk<'a>, Diagnostic> {
     let missing =
-        || Diagnostic::error(Code::Unnumbered, Place::Whole, format!("the file holds no {what}"));
+        || Diagnostic::error(Code::MissingPart, Place::Whole, format!("the file holds no {what}"));
     container.find(&[tag]).ok_or_else(missing)
 }
 

@@ -12,11 +12,16 @@
 //! # Ok::<(), ferrofx::Error>(())
 //! ```
 //!
-//! Every function may run on many threads at once, keeps nothing between calls, and gives the same
-//! bytes for the same input. Files are read only through an [`IncludeHandler`].
+//! That is the short way, for a single job. A program that compiles many shaders keeps one [`Compiler`],
+//! which also runs the stages one by one.
+//!
+//! This crate uses every stage's crate, and is the only one that knows their order. Every call may run on
+//! many threads at once, and gives the same bytes for the same input. Files are read only through an
+//! [`IncludeHandler`].
 
 #![warn(missing_docs)]
 
+mod compiler;
 pub mod container;
 mod files;
 mod message;
@@ -24,19 +29,24 @@ mod options;
 mod paths;
 mod pipeline;
 pub mod reflection;
-mod run;
+mod reporter;
+mod shader;
+mod shortcuts;
+pub mod unstable;
 
+pub use compiler::{Compiler, Unit};
 pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage};
 pub use ferrofx_d3d::listing::Options as ListingOptions;
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
 pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
 pub use files::{FileIncludes, Inclusion, Lookup};
-pub use message::{Error, Location, Message, Output};
+pub use message::{Error, Location, Message, MessageKind, Output};
 pub use options::{Options, Source};
 pub use paths::native_path;
-pub use pipeline::{Shader, assemble, compile, disassemble, is_bytecode, preprocess, translate};
 pub use reflection::reflect;
+pub use shader::Shader;
+pub use shortcuts::{assemble, compile, disassemble, is_bytecode, preprocess, translate};
 
 /// What can be chosen about LLVM IR for AMD's GPUs, and what is told about it.
 pub mod amdgpu {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ferrofx_base::{Diagnostic, Place, Severity, SourceMap, Span};
+use ferrofx_base::{Code, Diagnostic, Place, Severity, SourceMap, Span};
 
 /// Longer lines are not copied into messages.
 const LONGEST_EXCERPT: usize = 1000;
@@ -13,6 +13,8 @@ const LONGEST_EXCERPT: usize = 1000;
 pub struct Message {
     /// Only an error fails a compile.
     pub severity: Severity,
+    /// What it is about.
+    pub kind: MessageKind,
     /// FXC's number for it, as in X3004.
     pub code: Option<u16>,
     /// What is wrong.
@@ -26,6 +28,59 @@ pub struct Message {
     /// Other places that explain it, such as the definition of the macro that an error is in. Each has the
     /// severity of a note. FXC's one-line form leaves them out.
     pub notes: Vec<Message>,
+}
+
+/// What a message is about, so that a program need not read its text or know FXC's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MessageKind {
+    /// The shader breaks, or strains, a rule of the language or of the target.
+    Shader,
+    /// A vector or matrix loses components without a cast (X3206).
+    ImplicitTruncation,
+    /// A warning that FXC does not give. See [`Options::advice`](crate::Options::advice).
+    Advice,
+    /// It comes before the first warning that `/WX` has turned into an error (X3129).
+    WarningAsError,
+    /// An included file could not be read.
+    Include,
+    /// The name is no profile's (X3506).
+    UnknownProfile,
+    /// Two flags exclude each other (X3116).
+    ConflictingFlags,
+    /// The options do not suit the profile, the shader or the target.
+    BadOptions,
+    /// Bytecode or a listing is damaged, or is of another format.
+    Malformed,
+    /// A container lacks the part that was asked for.
+    MissingPart,
+    /// The input is past one of the compiler's stated limits.
+    PastLimit,
+    /// The input may be valid, but needs something that ferrofx does not have.
+    NotImplemented,
+    /// A message from [`Message::new`].
+    Other,
+}
+
+impl MessageKind {
+    fn of(code: Code) -> MessageKind {
+        match code {
+            Code::ImplicitTruncation => MessageKind::ImplicitTruncation,
+            Code::Advice => MessageKind::Advice,
+            Code::NoIncludeHandler | Code::IncludeNotFound => MessageKind::Include,
+            Code::UnknownProfile => MessageKind::UnknownProfile,
+            Code::ConflictingFlags => MessageKind::ConflictingFlags,
+            Code::BadOptions
+            | Code::AliasingUnsupported
+            | Code::FlatteningNeedsBoundResources
+            | Code::CompatibilityUnsupported => MessageKind::BadOptions,
+            Code::Malformed => MessageKind::Malformed,
+            Code::MissingPart => MessageKind::MissingPart,
+            Code::PastLimit => MessageKind::PastLimit,
+            Code::NotImplemented => MessageKind::NotImplemented,
+            _ => MessageKind::Shader,
+        }
+    }
 }
 
 /// A place in a source text, after `#line`. Lines and columns count from 1; columns are bytes.
@@ -62,7 +117,25 @@ pub struct Error {
     pub messages: Vec<Message>,
 }
 
+impl Error {
+    /// The kind of its first error. Later ones often follow from that.
+    pub fn kind(&self) -> MessageKind {
+        let first = self.messages.iter().find(|message| message.severity == Severity::Error);
+        first.map_or(MessageKind::Other, |message| message.kind)
+    }
+
+    /// A refusal of something that is not implemented, for a program that is built on this crate.
+    pub fn not_implemented(what: impl fmt::Display) -> Error {
+        Diagnostic::not_implemented(Place::Whole, what).into()
+    }
+}
+
 impl<T> Output<T> {
+    /// Changes the value, and keeps the messages.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Output<U> {
+        Output { value: change(self.value), messages: self.messages }
+    }
+
     /// Goes on with a next step, and keeps this one's messages whether that fails or not.
     pub fn and_then<U>(self, step: impl FnOnce(T) -> Result<U, Error>) -> Result<Output<U>, Error> {
         let mut messages = self.messages;
@@ -87,6 +160,7 @@ impl Message {
     pub fn new(severity: Severity, text: impl Into<String>) -> Message {
         Message {
             severity,
+            kind: MessageKind::Other,
             code: None,
             text: text.into(),
             help: None,
@@ -110,6 +184,7 @@ impl Message {
         };
         Message {
             notes,
+            kind: MessageKind::of(diagnostic.code),
             code,
             help,
             location,

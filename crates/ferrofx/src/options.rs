@@ -1,6 +1,6 @@
 //! What the caller gives to a compile.
 
-use ferrofx_base::{Code, CompileFlags, Profile};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Place, Profile, Stage};
 use ferrofx_syntax::preprocess::{IncludeHandler, Input};
 
 use crate::Error;
@@ -84,6 +84,38 @@ impl Options {
     pub fn flags(self, flags: CompileFlags) -> Options {
         Options { flags, ..self }
     }
+
+    /// The flags, with an effect's own in the top bits, which Microsoft does not use.
+    pub(crate) fn all_flags(&self) -> CompileFlags {
+        let mut flags = self.flags;
+        if self.profile.stage == Stage::Effect {
+            flags.set(CompileFlags::EFFECT_CHILD, self.effect_flags & 1 != 0);
+            flags.set(CompileFlags::EFFECT_ALLOW_SLOW_OPS, self.effect_flags & 2 != 0);
+        }
+        flags
+    }
+
+    /// Refuses flags that do not go with each other, or with the profile.
+    pub(crate) fn validate(&self) -> Result<(), Diagnostic> {
+        let (profile, is_set) = (self.profile, |flag| self.flags.contains(flag));
+        let has_ranges = profile.has(Features::DESCRIPTOR_RANGES);
+        let may_alias = profile.stage == Stage::Compute && profile.has(Features::UAVS);
+        let may_flatten = !has_ranges || is_set(CompileFlags::ALL_RESOURCES_BOUND);
+        let is_compatible = is_set(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY);
+        let (code, message) = if is_set(CompileFlags::RESOURCES_MAY_ALIAS) && !may_alias {
+            (Code::AliasingUnsupported, "/res_may_alias is for compute shaders of model 5")
+        } else if is_set(CompileFlags::AVOID_FLOW_CONTROL) && !may_flatten {
+            let message = "in shader model 5.1, /Gfa needs /all_resources_bound";
+            (Code::FlatteningNeedsBoundResources, message)
+        } else if is_compatible && is_set(CompileFlags::ENABLE_STRICTNESS) {
+            (Code::ConflictingFlags, "/Ges and /Gec exclude each other")
+        } else if is_compatible && has_ranges {
+            (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error(code, Place::Whole, message))
+    }
 }
 
 impl From<Profile> for Options {
@@ -101,7 +133,6 @@ impl From<Profile> for Options {
 }
 
 fn unknown_profile(name: &str) -> Error {
-    use ferrofx_base::{Diagnostic, Place};
     let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
         [_, "6", _] => "shader model 6, which needs DXC",
         ["lib", ..] => "libraries and linking",
@@ -115,5 +146,5 @@ fn unknown_profile(name: &str) -> Error {
                 .into();
         }
     };
-    Diagnostic::not_implemented(Place::Whole, format!("{name} ({what})")).into()
+    Error::not_implemented(format!("{name} ({what})"))
 }

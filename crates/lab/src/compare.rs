@@ -4,7 +4,8 @@
 //! one exception is a word that the reference itself changes when its inputs move by that little, as
 //! it does at a threshold.
 
-use ferrofx_base::Stage;
+use ferrofx::MessageKind;
+use ferrofx_base::{Features, Stage};
 use ferrofx_ir::interpret::{self, Binding, Halt, Outcome, Word};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::{BufferType, Type, UavType};
@@ -69,17 +70,24 @@ pub fn with_bytecode(
     theirs: Option<&[u8]>,
     effort: Effort,
 ) -> Result<Verdict, String> {
-    let mut form = |bytecode: &[u8]| -> Result<Form, String> {
-        let is_d3d9 = source.profile.is_d3d9();
-        let uploads = is_d3d9.then(|| Uploads::bind(&mut source, bytecode)).transpose()?;
-        Ok(Form { shader: stages::lift(bytecode)?, uploads })
+    let mut form = |bytecode: &[u8]| -> Result<Form, Verdict> {
+        let has_register_sets = source.profile.has(Features::REGISTER_SETS);
+        let uploads = has_register_sets.then(|| Uploads::bind(&mut source, bytecode)).transpose();
+        let uploads = uploads.map_err(|why| match why == HAS_PRESHADER {
+            true => Verdict::NotComparable(why),
+            false => Verdict::Differs(why),
+        })?;
+        let shader = stages::lift(bytecode).map_err(|error| match error.kind() {
+            MessageKind::NotImplemented => Verdict::NotComparable(stages::describe(&error)),
+            _ => Verdict::Differs(stages::describe(&error)),
+        })?;
+        Ok(Form { shader, uploads })
     };
     let (theirs, ours) =
         match theirs.map(&mut form).transpose().and_then(|it| Ok((it, form(ours)?))) {
-            Err(why) if why.contains("linkage") || why == HAS_PRESHADER => {
-                return Ok(Verdict::NotComparable(why));
-            }
-            forms => forms?,
+            Ok(forms) => forms,
+            Err(Verdict::Differs(why)) => return Err(why),
+            Err(verdict) => return Ok(verdict),
         };
     let world = world_for(&source);
     Ok(compare(&theirs.unwrap_or(Form { shader: source, uploads: None }), &ours, world, effort))

@@ -1,10 +1,14 @@
 //! Job lists: a source, profile, entry point, flags in hex and defines on each line, with `-` for none.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fmt, fs, io};
 
-use ferrofx::{CompileFlags, Error, FileIncludes, Options, Output, Shader, Source};
+use ferrofx::unstable::{self, Step};
+use ferrofx::{CompileFlags, Compiler, Error, FileIncludes, Options, Output, Shader, Source};
 use ferrofx_testing::root;
+
+pub static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);
 
 pub struct Job {
     pub path: PathBuf,
@@ -28,24 +32,29 @@ impl Job {
     }
 
     pub fn compile(&mut self) -> Result<Vec<u8>, String> {
-        self.run(ferrofx::compile)
+        self.run(|source, options| COMPILER.compile(source, options)).map_err(|it| it.to_string())
+    }
+
+    pub fn compile_observed(&mut self, observer: &dyn Fn(Step<'_>)) -> Result<Vec<u8>, Error> {
+        self.run(|source, options| unstable::compile_observed(&COMPILER, source, options, observer))
     }
 
     /// The shader for targets other than bytecode, made directly and by way of bytecode.
     pub fn shaders(&mut self) -> Result<[Shader; 2], String> {
-        let lifted = Shader::from_bytecode(&self.compile()?).map_err(|error| error.to_string())?;
-        Ok([self.run(Shader::from_hlsl)?, lifted])
+        let lifted = COMPILER.lift(&self.compile()?, &Default::default());
+        let direct = self.run(|source, options| COMPILER.shader(source, options));
+        direct.and_then(|direct| Ok([direct, lifted?])).map_err(|error| error.to_string())
     }
 
     fn run<T>(
         &mut self,
-        step: fn(Source, &Options) -> Result<Output<T>, Error>,
-    ) -> Result<T, String> {
+        step: impl FnOnce(Source, &Options) -> Result<Output<T>, Error>,
+    ) -> Result<T, Error> {
         let name = self.path.to_string_lossy();
         let source = Source::new(&name, &self.text)
             .defines(self.defines.clone())
             .includes(&mut self.includes);
-        step(source, &self.options).map(|output| output.value).map_err(|error| error.to_string())
+        Ok(step(source, &self.options)?.value)
     }
 }
 

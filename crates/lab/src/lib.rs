@@ -1,6 +1,7 @@
 //! Benchmarks and differential tests. Not published.
 //!
-//! It may use every crate, as it times and runs the stages one by one.
+//! It compiles only through `ferrofx`, and gets the IR from `ferrofx::unstable`. It uses `ir` for the
+//! interpreter, and `d3d` to read what was compiled.
 
 pub mod compare;
 pub mod excess;

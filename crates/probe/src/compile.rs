@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ferrofx::spirv::{Module, Options};
-use ferrofx::{CompileFlags, DerivativeGroup, Profile, Shader, Source};
+use ferrofx::{CompileFlags, Compiler, DerivativeGroup, MessageKind, Profile, Shader, Source};
 
 use crate::run::Settings;
 use crate::script::Code;
@@ -50,27 +50,35 @@ pub(crate) struct Failure {
 
 type Result<T> = std::result::Result<T, Failure>;
 
-pub(crate) struct Compiler<'a> {
+/// Compiles the blocks of one script, each once.
+pub(crate) struct BlockCompiler<'a> {
+    compiler: Compiler,
     settings: &'a Settings,
     shaders: HashMap<(usize, Profile, CompileFlags, Route), Result<Shader>>,
     valid: HashSet<Vec<u32>>,
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> BlockCompiler<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Compiler { settings, shaders: HashMap::new(), valid: HashSet::new() }
+        BlockCompiler {
+            compiler: Compiler::new(),
+            settings,
+            shaders: HashMap::new(),
+            valid: HashSet::new(),
+        }
     }
 
     pub fn preprocess(&self, source: &str) -> Result<String> {
-        let output = guarded(|| ferrofx::preprocess(Source::new("", source)))?;
+        let output = guarded(|| self.compiler.preprocess(Source::new("", source)))?;
         Ok(String::from_utf8_lossy(&output.value).into_owned())
     }
 
     pub fn bytecode(&self, job: &Job) -> Result<Vec<u8>> {
         let bytes = match job.code {
-            Code::Hlsl(text) => self.with_hlsl(job, text, ferrofx::compile)?,
-            Code::Assembly(text) => self
-                .with_hlsl(job, text, |source, options| ferrofx::assemble(source, options.flags))?,
+            Code::Hlsl(text) => self.with_hlsl(job, text, Compiler::compile)?,
+            Code::Assembly(text) => self.with_hlsl(job, text, |compiler, source, options| {
+                compiler.assemble(source, options.flags)
+            })?,
             Code::Bytecode(bytes) => bytes.clone(),
         };
         self.dump(job, "bin", &bytes);
@@ -101,10 +109,10 @@ impl<'a> Compiler<'a> {
 
     fn shader(&self, job: &Job, route: Route) -> Result<Shader> {
         if let (Code::Hlsl(text), Route::Direct | Route::Amdgpu) = (job.code, route) {
-            return self.with_hlsl(job, text, Shader::from_hlsl);
+            return self.with_hlsl(job, text, Compiler::shader);
         }
         let bytecode = self.bytecode(job)?;
-        guarded(|| Shader::from_bytecode(&bytecode))
+        guarded(|| self.compiler.lift(&bytecode, &Default::default()))
     }
 
     fn with_hlsl<T>(
@@ -112,6 +120,7 @@ impl<'a> Compiler<'a> {
         job: &Job,
         text: &str,
         compile: fn(
+            &Compiler,
             Source,
             &ferrofx::Options,
         ) -> std::result::Result<ferrofx::Output<T>, ferrofx::Error>,
@@ -121,7 +130,7 @@ impl<'a> Compiler<'a> {
         let text = "\n".repeat(job.line) + text;
         let mut options = ferrofx::Options::from(job.profile).flags(job.flags);
         options.derivative_group = job.derivative_group;
-        Ok(guarded(|| compile(Source::new("", &text), &options))?.value)
+        Ok(guarded(|| compile(&self.compiler, Source::new("", &text), &options))?.value)
     }
 
     fn dump(&self, job: &Job, extension: &str, bytes: &[u8]) {
@@ -136,7 +145,7 @@ fn guarded<T>(call: impl FnOnce() -> std::result::Result<T, ferrofx::Error>) -> 
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|error| {
             let message = error.to_string().trim().to_owned();
-            Failure { is_refusal: !message.contains("not implemented"), message }
+            Failure { is_refusal: error.kind() != MessageKind::NotImplemented, message }
         }),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);

@@ -8,7 +8,7 @@ use ferrofx::DerivativeGroup;
 use ferrofx::spirv::{Module, Options, Parameter};
 use ferrofx_base::{CompileFlags, Profile, Stage, Version};
 
-use crate::compile::{Compiler, Job};
+use crate::compile::{BlockCompiler, Job};
 use crate::gpu::{Gpu, Rect};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
@@ -50,7 +50,7 @@ pub fn run(
     settings: &Settings,
     report: &mut dyn FnMut(Outcome),
 ) {
-    let mut compiler = Compiler::new(settings);
+    let mut compiler = BlockCompiler::new(settings);
     for &model in &settings.models {
         for &route in &settings.routes {
             let dispatches = commands(script).any(|it| matches!(it, Command::Dispatch(_)));
@@ -101,7 +101,7 @@ fn commands(script: &[Located<Section>]) -> impl Iterator<Item = &Command> {
 /// One walk through a file, for one model and route.
 struct Pass<'a, 'b> {
     gpu: &'a Gpu,
-    compiler: &'b mut Compiler<'a>,
+    compiler: &'b mut BlockCompiler<'a>,
     report: &'b mut dyn FnMut(Outcome),
     model: Version,
     route: Route,

@@ -92,7 +92,7 @@ impl Emitter<'_> {
                     Some(Direct::Core(op)) => self.w.op(op, shape, &ids[..args.len()]),
                     Some(Direct::Glsl(op)) => self.w.glsl(op, &args),
                     None => expand(&mut self.w, op, shape, &args).unwrap_or_else(|| {
-                        self.fail(format!("not implemented: `{}` in SPIR-V", op.info().name));
+                        self.fail_as_not_implemented(format!("`{}` in SPIR-V", op.info().name));
                         self.w.zero(shape)
                     }),
                 }

@@ -97,7 +97,7 @@ impl<'a> Emitter<'a> {
         );
         let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
         let words =
-            words.ok_or_else(|| Diagnostic::error(Code::Unnumbered, Span::NONE, too_long))?;
+            words.ok_or_else(|| Diagnostic::error(Code::PastLimit, Span::NONE, too_long))?;
         Ok(Module { words, ..self.module })
     }
 
@@ -119,6 +119,11 @@ impl<'a> Emitter<'a> {
         let in_body = (self.at.0 as usize) < self.body.positions.len();
         let span = if in_body { self.body.span(self.at) } else { Span::NONE };
         self.fail_at(span, message);
+    }
+
+    #[cold]
+    pub fn fail_as_not_implemented(&mut self, what: String) {
+        self.error.get_or_insert(Diagnostic::not_implemented(self.body.span(self.at), what));
     }
 
     #[cold]

@@ -3,20 +3,17 @@
 use std::ffi::{c_char, c_void};
 
 use ferrofx::{
-    CompileFlags, Error, FileIncludes, Options, Output, Profile, Severity, Source, Stage,
+    CompileFlags, Error, FileIncludes, MessageKind, Options, Output, Profile, Source, Stage,
 };
 
 use super::blob::{BlobOut, file_error, wide_path};
 use super::com::*;
 use super::include::{CallerIncludes, Include, STANDARD};
+use crate::COMPILER;
 use crate::raw::{self, Macro};
 
 /// `D3DCOMPILE_FLAGS2_FORCE_ROOT_SIGNATURE_1_0`.
 const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
-
-const CONFLICTING_FLAGS: u16 = 3116;
-const WARNING_AS_ERROR: u16 = 3129;
-const UNKNOWN_PROFILE: u16 = 3506;
 
 /// The arguments that every call has.
 struct Call<'a> {
@@ -32,10 +29,9 @@ type Made = Result<Output<Vec<u8>>, Error>;
 
 /// Microsoft's result for a refusal.
 fn failure(error: &Error) -> HResult {
-    let mut errors = error.messages.iter().filter(|message| message.severity == Severity::Error);
-    match errors.next().and_then(|first| first.code) {
-        Some(UNKNOWN_PROFILE | CONFLICTING_FLAGS) => D3DERR_INVALIDCALL,
-        Some(WARNING_AS_ERROR) => D3DXERR_INVALIDDATA,
+    match error.kind() {
+        MessageKind::UnknownProfile | MessageKind::ConflictingFlags => D3DERR_INVALIDCALL,
+        MessageKind::WarningAsError => D3DXERR_INVALIDDATA,
         _ => E_FAIL,
     }
 }
@@ -100,7 +96,7 @@ impl Call<'_> {
                 Stage::Effect => options.effect_flags = flags[1],
                 _ => options.root_signature_1_0 = flags[1] & FORCE_ROOT_SIGNATURE_1_0 != 0,
             }
-            ferrofx::compile(source, &options)
+            COMPILER.compile(source, &options)
         };
         // SAFETY: the pointers in `self` are still as the caller gave them.
         unsafe { self.run(pipeline) }
@@ -151,7 +147,7 @@ exports! {
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
                 if secondary_flags != 0 && !secondary.is_null() {
-                    call.run(|_| Err(raw::refusal("not implemented: secondary data")));
+                    call.run(|_| Err(Error::not_implemented("secondary data")));
                     return E_NOTIMPL;
                 }
                 call.compile(entry, target, [flags, more_flags])
@@ -191,7 +187,7 @@ exports! {
             return E_INVALIDARG;
         }
         let pipeline = |source: Source<'_>| {
-            let mut output = ferrofx::preprocess(source)?;
+            let mut output = COMPILER.preprocess(source)?;
             output.value.push(0);
             Ok(output)
         };
@@ -209,7 +205,7 @@ exports! {
         // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
-                match call.run(|source| ferrofx::assemble(source, flags)) {
+                match call.run(|source| COMPILER.assemble(source, flags)) {
                     E_FAIL => D3DXERR_INVALIDDATA,
                     result => result,
                 }

@@ -5,7 +5,7 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use ferrofx::{Error, Message, Severity};
+use ferrofx::{Error, Message, MessageKind, Severity};
 
 use super::abi::{Array, Code};
 use crate::raw;
@@ -35,22 +35,24 @@ impl Failure {
         Failure { status: INVALID_ARGUMENT, error: raw::refusal(text) }
     }
 
-    /// For a fault in something that the caller describes, not in a shader.
+    /// For an error in something that the caller describes, not in a shader.
     pub fn of_argument(error: impl Into<Error>) -> Failure {
         Failure { status: INVALID_ARGUMENT, error: error.into() }
     }
 
     pub fn not_implemented(what: impl std::fmt::Display) -> Failure {
-        raw::refusal(format!("not implemented: {what}")).into()
+        Error::not_implemented(what).into()
     }
 }
 
 impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Failure {
         let error = error.into();
-        let is_missing =
-            error.messages.iter().any(|message| message.text.starts_with("not implemented"));
-        Failure { status: if is_missing { NOT_IMPLEMENTED } else { INVALID_SHADER }, error }
+        let status = match error.kind() {
+            MessageKind::NotImplemented => NOT_IMPLEMENTED,
+            _ => INVALID_SHADER,
+        };
+        Failure { status, error }
     }
 }
 

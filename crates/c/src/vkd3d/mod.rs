@@ -28,7 +28,7 @@ use ferrofx_d3d::{Container, Tag};
 
 use self::abi::{Chained, Code, CompileInfo, OptionName, source_type, target_type};
 use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
-use crate::raw;
+use crate::{COMPILER, raw};
 
 const VERSION: &str = concat!("vkd3d-shader 1.17 (ferrofx ", env!("CARGO_PKG_VERSION"), ")\0");
 const FORMAT_OFFSETS: u32 = 4;
@@ -94,7 +94,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
 
 unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    Ok(Shader::from_bytecode_with(bytecode, &unsafe { source::bytecode_options(info) })?)
+    Ok(COMPILER.lift(bytecode, &unsafe { source::bytecode_options(info) })?)
 }
 
 /// The frame of a call that takes a `vkd3d_shader_compile_info`.
@@ -144,7 +144,7 @@ exports! {
     fn vkd3d_shader_preprocess(info: *const CompileInfo, code: *mut Code, messages: *mut *mut c_char) -> c_int {
         with_info(info, messages, |info, messages| {
             let code = result_place(code, Code::EMPTY)?;
-            *code = Code::copied(&source::run(info, messages, ferrofx::preprocess)?);
+            *code = Code::copied(&source::run(info, messages, |source| COMPILER.preprocess(source))?);
             Ok(())
         })
     }

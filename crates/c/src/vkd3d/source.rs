@@ -6,15 +6,13 @@ use std::{io, ptr};
 
 use ferrofx::{
     BytecodeOptions, CompileFlags, Error, FileIncludes, IncludeHandler, IncludeRequest,
-    IncludedFile, Message, Options, Output, Source, Stage, TextureType,
+    IncludedFile, Message, MessageKind, Options, Output, Source, Stage, TextureType,
 };
 use ferrofx_d3d::Container;
 
 use super::abi::*;
 use super::call::{Failure, Outcome};
-use crate::raw;
-
-const IMPLICIT_TRUNCATION: u16 = 3206;
+use crate::{COMPILER, raw};
 
 struct Callbacks<'a> {
     info: &'a PreprocessInfo,
@@ -78,7 +76,7 @@ pub unsafe fn run(
         output
             .messages
             .into_iter()
-            .filter(|it| !hides_truncation || it.code != Some(IMPLICIT_TRUNCATION)),
+            .filter(|it| !hides_truncation || it.kind != MessageKind::ImplicitTruncation),
     );
     Ok(output.value)
 }
@@ -100,7 +98,7 @@ pub unsafe fn bytecode<'a>(
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { hlsl_options(info) }?;
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-            Ok(unsafe { run(info, messages, |source| ferrofx::compile(source, &options)) }?.into())
+            Ok(unsafe { run(info, messages, |source| COMPILER.compile(source, &options)) }?.into())
         }
         (source_type::TPF, true) | (source_type::D3D_BYTECODE, false) => Ok(bytes.into()),
         (source_type::TPF | source_type::D3D_BYTECODE, _) => {

@@ -130,7 +130,9 @@ impl Arguments {
             Input(set) => set(self, native_path(value()?)),
             Output(set) => set(self, output_path(value()?.into())),
             Listing(set) => set(self, output_path(value().unwrap_or_default().into())),
-            NotImplemented => return Err(refusal(format!("not implemented: /{name} ({about})"))),
+            NotImplemented => {
+                return Err(ferrofx::Error::not_implemented(format!("/{name} ({about})")));
+            }
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use ferrofx::{
 use self::arguments::Arguments;
 use crate::files::{self, Outputs};
 use crate::report::Format;
-use crate::{Result, job, refusal};
+use crate::{COMPILER, Result, job, refusal};
 
 const BANNER: &str =
     concat!("ferrofx Direct3D Shader Compiler ", env!("CARGO_PKG_VERSION"), "\n\n");
@@ -83,7 +83,7 @@ fn make(
     if arguments.dumps_binary || ferrofx::is_bytecode(&input) {
         return edit(arguments, input).map(Output::from);
     }
-    let mut output = ferrofx::compile(source, &options(arguments)?)?;
+    let mut output = COMPILER.compile(source, &options(arguments)?)?;
     if arguments.flags.contains(CompileFlags::DEBUG) || arguments.wants_debug_file {
         let text = "ferrofx writes no debug information for bytecode, so /Zi and /Fd add nothing";
         output.messages.push(Message::new(Severity::Note, text));

@@ -1,11 +1,13 @@
 //! `cargo xtask bench`: the time of each phase, the ratio to another library, and how time grows with size.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
 use clap::Parser;
+use ferrofx::unstable::Step;
 use ferrofx::{Options, Stage};
 use ferrofx_lab::excess::EXCESSES;
 use ferrofx_lab::jobs::{self, Job};
@@ -89,21 +91,30 @@ fn main() -> Result<(), Box<dyn Error>> {
     if rows.len() < jobs.len() { Err("some jobs did not compile".into()) } else { Ok(()) }
 }
 
-/// One run's time for each column. An effect has only the first two and the whole.
+/// One run's time for each column. In an effect, the middle three are sums over its shaders.
 fn phases(job: &mut Job) -> Result<[f64; 8], String> {
     let mut times = [0.0; 8];
     let bytecode = timed(&mut times[COMPILE], || job.compile())?;
-    let ast = timed(&mut times[0], || stages::parse(job))?;
-    let unit = timed(&mut times[1], || stages::check(job, ast))?;
-    if job.options.profile.stage != Stage::Effect {
-        let shader = timed(&mut times[2], || stages::lower(job, &unit))?;
-        let shader = timed(&mut times[3], || stages::optimise(shader))?;
-        timed(&mut times[4], || stages::emit(&shader))?;
-        // Class linkage has no translation.
-        if timed(&mut times[6], || stages::lift(&bytecode)).is_ok() {
-            timed(&mut times[7], || ferrofx::translate(&bytecode, &Default::default()))
-                .map_err(|error| error.to_string())?;
-        }
+    let (columns, start) =
+        (Cell::from_mut(&mut times[..]).as_slice_of_cells(), Cell::new(Instant::now()));
+    let observer = |step: Step<'_>| {
+        let column = match step {
+            Step::Parsed => &columns[0],
+            Step::Checked => &columns[1],
+            Step::Lowered(_) => &columns[2],
+            Step::Optimised(_) => &columns[3],
+            Step::Emitted(_) => &columns[4],
+        };
+        let elapsed = start.replace(Instant::now()).elapsed();
+        column.set(column.get() + elapsed.as_secs_f64() * 1e6);
+    };
+    job.compile_observed(&observer).map_err(|error| error.to_string())?;
+    // Effects and class linkage have no translation.
+    if job.options.profile.stage != Stage::Effect
+        && timed(&mut times[6], || stages::lift(&bytecode)).is_ok()
+    {
+        timed(&mut times[7], || ferrofx::translate(&bytecode, &Default::default()))
+            .map_err(|error| error.to_string())?;
     }
     Ok(times)
 }

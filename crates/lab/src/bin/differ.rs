@@ -145,8 +145,9 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
                 return compare::with_its_ir(&mut job, Effort::THOROUGH);
             };
             let theirs = bytecode_in(folder, line).map_err(|error| error.to_string())?;
-            let source = stages::optimise(stages::unoptimised(&mut job)?)?;
-            let ours = stages::emit(&source)?;
+            let Ok([(source, ours)]) = <[_; 1]>::try_from(stages::shaders(&mut job)?) else {
+                return Err("only a job with one shader can be compared with a file".into());
+            };
             compare::with_bytecode(source, &ours, Some(&theirs), Effort::THOROUGH)
         });
         match verdict {

@@ -1,6 +1,7 @@
 //! Runs a case in each form that it takes: in the interpreter, and as SPIR-V on Vulkan.
 
-use ferrofx::Options;
+use ferrofx::{Message, Options};
+use ferrofx_base::Code;
 use ferrofx_ir::interpret::{self, Binding, Request, Word, World};
 use ferrofx_ir::{Builtin, Shader};
 use ferrofx_probe::gpu::Gpu;
@@ -21,27 +22,29 @@ pub enum Route {
     IrOnly,
 }
 
-const TOO_MANY_TEMPORARIES: &str = "X4505";
-
 impl Case {
     /// Compiles and runs the case unoptimised, optimised, and as bytecode lifted back.
     pub fn check(&self) -> Result<Route, String> {
         crate::catch(|| {
             let options =
                 Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
-            let unoptimised =
-                stages::unoptimised(&mut Job::new("random.hlsl", self.hlsl(), options))?;
-            self.run("unoptimised", &unoptimised)?;
-            let optimised = stages::optimise(unoptimised)?;
-            self.run("optimised", &optimised)?;
-            match stages::emit(&optimised) {
-                Err(error)
-                    if self.dialect().is_legacy() && error.starts_with(TOO_MANY_TEMPORARIES) =>
+            let trace = stages::trace(&mut Job::new("random.hlsl", self.hlsl(), options));
+            trace.lowered.iter().try_for_each(|shader| self.run("unoptimised", shader))?;
+            trace.optimised.iter().try_for_each(|shader| self.run("optimised", shader))?;
+            let is_out_of_registers =
+                |message: &Message| message.code == Code::TooManyTemporaries.number();
+            match &trace.error {
+                Some(error)
+                    if self.dialect().is_legacy()
+                        && error.messages.iter().any(is_out_of_registers) =>
                 {
                     Ok(Route::IrOnly)
                 }
-                bytecode => {
-                    self.run("bytecode", &stages::lift(&bytecode?)?).map(|()| Route::Bytecode)
+                Some(error) => Err(stages::describe(error)),
+                None => {
+                    let lifted = stages::lift(&trace.bytecode[0]);
+                    self.run("bytecode", &lifted.map_err(|error| stages::describe(&error))?)?;
+                    Ok(Route::Bytecode)
                 }
             }
         })

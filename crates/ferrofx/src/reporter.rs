@@ -1,0 +1,61 @@
+//! Turns the stages' diagnostics into the caller's messages.
+
+use std::collections::HashSet;
+
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Severity, SourceMap};
+use ferrofx_syntax::preprocess::WarningRules;
+
+use crate::{Message, MessageKind, Options};
+
+/// All that decides how a diagnostic is shown. It is complete once the source has been parsed.
+#[derive(Default)]
+pub(crate) struct Reporter {
+    pub sources: SourceMap,
+    pub warning_rules: WarningRules,
+    gives_advice: bool,
+    warnings_are_errors: bool,
+}
+
+impl Reporter {
+    pub fn new(options: &Options) -> Reporter {
+        let warnings_are_errors = options.flags.contains(CompileFlags::WARNINGS_ARE_ERRORS);
+        Reporter { gives_advice: options.advice, warnings_are_errors, ..Reporter::default() }
+    }
+
+    pub fn message(&self, diagnostic: &Diagnostic) -> Message {
+        Message::locate(diagnostic, &self.sources)
+    }
+
+    /// More diagnostics at the end of the list never change the messages for those before them.
+    pub fn messages(&self, diagnostics: &mut Diagnostics) -> Vec<Message> {
+        if diagnostics.is_empty() {
+            return Vec::new();
+        }
+        self.warning_rules.apply(diagnostics, &self.sources);
+        // Inlining and unrolling meet the same error many times.
+        let mut seen = HashSet::new();
+        let (mut messages, mut has_promoted) = (Vec::new(), false);
+        for diagnostic in diagnostics.iter().filter(|it| seen.insert((it.place, &it.message))) {
+            let mut message = self.message(diagnostic);
+            match (diagnostic.severity, diagnostic.code) {
+                (Severity::Warning, Code::Advice) if !self.gives_advice => continue,
+                (Severity::Warning, Code::Advice) => {}
+                (Severity::Warning, _) if self.warnings_are_errors => {
+                    message.severity = Severity::Error;
+                    if !std::mem::replace(&mut has_promoted, true) {
+                        messages.push(Message {
+                            kind: MessageKind::WarningAsError,
+                            code: Code::WarningAsError.number(),
+                            location: message.location.clone(),
+                            offset: message.offset,
+                            ..Message::new(Severity::Error, "warning treated as error")
+                        });
+                    }
+                }
+                _ => {}
+            }
+            messages.push(message);
+        }
+        messages
+    }
+}

@@ -1,0 +1,86 @@
+//! The staged calls of a `Compiler` give what a whole compile gives.
+
+use ferrofx::{
+    CompileFlags, Compiler, Error, MessageKind, Options, Source, Stage, Unit, container,
+};
+
+/// The checker warns of the truncation, and lowering of the division.
+const HLSL: &str = "float4 tint; float2 unused(float4 v) { return v; }
+    float4 vertex(float4 p : POSITION) : SV_Position { return p * tint; }
+    float4 pixel(float4 c : COLOR) : SV_Target { float z = 0; return c + tint.x / z; }
+    technique10 T { pass { SetVertexShader(CompileShader(vs_4_0, vertex())); } }";
+
+fn source() -> Source<'static> {
+    Source::new("both.hlsl", HLSL)
+}
+
+fn unit(profile: &str) -> Unit {
+    Compiler::new().check(source(), &Options::new(profile).unwrap()).unwrap().value
+}
+
+fn kind<T>(result: Result<T, Error>) -> Option<MessageKind> {
+    result.err().map(|error| error.kind())
+}
+
+#[test]
+fn threads_share_a_unit_between_stages() {
+    let compiler = Compiler::new();
+    for model in ["2_0", "3_0", "4_0_level_9_3", "4_0", "5_0", "5_1"] {
+        let checked = compiler.check(source(), &Options::new(&format!("vs_{model}")).unwrap());
+        let (checked, compiler) = (&checked.unwrap(), &compiler);
+        assert_eq!(checked.messages[0].kind, MessageKind::ImplicitTruncation);
+        let compare = move |stage: Stage, entry| {
+            let options =
+                Options::new(&format!("{}_{model}", stage.prefix())).unwrap().entry(entry);
+            let whole = compiler.compile(source(), &options).unwrap();
+            let staged = compiler.emit(&checked.value, stage, entry).unwrap();
+            assert_eq!(staged.value, whole.value);
+            assert_eq!([checked.messages.clone(), staged.messages].concat(), whole.messages);
+
+            let whole = compiler.shader(source(), &options).unwrap().value;
+            let staged = compiler.lower(&checked.value, stage, entry).unwrap().value;
+            assert_eq!(staged.to_string(), whole.to_string());
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(move || compare(Stage::Vertex, "vertex"));
+            scope.spawn(move || compare(Stage::Pixel, "pixel"));
+        });
+    }
+}
+
+#[test]
+fn an_effect_is_emitted_from_its_unit() {
+    let whole = ferrofx::compile(source(), &Options::new("fx_4_0").unwrap()).unwrap().value;
+    assert_eq!(Compiler::new().emit(&unit("fx_4_0"), Stage::Effect, "").unwrap().value, whole);
+}
+
+#[test]
+fn a_unit_serves_only_the_profiles_of_its_model() {
+    let (compiler, refused) = (Compiler::new(), Some(MessageKind::BadOptions));
+    assert_eq!(kind(compiler.emit(&unit("vs_4_0"), Stage::Hull, "vertex")), refused);
+    assert_eq!(kind(compiler.emit(&unit("ps_2_b"), Stage::Vertex, "vertex")), refused);
+    assert_eq!(kind(compiler.emit(&unit("vs_4_0"), Stage::Effect, "")), refused);
+    assert_eq!(kind(compiler.emit(&unit("fx_4_0"), Stage::Vertex, "vertex")), refused);
+    assert_eq!(kind(compiler.lower(&unit("fx_4_0"), Stage::Effect, "")), refused);
+    assert_eq!(kind(compiler.check(source(), &Options::new("rootsig_1_1").unwrap())), refused);
+}
+
+#[test]
+fn errors_have_kinds() {
+    use MessageKind::*;
+    let options = Options::new("ps_5_0").unwrap().entry("pixel");
+    let compile = |text: &str| kind(ferrofx::compile(Source::new("a.hlsl", text), &options));
+    let with_flags = |flags| kind(ferrofx::compile(source(), &options.clone().flags(flags)));
+    assert_eq!(compile("float x = y;"), Some(Shader));
+    assert_eq!(compile("#error not implemented"), Some(Shader));
+    assert_eq!(compile("#include \"absent.h\""), Some(Include));
+    assert_eq!(compile(&format!("int x = {}1;", "(".repeat(100_000))), Some(PastLimit));
+    assert_eq!(with_flags(CompileFlags::WARNINGS_ARE_ERRORS), Some(WarningAsError));
+    let both = CompileFlags::ENABLE_STRICTNESS | CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY;
+    assert_eq!(with_flags(both), Some(ConflictingFlags));
+    assert_eq!(kind(Options::new("ps_9_9")), Some(UnknownProfile));
+    assert_eq!(kind(Options::new("ps_6_0")), Some(NotImplemented));
+    let bytecode = ferrofx::compile(source(), &options).unwrap().value;
+    assert_eq!(kind(ferrofx::reflect(&bytecode[..100])), Some(Malformed));
+    assert_eq!(kind(container::private_data(&bytecode)), Some(MissingPart));
+}
