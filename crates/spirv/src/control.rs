@@ -11,6 +11,12 @@ use crate::writer::Id;
 #[derive(Default)]
 pub(crate) struct Constructs(Vec<Construct>);
 
+impl Constructs {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 #[derive(Default)]
 struct Construct {
     merge: Join,

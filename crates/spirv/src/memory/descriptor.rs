@@ -4,7 +4,7 @@ use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{
     Count, Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View,
 };
-use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, GLOp, Op as Spv, StorageClass};
 
 use super::image::ImageType;
 use crate::emitter::Emitter;
@@ -26,7 +26,14 @@ pub(super) struct Bound {
     /// What to add to an index, if the variable is an array. `first` is also a lone counter's word.
     first: u32,
     dynamic_offset: Option<u32>,
-    is_array: bool,
+    /// Of the array: 1 if there is none, and `u32::MAX` if it is unbounded.
+    length: u32,
+}
+
+impl Bound {
+    fn is_array(self) -> bool {
+        self.length != 1
+    }
 }
 
 /// What one descriptor holds.
@@ -131,7 +138,7 @@ impl<'a> Emitter<'a> {
             bound
         });
         self.resources.own[id].counter = Some(bound);
-        (self.element(bound, handle), if bound.is_array { 0 } else { bound.first })
+        (self.element(bound, handle), if bound.is_array() { 0 } else { bound.first })
     }
 
     /// The descriptor that the caller's map has for a texture together with a sampler, or with none.
@@ -164,17 +171,27 @@ impl<'a> Emitter<'a> {
     }
 
     fn element(&mut self, bound: Bound, handle: Operand) -> Access {
-        let Bound { variable, contents, first, .. } = bound;
-        let Some(kind) = contents.kind.filter(|_| bound.is_array) else {
+        let Bound { variable, contents, first, length, .. } = bound;
+        let Some(kind) = contents.kind.filter(|_| bound.is_array()) else {
             return Access { pointer: variable, contents, non_uniform: false };
         };
         let handle = &self.body[handle];
         let constant = handle.arg(0).get().map_or(Some(0), |index| self.constant(index));
+        // A source may guard an index that passes the end. Unrolling then leaves a constant that is out of range, and
+        // lavapipe looks up the descriptor even in an arm that no thread takes, and crashes.
+        let last = length.saturating_sub(1);
         let mut index = match constant {
-            Some(index) => self.w.uint(first.wrapping_add(index)),
+            Some(index) if length == u32::MAX => self.w.uint(first.wrapping_add(index)),
+            Some(index) => self.w.uint(first.wrapping_add(index).min(last)),
             None => {
                 let index = self.operand(handle.arg(0));
-                self.add(index, first)
+                let index = self.add(index, first);
+                if length == u32::MAX || self.constructs.is_empty() {
+                    index
+                } else {
+                    let last = self.w.uint(last);
+                    self.w.glsl(GLOp::UMin, &[index, last])
+                }
             }
         };
         if let Some(word) = bound.dynamic_offset {
@@ -352,13 +369,7 @@ impl<'a> Emitter<'a> {
         };
         let variable = self.w.variable(contents.class, ty, None);
         self.w.name(variable, name);
-        let mut bound = Bound {
-            variable,
-            contents,
-            first: offset,
-            dynamic_offset: None,
-            is_array: length != 1,
-        };
+        let mut bound = Bound { variable, contents, first: offset, dynamic_offset: None, length };
         if let (Some(Binding { first: register, slot, dynamic_offset, .. }), Some(kind)) =
             (binding, contents.kind)
         {
