@@ -14,7 +14,7 @@ mod pixel;
 mod stage;
 
 use ferrofx_base::{Diagnostic, Stage};
-use ferrofx_ir::Shader;
+use ferrofx_ir::{Kind, Shader};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -65,6 +65,7 @@ pub struct Entry {
 }
 
 pub fn emit(shader: &Shader, options: &Options) -> Result<Module, Diagnostic> {
+    shader.refuse_kinds(Kind::MODERN, "code for AMD GPUs")?;
     let refuse = |what: String| Err(Diagnostic::not_implemented(shader.interface.span, what));
     match (shader.profile.stage, &shader.bodies[..]) {
         (Stage::Vertex, _) if options.generation == Generation::Gfx11 => {

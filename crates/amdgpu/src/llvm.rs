@@ -29,6 +29,9 @@ impl Type {
             Kind::Float => FLOAT,
             Kind::Double => DOUBLE,
             Kind::Int | Kind::Handle | Kind::Void => INT,
+            Kind::Int16 => Type("i16"),
+            Kind::Int64 => LONG,
+            Kind::Float16 => Type("half"),
         }
     }
 

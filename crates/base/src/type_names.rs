@@ -2,47 +2,65 @@
 //!
 //! The parser reads these words and the IR's type table is built of them, so they live below both.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scalar {
+/// How a scalar's bits are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScalarClass {
     Bool,
-    Int,
-    Uint,
-    Half,
+    Signed,
+    Unsigned,
     Float,
-    Double,
-    Min16Float,
-    Min10Float,
-    Min16Int,
-    Min12Int,
-    Min16Uint,
+}
+
+macro_rules! scalars {
+    ($($scalar:ident $name:literal $class:ident $width:literal $least:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Scalar { $($scalar,)* }
+
+        impl Scalar {
+            pub const ALL: [Scalar; [$($name),*].len()] = [$(Scalar::$scalar),*];
+
+            #[inline]
+            pub fn name(self) -> &'static str {
+                match self { $(Scalar::$scalar => $name,)* }
+            }
+
+            #[inline]
+            pub const fn class(self) -> ScalarClass {
+                match self { $(Scalar::$scalar => ScalarClass::$class,)* }
+            }
+
+            /// The bits in which a value is stored.
+            #[inline]
+            pub const fn width(self) -> u32 {
+                match self { $(Scalar::$scalar => $width,)* }
+            }
+
+            /// The fewest bits in which a GPU may compute it.
+            #[inline]
+            pub const fn least_width(self) -> u32 {
+                match self { $(Scalar::$scalar => $least,)* }
+            }
+        }
+    };
+}
+
+// A type's name, its layout and its kind in the IR all follow from its row.
+scalars! {
+    // variant  name          class     width  least
+    Bool        "bool"        Bool      32     32;
+    Int         "int"         Signed    32     32;
+    Uint        "uint"        Unsigned  32     32;
+    Half        "half"        Float     32     32;
+    Float       "float"       Float     32     32;
+    Double      "double"      Float     64     64;
+    Min16Float  "min16float"  Float     32     16;
+    Min10Float  "min10float"  Float     32     10;
+    Min16Int    "min16int"    Signed    32     16;
+    Min12Int    "min12int"    Signed    32     12;
+    Min16Uint   "min16uint"   Unsigned  32     16;
 }
 
 impl Scalar {
-    pub const ALL: [Scalar; 11] = {
-        use Scalar::*;
-        [
-            Bool, Int, Uint, Half, Float, Double, Min16Float, Min10Float, Min16Int, Min12Int,
-            Min16Uint,
-        ]
-    };
-
-    #[inline]
-    pub fn name(self) -> &'static str {
-        match self {
-            Scalar::Bool => "bool",
-            Scalar::Int => "int",
-            Scalar::Uint => "uint",
-            Scalar::Half => "half",
-            Scalar::Float => "float",
-            Scalar::Double => "double",
-            Scalar::Min16Float => "min16float",
-            Scalar::Min10Float => "min10float",
-            Scalar::Min16Int => "min16int",
-            Scalar::Min12Int => "min12int",
-            Scalar::Min16Uint => "min16uint",
-        }
-    }
-
     /// Inlined, this unrolls into comparisons with constants.
     #[inline]
     pub fn named(name: &[u8]) -> Option<Scalar> {
@@ -51,27 +69,22 @@ impl Scalar {
 
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(
-            self,
-            Self::Half | Self::Float | Self::Double | Self::Min16Float | Self::Min10Float
-        )
+        self.class() == ScalarClass::Float
     }
 
-    /// The bits in which a value is computed and stored. Minimum precision only allows fewer.
-    pub fn width(self) -> u32 {
-        if self == Scalar::Double { 64 } else { 32 }
-    }
-
+    #[inline]
     pub fn is_signed_integer(self) -> bool {
-        matches!(self, Self::Int | Self::Min16Int | Self::Min12Int)
+        self.class() == ScalarClass::Signed
     }
 
-    pub fn is_minimum_precision(self) -> bool {
-        self as u8 >= Self::Min16Float as u8
-    }
-
+    #[inline]
     pub fn is_unsigned_integer(self) -> bool {
-        matches!(self, Self::Uint | Self::Min16Uint)
+        self.class() == ScalarClass::Unsigned
+    }
+
+    #[inline]
+    pub fn is_minimum_precision(self) -> bool {
+        self.least_width() < self.width()
     }
 }
 

@@ -61,7 +61,7 @@ pub enum Fault {
 ///
 /// Every arm ends in one exit, and no arm falls into the next. There is no `return`: a body runs to its
 /// last instruction. A value is defined before its uses and is not visible outside its arm, but for `Const` and
-/// `Undefined`, which are visible everywhere. The first four instructions are the plain `Undefined`s.
+/// `Undefined`, which are visible everywhere. A body opens with one plain `Undefined` of each kind.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub kind: BodyKind,
@@ -83,7 +83,7 @@ pub struct Body {
 pub type Values = std::iter::Map<Range<u32>, fn(u32) -> Value>;
 
 /// How many `Undefined`s open a body.
-pub(crate) const PREAMBLE: usize = 4;
+pub(crate) const PREAMBLE: usize = Kind::SCALARS.len();
 
 impl Body {
     #[inline]
@@ -138,7 +138,7 @@ impl Body {
     pub fn constant(&self, operand: Operand, at: usize) -> Option<u64> {
         let lane = self.origin(operand, at);
         let inst = &self[lane];
-        // Only a scalar has room for a double or a wide integer.
+        // Only a scalar has room for 64 bits.
         (inst.op == Op::Const).then(|| match inst.ty.lanes() {
             1 => u64::from(inst.words[0].0) | u64::from(inst.words[1].0) << 32,
             _ => u64::from(inst.words[lane.source(0)].0),
@@ -162,6 +162,14 @@ impl Body {
             0 => Span::NONE,
             start => Span::new(start, start + 1),
         }
+    }
+
+    /// The first instruction that makes a value of one of `kinds`.
+    pub(crate) fn find_kind(&self, kinds: &[Kind]) -> Option<Value> {
+        let set = kinds.iter().fold(0u32, |set, &kind| set | 1 << kind as u32);
+        let mut code = self.insts.iter().skip(PREAMBLE);
+        let at = code.position(|inst| set >> inst.ty.kind() as u32 & 1 != 0)?;
+        Some(Value((PREAMBLE + at) as u32))
     }
 
     /// The `Else` of an `If`.

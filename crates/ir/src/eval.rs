@@ -1,10 +1,11 @@
 //! The one evaluator: what each lane-wise operation computes. The folder and the interpreter share it.
 //!
-//! A lane is its bits in a `u64`. A true `Bool` is 1.
+//! A lane is its bits in a `u64`, with zeros above its kind's width. A true `Bool` is 1.
 
 use crate::{Flags, Kind, Op};
 
 /// Hosts disagree on the NaN that arithmetic makes, and our output may not.
+const HALF_NAN: u64 = 0xfe00;
 const NAN: u32 = 0xffc0_0000;
 const DOUBLE_NAN: u64 = 0xfff8_0000_0000_0000;
 
@@ -16,20 +17,40 @@ pub fn double_bits(value: f64) -> u64 {
     if value.is_nan() { DOUBLE_NAN } else { value.to_bits() }
 }
 
-/// A `Float` or `Double` lane as a number.
+/// A float lane as a number, which is exact for every width.
+#[inline]
 pub fn to_number(kind: Kind, bits: u64) -> f64 {
-    if kind == Kind::Double { f64::from_bits(bits) } else { f64::from(f32::from_bits(bits as u32)) }
+    match kind {
+        Kind::Double => f64::from_bits(bits),
+        Kind::Float16 => f32::from_bits(half_to_float(bits as u32)).into(),
+        _ => f32::from_bits(bits as u32).into(),
+    }
 }
 
-/// A number, rounded to a `Float` or `Double` lane.
+/// A number, rounded to a float lane.
+#[inline]
 pub fn from_number(kind: Kind, number: f64) -> u64 {
-    if kind == Kind::Double { double_bits(number) } else { float_bits(number as f32) }
+    match kind {
+        Kind::Double => double_bits(number),
+        Kind::Float16 => nearest_half(number),
+        _ => float_bits(number as f32),
+    }
+}
+
+/// An integer lane, read with a sign.
+pub fn to_signed(kind: Kind, bits: u64) -> i64 {
+    sign_extend(bits, kind.width())
+}
+
+fn sign_extend(bits: u64, width: u32) -> i64 {
+    (bits.wrapping_shl(64 - width) as i64).wrapping_shr(64 - width)
 }
 
 /// One lane of `op`, or None if the lane's own arguments do not decide it. `source` is the kind of the last argument.
 pub fn evaluate(op: Op, flags: Flags, source: Kind, result: Kind, args: [u64; 4]) -> Option<u64> {
     let [a, b, c, _] = args;
-    let sign = if source == Kind::Double { 1 << 63 } else { 1 << 31 };
+    let (ones, result_ones) = (source.ones(), result.ones());
+    let sign = ones ^ ones >> 1;
     Some(match op {
         Op::Select => {
             if a != 0 {
@@ -41,34 +62,41 @@ pub fn evaluate(op: Op, flags: Flags, source: Kind, result: Kind, args: [u64; 4]
         Op::Bitcast => a,
         Op::FNeg => a ^ sign,
         Op::FAbs => a & !sign,
-        Op::Not if source == Kind::Bool => a ^ 1,
-        Op::SToF => from_number(result, f64::from(a as i32)),
-        Op::UToF => from_number(result, f64::from(a as u32)),
-        Op::FToS => u64::from(to_number(source, a) as i32 as u32),
-        Op::FToU => u64::from(to_number(source, a) as u32),
+        // By way of a double, a 64-bit integer would be rounded twice.
+        Op::SToF if result == Kind::Float => float_bits(to_signed(source, a) as f32),
+        Op::UToF if result == Kind::Float => float_bits((a & ones) as f32),
+        Op::SToF => from_number(result, to_signed(source, a) as f64),
+        Op::UToF => from_number(result, (a & ones) as f64),
+        Op::FToS => {
+            let greatest = (result_ones >> 1) as i64;
+            (to_number(source, a) as i64).clamp(!greatest, greatest) as u64 & result_ones
+        }
+        Op::FToU => (to_number(source, a) as u64).min(result_ones),
         Op::FConvert => from_number(result, to_number(source, a)),
+        Op::SConvert => to_signed(source, a) as u64 & result_ones,
+        Op::UConvert => a & ones & result_ones,
         Op::F32ToF16 => u64::from(float_to_half(a as u32)),
         Op::F16ToF32 => u64::from(half_to_float(a as u32)),
         Op::MakeDouble => a | b << 32,
         Op::DoubleLow => a & 0xffff_ffff,
         Op::DoubleHigh => a >> 32,
-        _ if matches!(source, Kind::Float | Kind::Double) => float(op, flags, source, [a, b, c])?,
-        _ => u64::from(integer(op, args.map(|bits| bits as u32))?),
+        _ if source.is_float() => float(op, flags, source, [a, b, c])?,
+        _ => integer(op, source, args.map(|bits| bits & ones))? & result_ones,
     })
 }
 
-/// The dot product of `Float` lanes, summed from the first.
-pub fn dot(flags: Flags, pairs: impl Iterator<Item = (u64, u64)>) -> u64 {
-    let products = pairs
-        .map(|(a, b)| multiply(flags, to_number(Kind::Float, a), to_number(Kind::Float, b)) as f32);
-    float_bits(products.reduce(|sum, product| sum + product).unwrap_or(0.0))
+/// The dot product of float lanes, summed from the first.
+pub fn dot(flags: Flags, kind: Kind, pairs: impl Iterator<Item = (u64, u64)>) -> u64 {
+    let number = |bits| to_number(kind, bits);
+    let products = pairs.map(|(a, b)| from_number(kind, multiply(flags, number(a), number(b))));
+    products.reduce(|sum, product| from_number(kind, number(sum) + number(product))).unwrap_or(0)
 }
 
 fn multiply(flags: Flags, a: f64, b: f64) -> f64 {
     if flags.contains(Flags::D3D9) && (a == 0.0 || b == 0.0) { 0.0 } else { a * b }
 }
 
-/// A double holds enough bits that rounding its sum, product, quotient or root to a float gives the float's own.
+/// A double has enough bits that rounding its sum, product, quotient or root to a narrower float gives that float's own.
 fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
     let [a, b, c] = args.map(|bits| to_number(kind, bits));
     let number = match op {
@@ -88,6 +116,7 @@ fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
         Op::FDiv if flags.contains(Flags::D3D9) && a == 0.0 => 0.0,
         Op::FDiv => a / b,
         Op::FMad => to_number(kind, from_number(kind, multiply(flags, a, b))) + c,
+        Op::Fma if kind == Kind::Float => libm::fmaf(a as f32, b as f32, c as f32).into(),
         Op::Fma => libm::fma(a, b, c),
         Op::FMin => {
             if a < b || b.is_nan() {
@@ -120,62 +149,59 @@ fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
     Some(from_number(kind, number))
 }
 
-fn integer(op: Op, [a, b, c, d]: [u32; 4]) -> Option<u32> {
-    let (signed_a, signed_b) = (a as i32, b as i32);
-    let negate_if = |negative: bool, magnitude: u32| {
+/// The caller drops the bits above the result's width.
+fn integer(op: Op, kind: Kind, [a, b, c, d]: [u64; 4]) -> Option<u64> {
+    let width = kind.width();
+    let (signed_a, signed_b) = (to_signed(kind, a), to_signed(kind, b));
+    let negate_if = |negative: bool, magnitude: u64| {
         if negative { magnitude.wrapping_neg() } else { magnitude }
     };
-    let found = |bits: u32, place: u32| if bits == 0 { u32::MAX } else { place };
+    let found = |bits: u64, place: u32| if bits == 0 { u64::MAX } else { place.into() };
+    let from_top = |bits: u64| found(bits, bits.leading_zeros() - (64 - width));
+    let (field, count) = (a as u32 & (width - 1), b as u32 & (width - 1));
+    let field_mask = (1 << field) - 1;
     Some(match op {
         Op::INeg => a.wrapping_neg(),
         Op::IAdd => a.wrapping_add(b),
         Op::IMul => a.wrapping_mul(b),
-        Op::SMulHigh => ((i64::from(signed_a) * i64::from(signed_b)) >> 32) as u32,
-        Op::UMulHigh => ((u64::from(a) * u64::from(b)) >> 32) as u32,
+        Op::SMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
+        Op::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::SDiv => {
             let magnitude = signed_a.unsigned_abs().checked_div(signed_b.unsigned_abs());
-            negate_if(signed_a ^ signed_b < 0, magnitude.unwrap_or(u32::MAX))
+            negate_if(signed_a ^ signed_b < 0, magnitude.unwrap_or(u64::MAX))
         }
         Op::SRem => {
             let magnitude = signed_a.unsigned_abs().checked_rem(signed_b.unsigned_abs());
-            negate_if(signed_a < 0, magnitude.unwrap_or(u32::MAX))
+            negate_if(signed_a < 0, magnitude.unwrap_or(u64::MAX))
         }
-        Op::UDiv => a.checked_div(b).unwrap_or(u32::MAX),
-        Op::URem => a.checked_rem(b).unwrap_or(u32::MAX),
-        Op::SMin => signed_a.min(signed_b) as u32,
-        Op::SMax => signed_a.max(signed_b) as u32,
+        Op::UDiv => a.checked_div(b).unwrap_or(u64::MAX),
+        Op::URem => a.checked_rem(b).unwrap_or(u64::MAX),
+        Op::SMin => signed_a.min(signed_b) as u64,
+        Op::SMax => signed_a.max(signed_b) as u64,
         Op::UMin => a.min(b),
         Op::UMax => a.max(b),
         Op::And => a & b,
         Op::Or => a | b,
         Op::Xor => a ^ b,
         Op::Not => !a,
-        Op::Shl => a.wrapping_shl(b),
-        Op::SShr => signed_a.wrapping_shr(b) as u32,
-        Op::UShr => a.wrapping_shr(b),
-        Op::IEq => u32::from(a == b),
-        Op::INe => u32::from(a != b),
-        Op::SLt => u32::from(signed_a < signed_b),
-        Op::SGe => u32::from(signed_a >= signed_b),
-        Op::ULt => u32::from(a < b),
-        Op::UGe => u32::from(a >= b),
-        Op::CountBits => a.count_ones(),
+        Op::Shl => a << count,
+        Op::SShr => (signed_a >> count) as u64,
+        Op::UShr => a >> count,
+        Op::IEq => u64::from(a == b),
+        Op::INe => u64::from(a != b),
+        Op::SLt => u64::from(signed_a < signed_b),
+        Op::SGe => u64::from(signed_a >= signed_b),
+        Op::ULt => u64::from(a < b),
+        Op::UGe => u64::from(a >= b),
+        Op::CountBits => a.count_ones().into(),
         Op::FirstBitLow => found(a, a.trailing_zeros()),
-        Op::FirstBitHigh => found(a, a.leading_zeros()),
-        Op::FirstBitSigned => {
-            let differing = a ^ (signed_a >> 31) as u32;
-            found(differing, differing.leading_zeros())
-        }
-        Op::ReverseBits => a.reverse_bits(),
-        Op::UBitExtract => c.wrapping_shr(b) & field_mask(a),
-        Op::SBitExtract => match a & 31 {
-            0 => 0,
-            width => ((c as i32).wrapping_shr(b) << (32 - width) >> (32 - width)) as u32,
-        },
-        Op::BitInsert => {
-            let mask = field_mask(a).wrapping_shl(b);
-            c.wrapping_shl(b) & mask | d & !mask
-        }
+        Op::FirstBitHigh => from_top(a),
+        Op::FirstBitSigned => from_top((signed_a ^ signed_a >> 63) as u64),
+        Op::ReverseBits => a.reverse_bits() >> (64 - width),
+        Op::UBitExtract => c >> count & field_mask,
+        Op::SBitExtract if field == 0 => 0,
+        Op::SBitExtract => sign_extend((to_signed(kind, c) >> count) as u64, field) as u64,
+        Op::BitInsert => (c & field_mask) << count | d & !(field_mask << count),
         Op::Msad => {
             let bytes = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
             bytes
@@ -186,8 +212,16 @@ fn integer(op: Op, [a, b, c, d]: [u32; 4]) -> Option<u32> {
     })
 }
 
-fn field_mask(width: u32) -> u32 {
-    1u32.wrapping_shl(width) - 1
+/// IEEE's rounding, straight from the double: by way of a float, some numbers would be rounded twice.
+fn nearest_half(number: f64) -> u64 {
+    if number.is_nan() {
+        return HALF_NAN;
+    }
+    let exponent = libm::ilogb(number).clamp(-14, 16);
+    // The leading 1 of a normal number, and any carry, add to the exponent's field.
+    let significand = libm::scalbn(number.abs(), 10 - exponent).round_ties_even() as u64;
+    let magnitude = significand.saturating_add(((exponent + 14) as u64) << 10).min(0x7c00);
+    u64::from(number.is_sign_negative()) << 15 | magnitude
 }
 
 /// Direct3D rounds towards zero, so a finite float never becomes an infinity.
@@ -230,7 +264,8 @@ mod tests {
             (Op::BitInsert, [4, 8, 0xff, 0x1001], 0x1f01),
         ];
         for (op, args, expected) in cases {
-            assert_eq!(integer(op, args), Some(expected), "{op:?} {args:x?}");
+            let actual = evaluate(op, Flags::empty(), Kind::Int, Kind::Int, args.map(u64::from));
+            assert_eq!(actual, Some(expected.into()), "{op:?} {args:x?}");
         }
     }
 
@@ -251,6 +286,7 @@ mod tests {
     fn every_finite_half_survives_a_float() {
         for half in (0..=0x7c00).chain(0x8000..=0xfc00) {
             assert_eq!(float_to_half(half_to_float(half)), half);
+            assert_eq!(nearest_half(to_number(Kind::Float16, half.into())), half.into());
         }
         assert_eq!(half_to_float(0x3c00), 1f32.to_bits());
         assert_eq!(float_to_half(1e9f32.to_bits()), 0x7bff);

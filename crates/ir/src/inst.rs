@@ -24,6 +24,8 @@ bitflags! {
         const GROUP_SHARED = 1 << 7;
         /// On a load or an atomic: a loop waits for what it reads, so that loop stays, and each iteration reads anew.
         const POLLED = 1 << 6;
+        /// On a `Const`: see [`crate::Builder::lone_thread_id`].
+        const THREAD_ID = 1 << 2;
     }
 }
 

@@ -11,7 +11,7 @@ pub const REGISTER_BYTES: u32 = 16;
 pub enum Packing {
     /// Constant and texture buffers: nothing straddles a register, and each aggregate starts one.
     Constant,
-    /// Structured buffers and group-shared memory: only doubles are aligned.
+    /// Structured buffers and group-shared memory: each number is aligned to its own size.
     Tight,
     /// Shader models 1 to 3: each scalar and vector has a register to itself.
     Registers,
@@ -126,7 +126,23 @@ impl Layout {
                 }
             }
             Type::Struct(id) => self.of_struct(types, id).whole,
-            object => {
+            object @ (Type::Void
+            | Type::String
+            | Type::Sampler(_)
+            | Type::Texture(_)
+            | Type::Uav { .. }
+            | Type::Buffer(_)
+            | Type::ConstantBuffer { .. }
+            | Type::Stream { .. }
+            | Type::Patch { .. }
+            | Type::Interface(_)
+            | Type::State(_)
+            | Type::RenderTargetView
+            | Type::DepthStencilView
+            | Type::Shader(_)
+            | Type::Technique
+            | Type::Pass
+            | Type::Group) => {
                 let mut objects = Objects { all: 1, classes: [0; 4] };
                 if let Some(class) = RegisterClass::of_type(object) {
                     objects.classes[class as usize] = 1;
@@ -213,7 +229,7 @@ impl Layout {
     }
 
     fn width(&self, scalar: Scalar) -> u32 {
-        if scalar == Scalar::Double && self.packing != Packing::Registers { 8 } else { 4 }
+        if self.packing == Packing::Registers { 4 } else { scalar.width() / 8 }
     }
 
     fn padded(&self, bytes: u32) -> u32 {

@@ -12,6 +12,7 @@ pub mod eval;
 mod inst;
 mod interface;
 pub mod interpret;
+mod kind;
 pub mod layout;
 mod liveness;
 mod op;
@@ -27,13 +28,14 @@ pub use body::{Body, BodyKind, Fault, Local, LocalId, Table, TableId};
 pub use builder::{
     Builder, Checkpoint, Flatten, Folds, Label, Rewrite, Settings, Unchanged, Var, rebuild,
 };
-use ferrofx_base::{CompileFlags, Profile};
+use ferrofx_base::{CompileFlags, Diagnostic, Profile};
 pub use inst::{Flags, Inst, Precision};
 pub use interface::*;
+pub use kind::{Kind, NumberClass};
 pub use op::{
     Atomic, BarrierFlags, Builtin, Derivative, Hint, Op, OpInfo, Sampling, Traits, VARIADIC, Yields,
 };
-pub use value::{Kind, Mask, Operand, Ty, Value};
+pub use value::{Mask, Operand, Ty, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -51,4 +53,17 @@ pub struct Shader {
     /// The entry; or a hull shader's phases, in order.
     pub bodies: Vec<Body>,
     pub types: Arc<types::TypeTable>,
+}
+
+impl Shader {
+    /// For a back end, before it starts: refuses a shader that computes in any of the `missing` kinds.
+    pub fn refuse_kinds(&self, missing: &[Kind], target: &str) -> Result<(), Diagnostic> {
+        for body in &self.bodies {
+            if let Some(value) = body.find_kind(missing) {
+                let what = format!("`{}` in {target}", body[value].ty.kind().name());
+                return Err(Diagnostic::not_implemented(body.span(value), what));
+            }
+        }
+        Ok(())
+    }
 }

@@ -77,7 +77,7 @@ macro_rules! operations {
 operations! {
     /// Left by the builder in place of what it removed. The optimiser's output has none.
     Nop             "nop"           0 Nothing FREE;
-    /// Visible everywhere, wherever it stands. Read it with [`crate::Body::constant`]. A double is always one lane.
+    /// Visible everywhere, wherever it stands. Read it with [`crate::Body::constant`]. One of 64 bits is always one lane.
     Const           "const"         0 Given   FREE;
     /// One lane of anything, visible everywhere. A non-zero `imm` is one more than an index in `Body::faults`.
     Undefined       "undefined"     0 Given   FREE;
@@ -85,7 +85,7 @@ operations! {
     Compose         "compose"       4 Given   FREE;
     /// `[condition, if_true, if_false]`, all of one width. Keeps bits exactly.
     Select          "select"        3 Same    LANEWISE;
-    /// Between `Int` and `Float`.
+    /// Between an integer and a float of the same width.
     Bitcast         "bitcast"       1 Given   LANEWISE | FREE;
 
     FNeg            "fneg"          1 Same    LANEWISE | FLOAT | FREE;
@@ -97,12 +97,12 @@ operations! {
     FDiv            "fdiv"          2 Same    LANEWISE | FLOAT;
     /// `a * b + c`, fused or not. Only code that is folded exactly has it; elsewhere the builder splits it, and back ends fuse.
     FMad            "fmad"          3 Same    LANEWISE | FLOAT | COMMUTATIVE;
-    /// `a * b + c`, rounded once. Doubles only.
+    /// `a * b + c`, rounded once. The back ends have it for doubles only.
     Fma             "fma"           3 Same    LANEWISE | FLOAT | COMMUTATIVE;
     /// Drops a NaN, as does `FMax`.
     FMin            "fmin"          2 Same    LANEWISE | FLOAT | COMMUTATIVE;
     FMax            "fmax"          2 Same    LANEWISE | FLOAT | COMMUTATIVE;
-    /// Of two to four `Float` lanes.
+    /// Of two to four lanes.
     Dot             "dot"           2 Scalar  FLOAT | COMMUTATIVE;
     /// Perlin noise at a point of one to four lanes. Only an effect's runtime can compute it.
     Noise           "noise"         1 Scalar  FLOAT;
@@ -143,16 +143,16 @@ operations! {
     SMax            "smax"          2 Same    LANEWISE | COMMUTATIVE;
     UMin            "umin"          2 Same    LANEWISE | COMMUTATIVE;
     UMax            "umax"          2 Same    LANEWISE | COMMUTATIVE;
-    /// On `Int` or `Bool`, as are `Or`, `Xor` and `Not`.
+    /// On integers or `Bool`s, as are `Or`, `Xor` and `Not`.
     And             "and"           2 Same    LANEWISE | COMMUTATIVE;
     Or              "or"            2 Same    LANEWISE | COMMUTATIVE;
     Xor             "xor"           2 Same    LANEWISE | COMMUTATIVE;
     Not             "not"           1 Same    LANEWISE;
-    /// Shifts use the low five bits of the count.
+    /// Shifts take the count modulo the kind's width.
     Shl             "shl"           2 Same    LANEWISE;
     SShr            "sshr"          2 Same    LANEWISE;
     UShr            "ushr"          2 Same    LANEWISE;
-    /// On `Int`. Given `Bool`s, the builder makes an `Xor` of this and of `INe`.
+    /// On integers. Given `Bool`s, the builder makes an `Xor` of this and of `INe`.
     IEq             "ieq"           2 Bool    LANEWISE | COMMUTATIVE;
     INe             "ine"           2 Bool    LANEWISE | COMMUTATIVE;
     SLt             "slt"           2 Bool    LANEWISE;
@@ -167,26 +167,30 @@ operations! {
     /// The first bit from the top that differs from the sign.
     FirstBitSigned  "first_bit_signed" 1 Same LANEWISE;
     ReverseBits     "reverse_bits"  1 Same    LANEWISE;
-    /// `[width, offset, value]`, with the low five bits of width and offset.
+    /// `[width, offset, value]`, with width and offset modulo the kind's width.
     UBitExtract     "ubit_extract"  3 Same    LANEWISE;
     SBitExtract     "sbit_extract"  3 Same    LANEWISE;
     /// `[width, offset, field, base]`.
     BitInsert       "bit_insert"    4 Same    LANEWISE;
-    /// `[reference, source, sum]`: the bytecode's `msad`.
+    /// `[reference, source, sum]`: the bytecode's `msad`. On `Int` alone.
     Msad            "msad"          3 Same    LANEWISE;
 
-    /// From `Float` or `Double`. Clamps, and a NaN gives 0; so too `FToU`.
+    /// To an `Int`, or with [`crate::Builder::convert`] to any width. Clamps, and a NaN gives 0; so too `FToU`.
     FToS            "f_to_s"        1 Int     LANEWISE;
     FToU            "f_to_u"        1 Int     LANEWISE;
-    /// To `Float` or `Double`.
+    /// This and the next two round once, to the nearest even number.
     SToF            "s_to_f"        1 Given   LANEWISE;
     UToF            "u_to_f"        1 Given   LANEWISE;
-    /// Between `Float` and `Double`.
+    /// Between floats of two widths.
     FConvert        "f_convert"     1 Given   LANEWISE;
+    /// Between integers of two widths: drops the high bits, or repeats the sign in them.
+    SConvert        "s_convert"     1 Given   LANEWISE;
+    /// As `SConvert`, but fills with zeros.
+    UConvert        "u_convert"     1 Given   LANEWISE;
     /// To the low 16 bits, rounding towards zero.
     F32ToF16        "f32_to_f16"    1 Int     LANEWISE;
     F16ToF32        "f16_to_f32"    1 Float   LANEWISE;
-    /// `[low, high]`. Memory, inputs and outputs hold `Int` and `Float` alone, so doubles pass through these three.
+    /// `[low, high]`. Memory, inputs and outputs hold `Int` and `Float` alone, so 64 bits pass through these three.
     MakeDouble      "make_double"   2 Double  LANEWISE | FREE;
     DoubleLow       "double_low"    1 Int     LANEWISE | FREE;
     DoubleHigh      "double_high"   1 Int     LANEWISE | FREE;
@@ -285,7 +289,7 @@ operations! {
     Else            "else"          0 Nothing CONTROL;
     /// The arguments are the first values of the slots of its `Param`s, which follow it.
     Loop            "loop"   VARIADIC Nothing CONTROL;
-    /// `[selector]`.
+    /// `[selector]`, an `Int`.
     Switch          "switch"        1 Nothing CONTROL;
     /// `imm` is the value. A run of `Case`s, perhaps with the `Default`, starts an arm.
     Case            "case"          0 Nothing CONTROL;

@@ -103,8 +103,13 @@ impl Body {
                     match self.kind_of(operand) {
                         Kind::Bool => write!(f, "{}", bits != 0),
                         Kind::Float => write!(f, "{:?}", f32::from_bits(bits as u32)),
-                        Kind::Double => write!(f, "{:?}L", eval::to_number(Kind::Double, bits)),
-                        _ => write!(f, "{}", crate::whole::decode(bits)),
+                        Kind::Double => write!(f, "{:?}L", f64::from_bits(bits)),
+                        Kind::Float16 => write!(f, "{:?}h", eval::to_number(Kind::Float16, bits)),
+                        Kind::Int16 => write!(f, "{}s", bits as i16),
+                        Kind::Int64 => write!(f, "{}L", bits as i64),
+                        Kind::Int | Kind::Handle | Kind::Void => {
+                            write!(f, "{}", crate::whole::decode(bits))
+                        }
                     }?;
                 }
                 f.write_str(")")

@@ -3,21 +3,11 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 
+use crate::Kind;
+
 ferrofx_base::ids! {
     /// An instruction and its result, named by its place in the body.
     pub struct Value;
-}
-
-/// What a lane holds. Integers have no sign; operations do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Bool,
-    Int,
-    Float,
-    Double,
-    /// A resource. Handles are never selected, composed or passed out of a block.
-    Handle,
-    Void,
 }
 
 /// A [`Kind`] and a number of lanes.
@@ -39,14 +29,7 @@ impl Ty {
 
     #[inline]
     pub const fn kind(self) -> Kind {
-        match self.0 >> 2 {
-            0 => Kind::Bool,
-            1 => Kind::Int,
-            2 => Kind::Float,
-            3 => Kind::Double,
-            4 => Kind::Handle,
-            _ => Kind::Void,
-        }
+        Kind::from_index(self.0 >> 2)
     }
 
     #[inline]
@@ -62,8 +45,8 @@ impl Ty {
 
 impl fmt::Debug for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = ["bool", "int", "float", "double", "handle", "void"][self.kind() as usize];
-        if self.lanes() == 1 { f.write_str(name) } else { write!(f, "{name}{}", self.lanes()) }
+        let (name, lanes) = (self.kind().name(), self.lanes());
+        if lanes == 1 { f.write_str(name) } else { write!(f, "{name}{lanes}") }
     }
 }
 

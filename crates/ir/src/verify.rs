@@ -24,8 +24,8 @@ impl Body {
 
 type Checked = Result<(), &'static str>;
 
-fn require(holds: bool, rule: &'static str) -> Checked {
-    if holds { Ok(()) } else { Err(rule) }
+fn require(condition: bool, rule: &'static str) -> Checked {
+    if condition { Ok(()) } else { Err(rule) }
 }
 
 struct Verifier<'a> {
@@ -132,7 +132,9 @@ impl Verifier<'_> {
             }
             Op::Dot => is(inst.arg(0), body.type_of(inst.arg(1))),
             op if op.is(Traits::LANEWISE) => self.lanewise(inst, body.args(value)),
-            _ => Ok(()),
+            Op::Const => self.constant(value),
+            Op::Undefined | Op::Param | Op::Result | Op::Print => Ok(()),
+            _ => self.access(value),
         }
     }
 
@@ -151,21 +153,43 @@ impl Verifier<'_> {
             inst.op.info().yields != Yields::Same || inst.ty.kind() == kind,
             "the result has the wrong kind",
         )?;
-        let is_float = matches!(kind, Kind::Float | Kind::Double);
+        let result = inst.ty.kind();
         let fits = match inst.op {
             Op::Select => kind != Kind::Handle,
-            Op::Bitcast => matches!(
-                (kind, inst.ty.kind()),
-                (Kind::Int, Kind::Float) | (Kind::Float, Kind::Int)
-            ),
-            Op::And | Op::Or | Op::Xor | Op::Not => !is_float,
-            Op::FToS | Op::FToU | Op::FConvert | Op::F32ToF16 | Op::DoubleLow | Op::DoubleHigh => {
-                is_float
-            }
-            op if op.is(Traits::FLOAT) => is_float,
-            _ => kind == Kind::Int,
+            Op::Bitcast => kind != result && kind.width() == result.width(),
+            Op::And | Op::Or | Op::Xor | Op::Not => !kind.is_float(),
+            Op::FToS | Op::FToU => kind.is_float() && result.is_int(),
+            Op::SToF | Op::UToF => kind.is_int() && result.is_float(),
+            Op::FConvert => kind.is_float() && result.is_float(),
+            Op::SConvert | Op::UConvert => kind.is_int() && result.is_int(),
+            Op::F32ToF16 => kind == Kind::Float,
+            Op::DoubleLow | Op::DoubleHigh => kind == Kind::Double,
+            Op::F16ToF32 | Op::MakeDouble | Op::Msad => kind == Kind::Int,
+            op if op.is(Traits::FLOAT) => kind.is_float(),
+            _ => kind.is_int(),
         };
         require(fits, "the operation does not take this kind")
+    }
+
+    fn constant(&self, value: Value) -> Checked {
+        let (whole, kind) = (self.body.whole(value), self.body[value].ty.kind());
+        require(kind.width() < 64 || whole.width() == 1, "a 64-bit constant has several lanes")?;
+        // An `Int` may be one of Direct3D 9's wide numbers.
+        let fits = |bits| bits <= kind.ones() || kind == Kind::Int;
+        require(
+            whole.lanes().all(|lane| self.body.constant(lane, 0).is_some_and(fits)),
+            "a constant has bits beyond its width",
+        )
+    }
+
+    /// Memory, inputs and outputs are made of 32-bit words.
+    fn access(&self, value: Value) -> Checked {
+        let operands = self.body.operands(value).map(|operand| self.body.kind_of(operand));
+        let mut kinds = operands.chain([self.body[value].ty.kind()]);
+        require(
+            kinds.all(|kind| kind.width() == 32 || !(kind.is_int() || kind.is_float())),
+            "an access is not of 32 bits",
+        )
     }
 
     fn slots(&self, exit: Value, targets: impl Iterator<Item = Value>) -> Checked {

@@ -22,7 +22,7 @@ pub fn decode(bits: u64) -> i128 {
 
 /// One lane of `op`, or None where [`eval::evaluate`] has the answer.
 pub(crate) fn evaluate(op: Op, source: Kind, result: Kind, [a, b]: [u64; 2]) -> Option<u64> {
-    if matches!(op, Op::FToS | Op::FToU) {
+    if matches!(op, Op::FToS | Op::FToU) && result == Kind::Int {
         let number = eval::to_number(source, a);
         return (number > 0.0 || op == Op::FToS).then(|| encode(number as i128));
     } else if source != Kind::Int {

@@ -4,11 +4,14 @@
 //! The last two are errors, but only where FXC has them too. It lets some through, and compiles some others by
 //! dropping the barrier or by flattening the branch around it, so that every thread waits. So do we.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ferrofx_base::{Code, Diagnostic};
-use ferrofx_ir::analysis::{Spread, Uniformity};
-use ferrofx_ir::{BarrierFlags, Body, Flags, Hint, Inst, Interface, Op, Traits, Ty, Value};
+use ferrofx_ir::analysis::{Arms, Occurrences, Spread, Uniformity};
+use ferrofx_ir::{
+    BarrierFlags, Body, Flags, Hint, Inst, Interface, Op, ResourceId, Traits, Ty, Value,
+};
 
 use crate::Result;
 use crate::journal::Rewind;
@@ -52,7 +55,7 @@ impl Divergence {
 
     fn check_stores(&self, body: &Body) -> Result<()> {
         let uniformity = &self.uniformity;
-        let mut is_in_loop = None;
+        let mut excused = None;
         for (store, inst) in body.insts.enumerate() {
             let Some(place) = stored_place(inst) else { continue };
             let is_shared = is_shared(body, inst);
@@ -64,7 +67,11 @@ impl Divergence {
             let races = (0..place).all(|at| uniformity.of(inst.arg(at)) == Spread::Uniform)
                 && uniformity.of_control(store) == Spread::Uniform
                 && uniformity.of(value) == Spread::Varying;
-            if races && !is_in_loop.get_or_insert_with(|| self.looped(body))[store.0 as usize] {
+            if races
+                && !excused
+                    .get_or_insert_with(|| self.excused(body))
+                    .covers(body, uniformity, store)
+            {
                 let (code, what) = if is_shared {
                     (Code::SharedMemoryRace, "group-shared memory")
                 } else {
@@ -79,8 +86,7 @@ impl Divergence {
         Ok(())
     }
 
-    /// For each instruction, whether it is in a loop of FXC's, where that looks for no races.
-    fn looped(&self, body: &Body) -> Vec<bool> {
+    fn excused(&self, body: &Body) -> Excused {
         let mut is_in_loop = vec![false; body.insts.len()];
         let mut filled_from = body.insts.next_id();
         for SourceLoop { code, .. } in self.loops.iter().rev().filter(|it| !it.is_unrolled) {
@@ -89,7 +95,10 @@ impl Divergence {
                 filled_from = code.start;
             }
         }
-        is_in_loop
+        let returning = self.loops.iter().filter(|it| it.is_unrolled && it.returns);
+        let starts = returning.map(|it| it.code.start);
+        let first_return = starts.filter(|it| is_in_loop.get(it.0 as usize) == Some(&false)).min();
+        Excused { is_in_loop, first_return }
     }
 
     fn diverges(&self, value: Value) -> bool {
@@ -108,28 +117,38 @@ impl Divergence {
         body.mark_live();
         let accesses = Accesses::find(body, uniformity);
         let hidden_returns = self.hidden_returns(body);
-        let mut settled_until = Value(0);
+        let arms = Arms::find(body);
+        let (mut settled_until, mut unflattened) = (Value(0), None);
         for barrier in barriers {
             let around = || uniformity.enclosing(barrier);
             let start = around().filter(|&it| body[it].op == Op::Loop).last().unwrap_or(barrier);
             let waits_for_uavs = body[barrier].barrier().contains(BarrierFlags::GLOBAL_UAV);
             let waits_for_shared = body[barrier].barrier().contains(BarrierFlags::GROUP_SHARED);
-            let orders = |last_read| {
-                (waits_for_uavs && accesses.has_uav) || (waits_for_shared && last_read > start)
-            };
-            if !orders(accesses.last_shared_read) {
+            let has_later_read = accesses.shared_reads.any_in(&(start..body.insts.next_id()));
+            if !(waits_for_uavs && !accesses.uavs.is_empty() || waits_for_shared && has_later_read)
+            {
                 body.insts[barrier] = Inst::new(Op::Nop, Ty::VOID);
                 continue;
             }
             let split = around().find(|&it| !self.diverges(it));
             let Some(split) = split.filter(|_| barrier > settled_until) else { continue };
-            if !flatten(body, split)
-                && orders(accesses.last_foreign_read)
-                && self.is_seen(body, split, barrier, &hidden_returns)
-            {
-                return Err(divergent_barrier(body, split, barrier));
+            if unflattened != Some(split) && flatten(body, split) {
+                settled_until = body[split].link();
+                continue;
             }
-            settled_until = body[split].link();
+            unflattened = Some(split);
+            let near = arms.around(body, uniformity, start);
+            // FXC forgets what a barrier did for a UAV that another arm accesses.
+            let orders_uavs = waits_for_uavs && accesses.uavs.values().any(|it| !near.bypasses(it));
+            let orders = |reads| orders_uavs || waits_for_shared && near.leads_to(reads);
+            if !orders(&accesses.shared_reads) {
+                body.insts[barrier] = Inst::new(Op::Nop, Ty::VOID);
+            } else if orders(&accesses.foreign_reads) {
+                if self.is_seen(body, split, barrier, &hidden_returns) {
+                    return Err(divergent_barrier(body, split, barrier));
+                }
+                settled_until = body[split].link();
+            }
         }
         Ok(())
     }
@@ -162,18 +181,35 @@ impl Divergence {
     }
 }
 
+/// Where FXC looks for no races.
+struct Excused {
+    /// For each instruction, whether it is in a loop that FXC has not yet unrolled when it looks.
+    is_in_loop: Vec<bool>,
+    /// The start of the first `[unroll]` loop with a `return`. FXC does not see that every thread takes it alike.
+    first_return: Option<Value>,
+}
+
+impl Excused {
+    fn covers(&self, body: &Body, uniformity: &Uniformity, store: Value) -> bool {
+        self.is_in_loop[store.0 as usize]
+            || self.first_return.is_some_and(|first| {
+                uniformity.enclosing(store).any(|it| it >= first && body.is_in_guard(it, store))
+            })
+    }
+}
+
 /// What a barrier could order.
+#[derive(Default)]
 struct Accesses {
-    has_uav: bool,
-    last_shared_read: Value,
-    /// The last of a place that the thread does not store to itself. FXC may do without the others.
-    last_foreign_read: Value,
+    uavs: BTreeMap<ResourceId, Occurrences>,
+    shared_reads: Occurrences,
+    /// Those of elements that the thread does not store to itself. FXC may do without the others.
+    foreign_reads: Occurrences,
 }
 
 impl Accesses {
     fn find(body: &Body, uniformity: &Uniformity) -> Accesses {
-        let mut found =
-            Accesses { has_uav: false, last_shared_read: Value(0), last_foreign_read: Value(0) };
+        let mut found = Accesses::default();
         for (value, inst) in body.insts.enumerate() {
             let reads =
                 matches!(inst.op, Op::LoadRaw | Op::LoadStructured | Op::LoadTexel | Op::Atomic);
@@ -183,11 +219,14 @@ impl Accesses {
             if !is_shared(body, inst) {
                 let is_counted =
                     matches!(body[inst.arg(1)].op, Op::CounterIncrement | Op::CounterDecrement);
-                found.has_uav |= body[inst.arg(0)].flags.contains(Flags::WRITABLE) && !is_counted;
+                let handle = &body[inst.arg(0)];
+                if handle.flags.contains(Flags::WRITABLE) && !is_counted {
+                    found.uavs.entry(handle.resource()).or_default().push(value);
+                }
             } else if reads && !body.live[value].is_empty() {
-                found.last_shared_read = value;
+                found.shared_reads.push(value);
                 if uniformity.own_store(body, value).is_none() {
-                    found.last_foreign_read = value;
+                    found.foreign_reads.push(value);
                 }
             }
         }

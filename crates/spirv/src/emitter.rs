@@ -46,6 +46,7 @@ pub(crate) fn num(kind: Kind) -> Num {
         Kind::Float => Num::Float,
         Kind::Double => Num::Double,
         Kind::Int | Kind::Handle | Kind::Void => Num::Uint,
+        Kind::Int16 | Kind::Int64 | Kind::Float16 => unreachable!("`emit` refuses {kind:?}"),
     }
 }
 

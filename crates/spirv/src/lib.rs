@@ -19,7 +19,7 @@ mod writer;
 
 use api::*;
 use ferrofx_base::{Diagnostic, SourceMap};
-use ferrofx_ir::{Body, Shader};
+use ferrofx_ir::{Body, Kind, Shader};
 
 /// Translates a shader. With `sources`, instructions are marked with their lines.
 pub fn emit(
@@ -32,6 +32,7 @@ pub fn emit(
         return Err(Diagnostic::not_implemented(variable.span, what)
             .with_help("call the method of a class instance instead"));
     }
+    shader.refuse_kinds(Kind::MODERN, "SPIR-V")?;
     let empty = Body::default();
     let mut emitter = emitter::Emitter::new(shader, &empty, sources, options);
     emitter.entry_point();

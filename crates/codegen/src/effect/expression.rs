@@ -33,6 +33,7 @@ pub(super) fn translate(
     (major, minor): (u8, u8),
 ) -> Result<Expression> {
     let (shader, body) = (&*expression.code, &expression.code.bodies[0]);
+    shader.refuse_kinds(Kind::MODERN, "the expressions of an effect")?;
     let version = Expression::version(major, minor);
     let mut translator = Translator::new(shader, machine, version, &body.live)?;
     let is_signed = expression.ty.numeric_scalar().is_some_and(Scalar::is_signed_integer);

@@ -110,6 +110,7 @@ type Bind<T> = fn(&Uniforms<'_>, Target, &[Need]) -> Result<(Bindings, T), Diagn
 
 /// The program, and what `bind` says of its registers.
 fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnostic> {
+    shader.refuse_kinds(ferrofx_ir::Kind::MODERN, "shader models 1 to 3")?;
     let target = Target::new(shader.profile, shader.flags);
     let (ports, uniforms) = (Ports::new(shader, target)?, Uniforms::new(shader));
     let body = &shader.bodies[0];

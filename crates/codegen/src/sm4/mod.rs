@@ -31,6 +31,7 @@ struct Compiled<'a> {
 }
 
 pub(crate) fn generate(shader: &Shader) -> Result<Program, Diagnostic> {
+    shader.refuse_kinds(ferrofx_ir::Kind::MODERN, "shader models 4 and 5")?;
     let expanded = shader.bodies.iter().map(|body| expand::expand(body, shader.profile));
     let expanded = expanded.collect::<Result<Vec<_>, _>>()?;
     let mut tables = Tables::default();

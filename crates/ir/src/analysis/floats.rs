@@ -74,6 +74,9 @@ impl Walk<'_> {
             Op::Ceil => rounded(self.arg(site, 0), f64::ceil),
             Op::Trunc => rounded(self.arg(site, 0), f64::trunc),
             Op::RoundEven => rounded(self.arg(site, 0), f64::round_ties_even),
+            Op::SToF | Op::UToF if self.of.body.kind_of(site.inst.words[0]) != Kind::Int => {
+                self.arg(site, 0)
+            }
             Op::SToF => self.arg(site, 0).signed(is_legacy).rising(|bound| bound),
             Op::UToF => self.arg(site, 0).unsigned(is_legacy).rising(|bound| bound),
             op => {
@@ -143,7 +146,7 @@ impl Walk<'_> {
         if self.of.is_legacy && matches!(op, Op::Rsq | Op::Sqrt | Op::Log2) {
             a = a.magnitude();
         }
-        let when = |holds: bool, may: May| if holds { may } else { May::empty() };
+        let when = |condition: bool, may: May| if condition { may } else { May::empty() };
         let overlooked = if self.of.assumes_finite { May::BE_OVERLOOKED_NAN } else { May::BE_NAN };
         let root = || a.rising(|bound| bound.max(0.0).sqrt());
         let (range, new) = match op {

@@ -7,6 +7,8 @@ use crate::{Builtin, Kind, Op};
 const LONGEST_TABLE: usize = 256;
 /// Sums and products are exact in an `f64` well past this.
 const LARGEST_BOUND: f64 = (1u64 << 33) as f64;
+/// A dispatch has at most 65,535 groups along an axis, and FXC allows for one more.
+const GROUP_IDS: u32 = 1 << 16;
 
 impl Walk<'_> {
     pub(super) fn integer(&mut self, site: Site) -> Facts {
@@ -162,6 +164,10 @@ impl Walk<'_> {
             Builtin::GroupThreadId => size[site.lane],
             Builtin::GroupIndex | Builtin::OutputControlPointId | Builtin::GsInstanceId => {
                 size.iter().product()
+            }
+            Builtin::GroupId if self.limits_groups => GROUP_IDS,
+            Builtin::DispatchThreadId if self.limits_groups => {
+                GROUP_IDS.checked_mul(size[site.lane])?
             }
             Builtin::DispatchThreadId | Builtin::GroupId => 1 << 31,
             _ => 0,

@@ -9,10 +9,12 @@
 //! that out in a step or two, as it gives up at the first operand without one. [`Analysis::facts`] looks at every
 //! operand, and through branches and finished loops.
 //!
-//! The bounds of a float are those that it has when it is not NaN.
+//! The bounds of a float are those that it has when it is not NaN. Nothing is known of a 16-bit float that is not a
+//! constant, nor of any 16- or 64-bit integer: an `f64` bound cannot follow their rounding and wrapping.
 //!
 //! Whether a lane differs between threads depends on control flow and on a whole body, so [`Uniformity`] keeps a table.
 
+mod arms;
 mod dependence;
 mod facts;
 mod floats;
@@ -20,6 +22,7 @@ mod integers;
 mod polling;
 mod uniformity;
 
+pub use arms::{Arms, Occurrences, Surroundings};
 pub use facts::{Facts, May};
 pub use uniformity::{Spread, Uniformity};
 
@@ -42,14 +45,23 @@ pub struct Analysis<'a> {
     pub is_legacy: bool,
 }
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn walk(self, is_thorough: bool) -> Walk<'a> {
+        Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough, limits_groups: false }
+    }
+
     /// The range of one lane. Its other facts are true, but may say less than [`Analysis::facts`] would.
     pub fn bounds(self, lane: Operand) -> Facts {
-        Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough: false }.lane(lane, 0)
+        self.walk(false).lane(lane, 0)
     }
 
     pub fn facts(self, lane: Operand) -> Facts {
-        Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough: true }.lane(lane, 0)
+        self.walk(true).lane(lane, 0)
+    }
+
+    /// As `facts`, for a dispatch within Direct3D's limit on groups. Vulkan allows more, so no fold may use these.
+    fn facts_in_direct3d(self, lane: Operand) -> Facts {
+        Walk { limits_groups: true, ..self.walk(true) }.lane(lane, 0)
     }
 
     /// The answer that the scalar `condition` always has, if it has one.
@@ -59,8 +71,7 @@ impl Analysis<'_> {
 
     /// The answer to the comparison `op` of two lanes, if their ranges give it.
     pub fn compare(self, op: Op, a: Operand, b: Operand) -> Option<bool> {
-        let mut walk = Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough: false };
-        walk.compare(op, self.body.origin(a, 0), self.body.origin(b, 0))
+        self.walk(false).compare(op, self.body.origin(a, 0), self.body.origin(b, 0))
     }
 
     /// Whether `operand` is arithmetic on constants and constant buffers alone, and so the same for a whole draw.
@@ -100,6 +111,7 @@ struct Walk<'a> {
     budget: u32,
     depth: u32,
     is_thorough: bool,
+    limits_groups: bool,
 }
 
 /// One lane of an instruction.
@@ -116,8 +128,9 @@ impl<'a> Walk<'a> {
         let (inst, kind) = (&body[lane], body.kind_of(lane));
         if let Some(bits) = body.constant(lane, 0) {
             return match kind {
-                Kind::Float | Kind::Double => Facts::number(eval::to_number(kind, bits)),
-                _ => Facts::integer(bits),
+                Kind::Bool | Kind::Int => Facts::integer(bits),
+                _ if kind.is_float() => Facts::number(eval::to_number(kind, bits)),
+                _ => self.anything(kind),
             };
         } else if self.budget == 0 || self.depth == 0 {
             return self.anything(kind);
@@ -129,7 +142,10 @@ impl<'a> Walk<'a> {
             (Op::Result | Op::Param, Kind::Int) if self.is_thorough => self.merged(lane),
             (_, Kind::Float | Kind::Double) => self.float(site),
             (_, Kind::Int) => self.integer(site),
-            _ => self.condition(site).map_or(Facts::BOOL, |holds| Facts::integer(holds.into())),
+            (_, Kind::Bool) => {
+                self.condition(site).map_or(Facts::BOOL, |it| Facts::integer(it.into()))
+            }
+            _ => self.anything(kind),
         };
         self.depth += 1;
         facts
@@ -152,9 +168,10 @@ impl<'a> Walk<'a> {
 
     fn anything(&self, kind: Kind) -> Facts {
         match kind {
-            Kind::Float | Kind::Double => Facts::ANY_FLOAT,
+            Kind::Float16 | Kind::Float | Kind::Double => Facts::ANY_FLOAT,
             Kind::Int => Facts::any_integer(self.of.is_legacy),
-            _ => Facts::BOOL,
+            Kind::Int16 | Kind::Int64 => Facts::between(f64::NEG_INFINITY, f64::INFINITY),
+            Kind::Bool | Kind::Handle | Kind::Void => Facts::BOOL,
         }
     }
 
@@ -164,6 +181,12 @@ impl<'a> Walk<'a> {
     }
 
     fn select(&mut self, site: Site) -> Facts {
+        // The builder has folded the conditions that other walks can decide.
+        if self.limits_groups
+            && let Some(condition) = self.arg(site, 0).only_value()
+        {
+            return self.arg(site, if condition != 0.0 { 1 } else { 2 });
+        }
         let first = self.arg(site, 1);
         if self.gives_up_at(first) {
             return self.anything(site.inst.ty.kind());
@@ -203,7 +226,7 @@ impl<'a> Walk<'a> {
         let op = site.inst.op;
         let mut operand = |at| self.arg(site, at).only_value().map(|value| value != 0.0);
         match op {
-            Op::Not => operand(0).map(|holds| !holds),
+            Op::Not => operand(0).map(|is_true| !is_true),
             Op::And | Op::Or => {
                 let (deciding, sides) = (op == Op::Or, [operand(0), operand(1)]);
                 if sides.contains(&Some(deciding)) {
@@ -223,6 +246,8 @@ impl<'a> Walk<'a> {
         let is_float = op.is(Traits::FLOAT);
         let answer = if a == b {
             matches!(op, Op::FEq | Op::FGe | Op::IEq | Op::SGe | Op::UGe)
+        } else if !is_float && self.of.body.kind_of(a) != Kind::Int {
+            return None;
         } else {
             let left = self.lane(a, 0);
             // Only an infinite constant can settle a comparison with a float that has no bound.

@@ -127,7 +127,10 @@ impl Uniformity {
                 let is_fixed = |&lane: &usize| {
                     cancels(body, inst, lane)
                         || asks
-                            && analysis.facts(Operand::scalar(value, lane)).only_value().is_some()
+                            && analysis
+                                .facts_in_direct3d(Operand::scalar(value, lane))
+                                .only_value()
+                                .is_some()
                 };
                 for lane in (0..inst.ty.lanes()).filter(is_fixed) {
                     let node = Node::lane(value, lane);
@@ -191,6 +194,10 @@ const ADDED_CONSTANTS: usize = 16;
 /// uniform, so this says `Unknown` of more than it must.
 fn own_spread(body: &Body, interface: &Interface, value: Value, lane: usize) -> Spread {
     let (inst, group) = (&body[value], interface.settings.thread_group);
+    let is_thread_id = |operand| {
+        let maker = &body[body.origin(operand, lane)];
+        maker.op == Op::Const && maker.flags.contains(Flags::THREAD_ID)
+    };
     match inst.op {
         Op::Builtin => match inst.builtin() {
             Builtin::GroupId => Spread::Uniform,
@@ -207,6 +214,7 @@ fn own_spread(body: &Body, interface: &Interface, value: Value, lane: usize) -> 
         Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => Spread::Varying,
         Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => Spread::Varying,
         op if op == Op::Param || op.is(Traits::READS | Traits::FETCH) => Spread::Unknown,
+        op if op.is(Traits::LANEWISE) && body.operands(value).any(is_thread_id) => Spread::Unknown,
         _ => Spread::Uniform,
     }
 }

@@ -2,10 +2,10 @@
 
 use super::Builder;
 use crate::body::PREAMBLE;
-use crate::{Inst, Kind, Op, Operand, Ty, eval, whole};
+use crate::{Flags, Inst, Kind, Op, Operand, Ty, eval, whole};
 
 impl Builder {
-    /// One to four lanes with the given bits. A true `Bool` is 1.
+    /// One to four lanes with the given bits, which have zeros above their width. A true `Bool` is 1.
     pub fn constant(&mut self, kind: Kind, lanes: &[u64]) -> Operand {
         let mut words = [Operand(0); 4];
         if lanes.iter().all(|&lane| lane == lanes[0]) {
@@ -15,7 +15,7 @@ impl Builder {
             return Operand::scalar(value, 0).splat(lanes.len());
         }
         let ty = Ty::new(kind, lanes.len());
-        if kind == Kind::Double || lanes.iter().any(|&lane| whole::is_wide(lane)) {
+        if kind.width() == 64 || lanes.iter().any(|&lane| whole::is_wide(lane)) {
             let words = std::array::from_fn(|at| {
                 lanes.get(at).map_or(Operand::NONE, |&lane| self.constant(kind, &[lane]))
             });
@@ -39,6 +39,13 @@ impl Builder {
         self.constant(Kind::Int, &[u64::from(value)])
     }
 
+    /// The 0 that a thread's id is, along an axis of one thread. It folds as any other constant, but what is computed
+    /// from it and does not fold is not known to be uniform, as it is not to FXC.
+    pub fn lone_thread_id(&mut self) -> Operand {
+        let zero = Inst { words: [Operand(0); 4], ..Inst::new(Op::Const, Ty::INT) };
+        Operand::scalar(self.number_constant(zero.with_flags(Flags::THREAD_ID)), 0)
+    }
+
     pub fn int(&mut self, value: i32) -> Operand {
         self.uint(value as u32)
     }
@@ -51,8 +58,8 @@ impl Builder {
     pub fn number_like(&mut self, like: Operand, number: f64) -> Operand {
         let ty = self.body.type_of(like);
         let bits = match ty.kind() {
-            Kind::Float | Kind::Double => eval::from_number(ty.kind(), number),
-            _ => u64::from(number as i64 as u32),
+            kind if kind.is_float() => eval::from_number(kind, number),
+            kind => number as i64 as u64 & kind.ones(),
         };
         self.splat(ty, bits)
     }
@@ -65,7 +72,7 @@ impl Builder {
         }
     }
 
-    /// As `compose`, with a bit cast of each `Int` or `Float` lane that is not of `kind`.
+    /// As `compose`, with a bit cast of each lane that is not of `kind`.
     #[inline]
     pub fn compose_as(&mut self, kind: Kind, parts: &[Operand]) -> Operand {
         // Nearly always, they are single lanes of one value.
@@ -134,7 +141,7 @@ impl Builder {
         if lanes.clone().all(|lane| lane.value() == first.value()) {
             return Some(Operand::new(first.value(), 4).swizzle(lanes.map(|lane| lane.source(0))));
         }
-        if kind == Kind::Double {
+        if kind.width() == 64 {
             return None;
         }
         let (mut bits, width) = ([0; 4], lanes.len());

@@ -9,8 +9,6 @@ enum Lane {
     Of(Operand),
 }
 
-const ALL_ONES: u64 = u32::MAX as u64;
-
 impl Builder {
     /// Makes a lane-wise instruction or a dot product, or something simpler with its value.
     pub(super) fn arithmetic(&mut self, mut inst: Inst) -> Operand {
@@ -158,12 +156,14 @@ impl Builder {
                 _ => None,
             };
         }
-        let ones = if kind == Kind::Bool { 1 } else { ALL_ONES };
+        let ones = kind.ones();
         match (inst.op, constant) {
             (Op::IAdd | Op::Or | Op::Xor | Op::UMax, 0) | (Op::IMul | Op::SDiv | Op::UDiv, 1) => {
                 Some(Lane::Of(x))
             }
-            (Op::Shl | Op::SShr | Op::UShr, count) if count % 32 == 0 => Some(Lane::Of(x)),
+            (Op::Shl | Op::SShr | Op::UShr, count) if count & u64::from(kind.width() - 1) == 0 => {
+                Some(Lane::Of(x))
+            }
             (Op::And | Op::UMin, _) if constant == ones => Some(Lane::Of(x)),
             (Op::Or | Op::UMax, _) if constant == ones => Some(Lane::Constant(ones)),
             (Op::IMul | Op::And | Op::UMin | Op::ULt, 0) | (Op::SRem | Op::URem, 1) => {
@@ -176,23 +176,21 @@ impl Builder {
 
     fn fold_dot(&mut self, inst: Inst) -> Operand {
         let [a, b, ..] = inst.words;
-        let places = Mask::first(a.width());
+        let (kind, places) = (inst.ty.kind(), Mask::first(a.width()));
         if self.body.is_constant(a) && self.body.is_constant(b) {
             let pairs = places
                 .iter()
                 .filter_map(|at| self.body.constant(a, at).zip(self.body.constant(b, at)));
-            let product = eval::dot(inst.flags, pairs);
-            return self.constant(Kind::Float, &[product]);
+            let product = eval::dot(inst.flags, kind, pairs);
+            return self.constant(kind, &[product]);
         }
         let is_zero = |arg, at| {
-            self.body
-                .constant(arg, at)
-                .is_some_and(|bits| eval::to_number(Kind::Float, bits) == 0.0)
+            self.body.constant(arg, at).is_some_and(|bits| eval::to_number(kind, bits) == 0.0)
         };
         let counts = |&at: &usize| !self.is_relaxed(&inst) || !(is_zero(a, at) || is_zero(b, at));
         let kept = places.iter().filter(counts).fold(Mask::NONE, |kept, at| kept | Mask::lane(at));
         match kept.count() {
-            0 => self.float(0.0),
+            0 => self.constant(kind, &[0]),
             1 => self.binary(Op::FMul, a.swizzle(kept.iter()), b.swizzle(kept.iter())),
             _ if kept == places => self.number(inst),
             _ => self.binary(Op::Dot, a.swizzle(kept.iter()), b.swizzle(kept.iter())),

@@ -137,7 +137,7 @@ impl Builder {
             control: control::Control::default(),
             failure: None,
         };
-        for kind in [Kind::Bool, Kind::Int, Kind::Float, Kind::Double] {
+        for kind in Kind::SCALARS {
             builder.push(Inst::new(Op::Undefined, Ty::new(kind, 1)));
         }
         builder

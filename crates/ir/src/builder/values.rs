@@ -81,21 +81,18 @@ impl Builder {
 
     /// `a - b`, of any numeric kind.
     pub fn subtract(&mut self, a: Operand, b: Operand) -> Operand {
-        let (negate, add) = if self.body.kind_of(b) == Kind::Int {
-            (Op::INeg, Op::IAdd)
-        } else {
-            (Op::FNeg, Op::FAdd)
-        };
+        let (negate, add) =
+            if self.body.kind_of(b).is_int() { (Op::INeg, Op::IAdd) } else { (Op::FNeg, Op::FAdd) };
         let negated = self.unary(negate, b);
         self.binary(add, a, negated)
     }
 
-    /// `SToF`, `UToF` or `FConvert`, to `kind`.
+    /// A conversion, such as `SToF` or `UConvert`, to `kind`.
     pub fn convert(&mut self, op: Op, a: Operand, kind: Kind) -> Operand {
         self.emit(Inst::new(op, Ty::new(kind, a.width())), &[a])
     }
 
-    /// The same bits as `Int` or `Float`.
+    /// The same bits as another kind of that width.
     pub fn bitcast(&mut self, a: Operand, kind: Kind) -> Operand {
         if self.body.kind_of(a) == kind { a } else { self.convert(Op::Bitcast, a, kind) }
     }
@@ -110,7 +107,7 @@ impl Builder {
     pub fn is_nonzero(&mut self, a: Operand) -> Operand {
         let op = match self.body.kind_of(a) {
             Kind::Bool => return a,
-            Kind::Int => Op::INe,
+            kind if kind.is_int() => Op::INe,
             _ => Op::FNe,
         };
         let zero = self.number_like(a, 0.0);

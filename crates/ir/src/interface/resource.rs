@@ -90,7 +90,23 @@ impl RegisterClass {
             | Type::ConstantBuffer { is_texture_buffer: true, .. } => Some(Self::ReadOnly),
             Type::Uav { .. } => Some(Self::Uav),
             Type::ConstantBuffer { .. } => Some(Self::ConstantBuffer),
-            _ => None,
+            Type::Void
+            | Type::Scalar(_)
+            | Type::Vector(..)
+            | Type::Matrix { .. }
+            | Type::Array { .. }
+            | Type::Struct(_)
+            | Type::String
+            | Type::Stream { .. }
+            | Type::Patch { .. }
+            | Type::Interface(_)
+            | Type::State(_)
+            | Type::RenderTargetView
+            | Type::DepthStencilView
+            | Type::Shader(_)
+            | Type::Technique
+            | Type::Pass
+            | Type::Group => None,
         }
     }
 }

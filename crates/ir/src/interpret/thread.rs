@@ -71,9 +71,10 @@ impl<'a> Thread<'a> {
                 let [before, after] =
                     [base, base | axis].map(|neighbour| threads[neighbour].read(inst.arg(0)));
                 threads[id].values[value.0 as usize] = std::array::from_fn(|at| {
-                    let difference = eval::to_number(Kind::Float, after[at]?)
-                        - eval::to_number(Kind::Float, before[at]?);
-                    Some(eval::from_number(Kind::Float, difference))
+                    let kind = inst.ty.kind();
+                    let difference =
+                        eval::to_number(kind, after[at]?) - eval::to_number(kind, before[at]?);
+                    Some(eval::from_number(kind, difference))
                 });
             }
         }
@@ -142,7 +143,7 @@ impl<'a> Thread<'a> {
             Op::Dot => {
                 let pairs: Option<Vec<_>> =
                     (0..inst.arg(0).width()).map(|at| args[0][at].zip(args[1][at])).collect();
-                [pairs.map(|pairs| eval::dot(inst.flags, pairs.into_iter())); 4]
+                [pairs.map(|pairs| eval::dot(inst.flags, inst.ty.kind(), pairs.into_iter())); 4]
             }
             op if op.is(Traits::LANEWISE) => {
                 let arity = usize::from(op.info().arity);
@@ -183,6 +184,5 @@ impl<'a> Thread<'a> {
 /// A stand-in for an undefined operand, where the other decides the result: `false & x` and `true | x`.
 fn absorbed(op: Op, kind: Kind, args: &[Lanes], at: usize) -> Option<u64> {
     let other = args[0][at].or(args[1][at])?;
-    let ones = if kind == Kind::Bool { 1 } else { u64::from(u32::MAX) };
-    ((op == Op::And && other == 0) || (op == Op::Or && other == ones)).then_some(0)
+    ((op == Op::And && other == 0) || (op == Op::Or && other == kind.ones())).then_some(0)
 }

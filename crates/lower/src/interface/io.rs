@@ -121,7 +121,7 @@ impl Io<'_> {
             _ if !self.folds_thread_ids => value,
             Builtin::GroupIndex if sizes == [1; 3] => b.uint(0),
             Builtin::GroupThreadId if sizes.contains(&1) => {
-                let zero = b.uint(0);
+                let zero = b.lone_thread_id();
                 b.compose(&[0, 1, 2].map(|at| if sizes[at] == 1 { zero } else { value.lane(at) }))
             }
             _ => value,

@@ -201,7 +201,7 @@ impl Values<'_> {
     }
 
     pub fn push_undefined(&mut self, ty: TypeId, fault: &Fault) {
-        let mut lanes = [Operand::NONE; 4];
+        let mut lanes = [Operand::NONE; Kind::SCALARS.len()];
         self.for_each_leaf(ty, &mut |this, leaf| {
             let kind = leaf.numeric_scalar().map_or(Kind::Int, kind_of);
             let lane = &mut lanes[kind as usize];

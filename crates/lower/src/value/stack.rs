@@ -45,12 +45,7 @@ impl Grid {
 
 #[inline]
 pub(crate) fn kind_of(scalar: Scalar) -> Kind {
-    match scalar {
-        Scalar::Bool => Kind::Bool,
-        Scalar::Double => Kind::Double,
-        _ if scalar.is_float() => Kind::Float,
-        _ => Kind::Int,
-    }
+    Kind::of_scalar(scalar)
 }
 
 /// An operation on up to three vectors of one width.

@@ -102,7 +102,7 @@ impl Builder {
 
     fn simplify_square(&mut self, root: Operand) -> Option<Operand> {
         if let Some([x]) = self.relaxed_by(root, Op::Rsq).filter(|_| self.settings.bit_operations) {
-            let one = self.float(1.0);
+            let one = self.number_like(x, 1.0);
             return Some(self.binary(Op::FDiv, one, x));
         }
         let [x] = self.relaxed_by(root, Op::Sqrt)?;

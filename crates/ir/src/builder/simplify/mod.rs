@@ -7,8 +7,6 @@ mod float;
 use super::Builder;
 use crate::{Inst, Kind, Op, Operand, Traits, Ty, eval};
 
-const ALL_ONES: u64 = u32::MAX as u64;
-
 impl Builder {
     /// Something simpler than the lane-wise `inst`, if a rule finds it. A constant argument stands last.
     pub(super) fn simplify(&mut self, inst: &Inst) -> Option<Operand> {
@@ -26,6 +24,8 @@ impl Builder {
             | Op::FToS
             | Op::FToU
             | Op::FConvert
+            | Op::SConvert
+            | Op::UConvert
             | Op::MakeDouble
             | Op::DoubleLow
             | Op::DoubleHigh => self.simplify_conversion(inst),
@@ -74,10 +74,11 @@ impl Builder {
         self.made_by(a, negation) == Some([b]) || self.made_by(b, negation) == Some([a])
     }
 
-    /// The condition of an `operand` that is `Select(condition, all ones, 0)`.
+    /// The condition of an `Int` that is `Select(condition, all ones, 0)`.
     fn mask_condition(&self, operand: Operand) -> Option<Operand> {
         let [condition, ones, zero] = self.made_by(operand, Op::Select)?;
-        (self.body.splat_constant(ones) == Some(ALL_ONES)
+        (self.body.kind_of(operand) == Kind::Int
+            && self.body.splat_constant(ones) == Some(Kind::Int.ones())
             && self.body.splat_constant(zero) == Some(0))
         .then_some(condition)
     }
@@ -148,7 +149,11 @@ impl Builder {
         let [a, b, ..] = inst.words;
         let kind = inst.ty.kind();
         match inst.op {
-            Op::Bitcast | Op::FConvert if self.body.kind_of(a) == kind => Some(a),
+            Op::Bitcast | Op::FConvert | Op::SConvert | Op::UConvert
+                if self.body.kind_of(a) == kind =>
+            {
+                Some(a)
+            }
             Op::Bitcast => match self.body[a].op {
                 Op::Bitcast => {
                     self.made_by(a, Op::Bitcast).map(|[original]| self.look_through(original))
@@ -168,19 +173,27 @@ impl Builder {
                     )
                 }
             },
-            Op::FConvert if kind == Kind::Float => {
-                self.made_by(a, Op::FConvert).map(|[original]| original)
+            // A trip through a wider kind loses nothing.
+            Op::FConvert | Op::SConvert | Op::UConvert
+                if self.body.kind_of(a).width() > kind.width() =>
+            {
+                let [original] = self.made_by(a, inst.op)?;
+                (self.body.kind_of(original) == kind).then_some(original)
             }
             Op::FToS | Op::FToU => {
                 // FXC takes an integer to survive a float, however large it is.
                 let inverse = if inst.op == Op::FToS { Op::SToF } else { Op::UToF };
-                let original = self.made_by(a, inverse).filter(|_| self.analysis().assumes_finite);
-                original
-                    .map(|[x]| x)
-                    .or_else(|| self.made_by(a, Op::Trunc).map(|[x]| self.unary(inst.op, x)))
+                let original = self.made_by(a, inverse).filter(|&[x]| {
+                    self.analysis().assumes_finite
+                        && [self.body.kind_of(x), kind] == [Kind::Int; 2]
+                        && self.body.kind_of(a).width() >= 32
+                });
+                original.map(|[x]| x).or_else(|| {
+                    self.made_by(a, Op::Trunc).map(|[x]| self.convert(inst.op, x, kind))
+                })
             }
             Op::SToF
-                if kind == Kind::Float
+                if (self.body.kind_of(a), kind) == (Kind::Int, Kind::Float)
                     && self.analysis().assumes_finite
                     && self.settings.bit_operations =>
             {
@@ -231,7 +244,7 @@ impl Builder {
         if inst.op == Op::Not {
             return self.simplify_not(inst);
         }
-        let ones = if inst.ty.kind() == Kind::Bool { 1 } else { ALL_ONES };
+        let ones = inst.ty.kind().ones();
         if a == b {
             return Some(if inst.op == Op::Xor { self.splat(inst.ty, 0) } else { a });
         }
@@ -297,11 +310,11 @@ impl Builder {
     }
 
     fn simplify_integer(&mut self, inst: &Inst) -> Option<Operand> {
-        let [a, b, ..] = inst.words;
+        let ([a, b, ..], kind) = (inst.words, inst.ty.kind());
         match inst.op {
             Op::INeg => self.made_by(a, Op::INeg).map(|[x]| x),
             Op::IAdd if self.are_opposite(a, b, Op::INeg) => Some(self.splat(inst.ty, 0)),
-            Op::IMul if self.body.splat_constant(b) == Some(ALL_ONES) => {
+            Op::IMul if self.body.splat_constant(b) == Some(kind.ones()) => {
                 Some(self.unary(Op::INeg, a))
             }
             Op::SMin | Op::SMax | Op::UMin | Op::UMax if a == b => Some(a),
@@ -310,16 +323,22 @@ impl Builder {
             }
             Op::Shl | Op::UShr => {
                 let [_, inner] = self.with_constant_made_by(a, inst.op)?;
-                let total = self.body.splat_constant(inner)? + self.body.splat_constant(b)?;
-                if total < 32 { self.merge_constants(inst, Op::IAdd) } else { None }
+                let total =
+                    self.body.splat_constant(inner)?.saturating_add(self.body.splat_constant(b)?);
+                if total < kind.width().into() {
+                    self.merge_constants(inst, Op::IAdd)
+                } else {
+                    None
+                }
             }
             Op::UDiv | Op::URem if self.settings.bit_operations => {
                 self.divide_by_power_of_two(inst)
             }
             Op::SDiv | Op::SRem
-                if b.lanes()
-                    .chain(a.lanes())
-                    .all(|lane| self.analysis().signed(lane).low >= 0.0) =>
+                if kind == Kind::Int
+                    && b.lanes()
+                        .chain(a.lanes())
+                        .all(|lane| self.analysis().signed(lane).low >= 0.0) =>
             {
                 Some(self.binary(if inst.op == Op::SDiv { Op::UDiv } else { Op::URem }, a, b))
             }
@@ -335,7 +354,7 @@ impl Builder {
         let (op, operand) = if inst.op == Op::UDiv {
             (Op::UShr, self.unary(Op::FirstBitLow, b))
         } else {
-            let one = self.uint(1);
+            let one = self.constant(inst.ty.kind(), &[1]);
             (Op::And, self.subtract(b, one))
         };
         Some(self.binary(op, a, operand))
