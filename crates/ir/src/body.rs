@@ -2,14 +2,9 @@
 
 use std::ops::{Index, Range};
 
-use ferrofx_base::{Diagnostic, IdVec, Name, Span, ids};
+use ferrofx_base::{Diagnostic, IdVec, Name, Span};
 
-use crate::{Inst, Kind, Mask, Op, Operand, Ty, Value};
-
-ids! {
-    pub struct LocalId;
-    pub struct TableId;
-}
+use crate::{Inst, Kind, LocalId, Mask, Op, Operand, TableId, Ty, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BodyKind {
@@ -40,9 +35,9 @@ pub struct Table {
     pub rows: Vec<[u32; 4]>,
 }
 
-/// A mistake that counts only if the value that it spoils is used.
+/// An error that is reported only if the `Undefined` that stands for it survives dead-code removal.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
+pub enum DeferredError {
     /// A read of a variable that nothing has set.
     Uninitialised {
         name: Name,
@@ -74,7 +69,7 @@ pub struct Body {
     pub live: IdVec<Value, Mask>,
     pub locals: IdVec<LocalId, Local>,
     pub tables: IdVec<TableId, Table>,
-    pub faults: Vec<Fault>,
+    pub deferred_errors: Vec<DeferredError>,
     pub strings: Vec<Name>,
     pub(crate) pool: Vec<Operand>,
 }
@@ -155,6 +150,19 @@ impl Body {
     #[inline]
     pub fn is_constant(&self, operand: Operand) -> bool {
         (0..operand.width()).all(|at| self[self.origin(operand, at)].op == Op::Const)
+    }
+
+    /// The error that `operand` stands for, if it reads such an `Undefined`.
+    pub fn deferred_error(&self, operand: Operand) -> Option<&DeferredError> {
+        let inst = Some(&self[operand]).filter(|inst| inst.op == Op::Undefined)?;
+        self.deferred_errors.get(inst.imm.checked_sub(1)? as usize)
+    }
+
+    /// Whether `operand` is undefined only because nothing has set it.
+    #[inline]
+    pub fn is_unset(&self, operand: Operand) -> bool {
+        self[operand].op == Op::Undefined
+            && !matches!(self.deferred_error(operand), Some(DeferredError::Other(_)))
     }
 
     pub fn span(&self, value: Value) -> Span {

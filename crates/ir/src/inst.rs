@@ -3,9 +3,13 @@
 use bitflags::bitflags;
 
 use crate::{
-    Atomic, BarrierFlags, Builtin, Derivative, Hint, LocalId, Mask, Op, Operand, Port, ResourceId,
-    TableId, Ty, Value,
+    Atomic, BarrierFlags, Builtin, Derivative, Hint, Mask, Op, Operand, Port, ResourceId, Ty, Value,
 };
+
+ferrofx_base::ids! {
+    pub struct LocalId;
+    pub struct TableId;
+}
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,8 +1,14 @@
 //! The intermediate representation: a shader's interface and bodies, and the builder that makes them.
 //!
-//! Uses `base` alone. Start with [`Body`] for the shape of code, [`Op`] for the operations, and [`Builder`]
-//! for making either. Everything that makes code goes through the builder, which folds constants, simplifies,
-//! numbers values, builds SSA from variables and turns exits across several levels into flags.
+//! Uses `base` alone. Start with [`Body`] for the shape of code, [`Op`] for the operations, [`Kind`] for the types of
+//! values, and [`Builder`] for making code.
+//!
+//! Always true:
+//!
+//! - All code is made by the builder, which folds constants, simplifies, numbers values, builds SSA from variables
+//!   and turns exits across several levels into flags. So every body passes [`Body::verify`].
+//! - One table describes every operation, and one evaluator ([`eval`]) says what each computes, at every width.
+//! - No walk over a body recurses without a fixed bound.
 
 pub mod analysis;
 mod body;
@@ -24,12 +30,12 @@ pub mod whole;
 
 use std::sync::Arc;
 
-pub use body::{Body, BodyKind, Fault, Local, LocalId, Table, TableId};
+pub use body::{Body, BodyKind, DeferredError, Local, Table};
 pub use builder::{
     Builder, Checkpoint, Flatten, Folds, Label, Rewrite, Settings, Unchanged, Var, rebuild,
 };
 use ferrofx_base::{CompileFlags, Diagnostic, Profile};
-pub use inst::{Flags, Inst, Precision};
+pub use inst::{Flags, Inst, LocalId, Precision, TableId};
 pub use interface::*;
 pub use kind::{Kind, NumberClass};
 pub use op::{

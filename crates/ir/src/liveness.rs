@@ -1,4 +1,18 @@
 //! Which lanes of which values are used, and the removal of the rest.
+//!
+//! Effects are live from the start, and one sweep from the last instruction to the first marks the lanes that live
+//! instructions read. A live instruction keeps the construct around it, and so that construct's condition and exits.
+//!
+//! ```text
+//! %1: float4 = fmul a, b     x       only the lane that %3 reads
+//! %2: float4 = fadd a, b     dead
+//! %3 = sqrt %1.x            x
+//! output %3                  an effect
+//! ```
+//!
+//! Most marks land ahead of the sweep. Two kinds land behind it: a live `Param` needs what each `Continue` hands it,
+//! and a live load of a local or group-shared array needs every store to that array. Those wait on a stack and are
+//! visited at once. A value is visited again only when it gains a lane, so the work is linear, however loops nest.
 
 use ferrofx_base::IdVec;
 
@@ -11,7 +25,7 @@ impl Body {
     /// Fills `live`, in time linear in the body. A construct is live if it holds an effect or a polled read, or gives
     /// a live result.
     pub fn mark_live(&mut self) {
-        let mut marker = Marker::new(self);
+        let mut marker = LiveMarker::new(self);
         marker.run();
         let mut live = marker.live;
         live.iter_mut().take(PREAMBLE).for_each(|live| *live = WHOLE);
@@ -125,8 +139,8 @@ fn stored_places(store: &Inst, lanes: Mask) -> impl Iterator<Item = usize> + use
         .map(|(at, _)| at)
 }
 
-/// Sweeps backwards. A mark behind the sweep, as from a loop's header to its last turn, waits on a stack.
-struct Marker<'a> {
+/// Sweeps backwards. A mark behind the sweep, as from a loop's header to its last iteration, waits on a stack.
+struct LiveMarker<'a> {
     body: &'a Body,
     live: IdVec<Value, Mask>,
     /// The construct that holds each instruction, or that a marker, `Param` or `Result` belongs to. 0 for none.
@@ -152,7 +166,7 @@ fn shared_memory(body: &Body, inst: &Inst) -> Option<usize> {
     handle.flags.contains(Flags::GROUP_SHARED).then(|| body.locals.len() + handle.imm as usize)
 }
 
-impl<'a> Marker<'a> {
+impl<'a> LiveMarker<'a> {
     fn new(body: &'a Body) -> Self {
         let count = body.insts.len();
         let (mut owner, mut next): (IdVec<_, _>, IdVec<_, _>) =
@@ -193,7 +207,7 @@ impl<'a> Marker<'a> {
             }
         }
         let loaded = vec![Mask::NONE; stores.len()];
-        Marker { body, live, owner, next, stores, loaded, cursor: NONE, behind: Vec::new() }
+        LiveMarker { body, live, owner, next, stores, loaded, cursor: NONE, behind: Vec::new() }
     }
 
     fn run(&mut self) {

@@ -79,7 +79,7 @@ operations! {
     Nop             "nop"           0 Nothing FREE;
     /// Visible everywhere, wherever it stands. Read it with [`crate::Body::constant`]. One of 64 bits is always one lane.
     Const           "const"         0 Given   FREE;
-    /// One lane of anything, visible everywhere. A non-zero `imm` is one more than an index in `Body::faults`.
+    /// One lane of anything, visible everywhere. A non-zero `imm` is one more than an index in `Body::deferred_errors`.
     Undefined       "undefined"     0 Given   FREE;
     /// `[x, y, z?, w?]`: a vector of single lanes, none of which is a `Compose` itself.
     Compose         "compose"       4 Given   FREE;

@@ -22,9 +22,9 @@ impl Body {
     }
 }
 
-type Checked = Result<(), &'static str>;
+type Verdict = Result<(), &'static str>;
 
-fn require(condition: bool, rule: &'static str) -> Checked {
+fn require(condition: bool, rule: &'static str) -> Verdict {
     if condition { Ok(()) } else { Err(rule) }
 }
 
@@ -37,7 +37,7 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    fn operands(&self, value: Value) -> Checked {
+    fn operands(&self, value: Value) -> Verdict {
         for operand in self.body.operands(value) {
             require(operand.value() < value, "an operand is defined after its use")?;
             require(
@@ -54,7 +54,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn structure(&mut self, value: Value) -> Checked {
+    fn structure(&mut self, value: Value) -> Verdict {
         let inst = &self.body[value];
         let innermost = self.arms.last().map(|arm| arm.0);
         match inst.op {
@@ -104,7 +104,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn types(&self, value: Value) -> Checked {
+    fn types(&self, value: Value) -> Verdict {
         let (body, inst) = (self.body, &self.body[value]);
         let is = |operand: Operand, ty: Ty| {
             require(body.type_of(operand) == ty, "an operand has the wrong type")
@@ -138,7 +138,7 @@ impl Verifier<'_> {
         }
     }
 
-    fn lanewise(&self, inst: &Inst, args: &[Operand]) -> Checked {
+    fn lanewise(&self, inst: &Inst, args: &[Operand]) -> Verdict {
         require(
             args.iter().all(|arg| !arg.is_none() && arg.width() == inst.ty.lanes()),
             "an operand has the wrong width",
@@ -171,7 +171,7 @@ impl Verifier<'_> {
         require(fits, "the operation does not take this kind")
     }
 
-    fn constant(&self, value: Value) -> Checked {
+    fn constant(&self, value: Value) -> Verdict {
         let (whole, kind) = (self.body.whole(value), self.body[value].ty.kind());
         require(kind.width() < 64 || whole.width() == 1, "a 64-bit constant has several lanes")?;
         // An `Int` may be one of Direct3D 9's wide numbers.
@@ -183,7 +183,7 @@ impl Verifier<'_> {
     }
 
     /// Memory, inputs and outputs are made of 32-bit words.
-    fn access(&self, value: Value) -> Checked {
+    fn access(&self, value: Value) -> Verdict {
         let operands = self.body.operands(value).map(|operand| self.body.kind_of(operand));
         let mut kinds = operands.chain([self.body[value].ty.kind()]);
         require(
@@ -192,7 +192,7 @@ impl Verifier<'_> {
         )
     }
 
-    fn slots(&self, exit: Value, targets: impl Iterator<Item = Value>) -> Checked {
+    fn slots(&self, exit: Value, targets: impl Iterator<Item = Value>) -> Verdict {
         let args = self.body.args(exit);
         require(
             args.iter().all(|arg| arg.width() == 1 && self.body[*arg].op != Op::Compose),

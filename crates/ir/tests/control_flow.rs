@@ -15,11 +15,11 @@ enum Statement {
     /// On one bit of a variable.
     If(usize, u32, Vec<Statement>, Vec<Statement>),
     Block(Vec<Statement>),
-    /// Of three turns.
+    /// Of three iterations.
     Loop(Vec<Statement>),
     /// On the low two bits of a variable: case 0, cases 1 and 2, and perhaps a default.
     Switch(usize, Vec<Vec<Statement>>),
-    /// To the nth label from the outside; with the flag, to a loop's next turn.
+    /// To the nth label from the outside; with the flag, to a loop's next iteration.
     Exit(usize, bool),
 }
 
@@ -151,15 +151,15 @@ fn build(b: &mut Builder, statements: &[Statement], labels: &mut Vec<Label>, mem
             }
             Statement::Loop(ref body) => {
                 let zero = b.uint(0);
-                let turn = b.declare_with(zero);
+                let iteration = b.declare_with(zero);
                 let label = b.begin_loop(
                     Hint::None,
-                    (0..VARIABLES).map(var).chain([turn]).map(|var| (var, Mask::ALL)),
+                    (0..VARIABLES).map(var).chain([iteration]).map(|var| (var, Mask::ALL)),
                 );
-                let is_done = with(b, Op::UGe, b.lane(turn, 0), 3);
+                let is_done = with(b, Op::UGe, b.lane(iteration, 0), 3);
                 b.exit_if(is_done, label);
-                let next = with(b, Op::IAdd, b.lane(turn, 0), 1);
-                b.set(turn, next);
+                let next = with(b, Op::IAdd, b.lane(iteration, 0), 1);
+                b.set(iteration, next);
                 labels.push(label);
                 build(b, body, labels, memory);
                 b.end_loop();

@@ -6,7 +6,7 @@
 
 use ferrofx::MessageKind;
 use ferrofx_base::{Features, Stage};
-use ferrofx_ir::interpret::{self, Binding, Halt, Outcome, Word};
+use ferrofx_ir::interpret::{self, BoundRegister, Halt, Outcome, Word};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::{BufferType, Type, UavType};
 use ferrofx_ir::{ResourceKind, Shader};
@@ -168,7 +168,7 @@ fn world_for(shader: &Shader) -> Seeded {
     };
     for resource in shader.interface.resources.iter() {
         let Some(slot) = resource.slot else { continue };
-        let binding = |class| Binding(class, resource.space, slot);
+        let binding = |class| BoundRegister(class, resource.space, slot);
         let (binding, element) = match (&resource.kind, resource.ty.map(|it| shader.types.get(it)))
         {
             (ResourceKind::ConstantBuffer(buffer), _) => {
@@ -199,7 +199,8 @@ fn clamp_colours(outcome: &mut Outcome) {
 }
 
 fn differences<'a>(expected: &'a Outcome, actual: &'a Outcome) -> Vec<&'a Word> {
-    let is_visible = |word: &&Word| !matches!(word, Word::Memory { binding: Binding('g', ..), .. });
+    let is_visible =
+        |word: &&Word| !matches!(word, Word::Memory { binding: BoundRegister('g', ..), .. });
     // An output that one side leaves undefined may be anything on the other.
     let extra = actual
         .written

@@ -6,22 +6,22 @@
 use ferrofx_base::Stage;
 use ferrofx_d3d::sm1::constant_table::RegisterSet;
 use ferrofx_d3d::sm1::{ConstantTable, Program};
-use ferrofx_ir::interpret::{Binding, Request, Word, World};
+use ferrofx_ir::interpret::{BoundRegister, Request, Word, World};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Builtin, Shader};
 use rustc_hash::FxHashMap;
 
 /// The buffers in which lifted code finds the `c`, `i` and `b` registers.
-const FLOATS: Binding = Binding('b', 0, 0);
-const INTEGERS: Binding = Binding('b', 0, 1);
-const BOOLEANS: Binding = Binding('b', 0, 2);
+const FLOATS: BoundRegister = BoundRegister('b', 0, 0);
+const INTEGERS: BoundRegister = BoundRegister('b', 0, 1);
+const BOOLEANS: BoundRegister = BoundRegister('b', 0, 2);
 
 pub const HAS_PRESHADER: &str = "a preshader computes some of its constants";
 
 /// For each word of a register, the word of the IR's buffers that is uploaded to it.
 #[derive(Default)]
-pub struct Uploads(FxHashMap<(Binding, u32), (Word, Scalar)>);
+pub struct Uploads(FxHashMap<(BoundRegister, u32), (Word, Scalar)>);
 
 impl Uploads {
     /// Also gives `source` the slots and semantics that `bytecode` has once it is lifted.
@@ -39,7 +39,7 @@ impl Uploads {
                 continue;
             };
             resource.slot = Some(slot);
-            let binding = Binding('b', resource.space, slot);
+            let binding = BoundRegister('b', resource.space, slot);
             for variable in &buffer.variables {
                 let mut words = Vec::new();
                 layout.component_offsets(&source.types, variable.ty, |scalar, byte| {

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use ferrofx_ir::interpret::{Binding, Request, Word, World};
+use ferrofx_ir::interpret::{BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Op};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -12,9 +12,9 @@ pub struct Seeded {
     pub thread_group: [u32; 3],
     /// The words of buffers that hold integers, which must be small to bound a loop. For a
     /// structured buffer, those of its first element.
-    pub integers: FxHashSet<(Binding, u32)>,
+    pub integers: FxHashSet<(BoundRegister, u32)>,
     /// The words in one element of each structured buffer.
-    pub strides: FxHashMap<Binding, u32>,
+    pub strides: FxHashMap<BoundRegister, u32>,
     pub is_d3d9: bool,
     /// Every float moves by up to this part of itself, to show which results are ill-conditioned.
     pub noise: f32,
@@ -45,7 +45,7 @@ impl World for Seeded {
         // Bytecode reads memory without a type, so the guess is no use there.
         let is_float = match *word {
             // Each form of a shader numbers its group-shared memory in its own way.
-            Word::Memory { binding: Binding('g', ..), index } => return self.integer(index),
+            Word::Memory { binding: BoundRegister('g', ..), index } => return self.integer(index),
             Word::Memory { binding, index } => match (self.strides.get(&binding), binding.0) {
                 (Some(stride), _) => !self.integers.contains(&(binding, index % stride)),
                 (None, 'b') => !self.integers.contains(&(binding, index)),

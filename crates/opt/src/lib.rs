@@ -4,7 +4,7 @@
 //! until nothing changes. What comes out is pruned: it has no dead instruction, and `Body::live` is up to date.
 
 mod bind;
-mod faults;
+mod deferred;
 mod overwritten;
 mod precise;
 mod shared_memory;
@@ -14,7 +14,7 @@ use ferrofx_ir::{
     Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, rebuild,
 };
 
-/// Optimises every body, reports the faults that survive, and binds what is still in use.
+/// Optimises every body, reports the deferred errors that survive, and binds what is still in use.
 pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
     let settings = Settings::hlsl(shader.profile, shader.flags);
     let has_writable = shader.interface.resources.iter().any(is_writable);
@@ -37,7 +37,7 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
             drop_needless_stores(body, &shader.interface, shader.flags);
         }
         debug_verify(body);
-        faults::report(body, diagnostics);
+        deferred::report(body, diagnostics);
     }
     if let Err(error) = bind::bind(shader) {
         diagnostics.push(error);

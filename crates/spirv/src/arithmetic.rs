@@ -5,7 +5,7 @@ use spirv::{Capability, Decoration, GLOp, Op as Spv};
 
 use crate::Features;
 use crate::emitter::{Emitter, shape};
-use crate::value::{Lanes, Num, Shape, Val};
+use crate::value::{Lanes, Num, Val, ValueType};
 use crate::writer::Writer;
 
 const SHIFT_MASK: u32 = 31;
@@ -232,7 +232,7 @@ impl Emitter<'_> {
 }
 
 /// The operations that take several instructions, and need to know nothing of their arguments.
-fn expand(w: &mut Writer, op: Op, shape: Shape, args: &[Val]) -> Option<Val> {
+fn expand(w: &mut Writer, op: Op, shape: ValueType, args: &[Val]) -> Option<Val> {
     let &a = args.first()?;
     Some(match op {
         Op::Saturate => {

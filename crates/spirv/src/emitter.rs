@@ -7,7 +7,7 @@ use spirv::{Capability, ExecutionMode};
 use crate::control::Constructs;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
-use crate::value::{Num, Ptr, Shape, Val};
+use crate::value::{Num, Ptr, Val, ValueType};
 use crate::writer::{Id, Writer};
 use crate::{Environment, Features, Module, Options};
 
@@ -50,7 +50,7 @@ pub(crate) fn num(kind: Kind) -> Num {
     }
 }
 
-pub(crate) fn shape(ty: Ty) -> Shape {
+pub(crate) fn shape(ty: Ty) -> ValueType {
     num(ty.kind()).by(ty.lanes())
 }
 

@@ -16,7 +16,7 @@ pub(crate) enum Num {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shape {
+pub(crate) struct ValueType {
     pub num: Num,
     lanes: u8,
 }
@@ -24,7 +24,7 @@ pub(crate) struct Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Val {
     pub id: Id,
-    pub shape: Shape,
+    pub shape: ValueType,
 }
 
 /// A pointer to a value of `shape`, or to arrays or a block that hold such values.
@@ -32,7 +32,7 @@ pub(crate) struct Val {
 pub(crate) struct Ptr {
     pub id: Id,
     pub class: StorageClass,
-    pub shape: Shape,
+    pub shape: ValueType,
 }
 
 pub(crate) type Lanes = SmallVec<[Val; 4]>;
@@ -40,24 +40,24 @@ pub(crate) type Lanes = SmallVec<[Val; 4]>;
 impl Num {
     pub const COUNT: usize = 5;
 
-    pub const fn by(self, lanes: usize) -> Shape {
-        Shape { num: self, lanes: lanes as u8 }
+    pub const fn by(self, lanes: usize) -> ValueType {
+        ValueType { num: self, lanes: lanes as u8 }
     }
 }
 
-impl From<Num> for Shape {
-    fn from(num: Num) -> Shape {
+impl From<Num> for ValueType {
+    fn from(num: Num) -> ValueType {
         num.by(1)
     }
 }
 
-impl Shape {
+impl ValueType {
     pub fn lanes(self) -> usize {
         self.lanes.into()
     }
 
-    pub fn of(self, num: Num) -> Shape {
-        Shape { num, ..self }
+    pub fn of(self, num: Num) -> ValueType {
+        ValueType { num, ..self }
     }
 }
 
@@ -77,22 +77,22 @@ impl Writer {
         self.scalar(Num::Float, value.to_bits().into())
     }
 
-    pub fn splat(&mut self, shape: Shape, bits: u64) -> Val {
+    pub fn splat(&mut self, shape: ValueType, bits: u64) -> Val {
         self.constant(shape.num, &[bits; 4][..shape.lanes()])
     }
 
-    pub fn zero(&mut self, shape: Shape) -> Val {
+    pub fn zero(&mut self, shape: ValueType) -> Val {
         self.splat(shape, 0)
     }
 
     /// `value` in every lane of a float or double shape.
-    pub fn number(&mut self, shape: Shape, value: f64) -> Val {
+    pub fn number(&mut self, shape: ValueType, value: f64) -> Val {
         let single = (value as f32).to_bits().into();
         self.splat(shape, if shape.num == Num::Double { value.to_bits() } else { single })
     }
 
     #[inline]
-    pub fn op(&mut self, op: Op, shape: Shape, operands: &[u32]) -> Val {
+    pub fn op(&mut self, op: Op, shape: ValueType, operands: &[u32]) -> Val {
         let ty = self.ty(shape);
         Val { id: self.result(op, ty, operands), shape }
     }
@@ -126,7 +126,7 @@ impl Writer {
         self.glsl_to(op, args[0].shape, args)
     }
 
-    pub fn glsl_to(&mut self, op: GLOp, shape: Shape, args: &[Val]) -> Val {
+    pub fn glsl_to(&mut self, op: GLOp, shape: ValueType, args: &[Val]) -> Val {
         let id = |at: usize| args.get(at).map_or(0, |arg| arg.id);
         self.op(Op::ExtInst, shape, &[GLSL_STD, op as u32, id(0), id(1), id(2)][..2 + args.len()])
     }
@@ -137,7 +137,7 @@ impl Writer {
         self.op(Op::Select, if_true.shape, &[condition.id, if_true.id, if_false.id])
     }
 
-    /// `value` where the condition holds or there is none, and otherwise zero.
+    /// `value` where the condition is true or there is none, and otherwise zero.
     pub fn zero_unless(&mut self, condition: Option<Val>, value: Val) -> Val {
         let Some(condition) = condition else { return value };
         let zero = self.zero(value.shape);
@@ -227,7 +227,7 @@ impl Writer {
     }
 
     /// A variable of one value, or of nested arrays of them with the outermost length first.
-    pub fn declare(&mut self, class: StorageClass, shape: Shape, lengths: &[u32]) -> Ptr {
+    pub fn declare(&mut self, class: StorageClass, shape: ValueType, lengths: &[u32]) -> Ptr {
         let element = self.ty(shape);
         let ty = lengths.iter().rfold(element, |element, &length| self.array(element, length));
         Ptr { id: self.variable(class, ty, None), class, shape }
@@ -272,7 +272,7 @@ impl Writer {
         }
     }
 
-    /// Starts code that runs only if the condition holds, or always if there is none.
+    /// Starts code that runs only if the condition is true, or always if there is none.
     pub fn begin_if(&mut self, condition: Option<Val>) -> Guard {
         Guard(condition.map(|condition| {
             let (inside, merge, header) = (self.id(), self.id(), self.block);
@@ -298,7 +298,7 @@ impl Writer {
         self.op(Op::Phi, value.shape, &[value.id, inside, zero.id, header])
     }
 
-    /// Ends the invocation if the condition holds.
+    /// Ends the invocation if the condition is true.
     pub fn kill_if(&mut self, condition: Val) {
         if let Guard(Some((_, merge))) = self.begin_if(Some(condition)) {
             self.code.push(Op::Kill, &[]);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use crate::Environment;
-use crate::value::{Num, Shape, Val};
+use crate::value::{Num, Val, ValueType};
 
 pub(crate) type Id = u32;
 
@@ -163,7 +163,7 @@ impl Writer {
     }
 
     #[inline]
-    pub fn ty(&mut self, shape: Shape) -> Id {
+    pub fn ty(&mut self, shape: ValueType) -> Id {
         match self.numeric_types[shape.num as usize][shape.lanes() - 1] {
             0 => self.declare_numeric(shape),
             id => id,
@@ -175,7 +175,7 @@ impl Writer {
     }
 
     #[cold]
-    fn declare_numeric(&mut self, shape: Shape) -> Id {
+    fn declare_numeric(&mut self, shape: ValueType) -> Id {
         let id = match shape.num {
             _ if shape.lanes() > 1 => {
                 let lane = self.ty(shape.num.into());

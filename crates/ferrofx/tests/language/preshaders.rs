@@ -10,7 +10,7 @@ use ferrofx_d3d::effect::fx2;
 use ferrofx_d3d::sm1::constant_table::RegisterSet;
 use ferrofx_d3d::sm1::{ConstantTable, Program};
 use ferrofx_ir::Builtin;
-use ferrofx_ir::interpret::{self, Binding, Request, Word, World};
+use ferrofx_ir::interpret::{self, BoundRegister, Request, Word, World};
 
 use crate::{compile, folder};
 
@@ -142,7 +142,7 @@ fn compute(operation: Operation, sources: &[f64]) -> f64 {
 impl World for Registers {
     fn initial(&self, word: &Word, _: bool) -> u32 {
         match *word {
-            Word::Memory { binding: Binding(_, _, slot), index } => {
+            Word::Memory { binding: BoundRegister(_, _, slot), index } => {
                 self.0.get(&(slot, index)).copied().unwrap_or(0)
             }
             Word::Port { semantic: (_, index), lane, .. } => {

@@ -75,7 +75,7 @@ const BODY: Value = Value(0);
 
 /// Where control is, just after an instruction.
 #[derive(Clone, Copy)]
-struct Scope {
+struct ControlState {
     construct: Value,
     breakable: Value,
     reach: Node,
@@ -84,7 +84,7 @@ struct Scope {
 /// Walks a body, which may still be growing, and names the edges of the graph.
 #[derive(Default)]
 pub(super) struct Dependences {
-    scopes: IdVec<Value, Scope>,
+    scopes: IdVec<Value, ControlState>,
     /// The `Yield`s and `Break`s of the open constructs, which get their arguments only at the end.
     exits: Vec<Value>,
 }
@@ -101,8 +101,8 @@ impl Dependences {
         while self.exits.pop_if(|exit| *exit >= first).is_some() {}
     }
 
-    fn before(&self, value: Value) -> Scope {
-        let start = Scope { construct: BODY, breakable: BODY, reach: Node::ALWAYS };
+    fn before(&self, value: Value) -> ControlState {
+        let start = ControlState { construct: BODY, breakable: BODY, reach: Node::ALWAYS };
         value.0.checked_sub(1).map_or(start, |previous| self.scopes[Value(previous)])
     }
 
@@ -149,7 +149,7 @@ impl Dependences {
         body: &Body,
         value: Value,
         edge: &mut impl FnMut(Node, Node),
-    ) -> Scope {
+    ) -> ControlState {
         let (inst, scope) = (&body[value], self.before(value));
         if matches!(inst.op, Op::Break | Op::Continue) && scope.construct != scope.breakable {
             edge(scope.reach, Node::escapes(scope.construct));
@@ -158,17 +158,21 @@ impl Dependences {
             Op::If => {
                 edge(scope.reach, Node::inside(value));
                 edge(Node::of(inst.arg(0)), Node::inside(value));
-                return Scope { construct: value, reach: Node::inside(value), ..scope };
+                return ControlState { construct: value, reach: Node::inside(value), ..scope };
             }
             Op::Loop | Op::Switch => {
                 self.control(value).into_iter().for_each(|it| edge(it, Node::starts(value)));
                 if inst.op == Op::Switch {
                     edge(Node::of(inst.arg(0)), Node::inside(value));
                 }
-                return Scope { construct: value, breakable: value, reach: Node::inside(value) };
+                return ControlState {
+                    construct: value,
+                    breakable: value,
+                    reach: Node::inside(value),
+                };
             }
             Op::Else | Op::Case | Op::Default => {
-                return Scope { reach: Node::inside(scope.construct), ..scope };
+                return ControlState { reach: Node::inside(scope.construct), ..scope };
             }
             Op::End => return self.end(body, inst.link(), edge),
             Op::Param => {
@@ -199,7 +203,12 @@ impl Dependences {
     }
 
     /// Also names the edges to the construct's `Result`s.
-    fn end(&mut self, body: &Body, opener: Value, edge: &mut impl FnMut(Node, Node)) -> Scope {
+    fn end(
+        &mut self,
+        body: &Body,
+        opener: Value,
+        edge: &mut impl FnMut(Node, Node),
+    ) -> ControlState {
         let first = self.exits.partition_point(|&exit| exit < opener);
         let exits: SmallVec<[Value; 4]> =
             self.exits.extract_if(first.., |exit| body[*exit].link() == opener).collect();
@@ -225,7 +234,7 @@ impl Dependences {
         }
         edge(outer.reach, Node::after(opener));
         edge(Node::escapes(opener), Node::after(opener));
-        Scope { reach: Node::after(opener), ..outer }
+        ControlState { reach: Node::after(opener), ..outer }
     }
 }
 
@@ -234,10 +243,10 @@ impl Dependences {
 pub(super) struct Lists {
     /// One more than the index of each node's newest entry.
     heads: Vec<u32>,
-    entries: Vec<Entry>,
+    entries: Vec<ListEntry>,
 }
 
-struct Entry {
+struct ListEntry {
     owner: Node,
     node: Node,
     earlier: u32,
@@ -250,7 +259,7 @@ impl Lists {
     }
 
     pub fn add(&mut self, owner: Node, node: Node) {
-        self.entries.push(Entry { owner, node, earlier: self.heads[owner.index()] });
+        self.entries.push(ListEntry { owner, node, earlier: self.heads[owner.index()] });
         self.heads[owner.index()] = self.entries.len() as u32;
     }
 

@@ -3,7 +3,7 @@
 //! Where floats are taken to be finite, these are the facts that FXC works with, since they decide which NaN tests
 //! and clamps survive, and so what a pixel shows.
 
-use super::{Facts, May, Site, Walk};
+use super::{Facts, InstLane, May, Walk};
 use crate::{Flags, Kind, Op, Operand, Traits};
 
 /// The greatest float below 1.
@@ -12,7 +12,7 @@ const BELOW_ONE: f64 = 1.0 - 1.0 / (1 << 24) as f64;
 const TOLERANCE: f64 = 0.001;
 
 impl Walk<'_> {
-    pub(super) fn float(&mut self, site: Site) -> Facts {
+    pub(super) fn float(&mut self, site: InstLane) -> Facts {
         let mut facts = self.unrounded(site);
         if facts.is_unbounded() && !self.is_thorough {
             return Facts::ANY_FLOAT;
@@ -30,7 +30,7 @@ impl Walk<'_> {
         facts
     }
 
-    fn unrounded(&mut self, site: Site) -> Facts {
+    fn unrounded(&mut self, site: InstLane) -> Facts {
         let is_legacy = self.of.is_legacy;
         match site.inst.op {
             Op::FNeg => self.arg(site, 0).negated(),
@@ -113,7 +113,7 @@ impl Walk<'_> {
         product
     }
 
-    fn dot(&mut self, site: Site) -> Facts {
+    fn dot(&mut self, site: InstLane) -> Facts {
         let (body, [a, b, ..]) = (self.of.body, site.inst.words);
         let mut total = Facts::between(0.0, 0.0);
         for at in 0..a.width() {
@@ -127,7 +127,7 @@ impl Walk<'_> {
         total
     }
 
-    fn extreme(&mut self, site: Site, choose: fn(f64, f64) -> f64) -> Facts {
+    fn extreme(&mut self, site: InstLane, choose: fn(f64, f64) -> f64) -> Facts {
         let (a, b) = (self.arg(site, 0), self.arg(site, 1));
         let mut picked = a.pick(b, choose);
         for (side, other) in [(a, b), (b, a)] {

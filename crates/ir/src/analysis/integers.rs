@@ -1,6 +1,6 @@
 //! The facts of each integer operation. A range and known bits each sharpen the other.
 
-use super::{Facts, May, Site, Walk};
+use super::{Facts, InstLane, May, Walk};
 use crate::{Builtin, Kind, Op};
 
 /// The longest table whose entries are looked at.
@@ -11,7 +11,7 @@ const LARGEST_BOUND: f64 = (1u64 << 33) as f64;
 const GROUP_IDS: u32 = 1 << 16;
 
 impl Walk<'_> {
-    pub(super) fn integer(&mut self, site: Site) -> Facts {
+    pub(super) fn integer(&mut self, site: InstLane) -> Facts {
         let anything = self.anything(Kind::Int);
         let Some(facts) = self.unwrapped(site) else { return anything };
         if self.of.is_legacy {
@@ -23,7 +23,7 @@ impl Walk<'_> {
         facts.with(May::empty()).sharpened()
     }
 
-    fn unwrapped(&mut self, site: Site) -> Option<Facts> {
+    fn unwrapped(&mut self, site: InstLane) -> Option<Facts> {
         let op = site.inst.op;
         Some(match op {
             Op::INeg => self.arg(site, 0).negated(),
@@ -61,7 +61,7 @@ impl Walk<'_> {
         })
     }
 
-    fn bitwise(&mut self, site: Site) -> Option<Facts> {
+    fn bitwise(&mut self, site: InstLane) -> Option<Facts> {
         let op = site.inst.op;
         Some(match op {
             Op::Not => {
@@ -105,25 +105,25 @@ impl Walk<'_> {
         })
     }
 
-    fn unsigned(&mut self, site: Site, at: usize) -> Facts {
+    fn unsigned(&mut self, site: InstLane, at: usize) -> Facts {
         self.arg(site, at).unsigned(self.of.is_legacy)
     }
 
-    fn signed(&mut self, site: Site, at: usize) -> Facts {
+    fn signed(&mut self, site: InstLane, at: usize) -> Facts {
         self.arg(site, at).signed(self.of.is_legacy)
     }
 
-    fn bounded(&mut self, site: Site, at: usize) -> Option<Facts> {
+    fn bounded(&mut self, site: InstLane, at: usize) -> Option<Facts> {
         Some(self.arg(site, at)).filter(|facts| facts.high - facts.low < u32::MAX.into())
     }
 
-    fn integer_product(&mut self, site: Site) -> Facts {
+    fn integer_product(&mut self, site: InstLane) -> Facts {
         let (a, b) = (self.arg(site, 0), self.arg(site, 1));
         let low_zeros = a.zeros.trailing_ones() + b.zeros.trailing_ones();
         Facts { zeros: !u32::MAX.unbounded_shl(low_zeros), ..a.times(b) }
     }
 
-    fn shifted(&mut self, site: Site) -> Option<Facts> {
+    fn shifted(&mut self, site: InstLane) -> Option<Facts> {
         let op = site.inst.op;
         let Some(count) = self.unsigned(site, 1).only_value().map(|count| count as u32 % 32) else {
             return (op == Op::UShr).then(|| Facts::between(0.0, self.unsigned(site, 0).high));
@@ -146,7 +146,7 @@ impl Walk<'_> {
     }
 
     /// The conversion clamps, and makes 0 of a NaN.
-    fn truncated(&mut self, site: Site) -> Facts {
+    fn truncated(&mut self, site: InstLane) -> Facts {
         let (a, anything) = (self.arg(site, 0), self.anything(Kind::Int));
         let is_legacy = self.of.is_legacy;
         let limits = if site.inst.op == Op::FToS {
@@ -158,7 +158,7 @@ impl Walk<'_> {
         if a.may.intersects(May::BE_ANY_NAN) { whole.join(Facts::integer(0)) } else { whole }
     }
 
-    fn builtin(&self, site: Site) -> Option<Facts> {
+    fn builtin(&self, site: InstLane) -> Option<Facts> {
         let size = self.of.body.group_size;
         let count = match site.inst.builtin() {
             Builtin::GroupThreadId => size[site.lane],

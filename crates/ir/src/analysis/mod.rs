@@ -116,7 +116,7 @@ struct Walk<'a> {
 
 /// One lane of an instruction.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct InstLane<'a> {
     inst: &'a Inst,
     lane: usize,
 }
@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
             return self.anything(kind);
         }
         (self.budget, self.depth) = (self.budget - 1, self.depth - 1);
-        let site = Site { inst, lane: lane.source(0) };
+        let site = InstLane { inst, lane: lane.source(0) };
         let facts = match (inst.op, kind) {
             (Op::Select, _) => self.select(site),
             (Op::Result | Op::Param, Kind::Int) if self.is_thorough => self.merged(lane),
@@ -151,11 +151,11 @@ impl<'a> Walk<'a> {
         facts
     }
 
-    fn arg(&mut self, site: Site, at: usize) -> Facts {
+    fn arg(&mut self, site: InstLane, at: usize) -> Facts {
         self.lane(site.inst.words[at], site.lane)
     }
 
-    fn source(&self, site: Site, at: usize) -> Operand {
+    fn source(&self, site: InstLane, at: usize) -> Operand {
         self.of.body.origin(site.inst.words[at], site.lane)
     }
 
@@ -180,7 +180,7 @@ impl<'a> Walk<'a> {
         !self.is_thorough && operand.is_unbounded()
     }
 
-    fn select(&mut self, site: Site) -> Facts {
+    fn select(&mut self, site: InstLane) -> Facts {
         // The builder has folded the conditions that other walks can decide.
         if self.limits_groups
             && let Some(condition) = self.arg(site, 0).only_value()
@@ -222,7 +222,7 @@ impl<'a> Walk<'a> {
         facts.reduce(Facts::join).unwrap_or(anything)
     }
 
-    fn condition(&mut self, site: Site) -> Option<bool> {
+    fn condition(&mut self, site: InstLane) -> Option<bool> {
         let op = site.inst.op;
         let mut operand = |at| self.arg(site, at).only_value().map(|value| value != 0.0);
         match op {

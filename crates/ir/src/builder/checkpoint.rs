@@ -46,14 +46,14 @@ impl Builder {
     }
 
     /// Takes back every instruction, assignment and declaration since `checkpoint`, open constructs too.
-    /// Locals, tables and faults stay, unused.
+    /// Locals, tables and deferred errors stay, unused.
     pub fn roll_back(&mut self, checkpoint: Checkpoint) {
         self.body.insts.truncate(checkpoint.insts);
         self.body.positions.truncate(checkpoint.insts);
         self.body.pool.truncate(checkpoint.pool);
         self.numbers.forget_from(self.body.insts.next_id());
         self.vars.undo(checkpoint.vars);
-        self.vars.slots.truncate(checkpoint.vars.first_inner.0 as usize);
+        self.vars.states.truncate(checkpoint.vars.first_inner.0 as usize);
         self.tally = checkpoint.tally;
         let control = &mut self.control;
         control.discards.truncate(checkpoint.discards);

@@ -1,14 +1,24 @@
-//! Constructs as a front end sees them.
+//! Constructs as a front end sees them: blocks, branches, loops and switches, which nest as in the source.
+//!
+//! Each `begin_*` has its `end_*`, whether or not the code is reachable. What is emitted depends on the
+//! [`ConstructKind`]: only a construct that is decided at run time opens a frame ([`super::frames`]).
+//!
+//! ```text
+//! let end = b.begin_loop(Hint::None, [(i, Mask::ALL)]);    loop (0)  i = param
+//! b.exit_if(is_done, end);                                     if is_done  break  else  yield  end
+//! b.set(i, next);
+//! b.end_loop();                                                continue next  end
+//! ```
 
 use smallvec::SmallVec;
 
 use super::frames::{Frame, FrameKind};
-use super::merge::{Edge, Row};
-use super::vars::Lanes;
+use super::merge::{Edge, MergedVar};
+use super::vars::VarLanes;
 use super::{Builder, Var};
 use crate::{Hint, Inst, Mask, Op, Operand, Ty, Value};
 
-/// A place to exit to: the end of a block, loop or switch, or a loop's next turn.
+/// A place to exit to: the end of a block, loop or switch, or a loop's next iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label {
     pub(super) construct: u32,
@@ -16,7 +26,7 @@ pub struct Label {
 }
 
 impl Label {
-    /// The next turn of the loop that this label ends.
+    /// The next iteration of the loop that this label ends.
     pub fn repeat(self) -> Label {
         Label { is_repeat: true, ..self }
     }
@@ -34,26 +44,26 @@ pub(super) enum Flow {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum ConstructKind {
     /// It began where control cannot reach.
     Inert,
     Block,
     /// An `If`, `Loop` or `Switch`, whose frame is at the construct's depth.
     Real,
-    /// An `if` or `switch` on a constant. While an arm that is not taken goes by, `held` keeps the flow.
+    /// An `if` or `switch` on a constant. While an arm that is not taken goes by, `suspended` keeps the flow.
     Decided {
         selector: Option<u32>,
         has_run: bool,
-        held: Option<Flow>,
+        suspended: Option<Flow>,
     },
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Construct {
-    pub shape: Shape,
+    pub kind: ConstructKind,
     /// How many frames were open when it began.
     pub depth: usize,
-    /// The flag of its label. That of a loop's next turn follows it.
+    /// The flag of its label. That of a loop's next iteration follows it.
     pub flag: Var,
 }
 
@@ -67,14 +77,14 @@ pub(super) struct Control {
     /// Guards under this many frames are never closed early.
     pub floor: usize,
     pub edges: Vec<Edge>,
-    pub changes: Vec<(Var, Lanes)>,
+    pub changes: Vec<(Var, VarLanes)>,
     pub carried: Vec<(Var, Mask)>,
     pub discards: Vec<Value>,
     /// Lanes and their values once the paths that go further have left; `settle` empties it.
     pub staying: Vec<(Var, usize, Operand)>,
     /// Scratch space for merging.
-    pub rows: Vec<Row>,
-    pub cells: Vec<Lanes>,
+    pub rows: Vec<MergedVar>,
+    pub cells: Vec<VarLanes>,
 }
 
 impl Builder {
@@ -83,18 +93,18 @@ impl Builder {
         self.control.flow == Flow::Live && self.failure.is_none()
     }
 
-    /// Starts a stretch of code that `exit` can jump to the end of: an inlined call, or an unrolled loop or turn.
+    /// Starts a stretch of code that `exit` can jump to the end of: an inlined call, or an unrolled loop or iteration.
     pub fn begin_block(&mut self) -> Label {
         if !self.is_reachable() {
-            return self.begin(Shape::Inert, self.control.frames.len(), Var(0));
+            return self.begin(ConstructKind::Inert, self.control.frames.len(), Var(0));
         }
         let flag = self.new_flag();
-        self.begin(Shape::Block, self.control.frames.len(), flag)
+        self.begin(ConstructKind::Block, self.control.frames.len(), flag)
     }
 
     pub fn end_block(&mut self) {
         let (construct, was_flagged) = self.end();
-        if construct.shape == Shape::Inert {
+        if construct.kind == ConstructKind::Inert {
             return;
         }
         if was_flagged {
@@ -125,40 +135,40 @@ impl Builder {
     pub fn begin_if(&mut self, condition: Operand, hint: Hint) {
         let depth = self.control.frames.len();
         if !self.is_reachable() {
-            self.begin(Shape::Inert, depth, Var(0));
-        } else if let Some(holds) = self.body.constant(condition, 0) {
+            self.begin(ConstructKind::Inert, depth, Var(0));
+        } else if let Some(is_true) = self.body.constant(condition, 0) {
             self.begin(
-                Shape::Decided { selector: None, has_run: false, held: None },
+                ConstructKind::Decided { selector: None, has_run: false, suspended: None },
                 depth,
                 Var(0),
             );
-            self.enter_decided_arm(holds != 0);
+            self.enter_decided_arm(is_true != 0);
         } else {
             self.open_branch(FrameKind::If, condition, hint);
-            self.begin(Shape::Real, depth, Var(0));
+            self.begin(ConstructKind::Real, depth, Var(0));
         }
     }
 
     pub fn begin_else(&mut self) {
-        let Some(&Construct { shape, depth, .. }) =
+        let Some(&Construct { kind, depth, .. }) =
             self.control.constructs.last().filter(|_| !self.has_failed())
         else {
             return;
         };
-        match shape {
-            Shape::Real => {
+        match kind {
+            ConstructKind::Real => {
                 self.close_guards(depth + 1);
                 self.open_else(false);
             }
-            Shape::Decided { .. } => self.enter_decided_arm(true),
-            Shape::Inert | Shape::Block => {}
+            ConstructKind::Decided { .. } => self.enter_decided_arm(true),
+            ConstructKind::Inert | ConstructKind::Block => {}
         }
     }
 
     pub fn end_if(&mut self) {
-        let (Construct { shape, depth, .. }, _) = self.end();
-        match shape {
-            Shape::Real => {
+        let (Construct { kind, depth, .. }, _) = self.end();
+        match kind {
+            ConstructKind::Real => {
                 if self.control.frames[depth].then_flow.is_none() {
                     self.close_guards(depth + 1);
                     self.open_else(false);
@@ -175,12 +185,12 @@ impl Builder {
                 }
                 self.limit_guards();
             }
-            Shape::Decided { held: Some(flow), .. } => self.control.flow = flow,
+            ConstructKind::Decided { suspended: Some(flow), .. } => self.control.flow = flow,
             _ => {}
         }
     }
 
-    /// Starts a loop that repeats until an exit. `carried` must cover every lane of an outer variable that one turn
+    /// Starts a loop that repeats until an exit. `carried` must cover every lane of an outer variable that one iteration
     /// may change for the next; it may repeat itself, and cover more.
     pub fn begin_loop(
         &mut self,
@@ -189,16 +199,16 @@ impl Builder {
     ) -> Label {
         let depth = self.control.frames.len();
         if !self.is_reachable() {
-            return self.begin(Shape::Inert, depth, Var(0));
+            return self.begin(ConstructKind::Inert, depth, Var(0));
         }
         self.open_loop(hint, carried);
         let flag = self.new_flag();
         self.new_flag();
-        self.begin(Shape::Real, depth, flag)
+        self.begin(ConstructKind::Real, depth, flag)
     }
 
     pub fn end_loop(&mut self) {
-        if self.end().0.shape == Shape::Real {
+        if self.end().0.kind == ConstructKind::Real {
             if self.is_reachable() {
                 self.jump(Op::Continue);
             }
@@ -211,14 +221,14 @@ impl Builder {
     pub fn begin_switch(&mut self, selector: Operand, hint: Hint, values: &[u32]) -> Label {
         let depth = self.control.frames.len();
         if !self.is_reachable() {
-            return self.begin(Shape::Inert, depth, Var(0));
+            return self.begin(ConstructKind::Inert, depth, Var(0));
         }
         let flag = self.new_flag();
         let known = self.body.constant(selector, 0).map(|bits| bits as u32);
         if known.is_some() || values.is_empty() {
             let selector = known.filter(|known| values.contains(known));
             return self.begin(
-                Shape::Decided { selector, has_run: false, held: None },
+                ConstructKind::Decided { selector, has_run: false, suspended: None },
                 depth,
                 flag,
             );
@@ -230,7 +240,7 @@ impl Builder {
         });
         self.open_frame(FrameKind::Switch { has_default: false }, opener);
         self.control.flow = Flow::Left;
-        self.begin(Shape::Real, depth, flag)
+        self.begin(ConstructKind::Real, depth, flag)
     }
 
     /// Starts the arm for `values`. The arm before it breaks; it does not fall through.
@@ -240,10 +250,10 @@ impl Builder {
             .constructs
             .last()
             .filter(|_| !self.has_failed())
-            .map(|construct| construct.shape)
+            .map(|construct| construct.kind)
         {
-            Some(Shape::Real) => self.open_case(values, is_default),
-            Some(Shape::Decided { selector, .. }) => {
+            Some(ConstructKind::Real) => self.open_case(values, is_default),
+            Some(ConstructKind::Decided { selector, .. }) => {
                 self.enter_decided_arm(
                     selector.map_or(is_default, |selector| values.contains(&selector)),
                 );
@@ -258,9 +268,9 @@ impl Builder {
             .constructs
             .last()
             .filter(|_| !self.has_failed())
-            .map(|construct| (construct.shape, construct.depth))
+            .map(|construct| (construct.kind, construct.depth))
         {
-            Some((Shape::Real, depth)) => {
+            Some((ConstructKind::Real, depth)) => {
                 if self.control.frames[depth].kind == (FrameKind::Switch { has_default: false }) {
                     self.open_case(&[], true);
                 }
@@ -271,7 +281,7 @@ impl Builder {
                 self.close_breakable();
                 self.settle();
             }
-            Some((Shape::Decided { held: Some(flow), .. }, _)) => {
+            Some((ConstructKind::Decided { suspended: Some(flow), .. }, _)) => {
                 self.control.flow = flow;
                 self.end_block();
             }
@@ -279,8 +289,8 @@ impl Builder {
         }
     }
 
-    fn begin(&mut self, shape: Shape, depth: usize, flag: Var) -> Label {
-        self.control.constructs.push(Construct { shape, depth, flag });
+    fn begin(&mut self, kind: ConstructKind, depth: usize, flag: Var) -> Label {
+        self.control.constructs.push(Construct { kind, depth, flag });
         Label { construct: self.control.constructs.len() as u32 - 1, is_repeat: false }
     }
 
@@ -288,7 +298,7 @@ impl Builder {
     fn end(&mut self) -> (Construct, bool) {
         let mut construct = self.control.constructs.pop().expect("every end has its begin");
         if self.has_failed() {
-            construct.shape = Shape::Inert;
+            construct.kind = ConstructKind::Inert;
         }
         let (index, before) = (self.control.constructs.len() as u32, self.control.flagged.len());
         self.control.flagged.retain(|label| label.construct != index);
@@ -296,14 +306,15 @@ impl Builder {
     }
 
     fn enter_decided_arm(&mut self, matches: bool) {
-        let Some(Construct { shape: Shape::Decided { has_run, held, .. }, .. }) =
+        let Some(Construct { kind: ConstructKind::Decided { has_run, suspended, .. }, .. }) =
             self.control.constructs.last_mut()
         else {
             return;
         };
-        let flow = held.take().unwrap_or(self.control.flow);
+        let flow = suspended.take().unwrap_or(self.control.flow);
         let runs = matches && !*has_run;
         *has_run |= runs;
-        (*held, self.control.flow) = if runs { (None, flow) } else { (Some(flow), Flow::Left) };
+        (*suspended, self.control.flow) =
+            if runs { (None, flow) } else { (Some(flow), Flow::Left) };
     }
 }

@@ -1,14 +1,30 @@
-//! Exits across several levels.
+//! Exits across several levels: `return` from an inlined call, or `continue` from within a `switch`.
 //!
-//! The IR can leave only the innermost loop or switch. Any other exit sets its label's flag, and then either breaks
-//! or skips the rest of its arm. Wherever paths meet, `settle` looks at the flags: it breaks again, or opens a
-//! *guard*, an `if` that holds all that follows until the label's construct ends.
+//! The IR can leave only the innermost loop or switch. Any other exit sets its label's *flag*, a `Bool` variable, and
+//! then either breaks or, outside loops, skips the rest of its arm. Wherever paths meet, `settle` looks at the flags:
+//! it breaks again, or opens a *guard*, an `if` around all that follows until the label's construct ends.
+//!
+//! ```text
+//! block                       loop
+//!     loop                        if c  break (true)  else  yield  end
+//!         if c  exit block        …  break (false)
+//!         …                   end
+//!     end                     flag = result
+//!     rest                    if not flag       the guard
+//! end                             rest
+//!                             end
+//! ```
+//!
+//! Flags are ordinary variables, so one that is constant where paths meet costs nothing. For the common
+//! `if (c) return;` no flag is tested at all: the branch's own `else` stays open as the guard.
+//!
+//! A run of early returns would nest guards without bound, so `limit_guards` closes a deep nest and opens one.
 
 use smallvec::SmallVec;
 
-use super::control::{Flow, Label, Shape};
+use super::control::{ConstructKind, Flow, Label};
 use super::frames::FrameKind;
-use super::vars::Lanes;
+use super::vars::VarLanes;
 use super::{Builder, Var};
 use crate::{Hint, Op, Operand, Ty};
 
@@ -25,7 +41,7 @@ impl Builder {
             return;
         }
         let target = self.control.constructs[label.construct as usize];
-        if target.shape == Shape::Real && self.innermost_breakable() == Some(target.depth) {
+        if target.kind == ConstructKind::Real && self.innermost_breakable() == Some(target.depth) {
             return self.jump(if label.is_repeat { Op::Continue } else { Op::Break });
         }
         self.set_flag(self.flag_of(label), true);
@@ -129,15 +145,16 @@ impl Builder {
     /// Replaces a deep nest of guards with one. Constants, such as an unrolled loop's counter, stay known in it.
     pub(super) fn limit_guards(&mut self) {
         let Some(around) = self.control.constructs.last() else { return };
-        let floor = self.control.floor.max(around.depth + usize::from(around.shape == Shape::Real));
+        let floor =
+            self.control.floor.max(around.depth + usize::from(around.kind == ConstructKind::Real));
         if self.control.frames.len().saturating_sub(floor) <= GUARD_DEPTH || !self.is_reachable() {
             return;
         }
         let mark = self.control.frames[floor].vars;
         let changed = self.vars.trail[mark.trail as usize..].iter().map(|change| change.var);
         let touched = changed.chain(self.vars.in_scope[mark.in_scope as usize..].iter().copied());
-        let before: Vec<(Var, Lanes)> =
-            touched.map(|var| (var, self.vars.slot(var).lanes)).collect();
+        let before: Vec<(Var, VarLanes)> =
+            touched.map(|var| (var, self.vars.state(var).lanes)).collect();
         while self.control.frames.len() > floor {
             self.close_branch(true);
         }

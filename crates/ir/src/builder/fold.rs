@@ -1,10 +1,14 @@
-//! Folding lane by lane: each lane of a result may be a constant or a lane that exists already.
+//! Folding lane by lane: each lane of a result may be a constant, or a lane that exists already.
+//!
+//! A lane whose arguments are all constants goes to the evaluator. One with a single constant may meet an identity
+//! (`x + 0`) or a zero (`x * 0`). What is left is emitted as a narrower instruction, and composed with the rest:
+//! `v * float3(0, 2, 3)` is `compose(0, v.yz * (2, 3))`. That is how an unused lane of a uniform comes to be dead.
 
 use super::{Builder, Folds};
 use crate::{Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, eval, whole};
 
 #[derive(Clone, Copy)]
-enum Lane {
+enum FoldedLane {
     Constant(u64),
     Of(Operand),
 }
@@ -64,7 +68,7 @@ impl Builder {
                 return None;
             }
             folded |= if lanes[at].is_some() { Mask::lane(at) } else { Mask::NONE };
-            if let Some(Lane::Constant(value)) = lanes[at] {
+            if let Some(FoldedLane::Constant(value)) = lanes[at] {
                 (constant, bits[at]) = (constant | Mask::lane(at), value);
             }
         }
@@ -86,15 +90,15 @@ impl Builder {
         }
         for (part, lane) in parts.iter_mut().zip(lanes) {
             match lane {
-                Some(Lane::Constant(bits)) => *part = self.constant(kind, &[bits]),
-                Some(Lane::Of(lane)) => *part = lane,
+                Some(FoldedLane::Constant(bits)) => *part = self.constant(kind, &[bits]),
+                Some(FoldedLane::Of(lane)) => *part = lane,
                 None => {}
             }
         }
         Some(self.compose_as(kind, &parts[..width]))
     }
 
-    fn fold_lane(&self, inst: &Inst, args: &[Operand], at: usize) -> Option<Lane> {
+    fn fold_lane(&self, inst: &Inst, args: &[Operand], at: usize) -> Option<FoldedLane> {
         let origin = |arg: usize| self.body.origin(args[arg], at);
         let (mut known, mut count) = ([None; 4], 0);
         for (known, &arg) in known.iter_mut().zip(args) {
@@ -104,20 +108,20 @@ impl Builder {
         let source = self.body.kind_of(args[args.len() - 1]);
         if count == args.len() {
             if inst.op.is(Traits::CONVERGENT) {
-                return self.is_relaxed(inst).then_some(Lane::Constant(0));
+                return self.is_relaxed(inst).then_some(FoldedLane::Constant(0));
             }
             let bits = known.map(|bits| bits.unwrap_or(0));
             let (op, kind) = (inst.op, inst.ty.kind());
             if !self.settings.integers_wrap
                 && let Some(number) = whole::evaluate(op, source, kind, [bits[0], bits[1]])
             {
-                return Some(Lane::Constant(number));
+                return Some(FoldedLane::Constant(number));
             }
-            return eval::evaluate(op, inst.flags, source, kind, bits).map(Lane::Constant);
+            return eval::evaluate(op, inst.flags, source, kind, bits).map(FoldedLane::Constant);
         }
         match (inst.op, known[0], known[1]) {
             (Op::Select, Some(condition), _) => {
-                Some(Lane::Of(origin(if condition != 0 { 1 } else { 2 })))
+                Some(FoldedLane::Of(origin(if condition != 0 { 1 } else { 2 })))
             }
             (Op::Select, ..) => {
                 let is_undefined = |arg| self.body[origin(arg)].op == Op::Undefined;
@@ -125,9 +129,9 @@ impl Builder {
                     || (known[1].is_some() && known[1] == known[2])
                     || is_undefined(2)
                 {
-                    Some(Lane::Of(origin(1)))
+                    Some(FoldedLane::Of(origin(1)))
                 } else {
-                    is_undefined(1).then(|| Lane::Of(origin(2)))
+                    is_undefined(1).then(|| FoldedLane::Of(origin(2)))
                 }
             }
             _ if args.len() != 2 => None,
@@ -135,23 +139,29 @@ impl Builder {
             (op, Some(left), None) if op.is(Traits::COMMUTATIVE) => {
                 self.with_constant(inst, source, origin(1), left)
             }
-            (Op::Shl | Op::SShr | Op::UShr, Some(0), None) => Some(Lane::Constant(0)),
+            (Op::Shl | Op::SShr | Op::UShr, Some(0), None) => Some(FoldedLane::Constant(0)),
             (Op::FDiv, Some(left), None) => (self.is_relaxed(inst)
                 && eval::to_number(source, left) == 0.0)
-                .then_some(Lane::Constant(0)),
+                .then_some(FoldedLane::Constant(0)),
             _ => None,
         }
     }
 
     /// `x op constant`, where the constant is the operation's identity or swallows `x`.
-    fn with_constant(&self, inst: &Inst, kind: Kind, x: Operand, constant: u64) -> Option<Lane> {
+    fn with_constant(
+        &self,
+        inst: &Inst,
+        kind: Kind,
+        x: Operand,
+        constant: u64,
+    ) -> Option<FoldedLane> {
         if inst.op.is(Traits::FLOAT) {
             let (number, is_relaxed) = (eval::to_number(kind, constant), self.is_relaxed(inst));
             return match inst.op {
-                Op::FAdd if is_relaxed && number == 0.0 => Some(Lane::Of(x)),
-                Op::FMul | Op::FDiv if is_relaxed && number == 1.0 => Some(Lane::Of(x)),
+                Op::FAdd if is_relaxed && number == 0.0 => Some(FoldedLane::Of(x)),
+                Op::FMul | Op::FDiv if is_relaxed && number == 1.0 => Some(FoldedLane::Of(x)),
                 Op::FMul if number == 0.0 && (is_relaxed || inst.flags.contains(Flags::D3D9)) => {
-                    Some(Lane::Constant(0))
+                    Some(FoldedLane::Constant(0))
                 }
                 _ => None,
             };
@@ -159,17 +169,17 @@ impl Builder {
         let ones = kind.ones();
         match (inst.op, constant) {
             (Op::IAdd | Op::Or | Op::Xor | Op::UMax, 0) | (Op::IMul | Op::SDiv | Op::UDiv, 1) => {
-                Some(Lane::Of(x))
+                Some(FoldedLane::Of(x))
             }
             (Op::Shl | Op::SShr | Op::UShr, count) if count & u64::from(kind.width() - 1) == 0 => {
-                Some(Lane::Of(x))
+                Some(FoldedLane::Of(x))
             }
-            (Op::And | Op::UMin, _) if constant == ones => Some(Lane::Of(x)),
-            (Op::Or | Op::UMax, _) if constant == ones => Some(Lane::Constant(ones)),
+            (Op::And | Op::UMin, _) if constant == ones => Some(FoldedLane::Of(x)),
+            (Op::Or | Op::UMax, _) if constant == ones => Some(FoldedLane::Constant(ones)),
             (Op::IMul | Op::And | Op::UMin | Op::ULt, 0) | (Op::SRem | Op::URem, 1) => {
-                Some(Lane::Constant(0))
+                Some(FoldedLane::Constant(0))
             }
-            (Op::UGe, 0) => Some(Lane::Constant(1)),
+            (Op::UGe, 0) => Some(FoldedLane::Constant(1)),
             _ => None,
         }
     }

@@ -1,4 +1,24 @@
-//! The constructs of the IR that are open: their markers, arms and exits.
+//! The `If`s, `Loop`s and `Switch`es of the IR that are open: their markers, arms and exits.
+//!
+//! [`super::control`] tracks the constructs of the source, and this module the ones that are really emitted, each as a
+//! [`Frame`]. The two differ: an `if` on a constant and an inlined call have no frame, and a guard is a frame that the
+//! source never wrote.
+//!
+//! An arm ends in three steps: its exit is pushed and recorded as an edge, the variables go back to the frame's mark,
+//! and its instructions are hidden from value numbering. A loop must know its `Param`s before its body is built, so the
+//! front end names the variables that it carries.
+//!
+//! Whether to flatten a branch is decided at its end, from how far the builder's [`Tally`] has grown since it opened.
+//! Flattening is done in place, so nothing moves and no operand changes:
+//!
+//! ```text
+//! if c                     nop
+//!     %1 = fmul a, b       %1 = fmul a, b
+//!     yield                nop
+//! else                     nop
+//!     yield                nop
+//! end                      %2 = select c, %1, a
+//! ```
 
 use std::ops::Range;
 
@@ -293,7 +313,7 @@ impl Builder {
     fn pool_carried(&mut self, carried: Range<usize>) -> [Operand; 4] {
         let start = self.body.pool.len();
         for &(var, lanes) in &self.control.carried[carried] {
-            self.body.pool.extend(lanes.iter().map(|lane| self.vars.slot(var).lanes[lane]));
+            self.body.pool.extend(lanes.iter().map(|lane| self.vars.state(var).lanes[lane]));
         }
         [
             Operand(start as u32),
@@ -303,7 +323,7 @@ impl Builder {
         ]
     }
 
-    /// A change that the next turn would not see is a fault of the front end's. It must not become wrong code.
+    /// A change that the next iteration would not see is a bug in the front end. It must not become wrong code.
     fn check_carried(&mut self, mark: Mark, carried: Range<usize>) {
         let walk = self.vars.new_walk();
         let carried = &self.control.carried[carried];
@@ -312,12 +332,12 @@ impl Builder {
             .iter()
             .filter(|change| change.var < mark.first_inner)
         {
-            let slot = &mut self.vars.slots[change.var.0 as usize];
-            if std::mem::replace(&mut slot.walk, walk) != walk {
+            let state = &mut self.vars.states[change.var.0 as usize];
+            if std::mem::replace(&mut state.walk, walk) != walk {
                 let lanes = carried
                     .binary_search_by_key(&change.var, |entry| entry.0)
                     .map_or(Mask::NONE, |at| carried[at].1);
-                is_lost |= (!lanes).iter().any(|lane| slot.lanes[lane] != change.old[lane]);
+                is_lost |= (!lanes).iter().any(|lane| state.lanes[lane] != change.old[lane]);
             }
         }
         if is_lost {

@@ -1,11 +1,25 @@
-//! Where paths meet: each variable that differs between them gets a block result or a select.
+//! Where paths meet: each variable that differs between them gets a `Result`, which is this IR's phi, or a select.
+//!
+//! Each `Yield` or `Break` is emitted without arguments, and an [`Edge`] records the variables that its path has
+//! changed. At the construct's end the edges become a table, with a row for each variable that any of them changed.
+//! An edge that left the variable alone has its value from before the construct:
+//!
+//! ```text
+//! x = 1; y = 2                     then  else
+//! if c { x = a; y = 2 }        x:   a     1      differs, so it gets slot 0
+//! else { }                     y:   2     2      the same, so it stays a constant
+//! ```
+//!
+//! Only then do the exits get their arguments: `if c  yield a  else  yield 1  end  x = result #0`. If the branch is
+//! flattened, the same table gives `x = select c, a, 1`. The table has edges × variables cells, which a large `switch`
+//! makes quadratic, so the lanes that exits hand on count against a limit.
 
 use std::ops::Range;
 
 use ferrofx_base::limits::{HANDED_AT_EXITS, HANDED_PER_INSTRUCTION};
 
 use super::frames::{Frame, FrameKind};
-use super::vars::Lanes;
+use super::vars::VarLanes;
 use super::{Builder, Var};
 use crate::{Inst, Kind, Mask, Op, Operand, Ty, Value};
 
@@ -23,7 +37,7 @@ pub(super) struct Edge {
 
 /// A variable that some edge has assigned. `Control::cells` has its lanes on each edge, the newest first.
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub(super) struct MergedVar {
     var: Var,
     /// The lanes that get a `Result`: those that become `Float`s, and the others.
     groups: [Mask; 2],
@@ -37,9 +51,9 @@ impl Builder {
         let declared =
             if keeps_scope { &self.vars.in_scope[mark.in_scope as usize..] } else { &[] };
         for var in assigned.filter(|&var| var < mark.first_inner).chain(declared.iter().copied()) {
-            let slot = &mut self.vars.slots[var.0 as usize];
-            if std::mem::replace(&mut slot.walk, walk) != walk {
-                self.control.changes.push((var, slot.lanes));
+            let state = &mut self.vars.states[var.0 as usize];
+            if std::mem::replace(&mut state.walk, walk) != walk {
+                self.control.changes.push((var, state.lanes));
             }
         }
         let earlier = self.control.frames[frame].last_edge.replace(self.control.edges.len() as u32);
@@ -158,7 +172,13 @@ impl Builder {
     }
 
     /// A lane that only the edges that go further have changed, such as a returned value, is as before on the others.
-    fn note_staying_values(&mut self, frame: &Frame, rows: &[Row], cells: &[Lanes], edges: usize) {
+    fn note_staying_values(
+        &mut self,
+        frame: &Frame,
+        rows: &[MergedVar],
+        cells: &[VarLanes],
+        edges: usize,
+    ) {
         if !self.edges_of(frame).any(|edge| edge.goes_further) {
             return;
         }
@@ -182,7 +202,7 @@ impl Builder {
     }
 
     /// The rows, their cells, and the number of edges. An edge that left a variable alone has its value from before.
-    fn tabulate(&mut self, frame: &Frame) -> (Vec<Row>, Vec<Lanes>, usize) {
+    fn tabulate(&mut self, frame: &Frame) -> (Vec<MergedVar>, Vec<VarLanes>, usize) {
         let (mut rows, mut cells) =
             (std::mem::take(&mut self.control.rows), std::mem::take(&mut self.control.cells));
         rows.clear();
@@ -191,11 +211,11 @@ impl Builder {
         let mut lanes = 0;
         for edge in edges_from(&self.control.edges, frame.last_edge) {
             for &(var, _) in &self.control.changes[edge.changes.clone()] {
-                let slot = self.vars.slot_mut(var);
-                if slot.walk != walk {
-                    (slot.walk, slot.row) = (walk, rows.len() as u32);
-                    rows.push(Row { var, groups: [Mask::NONE; 2] });
-                    lanes += slot.ty.lanes();
+                let state = self.vars.state_mut(var);
+                if state.walk != walk {
+                    (state.walk, state.row) = (walk, rows.len() as u32);
+                    rows.push(MergedVar { var, groups: [Mask::NONE; 2] });
+                    lanes += state.ty.lanes();
                 }
             }
         }
@@ -203,11 +223,11 @@ impl Builder {
             return (Vec::new(), cells, count);
         }
         for row in &rows {
-            cells.extend(std::iter::repeat_n(self.vars.slot(row.var).lanes, count));
+            cells.extend(std::iter::repeat_n(self.vars.state(row.var).lanes, count));
         }
         for (column, edge) in self.edges_of(frame).enumerate() {
             for &(var, lanes) in &self.control.changes[edge.changes.clone()] {
-                cells[self.vars.slot(var).row as usize * count + column] = lanes;
+                cells[self.vars.state(var).row as usize * count + column] = lanes;
             }
         }
         (rows, cells, count)
@@ -223,7 +243,7 @@ impl Builder {
     }
 
     /// An untyped register stays a `Float` if every path computed one.
-    fn merges_as_float(&self, ty: Ty, cells: &[Lanes], lane: usize) -> bool {
+    fn merges_as_float(&self, ty: Ty, cells: &[VarLanes], lane: usize) -> bool {
         let makers = cells.iter().map(|lanes| &self.body[lanes[lane]]);
         let mut computed =
             makers.filter(|inst| !matches!(inst.op, Op::Const | Op::Undefined)).peekable();

@@ -29,8 +29,8 @@ pub use vars::Var;
 
 use crate::analysis::Analysis;
 use crate::{
-    Body, BodyKind, Fault, Flags, Inst, Kind, Local, LocalId, Op, Operand, Table, TableId, Traits,
-    Ty, Value,
+    Body, BodyKind, DeferredError, Flags, Inst, Kind, Local, LocalId, Op, Operand, Table, TableId,
+    Traits, Ty, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -221,14 +221,14 @@ impl Builder {
         }
     }
 
-    /// A value that is reported if it is ever used.
-    pub fn fault(&mut self, ty: Ty, fault: Fault) -> Operand {
+    /// An undefined value, whose error is reported if it is ever used.
+    pub fn deferred_error(&mut self, ty: Ty, error: DeferredError) -> Operand {
         if !self.is_reachable() {
             return Operand::undefined(ty);
         }
-        self.body.faults.push(fault);
-        let inst =
-            Inst::new(Op::Undefined, Ty::new(ty.kind(), 1)).with_imm(self.body.faults.len() as u32);
+        self.body.deferred_errors.push(error);
+        let inst = Inst::new(Op::Undefined, Ty::new(ty.kind(), 1))
+            .with_imm(self.body.deferred_errors.len() as u32);
         Operand::scalar(self.push(inst), 0).splat(ty.lanes())
     }
 

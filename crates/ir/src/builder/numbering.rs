@@ -1,4 +1,19 @@
 //! Value numbering: an instruction that is already visible is not made again.
+//!
+//! Instructions are found by a hash of their record. Since control flow is structured, an earlier value dominates the
+//! current point exactly when its arm is still open. So the table is a stack, and the end of an arm pops its entries:
+//!
+//! ```text
+//! %1 = fadd a, b
+//! if c
+//!     fadd a, b         is %1
+//!     %2 = fmul a, b
+//! else
+//!     %3 = fmul a, b    is new, as %2 is out of sight
+//! ```
+//!
+//! Constants are visible everywhere, and have a table of their own. A load is reused only if no store, barrier or loop
+//! header has come since. The place of the last of those is part of its hash, so stale loads do not lengthen a chain.
 
 use ferrofx_base::Chains;
 
@@ -6,14 +21,17 @@ use super::Builder;
 use crate::{Flags, Inst, Op, Operand, Traits, Value};
 
 /// Instructions by their hash, oldest first.
-struct Table {
+struct ValuesByHash {
     chains: Chains,
     values: Vec<Value>,
 }
 
-impl Table {
-    fn with_capacity(capacity: usize) -> Table {
-        Table { chains: Chains::with_capacity(capacity), values: Vec::with_capacity(capacity) }
+impl ValuesByHash {
+    fn with_capacity(capacity: usize) -> ValuesByHash {
+        ValuesByHash {
+            chains: Chains::with_capacity(capacity),
+            values: Vec::with_capacity(capacity),
+        }
     }
 
     #[inline(always)]
@@ -35,8 +53,8 @@ impl Table {
 }
 
 pub(super) struct Numbers {
-    visible: Table,
-    constants: Table,
+    visible: ValuesByHash,
+    constants: ValuesByHash,
     /// A load from before one of these places may be out of date.
     last_local_write: u32,
     last_memory_write: u32,
@@ -45,7 +63,7 @@ pub(super) struct Numbers {
 impl Numbers {
     pub fn with_capacity(capacity: usize) -> Numbers {
         let (visible, constants) =
-            (Table::with_capacity(capacity), Table::with_capacity(capacity / 4));
+            (ValuesByHash::with_capacity(capacity), ValuesByHash::with_capacity(capacity / 4));
         Numbers { visible, constants, last_local_write: 0, last_memory_write: 0 }
     }
 
@@ -69,7 +87,7 @@ impl Numbers {
         } = at.0;
     }
 
-    /// From `at` on, no earlier load holds.
+    /// From `at` on, no earlier load is reused.
     pub fn forget_loads(&mut self, at: Value) {
         (self.last_local_write, self.last_memory_write) = (at.0, at.0);
     }

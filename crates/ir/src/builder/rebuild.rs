@@ -1,11 +1,24 @@
-//! Replays a body through a new builder. Most passes are this, with a rule of their own.
+//! Replays a body through a new builder. Most passes are this, with a [`Rewrite`] of their own.
+//!
+//! Each live instruction is emitted again, with its operands mapped to their new values, and so is folded, simplified
+//! and numbered anew. A lane-wise one is first narrowed to its live lanes. If only y and w of `%5` are used:
+//!
+//! ```text
+//! %5: float4 = fmul %1.xyzw, %2.xyzw    becomes    %3: float2 = fmul %1.yw, %2.yw
+//! ```
+//!
+//! and `%5` maps to `%3.xxxy`, which has those lanes in their old places.
+//!
+//! The builder knows no `Result`s or `Param`s, so they turn back into variables: an exit assigns them, and they are
+//! read after the construct. A branch whose condition has become constant thus disappears with its results. A survey
+//! of the `Continue`s comes first, so that a loop carries only what it changes, and one that never repeats is a block.
 
 use ferrofx_base::{Diagnostic, IdVec};
 use smallvec::SmallVec;
 
 use super::{Builder, Label, Settings, Var};
 use crate::body::PREAMBLE;
-use crate::{Body, Fault, Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, Value};
+use crate::{Body, Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, Value};
 
 /// What a pass changes while a body is rebuilt.
 pub trait Rewrite {
@@ -47,7 +60,7 @@ pub fn rebuild(
     let body = &mut builder.body;
     (body.locals, body.tables) = (old.locals.clone(), old.tables.clone());
     body.group_size = old.group_size;
-    (body.faults, body.strings) = (old.faults.clone(), old.strings.clone());
+    (body.deferred_errors, body.strings) = (old.deferred_errors.clone(), old.strings.clone());
     let new = vec![Operand::undefined(Ty::new(Kind::Int, 4)); old.insts.len()].into();
     let mut replay = Replay { old, builder, rewrite, new, open: Vec::new(), survey: survey(old) };
     for value in old.insts.ids().filter(|&value| !old.live[value].is_empty()) {
@@ -61,7 +74,7 @@ pub fn rebuild(
     replay.builder.finish()
 }
 
-/// For a `Param`, the lanes that some turn changes; for a `Loop`, x if it ever repeats.
+/// For a `Param`, the lanes that some iteration changes; for a `Loop`, x if it ever repeats.
 fn survey(old: &Body) -> IdVec<Value, Mask> {
     let mut survey: IdVec<Value, Mask> = vec![Mask::NONE; old.insts.len()].into();
     for (exit, inst) in old.insts.enumerate().filter(|(_, inst)| inst.op == Op::Continue) {
@@ -81,12 +94,12 @@ fn survey(old: &Body) -> IdVec<Value, Mask> {
 }
 
 /// An old construct that is being replayed. Each of its `Result`s, then each `Param`, has a variable.
-struct Open {
+struct OpenConstruct {
     opener: Value,
     label: Option<Label>,
     results: Var,
     params: Var,
-    /// The `Open` of the innermost loop or switch.
+    /// The `OpenConstruct` of the innermost loop or switch.
     breakable: usize,
 }
 
@@ -96,7 +109,7 @@ struct Replay<'a, R> {
     rewrite: &'a mut R,
     /// For each old value, an operand that has its lanes in their old places.
     new: IdVec<Value, Operand>,
-    open: Vec<Open>,
+    open: Vec<OpenConstruct>,
     survey: IdVec<Value, Mask>,
 }
 
@@ -201,17 +214,14 @@ impl<R: Rewrite> Replay<'_, R> {
         } else {
             self.open.last().map_or(0, |outer| outer.breakable)
         };
-        self.open.push(Open { opener, label, results, params, breakable });
+        self.open.push(OpenConstruct { opener, label, results, params, breakable });
     }
 
     /// Shaders add to variables that they never set, as FXC starts at zero what a loop changes.
     fn start_at_zero(&mut self, opener: Value, first: Var) {
         for (param, var) in self.old.params(opener).zip((first.0..).map(Var)) {
             for lane in self.survey[param].iter() {
-                let initial = self.builder.body[self.builder.lane(var, lane)];
-                let fault =
-                    (initial.imm as usize).checked_sub(1).and_then(|at| self.old.faults.get(at));
-                if initial.op == Op::Undefined && !matches!(fault, Some(Fault::Other(_))) {
+                if self.builder.body.is_unset(self.builder.lane(var, lane)) {
                     let zero = self.builder.constant(self.builder.var_type(var).kind(), &[0]);
                     self.builder.set_lanes(var, [lane], zero);
                 }
@@ -233,7 +243,7 @@ impl<R: Rewrite> Replay<'_, R> {
     fn exit(&mut self, exit: Value) {
         let (old, op) = (self.old, self.old[exit].op);
         let innermost = self.open.len() - 1;
-        let Open { opener, label, results, params, .. } =
+        let OpenConstruct { opener, label, results, params, .. } =
             self.open[if op == Op::Yield { innermost } else { self.open[innermost].breakable }];
         if op == Op::Continue {
             for (param, var) in old.params(opener).zip(params.0..) {
@@ -254,7 +264,7 @@ impl<R: Rewrite> Replay<'_, R> {
     }
 
     fn end(&mut self) {
-        let Some(Open { opener, results, .. }) = self.open.pop() else { return };
+        let Some(OpenConstruct { opener, results, .. }) = self.open.pop() else { return };
         match self.old[opener].op {
             Op::If => self.builder.end_if(),
             Op::Switch => self.builder.end_switch(),

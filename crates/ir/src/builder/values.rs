@@ -114,7 +114,7 @@ impl Builder {
         self.binary(op, a, zero)
     }
 
-    /// `Not`, which is never rewritten as the opposite comparison, so it holds for a NaN too.
+    /// `Not`, which is never rewritten as the opposite comparison, so it is right for a NaN too.
     pub fn exact_not(&mut self, condition: Operand) -> Operand {
         let flags = self.set_flags(Flags::PRECISE);
         let opposite = self.unary(Op::Not, condition);

@@ -1,7 +1,24 @@
-//! Variables: what each lane holds at this point, and a trail by which to undo an arm's changes.
+//! Variables: what each lane holds at the point that is being built.
+//!
+//! A variable makes no instruction. It is up to four operands, one for each lane: an assignment replaces them, and a
+//! read composes them. So straight-line code is in SSA form as it is emitted.
+//!
+//! Each arm of a branch must start from the values that the variables had before the branch. Copying them all would
+//! cost variables × branches. Instead, the first write to a variable in an arm logs its old lanes on the *trail*:
+//!
+//! ```text
+//! x = 1; y = 2      x: 1  y: 2   trail: []
+//! if c              (mark)
+//!     x = 3         x: 3  y: 2   trail: [x was 1]
+//!     x = 4         x: 4  y: 2   trail: [x was 1]
+//! else              x: 1  y: 2   trail: []          (undo to the mark)
+//! ```
+//!
+//! The trail since a [`Mark`] is thus also the list of what the arm has changed, which is all that [`super::merge`]
+//! looks at. A checkpoint is one more mark.
 
 use super::Builder;
-use crate::{Fault, Kind, Mask, Op, Operand, Ty};
+use crate::{DeferredError, Kind, Mask, Op, Operand, Ty};
 
 /// One to four lanes that can be assigned. Successive declarations get successive ids, so an aggregate is a range.
 ///
@@ -9,11 +26,11 @@ use crate::{Fault, Kind, Mask, Op, Operand, Ty};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(pub u32);
 
-pub(super) type Lanes = [Operand; 4];
+pub(super) type VarLanes = [Operand; 4];
 
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
-    pub lanes: Lanes,
+pub(super) struct VarState {
+    pub lanes: VarLanes,
     pub ty: Ty,
     /// The arm in which the trail last took its old value.
     arm: u32,
@@ -25,7 +42,7 @@ pub(super) struct Slot {
 #[derive(Clone, Copy)]
 pub(super) struct Change {
     pub var: Var,
-    pub old: Lanes,
+    pub old: VarLanes,
     old_arm: u32,
 }
 
@@ -41,7 +58,7 @@ pub(super) struct Mark {
 
 #[derive(Default)]
 pub(super) struct Vars {
-    pub slots: Vec<Slot>,
+    pub states: Vec<VarState>,
     pub trail: Vec<Change>,
     /// The variables of the arms that are open, oldest first.
     pub in_scope: Vec<Var>,
@@ -52,31 +69,31 @@ pub(super) struct Vars {
 
 impl Vars {
     #[inline]
-    pub fn slot(&self, var: Var) -> &Slot {
-        &self.slots[var.0 as usize]
+    pub fn state(&self, var: Var) -> &VarState {
+        &self.states[var.0 as usize]
     }
 
     #[inline]
-    pub fn slot_mut(&mut self, var: Var) -> &mut Slot {
-        &mut self.slots[var.0 as usize]
+    pub fn state_mut(&mut self, var: Var) -> &mut VarState {
+        &mut self.states[var.0 as usize]
     }
 
     /// The lanes of `var`, to be changed.
     #[inline]
-    pub fn write(&mut self, var: Var) -> &mut Lanes {
-        let slot = &mut self.slots[var.0 as usize];
-        if slot.arm != self.arm {
-            self.trail.push(Change { var, old: slot.lanes, old_arm: slot.arm });
-            slot.arm = self.arm;
+    pub fn write(&mut self, var: Var) -> &mut VarLanes {
+        let state = &mut self.states[var.0 as usize];
+        if state.arm != self.arm {
+            self.trail.push(Change { var, old: state.lanes, old_arm: state.arm });
+            state.arm = self.arm;
         }
-        &mut slot.lanes
+        &mut state.lanes
     }
 
     pub fn begin_arm(&mut self) -> Mark {
         self.arms += 1;
         Mark {
             trail: self.trail.len() as u32,
-            first_inner: Var(self.slots.len() as u32),
+            first_inner: Var(self.states.len() as u32),
             in_scope: self.in_scope.len() as u32,
             outer_arm: std::mem::replace(&mut self.arm, self.arms),
         }
@@ -85,12 +102,12 @@ impl Vars {
     /// Undoes all since `mark`. The arm's own variables become undefined, as their values are out of sight.
     pub fn undo(&mut self, mark: Mark) {
         for change in self.trail.drain(mark.trail as usize..).rev() {
-            let slot = &mut self.slots[change.var.0 as usize];
-            (slot.lanes, slot.arm) = (change.old, change.old_arm);
+            let state = &mut self.states[change.var.0 as usize];
+            (state.lanes, state.arm) = (change.old, change.old_arm);
         }
         for var in self.in_scope.drain(mark.in_scope as usize..) {
-            let slot = &mut self.slots[var.0 as usize];
-            slot.lanes = [Operand::undefined(Ty::new(slot.ty.kind(), 1)); 4];
+            let state = &mut self.states[var.0 as usize];
+            state.lanes = [Operand::undefined(Ty::new(state.ty.kind(), 1)); 4];
         }
         self.arm = mark.outer_arm;
     }
@@ -107,7 +124,7 @@ impl Builder {
     pub fn declare(&mut self, ty: Ty) -> Var {
         let var = self.next_var();
         let lanes = [Operand::undefined(Ty::new(ty.kind(), 1)); 4];
-        self.vars.slots.push(Slot { lanes, ty, arm: self.vars.arm, walk: 0, row: 0 });
+        self.vars.states.push(VarState { lanes, ty, arm: self.vars.arm, walk: 0, row: 0 });
         self.vars.in_scope.push(var);
         var
     }
@@ -121,21 +138,21 @@ impl Builder {
 
     /// The id that the next declaration will get.
     pub fn next_var(&self) -> Var {
-        Var(self.vars.slots.len() as u32)
+        Var(self.vars.states.len() as u32)
     }
 
     pub fn var_type(&self, var: Var) -> Ty {
-        self.vars.slot(var).ty
+        self.vars.state(var).ty
     }
 
     /// One lane, in whichever kind it was stored.
     #[inline]
     pub fn lane(&self, var: Var, lane: usize) -> Operand {
-        self.vars.slot(var).lanes[lane]
+        self.vars.state(var).lanes[lane]
     }
 
     pub fn get(&mut self, var: Var) -> Operand {
-        let Slot { lanes, ty, .. } = *self.vars.slot(var);
+        let VarState { lanes, ty, .. } = *self.vars.state(var);
         self.compose_as(ty.kind(), &lanes[..ty.lanes()])
     }
 
@@ -178,12 +195,9 @@ impl Builder {
     /// Some path sets these lanes, so to FXC a read of them is no error, even on a path that does not.
     pub fn take_as_set(&mut self, var: Var, lanes: Mask) {
         for lane in lanes.iter() {
-            let inst = self.body[self.lane(var, lane)];
-            let fault = (inst.op == Op::Undefined).then(|| inst.imm.checked_sub(1)).flatten();
-            if fault.is_some_and(|at| {
-                matches!(self.body.faults[at as usize], Fault::Uninitialised { .. })
-            }) {
-                self.set_lanes(var, [lane], Operand::undefined(inst.ty));
+            let old = self.lane(var, lane);
+            if let Some(DeferredError::Uninitialised { .. }) = self.body.deferred_error(old) {
+                self.set_lanes(var, [lane], Operand::undefined(self.body[old].ty));
             }
         }
     }

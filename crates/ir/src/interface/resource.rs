@@ -269,7 +269,7 @@ pub struct Variable {
     pub default: Option<Box<[u32]>>,
     /// See [`Owner::order`].
     pub order: u32,
-    /// In shader models 1 to 3, the letter and number of each `register()` that holds for the profile.
+    /// In shader models 1 to 3, the letter and number of each `register()` that applies to the profile.
     pub registers: Vec<(u8, u32)>,
     pub used: bool,
 }

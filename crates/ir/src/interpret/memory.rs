@@ -1,7 +1,7 @@
 //! Inputs, outputs and resources, as words of the world.
 
-use super::thread::Lanes;
-use super::{Binding, Halt, Outcome, Request, Word, World};
+use super::thread::LaneBits;
+use super::{BoundRegister, Halt, Outcome, Request, Word, World};
 use crate::{
     Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Op, ResourceId, ResourceKind,
     Side, Value, View, eval,
@@ -27,13 +27,13 @@ pub(super) struct Memory<'a> {
     pub outcome: Outcome,
 }
 
-const NOTHING: Lanes = [None; 4];
+const NOTHING: LaneBits = [None; 4];
 
 fn word(lane: Option<u64>) -> u32 {
     lane.unwrap_or(0) as u32
 }
 
-fn defined(words: [u32; 4]) -> Lanes {
+fn defined(words: [u32; 4]) -> LaneBits {
     words.map(|word| Some(u64::from(word)))
 }
 
@@ -42,9 +42,9 @@ impl Memory<'_> {
         &mut self,
         body: &Body,
         value: Value,
-        args: &[Lanes; 8],
+        args: &[LaneBits; 8],
         by: &mut Invocation,
-    ) -> Result<Lanes, Halt> {
+    ) -> Result<LaneBits, Halt> {
         let inst = &body[value];
         // Bytecode reads a `tbuffer` as integers.
         let is_float = inst.ty.kind() == Kind::Float && inst.op != Op::LoadConstant;
@@ -176,7 +176,7 @@ impl Memory<'_> {
         ))
     }
 
-    fn binding(&self, handle: Lanes) -> Binding {
+    fn binding(&self, handle: LaneBits) -> BoundRegister {
         let handle = handle[0].unwrap_or(0);
         let id = ResourceId((handle >> 32) as u32);
         let resource = &self.interface.resources[id];
@@ -185,9 +185,9 @@ impl Memory<'_> {
             ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => 't',
             ResourceKind::Sampler { .. } => 's',
             ResourceKind::Uav { .. } => 'u',
-            ResourceKind::GroupShared { .. } => return Binding('g', 0, id.0),
+            ResourceKind::GroupShared { .. } => return BoundRegister('g', 0, id.0),
         };
-        Binding(
+        BoundRegister(
             class,
             resource.space,
             resource.slot.or(resource.reserved).unwrap_or(0).wrapping_add(handle as u32),
@@ -195,7 +195,7 @@ impl Memory<'_> {
     }
 
     /// The word that lane `lane` of a load, store or atomic touches.
-    fn address(&self, inst: &Inst, args: &[Lanes; 8], lane: usize) -> Option<Word> {
+    fn address(&self, inst: &Inst, args: &[LaneBits; 8], lane: usize) -> Option<Word> {
         let (binding, [first, second, ..]) = (self.binding(args[0]), args[1].map(word));
         let kind = &self.interface.resources[ResourceId((args[0][0]? >> 32) as u32)].kind;
         let index = match kind.view() {
@@ -225,7 +225,7 @@ impl Memory<'_> {
         Some(Word::Memory { binding, index: index.checked_add(lane as u32)? })
     }
 
-    fn request(&self, body: &Body, value: Value, args: &[Lanes; 8]) -> Request {
+    fn request(&self, body: &Body, value: Value, args: &[LaneBits; 8]) -> Request {
         let inst = &body[value];
         let is_float = inst.ty.kind() == Kind::Float;
         let mut request = Request {

@@ -15,7 +15,7 @@ use crate::{Builtin, Op, Shader, Side};
 
 /// The register that a resource is bound to: its class letter, space and number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Binding(pub char, pub u32, pub u32);
+pub struct BoundRegister(pub char, pub u32, pub u32);
 
 /// One 32-bit word that a shader can read or write.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,15 +31,15 @@ pub enum Word {
     },
     /// Of a buffer without a format, a constant buffer, or group-shared memory.
     Memory {
-        binding: Binding,
+        binding: BoundRegister,
         index: u32,
     },
     Texel {
-        binding: Binding,
+        binding: BoundRegister,
         at: [u32; 4],
         lane: u8,
     },
-    Counter(Binding),
+    Counter(BoundRegister),
     /// 1 if the thread was discarded.
     Discarded {
         thread: u32,
@@ -56,7 +56,7 @@ pub enum Word {
 pub struct Request {
     pub op: Op,
     pub channel: u8,
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<BoundRegister>,
     pub floats: Vec<f32>,
     pub integers: Vec<u32>,
     pub is_float: bool,

@@ -5,7 +5,7 @@ use super::memory::{Invocation, Memory};
 use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
 
 /// The lanes of a value. An undefined lane is None, and so is all that is computed from it.
-pub(super) type Lanes = [Option<u64>; 4];
+pub(super) type LaneBits = [Option<u64>; 4];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stop {
@@ -16,8 +16,8 @@ pub(super) enum Stop {
 pub(super) struct Thread<'a> {
     body: &'a Body,
     next: u32,
-    values: Vec<Lanes>,
-    locals: Vec<Vec<Lanes>>,
+    values: Vec<LaneBits>,
+    locals: Vec<Vec<LaneBits>>,
     invocation: Invocation,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
-    fn read(&self, operand: Operand) -> Lanes {
+    fn read(&self, operand: Operand) -> LaneBits {
         let Some(operand) = operand.get() else { return [None; 4] };
         let lanes = &self.values[operand.value().0 as usize];
         std::array::from_fn(
@@ -132,7 +132,7 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn compute(&mut self, value: Value, memory: &mut Memory) -> Result<Lanes, Halt> {
+    fn compute(&mut self, value: Value, memory: &mut Memory) -> Result<LaneBits, Halt> {
         let (body, inst) = (self.body, &self.body[value]);
         let mut args = [[None; 4]; 8];
         args.iter_mut().zip(body.args(value)).for_each(|(lanes, &arg)| *lanes = self.read(arg));
@@ -182,7 +182,7 @@ impl<'a> Thread<'a> {
 }
 
 /// A stand-in for an undefined operand, where the other decides the result: `false & x` and `true | x`.
-fn absorbed(op: Op, kind: Kind, args: &[Lanes], at: usize) -> Option<u64> {
+fn absorbed(op: Op, kind: Kind, args: &[LaneBits], at: usize) -> Option<u64> {
     let other = args[0][at].or(args[1][at])?;
     ((op == Op::And && other == 0) || (op == Op::Or && other == kind.ones())).then_some(0)
 }

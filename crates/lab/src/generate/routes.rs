@@ -2,7 +2,7 @@
 
 use ferrofx::{Message, Options};
 use ferrofx_base::Code;
-use ferrofx_ir::interpret::{self, Binding, Request, Word, World};
+use ferrofx_ir::interpret::{self, BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Shader};
 use ferrofx_probe::gpu::Gpu;
 use ferrofx_probe::report::{Verdict, describe};
@@ -71,7 +71,7 @@ impl Case {
                 Word::Port { semantic: (name, _), .. } => {
                     !name.to_uppercase().ends_with("POSITION")
                 }
-                _ => matches!(word, Word::Memory { binding: Binding('u', 0, 0), .. }),
+                _ => matches!(word, Word::Memory { binding: BoundRegister('u', 0, 0), .. }),
             };
             let actual: Vec<f32> = outcome
                 .written
@@ -97,7 +97,7 @@ struct Constants {
 
 impl World for Constants {
     fn initial(&self, word: &Word, _: bool) -> u32 {
-        let Word::Memory { binding: Binding('b', 0, 0), index: index @ ..16 } = *word else {
+        let Word::Memory { binding: BoundRegister('b', 0, 0), index: index @ ..16 } = *word else {
             return 0xdead_beef;
         };
         let bits = self.inputs[index as usize / 4][index as usize % 4];

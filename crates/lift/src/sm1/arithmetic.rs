@@ -157,8 +157,8 @@ impl Lifter<'_> {
         if_true: Operand,
         if_false: Operand,
     ) -> Operand {
-        let holds = self.b.op(test, &tested);
-        self.b.select(holds, if_true, if_false)
+        let is_true = self.b.op(test, &tested);
+        self.b.select(is_true, if_true, if_false)
     }
 
     fn of_magnitude(&mut self, op: Op, value: Operand) -> Operand {

@@ -1,4 +1,17 @@
 //! The walk over instructions: branches, counted loops, inlined subroutines and co-issued pairs.
+//!
+//! `self.at` is a program counter, and a stack of [`Scope`]s replaces recursion. A `call` pushes its own place and
+//! jumps to the label; `ret` pops it. The IR has no counted loop, so `loop` and `rep` get a counter of their own:
+//!
+//! ```text
+//! loop aL, i0        left = min(i0.x, 255); aL = i0.y
+//!     …              loop
+//! endloop                if left <= 0  break
+//!                        left -= 1;  …;  aL += i0.z
+//! ```
+//!
+//! The two instructions of a co-issued pair run at once, so the first one's result waits until the second has read
+//! its sources.
 
 use ferrofx_base::limits;
 use ferrofx_d3d::sm1::{Destination, Instruction, Opcode, RegisterFile, Traits};
@@ -10,7 +23,7 @@ use super::{ConstantSet, Lifter};
 use crate::Result;
 
 /// A loop's count is one byte.
-const MOST_TURNS: u32 = 255;
+const MOST_ITERATIONS: u32 = 255;
 
 #[derive(Clone, Copy)]
 enum Scope {
@@ -203,9 +216,10 @@ impl Lifter<'_> {
             ConstantSet::Int,
             instruction.sources[instruction.sources.len() - 1].register,
         )?;
-        let (most, zero, minus_one) = (self.b.uint(MOST_TURNS), self.b.uint(0), self.b.int(-1));
-        let turns = self.b.binary(Op::SMin, settings.lane(0), most);
-        let left = self.b.declare_with(turns);
+        let (most, zero, minus_one) =
+            (self.b.uint(MOST_ITERATIONS), self.b.uint(0), self.b.int(-1));
+        let iterations = self.b.binary(Op::SMin, settings.lane(0), most);
+        let left = self.b.declare_with(iterations);
         let mut carried = self.written_in_loop(walk);
         carried.push((left, Mask::ALL));
         let step = (instruction.opcode == Opcode::Loop).then(|| {
@@ -215,11 +229,11 @@ impl Lifter<'_> {
             settings.lane(2)
         });
         let end = self.b.begin_loop(Hint::None, carried);
-        let turns = self.b.get(left);
-        let is_done = self.b.binary(Op::SGe, zero, turns);
+        let iterations = self.b.get(left);
+        let is_done = self.b.binary(Op::SGe, zero, iterations);
         self.b.exit_if(is_done, end);
-        let turns = self.b.binary(Op::IAdd, turns, minus_one);
-        self.b.set(left, turns);
+        let iterations = self.b.binary(Op::IAdd, iterations, minus_one);
+        self.b.set(left, iterations);
         walk.scopes.push(Scope::Loop { end, step });
         Ok(())
     }

@@ -314,9 +314,9 @@ impl Lifter<'_> {
         };
         let index = self.index(register, relative)?;
         for (row, is_named) in self.candidates(Side::Output, index) {
-            let holds =
+            let is_enabled =
                 predicate.map_or(is_named, |predicate| self.b.binary(Op::And, predicate, is_named));
-            self.assign(self.registers.output(row), mask, value, Some(holds));
+            self.assign(self.registers.output(row), mask, value, Some(is_enabled));
         }
         Ok(())
     }

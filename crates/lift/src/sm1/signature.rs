@@ -100,7 +100,7 @@ impl Lifter<'_> {
         Some(Port { side, index: self.ports.0[side as usize].get(row)?[lane]? })
     }
 
-    /// Goes through the `dcl`s and `def`s, which hold for the whole program wherever they stand.
+    /// Goes through the `dcl`s and `def`s, which apply to the whole program wherever they stand.
     pub(super) fn declare(&mut self) -> Result<()> {
         let instructions = self.program.instructions.iter().enumerate();
         let headers = instructions

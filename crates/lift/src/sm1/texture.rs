@@ -87,8 +87,8 @@ impl Lifter<'_> {
         let zero = self.b.float(0.0);
         let mut negative = self.b.binary(Op::FLt, value, zero);
         if let Some(predicate) = &instruction.predicate {
-            let holds = self.truth(predicate, mask)?;
-            negative = self.b.binary(Op::And, negative, holds);
+            let is_enabled = self.truth(predicate, mask)?;
+            negative = self.b.binary(Op::And, negative, is_enabled);
         }
         let any = negative
             .lanes()

@@ -1,4 +1,20 @@
 //! The walk over statements: branches, loops, switches, inlined subroutines, and effects on the pipeline.
+//!
+//! Registers are variables of the builder, so most control instructions are one call to it. `self.at` is a program
+//! counter, and a stack of [`Scope`]s replaces recursion. Three things need more:
+//!
+//! - A `call` is inlined: the counter jumps to the label within a new block, `ret` exits that block, and the end of
+//!   the routine jumps back.
+//! - A loop must name the registers that it carries, so its statements are first scanned for what they write.
+//! - The IR's arms do not fall through. An arm that reaches a label runs on into that label's code, and the counter
+//!   then comes back to lift the same code as an arm of its own:
+//!
+//! ```text
+//! case 0: A             case 0: A; B; break
+//! case 1: B; break      case 1: B; break
+//! ```
+//!
+//! Inlining and falling through both copy code, so every step counts against the limit on instructions.
 
 use ferrofx_base::{Name, limits};
 use ferrofx_d3d::sm4::{self, Instruction, Message, Opcode, Role, Statement, Test};
@@ -156,7 +172,7 @@ impl<'a> Lifter<'a> {
 
     fn condition(&mut self, instruction: &Instruction, operand: &sm4::Operand) -> Result<Operand> {
         let (value, zero) = (self.vector(operand, 1, Kind::Int)?, self.b.uint(0));
-        // Negating a float comparison must hold for a NaN too.
+        // Negating a float comparison must be right for a NaN too.
         self.b.set_flags(Flags::PRECISE);
         Ok(self.b.binary(
             if instruction.test() == Test::Zero { Op::IEq } else { Op::INe },

@@ -21,7 +21,7 @@ use ferrofx_ir::{Body, BodyKind, Builder, Flags, Interface, Origin, Settings, Sh
 
 use self::outline::{Outline, Phase};
 use self::registers::Registers;
-use self::resources::Bindings;
+use self::resources::ResourceIds;
 use self::signature::Ports;
 use crate::Result;
 
@@ -30,7 +30,7 @@ pub(crate) fn lift(container: &Container<'_>) -> Result<Shader> {
     let outline = Outline::of(&program)?;
     let mut interface = Interface { name: "main".into(), ..Interface::default() };
     let ports = Ports::declare(container, &program, &mut interface)?;
-    let bindings = Bindings::declare(container, &program, &mut interface)?;
+    let bindings = ResourceIds::declare(container, &program, &mut interface)?;
     let features = container.find(&[Tag::SFI0]).map(Features::read).transpose()?;
     let may_refactor = program.global_flags().contains(GlobalFlags::REFACTORING_ALLOWED);
     let shared = Shared {
@@ -69,7 +69,7 @@ struct Shared<'a> {
     program: &'a Program,
     outline: &'a Outline,
     ports: Ports,
-    bindings: Bindings,
+    bindings: ResourceIds,
     features: Features,
     /// The float mode of an instruction that has none of its own.
     mode: Flags,
@@ -115,7 +115,7 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     #[cold]
     fn error(&self, message: impl Display) -> Diagnostic {
-        fault(self.shared.program, self.at, message)
+        error_at(self.shared.program, self.at, message)
     }
 
     /// Any instruction but control flow.
@@ -139,6 +139,6 @@ impl Lifter<'_> {
     }
 }
 
-fn fault(program: &Program, statement: usize, message: impl Display) -> Diagnostic {
+fn error_at(program: &Program, statement: usize, message: impl Display) -> Diagnostic {
     Diagnostic::error(Code::Unnumbered, program.place(statement), message.to_string())
 }

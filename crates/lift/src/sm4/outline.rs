@@ -4,7 +4,7 @@ use ferrofx_base::{Diagnostic, limits};
 use ferrofx_d3d::sm4::{Declaration, Opcode, Program, Statement};
 use rustc_hash::FxHashMap;
 
-use super::fault;
+use super::error_at;
 use crate::Result;
 
 /// Direct3D's own limits.
@@ -41,7 +41,7 @@ impl Outline {
                 Statement::Instruction(instruction) => {
                     let opcode = instruction.opcode;
                     if !outline.nest(&mut open, at, opcode) {
-                        return Err(fault(
+                        return Err(error_at(
                             program,
                             at,
                             format!("`{}` is out of place", opcode.mnemonic()),
@@ -49,7 +49,7 @@ impl Outline {
                     }
                     if open.len() > limits::BYTECODE_NESTING {
                         let limit = limits::BYTECODE_NESTING;
-                        return Err(fault(
+                        return Err(error_at(
                             program,
                             at,
                             format!("control flow nests over {limit} deep"),
@@ -74,7 +74,7 @@ impl Outline {
         }
         match open.pop() {
             Some((opcode, at)) => {
-                Err(fault(program, at, format!("this `{}` has no end", opcode.mnemonic())))
+                Err(error_at(program, at, format!("this `{}` has no end", opcode.mnemonic())))
             }
             None => Ok(outline),
         }
@@ -84,7 +84,7 @@ impl Outline {
         let at_most = |count: u32, limit: u32, what: &str| match count <= limit {
             true => Ok(count),
             false => {
-                Err(fault(program, at, format!("{count} {what} are over the limit of {limit}")))
+                Err(error_at(program, at, format!("{count} {what} are over the limit of {limit}")))
             }
         };
         match *declaration {

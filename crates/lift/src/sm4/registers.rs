@@ -126,7 +126,7 @@ pub(super) fn collect(lanes: impl Iterator<Item = Operand>) -> Lanes {
 }
 
 impl Lifter<'_> {
-    /// Takes note of a declaration that holds for one phase.
+    /// Takes note of a declaration that applies to one phase.
     pub(super) fn declare(&mut self, declaration: &Declaration) {
         match *declaration {
             Declaration::IndexableTemp { number, len, lanes } => {

@@ -11,21 +11,21 @@ use ferrofx_ir::types::Dimension;
 use ferrofx_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::{Lifter, fault};
+use super::{Lifter, error_at};
 use crate::Result;
 
 /// The 16-byte registers that a constant buffer can have.
 pub(super) const CONSTANT_REGISTERS: u32 = 4096;
 
 /// Each resource by its register file and its number in the code.
-pub(super) struct Bindings(FxHashMap<(Register, u32), ResourceId>);
+pub(super) struct ResourceIds(FxHashMap<(Register, u32), ResourceId>);
 
-impl Bindings {
+impl ResourceIds {
     pub fn declare(
         container: &Container<'_>,
         program: &Program,
         interface: &mut Interface,
-    ) -> Result<Bindings> {
+    ) -> Result<ResourceIds> {
         // Reflection data gives only names and widths, so a shader whose data is damaged still runs.
         let reflected =
             container.find(&[Tag::RDEF]).and_then(|chunk| Rdef::read_bindings(chunk).ok());
@@ -50,12 +50,12 @@ impl Bindings {
             let resource = kind_of(declaration, described)
                 .and_then(|kind| resource(register, slot, kind, described));
             let resource = resource
-                .ok_or_else(|| fault(program, at, "this declaration describes no resource"))?;
+                .ok_or_else(|| error_at(program, at, "this declaration describes no resource"))?;
             bindings
                 .entry((register, slot.id))
                 .or_insert_with(|| interface.resources.push(resource));
         }
-        Ok(Bindings(bindings))
+        Ok(ResourceIds(bindings))
     }
 }
 

@@ -8,7 +8,7 @@ use ferrofx_d3d::{Container, Tag};
 use ferrofx_ir::types::{Scalar, Topology};
 use ferrofx_ir::*;
 
-use super::fault;
+use super::error_at;
 use crate::Result;
 
 /// Numbered registers in one signature.
@@ -72,7 +72,7 @@ impl Ports {
                 settle(&mut interface.settings, &mut stream, declaration);
                 ports
                     .connect(interface, program.stage, declaration)
-                    .map_err(|what| fault(program, at, what))?;
+                    .map_err(|what| error_at(program, at, what))?;
             }
         }
         Ok(ports)

@@ -3,8 +3,8 @@
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span};
 use ferrofx_ir::types::{Scalar, Topology};
 use ferrofx_ir::{
-    Builder, Builtin, Element, Fault, Flags, Inst, Interface, InterpolationMode, Kind, Mask, Op,
-    Operand, Port, Side, StageSettings, SystemValue, Ty,
+    Builder, Builtin, DeferredError, Element, Flags, Inst, Interface, InterpolationMode, Kind,
+    Mask, Op, Operand, Port, Side, StageSettings, SystemValue, Ty,
 };
 use smallvec::SmallVec;
 
@@ -94,8 +94,9 @@ impl Io<'_> {
                 End::Absent(span) => {
                     let message = format!("{} cannot read this system value here", self.profile);
                     let kind = if wire.scalar.is_float() { Kind::Float } else { Kind::Int };
-                    let error = Fault::Other(Diagnostic::error(Code::BadSemantic, span, message));
-                    b.fault(Ty::new(kind, 1), error).splat(wire.lanes.into())
+                    let error =
+                        DeferredError::Other(Diagnostic::error(Code::BadSemantic, span, message));
+                    b.deferred_error(Ty::new(kind, 1), error).splat(wire.lanes.into())
                 }
             };
             if wire.scalar == Scalar::Bool {
@@ -139,7 +140,7 @@ impl Io<'_> {
         for wire in &bundle.wires {
             let End::Port(port) = wire.end else { continue };
             let lanes = components(wire).map(|component| values[component]).enumerate();
-            let set = lanes.filter(|&(_, value)| !is_unset(b, value));
+            let set = lanes.filter(|&(_, value)| !b.body().is_unset(b.body().origin(value, 0)));
             let (mask, parts) = set.fold(
                 (Mask::NONE, SmallVec::<[_; 4]>::new()),
                 |(mask, mut parts), (lane, value)| {
@@ -311,7 +312,9 @@ impl Io<'_> {
                     format!("`{}` is not interpolated, so it cannot be evaluated", element.name);
                 let error = Diagnostic::error(Code::InvalidBytecode, span, message)
                     .with_help("read it directly");
-                return Ok(b.fault(Ty::new(inst.ty.kind(), 1), Fault::Other(error)));
+                return Ok(
+                    b.deferred_error(Ty::new(inst.ty.kind(), 1), DeferredError::Other(error))
+                );
             }
             let evaluated = Inst::new(op, inst.ty).with_imm(inst.imm).with_flags(inst.flags);
             Ok(b.emit(evaluated, &[argument, inst.arg(1)]).lane(lane))
@@ -417,11 +420,4 @@ fn has_even_registers(elements: &[Element], first: u32, last: u32) -> bool {
 /// The component that each lane of a wire carries.
 pub(crate) fn components(wire: &Wire) -> impl Iterator<Item = usize> + use<> {
     (wire.first as usize..).step_by(wire.step.into()).take(wire.lanes.into())
-}
-
-fn is_unset(b: &Builder, value: Operand) -> bool {
-    let body = b.body();
-    let inst = &body[body.origin(value, 0)];
-    let fault = (inst.imm as usize).checked_sub(1).and_then(|at| body.faults.get(at));
-    inst.op == Op::Undefined && !matches!(fault, Some(Fault::Other(_)))
 }

@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_ir::{Builder, Fault, Kind, Mask, Operand, TableId, Ty, Var};
+use ferrofx_ir::{Builder, DeferredError, Kind, Mask, Operand, TableId, Ty, Var};
 use ferrofx_sema::hir::{Declaration, GlobalId, Modifiers, Storage};
 use smallvec::SmallVec;
 
@@ -69,7 +69,8 @@ impl<'a> Places<'_, 'a> {
     pub fn push_unset(&mut self, variable: Variable) -> Result<()> {
         let &Declaration { name, span, ty, .. } = self.declaration(variable);
         self.values.afford(ty, span)?;
-        self.values.push_undefined(ty, &Fault::Uninitialised { name: self.unit.name(name), span });
+        self.values
+            .push_undefined(ty, &DeferredError::Uninitialised { name: self.unit.name(name), span });
         Ok(())
     }
 

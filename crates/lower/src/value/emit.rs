@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Scalar, TypeId};
-use ferrofx_ir::{Fault, Inst, Kind, Op, Operand, Precision, Ty};
+use ferrofx_ir::{DeferredError, Inst, Kind, Op, Operand, Precision, Ty};
 
 use super::Values;
 use super::kind_of;
@@ -192,21 +192,21 @@ impl Values<'_> {
     /// A value that makes `error` count if it is used.
     pub fn deferred_error(&mut self, ty: Ty, error: Diagnostic) -> Operand {
         self.deferred_errors += 1;
-        self.builder.fault(ty, Fault::Other(error))
+        self.builder.deferred_error(ty, DeferredError::Other(error))
     }
 
     pub fn push_deferred_error(&mut self, ty: TypeId, error: Diagnostic) {
         self.deferred_errors += 1;
-        self.push_undefined(ty, &Fault::Other(error));
+        self.push_undefined(ty, &DeferredError::Other(error));
     }
 
-    pub fn push_undefined(&mut self, ty: TypeId, fault: &Fault) {
+    pub fn push_undefined(&mut self, ty: TypeId, error: &DeferredError) {
         let mut lanes = [Operand::NONE; Kind::SCALARS.len()];
         self.for_each_leaf(ty, &mut |this, leaf| {
             let kind = leaf.numeric_scalar().map_or(Kind::Int, kind_of);
             let lane = &mut lanes[kind as usize];
             if lane.is_none() {
-                *lane = this.builder.fault(Ty::new(kind, 1), fault.clone());
+                *lane = this.builder.deferred_error(Ty::new(kind, 1), error.clone());
             }
             this.stack.resize(this.stack.len() + this.components(leaf), *lane);
         });

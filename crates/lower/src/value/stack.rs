@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use ferrofx_base::{Code, Diagnostic, Span, limits};
 use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
-use ferrofx_ir::{Fault, Kind, Op, Operand};
+use ferrofx_ir::{Kind, Op, Operand};
 use rustc_hash::FxHashMap;
 
 use super::Values;
@@ -169,8 +169,7 @@ impl Values<'_> {
     #[inline]
     pub fn is_unset(&self, lane: Operand) -> bool {
         let body = self.builder.body();
-        let fault = || (body[lane].imm as usize).checked_sub(1).map(|at| &body.faults[at]);
-        body[lane].op == Op::Undefined && !matches!(fault(), Some(Fault::Other(_)))
+        body.is_unset(lane)
     }
 
     pub fn set_row(&mut self, grid: Grid, row: usize, vector: Operand) {

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Shape, Val};
+use crate::value::{Num, Ptr, Val, ValueType};
 use crate::{Attribute, Environment, Features, Options};
 
 pub(crate) struct Io {
@@ -91,7 +91,7 @@ impl Io {
     }
 }
 
-fn element_shape(element: &Element) -> Shape {
+fn element_shape(element: &Element) -> ValueType {
     let num = match element.scalar {
         scalar if scalar.is_float() => Num::Float,
         scalar if scalar.is_signed_integer() => Num::Int,
@@ -118,7 +118,7 @@ fn attribute(element: &Element, location: u32) -> Attribute {
 }
 
 /// The type of a built-in, or of one element if it is an array.
-fn builtin_shape(builtin: BuiltIn) -> Shape {
+fn builtin_shape(builtin: BuiltIn) -> ValueType {
     use BuiltIn::*;
     match builtin {
         Position | FragCoord => Num::Float.by(4),
@@ -163,7 +163,7 @@ impl Emitter<'_> {
     }
 
     /// Declares a variable at a location, from the component `first_lane` on.
-    fn located(&mut self, side: Side, shape: Shape, location: u32, first_lane: u8) -> Ptr {
+    fn located(&mut self, side: Side, shape: ValueType, location: u32, first_lane: u8) -> Ptr {
         let variable = self.w.declare(self.class(side), shape, self.points(side).as_slice());
         self.w.decorate(variable.id, Decoration::Location, &[location]);
         if first_lane != 0 {

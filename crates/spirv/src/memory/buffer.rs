@@ -5,7 +5,7 @@ use ferrofx_ir::{Atomic, Inst, Op, Operand, ResourceKind, TexelKind, Usage, View
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
-use super::descriptor::{Access, Contents};
+use super::descriptor::{DescriptorPointer, DescriptorType};
 use crate::emitter::Emitter;
 use crate::value::{Lanes, Num, Ptr, Val};
 use crate::writer::Id;
@@ -13,7 +13,7 @@ use crate::{BufferKind, DescriptorKind, Environment};
 
 /// A run of words.
 struct Run {
-    access: Access,
+    access: DescriptorPointer,
     first: Val,
     /// How many of them lie within the structure.
     words: usize,
@@ -36,7 +36,7 @@ impl Emitter<'_> {
         kind: BufferKind,
         usage: Usage,
         is_uav: bool,
-    ) -> Contents {
+    ) -> DescriptorType {
         match kind {
             BufferKind::Texel if is_uav => {
                 self.storage_image(Dimension::Buffer, TexelKind::Uint, 1, usage | Usage::ATOMIC)
@@ -53,13 +53,13 @@ impl Emitter<'_> {
                 };
                 let ty = self.decorated_block(&format!("{name}_block"), decoration, &[(words, 0)]);
                 self.w.member_name(ty, 0, "words");
-                Contents { ty, kind: Some(DescriptorKind::StorageBuffer), class, image: None }
+                DescriptorType { ty, kind: Some(DescriptorKind::StorageBuffer), class, image: None }
             }
         }
     }
 
     /// The elements of a buffer that is no group-shared memory.
-    fn length(&mut self, access: Access) -> Val {
+    fn length(&mut self, access: DescriptorPointer) -> Val {
         if access.contents.image.is_none() {
             return self.w.op(Spv::ArrayLength, Num::Uint.into(), &[access.pointer, 0]);
         }
@@ -149,7 +149,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn word_pointer(&mut self, access: Access, index: Val) -> Ptr {
+    fn word_pointer(&mut self, access: DescriptorPointer, index: Val) -> Ptr {
         if access.contents.image.is_some() {
             return self.texel_pointer(access, index);
         }

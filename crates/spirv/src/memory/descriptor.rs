@@ -20,9 +20,9 @@ const CLASSES: u32 = 5;
 
 /// A declared variable.
 #[derive(Clone, Copy)]
-pub(super) struct Bound {
+pub(super) struct DescriptorVariable {
     variable: Id,
-    contents: Contents,
+    contents: DescriptorType,
     /// What to add to an index, if the variable is an array. `first` is also a lone counter's word.
     first: u32,
     dynamic_offset: Option<u32>,
@@ -30,7 +30,7 @@ pub(super) struct Bound {
     length: u32,
 }
 
-impl Bound {
+impl DescriptorVariable {
     fn is_array(self) -> bool {
         self.length != 1
     }
@@ -38,7 +38,7 @@ impl Bound {
 
 /// What one descriptor holds.
 #[derive(Clone, Copy)]
-pub(super) struct Contents {
+pub(super) struct DescriptorType {
     pub ty: Id,
     /// None for group-shared memory.
     pub kind: Option<DescriptorKind>,
@@ -48,15 +48,15 @@ pub(super) struct Contents {
 
 /// A pointer to one descriptor.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct DescriptorPointer {
     pub pointer: Id,
-    pub contents: Contents,
+    pub contents: DescriptorType,
     pub non_uniform: bool,
 }
 
-impl Access {
+impl DescriptorPointer {
     /// For reaching into a block or array.
-    pub fn to(self, shape: crate::value::Shape) -> Ptr {
+    pub fn to(self, shape: crate::value::ValueType) -> Ptr {
         Ptr { id: self.pointer, class: self.contents.class, shape }
     }
 }
@@ -108,7 +108,7 @@ impl<'a> Emitter<'a> {
         &self.shader.interface.resources[self.body[handle].resource()]
     }
 
-    pub(super) fn access(&mut self, handle: Operand) -> Access {
+    pub(super) fn access(&mut self, handle: Operand) -> DescriptorPointer {
         let id = self.body[handle].resource();
         let bound = self.resources.own[id].variable.unwrap_or_else(|| self.declare(id));
         self.resources.own[id].variable = Some(bound);
@@ -116,7 +116,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// A UAV's counter, and the word of it that counts.
-    pub(super) fn access_counter(&mut self, handle: Operand) -> (Access, u32) {
+    pub(super) fn access_counter(&mut self, handle: Operand) -> (DescriptorPointer, u32) {
         let (id, resource) = (self.body[handle].resource(), self.resource(handle));
         let bound = self.resources.own[id].counter.unwrap_or_else(|| {
             let name = format!("{}_counter", resource.name);
@@ -124,7 +124,7 @@ impl<'a> Emitter<'a> {
             let contents = if is_opengl {
                 self.w.capability(Capability::AtomicStorage);
                 let (ty, kind) = (self.w.ty(Num::Uint.into()), Some(DescriptorKind::AtomicCounter));
-                Contents { ty, kind, class: StorageClass::AtomicCounter, image: None }
+                DescriptorType { ty, kind, class: StorageClass::AtomicCounter, image: None }
             } else {
                 self.words(&name, self.options.counters, Usage::ATOMIC, true)
             };
@@ -146,7 +146,7 @@ impl<'a> Emitter<'a> {
         &mut self,
         texture: Operand,
         sampler: Option<Operand>,
-    ) -> Option<Access> {
+    ) -> Option<DescriptorPointer> {
         let (map, resource) = (self.options.bindings.as_ref()?, self.resource(texture));
         let (first, sampler) =
             (register_of(resource)?, sampler.and_then(|it| register_of(self.resource(it))));
@@ -170,10 +170,10 @@ impl<'a> Emitter<'a> {
         Some(self.element(bound, texture))
     }
 
-    fn element(&mut self, bound: Bound, handle: Operand) -> Access {
-        let Bound { variable, contents, first, length, .. } = bound;
+    fn element(&mut self, bound: DescriptorVariable, handle: Operand) -> DescriptorPointer {
+        let DescriptorVariable { variable, contents, first, length, .. } = bound;
         let Some(kind) = contents.kind.filter(|_| bound.is_array()) else {
-            return Access { pointer: variable, contents, non_uniform: false };
+            return DescriptorPointer { pointer: variable, contents, non_uniform: false };
         };
         let handle = &self.body[handle];
         let constant = handle.arg(0).get().map_or(Some(0), |index| self.constant(index));
@@ -214,7 +214,7 @@ impl<'a> Emitter<'a> {
             self.w.capability(divergent);
         }
         let ty = self.w.pointer(contents.class, contents.ty);
-        let access = Access {
+        let access = DescriptorPointer {
             pointer: self.w.result(Spv::AccessChain, ty, &[variable, index.id]),
             contents,
             non_uniform,
@@ -228,7 +228,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Passes on to `id` that it may differ between threads.
-    pub(super) fn mark(&mut self, access: Access, id: Id) -> Id {
+    pub(super) fn mark(&mut self, access: DescriptorPointer, id: Id) -> Id {
         if access.non_uniform {
             self.w.decorate(id, Decoration::NonUniform, &[]);
         }
@@ -236,7 +236,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The image or sampler itself.
-    pub(super) fn load_descriptor(&mut self, access: Access) -> Id {
+    pub(super) fn load_descriptor(&mut self, access: DescriptorPointer) -> Id {
         let id = self.w.result(Spv::Load, access.contents.ty, &[access.pointer]);
         self.mark(access, id)
     }
@@ -246,7 +246,7 @@ impl<'a> Emitter<'a> {
         self.w.extension("SPV_EXT_descriptor_indexing", capability);
     }
 
-    fn declare(&mut self, id: ResourceId) -> Bound {
+    fn declare(&mut self, id: ResourceId) -> DescriptorVariable {
         let (resource, contents) = (&self.shader.interface.resources[id], self.contents(id));
         let binding = contents.kind.and_then(|_| self.binding(resource, register_of(resource)));
         // A constant buffer's name is its block's, and its members stand alone, as in HLSL.
@@ -280,9 +280,9 @@ impl<'a> Emitter<'a> {
         bound
     }
 
-    fn contents(&mut self, id: ResourceId) -> Contents {
+    fn contents(&mut self, id: ResourceId) -> DescriptorType {
         let resource @ Resource { name, usage, .. } = &self.shader.interface.resources[id];
-        let plain = |ty, kind, class| Contents { ty, kind, class, image: None };
+        let plain = |ty, kind, class| DescriptorType { ty, kind, class, image: None };
         match resource.kind {
             ResourceKind::ConstantBuffer(ref buffer) => plain(
                 self.constant_block(id, buffer),
@@ -329,10 +329,10 @@ impl<'a> Emitter<'a> {
                 }),
             Some(map) => map.bindings.iter().copied().find(|it| {
                 let needed = if count == u32::MAX { 1 } else { count };
-                let holds =
+                let has_room =
                     |before: u32| it.count == u32::MAX || before.saturating_add(needed) <= it.count;
                 (it.first.class, it.first.space) == (class, space)
-                    && index.checked_sub(it.first.index).is_some_and(holds)
+                    && index.checked_sub(it.first.index).is_some_and(has_room)
                     && (class == RegisterClass::Counter || fits(it.shape, resource))
             }),
         };
@@ -350,9 +350,9 @@ impl<'a> Emitter<'a> {
         &mut self,
         name: &str,
         resource: &Resource,
-        contents: Contents,
+        contents: DescriptorType,
         binding: Option<Binding>,
-    ) -> Bound {
+    ) -> DescriptorVariable {
         let count =
             binding.map_or(1, |it| if it.dynamic_offset.is_some() { u32::MAX } else { it.count });
         let is_lone_counter =
@@ -369,7 +369,8 @@ impl<'a> Emitter<'a> {
         };
         let variable = self.w.variable(contents.class, ty, None);
         self.w.name(variable, name);
-        let mut bound = Bound { variable, contents, first: offset, dynamic_offset: None, length };
+        let mut bound =
+            DescriptorVariable { variable, contents, first: offset, dynamic_offset: None, length };
         if let (Some(Binding { first: register, slot, dynamic_offset, .. }), Some(kind)) =
             (binding, contents.kind)
         {

@@ -5,9 +5,9 @@ use ferrofx_ir::{Inst, Operand, Origin, SAMPLE_POSITIONS, TexelKind, Usage};
 use smallvec::SmallVec;
 use spirv::{Capability, Dim, GLOp, ImageFormat, ImageOperands, Op as Spv, StorageClass};
 
-use super::descriptor::{Access, Contents};
+use super::descriptor::{DescriptorPointer, DescriptorType};
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Shape, Val};
+use crate::value::{Num, Ptr, Val, ValueType};
 use crate::writer::Id;
 use crate::{DescriptorKind, Features, Parameter, UavFormats};
 
@@ -45,7 +45,11 @@ fn declared_format(texel: TexelKind, lanes: u8) -> ImageFormat {
 }
 
 impl Emitter<'_> {
-    pub(super) fn sampled_image(&mut self, dimension: Dimension, texel: TexelKind) -> Contents {
+    pub(super) fn sampled_image(
+        &mut self,
+        dimension: Dimension,
+        texel: TexelKind,
+    ) -> DescriptorType {
         self.image_contents(dimension, texel, None)
     }
 
@@ -55,7 +59,7 @@ impl Emitter<'_> {
         texel: TexelKind,
         lanes: u8,
         usage: Usage,
-    ) -> Contents {
+    ) -> DescriptorType {
         use ImageFormat::*;
         let keeps_bits = usage.contains(Usage::ATOMIC)
             && texel == TexelKind::Float
@@ -94,7 +98,7 @@ impl Emitter<'_> {
         dimension: Dimension,
         texel: TexelKind,
         format: Option<ImageFormat>,
-    ) -> Contents {
+    ) -> DescriptorType {
         use {Capability::*, Dimension as D};
         let is_storage = format.is_some();
         let (dim, capabilities) = match dimension {
@@ -129,7 +133,7 @@ impl Emitter<'_> {
             (_, false) => DescriptorKind::SampledImage,
             (_, true) => DescriptorKind::StorageImage,
         };
-        Contents {
+        DescriptorType {
             ty: id,
             kind: Some(kind),
             class: StorageClass::UniformConstant,
@@ -138,18 +142,18 @@ impl Emitter<'_> {
     }
 
     /// A view that is used without a sampler.
-    pub(super) fn access_view(&mut self, handle: Operand) -> Access {
+    pub(super) fn access_view(&mut self, handle: Operand) -> DescriptorPointer {
         self.access_combined(handle, None).unwrap_or_else(|| self.access(handle))
     }
 
-    pub(super) fn image_type(&mut self, access: Access) -> ImageType {
+    pub(super) fn image_type(&mut self, access: DescriptorPointer) -> ImageType {
         access.contents.image.unwrap_or_else(|| {
             self.fail("this operation needs a texture or a typed view");
             ImageType { id: 0, dimension: Dimension::Buffer, num: Num::Uint, is_storage: false }
         })
     }
 
-    pub(super) fn image(&mut self, access: Access) -> Image {
+    pub(super) fn image(&mut self, access: DescriptorPointer) -> Image {
         let (mut id, ty) = (self.load_descriptor(access), self.image_type(access));
         if access.contents.kind == Some(DescriptorKind::CombinedImageSampler) {
             id = self.w.result(Spv::Image, ty.id, &[id]);
@@ -249,7 +253,7 @@ impl Emitter<'_> {
     pub(super) fn fetch_op(
         &mut self,
         [plain, sparse]: [Spv; 2],
-        shape: Shape,
+        shape: ValueType,
         operands: &[u32],
     ) -> Val {
         if !self.resources.statuses.contains_key(&self.at) {
@@ -272,7 +276,11 @@ impl Emitter<'_> {
     }
 
     /// Whether a UAV has a texel, unless the device checks that.
-    pub(super) fn texel_in_range(&mut self, access: Access, coordinates: Val) -> Option<Val> {
+    pub(super) fn texel_in_range(
+        &mut self,
+        access: DescriptorPointer,
+        coordinates: Val,
+    ) -> Option<Val> {
         (!self.options.robust_device).then(|| {
             let image = self.image(access);
             let size = self.size(image, None);
@@ -299,7 +307,7 @@ impl Emitter<'_> {
         self.w.code.push(Spv::ImageWrite, &[image.id, coordinates.id, texel.id]);
     }
 
-    pub(super) fn texel_pointer(&mut self, access: Access, coordinates: Val) -> Ptr {
+    pub(super) fn texel_pointer(&mut self, access: DescriptorPointer, coordinates: Val) -> Ptr {
         let (image, class) = (self.image_type(access), StorageClass::Image);
         let coordinates = self.w.resize(coordinates, image.dimension.coordinates());
         let (coordinates, sample) = (self.w.cast(coordinates, Num::Int), self.w.uint(0));

@@ -17,7 +17,7 @@ use ferrofx_ir::{Body, Op, ResourceId, Shader, Value};
 use rustc_hash::FxHashMap;
 
 use self::constants::Member;
-use self::descriptor::Bound;
+use self::descriptor::DescriptorVariable;
 use crate::Slot;
 use crate::value::{Ptr, Val};
 
@@ -25,7 +25,7 @@ use crate::value::{Ptr, Val};
 pub(crate) struct Resources {
     own: IdVec<ResourceId, Declared>,
     /// Textures that the caller binds together with a sampler.
-    combined: Vec<(Slot, Bound)>,
+    combined: Vec<(Slot, DescriptorVariable)>,
     /// The push-constant block, and the member that holds the offset table.
     push_constants: Option<(Ptr, u32)>,
     /// The specialisation constants, by their first id.
@@ -36,8 +36,8 @@ pub(crate) struct Resources {
 
 #[derive(Clone, Default)]
 struct Declared {
-    variable: Option<Bound>,
-    counter: Option<Bound>,
+    variable: Option<DescriptorVariable>,
+    counter: Option<DescriptorVariable>,
     /// The layout of a constant buffer's block.
     members: Vec<Member>,
 }

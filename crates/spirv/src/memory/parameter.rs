@@ -6,20 +6,20 @@ use spirv::{Decoration, Op as Spv, StorageClass};
 
 use super::descriptor::register_of;
 use crate::emitter::Emitter;
-use crate::value::{Lanes, Num, Ptr, Shape, Val};
+use crate::value::{Lanes, Num, Ptr, Val, ValueType};
 use crate::writer::Id;
 use crate::{Parameter, PushConstants, Register};
 
 /// A type that a [`Parameter`] can have.
 pub(crate) trait Bits: Copy {
-    const SHAPE: Shape;
+    const SHAPE: ValueType;
     /// What a specialisation constant is until the pipeline sets it.
     const DEFAULT: u32 = 0;
     fn bits(self) -> [u32; 4];
 }
 
 impl Bits for u32 {
-    const SHAPE: Shape = Num::Uint.by(1);
+    const SHAPE: ValueType = Num::Uint.by(1);
     const DEFAULT: u32 = 1;
     fn bits(self) -> [u32; 4] {
         [self; 4]
@@ -27,14 +27,14 @@ impl Bits for u32 {
 }
 
 impl Bits for f32 {
-    const SHAPE: Shape = Num::Float.by(1);
+    const SHAPE: ValueType = Num::Float.by(1);
     fn bits(self) -> [u32; 4] {
         [self.to_bits(); 4]
     }
 }
 
 impl Bits for [f32; 4] {
-    const SHAPE: Shape = Num::Float.by(4);
+    const SHAPE: ValueType = Num::Float.by(4);
     fn bits(self) -> [u32; 4] {
         self.map(f32::to_bits)
     }

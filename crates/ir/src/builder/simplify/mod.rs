@@ -213,8 +213,8 @@ impl Builder {
     fn retyped_undefined(&mut self, undefined: Operand, kind: Kind) -> Operand {
         match self.body[undefined].imm {
             0 => Operand::undefined(Ty::new(kind, undefined.width())),
-            fault => {
-                let value = self.push(Inst::new(Op::Undefined, Ty::new(kind, 1)).with_imm(fault));
+            error => {
+                let value = self.push(Inst::new(Op::Undefined, Ty::new(kind, 1)).with_imm(error));
                 undefined.with_value(value)
             }
         }
