@@ -3,6 +3,7 @@
 //!
 //! Uses no other ferrofx crate. Nothing here touches a file or keeps global state.
 
+mod capabilities;
 mod chains;
 mod code;
 mod diagnostic;
@@ -15,6 +16,7 @@ mod source;
 mod target;
 pub mod type_names;
 
+pub use capabilities::{Capabilities, ResourceLimits};
 pub use chains::Chains;
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};

@@ -1,11 +1,11 @@
 //! What each profile can do, as one row of one table.
 //!
 //! Code asks for the feature that it needs, as in `profile.has(Features::ATOMICS)`, and not for a version. A new
-//! profile is a row: its name is then accepted, and every stage of the compiler follows its features.
+//! profile is a row: its name is then accepted, and every stage of the compiler follows its features and limits.
 
 use bitflags::bitflags;
 
-use crate::{Profile, Stage, Variant, Version};
+use crate::{Capabilities, Profile, ResourceLimits, Stage, Variant, Version, capabilities};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,13 @@ bitflags! {
         const CLASS_LINKAGE = 1 << 36;
         /// Register spaces, and arrays of resources that take a run-time index.
         const DESCRIPTOR_RANGES = 1 << 37;
+
+        /// The container also holds Direct3D 9 code, for the devices of feature level 9.
+        const LEVEL_9_CODE = 1 << 56;
+        /// The bytecode always has a `dcl_globalFlags`.
+        const GLOBAL_FLAGS = 1 << 57;
+        /// One instruction can be marked `precise`, so the others may still be refactored.
+        const PRECISE_INSTRUCTIONS = 1 << 58;
     }
 }
 
@@ -102,12 +109,13 @@ features! {
     VERTEX_1 = DIRECT3D_9 | LIT | INDEXED_CONSTANTS;
     VERTEX_2 = VERTEX_1 | LOOPS | BRANCHES;
     MODEL_3 = DIRECT3D_9 | LOOPS | BREAKS | BRANCHES | DERIVATIVES | EXPLICIT_LEVELS;
-    VERTEX_LEVEL_9 = COUNTED_LOOPS | INDEXED_CONSTANTS | LOOPS | BRANCHES;
+    LEVEL_9 = LEVEL_9_CODE | COUNTED_LOOPS;
+    VERTEX_LEVEL_9 = LEVEL_9 | INDEXED_CONSTANTS | LOOPS | BRANCHES;
     MODEL_4_0 = LOOPS | BREAKS | BRANCHES | DERIVATIVES | INDEXED_CONSTANTS | EXPLICIT_LEVELS | INTEGERS | NANS
         | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS | CLIP_DISTANCES;
-    MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES;
+    MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES | GLOBAL_FLAGS;
     MODEL_5 = MODEL_4_1 | DOUBLES | ATOMICS | UAVS | SHARED_MEMORY | TILED_RESOURCES | EXTENDED_ARITHMETIC
-        | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES;
+        | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES | PRECISE_INSTRUCTIONS;
     MODEL_5_0 = MODEL_5 | CLASS_LINKAGE;
     MODEL_5_1 = MODEL_5 | DESCRIPTOR_RANGES;
 }
@@ -116,11 +124,15 @@ features! {
 pub struct Target {
     pub name: &'static str,
     pub profile: Profile,
+    /// The machine that runs its Direct3D 9 code.
+    pub machine: Capabilities,
+    pub resources: ResourceLimits,
     pub features: Features,
 }
 
 macro_rules! targets {
-    ($($name:ident $stage:ident $major:literal $minor:literal $variant:ident $(($level:literal))? $($part:ident)|+;)*) => {
+    ($($name:ident $stage:ident $major:literal $minor:literal $variant:ident $(($level:literal))?
+        $machine:ident $resources:ident $($part:ident)|+;)*) => {
         const TARGETS: &[Target] = &[$(Target {
             name: stringify!($name),
             profile: Profile {
@@ -128,65 +140,68 @@ macro_rules! targets {
                 version: Version($major, $minor),
                 variant: Variant::$variant $(($level))?,
             },
+            machine: capabilities::$machine,
+            resources: capabilities::$resources,
             features: Features::empty()$(.union(Features::$part))+,
         },)*];
     };
 }
 
-// The rows of one stage are in the order of their versions.
+// Name, stage, version, variant, Direct3D 9 machine, resource limits and features. The rows of one stage are in the
+// order of their versions.
 targets! {
-    vs_1_0            Vertex        1 0 Plain     VERTEX_1;
-    vs_1_1            Vertex        1 1 Plain     VERTEX_1;
-    vs_2_0            Vertex        2 0 Plain     VERTEX_2;
-    vs_2_a            Vertex        2 1 A         VERTEX_2 | BREAKS;
-    vs_3_0            Vertex        3 0 Plain     VERTEX_2 | MODEL_3;
-    vs_4_0_level_9_0  Vertex        4 0 Level9(0) VERTEX_LEVEL_9;
-    vs_4_0_level_9_1  Vertex        4 0 Level9(1) VERTEX_LEVEL_9;
-    vs_4_0_level_9_3  Vertex        4 0 Level9(3) VERTEX_LEVEL_9 | BREAKS;
-    vs_4_0            Vertex        4 0 Plain     MODEL_4_0;
-    vs_4_1            Vertex        4 1 Plain     MODEL_4_1;
-    vs_5_0            Vertex        5 0 Plain     MODEL_5_0;
-    vs_5_1            Vertex        5 1 Plain     MODEL_5_1;
+    vs_1_0            Vertex        1 0 Plain     VS_1_1 NO_SLOTS   VERTEX_1;
+    vs_1_1            Vertex        1 1 Plain     VS_1_1 NO_SLOTS   VERTEX_1;
+    vs_2_0            Vertex        2 0 Plain     VS_2_0 NO_SLOTS   VERTEX_2;
+    vs_2_a            Vertex        2 1 A         VS_2_A NO_SLOTS   VERTEX_2 | BREAKS;
+    vs_3_0            Vertex        3 0 Plain     VS_3_0 NO_SLOTS   VERTEX_2 | MODEL_3;
+    vs_4_0_level_9_0  Vertex        4 0 Level9(0) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
+    vs_4_0_level_9_1  Vertex        4 0 Level9(1) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
+    vs_4_0_level_9_3  Vertex        4 0 Level9(3) VS_2_A SLOTS_4    VERTEX_LEVEL_9 | BREAKS;
+    vs_4_0            Vertex        4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
+    vs_4_1            Vertex        4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
+    vs_5_0            Vertex        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    vs_5_1            Vertex        5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    ps_1_0            Pixel         1 0 Plain     DIRECT3D_9;
-    ps_1_1            Pixel         1 1 Plain     DIRECT3D_9;
-    ps_1_2            Pixel         1 2 Plain     DIRECT3D_9;
-    ps_1_3            Pixel         1 3 Plain     DIRECT3D_9;
-    ps_1_4            Pixel         1 4 Plain     DIRECT3D_9;
-    ps_2_0            Pixel         2 0 Plain     DIRECT3D_9;
-    ps_2_b            Pixel         2 1 B         DIRECT3D_9;
-    ps_2_a            Pixel         2 1 A         DIRECT3D_9 | DERIVATIVES | BREAKS;
-    ps_3_0            Pixel         3 0 Plain     MODEL_3;
-    ps_4_0_level_9_0  Pixel         4 0 Level9(0) COUNTED_LOOPS;
-    ps_4_0_level_9_1  Pixel         4 0 Level9(1) COUNTED_LOOPS;
-    ps_4_0_level_9_3  Pixel         4 0 Level9(3) COUNTED_LOOPS | DERIVATIVES | BREAKS;
-    ps_4_0            Pixel         4 0 Plain     MODEL_4_0;
-    ps_4_1            Pixel         4 1 Plain     MODEL_4_1;
-    ps_5_0            Pixel         5 0 Plain     MODEL_5_0;
-    ps_5_1            Pixel         5 1 Plain     MODEL_5_1;
+    ps_1_0            Pixel         1 0 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9;
+    ps_1_1            Pixel         1 1 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9;
+    ps_1_2            Pixel         1 2 Plain     PS_1_2 NO_SLOTS   DIRECT3D_9;
+    ps_1_3            Pixel         1 3 Plain     PS_1_3 NO_SLOTS   DIRECT3D_9;
+    ps_1_4            Pixel         1 4 Plain     PS_1_4 NO_SLOTS   DIRECT3D_9;
+    ps_2_0            Pixel         2 0 Plain     PS_2_0 NO_SLOTS   DIRECT3D_9;
+    ps_2_b            Pixel         2 1 B         PS_2_B NO_SLOTS   DIRECT3D_9;
+    ps_2_a            Pixel         2 1 A         PS_2_A NO_SLOTS   DIRECT3D_9 | DERIVATIVES | BREAKS;
+    ps_3_0            Pixel         3 0 Plain     PS_3_0 NO_SLOTS   MODEL_3;
+    ps_4_0_level_9_0  Pixel         4 0 Level9(0) PS_2_0 SLOTS_4    LEVEL_9;
+    ps_4_0_level_9_1  Pixel         4 0 Level9(1) PS_2_0 SLOTS_4    LEVEL_9;
+    ps_4_0_level_9_3  Pixel         4 0 Level9(3) PS_9_3 SLOTS_4    LEVEL_9 | DERIVATIVES | BREAKS;
+    ps_4_0            Pixel         4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
+    ps_4_1            Pixel         4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
+    ps_5_0            Pixel         5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    ps_5_1            Pixel         5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    gs_4_0            Geometry      4 0 Plain     MODEL_4_0;
-    gs_4_1            Geometry      4 1 Plain     MODEL_4_1;
-    gs_5_0            Geometry      5 0 Plain     MODEL_5_0;
-    gs_5_1            Geometry      5 1 Plain     MODEL_5_1;
+    gs_4_0            Geometry      4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
+    gs_4_1            Geometry      4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
+    gs_5_0            Geometry      5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    gs_5_1            Geometry      5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    cs_4_0            Compute       4 0 Plain     MODEL_4_0;
-    cs_4_1            Compute       4 1 Plain     MODEL_4_1;
-    cs_5_0            Compute       5 0 Plain     MODEL_5_0;
-    cs_5_1            Compute       5 1 Plain     MODEL_5_1;
+    cs_4_0            Compute       4 0 Plain     NONE   SLOTS_CS_4 MODEL_4_0;
+    cs_4_1            Compute       4 1 Plain     NONE   SLOTS_CS_4 MODEL_4_1;
+    cs_5_0            Compute       5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    cs_5_1            Compute       5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    hs_5_0            Hull          5 0 Plain     MODEL_5_0;
-    hs_5_1            Hull          5 1 Plain     MODEL_5_1;
-    ds_5_0            Domain        5 0 Plain     MODEL_5_0;
-    ds_5_1            Domain        5 1 Plain     MODEL_5_1;
+    hs_5_0            Hull          5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    hs_5_1            Hull          5 1 Plain     NONE   SPACES     MODEL_5_1;
+    ds_5_0            Domain        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
+    ds_5_1            Domain        5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    fx_2_0            Effect        2 0 Plain     DIRECT3D_9;
-    fx_4_0            Effect        4 0 Plain     MODEL_4_0;
-    fx_4_1            Effect        4 1 Plain     MODEL_4_1;
-    fx_5_0            Effect        5 0 Plain     MODEL_5_0;
+    fx_2_0            Effect        2 0 Plain     NONE   NO_SLOTS   DIRECT3D_9;
+    fx_4_0            Effect        4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
+    fx_4_1            Effect        4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
+    fx_5_0            Effect        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
 
-    rootsig_1_0       RootSignature 1 0 Plain     ROOT_SIGNATURES;
-    rootsig_1_1       RootSignature 1 1 Plain     ROOT_SIGNATURES;
+    rootsig_1_0       RootSignature 1 0 Plain     NONE   NO_SLOTS   ROOT_SIGNATURES;
+    rootsig_1_1       RootSignature 1 1 Plain     NONE   NO_SLOTS   ROOT_SIGNATURES;
 }
 
 /// A profile's place in [`ROWS`]: three bits each for the stage, the major and minor version, and the variant.

@@ -10,7 +10,7 @@ mod sm1;
 mod sm4;
 
 pub use effect::{emit_effect, emit_effect_program};
-use ferrofx_base::Diagnostic;
+use ferrofx_base::{Diagnostic, Features};
 use ferrofx_d3d::{CompiledShader, Container};
 use ferrofx_ir::Shader;
 
@@ -19,10 +19,14 @@ const CREATOR: &str = concat!("ferrofx ", env!("CARGO_PKG_VERSION"));
 
 /// The bytecode for the shader's profile.
 pub fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
-    if shader.profile.is_d3d9() {
+    if shader.profile.has(Features::REGISTER_SETS) {
         return sm1::emit(shader);
     }
-    let level_9 = shader.profile.is_level_9().then(|| sm1::emit_level_9(shader)).transpose()?;
+    let level_9 = shader
+        .profile
+        .has(Features::LEVEL_9_CODE)
+        .then(|| sm1::emit_level_9(shader))
+        .transpose()?;
     let bytes = container::assemble(shader, &sm4::generate(shader)?, level_9.as_deref())?;
     if cfg!(debug_assertions) {
         CompiledShader::read(&Container::read(&bytes)?)?.validate()?;

@@ -84,12 +84,8 @@ impl Pipeline<'_> {
 
     /// A shader for a target other than Direct3D's own.
     pub fn portable_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
-        // Direct3D 9's registers are assigned as its code is made.
-        if options.profile.has(ferrofx_base::Features::REGISTER_SETS) {
-            let bytecode = self.emit(unit, options)?;
-            return self.lift(&bytecode, &BytecodeOptions::default());
-        }
-        self.lower(unit, options)
+        let shader = self.lower(unit, options)?;
+        self.take(ferrofx_bind::portable(shader))
     }
 
     fn lower(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
@@ -98,20 +94,25 @@ impl Pipeline<'_> {
         let profile = options.profile.as_target(flags, Place::Whole, &mut self.diagnostics)?;
         let mut shader =
             ferrofx_lower::lower(unit, entry, profile, flags, &[], &mut self.diagnostics)?;
-        self.optimise(&mut shader)?;
+        let bound = self.optimise_and_bind(&mut shader)?;
+        self.take(bound)?;
         Some(shader)
     }
 
     pub fn lift(&mut self, bytecode: &[u8], options: &BytecodeOptions) -> Option<ir::Shader> {
         let mut shader = self.take(ferrofx_lift::lift(bytecode, options))?;
-        self.optimise(&mut shader)?;
+        let bound = self.optimise_and_bind(&mut shader)?;
+        self.take(bound)?;
         Some(shader)
     }
 
-    fn optimise(&mut self, shader: &mut ir::Shader) -> Option<()> {
+    /// An error in binding is left to the caller, as an effect may still find room with a preshader.
+    fn optimise_and_bind(&mut self, shader: &mut ir::Shader) -> Option<Result<(), Diagnostic>> {
         self.show(Step::Lowered(shader));
         ferrofx_opt::run(shader, &mut self.diagnostics);
-        (!self.diagnostics.has_errors()).then(|| self.show(Step::Optimised(shader)))
+        let bound = (!self.diagnostics.has_errors()).then(|| ferrofx_bind::bind(shader))?;
+        self.show(Step::Optimised(shader));
+        Some(bound)
     }
 
     fn effect(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
@@ -130,10 +131,11 @@ impl Pipeline<'_> {
     }
 
     fn effect_program(&mut self, mut program: Program) -> Option<Vec<u8>> {
-        if let Program::Compiled(shader) = &mut program {
-            self.optimise(shader)?;
-        }
-        let bytes = self.take(ferrofx_codegen::emit_effect_program(&program))?;
+        let bound = match &mut program {
+            Program::Compiled(shader) => self.optimise_and_bind(shader)?,
+            Program::Assembly(..) => Ok(()),
+        };
+        let bytes = self.take(ferrofx_codegen::emit_effect_program(&program, bound))?;
         if let Program::Compiled(_) = program {
             self.show(Step::Emitted(&bytes));
         }
@@ -170,7 +172,7 @@ impl Pipeline<'_> {
         let text = preprocess::to_plain_text(sources, input, &mut self.diagnostics)?;
         let assembled = sm1::assemble(&text.bytes).and_then(|program| {
             if validates {
-                sm1::validate(&program, &sm1::Capabilities::of_model(program.model))?;
+                sm1::validate(&program, &program.model.capabilities())?;
             }
             Ok(program.encode())
         });

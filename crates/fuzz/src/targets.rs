@@ -108,7 +108,7 @@ pub fn sm4(bytes: &[u8]) {
 pub fn sm1(bytes: &[u8]) {
     let Ok(program) = sm1::Program::decode(bytes) else { return };
     sm1::Program::decode(&program.encode()).expect("what was read can be written");
-    drop(sm1::validate(&program, &sm1::Capabilities::of_model(program.model)));
+    drop(sm1::validate(&program, &program.model.capabilities()));
     compiled_file(bytes);
 }
 

@@ -1,9 +1,8 @@
-//! Passes over the IR, and the binding step that all back ends share.
+//! Passes over the IR.
 //!
 //! Uses `ir`. The builder has done most of the work already, so this is a fixed list of linear passes; none runs
 //! until nothing changes. What comes out is pruned: it has no dead instruction, and `Body::live` is up to date.
 
-mod bind;
 mod deferred;
 mod overwritten;
 mod precise;
@@ -14,7 +13,7 @@ use ferrofx_ir::{
     Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, rebuild,
 };
 
-/// Optimises every body, reports the deferred errors that survive, and binds what is still in use.
+/// Optimises every body, and reports the deferred errors that survive.
 pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
     let settings = Settings::hlsl(shader.profile, shader.flags);
     let has_writable = shader.interface.resources.iter().any(is_writable);
@@ -38,9 +37,6 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
         }
         debug_verify(body);
         deferred::report(body, diagnostics);
-    }
-    if let Err(error) = bind::bind(shader) {
-        diagnostics.push(error);
     }
 }
 

@@ -57,10 +57,17 @@ fn of_declaration(declaration: &Declaration) -> Features {
 fn of_resource(shader: &Shader, resource: &Resource) -> Features {
     let (profile, mut features) = (shader.profile, Features::empty());
     let is_compared = resource.usage.contains(Usage::COMPARED);
-    features.set(Features::LEVEL_9_COMPARISON_FILTERING, profile.is_level_9() && is_compared);
+    features.set(
+        Features::LEVEL_9_COMPARISON_FILTERING,
+        profile.has(ferrofx_base::Features::LEVEL_9_CODE) && is_compared,
+    );
     if let ResourceKind::Uav { view, flags } = resource.kind {
         let is_basic_stage = matches!(profile.stage, Stage::Pixel | Stage::Compute);
-        let number = if profile.at_least(5, 1) { Some(resource.range) } else { resource.slot };
+        let number = if profile.has(ferrofx_base::Features::DESCRIPTOR_RANGES) {
+            Some(resource.range)
+        } else {
+            resource.slot
+        };
         let is_basic_format = !matches!(view, View::Typed { texel, lanes, .. } if lanes > 1 || texel == TexelKind::Double);
         let is_read = resource.usage.contains(Usage::READ);
         let is_ordered = flags.contains(UavFlags::RASTERIZER_ORDERED);

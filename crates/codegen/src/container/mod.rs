@@ -62,7 +62,8 @@ fn write_signatures(shader: &Shader, features: Features, out: &mut ContainerWrit
         _ => &[Side::Input, Side::Output],
     };
     let has_minimum = features.contains(Features::MINIMUM_PRECISION);
-    let has_streams = profile.stage == Stage::Geometry && profile.at_least(5, 0);
+    let has_streams =
+        profile.stage == Stage::Geometry && profile.has(ferrofx_base::Features::STREAMS);
     for &side in sides {
         let tag = match side {
             Side::Input => SignatureKind::Input,

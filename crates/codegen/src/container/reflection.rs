@@ -1,6 +1,6 @@
 //! The bindings and buffers that reflection reports.
 
-use ferrofx_base::{CompileFlags, Diagnostic, Name};
+use ferrofx_base::{CompileFlags, Diagnostic, Features, Name};
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::chunk::rdef::{
     self, Binding, BindingFlags, BindingKind, BufferKind, Slots, VariableFlags, ViewDimension,
@@ -25,7 +25,9 @@ struct Describer<'a> {
 pub(super) fn describe(shader: &Shader) -> Result<Rdef, Diagnostic> {
     let (profile, interface) = (shader.profile, &shader.interface);
     let mut flags = shader.flags | CompileFlags::NO_PRESHADER;
-    if profile.at_least(5, 1) && !flags.contains(CompileFlags::ALL_RESOURCES_BOUND) {
+    if profile.has(Features::DESCRIPTOR_RANGES)
+        && !flags.contains(CompileFlags::ALL_RESOURCES_BOUND)
+    {
         flags |= CompileFlags::PREFER_FLOW_CONTROL;
     }
     let rdef =
@@ -150,7 +152,7 @@ impl Describer<'_> {
 
     fn bindings(&mut self) -> Result<(), Diagnostic> {
         let mut types = TypeRecords::new(self.shader, Packing::Tight);
-        let lists_elements = self.shader.profile.at_least(5, 0);
+        let lists_elements = self.shader.profile.has(Features::OBJECTS_IN_STRUCTS);
         let bound = std::mem::take(&mut self.bound);
         let is_one_binding = |one: &&Resource, other: &&Resource| {
             let key = |it: &Resource| (it.kind.class(), it.owner.order);
@@ -251,7 +253,7 @@ impl Describer<'_> {
         let compares = resource.kind == ResourceKind::Sampler { comparison: true };
         binding.flags.set(BindingFlags::COMPARISON_SAMPLER, compares);
         let is_placed = resource.reserved.is_some()
-            && (!self.shader.profile.at_least(5, 1) || resource.ty.is_none());
+            && (!self.shader.profile.has(Features::DESCRIPTOR_RANGES) || resource.ty.is_none());
         binding.flags.set(BindingFlags::USER_PACKED, is_placed);
         binding
     }

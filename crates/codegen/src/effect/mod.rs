@@ -8,7 +8,7 @@ mod preshader;
 mod recipe;
 mod temporaries;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Place};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Place};
 use ferrofx_d3d::sm1;
 use ferrofx_ir::Shader;
 use ferrofx_ir::effect::{Effect, Number, Program, Value, Variable};
@@ -17,7 +17,7 @@ use ferrofx_ir::types::{Scalar, Type, TypeId, TypeTable};
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 pub fn emit_effect(effect: &Effect) -> Result<Vec<u8>> {
-    match effect.profile.is_d3d9() {
+    match effect.profile.has(Features::REGISTER_SETS) {
         true => fx2::emit(effect),
         false => fx4::emit(effect),
     }
@@ -32,14 +32,17 @@ fn gather<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> 
     Ok(all)
 }
 
-/// The bytecode of one of an effect's shaders, which must be optimised and bound.
-pub fn emit_effect_program(program: &Program) -> Result<Vec<u8>> {
+/// The bytecode of one of an effect's optimised shaders. `bound` is the outcome of binding it: a Direct3D 9 shader
+/// that lacks registers may still fit with a preshader.
+pub fn emit_effect_program(program: &Program, bound: Result<()>) -> Result<Vec<u8>> {
     match program {
-        Program::Compiled(shader) if shader.profile.is_d3d9() => d3d9_shader(shader),
-        Program::Compiled(shader) => crate::emit(shader),
+        Program::Compiled(shader) if shader.profile.has(Features::REGISTER_SETS) => {
+            d3d9_shader(shader, bound)
+        }
+        Program::Compiled(shader) => bound.and_then(|()| crate::emit(shader)),
         Program::Assembly(text, span) => {
             let assembled = sm1::assemble(text).and_then(|program| {
-                sm1::validate(&program, &sm1::Capabilities::of_model(program.model))?;
+                sm1::validate(&program, &program.model.capabilities())?;
                 Ok(program.encode())
             });
             assembled.map_err(|mut fault| {
@@ -50,8 +53,8 @@ pub fn emit_effect_program(program: &Program) -> Result<Vec<u8>> {
     }
 }
 
-fn d3d9_shader(shader: &Shader) -> Result<Vec<u8>> {
-    let ((program, mut table), preshader) = match crate::sm1::program(shader) {
+fn d3d9_shader(shader: &Shader, bound: Result<()>) -> Result<Vec<u8>> {
+    let ((program, mut table), preshader) = match bound.and_then(|()| crate::sm1::program(shader)) {
         Ok(made) => (made, None),
         Err(error) if shader.flags.contains(CompileFlags::NO_PRESHADER) => return Err(error),
         Err(error) => {

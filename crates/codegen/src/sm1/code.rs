@@ -1,30 +1,31 @@
 //! The machine code of shader models 1 to 3, before its registers have numbers.
 
-use ferrofx_base::{CompileFlags, Profile};
+use ferrofx_base::{CompileFlags, Features, Profile};
+use ferrofx_bind::sm1::Read;
 use ferrofx_d3d::sm1::{Capabilities, Comparison, Model, Opcode, Swizzle};
-use ferrofx_ir::{Mask, ResourceId, TableId};
+use ferrofx_ir::{Mask, TableId};
 
 use crate::machine::{self, Address, AddressId, File, Modifier, Role, Rules, Source};
 
-pub(super) type MachineCode = machine::MachineCode<Operation, Place>;
+pub(super) type MachineCode = machine::MachineCode<Operation, FixedRegister>;
 pub(super) type Node = machine::Node<Operation>;
 
 /// What is compiled for.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(super) struct Sm1Target {
     pub profile: Profile,
     pub flags: CompileFlags,
     pub model: Model,
     pub capabilities: Capabilities,
 }
 
-impl Target {
-    pub(super) fn new(profile: Profile, flags: CompileFlags) -> Target {
-        Target {
+impl Sm1Target {
+    pub(super) fn new(profile: Profile, flags: CompileFlags) -> Sm1Target {
+        Sm1Target {
             profile,
             flags,
             model: Model::of(profile),
-            capabilities: Capabilities::of(profile),
+            capabilities: ferrofx_base::Target::of(profile).machine,
         }
     }
 
@@ -41,8 +42,12 @@ impl Target {
         !self.flags.contains(CompileFlags::IEEE_STRICTNESS)
     }
 
-    pub(super) fn has_saturate(self) -> bool {
-        self.is_pixel() || self.model.major == 3
+    pub(super) fn has(self, opcode: Opcode) -> bool {
+        opcode.is_in(self.model)
+    }
+
+    pub(super) fn is_level_9(self) -> bool {
+        self.profile.has(Features::LEVEL_9_CODE)
     }
 }
 
@@ -63,27 +68,14 @@ impl From<Opcode> for Operation {
 
 /// A register that is not a temporary, by what it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Place {
-    /// An index into [`super::semantics::Ports`], as is `Output`'s.
+pub(super) enum FixedRegister {
+    /// An index into [`ferrofx_bind::sm1::Varyings`], as is `Output`'s.
     Input(u16),
     Output(u16),
-    /// A row of a constant buffer, in a `c#`.
-    Uniform {
-        buffer: ResourceId,
-        row: u32,
-    },
-    /// The scalar at a byte of a constant buffer, in a `b#`.
-    Flag {
-        buffer: ResourceId,
-        byte: u32,
-    },
-    /// The same, in an `i#`.
-    Count {
-        buffer: ResourceId,
-        byte: u32,
-    },
-    /// A `defi` of so many turns, with what `aL` starts at and grows by.
-    Turns {
+    /// A `c#`, `i#`, `b#` or `s#` that the application fills.
+    Uniform(Read),
+    /// A `defi` of so many iterations, with what `aL` starts at and grows by.
+    Iterations {
         count: u8,
         first: u8,
         step: u8,
@@ -96,33 +88,32 @@ pub(super) enum Place {
     Series(u8),
     /// What `level_9` adds to a position.
     PositionOffset,
-    Sampler {
-        texture: ResourceId,
-        sampler: ResourceId,
-    },
 }
 
-impl Place {
+impl FixedRegister {
     pub(super) fn is_constant(self) -> bool {
         matches!(
             self,
-            Place::Uniform { .. } | Place::Table(_) | Place::Stepped(_) | Place::PositionOffset
+            FixedRegister::Uniform(Read::Row { .. })
+                | FixedRegister::Table(_)
+                | FixedRegister::Stepped(_)
+                | FixedRegister::PositionOffset
         )
     }
 
     /// The place that `aL` is added to, if it is.
-    pub(super) fn base(self, code: &MachineCode) -> Option<Place> {
-        let Place::Stepped(id) = self else { return None };
+    pub(super) fn base(self, code: &MachineCode) -> Option<FixedRegister> {
+        let FixedRegister::Stepped(id) = self else { return None };
         Some(code.addresses[id].register)
     }
 }
 
-pub(super) fn address(code: &mut MachineCode, place: Place) -> AddressId {
+pub(super) fn address(code: &mut MachineCode, place: FixedRegister) -> AddressId {
     code.address(Address { register: place, relative: [None; 3] })
 }
 
 /// All of a register, without a swizzle.
-pub(super) fn whole(code: &mut MachineCode, place: Place) -> Source {
+pub(super) fn whole(code: &mut MachineCode, place: FixedRegister) -> Source {
     Source::new(File::Fixed(address(code, place)), [0, 1, 2, 3]).at(Mask::ALL)
 }
 

@@ -1,71 +1,86 @@
 //! Describes the uniforms that have registers in the constant table.
 
-use ferrofx_base::{CompileFlags, Name};
-use ferrofx_d3d::sm1::ConstantTable;
+use ferrofx_base::{CompileFlags, IdVec, Name, Profile, Version};
+use ferrofx_bind::sm1::Uniforms;
 use ferrofx_d3d::sm1::constant_table::{
     Base, Class, Constant, ConstantType, RegisterSet, TypeIndex,
 };
+use ferrofx_d3d::sm1::{ConstantTable, Model};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::types::{Dimension, Majority, SamplerType, Scalar, TextureType, Type, TypeId};
-
-use super::constants::{Binder, Entry};
+use ferrofx_ir::{RegisterRun, Variable};
+use rustc_hash::FxHashMap;
 
 /// It ends the table, and must be no shorter than FXC's: MojoShader looks for room after a struct's type.
 const CREATOR: &str = concat!("ferrofx ", env!("CARGO_PKG_VERSION"), " (Direct3D shader compiler)");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Role {
+enum Role {
     Global,
     Parameter,
     Member,
     Sampled(Dimension),
 }
 
-impl Binder<'_, '_> {
-    pub(super) fn table(mut self) -> ConstantTable {
-        let shader = self.uniforms.shader;
-        let entries = std::mem::take(&mut self.entries);
-        let mut constants: Vec<Constant> =
-            entries.iter().map(|entry| self.constant(entry)).collect();
-        constants.sort_by(|a, b| a.name.cmp(&b.name).then(b.set.cmp(&a.set)));
-        let profile = ferrofx_base::Profile {
-            version: shader.profile.version.max(ferrofx_base::Version(1, 1)),
-            ..shader.profile
-        };
-        ConstantTable {
-            creator: Name::new_static(CREATOR),
-            version: self.target.model.token(),
-            flags: (shader.flags | CompileFlags::NO_PRESHADER).bits(),
-            target: profile.to_string().into(),
-            constants,
-            types: self.types,
-        }
-    }
+struct TableWriter<'a> {
+    uniforms: &'a Uniforms<'a>,
+    types: IdVec<TypeIndex, ConstantType>,
+    /// FXC shares a record between uses of one numeric type in one role.
+    type_ids: FxHashMap<(TypeId, Role, Option<Name>), TypeIndex>,
+}
 
-    fn constant(&mut self, entry: &Entry<'_>) -> Constant {
-        let (variable, resources) = (entry.variable, &self.uniforms.shader.interface.resources);
-        let role = match entry.dimension {
+pub(super) fn constant_table(uniforms: &Uniforms<'_>, runs: &[RegisterRun]) -> ConstantTable {
+    let (shader, model) = (uniforms.shader, Model::of(uniforms.shader.profile));
+    let mut writer =
+        TableWriter { uniforms, types: IdVec::default(), type_ids: FxHashMap::default() };
+    let mut constants: Vec<Constant> = runs.iter().map(|run| writer.constant(run)).collect();
+    constants.sort_by(|a, b| a.name.cmp(&b.name).then(b.set.cmp(&a.set)));
+    let profile = Profile { version: Version(model.major, model.minor), ..shader.profile };
+    ConstantTable {
+        creator: Name::new_static(CREATOR),
+        version: model.token(),
+        flags: (shader.flags | CompileFlags::NO_PRESHADER).bits(),
+        target: profile.to_string().into(),
+        constants,
+        types: writer.types,
+    }
+}
+
+impl TableWriter<'_> {
+    fn constant(&mut self, run: &RegisterRun) -> Constant {
+        let interface = &self.uniforms.shader.interface;
+        let (variable, resources) = (interface.variable(run.member), &interface.resources);
+        let set = match run.member.set {
+            ferrofx_ir::RegisterSet::Float => RegisterSet::Float,
+            ferrofx_ir::RegisterSet::Integer => RegisterSet::Integer,
+            ferrofx_ir::RegisterSet::Boolean => RegisterSet::Boolean,
+            ferrofx_ir::RegisterSet::Sampler => RegisterSet::Sampler,
+        };
+        let role = match run.dimension {
             Some(dimension) => Role::Sampled(dimension),
             None if variable.name.starts_with('$') => Role::Parameter,
             None => Role::Global,
         };
         Constant {
-            name: match entry.sampler {
+            name: match run.member.sampler {
                 Some(sampler) => format!("{}+{}", resources[sampler].name, variable.name).into(),
                 None => variable.name.clone(),
             },
-            set: entry.set,
-            register: entry.register,
-            count: entry.count as u16,
-            reserved: entry.reserved().map(|_| entry.register + entry.first_read as u16),
+            set,
+            register: run.first,
+            count: run.count as u16,
+            reserved: run.is_reserved.then(|| run.first + run.first_read as u16),
             ty: self.type_record(variable.ty, role, variable.alias.clone()),
-            default: variable.default.as_deref().and_then(|words| self.default(entry, words)),
+            default: variable
+                .default
+                .as_deref()
+                .and_then(|words| self.default(variable, set, words)),
         }
     }
 
     /// A uniform's initial value, as its registers hold it.
-    pub(super) fn default(&self, entry: &Entry<'_>, words: &[u32]) -> Option<Vec<u32>> {
-        let scalars = self.scalars(entry.variable).into_iter().map(|(ty, byte)| {
+    fn default(&self, variable: &Variable, set: RegisterSet, words: &[u32]) -> Option<Vec<u32>> {
+        let scalars = self.uniforms.scalars(variable).into_iter().map(|(ty, byte)| {
             let word = words[byte as usize / 4];
             let value = match ty {
                 Scalar::Bool => f32::from(word != 0),
@@ -75,8 +90,8 @@ impl Binder<'_, '_> {
             };
             (byte as usize / 4, value)
         });
-        let rows = entry.variable.bytes.div_ceil(REGISTER_BYTES) as usize;
-        let (blank, convert): ([u32; 4], fn(f32) -> u32) = match entry.set {
+        let rows = variable.bytes.div_ceil(REGISTER_BYTES) as usize;
+        let (blank, convert): ([u32; 4], fn(f32) -> u32) = match set {
             RegisterSet::Float => ([0; 4], f32::to_bits),
             RegisterSet::Integer => ([0, 0, 1, 0], |value| value as i32 as u32),
             RegisterSet::Boolean => {

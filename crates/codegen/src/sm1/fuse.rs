@@ -5,12 +5,12 @@ use ferrofx_d3d::sm1::{Opcode, Traits};
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{MachineCode, Node, Operation, Target, negated, node};
+use super::code::{MachineCode, Node, Operation, Sm1Target, negated, node};
 use super::select::Economy;
 use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Rules, Scalar, Source, Var, first_place, places_where};
 
-pub(super) fn fuse(code: &mut MachineCode, target: Target, economy: Economy) {
+pub(super) fn fuse(code: &mut MachineCode, target: Sm1Target, economy: Economy) {
     for rule in [Rule::Contract, Rule::Absorb, Rule::Macro] {
         let mut fuser = Fuser { uses: code.prune(), setters: setters(code), code, target, economy };
         if matches!(rule, Rule::Contract) {
@@ -52,7 +52,7 @@ fn is_literal(source: Source, places: Mask, value: f32) -> bool {
 
 struct Fuser<'a> {
     code: &'a mut MachineCode,
-    target: Target,
+    target: Sm1Target,
     economy: Economy,
     /// As they were before this walk. A rule changes only nodes that the walk has reached.
     uses: IdVec<Var, u32>,
@@ -188,7 +188,7 @@ impl Fuser<'_> {
     /// The sources of an `lrp`, if `span` is some value less `from`.
     fn blend(&self, mask: Mask, t: Source, span: Source, from: Source) -> Option<[Source; 3]> {
         let terms =
-            self.made_by(span, mask, Opcode::Add).filter(|_| self.target.model.major > 1)?;
+            self.made_by(span, mask, Opcode::Add).filter(|_| self.target.has(Opcode::Lrp))?;
         let [a, b] = if span.modifier.is_empty() { terms } else { terms.map(negated) };
         let cancels =
             |term: Source| mask.iter().all(|at| negated(term).scalar(at) == from.scalar(at));
@@ -202,7 +202,7 @@ impl Fuser<'_> {
         let Node { op, mask, target, .. } = self.code.nodes[at];
         let needs_move = target.is_some() && !self.target.is_pixel();
         match op.opcode {
-            _ if op.precise || self.target.model.major == 1 || needs_move => None,
+            _ if op.precise || !self.target.has(Opcode::Lrp) || needs_move => None,
             Opcode::Exp => self.make_power(at),
             Opcode::Lrp => {
                 self.make_choice(at, self.source(at, 0), self.source(at, 1), self.source(at, 2))

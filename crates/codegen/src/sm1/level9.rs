@@ -1,38 +1,63 @@
 //! Maps a `level_9` shader's buffers, textures and samplers to Direct3D 9's registers, in FXC's order.
 
 use ferrofx_base::{Diagnostic, Span};
+use ferrofx_bind::sm1::{Occupancy, Read, Uniforms};
 use ferrofx_d3d::sm1::level9::{
     Conversion, FloatMapping, RuntimeConstant, SamplerMapping, ScalarMapping,
 };
-use ferrofx_d3d::sm1::{Level9, Program, RegisterFile};
-use ferrofx_ir::ResourceId;
+use ferrofx_d3d::sm1::{Level9, Program};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::types::Scalar;
+use ferrofx_ir::{RegisterSet, ResourceId};
 
-use super::bindings::{Bindings, Need, Occupancy};
-use super::code::{Place, Target};
-use super::uniforms::Uniforms;
+use super::code::{FixedRegister, MachineCode, Sm1Target};
+use super::numbers::RegisterNumbers;
+use crate::machine::File;
+
+/// A register that live code reads.
+#[derive(Clone, Copy)]
+struct Need {
+    place: FixedRegister,
+    is_indexed: bool,
+}
+
+fn needs(code: &MachineCode) -> Vec<Need> {
+    let mut is_read = vec![false; code.addresses.len()];
+    for source in code.nodes.iter().flat_map(|node| code.sources_of(node)) {
+        if let File::Fixed(id) = source.file {
+            is_read[id.0 as usize] = true;
+        }
+    }
+    let read = code.addresses.iter().zip(is_read).filter(|pair| pair.1);
+    read.map(|(address, _)| {
+        let base = address.register.base(code);
+        let is_indexed = base.is_some() || address.relative[0].is_some();
+        Need { place: base.unwrap_or(address.register), is_indexed }
+    })
+    .collect()
+}
 
 /// The chunk has no instructions yet.
-pub(super) fn bind(
+pub(super) fn map(
     uniforms: &Uniforms<'_>,
-    target: Target,
-    needs: &[Need],
-) -> Result<(Bindings, Level9), Diagnostic> {
-    let chunk = Level9::new(Program::new(target.model));
-    let mut mapper = Mapper { uniforms, target, needs, bindings: Bindings::new(target), chunk };
+    target: Sm1Target,
+    code: &MachineCode,
+) -> Result<(RegisterNumbers, Level9), Diagnostic> {
+    let (chunk, needs) = (Level9::new(Program::new(target.model)), &needs(code));
+    let mut mapper =
+        Mapper { uniforms, target, needs, numbers: RegisterNumbers::new(target.profile), chunk };
     mapper.floats()?;
     mapper.clip_planes();
     mapper.scalars()?;
     mapper.samplers()?;
-    Ok((mapper.bindings, mapper.chunk))
+    Ok((mapper.numbers, mapper.chunk))
 }
 
 struct Mapper<'a> {
     uniforms: &'a Uniforms<'a>,
-    target: Target,
+    target: Sm1Target,
     needs: &'a [Need],
-    bindings: Bindings,
+    numbers: RegisterNumbers,
     chunk: Level9,
 }
 
@@ -46,9 +71,9 @@ impl Mapper<'_> {
         let shader = self.uniforms.shader;
         let (mut indexed, mut rows) = (Vec::new(), Vec::new());
         for need in self.needs {
-            if let Place::Uniform { buffer, row } = need.place {
+            if let FixedRegister::Uniform(Read::Row { buffer, row }) = need.place {
                 rows.push((self.slot(buffer), buffer, row));
-                indexed.extend(need.last_row.map(|_| (self.slot(buffer), buffer)));
+                indexed.extend(need.is_indexed.then(|| (self.slot(buffer), buffer)));
             }
         }
         indexed.sort_unstable();
@@ -61,19 +86,19 @@ impl Mapper<'_> {
             (0..used).try_for_each(|row| self.map_row(buffer, row))?;
         }
         for need in self.needs {
-            if let Place::Table(table) = need.place
-                && !self.bindings.numbers.contains_key(&need.place)
+            if let FixedRegister::Table(table) = need.place
+                && !self.numbers.settled.contains_key(&need.place)
             {
                 let first = self
-                    .bindings
+                    .numbers
                     .constants
                     .take(shader.bodies[0].tables[table].rows.len() as u32, Span::NONE)?;
-                self.bindings.numbers.insert(need.place, first);
+                self.numbers.settled.insert(need.place, first);
             }
         }
         if !self.target.is_pixel() {
-            let target = self.bindings.constants.take(1, Span::NONE)?;
-            self.bindings.numbers.insert(Place::PositionOffset, target);
+            let target = self.numbers.constants.take(1, Span::NONE)?;
+            self.numbers.settled.insert(FixedRegister::PositionOffset, target);
             self.chunk
                 .runtime
                 .push(RuntimeConstant { kind: RuntimeConstant::POSITION_OFFSET, target });
@@ -83,12 +108,12 @@ impl Mapper<'_> {
     }
 
     fn map_row(&mut self, id: ResourceId, row: u32) -> Result<(), Diagnostic> {
-        let place = Place::Uniform { buffer: id, row };
-        if self.bindings.numbers.contains_key(&place) {
+        let place = FixedRegister::Uniform(Read::Row { buffer: id, row });
+        if self.numbers.settled.contains_key(&place) {
             return Ok(());
         }
-        let target = self.bindings.constants.take(1, self.uniforms.shader.interface.span)?;
-        self.bindings.numbers.insert(place, target);
+        let target = self.numbers.constants.take(1, self.uniforms.shader.interface.span)?;
+        self.numbers.settled.insert(place, target);
         let conversions = [0, 1, 2, 3].map(|lane| {
             match self.uniforms.scalar_at(id, row * REGISTER_BYTES + 4 * lane) {
                 Some(scalar) if scalar.ty == Scalar::Bool => Conversion::Bool,
@@ -133,9 +158,9 @@ impl Mapper<'_> {
     }
 
     fn scalars(&mut self) -> Result<(), Diagnostic> {
-        let mut booleans = Occupancy::new(RegisterFile::Boolean, self.target);
+        let mut booleans = Occupancy::new(RegisterSet::Boolean, self.target.profile);
         let scalar = |need: &Need| match need.place {
-            Place::Flag { buffer, byte } | Place::Count { buffer, byte } => {
+            FixedRegister::Uniform(Read::Flag { buffer, byte } | Read::Count { buffer, byte }) => {
                 Some((self.slot(buffer), byte, need.place))
             }
             _ => None,
@@ -144,13 +169,15 @@ impl Mapper<'_> {
         scalars.sort_by_key(|&(buffer, byte, _)| (buffer, byte));
         for (buffer, byte, place) in scalars {
             let (registers, mappings) = match place {
-                Place::Flag { .. } => (&mut booleans, &mut self.chunk.booleans),
-                _ => (&mut self.bindings.integers, &mut self.chunk.integers),
+                FixedRegister::Uniform(Read::Flag { .. }) => {
+                    (&mut booleans, &mut self.chunk.booleans)
+                }
+                _ => (&mut self.numbers.integers, &mut self.chunk.integers),
             };
             let target = registers.take(1, Span::NONE)?;
             let (row, lane) = ((byte / REGISTER_BYTES) as u16, (byte % REGISTER_BYTES / 4) as u16);
             mappings.push(ScalarMapping { buffer, row, lane, target });
-            self.bindings.numbers.insert(place, target);
+            self.numbers.settled.insert(place, target);
         }
         Ok(())
     }
@@ -159,17 +186,19 @@ impl Mapper<'_> {
     fn samplers(&mut self) -> Result<(), Diagnostic> {
         let resources = &self.uniforms.shader.interface.resources;
         let pair = |need: &Need| match need.place {
-            Place::Sampler { texture, sampler } => Some([sampler, texture]),
+            FixedRegister::Uniform(Read::Sampler { texture, sampler }) => Some([sampler, texture]),
             _ => None,
         };
         let mut pairs: Vec<_> = self.needs.iter().filter_map(pair).collect();
         pairs.sort_by_key(|pair| {
             pair.map(|id| (resources[id].owner.order, resources[id].owner.position))
         });
-        let mut registers = Occupancy::new(RegisterFile::Sampler, self.target);
+        let mut registers = Occupancy::new(RegisterSet::Sampler, self.target.profile);
         for [sampler, texture] in pairs {
             let target = registers.take(1, resources[texture].span)?;
-            self.bindings.numbers.insert(Place::Sampler { texture, sampler }, target);
+            self.numbers
+                .settled
+                .insert(FixedRegister::Uniform(Read::Sampler { texture, sampler }), target);
             let [texture, sampler, target] =
                 [self.slot(texture), self.slot(sampler), target].map(|slot| slot as u8);
             self.chunk.samplers.push(SamplerMapping { texture, sampler, target });

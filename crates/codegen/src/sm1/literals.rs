@@ -4,7 +4,7 @@ use ferrofx_d3d::sm1::Swizzle;
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{Target, negated_bits};
+use super::code::{Sm1Target, negated_bits};
 use crate::machine::places_where;
 
 /// How many rows are searched for room. No pixel shader has more.
@@ -64,7 +64,7 @@ impl Row {
     }
 
     /// The emptiest row that serves all of `requests` as well.
-    fn with(self, requests: &[Request], target: Target) -> Option<(Row, Readings)> {
+    fn with(self, requests: &[Request], target: Sm1Target) -> Option<(Row, Readings)> {
         let Some((&request, rest)) = requests.split_first() else {
             return Some((self, Readings::new()));
         };
@@ -102,7 +102,7 @@ fn widest_first(requests: &[Request]) -> SmallVec<[usize; 4]> {
 }
 
 /// Whether one register can serve all the sources of an instruction.
-pub(super) fn fit_together(requests: &[Request], target: Target) -> bool {
+pub(super) fn fit_together(requests: &[Request], target: Sm1Target) -> bool {
     Pool::default().add(requests, target).is_some()
 }
 
@@ -116,7 +116,7 @@ impl Pool {
     pub(super) fn add(
         &mut self,
         requests: &[Request],
-        target: Target,
+        target: Sm1Target,
     ) -> Option<(usize, Readings)> {
         let order = widest_first(requests);
         let sorted: SmallVec<[Request; 4]> = order.iter().map(|&at| requests[at]).collect();

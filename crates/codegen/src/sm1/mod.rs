@@ -3,37 +3,34 @@
 //! Here code size is correctness, as each profile has only so many slots and registers. So when the
 //! first [`Plan`] does not fit, leaner ones are tried.
 
-mod bindings;
 mod code;
 mod constant_table;
-mod constants;
 mod fuse;
 mod level9;
 mod literals;
+mod numbers;
 mod plan;
-mod ports;
 mod pressure;
+mod read_ports;
 mod recompute;
 mod schedule;
 mod select;
-mod semantics;
 mod swizzles;
-mod uniforms;
 mod write;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Place};
-use ferrofx_base::{Profile, Stage};
-use ferrofx_d3d::sm1::ConstantTable;
-use ferrofx_d3d::sm1::{Comment, Program, validate, validate_slots};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Profile, Stage};
+use ferrofx_bind::sm1::{
+    ControlFlow, Need, Read, RegisterMap, Uniforms, Varyings, located, place_uniforms,
+};
+use ferrofx_d3d::sm1::{Comment, ConstantTable, Program, validate, validate_slots};
 use ferrofx_ir::{ResourceId, ResourceKind, Shader};
 use rustc_hash::FxHashMap;
 
-use self::bindings::{Bindings, Need, needs};
-use self::code::{MachineCode, Target};
+use self::code::{MachineCode, Sm1Target};
+use self::constant_table::constant_table;
+use self::numbers::RegisterNumbers;
 use self::plan::Plan;
 use self::schedule::Batches;
-use self::semantics::Ports;
-use self::uniforms::Uniforms;
 use crate::machine;
 
 /// The bytecode of a shader model 1 to 3 profile.
@@ -63,7 +60,12 @@ pub(crate) fn encode(
 
 /// The code, and the constant table that is not yet in it.
 pub(crate) fn program(shader: &Shader) -> Result<(Program, ConstantTable), Diagnostic> {
-    generate(shader, constants::bind)
+    let (uniforms, runs) = (Uniforms::new(shader), &shader.interface.register_runs);
+    let map = RegisterMap::new(&uniforms, runs);
+    let number =
+        |code: &MachineCode| Ok((RegisterNumbers::bound(code, shader.profile, runs, &map), ()));
+    let (program, ()) = generate(&uniforms, number)?;
+    Ok((program, constant_table(&uniforms, runs)))
 }
 
 /// Registers for the rows that an effect's expression reads, some of them at an index. They are the
@@ -81,22 +83,23 @@ pub(crate) fn expression_inputs(
         }
     }
     let need = |(buffer, row, is_indexed): (_, _, bool)| Need {
-        place: code::Place::Uniform { buffer, row },
-        last_row: is_indexed.then_some(u32::MAX),
+        read: Read::Row { buffer, row },
+        reach: if is_indexed { u32::MAX } else { 0 },
     };
-    let needs: Vec<Need> = rows.map(need).collect();
-    let target = Target::new(profile, shader.flags);
-    let (bindings, table) = constants::bind(&Uniforms::new(&shader), target, &needs)?;
-    let registers = bindings.numbers.into_iter().filter_map(|(place, register)| match place {
-        code::Place::Uniform { row, .. } => Some((row, register)),
+    let (needs, uniforms) = (Vec::from_iter(rows.map(need)), Uniforms::new(&shader));
+    let runs = place_uniforms(&uniforms, &needs)?;
+    let map = RegisterMap::new(&uniforms, &runs);
+    let registers = needs.iter().filter_map(|need| match need.read {
+        Read::Row { row, .. } => Some((row, map.register(need.read)?)),
         _ => None,
     });
-    Ok((table, registers.collect()))
+    Ok((constant_table(&uniforms, &runs), registers.collect()))
 }
 
 /// The body of a `level_9` shader's `Aon9` chunk.
 pub(crate) fn emit_level_9(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
-    let (program, mut chunk) = generate(shader, level9::bind)?;
+    let (uniforms, target) = (Uniforms::new(shader), Sm1Target::new(shader.profile, shader.flags));
+    let (program, mut chunk) = generate(&uniforms, |code| level9::map(&uniforms, target, code))?;
     chunk.program = program;
     Ok(chunk.write())
 }
@@ -106,24 +109,25 @@ const HOPELESS: u32 = 2;
 /// Allocation goes on past a profile's limit, so that too many slots are reported first.
 const TRACED_TEMPORARIES: u32 = 1024;
 
-type Bind<T> = fn(&Uniforms<'_>, Target, &[Need]) -> Result<(Bindings, T), Diagnostic>;
-
-/// The program, and what `bind` says of its registers.
-fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnostic> {
+/// The program, and what `number` says of the registers that it gives the code.
+fn generate<T>(
+    uniforms: &Uniforms<'_>,
+    number: impl Fn(&MachineCode) -> Result<(RegisterNumbers, T), Diagnostic>,
+) -> Result<(Program, T), Diagnostic> {
+    let (shader, body) = (uniforms.shader, &uniforms.shader.bodies[0]);
+    let (target, span) = (Sm1Target::new(shader.profile, shader.flags), shader.interface.span);
     shader.refuse_kinds(ferrofx_ir::Kind::MODERN, "shader models 1 to 3")?;
-    let target = Target::new(shader.profile, shader.flags);
-    let (ports, uniforms) = (Ports::new(shader, target)?, Uniforms::new(shader));
-    let body = &shader.bodies[0];
+    let varyings = Varyings::new(shader)?;
+    let control_flow = ControlFlow::plan(uniforms).map_err(|error| located(error, span))?;
     let attempt = |plan: Plan| {
-        let (mut code, last_rows) = select::select(body, target, plan.economy, &ports, &uniforms)?;
+        let mut code =
+            select::select(body, target, plan.economy, &varyings, uniforms, &control_flow)?;
         arrange(&mut code, target, plan);
         let temporaries =
-            machine::allocate(&mut code, TRACED_TEMPORARIES, shader.interface.span, || {
-                out_of_temporaries(target)
-            })?;
-        let (bindings, description) = bind(&uniforms, target, &needs(&code, &last_rows))?;
+            machine::allocate(&mut code, TRACED_TEMPORARIES, span, || out_of_temporaries(target))?;
+        let (numbers, description) = number(&code)?;
         let (program, temporaries) =
-            write::program(&code, temporaries, target, shader, &ports, bindings)?;
+            write::program(&code, temporaries, target, shader, &varyings, numbers)?;
         Ok((program, description, temporaries))
     };
     let mut errors: Vec<Diagnostic> = Vec::new();
@@ -138,7 +142,7 @@ fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnosti
         }
         let (program, description, temporaries) = match attempt(plan) {
             Ok(made) => made,
-            Err(error) if number == 0 => return Err(located(error, shader)),
+            Err(error) if number == 0 => return Err(located(error, span)),
             Err(error) => {
                 errors.push(error);
                 continue;
@@ -152,10 +156,10 @@ fn generate<T>(shader: &Shader, bind: Bind<T>) -> Result<(Program, T), Diagnosti
             break;
         }
     }
-    Err(located(explain(errors), shader))
+    Err(located(explain(errors), span))
 }
 
-fn check(program: &Program, temporaries: u32, target: Target) -> Result<(), Diagnostic> {
+fn check(program: &Program, temporaries: u32, target: Sm1Target) -> Result<(), Diagnostic> {
     validate_slots(program, &target.capabilities)?;
     if temporaries > target.capabilities.temporaries.into() {
         return Err(out_of_temporaries(target));
@@ -176,15 +180,8 @@ fn explain(mut errors: Vec<Diagnostic>) -> Diagnostic {
     errors.pop().expect("the first plan is always tried")
 }
 
-fn located(mut error: Diagnostic, shader: &Shader) -> Diagnostic {
-    if !matches!(error.place, Place::Source(_)) {
-        error.place = shader.interface.span.into();
-    }
-    error
-}
-
 /// Improves the selected code, and makes it legal but for its registers.
-fn arrange(code: &mut MachineCode, target: Target, plan: Plan) {
+fn arrange(code: &mut MachineCode, target: Sm1Target, plan: Plan) {
     let capabilities = target.capabilities;
     fuse::fuse(code, target, plan.economy);
     if plan.recomputes > 0 {
@@ -198,7 +195,7 @@ fn arrange(code: &mut MachineCode, target: Target, plan: Plan) {
             target.is_ps_2().then(|| swizzles::Wishes::new(code, capabilities.arbitrary_swizzles));
         machine::vectorise(code, |node, sources| {
             wishes.as_ref().is_none_or(|wishes| wishes.agree(node))
-                && ports::stays_cheap(node, sources, target)
+                && read_ports::stays_cheap(node, sources, target)
         });
     }
     if !capabilities.arbitrary_swizzles {
@@ -209,12 +206,12 @@ fn arrange(code: &mut MachineCode, target: Target, plan: Plan) {
     if let Some(batches) = plan.batches.or(has_chains.then(|| Batches::leaving(0, target))) {
         schedule::schedule(code, batches);
     }
-    ports::legalise(code, target, plan.reuse);
+    read_ports::legalise(code, target, plan.reuse);
 }
 
-fn out_of_temporaries(target: Target) -> Diagnostic {
+fn out_of_temporaries(target: Sm1Target) -> Diagnostic {
     let (profile, limit) = (target.profile, target.capabilities.temporaries);
     let message =
         format!("the shader needs more than the {limit} temporary registers of {profile}");
-    Diagnostic::error(Code::TooManyTemporaries, Place::Whole, message)
+    Diagnostic::error(Code::TooManyTemporaries, ferrofx_base::Place::Whole, message)
 }

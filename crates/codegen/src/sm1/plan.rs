@@ -1,7 +1,7 @@
 //! The ways to compile a shader, in the order in which they are tried until one fits.
 
-use super::code::Target;
-use super::ports::Reuse;
+use super::code::Sm1Target;
+use super::read_ports::Reuse;
 use super::schedule::Batches;
 use super::select::Economy;
 
@@ -34,7 +34,7 @@ impl Plan {
     const LEAN: Plan = Plan { economy: Economy::Slots, ..Plan::FIRST };
 
     /// The few that nearly every shader fits by.
-    pub(super) fn usual(target: Target) -> [Plan; 8] {
+    pub(super) fn usual(target: Sm1Target) -> [Plan; 8] {
         let batched = |spare, reuse| Plan {
             batches: Some(Batches::leaving(spare, target)),
             reuse: Reuse(reuse),
@@ -53,7 +53,7 @@ impl Plan {
     }
 
     /// For a shader that has slots to spare, but lacks temporaries. The cheapest in slots come first.
-    pub(super) fn frugal(target: Target) -> Vec<Plan> {
+    pub(super) fn frugal(target: Sm1Target) -> Vec<Plan> {
         let batchings: &[Option<Batches>] = match target.capabilities.limits_dependent_reads {
             true => &[true, false].map(|hoists| Some(Batches { size: None, hoists })),
             false => &[None],

@@ -6,7 +6,7 @@
 use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::{Opcode, ReadOrders, Traits};
 
-use super::code::{MachineCode, Node, Target};
+use super::code::{MachineCode, Node, Sm1Target};
 use super::fuse::setters;
 use crate::machine::{File, Role, Rules, Var};
 
@@ -28,7 +28,7 @@ pub(super) struct Batches {
 
 impl Batches {
     /// Those that leave `spare` temporaries free.
-    pub(super) fn leaving(spare: u16, target: Target) -> Batches {
+    pub(super) fn leaving(spare: u16, target: Sm1Target) -> Batches {
         let capabilities = target.capabilities;
         let size =
             if capabilities.limits_dependent_reads { capabilities.temporaries - spare } else { 1 };

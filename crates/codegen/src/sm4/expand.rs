@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ferrofx_base::{Diagnostic, Profile};
+use ferrofx_base::{Diagnostic, Features, Profile};
 use ferrofx_ir::{Body, Builder, Inst, Kind, Op, Operand, Rewrite, Settings, Value, rebuild};
 
 type Expansion = fn(&mut Builder, &[Operand]) -> Operand;
@@ -12,7 +12,8 @@ struct Expander {
 }
 
 pub(super) fn expand(body: &Body, profile: Profile) -> Result<Cow<'_, Body>, Diagnostic> {
-    let mut expander = Expander { has_bit_instructions: profile.at_least(5, 0) };
+    let mut expander =
+        Expander { has_bit_instructions: profile.has(Features::EXTENDED_ARITHMETIC) };
     if body.insts.iter().all(|inst| expander.expansion(inst.op).is_none()) {
         return Ok(Cow::Borrowed(body));
     }

@@ -17,12 +17,14 @@ mod program;
 mod tests;
 mod tokens;
 mod validate;
+mod varying;
 
 pub use assemble::assemble;
 pub use constant_table::ConstantTable;
+pub use ferrofx_base::Capabilities;
 pub use level9::Level9;
 pub use listing::listing;
-pub use model::{Capabilities, Model, Models, ShaderKind};
+pub use model::{Model, Models, ShaderKind};
 pub use opcode::{Opcode, Reads, Traits};
 pub use operand::{
     Destination, Modifier, Register, RegisterFile, Relative, ResultFlags, Source, Swizzle,
@@ -32,3 +34,4 @@ pub use program::{
     Comment, Comparison, Declaration, Extra, Instruction, Program, Slots, TextureShape, Usage,
 };
 pub use validate::{ReadOrders, validate, validate_slots};
+pub use varying::VaryingRow;

@@ -17,8 +17,8 @@ fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
 #[test]
 fn each_rule_refuses_its_example() {
     for (expected, text) in rows(include_str!("../../tests/sm1/rules.tsv")) {
-        let verdict = assembled(text)
-            .and_then(|program| validate(&program, &Capabilities::of_model(program.model)));
+        let verdict =
+            assembled(text).and_then(|program| validate(&program, &program.model.capabilities()));
         let found = verdict.map_or_else(|fault| format!("X{}", fault.code), |()| "ok".into());
         assert_eq!(found, expected, "{text}");
     }

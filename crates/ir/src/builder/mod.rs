@@ -23,7 +23,7 @@ mod vars;
 
 pub use checkpoint::Checkpoint;
 pub use control::Label;
-use ferrofx_base::{Code, CompileFlags, Diagnostic, IdVec, Name, Profile, Span, Stage, limits};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, IdVec, Name, Profile, Span, limits};
 pub use rebuild::{Rewrite, Unchanged, rebuild};
 pub use vars::Var;
 
@@ -72,10 +72,8 @@ impl Settings {
     };
 
     pub fn hlsl(profile: Profile, flags: CompileFlags) -> Settings {
-        let is_legacy = profile.is_d3d9() || profile.is_level_9();
-        let has_branches =
-            profile.version.0 == 3 || (profile.stage == Stage::Vertex && profile.version.0 > 1);
-        let flatten = if is_legacy && has_branches {
+        let is_legacy = !profile.has(Features::INTEGERS);
+        let flatten = if is_legacy && profile.has(Features::BRANCHES) {
             Flatten::Computed
         } else if is_legacy || flags.contains(CompileFlags::AVOID_FLOW_CONTROL) {
             Flatten::Unmarked
@@ -88,7 +86,12 @@ impl Settings {
             } else {
                 Folds::Finite
             };
-        Settings { folds, flatten, bit_operations: !is_legacy, integers_wrap: !profile.is_d3d9() }
+        Settings {
+            folds,
+            flatten,
+            bit_operations: !is_legacy,
+            integers_wrap: !profile.has(Features::UNBOUNDED_INTEGERS),
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a shader shows to the pipeline around it.
 
 mod linkage;
+mod register_sets;
 mod resource;
 mod signature;
 mod stage;
 
 use ferrofx_base::{IdVec, Name, Span};
 pub use linkage::*;
+pub use register_sets::*;
 pub use resource::*;
 pub use signature::*;
 pub use stage::*;
@@ -21,6 +23,8 @@ pub struct Interface {
     /// A hull shader's outputs for the whole patch, which are a domain shader's inputs.
     pub patch_constants: Vec<Element>,
     pub resources: IdVec<ResourceId, Resource>,
+    /// In shader models 1 to 3, the registers of the uniforms in use, in order of use. Set by the binding step.
+    pub register_runs: Vec<RegisterRun>,
     pub reservations: Vec<Reservation>,
     /// A hull shader's constant buffers in the order that decides their slots, where that is not as declared.
     pub buffer_order: Vec<ResourceId>,
@@ -75,6 +79,11 @@ impl Interface {
             Port { index: found as u16, ..port },
             lane - usize::from(signature[found].first_lane),
         ))
+    }
+
+    pub fn variable(&self, member: SetMember) -> &Variable {
+        let buffer = self.resources[member.buffer].kind.constants();
+        &buffer.expect("a uniform lies in a constant buffer").variables[member.variable]
     }
 
     pub fn element(&self, port: Port) -> &Element {

@@ -49,7 +49,7 @@ pub struct Element {
     pub span: Span,
     pub scalar: Scalar,
     pub lanes: u8,
-    /// None for depth, coverage and the like, and for SM1-3 HLSL, whose registers follow from use.
+    /// None for depth, coverage and the like, and in SM1-3 HLSL until the binding step numbers those in use.
     pub register: Option<u32>,
     /// The lane of the register that holds the element's lane 0.
     pub first_lane: u8,

@@ -11,7 +11,7 @@ mod texture;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Profile, Stage, Variant, Version};
+use ferrofx_base::{CompileFlags, Diagnostic};
 use ferrofx_d3d::sm1::{Model, Program};
 use ferrofx_ir::{BodyKind, Builder, Flags, Interface, Origin, Settings, Shader};
 
@@ -55,23 +55,13 @@ pub(crate) fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
     lifter.write_outputs();
     let Lifter { model, interface, b, .. } = lifter;
     Ok(Shader {
-        profile: profile_of(model),
+        profile: model.profile(),
         flags: CompileFlags::empty(),
         origin: Origin::Bytecode,
         interface,
         bodies: vec![b.finish()?],
         types: Arc::default(),
     })
-}
-
-fn profile_of(model: Model) -> Profile {
-    let (minor, variant) = match (model.major, model.minor) {
-        (2, 1..) => (1, Variant::A),
-        (3, _) => (0, Variant::Plain),
-        (_, minor) => (minor, Variant::Plain),
-    };
-    let stage = if model.is_pixel() { Stage::Pixel } else { Stage::Vertex };
-    Profile { stage, version: Version(model.major, minor), variant }
 }
 
 struct Lifter<'a> {

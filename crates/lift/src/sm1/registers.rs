@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ferrofx_base::{Diagnostic, Span};
+use ferrofx_base::Diagnostic;
 use ferrofx_d3d::sm1::{
     Destination, Model, Modifier, Register, RegisterFile, Relative, ResultFlags, Source,
 };
@@ -149,7 +149,7 @@ impl Lifter<'_> {
 
     fn shape_of(&self, set: ConstantSet) -> (&'static str, Kind, u32) {
         let is_software = self.model.minor == Model::SOFTWARE;
-        let floats = if self.model.is_pixel() { 224 } else { 256 };
+        let floats = RegisterSet::Float.buffer_registers(self.model.profile().stage);
         match set {
             ConstantSet::Float => ("c", Kind::Float, if is_software { 4096 } else { floats }),
             ConstantSet::Int => ("i", Kind::Int, if is_software { 2048 } else { 16 }),
@@ -162,15 +162,7 @@ impl Lifter<'_> {
     pub(super) fn load_constant(&mut self, set: ConstantSet, base: u32, index: Operand) -> Operand {
         let (name, kind, count) = self.shape_of(set);
         let id = *self.registers.buffers[set as usize].get_or_insert_with(|| {
-            let buffer = ResourceKind::ConstantBuffer(ConstantBuffer {
-                bytes: count * 16,
-                ..Default::default()
-            });
-            let resource = Resource {
-                slot: Some(set as u32),
-                ..Resource::new(name.into(), Span::NONE, buffer)
-            };
-            self.interface.resources.push(resource)
+            self.interface.resources.push(Resource::register_file(name.into(), set as u32, count))
         });
         let buffer = self.b.handle(id, &self.interface.resources[id], Operand::NONE, false);
         self.b.emit(Inst::new(Op::LoadConstant, Ty::new(kind, 4)).with_imm(base), &[buffer, index])

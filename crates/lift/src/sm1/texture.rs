@@ -1,6 +1,5 @@
 //! Sampling, and the addressing instructions of `ps_1_x`.
 
-use ferrofx_base::{Name, Span};
 use ferrofx_d3d::sm1::{
     Destination, Instruction, Opcode, Register, RegisterFile, Source, TextureShape,
 };
@@ -130,16 +129,8 @@ impl Lifter<'_> {
         let (axes, comparison) =
             (dimension.axes(), settings.shadow && dimension == Dimension::Texture2D);
         let ids = *self.samplers.resources[number].get_or_insert_with(|| {
-            let view = View::Typed { dimension, texel: TexelKind::Float, lanes: 4, samples: 0 };
-            [("t", ResourceKind::ReadOnly(view)), ("s", ResourceKind::Sampler { comparison })].map(
-                |(prefix, kind)| {
-                    let resource =
-                        Resource::new(Name::from(format!("{prefix}{number}")), Span::NONE, kind);
-                    self.interface
-                        .resources
-                        .push(Resource { slot: Some(number as u32), ..resource })
-                },
-            )
+            let pair = Resource::combined_sampler(number as u32, dimension, comparison);
+            pair.map(|resource| self.interface.resources.push(resource))
         });
         let [texture, sampler] =
             ids.map(|id| self.b.handle(id, &self.interface.resources[id], Operand::NONE, false));

@@ -48,8 +48,9 @@ pub(super) fn split(shader: &Shader) -> Option<Result<Split>> {
 
 fn attempt(shader: &Shader, indexing: Indexing, swizzles: Swizzles) -> Option<Result<Split>> {
     let lanes = UniformLanes::of(&shader.bodies[0], indexing);
-    let (reader, registers) = results::read_from_registers(shader, &lanes, swizzles)?;
-    Some(crate::sm1::program(&reader).and_then(|(program, mut table)| {
+    let (mut reader, registers) = results::read_from_registers(shader, &lanes, swizzles)?;
+    let made = ferrofx_bind::bind(&mut reader).and_then(|()| crate::sm1::program(&reader));
+    Some(made.and_then(|(program, mut table)| {
         let entry = table.constants.iter().position(|constant| constant.name == VARIABLE);
         let (first, count) = entry.map_or((0, 0), |at| {
             let constant = table.constants.remove(at);

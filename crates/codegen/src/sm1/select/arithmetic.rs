@@ -8,7 +8,7 @@ use ferrofx_ir::{Kind, Mask, Op, Operand};
 use super::lanes::{Lanes, X, ZERO, literal, negate, splat, value_of};
 use super::{Economy, Result, Selector};
 use crate::machine::{File, Modifier, Scalar, Source, places_where};
-use crate::sm1::code::{Operation, Place, node, whole};
+use crate::sm1::code::{FixedRegister, Operation, node, whole};
 
 /// The cosine between -π and π, as a polynomial in the square of the angle; the highest term first.
 const COSINE: [f32; 6] = [-2.523_985e-7, 2.476_09e-5, -0.001_388_839_7, 0.041_666_64, -0.5, 1.0];
@@ -114,7 +114,7 @@ impl Selector<'_> {
     /// `vs_1_1` takes twenty slots for `log` and `exp`, so there a whole power is made by squaring.
     fn whole_power(&mut self, mask: Mask, exponent: Operand) -> Option<Lanes> {
         let product = Some(&self.body[exponent])
-            .filter(|inst| inst.op == Op::FMul && self.target.model.major == 1)?;
+            .filter(|inst| inst.op == Op::FMul && self.target.model.has_slow_macros())?;
         let [logarithm, power] = [0, 1].map(|at| product.arg(at).through(exponent));
         let power = f32::from_bits(self.body.splat_constant(power)? as u32);
         let base = self
@@ -151,18 +151,20 @@ impl Selector<'_> {
     }
 
     pub(super) fn absolute(&mut self, mask: Mask, a: Lanes) -> Lanes {
-        match self.target.model.major {
-            1 => self.emit(Opcode::Max, mask, [a, negate(a)]),
-            2 => self.emit(Opcode::Abs, mask, [a]),
-            _ => a.map(|lane| match value_of(lane) {
+        if self.target.model.has_abs_modifier() {
+            a.map(|lane| match value_of(lane) {
                 Some(value) => literal(value.abs()),
                 None => Scalar { modifier: Modifier::ABSOLUTE, ..lane },
-            }),
+            })
+        } else if self.target.has(Opcode::Abs) {
+            self.emit(Opcode::Abs, mask, [a])
+        } else {
+            self.emit(Opcode::Max, mask, [a, negate(a)])
         }
     }
 
     fn saturate(&mut self, mask: Mask, a: Lanes) -> Lanes {
-        if self.target.has_saturate() {
+        if self.target.model.has_saturate() {
             return self.emit(Operation { saturate: true, ..Opcode::Mov.into() }, mask, [a]);
         }
         let raised = self.emit(Opcode::Max, mask, [a, splat(0.0)]);
@@ -250,7 +252,8 @@ impl Selector<'_> {
     fn wave(&mut self, op: Op, mask: Mask, angle: Lanes) -> Lanes {
         let first = angle[crate::machine::first_place(mask)];
         let is_single = mask.iter().all(|at| angle[at] == first);
-        if self.target.model.major == 1 || !is_single || self.economy == Economy::Slots {
+        let has_sincos = self.target.has(Opcode::SinCos) || self.target.has(Opcode::SinCosSeries);
+        if !has_sincos || !is_single || self.economy == Economy::Slots {
             let reduced = self.reduce(mask, angle, if op == Op::Sin { 0.25 } else { 0.5 });
             let square = self.multiply(mask, reduced, reduced);
             let step = |sum, &term| self.multiply_add(mask, sum, square, splat(term));
@@ -258,15 +261,15 @@ impl Selector<'_> {
         }
         let [cosine, sine] = self.once(Opcode::SinCos, first, |selector| {
             let reduced = Source::splat(selector.reduce(X, [first; 4], 0.5)[0]).at(X);
-            let [high, low] = [0, 1].map(|n| whole(&mut selector.code, Place::Series(n)));
+            let [high, low] = [0, 1].map(|n| whole(&mut selector.code, FixedRegister::Series(n)));
             // Shader model 2's spoils z too.
-            match selector.target.model.major {
-                2 => selector.pinned(
+            match selector.target.has(Opcode::SinCosSeries) {
+                true => selector.pinned(
                     node(Opcode::SinCosSeries),
                     Mask::first(3),
                     &[reduced, high, low],
                 ),
-                _ => selector.pinned(node(Opcode::SinCos), Mask::first(2), &[reduced]),
+                false => selector.pinned(node(Opcode::SinCos), Mask::first(2), &[reduced]),
             }
         });
         [if op == Op::Sin { sine } else { cosine }; 4]

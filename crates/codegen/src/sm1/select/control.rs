@@ -1,23 +1,18 @@
 //! Control flow: the constructs that are open, their results, and branches.
 
-use ferrofx_base::IdVec;
+use ferrofx_bind::sm1::{Branch, comparison};
 use ferrofx_d3d::sm1::{Comparison, Opcode};
-use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{Mask, Op, Operand, Value};
 use smallvec::SmallVec;
 
-use super::branches::{Branch, Contents};
-use super::counting::Counted;
+use super::Selector;
 use super::lanes::{X, ZERO, negate};
 use super::loops::Loop;
-use super::truth::{Form, Truths, comparison};
-use super::{Result, Selector};
+use super::truth::{Form, Truths};
 use crate::machine::{Move, Role, Rules, Scalar, Source, Var};
-use crate::sm1::code::{Node, Operation, Place, whole};
+use crate::sm1::code::{FixedRegister, Node, Operation, whole};
 
 pub(super) struct Flow {
-    pub contents: IdVec<Value, Contents>,
-
     frames: Vec<Frame>,
     pub loops: Vec<Loop>,
     /// Whether the results of each arm so far can still be read.
@@ -45,13 +40,7 @@ pub(super) enum Shape {
 
 impl Flow {
     pub(super) fn new() -> Flow {
-        Flow {
-            contents: IdVec::default(),
-            frames: Vec::new(),
-            loops: Vec::new(),
-            open_arms: vec![true],
-            arm: 0,
-        }
+        Flow { frames: Vec::new(), loops: Vec::new(), open_arms: vec![true], arm: 0 }
     }
 
     pub(super) fn arm(&self) -> u32 {
@@ -83,19 +72,8 @@ impl Flow {
         predicates
     }
 
-    /// Whether the innermost loop has a mask in place of its `break`s.
-    pub(super) fn is_masked(&self) -> bool {
-        self.loops.last().is_some_and(|inner| inner.mask.is_some())
-    }
-
-    fn counted(&self) -> Option<&Counted> {
-        self.loops.last()?.counted.as_ref()
-    }
-
     pub(super) fn is_unused_counter(&self, value: Value) -> bool {
-        self.counted()
-            .and_then(|counted| counted.unused)
-            .is_some_and(|parts| parts.contains(&value))
+        self.loops.last().and_then(|inner| inner.unused).is_some_and(|parts| parts.contains(&value))
     }
 
     pub(super) fn push(&mut self, opener: Value, shape: Shape) {
@@ -117,19 +95,17 @@ impl Flow {
 }
 
 impl Selector<'_> {
-    pub(super) fn control(&mut self) -> Result<()> {
+    pub(super) fn control(&mut self) {
         match self.body[self.at].op {
-            Op::If => self.begin_if()?,
+            Op::If => self.begin_if(),
             Op::Else => self.begin_else(),
-            Op::Loop => self.begin_loop()?,
+            Op::Loop => self.begin_loop(),
             Op::Yield => self.leave_arm(),
             Op::Break => self.leave_loop(),
-            Op::Continue => self.repeat()?,
+            Op::Continue => self.repeat(),
             Op::End => self.end(),
-            Op::Switch => return Err(self.lacks("`switch`")),
             _ => {}
         }
-        Ok(())
     }
 
     pub(super) fn mark(&mut self, op: impl Into<Operation>, role: Role, sources: &[Source]) {
@@ -188,32 +164,28 @@ impl Selector<'_> {
             .collect()
     }
 
-    fn begin_if(&mut self) -> Result<()> {
+    fn begin_if(&mut self) {
         let (opener, condition) = (self.at, self.body[self.at].arg(0));
-        if let Some(counted) = self.flow.counted().filter(|counted| counted.test == opener) {
-            if counted.exit < self.body.else_of(opener) {
-                self.at = self.body.else_of(opener);
+        match self.control_flow.branch(opener) {
+            Branch::LoopTest => {
+                let second = self.body.else_of(opener);
+                let counted = self
+                    .flow
+                    .loops
+                    .last()
+                    .and_then(|it| self.control_flow.loop_plan(it.opener).counted);
+                if counted.is_some_and(|counted| counted.exit < second) {
+                    self.at = second;
+                }
+                return self.flow.push(opener, Shape::Test);
             }
-            self.flow.push(opener, Shape::Test);
-            return Ok(());
-        }
-        let depth =
-            self.flow.frames.iter().filter(|frame| matches!(frame.shape, Shape::Branch)).count();
-        match self.plan_branch(depth)? {
             Branch::Flat => {
                 let predicate = self.truths(condition).lane(0);
                 self.flow.push(opener, Shape::Flat(predicate));
-                return Ok(());
+                return;
             }
-            Branch::Static(scalar, value) => {
-                if self.also_reads_number(scalar) {
-                    let (buffer, row) = (scalar.buffer, scalar.byte / REGISTER_BYTES);
-                    let number = whole(&mut self.code, Place::Uniform { buffer, row });
-                    let mention = Node::new(Opcode::Nop.into(), Role::Compute, Rules::EFFECT);
-                    self.code.push(mention, &[number]);
-                }
-                let flag =
-                    whole(&mut self.code, Place::Flag { buffer: scalar.buffer, byte: scalar.byte });
+            Branch::Static { flag, value, .. } => {
+                let flag = whole(&mut self.code, FixedRegister::Uniform(flag.as_flag()));
                 let comparison = (!value).then_some(Comparison::Equal);
                 self.mark(Operation { comparison, ..Opcode::If.into() }, Role::If, &[flag]);
             }
@@ -225,10 +197,9 @@ impl Selector<'_> {
         }
         self.declare(self.body.results(opener));
         self.flow.push(opener, Shape::Branch);
-        Ok(())
     }
 
-    /// A comparison of two lanes that holds when `condition` does.
+    /// A comparison of two lanes that passes when `condition` does.
     fn test(&self, condition: Operand) -> (Comparison, [Scalar; 2]) {
         let lane = self.body.origin(condition, 0);
         if let Some(comparison) = comparison(self.body[lane].op) {

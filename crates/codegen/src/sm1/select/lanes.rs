@@ -215,7 +215,7 @@ impl Selector<'_> {
         mask: Mask,
         sources: [Source; N],
     ) -> Lanes {
-        if op.opcode == Opcode::Frc && self.target.model.major == 1 {
+        if op.opcode == Opcode::Frc && self.target.model.has_slow_macros() {
             return self.fractions_in_pairs(mask, sources[0]);
         }
         self.code.compute(node(op), mask, &sources).map(Scalar::var)

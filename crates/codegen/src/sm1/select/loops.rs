@@ -1,25 +1,25 @@
 //! Loops, which are `rep`s, or `loop`s where `aL` is of use.
 
-use ferrofx_base::Code;
+use ferrofx_bind::sm1::{Count, Counted, Counter};
 use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::{Op, Operand, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::Selector;
 use super::control::Shape;
-use super::counting::{Count, Counted, TURNS};
 use super::lanes::{ONE, X};
 use super::masked::Masked;
 use super::stepping::Stepping;
 use super::truth::Truths;
-use super::{Result, Selector};
 use crate::machine::{Move, Role, Scalar, Var};
-use crate::sm1::code::{Place, whole};
+use crate::sm1::code::{FixedRegister, whole};
 
 pub(super) struct Loop {
-    opener: Value,
-    pub counted: Option<Counted>,
-    /// How many `rep`s it takes.
-    depth: u8,
+    pub opener: Value,
+    /// How `aL` stands for the counter, if it does.
+    pub stepping: Option<Stepping>,
+    /// The instructions that only count, which the `rep` does.
+    pub unused: Option<[Value; 3]>,
     /// `rep` ends a loop with no chance to set its results, so they are kept up to date in these.
     homes: Vec<Home>,
     pub mask: Option<Masked>,
@@ -33,12 +33,8 @@ struct Home {
 }
 
 impl Loop {
-    pub(super) fn stepping(&self) -> Option<&Stepping> {
-        self.counted.as_ref()?.stepping.as_ref()
-    }
-
     fn opcodes(&self) -> [Opcode; 2] {
-        match self.stepping() {
+        match self.stepping {
             Some(_) => [Opcode::Loop, Opcode::EndLoop],
             None => [Opcode::Rep, Opcode::EndRep],
         }
@@ -46,25 +42,14 @@ impl Loop {
 }
 
 impl Selector<'_> {
-    pub(super) fn begin_loop(&mut self) -> Result<()> {
+    pub(super) fn begin_loop(&mut self) {
         let (body, opener) = (self.body, self.at);
-        let (mut counted, contents) = (self.counted(opener), self.flow.contents[opener]);
-        let breaks = contents.breaks > u32::from(counted.is_some());
-        let has_dynamic_flow = self.target.capabilities.dynamic_flow;
-        let is_masked =
-            breaks && (contents.gradient.is_some() || !has_dynamic_flow && counted.is_some());
-        if is_masked && contents.continues > 1 {
-            return Err(self.error(
-                Code::GradientInLoopWithBreak,
-                "this loop takes a gradient, so it cannot have both `break` and `continue`",
-            ));
-        }
-        let counts = self.plan_counts(&mut counted, breaks && !is_masked)?;
-        // A count that needs its test kept makes that a `break`.
-        let is_masked = is_masked || counted.is_none() && contents.gradient.is_some();
-        let test = counted.as_ref().map(|counted| counted.exit);
-        let depth = counts.len() as u8;
-        let inner = Loop { opener, counted, depth, homes: Vec::new(), mask: None };
+        let plan = self.control_flow.loop_plan(opener);
+        let (test, is_masked) = (plan.counted.map(|counted| counted.exit), plan.is_masked);
+        let stepping = plan.counted.and_then(|it| self.stepping(opener, &it.count, it.counter));
+        let unused = plan.counted.and_then(|it| self.unused_counter(it, stepping.as_ref()));
+        let (start, step) = stepping.as_ref().map_or((0, 0), |it| (it.first, it.step));
+        let inner = Loop { opener, stepping, unused, homes: Vec::new(), mask: None };
         let [opcode, _] = inner.opcodes();
         self.flow.loops.push(inner);
         self.declare(body.params(opener));
@@ -76,26 +61,34 @@ impl Selector<'_> {
             mask = Some(self.begin_mask(&results, |it, slot| {
                 Some(it.on_edge(opener, opener, body.args(test?)[slot]))
             }));
-        } else if let Some(exit) = test.or_else(|| self.exits(opener, Op::Break).next()) {
-            homes = self.make_homes(opener, exit, test.is_some(), &results, &mut first);
+        } else if let Some(exit) = plan.last_exit(body, opener) {
+            homes = self.make_homes(opener, exit, &results, &mut first);
         }
         self.assign(&first);
         if let Some(inner) = self.flow.loops.last_mut() {
             (inner.homes, inner.mask) = (homes, mask);
         }
         self.flow.push(opener, Shape::Loop);
-        for place in counts {
+        for count in &plan.counts {
+            let place = match *count {
+                Count::Fixed(count) => {
+                    FixedRegister::Iterations { count: count as u8, first: start, step }
+                }
+                Count::Uniform(scalar) => FixedRegister::Uniform(scalar.as_count()),
+            };
             let count = whole(&mut self.code, place);
             self.mark(opcode, Role::Loop, &[count]);
         }
-        Ok(())
     }
 
-    /// The `Break`s or `Continue`s of a loop.
-    pub(super) fn exits(&self, opener: Value, op: Op) -> impl Iterator<Item = Value> {
-        let body = self.body;
-        let inside = (opener.0..body[opener].imm).map(Value);
-        inside.filter(move |&exit| body[exit].op == op && body[exit].link() == opener)
+    /// The counter's `Param`, comparison and increment, if nothing else reads them.
+    fn unused_counter(&self, counted: Counted, stepping: Option<&Stepping>) -> Option<[Value; 3]> {
+        let (Counter { param, increment, .. }, comparison) = (counted.counter, counted.comparison?);
+        let is_private =
+            |part: Value, uses| self.body[part].ty.lanes() == 1 && self.uses[part] == uses;
+        let only_counts = is_private(param, 2) && is_private(increment, 1);
+        let is_replaced = only_counts || stepping.is_some_and(|it| it.replaces_counter);
+        (is_replaced && is_private(comparison, 1)).then_some([param, comparison, increment])
     }
 
     /// A result lives in the `Param` that `exit` takes it from, if no other does. Otherwise `first`
@@ -104,21 +97,11 @@ impl Selector<'_> {
         &mut self,
         opener: Value,
         exit: Value,
-        is_counted: bool,
         results: &[(usize, Var)],
         first: &mut Vec<(Var, Operand)>,
     ) -> Vec<Home> {
         let body = self.body;
-        // An exit in the midst of an iteration may pass what the next one would have started with.
-        let mut passed_on = FxHashMap::default();
-        if let Some(repeat) = self.exits(opener, Op::Continue).last().filter(|_| !is_counted) {
-            for param in body.params(opener) {
-                for lane in body.live[param].iter() {
-                    passed_on
-                        .insert(body.incoming(repeat, param, lane), body.whole(param).lane(lane));
-                }
-            }
-        }
+        let passed_on = self.control_flow.loop_plan(opener).passed_on(body, opener);
         let mut taken = FxHashSet::default();
         let home = |&(slot, _): &(usize, Var)| {
             let lane = body.args(exit)[slot];
@@ -154,59 +137,6 @@ impl Selector<'_> {
         }
     }
 
-    /// The `i#` of each `rep` that the loop takes, the outermost first. `counted` is dropped if they
-    /// run past its count, so that the loop keeps its test.
-    fn plan_counts(&self, counted: &mut Option<Counted>, breaks: bool) -> Result<Vec<Place>> {
-        let (capabilities, profile) = (self.target.capabilities, self.target.profile);
-        let refusal = |why: &str| {
-            self.error(
-                Code::CannotUnroll,
-                format!("this loop cannot be unrolled, and {profile} has {why}"),
-            )
-        };
-        if capabilities.loop_depth == 0 {
-            return Err(refusal("no loops"));
-        }
-        if breaks && !capabilities.dynamic_flow {
-            return Err(refusal(
-                "only loops that count from 0 to an `int` uniform, or between literals",
-            ));
-        }
-        let stepping = counted.as_ref().and_then(|counted| counted.stepping.as_ref());
-        let (first, step) = stepping.map_or((0, 0), |it| (it.first, it.step));
-        let turns = |count: u32| Place::Turns { count: count as u8, first, step };
-        let counts = match counted.as_ref().map(|counted| &counted.count) {
-            None => vec![turns(TURNS)],
-            Some(&Count::Uniform(place)) => vec![place],
-            Some(&Count::Fixed(count @ ..=TURNS)) => vec![turns(count)],
-            // As in FXC, a loop that can leave early stops where one of unknown length would.
-            Some(Count::Fixed(_)) if breaks => vec![turns(TURNS)],
-            Some(&Count::Fixed(count)) if count > TURNS * TURNS => {
-                return Err(refusal(&format!("no loops of over {} iterations", TURNS * TURNS)));
-            }
-            Some(&Count::Fixed(count)) => {
-                let fewest = count.div_ceil(TURNS);
-                let exact = (fewest..=TURNS).find(|outer| count % outer == 0);
-                if exact.is_none() {
-                    counted
-                        .take()
-                        .filter(|_| capabilities.dynamic_flow)
-                        .ok_or_else(|| refusal("no loops of over 255 iterations"))?;
-                }
-                let outer = exact.unwrap_or(fewest);
-                vec![turns(outer), turns(count.div_ceil(outer))]
-            }
-        };
-        let outer: usize = self.flow.loops.iter().map(|outer| usize::from(outer.depth)).sum();
-        if outer + counts.len() > capabilities.loop_depth.into() {
-            return Err(refusal(&format!(
-                "no loops that nest over {} deep",
-                capabilities.loop_depth
-            )));
-        }
-        Ok(counts)
-    }
-
     pub(super) fn leave_loop(&mut self) {
         let (exit, opener) = (self.at, self.body[self.at].link());
         let Some(inner) = self.flow.loops.last_mut() else { return };
@@ -227,21 +157,13 @@ impl Selector<'_> {
         self.mark(Opcode::Break, Role::Break, &[]);
     }
 
-    /// The machines have no `continue`, so nothing may be left to run in this turn.
-    pub(super) fn repeat(&mut self) -> Result<()> {
+    /// The plan has made sure that nothing is left to run in this iteration.
+    pub(super) fn repeat(&mut self) {
         let (body, exit, opener) = (self.body, self.at, self.body[self.at].link());
-        let mut next = exit.0 + 1;
-        while next < body[opener].imm {
-            next = match body[Value(next)].op {
-                Op::Else => body[body[Value(next)].link()].imm,
-                Op::End | Op::Unreachable | Op::Nop | Op::Const | Op::Undefined => next + 1,
-                _ => return Err(self.lacks("`continue`")),
-            };
-        }
-        let Some(inner) = self.flow.loops.last_mut() else { return Ok(()) };
+        let Some(inner) = self.flow.loops.last_mut() else { return };
         if let Some(mask) = &mut inner.mask {
             mask.repeat = Some(exit);
-            return Ok(());
+            return;
         }
         let followers: Vec<_> =
             inner.homes.iter().filter_map(|home| Some((home.var, home.follows?))).collect();
@@ -251,7 +173,6 @@ impl Selector<'_> {
         );
         self.assign(&pairs);
         self.mark(Opcode::Nop, Role::Continue, &[]);
-        Ok(())
     }
 
     /// Ends the last turn of a masked loop, in which all arms have run.
@@ -268,16 +189,17 @@ impl Selector<'_> {
 
     pub(super) fn end_loop(&mut self) {
         let Some(inner) = self.flow.loops.last_mut() else { return };
-        let (opener, depth, mask) = (inner.opener, inner.depth, inner.mask.take());
+        let (opener, mask) = (inner.opener, inner.mask.take());
+        let plan = self.control_flow.loop_plan(opener);
         let [_, opcode] = inner.opcodes();
-        let test = inner.counted.as_ref().map(|counted| counted.exit);
+        let test = plan.counted.map(|counted| counted.exit);
         let mut homes: Vec<Var> = inner.homes.iter().map(|home| home.var).collect();
         if let Some(mask) = mask {
             self.end_masked(opener, test, &mask);
             homes.extend(mask.results());
         }
         self.flow.loops.pop();
-        (0..depth).for_each(|_| self.mark(opcode, Role::EndLoop, &[]));
+        plan.counts.iter().for_each(|_| self.mark(opcode, Role::EndLoop, &[]));
         let results = self.slots(self.body.results(opener)).into_iter().zip(homes);
         self.code.copy(results.map(|((_, to), home)| Move { to, from: Some(Scalar::var(home)) }));
     }

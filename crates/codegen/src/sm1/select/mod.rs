@@ -1,9 +1,7 @@
 //! Chooses instructions for the IR. Every lane is a float here: integers are whole ones, and booleans are [`Form`]s.
 
 mod arithmetic;
-mod branches;
 mod control;
-mod counting;
 mod lanes;
 mod lighting;
 mod loops;
@@ -14,16 +12,14 @@ mod transfer;
 mod truth;
 
 use ferrofx_base::{Code, Diagnostic, IdVec};
+use ferrofx_bind::sm1::{ControlFlow, Uniforms, Varyings, lacks, number};
 use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Traits, Value};
 use rustc_hash::FxHashMap;
 
 use self::lanes::{Key, Lanes, ZERO};
 use self::truth::{Form, Truths};
-use super::bindings::LastRows;
-use super::code::{MachineCode, Target};
-use super::semantics::Ports;
-use super::uniforms::Uniforms;
+use super::code::{MachineCode, Sm1Target};
 use crate::machine::Scalar;
 
 /// Which is saved where fewer instructions take more slots.
@@ -35,10 +31,11 @@ pub(super) enum Economy {
 
 struct Selector<'a> {
     body: &'a Body,
-    target: Target,
+    target: Sm1Target,
     economy: Economy,
-    ports: &'a Ports,
+    varyings: &'a Varyings,
     uniforms: &'a Uniforms<'a>,
+    control_flow: &'a ControlFlow,
     code: MachineCode,
     values: IdVec<Value, Truths>,
     /// How many operands read each value.
@@ -50,18 +47,18 @@ struct Selector<'a> {
     flow: control::Flow,
     /// For each output register, the lanes that are written and their values.
     outputs: Vec<(Mask, Lanes)>,
-    last_rows: LastRows,
 }
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 pub(super) fn select(
     body: &Body,
-    target: Target,
+    target: Sm1Target,
     economy: Economy,
-    ports: &Ports,
+    varyings: &Varyings,
     uniforms: &Uniforms<'_>,
-) -> Result<(MachineCode, LastRows)> {
+    control_flow: &ControlFlow,
+) -> Result<MachineCode> {
     let length = body.insts.len();
     let mut uses: IdVec<Value, u32> = vec![0; length].into();
     body.insts.ids().flat_map(|value| body.operands(value)).for_each(|arg| uses[arg.value()] += 1);
@@ -69,16 +66,16 @@ pub(super) fn select(
         body,
         target,
         economy,
-        ports,
+        varyings,
         uniforms,
+        control_flow,
         code: MachineCode::new(Opcode::Mov.into(), length),
         values: vec![Truths::numbers([ZERO; 4]); length].into(),
         uses,
         at: Value(0),
         known: FxHashMap::with_capacity_and_hasher(2 * length, Default::default()),
         flow: control::Flow::new(),
-        outputs: vec![(Mask::NONE, [ZERO; 4]); ports.outputs.len()],
-        last_rows: LastRows::default(),
+        outputs: vec![(Mask::NONE, [ZERO; 4]); varyings.outputs.len()],
     };
     // Constants are visible everywhere, so even before the place where they stand.
     for (value, inst) in body.insts.enumerate().filter(|(_, inst)| inst.op == Op::Const) {
@@ -86,7 +83,6 @@ pub(super) fn select(
         let lane = |at| lanes::literal(number(inst.ty.kind(), bits(at).unwrap_or(0)));
         selector.values[value] = Truths::numbers([0, 1, 2, 3].map(lane));
     }
-    selector.flow.contents = selector.survey();
     while (selector.at.0 as usize) < length {
         if !body.live[selector.at].is_empty() {
             selector.instruction()?;
@@ -94,16 +90,7 @@ pub(super) fn select(
         selector.at.0 += 1;
     }
     selector.write_outputs();
-    Ok((selector.code, selector.last_rows))
-}
-
-/// The float that stands for a constant of any kind.
-pub(super) fn number(kind: Kind, bits: u64) -> f32 {
-    match kind {
-        Kind::Float => f32::from_bits(bits as u32),
-        Kind::Double => f64::from_bits(bits) as f32,
-        _ => ferrofx_ir::whole::decode(bits) as f32,
-    }
+    Ok(selector.code)
 }
 
 impl Selector<'_> {
@@ -112,7 +99,10 @@ impl Selector<'_> {
         let live = self.body.live[value];
         self.values[value] = match inst.op {
             Op::Nop | Op::Const | Op::Undefined | Op::Handle => return Ok(()),
-            op if op.is(Traits::CONTROL) => return self.control(),
+            op if op.is(Traits::CONTROL) => {
+                self.control();
+                return Ok(());
+            }
             _ if self.flow.is_unused_counter(value) => return Ok(()),
             Op::Output => return self.output(),
             Op::Discard => return self.discard(),
@@ -149,13 +139,15 @@ impl Selector<'_> {
         lanes
     }
 
+    fn literal(&self, lane: Operand) -> Option<f32> {
+        (self.body[lane].op == Op::Const).then(|| lanes::value_of(self.lanes(lane)[0]))?
+    }
+
     fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, self.body.span(self.at), message)
     }
 
     fn lacks(&self, what: impl std::fmt::Display) -> Diagnostic {
-        let code =
-            if self.target.is_pixel() { Code::NoInstruction } else { Code::NoInstructionForm };
-        self.error(code, format!("{} has no {what}", self.target.profile))
+        lacks(self.target.profile, self.body.span(self.at), what)
     }
 }

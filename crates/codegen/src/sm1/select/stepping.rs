@@ -1,11 +1,11 @@
 //! Finds the constants that a vertex shader's loop can read through `aL`, with no index of its own.
 
+use ferrofx_bind::sm1::{Count, Counter, MOST_ITERATIONS, Read};
 use ferrofx_ir::{Op, Operand, Value};
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use super::counting::{Count, TURNS};
-use crate::sm1::code::Place;
+use crate::sm1::code::FixedRegister;
 
 /// The most that `aL` may hold, and grow by.
 const LAST_INDEX: f32 = 255.0;
@@ -13,21 +13,13 @@ const LONGEST_STEP: f32 = 127.0;
 
 const ROW_BYTES: u32 = 16;
 
-#[derive(Clone, Copy)]
-pub(super) struct Counter {
-    pub param: Value,
-    pub increment: Value,
-    pub first: f32,
-    pub step: f32,
-}
-
 pub(super) struct Stepping {
     /// What `aL` starts at, and grows by.
     pub first: u8,
     pub step: u8,
     /// For each load that goes through `aL`, the place that it is added to.
-    bases: FxHashMap<Value, Place>,
-    /// Whether the counter does nothing else but count the turns.
+    bases: FxHashMap<Value, FixedRegister>,
+    /// Whether the counter does nothing else but count the iterations.
     pub replaces_counter: bool,
 }
 
@@ -71,13 +63,13 @@ impl Selector<'_> {
         let held = match count {
             // The application sets the `i#` to count from 0 by 1.
             Count::Uniform(_) => Linear::COUNTER,
-            &Count::Fixed(turns) => held_index(&loads, turns, counter)?,
+            &Count::Fixed(iterations) => held_index(&loads, iterations, counter)?,
         };
         let base = |&(load, index): &(Value, Linear)| {
             let rows = (index.scale == held.scale).then_some(index.offset - held.offset)?;
             Some((load, self.further(self.loaded(load).0, rows)?))
         };
-        let bases: FxHashMap<Value, Place> = loads.iter().filter_map(base).collect();
+        let bases: FxHashMap<Value, FixedRegister> = loads.iter().filter_map(base).collect();
         // Each but the counter reads another. Beyond that come the loads, the test and the `Continue`.
         let uses: usize = linears.keys().map(|&value| self.uses[value] as usize).sum();
         let replaces_counter =
@@ -91,8 +83,8 @@ impl Selector<'_> {
     }
 
     /// The place that the present load adds `aL` to, if it does.
-    pub(super) fn stepped_base(&self) -> Option<Place> {
-        self.flow.loops.last()?.stepping()?.bases.get(&self.at).copied()
+    pub(super) fn stepped_base(&self) -> Option<FixedRegister> {
+        self.flow.loops.last()?.stepping.as_ref()?.bases.get(&self.at).copied()
     }
 
     fn linear(&self, value: Value, known: impl Fn(Operand) -> Option<Linear>) -> Option<Linear> {
@@ -106,14 +98,14 @@ impl Selector<'_> {
     }
 
     /// The place so many `rows` on, if that is in the same variable.
-    fn further(&self, place: Place, rows: f32) -> Option<Place> {
+    fn further(&self, place: FixedRegister, rows: f32) -> Option<FixedRegister> {
         match place {
             _ if rows == 0.0 => Some(place),
-            Place::Uniform { buffer, row } if rows > 0.0 => {
+            FixedRegister::Uniform(Read::Row { buffer, row }) if rows > 0.0 => {
                 let variable = self.uniforms.variable_at(buffer, row.checked_mul(ROW_BYTES)?)?;
                 let row = row.checked_add(rows as u32)?;
                 (row < (variable.offset + variable.bytes).div_ceil(ROW_BYTES))
-                    .then_some(Place::Uniform { buffer, row })
+                    .then_some(FixedRegister::Uniform(Read::Row { buffer, row }))
             }
             _ => None,
         }
@@ -121,14 +113,14 @@ impl Selector<'_> {
 }
 
 /// The index that a `defi` has `aL` run through: the lowest of those that grow as the first does.
-fn held_index(loads: &[(Value, Linear)], turns: u32, counter: Counter) -> Option<Linear> {
+fn held_index(loads: &[(Value, Linear)], iterations: u32, counter: Counter) -> Option<Linear> {
     let scale = loads.first()?.1.scale;
     let alike = loads.iter().filter(|load| load.1.scale == scale);
     let offset = alike.map(|load| load.1.offset).reduce(f32::min)?;
     let (first, step) = (counter.first * scale + offset, counter.step * scale);
-    let fits = turns <= TURNS
+    let fits = iterations <= MOST_ITERATIONS
         && first >= 0.0
         && (1.0..=LONGEST_STEP).contains(&step)
-        && first + step * turns as f32 <= LAST_INDEX;
+        && first + step * iterations as f32 <= LAST_INDEX;
     fits.then_some(Linear { scale, offset })
 }

@@ -1,6 +1,7 @@
 //! Texture reads and `texkill`.
 
 use ferrofx_base::Code;
+use ferrofx_bind::sm1::Read;
 use ferrofx_d3d::sm1::{Opcode, RegisterFile};
 use ferrofx_ir::{Mask, Op, Operand, Sampling};
 
@@ -8,16 +9,14 @@ use super::lanes::{Lanes, splat};
 use super::truth::{Form, Truths};
 use super::{Result, Selector};
 use crate::machine::{File, Scalar, Source};
-use crate::sm1::code::{Place, node, whole};
+use crate::sm1::code::{FixedRegister, node, whole};
 
 impl Selector<'_> {
     pub(super) fn sample(&mut self) -> Result<Lanes> {
         let (op, target) = (self.body[self.at].op, self.target);
         let opcode = match op {
             Op::Sample => Opcode::TexLd,
-            Op::SampleCompare | Op::SampleCompareZero if target.profile.is_level_9() => {
-                Opcode::TexLd
-            }
+            Op::SampleCompare | Op::SampleCompareZero if target.is_level_9() => Opcode::TexLd,
             Op::SampleBias => Opcode::TexLdB,
             Op::SampleLevel => Opcode::TexLdL,
             Op::SampleGrad => Opcode::TexLdD,
@@ -29,8 +28,7 @@ impl Selector<'_> {
                 format!("{} cannot read textures", target.profile),
             ));
         }
-        if !opcode.is_in(target.model) || opcode == Opcode::TexLdD && !target.capabilities.gradients
-        {
+        if !target.has(opcode) || opcode == Opcode::TexLdD && !target.capabilities.gradients {
             return Err(self.lacks(format_args!("`{}` instruction", opcode.mnemonic())));
         }
         let sampling = Sampling::from_args(self.body.args(self.at));
@@ -39,7 +37,8 @@ impl Selector<'_> {
         }
         let [texture, sampler] =
             [sampling.texture, sampling.sampler].map(|it| self.body[it].resource());
-        let sampler = whole(&mut self.code, Place::Sampler { texture, sampler });
+        let sampler =
+            whole(&mut self.code, FixedRegister::Uniform(Read::Sampler { texture, sampler }));
         let (opcode, coordinates) = self.coordinates(opcode, &sampling);
         let mut sources = [coordinates, sampler, sampler, sampler];
         if opcode == Opcode::TexLdD {
@@ -115,8 +114,8 @@ impl Selector<'_> {
 
     fn input_file(&self, scalar: Scalar) -> Option<RegisterFile> {
         let File::Fixed(id) = scalar.file else { return None };
-        let Place::Input(port) = self.code.addresses[id].register else { return None };
-        Some(self.ports.inputs[usize::from(port)].register.file)
+        let FixedRegister::Input(varying) = self.code.addresses[id].register else { return None };
+        Some(self.varyings.inputs[usize::from(varying)].register.file)
     }
 
     pub(super) fn discard(&mut self) -> Result<()> {

@@ -1,19 +1,16 @@
 //! Reads of inputs and constants, and writes of outputs.
 
+use ferrofx_bind::sm1::Read;
 use ferrofx_d3d::sm1::{Opcode, Register};
 use ferrofx_ir::{Mask, Op, Operand, SystemValue, Value};
 
 use super::lanes::{Lanes, X, alike, groups, source, splat};
 use super::{Result, Selector};
 use crate::machine::{Address, File, Scalar, Source, Var};
-use crate::sm1::code::{Place, address, node};
-use crate::sm1::uniforms::UniformScalar;
-
-/// How many sums and products an index is followed through to a loop's counter.
-const INDEX_DEPTH: u32 = 4;
+use crate::sm1::code::{FixedRegister, address, node};
 
 impl Selector<'_> {
-    fn register(&mut self, register: Place, index: Option<Var>) -> Lanes {
+    fn register(&mut self, register: FixedRegister, index: Option<Var>) -> Lanes {
         let file =
             File::Fixed(self.code.address(Address { register, relative: [index, None, None] }));
         [0, 1, 2, 3].map(|lane| Scalar::new(file, lane))
@@ -24,21 +21,24 @@ impl Selector<'_> {
         if !inst.arg(1).is_none() {
             return Err(self.lacks("inputs that are indexed at run time"));
         }
-        let Some(slot) = self.ports.input_of(inst.port()) else { return Ok(splat(0.0)) };
-        let lanes = self.register(Place::Input(slot.port), None);
-        if self.ports.inputs[usize::from(slot.port)].system == SystemValue::Face {
+        let Some(placement) = self.varyings.placement(inst.port()) else { return Ok(splat(0.0)) };
+        let lanes = self.register(FixedRegister::Input(placement.varying), None);
+        if self.varyings.inputs[usize::from(placement.varying)].system == SystemValue::Face {
             return Ok(self.emit(Opcode::Cmp, Mask::ALL, [[lanes[0]; 4], splat(1.0), splat(-1.0)]));
         }
-        Ok(slot.lanes.map(|lane| lanes[usize::from(lane)]))
+        Ok(placement.lanes.map(|lane| lanes[usize::from(lane)]))
     }
 
     /// The place that a load reads, and its index.
-    pub(super) fn loaded(&self, load: Value) -> (Place, Operand) {
+    pub(super) fn loaded(&self, load: Value) -> (FixedRegister, Operand) {
         let inst = self.body[load];
         match inst.op {
-            Op::LoadTable => (Place::Table(inst.table()), inst.arg(0)),
+            Op::LoadTable => (FixedRegister::Table(inst.table()), inst.arg(0)),
             _ => (
-                Place::Uniform { buffer: self.body[inst.arg(0)].resource(), row: inst.imm },
+                FixedRegister::Uniform(Read::Row {
+                    buffer: self.body[inst.arg(0)].resource(),
+                    row: inst.imm,
+                }),
                 inst.arg(1),
             ),
         }
@@ -46,13 +46,8 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self) -> Result<Lanes> {
         let (place, index) = self.loaded(self.at);
-        if let (Place::Uniform { row, .. }, Some(index)) = (place, index.get()) {
-            let last = row.saturating_add(self.highest(index, INDEX_DEPTH) as u32);
-            let known = self.last_rows.entry(self.stepped_base().unwrap_or(place)).or_default();
-            *known = last.max(*known);
-        }
         if let Some(base) = self.stepped_base() {
-            let place = Place::Stepped(address(&mut self.code, base));
+            let place = FixedRegister::Stepped(address(&mut self.code, base));
             return Ok(self.register(place, None));
         }
         let Some(index) = index.get() else { return Ok(self.register(place, None)) };
@@ -88,24 +83,16 @@ impl Selector<'_> {
         self.lanes(whole)[0] == self.lanes(self.body[whole].arg(0).through(whole))[0]
     }
 
-    /// The scalar of a uniform that `lane` is, if it is one at a fixed place.
-    pub(super) fn uniform_scalar(&self, lane: Operand) -> Option<UniformScalar> {
-        let inst = Some(&self.body[lane]).filter(|inst| inst.op == Op::LoadConstant)?;
-        let byte = inst.imm.checked_mul(16)? + 4 * lane.source(0) as u32;
-        let scalar = self.uniforms.scalar_at(self.body[inst.arg(0)].resource(), byte)?;
-        Some(UniformScalar { is_indexed: !inst.arg(1).is_none(), ..scalar })
-    }
-
     pub(super) fn output(&mut self) -> Result<()> {
         let inst = self.body[self.at];
         if !inst.arg(1).is_none() || self.flow.is_nested() {
             return Err(self.lacks("outputs that are chosen at run time"));
         }
-        let Some(slot) = self.ports.output_of(inst.port()) else { return Ok(()) };
+        let Some(placement) = self.varyings.placement(inst.port()) else { return Ok(()) };
         let value = self.lanes(inst.arg(0));
-        let (written, lanes) = &mut self.outputs[usize::from(slot.port)];
+        let (written, lanes) = &mut self.outputs[usize::from(placement.varying)];
         for (from, lane) in inst.write_mask().iter().enumerate() {
-            let lane = usize::from(slot.lanes[lane]);
+            let lane = usize::from(placement.lanes[lane]);
             *written |= Mask::lane(lane);
             lanes[lane] = value[from];
         }
@@ -114,21 +101,21 @@ impl Selector<'_> {
 
     pub(super) fn write_outputs(&mut self) {
         self.at.0 = 0;
-        for (port, (mut mask, mut lanes)) in (0..).zip(std::mem::take(&mut self.outputs)) {
-            let register = self.ports.outputs[usize::from(port)].register;
-            if register == Register::POSITION && self.target.profile.is_level_9() {
-                let offset = self.register(Place::PositionOffset, None);
+        for (varying, (mut mask, mut lanes)) in (0..).zip(std::mem::take(&mut self.outputs)) {
+            let register = self.varyings.outputs[usize::from(varying)].register;
+            if register == Register::POSITION && self.target.is_level_9() {
+                let offset = self.register(FixedRegister::PositionOffset, None);
                 let moved = self.multiply_add(Mask::first(2), [lanes[3]; 4], offset, lanes);
                 lanes[..2].copy_from_slice(&moved[..2]);
             }
             if self.target.is_ps_2() && !mask.is_empty() {
                 mask = if register.is_scalar() { X } else { Mask::ALL };
                 let source = self.plain(mask, lanes);
-                self.write(port, mask, source);
+                self.write(varying, mask, source);
                 continue;
             }
             for group in groups(mask, |a, b| alike(lanes[a], lanes[b])) {
-                self.write(port, group, source(&lanes, group));
+                self.write(varying, group, source(&lanes, group));
             }
         }
     }
@@ -145,9 +132,10 @@ impl Selector<'_> {
         }
     }
 
-    fn write(&mut self, port: u16, mask: Mask, source: Source) {
+    fn write(&mut self, varying: u16, mask: Mask, source: Source) {
         let mut write = node(Opcode::Mov);
-        (write.mask, write.target) = (mask, Some(address(&mut self.code, Place::Output(port))));
+        (write.mask, write.target) =
+            (mask, Some(address(&mut self.code, FixedRegister::Output(varying))));
         self.code.push(write, &[source]);
     }
 }

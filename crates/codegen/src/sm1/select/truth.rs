@@ -1,5 +1,6 @@
 //! Booleans. A vertex shader compares to 0 or 1 and blends; a pixel shader subtracts and chooses by sign.
 
+use ferrofx_bind::sm1::comparison;
 use ferrofx_d3d::sm1::{Comparison, Opcode};
 use ferrofx_ir::{Mask, Op, Operand};
 
@@ -77,17 +78,6 @@ impl Truths {
     }
 }
 
-/// What an operation tests, if it compares.
-pub(super) fn comparison(op: Op) -> Option<Comparison> {
-    match op {
-        Op::FLt | Op::SLt | Op::ULt => Some(Comparison::Less),
-        Op::FGe | Op::SGe | Op::UGe => Some(Comparison::GreaterEqual),
-        Op::FEq | Op::IEq => Some(Comparison::Equal),
-        Op::FNe | Op::INe => Some(Comparison::NotEqual),
-        _ => None,
-    }
-}
-
 /// A value compares with its negation as it does with zero, and that takes no constant.
 fn without_zero(mask: Mask, a: Lanes, b: Lanes) -> [Lanes; 2] {
     match [a, b].map(|side| mask.iter().all(|at| side[at] == ZERO)) {
@@ -130,9 +120,9 @@ impl Selector<'_> {
             Comparison::Equal | Comparison::NotEqual => {
                 let difference = self.subtract(mask, a, b);
                 // FXC squares where there is no `_abs`, so tiny differences count as none there.
-                let size = match self.target.model.major {
-                    3 => self.absolute(mask, difference),
-                    _ => self.multiply(mask, difference, difference),
+                let size = match self.target.model.has_abs_modifier() {
+                    true => self.absolute(mask, difference),
+                    false => self.multiply(mask, difference, difference),
                 };
                 match (self.target.is_pixel(), comparison) {
                     (true, _) => Truths::new(negate(size), Form::NotNegative),
@@ -164,7 +154,7 @@ impl Selector<'_> {
     pub(super) fn is_flag_test(&self, left: Operand, right: Operand) -> bool {
         self.body.splat_constant(right) == Some(0)
             && (0..left.width()).all(|at| {
-                let scalar = self.uniform_scalar(self.body.origin(left, at));
+                let scalar = self.uniforms.scalar_of(self.body.origin(left, at));
                 scalar.is_some_and(|scalar| scalar.ty == ferrofx_ir::types::Scalar::Bool)
             })
     }

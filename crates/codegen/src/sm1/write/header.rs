@@ -1,6 +1,7 @@
 //! The `def`s and `dcl`s, and the registers that they name.
 
 use ferrofx_base::{Code, Diagnostic, IdVec, Span};
+use ferrofx_bind::sm1::{Read, Varying, Varyings, number};
 use ferrofx_d3d::sm1::{
     Declaration, Destination, Extra, Instruction, Modifier, Opcode, Register, RegisterFile,
     ResultFlags, TextureShape, Usage, WriteMask,
@@ -11,11 +12,9 @@ use smallvec::SmallVec;
 
 use super::Pending;
 use crate::machine::{AddressId, File};
-use crate::sm1::bindings::Bindings;
-use crate::sm1::code::{MachineCode, Place, Target};
+use crate::sm1::code::{FixedRegister, MachineCode, Sm1Target};
 use crate::sm1::literals::{Pool, Request};
-use crate::sm1::select::number;
-use crate::sm1::semantics::{Port, Ports};
+use crate::sm1::numbers::RegisterNumbers;
 
 /// The terms that shader model 2's `sincos` must be given, as Direct3D's documentation lists them.
 const SERIES: [[f32; 4]; 2] = [
@@ -24,9 +23,9 @@ const SERIES: [[f32; 4]; 2] = [
 ];
 
 pub(super) struct Header<'a> {
-    target: Target,
+    target: Sm1Target,
     shader: &'a Shader,
-    bindings: Bindings,
+    numbers: RegisterNumbers,
     pub registers: IdVec<AddressId, Register>,
     pub point_size: Option<Register>,
     definitions: Vec<Instruction>,
@@ -57,10 +56,10 @@ fn lanes_read(code: &MachineCode) -> IdVec<AddressId, Mask> {
 impl<'a> Header<'a> {
     pub(super) fn new(
         code: &MachineCode,
-        target: Target,
+        target: Sm1Target,
         shader: &'a Shader,
-        ports: &Ports,
-        bindings: Bindings,
+        varyings: &Varyings,
+        numbers: RegisterNumbers,
     ) -> Result<Self, Diagnostic> {
         let registers = IdVec::with_capacity(code.addresses.len());
         // The whole program will be appended to these.
@@ -69,113 +68,72 @@ impl<'a> Header<'a> {
         let mut header = Header {
             target,
             shader,
-            bindings,
+            numbers,
             registers,
             point_size: None,
             definitions,
             declarations,
         };
         let read = lanes_read(code);
-        let mut input_lanes = vec![Mask::NONE; ports.inputs.len()];
+        let mut input_lanes = vec![Mask::NONE; varyings.inputs.len()];
         for (id, address) in code.addresses.enumerate() {
-            if let Place::Input(port) = address.register {
-                input_lanes[usize::from(port)] |= read[id];
+            if let FixedRegister::Input(varying) = address.register {
+                input_lanes[usize::from(varying)] |= read[id];
             }
         }
-        let inputs = header.declare_inputs(&ports.inputs, &input_lanes)?;
-        let outputs = header.declare_outputs(&ports.outputs)?;
+        header.declare_inputs(&varyings.inputs, &input_lanes);
+        header.declare_outputs(&varyings.outputs);
         for (id, address) in code.addresses.enumerate() {
             let register = match address.register {
-                Place::Input(port) => inputs[usize::from(port)],
-                Place::Output(port) => outputs[usize::from(port)],
+                FixedRegister::Input(varying) => varyings.inputs[usize::from(varying)].register,
+                FixedRegister::Output(varying) => varyings.outputs[usize::from(varying)].register,
                 _ if read[id].is_empty() => Register::ADDRESS,
-                place => header.bind(place.base(code).unwrap_or(place))?,
+                place => header.register_of(place.base(code).unwrap_or(place))?,
             };
             header.registers.push(register);
         }
         Ok(header)
     }
 
-    fn too_many(&self, code: Code, what: &str, limit: u16) -> Diagnostic {
-        let message = format!(
-            "the shader needs more than the {limit} {what} registers of {}",
-            self.target.profile
-        );
-        Diagnostic::error(code, Span::NONE, message)
-    }
-
-    fn declare_inputs(
-        &mut self,
-        ports: &[Port],
-        read: &[Mask],
-    ) -> Result<Vec<Register>, Diagnostic> {
-        let (mut registers, mut count) = (Vec::with_capacity(ports.len()), 0);
-        let limit = if self.target.is_pixel() { 10 } else { 16 };
-        for (port, &read) in ports.iter().zip(read) {
-            let register = if port.is_counted {
-                Register { index: count, ..port.register }
-            } else {
-                port.register
-            };
-            registers.push(register);
-            if read.is_empty() {
-                continue;
-            }
-            count += u16::from(port.is_counted);
-            if count > limit {
-                return Err(self.too_many(Code::TooManyInputs, "input", limit));
-            }
+    fn declare_inputs(&mut self, inputs: &[Varying], read: &[Mask]) {
+        for (varying, &read) in inputs.iter().zip(read).filter(|(_, read)| !read.is_empty()) {
+            let register = varying.register;
             let mask = match register {
-                Register::PIXEL_POSITION if read.0 > 3 => {
-                    return Err(Diagnostic::error(
-                        Code::PositionLanes,
-                        Span::NONE,
-                        "`VPOS` has only x and y",
-                    ));
-                }
                 _ if register.is_scalar() || !self.target.is_pixel() => Mask::ALL,
                 _ if self.target.is_ps_2() => Mask::first(read.iter().last().unwrap_or(0) + 1),
                 _ => read,
             };
-            let mut line = declaration(register, mask, port.declaration);
+            let mut line = declaration(register, mask, varying.declaration);
             line.destination
                 .iter_mut()
-                .for_each(|it| it.flags.set(ResultFlags::CENTROID, port.is_centroid));
+                .for_each(|it| it.flags.set(ResultFlags::CENTROID, varying.is_centroid));
             self.declarations.push(line);
         }
-        Ok(registers)
     }
 
-    fn declare_outputs(&mut self, ports: &[Port]) -> Result<Vec<Register>, Diagnostic> {
-        const LIMIT: u16 = 12;
-        let mut registers: Vec<Register> = ports.iter().map(|port| port.register).collect();
-        let declared =
-            ports.iter().enumerate().filter(|(_, port)| port.is_counted && !port.lanes.is_empty());
-        for (index, (at, port)) in (0..).zip(declared) {
-            if index >= LIMIT {
-                return Err(self.too_many(Code::TooManyDeclarations, "output", LIMIT));
-            }
-            let register = Register { index, ..port.register };
-            let is_size = port.declaration == Declaration::Semantic(Usage::PointSize, 0);
+    fn declare_outputs(&mut self, outputs: &[Varying]) {
+        for varying in
+            outputs.iter().filter(|varying| varying.is_counted && !varying.lanes.is_empty())
+        {
+            let register = varying.register;
+            let is_size = varying.declaration == Declaration::Semantic(Usage::PointSize, 0);
             self.point_size = self.point_size.or(is_size.then_some(register));
             self.declarations.push(declaration(
                 register,
-                if is_size { Mask::ALL } else { port.lanes },
-                port.declaration,
+                if is_size { Mask::ALL } else { varying.lanes },
+                varying.declaration,
             ));
-            registers[at] = register;
         }
-        Ok(registers)
     }
 
     /// The register of a constant or sampler. One that the shader supplies itself is defined here.
-    fn bind(&mut self, place: Place) -> Result<Register, Diagnostic> {
-        let known = self.bindings.numbers.get(&place).copied();
+    fn register_of(&mut self, place: FixedRegister) -> Result<Register, Diagnostic> {
+        let known = self.numbers.settled.get(&place).copied();
         let (file, index) = match place {
-            Place::Flag { .. } => (RegisterFile::Boolean, known),
-            Place::Count { .. } => (RegisterFile::Integer, known),
-            Place::Turns { count, first, step } => {
-                let index = self.bindings.integers.take(1, Span::NONE)?;
+            FixedRegister::Uniform(Read::Flag { .. }) => (RegisterFile::Boolean, known),
+            FixedRegister::Uniform(Read::Count { .. }) => (RegisterFile::Integer, known),
+            FixedRegister::Iterations { count, first, step } => {
+                let index = self.numbers.integers.take(1, Span::NONE)?;
                 self.define(
                     Opcode::DefI,
                     Register::new(RegisterFile::Integer, index),
@@ -183,12 +141,14 @@ impl<'a> Header<'a> {
                 );
                 (RegisterFile::Integer, Some(index))
             }
-            Place::Series(which) => (
+            FixedRegister::Series(which) => (
                 RegisterFile::Constant,
                 Some(self.define_row(SERIES[usize::from(which)].map(f32::to_bits))?),
             ),
-            Place::Table(table) => (RegisterFile::Constant, Some(self.define_table(table, known)?)),
-            Place::Sampler { texture, .. } => {
+            FixedRegister::Table(table) => {
+                (RegisterFile::Constant, Some(self.define_table(table, known)?))
+            }
+            FixedRegister::Uniform(Read::Sampler { texture, .. }) => {
                 let shape = Declaration::Sampler(self.shape(texture)?);
                 self.declarations.extend(known.map(|index| {
                     declaration(Register::new(RegisterFile::Sampler, index), Mask::ALL, shape)
@@ -238,7 +198,7 @@ impl<'a> Header<'a> {
     }
 
     fn define_row(&mut self, words: [u32; 4]) -> Result<u16, Diagnostic> {
-        let index = self.bindings.constants.take(1, Span::NONE)?;
+        let index = self.numbers.constants.take(1, Span::NONE)?;
         self.define_at(index, words).map(|()| index)
     }
 
@@ -246,9 +206,9 @@ impl<'a> Header<'a> {
     fn define_table(&mut self, table: TableId, known: Option<u16>) -> Result<u16, Diagnostic> {
         let body = &self.shader.bodies[0];
         let rows = &body.tables[table].rows;
-        let first = known
-            .map_or_else(|| self.bindings.constants.take(rows.len() as u32, Span::NONE), Ok)?;
-        self.bindings.numbers.insert(Place::Table(table), first);
+        let first =
+            known.map_or_else(|| self.numbers.constants.take(rows.len() as u32, Span::NONE), Ok)?;
+        self.numbers.settled.insert(FixedRegister::Table(table), first);
         let register = Register::new(RegisterFile::Constant, first);
         if self
             .definitions
@@ -287,7 +247,7 @@ impl<'a> Header<'a> {
             };
             let (row, readings) = pool.add(&requests, self.target).ok_or_else(apart)?;
             if row == indices.len() {
-                indices.push(self.bindings.constants.take(1, Span::NONE)?);
+                indices.push(self.numbers.constants.take(1, Span::NONE)?);
             }
             for ((index, _), reading) in sources.into_iter().zip(readings) {
                 let source = &mut lines[line].sources[index];

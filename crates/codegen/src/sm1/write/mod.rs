@@ -4,6 +4,7 @@ mod header;
 mod reshape;
 
 use ferrofx_base::{CompileFlags, Diagnostic, IdVec};
+use ferrofx_bind::sm1::Varyings;
 use ferrofx_d3d::sm1::{
     self, Destination, Extra, Instruction, Opcode, Program, Register, RegisterFile, Relative,
     ResultFlags, Swizzle, Traits, WriteMask,
@@ -12,10 +13,9 @@ use ferrofx_ir::{Mask, Shader};
 use smallvec::SmallVec;
 
 use self::reshape::Line;
-use super::bindings::Bindings;
-use super::code::{MachineCode, Place, Target, ps_2_0_swizzle};
+use super::code::{FixedRegister, MachineCode, Sm1Target, ps_2_0_swizzle};
 use super::literals::Request;
-use super::semantics::Ports;
+use super::numbers::RegisterNumbers;
 use crate::machine::{AddressId, File, Modifier, Role, Source, Var, first_place};
 
 /// How many instructions ahead a `mova` looks for more indices to load.
@@ -26,7 +26,7 @@ type Pending = (usize, SmallVec<[(usize, Request); 3]>);
 
 struct Writer<'a> {
     code: &'a MachineCode,
-    target: Target,
+    target: Sm1Target,
     /// The register of each address that is in use.
     registers: IdVec<AddressId, Register>,
     /// The first temporary that holds no variable, and whether an instruction needed it.
@@ -45,12 +45,12 @@ struct Writer<'a> {
 pub(super) fn program(
     code: &MachineCode,
     temporaries: u32,
-    target: Target,
+    target: Sm1Target,
     shader: &Shader,
-    ports: &Ports,
-    bindings: Bindings,
+    varyings: &Varyings,
+    numbers: RegisterNumbers,
 ) -> Result<(Program, u32), Diagnostic> {
-    let mut header = header::Header::new(code, target, shader, ports, bindings)?;
+    let mut header = header::Header::new(code, target, shader, varyings, numbers)?;
     let mut writer = Writer {
         code,
         target,
@@ -108,14 +108,14 @@ impl Writer<'_> {
     fn relative(&self, source: &Source) -> Option<Relative> {
         let File::Fixed(id) = source.file else { return None };
         match self.code.addresses[id].register {
-            Place::Stepped(_) => Some(Relative::Loop),
+            FixedRegister::Stepped(_) => Some(Relative::Loop),
             _ => Some(Relative::Address(self.address_lane(self.index_of(source)?) as u8)),
         }
     }
 
     /// The lane of `a0` that stands for a temporary's lane. `vs_1_1` has only x.
     fn address_lane(&self, index: Var) -> usize {
-        if self.target.model.major == 1 { 0 } else { index.lane() }
+        if self.target.has(Opcode::MovA) { index.lane() } else { 0 }
     }
 
     /// Brings the index that the node at `at` needs into `a0`, with those of its register that the next will need.
@@ -127,7 +127,7 @@ impl Writer<'_> {
             return;
         }
         let (mut mask, mut changed) = (Mask::lane(index.lane()), Mask::NONE);
-        let ahead = self.code.nodes[at..].iter().take(if self.target.model.major == 1 {
+        let ahead = self.code.nodes[at..].iter().take(if !self.target.has(Opcode::MovA) {
             0
         } else {
             ADDRESS_WINDOW
@@ -140,13 +140,13 @@ impl Writer<'_> {
             node.vars().filter(is_near).for_each(|var| changed |= Mask::lane(var.lane()));
         }
         let from = sm1::Source::from(temporary(index.register()));
-        let (opcode, mask, from) = match self.target.model.major {
-            1 => (
+        let (opcode, mask, from) = match self.target.has(Opcode::MovA) {
+            false => (
                 Opcode::Mov,
                 Mask::lane(0),
                 sm1::Source { swizzle: Swizzle::replicate(index.lane() as u8), ..from },
             ),
-            _ => (Opcode::MovA, mask, from),
+            true => (Opcode::MovA, mask, from),
         };
         mask.iter()
             .for_each(|lane| self.address[lane] = Some(Var(index.register() * 4 + lane as u32)));

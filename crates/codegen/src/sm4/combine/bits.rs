@@ -1,5 +1,6 @@
 //! Shifts and masks that are one bit-field instruction.
 
+use ferrofx_base::Features;
 use ferrofx_d3d::sm4::Opcode;
 use ferrofx_ir::Mask;
 
@@ -94,7 +95,7 @@ impl Combiner<'_> {
     pub(super) fn bit_field(&mut self, at: usize) -> Option<()> {
         use Opcode::*;
         let (node, inner, outer) = (self.code.nodes[at], self.source(at, 0), self.source(at, 1));
-        if outer.file != File::Literal || !self.profile.at_least(5, 0) {
+        if outer.file != File::Literal || !self.profile.has(Features::EXTENDED_ARITHMETIC) {
             return None;
         }
         let first = self.producer(&inner, node.mask)?.op.opcode;
@@ -158,7 +159,9 @@ impl Combiner<'_> {
         rest: Source,
         mask: Mask,
     ) -> Option<([Field; 4], Source, Source)> {
-        let producer = self.producer(part, mask).filter(|_| self.profile.at_least(5, 0))?;
+        let producer = self
+            .producer(part, mask)
+            .filter(|_| self.profile.has(Features::EXTENDED_ARITHMETIC))?;
         let (inserted, x) = if producer.op.opcode == Opcode::Bfi && self.is_only_use(part, mask) {
             let [widths, offsets, x, base] =
                 [0, 1, 2, 3].map(|index| self.through(&producer, index));

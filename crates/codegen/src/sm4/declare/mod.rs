@@ -4,7 +4,7 @@ mod ports;
 mod resources;
 mod stages;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Stage};
 use ferrofx_d3d::sm4::{Declaration, GlobalFlags, Opcode, Program, Role, Traits};
 use ferrofx_ir::types::{BufferType, Scalar, TextureType, Type, UavType};
 use ferrofx_ir::{BodyKind, Flags, Resource, ResourceKind, Shader, Usage, View};
@@ -30,7 +30,8 @@ pub(super) fn shader(
     stages::tessellation(program, shader);
     let flags = global_flags(shader, bodies);
     let is_implied = GlobalFlags::REFACTORING_ALLOWED | GlobalFlags::SKIP_OPTIMIZATION;
-    let has_flags = shader.profile.at_least(4, 1) || shader.profile.stage == Stage::Compute;
+    let has_flags =
+        shader.profile.has(Features::GLOBAL_FLAGS) || shader.profile.stage == Stage::Compute;
     if has_flags || !(flags - is_implied).is_empty() {
         program.declare(Declaration::GlobalFlags(flags));
     }
@@ -97,7 +98,7 @@ fn global_flags(shader: &Shader, bodies: &[Compiled]) -> GlobalFlags {
     let has_minimum = insts.any(|inst| inst.flags.intersects(Flags::PRECISION))
         || elements.any(|element| element.scalar.is_minimum_precision())
         || interface.resources.iter().any(|resource| has_minimum_texels(shader, resource));
-    let has_buffers = !profile.at_least(5, 0)
+    let has_buffers = !profile.has(Features::UAVS)
         && interface.resources.iter().any(|resource| {
             resource.usage.contains(Usage::USED)
                 && matches!(
@@ -108,9 +109,9 @@ fn global_flags(shader: &Shader, bodies: &[Compiled]) -> GlobalFlags {
     // From model 5 on, each instruction says for itself that it is precise.
     let is_precise =
         asked.contains(CompileFlags::IEEE_STRICTNESS) || interface.settings.has_precise;
-    let may_refactor = !is_precise || profile.at_least(5, 0);
+    let may_refactor = !is_precise || profile.has(Features::PRECISE_INSTRUCTIONS);
     // FXC moves a double with an instruction of its own, where we move its two words.
-    if interface.settings.splits_doubles && profile.at_least(5, 0) {
+    if interface.settings.splits_doubles && profile.has(Features::DOUBLES) {
         flags |= GlobalFlags::DOUBLES;
     }
     flags.set(GlobalFlags::REFACTORING_ALLOWED, may_refactor);
@@ -121,7 +122,8 @@ fn global_flags(shader: &Shader, bodies: &[Compiled]) -> GlobalFlags {
         GlobalFlags::RAW_AND_STRUCTURED_BUFFERS,
         has_buffers && profile.stage != Stage::Compute,
     );
-    let all_bound = asked.contains(CompileFlags::ALL_RESOURCES_BOUND) && profile.at_least(5, 1);
+    let all_bound = asked.contains(CompileFlags::ALL_RESOURCES_BOUND)
+        && profile.has(Features::DESCRIPTOR_RANGES);
     flags.set(GlobalFlags::ALL_RESOURCES_BOUND, all_bound);
     flags
 }

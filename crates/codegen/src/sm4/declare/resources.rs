@@ -1,6 +1,6 @@
 //! How resources are declared and named.
 
-use ferrofx_base::{Code, Diagnostic, Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Stage};
 use ferrofx_d3d::sm4::{
     self, Declaration, Program, Register, ResourceInfo, ReturnType, SamplerMode, Slot, SlotRange,
 };
@@ -37,7 +37,11 @@ pub(in crate::sm4) fn address(
         RegisterClass::Uav => Register::Uav,
         RegisterClass::ConstantBuffer => Register::ConstantBuffer,
     });
-    let address = if profile.at_least(5, 1) { address.at((resource.range, None)) } else { address };
+    let address = if profile.has(Features::DESCRIPTOR_RANGES) {
+        address.at((resource.range, None))
+    } else {
+        address
+    };
     address.at((resource.slot.unwrap_or(0).wrapping_add(index.0), index.1))
 }
 
@@ -57,7 +61,9 @@ pub(in crate::sm4) fn group_shared(
 pub(super) fn check_group_shared(shader: &Shader) -> Result<(), Diagnostic> {
     let profile = shader.profile;
     let mut all = group_shared(shader).map(|(_, resource)| resource);
-    let Some(first) = all.next().filter(|_| !profile.at_least(5, 0)) else { return Ok(()) };
+    let Some(first) = all.next().filter(|_| !profile.has(Features::SHARED_MEMORY)) else {
+        return Ok(());
+    };
     if let Some(second) = all.next() {
         let message = format!("{profile} has room for only one `groupshared` variable");
         return Err(Diagnostic::error(Code::SeveralSharedVariables, second.span, message)
@@ -132,7 +138,7 @@ pub(super) fn declare(program: &mut Program, shader: &Shader) -> Result<(), Diag
 
 fn check_texture(resource: &Resource, profile: Profile) -> Result<(), Diagnostic> {
     let Some(View::Typed { dimension, samples, .. }) = resource.kind.view() else { return Ok(()) };
-    let (name, is_model_4_0) = (&resource.name, !profile.at_least(4, 1));
+    let (name, is_model_4_0) = (&resource.name, !profile.has(Features::PER_SAMPLE));
     let error = |code, message: String| Diagnostic::error(code, resource.span, message);
     Err(if dimension == Dimension::CubeArray && is_model_4_0 {
         error(
@@ -162,7 +168,7 @@ fn check_texture(resource: &Resource, profile: Profile) -> Result<(), Diagnostic
 
 fn slot(resource: &Resource, profile: Profile) -> Slot {
     let first = resource.slot.unwrap_or(0);
-    if !profile.at_least(5, 1) {
+    if !profile.has(Features::DESCRIPTOR_RANGES) {
         return Slot { id: first, range: None };
     }
     let last = match resource.count {

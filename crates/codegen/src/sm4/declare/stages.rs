@@ -1,6 +1,6 @@
 //! The settings of the tessellator and of geometry shaders.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Features, Stage};
 use ferrofx_d3d::sm4::{self, BasicPrimitive, Declaration, Program};
 use ferrofx_ir::types::Topology;
 use ferrofx_ir::{Domain, Partitioning, Primitive, Shader, TessellatorOutput};
@@ -48,7 +48,8 @@ pub(super) fn tessellation(program: &mut Program, shader: &Shader) {
 }
 
 pub(super) fn geometry(program: &mut Program, shader: &Shader, ports: &Ports) {
-    let (settings, has_streams) = (&shader.interface.settings, shader.profile.at_least(5, 0));
+    let (settings, has_streams) =
+        (&shader.interface.settings, shader.profile.has(Features::STREAMS));
     if let Some(instances) = settings.instances {
         program.declare(Declaration::GsInstances(instances));
     }

@@ -1,5 +1,6 @@
 //! Operations on 32-bit lanes.
 
+use ferrofx_base::Features;
 use ferrofx_d3d::sm4::{Opcode, Precision};
 use ferrofx_ir::{self as ir, Derivative, Inst, Kind, Mask, Operand, Value};
 use smallvec::SmallVec;
@@ -98,7 +99,7 @@ impl Selector<'_> {
                 let status = self.plain(a);
                 self.compute(Opcode::CheckAccess, Rules::empty(), live, &[status])
             }
-            Rcp if !self.profile.at_least(5, 0) => {
+            Rcp if !self.profile.has(Features::EXTENDED_ARITHMETIC) => {
                 let one = Held::literal([1f32.to_bits(); 4]);
                 self.lanewise(Opcode::Div.into(), Rules::MERGES, live, &[one, self.held(a)])
             }
@@ -298,7 +299,9 @@ impl Selector<'_> {
 
     fn derivative(&self, inst: &Inst) -> Opcode {
         let opcodes = match inst.derivative() {
-            Derivative::Any if !self.profile.at_least(5, 0) => [Opcode::DerivRtx, Opcode::DerivRty],
+            Derivative::Any if !self.profile.has(Features::EXTENDED_ARITHMETIC) => {
+                [Opcode::DerivRtx, Opcode::DerivRty]
+            }
             Derivative::Any | Derivative::Coarse => {
                 [Opcode::DerivRtxCoarse, Opcode::DerivRtyCoarse]
             }

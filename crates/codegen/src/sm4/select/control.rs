@@ -1,5 +1,6 @@
 //! Flow control, block results, and the effects that touch no memory.
 
+use ferrofx_base::Features;
 use ferrofx_d3d::sm4::{Opcode, Register};
 use ferrofx_ir::{self as ir, Kind, Mask, Operand, Resource, ResourceKind, Usage, Value};
 use smallvec::SmallVec;
@@ -136,7 +137,7 @@ impl Selector<'_> {
                 sources.push(condition);
                 op
             }
-            ir::Op::Emit | ir::Op::Cut if self.profile.at_least(5, 0) => {
+            ir::Op::Emit | ir::Op::Cut if self.profile.has(Features::STREAMS) => {
                 let stream = self.code.address(Address::new(Register::Stream).at((inst.imm, None)));
                 sources.push(Source::new(File::Fixed(stream), [0; 4]));
                 Op::new(if inst.op == ir::Op::Emit {

@@ -1,6 +1,6 @@
 //! Arrays, constant buffers, raw and structured memory, and atomics.
 
-use ferrofx_base::Code;
+use ferrofx_base::{Code, Features};
 use ferrofx_d3d::sm4::{Opcode, Register};
 use ferrofx_ir::{self as ir, Atomic, Builtin, Flags, Inst, Mask, Operand, ResourceKind, Value};
 use smallvec::SmallVec;
@@ -41,7 +41,7 @@ impl<'a> Selector<'a> {
         };
         let index = self.index(0, inst.arg(0));
         if index.1.is_some()
-            && !self.profile.at_least(5, 1)
+            && !self.profile.has(Features::DESCRIPTOR_RANGES)
             && resource.count != ferrofx_ir::Count::Linked
         {
             self.fail(
@@ -145,7 +145,7 @@ impl<'a> Selector<'a> {
     pub(super) fn store(&mut self, value: Value) {
         let (op, args) = (self.body[value].op, self.body.args(value));
         let target = self.resource(args[0]);
-        if op == ir::Op::StoreStructured && !self.profile.at_least(5, 0) {
+        if op == ir::Op::StoreStructured && !self.profile.has(Features::SHARED_MEMORY) {
             self.check_own_element(args[0], args[1], args[2]);
         }
         let mut sources: SmallVec<[Source; 3]> =

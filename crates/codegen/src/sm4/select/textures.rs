@@ -1,6 +1,6 @@
 //! Samples, gathers, texel loads and queries.
 
-use ferrofx_base::Code;
+use ferrofx_base::{Code, Features};
 use ferrofx_d3d::sm4::{Opcode, Register, Traits};
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{self as ir, Inst, Mask, Operand, ResourceKind, Sampling, Value, View};
@@ -79,7 +79,7 @@ impl Selector<'_> {
         if !is_multisampled {
             return self.fetch([Opcode::Ld, Opcode::LdS], view, offset, live, &sources);
         }
-        if !self.profile.at_least(4, 1) && !self.body.is_constant(level) {
+        if !self.profile.has(Features::PER_SAMPLE) && !self.body.is_constant(level) {
             self.fail(
                 Code::OffsetNotConstant,
                 "a sample index must be a literal before shader model 4.1",
@@ -121,7 +121,7 @@ impl Selector<'_> {
     pub(super) fn gather(&mut self, value: Value) -> Held {
         let (sampling, channel) =
             (Sampling::from_args(self.body.args(value)), self.body[value].aux);
-        if channel != 0 && !self.profile.at_least(5, 0) {
+        if channel != 0 && !self.profile.has(Features::EXTENDED_GATHER) {
             self.refuse("gather4 of a channel other than red");
         }
         let offset = self.immediate_offset(sampling.offset);

@@ -100,7 +100,7 @@ fn check_destination(machine: Machine, line: &Instruction, destination: Destinat
 
     let mut allowed = ResultFlags::empty();
     let saturates = !opcode.is(Traits::TEXTURE | Traits::HEADER) && opcode != Opcode::SinCosSeries;
-    allowed.set(ResultFlags::SATURATE, saturates && (model.is_pixel() || model.major == 3));
+    allowed.set(ResultFlags::SATURATE, saturates && model.has_saturate());
     allowed.set(ResultFlags::PARTIAL_PRECISION, model.is_pixel() && model.major > 1);
     allowed.set(ResultFlags::CENTROID, model.is_pixel() && opcode == Opcode::Dcl);
     let shifts = match (machine.is_ps_1() && saturates, model.minor) {
@@ -237,7 +237,7 @@ fn check_selectors(machine: Machine, opcode: Opcode, index: usize, source: Sourc
         Modifier::Not => is_truth,
         _ if is_truth || samples => false,
         Modifier::Negate => true,
-        modifier => modifier.is_abs() && model.major == 3,
+        modifier => modifier.is_abs() && model.has_abs_modifier(),
     };
     require!(
         allowed,
@@ -312,7 +312,7 @@ fn check_ports(machine: Machine, line: &Instruction) -> Verdict {
         "`_abs` must be on all constants or on none"
     );
     require!(
-        model.major != 2 || constants < 3,
+        model.has_three_constant_reads() || constants < 3,
         Code::ConstantReadThrice,
         "{model} cannot read a constant three times"
     );

@@ -207,7 +207,7 @@ impl<'a> Validator<'a> {
                 *self.globals.constant_rows.insert(rows.len()) <= MOST_CONSTANTS as usize
             }
             D::ThreadGroup([x, y, z]) => {
-                let most = if self.at_least(5, 0) { 1024 } else { 768 };
+                let most = self.target().resources.group_threads;
                 self.globals.threads = x.saturating_mul(y).saturating_mul(z);
                 (1..=most).contains(&self.globals.threads) && z <= MOST_GROUP_DEPTH
             }

@@ -1,5 +1,7 @@
 //! Group-shared memory. Before shader model 5, each thread writes only an element of its own.
 
+use ferrofx_base::Features;
+
 use super::{Validator, Verdict, require};
 use crate::sm4::*;
 
@@ -11,7 +13,7 @@ impl<'a> Validator<'a> {
         stride: Option<u32>,
         size: u32,
     ) -> Verdict {
-        let most = if self.at_least(5, 0) { 32768 } else { 16384 };
+        let most = u64::from(self.target().resources.shared_bytes);
         self.globals.shared_bytes += u64::from(size);
         require!(
             size > 0 && stride.unwrap_or(size).is_multiple_of(4),
@@ -21,7 +23,7 @@ impl<'a> Validator<'a> {
             self.globals.shared_bytes <= most,
             "group-shared memory is over the limit of {most} bytes"
         );
-        if let Some(stride) = stride.filter(|_| !self.at_least(5, 0)) {
+        if let Some(stride) = stride.filter(|_| !self.has(Features::SHARED_MEMORY)) {
             self.globals.shared_arrays.push((stride, size));
         }
         self.object(Register::GroupShared, number, declaration)
@@ -44,7 +46,7 @@ impl<'a> Validator<'a> {
     pub(super) fn shared_store(&self, opcode: Opcode, operands: &[Operand]) -> Verdict {
         if let (Opcode::StoreStructured, [memory, element, offset, _]) = (opcode, operands)
             && memory.register == Register::GroupShared
-            && !self.at_least(5, 0)
+            && !self.has(Features::SHARED_MEMORY)
         {
             require!(
                 element.register == Register::ThreadIndexInGroup && offset.is_literal(),

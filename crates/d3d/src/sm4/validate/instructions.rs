@@ -1,6 +1,6 @@
 //! Which instructions a profile has, and the controls and operand forms that each may take.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Features, Stage};
 
 use super::{Validator, Verdict, require};
 use crate::chunk::Counter;
@@ -100,7 +100,7 @@ impl Validator<'_> {
             "`{name}` cannot be `_indexable` here"
         );
         require!(
-            instruction.precise().is_empty() || self.at_least(5, 0),
+            instruction.precise().is_empty() || self.has(Features::PRECISE_INSTRUCTIONS),
             "`[precise]` needs shader model 5"
         );
         require!(
@@ -112,7 +112,10 @@ impl Validator<'_> {
             let (flags, uavs) =
                 (instruction.sync_flags(), SyncFlags::UAV_GROUP | SyncFlags::UAV_GLOBAL);
             let fences = !(flags - SyncFlags::THREADS).is_empty() && !flags.contains(uavs);
-            require!(self.is(Stage::Compute) || self.at_least(5, 0), "this profile has no `sync`");
+            require!(
+                self.is(Stage::Compute) || self.has(Features::UAVS),
+                "this profile has no `sync`"
+            );
             require!(fences, "`sync` needs a memory fence, and at most one for UAVs");
             require!(
                 self.is(Stage::Compute) || uavs.contains(flags),

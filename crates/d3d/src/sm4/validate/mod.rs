@@ -11,7 +11,7 @@ mod system_values;
 
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic, Stage, Version};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Stage, Target, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::group_shared::shared_bytes_per_thread;
@@ -180,6 +180,15 @@ impl<'a> Validator<'a> {
 
     fn is_patch_phase(&self) -> bool {
         matches!(self.phase.opcode, Some(Opcode::HsForkPhase | Opcode::HsJoinPhase))
+    }
+
+    fn target(&self) -> &'static Target {
+        let Version(major, minor) = self.program.version;
+        Target::of(Profile::new(self.program.stage, major, minor))
+    }
+
+    fn has(&self, features: Features) -> bool {
+        self.target().features.contains(features)
     }
 
     fn at_least(&self, major: u8, minor: u8) -> bool {

@@ -1,6 +1,6 @@
 //! Declarations of resources, and the instructions that use them.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Features, Stage};
 
 use super::declarations::MOST_CONSTANTS;
 use super::{Validator, Verdict, require};
@@ -15,12 +15,12 @@ const MOST_STRIDE: u32 = 2048;
 impl<'a> Validator<'a> {
     pub(super) fn binding(&mut self, declaration: &'a Declaration) -> Verdict {
         let Some((register, slot)) = declaration.binding() else { return Ok(()) };
+        let limits = &self.target().resources;
         let most = match register {
-            Register::ConstantBuffer => 14,
-            Register::Sampler => 16,
-            Register::Resource => 128,
-            _ if self.at_least(5, 0) => 64,
-            _ => self.is(Stage::Compute).into(),
+            Register::ConstantBuffer => limits.constant_buffers,
+            Register::Sampler => limits.samplers,
+            Register::Resource => limits.textures,
+            _ => limits.uavs,
         };
         let name = register.name();
         match slot.range {
@@ -28,7 +28,11 @@ impl<'a> Validator<'a> {
                 require!(range.first <= range.last, "a range ends before it starts");
             }
             None => {
-                require!(slot.id < most, "`{name}{}` is past the limit of {most} slots", slot.id);
+                require!(
+                    u64::from(slot.id) < most,
+                    "`{name}{}` is past the limit of {most} slots",
+                    slot.id
+                );
             }
         }
         match *declaration {
@@ -62,24 +66,24 @@ impl<'a> Validator<'a> {
         if let View::Typed { dimension, samples, .. } = view {
             if matches!(dimension, Texture2DMs | Texture2DMsArray) {
                 require!(
-                    samples <= MOST_SAMPLES && (samples > 0 || self.at_least(4, 1)),
+                    samples <= MOST_SAMPLES && (samples > 0 || self.has(Features::PER_SAMPLE)),
                     "this profile has no texture of {samples} samples"
                 );
                 require!(
-                    self.is(Stage::Pixel) || self.at_least(4, 1),
+                    self.is(Stage::Pixel) || self.has(Features::PER_SAMPLE),
                     "in shader model 4.0, only a pixel shader has multisampled textures"
                 );
             }
             let exists = match dimension {
                 Unknown | RawBuffer | StructuredBuffer => false,
-                TextureCubeArray => !is_uav && self.at_least(4, 1),
+                TextureCubeArray => !is_uav && self.has(Features::PER_SAMPLE),
                 TextureCube | Texture2DMs | Texture2DMsArray => !is_uav,
                 _ => true,
             };
             require!(exists, "this kind of view cannot be a {} here", dimension.name());
             return Ok(());
         }
-        let is_enabled = self.at_least(5, 0)
+        let is_enabled = self.has(Features::UAVS)
             || self.is(Stage::Compute)
             || self.flags.contains(GlobalFlags::RAW_AND_STRUCTURED_BUFFERS);
         require!(is_enabled, "raw and structured buffers need `enableRawAndStructuredBuffers`");
@@ -114,10 +118,10 @@ impl<'a> Validator<'a> {
         };
         let is_red = |register| lanes_of(register) == Some(Swizzle::splat(Lane::X));
         match opcode {
-            Opcode::Gather4 if !self.at_least(5, 0) => {
+            Opcode::Gather4 if !self.has(Features::EXTENDED_GATHER) => {
                 require!(is_red(Register::Sampler), "shader model 4.1 gathers only red");
             }
-            Opcode::LdMs if !self.at_least(4, 1) => {
+            Opcode::LdMs if !self.has(Features::PER_SAMPLE) => {
                 require!(operands[3].is_literal(), "shader model 4.0 needs a literal sample index");
             }
             _ if opcode.info().counter == Counter::Compare => {

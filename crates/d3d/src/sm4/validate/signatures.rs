@@ -1,6 +1,6 @@
 //! Declarations of inputs and outputs, and their agreement with the signatures.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Features, Stage};
 
 use super::declarations::MOST_EMITTED;
 use super::{Validator, Verdict, require};
@@ -47,9 +47,9 @@ impl Validator<'_> {
             PatchConstant => (stage == Stage::Domain || phase == Some(Opcode::HsJoinPhase), 1),
             PrimitiveId => (matches!(stage, Hull | Stage::Domain | Geometry), 0),
             Depth => (stage == Pixel, 0),
-            OutputCoverage => (stage == Pixel && self.at_least(4, 1), 0),
+            OutputCoverage => (stage == Pixel && self.has(Features::PER_SAMPLE), 0),
             DepthGreaterEqual | DepthLessEqual | StencilRef | InputCoverage | InnerCoverage => {
-                (stage == Pixel && self.at_least(5, 0), 0)
+                (stage == Pixel && self.has(Features::PIXEL_CONTROL), 0)
             }
             OutputControlPointId => (phase == Some(Opcode::HsControlPointPhase), 0),
             ForkInstanceId => (phase == Some(Opcode::HsForkPhase), 0),
@@ -85,7 +85,11 @@ impl Validator<'_> {
         );
         let most = match (self.program.stage, is_output) {
             (Stage::Pixel, true) => MOST_TARGETS,
-            (Stage::Vertex, _) | (Stage::Geometry, false) if !self.at_least(4, 1) => 16,
+            (Stage::Vertex, _) | (Stage::Geometry, false)
+                if !self.has(Features::WIDE_SIGNATURES) =>
+            {
+                16
+            }
             _ => MOST_REGISTERS,
         };
         require!(
@@ -131,7 +135,7 @@ impl Validator<'_> {
         let is_per_sample =
             matches!(mode, Interpolation::LinearSample | Interpolation::NoPerspectiveSample);
         require!(
-            mode != Interpolation::Undefined && (!is_per_sample || self.at_least(4, 1)),
+            mode != Interpolation::Undefined && (!is_per_sample || self.has(Features::PER_SAMPLE)),
             "this profile has no `{}` interpolation",
             mode.name()
         );

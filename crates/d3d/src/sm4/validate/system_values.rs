@@ -1,6 +1,6 @@
 //! Where each system value can be declared, and in what shape.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Features, Stage};
 
 use super::signatures::number_of;
 use super::{Validator, Verdict, require};
@@ -58,7 +58,7 @@ impl Validator<'_> {
 
     /// In a register, system values other than tessellation factors lie to the right of the other lanes.
     pub(super) fn lane_order(&mut self, operand: &Operand, name: Option<SystemUse>) -> Verdict {
-        let is_exempt = self.is(Stage::Geometry) && !self.at_least(5, 0);
+        let is_exempt = self.is(Stage::Geometry) && !self.has(Features::STREAMS);
         if is_exempt || name.is_some_and(|it| it.name.tessellator_domain().is_some()) {
             return Ok(());
         }
@@ -87,7 +87,7 @@ impl Validator<'_> {
             | ViewportArrayIndex => feeds_rasterizer || is_pixel_input || stage == Geometry,
             VertexId | InstanceId => stage == Vertex && !is_output,
             PrimitiveId | IsFrontFace => is_pixel_input || stage == Geometry && is_output,
-            SampleIndex => is_pixel_input && self.at_least(4, 1),
+            SampleIndex => is_pixel_input && self.has(Features::PER_SAMPLE),
             factor => {
                 factor.tessellator_domain() == self.globals.domain
                     && (register == Register::PatchConstant || is_output && self.is_patch_phase())

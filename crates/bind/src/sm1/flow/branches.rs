@@ -4,9 +4,9 @@ use ferrofx_base::{Code, CompileFlags, IdVec};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Body, Hint, Op, Operand, Sampling, Traits, Value};
 
+use super::Planner;
 use super::counting::Count;
-use super::{Result, Selector};
-use crate::sm1::uniforms::UniformScalar;
+use crate::sm1::{Result, UniformScalar};
 
 /// A branch of plain arithmetic stays from this many instructions on.
 const LONG_BRANCH: u32 = 26;
@@ -44,14 +44,10 @@ impl Contents {
     }
 }
 
-impl Selector<'_> {
-    /// The contents of each `If` and `Loop`, and at each `Else` and `End` those of the arm before it. It
-    /// is empty if there are none.
+impl Planner<'_> {
+    /// The contents of each `If` and `Loop`, and at each `Else` and `End` those of the arm before it.
     pub(super) fn survey(&self) -> IdVec<Value, Contents> {
         let body = self.body;
-        if !body.insts.iter().any(|inst| inst.op == Op::End) {
-            return IdVec::default();
-        }
         let mut all: IdVec<Value, Contents> = vec![Contents::default(); body.insts.len()].into();
         let (mut outer, mut now) = (Vec::new(), Contents::default());
         for (value, inst) in body.insts.enumerate() {
@@ -89,8 +85,8 @@ impl Selector<'_> {
         let outside = Contents { breaks: 0, continues: 0, ..inner };
         match self.counted(opener).filter(|_| inner.breaks == 1).map(|counted| counted.count) {
             Some(Count::Fixed(_)) if inner.is_transcendental => outside,
-            Some(Count::Fixed(turns)) => Contents {
-                cost: inner.cost.saturating_sub(COUNTER_COST).saturating_mul(turns),
+            Some(Count::Fixed(iterations)) => Contents {
+                cost: inner.cost.saturating_sub(COUNTER_COST).saturating_mul(iterations),
                 ..outside
             },
             _ => Contents { has_loop: true, ..outside },
@@ -123,16 +119,29 @@ fn differences_input(body: &Body, gradient: Value) -> bool {
     body[operand].op == Op::Input
 }
 
-pub(super) enum Branch {
+#[derive(Clone, Copy)]
+pub enum Branch {
     /// Both arms run, and the results are chosen afterwards.
     Flat,
-    /// `if b#`, whose first arm is taken when the flag has this value.
-    Static(UniformScalar, bool),
+    /// `if b#`, whose first arm is taken when the flag has this value. FXC may give the flag a `c#` too.
+    Static {
+        flag: UniformScalar,
+        value: bool,
+        is_also_number: bool,
+    },
     Dynamic,
+    /// The test of a counted loop, of which only the arm that goes on is left.
+    LoopTest,
 }
 
-impl Selector<'_> {
-    /// The `bool` uniform that `condition` tests, and the value for which it holds.
+impl Branch {
+    pub(super) fn stays(self) -> bool {
+        matches!(self, Branch::Static { .. } | Branch::Dynamic)
+    }
+}
+
+impl Planner<'_> {
+    /// The `bool` uniform that `condition` tests, and the value for which it passes.
     fn flag_test(&self, condition: Operand) -> Option<(UniformScalar, bool)> {
         let mut lane = self.body.origin(condition, 0);
         let is_negated = self.body[lane].op == Op::Not;
@@ -141,7 +150,7 @@ impl Selector<'_> {
         }
         let inst = Some(&self.body[lane]).filter(|inst| matches!(inst.op, Op::INe | Op::IEq))?;
         let [left, right] = [0, 1].map(|at| inst.arg(at).through(lane));
-        let scalar = self.uniform_scalar(self.body.origin(left, 0))?;
+        let scalar = self.uniforms.scalar_of(self.body.origin(left, 0))?;
         let is_flag = scalar.ty == Scalar::Bool && !scalar.is_indexed;
         (is_flag && self.body.constant(right, 0) == Some(0))
             .then_some((scalar, (inst.op == Op::INe) != is_negated))
@@ -150,7 +159,7 @@ impl Selector<'_> {
     /// Whether a branch around `contents` would stay, if nothing else decides.
     fn is_worth_a_branch(&self, contents: Contents) -> bool {
         contents.is_heavy
-            || contents.has_loop && self.target.capabilities.dynamic_flow
+            || contents.has_loop && self.machine.dynamic_flow
             || contents.cost >= LONG_BRANCH
     }
 
@@ -158,49 +167,53 @@ impl Selector<'_> {
     fn static_test(&self) -> Option<(UniformScalar, bool)> {
         let inst = &self.body[self.at];
         let (scalar, value) =
-            self.flag_test(inst.arg(0)).filter(|_| self.target.capabilities.loop_depth > 0)?;
+            self.flag_test(inst.arg(0)).filter(|_| self.machine.loop_depth > 0)?;
         let is_static = match inst.hint() {
             _ if self.uniforms.reserves(scalar, b'b') => true,
             _ if self.uniforms.reserves(scalar, b'c') => false,
             Hint::Computed => false,
             // FXC runs what follows `if (!b) return;` under `!!b`, in which it sees no flag.
-            Hint::EarlyReturn if !value => self.returns_heavily(),
+            Hint::EarlyReturn if !value => self.reiterations_heavily(),
             _ => true,
         };
         is_static.then_some((scalar, value))
     }
 
     /// Whether the present branch is an early return, and that arm alone is worth a branch.
-    fn returns_heavily(&self) -> bool {
+    fn reiterations_heavily(&self) -> bool {
         self.body[self.at].hint() == Hint::EarlyReturn
-            && self.is_worth_a_branch(self.flow.contents[self.body.else_of(self.at)])
+            && self.is_worth_a_branch(self.contents[self.body.else_of(self.at)])
     }
 
-    /// Whether FXC reads the present branch's flag from a `c#` too, to choose between two returns.
-    pub(super) fn also_reads_number(&self, flag: UniformScalar) -> bool {
-        let rest = self.flow.contents[self.body[self.at].link()];
-        self.returns_heavily()
+    /// Whether FXC reads the present branch's flag from a `c#` too, to choose between two reiterations.
+    fn also_reads_number(&self, flag: UniformScalar) -> bool {
+        let rest = self.contents[self.body[self.at].link()];
+        self.reiterations_heavily()
             && !self.is_worth_a_branch(rest)
             && !self.uniforms.reserves(flag, b'b')
     }
 
-    pub(super) fn plan_branch(&self, depth: usize) -> Result<Branch> {
-        let (inst, contents) = (&self.body[self.at], self.flow.contents[self.at]);
-        let (capabilities, flags) = (self.target.capabilities, self.target.flags);
+    pub(super) fn plan_branch(&self) -> Result<Branch> {
+        let (inst, contents) = (&self.body[self.at], self.contents[self.at]);
+        let (capabilities, flags) = (self.machine, self.shader.flags);
+        let inner = self.innermost_loop();
+        if inner.and_then(|it| it.counted).is_some_and(|counted| counted.test == self.at) {
+            return Ok(Branch::LoopTest);
+        }
         let flag = self.static_test();
         let exits = contents.breaks + contents.continues > 0;
-        if exits && self.flow.is_masked() {
+        if exits && inner.is_some_and(|it| it.is_masked) {
             return Ok(Branch::Flat);
         }
         let must_stay = inst.hint() == Hint::Keep || exits;
         let obstacle = match flag {
-            _ if depth >= BRANCH_DEPTH => Some("branches that nest this deep"),
+            _ if self.branch_depth >= BRANCH_DEPTH => Some("branches that nest this deep"),
             Some(_) => None,
             None if !capabilities.dynamic_flow => Some("branches on computed values"),
             None => contents.gradient.map(|_| "branches around the gradient of a computed value"),
         };
         if let Some(obstacle) = obstacle {
-            let message = format!("{} has no {obstacle}", self.target.profile);
+            let message = format!("{} has no {obstacle}", self.shader.profile);
             return if must_stay {
                 Err(self.error(Code::BranchNotPossible, message))
             } else {
@@ -217,7 +230,9 @@ impl Selector<'_> {
                     || is_worthwhile && !flags.contains(CompileFlags::AVOID_FLOW_CONTROL));
         Ok(match flag {
             _ if !stays => Branch::Flat,
-            Some((scalar, value)) => Branch::Static(scalar, value),
+            Some((flag, value)) => {
+                Branch::Static { flag, value, is_also_number: self.also_reads_number(flag) }
+            }
             None => Branch::Dynamic,
         })
     }

@@ -1,6 +1,6 @@
 //! The rules for inputs and outputs that hold only for the lanes in use.
 
-use ferrofx_base::{Code, Diagnostic, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Stage};
 use ferrofx_ir::{BodyKind, Element, Interface, SamplePlace, Shader, SystemValue};
 
 /// In all the control points that a hull shader gives out.
@@ -15,7 +15,9 @@ pub(super) fn check(shader: &Shader) -> Result<(), Diagnostic> {
         }
         Stage::Hull if shader.bodies[0].kind == BodyKind::ControlPoints => check_points(interface),
         Stage::Vertex | Stage::Domain => check_lane_order(&interface.outputs),
-        Stage::Geometry if shader.profile.at_least(5, 0) => check_lane_order(&interface.outputs),
+        Stage::Geometry if shader.profile.has(Features::STREAMS) => {
+            check_lane_order(&interface.outputs)
+        }
         _ => Ok(()),
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use ferrofx_base::{Code, Diagnostic, Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Target};
 use ferrofx_ir::types::{Type, TypeTable};
 use ferrofx_ir::{
     Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
@@ -98,7 +98,7 @@ fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
 
 impl Allocator<'_> {
     fn has_spaces(&self) -> bool {
-        self.profile.at_least(5, 1)
+        self.profile.has(Features::DESCRIPTOR_RANGES)
     }
 
     fn place(&mut self, members: &[ResourceId]) -> Result<(), Diagnostic> {
@@ -178,13 +178,12 @@ impl Allocator<'_> {
     }
 
     fn slot_count(&self) -> u64 {
+        let limits = &Target::of(self.profile).resources;
         match self.class {
-            _ if self.has_spaces() => END_OF_SPACE,
-            RegisterClass::Sampler => 16,
-            RegisterClass::ReadOnly => 128,
-            RegisterClass::ConstantBuffer => 14,
-            RegisterClass::Uav if self.profile.at_least(5, 0) => 64,
-            RegisterClass::Uav => u64::from(self.profile.stage == Stage::Compute),
+            RegisterClass::Sampler => limits.samplers,
+            RegisterClass::ReadOnly => limits.textures,
+            RegisterClass::ConstantBuffer => limits.constant_buffers,
+            RegisterClass::Uav => limits.uavs,
         }
     }
 

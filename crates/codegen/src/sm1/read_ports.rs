@@ -4,7 +4,7 @@ use ferrofx_d3d::sm1::Opcode;
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{MachineCode, Node, Place, Target, node, ps_2_0_swizzle};
+use super::code::{FixedRegister, MachineCode, Node, Sm1Target, node, ps_2_0_swizzle};
 use super::literals::{Request, fit_together};
 use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Source, Var, first_place, places_where};
@@ -24,7 +24,7 @@ struct Copied {
     vars: [Var; 4],
 }
 
-pub(super) fn legalise(code: &mut MachineCode, target: Target, reuse: Reuse) {
+pub(super) fn legalise(code: &mut MachineCode, target: Sm1Target, reuse: Reuse) {
     let room = Vec::with_capacity(code.nodes.len() * 5 / 4);
     let nodes = std::mem::replace(&mut code.nodes, room);
     let mut pass = Legaliser { code, target, reuse, copies: Vec::new() };
@@ -43,26 +43,26 @@ pub(super) fn legalise(code: &mut MachineCode, target: Target, reuse: Reuse) {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Port {
+enum ReadPort {
     Constant,
     Input,
 }
 
 struct Legaliser<'a> {
     code: &'a mut MachineCode,
-    target: Target,
+    target: Sm1Target,
     reuse: Reuse,
     copies: Vec<Copied>,
 }
 
 impl Legaliser<'_> {
-    fn port(&self, source: &Source) -> Option<Port> {
+    fn port(&self, source: &Source) -> Option<ReadPort> {
         match source.file {
             File::Temp => None,
-            File::Literal => Some(Port::Constant),
+            File::Literal => Some(ReadPort::Constant),
             File::Fixed(id) => match self.code.addresses[id].register {
-                Place::Input(_) => Some(Port::Input),
-                place => place.is_constant().then_some(Port::Constant),
+                FixedRegister::Input(_) => Some(ReadPort::Input),
+                place => place.is_constant().then_some(ReadPort::Constant),
             },
         }
     }
@@ -83,7 +83,7 @@ impl Legaliser<'_> {
         if sources.iter().filter(|source| source.file != File::Temp).count() < 2 {
             return None;
         }
-        [Port::Constant, Port::Input].into_iter().find_map(|port| {
+        [ReadPort::Constant, ReadPort::Input].into_iter().find_map(|port| {
             let users: SmallVec<[usize; 4]> = (0..sources.len())
                 .filter(|&index| self.port(&sources[index]) == Some(port))
                 .collect();
@@ -126,20 +126,20 @@ impl Legaliser<'_> {
         ahead.iter().filter(|node| node.role != Role::Copy).filter(gains).count()
     }
 
-    fn can_share(&self, node: &Node, port: Port, users: &[usize]) -> bool {
+    fn can_share(&self, node: &Node, port: ReadPort, users: &[usize]) -> bool {
         let sources = users.iter().map(|&index| &self.code.sources_of(node)[index]);
         let first = &self.code.sources_of(node)[users[0]];
         let is_absolute = |source: &Source| source.modifier.contains(Modifier::ABSOLUTE);
         if sources.clone().any(|source| source.file != first.file) {
             return false;
         }
-        if port == Port::Input {
+        if port == ReadPort::Input {
             return true;
         }
         let requests = sources
             .clone()
             .map(|source| Request { places: source.read(node.mask), bits: source.lanes });
-        (users.len() < 3 || self.target.model.major != 2)
+        (users.len() < 3 || self.target.model.has_three_constant_reads())
             && sources.clone().all(|source| is_absolute(source) == is_absolute(first))
             && (first.file != File::Literal
                 || fit_together(&requests.collect::<SmallVec<[_; 4]>>(), self.target))
@@ -214,7 +214,7 @@ impl Legaliser<'_> {
 }
 
 /// Whether a merged node needs no move that its two halves did not.
-pub(super) fn stays_cheap(node: &Node, sources: &[Source], target: Target) -> bool {
+pub(super) fn stays_cheap(node: &Node, sources: &[Source], target: Sm1Target) -> bool {
     let literals = sources.iter().filter(|source| source.file == File::Literal);
     let requests: SmallVec<[Request; 4]> =
         literals.map(|source| Request { places: node.mask, bits: source.lanes }).collect();

@@ -1,39 +1,55 @@
 //! The part of the interface that follows from live code: what is used, and where it is bound.
 //!
-//! It runs once, after dead code is gone, and every back end reads its results.
+//! Uses `ir`, and `d3d` for the names of Direct3D 9's registers. [`bind`] runs once, after `opt` has removed dead
+//! code, for every shader model. It writes its results into the shader's interface, where every back end reads them,
+//! so all the targets of one source agree on its registers. The registers are those that FXC would choose.
+//!
+//! From shader model 4 on, each resource gets a slot. Shader models 1 to 3 have register sets instead: see [`sm1`].
 
 mod gradients;
 mod limits;
 mod linkage;
 mod phases;
-mod ports;
 mod samplers;
+mod signatures;
 mod slots;
+pub mod sm1;
 mod usage;
 
-use ferrofx_base::{Diagnostic, Stage};
+use ferrofx_base::{Diagnostic, Features, Stage};
 use ferrofx_ir::types::{Type, UavType};
 use ferrofx_ir::{Count, Origin, ResourceKind, Shader, UavFlags, Usage};
 
-/// Each body's `live` must be up to date. Lifted bytecode keeps its slots, and shader models 1 to 3 get none.
+/// Each body's `live` must be up to date. Lifted bytecode keeps its slots.
 pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     usage::mark(shader);
     if shader.origin == Origin::Bytecode {
         return Ok(());
-    } else if shader.profile.is_d3d9() {
-        return samplers::check(shader);
+    } else if shader.profile.has(Features::REGISTER_SETS) {
+        samplers::check(shader)?;
+        return sm1::assign(shader);
     }
     mark_counters(shader);
     linkage::assign(shader)?;
     limits::check(&shader.interface, shader.profile)?;
-    ports::check(shader)?;
+    signatures::check(shader)?;
     samplers::check(shader)?;
     if shader.profile.stage == Stage::Pixel {
         gradients::check(shader)?;
-    } else if shader.profile.stage == Stage::Hull && !shader.profile.at_least(5, 1) {
+    } else if shader.profile.stage == Stage::Hull
+        && !shader.profile.has(Features::DESCRIPTOR_RANGES)
+    {
         shader.interface.buffer_order = phases::buffer_order(shader);
     }
     slots::assign(shader)
+}
+
+/// A bound shader as the targets other than Direct3D take it, with every resource in a slot.
+pub fn portable(shader: Shader) -> Result<Shader, Diagnostic> {
+    match shader.origin == Origin::Hlsl && shader.profile.has(Features::REGISTER_SETS) {
+        true => sm1::portable(&shader),
+        false => Ok(shader),
+    }
 }
 
 /// An `RWStructuredBuffer` has a counter only if live code uses it. FXC marks no array as having them.

@@ -2,20 +2,21 @@
 
 use std::cell::RefCell;
 
+use ferrofx_base::Features;
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::{Scalar, Type};
-use ferrofx_ir::{ResourceId, Shader, Variable};
+use ferrofx_ir::{Op, Operand, ResourceId, Shader, Variable};
 
-pub(super) struct Uniforms<'a> {
+pub struct Uniforms<'a> {
     pub shader: &'a Shader,
-    pub layout: RefCell<Layout>,
-    /// Those that hold numbers, by buffer and offset.
-    sorted: Vec<(ResourceId, &'a Variable)>,
+    pub(super) layout: RefCell<Layout>,
+    /// Those that hold numbers, by buffer and offset, each with its place in that buffer's list.
+    sorted: Vec<(ResourceId, &'a Variable, usize)>,
 }
 
 /// One number of a uniform.
 #[derive(Clone, Copy)]
-pub(super) struct UniformScalar {
+pub struct UniformScalar {
     pub buffer: ResourceId,
     pub byte: u32,
     pub ty: Scalar,
@@ -31,28 +32,41 @@ impl UniformScalar {
 }
 
 impl<'a> Uniforms<'a> {
-    pub(super) fn new(shader: &'a Shader) -> Self {
-        let packing = if shader.profile.is_d3d9() { Packing::Registers } else { Packing::Constant };
+    pub fn new(shader: &'a Shader) -> Self {
+        let packing = if shader.profile.has(Features::REGISTER_SETS) {
+            Packing::Registers
+        } else {
+            Packing::Constant
+        };
         let mut sorted = Vec::new();
         for (id, resource) in shader.interface.resources.enumerate() {
             let variables =
                 resource.kind.constants().into_iter().flat_map(|buffer| &buffer.variables);
             sorted.extend(
-                variables.filter(|variable| variable.bytes > 0).map(|variable| (id, variable)),
+                variables.enumerate().filter(|(_, it)| it.bytes > 0).map(|(at, it)| (id, it, at)),
             );
         }
-        sorted.sort_by_key(|&(id, variable)| (id, variable.offset));
+        sorted.sort_by_key(|&(id, variable, _)| (id, variable.offset));
         Uniforms { shader, layout: RefCell::new(Layout::new(packing)), sorted }
     }
 
     /// The last uniform that starts at or before `byte`.
-    pub(super) fn variable_at(&self, buffer: ResourceId, byte: u32) -> Option<&'a Variable> {
-        let after =
-            self.sorted.partition_point(|&(id, variable)| (id, variable.offset) <= (buffer, byte));
-        self.sorted[..after].last().filter(|found| found.0 == buffer).map(|found| found.1)
+    pub fn variable_at(&self, buffer: ResourceId, byte: u32) -> Option<&'a Variable> {
+        self.find(buffer, byte).map(|found| found.0)
     }
 
-    pub(super) fn scalar_at(&self, buffer: ResourceId, byte: u32) -> Option<UniformScalar> {
+    /// The same, with its place in the buffer's list.
+    pub(super) fn find(&self, buffer: ResourceId, byte: u32) -> Option<(&'a Variable, usize)> {
+        let after = self
+            .sorted
+            .partition_point(|&(id, variable, _)| (id, variable.offset) <= (buffer, byte));
+        self.sorted[..after]
+            .last()
+            .filter(|found| found.0 == buffer)
+            .map(|found| (found.1, found.2))
+    }
+
+    pub fn scalar_at(&self, buffer: ResourceId, byte: u32) -> Option<UniformScalar> {
         let variable = self.variable_at(buffer, byte)?;
         let (types, mut layout) = (&*self.shader.types, self.layout.borrow_mut());
         let (mut ty, mut rest) = (variable.ty, byte - variable.offset);
@@ -78,6 +92,24 @@ impl<'a> Uniforms<'a> {
             }
         }
         None
+    }
+
+    /// The scalar of a uniform that `lane` is, if it is one.
+    pub fn scalar_of(&self, lane: Operand) -> Option<UniformScalar> {
+        let body = &self.shader.bodies[0];
+        let inst = Some(&body[lane]).filter(|inst| inst.op == Op::LoadConstant)?;
+        let byte = inst.imm.checked_mul(16)? + 4 * lane.source(0) as u32;
+        let scalar = self.scalar_at(body[inst.arg(0)].resource(), byte)?;
+        Some(UniformScalar { is_indexed: !inst.arg(1).is_none(), ..scalar })
+    }
+
+    /// The type and offset of each of a uniform's numbers, in source order.
+    pub fn scalars(&self, variable: &Variable) -> Vec<(Scalar, u32)> {
+        let (mut scalars, types) = (Vec::new(), &self.shader.types);
+        self.layout
+            .borrow_mut()
+            .component_offsets(types, variable.ty, |ty, byte| scalars.push((ty, byte)));
+        scalars
     }
 
     /// Whether the source gave `scalar`'s uniform a register with this letter.

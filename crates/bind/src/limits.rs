@@ -1,6 +1,6 @@
 //! The rules for the size and layout of resources, which hold only for those in use.
 
-use ferrofx_base::{Code, Diagnostic, Profile, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Profile, Span, Stage, Target};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{ConstantBuffer, Interface, Resource, ResourceKind, UavFlags, Usage, View};
 
@@ -32,7 +32,7 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
             ResourceKind::TextureBuffer(_) | ResourceKind::Sampler { .. } => {}
         }
     }
-    let limit = if profile.at_least(5, 0) { 32768 } else { 16384 };
+    let limit = u64::from(Target::of(profile).resources.shared_bytes);
     if shared > limit {
         let message =
             format!("{shared} bytes of group-shared memory are in use, and {profile} has {limit}");
