@@ -1,5 +1,7 @@
 //! ferrofx behind the C interfaces of `d3dcompiler_47.dll` and `libvkd3d-shader`.
 //!
+//! It uses the public API of `ferrofx` alone, and only converts: structures, pointers and result codes.
+//!
 //! This is the only crate of the product with `unsafe`. Every exported function has one contract:
 //! each pointer is null or is what the interface's documentation says it is. An `unsafe fn` inside asks
 //! the same of the pointers that it is handed. Nothing outlives a call but what the caller is given to

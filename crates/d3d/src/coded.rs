@@ -1,19 +1,24 @@
 //! Enums whose variants have a number in a file and a name in a listing.
 
-/// What [`coded!`] gives an enum, for readers and parsers that are generic over it.
+/// An enum whose variants have a number in a file and a name in a listing.
 pub trait Coded: Copy + 'static {
     /// What the enum is called in an error.
     const WHAT: &'static str;
+    /// Every variant.
     const ALL: &'static [Self];
 
+    /// The variant with this number.
     fn from_code(code: u32) -> Option<Self>;
+    /// Its name in a listing.
     fn name(self) -> &'static str;
 
+    /// The variant with this name, in any letter case.
     fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|item| item.name().eq_ignore_ascii_case(name))
     }
 
     /// The variant with this number, or an error at `offset`.
+    #[doc(hidden)]
     #[inline]
     fn decode(code: u32, offset: usize) -> crate::Result<Self> {
         Self::from_code(code).ok_or_else(|| unknown(Self::WHAT, code, offset))

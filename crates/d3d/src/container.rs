@@ -22,7 +22,7 @@ pub struct Tag(pub [u8; 4]);
 macro_rules! tags {
     ($($name:ident $text:literal)*) => {
         impl Tag {
-            $(pub const $name: Tag = Tag(*$text);)*
+            $(#[doc = concat!("The `", stringify!($name), "` chunk.")] pub const $name: Tag = Tag(*$text);)*
         }
     };
 }
@@ -35,9 +35,13 @@ tags! {
 }
 
 impl Tag {
+    /// The tags that the code may have.
     pub const CODE: &[Tag] = &[Tag::SHEX, Tag::SHDR];
+    /// The tags that the input signature may have.
     pub const INPUTS: &[Tag] = &[Tag::ISGN, Tag::ISG1];
+    /// The tags that the output signature may have.
     pub const OUTPUTS: &[Tag] = &[Tag::OSGN, Tag::OSG5, Tag::OSG1];
+    /// The tags that the patch-constant signature may have.
     pub const PATCH_CONSTANTS: &[Tag] = &[Tag::PCSG, Tag::PSG1];
 }
 

@@ -1,10 +1,20 @@
 //! Taking parts out of compiled shaders, and putting them in.
 
 use ferrofx_base::{Code, Diagnostic, Place};
+pub use ferrofx_d3d::Tag;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
-use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag};
+use ferrofx_d3d::{self as d3d, CompiledShader, Container};
 
 use crate::Error;
+
+/// One tagged section of a container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunk<'a> {
+    /// What it is.
+    pub tag: Tag,
+    /// What follows its tag and size.
+    pub data: &'a [u8],
+}
 
 /// A part that a shader runs without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +41,27 @@ impl Part {
     }
 }
 
+/// Whether the bytes begin as a DXBC container does. Those of shader models 1 to 3 and of `fx_2_0` do not.
+pub fn is_container(bytes: &[u8]) -> bool {
+    Container::is_container(bytes)
+}
+
+/// A container's chunks, in its own order.
+pub fn chunks(container: &[u8]) -> Result<Vec<Chunk<'_>>, Error> {
+    Ok(chunks_of(&Container::read(container)?))
+}
+
+/// The same, for a container whose checksum may be wrong.
+pub fn chunks_ignoring_checksum(container: &[u8]) -> Result<Vec<Chunk<'_>>, Error> {
+    Ok(chunks_of(&Container::read_ignoring_checksum(container)?))
+}
+
+/// A container of these chunks, with its checksum.
+pub fn from_chunks<'a>(chunks: impl IntoIterator<Item = Chunk<'a>>) -> Vec<u8> {
+    let chunks = chunks.into_iter().map(|chunk| d3d::Chunk::new(chunk.tag, chunk.data));
+    Container { chunks: chunks.collect() }.write()
+}
+
 /// The shader without these parts.
 pub fn strip(bytecode: &[u8], parts: &[Part]) -> Result<Vec<u8>, Error> {
     let mut container = Container::read(bytecode)?;
@@ -45,7 +76,7 @@ pub fn private_data(bytecode: &[u8]) -> Result<&[u8], Error> {
 
 /// The shader with the application's own data added or replaced.
 pub fn with_private_data(bytecode: &[u8], data: &[u8]) -> Result<Vec<u8>, Error> {
-    Ok(with_chunk(Container::read(bytecode)?, Chunk::new(Tag::PRIV, data)))
+    Ok(with_chunk(Container::read(bytecode)?, d3d::Chunk::new(Tag::PRIV, data)))
 }
 
 /// A shader's root signature, in the form that `CreateRootSignature` takes.
@@ -75,20 +106,28 @@ pub(crate) fn with_root_version(
     let Ok(chunk) = root_chunk(&bytes) else { return Ok(bytes) };
     let mut data = Vec::new();
     RootSignature::read(chunk)?.converted(version).write(&mut data);
-    Ok(with_chunk(Container::read(&bytes)?, Chunk::new(Tag::RTS0, &data)))
+    Ok(with_chunk(Container::read(&bytes)?, d3d::Chunk::new(Tag::RTS0, &data)))
 }
 
-fn root_chunk(bytes: &[u8]) -> Result<Chunk<'_>, Diagnostic> {
+pub(crate) fn root_chunk(bytes: &[u8]) -> Result<d3d::Chunk<'_>, Diagnostic> {
     required(&Container::read(bytes)?, Tag::RTS0, "root signature")
 }
 
-fn required<'a>(container: &Container<'a>, tag: Tag, what: &str) -> Result<Chunk<'a>, Diagnostic> {
+fn chunks_of<'a>(container: &Container<'a>) -> Vec<Chunk<'a>> {
+    container.chunks.iter().map(|chunk| Chunk { tag: chunk.tag, data: chunk.data }).collect()
+}
+
+fn required<'a>(
+    container: &Container<'a>,
+    tag: Tag,
+    what: &str,
+) -> Result<d3d::Chunk<'a>, Diagnostic> {
     let missing =
         || Diagnostic::error(Code::MissingPart, Place::Whole, format!("the file holds no {what}"));
     container.find(&[tag]).ok_or_else(missing)
 }
 
-fn with_chunk<'a>(mut container: Container<'a>, chunk: Chunk<'a>) -> Vec<u8> {
+fn with_chunk<'a>(mut container: Container<'a>, chunk: d3d::Chunk<'a>) -> Vec<u8> {
     match container.chunks.iter_mut().find(|old| old.tag == chunk.tag) {
         Some(old) => *old = chunk,
         None => container.chunks.push(chunk),

@@ -23,6 +23,7 @@
 
 mod compiler;
 pub mod container;
+pub mod desc;
 mod files;
 mod message;
 mod options;
@@ -30,19 +31,21 @@ mod paths;
 mod pipeline;
 pub mod reflection;
 mod reporter;
+pub mod root_signature;
+pub mod scan;
 mod shader;
 mod shortcuts;
 pub mod unstable;
 
 pub use compiler::{Compiler, Unit};
-pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage};
+pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage, Version};
 pub use ferrofx_d3d::listing::Options as ListingOptions;
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
 pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
 pub use files::{FileIncludes, Inclusion, Lookup};
 pub use message::{Error, Location, Message, MessageKind, Output};
-pub use options::{Options, Source};
+pub use options::{Format, Options, Source};
 pub use paths::native_path;
 pub use reflection::reflect;
 pub use shader::Shader;

@@ -132,6 +132,29 @@ impl From<Profile> for Options {
     }
 }
 
+/// The kind of file that a profile compiles to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// The bare tokens of shader models 1 to 3.
+    Direct3d9,
+    /// A DXBC container with a shader or a root signature.
+    Container,
+    /// An effect. Those of `fx_4_0` and `fx_4_1` are inside a container.
+    Effect,
+}
+
+impl Format {
+    /// The format of this profile.
+    pub fn of(profile: Profile) -> Format {
+        match profile.stage {
+            Stage::Effect => Format::Effect,
+            _ if profile.has(Features::REGISTER_SETS) => Format::Direct3d9,
+            _ => Format::Container,
+        }
+    }
+}
+
 fn unknown_profile(name: &str) -> Error {
     let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
         [_, "6", _] => "shader model 6, which needs DXC",

@@ -1,12 +1,12 @@
 //! What compiled code says about its interface.
 
-use ferrofx_base::{Profile, Stage, Variant, Version};
+use ferrofx_base::{Profile, Stage};
 use ferrofx_d3d::chunk::rdef::{self, BindingKind, Class, Rdef, VariableFlags, ViewDimension};
 use ferrofx_d3d::chunk::{Signature, signature};
 use ferrofx_d3d::sm4::{Declaration, UavFlags};
 use ferrofx_d3d::{Coded, CompiledShader, Container, sm1};
 
-use crate::Error;
+use crate::{Error, desc};
 
 /// A shader's interface. Code that was stripped of reflection data has no bindings or buffers here.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,16 +128,9 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
         .collect();
     let bindings = rdefs.clone().flat_map(|rdef| &rdef.bindings);
     Ok(Reflection {
-        profile: Profile {
-            stage: program.stage,
-            version: program.version,
-            variant: Variant::Plain,
-        },
+        profile: desc::profile(program),
         instructions: program.instructions().count(),
-        thread_group: program.declarations().find_map(|declaration| match declaration {
-            Declaration::ThreadGroup(size) => Some(*size),
-            _ => None,
-        }),
+        thread_group: desc::thread_group(program),
         inputs: elements(&shader.inputs, false),
         outputs: elements(&shader.outputs, true),
         patch_constants: elements(&shader.patch_constants, program.stage == Stage::Hull),
@@ -243,11 +236,7 @@ fn legacy(program: &sm1::Program) -> Result<Reflection, Error> {
         program.instructions.iter().filter_map(move |it| legacy_element(model, it, is_output))
     };
     Ok(Reflection {
-        profile: Profile {
-            stage,
-            version: Version(model.major, model.minor),
-            variant: Variant::Plain,
-        },
+        profile: Profile::new(stage, model.major, model.minor),
         instructions: program.slots().total() as usize,
         thread_group: None,
         inputs: declared(false).collect(),

@@ -37,11 +37,6 @@ impl Shader {
         ferrofx_amdgpu::emit(&self.ir, options)
             .map_err(|error| self.reporter.message(&error).into())
     }
-
-    #[doc(hidden)]
-    pub fn ir(&self) -> &ir::Shader {
-        &self.ir
-    }
 }
 
 impl fmt::Display for Shader {

@@ -74,7 +74,7 @@ fn errors_have_kinds() {
     assert_eq!(compile("float x = y;"), Some(Shader));
     assert_eq!(compile("#error not implemented"), Some(Shader));
     assert_eq!(compile("#include \"absent.h\""), Some(Include));
-    assert_eq!(compile(&format!("int x = {}1;", "(".repeat(100_000))), Some(PastLimit));
+    assert_eq!(compile(&format!("void f() {}", "{".repeat(100_000))), Some(PastLimit));
     assert_eq!(with_flags(CompileFlags::WARNINGS_ARE_ERRORS), Some(WarningAsError));
     let both = CompileFlags::ENABLE_STRICTNESS | CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY;
     assert_eq!(with_flags(both), Some(ConflictingFlags));

@@ -3,8 +3,7 @@
 use std::ffi::c_char;
 
 use ferrofx::ListingOptions;
-use ferrofx::container::{self, Part};
-use ferrofx_d3d::{Container, Tag};
+use ferrofx::container::{self, Chunk, Part, Tag};
 
 use super::blob::BlobOut;
 use super::com::*;
@@ -53,13 +52,14 @@ fn extraction(part: u32) -> Option<Extract> {
     })
 }
 
-fn extract(container: &Container<'_>, how: Extract) -> Option<Vec<u8>> {
+fn extract(chunks: &[Chunk<'_>], how: Extract) -> Option<Vec<u8>> {
+    let find = |tags: &[Tag]| chunks.iter().copied().find(|chunk| tags.contains(&chunk.tag));
     match how {
         Extract::Container(groups) => {
-            let chunks: Option<_> = groups.iter().map(|tags| container.find(tags)).collect();
-            Some(Container { chunks: chunks? }.write())
+            let found: Option<Vec<_>> = groups.iter().map(|tags| find(tags)).collect();
+            found.map(container::from_chunks)
         }
-        Extract::Data(tag) => Some(container.find(&[tag])?.data.into()),
+        Extract::Data(tag) => Some(find(&[tag])?.data.into()),
         Extract::Absent => None,
     }
 }
@@ -68,12 +68,12 @@ fn extract(container: &Container<'_>, how: Extract) -> Option<Vec<u8>> {
 unsafe fn derive(
     (data, size): (*const u8, usize),
     result: BlobOut,
-    make: impl FnOnce(&[u8], &Container<'_>) -> Option<Vec<u8>>,
+    make: impl FnOnce(&[u8], &[Chunk<'_>]) -> Option<Vec<u8>>,
 ) -> HResult {
     // SAFETY: `data` is null or has `size` bytes for the whole call.
     let bytes = unsafe { raw::slice(data, size) };
-    let Ok(container) = Container::read(bytes) else { return D3DERR_INVALIDCALL };
-    match raw::guarded(|| Ok(make(bytes, &container))) {
+    let Ok(chunks) = container::chunks(bytes) else { return D3DERR_INVALIDCALL };
+    match raw::guarded(|| Ok(make(bytes, &chunks))) {
         // SAFETY: `result` is the caller's place for a blob.
         Ok(Some(made)) if !result.is_null() => unsafe { result.give(made) },
         _ => E_FAIL,
@@ -114,7 +114,7 @@ exports! {
             return D3DERR_INVALIDCALL;
         };
         // SAFETY: `data` is null or has `size` bytes, and `result` is null or writable.
-        unsafe { derive((data, size), result, |_, container| extract(container, how)) }
+        unsafe { derive((data, size), result, |_, chunks| extract(chunks, how)) }
     }
 
     fn D3DSetBlobPart(

@@ -1,10 +1,9 @@
 //! `vkd3d_shader_interface_info` as a binding map.
 
-use ferrofx::Stage;
 use ferrofx::spirv::{
     self, Binding, BindingMap, PushConstants, Register, RegisterClass, Shape, Slot,
 };
-use ferrofx_ir::Shader;
+use ferrofx::{Shader, Stage};
 
 use super::abi::*;
 
@@ -70,7 +69,7 @@ pub unsafe fn map(info: &CompileInfo, shader: &Shader) -> BindingMap {
     let interface = unsafe { info.find::<InterfaceInfo>() };
     let mut map = interface
         // SAFETY: both structures come from the caller's chain, with their arrays.
-        .map(|it| unsafe { given(it, info.find(), shader.profile.stage) })
+        .map(|it| unsafe { given(it, info.find(), shader.profile().stage) })
         .unwrap_or_default();
     if interface.is_none_or(|it| it.bindings.count == 0 && it.combined_samplers.count == 0) {
         map.bindings.extend(sequential(shader));
@@ -130,15 +129,12 @@ unsafe fn given(
     map
 }
 
-/// The interface's default: set 0, and a binding for each descriptor and counter in turn.
+/// The interface's default: set 0, and a binding for each descriptor and counter in order.
 fn sequential(shader: &Shader) -> impl Iterator<Item = Binding> {
-    let runs = super::scan::descriptors(shader).into_iter().flat_map(|it| {
-        let counter =
-            (it.flags & descriptor_flag::UAV_COUNTER != 0).then_some(RegisterClass::Counter);
-        class(it.kind)
-            .into_iter()
-            .chain(counter)
-            .map(move |class| (register(class, it.register), it.count))
+    let runs = shader.resources().into_iter().flat_map(|it| {
+        let counter = Register { class: RegisterClass::Counter, ..it.register };
+        let registers = [it.register].into_iter().chain(it.has_counter.then_some(counter));
+        registers.map(move |register| (register, it.count.unwrap_or(u32::MAX)))
     });
     runs.zip(0..).map(|((first, count), number)| {
         let mut binding = Binding::new(first, Slot { set: 0, binding: number });

@@ -2,17 +2,13 @@
 
 use std::ffi::{c_char, c_int};
 
-use ferrofx_d3d::{Chunk, Container, Tag};
+use ferrofx::container::{self, Chunk, Tag};
 
 use super::abi::{Code, ContainerDescription, Section};
-use super::call::{Failure, LOG_ALL, Outcome, call, copy, free, required, result_place};
+use super::call::{Failure, LOG_ALL, call, copy, free, required, result_place};
 use crate::raw;
 
 const IGNORE_CHECKSUM: u32 = 1;
-
-pub fn read(bytes: &[u8]) -> Outcome<Container<'_>> {
-    Container::read(bytes).map_err(Failure::of_argument)
-}
 
 impl ContainerDescription {
     const EMPTY: Self = ContainerDescription {
@@ -24,13 +20,13 @@ impl ContainerDescription {
         sections: std::ptr::null(),
     };
 
-    /// `bytes` hold `container`, so they have a whole header.
-    fn of(bytes: &[u8], container: &Container<'_>) -> Self {
+    /// `bytes` hold `chunks`, so they have a whole header.
+    fn of(bytes: &[u8], chunks: &[Chunk<'_>]) -> Self {
         let section = |chunk: &Chunk<'_>| Section {
             tag: chunk.tag.0,
             data: Code { bytes: chunk.data.as_ptr(), size: chunk.data.len() },
         };
-        let sections: Vec<_> = container.chunks.iter().map(section).collect();
+        let sections: Vec<_> = chunks.iter().map(section).collect();
         let (words, _) = bytes.as_chunks::<4>();
         ContainerDescription {
             tag: words[0],
@@ -50,11 +46,11 @@ exports! {
         call(messages, LOG_ALL, |_| {
             let description = result_place(description, ContainerDescription::EMPTY)?;
             let bytes = required(code)?.bytes();
-            let container = match flags & IGNORE_CHECKSUM {
-                0 => read(bytes)?,
-                _ => Container::read_ignoring_checksum(bytes).map_err(Failure::of_argument)?,
+            let chunks = match flags & IGNORE_CHECKSUM {
+                0 => container::chunks(bytes),
+                _ => container::chunks_ignoring_checksum(bytes),
             };
-            *description = ContainerDescription::of(bytes, &container);
+            *description = ContainerDescription::of(bytes, &chunks.map_err(Failure::of_argument)?);
             Ok(())
         })
     }
@@ -70,8 +66,8 @@ exports! {
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let code = result_place(code, Code::EMPTY)?;
-            let chunks = raw::slice(sections, count).iter().map(|it| Chunk::new(Tag(it.tag), it.data.bytes()));
-            *code = Code::copied(&Container { chunks: chunks.collect() }.write());
+            let chunks = raw::slice(sections, count).iter().map(|it| Chunk { tag: Tag(it.tag), data: it.data.bytes() });
+            *code = Code::copied(&container::from_chunks(chunks));
             Ok(())
         })
     }

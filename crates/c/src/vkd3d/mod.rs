@@ -23,8 +23,8 @@ mod target;
 
 use std::ffi::{c_char, c_int, c_void};
 
+use ferrofx::container::{Tag, chunks};
 use ferrofx::{ListingOptions, Message, Shader};
-use ferrofx_d3d::{Container, Tag};
 
 use self::abi::{Chained, Code, CompileInfo, OptionName, source_type, target_type};
 use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
@@ -59,7 +59,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let shader = shader.insert(unsafe { lift(info, &bytecode) }?);
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-            let options = unsafe { target::options(info, &bytecode, shader.ir()) }?;
+            let options = unsafe { target::options(info, &bytecode, shader) }?;
             let words = shader.to_spirv(&options)?.words;
             Code { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
         }
@@ -75,7 +75,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
         // An effect comes without its container, and has nothing to scan.
         target_type::FX => {
             let effect =
-                Container::read(&bytecode).ok().and_then(|container| container.find(&[Tag::FX10]));
+                chunks(&bytecode).into_iter().flatten().find(|chunk| chunk.tag == Tag::FX10);
             return Ok(Code::copied(effect.map_or(&bytecode, |chunk| chunk.data)));
         }
         _ => Code::copied(&bytecode),
@@ -85,7 +85,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
         // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
         let shader = shader.map_or_else(|| unsafe { lift(info, &bytecode) }, Ok);
         // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-        let scanned = shader.and_then(|shader| unsafe { scan::fill(info, &bytecode, shader.ir()) });
+        let scanned = shader.and_then(|shader| unsafe { scan::fill(info, &bytecode, &shader) });
         // SAFETY: `code` was allocated above, and the caller does not get it after a failure.
         scanned.inspect_err(|_| unsafe { free(code.bytes) })?;
     }
@@ -137,7 +137,7 @@ exports! {
     fn vkd3d_shader_scan(info: *const CompileInfo, messages: *mut *mut c_char) -> c_int {
         with_info(info, messages, |info, messages| {
             let bytecode = source::bytecode(info, messages)?;
-            scan::fill(info, &bytecode, lift(info, &bytecode)?.ir())
+            scan::fill(info, &bytecode, &lift(info, &bytecode)?)
         })
     }
 

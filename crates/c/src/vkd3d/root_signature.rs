@@ -3,9 +3,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use ferrofx_base::Place;
-use ferrofx_d3d::root_signature::*;
-use ferrofx_d3d::{Coded, Tag};
+use ferrofx::root_signature::{self, *};
 
 use super::abi::Code;
 use super::call::{Failure, LOG_ALL, Outcome, call, copy, free, required, result_place};
@@ -244,9 +242,8 @@ exports! {
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let description = result_place(description, Description::EMPTY)?;
-            let chunk = super::container::read(required(code)?.bytes())?.find(&[Tag::RTS0]);
-            let chunk = chunk.ok_or_else(|| Failure::argument("the container holds no root signature"))?;
-            *description = Description::of(&RootSignature::read(chunk).map_err(Failure::of_argument)?);
+            let signature = root_signature::read(required(code)?.bytes());
+            *description = Description::of(&signature.map_err(Failure::of_argument)?);
             Ok(())
         })
     }
@@ -257,8 +254,7 @@ exports! {
         call(messages, LOG_ALL, |_| {
             let code = result_place(code, Code::EMPTY)?;
             let signature = required(description)?.read()?;
-            signature.validate(Place::Whole).map_err(Failure::of_argument)?;
-            *code = Code::copied(&signature.to_container());
+            *code = Code::copied(&root_signature::write(&signature).map_err(Failure::of_argument)?);
             Ok(())
         })
     }

@@ -1,12 +1,10 @@
 //! The chained structures that a scan or compile fills in.
 
-use std::collections::BTreeSet;
-
-use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{
-    Count, Op, Partitioning, Resource, ResourceKind, Shader, TessellatorOutput, TexelKind, Usage,
-    View,
+use ferrofx::Shader;
+use ferrofx::scan::{
+    Contents, Dimension, OutputTopology, Partitioning, Resource, SamplerPair, TexelKind,
 };
+use ferrofx::spirv::{Register, RegisterClass};
 
 use super::abi::*;
 use super::call::Outcome;
@@ -43,33 +41,34 @@ pub unsafe fn is_asked(info: &CompileInfo) -> bool {
 }
 
 pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome {
-    let settings = &shader.interface.settings;
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanSignatures>().as_mut() } {
+        let all = signature::signatures(bytecode, shader)?;
         scan.signatures =
-            signature::signatures(bytecode, shader)?.map(|it| signature::exported(&it));
+            [all.inputs, all.outputs, all.patch_constants].map(|it| signature::exported(&it));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanDescriptors>().as_mut() } {
-        scan.descriptors = Array::copied(&descriptors(shader));
+        scan.descriptors =
+            Array::copied(&Vec::from_iter(shader.resources().into_iter().map(descriptor)));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanCombinedSamplers>().as_mut() } {
-        scan.pairs = Array::copied(&Vec::from_iter(pairs(shader)));
+        scan.pairs = Array::copied(&Vec::from_iter(shader.sampler_pairs().into_iter().map(pair)));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanTessellator>().as_mut() } {
-        scan.output_primitive = settings.tessellator_output.map_or(0, |output| match output {
-            TessellatorOutput::Point => 1,
-            TessellatorOutput::Line => 2,
-            TessellatorOutput::TriangleClockwise => 3,
-            TessellatorOutput::TriangleCounterClockwise => 4,
+        scan.output_primitive = shader.output_topology().map_or(0, |output| match output {
+            OutputTopology::Point => 1,
+            OutputTopology::Line => 2,
+            OutputTopology::TriangleClockwise => 3,
+            OutputTopology::TriangleCounterClockwise => 4,
         });
-        scan.partitioning = settings.partitioning.map_or(0, |partitioning| match partitioning {
+        scan.partitioning = shader.partitioning().map_or(0, |partitioning| match partitioning {
             Partitioning::Integer => 1,
             Partitioning::Pow2 => 2,
             Partitioning::FractionalOdd => 3,
@@ -79,51 +78,49 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanThreadGroup>().as_mut() } {
-        scan.size = settings.thread_group;
+        scan.size = shader.thread_group().unwrap_or_default();
     }
     Ok(())
 }
 
-/// In the order of the code's declarations.
-pub fn descriptors(shader: &Shader) -> Vec<DescriptorInfo> {
-    shader.interface.resources.iter().filter_map(descriptor).collect()
-}
-
-fn descriptor(resource: &Resource) -> Option<DescriptorInfo> {
+fn descriptor(resource: Resource) -> DescriptorInfo {
     use descriptor_flag::*;
     const BUFFER_OF_UINT: (u32, u32) = (1, 4);
-    let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
-    let uses = |usage, bits| flag(resource.usage.intersects(usage), bits);
-    let (kind, flags) = match resource.kind {
-        ResourceKind::ConstantBuffer(_) => (descriptor_type::CBV, 0),
-        ResourceKind::Sampler { comparison } => {
-            (descriptor_type::SAMPLER, flag(comparison, COMPARISON))
-        }
-        ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => (descriptor_type::SRV, 0),
-        ResourceKind::Uav { .. } => {
-            let access =
-                uses(Usage::READ | Usage::ATOMIC, UAV_READ) | uses(Usage::ATOMIC, UAV_ATOMICS);
-            (descriptor_type::UAV, access | uses(Usage::COUNTER, UAV_COUNTER))
-        }
-        ResourceKind::GroupShared { .. } => return None,
+    let (resource_type, data_type) = match resource.contents {
+        Contents::Texels(dimension, texel) => (resource_type(dimension), data_type(texel)),
+        Contents::Sampler | Contents::ComparisonSampler => (0, 0),
+        _ => BUFFER_OF_UINT,
     };
-    let (resource_type, data_type) = match resource.kind.view() {
-        Some(View::Typed { dimension, texel, .. }) => (resource_type(dimension), data_type(texel)),
-        None if kind == descriptor_type::SAMPLER => (0, 0),
-        Some(View::Raw | View::Structured { .. }) | None => BUFFER_OF_UINT,
-    };
-    Some(DescriptorInfo {
-        kind,
-        register: [resource.space, resource.slot?],
+    let flags = [
+        (resource.contents == Contents::ComparisonSampler, COMPARISON),
+        (resource.contents == Contents::Raw, RAW_BUFFER),
+        (resource.is_read, UAV_READ),
+        (resource.has_atomics, UAV_ATOMICS),
+        (resource.has_counter, UAV_COUNTER),
+    ];
+    DescriptorInfo {
+        kind: match resource.register.class {
+            RegisterClass::Constants => descriptor_type::CBV,
+            RegisterClass::Resource => descriptor_type::SRV,
+            RegisterClass::Sampler => descriptor_type::SAMPLER,
+            RegisterClass::Uav | RegisterClass::Counter => descriptor_type::UAV,
+        },
+        register: name(resource.register),
         resource_type,
         data_type,
-        flags: flags | flag(resource.kind.view() == Some(View::Raw), RAW_BUFFER),
-        count: match resource.count {
-            Count::One => 1,
-            Count::Array(count) => count,
-            Count::Unbounded | Count::Linked => u32::MAX,
-        },
-    })
+        flags: flags.iter().filter_map(|&(is_set, flag)| is_set.then_some(flag)).sum(),
+        count: resource.count.unwrap_or(u32::MAX),
+    }
+}
+
+fn name(register: Register) -> RegisterName {
+    [register.space, register.index]
+}
+
+fn pair(pair: SamplerPair) -> [u32; 4] {
+    let ([view_space, view], [sampler_space, sampler]) =
+        (name(pair.view), pair.sampler.map_or(NO_SAMPLER, name));
+    [view_space, view, sampler_space, sampler]
 }
 
 fn resource_type(dimension: Dimension) -> u32 {
@@ -149,37 +146,8 @@ fn data_type(texel: TexelKind) -> u32 {
         TexelKind::Uint => 4,
         TexelKind::Float => 5,
         TexelKind::Double => 7,
+        _ => 0,
     }
-}
-
-/// Each read-only view with each sampler that it is used with, or with none. A register that is
-/// chosen at run time is in no pair.
-fn pairs(shader: &Shader) -> BTreeSet<[u32; 4]> {
-    let mut pairs = BTreeSet::new();
-    for body in &shader.bodies {
-        for value in body.insts.ids() {
-            let handles = body.args(value).iter().filter_map(|operand| operand.get());
-            let mut handles = handles
-                .map(|operand| &body[operand])
-                .filter(|inst| inst.op == Op::Handle)
-                .map(|handle| {
-                    let resource = &shader.interface.resources[handle.resource()];
-                    let element =
-                        handle.arg(0).get().map_or(Some(0), |index| body.constant(index, 0));
-                    let index = resource
-                        .slot
-                        .zip(element)
-                        .map(|(slot, element)| slot.wrapping_add(element as u32));
-                    (&resource.kind, index.map(|index| [resource.space, index]))
-                });
-            if let Some((ResourceKind::ReadOnly(_), Some(view))) = handles.next()
-                && let Some(sampler) = handles.next().map_or(Some(NO_SAMPLER), |sampler| sampler.1)
-            {
-                pairs.insert([view[0], view[1], sampler[0], sampler[1]]);
-            }
-        }
-    }
-    pairs
 }
 
 exports! {

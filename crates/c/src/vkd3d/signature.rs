@@ -3,102 +3,46 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
-use ferrofx::Stage;
-use ferrofx_d3d::chunk::Signature;
-use ferrofx_d3d::chunk::signature::{ComponentType, Element, SystemValue};
-use ferrofx_d3d::{Container, Tag, sm4};
-use ferrofx_ir as ir;
+use ferrofx::desc::{self, ParameterDesc, Signatures};
+use ferrofx::{Shader, Stage, container};
 
 use super::abi::{Array, Code, LinkEntry, SignatureElement};
-use super::call::{LOG_ALL, Outcome, call, copy, required, result_place};
+use super::call::{Failure, LOG_ALL, Outcome, call, copy, required, result_place};
 use crate::raw;
 
-/// The inputs, outputs and patch constants. In each element, `usage` has the lanes in use.
-pub fn signatures(bytecode: &[u8], shader: &ir::Shader) -> Outcome<[Vec<Element>; 3]> {
-    let interface = &shader.interface;
-    if !Container::is_container(bytecode) {
-        let all = [&interface.inputs, &interface.outputs, &interface.patch_constants];
-        let mut all = all.map(|elements| Vec::from_iter(elements.iter().map(legacy_element)));
-        all[1].extend(implied_diffuse(shader));
-        return Ok(all);
-    }
-    let container = Container::read_ignoring_checksum(bytecode)?;
-    Ok([
-        stored(&container, Tag::INPUTS, false)?,
-        stored(&container, Tag::OUTPUTS, true)?,
-        stored(&container, Tag::PATCH_CONSTANTS, shader.profile.stage == Stage::Hull)?,
-    ])
-}
+/// `D3D_NAME_UNDEFINED`.
+const NO_SYSTEM_VALUE: u32 = 0;
 
-/// Before shader model 3, a vertex shader that does not write `COLOR0` gives white. A varying map has no semantics,
-/// so it can say that only of an element in the signature.
-fn implied_diffuse(shader: &ir::Shader) -> Option<Element> {
-    const REGISTER: Option<u32> = Some(8);
-    let is_implied = shader.profile.stage == Stage::Vertex
-        && !shader.profile.at_least(3, 0)
-        && shader.interface.outputs.iter().all(|output| output.register != REGISTER);
-    let diffuse = ir::Element::new("COLOR".into(), 0, ir::types::Scalar::Float, 4);
-    is_implied.then(|| {
-        legacy_element(&ir::Element { register: REGISTER, used: ir::Mask::ALL, ..diffuse })
-    })
-}
-
-fn stored(container: &Container<'_>, tags: &[Tag], is_written: bool) -> Outcome<Vec<Element>> {
-    let mut elements =
-        container.find(tags).map(Signature::read).transpose()?.unwrap_or_default().elements;
-    for element in &mut elements {
-        element.system_value = element.system_value_by_name();
-        if is_written {
-            element.usage = element.mask.difference(element.usage);
-        }
-    }
-    Ok(elements)
-}
-
-fn legacy_element(element: &ir::Element) -> Element {
-    Element {
-        name: element.semantic.clone(),
-        index: element.semantic_index,
-        system_value: match element.system {
-            ir::SystemValue::Position | ir::SystemValue::PixelPosition => SystemValue::Position,
-            ir::SystemValue::Face => SystemValue::IsFrontFace,
-            ir::SystemValue::Target => SystemValue::Target,
-            ir::SystemValue::Depth => SystemValue::Depth,
-            _ => SystemValue::None,
-        },
-        component_type: ComponentType::Float,
-        register: element.register.unwrap_or(Element::NO_REGISTER),
-        mask: sm4::Mask::from_bits_truncate(element.mask().0),
-        usage: sm4::Mask::from_bits_truncate(element.in_register(element.used).0),
-        ..Element::default()
-    }
+pub fn signatures(bytecode: &[u8], shader: &Shader) -> Outcome<Signatures> {
+    let stored = || desc::signatures(bytecode, shader.profile().stage);
+    Ok(shader.implied_signatures().map_or_else(stored, Ok)?)
 }
 
 /// The records and then their names, in one block.
-pub fn exported(elements: &[Element]) -> Array<SignatureElement> {
-    let record = |element: &Element| SignatureElement {
+pub fn exported(elements: &[ParameterDesc]) -> Array<SignatureElement> {
+    let record = |element: &ParameterDesc| SignatureElement {
         semantic: ptr::null(),
-        semantic_index: element.index,
+        semantic_index: element.semantic_index,
         stream: element.stream,
-        system_value: element.system_value as u32,
-        component_type: element.component_type as u32,
+        system_value: element.system_value,
+        component_type: element.component_type,
         register: element.register,
-        mask: element.mask.bits().into(),
-        used: element.usage.bits().into(),
-        precision: element.precision as u32,
+        mask: element.mask.into(),
+        used: element.used.into(),
+        precision: element.min_precision,
     };
     if elements.is_empty() {
         return Array::EMPTY;
     }
     let records: Vec<_> = elements.iter().map(record).collect();
-    let first = copy(&records, elements.iter().map(|element| element.name.len() + 1).sum());
+    let first = copy(&records, elements.iter().map(|element| element.semantic.len() + 1).sum());
     // SAFETY: `copy` left zeroed room after the records for every name and its NUL.
     unsafe {
         let mut name = first.add(records.len()).cast::<u8>();
         for (index, element) in elements.iter().enumerate() {
-            name.copy_from_nonoverlapping(element.name.as_ptr(), element.name.len());
+            name.copy_from_nonoverlapping(element.semantic.as_ptr(), element.semantic.len());
             (*first.add(index)).semantic = name.cast();
-            name = name.add(element.name.len() + 1);
+            name = name.add(element.semantic.len() + 1);
         }
     }
     Array { first, count: records.len() as u32 }
@@ -126,8 +70,10 @@ exports! {
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let signature = result_place(signature, Array::EMPTY)?;
-            let container = super::container::read(required(code)?.bytes())?;
-            *signature = exported(&stored(&container, Tag::INPUTS, false)?);
+            let bytes = required(code)?.bytes();
+            container::chunks(bytes).map_err(Failure::of_argument)?;
+            // The stage makes no difference to inputs.
+            *signature = exported(&desc::signatures(bytes, Stage::Vertex)?.inputs);
             Ok(())
         })
     }
@@ -149,7 +95,7 @@ exports! {
         let unwritten = outputs.as_ref().map_or(0, |outputs| outputs.count);
         let inputs = inputs.as_ref().filter(|_| !entries.is_null()).map_or(&[][..], |inputs| inputs.items());
         // The rasterizer feeds system values, whatever the stage before writes.
-        let linked = inputs.iter().filter(|input| input.system_value == SystemValue::None as u32);
+        let linked = inputs.iter().filter(|input| input.system_value == NO_SYSTEM_VALUE);
         for (place, input) in linked.clone().enumerate() {
             let found = position(outputs, input.semantic, [input.semantic_index, 0]);
             let output_index = found.map_or(unwritten, |found| found as u32);

@@ -5,10 +5,9 @@ use std::ffi::CString;
 use std::{io, ptr};
 
 use ferrofx::{
-    BytecodeOptions, CompileFlags, Error, FileIncludes, IncludeHandler, IncludeRequest,
-    IncludedFile, Message, MessageKind, Options, Output, Source, Stage, TextureType,
+    BytecodeOptions, CompileFlags, Error, FileIncludes, Format, IncludeHandler, IncludeRequest,
+    IncludedFile, Message, MessageKind, Options, Output, Source, TextureType,
 };
-use ferrofx_d3d::Container;
 
 use super::abi::*;
 use super::call::{Failure, Outcome};
@@ -93,7 +92,7 @@ pub unsafe fn bytecode<'a>(
 ) -> Outcome<Cow<'a, [u8]>> {
     // SAFETY: the source has its stated size for the whole call.
     let bytes = unsafe { info.source.bytes() };
-    match (info.source_type, Container::is_container(bytes)) {
+    match (info.source_type, ferrofx::container::is_container(bytes)) {
         (source_type::HLSL, _) => {
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { hlsl_options(info) }?;
@@ -119,9 +118,9 @@ unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     if hlsl.secondary_code.size != 0 {
         return Err(Failure::not_implemented("secondary code"));
     }
-    let own_target = match options.profile {
-        profile if profile.stage == Stage::Effect => target_type::FX,
-        profile if profile.is_d3d9() => target_type::D3D_BYTECODE,
+    let own_target = match Format::of(options.profile) {
+        Format::Effect => target_type::FX,
+        Format::Direct3d9 => target_type::D3D_BYTECODE,
         _ => target_type::TPF,
     };
     let is_bytecode_target =

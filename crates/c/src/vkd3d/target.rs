@@ -1,11 +1,10 @@
 //! The caller's options and chained structures as options for SPIR-V, with vkd3d's defaults.
 
-use ferrofx::Stage;
 use ferrofx::spirv::{
     self, Attribute, BufferKind, Environment, Features, Options, Spacing, Tessellator,
     TessellatorOutput, TransformFeedback, UavFormats,
 };
-use ferrofx_ir::Shader;
+use ferrofx::{Shader, Stage};
 
 use super::abi::*;
 use super::call::{Failure, Outcome};
@@ -47,7 +46,7 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     );
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     options.fixed_function = unsafe { parameters::fixed_function(info) }?;
-    let writes_point_size = match shader.profile.stage {
+    let writes_point_size = match shader.profile().stage {
         Stage::Vertex => true,
         Stage::Domain | Stage::Geometry => option(OptionName::WriteTessGeomPointSize) != Some(0),
         _ => false,
@@ -135,12 +134,12 @@ unsafe fn next_stage(
     bytecode: &[u8],
     shader: &Shader,
 ) -> Outcome<Vec<Attribute>> {
-    let [_, outputs, _] = signature::signatures(bytecode, shader)?;
+    let outputs = signature::signatures(bytecode, shader)?.outputs;
     let attribute = |entry: &LinkEntry| {
         let output = outputs.get(entry.output_index as usize);
         Attribute {
-            semantic: output.map(|output| output.name.to_string()).unwrap_or_default(),
-            semantic_index: output.map_or(0, |output| output.index),
+            semantic: output.map(|output| output.semantic.clone()).unwrap_or_default(),
+            semantic_index: output.map_or(0, |output| output.semantic_index),
             location: entry.input_register,
             mask: entry.input_mask as u8 & 0xf,
         }

@@ -1,6 +1,6 @@
 //! The texts that hold bytecode: `/Fh`'s C header and `/Fx`'s dump.
 
-use ferrofx::{Profile, Stage};
+use ferrofx::Profile;
 
 use crate::{Result, refusal};
 
@@ -8,9 +8,8 @@ const BYTES_IN_A_LINE: usize = 6;
 
 /// `g_main`, or before shader model 4 the likes of `g_ps20_main`.
 pub fn default_name(profile: Option<Profile>, entry: &str) -> String {
-    let model = profile
-        .filter(|profile| profile.is_d3d9() && profile.stage != Stage::RootSignature)
-        .map(|Profile { stage, version, .. }| {
+    let model =
+        profile.filter(|profile| profile.is_d3d9()).map(|Profile { stage, version, .. }| {
             format!("{}{}{}_", stage.prefix(), version.0, version.1)
         });
     format!("g_{}{entry}", model.unwrap_or_default()).replace(|letter| !is_in_name(letter), "_")

@@ -15,6 +15,7 @@ const DESCRIPTORS: [(u32, RangeKind); 3] =
 const PARAMETER_WORDS: usize = 3;
 const SAMPLER_WORDS: usize = 13;
 
+#[doc(hidden)]
 impl RootSignature {
     pub fn read(chunk: Chunk<'_>) -> Result<Self> {
         let mut header = chunk.reader();

@@ -22,6 +22,7 @@ struct Claim {
     is_root_descriptor: bool,
 }
 
+#[doc(hidden)]
 impl RootSignature {
     /// Checks the signature by itself. An error is FXC's X4614, at `place`.
     pub fn validate(&self, place: Place) -> Result<()> {

@@ -9,6 +9,7 @@ use ferrofx_base::Stage;
 
 use crate::coded::coded;
 
+/// `D3D12_VERSIONED_ROOT_SIGNATURE_DESC`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RootSignature {
     pub version: RootVersion,
@@ -17,29 +18,25 @@ pub struct RootSignature {
     pub samplers: Vec<StaticSampler>,
 }
 
+/// `D3D12_ROOT_PARAMETER1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
     pub kind: ParameterKind,
     pub visibility: Visibility,
 }
 
+/// What a root parameter holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ParameterKind {
+    /// A descriptor table.
     Table(Vec<Range>),
-    Constants {
-        register: u32,
-        space: u32,
-        count: u32,
-    },
-    /// Never of a sampler.
-    Descriptor {
-        kind: RangeKind,
-        register: u32,
-        space: u32,
-        flags: DescriptorFlags,
-    },
+    /// `count` 32-bit values, which the shader sees as a constant buffer.
+    Constants { register: u32, space: u32, count: u32 },
+    /// A root descriptor, which is never of a sampler.
+    Descriptor { kind: RangeKind, register: u32, space: u32, flags: DescriptorFlags },
 }
 
+/// `D3D12_DESCRIPTOR_RANGE1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub kind: RangeKind,
@@ -53,10 +50,13 @@ pub struct Range {
 }
 
 impl Range {
+    /// The count of a range without an end.
     pub const UNBOUNDED: u32 = u32::MAX;
+    /// The offset of a range that follows the one before.
     pub const APPEND: u32 = u32::MAX;
 }
 
+/// `D3D12_STATIC_SAMPLER_DESC`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StaticSampler {
     /// `D3D12_FILTER`.
@@ -118,11 +118,13 @@ fn filters() -> impl Iterator<Item = (u32, [&'static str; 2])> {
 }
 
 coded! {
+    /// `D3D_ROOT_SIGNATURE_VERSION`.
     RootVersion: u8, "root signature version" {
         V1_0 1 "1.0";
         V1_1 2 "1.1";
     }
 
+    /// `D3D12_DESCRIPTOR_RANGE_TYPE`.
     RangeKind: u8, "kind of descriptor" {
         Srv 0 "SRV";
         Uav 1 "UAV";
@@ -130,6 +132,7 @@ coded! {
         Sampler 3 "Sampler";
     }
 
+    /// `D3D12_SHADER_VISIBILITY`.
     Visibility: u8, "visibility" {
         All 0 "SHADER_VISIBILITY_ALL";
         Vertex 1 "SHADER_VISIBILITY_VERTEX";
@@ -139,6 +142,7 @@ coded! {
         Pixel 5 "SHADER_VISIBILITY_PIXEL";
     }
 
+    /// `D3D12_TEXTURE_ADDRESS_MODE`.
     AddressMode: u8, "address mode" {
         Wrap 1 "TEXTURE_ADDRESS_WRAP";
         Mirror 2 "TEXTURE_ADDRESS_MIRROR";
@@ -147,6 +151,7 @@ coded! {
         MirrorOnce 5 "TEXTURE_ADDRESS_MIRROR_ONCE";
     }
 
+    /// `D3D12_COMPARISON_FUNC`.
     Comparison: u8, "comparison" {
         /// Direct3D allows it where the filter does not compare.
         None 0 "COMPARISON_NONE";
@@ -160,6 +165,7 @@ coded! {
         Always 8 "COMPARISON_ALWAYS";
     }
 
+    /// `D3D12_STATIC_BORDER_COLOR`.
     BorderColor: u8, "border color" {
         TransparentBlack 0 "STATIC_BORDER_COLOR_TRANSPARENT_BLACK";
         OpaqueBlack 1 "STATIC_BORDER_COLOR_OPAQUE_BLACK";
@@ -219,6 +225,7 @@ const STAGES: [(Stage, Visibility, RootFlags); 5] = [
 ];
 
 impl RootSignature {
+    /// One without parameters, samplers or flags.
     pub fn new(version: RootVersion) -> Self {
         let (flags, parameters, samplers) = Default::default();
         RootSignature { version, flags, parameters, samplers }

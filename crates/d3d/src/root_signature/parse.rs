@@ -5,6 +5,7 @@ use ferrofx_base::{Code, Diagnostic, Place};
 use super::*;
 use crate::{Coded, Result};
 
+#[doc(hidden)]
 impl RootSignature {
     /// Parses and validates `text`. Errors have FXC's codes, and are reported at `place`.
     pub fn parse(text: &[u8], version: RootVersion, place: Place) -> Result<Self> {

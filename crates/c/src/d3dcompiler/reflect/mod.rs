@@ -3,14 +3,11 @@
 mod nodes;
 
 use std::ffi::{CString, c_char, c_void};
+use std::mem::take;
 use std::ptr;
 
-use ferrofx::{Error, Stage};
-use ferrofx_base::Version;
-use ferrofx_d3d::chunk::signature::Element;
-use ferrofx_d3d::chunk::{Counter, Features, Signature, Statistics, rdef};
-use ferrofx_d3d::sm4::{Declaration, GlobalFlags};
-use ferrofx_d3d::{Container, Tag};
+use ferrofx::desc::{self, BindDesc, ParameterDesc, ShaderDesc};
+use ferrofx::{Profile, Stage, Version, container};
 
 use self::nodes::{Buffer, NO_BUFFER, NO_VARIABLE, Variable, c_string, is_named};
 use super::com::*;
@@ -32,23 +29,15 @@ const INTERFACES: [(Guid, Interface); 3] = [
     (Guid::new(0x5a58797d_a72c_478d_8ba2_efc6b0efe88e), Interface::D3d12),
 ];
 
-/// `D3D_SHADER_REQUIRES_EARLY_DEPTH_STENCIL`, in the place of a feature that is not reported.
-const REQUIRES_EARLY_DEPTH_STENCIL: u64 = 2;
-
 struct Reflector {
     interface: (Guid, Interface),
-    version: u32,
-    feature_level: u32,
-    requirements: u64,
-    thread_group: [u32; 3],
+    /// Its lists have moved to the fields below, which have C strings.
+    shader: ShaderDesc,
     creator: Option<CString>,
-    flags: u32,
-    interface_slots: u32,
-    statistics: Statistics,
     buffers: Vec<Buffer>,
-    bindings: Vec<(CString, rdef::Binding)>,
+    bindings: Vec<(CString, BindDesc)>,
     /// Inputs, outputs and patch constants.
-    signatures: [Vec<(CString, Element)>; 3],
+    signatures: [Vec<(CString, ParameterDesc)>; 3],
 }
 
 type This = Object<Reflector>;
@@ -116,54 +105,32 @@ static METHODS: Methods<22> = methods![
 ];
 
 impl Reflector {
-    fn read(container: &Container<'_>, interface: (Guid, Interface)) -> Result<Reflector, Error> {
-        let shader = ferrofx_d3d::CompiledShader::read(container)?;
-        let (program, rdef) = (&shader.program, shader.rdef.as_ref());
-        let named = |signature: Option<Signature>| {
-            let elements = signature.into_iter().flat_map(|signature| signature.elements);
-            elements.map(|element| (c_string(&element.name), element)).collect()
+    fn new(mut shader: ShaderDesc, interface: (Guid, Interface)) -> Reflector {
+        let signatures = take(&mut shader.signatures);
+        let named = |all: Vec<ParameterDesc>| {
+            all.into_iter().map(|it| (c_string(&it.semantic), it)).collect()
         };
-        let is_early = program.global_flags().contains(GlobalFlags::EARLY_DEPTH_STENCIL);
-        let features = shader.features.difference(Features::RAW_AND_STRUCTURED_BUFFERS);
-        let thread_group = program.declarations().find_map(|declaration| match declaration {
-            Declaration::ThreadGroup(size) => Some(*size),
-            _ => None,
-        });
-        Ok(Reflector {
+        let bindings = take(&mut shader.bindings).into_iter();
+        Reflector {
             interface,
-            version: version_token(program.stage, program.version),
-            feature_level: least_feature_level(container, program.version, features),
-            requirements: features.bits() | if is_early { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
-            thread_group: thread_group.unwrap_or_default(),
-            creator: rdef.map(|rdef| c_string(&rdef.creator)),
-            flags: rdef.map_or(0, |rdef| rdef.flags),
-            interface_slots: rdef.map_or(0, |rdef| rdef.interface_slots),
-            buffers: rdef.map(nodes::buffers).unwrap_or_default(),
-            bindings: rdef
-                .iter()
-                .flat_map(|rdef| &rdef.bindings)
-                .map(|it| (c_string(&it.name), it.clone()))
-                .collect(),
-            statistics: shader.statistics.unwrap_or_default(),
-            signatures: [shader.inputs, shader.outputs, shader.patch_constants].map(named),
-        })
+            creator: shader.creator.as_deref().map(c_string),
+            buffers: nodes::buffers(take(&mut shader.buffers), &take(&mut shader.types)),
+            bindings: bindings.map(|it| (c_string(&it.name), it)).collect(),
+            signatures: [signatures.inputs, signatures.outputs, signatures.patch_constants]
+                .map(named),
+            shader,
+        }
     }
 
-    unsafe fn binding(
-        &self,
-        found: Option<&(CString, rdef::Binding)>,
-        place: *mut Named<9>,
-    ) -> HResult {
+    unsafe fn binding(&self, found: Option<&(CString, BindDesc)>, place: *mut Named<9>) -> HResult {
         let Some((name, it)) = found else { return E_INVALIDARG };
-        let (kind, return_type, dimension) =
-            (it.kind as u32, it.return_type as u32, it.dimension as u32);
         let words = [
-            kind,
-            it.slot,
+            it.kind,
+            it.register,
             it.count,
-            it.flags.bits(),
-            return_type,
-            dimension,
+            it.flags,
+            it.return_type,
+            it.dimension,
             it.samples,
             it.space,
             it.id,
@@ -178,17 +145,15 @@ impl Reflector {
         let Some((name, it)) = self.signatures[signature].get(index as usize) else {
             return E_INVALIDARG;
         };
-        let masks = u32::from_le_bytes([it.mask.bits(), it.usage.bits(), 0, 0]);
-        let (system_value, component_type) =
-            (it.system_value_by_name() as u32, it.component_type as u32);
+        let masks = u32::from_le_bytes([it.mask, it.read_write_mask, 0, 0]);
         let words = [
-            it.index,
+            it.semantic_index,
             it.register,
-            system_value,
-            component_type,
+            it.system_value,
+            it.component_type,
             masks,
             it.stream,
-            it.precision as u32,
+            it.min_precision,
         ];
         let count = if self.interface.1 == Interface::D3d11Old { 6 } else { 7 };
         // SAFETY: `count` is the length of the structure in the interface that the caller asked
@@ -197,57 +162,50 @@ impl Reflector {
     }
 }
 
-fn version_token(stage: Stage, Version(major, minor): Version) -> u32 {
+fn version_token(Profile { stage, version: Version(major, minor), .. }: Profile) -> u32 {
     let stages =
         [Stage::Pixel, Stage::Vertex, Stage::Geometry, Stage::Hull, Stage::Domain, Stage::Compute];
     let kind = stages.iter().position(|&other| other == stage).unwrap_or(0);
     (kind as u32) << 16 | u32::from(major) << 4 | u32::from(minor)
 }
 
-fn least_feature_level(container: &Container<'_>, version: Version, features: Features) -> u32 {
-    // The chunk's second word is the version token of its Direct3D 9 code.
-    match (container.find(&[Tag::AON9]).and_then(|chunk| chunk.data.get(4)), version) {
-        (Some(0), _) => 0x9100,
-        (Some(_), _) => 0x9300,
-        (None, Version(4, 0)) => 0xa000,
-        (None, Version(4, _)) => 0xa100,
-        (None, _) if features.contains(Features::UAV_SLOTS_64) => 0xb100,
-        (None, _) => 0xb000,
-    }
-}
-
 macro_rules! counter_methods {
     ($($method:ident $counter:ident),*) => {
-        windows_abi! { $(fn $method(this: &This) -> u32 { this.state.statistics[Counter::$counter] })* }
+        windows_abi! { $(fn $method(this: &This) -> u32 { this.state.shader.statistics.$counter })* }
     };
 }
 
 counter_methods!(
-    mov_count Mov, movc_count Movc, conversion_count Conversion, bitwise_count Bitwise,
-    input_primitive InputPrimitive, is_per_sample SampleFrequency
+    mov_count moves, movc_count selects, conversion_count conversions, bitwise_count bitwise,
+    input_primitive input_primitive, is_per_sample sample_frequency
 );
 
 windows_abi! {
     fn description(this: &This, place: *mut ShaderDescription) -> HResult {
-        use Counter::*;
         if place.is_null() {
             return E_FAIL;
         }
         let it = &this.state;
         let [inputs, outputs, patch_constants] = it.signatures.each_ref().map(|all| all.len() as u32);
+        let counts = &it.shader.statistics;
         let counters = [
-            Instructions, Temps, TempArrays, Defs, Declarations, Sample, Load, Compare, Bias, Gradient,
-            Float, Int, Uint, StaticFlow, DynamicFlow, Macro, Array, Cut, Emit, OutputTopology,
-            MaxOutputVertices, InputPrimitive,
+            counts.instructions, counts.temps, counts.temp_arrays, counts.defs, counts.declarations,
+            counts.samples, counts.loads, counts.comparisons, counts.biased_samples, counts.gradient_samples,
+            counts.floats, counts.ints, counts.uints, counts.static_flow, counts.dynamic_flow, counts.macros,
+            counts.array_moves, counts.cuts, counts.emits, counts.output_topology, counts.max_output_vertices,
+            counts.input_primitive,
         ];
-        let later = [GsInstances, ControlPoints, TessellatorOutput, Partitioning, Domain, Barrier, Atomic, Store];
+        let later_counters = [
+            counts.instances, counts.control_points, counts.tessellator_output, counts.partitioning, counts.domain,
+            counts.barriers, counts.atomics, counts.stores,
+        ];
         let description = ShaderDescription {
-            version: it.version,
+            version: version_token(it.shader.profile),
             creator: it.creator.as_ref().map_or(ptr::null(), |creator| creator.as_ptr()),
-            totals: [it.flags, it.buffers.len() as u32, it.bindings.len() as u32, inputs, outputs],
-            counters: counters.map(|counter| it.statistics[counter]),
+            totals: [it.shader.flags, it.buffers.len() as u32, it.bindings.len() as u32, inputs, outputs],
+            counters,
             patch_constants,
-            later_counters: later.map(|counter| it.statistics[counter]),
+            later_counters,
         };
         // SAFETY: it is not null, and the description has this layout in every version of the
         // interface.
@@ -295,41 +253,44 @@ windows_abi! {
     }
 
     fn interface_slots(this: &This) -> u32 {
-        this.state.interface_slots
+        this.state.shader.interface_slots
     }
 
     fn feature_level(this: &This, place: *mut u32) -> HResult {
         // SAFETY: `place` is null or points to a `UINT`.
-        unsafe { raw::store(place, || this.state.feature_level) };
+        unsafe { raw::store(place, || this.state.shader.feature_level) };
         if place.is_null() { E_INVALIDARG } else { S_OK }
     }
 
     fn thread_group(this: &This, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
-        for (place, size) in [x, y, z].into_iter().zip(this.state.thread_group) {
+        let sizes = this.state.shader.thread_group.unwrap_or_default();
+        for (place, size) in [x, y, z].into_iter().zip(sizes) {
             // SAFETY: `place` is null or points to a `UINT`.
             unsafe { raw::store(place, || size) };
         }
-        this.state.thread_group.into_iter().fold(1, u32::wrapping_mul)
+        sizes.into_iter().fold(1, u32::wrapping_mul)
     }
 
     fn requirements(this: &This) -> u64 {
-        this.state.requirements
+        this.state.shader.requirements
     }
 }
 
 exports! {
     fn D3DReflect(data: *const u8, size: usize, interface: Option<&Guid>, result: *mut *mut c_void) -> HResult {
         // SAFETY: `data` is null or has `size` bytes, and the reflector copies what it keeps.
-        let Ok(container) = Container::read(unsafe { raw::slice(data, size) }) else {
+        let bytecode = unsafe { raw::slice(data, size) };
+        let described = raw::guarded(|| desc::describe(bytecode));
+        if described.is_err() && container::chunks(bytecode).is_err() {
             return D3DERR_INVALIDCALL;
-        };
+        }
         if result.is_null() {
             return E_FAIL;
         }
         let Some(&interface) = INTERFACES.iter().find(|known| Some(&known.0) == interface) else {
             return E_INVALIDARG;
         };
-        match raw::guarded(|| Reflector::read(&container, interface)) {
+        match raw::guarded(|| Ok(Reflector::new(described?, interface))) {
             // SAFETY: `result` is not null, and the caller then owns the one reference.
             Ok(reflector) => unsafe { result.write(Object::create(&METHODS, reflector).cast()) },
             Err(_) => return E_INVALIDARG,

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use ferrofx_d3d::chunk::rdef::{self, Rdef, TypeIndex, VariableFlags};
+use ferrofx::desc::{BufferDesc, TypeDesc, VariableDesc};
 
 use crate::d3dcompiler::com::{E_FAIL, HResult, Methods, S_OK, methods};
 
@@ -53,13 +53,14 @@ pub struct BufferData {
 
 pub struct VariableData {
     name: CString,
-    record: rdef::Variable,
+    record: VariableDesc,
     ty: Type,
     buffer: AtomicPtr<Buffer>,
 }
 
 struct TypeData {
-    identity: TypeIndex,
+    /// Its index among the shader's types.
+    identity: usize,
     /// Its class, base type, rows, columns, elements, member count and offset.
     numbers: [u32; 7],
     name: Option<CString>,
@@ -82,7 +83,7 @@ struct VariableDescription {
     size: u32,
     flags: u32,
     default: *const u32,
-    object_registers: [u32; 4],
+    object_registers: [[u32; 2]; 2],
 }
 
 #[repr(C)]
@@ -101,22 +102,21 @@ pub unsafe fn is_named(own: &CStr, wanted: *const c_char) -> bool {
     !wanted.is_null() && own == unsafe { CStr::from_ptr(wanted) }
 }
 
-pub fn buffers(rdef: &Rdef) -> Vec<Buffer> {
-    let variable = |record: &rdef::Variable| {
-        let (name, ty) = (c_string(&record.name), type_node(rdef, record.ty, 0));
-        let data = VariableData { name, record: record.clone(), ty, buffer: AtomicPtr::default() };
+pub fn buffers(records: Vec<BufferDesc>, types: &[TypeDesc]) -> Vec<Buffer> {
+    let variable = |record: VariableDesc| {
+        let (name, ty) = (c_string(&record.name), type_node(types, record.ty, 0));
+        let data = VariableData { name, record, ty, buffer: AtomicPtr::default() };
         Node { methods: &VARIABLE_METHODS, data: Some(data) }
     };
-    let buffer = |record: &rdef::Buffer| {
-        let numbers =
-            [record.kind as u32, record.variables.len() as u32, record.size, record.flags];
-        let variables = record.variables.iter().map(variable).collect();
+    let buffer = |record: BufferDesc| {
+        let numbers = [record.kind, record.variables.len() as u32, record.size, record.flags];
+        let variables = record.variables.into_iter().map(variable).collect();
         Node {
             methods: &BUFFER_METHODS,
             data: Some(BufferData { name: c_string(&record.name), numbers, variables }),
         }
     };
-    let buffers: Vec<Buffer> = rdef.buffers.iter().map(buffer).collect();
+    let buffers: Vec<Buffer> = records.into_iter().map(buffer).collect();
     for buffer in &buffers {
         for variable in buffer.variables().iter().flat_map(|variable| &variable.data) {
             variable.buffer.store(ptr::from_ref(buffer).cast_mut(), Relaxed);
@@ -125,18 +125,17 @@ pub fn buffers(rdef: &Rdef) -> Vec<Buffer> {
     buffers
 }
 
-fn type_node(rdef: &Rdef, identity: TypeIndex, offset: u32) -> Type {
-    let ty = rdef.ty(identity);
-    let part = |index| type_node(rdef, index, 0);
-    let [rows, columns, elements] = [ty.rows, ty.columns, ty.elements].map(u32::from);
+fn type_node(types: &[TypeDesc], identity: usize, offset: u32) -> Type {
+    let ty = &types[identity];
+    let part = |index| type_node(types, index, 0);
     let data = TypeData {
         identity,
         numbers: [
-            ty.class as u32,
-            ty.base_type as u32,
-            rows,
-            columns,
-            elements,
+            ty.class,
+            ty.base_type,
+            ty.rows,
+            ty.columns,
+            ty.elements,
             ty.members.len() as u32,
             offset,
         ],
@@ -144,7 +143,7 @@ fn type_node(rdef: &Rdef, identity: TypeIndex, offset: u32) -> Type {
         members: ty
             .members
             .iter()
-            .map(|it| (c_string(&it.name), type_node(rdef, it.ty, it.offset)))
+            .map(|it| (c_string(&it.name), type_node(types, it.ty, it.offset)))
             .collect(),
         pointee: ty.pointee.map(|index| Box::new(part(index))),
         base_class: ty.base_class.map(|index| Box::new(part(index))),
@@ -188,7 +187,7 @@ impl Type {
         self.data.as_ref().map_or(&[], |data| &data.interfaces)
     }
 
-    fn identity(&self) -> Option<TypeIndex> {
+    fn identity(&self) -> Option<usize> {
         self.data.as_ref().map(|data| data.identity)
     }
 
@@ -198,14 +197,10 @@ impl Type {
     }
 
     /// Answers a question about two types.
-    fn relate(
-        &self,
-        other: Option<&Type>,
-        holds: impl FnOnce(Option<TypeIndex>) -> bool,
-    ) -> HResult {
+    fn relate(&self, other: Option<&Type>, is_true: impl FnOnce(Option<usize>) -> bool) -> HResult {
         match other.and_then(Type::identity).filter(|_| self.data.is_some()) {
             None => E_FAIL,
-            other if holds(other) => S_OK,
+            other if is_true(other) => S_OK,
             Some(_) => S_FALSE,
         }
     }
@@ -231,9 +226,9 @@ windows_abi! {
             name: name.as_ptr(),
             offset: record.offset,
             size: record.size,
-            flags: record.flags.bits(),
+            flags: record.flags,
             default: record.default.as_ref().map_or(ptr::null(), Vec::as_ptr),
-            object_registers: [record.textures.first, record.textures.count, record.samplers.first, record.samplers.count],
+            object_registers: [record.textures, record.samplers],
         };
         // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, description) }
@@ -248,14 +243,7 @@ windows_abi! {
     }
 
     fn interface_slot(this: &Variable, index: u32) -> u32 {
-        match &this.data {
-            Some(VariableData { record, .. })
-                if record.flags.contains(VariableFlags::INTERFACE_POINTER) && index < record.size =>
-            {
-                record.offset.saturating_add(index)
-            }
-            _ => u32::MAX,
-        }
+        this.data.as_ref().and_then(|data| data.record.interface_slot(index)).unwrap_or(u32::MAX)
     }
 
     fn type_description(this: &Type, place: *mut TypeDescription) -> HResult {
