@@ -35,8 +35,7 @@ impl Pipeline<'_> {
         if options.profile.stage == Stage::RootSignature {
             return self.root_signature(&mut reporter.sources, source, options);
         }
-        let mut unit = self.check(reporter, source, options)?;
-        unit.derivative_group = None;
+        let unit = self.check(reporter, source, options)?;
         self.emit(&unit, options)
     }
 
@@ -61,9 +60,7 @@ impl Pipeline<'_> {
             syntax::parse(&mut reporter.sources, source.input(), dialect, &mut self.diagnostics)?;
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let mut unit = ferrofx_sema::check(ast, profile, flags, &mut self.diagnostics)?;
-        unit.derivative_group =
-            options.derivative_group.filter(|_| profile.stage == Stage::Compute);
+        let unit = ferrofx_sema::check(ast, profile, flags, &mut self.diagnostics)?;
         self.show(Step::Checked);
         Some(unit)
     }
@@ -73,7 +70,7 @@ impl Pipeline<'_> {
         if options.profile.stage == Stage::Effect {
             return self.effect(unit, options);
         }
-        let shader = self.lower(unit, options)?;
+        let shader = self.lower(unit, options, None)?;
         let mut bytes = self.take(ferrofx_codegen::emit(&shader))?;
         if options.root_signature_1_0 {
             bytes = self.take(container::with_root_version(bytes, RootVersion::V1_0))?;
@@ -84,16 +81,22 @@ impl Pipeline<'_> {
 
     /// A shader for a target other than Direct3D's own.
     pub fn portable_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
-        let shader = self.lower(unit, options)?;
+        let group = options.derivative_group.filter(|_| options.profile.stage == Stage::Compute);
+        let shader = self.lower(unit, options, group)?;
         self.take(ferrofx_bind::portable(shader))
     }
 
-    fn lower(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
+    fn lower(
+        &mut self,
+        unit: &hir::Unit,
+        options: &Options,
+        group: Option<ir::DerivativeGroup>,
+    ) -> Option<ir::Shader> {
         let entry = self.take(ferrofx_lower::entry_point(unit, &options.entry))?;
         let flags = options.flags;
         let profile = options.profile.as_target(flags, Place::Whole, &mut self.diagnostics)?;
         let mut shader =
-            ferrofx_lower::lower(unit, entry, profile, flags, &[], &mut self.diagnostics)?;
+            ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;
         Some(shader)

@@ -49,6 +49,19 @@ fn threads_share_a_unit_between_stages() {
 }
 
 #[test]
+fn a_derivative_group_is_for_compute_shaders_that_are_lowered() {
+    let hlsl = "RWTexture2D<float> image;
+        [numthreads(2, 2, 1)] void compute(uint2 id : SV_DispatchThreadID) { image[id] = ddx(id.x); }
+        float4 vertex(float4 p : POSITION) : SV_Position { return ddx(p); }";
+    let (compiler, mut options) = (Compiler::new(), Options::new("vs_5_0").unwrap());
+    options.derivative_group = Some(ferrofx::DerivativeGroup::Quads);
+    let unit = compiler.check(Source::new("quads.hlsl", hlsl), &options).unwrap().value;
+    assert_eq!(kind(compiler.lower(&unit, Stage::Compute, "compute")), None);
+    assert_eq!(kind(compiler.emit(&unit, Stage::Compute, "compute")), Some(MessageKind::Shader));
+    assert_eq!(kind(compiler.lower(&unit, Stage::Vertex, "vertex")), Some(MessageKind::Shader));
+}
+
+#[test]
 fn an_effect_is_emitted_from_its_unit() {
     let whole = ferrofx::compile(source(), &Options::new("fx_4_0").unwrap()).unwrap().value;
     assert_eq!(Compiler::new().emit(&unit("fx_4_0"), Stage::Effect, "").unwrap().value, whole);

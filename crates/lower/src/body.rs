@@ -23,7 +23,8 @@ pub(crate) fn lower_body<'a>(
 ) -> Result<Body> {
     let mut rounds = Rounds::default();
     loop {
-        let values = Values::new(unit, profile, flags, rounds.needs_exact_floats());
+        let mut values = Values::new(unit, profile, flags, rounds.needs_exact_floats());
+        values.has_derivative_group = io.signatures.interface.settings.derivative_group.is_some();
         let mut walker = Walker::new(Places::new(values, uniforms, io, &rounds));
         let outcome = build(&mut walker);
         match rounds.after(walker.places.findings()) {

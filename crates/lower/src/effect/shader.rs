@@ -159,8 +159,15 @@ impl Describer<'_> {
         }
         self.count_program(span)?;
         let profile = profile.as_target(self.flags, span.into(), self.diagnostics)?;
-        let shader =
-            crate::lower(self.unit, function, profile, self.flags, arguments, self.diagnostics)?;
+        let shader = crate::lower(
+            self.unit,
+            function,
+            profile,
+            self.flags,
+            arguments,
+            None,
+            self.diagnostics,
+        )?;
         self.add_program(Program::Compiled(Box::new(shader)))
     }
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Profile, Span, Stage};
 use ferrofx_ir::{
-    Body, BodyKind, Flags, Interface, Mask, Op, Operand, Origin, Port, ResourceId, Shader,
-    SystemValue,
+    Body, BodyKind, DerivativeGroup, Flags, Interface, Mask, Op, Operand, Origin, Port, ResourceId,
+    Shader, SystemValue,
 };
 
 use crate::interface::semantic::Role;
@@ -44,11 +44,13 @@ pub fn lower(
     profile: Profile,
     flags: CompileFlags,
     uniform_arguments: &[ExprId],
+    derivative_group: Option<DerivativeGroup>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Shader> {
     let result = &unit[function].result;
-    let interface =
+    let mut interface =
         Interface { name: unit.name(result.name), span: result.span, ..Interface::default() };
+    interface.settings.derivative_group = derivative_group;
     // Any parameter may hold objects, but those that an effect supplies are no uniforms.
     let mut given = uniform_arguments.iter();
     let parameters = unit[function].parameters.ids();
@@ -71,11 +73,10 @@ pub fn lower(
     signatures.warnings.into_iter().for_each(|warning| diagnostics.push(warning));
     let bodies = bodies.map_err(|error| diagnostics.push(error)).ok()?;
     let mut interface = signatures.interface;
-    interface.settings.derivative_group = unit.derivative_group;
     if let Some(message) =
-        unit.derivative_group.and_then(|it| it.misfit(interface.settings.thread_group))
+        derivative_group.and_then(|it| it.misfit(interface.settings.thread_group))
     {
-        diagnostics.push(Diagnostic::error(Code::Unnumbered, interface.span, message));
+        diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
     }
     uniforms.finish(&mut interface);
     Some(Shader {

@@ -68,7 +68,7 @@ impl Values<'_> {
 
     /// Whether a sample can find its own level.
     pub fn has_gradients(&self) -> bool {
-        self.profile.stage == Stage::Pixel || self.unit.derivative_group.is_some()
+        self.profile.stage == Stage::Pixel || self.has_derivative_group
     }
 
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Operand {

@@ -44,6 +44,8 @@ journaled! {
             pub unit: &'a Unit,
             pub profile: Profile,
             pub flags: CompileFlags,
+            /// Whether a compute shader may take gradients.
+            pub has_derivative_group: bool,
             /// The mode of every float operation.
             mode: Flags,
             counts: stack::ComponentCounts,
@@ -79,6 +81,7 @@ impl<'a> Values<'a> {
             unit,
             profile,
             flags,
+            has_derivative_group: false,
             mode,
             counts: Default::default(),
             work: 0,

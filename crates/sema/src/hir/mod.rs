@@ -59,8 +59,6 @@ pub struct Unit {
     pub exprs: IdVec<ExprId, Expr>,
     pub stmts: IdVec<StmtId, Stmt>,
     pub loops: IdVec<LoopId, Loop>,
-    /// Set by the caller, for a target that lets a compute shader take gradients.
-    pub derivative_group: Option<ferrofx_ir::DerivativeGroup>,
     pub objects: IdVec<ObjectId, Object>,
     pub groups: Vec<Group>,
     /// Whether the word `precise` occurs at all.
