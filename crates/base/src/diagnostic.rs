@@ -1,8 +1,9 @@
 //! Errors and warnings as data. The programs and libraries render them.
 
+use std::collections::HashSet;
 use std::ops::{Deref, DerefMut};
 
-use crate::{Code, Span};
+use crate::{Code, SourceMap, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -125,6 +126,33 @@ impl Diagnostics {
     pub fn truncate(&mut self, len: usize) {
         let dropped = self.list.drain(len.min(self.list.len())..);
         self.errors -= dropped.filter(|dropped| dropped.severity == Severity::Error).count();
+    }
+
+    /// Puts the first `syntax_len` messages in the order of the source, and merges the later ones into them. Those
+    /// keep their own order. An error is dropped where a syntax error already points.
+    #[cold]
+    pub fn merge_in_source_order(&mut self, syntax_len: usize, sources: &SourceMap) {
+        let start = |diagnostic: &Diagnostic| match diagnostic.place {
+            Place::Source(span) => span.start,
+            Place::Whole | Place::Offset(_) => 0,
+        };
+        let mut syntax = std::mem::take(self).list;
+        let mut later = syntax.split_off(syntax_len);
+        let mut reported = HashSet::new();
+        let is_error =
+            |it: &Diagnostic| it.severity == Severity::Error && it.code.number().is_some();
+        syntax.retain(|it| !is_error(it) || reported.insert(start(it)));
+        later.retain(|it| !is_error(it) || !reported.contains(&start(it)));
+        let order = |diagnostic: &Diagnostic| sources.reading_order(start(diagnostic));
+        syntax.sort_by_cached_key(order);
+        let mut later = later.into_iter().peekable();
+        for diagnostic in syntax {
+            while let Some(earlier) = later.next_if(|it| order(it) < order(&diagnostic)) {
+                self.push(earlier);
+            }
+            self.push(diagnostic);
+        }
+        later.for_each(|diagnostic| self.push(diagnostic));
     }
 
     pub fn into_vec(self) -> Vec<Diagnostic> {

@@ -48,6 +48,8 @@ pub const RECORDED_MACRO_USES: usize = 1 << 20;
 pub const NESTING: usize = 128;
 /// Errors from the preprocessor and the parser, after which they stop.
 pub const SYNTAX_ERRORS: usize = 100;
+/// Statements and items that the parser skips, with or without a message, after which it stops.
+pub const RECOVERIES: usize = 1000;
 /// Warnings and notes from the preprocessor, after which it drops them.
 pub const MESSAGES: usize = 10_000;
 

@@ -86,6 +86,13 @@ bitflags! {
         /// Register spaces, and arrays of resources that take a run-time index.
         const DESCRIPTOR_RANGES = 1 << 37;
 
+        /// An effect sets each state in a pass or a state block, and has no state objects.
+        const PASS_STATES = 1 << 45;
+        /// An effect's blend state can differ for each render target.
+        const INDEPENDENT_BLENDING = 1 << 46;
+        /// Variables of `min16float` and its family.
+        const MINIMUM_PRECISION = 1 << 47;
+
         /// The container also holds Direct3D 9 code, for the devices of feature level 9.
         const LEVEL_9_CODE = 1 << 56;
         /// The bytecode always has a `dcl_globalFlags`.
@@ -105,15 +112,16 @@ macro_rules! features {
 
 features! {
     DIRECT3D_9 = REGISTER_SETS | COMBINED_SAMPLERS | FIXED_SEMANTICS | ZERO_PRODUCTS | PARTIAL_PRECISION
-        | UNBOUNDED_INTEGERS | COUNTED_LOOPS;
+        | UNBOUNDED_INTEGERS | COUNTED_LOOPS | PASS_STATES;
     VERTEX_1 = DIRECT3D_9 | LIT | INDEXED_CONSTANTS;
     VERTEX_2 = VERTEX_1 | LOOPS | BRANCHES;
     MODEL_3 = DIRECT3D_9 | LOOPS | BREAKS | BRANCHES | DERIVATIVES | EXPLICIT_LEVELS;
-    LEVEL_9 = LEVEL_9_CODE | COUNTED_LOOPS;
+    LEVEL_9 = LEVEL_9_CODE | COUNTED_LOOPS | MINIMUM_PRECISION;
     VERTEX_LEVEL_9 = LEVEL_9 | INDEXED_CONSTANTS | LOOPS | BRANCHES;
     MODEL_4_0 = LOOPS | BREAKS | BRANCHES | DERIVATIVES | INDEXED_CONSTANTS | EXPLICIT_LEVELS | INTEGERS | NANS
-        | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS | CLIP_DISTANCES;
-    MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES | GLOBAL_FLAGS;
+        | JUMPS | INDEXABLE_TEMPORARIES | INDEXED_INPUTS | TEXEL_LOADS | MESSAGES | BARRIERS | CLIP_DISTANCES
+        | MINIMUM_PRECISION;
+    MODEL_4_1 = MODEL_4_0 | GATHER | PER_SAMPLE | WIDE_SIGNATURES | GLOBAL_FLAGS | INDEPENDENT_BLENDING;
     MODEL_5 = MODEL_4_1 | DOUBLES | ATOMICS | UAVS | SHARED_MEMORY | TILED_RESOURCES | EXTENDED_ARITHMETIC
         | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES | PRECISE_INSTRUCTIONS;
     MODEL_5_0 = MODEL_5 | CLASS_LINKAGE;

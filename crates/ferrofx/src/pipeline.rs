@@ -57,12 +57,13 @@ impl Pipeline<'_> {
         let (profile, flags) = (options.profile, options.all_flags());
         let dialect = syntax::Dialect::new(profile, flags);
         let mut ast =
-            syntax::parse(&mut reporter.sources, source.input(), dialect, &mut self.diagnostics)?;
+            syntax::parse(&mut reporter.sources, source.input(), dialect, &mut self.diagnostics);
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let unit = ferrofx_sema::check(ast, profile, flags, &mut self.diagnostics)?;
+        let unit =
+            ferrofx_sema::check(ast, &reporter.sources, profile, flags, &mut self.diagnostics);
         self.show(Step::Checked);
-        Some(unit)
+        (!self.diagnostics.has_errors()).then_some(unit)
     }
 
     /// The profile's own format: bytecode or an effect.

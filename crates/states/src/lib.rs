@@ -6,7 +6,7 @@
 mod d3d10;
 mod d3d9;
 
-use ferrofx_base::Profile;
+use ferrofx_base::{Features, Profile};
 
 pub use d3d9::D3D9;
 pub use d3d10::D3D10;
@@ -93,7 +93,7 @@ impl State {
 
 /// The table of an effect profile.
 pub fn table(profile: Profile) -> &'static [State] {
-    if profile.is_d3d9() { D3D9 } else { D3D10 }
+    if profile.has(Features::PASS_STATES) { D3D9 } else { D3D10 }
 }
 
 pub fn position(table: &[State], name: &[u8]) -> Option<usize> {

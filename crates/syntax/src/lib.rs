@@ -1,10 +1,12 @@
 //! Internal to ferrofx: HLSL text to a syntax tree.
 //!
-//! [`preprocess`] turns bytes into tokens, and [`parse`] turns those into an [`ast::Ast`]. Uses `base`, and the
-//! names of types from `ir`. The tree is a set of arenas, and all recursion is bounded by the parser's depth budget.
+//! [`preprocess`] turns bytes into tokens, and [`parse`] turns those into an [`ast::Ast`]. Uses only `base`, and knows
+//! no types beyond their names. It always returns a tree, with error nodes where the text is wrong. The tree is a set
+//! of arenas, and all recursion is bounded by the parser's depth budget.
 
 pub mod ast;
 mod parse;
 pub mod preprocess;
+mod warnings;
 
 pub use parse::{Dialect, parse};

@@ -11,6 +11,7 @@ mod forms;
 mod inlining;
 mod interface;
 mod preshaders;
+mod recovery;
 mod threads;
 
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ use ferrofx_ir::types::{BufferType, Dimension, Scalar, TextureType, Type, TypeId
 use super::expr::{Node, Operand};
 use super::numeric::Shape;
 use super::{Checked, Checker, describe, refuse};
+use crate::Referent;
 use crate::hir::{Argument, Components, ExprId, ExprKind, Method, Role};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
 
@@ -67,6 +68,7 @@ impl Checker<'_> {
         if let Type::Struct(id) = self.unit.types.get(object.ty)
             && let Some(index) = self.field_index(id, name.symbol)
         {
+            self.refer(name.span, Referent::Field(id, index));
             let ty = self.unit[id].fields[index as usize].ty;
             if let Some(part) = self.part_of_repeated_scalar(object, ty, span) {
                 return Ok(part);
@@ -117,6 +119,7 @@ impl Checker<'_> {
 
     #[cold]
     fn no_member(&mut self, ty: TypeId, name: Ident) -> Checked<Operand> {
+        self.unless_lost(name.symbol)?;
         let (text, owner) = (self.unit.name(name.symbol), self.spell(ty));
         let mut error =
             Diagnostic::error(Code::NoSuchMember, name.span, format!("`{owner}` has no `{text}`"));
@@ -146,8 +149,8 @@ impl Checker<'_> {
         {
             return self.double_index(texture, name, [first, index], span);
         }
-        let (object, index) = (self.expr(object)?, self.expr(index)?);
-        self.subscript(object, index, span)
+        let (object, index) = (self.expr(object), self.expr(index));
+        self.subscript(object?, index?, span)
     }
 
     fn subscript(&mut self, object: Operand, index: Operand, span: Span) -> Checked<Operand> {

@@ -1,6 +1,6 @@
 //! Assignments, and what may be assigned.
 
-use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::{Node, Operand};
@@ -10,9 +10,11 @@ use crate::hir::{
 };
 use ferrofx_syntax::ast;
 
+pub(super) const CAST_PLACE: &str = "a place cannot be cast to another scalar type";
+
 /// What a place is a part of.
 #[derive(Clone, Copy)]
-pub(super) enum Root {
+pub(super) enum PlaceRoot {
     Local(LocalId),
     Global(GlobalId),
     /// An element of a resource of this type.
@@ -31,7 +33,8 @@ impl Checker<'_> {
         value: ast::ExprId,
         span: Span,
     ) -> Checked<Operand> {
-        let (target, value) = (self.expr(target)?, self.expr(value)?);
+        let (target, value) = (self.expr(target), self.expr(value));
+        let (target, value) = (target?, value?);
         match op {
             Some(op) => self.update(op, target, value, false, span),
             None => self.assign(target, value, span),
@@ -134,51 +137,51 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn root(&self, operand: Operand) -> Root {
-        let Node::Expr(mut id) = operand.node else { return Root::Value };
+    pub(super) fn root(&self, operand: Operand) -> PlaceRoot {
+        let Node::Expr(mut id) = operand.node else { return PlaceRoot::Value };
         loop {
             match self.unit[id].kind {
                 ExprKind::Index { object, .. }
                     if matches!(self.unit.types.get(self.unit[object].ty), Type::Patch { .. }) =>
                 {
-                    return Root::Resource(self.unit[object].ty);
+                    return PlaceRoot::Resource(self.unit[object].ty);
                 }
-                ExprKind::Local(local) => return Root::Local(local),
-                ExprKind::Global(global) => return Root::Global(global),
+                ExprKind::Local(local) => return PlaceRoot::Local(local),
+                ExprKind::Global(global) => return PlaceRoot::Global(global),
                 ExprKind::Element { resource, .. } | ExprKind::Contents(resource) => {
-                    return Root::Resource(self.unit[resource].ty);
+                    return PlaceRoot::Resource(self.unit[resource].ty);
                 }
                 ExprKind::Swizzle { components, .. } => {
                     let positions = components.as_slice();
                     let seen = positions.iter().fold(0u32, |seen, position| seen | 1 << position);
                     if seen.count_ones() as usize != positions.len() {
-                        return Root::Repeated;
+                        return PlaceRoot::Repeated;
                     }
                 }
                 _ => {}
             }
-            let Some(whole) = self.whole_of(id) else { return Root::Value };
+            let Some(whole) = self.whole_of(id) else { return PlaceRoot::Value };
             id = whole;
         }
     }
 
-    pub(super) fn is_assignable(&self, root: Root) -> bool {
+    pub(super) fn is_assignable(&self, root: PlaceRoot) -> bool {
         match root {
-            Root::Local(local) => !self.unit[local].modifiers.contains(Modifiers::CONST),
-            Root::Global(id) => {
+            PlaceRoot::Local(local) => !self.unit[local].modifiers.contains(Modifiers::CONST),
+            PlaceRoot::Global(id) => {
                 let global = &self.unit[id];
                 !global.declaration.modifiers.contains(Modifiers::CONST)
                     && (global.storage != Storage::Uniform || self.is_compatible())
             }
-            Root::Resource(ty) => matches!(self.unit.types.get(ty), Type::Uav { .. }),
-            Root::Repeated | Root::Value => false,
+            PlaceRoot::Resource(ty) => matches!(self.unit.types.get(ty), Type::Uav { .. }),
+            PlaceRoot::Repeated | PlaceRoot::Value => false,
         }
     }
 
-    pub(super) fn note_write(&mut self, root: Root) {
+    pub(super) fn note_write(&mut self, root: PlaceRoot) {
         let write = match root {
-            Root::Local(local) => Write::Local(local),
-            Root::Global(global) => {
+            PlaceRoot::Local(local) => Write::Local(local),
+            PlaceRoot::Global(global) => {
                 self.unit.globals[global].is_assigned = true;
                 Write::Global(global)
             }
@@ -190,7 +193,7 @@ impl Checker<'_> {
     /// Checks that the operand may be assigned, and notes that it is.
     pub(super) fn place(&mut self, operand: Operand) -> Checked<ExprId> {
         let root = self.root(operand);
-        if let (Root::Value, Node::Expr(id)) = (root, operand.node)
+        if let (PlaceRoot::Value, Node::Expr(id)) = (root, operand.node)
             && let Some(parts) = self.constructed_place(id)
         {
             for part in parts {
@@ -210,7 +213,7 @@ impl Checker<'_> {
         }
         self.reads_variable = true;
         self.note_write(root);
-        if let Root::Local(local) = root {
+        if let PlaceRoot::Local(local) = root {
             self.body.changes_object |= self.unit[local].name == self.this;
         }
         let id = self.id(operand);
@@ -246,13 +249,12 @@ impl Checker<'_> {
         let Some(innermost) = parts().filter(changes_components).last() else { return Ok(()) };
         let stored = self.whole_of(innermost).unwrap_or(innermost);
         let above: Vec<ExprId> = parts().take_while(|&part| part != stored).collect();
-        let message = "a place cannot be cast to another scalar type";
         let are_numeric = above.iter().all(|&part| self.unit[part].ty.numeric().is_some());
         let (Some(scalar), true) = (self.unit[stored].ty.numeric_scalar(), are_numeric) else {
-            return refuse!(self, Code::BadElementShape, span, "{message}");
+            return refuse!(self, Code::BadElementShape, span, "{CAST_PLACE}");
         };
-        if !self.profile.is_d3d9() {
-            self.defer(Diagnostic::error(Code::BadElementShape, span, message));
+        if !self.profile.has(Features::UNBOUNDED_INTEGERS) {
+            self.defer(Diagnostic::error(Code::BadElementShape, span, CAST_PLACE));
         }
         for part in above {
             self.unit.exprs[part].ty = self.unit[part].ty.with_scalar(scalar);
@@ -261,13 +263,13 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn why_not_assignable(&self, root: Root, span: Span) -> Diagnostic {
+    fn why_not_assignable(&self, root: PlaceRoot, span: Span) -> Diagnostic {
         let error = |message: String| Diagnostic::error(Code::NotAssignable, span, message);
         let constant =
             |name| error(format!("cannot assign `{}`, which is `const`", self.unit.name(name)));
         match root {
-            Root::Local(local) => constant(self.unit[local].name),
-            Root::Global(global) => {
+            PlaceRoot::Local(local) => constant(self.unit[local].name),
+            PlaceRoot::Global(global) => {
                 let declaration = &self.unit[global].declaration;
                 if declaration.modifiers.contains(Modifiers::CONST) {
                     return constant(declaration.name);
@@ -277,7 +279,7 @@ impl Checker<'_> {
                     "declare it `static`, or compile with backwards compatibility (/Gec)",
                 )
             }
-            Root::Resource(ty) => {
+            PlaceRoot::Resource(ty) => {
                 let name = self.spell(ty);
                 let error = error(format!("cannot store to a read-only `{name}`"));
                 match self.unit.types.get(ty) {
@@ -285,9 +287,25 @@ impl Checker<'_> {
                     _ => error.with_help(format!("declare it as `RW{name}`")),
                 }
             }
-            Root::Repeated => error("cannot assign a swizzle that repeats a component".into()),
-            Root::Value => error("cannot assign this, as it is a constant or a result".into()),
+            PlaceRoot::Repeated => error("cannot assign a swizzle that repeats a component".into()),
+            PlaceRoot::Value => error("cannot assign this, as it is a constant or a result".into()),
         }
+    }
+
+    /// Whether it is a local with no value yet. Only recent writes are searched, which errs towards accepting.
+    fn is_unset(&self, root: PlaceRoot) -> bool {
+        const RECENT: usize = 256;
+        let PlaceRoot::Local(id) = root else { return false };
+        self.unit[id].initialiser.is_none()
+            && !self.unit[id].modifiers.contains(Modifiers::IN)
+            && !self
+                .unit
+                .pools
+                .writes
+                .iter()
+                .rev()
+                .take(RECENT)
+                .any(|&write| write == Write::Local(id))
     }
 
     /// Checks the argument of an `out` or `inout` parameter of this type.
@@ -313,7 +331,16 @@ impl Checker<'_> {
                 && (self.converts(argument.ty, self.unit[inner].ty)
                     || self.runs(argument.ty) == self.runs(self.unit[inner].ty)));
         let is_uniform_object = self.is_object(self.innermost(ty).0)
-            && matches!(self.root(argument), Root::Global(id) if self.is_uniform(id));
+            && matches!(self.root(argument), PlaceRoot::Global(id) if self.is_uniform(id));
+        // FXC lets this cast pass for a variable that has no value yet.
+        if is_cast
+            && !self.profile.has(Features::UNBOUNDED_INTEGERS)
+            && let Some(ExprKind::Convert(inner)) = self.kind_of(argument)
+            && self.runs(argument.ty) != self.runs(self.unit[inner].ty)
+            && !self.is_unset(self.root(argument))
+        {
+            self.defer(Diagnostic::error(Code::BadElementShape, argument.span, CAST_PLACE));
+        }
         if is_cast || is_uniform_object || self.is_scattered(argument) {
             argument = self.stand_in(argument, is_read)?;
         }

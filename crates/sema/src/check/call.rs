@@ -3,12 +3,13 @@
 use ferrofx_base::{Code, Diagnostic, Span, Symbol};
 use ferrofx_ir::types::{Type, TypeId};
 
-use super::assign::Root;
+use super::assign::PlaceRoot;
 use super::expr::{Operand, Operands};
 use super::numeric::Shape;
 use super::object::Maker;
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::{Checked, Checker, Reported, refuse};
+use crate::Referent;
 use crate::hir::{Declaration, ExprKind, FunctionId, Modifiers, Owner, Write};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
 
@@ -34,16 +35,14 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         // Calls nest, so this frame holds as little as it can.
         let mut operands = Operands::new();
-        match self.ast[callee].kind {
-            Syntax::Member(object, _) => self.add_operand(object, &mut operands)?,
+        let object = match self.ast[callee].kind {
+            Syntax::Member(object, _) => self.add_operand(object, &mut operands),
             Syntax::Name(name) if let Some(maker) = self.maker(name) => {
                 return self.make_shader(maker, arguments, span);
             }
-            _ => {}
-        }
-        for &argument in &self.ast[arguments] {
-            self.add_operand(argument, &mut operands)?;
-        }
+            _ => Ok(()),
+        };
+        self.add_operands(arguments, &mut operands).and(object)?;
         self.resolve_call(callee, &mut operands, span)
     }
 
@@ -53,7 +52,8 @@ impl Checker<'_> {
     }
 
     fn maker(&self, name: Symbol) -> Option<Maker> {
-        Maker::named(self.bytes(name)).filter(|_| self.scopes.find(name, Space::Values).is_none())
+        Maker::named(self.bytes(name))
+            .filter(|_| self.scopes.find(name, NameKind::Values).is_none())
     }
 
     /// A method's object is the first of the operands.
@@ -79,7 +79,7 @@ impl Checker<'_> {
         let ast::Expr { kind, span } = self.ast[callee];
         match kind {
             Syntax::Name(symbol) => {
-                Ok((Ident { symbol, span }, self.scopes.find(symbol, Space::Values)))
+                Ok((Ident { symbol, span }, self.scopes.find(symbol, NameKind::Values)))
             }
             Syntax::Qualified { is_rooted, parts } => self.find_qualified(is_rooted, parts),
             _ => refuse!(self, Code::WrongKindOfName, span, "only a function can be called"),
@@ -95,9 +95,13 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         let last = match entity {
             Some(Entity::Function(last)) => last,
-            None => return self.intrinsic(name, arguments, span),
-            Some(Entity::Faulty) => return Err(Reported),
+            None => {
+                let call = self.intrinsic(name, arguments, span);
+                return call.inspect(|_| self.refer(name.span, Referent::Intrinsic));
+            }
+            Some(Entity::Error) => return Err(Reported),
             Some(_) => {
+                self.unless_lost(name.symbol)?;
                 let text = self.unit.name(name.symbol);
                 return refuse!(
                     self,
@@ -110,7 +114,7 @@ impl Checker<'_> {
         // Any function of the user's that fits is better than an intrinsic.
         let choice = self.choose(last, arguments);
         if matches!(choice, Choice::None) && !self.intrinsic_rows(name.symbol).is_empty() {
-            return self.intrinsic(name, arguments, span);
+            return self.free_call(name, None, arguments, span);
         }
         let function = self.chosen(choice, last, name, arguments)?;
         let object = match self.unit[function].owner {
@@ -130,9 +134,10 @@ impl Checker<'_> {
         self.reads_variable = true;
         let object = self.contents(object);
         let Some(scope) = self.scope_of(object.ty) else {
-            return self.object_method(object, name, arguments, span);
+            let call = self.object_method(object, name, arguments, span);
+            return call.inspect(|_| self.refer(name.span, Referent::Intrinsic));
         };
-        let Some(Entity::Function(last)) = self.scopes.member(scope, name.symbol, Space::Values)
+        let Some(Entity::Function(last)) = self.scopes.member(scope, name.symbol, NameKind::Values)
         else {
             return self.no_method(object.ty, name);
         };
@@ -237,12 +242,16 @@ impl Checker<'_> {
         arguments: &[Operand],
     ) -> Checked<FunctionId> {
         match choice {
-            Choice::One(function) => Ok(function),
+            Choice::One(function) => {
+                self.refer(name.span, Referent::Function(function));
+                Ok(function)
+            }
             Choice::Ambiguous => {
                 self.no_overload(Code::AmbiguousCall, "more than one", last, name, arguments)
             }
             // The conversion of its arguments will say what is wrong.
             Choice::None => {
+                self.unless_lost(name.symbol)?;
                 let near = self.overloads_from(last).find(|&it| self.takes(it, arguments.len()));
                 near.map_or_else(
                     || self.no_overload(Code::NoMatchingOverload, "no", last, name, arguments),
@@ -261,6 +270,7 @@ impl Checker<'_> {
         name: Ident,
         arguments: &[Operand],
     ) -> Checked<FunctionId> {
+        self.unless_lost(name.symbol)?;
         const SHOWN: usize = 8;
         let text = self.unit.name(name.symbol);
         let given = self.spell_all(arguments.iter().map(|argument| argument.ty));
@@ -310,13 +320,13 @@ impl Checker<'_> {
     fn method_object(&mut self, function: FunctionId, object: Operand) -> Operand {
         let Declaration { ty, modifiers, .. } = self.unit.parameters(function)[0];
         let root = self.root(object);
-        let is_uniform = matches!(root, Root::Global(id) if self.is_uniform(id));
+        let is_uniform = matches!(root, PlaceRoot::Global(id) if self.is_uniform(id));
         if modifiers.contains(Modifiers::OUT) && self.is_assignable(root) && !is_uniform {
             self.note_write(root);
         }
         if self.overloads[function].changes_object {
             self.body.changes_object |=
-                matches!(root, Root::Local(id) if self.unit[id].name == self.this);
+                matches!(root, PlaceRoot::Local(id) if self.unit[id].name == self.this);
             if is_uniform {
                 let message = "this method changes its object, which is a uniform";
                 self.defer(Diagnostic::error(Code::MethodChangesUniform, object.span, message));

@@ -134,12 +134,12 @@ impl Checker<'_> {
         let fits = match (Shape::of(from), Shape::of(to)) {
             _ if from == TypeId::VOID || to == TypeId::VOID => false,
             (Some(_), Some(_)) => false,
-            (Some(_), None) if have == 1 => return !self.holds_objects(to),
+            (Some(_), None) if have == 1 => return !self.contains_objects(to),
             (Some((_, shape)), None) if !shape.is_line() => have == want,
             (None, Some((_, shape))) if shape.size().0 > 1 => have == want,
             _ => have >= want,
         };
-        fits && (!self.holds_objects(from) && !self.holds_objects(to)
+        fits && (!self.contains_objects(from) && !self.contains_objects(to)
             || self.components_convert(&self.runs(from), &self.runs(to)))
     }
 

@@ -5,7 +5,7 @@ use ferrofx_ir::types::{Scalar, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::numeric::{Element, Shape};
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::state::Unknown;
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Expr, ExprId, ExprKind, List, LocalId, Number};
@@ -67,6 +67,7 @@ impl Checker<'_> {
     fn leaf(&mut self, kind: &Syntax, span: Span) -> Checked<Operand> {
         let number = |value: Number, scalar| Operand::constant(value, TypeId::scalar(scalar), span);
         match *kind {
+            Syntax::Error => Err(Reported),
             Syntax::Bool(value) => Ok(number(value.into(), Scalar::Bool)),
             Syntax::Int(value, suffix) => {
                 let is_unsigned = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
@@ -99,15 +100,27 @@ impl Checker<'_> {
         parts: ast::List<Ident>,
     ) -> Checked<(Ident, Option<Entity>)> {
         let (&name, path) = self.ast[parts].split_last().expect("a path ends in a name");
-        Ok((name, self.find_path(is_rooted, path, name.symbol, Space::Values)?))
+        Ok((name, self.find_path(is_rooted, path, name.symbol, NameKind::Values)?))
     }
 
     pub(super) fn operands(&mut self, list: ast::List<ast::ExprId>) -> Checked<Operands> {
         let mut operands = Operands::with_capacity(list.len());
-        for &expr in &self.ast[list] {
-            operands.push(self.expr(expr)?);
-        }
+        self.add_operands(list, &mut operands)?;
         Ok(operands)
+    }
+
+    /// Checks all of the list, even after an error in it.
+    #[inline]
+    pub(super) fn add_operands(
+        &mut self,
+        list: ast::List<ast::ExprId>,
+        operands: &mut Operands,
+    ) -> Checked<()> {
+        let mut outcome = Ok(());
+        for &expr in &self.ast[list] {
+            outcome = outcome.and(self.expr(expr).map(|operand| operands.push(operand)));
+        }
+        outcome
     }
 
     #[inline]
@@ -146,11 +159,14 @@ impl Checker<'_> {
     }
 
     fn variable(&mut self, name: Ident) -> Checked<Operand> {
-        self.use_entity(self.scopes.find(name.symbol, Space::Values), name)
+        self.use_entity(self.scopes.find(name.symbol, NameKind::Values), name)
     }
 
     fn use_entity(&mut self, entity: Option<Entity>, name: Ident) -> Checked<Operand> {
         let span = name.span;
+        if self.recorder.is_some() {
+            self.refer_to_variable(entity, name);
+        }
         match entity {
             Some(Entity::Local { id, is_literal }) if self.in_static_initialiser => {
                 self.local_in_static_initialiser(id, is_literal, span)
@@ -163,12 +179,12 @@ impl Checker<'_> {
                 self.reads_variable |= !is_literal;
                 Ok(self.node(ExprKind::Global(id), self.unit[id].declaration.ty, span))
             }
-            Some(Entity::Constant(ty, value)) => Ok(Operand::constant(value, ty, span)),
+            Some(Entity::Constant { ty, value, .. }) => Ok(Operand::constant(value, ty, span)),
             Some(Entity::Field(_)) => {
                 let object = self.this(name)?;
                 self.field(object, name, span)
             }
-            Some(Entity::Faulty) => Err(Reported),
+            Some(Entity::Error) => Err(Reported),
             Some(Entity::Annotation) => {
                 refuse!(self, Code::NotConstant, span, "an annotation is not a constant")
             }
@@ -185,7 +201,7 @@ impl Checker<'_> {
 
     /// The object of the method being checked, for a use of one of its members.
     pub(super) fn this(&mut self, member: Ident) -> Checked<Operand> {
-        if self.scopes.find(self.this, Space::Values).is_none() {
+        if self.scopes.find(self.this, NameKind::Values).is_none() {
             let name = self.unit.name(member.symbol);
             return refuse!(
                 self,
@@ -194,7 +210,11 @@ impl Checker<'_> {
                 "`{name}` is a member, and needs an object"
             );
         }
-        self.variable(Ident { symbol: self.this, span: member.span })
+        // The source does not name it, so it is no reference.
+        let recorder = self.recorder.take();
+        let object = self.variable(Ident { symbol: self.this, span: member.span });
+        self.recorder = recorder;
+        object
     }
 
     #[cold]

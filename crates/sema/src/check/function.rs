@@ -1,9 +1,9 @@
 //! Functions: their signatures, prototypes and bodies.
 
-use ferrofx_base::{Code, limits};
+use ferrofx_base::{Code, Symbol, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
-use super::scope::{Entity, ScopeId, Space};
+use super::scope::{Entity, NameKind, ScopeId};
 use super::types::Named;
 use super::{Checked, Checker, refuse};
 use crate::hir::{
@@ -32,6 +32,26 @@ pub(super) struct Body {
     /// Whether a `break` would leave a `switch`.
     pub in_switch: bool,
     pub changes_object: bool,
+    /// Whether the result's type has an error.
+    pub has_unknown_result: bool,
+    /// Each is reported once in a function.
+    pub undeclared: Vec<Symbol>,
+}
+
+impl Function {
+    fn prototype(result: Declaration, owner: Owner, parameters: List<LocalId>) -> Function {
+        let (attributes, writes) = (List::EMPTY, List::EMPTY);
+        Function {
+            result,
+            owner,
+            parameters,
+            locals: parameters,
+            attributes,
+            body: None,
+            writes,
+            returns_early: false,
+        }
+    }
 }
 
 impl Checker<'_> {
@@ -39,16 +59,13 @@ impl Checker<'_> {
         let syntax = &self.ast[id];
         if syntax.scopes.is_empty() {
             let function = self.declare_function(syntax, Owner::None, None);
-            let name = syntax.name.symbol;
-            if function.is_err() && self.scopes.declared_here(name, Space::Values).is_none() {
-                self.scopes.bind(name, Space::Values, Entity::Faulty);
-            }
-            self.define_function(function?, syntax);
+            let function = function.inspect_err(|_| self.failed_function(syntax))?;
+            self.define_function(function, syntax);
             return Ok(());
         }
         let scope = self.find_scope(false, &self.ast[syntax.scopes])?;
         let Some(Entity::Function(declared)) =
-            self.scopes.own_member(scope, syntax.name.symbol, Space::Values)
+            self.scopes.own_member(scope, syntax.name.symbol, NameKind::Values)
         else {
             return self.not_declared_there(syntax.name);
         };
@@ -59,8 +76,46 @@ impl Checker<'_> {
         outcome
     }
 
+    /// Silences the calls of a function whose signature has an error, and checks its body all the same.
+    #[cold]
+    fn failed_function(&mut self, syntax: &ast::Function) {
+        if self.scopes.declared_here(syntax.name.symbol, NameKind::Values).is_none() {
+            self.scopes.bind(syntax.name.symbol, NameKind::Values, Entity::Error);
+        }
+        self.lost_names.insert(syntax.name.symbol);
+        let Some(statements) = self.body_of(syntax) else { return };
+        let (block, reported) = (self.scopes.open_block(), self.diagnostics.len());
+        let result = self.resolve(syntax.result);
+        for parameter in &self.ast[syntax.parameters] {
+            let entity = self.parameter(parameter).map_or(Entity::Error, |declaration| {
+                Entity::Local { id: self.unit.locals.push(declaration), is_literal: false }
+            });
+            self.scopes.bind(parameter.declarator.name.symbol, NameKind::Values, entity);
+        }
+        // The signature has had its messages.
+        self.diagnostics.truncate(reported);
+        let declaration = Declaration::plain(syntax.name, result.unwrap_or(TypeId::VOID.into()));
+        let id =
+            self.unit.functions.push(Function::prototype(declaration, Owner::None, List::EMPTY));
+        self.overloads.push(Overload { previous: None, changes_object: false });
+        let body =
+            Body { function: Some(id), has_unknown_result: result.is_err(), ..Body::default() };
+        let outer = std::mem::replace(&mut self.body, body);
+        self.statements(statements);
+        self.body = outer;
+        self.scopes.close_block(block);
+    }
+
+    fn body_of(&self, syntax: &ast::Function) -> Option<ast::List<ast::StmtId>> {
+        match self.ast[syntax.body?].kind {
+            ast::StmtKind::Block(statements) => Some(statements),
+            _ => None,
+        }
+    }
+
     #[cold]
     fn not_declared_there<T>(&mut self, name: Ident) -> Checked<T> {
+        self.unless_lost(name.symbol)?;
         let text = self.unit.name(name.symbol);
         refuse!(
             self,
@@ -81,21 +136,12 @@ impl Checker<'_> {
         let result = self.result(syntax, owner)?;
         let parameters = self.parameters(syntax, owner)?;
         let place = scope.unwrap_or(self.scopes.current());
-        let previous = match self.scopes.own_member(place, name.symbol, Space::Values) {
+        let previous = match self.scopes.own_member(place, name.symbol, NameKind::Values) {
             Some(Entity::Function(last)) => Some(last),
-            Some(Entity::Faulty) | None => None,
+            Some(Entity::Error) | None => None,
             Some(_) => return self.redefinition(name),
         };
-        let function = Function {
-            result,
-            owner,
-            parameters,
-            locals: parameters,
-            attributes: List::EMPTY,
-            body: None,
-            writes: List::EMPTY,
-            returns_early: false,
-        };
+        let function = Function::prototype(result, owner, parameters);
         let prototype = previous.and_then(|last| {
             self.overloads_from(last).find(|&old| self.same_parameters(&self.unit[old], &function))
         });
@@ -118,9 +164,9 @@ impl Checker<'_> {
         self.overloads.push(Overload { previous, changes_object: false });
         match scope {
             Some(scope) => {
-                self.scopes.bind_member(scope, name.symbol, Space::Values, Entity::Function(id));
+                self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Function(id));
             }
-            None => self.scopes.bind(name.symbol, Space::Values, Entity::Function(id)),
+            None => self.scopes.bind(name.symbol, NameKind::Values, Entity::Function(id)),
         }
         self.annotations(syntax.annotations)?;
         self.function_attributes(id, syntax.attributes)?;
@@ -133,7 +179,7 @@ impl Checker<'_> {
         let forbidden =
             Modifiers::EXTERN | Modifiers::UNIFORM | Modifiers::GROUPSHARED | Modifiers::VOLATILE;
         self.forbid(named.modifiers & forbidden, "a function", span)?;
-        let semantic = self.bindings(syntax.bindings)?.semantic;
+        let semantic = self.specifiers(syntax.specifiers)?.semantic;
         if named.ty == TypeId::VOID && semantic.is_some() {
             return refuse!(
                 self,
@@ -199,7 +245,7 @@ impl Checker<'_> {
         if named.modifiers.contains(Modifiers::STATIC) {
             return refuse!(self, Code::Syntax, span, "a parameter cannot be `static`");
         }
-        if self.holds_stream(named.ty) && self.count(named.ty) > 1 {
+        if self.contains_stream(named.ty) && self.count(named.ty) > 1 {
             return refuse!(
                 self,
                 Code::NestedStream,
@@ -225,12 +271,13 @@ impl Checker<'_> {
             );
         }
         let mut declaration = Declaration::plain(name, named);
-        if !declarator.bindings.is_empty() {
-            let bindings = self.bindings(declarator.bindings)?;
-            (declaration.semantic, declaration.registers) = (bindings.semantic, bindings.registers);
+        if !declarator.specifiers.is_empty() {
+            let specifiers = self.specifiers(declarator.specifiers)?;
+            (declaration.semantic, declaration.registers) =
+                (specifiers.semantic, specifiers.registers);
         }
         if let Some(init) = declarator.init {
-            if self.holds_objects(named.ty) {
+            if self.contains_objects(named.ty) {
                 return refuse!(
                     self,
                     Code::MisplacedInitialiser,
@@ -244,10 +291,10 @@ impl Checker<'_> {
         Ok(declaration)
     }
 
-    fn holds_stream(&self, ty: TypeId) -> bool {
+    fn contains_stream(&self, ty: TypeId) -> bool {
         let is_stream =
             |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
-        self.holds_objects(ty) && self.runs(ty).iter().any(is_stream)
+        self.contains_objects(ty) && self.runs(ty).iter().any(is_stream)
     }
 
     pub(super) fn same_parameters(&self, a: &Function, b: &Function) -> bool {
@@ -298,10 +345,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn define_function(&mut self, id: FunctionId, syntax: &ast::Function) {
-        let Some(ast::StmtKind::Block(statements)) = syntax.body.map(|body| self.ast[body].kind)
-        else {
-            return;
-        };
+        let Some(statements) = self.body_of(syntax) else { return };
         let outer =
             std::mem::replace(&mut self.body, Body { function: Some(id), ..Body::default() });
         let block = self.scopes.open_block();
@@ -337,10 +381,10 @@ impl Checker<'_> {
         }
         for id in parameters.ids() {
             let Declaration { name, span, .. } = self.unit[id];
-            if self.scopes.declared_here(name, Space::Values).is_some() {
+            if self.scopes.declared_here(name, NameKind::Values).is_some() {
                 let _ = self.redefinition::<()>(Ident { symbol: name, span });
             }
-            self.scopes.bind(name, Space::Values, Entity::Local { id, is_literal: false });
+            self.scopes.bind(name, NameKind::Values, Entity::Local { id, is_literal: false });
         }
         parameters
     }

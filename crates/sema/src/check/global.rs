@@ -1,10 +1,10 @@
 //! Declarations of globals, alone or in a constant buffer.
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Span, Stage, limits};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, limits};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::Node;
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::types::Named;
 use super::variable::half_global;
 use super::{Checked, Checker, refuse};
@@ -26,10 +26,11 @@ impl Checker<'_> {
             return self.define_static_member(ty, declarator);
         }
         self.check_global_modifiers(named.modifiers, name.span)?;
-        if self.scopes.declared_here(name.symbol, Space::Values).is_some() {
+        if self.scopes.declared_here(name.symbol, NameKind::Values).is_some() {
             return self.redefinition(name);
         }
         self.check_global_type(ty, name.span)?;
+        self.check_interface_variable(Named { ty, ..named }, declarator)?;
         let inner = self.unit.types.get(self.innermost(ty).0);
         if named.modifiers.contains(Modifiers::GLOBALLY_COHERENT)
             && !matches!(inner, Type::Uav { .. } | Type::Struct(_))
@@ -45,18 +46,18 @@ impl Checker<'_> {
         if is_half && !self.is_compatible() && !self.is_effect() {
             self.report(half_global(name.span));
         }
-        let bindings = match self.buffer {
-            Some(_) => self.member_bindings(declarator.bindings)?,
-            None => self.bindings(declarator.bindings)?,
+        let specifiers = match self.buffer {
+            Some(_) => self.member_specifiers(declarator.specifiers)?,
+            None => self.specifiers(declarator.specifiers)?,
         };
         let declaration = Declaration {
             name: self.qualify(name.symbol),
-            semantic: bindings.semantic,
-            registers: bindings.registers,
+            semantic: specifiers.semantic,
+            registers: specifiers.registers,
             ..Declaration::plain(name, Named { ty, ..named })
         };
         let id = self.define_global(declaration, is_open, declarator)?;
-        self.unit.globals[id].pack_offset = bindings.pack_offset;
+        self.unit.globals[id].pack_offset = specifiers.pack_offset;
         Ok(())
     }
 
@@ -64,12 +65,12 @@ impl Checker<'_> {
         let profile = self.profile;
         match ty.numeric_scalar() {
             _ if self.is_effect() => Ok(()),
-            Some(Scalar::Double)
-                if !profile.at_least(5, 0) && profile.stage != Stage::RootSignature =>
-            {
+            Some(Scalar::Double) if !profile.has(Features::DOUBLES) => {
                 refuse!(self, Code::DoubleVariable, span, "{profile} has no `double` variables")
             }
-            Some(scalar) if profile.is_d3d9() && scalar.is_minimum_precision() => {
+            Some(scalar)
+                if !profile.has(Features::MINIMUM_PRECISION) && scalar.is_minimum_precision() =>
+            {
                 refuse!(
                     self,
                     Code::MinimumPrecisionUnsupported,
@@ -126,18 +127,24 @@ impl Checker<'_> {
             self.unit.buffers[buffer].members.push(id);
         }
         let name = declarator.name;
-        self.scopes.bind(name.symbol, Space::Values, Entity::Global { id, is_literal: false });
+        self.scopes.bind(name.symbol, NameKind::Values, Entity::Global { id, is_literal: false });
         match declarator.init {
             Some(init) if self.is_object_value(id, init) => {
                 self.object_value(id, name, is_open, init)?
             }
             Some(init) => {
-                if let Some(entity) = self.initialise_global(id, name, is_open, init)? {
-                    self.scopes.bind(name.symbol, Space::Values, entity);
+                let entity = self.initialise_global(id, name, is_open, init);
+                // Its value or its length is unknown, which its uses would complain of.
+                if entity.is_err() && (is_open || declaration.modifiers.contains(Modifiers::CONST))
+                {
+                    self.scopes.bind(name.symbol, NameKind::Values, Entity::Error);
+                }
+                if let Some(entity) = entity? {
+                    self.scopes.bind(name.symbol, NameKind::Values, entity);
                 }
             }
             None if is_open => self.unbounded_array(id, name)?,
-            None if storage == Storage::Static && self.holds_objects(declaration.ty) => {
+            None if storage == Storage::Static && self.contains_objects(declaration.ty) => {
                 self.empty_static_object(declaration, name)?;
             }
             None => {}
@@ -173,7 +180,9 @@ impl Checker<'_> {
         let is_const = declaration.modifiers.contains(Modifiers::CONST);
         if storage == Storage::Uniform {
             let is_known = match value.node {
-                Node::Expr(id) => self.holds_objects(value.ty) || self.unit.constant(id).is_some(),
+                Node::Expr(id) => {
+                    self.contains_objects(value.ty) || self.unit.constant(id).is_some()
+                }
                 Node::Constant(_) => true,
             };
             if !is_literal || !is_known {
@@ -195,7 +204,9 @@ impl Checker<'_> {
             self.unit.globals[id].declaration.ty = value.ty;
         }
         Ok((storage == Storage::Static && is_const && is_literal).then_some(match value.node {
-            Node::Constant(number) => Entity::Constant(value.ty, number),
+            Node::Constant(number) => {
+                Entity::Constant { ty: value.ty, value: number, defined_at: name.span.start }
+            }
             Node::Expr(_) => Entity::Global { id, is_literal },
         }))
     }
@@ -219,7 +230,7 @@ impl Checker<'_> {
     fn define_static_member(&mut self, ty: TypeId, declarator: &Declarator) -> Checked<()> {
         let name = declarator.name;
         let scope = self.find_scope(false, &self.ast[declarator.scopes])?;
-        let id = match self.scopes.own_member(scope, name.symbol, Space::Values) {
+        let id = match self.scopes.own_member(scope, name.symbol, NameKind::Values) {
             Some(Entity::Global { id, .. }) if self.unit[id].declaration.initialiser.is_none() => {
                 id
             }
@@ -235,7 +246,7 @@ impl Checker<'_> {
         let entity = self.initialise_global(id, name, false, init);
         self.scopes.enter(outer);
         if let Some(entity) = entity? {
-            self.scopes.bind_member(scope, name.symbol, Space::Values, entity);
+            self.scopes.bind_member(scope, name.symbol, NameKind::Values, entity);
         }
         Ok(())
     }
@@ -260,7 +271,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn constant_buffer(&mut self, buffer: &ast::ConstantBuffer) -> Checked<()> {
-        let bindings = self.buffer_bindings(buffer.bindings);
+        let specifiers = self.buffer_specifiers(buffer.specifiers);
         let annotations = self.annotations(buffer.annotations);
         let name = self.qualify(buffer.name.symbol);
         let id = self.unit.buffers.push(Buffer {
@@ -268,13 +279,13 @@ impl Checker<'_> {
             span: buffer.name.span,
             is_texture_buffer: buffer.is_texture_buffer,
             modifiers: buffer.modifiers,
-            registers: bindings.as_ref().map_or(List::EMPTY, |bindings| bindings.registers),
+            registers: specifiers.as_ref().map_or(List::EMPTY, |specifiers| specifiers.registers),
             annotations: annotations.unwrap_or(List::EMPTY),
             members: Vec::with_capacity(buffer.items.len()),
         });
         let outer = self.buffer.replace(id);
         self.items(buffer.items);
         self.buffer = outer;
-        bindings.map(|_| ())
+        specifiers.map(|_| ())
     }
 }

@@ -61,7 +61,7 @@ impl Checker<'_> {
         if let Some(&void) = parts.iter().find(|part| part.ty == TypeId::VOID) {
             return self.cannot_convert(void, ty);
         }
-        if self.holds_objects(ty) || parts.iter().any(|part| self.holds_objects(part.ty)) {
+        if self.contains_objects(ty) || parts.iter().any(|part| self.contains_objects(part.ty)) {
             let mut given = Runs::new();
             parts.iter().for_each(|part| self.add_runs(part.ty, &mut given));
             if !self.components_convert(&given, &self.runs(ty)) {

@@ -3,10 +3,10 @@
 use ferrofx_base::{Code, Diagnostic, Span, Symbol};
 use ferrofx_ir::types::{SamplerType, Scalar, Type, TypeId};
 
-use super::assign::Root;
+use super::assign::PlaceRoot;
 use super::expr::Operand;
 use super::numeric::{Element, Shape};
-use super::scope::Space;
+use super::scope::NameKind;
 use super::{Checked, Checker, refuse};
 use crate::hir::{
     self, Atomic, BinaryOp, Class, ExprKind, INTRINSICS, Intrinsic, IntrinsicRow, Parameter,
@@ -109,7 +109,7 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         let rows = self.intrinsic_rows(name.symbol);
         let Some(first) = rows.first() else {
-            if self.scopes.find(name.symbol, Space::Types).is_some() {
+            if self.scopes.find(name.symbol, NameKind::Types).is_some() {
                 return refuse!(
                     self,
                     Code::NoConstructor,
@@ -265,8 +265,8 @@ impl Checker<'_> {
         };
         let root = self.root(arguments[0]);
         let is_shared = match root {
-            Root::Global(id) => self.unit[id].storage == Storage::GroupShared,
-            Root::Resource(_) => self.is_assignable(root),
+            PlaceRoot::Global(id) => self.unit[id].storage == Storage::GroupShared,
+            PlaceRoot::Resource(_) => self.is_assignable(root),
             _ => false,
         };
         let is_integer = matches!(stored.scalar, Scalar::Int | Scalar::Uint);

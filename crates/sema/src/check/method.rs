@@ -177,6 +177,7 @@ impl Checker<'_> {
 
     #[cold]
     pub(super) fn no_method(&mut self, ty: TypeId, name: Ident) -> Checked<Operand> {
+        self.unless_lost(name.symbol)?;
         let (owner, text) = (self.spell(ty), self.unit.name(name.symbol));
         let receiver = Receiver::of(self.unit.types.get(ty));
         let has_methods = receiver.is_some() || self.scope_of(ty).is_some();

@@ -1,17 +1,22 @@
 //! The type checker: a syntax tree in, a [`Unit`] out.
 //!
-//! One pass in source order. A failed expression abandons its statement or declaration, and a name
-//! whose declaration failed is not complained of again.
+//! It makes one pass in source order, as HLSL declares every name before its use. Each expression becomes an
+//! [`expr::Operand`], with its implicit conversions as nodes and its constants folded: in `float2 v = 1 + 2;` the
+//! sum is the constant `3`, which the declaration converts to `float2`.
+//!
+//! An expression with an error has no type: it is `Err(Reported)`, and so is each one around it, without another
+//! message. The parser's error nodes are the same. A name whose declaration failed stays bound, to
+//! [`scope::Entity::Error`], which makes its uses silent too. So `Foo a = b; return a.x + c;` gives an error for
+//! `Foo` and one for `c`. A failed statement is left out of the unit, and the next is checked.
 
 mod access;
 mod assign;
 mod attribute;
-mod binding;
 mod call;
-mod constant;
 mod convert;
 mod describe;
 mod expr;
+mod fold;
 mod function;
 mod global;
 mod initialiser;
@@ -22,7 +27,9 @@ mod object;
 mod operator;
 mod placement;
 mod record;
+mod recorder;
 mod scope;
+mod specifier;
 mod state;
 mod stmt;
 mod technique;
@@ -31,26 +38,59 @@ mod types;
 mod variable;
 
 use ferrofx_base::{
-    Code, CompileFlags, Diagnostic, Diagnostics, IdVec, Profile, Span, Symbol, limits,
+    Code, CompileFlags, Diagnostic, Diagnostics, IdVec, Profile, SourceMap, Span, Symbol, limits,
 };
 use ferrofx_ir::types::{InterfaceId, StructId};
+use rustc_hash::FxHashSet;
 
+use crate::References;
 use crate::hir::{BufferId, FunctionId, StmtId, Unit};
 use ferrofx_syntax::ast::{self, Ast, Item};
 use function::{Body, Overload};
 use record::RecordFacts;
+use recorder::Recorder;
 use scope::{ScopeId, Scopes};
 pub use state::too_large;
 pub use variable::half_global;
 
-/// Checks every declaration and function. Returns nothing if there was an error.
+/// FXC finds the errors from this code on after it has parsed the whole file, so none is ever the first of a file
+/// with a syntax error.
+const FIRST_LATE_ERROR: u16 = 3500;
+
+/// Checks every declaration and function, and merges its messages with the parser's in the order of the source.
+/// If any of them is an error, the unit lacks the parts with errors and must not be lowered.
 pub fn check(
-    mut ast: Ast,
+    ast: Ast,
+    sources: &SourceMap,
     profile: Profile,
     flags: CompileFlags,
     diagnostics: &mut Diagnostics,
-) -> Option<Unit> {
-    let errors_before = diagnostics.error_count();
+) -> Unit {
+    run(ast, sources, profile, flags, diagnostics, None)
+}
+
+/// Like [`check`], and also says what each name means.
+pub fn check_with_references(
+    ast: Ast,
+    sources: &SourceMap,
+    profile: Profile,
+    flags: CompileFlags,
+    diagnostics: &mut Diagnostics,
+) -> (Unit, References) {
+    let mut recorder = Recorder::default();
+    let unit = run(ast, sources, profile, flags, diagnostics, Some(&mut recorder));
+    (unit, References::new(recorder.references))
+}
+
+fn run(
+    mut ast: Ast,
+    sources: &SourceMap,
+    profile: Profile,
+    flags: CompileFlags,
+    diagnostics: &mut Diagnostics,
+    recorder: Option<&mut Recorder>,
+) -> Unit {
+    let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         symbols: std::mem::take(&mut ast.names),
         exprs: IdVec::with_capacity(ast.exprs.len()),
@@ -80,14 +120,22 @@ pub fn check(
         reads_variable: false,
         in_static_initialiser: false,
         copies: Vec::new(),
+        lost_names: FxHashSet::default(),
         unknown: state::Unknown::Error,
         block_home: None,
         default_components: 0,
         copied_states: 0,
+        recorder,
+        late_errors: Vec::new(),
     };
     checker.items(ast.items);
-    checker.check_placements();
-    (checker.diagnostics.error_count() == errors_before).then_some(checker.unit)
+    if ast.has_errors {
+        checker.diagnostics.merge_in_source_order(syntax_messages, sources);
+        checker.late_errors.into_iter().for_each(|error| checker.diagnostics.push(error));
+    } else {
+        checker.check_placements();
+    }
+    checker.unit
 }
 
 struct Checker<'a> {
@@ -109,7 +157,9 @@ struct Checker<'a> {
     reads_variable: bool,
     in_static_initialiser: bool,
     /// Those of the calls being checked.
-    copies: Vec<temporary::Copy>,
+    copies: Vec<temporary::ArgumentCopy>,
+    /// The functions and members whose declarations failed. See [`Ast::lost_names`].
+    lost_names: FxHashSet<Symbol>,
     unknown: state::Unknown,
     /// What a state block is, in the value of the variable being declared.
     block_home: Option<ferrofx_states::Home>,
@@ -117,6 +167,9 @@ struct Checker<'a> {
     default_components: u64,
     /// How many states `StateBlock = <variable>` has stood for.
     copied_states: u64,
+    recorder: Option<&'a mut Recorder>,
+    /// In a file with syntax errors, those from [`FIRST_LATE_ERROR`] on. They come last.
+    late_errors: Vec<Diagnostic>,
 }
 
 /// Proof that an error has been reported.
@@ -144,7 +197,8 @@ impl Checker<'_> {
 
     fn item(&mut self, item: &Item) -> Checked<()> {
         match *item {
-            Item::Decl(decl) => self.declaration(decl, variable::Site::Global),
+            Item::Error => Err(Reported),
+            Item::Decl(decl) => self.declaration(decl, variable::DeclarationSite::Global),
             Item::Function(function) => self.function(function),
             Item::Buffer(ref buffer) => self.constant_buffer(buffer),
             Item::Namespace { name, items } => {
@@ -163,8 +217,12 @@ impl Checker<'_> {
 
     #[cold]
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
-        if self.diagnostics.error_count() < limits::ERRORS {
-            self.diagnostics.push(diagnostic);
+        if self.diagnostics.error_count() + self.late_errors.len() >= limits::ERRORS {
+            return Reported;
+        }
+        match self.ast.has_errors && diagnostic.code.number() >= Some(FIRST_LATE_ERROR) {
+            true => self.late_errors.push(diagnostic),
+            false => self.diagnostics.push(diagnostic),
         }
         Reported
     }
@@ -181,6 +239,13 @@ impl Checker<'_> {
             Some(function) => self.unit.deferred.push((function, diagnostic)),
             None => self.diagnostics.push(diagnostic),
         }
+    }
+
+    /// Fails silently if an earlier error may be why `name` is not what its use needs.
+    #[cold]
+    fn unless_lost(&self, name: Symbol) -> Checked<()> {
+        let is_lost = self.lost_names.contains(&name) || self.ast.lost_names.contains(&name);
+        if is_lost { Err(Reported) } else { Ok(()) }
     }
 
     fn is_compatible(&self) -> bool {

@@ -1,11 +1,11 @@
 //! The values of an effect's objects: state blocks and shaders.
 
-use ferrofx_base::{Code, Profile, Span, Stage, Symbol};
+use ferrofx_base::{Code, Features, Profile, Span, Stage, Symbol};
 use ferrofx_ir::types::{SamplerType, ShaderType, StateType, Type, TypeId};
 use ferrofx_states::Home;
 
 use super::expr::{Node, Operand, Operands};
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Declaration, ExprKind, FunctionId, GlobalId, Modifiers, Object, Storage};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident, StateBlockKind, StateValue};
@@ -128,7 +128,7 @@ impl Checker<'_> {
 
     /// The block that a variable of this type is, if this profile has such variables.
     fn home_of(&self, ty: TypeId) -> Option<Home> {
-        let home = match (self.unit.types.get(ty), self.profile.is_d3d9()) {
+        let home = match (self.unit.types.get(ty), self.profile.has(Features::PASS_STATES)) {
             (Type::Sampler(SamplerType::Comparison), true) => return None,
             (Type::Sampler(_), _) => Home::Sampler,
             (Type::State(StateType::Block), true) => Home::Pass,
@@ -150,7 +150,7 @@ impl Checker<'_> {
             return None;
         };
         let Syntax::Name(name) = self.ast[value].kind else { return None };
-        match self.scopes.find(name, Space::Values)? {
+        match self.scopes.find(name, NameKind::Values)? {
             Entity::Global { id, .. } => Some(id),
             _ => None,
         }
@@ -307,8 +307,9 @@ impl Checker<'_> {
         let mut arguments = self.operands(arguments)?;
         let function = match entity {
             Some(Entity::Function(last)) => self.entry_point(last, name, &arguments)?,
-            Some(Entity::Faulty) => return Err(Reported),
+            Some(Entity::Error) => return Err(Reported),
             Some(_) => {
+                self.unless_lost(name.symbol)?;
                 return refuse!(
                     self,
                     Code::WrongKindOfName,

@@ -4,7 +4,7 @@ use ferrofx_base::{Code, Span, limits};
 use ferrofx_ir::types::{Scalar, TypeId};
 use smallvec::SmallVec;
 
-use super::assign::Root;
+use super::assign::PlaceRoot;
 use super::expr::{Node, Operand};
 use super::numeric::{Element, Shape};
 use super::{Checked, Checker, refuse};
@@ -118,7 +118,7 @@ impl Checker<'_> {
             links.push(first);
             first = left;
         }
-        let mut left = self.expr(first)?;
+        let mut left = self.expr(first);
         for &link in links.iter().rev() {
             let ast::Expr { kind, span } = self.ast[link];
             let (op, right) = match kind {
@@ -126,10 +126,9 @@ impl Checker<'_> {
                 Syntax::Comma(_, right) => (None, right),
                 _ => unreachable!("only those were gathered"),
             };
-            let right = self.expr(right)?;
-            left = self.link(op, left, right, span)?;
+            left = self.expr(right).and_then(|right| self.link(op, left?, right, span));
         }
-        Ok(left)
+        left
     }
 
     fn link(
@@ -215,7 +214,7 @@ impl Checker<'_> {
         });
         // The bound keeps a long chain of operators linear.
         let first = leftmost.take(limits::NESTING).last().unwrap_or(id);
-        matches!(self.root(self.operand(first)), Root::Global(global) if self.is_uniform(global))
+        matches!(self.root(self.operand(first)), PlaceRoot::Global(global) if self.is_uniform(global))
     }
 
     pub(super) fn binary(

@@ -1,6 +1,6 @@
 //! Whether each `register` and `packoffset` suits what it is on. These rules hold whether or not that is used.
 
-use ferrofx_base::{Code, Diagnostic, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
 
 use super::Checker;
@@ -49,7 +49,9 @@ impl Checker<'_> {
             Type::Uav { .. } => b"u",
             _ => return Ok(()),
         };
-        if let Some(offset) = global.pack_offset.filter(|_| self.profile.at_least(5, 1)) {
+        if let Some(offset) =
+            global.pack_offset.filter(|_| self.profile.has(Features::DESCRIPTOR_RANGES))
+        {
             return Err(Diagnostic::error(
                 Code::BadRegisterSpace,
                 offset.span,
@@ -57,7 +59,8 @@ impl Checker<'_> {
             ));
         }
         // The second letter serves code that is shared with Direct3D 9.
-        let letters = &letters[..if self.profile.at_least(5, 1) { 1 } else { letters.len() }];
+        let letters = &letters
+            [..if self.profile.has(Features::DESCRIPTOR_RANGES) { 1 } else { letters.len() }];
         match self.unit[declaration.registers].iter().find(|it| !letters.contains(&it.class)) {
             Some(wrong) => self.wrong_letter(wrong, letters[0]),
             None => Ok(()),
@@ -65,19 +68,22 @@ impl Checker<'_> {
     }
 
     fn wrong_letter(&self, register: &Register, wanted: u8) -> Verdict {
-        let code =
-            if self.profile.at_least(5, 1) { Code::BadRegisterSpace } else { Code::BadRegister };
+        let code = if self.profile.has(Features::DESCRIPTOR_RANGES) {
+            Code::BadRegisterSpace
+        } else {
+            Code::BadRegister
+        };
         let message = format!("expected a register such as `{}0`", char::from(wanted));
         Err(Diagnostic::error(code, register.span, message))
     }
 
     fn check_compound(&self, Global { declaration, .. }: &Global) -> Verdict {
-        if self.profile.stage == Stage::Effect || !self.holds_objects(declaration.ty) {
+        if self.profile.stage == Stage::Effect || !self.contains_objects(declaration.ty) {
             return Ok(());
         }
-        if !self.profile.at_least(5, 0) {
+        if !self.profile.has(Features::OBJECTS_IN_STRUCTS) {
             let message = format!(
-                "in {}, a uniform struct cannot hold textures, samplers or other objects",
+                "in {}, a uniform struct cannot contain textures, samplers or other objects",
                 self.profile
             );
             return Err(Diagnostic::error(Code::ObjectInStruct, declaration.span, message));
@@ -91,7 +97,8 @@ impl Checker<'_> {
     }
 
     fn check_buffer(&self, buffer: &Buffer) -> Verdict {
-        let (registers, is_old) = (&self.unit[buffer.registers], self.profile.is_d3d9());
+        let (registers, is_old) =
+            (&self.unit[buffer.registers], self.profile.has(Features::REGISTER_SETS));
         let letter = if buffer.is_texture_buffer { b't' } else { b'b' };
         for register in registers {
             if register.profile.is_some() {

@@ -3,9 +3,9 @@
 use ferrofx_base::{Code, Name, Span, Symbol};
 use ferrofx_ir::types::{Field, InterfaceId, InterfaceType, Struct, StructId, Type, TypeId};
 
-use super::scope::{Entity, ScopeId, Space};
+use super::scope::{Entity, NameKind, ScopeId};
 use super::types::Named;
-use super::{Checked, Checker, refuse};
+use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Declaration, FunctionId, Modifiers, Owner, StructDetails};
 use ferrofx_syntax::ast::{self, Declarator, Item, RecordKind};
 
@@ -14,7 +14,7 @@ pub(super) struct RecordFacts {
     pub components: u64,
     /// How deep its fields and bases nest.
     pub depth: usize,
-    pub holds_objects: bool,
+    pub contains_objects: bool,
     is_complete: bool,
 }
 
@@ -22,7 +22,7 @@ impl Checker<'_> {
     pub(super) fn record(&mut self, id: ast::RecordId) -> Checked<TypeId> {
         let record = &self.ast[id];
         if let Some(name) = record.name
-            && self.scopes.declared_here(name.symbol, Space::Types).is_some()
+            && self.scopes.declared_here(name.symbol, NameKind::Types).is_some()
         {
             return self.redefinition(name);
         }
@@ -32,7 +32,7 @@ impl Checker<'_> {
             RecordKind::Struct | RecordKind::Class => self.structure(record, name),
         };
         if let (Err(_), Some(name)) = (ty, record.name) {
-            self.scopes.bind(name.symbol, Space::Types, Entity::Faulty);
+            self.scopes.bind(name.symbol, NameKind::Types, Entity::Error);
         }
         ty
     }
@@ -40,7 +40,8 @@ impl Checker<'_> {
     fn name_record(&mut self, record: &ast::Record, ty: Type) -> TypeId {
         let ty = self.unit.types_mut().intern(ty);
         if let Some(name) = record.name {
-            self.scopes.bind(name.symbol, Space::Types, Entity::Type(ty.into()));
+            self.note_type_definition(ty.into(), name.span);
+            self.scopes.bind(name.symbol, NameKind::Types, Entity::Type(ty.into()));
         }
         ty
     }
@@ -60,12 +61,15 @@ impl Checker<'_> {
         self.interface_scopes.push(scope);
         let ty = self.name_record(record, Type::Interface(id));
         for member in &self.ast[record.members] {
+            if let Item::Error = member {
+                return Err(Reported);
+            }
             let Item::Function(function) = *member else {
                 return refuse!(
                     self,
                     Code::FieldInInterface,
                     record.span,
-                    "an interface can only hold methods"
+                    "an interface can only have methods"
                 );
             };
             let syntax = &self.ast[function];
@@ -140,8 +144,13 @@ impl Checker<'_> {
         let fields = Vec::with_capacity(inherited.len() + record.members.len());
         self.unit.structs.push(StructDetails { fields, ..StructDetails::default() });
         let depth = base.map_or(0, |base| self.records[base].depth) + 1;
-        let facts =
-            RecordFacts { scope, components: 0, depth, holds_objects: false, is_complete: false };
+        let facts = RecordFacts {
+            scope,
+            components: 0,
+            depth,
+            contains_objects: false,
+            is_complete: false,
+        };
         self.records.push(facts);
         let ty = self.name_record(record, Type::Struct(id));
         inherited.into_iter().for_each(|field| self.add_field(id, field));
@@ -154,28 +163,22 @@ impl Checker<'_> {
 
     /// Bodies come last, so that a method can use the members after it.
     fn members(&mut self, id: StructId, ty: TypeId, record: &ast::Record) -> Checked<()> {
-        let mut bodies = Vec::new();
+        let (mut bodies, mut outcome) = (Vec::new(), Ok(()));
         for member in &self.ast[record.members] {
-            match *member {
-                Item::Decl(decl) => self.member_declaration(id, decl)?,
+            outcome = outcome.and(match *member {
+                Item::Error => Err(Reported),
+                Item::Decl(decl) => self.member_declaration(id, decl).inspect_err(|_| {
+                    let declarators = &self.ast[self.ast[decl].declarators];
+                    self.lost_names.extend(declarators.iter().map(|it| it.name.symbol));
+                }),
                 Item::Function(function) => {
                     let syntax = &self.ast[function];
-                    let is_static = self.ast[syntax.result].modifiers.contains(Modifiers::STATIC);
-                    let owner = if is_static { Owner::Static(id) } else { Owner::Struct(id) };
-                    let method =
-                        self.declare_function(syntax, owner, Some(self.records[id].scope))?;
-                    self.unit.structs[id].methods.push(method);
-                    bodies.push((method, syntax));
+                    self.declare_method(id, syntax).map(|method| bodies.push((method, syntax)))
                 }
                 _ => {
-                    return refuse!(
-                        self,
-                        Code::Syntax,
-                        record.span,
-                        "a struct holds fields and methods"
-                    );
+                    refuse!(self, Code::Syntax, record.span, "a struct has only fields and methods")
                 }
-            }
+            });
         }
         self.records[id].is_complete = true;
         self.within_limits(ty, record.span)?;
@@ -192,7 +195,18 @@ impl Checker<'_> {
             }
             self.define_function(method, syntax);
         }
-        self.implement_interfaces(id, record.span)
+        outcome.and_then(|()| self.implement_interfaces(id, record.span))
+    }
+
+    fn declare_method(&mut self, id: StructId, syntax: &ast::Function) -> Checked<FunctionId> {
+        let is_static = self.ast[syntax.result].modifiers.contains(Modifiers::STATIC);
+        let owner = if is_static { Owner::Static(id) } else { Owner::Struct(id) };
+        let method = self.declare_function(syntax, owner, Some(self.records[id].scope));
+        match method {
+            Ok(method) => self.unit.structs[id].methods.push(method),
+            Err(_) => drop(self.lost_names.insert(syntax.name.symbol)),
+        }
+        method
     }
 
     fn member_declaration(&mut self, id: StructId, decl: ast::DeclId) -> Checked<()> {
@@ -233,7 +247,7 @@ impl Checker<'_> {
                 return refuse!(self, Code::InterfaceField, span, "a field cannot be an interface");
             }
             Type::Struct(inner) if !self.records[inner].is_complete => {
-                return refuse!(self, Code::Syntax, span, "a struct cannot hold itself");
+                return refuse!(self, Code::Syntax, span, "a struct cannot contain itself");
             }
             _ if declarator.init.is_some() => {
                 return refuse!(
@@ -246,16 +260,16 @@ impl Checker<'_> {
             _ => {}
         }
         let scope = self.records[id].scope;
-        if self.scopes.own_member(scope, name.symbol, Space::Values).is_some() {
+        if self.scopes.own_member(scope, name.symbol, NameKind::Values).is_some() {
             return self.redefinition(name);
         }
         let ty = self.sized_array(named.ty, declarator.dimensions, span)?;
-        let bindings = self.bindings(declarator.bindings)?;
+        let specifiers = self.specifiers(declarator.specifiers)?;
         let index = self.unit[id].fields.len() as u32;
-        self.scopes.bind_member(scope, name.symbol, Space::Values, Entity::Field(index));
+        self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Field(index));
         let field = Declaration {
-            semantic: bindings.semantic,
-            registers: bindings.registers,
+            semantic: specifiers.semantic,
+            registers: specifiers.registers,
             ..Declaration::plain(name, Named { ty, ..named })
         };
         self.add_field(id, field);
@@ -264,16 +278,16 @@ impl Checker<'_> {
 
     fn add_field(&mut self, id: StructId, field: Declaration) {
         let (components, depth) = (self.count(field.ty), self.depth(field.ty) + 1);
-        let holds_objects = self.holds_objects(field.ty);
+        let contains_objects = self.contains_objects(field.ty);
         let facts = &mut self.records[id];
         facts.components += components;
         facts.depth = facts.depth.max(depth);
-        facts.holds_objects |= holds_objects;
+        facts.contains_objects |= contains_objects;
         self.unit.structs[id].fields.push(field);
     }
 
     pub(super) fn field_index(&self, id: StructId, name: Symbol) -> Option<u32> {
-        match self.scopes.member(self.records[id].scope, name, Space::Values)? {
+        match self.scopes.member(self.records[id].scope, name, NameKind::Values)? {
             Entity::Field(index) => Some(index),
             _ => None,
         }

@@ -3,7 +3,7 @@
 //! Globals and locals are in one stack of bindings, found through a table indexed by symbol. The
 //! members of namespaces and records are in a map, which most shaders never consult.
 
-use ferrofx_base::{Code, Diagnostic, Id, IdVec, Symbol, ids};
+use ferrofx_base::{Code, Diagnostic, Id, IdVec, Symbol, ids, limits};
 use ferrofx_ir::types::{Type, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,7 @@ const ROOT: ScopeId = ScopeId(0);
 
 /// A type and a value may have the same name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Space {
+pub(super) enum NameKind {
     Values,
     Types,
 }
@@ -38,7 +38,12 @@ pub(super) enum Entity {
         is_literal: bool,
     },
     /// A `const` variable whose value the checker knows.
-    Constant(TypeId, crate::hir::Number),
+    Constant {
+        ty: TypeId,
+        value: crate::hir::Number,
+        /// The offset of its name in its declaration.
+        defined_at: u32,
+    },
     /// Of the record whose method is being checked.
     Field(u32),
     /// The last of its overloads.
@@ -49,10 +54,10 @@ pub(super) enum Entity {
     Technique,
     Annotation,
     /// Its declaration had an error.
-    Faulty,
+    Error,
 }
 
-struct Binding {
+struct ScopeEntry {
     entity: Entity,
     slot: u32,
     /// What the slot held before.
@@ -70,18 +75,18 @@ struct Scope {
 pub(super) struct Scopes {
     /// For each symbol and space, one more than the index of its binding, or 0.
     slots: Vec<u32>,
-    bindings: Vec<Binding>,
+    bindings: Vec<ScopeEntry>,
     /// How many blocks are open.
     depth: u32,
     scopes: IdVec<ScopeId, Scope>,
-    members: FxHashMap<(ScopeId, Symbol, Space), Entity>,
+    members: FxHashMap<(ScopeId, Symbol, NameKind), Entity>,
     current: ScopeId,
     /// The rows of each intrinsic that has been called.
     pub intrinsics: FxHashMap<Symbol, &'static [IntrinsicRow]>,
 }
 
 /// Where [`Scopes::close_block`] goes back to.
-pub(super) struct Block(usize);
+pub(super) struct OpenBlock(usize);
 
 impl Scopes {
     pub fn new(symbols: usize) -> Self {
@@ -96,12 +101,12 @@ impl Scopes {
         }
     }
 
-    pub fn open_block(&mut self) -> Block {
+    pub fn open_block(&mut self) -> OpenBlock {
         self.depth += 1;
-        Block(self.bindings.len())
+        OpenBlock(self.bindings.len())
     }
 
-    pub fn close_block(&mut self, block: Block) {
+    pub fn close_block(&mut self, block: OpenBlock) {
         self.depth -= 1;
         for binding in self.bindings.drain(block.0..).rev() {
             self.slots[binding.slot as usize] = binding.shadowed;
@@ -122,28 +127,28 @@ impl Scopes {
     }
 
     #[inline]
-    fn binding(&self, symbol: Symbol, space: Space) -> Option<&Binding> {
+    fn binding(&self, symbol: Symbol, space: NameKind) -> Option<&ScopeEntry> {
         let index = self.slots[symbol.index() * 2 + space as usize];
         self.bindings.get((index as usize).wrapping_sub(1))
     }
 
     /// Declares a name in the innermost block, or else in the current scope.
-    pub fn bind(&mut self, symbol: Symbol, space: Space, entity: Entity) {
+    pub fn bind(&mut self, symbol: Symbol, space: NameKind, entity: Entity) {
         if self.depth == 0 && self.current != ROOT {
             return self.bind_member(self.current, symbol, space, entity);
         }
         let slot = symbol.index() * 2 + space as usize;
         let shadowed = self.slots[slot];
-        self.bindings.push(Binding { entity, slot: slot as u32, shadowed, depth: self.depth });
+        self.bindings.push(ScopeEntry { entity, slot: slot as u32, shadowed, depth: self.depth });
         self.slots[slot] = self.bindings.len() as u32;
     }
 
-    pub fn bind_member(&mut self, scope: ScopeId, symbol: Symbol, space: Space, entity: Entity) {
+    pub fn bind_member(&mut self, scope: ScopeId, symbol: Symbol, space: NameKind, entity: Entity) {
         self.members.insert((scope, symbol, space), entity);
     }
 
     /// What the name means where [`Self::bind`] would put it.
-    pub fn declared_here(&self, symbol: Symbol, space: Space) -> Option<Entity> {
+    pub fn declared_here(&self, symbol: Symbol, space: NameKind) -> Option<Entity> {
         if self.depth == 0 && self.current != ROOT {
             return self.own_member(self.current, symbol, space);
         }
@@ -151,7 +156,7 @@ impl Scopes {
     }
 
     #[inline]
-    pub fn find(&self, symbol: Symbol, space: Space) -> Option<Entity> {
+    pub fn find(&self, symbol: Symbol, space: NameKind) -> Option<Entity> {
         let binding = self.binding(symbol, space);
         if self.current != ROOT && binding.is_none_or(|binding| binding.depth == 0) {
             let enclosing =
@@ -164,17 +169,17 @@ impl Scopes {
         binding.map(|binding| binding.entity)
     }
 
-    pub fn own_member(&self, scope: ScopeId, symbol: Symbol, space: Space) -> Option<Entity> {
+    pub fn own_member(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
         if scope != ROOT {
             return self.members.get(&(scope, symbol, space)).copied();
         }
-        let shadowed = |it: &&Binding| self.bindings.get((it.shadowed as usize).wrapping_sub(1));
+        let shadowed = |it: &&ScopeEntry| self.bindings.get((it.shadowed as usize).wrapping_sub(1));
         let mut outwards = std::iter::successors(self.binding(symbol, space), shadowed);
         outwards.find(|binding| binding.depth == 0).map(|binding| binding.entity)
     }
 
     /// A member of the scope or of its bases.
-    pub fn member(&self, scope: ScopeId, symbol: Symbol, space: Space) -> Option<Entity> {
+    pub fn member(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
         std::iter::successors(Some(scope), |&scope| self.scopes[scope].base)
             .find_map(|scope| self.own_member(scope, symbol, space))
     }
@@ -182,13 +187,13 @@ impl Scopes {
 
 impl Checker<'_> {
     pub(super) fn open_namespace(&mut self, name: Ident) -> Checked<ScopeId> {
-        match self.scopes.declared_here(name.symbol, Space::Types) {
+        match self.scopes.declared_here(name.symbol, NameKind::Types) {
             Some(Entity::Namespace(scope)) => Ok(scope),
             Some(_) => self.redefinition(name),
             None => {
                 let qualified = self.qualify(name.symbol);
                 let scope = self.scopes.add_scope(Some(qualified), None);
-                self.scopes.bind(name.symbol, Space::Types, Entity::Namespace(scope));
+                self.scopes.bind(name.symbol, NameKind::Types, Entity::Namespace(scope));
                 Ok(scope)
             }
         }
@@ -206,16 +211,17 @@ impl Checker<'_> {
         let mut scope = is_rooted.then_some(ROOT);
         for &part in path {
             let entity = match scope {
-                Some(scope) => self.scopes.member(scope, part.symbol, Space::Types),
-                None => self.scopes.find(part.symbol, Space::Types),
+                Some(scope) => self.scopes.member(scope, part.symbol, NameKind::Types),
+                None => self.scopes.find(part.symbol, NameKind::Types),
             };
             scope = match entity {
                 Some(Entity::Namespace(scope)) => Some(scope),
                 Some(Entity::Type(named)) => self.scope_of(named.ty),
-                Some(Entity::Faulty) => return Err(Reported),
+                Some(Entity::Error) => return Err(Reported),
                 _ => None,
             };
             if scope.is_none() {
+                self.unless_lost(part.symbol)?;
                 let name = self.unit.name(part.symbol);
                 return refuse!(
                     self,
@@ -241,7 +247,7 @@ impl Checker<'_> {
         is_rooted: bool,
         path: &[Ident],
         name: Symbol,
-        space: Space,
+        space: NameKind,
     ) -> Checked<Option<Entity>> {
         if path.is_empty() && !is_rooted {
             return Ok(self.scopes.find(name, space));
@@ -258,15 +264,19 @@ impl Checker<'_> {
 
     #[cold]
     pub(super) fn undeclared<T>(&mut self, name: Ident) -> Checked<T> {
+        self.unless_lost(name.symbol)?;
         let text = self.unit.name(name.symbol);
         let error = Diagnostic::error(
             Code::Undeclared,
             name.span,
             format!("undeclared identifier `{text}`"),
         );
-        if self.diagnostics.error_count() >= ferrofx_base::limits::ERRORS {
+        if self.diagnostics.error_count() >= limits::ERRORS
+            || self.body.undeclared.contains(&name.symbol)
+        {
             return Err(Reported);
         }
+        self.body.undeclared.push(name.symbol);
         let declared = self.scopes.bindings.iter().rev().map(|it| self.bytes(Symbol(it.slot / 2)));
         let intrinsics = crate::hir::INTRINSICS.iter().map(|row| row.name.as_bytes());
         let error = describe::suggest(error, &text, declared.chain(intrinsics));

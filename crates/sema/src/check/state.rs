@@ -3,7 +3,7 @@
 //! A block that the profile has no use for is only checked as expressions, in which an undeclared
 //! name is some `int`.
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Span, limits};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, limits};
 use ferrofx_ir::types::{Scalar, StateType, Type, TypeId};
 use ferrofx_states::{self as states, Home, Indexing, Kind, RENDER_TARGETS, State as Row};
 use rustc_hash::FxHashMap;
@@ -108,7 +108,9 @@ impl Checker<'_> {
             {
                 value
             }
-            Unknown::ValueOf(row) if self.profile.is_d3d9() && row.kind.is_numeric() => {
+            Unknown::ValueOf(row)
+                if self.profile.has(Features::PASS_STATES) && row.kind.is_numeric() =>
+            {
                 self.unknown = Unknown::Met(row, name);
                 0
             }
@@ -119,6 +121,7 @@ impl Checker<'_> {
     }
 
     fn unknown_value(&mut self, row: &Row, name: Ident) -> Checked<Operand> {
+        self.unless_lost(name.symbol)?;
         if row.values.is_empty() {
             return self.undeclared(name);
         }
@@ -150,7 +153,7 @@ impl Checker<'_> {
         let (name, index) = (assignment.name, self.state_index(assignment)?);
         let text = self.bytes(name.symbol);
         let table = states::table(self.profile);
-        let is_old = self.profile.is_d3d9();
+        let is_old = self.profile.has(Features::PASS_STATES);
         let is_old_word = |word: &[u8]| is_old && text.eq_ignore_ascii_case(word);
         if is_old_word(b"StateBlock") && home == Home::Pass {
             return self.state_block(value, block);
@@ -182,7 +185,9 @@ impl Checker<'_> {
         home: Home,
     ) -> Checked<std::ops::Range<u32>> {
         let indexing = match row.indexing {
-            Indexing::EachTarget if !self.profile.at_least(4, 1) => Indexing::None,
+            Indexing::EachTarget if !self.profile.has(Features::INDEPENDENT_BLENDING) => {
+                Indexing::None
+            }
             _ if home == Home::Sampler => Indexing::None,
             indexing => indexing,
         };
@@ -249,7 +254,8 @@ impl Checker<'_> {
             let (state, ty) = (row.name, self.spell(operand.ty));
             return refuse!(self, Code::Unnumbered, span, "`{state}` cannot be set to a `{ty}`");
         }
-        let is_fixed = home != Home::Pass && row.kind.is_numeric() && !self.profile.is_d3d9();
+        let is_fixed =
+            home != Home::Pass && row.kind.is_numeric() && !self.profile.has(Features::PASS_STATES);
         if is_fixed && !is_literal && !self.flags.contains(CompileFlags::EFFECT_ALLOW_SLOW_OPS) {
             let error = Diagnostic::error(
                 Code::Unnumbered,
@@ -274,7 +280,7 @@ impl Checker<'_> {
 
     fn suits(&self, kind: Kind, value: Operand) -> bool {
         let is_zero = matches!(value.node, Node::Constant(number) if !number.is_true())
-            && !self.profile.is_d3d9();
+            && !self.profile.has(Features::PASS_STATES);
         if matches!(self.kind_of(value), Some(ExprKind::Null)) {
             return !kind.is_numeric();
         }
@@ -282,8 +288,10 @@ impl Checker<'_> {
         let count = if is_numeric { self.count(value.ty) } else { 0 };
         match (kind, self.unit.types.get(value.ty)) {
             (Kind::Bool | Kind::Uint | Kind::Byte | Kind::Colour, _) if count == 1 => true,
-            (Kind::Uint | Kind::Colour, _) => count == 4 && self.profile.is_d3d9(),
-            (Kind::Floats(lanes), _) if !self.profile.is_d3d9() => count == lanes.into(),
+            (Kind::Uint | Kind::Colour, _) => count == 4 && self.profile.has(Features::PASS_STATES),
+            (Kind::Floats(lanes), _) if !self.profile.has(Features::PASS_STATES) => {
+                count == lanes.into()
+            }
             (Kind::Floats(lanes), _) => (1..=u64::from(lanes.max(4))).contains(&count),
             (Kind::Registers(_), _) => count > 0,
             (Kind::Shader(stage), Type::Shader(given)) => shader_type(stage) == Some(given),

@@ -5,7 +5,7 @@ use ferrofx_ir::types::{Scalar, TypeId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::variable::Site;
+use super::variable::DeclarationSite;
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Case, ExprId, ExprKind, Jumps, List, Loop, Number, Stmt, StmtId, StmtKind};
 use ferrofx_syntax::ast::{self, StmtKind as Syntax};
@@ -67,7 +67,7 @@ impl Checker<'_> {
             Syntax::For { init, condition, step, body } => {
                 // A variable whose declaration fails is still declared.
                 let _ = match init.map(|init| (init, self.ast[init].kind)) {
-                    Some((_, Syntax::Decl(decl))) => self.declaration(decl, Site::Loop),
+                    Some((_, Syntax::Decl(decl))) => self.declaration(decl, DeclarationSite::Loop),
                     Some((init, _)) => self.statement(init),
                     None => Ok(()),
                 };
@@ -91,9 +91,10 @@ impl Checker<'_> {
     fn simple_statement(&mut self, stmt: &ast::Stmt) -> Checked<()> {
         self.no_attributes(stmt.attributes);
         let kind = match stmt.kind {
-            Syntax::Decl(decl) => return self.declaration(decl, Site::Local),
+            Syntax::Decl(decl) => return self.declaration(decl, DeclarationSite::Local),
             Syntax::Expr(expr) => StmtKind::Expr(self.effect(expr)?),
             Syntax::Return(value) => StmtKind::Return(self.returned(value, stmt.span)?),
+            Syntax::Error => return Err(Reported),
             Syntax::Discard => StmtKind::Discard,
             Syntax::Break if self.body.in_switch => StmtKind::Break,
             Syntax::Break if self.body.in_loop => {
@@ -135,6 +136,9 @@ impl Checker<'_> {
     fn returned(&mut self, value: Option<ast::ExprId>, span: Span) -> Checked<Option<ExprId>> {
         self.body.returns += 1;
         self.body.jumps |= Jumps::RETURN;
+        if self.body.has_unknown_result {
+            return value.map_or(Err(Reported), |value| self.expr(value).and(Err(Reported)));
+        }
         let ty = self.unit[self.body.function.ok_or(Reported)?].result.ty;
         match (value, ty == TypeId::VOID) {
             (None, true) => Ok(None),

@@ -1,10 +1,10 @@
 //! Techniques, passes, groups and annotations.
 
-use ferrofx_base::{Code, Stage, Symbol};
+use ferrofx_base::{Code, Features, Stage, Symbol};
 use ferrofx_ir::types::Type;
 use ferrofx_states::Home;
 
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::types::Named;
 use super::{Checked, Checker, refuse};
 use crate::hir::{Declaration, Group, List, Modifiers, Pass, Technique};
@@ -18,10 +18,10 @@ impl Checker<'_> {
     fn reserve_name(&mut self, name: Option<Ident>) -> Checked<Option<Symbol>> {
         let Some(name) = name else { return Ok(None) };
         let is_taken = |space| self.scopes.declared_here(name.symbol, space).is_some();
-        if is_taken(Space::Values) || is_taken(Space::Types) {
+        if is_taken(NameKind::Values) || is_taken(NameKind::Types) {
             return self.redefinition(name);
         }
-        self.scopes.bind(name.symbol, Space::Values, Entity::Technique);
+        self.scopes.bind(name.symbol, NameKind::Values, Entity::Technique);
         Ok(Some(name.symbol))
     }
 
@@ -47,7 +47,7 @@ impl Checker<'_> {
                 self,
                 Code::Syntax,
                 name.span,
-                "a group holds `technique10`s or `technique11`s"
+                "a group contains `technique10`s or `technique11`s"
             );
         }
         let name = self.reserve_name(Some(name))?;
@@ -64,9 +64,9 @@ impl Checker<'_> {
     fn technique(&mut self, syntax: &ast::Technique) -> Checked<Option<Technique>> {
         let is_kept = self.is_effect()
             && match syntax.kind {
-                TechniqueKind::D3d9 => self.profile.is_d3d9(),
-                TechniqueKind::D3d10 => !self.profile.is_d3d9(),
-                TechniqueKind::D3d11 if self.profile.is_d3d9() => {
+                TechniqueKind::D3d9 => self.profile.has(Features::PASS_STATES),
+                TechniqueKind::D3d10 => !self.profile.has(Features::PASS_STATES),
+                TechniqueKind::D3d11 if self.profile.has(Features::PASS_STATES) => {
                     return refuse!(
                         self,
                         Code::Unnumbered,
@@ -74,7 +74,7 @@ impl Checker<'_> {
                         "`technique11` needs `fx_4_0` or later"
                     );
                 }
-                TechniqueKind::D3d11 => self.profile.at_least(5, 0),
+                TechniqueKind::D3d11 => self.profile.has(Features::CLASS_LINKAGE),
             };
         let name = self.reserve_name(syntax.name)?;
         let annotations = self.annotations(syntax.annotations)?;
@@ -83,7 +83,7 @@ impl Checker<'_> {
         for pass in &self.ast[syntax.passes] {
             if let Some(name) = pass.name
                 && is_kept
-                && !self.profile.is_d3d9()
+                && !self.profile.has(Features::PASS_STATES)
                 && !names.insert(name.symbol)
             {
                 return self.redefinition(name);
@@ -124,12 +124,14 @@ impl Checker<'_> {
         self.forbid(named.modifiers & storage, "an annotation", spec.span)?;
         for declarator in &self.ast[decl.declarators] {
             let name = declarator.name;
-            if self.scopes.declared_here(name.symbol, Space::Values).is_some() {
+            if self.scopes.declared_here(name.symbol, NameKind::Values).is_some() {
                 return self.redefinition(name);
             }
             let (ty, is_open) = self.dimensions(named.ty, declarator.dimensions, name.span)?;
             let Some(init) = declarator.init else { return self.missing_value(name, false) };
-            if self.holds_objects(ty) && self.unit.types.get(self.innermost(ty).0) != Type::String {
+            if self.contains_objects(ty)
+                && self.unit.types.get(self.innermost(ty).0) != Type::String
+            {
                 if self.is_effect() {
                     return refuse!(
                         self,
@@ -148,7 +150,7 @@ impl Checker<'_> {
             let mut annotation = Declaration::plain(name, Named { ty, ..named });
             annotation.initialiser = Some(self.id(value));
             annotations.push(annotation);
-            self.scopes.bind(name.symbol, Space::Values, Entity::Annotation);
+            self.scopes.bind(name.symbol, NameKind::Values, Entity::Annotation);
         }
         Ok(())
     }

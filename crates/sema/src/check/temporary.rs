@@ -3,6 +3,7 @@
 use ferrofx_base::{Code, Span};
 use ferrofx_ir::types::{Dimension, Scalar, TypeId};
 
+use super::assign::CAST_PLACE;
 use super::expr::{Operand, Operands};
 use super::numeric::Shape;
 use super::{Checked, Checker, refuse};
@@ -10,7 +11,7 @@ use crate::hir::{Argument, Components, Conversion, Declaration, ExprKind, Method
 use ferrofx_syntax::ast::Ident;
 
 /// The assignments around a call that give an `out` argument a plain place.
-pub(super) struct Copy {
+pub(super) struct ArgumentCopy {
     before: Option<Operand>,
     after: Option<Operand>,
 }
@@ -60,12 +61,7 @@ impl Checker<'_> {
     fn store_last(&mut self, scalar: Operand, value: Operand) -> Checked<Operand> {
         let span = value.span;
         if self.runs(value.ty).iter().any(|run| run.0 != self.runs(scalar.ty)[0].0) {
-            return refuse!(
-                self,
-                Code::BadElementShape,
-                span,
-                "a place cannot be cast to another scalar type"
-            );
+            return refuse!(self, Code::BadElementShape, span, "{CAST_PLACE}");
         }
         let count = self.count(value.ty) as f64;
         let component = scalar.ty.numeric_scalar().map_or(scalar.ty, TypeId::scalar);
@@ -93,24 +89,24 @@ impl Checker<'_> {
 
     pub(super) fn scatter(&mut self, target: Operand, value: Operand) -> Checked<Operand> {
         let span = target.span;
-        let held = self.temporary(target.ty, span)?;
-        let mut steps = self.assign(held, value, span)?;
+        let temporary = self.temporary(target.ty, span)?;
+        let mut steps = self.assign(temporary, value, span)?;
         if let Some(scalar) = self.repeated_scalar(target) {
-            let store = self.store_last(scalar, held)?;
+            let store = self.store_last(scalar, temporary)?;
             steps = self.sequence(steps, store);
-            return Ok(self.sequence(steps, held));
+            return Ok(self.sequence(steps, temporary));
         }
         let mut next = 0u8;
         for piece in self.pieces(target) {
             let count = self.count(piece.ty) as u8;
             let mut parts: Operands =
-                (next..next + count).map(|at| self.pick(held, [at].into_iter())).collect();
+                (next..next + count).map(|at| self.pick(temporary, [at].into_iter())).collect();
             next += count;
             let part = self.construct(piece.ty, &mut parts, span)?;
             let step = self.assign(piece, part, span)?;
             steps = self.sequence(steps, step);
         }
-        Ok(self.sequence(steps, held))
+        Ok(self.sequence(steps, temporary))
     }
 
     fn pieces(&mut self, target: Operand) -> Operands {
@@ -136,31 +132,32 @@ impl Checker<'_> {
     /// Stands in for an `out` argument that is no plain place, or for a uniform object.
     pub(super) fn stand_in(&mut self, argument: Operand, is_read: bool) -> Checked<Operand> {
         let span = argument.span;
-        let held = self.temporary(argument.ty, span)?;
-        let before = is_read.then(|| self.assign(held, argument, span)).transpose()?;
+        let temporary = self.temporary(argument.ty, span)?;
+        let before = is_read.then(|| self.assign(temporary, argument, span)).transpose()?;
         let after = match self.kind_of(argument) {
-            _ if self.holds_objects(argument.ty) => None,
+            _ if self.contains_objects(argument.ty) => None,
             Some(ExprKind::Convert(inner)) if !self.is_scattered(argument) => {
                 let place = self.operand(inner);
-                let is_implicit = self.converts(held.ty, place.ty);
-                let value = if is_implicit { held } else { self.coerce(held, place.ty) };
+                let is_implicit = self.converts(temporary.ty, place.ty);
+                let value = if is_implicit { temporary } else { self.coerce(temporary, place.ty) };
                 Some(self.assign(place, value, span)?)
             }
-            _ => Some(self.assign(argument, held, span)?),
+            _ => Some(self.assign(argument, temporary, span)?),
         };
-        self.copies.push(Copy { before, after });
-        Ok(held)
+        self.copies.push(ArgumentCopy { before, after });
+        Ok(temporary)
     }
 
     /// Puts the copies from `first` on around a call.
     #[cold]
     pub(super) fn with_copies(&mut self, first: usize, call: Operand) -> Checked<Operand> {
         let copies = self.copies.split_off(first);
-        let held = (call.ty != TypeId::VOID).then(|| self.temporary(call.ty, call.span));
-        let held = held.transpose()?;
-        let call = held.map_or(Ok(call), |held| self.assign(held, call, call.span))?;
+        let temporary = (call.ty != TypeId::VOID).then(|| self.temporary(call.ty, call.span));
+        let temporary = temporary.transpose()?;
+        let call =
+            temporary.map_or(Ok(call), |temporary| self.assign(temporary, call, call.span))?;
         let (before, after) = (copies.iter().map(|it| it.before), copies.iter().map(|it| it.after));
-        let steps = before.chain([Some(call)]).chain(after).chain([held]).flatten();
+        let steps = before.chain([Some(call)]).chain(after).chain([temporary]).flatten();
         Ok(steps.reduce(|first, second| self.sequence(first, second)).unwrap_or(call))
     }
 
@@ -181,17 +178,17 @@ impl Checker<'_> {
             Some(Dimension::Texture2DMsArray) => &[Width, Height, Depth, Samples],
             Some(_) => &[Width, Height, Depth],
         };
-        let held = self.temporary(TypeId::vector(Scalar::Uint, 4), span)?;
+        let temporary = self.temporary(TypeId::vector(Scalar::Uint, 4), span)?;
         let mut arguments = Vec::new();
         for (lane, &role) in (0..).zip(roles) {
-            let place = self.pick(held, lane..=lane);
+            let place = self.pick(temporary, lane..=lane);
             arguments.push(Argument { role, value: self.place(place)? });
         }
         let (object, arguments) = (self.id(resource), self.unit.list(&arguments));
         let kind = ExprKind::Method { method: Method::GetDimensions, object, arguments };
         let query = self.node(kind, TypeId::VOID, span);
         let lanes = roles.iter().filter(|role| !matches!(role, Samples | Stride)).count();
-        let length = self.pick(held, 0..lanes as u8);
+        let length = self.pick(temporary, 0..lanes as u8);
         Ok(self.sequence(query, length))
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use ferrofx_base::{Code, CompileFlags, Span, Symbol, limits};
+use ferrofx_base::{Code, CompileFlags, Features, Span, Symbol, limits};
 use ferrofx_ir::types::{
     BufferType, Majority, Normalisation, SamplerType, Scalar, Texel, TextureType, Type, TypeId,
     UavType,
 };
 
 use super::numeric::Shape;
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::Modifiers;
 use ferrofx_syntax::ast::{self, ArraySize, ObjectClass, Order, TypeSpecKind};
@@ -79,6 +79,7 @@ impl Checker<'_> {
 
     fn resolve_kind(&mut self, spec: &ast::TypeSpec) -> Checked<Named> {
         let ty = match spec.kind {
+            TypeSpecKind::Error => return Err(Reported),
             TypeSpecKind::Void => TypeId::VOID,
             TypeSpecKind::Scalar(scalar) => TypeId::scalar(scalar),
             TypeSpecKind::Vector(scalar, lanes) => TypeId::vector(scalar, lanes),
@@ -133,10 +134,14 @@ impl Checker<'_> {
 
     fn named_type(&mut self, path: ast::Path) -> Checked<Named> {
         let scopes = &self.ast[path.scopes];
-        match self.find_path(path.is_rooted, scopes, path.name.symbol, Space::Types)? {
-            Some(Entity::Type(named)) => Ok(named),
-            Some(Entity::Faulty) => Err(Reported),
+        match self.find_path(path.is_rooted, scopes, path.name.symbol, NameKind::Types)? {
+            Some(Entity::Type(named)) => {
+                self.refer_to_type(path.name.span, named);
+                Ok(named)
+            }
+            Some(Entity::Error) => Err(Reported),
             _ => {
+                self.unless_lost(path.name.symbol)?;
                 let name = self.unit.name(path.name.symbol);
                 refuse!(self, Code::Syntax, path.name.span, "there is no type `{name}`")
             }
@@ -228,7 +233,7 @@ impl Checker<'_> {
             None => TypeId::vector(Scalar::Float, 4).into(),
         };
         let element = named.ty;
-        if self.holds_objects(element) {
+        if self.contains_objects(element) {
             let name = self.spell(element);
             let code =
                 if self.is_aggregate(element) { Code::BadElementType } else { Code::BadTexelType };
@@ -370,7 +375,7 @@ impl Checker<'_> {
 
     /// From shader model 5.1 on, an array of resources is a range of descriptors, which may have no length.
     pub(super) fn forms_ranges(&self, element: TypeId) -> bool {
-        self.profile.at_least(5, 1)
+        self.profile.has(Features::DESCRIPTOR_RANGES)
             && matches!(
                 self.unit.types.get(self.innermost(element).0),
                 Type::Texture(_)
@@ -453,13 +458,13 @@ impl Checker<'_> {
     }
 
     #[inline]
-    pub(super) fn holds_objects(&self, ty: TypeId) -> bool {
+    pub(super) fn contains_objects(&self, ty: TypeId) -> bool {
         if ty.numeric_scalar().is_some() {
             return false;
         }
         let inner = self.innermost(ty).0;
         match self.unit.types.get(inner) {
-            Type::Struct(id) => self.records[id].holds_objects,
+            Type::Struct(id) => self.records[id].contains_objects,
             _ => inner.numeric_scalar().is_none(),
         }
     }

@@ -1,17 +1,17 @@
 //! Declarations, and what only those of locals need.
 
-use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{Scalar, Type};
 
 use super::expr::Node;
-use super::scope::{Entity, Space};
+use super::scope::{Entity, NameKind};
 use super::types::Named;
 use super::{Checked, Checker, refuse};
 use crate::hir::{Declaration, GlobalId, List, Modifiers, StmtKind, Storage};
 use ferrofx_syntax::ast::{self, Declarator, ExprKind as Syntax, Ident, StateBlockKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Site {
+pub(super) enum DeclarationSite {
     Global,
     Local,
     /// The first clause of a `for`. Its variables belong to the enclosing block.
@@ -67,7 +67,7 @@ impl Checker<'_> {
         self.unit[global].storage == Storage::Uniform
     }
 
-    pub(super) fn declaration(&mut self, id: ast::DeclId, site: Site) -> Checked<()> {
+    pub(super) fn declaration(&mut self, id: ast::DeclId, site: DeclarationSite) -> Checked<()> {
         let decl = self.ast[id];
         let named = self.resolve(decl.ty);
         if let ast::TypeSpecKind::Record(record) = self.ast[decl.ty].kind
@@ -81,17 +81,21 @@ impl Checker<'_> {
                 "this struct has no name and no variable"
             );
         }
-        let space = if decl.is_typedef { Space::Types } else { Space::Values };
+        let space = if decl.is_typedef { NameKind::Types } else { NameKind::Values };
         let mut outcome = named.map(|_| ());
         for declarator in &self.ast[decl.declarators] {
             let declared = named.and_then(|named| match site {
                 _ if decl.is_typedef => self.typedef(named, declarator),
-                Site::Global => self.global(named.packed(declarator.pack_matrix), declarator),
-                Site::Local | Site::Loop => self.local(named, declarator, site),
+                DeclarationSite::Global => {
+                    self.global(named.packed(declarator.pack_matrix), declarator)
+                }
+                DeclarationSite::Local | DeclarationSite::Loop => {
+                    self.local(named, declarator, site)
+                }
             });
             let symbol = declarator.name.symbol;
             if declared.is_err() && self.scopes.declared_here(symbol, space).is_none() {
-                self.scopes.bind(symbol, space, Entity::Faulty);
+                self.scopes.bind(symbol, space, Entity::Error);
             }
             outcome = outcome.and(declared);
         }
@@ -101,15 +105,21 @@ impl Checker<'_> {
     pub(super) fn typedef(&mut self, named: Named, declarator: &Declarator) -> Checked<()> {
         let name = declarator.name;
         let ty = self.sized_array(named.ty, declarator.dimensions, name.span)?;
-        if self.scopes.declared_here(name.symbol, Space::Types).is_some() {
+        if self.scopes.declared_here(name.symbol, NameKind::Types).is_some() {
             return self.redefinition(name);
         }
         let named = Named { ty, alias: Some(name.symbol), ..named };
-        self.scopes.bind(name.symbol, Space::Types, Entity::Type(named));
+        self.note_type_definition(named, name.span);
+        self.scopes.bind(name.symbol, NameKind::Types, Entity::Type(named));
         Ok(())
     }
 
-    fn local(&mut self, named: Named, declarator: &Declarator, site: Site) -> Checked<()> {
+    fn local(
+        &mut self,
+        named: Named,
+        declarator: &Declarator,
+        site: DeclarationSite,
+    ) -> Checked<()> {
         const FORBIDDEN: Modifiers = Modifiers::EXTERN
             .union(Modifiers::UNIFORM)
             .union(Modifiers::SHARED)
@@ -119,7 +129,7 @@ impl Checker<'_> {
             .union(Modifiers::OUT);
         let name = declarator.name;
         self.forbid(named.modifiers & FORBIDDEN, "a local variable", name.span)?;
-        if !declarator.bindings.is_empty() {
+        if !declarator.specifiers.is_empty() {
             return refuse!(
                 self,
                 Code::MisplacedSemantic,
@@ -135,34 +145,45 @@ impl Checker<'_> {
                 "a local variable has no annotations"
             );
         }
-        if let Some(old) = self.scopes.declared_here(name.symbol, Space::Values) {
+        if let Some(old) = self.scopes.declared_here(name.symbol, NameKind::Values) {
             self.redeclare(old, name, site)?;
         }
         let (ty, is_open) = self.dimensions(named.ty, declarator.dimensions, name.span)?;
+        self.check_interface_variable(Named { ty, ..named }, declarator)?;
         let named = self.local_type(Named { ty, ..named }, declarator.init)?;
         let (ty, declaration) = (named.ty, Declaration::plain(name, named));
         if named.modifiers.contains(Modifiers::STATIC) {
             return self.define_global(declaration, is_open, declarator).map(|_| ());
         }
         let is_const = named.modifiers.contains(Modifiers::CONST);
-        if self.profile.is_d3d9() && ty.numeric_scalar().is_some_and(Scalar::is_minimum_precision) {
+        if !self.profile.has(Features::MINIMUM_PRECISION)
+            && ty.numeric_scalar().is_some_and(Scalar::is_minimum_precision)
+        {
             let message = "Direct3D 9 has no minimum-precision variables";
             self.defer(Diagnostic::error(Code::MinimumPrecisionUnsupported, name.span, message));
         }
         let id = self.unit.locals.push(declaration);
-        self.scopes.bind(name.symbol, Space::Values, Entity::Local { id, is_literal: false });
+        self.scopes.bind(name.symbol, NameKind::Values, Entity::Local { id, is_literal: false });
         let is_states = |&init: &ast::ExprId| {
             matches!(self.ast[init].kind, Syntax::StateBlock(StateBlockKind::Bare, _))
         };
         if let Some(init) = declarator.init.filter(|init| !is_states(init)) {
             let (value, is_literal) = self.watch(|it| it.initial_value(name, ty, is_open, init));
+            // Its value or its length is unknown, which its uses would complain of.
+            if value.is_err() && (is_const || is_open) {
+                self.scopes.bind(name.symbol, NameKind::Values, Entity::Error);
+            }
             let value = value?;
             if is_const && is_literal {
                 let entity = match value.node {
-                    Node::Constant(number) => Entity::Constant(value.ty, number),
+                    Node::Constant(number) => Entity::Constant {
+                        ty: value.ty,
+                        value: number,
+                        defined_at: name.span.start,
+                    },
                     Node::Expr(_) => Entity::Local { id, is_literal },
                 };
-                self.scopes.bind(name.symbol, Space::Values, entity);
+                self.scopes.bind(name.symbol, NameKind::Values, entity);
             }
             self.unit.locals[id].initialiser = Some(self.id(value));
             self.unit.locals[id].ty = if is_open { value.ty } else { ty };
@@ -170,6 +191,37 @@ impl Checker<'_> {
             return self.missing_value(name, is_open);
         }
         self.emit(StmtKind::Declare(id), name.span);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_interface_variable(
+        &mut self,
+        named: Named,
+        declarator: &Declarator,
+    ) -> Checked<()> {
+        if self.interface_scopes.is_empty()
+            || !matches!(self.unit.types.get(self.innermost(named.ty).0), Type::Interface(_))
+        {
+            return Ok(());
+        }
+        let span = declarator.name.span;
+        if self.depth(named.ty) > 1 {
+            return refuse!(
+                self,
+                Code::InterfaceArrayDimensions,
+                span,
+                "an array of interfaces has only one dimension"
+            );
+        }
+        if named.modifiers.contains(Modifiers::STATIC) && declarator.init.is_some() {
+            return refuse!(
+                self,
+                Code::StaticInterfaceInitialiser,
+                span,
+                "a `static` interface cannot have an initial value"
+            );
+        }
         Ok(())
     }
 
@@ -190,6 +242,9 @@ impl Checker<'_> {
 
     #[cold]
     pub(super) fn missing_value<T>(&mut self, name: Ident, is_open: bool) -> Checked<T> {
+        if is_open {
+            self.scopes.bind(name.symbol, NameKind::Values, Entity::Error);
+        }
         let text = self.unit.name(name.symbol);
         match is_open {
             true => refuse!(
@@ -208,11 +263,14 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn redeclare(&mut self, old: Entity, name: Ident, site: Site) -> Checked<()> {
+    fn redeclare(&mut self, old: Entity, name: Ident, site: DeclarationSite) -> Checked<()> {
+        if let Entity::Error = old {
+            return Ok(());
+        }
         let text = self.unit.name(name.symbol);
         let is_parameter = matches!(old, Entity::Local { id, .. }
             if self.unit[id].modifiers.intersects(Modifiers::IN | Modifiers::OUT));
-        if site == Site::Loop {
+        if site == DeclarationSite::Loop {
             let message = format!("this `{text}` replaces the earlier one, even after the loop");
             if !is_parameter {
                 self.warn(Code::LoopVariableConflict, name.span, message);

@@ -1,7 +1,7 @@
 //! The checked unit: what the checker makes and lowering reads.
 //!
 //! Every name is resolved, every overload chosen and every implicit conversion of a value is a
-//! node. A unit is only handed on if it has no errors. Nodes are small `Copy` records in arenas,
+//! node. Only a unit without errors is lowered. Nodes are small `Copy` records in arenas,
 //! and [`Unit`] is indexed by every kind of id and [`List`].
 //!
 //! Three things nest without bound, and are walked with loops: [`Expr::chained_operand`], the

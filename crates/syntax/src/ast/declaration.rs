@@ -9,6 +9,8 @@ use super::*;
 /// A member of the file, a namespace, a `cbuffer` or a record.
 #[derive(Clone, Copy, Debug)]
 pub enum Item {
+    /// Text with a syntax error.
+    Error,
     /// Variables, fields, a typedef, or a bare `struct S { ... };`.
     Decl(DeclId),
     Function(FunctionId),
@@ -32,7 +34,7 @@ pub struct ConstantBuffer {
     pub is_texture_buffer: bool,
     pub modifiers: Modifiers,
     pub name: Ident,
-    pub bindings: List<Binding>,
+    pub specifiers: List<Specifier>,
     pub annotations: List<DeclId>,
     pub items: List<Item>,
 }
@@ -85,6 +87,8 @@ pub struct TypeSpec {
 
 #[derive(Clone, Copy, Debug)]
 pub enum TypeSpecKind {
+    /// A name that is no type, or the result of a function whose signature has a syntax error.
+    Error,
     Void,
     /// `float`, `dword`, `unsigned int`.
     Scalar(Scalar),
@@ -186,7 +190,7 @@ pub struct Declarator {
     pub pack_matrix: Option<Majority>,
     /// Outermost first, as written.
     pub dimensions: List<ArraySize>,
-    pub bindings: List<Binding>,
+    pub specifiers: List<Specifier>,
     pub annotations: List<DeclId>,
     /// `SamplerState s { ... }` has an [`ExprKind::StateBlock`] here, and an array of them an
     /// [`ExprKind::InitList`] of such.
@@ -199,7 +203,7 @@ pub struct ArraySize(pub Option<ExprId>);
 
 /// What follows a colon in a declaration.
 #[derive(Clone, Copy, Debug)]
-pub enum Binding {
+pub enum Specifier {
     Semantic(Ident),
     /// `register(ps_3_0, c4[2], space1)`. The names are as written; the checker takes them apart.
     Register {
@@ -224,7 +228,7 @@ pub struct Function {
     pub scopes: List<Ident>,
     pub name: Ident,
     pub parameters: List<Parameter>,
-    pub bindings: List<Binding>,
+    pub specifiers: List<Specifier>,
     pub annotations: List<DeclId>,
     /// A [`StmtKind::Block`], or nothing for a prototype.
     pub body: Option<StmtId>,

@@ -5,7 +5,7 @@
 //! must follow with a loop: the left operand of [`ExprKind::Binary`] and [`ExprKind::Comma`], and
 //! the `otherwise` of [`ExprKind::Conditional`].
 
-mod code;
+mod body;
 mod declaration;
 mod effect;
 
@@ -13,11 +13,12 @@ use std::marker::PhantomData;
 use std::ops::Index;
 
 use ferrofx_base::{IdVec, Interner, Span, Symbol, ids};
+use rustc_hash::FxHashSet;
 
-pub use self::code::*;
+pub use self::body::*;
 pub use self::declaration::*;
 pub use self::effect::*;
-use crate::preprocess::WarningRules;
+use crate::warnings::WarningRules;
 
 ids! {
     pub struct ExprId;
@@ -77,6 +78,10 @@ macro_rules! tree {
             pub names: Interner,
             /// The file's top level.
             pub items: List<Item>,
+            /// Whether the preprocessor or the parser reported an error.
+            pub has_errors: bool,
+            /// Names that text with an error may have declared. That one is missing is no new error.
+            pub lost_names: FxHashSet<Symbol>,
             pub warning_rules: WarningRules,
             pub def_pragmas: Vec<DefPragma>,
             $(pub $table: IdVec<$id, $node>,)*
@@ -124,7 +129,7 @@ tree! {
         ident_pool: Ident,
         declarator_pool: Declarator,
         dimension_pool: ArraySize,
-        binding_pool: Binding,
+        specifier_pool: Specifier,
         parameter_pool: Parameter,
         attribute_pool: Attribute,
         arm_pool: IfArm,
@@ -148,7 +153,7 @@ impl Ast {
             expr_pool: Vec::with_capacity(256),
             stmt_pool: Vec::with_capacity(256),
             declarator_pool: Vec::with_capacity(128),
-            binding_pool: Vec::with_capacity(32),
+            specifier_pool: Vec::with_capacity(32),
             parameter_pool: Vec::with_capacity(32),
             ..Ast::default()
         }

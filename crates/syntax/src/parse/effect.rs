@@ -1,6 +1,6 @@
 //! The syntax of effects: techniques, passes, states, and shaders as values.
 
-use super::expr::Level;
+use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::words::{Builtin, Keyword, Meaning};
 use crate::ast::*;
@@ -38,9 +38,10 @@ impl Parser<'_> {
         self.expect(Kind::OpenBrace)?;
         let list = self.collect(|this| {
             while !matches!(this.token.kind, Kind::CloseBrace | Kind::End) {
+                let start = this.position();
                 match this.nested(read) {
                     Ok(item) => return Ok(Some(item)),
-                    Err(_) => this.recover(),
+                    Err(_) => this.recover(start),
                 }
             }
             Ok(None)
@@ -50,9 +51,14 @@ impl Parser<'_> {
     }
 
     fn state(&mut self) -> Parsed<StateAssignment> {
+        if matches!(self.peek(1).kind, Kind::Word | Kind::Less)
+            && (self.starts_statement() || self.at_keyword(Keyword::Pass))
+        {
+            return Err(self.close_block());
+        }
         let (name, mut index) = (self.word()?, None);
         if self.eat(Kind::OpenBracket) {
-            index = Some(self.expression(Level::Assignment)?);
+            index = Some(self.expression(Precedence::Assignment)?);
             self.expect(Kind::CloseBracket)?;
         }
         let value = if self.at(Kind::OpenParen) {
@@ -61,7 +67,7 @@ impl Parser<'_> {
             self.expect(Kind::Equal)?;
             self.state_value()?
         };
-        self.expect(Kind::Semicolon)?;
+        self.semicolon()?;
         Ok(StateAssignment { name, index, value })
     }
 
@@ -69,7 +75,7 @@ impl Parser<'_> {
         self.advance();
         let arguments = match self.at(Kind::CloseParen) {
             true => List::EMPTY,
-            false => self.separated(|this| this.expression(Level::Assignment))?,
+            false => self.separated(|this| this.expression(Precedence::Assignment))?,
         };
         self.expect(Kind::CloseParen)?;
         Ok(StateValue::Call(arguments))
@@ -95,11 +101,11 @@ impl Parser<'_> {
             }
             Kind::Less => {
                 self.advance();
-                let value = self.expression(Level::Sum)?;
+                let value = self.expression(Precedence::Sum)?;
                 self.expect(Kind::Greater)?;
                 Ok(StateValue::Bracketed(value))
             }
-            Kind::OpenParen => self.expression(Level::Comma).map(StateValue::Bracketed),
+            Kind::OpenParen => self.expression(Precedence::Comma).map(StateValue::Bracketed),
             _ => self.initializer().map(StateValue::Plain),
         }
     }

@@ -1,94 +1,16 @@
-//! Expressions. Operators and parentheses wait on a stack of their own, so only brackets and
-//! argument lists recurse.
+//! Expressions. Operators and parentheses wait on a stack of their own, so only brackets and argument lists recurse.
+//!
+//! The parser reads an operand, then looks at the operator after it. Those on the stack that bind tighter take the
+//! operand first; then the new one waits too. In `a - b * c + d`, `a -` and `b *` are both waiting at the `+`,
+//! which applies `b * c`, then `a - (b * c)`, and waits for `d`.
 
 use ferrofx_base::{Code, Id, Span, limits};
 
+use super::operator::{Operation, Pending, Precedence, infix};
 use super::parser::{Parsed, Parser, Reported};
 use super::words::Meaning;
 use crate::ast::*;
 use crate::preprocess::Kind;
-
-/// How tightly an operator binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Level {
-    /// A token that is no operator, and an open bracket.
-    None,
-    Comma,
-    Assignment,
-    Conditional,
-    Or,
-    And,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Equality,
-    Comparison,
-    Shift,
-    Sum,
-    Product,
-    Prefix,
-}
-
-/// An operator that waits for its last operand.
-#[derive(Clone, Copy)]
-pub(super) struct Pending {
-    level: Level,
-    start: Span,
-    operation: Operation,
-}
-
-#[derive(Clone, Copy)]
-enum Operation {
-    Parenthesis,
-    Unary(UnaryOp),
-    Cast(TypeSpecId, List<ArraySize>),
-    Binary(BinaryOp, ExprId),
-    Assign(Option<BinaryOp>, ExprId),
-    Comma(ExprId),
-    Then(ExprId),
-    Otherwise(ExprId, ExprId),
-}
-
-/// The level of an infix token, and the arithmetic that it does.
-#[inline]
-fn infix(kind: Kind) -> (Level, Option<BinaryOp>) {
-    use BinaryOp::*;
-    let (level, op) = match kind {
-        Kind::Star => (Level::Product, Multiply),
-        Kind::Slash => (Level::Product, Divide),
-        Kind::Percent => (Level::Product, Remainder),
-        Kind::Plus => (Level::Sum, Add),
-        Kind::Minus => (Level::Sum, Subtract),
-        Kind::ShiftLeft => (Level::Shift, ShiftLeft),
-        Kind::ShiftRight => (Level::Shift, ShiftRight),
-        Kind::Less => (Level::Comparison, Less),
-        Kind::Greater => (Level::Comparison, Greater),
-        Kind::LessEqual => (Level::Comparison, LessEqual),
-        Kind::GreaterEqual => (Level::Comparison, GreaterEqual),
-        Kind::EqualEqual => (Level::Equality, Equal),
-        Kind::BangEqual => (Level::Equality, NotEqual),
-        Kind::Amp => (Level::BitAnd, BitAnd),
-        Kind::Caret => (Level::BitXor, BitXor),
-        Kind::Pipe => (Level::BitOr, BitOr),
-        Kind::AmpAmp => (Level::And, And),
-        Kind::PipePipe => (Level::Or, Or),
-        Kind::StarEqual => (Level::Assignment, Multiply),
-        Kind::SlashEqual => (Level::Assignment, Divide),
-        Kind::PercentEqual => (Level::Assignment, Remainder),
-        Kind::PlusEqual => (Level::Assignment, Add),
-        Kind::MinusEqual => (Level::Assignment, Subtract),
-        Kind::ShiftLeftEqual => (Level::Assignment, ShiftLeft),
-        Kind::ShiftRightEqual => (Level::Assignment, ShiftRight),
-        Kind::AmpEqual => (Level::Assignment, BitAnd),
-        Kind::CaretEqual => (Level::Assignment, BitXor),
-        Kind::PipeEqual => (Level::Assignment, BitOr),
-        Kind::Equal => return (Level::Assignment, None),
-        Kind::Question => return (Level::Conditional, None),
-        Kind::Comma => return (Level::Comma, None),
-        _ => return (Level::None, None),
-    };
-    (level, Some(op))
-}
 
 impl Parser<'_> {
     #[inline]
@@ -98,7 +20,7 @@ impl Parser<'_> {
 
     /// A whole expression with no operator looser than `loosest` outside parentheses.
     #[inline]
-    pub fn expression(&mut self, loosest: Level) -> Parsed<ExprId> {
+    pub fn expression(&mut self, loosest: Precedence) -> Parsed<ExprId> {
         self.height_checked(|this| this.operations(loosest, None))
     }
 
@@ -107,7 +29,7 @@ impl Parser<'_> {
     pub fn expression_from_constructor(&mut self, ty: TypeSpecId) -> Parsed<ExprId> {
         self.height_checked(|this| {
             let first = this.constructor(ty)?;
-            this.operations(Level::Comma, Some(first))
+            this.operations(Precedence::Comma, Some(first))
         })
     }
 
@@ -118,13 +40,13 @@ impl Parser<'_> {
 
     /// An expression inside another, whose height is checked with it.
     #[inline]
-    pub fn inner_expression(&mut self, loosest: Level) -> Parsed<ExprId> {
+    pub fn inner_expression(&mut self, loosest: Precedence) -> Parsed<ExprId> {
         self.nested(|this| this.operations(loosest, None))
     }
 
     pub fn initializer(&mut self) -> Parsed<ExprId> {
         if !self.at(Kind::OpenBrace) {
-            return self.expression(Level::Assignment);
+            return self.expression(Precedence::Assignment);
         }
         let start = self.advance().span;
         let mut is_first = true;
@@ -134,9 +56,7 @@ impl Parser<'_> {
             has_more.then(|| this.nested(Self::initializer)).transpose()
         });
         if items.is_err() || self.expect(Kind::CloseBrace).is_err() {
-            self.recover();
-            self.eat(Kind::CloseBrace);
-            return Err(Reported);
+            return Err(self.skip_initializer());
         }
         Ok(self.node(ExprKind::InitList(items?), start))
     }
@@ -153,7 +73,7 @@ impl Parser<'_> {
         Ok(root)
     }
 
-    fn operations(&mut self, loosest: Level, first: Option<ExprId>) -> Parsed<ExprId> {
+    fn operations(&mut self, loosest: Precedence, first: Option<ExprId>) -> Parsed<ExprId> {
         let base = self.operators.len();
         let result = self.operations_above(base, loosest, first);
         self.operators.truncate(base);
@@ -164,7 +84,7 @@ impl Parser<'_> {
     fn operations_above(
         &mut self,
         base: usize,
-        loosest: Level,
+        loosest: Precedence,
         first: Option<ExprId>,
     ) -> Parsed<ExprId> {
         let mut operand = first.map_or_else(|| self.operand(), Ok)?;
@@ -175,28 +95,32 @@ impl Parser<'_> {
             let waiting = self.operators[base..].last().map(|pending| pending.operation);
             let operation = match (level, op, waiting) {
                 (_, _, None) if level < loosest => return Ok(operand),
-                (Level::None, _, Some(Operation::Parenthesis)) => {
+                (Precedence::None, _, Some(Operation::Parenthesis)) => {
                     self.close_parenthesis(operand)?;
                     continue;
                 }
-                (Level::None | Level::Comma, _, Some(Operation::Then(condition))) => {
+                (Precedence::None | Precedence::Comma, _, Some(Operation::Then(condition))) => {
                     if !self.at(Kind::Colon) {
                         return Err(self.missing(Kind::Colon));
                     }
                     self.operators.pop();
                     Operation::Otherwise(condition, operand)
                 }
-                (Level::Assignment, _, Some(Operation::Binary(..) | Operation::Otherwise(..))) => {
+                (
+                    Precedence::Assignment,
+                    _,
+                    Some(Operation::Binary(..) | Operation::Otherwise(..)),
+                ) => {
                     return Err(self.unexpected("parentheses around this assignment"));
                 }
-                (Level::Assignment, ..) => Operation::Assign(op, operand),
-                (Level::Conditional, ..) => Operation::Then(operand),
+                (Precedence::Assignment, ..) => Operation::Assign(op, operand),
+                (Precedence::Conditional, ..) => Operation::Then(operand),
                 (_, Some(op), _) => Operation::Binary(op, operand),
                 (_, None, _) => Operation::Comma(operand),
             };
             let (level, first) = match operation {
-                Operation::Then(_) => (Level::None, operand),
-                Operation::Otherwise(condition, _) => (Level::Conditional, condition),
+                Operation::Then(_) => (Precedence::None, operand),
+                Operation::Otherwise(condition, _) => (Precedence::Conditional, condition),
                 _ => (level, operand),
             };
             self.operators.push(Pending { level, start: self.ast[first].span, operation });
@@ -207,11 +131,11 @@ impl Parser<'_> {
 
     /// Applies the waiting operators that bind tighter than a next one of `level`.
     #[inline(always)]
-    fn reduce(&mut self, base: usize, level: Level, mut last: ExprId) -> ExprId {
+    fn reduce(&mut self, base: usize, level: Precedence, mut last: ExprId) -> ExprId {
         let floor = match level {
-            Level::None => Level::Comma,
-            Level::Assignment => Level::Prefix,
-            Level::Conditional => Level::Or,
+            Precedence::None => Precedence::Comma,
+            Precedence::Assignment => Precedence::Prefix,
+            Precedence::Conditional => Precedence::Or,
             _ => level,
         };
         while let Some(&pending) = self.operators[base..].last().filter(|top| top.level >= floor) {
@@ -240,6 +164,9 @@ impl Parser<'_> {
             && matches!(self.token.kind, Kind::Word | Kind::Int | Kind::Float)
             && self.scopes.meaning(name) == Meaning::Unknown
         {
+            if !self.ast.lost_names.insert(name) {
+                return Err(Reported);
+            }
             let message = format!("undeclared identifier '{}'", self.source.names.name(name));
             return Err(self.error(Code::Undeclared, span, message));
         }
@@ -268,7 +195,7 @@ impl Parser<'_> {
             };
             self.advance();
             self.operators.push(Pending {
-                level: Level::Prefix,
+                level: Precedence::Prefix,
                 start,
                 operation: Operation::Unary(op),
             });
@@ -280,7 +207,8 @@ impl Parser<'_> {
     #[inline(never)]
     fn cast_or_parenthesis(&mut self) -> Parsed<Option<ExprId>> {
         let start = self.advance().span;
-        let mut pending = Pending { level: Level::None, start, operation: Operation::Parenthesis };
+        let mut pending =
+            Pending { level: Precedence::None, start, operation: Operation::Parenthesis };
         let (mut constructor, next) = (None, self.peek(1));
         let fits_cast = matches!(
             next.kind,
@@ -292,7 +220,7 @@ impl Parser<'_> {
                 constructor = Some(self.constructor(ty)?);
             } else {
                 (pending.level, pending.operation) =
-                    (Level::Prefix, Operation::Cast(ty, self.dimensions()?));
+                    (Precedence::Prefix, Operation::Cast(ty, self.dimensions()?));
                 self.expect(Kind::CloseParen)?;
             }
         }

@@ -2,61 +2,69 @@
 
 use ferrofx_base::{Code, Symbol};
 
-use super::expr::Level;
-use super::parser::{Parsed, Parser};
+use super::operator::Precedence;
+use super::parser::{Parsed, Parser, Reported};
+use super::scopes::Container;
 use super::words::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 
-/// Where a declaration stands.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Home {
-    /// Also a namespace or a constant buffer.
-    File,
-    Record,
-    Block,
-}
-
 pub(super) const OF_VARIABLES: Modifiers =
     Modifiers::all().difference(Modifiers::OF_PARAMETERS_ONLY);
 
+/// What stands between a function's name and its body.
+#[derive(Default)]
+struct Signature {
+    parameters: List<Parameter>,
+    specifiers: List<Specifier>,
+    annotations: List<DeclId>,
+}
+
 impl Parser<'_> {
     /// The items up to `close`, which is left unread.
-    pub fn items(&mut self, close: Kind, home: Home) -> Parsed<List<Item>> {
-        self.collect(|this| {
-            while !this.at(close) && !this.at(Kind::End) {
-                if home == Home::File && this.eat(Kind::Semicolon) {
-                    continue;
-                }
-                if let Ok(item) = this.item(home) {
-                    return Ok(Some(item));
-                }
-                this.recover();
-                if close == Kind::End {
-                    while this.eat(Kind::CloseBrace) {}
-                }
+    pub fn items(&mut self, close: Kind, container: Container) -> List<Item> {
+        let is_top_level = close == Kind::End;
+        let read = |this: &mut Self| {
+            while container == Container::File && this.eat(Kind::Semicolon) {}
+            if this.at(close) || this.at(Kind::End) {
+                return Ok(None);
             }
-            Ok(None)
-        })
+            if is_top_level {
+                this.errors_before_item = this.errors;
+            }
+            let start = this.position();
+            Ok(Some(this.item(container).unwrap_or_else(|_| {
+                if is_top_level {
+                    this.recover_top_level(start)
+                } else {
+                    this.recover(start)
+                }
+                Item::Error
+            })))
+        };
+        self.collect_until_error(read).0
     }
 
-    fn braced_items(&mut self, home: Home) -> Parsed<List<Item>> {
-        self.expect(Kind::OpenBrace)?;
-        let items = self.nested(|this| this.items(Kind::CloseBrace, home))?;
-        self.expect(Kind::CloseBrace)?;
+    fn braced_items(&mut self, container: Container) -> Parsed<List<Item>> {
+        self.open_body()?;
+        let items = self.nested(|this| Ok(this.items(Kind::CloseBrace, container)))?;
+        // A method may use members that the end of the file has cut off.
+        if self.expect(Kind::CloseBrace).is_err() && container == Container::Record {
+            return Err(Reported);
+        }
         Ok(items)
     }
 
     /// The body of a namespace or record.
-    pub fn space(&mut self, name: Symbol, home: Home) -> Parsed<List<Item>> {
+    pub fn space(&mut self, name: Symbol, container: Container) -> Parsed<List<Item>> {
         self.scopes.enter_space(name);
-        let items = self.braced_items(home);
+        let items = self.braced_items(container);
         self.scopes.leave_space();
         items
     }
 
-    fn item(&mut self, home: Home) -> Parsed<Item> {
-        if let (Meaning::Keyword(keyword), Home::File) = (self.meaning(), home) {
+    fn item(&mut self, container: Container) -> Parsed<Item> {
+        if let (Meaning::Keyword(keyword), Container::File) = (self.meaning(), container) {
             match keyword {
                 Keyword::Typedef => return self.typedef().map(Item::Decl),
                 Keyword::Technique(_) => return self.technique().map(Item::Technique),
@@ -64,14 +72,17 @@ impl Parser<'_> {
                 Keyword::Namespace => {
                     self.advance();
                     let name = self.name()?;
-                    return Ok(Item::Namespace { name, items: self.space(name.symbol, home)? });
+                    return Ok(Item::Namespace {
+                        name,
+                        items: self.space(name.symbol, container)?,
+                    });
                 }
                 _ => {}
             }
         }
         let attributes = self.attributes()?;
         let modifiers = self.modifiers(OF_VARIABLES)?;
-        if home == Home::File
+        if container == Container::File
             && attributes.is_empty()
             && matches!(self.meaning(), Meaning::Keyword(Keyword::CBuffer | Keyword::TBuffer))
         {
@@ -80,9 +91,9 @@ impl Parser<'_> {
         let ty = self.type_after(modifiers)?;
         let is_function = self.peek(1).kind == Kind::OpenParen && !self.defines_record(ty);
         if is_function || !attributes.is_empty() {
-            return self.function(attributes, ty, home).map(Item::Function);
+            return self.function(attributes, ty, container).map(Item::Function);
         }
-        self.declarators(ty, home).map(Item::Decl)
+        self.declarators(ty, container).map(Item::Decl)
     }
 
     fn defines_record(&self, ty: TypeSpecId) -> bool {
@@ -100,10 +111,11 @@ impl Parser<'_> {
             );
         }
         self.advance();
-        let (name, bindings, annotations) = (self.name()?, self.bindings()?, self.annotations()?);
-        let items = self.braced_items(Home::File)?;
+        let (name, specifiers, annotations) =
+            (self.name()?, self.specifiers()?, self.annotations()?);
+        let items = self.braced_items(Container::File)?;
         let buffer =
-            ConstantBuffer { is_texture_buffer, modifiers, name, bindings, annotations, items };
+            ConstantBuffer { is_texture_buffer, modifiers, name, specifiers, annotations, items };
         Ok(Item::Buffer(buffer))
     }
 
@@ -111,34 +123,49 @@ impl Parser<'_> {
     fn function(
         &mut self,
         attributes: List<Attribute>,
-        result: TypeSpecId,
-        home: Home,
+        mut result: TypeSpecId,
+        container: Container,
     ) -> Parsed<FunctionId> {
         let Path { scopes, name, .. } = self.path()?;
-        if scopes.is_empty() && home == Home::File {
+        if scopes.is_empty() && container == Container::File {
             self.declare_function(name);
         }
         for index in 0..scopes.len() {
             self.scopes.enter_space(self.ast[scopes][index].symbol);
         }
         let function = self.scoped(|this| {
-            let (parameters, bindings) = (this.parameters()?, this.bindings()?);
-            let annotations = this.annotations()?;
-            let body = (!this.eat(Kind::Semicolon)).then(|| this.block(List::EMPTY)).transpose()?;
-
+            let signature = this.signature().unwrap_or_else(|_| {
+                this.skip_signature();
+                result = this.error_type(name.span);
+                Signature::default()
+            });
+            let Signature { parameters, specifiers, annotations } = signature;
+            let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose()?;
+            if body.is_none() {
+                this.eat(Kind::Semicolon);
+            }
             Ok(Function {
                 attributes,
                 result,
                 scopes,
                 name,
                 parameters,
-                bindings,
+                specifiers,
                 annotations,
                 body,
             })
         });
         (0..scopes.len()).for_each(|_| self.scopes.leave_space());
         Ok(self.ast.functions.push(function?))
+    }
+
+    fn signature(&mut self) -> Parsed<Signature> {
+        let (parameters, specifiers) = (self.parameters()?, self.specifiers()?);
+        let annotations = self.annotations()?;
+        if !self.at(Kind::OpenBrace) && !self.at(Kind::Semicolon) && !self.missing_body() {
+            return Err(Reported);
+        }
+        Ok(Signature { parameters, specifiers, annotations })
     }
 
     fn declare_function(&mut self, name: Ident) {
@@ -161,10 +188,13 @@ impl Parser<'_> {
         }
         let parameters = self.separated(|this| {
             let ty = this.type_spec(Modifiers::all())?;
-            Ok(Parameter { ty, declarator: this.declarator(Some(Meaning::Value))? })
+            Ok(Parameter { ty, declarator: this.declarator(Container::Parameters)? })
         })?;
 
-        self.expect(Kind::CloseParen)?;
+        // Before a body, the `)` is all that is missing.
+        if self.expect(Kind::CloseParen).is_err() && !self.at(Kind::OpenBrace) {
+            return Err(Reported);
+        }
         Ok(parameters)
     }
 
@@ -174,72 +204,95 @@ impl Parser<'_> {
         let declarators = self.separated(|this| {
             let (name, dimensions) = (this.name()?, this.dimensions()?);
             this.declare(name, Meaning::UserType);
-            let (scopes, bindings, annotations) = (List::EMPTY, List::EMPTY, List::EMPTY);
+            let (scopes, specifiers, annotations) = (List::EMPTY, List::EMPTY, List::EMPTY);
             let (pack_matrix, init) = (None, None);
-            Ok(Declarator { scopes, name, pack_matrix, dimensions, bindings, annotations, init })
+            Ok(Declarator { scopes, name, pack_matrix, dimensions, specifiers, annotations, init })
         })?;
-        self.expect(Kind::Semicolon)?;
+        self.semicolon().inspect_err(|_| self.lose_declarators(ty, declarators))?;
         Ok(self.ast.decls.push(Decl { is_typedef: true, ty, declarators }))
     }
 
     fn annotation(&mut self) -> Parsed<DeclId> {
         let ty = self.type_spec(OF_VARIABLES)?;
-        self.declarators(ty, Home::Block)
+        self.declarators(ty, Container::Block)
     }
 
-    pub fn declarators(&mut self, ty: TypeSpecId, home: Home) -> Parsed<DeclId> {
-        let meaning = (home != Home::Record).then_some(Meaning::Value);
-        let declarators = match self.at(Kind::Semicolon) && self.defines_record(ty) {
-            true => List::EMPTY,
-            false => self.separated(|this| this.declarator(meaning))?,
-        };
-        self.expect(Kind::Semicolon)?;
+    pub fn declarators(&mut self, ty: TypeSpecId, container: Container) -> Parsed<DeclId> {
+        if self.defines_record(ty) && self.ends_at_record() {
+            if !self.eat(Kind::Semicolon) {
+                self.missing_semicolon_after_record();
+            }
+            return Ok(self.ast.decls.push(Decl {
+                is_typedef: false,
+                ty,
+                declarators: List::EMPTY,
+            }));
+        }
+        let mut is_first = true;
+        let (declarators, outcome) = self.collect_until_error(|this| {
+            let has_more = std::mem::take(&mut is_first) || this.eat(Kind::Comma);
+            has_more.then(|| this.declarator(container)).transpose()
+        });
+        if outcome.is_err() || !self.eat(Kind::Semicolon) {
+            self.lose_declarators(ty, declarators);
+            outcome.and_then(|()| self.missing_semicolon())?;
+        }
         Ok(self.ast.decls.push(Decl { is_typedef: false, ty, declarators }))
     }
 
     #[inline]
-    fn declarator(&mut self, meaning: Option<Meaning>) -> Parsed<Declarator> {
-        let Path { scopes, name, .. } = self.path()?;
+    fn declarator(&mut self, container: Container) -> Parsed<Declarator> {
+        let path = self.path()?;
+        self.declarator_after(path, container).inspect_err(|_| {
+            self.ast.lost_names.insert(path.name.symbol);
+        })
+    }
+
+    #[inline]
+    fn declarator_after(&mut self, path: Path, container: Container) -> Parsed<Declarator> {
+        let Path { scopes, name, .. } = path;
         let pack_matrix = self.token.pack_matrix;
-        let (dimensions, bindings) = (self.dimensions()?, self.bindings()?);
+        let (dimensions, specifiers) = (self.dimensions()?, self.specifiers()?);
         let annotations = self.annotations()?;
-        if let (Some(meaning), true) = (meaning, scopes.is_empty()) {
-            self.declare(name, meaning);
+        if container != Container::Record && scopes.is_empty() {
+            self.declare(name, Meaning::Value);
         }
         let init = match self.token.kind {
             Kind::Equal => {
                 self.advance();
                 Some(self.initializer()?)
             }
-            Kind::OpenBrace => Some(self.bare_state_blocks()?),
+            Kind::OpenBrace if container != Container::Parameters => {
+                Some(self.bare_state_blocks()?)
+            }
             _ => None,
         };
-        Ok(Declarator { scopes, name, pack_matrix, dimensions, bindings, annotations, init })
+        Ok(Declarator { scopes, name, pack_matrix, dimensions, specifiers, annotations, init })
     }
 
     #[inline]
-    fn bindings(&mut self) -> Parsed<List<Binding>> {
+    fn specifiers(&mut self) -> Parsed<List<Specifier>> {
         if !self.at(Kind::Colon) {
             return Ok(List::EMPTY);
         }
-        self.collect(|this| this.eat(Kind::Colon).then(|| this.binding()).transpose())
+        self.collect(|this| this.eat(Kind::Colon).then(|| this.specifier()).transpose())
     }
 
     #[inline(never)]
-    fn binding(&mut self) -> Parsed<Binding> {
+    fn specifier(&mut self) -> Parsed<Specifier> {
         let read = match self.meaning() {
             Meaning::Keyword(Keyword::Register) => Self::register,
             Meaning::Keyword(Keyword::PackOffset) => Self::pack_offset,
-            _ => return self.name().map(Binding::Semantic),
+            _ => return self.name().map(Specifier::Semantic),
         };
         self.advance();
         self.expect(Kind::OpenParen)?;
-        let binding = read(self)?;
+        let specifier = read(self)?;
         self.expect(Kind::CloseParen)?;
-        Ok(binding)
+        Ok(specifier)
     }
 
-    fn register(&mut self) -> Parsed<Binding> {
+    fn register(&mut self) -> Parsed<Specifier> {
         let (mut profile, mut slot) = (None, self.name()?);
         let mut offset = self.register_offset()?;
         let next = self.spelling(self.peek(1).symbol);
@@ -250,22 +303,22 @@ impl Parser<'_> {
             offset = self.register_offset()?;
         }
         let space = self.eat(Kind::Comma).then(|| self.name()).transpose()?;
-        Ok(Binding::Register { profile, slot, offset, space })
+        Ok(Specifier::Register { profile, slot, offset, space })
     }
 
     fn register_offset(&mut self) -> Parsed<Option<ExprId>> {
         if !self.eat(Kind::OpenBracket) {
             return Ok(None);
         }
-        let offset = self.expression(Level::Assignment)?;
+        let offset = self.expression(Precedence::Assignment)?;
         self.expect(Kind::CloseBracket)?;
         Ok(Some(offset))
     }
 
-    fn pack_offset(&mut self) -> Parsed<Binding> {
+    fn pack_offset(&mut self) -> Parsed<Specifier> {
         let slot = self.name()?;
         let lane = self.eat(Kind::Dot).then(|| self.name()).transpose()?;
-        Ok(Binding::PackOffset { slot, lane })
+        Ok(Specifier::PackOffset { slot, lane })
     }
 
     #[inline]
@@ -273,7 +326,11 @@ impl Parser<'_> {
         if !self.eat(Kind::Less) {
             return Ok(List::EMPTY);
         }
-        self.nested(|this| this.scoped(|this| this.until(Kind::Greater, Self::annotation)))
+        self.nested(|this| {
+            this.scoped(|this| {
+                this.until(Kind::Greater, Self::annotation).inspect_err(|_| this.skip_annotations())
+            })
+        })
     }
 
     #[inline]
@@ -288,7 +345,7 @@ impl Parser<'_> {
     fn attribute(&mut self) -> Parsed<Attribute> {
         let mut attribute = Attribute { name: self.name()?, arguments: List::EMPTY };
         if self.eat(Kind::OpenParen) {
-            attribute.arguments = self.separated(|this| this.expression(Level::Assignment))?;
+            attribute.arguments = self.separated(|this| this.expression(Precedence::Assignment))?;
             self.expect(Kind::CloseParen)?;
         }
         self.expect(Kind::CloseBracket)?;

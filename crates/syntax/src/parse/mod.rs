@@ -1,13 +1,16 @@
 //! Tokens to a syntax tree.
 //!
-//! The parser knows which names are types, and nothing else about meaning. After an error it goes on
-//! at the next statement or declaration, so that one run shows several.
+//! This is recursive descent, with a stack for operators. The parser knows which names are types, since `(a) - b` is
+//! a cast or a difference, and nothing else about meaning. It always returns a tree: [`recover`] says what it makes
+//! of text with errors.
 
 mod effect;
 mod expr;
 mod item;
 mod operand;
+mod operator;
 mod parser;
+mod recover;
 mod scopes;
 mod stmt;
 #[cfg(test)]
@@ -22,22 +25,19 @@ pub use self::words::Dialect;
 use crate::ast::Ast;
 use crate::preprocess::{Findings, Input, Kind, Preprocessor};
 
-/// Preprocesses and parses a file. Returns nothing if either found an error.
+/// Preprocesses and parses a file. After an error the tree has error nodes, and [`Ast::has_errors`] is set.
 pub fn parse(
     sources: &mut SourceMap,
     input: Input<'_>,
     dialect: Dialect,
     diagnostics: &mut Diagnostics,
-) -> Option<Ast> {
+) -> Ast {
     let mut parser = Parser::new(Preprocessor::new(sources, input, diagnostics), dialect);
-    let items = parser.items(Kind::End, item::Home::File);
+    let items = parser.items(Kind::End, scopes::Container::File);
     let Parser { source, mut ast, .. } = parser;
-    let Findings { names, warning_rules, def_pragmas } = source.finish();
-    if diagnostics.has_errors() {
-        warning_rules.apply(diagnostics, sources);
-        return None;
-    }
+    let Findings { names, warning_rules, def_pragmas, lost_names } = source.finish();
     (ast.names, ast.warning_rules, ast.def_pragmas) = (names, warning_rules, def_pragmas);
-    ast.items = items.ok()?;
-    Some(ast)
+    (ast.items, ast.has_errors) = (items, diagnostics.has_errors());
+    ast.lost_names.extend(lost_names);
+    ast
 }

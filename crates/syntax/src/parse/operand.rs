@@ -1,6 +1,6 @@
 //! What stands between the operators of an expression.
 
-use super::expr::Level;
+use super::operator::Precedence;
 use super::parser::{Parsed, Parser, Reported};
 use super::words::{Keyword, Meaning, Standing};
 use crate::ast::*;
@@ -114,7 +114,7 @@ impl Parser<'_> {
                 Kind::OpenParen => self.call(operand)?,
                 Kind::OpenBracket => {
                     self.advance();
-                    let index = self.inner_expression(Level::Comma)?;
+                    let index = self.inner_expression(Precedence::Comma)?;
                     self.expect(Kind::CloseBracket)?;
                     ExprKind::Index(operand, index)
                 }
@@ -142,7 +142,7 @@ impl Parser<'_> {
         if self.eat(Kind::CloseParen) {
             return Ok(List::EMPTY);
         }
-        let arguments = self.separated(|this| this.inner_expression(Level::Assignment))?;
+        let arguments = self.separated(|this| this.inner_expression(Precedence::Assignment))?;
         self.expect(Kind::CloseParen)?;
         Ok(arguments)
     }

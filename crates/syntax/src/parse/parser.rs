@@ -3,7 +3,7 @@
 use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
 use smallvec::SmallVec;
 
-use super::expr::Pending;
+use super::operator::Pending;
 use super::scopes::Scopes;
 use super::words::{Dialect, Keyword, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
@@ -27,9 +27,18 @@ pub(super) struct Parser<'a> {
     pub operators: Vec<Pending>,
     pub depth: usize,
     /// Its pools are the stacks on which lists grow until they are whole.
-    unfinished: Ast,
+    pub unfinished: Ast,
     window: Vec<Token>,
     next: usize,
+    /// What [`Self::position`] adds to `next`, wrapping.
+    passed: usize,
+    /// Up to this position, a syntax error follows from the last one and is not reported.
+    quiet_until: usize,
+    /// How many errors the parser has reported.
+    pub errors: usize,
+    /// How many of them came before the current item of the file.
+    pub errors_before_item: usize,
+    pub recoveries: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -45,6 +54,11 @@ impl<'a> Parser<'a> {
             unfinished: Ast::with_small_stacks(),
             window: Vec::new(),
             next: 0,
+            passed: 0,
+            quiet_until: 0,
+            errors: 0,
+            errors_before_item: 0,
+            recoveries: 0,
         };
         parser.advance();
         parser
@@ -65,6 +79,7 @@ impl<'a> Parser<'a> {
     #[cold]
     fn refill(&mut self) {
         self.window.drain(..self.next);
+        self.passed = self.position();
         self.next = 0;
         while self.window.len() <= LOOKAHEAD {
             self.source.fill(&mut self.window);
@@ -76,6 +91,29 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn peek(&self, ahead: usize) -> Token {
         self.window[self.next + ahead - 1]
+    }
+
+    /// Like [`Self::peek`], at any distance. 0 is the current token.
+    pub fn look(&mut self, ahead: usize) -> Token {
+        while self.window.len() < self.next + ahead {
+            self.source.fill(&mut self.window);
+            self.scopes.catch_up(&self.source.names);
+        }
+        if ahead == 0 { self.token } else { self.peek(ahead) }
+    }
+
+    /// How many tokens have been read, with the current one.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.passed.wrapping_add(self.next)
+    }
+
+    /// Makes a token that the source lacks the current one.
+    #[cold]
+    pub fn insert(&mut self, kind: Kind) {
+        self.window.insert(self.next, self.token);
+        self.token = Token::new(kind, NO_SYMBOL, self.token.span);
+        self.passed = self.passed.wrapping_sub(1);
     }
 
     #[inline]
@@ -109,6 +147,19 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn expect(&mut self, kind: Kind) -> Parsed<()> {
         if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
+    }
+
+    #[inline]
+    pub fn semicolon(&mut self) -> Parsed<()> {
+        if self.eat(Kind::Semicolon) { Ok(()) } else { self.missing_semicolon() }
+    }
+
+    pub fn open_body(&mut self) -> Parsed<()> {
+        if !self.at(Kind::OpenBrace) && !self.missing_body() {
+            return Err(Reported);
+        }
+        self.advance();
+        Ok(())
     }
 
     /// From `start` to the last token read.
@@ -204,19 +255,32 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn collect<T: Pooled>(
         &mut self,
-        mut read: impl FnMut(&mut Self) -> Parsed<Option<T>>,
+        read: impl FnMut(&mut Self) -> Parsed<Option<T>>,
     ) -> Parsed<List<T>> {
+        let (list, outcome) = self.collect_until_error(read);
+        outcome.map(|()| list)
+    }
+
+    /// Like [`Self::collect`], and keeps what came before an error.
+    #[inline]
+    pub fn collect_until_error<T: Pooled>(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Parsed<Option<T>>,
+    ) -> (List<T>, Parsed<()>) {
         let start = T::pool(&self.unfinished).len();
-        while let Some(item) = read(self)? {
-            T::pool_mut(&mut self.unfinished).push(item);
-        }
+        let outcome = loop {
+            match read(self) {
+                Ok(Some(item)) => T::pool_mut(&mut self.unfinished).push(item),
+                other => break other.map(drop),
+            }
+        };
         let stack = T::pool_mut(&mut self.unfinished);
         if stack.len() == start {
-            return Ok(List::EMPTY);
+            return (List::EMPTY, outcome);
         }
         let list = self.ast.list(&stack[start..]);
         stack.truncate(start);
-        Ok(list)
+        (list, outcome)
     }
 
     /// One or more of what `read` gives, with commas between.
@@ -242,35 +306,58 @@ impl<'a> Parser<'a> {
         self.collect(|this| (!this.eat(close)).then(|| read(this)).transpose())
     }
 
-    /// After an error: skips past the next `;` or braced group, or up to a closing brace.
-    #[cold]
-    pub fn recover(&mut self) {
-        let mut open_braces = 0usize;
-        loop {
-            match self.token.kind {
-                Kind::End => return,
-                Kind::CloseBrace if open_braces == 0 => return,
-                Kind::OpenBrace => open_braces += 1,
-                Kind::CloseBrace => open_braces -= 1,
-                _ => {}
-            }
-            let skipped = self.advance().kind;
-            if open_braces == 0 && matches!(skipped, Kind::Semicolon | Kind::CloseBrace) {
-                return;
-            }
+    fn report(&mut self, error: Diagnostic) -> Reported {
+        self.errors += 1;
+        self.source.record(error);
+        if self.source.error_count() >= limits::SYNTAX_ERRORS {
+            self.give_up();
         }
+        Reported
+    }
+
+    /// Ends the file here.
+    #[cold]
+    pub fn give_up(&mut self) {
+        self.source.abandon();
+        self.token = Token::new(Kind::End, NO_SYMBOL, self.token.span);
+        self.window.fill(self.token);
+        self.quiet_until = usize::MAX;
     }
 
     #[cold]
     pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Reported {
-        self.source.report(Diagnostic::error(code, span, message));
+        self.report(Diagnostic::error(code, span, message))
+    }
+
+    /// Reports no syntax error at the current token, nor at so many after it.
+    pub fn be_quiet_for(&mut self, tokens: usize) {
+        self.quiet_until = self.quiet_until.max(self.position() + tokens);
+    }
+
+    /// Reports that the current token does not fit, unless an earlier error explains it.
+    #[cold]
+    pub fn syntax_error(&mut self, error: Diagnostic) -> Reported {
+        // An error of the preprocessor's, or one in this item, may have cut the file short or lost a brace.
+        let is_cut_short =
+            self.at(Kind::End) && self.source.error_count() > self.errors_before_item;
+        if self.position() > self.quiet_until && !is_cut_short {
+            self.report(error);
+        }
+        self.be_quiet_for(0);
         Reported
     }
 
     #[cold]
     pub fn too_deep(&mut self, span: Span) -> Reported {
-        let message = format!("this is past the limit of {} levels of nesting", limits::NESTING);
-        self.source.stop(Diagnostic::error(Code::PastLimit, span, message));
+        if self.quiet_until != usize::MAX {
+            let limit = limits::NESTING;
+            self.error(
+                Code::PastLimit,
+                span,
+                format!("this is past the limit of {limit} levels of nesting"),
+            );
+        }
+        self.give_up();
         Reported
     }
 
@@ -282,7 +369,7 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn unexpected(&mut self, wanted: &str) -> Reported {
         let (span, found) = (self.token.span, self.token.describe(&self.source.names));
-        let fault = match self.meaning() {
+        let error = match self.meaning() {
             Meaning::Keyword(Keyword::Deprecated) => Diagnostic::error(
                 Code::OldSpelling,
                 span,
@@ -294,14 +381,11 @@ impl<'a> Parser<'a> {
                 Diagnostic::error(Code::Syntax, span, message)
             }
         };
-        if self.at(Kind::End) {
-            // Every open construct would say the same.
-            self.source.stop(fault);
-        } else if self.at(Kind::ShiftRight) {
-            self.source.report(fault.with_help("write '> >' to close two templates"));
-        } else {
-            self.source.report(fault);
+        match self.token.kind {
+            Kind::ShiftRight => {
+                self.syntax_error(error.with_help("write '> >' to close two templates"))
+            }
+            _ => self.syntax_error(error),
         }
-        Reported
     }
 }

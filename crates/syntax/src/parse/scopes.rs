@@ -5,14 +5,24 @@ use rustc_hash::FxHashMap;
 
 use super::words::{Dialect, Meaning};
 
+/// Where a declaration stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Container {
+    /// Also a namespace or a constant buffer.
+    File,
+    Record,
+    Block,
+    Parameters,
+}
+
 /// A namespace or a named record.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Space(u32);
+struct MemberScope(u32);
 
-const GLOBAL: Space = Space(0);
+const GLOBAL: MemberScope = MemberScope(0);
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct Declared {
     meaning: Meaning,
     is_local: bool,
 }
@@ -20,18 +30,18 @@ struct Entry {
 pub(super) struct Scopes {
     dialect: Dialect,
     /// By symbol: the innermost local declaration, or else the global one.
-    entries: Vec<Entry>,
+    entries: Vec<Declared>,
     /// What the open blocks' declarations hide.
-    hidden: Vec<(Symbol, Entry)>,
+    hidden: Vec<(Symbol, Declared)>,
     open_blocks: usize,
     /// The open namespaces and records, innermost last.
-    open_spaces: Vec<Space>,
-    spaces: FxHashMap<(Space, Symbol), Space>,
-    members: FxHashMap<(Space, Symbol), Meaning>,
+    open_spaces: Vec<MemberScope>,
+    spaces: FxHashMap<(MemberScope, Symbol), MemberScope>,
+    members: FxHashMap<(MemberScope, Symbol), Meaning>,
 }
 
 /// An open block, for [`Scopes::leave_block`].
-pub(super) struct Block(usize);
+pub(super) struct OpenBlock(usize);
 
 impl Scopes {
     pub fn new(dialect: Dialect) -> Scopes {
@@ -50,7 +60,7 @@ impl Scopes {
     pub fn catch_up(&mut self, names: &Interner) {
         let meaning = |index| self.dialect.classify(names.bytes(Symbol::new(index)));
         let new = (self.entries.len()..names.count()).map(meaning);
-        self.entries.extend(new.map(|meaning| Entry { meaning, is_local: false }));
+        self.entries.extend(new.map(|meaning| Declared { meaning, is_local: false }));
     }
 
     #[inline]
@@ -84,6 +94,11 @@ impl Scopes {
         outermost.map_or(self.entries[name.index()], |hidden| hidden.1).meaning
     }
 
+    /// Those that the open blocks declare.
+    pub fn local_names(&self) -> impl Iterator<Item = Symbol> {
+        self.hidden.iter().map(|hidden| hidden.0)
+    }
+
     pub fn is_global(&self) -> bool {
         self.open_blocks == 0 && self.open_spaces.is_empty()
     }
@@ -96,7 +111,7 @@ impl Scopes {
         }
         if self.open_blocks > 0 {
             self.hidden.push((name, *entry));
-            *entry = Entry { meaning, is_local: true };
+            *entry = Declared { meaning, is_local: true };
         } else if let Some(&space) = self.open_spaces.last() {
             self.members.insert((space, name), meaning);
         } else {
@@ -104,12 +119,12 @@ impl Scopes {
         }
     }
 
-    pub fn enter_block(&mut self) -> Block {
+    pub fn enter_block(&mut self) -> OpenBlock {
         self.open_blocks += 1;
-        Block(self.hidden.len())
+        OpenBlock(self.hidden.len())
     }
 
-    pub fn leave_block(&mut self, block: Block) {
+    pub fn leave_block(&mut self, block: OpenBlock) {
         self.open_blocks -= 1;
         for (name, entry) in self.hidden.drain(block.0..).rev() {
             self.entries[name.index()] = entry;
@@ -118,7 +133,7 @@ impl Scopes {
 
     pub fn enter_space(&mut self, name: Symbol) {
         let outer = self.open_spaces.last().copied().unwrap_or(GLOBAL);
-        let fresh = Space(self.spaces.len() as u32 + 1);
+        let fresh = MemberScope(self.spaces.len() as u32 + 1);
         self.open_spaces.push(*self.spaces.entry((outer, name)).or_insert(fresh));
     }
 

@@ -1,8 +1,9 @@
 //! Statements.
 
-use super::expr::Level;
-use super::item::{Home, OF_VARIABLES};
+use super::item::OF_VARIABLES;
+use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
+use super::scopes::Container;
 use super::words::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
@@ -12,7 +13,8 @@ impl Parser<'_> {
         let span = self.token.span;
         self.expect(Kind::OpenBrace)?;
         let body = self.scoped(|this| this.statements(|_| false))?;
-        self.expect(Kind::CloseBrace)?;
+        // Only the end of the file can stand here instead, and the statements are still worth checking.
+        let _ = self.expect(Kind::CloseBrace);
         Ok(self.ast.stmts.push(Stmt { kind: StmtKind::Block(body), attributes, span }))
     }
 
@@ -20,14 +22,15 @@ impl Parser<'_> {
     #[inline]
     fn statements(&mut self, ends: impl Fn(&Self) -> bool) -> Parsed<List<StmtId>> {
         self.collect(|this| {
-            while !matches!(this.token.kind, Kind::CloseBrace | Kind::End) && !ends(this) {
-                match this.nested(Self::statement) {
-                    Ok(statement) => return Ok(Some(statement)),
-                    Err(_) => this.recover(),
-                }
-            }
-            Ok(None)
+            let is_over = matches!(this.token.kind, Kind::CloseBrace | Kind::End) || ends(this);
+            Ok((!is_over).then(|| this.statement_or_error()))
         })
+    }
+
+    #[inline]
+    fn statement_or_error(&mut self) -> StmtId {
+        let (start, span) = (self.position(), self.token.span);
+        self.nested(Self::statement).unwrap_or_else(|_| self.recover_statement(start, span))
     }
 
     /// The body of a branch or loop. With its braces, it counts as one level.
@@ -35,7 +38,7 @@ impl Parser<'_> {
         if self.at(Kind::OpenBrace) {
             self.block(List::EMPTY)
         } else {
-            self.nested(Self::statement)
+            Ok(self.statement_or_error())
         }
     }
 
@@ -56,7 +59,7 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Discard) => self.jump(StmtKind::Discard),
             Meaning::Keyword(Keyword::Return) => {
                 self.advance();
-                self.optional_expression(Kind::Semicolon).map(StmtKind::Return)
+                self.last_expression().map(StmtKind::Return)
             }
             Meaning::Keyword(Keyword::Typedef) => self.typedef().map(StmtKind::Decl),
             _ => self.simple_statement(),
@@ -76,34 +79,48 @@ impl Parser<'_> {
             _ => false,
         };
         if is_declaration {
+            if matches!(self.peek(2).kind, Kind::OpenParen | Kind::Word) && self.starts_function(0)
+            {
+                return Err(self.close_block());
+            }
             let ty = self.type_spec(OF_VARIABLES)?;
             if next.kind != Kind::Less || !self.at(Kind::OpenParen) {
-                return self.declarators(ty, Home::Block).map(StmtKind::Decl);
+                return self.declarators(ty, Container::Block).map(StmtKind::Decl);
             }
             let expression = self.expression_from_constructor(ty)?;
-            return self.expect(Kind::Semicolon).map(|()| StmtKind::Expr(expression));
+            return self.semicolon().map(|()| StmtKind::Expr(expression));
         }
-        Ok(self.optional_expression(Kind::Semicolon)?.map_or(StmtKind::Empty, StmtKind::Expr))
+        Ok(self.last_expression()?.map_or(StmtKind::Empty, StmtKind::Expr))
+    }
+
+    /// An expression or nothing, and the `;` that ends its statement.
+    fn last_expression(&mut self) -> Parsed<Option<ExprId>> {
+        let expression =
+            (!self.at(Kind::Semicolon)).then(|| self.expression(Precedence::Comma)).transpose()?;
+        self.semicolon().map(|()| expression)
     }
 
     fn optional_expression(&mut self, close: Kind) -> Parsed<Option<ExprId>> {
-        let expression = (!self.at(close)).then(|| self.expression(Level::Comma)).transpose()?;
+        let expression =
+            (!self.at(close)).then(|| self.expression(Precedence::Comma)).transpose()?;
         self.expect(close)?;
         Ok(expression)
     }
 
     fn jump(&mut self, kind: StmtKind) -> Parsed<StmtKind> {
         self.advance();
-        self.expect(Kind::Semicolon).map(|()| kind)
+        self.semicolon().map(|()| kind)
     }
 
     /// The current keyword, then an expression in parentheses.
     fn keyword_and_condition(&mut self) -> Parsed<ExprId> {
-        self.advance();
-        self.expect(Kind::OpenParen)?;
-        let condition = self.expression(Level::Comma)?;
-        self.expect(Kind::CloseParen)?;
-        Ok(condition)
+        let start = self.advance().span;
+        let condition =
+            self.expect(Kind::OpenParen).and_then(|()| self.expression(Precedence::Comma));
+        match condition {
+            Ok(condition) if self.expect(Kind::CloseParen).is_ok() => Ok(condition),
+            _ => self.skip_header(start, 0),
+        }
     }
 
     #[inline(never)]
@@ -135,16 +152,27 @@ impl Parser<'_> {
     /// The loop's variables belong to the scope around it, as in FXC.
     #[inline(never)]
     fn for_loop(&mut self) -> Parsed<StmtKind> {
-        self.advance();
+        let (start, mut init) = (self.advance().span, None);
+        let (condition, step) = match self.for_header(&mut init) {
+            Ok(rest) => rest,
+            Err(_) => (Some(self.skip_header(start, 2)?), None),
+        };
+        Ok(StmtKind::For { init, condition, step, body: self.body()? })
+    }
+
+    /// Returns the condition and the step. The first clause is kept even if they have an error.
+    fn for_header(
+        &mut self,
+        init: &mut Option<StmtId>,
+    ) -> Parsed<(Option<ExprId>, Option<ExprId>)> {
         self.expect(Kind::OpenParen)?;
         let span = self.token.span;
-        let init = match self.simple_statement()? {
+        *init = match self.simple_statement()? {
             StmtKind::Empty => None,
             kind => Some(self.ast.stmts.push(Stmt { kind, attributes: List::EMPTY, span })),
         };
         let condition = self.optional_expression(Kind::Semicolon)?;
-        let step = self.optional_expression(Kind::CloseParen)?;
-        Ok(StmtKind::For { init, condition, step, body: self.body()? })
+        Ok((condition, self.optional_expression(Kind::CloseParen)?))
     }
 
     fn while_loop(&mut self) -> Parsed<StmtKind> {
@@ -158,14 +186,14 @@ impl Parser<'_> {
             return Err(self.unexpected("'while'"));
         }
         let condition = self.keyword_and_condition()?;
-        self.expect(Kind::Semicolon)?;
+        self.semicolon()?;
         Ok(StmtKind::DoWhile { body, condition })
     }
 
     #[inline(never)]
     fn switch(&mut self) -> Parsed<StmtKind> {
         let selector = self.keyword_and_condition()?;
-        self.expect(Kind::OpenBrace)?;
+        self.open_body()?;
         if !self.at_label() {
             self.unexpected("'case' or 'default'");
             self.statements(Self::at_label)?;
@@ -184,9 +212,14 @@ impl Parser<'_> {
         }
         let has_value = self.at_keyword(Keyword::Case);
         let span = self.advance().span;
-        let value = has_value.then(|| self.expression(Level::Assignment)).transpose()?;
-        self.expect(Kind::Colon)?;
-        if self.at(Kind::CloseBrace) {
+        let (start, value) =
+            (self.position(), has_value.then(|| self.expression(Precedence::Assignment)));
+        let mut value =
+            value.map(|value| value.unwrap_or_else(|_| self.node(ExprKind::Error, span)));
+        if self.expect(Kind::Colon).is_err() {
+            value = Some(self.node(ExprKind::Error, span));
+            self.recover(start);
+        } else if self.at(Kind::CloseBrace) {
             self.unexpected("a statement after the last label");
         }
         Ok(Case { value, body: self.statements(Self::at_label)?, span })

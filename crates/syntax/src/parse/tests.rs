@@ -7,7 +7,8 @@ fn run(text: &str) -> Result<Ast, Vec<u16>> {
     let mut diagnostics = Diagnostics::default();
     let input = Input { text: text.as_bytes(), ..Input::default() };
     let dialect = Dialect::new(Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
-    parse(&mut SourceMap::default(), input, dialect, &mut diagnostics).ok_or_else(|| {
+    let ast = parse(&mut SourceMap::default(), input, dialect, &mut diagnostics);
+    (!ast.has_errors).then_some(ast).ok_or_else(|| {
         diagnostics.iter().map(|diagnostic| diagnostic.code.number().unwrap_or(0)).collect()
     })
 }

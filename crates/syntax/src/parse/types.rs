@@ -1,11 +1,11 @@
 //! Types and their modifiers.
 
 use ferrofx_base::type_names::{Majority, Scalar};
-use ferrofx_base::{Code, limits};
+use ferrofx_base::{Code, Span, limits};
 
-use super::expr::Level;
-use super::item::Home;
-use super::parser::{Parsed, Parser, Reported};
+use super::operator::Precedence;
+use super::parser::{Parsed, Parser};
+use super::scopes::Container;
 use super::words::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL, Token};
@@ -111,23 +111,10 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
             _ if self.starts_type(self.token, self.peek(1)) => TypeSpecKind::Named(self.path()?),
-            _ => return Err(self.not_a_type()),
+            _ => self.unknown_type()?,
         };
         let span = self.since(span);
         Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers, pack_matrix, span }))
-    }
-
-    #[cold]
-    fn not_a_type(&mut self) -> Reported {
-        if !self.at(Kind::Word) || !self.meaning().can_be_name() {
-            return self.unexpected("a type");
-        }
-        let name = self.token.describe(&self.source.names);
-        self.error(
-            Code::Syntax,
-            self.token.span,
-            format!("unrecognized identifier {name}: no type has this name"),
-        )
     }
 
     /// `pack_matrix` becomes what the pragma says at the token that shows the type to be complete.
@@ -193,7 +180,7 @@ impl Parser<'_> {
 
     fn template_count(&mut self) -> Parsed<ExprId> {
         self.expect(Kind::Comma)?;
-        self.expression(Level::Sum)
+        self.expression(Precedence::Sum)
     }
 
     fn unsigned(&mut self) -> Parsed<TypeSpecKind> {
@@ -221,7 +208,12 @@ impl Parser<'_> {
     #[inline(never)]
     fn record(&mut self, kind: RecordKind) -> Parsed<TypeSpecKind> {
         let start = self.advance().span;
-        if self.at(Kind::Word) && !matches!(self.peek(1).kind, Kind::OpenBrace | Kind::Colon) {
+        // A first member straight after the name is a definition that lacks its `{`.
+        let is_definition = matches!(
+            (self.peek(1).kind, self.peek(2).kind),
+            (Kind::OpenBrace | Kind::Colon, _) | (Kind::Word, Kind::Word)
+        );
+        if self.at(Kind::Word) && !is_definition {
             if self.peek(1).kind == Kind::Semicolon {
                 self.advance();
                 return Err(self.unexpected("'{' (HLSL has no forward declarations)"));
@@ -229,6 +221,17 @@ impl Parser<'_> {
             return self.path().map(TypeSpecKind::Tagged);
         }
         let name = self.optional_name()?;
+        self.record_after(kind, name, start).inspect_err(|_| {
+            self.ast.lost_names.extend(name.map(|name| name.symbol));
+        })
+    }
+
+    fn record_after(
+        &mut self,
+        kind: RecordKind,
+        name: Option<Ident>,
+        start: Span,
+    ) -> Parsed<TypeSpecKind> {
         let bases = match self.eat(Kind::Colon) {
             true => self.separated(|this| this.type_spec(Modifiers::empty()))?,
             false => List::EMPTY,
@@ -237,7 +240,7 @@ impl Parser<'_> {
         if let Some(name) = name {
             self.declare(name, Meaning::UserType);
         }
-        let members = self.space(name.map_or(NO_SYMBOL, |name| name.symbol), Home::Record)?;
+        let members = self.space(name.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?;
         Ok(TypeSpecKind::Record(self.ast.records.push(Record { kind, name, bases, members, span })))
     }
 
@@ -257,7 +260,7 @@ impl Parser<'_> {
                 return Err(this.too_deep(this.previous));
             }
             let size = (!this.at(Kind::CloseBracket))
-                .then(|| this.nested(|this| this.expression(Level::Assignment)));
+                .then(|| this.nested(|this| this.expression(Precedence::Assignment)));
             let size = size.transpose()?;
             this.expect(Kind::CloseBracket)?;
             Ok(Some(ArraySize(size)))

@@ -1,7 +1,7 @@
 //! The words that the language gives a meaning before any declaration does.
 
 use ferrofx_base::type_names::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
-use ferrofx_base::{CompileFlags, Profile};
+use ferrofx_base::{CompileFlags, Features, Profile};
 
 use crate::ast::{Modifiers, ObjectClass, Order, RecordKind, TechniqueKind};
 
@@ -102,7 +102,7 @@ impl Dialect {
     pub fn new(profile: Profile, flags: CompileFlags) -> Dialect {
         Dialect {
             is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS),
-            has_buffer_templates: profile.at_least(5, 1),
+            has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES),
         }
     }
 

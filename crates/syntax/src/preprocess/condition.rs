@@ -59,12 +59,12 @@ impl Evaluator<'_, '_> {
     }
 
     fn unexpected(&self, wanted: &str) -> Diagnostic {
-        let fault = self.source.unexpected(self.token, wanted);
+        let error = self.source.unexpected(self.token, wanted);
         match self.token.kind {
             Kind::Percent | Kind::Tilde | Kind::ShiftLeft | Kind::ShiftRight => {
-                fault.with_help("FXC's '#if' has no '%', '~' or shifts; use '*', '/' and '&'")
+                error.with_help("FXC's '#if' has no '%', '~' or shifts; use '*', '/' and '&'")
             }
-            _ => fault,
+            _ => error,
         }
     }
 

@@ -4,7 +4,7 @@ use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
 use smallvec::SmallVec;
 
 use super::lexer::Lines;
-use super::macros::Form;
+use super::macros::MacroForm;
 use super::token::{Kind, Spacing, Token};
 use super::{Preprocessor, literal};
 
@@ -30,8 +30,8 @@ impl Preprocessor<'_> {
                 self.end_of_line()
             }),
             b"if" => {
-                let holds = self.condition();
-                self.begin_conditional(name.span, holds, None)
+                let is_true = self.condition();
+                self.begin_conditional(name.span, is_true, None)
             }
             b"ifdef" => self.if_defined(hash, name.span, true),
             b"ifndef" => self.if_defined(hash, name.span, false),
@@ -40,7 +40,7 @@ impl Preprocessor<'_> {
             b"endif" => self.end_conditional(name),
             b"include" => match self.include() {
                 Ok(()) => return,
-                fault => fault,
+                error => error,
             },
             b"line" => self.renumber(),
             b"pragma" => self.pragma(hash),
@@ -58,8 +58,8 @@ impl Preprocessor<'_> {
     }
 
     fn finish_line(&mut self, outcome: Outcome) {
-        if let Err(fault) = outcome {
-            self.report(fault);
+        if let Err(error) = outcome {
+            self.report(error);
             self.skip_line();
         }
     }
@@ -103,10 +103,10 @@ impl Preprocessor<'_> {
         let name = self.macro_name()?;
         let mut token = self.next_in_line();
         let mut parameters = SmallVec::<[Symbol; 8]>::new();
-        let mut form = Form::Object;
+        let mut form = MacroForm::Object;
         if token.kind == Kind::OpenParen && token.spacing == Spacing::Joined {
-            self.parameters(&mut parameters)?;
-            form = Form::Function { parameters: parameters.len() as u8 };
+            self.parameters(&mut parameters).inspect_err(|_| self.lost_names.push(name.symbol))?;
+            form = MacroForm::Function { parameters: parameters.len() as u8 };
             token = self.next_in_line();
         }
         let start = self.macros.tokens.len();
@@ -130,8 +130,8 @@ impl Preprocessor<'_> {
 
     fn parameters(&mut self, parameters: &mut SmallVec<[Symbol; 8]>) -> Outcome {
         loop {
-            let name = self.expect(Kind::Word, "the name of a parameter").map_err(|fault| {
-                fault.with_help("FXC's macros have one or more named parameters, or no parentheses")
+            let name = self.expect(Kind::Word, "the name of a parameter").map_err(|error| {
+                error.with_help("FXC's macros have one or more named parameters, or no parentheses")
             })?;
             if parameters.contains(&name.symbol) {
                 let message = format!("the macro has two parameters named {}", self.describe(name));
@@ -156,37 +156,37 @@ impl Preprocessor<'_> {
         let name = self.macro_name().map(|name| name.symbol);
         let opens_file = !wanted && self.is_first_in_file(hash);
         let guard = name.as_ref().ok().copied().filter(|_| opens_file);
-        let holds = name.and_then(|name| {
+        let is_true = name.and_then(|name| {
             self.end_of_line()?;
             Ok(self.macros.is_defined(name) == wanted)
         });
-        self.begin_conditional(span, holds, guard)
+        self.begin_conditional(span, is_true, guard)
     }
 
     fn begin_conditional(
         &mut self,
         span: Span,
-        holds: Outcome<bool>,
+        is_true: Outcome<bool>,
         guard: Option<Symbol>,
     ) -> Outcome {
-        let is_taken = self.or_false(holds);
+        let is_taken = self.or_false(is_true);
         self.conditionals.push(Conditional { span, is_taken, has_else: false, guard });
         if is_taken { Ok(()) } else { self.skip_branches() }
     }
 
-    fn or_false(&mut self, holds: Outcome<bool>) -> bool {
-        let value = holds == Ok(true);
-        self.finish_line(holds.map(drop));
+    fn or_false(&mut self, is_true: Outcome<bool>) -> bool {
+        let value = is_true == Ok(true);
+        self.finish_line(is_true.map(drop));
         value
     }
 
     /// An `#elif` or `#else` that ends a branch that was taken.
     fn other_branch(&mut self, name: Token, (alone, after_else): (Code, Code)) -> Outcome {
-        let fault =
+        let error =
             |code, what| Diagnostic::error(code, name.span, format!("this directive {what}"));
         match self.conditionals.last() {
-            None => Err(fault(alone, "has no '#if'")),
-            Some(open) if open.has_else => Err(fault(after_else, "comes after the '#else'")),
+            None => Err(error(alone, "has no '#if'")),
+            Some(open) if open.has_else => Err(error(after_else, "comes after the '#else'")),
             Some(_) => {
                 self.enter_branch(name);
                 self.skip_branches()
@@ -197,17 +197,17 @@ impl Preprocessor<'_> {
     /// Reads the rest of an `#elif` or `#else`, and says whether its branch is the one to take.
     fn enter_branch(&mut self, name: Token) -> bool {
         let is_else = self.names.bytes(name.symbol) == b"else";
-        let holds = if is_else {
+        let is_true = if is_else {
             // FXC takes any text after `#else`.
             self.skip_line();
             true
         } else {
-            let holds = self.condition();
-            self.or_false(holds)
+            let is_true = self.condition();
+            self.or_false(is_true)
         };
         let Some(open) = self.conditionals.last_mut() else { return false };
-        let is_chosen = holds && !open.is_taken;
-        open.is_taken |= holds;
+        let is_chosen = is_true && !open.is_taken;
+        open.is_taken |= is_true;
         open.has_else |= is_else;
         open.guard = None;
         is_chosen

@@ -1,5 +1,13 @@
-//! Macro expansion, by FXC's rules: arguments are expanded as they are read, even those of `#` and
-//! `##`, and the result is read again.
+//! Macro expansion, by FXC's rules: arguments are expanded as they are read, even those of `#` and `##`, and the
+//! result is read again.
+//!
+//! Nothing recurses. A macro's body goes onto a stack of pending tokens, which are read before the file goes on, and
+//! a call whose `)` has not come yet collects the tokens that would otherwise go to the parser. With `#define N 2`
+//! and `#define TWICE(x) x + x`, the text `TWICE(N)` opens a call; `N` becomes `2`, which is its argument; and the
+//! `)` makes `2 + 2` pending.
+//!
+//! The tokens of a body get the span of the macro's use, so that is where messages point. The source map remembers
+//! which macro was used there, for a note that shows its definition.
 
 use std::mem;
 
@@ -7,11 +15,11 @@ use ferrofx_base::{Code, Diagnostic, MacroUse, Span, limits};
 
 use super::Preprocessor;
 use super::lexer::{Lexer, Lines};
-use super::macros::{Form, Macro};
+use super::macros::{Macro, MacroForm};
 use super::token::{Kind, Spacing, Token};
 
 /// A call whose closing parenthesis has not come yet.
-pub(super) struct Call {
+pub(super) struct MacroCall {
     name: Token,
     definition: Macro,
     /// Its first entry in [`Expansions::argument_starts`].
@@ -24,7 +32,7 @@ pub(super) struct Expansions {
     /// Tokens to read before the file goes on, the next one last.
     pub pending: Vec<Token>,
     /// Innermost last.
-    pub calls: Vec<Call>,
+    pub calls: Vec<MacroCall>,
     arguments: Vec<Token>,
     argument_starts: Vec<usize>,
     result: Vec<Token>,
@@ -72,7 +80,7 @@ impl Preprocessor<'_> {
             return !self.charge(0, name.span);
         }
         match definition.form {
-            Form::Object => {
+            MacroForm::Object => {
                 if lines == Lines::Skip {
                     self.sources
                         .add_macro_use(MacroUse { site: name.span, definition: definition.span });
@@ -83,8 +91,8 @@ impl Preprocessor<'_> {
                     .extend(body.map(|&token| Token { span: name.span, ..token }));
                 self.finish_expansion(name, definition.body.len());
             }
-            Form::Function { .. } => return self.begin_call(name, definition, lines),
-            Form::Line | Form::File => self.expand_place(name, definition.form),
+            MacroForm::Function { .. } => return self.begin_call(name, definition, lines),
+            MacroForm::Line | MacroForm::File => self.expand_place(name, definition.form),
         }
         true
     }
@@ -110,10 +118,10 @@ impl Preprocessor<'_> {
         is_within
     }
 
-    fn expand_place(&mut self, name: Token, form: Form) {
+    fn expand_place(&mut self, name: Token, form: MacroForm) {
         let Some(place) = self.sources.locate(self.lexer.offset()) else { return };
         let (kind, spelling) = match form {
-            Form::Line => (Kind::Int, place.line.to_string().into_bytes()),
+            MacroForm::Line => (Kind::Int, place.line.to_string().into_bytes()),
             _ => (Kind::String, quoted(b'"', place.file.as_bytes())),
         };
         self.expansions.pending.push(Token::new(kind, self.names.intern(&spelling), name.span));
@@ -130,7 +138,7 @@ impl Preprocessor<'_> {
             let state = &mut self.expansions;
             let first_argument = state.argument_starts.len();
             state.argument_starts.push(state.arguments.len());
-            state.calls.push(Call { name, definition, first_argument, open_brackets: 0 });
+            state.calls.push(MacroCall { name, definition, first_argument, open_brackets: 0 });
         }
         is_called
     }
@@ -160,17 +168,17 @@ impl Preprocessor<'_> {
         let call = self.expansions.calls.pop()?;
         self.expansions.argument_starts.push(self.expansions.arguments.len());
         let start = self.expansions.argument_starts[call.first_argument];
-        let fault = self.check_call(&call, last);
-        if fault.is_none() {
+        let error = self.check_call(&call, last);
+        if error.is_none() {
             self.substitute(&call, call.name.span.to(last.span));
         }
         self.expansions.arguments.truncate(start);
         self.expansions.argument_starts.truncate(call.first_argument);
-        self.report(fault?);
+        self.report(error?);
         Some(call.name)
     }
 
-    fn check_call(&self, call: &Call, last: Token) -> Option<Diagnostic> {
+    fn check_call(&self, call: &MacroCall, last: Token) -> Option<Diagnostic> {
         let name = || self.names.name(call.name.symbol);
         let error = |code, message| Diagnostic::error(code, call.name.span, message);
         if last.kind != Kind::CloseParen {
@@ -179,7 +187,7 @@ impl Preprocessor<'_> {
                 format!("the call of macro '{}' has no ')'", name()),
             ));
         }
-        let Form::Function { parameters } = call.definition.form else { return None };
+        let MacroForm::Function { parameters } = call.definition.form else { return None };
         let bounds = &self.expansions.argument_starts[call.first_argument..];
         let given = bounds.len() - 1;
         if given != usize::from(parameters) {
@@ -194,7 +202,7 @@ impl Preprocessor<'_> {
         )
     }
 
-    fn substitute(&mut self, call: &Call, span: Span) {
+    fn substitute(&mut self, call: &MacroCall, span: Span) {
         self.sources.add_macro_use(MacroUse { site: span, definition: call.definition.span });
         let mut result = mem::take(&mut self.expansions.result);
         let mut body = call.definition.body.clone();
@@ -224,7 +232,13 @@ impl Preprocessor<'_> {
         self.charge(1, span);
     }
 
-    fn append_substituted(&self, call: &Call, token: Token, span: Span, result: &mut Vec<Token>) {
+    fn append_substituted(
+        &self,
+        call: &MacroCall,
+        token: Token,
+        span: Span,
+        result: &mut Vec<Token>,
+    ) {
         let Some(index) = usize::from(token.parameter).checked_sub(1) else {
             return result.push(Token { span, ..token });
         };

@@ -80,36 +80,36 @@ pub fn decode(bytes: &[u8]) -> io::Result<Arc<[u8]>> {
 impl Preprocessor<'_> {
     /// Adds a file to the source map.
     pub(super) fn load(&mut self, name: Name, bytes: &[u8], site: Span) -> Outcome<Lexer> {
-        let fault = |message: String| Diagnostic::error(Code::Unnumbered, site, message);
+        let refusal = |message: String| Diagnostic::error(Code::Unnumbered, site, message);
         if self.sources.next_offset() as usize + bytes.len() > limits::SOURCE_BYTES {
             let limit = limits::SOURCE_BYTES >> 20;
-            return Err(fault(format!(
+            return Err(refusal(format!(
                 "the source and its includes are past the limit of {limit} MB"
             )));
         }
         let text =
-            decode(bytes).map_err(|error| fault(format!("cannot read '{name}': {error}")))?;
+            decode(bytes).map_err(|error| refusal(format!("cannot read '{name}': {error}")))?;
         if matches!(*text, [0, 1..=0x7f, 0, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..]) {
             let message = format!("'{name}' looks like UTF-16 without a byte-order mark");
-            return Err(fault(message).with_help("save it as UTF-8, or as UTF-16 with the mark"));
+            return Err(refusal(message).with_help("save it as UTF-8, or as UTF-16 with the mark"));
         }
         if memchr::memchr(b'\n', &text).is_none() && text.windows(2).any(|pair| pair == b"\r#") {
             let message = format!("the lines of '{name}' end in CR alone");
-            return Err(fault(message).with_help("save it with LF or CR LF"));
+            return Err(refusal(message).with_help("save it with LF or CR LF"));
         }
         let base = self.sources.add_included(name, text.clone(), site.start);
         Ok(Lexer::new(text, base))
     }
 
     pub(super) fn push_file(&mut self, lexer: Lexer, awaits_include: bool) {
-        self.take_lexer_faults();
+        self.take_lexer_messages();
         let lexer = mem::replace(&mut self.lexer, lexer);
         self.suspended.push(Suspended { lexer, awaits_include });
     }
 
     /// Goes back to the file that included this one, if there is one.
     pub(super) fn pop_file(&mut self) -> bool {
-        self.take_lexer_faults();
+        self.take_lexer_messages();
         let Some(outer) = self.suspended.pop() else { return false };
         self.lexer = outer.lexer;
         if let (true, Some(handler)) = (outer.awaits_include, &mut self.includes) {
@@ -133,9 +133,9 @@ impl Preprocessor<'_> {
             path: &spelling[1..spelling.len() - 1],
             is_system: spelling[0] == b'<',
         };
-        if let Err(fault) = self.check_include_limits(span).and_then(|()| self.open(&request, span))
+        if let Err(error) = self.check_include_limits(span).and_then(|()| self.open(&request, span))
         {
-            self.stop(fault);
+            self.stop(error);
         }
         Ok(())
     }
@@ -189,7 +189,7 @@ impl Preprocessor<'_> {
 
     /// Remembers the file as guarded, if the `#endif` just read ends it.
     pub(super) fn note_guard(&mut self, guard: Symbol, opening: Span) {
-        if self.lexer.holds(opening)
+        if self.lexer.contains(opening)
             && self.lexer.fork().next(Lines::Skip, &mut self.names).kind == Kind::End
             && let Some(name) = self.sources.file_name(opening.start)
         {

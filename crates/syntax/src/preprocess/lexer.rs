@@ -14,8 +14,8 @@ pub(super) struct Lexer {
     base: u32,
     at: usize,
     first_token: Option<u32>,
-    /// Faults found since the preprocessor last took them.
-    pub faults: Vec<Diagnostic>,
+    /// Messages found since the preprocessor last took them.
+    pub messages: Vec<Diagnostic>,
 }
 
 /// Whether the end of a line is a token, as it is in a directive.
@@ -35,7 +35,7 @@ fn is_blank(byte: u8) -> bool {
 
 impl Lexer {
     pub fn new(text: Arc<[u8]>, base: u32) -> Lexer {
-        Lexer { text, base, at: 0, first_token: None, faults: Vec::new() }
+        Lexer { text, base, at: 0, first_token: None, messages: Vec::new() }
     }
 
     pub fn empty() -> Lexer {
@@ -56,7 +56,7 @@ impl Lexer {
         *self.first_token.insert(first_token)
     }
 
-    pub fn holds(&self, span: Span) -> bool {
+    pub fn contains(&self, span: Span) -> bool {
         (self.base..self.base + self.text.len() as u32).contains(&span.start)
     }
 
@@ -224,7 +224,7 @@ impl Lexer {
             [b'/', b'/', ..] => Some(self.skip_line_comment(at)),
             [b'/', b'*', ..] => Some(comment_end(&self.text, at).unwrap_or_else(|| {
                 let message = "this comment has no '*/' before the end of the file";
-                self.faults.push(Diagnostic::error(
+                self.messages.push(Diagnostic::error(
                     Code::UnclosedComment,
                     self.span(at, at + 2),
                     message,
@@ -247,7 +247,7 @@ impl Lexer {
             let message = "this comment swallows the next line: its last byte is a backslash, \
                            perhaps as half of a Shift-JIS character";
             let advice = Diagnostic::warning(Code::Advice, self.span(start, start + 2), message);
-            self.faults.push(advice.with_help("end the comment with a space, or save as UTF-8"));
+            self.messages.push(advice.with_help("end the comment with a space, or save as UTF-8"));
         }
         line_end(text, end)
     }
@@ -256,7 +256,7 @@ impl Lexer {
     fn check_string(&mut self, start: usize) {
         if !literal::string_end(&self.text, start).1 {
             let message = "this string has no closing quote on its line";
-            self.faults.push(Diagnostic::error(
+            self.messages.push(Diagnostic::error(
                 Code::UnclosedString,
                 self.span(start, self.at),
                 message,

@@ -25,7 +25,7 @@ pub(super) fn number_end(text: &[u8], start: usize) -> (Kind, usize) {
         return (Kind::Float, end + usize::from(has_suffix));
     }
     let end = match text[start..] {
-        [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() => {
+        [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit() => {
             run_end(text, start + 2, u8::is_ascii_hexdigit)
         }
         [b'0', ..] => run_end(text, start, |byte| matches!(byte, b'0'..=b'7')),
@@ -139,7 +139,7 @@ pub(crate) struct Integer {
 #[inline]
 pub(crate) fn int_value(spelling: &[u8]) -> Integer {
     let (radix, digits) = match spelling {
-        [b'0', b'x' | b'X', digits @ ..] => (16, digits),
+        [b'0', b'x', digits @ ..] => (16, digits),
         [b'0', digits @ ..] => (8, digits),
         digits => (10, digits),
     };

@@ -7,7 +7,7 @@ use ferrofx_base::{Id, Interner, Span, Symbol};
 use super::token::{Kind, Token};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum MacroForm {
     Object,
     Function { parameters: u8 },
     Line,
@@ -16,7 +16,7 @@ pub(super) enum Form {
 
 #[derive(Clone)]
 pub(super) struct Macro {
-    pub form: Form,
+    pub form: MacroForm,
     /// A range of [`Macros::tokens`].
     pub body: Range<usize>,
     /// Its name in the `#define`.
@@ -46,13 +46,13 @@ impl Macros {
         tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
         tokens.push(Token::new(Kind::Int, names.intern(b"0x2"), Span::NONE));
         let mut table = Macros { tokens, macros, ..Macros::default() };
-        table.define(names.intern(b"D3DX_VERSION"), Span::NONE, Form::Object, 0..1);
-        table.define(names.intern(b"HLSL_VERSION"), Span::NONE, Form::Object, 1..2);
-        table.define(names.intern(b"D3D10_COMPILER"), Span::NONE, Form::Object, 0..0);
-        table.define(names.intern(b"D3DX"), Span::NONE, Form::Object, 0..0);
-        table.define(names.intern(b"DIRECT3D"), Span::NONE, Form::Object, 0..0);
-        table.define(names.intern(b"__LINE__"), Span::NONE, Form::Line, 0..0);
-        table.define(names.intern(b"__FILE__"), Span::NONE, Form::File, 0..0);
+        table.define(names.intern(b"D3DX_VERSION"), Span::NONE, MacroForm::Object, 0..1);
+        table.define(names.intern(b"HLSL_VERSION"), Span::NONE, MacroForm::Object, 1..2);
+        table.define(names.intern(b"D3D10_COMPILER"), Span::NONE, MacroForm::Object, 0..0);
+        table.define(names.intern(b"D3DX"), Span::NONE, MacroForm::Object, 0..0);
+        table.define(names.intern(b"DIRECT3D"), Span::NONE, MacroForm::Object, 0..0);
+        table.define(names.intern(b"__LINE__"), Span::NONE, MacroForm::Line, 0..0);
+        table.define(names.intern(b"__FILE__"), Span::NONE, MacroForm::File, 0..0);
         table
     }
 
@@ -72,10 +72,10 @@ impl Macros {
 
     /// What `defined` says, which does not count `__LINE__` and `__FILE__`.
     pub fn is_defined(&self, name: Symbol) -> bool {
-        self.get(name).is_some_and(|found| !matches!(found.form, Form::Line | Form::File))
+        self.get(name).is_some_and(|found| !matches!(found.form, MacroForm::Line | MacroForm::File))
     }
 
-    pub fn define(&mut self, name: Symbol, span: Span, form: Form, body: Range<usize>) {
+    pub fn define(&mut self, name: Symbol, span: Span, form: MacroForm, body: Range<usize>) {
         if self.by_symbol.len() <= name.index() {
             self.by_symbol.resize((name.index() + 1).next_power_of_two().max(256), 0);
         }
@@ -92,7 +92,7 @@ impl Macros {
     }
 
     /// Whether `name` is defined otherwise than as `form` and `body`.
-    pub fn differs(&self, name: Symbol, form: Form, body: Range<usize>) -> bool {
+    pub fn differs(&self, name: Symbol, form: MacroForm, body: Range<usize>) -> bool {
         let meaning = |token: &Token| match token.parameter {
             0 => (token.kind, token.symbol.0, 0),
             parameter => (token.kind, 0, parameter),

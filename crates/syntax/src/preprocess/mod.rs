@@ -14,11 +14,10 @@ mod pragma;
 mod tests;
 mod text;
 mod token;
-mod warnings;
 
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
-    Code, Diagnostic, Diagnostics, Interner, Name, Severity, SourceMap, Span, limits,
+    Code, Diagnostic, Diagnostics, Interner, Name, Severity, SourceMap, Span, Symbol, limits,
 };
 use rustc_hash::FxHashMap;
 
@@ -28,8 +27,8 @@ use self::macros::Macros;
 pub use self::text::{PlainText, string_macro, to_plain_text, to_text};
 pub(crate) use self::token::Spacing;
 pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
-pub use self::warnings::WarningRules;
 use crate::ast::DefPragma;
+pub use crate::warnings::WarningRules;
 
 const BATCH: usize = 256;
 
@@ -58,8 +57,10 @@ pub(crate) struct Preprocessor<'a> {
     pack_matrix: Option<Majority>,
     warning_rules: WarningRules,
     def_pragmas: Vec<DefPragma>,
+    /// The macros whose `#define` has an error.
+    lost_names: Vec<Symbol>,
     keeps_pragmas: bool,
-    /// After a fault that ends the reading, there are only `End` tokens and no more messages.
+    /// After an error that ends the reading, there are only `End` tokens and no more messages.
     is_stopped: bool,
 }
 
@@ -68,6 +69,7 @@ pub(crate) struct Findings {
     pub names: Interner,
     pub warning_rules: WarningRules,
     pub def_pragmas: Vec<DefPragma>,
+    pub lost_names: Vec<Symbol>,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -91,6 +93,7 @@ impl<'a> Preprocessor<'a> {
             pack_matrix: None,
             warning_rules: WarningRules::default(),
             def_pragmas: Vec::new(),
+            lost_names: Vec::new(),
             keeps_pragmas: false,
             is_stopped: false,
         };
@@ -102,7 +105,7 @@ impl<'a> Preprocessor<'a> {
                 this.lexer = lexer;
                 this.push_prelude(input.defines);
             }
-            Err(fault) => this.stop(fault),
+            Err(error) => this.stop(error),
         }
         this
     }
@@ -144,7 +147,7 @@ impl<'a> Preprocessor<'a> {
                 break;
             }
         }
-        self.take_lexer_faults();
+        self.take_lexer_messages();
     }
 
     /// Gives every token but `End` to `visit`, which may stop the reading.
@@ -197,11 +200,18 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// Records a message of this stage or the parser's.
+    /// Records a message of this stage.
     #[cold]
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.take_lexer_faults();
-        if self.is_stopped {
+        self.take_lexer_messages();
+        if !self.is_stopped {
+            self.record(diagnostic);
+        }
+    }
+
+    /// Records a message, even after the reading has ended, as the parser is still some tokens behind.
+    pub fn record(&mut self, diagnostic: Diagnostic) {
+        if self.error_count() >= limits::SYNTAX_ERRORS {
             return;
         }
         let place = diagnostic.place;
@@ -215,29 +225,37 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// Records a fault that ends the reading.
+    /// Records an error that ends the reading.
     #[cold]
-    pub fn stop(&mut self, fault: Diagnostic) {
-        self.report(fault);
+    pub fn stop(&mut self, error: Diagnostic) {
+        self.report(error);
         self.abandon();
     }
 
-    fn abandon(&mut self) {
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.error_count()
+    }
+
+    pub fn column(&self, span: Span) -> Option<u32> {
+        self.sources.locate(span.start).map(|location| location.column)
+    }
+
+    pub fn abandon(&mut self) {
         self.is_stopped = true;
         while self.pop_file() {}
         self.lexer = Lexer::empty();
         self.expansions.pending.clear();
     }
 
-    fn take_lexer_faults(&mut self) {
-        for fault in std::mem::take(&mut self.lexer.faults) {
-            self.report(fault);
+    fn take_lexer_messages(&mut self) {
+        for error in std::mem::take(&mut self.lexer.messages) {
+            self.report(error);
         }
     }
 
     pub fn finish(mut self) -> Findings {
         self.abandon();
-        let Self { names, warning_rules, def_pragmas, .. } = self;
-        Findings { names, warning_rules, def_pragmas }
+        let Self { names, warning_rules, def_pragmas, lost_names, .. } = self;
+        Findings { names, warning_rules, def_pragmas, lost_names }
     }
 }

@@ -5,9 +5,9 @@ use ferrofx_base::{Code, Diagnostic, Severity, Span};
 
 use super::directive::Outcome;
 use super::token::{Kind, Token};
-use super::warnings::WarningAction;
 use super::{Preprocessor, literal};
 use crate::ast::{DefPragma, Ident};
+use crate::warnings::WarningAction;
 
 const KNOWN: [&[u8]; 5] = [b"pack_matrix", b"warning", b"def", b"message", b"ruledisable"];
 

@@ -74,14 +74,14 @@ pub struct PlainText {
 }
 
 impl PlainText {
-    /// Moves a fault from an offset in this text to its place in the source.
-    pub fn relocate(&self, mut fault: Diagnostic) -> Diagnostic {
-        if let Place::Offset(offset) = fault.place {
+    /// Moves an error from an offset in this text to its place in the source.
+    pub fn relocate(&self, mut error: Diagnostic) -> Diagnostic {
+        if let Place::Offset(offset) = error.place {
             let index = self.origins.partition_point(|origin| origin.0 <= offset);
             let origin = self.origins.get(index).or(self.origins.last());
-            fault.place = origin.map_or(Place::Whole, |origin| origin.1.into());
+            error.place = origin.map_or(Place::Whole, |origin| origin.1.into());
         }
-        fault
+        error
     }
 }
 

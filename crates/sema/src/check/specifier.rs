@@ -1,12 +1,12 @@
 //! What follows a colon in a declaration: semantics, `register` and `packoffset`.
 
-use ferrofx_base::{Code, Profile, Span, Stage, Symbol};
+use ferrofx_base::{Code, Features, Profile, Span, Stage, Symbol};
 
 use super::{Checked, Checker, refuse};
 use crate::hir::{List, PackOffset, Register};
-use ferrofx_syntax::ast::{self, Binding, Ident};
+use ferrofx_syntax::ast::{self, Ident, Specifier};
 
-pub(super) struct Bindings {
+pub(super) struct Specifiers {
     pub semantic: Option<Symbol>,
     pub registers: List<Register>,
     pub pack_offset: Option<PackOffset>,
@@ -25,23 +25,23 @@ fn slot_number(slot: &[u8]) -> u32 {
 impl Checker<'_> {
     /// For all but the members of a `cbuffer`, which alone may have a `packoffset`.
     #[inline]
-    pub(super) fn bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
-        let bindings = self.member_bindings(list)?;
-        match bindings.pack_offset {
+    pub(super) fn specifiers(&mut self, list: ast::List<Specifier>) -> Checked<Specifiers> {
+        let specifiers = self.member_specifiers(list)?;
+        match specifiers.pack_offset {
             Some(at) => refuse!(
                 self,
                 Code::MisplacedPackOffset,
                 at.span,
                 "`packoffset` is only allowed in a `cbuffer`"
             ),
-            None => Ok(bindings),
+            None => Ok(specifiers),
         }
     }
 
     /// For a `cbuffer` itself, whose register takes no stray letters.
-    pub(super) fn buffer_bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
-        for binding in &self.ast[list] {
-            if let Binding::Register { slot, offset: None, .. } = *binding
+    pub(super) fn buffer_specifiers(&mut self, list: ast::List<Specifier>) -> Checked<Specifiers> {
+        for specifier in &self.ast[list] {
+            if let Specifier::Register { slot, offset: None, .. } = *specifier
                 && let [b'b', digits @ ..] = self.bytes(slot.symbol)
                 && !digits.iter().all(u8::is_ascii_digit)
             {
@@ -53,35 +53,38 @@ impl Checker<'_> {
                 );
             }
         }
-        let bindings = self.bindings(list)?;
-        if self.profile.at_least(5, 1) || self.profile.is_d3d9() {
-            return Ok(bindings);
+        let specifiers = self.specifiers(list)?;
+        if self.profile.has(Features::DESCRIPTOR_RANGES)
+            || self.profile.has(Features::REGISTER_SETS)
+        {
+            return Ok(specifiers);
         }
         // Before shader model 5.1, `b3[2]` is `b3`.
-        let slots = self.ast[list].iter().filter_map(|binding| match binding {
-            Binding::Register { slot, .. } => Some(slot.symbol),
+        let slots = self.ast[list].iter().filter_map(|specifier| match specifier {
+            Specifier::Register { slot, .. } => Some(slot.symbol),
             _ => None,
         });
-        let first = self.unit.pools.registers.len() - bindings.registers.len();
+        let first = self.unit.pools.registers.len() - specifiers.registers.len();
         for (at, slot) in (first..).zip(slots) {
             self.unit.pools.registers[at].index = slot_number(self.bytes(slot));
         }
-        Ok(bindings)
+        Ok(specifiers)
     }
 
-    pub(super) fn member_bindings(&mut self, list: ast::List<Binding>) -> Checked<Bindings> {
-        let mut bindings = Bindings { semantic: None, registers: List::EMPTY, pack_offset: None };
+    pub(super) fn member_specifiers(&mut self, list: ast::List<Specifier>) -> Checked<Specifiers> {
+        let mut specifiers =
+            Specifiers { semantic: None, registers: List::EMPTY, pack_offset: None };
         let start = self.unit.pools.registers.len();
-        for binding in &self.ast[list] {
-            match *binding {
-                Binding::Semantic(name) => bindings.semantic = Some(name.symbol),
-                Binding::Register { profile, slot, offset, space } => {
+        for specifier in &self.ast[list] {
+            match *specifier {
+                Specifier::Semantic(name) => specifiers.semantic = Some(name.symbol),
+                Specifier::Register { profile, slot, offset, space } => {
                     let register = self.register(profile, slot, offset, space)?;
                     let is_rival = |old: &Register| {
                         (old.profile, old.class) == (register.profile, register.class)
                             && (old.index, old.space) != (register.index, register.space)
                     };
-                    if self.unit[bindings.registers].iter().any(is_rival) {
+                    if self.unit[specifiers.registers].iter().any(is_rival) {
                         return refuse!(
                             self,
                             Code::ConflictingRegisters,
@@ -90,14 +93,14 @@ impl Checker<'_> {
                         );
                     }
                     self.unit.pools.registers.push(register);
-                    bindings.registers = List::new(start..self.unit.pools.registers.len());
+                    specifiers.registers = List::new(start..self.unit.pools.registers.len());
                 }
-                Binding::PackOffset { slot, lane } => {
-                    bindings.pack_offset = Some(self.pack_offset(slot, lane)?);
+                Specifier::PackOffset { slot, lane } => {
+                    specifiers.pack_offset = Some(self.pack_offset(slot, lane)?);
                 }
             }
         }
-        Ok(bindings)
+        Ok(specifiers)
     }
 
     fn register(
@@ -145,7 +148,7 @@ impl Checker<'_> {
             }
         }
         // As in FXC, what follows `t1[2]` is read only where a space would mean something.
-        let has_spaces = self.profile.at_least(5, 1) && b"bstu".contains(&class);
+        let has_spaces = self.profile.has(Features::DESCRIPTOR_RANGES) && b"bstu".contains(&class);
         let space = space.filter(|_| offset.is_none() || profile.is_some() || has_spaces);
         let space = space.map(|space| self.space(space, profile.is_some())).transpose()?;
         Ok(Register { profile: profile.map(|it| it.symbol), class, index, space, span })
@@ -161,7 +164,8 @@ impl Checker<'_> {
                 "expected a space, as in `space1`"
             );
         };
-        let is_old = !self.profile.at_least(5, 1) && self.profile.stage != Stage::RootSignature;
+        let is_old = !self.profile.has(Features::DESCRIPTOR_RANGES)
+            && self.profile.stage != Stage::RootSignature;
         if is_old && !has_profile {
             return refuse!(
                 self,

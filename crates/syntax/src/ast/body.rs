@@ -13,6 +13,8 @@ pub struct Stmt {
 #[derive(Clone, Copy, Debug)]
 pub enum StmtKind {
     Empty,
+    /// Text with a syntax error.
+    Error,
     Expr(ExprId),
     Decl(DeclId),
     Block(List<StmtId>),
@@ -73,6 +75,8 @@ pub struct Expr {
 /// Parentheses leave no node.
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
+    /// A condition with a syntax error.
+    Error,
     Bool(bool),
     /// Also a character literal.
     Int(u64, IntSuffix),

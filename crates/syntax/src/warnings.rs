@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const FIRST_LATE_CODE: u16 = 3550;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum WarningAction {
+pub(crate) enum WarningAction {
     Default,
     Disable,
     Error,
@@ -19,7 +19,7 @@ pub(super) enum WarningAction {
 pub struct WarningRules(FxHashMap<u16, Vec<(u32, WarningAction)>>);
 
 impl WarningRules {
-    pub(super) fn add(&mut self, code: u16, action: WarningAction, offset: u32) {
+    pub(crate) fn add(&mut self, code: u16, action: WarningAction, offset: u32) {
         self.0.entry(code).or_default().push((offset, action));
     }
 

@@ -3,7 +3,7 @@
 //! A scalar, vector or matrix is replaced by its value. An array or struct keeps its node, so that a run-time index
 //! still finds its variable, and has its value noted beside it.
 
-use ferrofx_base::{Code, Diagnostic, Span, limits};
+use ferrofx_base::{Code, Diagnostic, Features, Span, limits};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use smallvec::SmallVec;
 
@@ -50,7 +50,7 @@ impl Checker<'_> {
         to: Scalar,
     ) -> Option<Number> {
         match number {
-            _ if !self.profile.is_d3d9() => Some(number.convert(from, to)),
+            _ if !self.profile.has(Features::UNBOUNDED_INTEGERS) => Some(number.convert(from, to)),
             Number::Int(_) | Number::Uint(_) if to == Scalar::Int => {
                 Some(Number::Int(number.as_integer() as i64))
             }
@@ -123,7 +123,7 @@ impl Checker<'_> {
 
     fn is_splat(&self, expr: &Expr) -> bool {
         matches!(expr.kind, ExprKind::Convert(from) if self.count(self.unit[from].ty) == 1)
-            && !self.holds_objects(expr.ty)
+            && !self.contains_objects(expr.ty)
     }
 
     /// A field or an element. An index out of range is left for lowering to report.
@@ -244,7 +244,7 @@ impl Checker<'_> {
 
     fn call_value(&self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Option<Numbers> {
         // Without integers there are no bits to cast, which lowering deals with.
-        let is_legacy = self.profile.is_d3d9() || self.profile.is_level_9();
+        let is_legacy = !self.profile.has(Features::INTEGERS);
         if is_legacy
             && matches!(intrinsic, Intrinsic::AsInt | Intrinsic::AsUint | Intrinsic::AsFloat)
         {
