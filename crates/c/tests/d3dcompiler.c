@@ -1,4 +1,4 @@
-/* The d3dcompiler API. Every check here also holds with Microsoft's DLL. */
+/* The d3dcompiler API. Every check here also passes with Microsoft's DLL. */
 #include "d3d.h"
 #include "check.h"
 

@@ -121,7 +121,7 @@ impl<'a> Outputs<'a> {
             }
         }
         self.staged.into_iter().try_for_each(|(staged, target)| {
-            staged.persist(&target).map_err(|fault| failure("write", &target, &fault.error))
+            staged.persist(&target).map_err(|error| failure("write", &target, &error.error))
         })
     }
 }

@@ -9,51 +9,12 @@ use ferrofx::{
     Source, TextureType,
 };
 
-use crate::targets::{Place, TargetOptions};
+use crate::output_format::OutputFormat;
+use crate::targets::{BoundResource, TargetOptions};
 use crate::{COMPILER, Result, refusal};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum Target {
-    /// The profile's own bytecode, effect or root signature
-    #[default]
-    Dxbc,
-    /// The listing of that bytecode
-    Asm,
-    /// SPIR-V for Vulkan
-    Spirv,
-    /// GLSL
-    Glsl,
-    /// Metal Shading Language
-    Msl,
-    /// LLVM IR for AMD's GPUs
-    Amdgpu,
-}
-
-impl Target {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Target::Dxbc => "cso",
-            Target::Asm => "asm",
-            Target::Spirv => "spv",
-            Target::Glsl => "glsl",
-            Target::Msl => "metal",
-            Target::Amdgpu => "ll",
-        }
-    }
-
-    /// The target that a file's extension stands for, if any does.
-    fn of_file(path: &Path) -> Option<Target> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "spirv" => Some(Target::Spirv),
-            "msl" => Some(Target::Msl),
-            "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" => Some(Target::Glsl),
-            other => Target::value_variants().iter().copied().find(|it| it.extension() == other),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Stage {
+pub enum StopAfter {
     /// The source after the preprocessor
     Preprocessed,
     /// The optimised IR
@@ -76,10 +37,10 @@ pub struct Job {
     pub includes: Vec<PathBuf>,
     /// What to make; unless given, what the output's extension stands for, or else dxbc
     #[arg(long, value_enum)]
-    pub target: Option<Target>,
+    pub target: Option<OutputFormat>,
     /// Stop at an earlier stage, and print that
     #[arg(long, value_enum, value_name = "STAGE")]
-    emit: Option<Stage>,
+    emit: Option<StopAfter>,
     #[command(flatten)]
     switches: Switches,
     #[command(flatten)]
@@ -226,23 +187,23 @@ impl SpirvOptions {
 }
 
 impl Job {
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> OutputFormat {
         self.target.unwrap_or_default()
     }
 
     /// Lets the output's name choose the target, unless an option has.
     pub fn writing_to(mut self, output: &Path) -> Job {
-        self.target = self.target.or_else(|| Target::of_file(output));
+        self.target = self.target.or_else(|| OutputFormat::of_file(output));
         self
     }
 
     pub fn makes_text(&self) -> bool {
-        self.emit.is_some() || !matches!(self.target(), Target::Dxbc | Target::Spirv)
+        self.emit.is_some() || !matches!(self.target(), OutputFormat::Dxbc | OutputFormat::Spirv)
     }
 
     pub fn lacks_profile(&self, input: &[u8]) -> bool {
         self.profile.is_none()
-            && self.emit != Some(Stage::Preprocessed)
+            && self.emit != Some(StopAfter::Preprocessed)
             && !ferrofx::is_bytecode(input)
     }
 
@@ -259,14 +220,16 @@ impl Job {
         let name = path.to_string_lossy();
         let source = (!ferrofx::is_bytecode(input)).then(|| self.source(&name, input, includes));
         match (self.emit, self.target()) {
-            (Some(Stage::Preprocessed), _) => {
+            (Some(StopAfter::Preprocessed), _) => {
                 preprocess(source.ok_or_else(|| refusal("bytecode has no source"))?)
             }
-            (Some(Stage::Ir), _) => {
+            (Some(StopAfter::Ir), _) => {
                 self.shader(source, input)?.and_then(|ir| Ok(ir.to_string().into()))
             }
-            (None, Target::Dxbc) => self.bytecode(source, input),
-            (None, Target::Asm) => self.bytecode(source, input)?.and_then(|code| listing(&code)),
+            (None, OutputFormat::Dxbc) => self.bytecode(source, input),
+            (None, OutputFormat::Asm) => {
+                self.bytecode(source, input)?.and_then(|code| listing(&code))
+            }
             (None, target) => self.shader(source, input)?.and_then(|shader| {
                 Ok(self.targets.translate(&shader, target, self.spirv.options())?.bytes)
             }),
@@ -316,8 +279,8 @@ impl Job {
     }
 
     /// Where the target binds each resource, unless it keeps Direct3D's registers.
-    pub fn places(&self, path: &Path, input: &[u8]) -> Result<Vec<Place>> {
-        if matches!(self.target(), Target::Dxbc | Target::Asm) {
+    pub fn places(&self, path: &Path, input: &[u8]) -> Result<Vec<BoundResource>> {
+        if matches!(self.target(), OutputFormat::Dxbc | OutputFormat::Asm) {
             return Ok(Vec::new());
         }
         let shader = self.portable(path, input)?.value;

@@ -9,6 +9,7 @@ mod files;
 pub mod fxc;
 mod isa;
 mod job;
+mod output_format;
 pub mod program;
 mod reflect;
 mod report;

@@ -9,7 +9,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use ferrofx::{CompileFlags, Message, MessageKind, Options, Severity};
 
 use crate::files::{self, Outputs};
-use crate::job::{Job, Target};
+use crate::job::Job;
+use crate::output_format::OutputFormat;
 use crate::report::Format;
 use crate::{COMPILER, Result, build, depfile, isa, reflect};
 
@@ -156,7 +157,7 @@ fn compile(arguments: &Arguments) -> Result {
 
 fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
     let (input, mut for_direct3d) = (read_input(path, job)?, job.clone());
-    for_direct3d.target = Some(Target::Dxbc);
+    for_direct3d.target = Some(OutputFormat::Dxbc);
     let bytecode = for_direct3d.run(path, &input, &mut job.file_includes(path))?;
     format.print(&bytecode.messages);
     let (reflection, places) = (ferrofx::reflect(&bytecode.value)?, job.places(path, &input)?);

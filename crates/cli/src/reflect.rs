@@ -3,9 +3,9 @@
 use ferrofx::reflection::{Binding, Element, Reflection, Variable};
 use serde_json::{Value, json};
 
-use crate::targets::{Place, register_name};
+use crate::targets::{BoundResource, register_name};
 
-pub fn json(shader: &Reflection, places: &[Place]) -> String {
+pub fn json(shader: &Reflection, places: &[BoundResource]) -> String {
     let elements = |elements: &[Element]| elements.iter().map(element_json).collect::<Value>();
     let buffers = shader.buffers.iter().map(|buffer| {
         let variables: Value = buffer.variables.iter().map(variable_json).collect();
@@ -52,7 +52,7 @@ fn binding_json(binding: &Binding) -> Value {
     })
 }
 
-fn place_json(Place { name, register, table, index }: &Place) -> Value {
+fn place_json(BoundResource { name, register, table, index }: &BoundResource) -> Value {
     json!({ "name": name, "register": register, "table": table, "index": index })
 }
 
@@ -78,7 +78,7 @@ fn lanes(mask: u8) -> String {
         .collect()
 }
 
-pub fn tables(shader: &Reflection, places: &[Place]) -> String {
+pub fn tables(shader: &Reflection, places: &[BoundResource]) -> String {
     let mut text = format!("{}, {} instructions", shader.profile, shader.instructions);
     if let Some([x, y, z]) = shader.thread_group {
         text += &format!(", {x}x{y}x{z} threads");

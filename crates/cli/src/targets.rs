@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use ferrofx::spirv::{self, Descriptor, RegisterClass};
 use ferrofx::{DerivativeGroup, Shader};
 
-use crate::job::Target;
+use crate::output_format::OutputFormat;
 use crate::{Result, isa};
 
 #[derive(Clone, Debug, Args)]
@@ -23,7 +23,7 @@ pub struct TargetOptions {
     pub gpu: String,
     /// Let a compute shader take gradients; for SPIR-V too
     #[arg(long, value_enum, value_name = "SHAPE")]
-    derivative_group: Option<Group>,
+    derivative_group: Option<QuadShape>,
     /// Give a domain shader its hull shader's partitioning, as OpenGL needs
     #[arg(long, value_enum, requires = "output_topology")]
     partitioning: Option<Partitioning>,
@@ -33,7 +33,7 @@ pub struct TargetOptions {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Group {
+enum QuadShape {
     /// Blocks of 2x2 threads
     Quads,
     /// Runs of four threads
@@ -60,11 +60,11 @@ enum Topology {
 
 pub struct Translation {
     pub bytes: Vec<u8>,
-    pub places: Vec<Place>,
+    pub places: Vec<BoundResource>,
 }
 
 /// Where a target has bound a resource.
-pub struct Place {
+pub struct BoundResource {
     pub name: String,
     /// As in `t3` or `u0,space1`. A texture that GLSL joins to a sampler has both.
     pub register: String,
@@ -82,8 +82,8 @@ fn msl_version(text: &str) -> std::result::Result<[u32; 2], &'static str> {
 impl TargetOptions {
     pub fn derivative_group(&self) -> Option<DerivativeGroup> {
         self.derivative_group.map(|group| match group {
-            Group::Quads => DerivativeGroup::Quads,
-            Group::Linear => DerivativeGroup::Linear,
+            QuadShape::Quads => DerivativeGroup::Quads,
+            QuadShape::Linear => DerivativeGroup::Linear,
         })
     }
 
@@ -106,14 +106,14 @@ impl TargetOptions {
     pub fn translate(
         &self,
         shader: &Shader,
-        target: Target,
+        target: OutputFormat,
         mut options: spirv::Options,
     ) -> Result<Translation> {
         options.tessellator = self.tessellator();
         match target {
-            Target::Amdgpu => {
+            OutputFormat::Amdgpu => {
                 let module = shader.to_amdgpu(&isa::options(&self.gpu))?;
-                let places = (0..).zip(module.table).map(|(index, entry)| Place {
+                let places = (0..).zip(module.table).map(|(index, entry)| BoundResource {
                     register: register_name(entry.class, entry.register, entry.space),
                     name: entry.name,
                     table: "descriptor".into(),
@@ -121,7 +121,7 @@ impl TargetOptions {
                 });
                 Ok(Translation { bytes: module.text.into(), places: places.collect() })
             }
-            Target::Glsl | Target::Msl => self.cross(shader, target, &options),
+            OutputFormat::Glsl | OutputFormat::Msl => self.cross(shader, target, &options),
             _ => {
                 let module = shader.to_spirv(&options)?;
                 let places = module
@@ -137,11 +137,11 @@ impl TargetOptions {
     fn cross(
         &self,
         shader: &Shader,
-        target: Target,
+        target: OutputFormat,
         options: &spirv::Options,
     ) -> Result<Translation> {
         let made = match target {
-            Target::Msl => ferrofx_cross::to_msl(shader, options, self.msl_version)?,
+            OutputFormat::Msl => ferrofx_cross::to_msl(shader, options, self.msl_version)?,
             _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version)?,
         };
         let places = made.bindings.iter().map(|binding| {
@@ -153,15 +153,15 @@ impl TargetOptions {
     }
 
     #[cfg(not(feature = "cross"))]
-    fn cross(&self, _: &Shader, _: Target, _: &spirv::Options) -> Result<Translation> {
+    fn cross(&self, _: &Shader, _: OutputFormat, _: &spirv::Options) -> Result<Translation> {
         Err(crate::refusal(
             "this ferrofx was built without the `cross` feature, which writes GLSL and MSL",
         ))
     }
 }
 
-fn place(descriptor: &Descriptor, table: String, index: u32) -> Place {
-    Place { name: descriptor.name.clone(), register: register_of(descriptor), table, index }
+fn place(descriptor: &Descriptor, table: String, index: u32) -> BoundResource {
+    BoundResource { name: descriptor.name.clone(), register: register_of(descriptor), table, index }
 }
 
 fn register_of(Descriptor { register, .. }: &Descriptor) -> String {

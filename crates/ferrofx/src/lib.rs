@@ -45,7 +45,7 @@ pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
 pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
 pub use files::{FileIncludes, Inclusion, Lookup};
 pub use message::{Error, Location, Message, MessageKind, Output};
-pub use options::{Format, Options, Source};
+pub use options::{BinaryFormat, Options, Source};
 pub use paths::native_path;
 pub use reflection::reflect;
 pub use shader::Shader;

@@ -76,7 +76,7 @@ impl MessageKind {
             | Code::CompatibilityUnsupported => MessageKind::BadOptions,
             Code::Malformed => MessageKind::Malformed,
             Code::MissingPart => MessageKind::MissingPart,
-            Code::PastLimit => MessageKind::PastLimit,
+            Code::PastLimit | Code::IncludesTooDeep | Code::TypeTooLarge => MessageKind::PastLimit,
             Code::NotImplemented => MessageKind::NotImplemented,
             _ => MessageKind::Shader,
         }

@@ -135,7 +135,7 @@ impl From<Profile> for Options {
 /// The kind of file that a profile compiles to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Format {
+pub enum BinaryFormat {
     /// The bare tokens of shader models 1 to 3.
     Direct3d9,
     /// A DXBC container with a shader or a root signature.
@@ -144,13 +144,13 @@ pub enum Format {
     Effect,
 }
 
-impl Format {
+impl BinaryFormat {
     /// The format of this profile.
-    pub fn of(profile: Profile) -> Format {
+    pub fn of(profile: Profile) -> BinaryFormat {
         match profile.stage {
-            Stage::Effect => Format::Effect,
-            _ if profile.has(Features::REGISTER_SETS) => Format::Direct3d9,
-            _ => Format::Container,
+            Stage::Effect => BinaryFormat::Effect,
+            _ if profile.has(Features::REGISTER_SETS) => BinaryFormat::Direct3d9,
+            _ => BinaryFormat::Container,
         }
     }
 }

@@ -16,8 +16,22 @@ use ferrofx_sema::hir;
 use ferrofx_syntax::{self as syntax, preprocess};
 
 use crate::reporter::Reporter;
-use crate::unstable::Step;
 use crate::{BytecodeOptions, Error, Options, Output, Source, container};
+
+/// A stage that has just succeeded. In an effect, the last three come once for each shader.
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    /// The source is preprocessed and parsed.
+    Parsed,
+    /// Its names and types are checked.
+    Checked,
+    /// The IR before any pass.
+    Lowered(&'a ir::Shader),
+    /// The IR after all passes.
+    Optimised(&'a ir::Shader),
+    /// The bytecode of the shader that was last optimised.
+    Emitted(&'a [u8]),
+}
 
 #[derive(Default)]
 pub(crate) struct Pipeline<'a> {

@@ -3,22 +3,8 @@
 use ferrofx_ir as ir;
 
 use crate::pipeline::Pipeline;
+pub use crate::pipeline::Step;
 use crate::{Compiler, Error, Options, Output, Shader, Source};
-
-/// A stage that has just succeeded. In an effect, the last three come once for each shader.
-#[derive(Clone, Copy)]
-pub enum Step<'a> {
-    /// The source is preprocessed and parsed.
-    Parsed,
-    /// Its names and types are checked.
-    Checked,
-    /// The IR before any pass.
-    Lowered(&'a ir::Shader),
-    /// The IR after all passes.
-    Optimised(&'a ir::Shader),
-    /// The bytecode of the shader that was last optimised.
-    Emitted(&'a [u8]),
-}
 
 /// [`Compiler::compile`], with a call to `observer` after each stage.
 pub fn compile_observed(

@@ -6,9 +6,9 @@
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use ferrofx_fuzz::{Seeds, TARGETS, Target};
+use ferrofx_fuzz::{FuzzTarget, Seeds, TARGETS};
 
-static TARGET: LazyLock<&Target> = LazyLock::new(|| {
+static TARGET: LazyLock<&FuzzTarget> = LazyLock::new(|| {
     let name = env::var("FERROFX_FUZZ").unwrap_or_default();
     let names: Vec<_> = TARGETS.iter().map(|target| target.name).collect();
     let target = TARGETS.iter().find(|target| target.name == name);

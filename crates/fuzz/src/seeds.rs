@@ -68,7 +68,7 @@ impl Seeds {
     fn add_hlsl(&mut self, text: &str) {
         let input = |profile: usize| [&[profile as u8, 0], text.as_bytes()].concat();
         let inputs = (0..PROFILES.len())
-            .map(|turn| (turn + text.len()) % PROFILES.len())
+            .map(|offset| (offset + text.len()) % PROFILES.len())
             .filter(|&profile| text.contains("technique") || !PROFILES[profile].starts_with("fx"))
             .map(input);
         let compiled = inputs.filter_map(|input| Some((targets::compile(&input)?, input)));

@@ -159,7 +159,7 @@ fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) ->
 }
 
 fn world_for(shader: &Shader) -> Seeded {
-    let is_d3d9 = shader.profile.is_d3d9();
+    let has_register_sets = shader.profile.has(Features::REGISTER_SETS);
     let (mut integers, mut strides) = (FxHashSet::default(), FxHashMap::default());
     let mut add = |binding, packing, ty, offset: u32| {
         Layout::new(packing).component_offsets(&shader.types, ty, |scalar, byte| {
@@ -172,7 +172,8 @@ fn world_for(shader: &Shader) -> Seeded {
         let (binding, element) = match (&resource.kind, resource.ty.map(|it| shader.types.get(it)))
         {
             (ResourceKind::ConstantBuffer(buffer), _) => {
-                let packing = if is_d3d9 { Packing::Registers } else { Packing::Constant };
+                let packing =
+                    if has_register_sets { Packing::Registers } else { Packing::Constant };
                 buffer.variables.iter().for_each(|it| add(binding('b'), packing, it.ty, it.offset));
                 continue;
             }
@@ -185,7 +186,7 @@ fn world_for(shader: &Shader) -> Seeded {
             .insert(binding, (Layout::new(Packing::Tight).size(&shader.types, element) / 4).max(1));
     }
     let thread_group = shader.interface.settings.thread_group;
-    Seeded { seed: 0, thread_group, integers, strides, is_d3d9, noise: 0.0 }
+    Seeded { seed: 0, thread_group, integers, strides, has_register_sets, noise: 0.0 }
 }
 
 /// Before shader model 3, Direct3D clamps the colours that a vertex shader writes.

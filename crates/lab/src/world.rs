@@ -15,7 +15,7 @@ pub struct Seeded {
     pub integers: FxHashSet<(BoundRegister, u32)>,
     /// The words in one element of each structured buffer.
     pub strides: FxHashMap<BoundRegister, u32>,
-    pub is_d3d9: bool,
+    pub has_register_sets: bool,
     /// Every float moves by up to this part of itself, to show which results are ill-conditioned.
     pub noise: f32,
 }
@@ -82,7 +82,9 @@ impl World for Seeded {
         let key = (request.op, request.channel, &request.bindings, &request.integers);
         let floats = match request.floats[..] {
             // The IR of `tex2Dlod` has a depth to compare, which lifted code reads only for a shadow map.
-            [u, v, .., level] if self.is_d3d9 && request.op == Op::SampleLevel => &[u, v, level],
+            [u, v, .., level] if self.has_register_sets && request.op == Op::SampleLevel => {
+                &[u, v, level]
+            }
             _ => &request.floats[..],
         };
         [0, 1, 2, 3].map(|lane| {

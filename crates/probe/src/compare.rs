@@ -1,4 +1,4 @@
-//! Holds texels to what a probe expects.
+//! Compares texels with what a probe expects.
 
 use crate::Result;
 use crate::script::{Probe, Scalar};

@@ -6,33 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ferrofx::spirv::{Module, Options};
 use ferrofx::{CompileFlags, Compiler, DerivativeGroup, MessageKind, Profile, Shader, Source};
 
-use crate::run::Settings;
 use crate::script::Code;
 use crate::tools::validate;
+use crate::{Route, Settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Route {
-    /// HLSL to SPIR-V.
-    Direct,
-    /// HLSL to bytecode, and that to SPIR-V.
-    Bytecode,
-    /// HLSL to LLVM IR for AMD's GPUs, run on this processor. It takes compute shaders of model 5.0.
-    Amdgpu,
-}
-
-impl Route {
-    pub const ALL: [Route; 3] = [Route::Direct, Route::Bytecode, Route::Amdgpu];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Route::Direct => "direct",
-            Route::Bytecode => "bytecode",
-            Route::Amdgpu => "amdgpu",
-        }
-    }
-}
-
-pub(crate) struct Job<'a> {
+pub(crate) struct Block<'a> {
     /// The line of the block's header.
     pub line: usize,
     pub code: &'a Code,
@@ -73,7 +51,7 @@ impl<'a> BlockCompiler<'a> {
         Ok(String::from_utf8_lossy(&output.value).into_owned())
     }
 
-    pub fn bytecode(&self, job: &Job) -> Result<Vec<u8>> {
+    pub fn bytecode(&self, job: &Block) -> Result<Vec<u8>> {
         let bytes = match job.code {
             Code::Hlsl(text) => self.with_hlsl(job, text, Compiler::compile)?,
             Code::Assembly(text) => self.with_hlsl(job, text, |compiler, source, options| {
@@ -85,7 +63,7 @@ impl<'a> BlockCompiler<'a> {
         Ok(bytes)
     }
 
-    pub fn spirv(&mut self, job: &Job, route: Route, options: &Options) -> Result<Module> {
+    pub fn spirv(&mut self, job: &Block, route: Route, options: &Options) -> Result<Module> {
         let key = (job.line, job.profile, job.flags, route);
         if !self.shaders.contains_key(&key) {
             self.shaders.insert(key, self.shader(job, route));
@@ -100,14 +78,14 @@ impl<'a> BlockCompiler<'a> {
         Ok(module)
     }
 
-    pub fn amdgpu(&self, job: &Job) -> Result<ferrofx::amdgpu::Module> {
+    pub fn amdgpu(&self, job: &Block) -> Result<ferrofx::amdgpu::Module> {
         let shader = self.shader(job, Route::Amdgpu)?;
         let module = guarded(|| shader.to_amdgpu(&Default::default()))?;
         self.dump(job, "ll", module.text.as_bytes());
         Ok(module)
     }
 
-    fn shader(&self, job: &Job, route: Route) -> Result<Shader> {
+    fn shader(&self, job: &Block, route: Route) -> Result<Shader> {
         if let (Code::Hlsl(text), Route::Direct | Route::Amdgpu) = (job.code, route) {
             return self.with_hlsl(job, text, Compiler::shader);
         }
@@ -117,7 +95,7 @@ impl<'a> BlockCompiler<'a> {
 
     fn with_hlsl<T>(
         &self,
-        job: &Job,
+        job: &Block,
         text: &str,
         compile: fn(
             &Compiler,
@@ -133,7 +111,7 @@ impl<'a> BlockCompiler<'a> {
         Ok(guarded(|| compile(&self.compiler, Source::new("", &text), &options))?.value)
     }
 
-    fn dump(&self, job: &Job, extension: &str, bytes: &[u8]) {
+    fn dump(&self, job: &Block, extension: &str, bytes: &[u8]) {
         if let Some(folder) = &self.settings.dump {
             let file = folder.join(format!("{}.{}.{extension}", job.line, job.profile));
             std::fs::write(file, bytes).expect("the folder for dumps can be written");

@@ -9,9 +9,10 @@ use std::time::Duration;
 
 use ferrofx_base::Version;
 
+use crate::Settings;
 use crate::gpu::Gpu;
 use crate::report::{Kind, Outcome, Verdict};
-use crate::run::{Settings, run};
+use crate::run::run;
 use crate::script::{self, MODELS};
 use crate::{Result, Route};
 
@@ -61,7 +62,7 @@ pub fn work(file: &Path, settings: &Settings) -> Result {
 
 fn encode(Outcome { line, kind, model, route, verdict }: &Outcome) -> String {
     let verdict = match verdict {
-        Verdict::Held => "held ".to_owned(),
+        Verdict::Passed => "passed ".to_owned(),
         Verdict::Failed(why) => format!("failed {}", why.replace('\n', " ")),
         Verdict::Skipped(why) => format!("skipped {why}"),
     };
@@ -77,7 +78,7 @@ fn decode(text: &str) -> Option<Outcome> {
         model: Version(number()? as u8, number()? as u8),
         route: *Route::ALL.get(number()?)?,
         verdict: match (fields.next()?, fields.next()?.to_owned()) {
-            ("held", _) => Verdict::Held,
+            ("passed", _) => Verdict::Passed,
             ("skipped", why) => Verdict::Skipped(why),
             (_, why) => Verdict::Failed(why),
         },

@@ -1,5 +1,5 @@
 //! Runs `.shader_test` files on a Vulkan driver, for every shader model that they allow and by
-//! both routes to SPIR-V. It is a test tool, and is not published.
+//! every route. It is a test tool, and is not published. It compiles only through `ferrofx`.
 //!
 //! [`script`] reads a file, [`gpu`] talks to the driver, and [`run`] joins the two. A driver can
 //! crash, so [`isolate`] gives each file a process of its own. [`report`] counts the outcomes.
@@ -13,8 +13,9 @@ pub mod report;
 pub mod run;
 mod scene;
 pub mod script;
+mod settings;
 pub mod tools;
 
-pub use compile::Route;
+pub use settings::{Route, Settings};
 
 pub type Result<T = ()> = std::result::Result<T, String>;

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 
+use ferrofx_probe::Settings;
 use ferrofx_probe::gpu::Gpu;
 use ferrofx_probe::report::{KnownFailures, Totals, describe};
-use ferrofx_probe::run::Settings;
 use ferrofx_probe::script::MODELS;
 use ferrofx_probe::{Route, isolate};
 use lexopt::prelude::*;
@@ -17,7 +17,7 @@ use lexopt::prelude::*;
 const USAGE: &str = "\
 usage: cargo xtask probe [OPTIONS] FILE.shader_test...
 
-Exits with 0 only if every block and probe for shader models 2 to 5.1 ran and held.
+Exits with 0 only if every block and probe for shader models 2 to 5.1 ran and passed.
 
   --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1
   --route R,...          Of direct, bytecode (by default both) and amdgpu
@@ -96,14 +96,14 @@ fn arguments() -> Result<Arguments, Box<dyn Error>> {
     Ok(arguments)
 }
 
-/// Whether everything held.
+/// Whether everything passed.
 fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     let Gpu { name, driver, .. } = Gpu::open()?;
     let program = std::env::current_exe()?;
     let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     let queue = Mutex::new(arguments.files.iter());
     let (sender, results) = std::sync::mpsc::channel();
-    let (mut totals, mut excused, mut faults) = (Totals::default(), 0, 0);
+    let (mut totals, mut excused, mut failures) = (Totals::default(), 0, 0);
     std::thread::scope(|scope| {
         for sender in vec![sender; jobs.get()] {
             let (queue, program) = (&queue, &program);
@@ -121,7 +121,7 @@ fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
             totals.add(&outcomes);
             for line in describe(&file, &outcomes) {
                 println!("{line}");
-                faults += 1;
+                failures += 1;
             }
         }
     });
@@ -129,5 +129,5 @@ fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     if excused > 0 {
         println!("{excused} lines are known failures, and are not counted where they fail");
     }
-    Ok(faults == 0)
+    Ok(failures == 0)
 }

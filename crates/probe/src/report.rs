@@ -29,7 +29,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    Held,
+    Passed,
     Failed(String),
     Skipped(String),
 }
@@ -41,7 +41,7 @@ impl Kind {
 
 impl From<Result> for Verdict {
     fn from(result: Result) -> Verdict {
-        result.map_or_else(Verdict::Failed, |()| Verdict::Held)
+        result.map_or_else(Verdict::Failed, |()| Verdict::Passed)
     }
 }
 
@@ -110,18 +110,18 @@ impl KnownFailures {
             let mut driver = driver.clone();
             driver.0.push((outcome.route.name(), Version(0, 0)));
             let mut on_line = entries.iter().filter(|it| it.lines.contains(&outcome.line));
-            on_line.find(|it| it.condition.holds(outcome.model, &driver)).map(|it| &it.excuse)
+            on_line.find(|it| it.condition.is_met(outcome.model, &driver)).map(|it| &it.excuse)
         };
         let mut excused = Vec::new();
         outcomes.retain_mut(|outcome| {
             let Some(excuse) = listed(outcome) else { return true };
             let is_excused = match &outcome.verdict {
-                Verdict::Held => excuse.varies,
+                Verdict::Passed => excuse.varies,
                 Verdict::Failed(why) | Verdict::Skipped(why) => excuse.covers(why),
             };
             if is_excused {
                 excused.push(outcome.line);
-            } else if outcome.verdict == Verdict::Held {
+            } else if outcome.verdict == Verdict::Passed {
                 outcome.verdict =
                     Verdict::Failed("passes, but is listed as a known failure".into());
             }
@@ -138,7 +138,7 @@ pub fn describe(file: &str, outcomes: &[Outcome]) -> Vec<String> {
     let mut groups: BTreeMap<_, BTreeMap<Route, Vec<String>>> = BTreeMap::new();
     for Outcome { line, model, route, verdict, .. } in outcomes {
         let message = match verdict {
-            Verdict::Held => continue,
+            Verdict::Passed => continue,
             Verdict::Failed(why) => why.clone(),
             Verdict::Skipped(why) => format!("skipped: {why}"),
         };
@@ -153,14 +153,14 @@ pub fn describe(file: &str, outcomes: &[Outcome]) -> Vec<String> {
     groups.into_iter().map(line).collect()
 }
 
-/// How many blocks and probes held for every model of their family and by every route.
+/// How many blocks and probes passed for every model of their family and by every route.
 #[derive(Debug, Default)]
 pub struct Totals(BTreeMap<(Kind, &'static str), (usize, usize)>);
 
 impl Totals {
     /// Adds the outcomes of one file.
     pub fn add(&mut self, outcomes: &[Outcome]) {
-        let mut held = BTreeMap::new();
+        let mut passed = BTreeMap::new();
         for outcome in outcomes {
             let row = match (outcome.kind, outcome.model.0) {
                 (Kind::Block, ..4) => "SM1-3 blocks",
@@ -171,21 +171,21 @@ impl Totals {
                 (Kind::Preprocess, _) => "preprocessor cases",
                 (Kind::Command, _) => continue,
             };
-            *held.entry(((outcome.kind, row), outcome.line)).or_insert(true) &=
-                outcome.verdict == Verdict::Held;
+            *passed.entry(((outcome.kind, row), outcome.line)).or_insert(true) &=
+                outcome.verdict == Verdict::Passed;
         }
-        for ((row, _), held) in held {
+        for ((row, _), passed) in passed {
             let counts = self.0.entry(row).or_default();
-            *counts = (counts.0 + usize::from(held), counts.1 + 1);
+            *counts = (counts.0 + usize::from(passed), counts.1 + 1);
         }
     }
 }
 
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|((_, row), &(held, all))| {
-            let share = 100.0 * held as f64 / all as f64;
-            writeln!(f, "{row:20}{held:5} of {all:5} held ({share:.1}%)")
+        self.0.iter().try_for_each(|((_, row), &(passed, all))| {
+            let share = 100.0 * passed as f64 / all as f64;
+            writeln!(f, "{row:20}{passed:5} of {all:5} passed ({share:.1}%)")
         })
     }
 }
@@ -197,11 +197,11 @@ fn a_known_failure_excuses_only_what_it_describes() {
         let (kind, model, route) = (Kind::Probe, Version(4, 0), Route::Direct);
         let mut outcomes = vec![Outcome { line: 7, kind, model, route, verdict }];
         known.excuse("a.shader_test", &Driver(Vec::new()), &mut outcomes);
-        outcomes.iter().all(|it| it.verdict == Verdict::Held)
+        outcomes.iter().all(|it| it.verdict == Verdict::Passed)
     };
     assert!(is_excused(Verdict::Failed("got (1), expected (2)".into())));
     assert!(!is_excused(Verdict::Failed("got (3), expected (2)".into())));
     assert!(!is_excused(Verdict::Failed("the compiler panicked: got (1)".into())));
-    assert!(!is_excused(Verdict::Held));
+    assert!(!is_excused(Verdict::Passed));
     assert!(KnownFailures::parse("a.shader_test 7 (sm) Any failure.").is_err());
 }

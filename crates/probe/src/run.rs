@@ -1,47 +1,40 @@
 //! Runs one file in this process.
+//!
+//! A file is a sequence of sections: requirements, shader blocks, resources and commands. It is played from the
+//! top once for each shader model and route, in a fresh scene. A shader block replaces the current one of its stage,
+//! a `draw` or `dispatch` runs the current shaders, and a `probe` compares what they wrote:
+//!
+//! ```text
+//! [pixel shader]
+//! float4 main() : sv_target { return 0.5; }
+//!
+//! [test]
+//! draw quad
+//! probe (0, 0) f32(0.5, 0.5, 0.5, 0.5)
+//! ```
+//!
+//! That gives two outcomes on each pass, one for the block and one for the probe. A probe after a draw that failed
+//! has that draw's verdict.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use ash::vk;
 use ferrofx::DerivativeGroup;
 use ferrofx::spirv::{Module, Options, Parameter};
-use ferrofx_base::{CompileFlags, Profile, Stage, Version};
+use ferrofx_base::{CompileFlags, Features, Profile, Stage, Version};
 
-use crate::compile::{BlockCompiler, Job};
+use crate::compile::{Block, BlockCompiler};
 use crate::gpu::{Gpu, Rect};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
 use crate::script::{
-    Code, Command, DrawCall, Guarded, Located, MODELS, Requirements, ResourceName, Section,
-    ShaderBlock,
+    Code, Command, DrawCall, Guarded, Located, Requirements, ResourceName, Section, ShaderBlock,
 };
-use crate::{Result, Route};
+use crate::{Result, Route, Settings};
 
 const PLAIN_VERTEX_SHADER: &str = "float4 main(float4 p : position) : sv_position { return p; }";
 /// The requirement that makes compute shaders take derivatives in quads.
 const DERIVATIVE_GROUPS: &str = "derivative-groups";
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub models: Vec<Version>,
-    pub routes: Vec<Route>,
-    /// Runs `spirv-val` on every module.
-    pub validate: bool,
-    /// A folder for each block's source, bytecode and SPIR-V.
-    pub dump: Option<PathBuf>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Settings {
-            models: MODELS.to_vec(),
-            routes: vec![Route::Direct, Route::Bytecode],
-            validate: true,
-            dump: None,
-        }
-    }
-}
 
 /// Tells `report` of each block and probe, once for each model and route.
 pub fn run(
@@ -69,7 +62,7 @@ pub fn run(
                 requirements: Requirements::default(),
                 shaders: HashMap::new(),
                 last_is_refused: false,
-                drawn: Verdict::Held,
+                drawn: Verdict::Passed,
             };
             script.iter().for_each(|section| pass.section(section));
         }
@@ -124,7 +117,8 @@ impl<'a> Pass<'a, '_> {
         let needs_old_syntax =
             self.requirements.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY);
         let has_model = self.requirements.models.contains(&self.model);
-        let applies = has_model && !(needs_old_syntax && self.model >= Version(5, 1));
+        let applies =
+            has_model && !(needs_old_syntax && self.model_has(Features::DESCRIPTOR_RANGES));
         match item {
             Section::Require(requirements) => self.requirements = requirements.clone(),
             Section::Shader(block) => {
@@ -155,19 +149,23 @@ impl<'a> Pass<'a, '_> {
     }
 
     fn is_refused(&self, block: &ShaderBlock) -> bool {
-        self.profile(block.stage).is_none() || block.refused.holds(self.model, &self.gpu.driver)
+        self.profile(block.stage).is_none() || block.refused.is_met(self.model, &self.gpu.driver)
     }
 
-    fn job<'c>(&self, line: usize, code: &'c Code, profile: Profile) -> Job<'c> {
+    fn job<'c>(&self, line: usize, code: &'c Code, profile: Profile) -> Block<'c> {
         let flags = self.requirements.flags;
         let derivative_group = self.needs_derivative_groups().then_some(DerivativeGroup::Quads);
-        Job { line, code, profile, flags, derivative_group }
+        Block { line, code, profile, flags, derivative_group }
     }
 
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.missing = self.gpu.missing;
         options
+    }
+
+    fn model_has(&self, features: Features) -> bool {
+        Profile::new(Stage::Pixel, self.model.0, self.model.1).has(features)
     }
 
     fn needs_derivative_groups(&self) -> bool {
@@ -227,7 +225,7 @@ impl<'a> Pass<'a, '_> {
         let lacked = self.requirements.features.iter().find(lacks);
         let skipped = lacked.map(|name| Verdict::Skipped(format!("the device lacks {name}")));
         for Located { line, item: Guarded { condition, command } } in commands {
-            if !condition.holds(self.model, &self.gpu.driver) {
+            if !condition.is_met(self.model, &self.gpu.driver) {
                 continue;
             }
             match (command, &skipped) {
@@ -247,7 +245,7 @@ impl<'a> Pass<'a, '_> {
             Command::Set(state) => return self.scene.set(state),
             Command::Probe(probe) => {
                 let verdict = match &self.drawn {
-                    Verdict::Held => self.scene.probe(probe).into(),
+                    Verdict::Passed => self.scene.probe(probe).into(),
                     failure => failure.clone(),
                 };
                 return self.tell(line, Kind::Probe, verdict);
@@ -277,7 +275,7 @@ impl<'a> Pass<'a, '_> {
     }
 
     /// The job for the shader that a stage has now.
-    fn bound<'c>(&self, stage: Stage, default: Option<&'c Code>) -> Result<Job<'c>>
+    fn bound<'c>(&self, stage: Stage, default: Option<&'c Code>) -> Result<Block<'c>>
     where
         'a: 'c,
     {
@@ -313,7 +311,8 @@ impl<'a> Pass<'a, '_> {
             options.fixed_function.point_size.get_or_insert(Parameter::Value(1.0));
         }
         // Fog is Direct3D 9's, whatever the model.
-        let is_d3d9 = self.model.0 < 4 || options.fixed_function.fog.is_some();
+        let is_d3d9 =
+            self.model_has(Features::FIXED_SEMANTICS) || options.fixed_function.fog.is_some();
         self.scene.raster.shift = if is_d3d9 { 0.5 } else { 0.0 };
         // From the last stage back, since each needs the inputs of the next.
         let mut stages = Vec::new();

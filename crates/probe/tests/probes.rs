@@ -1,4 +1,4 @@
-//! Runs our `.shader_test` files and vkd3d's, and holds them to `tests/known-failures.txt`.
+//! Runs our `.shader_test` files and vkd3d's, and checks them against `tests/known-failures.txt`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -111,7 +111,7 @@ pub fn find_corpus() -> Option<PathBuf> {
 }
 
 /// The same, for a test that is skipped without it. It comes from other people's servers, so that
-/// holds under `CI` too; naming it in `FERROFX_CORPUS` makes its absence a failure.
+/// applies under `CI` too; naming it in `FERROFX_CORPUS` makes its absence a failure.
 pub fn corpus() -> PathBuf {
     find_corpus().unwrap_or_else(|| skip("needs the corpus: run `cargo xtask corpus`"))
 }

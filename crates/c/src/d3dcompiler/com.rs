@@ -1,4 +1,12 @@
 //! The little of COM that the interface needs.
+//!
+//! A COM object is a pointer to a struct whose first field points to a table of functions. Each function takes the
+//! object as its first argument, so C's `blob->lpVtbl->GetBufferSize(blob)` calls the fifth entry of the table. The
+//! first three entries are always `QueryInterface`, `AddRef` and `Release`.
+//!
+//! Here that struct is an [`Object`], which adds a reference count to any Rust value, and the table is a static
+//! [`Methods`]. A class lists its functions in `methods!`, in the order of Microsoft's header; nothing but the tests
+//! in C checks that order. The last `Release` drops the value.
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -1,6 +1,6 @@
 //! The interface of `d3dcompiler_47.dll`.
 
-/// Gives functions, or a function type, the calling convention of Windows. On x86-64 that holds on
+/// Gives functions, or a function type, the calling convention of Windows. On x86-64 that is so on
 /// every system, as it does for libvkd3d-utils.
 #[cfg(target_arch = "x86_64")]
 macro_rules! windows_abi {

@@ -24,13 +24,13 @@ impl<T> Array<T> {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Code {
+pub struct ShaderCode {
     pub bytes: *const u8,
     pub size: usize,
 }
 
-impl Code {
-    pub const EMPTY: Code = Code { bytes: std::ptr::null(), size: 0 };
+impl ShaderCode {
+    pub const EMPTY: ShaderCode = ShaderCode { bytes: std::ptr::null(), size: 0 };
 
     pub unsafe fn bytes<'a>(self) -> &'a [u8] {
         // SAFETY: the caller promises that `bytes` is null or has `size` bytes that outlive `'a`.
@@ -65,7 +65,7 @@ macro_rules! chained {
 
 chained! {
     CompileInfo = 0 {
-        source: Code,
+        source: ShaderCode,
         source_type: u32,
         target_type: u32,
         options: *const [u32; 2],
@@ -91,11 +91,11 @@ chained! {
         output_swizzles: Array<u32>,
     }
     FeedbackInfo = 5 { elements: Array<FeedbackElement>, strides: Array<u32> }
-    HlslSourceInfo = 6 { entry_point: *const c_char, secondary_code: Code, profile: *const c_char }
+    HlslSourceInfo = 6 { entry_point: *const c_char, secondary_code: ShaderCode, profile: *const c_char }
     PreprocessInfo = 7 {
         macros: Array<raw::Macro>,
         open: Option<OpenInclude>,
-        close: Option<unsafe extern "C" fn(*const Code, *mut c_void)>,
+        close: Option<unsafe extern "C" fn(*const ShaderCode, *mut c_void)>,
         context: *mut c_void,
     }
     DescriptorOffsetInfo = 8 {
@@ -114,7 +114,7 @@ chained! {
 }
 
 pub type OpenInclude =
-    unsafe extern "C" fn(*const c_char, bool, *const u8, *mut c_void, *mut Code) -> c_int;
+    unsafe extern "C" fn(*const c_char, bool, *const u8, *mut c_void, *mut ShaderCode) -> c_int;
 
 impl CompileInfo {
     /// The first `T` in the chain, or null.
@@ -298,7 +298,7 @@ pub struct LinkEntry {
 #[repr(C)]
 pub struct Section {
     pub tag: [u8; 4],
-    pub data: Code,
+    pub data: ShaderCode,
 }
 
 #[repr(C)]

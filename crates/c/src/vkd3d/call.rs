@@ -7,7 +7,7 @@ use std::ptr;
 
 use ferrofx::{Error, Message, MessageKind, Severity};
 
-use super::abi::{Array, Code};
+use super::abi::{Array, ShaderCode};
 use crate::raw;
 
 unsafe extern "C" {
@@ -118,10 +118,10 @@ pub unsafe fn free<T>(block: *const T) {
     unsafe { c_free(block.cast()) }
 }
 
-impl Code {
+impl ShaderCode {
     /// Text needs a NUL after its end, and other code does not mind one.
-    pub fn copied(bytes: &[u8]) -> Code {
-        Code { bytes: copy(bytes, 1), size: bytes.len() }
+    pub fn copied(bytes: &[u8]) -> ShaderCode {
+        ShaderCode { bytes: copy(bytes, 1), size: bytes.len() }
     }
 }
 

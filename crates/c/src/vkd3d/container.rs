@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use ferrofx::container::{self, Chunk, Tag};
 
-use super::abi::{Code, ContainerDescription, Section};
+use super::abi::{ContainerDescription, Section, ShaderCode};
 use super::call::{Failure, LOG_ALL, call, copy, free, required, result_place};
 use crate::raw;
 
@@ -24,7 +24,7 @@ impl ContainerDescription {
     fn of(bytes: &[u8], chunks: &[Chunk<'_>]) -> Self {
         let section = |chunk: &Chunk<'_>| Section {
             tag: chunk.tag.0,
-            data: Code { bytes: chunk.data.as_ptr(), size: chunk.data.len() },
+            data: ShaderCode { bytes: chunk.data.as_ptr(), size: chunk.data.len() },
         };
         let sections: Vec<_> = chunks.iter().map(section).collect();
         let (words, _) = bytes.as_chunks::<4>();
@@ -41,7 +41,7 @@ impl ContainerDescription {
 
 exports! {
     fn vkd3d_shader_parse_dxbc(
-        code: *const Code, flags: u32, description: *mut ContainerDescription, messages: *mut *mut c_char,
+        code: *const ShaderCode, flags: u32, description: *mut ContainerDescription, messages: *mut *mut c_char,
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let description = result_place(description, ContainerDescription::EMPTY)?;
@@ -62,12 +62,12 @@ exports! {
     }
 
     fn vkd3d_shader_serialize_dxbc(
-        count: usize, sections: *const Section, code: *mut Code, messages: *mut *mut c_char,
+        count: usize, sections: *const Section, code: *mut ShaderCode, messages: *mut *mut c_char,
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
-            let code = result_place(code, Code::EMPTY)?;
+            let code = result_place(code, ShaderCode::EMPTY)?;
             let chunks = raw::slice(sections, count).iter().map(|it| Chunk { tag: Tag(it.tag), data: it.data.bytes() });
-            *code = Code::copied(&container::from_chunks(chunks));
+            *code = ShaderCode::copied(&container::from_chunks(chunks));
             Ok(())
         })
     }

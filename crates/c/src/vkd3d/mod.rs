@@ -1,4 +1,12 @@
 //! The interface of `libvkd3d-shader`, as `include/vkd3d_shader.h` declares it.
+//!
+//! A call takes one `vkd3d_shader_compile_info`, and any number of other structures chained to it. Each starts with
+//! a tag and a pointer to the next, and `info.find::<T>()` looks for the one with `T`'s tag. Some are inputs, such as
+//! the bindings; others are outputs that a scan fills in.
+//!
+//! `source` turns the source into bytecode, compiling it if it is HLSL. For SPIR-V that is lifted to a `Shader`, and
+//! `target`, `bindings` and `parameters` turn the chain into `spirv::Options`. `call` is the frame around every
+//! export: it catches panics, and turns an error's kind into the result code.
 
 /// Exports functions under their own names. Their bodies may use what the caller vouches for.
 macro_rules! exports {
@@ -26,7 +34,7 @@ use std::ffi::{c_char, c_int, c_void};
 use ferrofx::container::{Tag, chunks};
 use ferrofx::{ListingOptions, Message, Shader};
 
-use self::abi::{Chained, Code, CompileInfo, OptionName, source_type, target_type};
+use self::abi::{Chained, CompileInfo, OptionName, ShaderCode, source_type, target_type};
 use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
 use crate::{COMPILER, raw};
 
@@ -42,7 +50,7 @@ fn targets(source: u32) -> &'static [u32] {
     }
 }
 
-unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Code> {
+unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<ShaderCode> {
     if info.target_type == 0 {
         return Err(Failure::argument("target_type is not set"));
     }
@@ -61,13 +69,13 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { target::options(info, &bytecode, shader) }?;
             let words = shader.to_spirv(&options)?.words;
-            Code { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
+            ShaderCode { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
         }
         target_type::ASM => {
             // SAFETY: `info` points to `option_count` options.
             let offsets = unsafe { info.option(OptionName::Formatting) }
                 .is_some_and(|it| it & FORMAT_OFFSETS != 0);
-            Code::copied(
+            ShaderCode::copied(
                 ferrofx::disassemble(&bytecode, &ListingOptions { offsets, ..Default::default() })?
                     .as_bytes(),
             )
@@ -76,9 +84,9 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Co
         target_type::FX => {
             let effect =
                 chunks(&bytecode).into_iter().flatten().find(|chunk| chunk.tag == Tag::FX10);
-            return Ok(Code::copied(effect.map_or(&bytecode, |chunk| chunk.data)));
+            return Ok(ShaderCode::copied(effect.map_or(&bytecode, |chunk| chunk.data)));
         }
-        _ => Code::copied(&bytecode),
+        _ => ShaderCode::copied(&bytecode),
     };
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     if unsafe { scan::is_asked(info) } {
@@ -126,9 +134,9 @@ unsafe fn give_list(list: &'static [u32], count: *mut u32) -> *const u32 {
 }
 
 exports! {
-    fn vkd3d_shader_compile(info: *const CompileInfo, code: *mut Code, messages: *mut *mut c_char) -> c_int {
+    fn vkd3d_shader_compile(info: *const CompileInfo, code: *mut ShaderCode, messages: *mut *mut c_char) -> c_int {
         with_info(info, messages, |info, messages| {
-            let code = result_place(code, Code::EMPTY)?;
+            let code = result_place(code, ShaderCode::EMPTY)?;
             *code = compile(info, messages)?;
             Ok(())
         })
@@ -141,15 +149,15 @@ exports! {
         })
     }
 
-    fn vkd3d_shader_preprocess(info: *const CompileInfo, code: *mut Code, messages: *mut *mut c_char) -> c_int {
+    fn vkd3d_shader_preprocess(info: *const CompileInfo, code: *mut ShaderCode, messages: *mut *mut c_char) -> c_int {
         with_info(info, messages, |info, messages| {
-            let code = result_place(code, Code::EMPTY)?;
-            *code = Code::copied(&source::run(info, messages, |source| COMPILER.preprocess(source))?);
+            let code = result_place(code, ShaderCode::EMPTY)?;
+            *code = ShaderCode::copied(&source::run(info, messages, |source| COMPILER.preprocess(source))?);
             Ok(())
         })
     }
 
-    fn vkd3d_shader_free_shader_code(code: *mut Code) {
+    fn vkd3d_shader_free_shader_code(code: *mut ShaderCode) {
         if !code.is_null() {
             free((*code).bytes);
         }

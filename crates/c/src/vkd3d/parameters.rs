@@ -93,8 +93,8 @@ impl Parameters<'_> {
 
     fn choice<T: Copy>(&self, name: u32, default: u32, choices: &[T]) -> Outcome<T> {
         let value = self.fixed(name, default)?;
-        let fault = || Failure::argument(format!("shader parameter {name} cannot be {value}"));
-        choices.get(value as usize).copied().ok_or_else(fault)
+        let invalid = || Failure::argument(format!("shader parameter {name} cannot be {value}"));
+        choices.get(value as usize).copied().ok_or_else(invalid)
     }
 
     fn alpha_test(&self) -> Outcome<Option<(Comparison, spirv::Parameter<f32>)>> {

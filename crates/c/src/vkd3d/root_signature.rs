@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 
 use ferrofx::root_signature::{self, *};
 
-use super::abi::Code;
+use super::abi::ShaderCode;
 use super::call::{Failure, LOG_ALL, Outcome, call, copy, free, required, result_place};
 use crate::raw;
 
@@ -238,7 +238,7 @@ fn read_sampler(words: &SamplerWords) -> Outcome<StaticSampler> {
 
 exports! {
     fn vkd3d_shader_parse_root_signature(
-        code: *const Code, description: *mut Description, messages: *mut *mut c_char,
+        code: *const ShaderCode, description: *mut Description, messages: *mut *mut c_char,
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let description = result_place(description, Description::EMPTY)?;
@@ -249,12 +249,12 @@ exports! {
     }
 
     fn vkd3d_shader_serialize_root_signature(
-        description: *const Description, code: *mut Code, messages: *mut *mut c_char,
+        description: *const Description, code: *mut ShaderCode, messages: *mut *mut c_char,
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
-            let code = result_place(code, Code::EMPTY)?;
+            let code = result_place(code, ShaderCode::EMPTY)?;
             let signature = required(description)?.read()?;
-            *code = Code::copied(&root_signature::write(&signature).map_err(Failure::of_argument)?);
+            *code = ShaderCode::copied(&root_signature::write(&signature).map_err(Failure::of_argument)?);
             Ok(())
         })
     }

@@ -6,7 +6,7 @@ use std::ptr;
 use ferrofx::desc::{self, ParameterDesc, Signatures};
 use ferrofx::{Shader, Stage, container};
 
-use super::abi::{Array, Code, LinkEntry, SignatureElement};
+use super::abi::{Array, LinkEntry, ShaderCode, SignatureElement};
 use super::call::{Failure, LOG_ALL, Outcome, call, copy, required, result_place};
 use crate::raw;
 
@@ -66,7 +66,7 @@ unsafe fn position(
 
 exports! {
     fn vkd3d_shader_parse_input_signature(
-        code: *const Code, signature: *mut Array<SignatureElement>, messages: *mut *mut c_char,
+        code: *const ShaderCode, signature: *mut Array<SignatureElement>, messages: *mut *mut c_char,
     ) -> c_int {
         call(messages, LOG_ALL, |_| {
             let signature = result_place(signature, Array::EMPTY)?;

@@ -5,8 +5,8 @@ use std::ffi::CString;
 use std::{io, ptr};
 
 use ferrofx::{
-    BytecodeOptions, CompileFlags, Error, FileIncludes, Format, IncludeHandler, IncludeRequest,
-    IncludedFile, Message, MessageKind, Options, Output, Source, TextureType,
+    BinaryFormat, BytecodeOptions, CompileFlags, Error, FileIncludes, IncludeHandler,
+    IncludeRequest, IncludedFile, Message, MessageKind, Options, Output, Source, TextureType,
 };
 
 use super::abi::*;
@@ -17,12 +17,12 @@ struct Callbacks<'a> {
     info: &'a PreprocessInfo,
     open: OpenInclude,
     /// Innermost last.
-    files: Vec<Code>,
+    files: Vec<ShaderCode>,
 }
 
 impl IncludeHandler for Callbacks<'_> {
     fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
-        let (name, mut code) = (CString::new(request.path)?, Code::EMPTY);
+        let (name, mut code) = (CString::new(request.path)?, ShaderCode::EMPTY);
         let parent = self.files.last().map_or(ptr::null(), |parent| parent.bytes);
         // SAFETY: the callback gets its own context, a name that outlives the call, and a parent
         // that it gave and that is not yet closed.
@@ -118,9 +118,9 @@ unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     if hlsl.secondary_code.size != 0 {
         return Err(Failure::not_implemented("secondary code"));
     }
-    let own_target = match Format::of(options.profile) {
-        Format::Effect => target_type::FX,
-        Format::Direct3d9 => target_type::D3D_BYTECODE,
+    let own_target = match BinaryFormat::of(options.profile) {
+        BinaryFormat::Effect => target_type::FX,
+        BinaryFormat::Direct3d9 => target_type::D3D_BYTECODE,
         _ => target_type::TPF,
     };
     let is_bytecode_target =

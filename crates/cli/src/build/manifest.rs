@@ -1,4 +1,9 @@
 //! `shaders.toml`, and the permutations that it stands for.
+//!
+//! Each `[[shader]]` is a family: every combination of its files, profiles, entry points, targets and matrix
+//! values. Two profiles and `matrix = { FOG = [0, 1], LIGHTS = [1, 2, 4] }` make twelve. A game has up to a million,
+//! so they are numbered and not stored: a permutation's number is taken apart into one choice on each axis when
+//! a thread comes to it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,7 +11,8 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 use serde::Deserialize;
 
-use crate::job::{Job, Target};
+use crate::job::Job;
+use crate::output_format::OutputFormat;
 use crate::{Result, files, refusal};
 
 /// More than any game has, and few enough to list in memory.
@@ -89,7 +95,7 @@ enum Role {
     File,
     Entry,
     Profile,
-    Target,
+    OutputFormat,
     Macro,
 }
 
@@ -127,20 +133,23 @@ pub struct Permutation {
 
 impl Manifest {
     pub fn read(path: &Path) -> Result<Manifest> {
-        let fault = |text: String| refusal(format!("{}: {}", path.display(), text.trim_end()));
+        let invalid = |text: String| refusal(format!("{}: {}", path.display(), text.trim_end()));
         let text = files::read_text(path)?;
-        let document: Document = toml::from_str(&text).map_err(|error| fault(error.to_string()))?;
+        let document: Document =
+            toml::from_str(&text).map_err(|error| invalid(error.to_string()))?;
         let (mut families, mut count) = (Vec::new(), 0);
         for (index, entry) in document.shader.iter().enumerate() {
             let family = Family::new(&document, entry, count)
-                .map_err(|text| fault(format!("shader {}: {text}", index + 1)))?;
+                .map_err(|text| invalid(format!("shader {}: {text}", index + 1)))?;
             let size =
                 family.axes.iter().fold(1, |size, axis| axis.values.len().saturating_mul(size));
             count = size.saturating_add(count);
             families.push(family);
         }
         if count > MOST_PERMUTATIONS {
-            return Err(fault(format!("it is past the limit of {MOST_PERMUTATIONS} permutations")));
+            return Err(invalid(format!(
+                "it is past the limit of {MOST_PERMUTATIONS} permutations"
+            )));
         }
         Ok(Manifest { out_dir: document.out_dir, families, count })
     }
@@ -188,7 +197,7 @@ impl Axis {
             Role::File => return None,
             Role::Entry => job.entry = value.into(),
             Role::Profile => job.profile = Some(value.into()),
-            Role::Target => job.target = target(value).ok(),
+            Role::OutputFormat => job.target = target(value).ok(),
             Role::Macro => {
                 job.defines.push(format!("{}={value}", self.name));
                 return Some(format!("-D{}={value}", self.name));
@@ -208,7 +217,7 @@ impl Axis {
     }
 }
 
-fn target(name: &str) -> std::result::Result<Target, String> {
+fn target(name: &str) -> std::result::Result<OutputFormat, String> {
     clap::ValueEnum::from_str(name, false).map_err(|_| format!("{name:?} is not a target"))
 }
 
@@ -249,7 +258,7 @@ impl Family {
                 return Err(format!("`{}` has no values", axis.name));
             }
             axis.values.iter().try_for_each(|value| match axis.role {
-                Role::Target => target(value).map(drop),
+                Role::OutputFormat => target(value).map(drop),
                 Role::Profile => ferrofx::Options::new(value)
                     .map(drop)
                     .map_err(|error| error.messages[0].text.clone()),
@@ -275,10 +284,10 @@ impl Family {
         }
         let part = |&(axis, value): &(&Axis, &str)| match axis.role {
             Role::File | Role::Entry | Role::Profile => axis.label(value) + ".",
-            Role::Target => String::new(),
+            Role::OutputFormat => String::new(),
             Role::Macro => format!("{}-{}.", axis.label(&axis.name), axis.label(value)),
         };
-        let named = chosen.iter().find(|(axis, _)| axis.role == Role::Target);
+        let named = chosen.iter().find(|(axis, _)| axis.role == Role::OutputFormat);
         let target = named.and_then(|(_, name)| target(name).ok()).unwrap_or(self.job.target());
         chosen.iter().map(part).collect::<String>() + target.extension()
     }
@@ -291,7 +300,7 @@ impl Entry {
             (Role::File, "file", Some(&self.file)),
             (Role::Entry, "entry", self.entry.as_ref()),
             (Role::Profile, "profile", self.profile.as_ref()),
-            (Role::Target, "target", self.target.as_ref()),
+            (Role::OutputFormat, "target", self.target.as_ref()),
         ];
         let fixed = fixed.into_iter().filter_map(|(role, name, choices)| {
             let values = match choices? {

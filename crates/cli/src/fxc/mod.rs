@@ -3,6 +3,7 @@
 mod arguments;
 mod header;
 mod options;
+mod parse;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -67,16 +67,16 @@ fn cell(format: &str, declaration: &str, usage: &str) -> String {
 #[test]
 fn each_class_is_written_as_fxc_writes_it() {
     let table = std::fs::read_to_string(folder("effects/classes.tsv")).unwrap();
-    let mut faults = Vec::new();
+    let mut failures = Vec::new();
     for row in table.lines().skip(1) {
         let cells: Vec<_> = row.split('\t').collect();
         assert_eq!(cells.len(), 2 + FORMATS.len(), "{row}");
         for (format, expected) in FORMATS.iter().zip(&cells[2..]) {
             let found = cell(format, cells[0], cells[1]);
             if found != *expected {
-                faults.push(format!("{} in {format}: `{found}`, not `{expected}`", cells[0]));
+                failures.push(format!("{} in {format}: `{found}`, not `{expected}`", cells[0]));
             }
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -13,9 +13,9 @@ fn kind(message: &Message) -> String {
     message.code.map_or(severity.into(), |code| format!("{severity} X{code}"))
 }
 
-fn faults(text: &str) -> Vec<String> {
+fn failures(text: &str) -> Vec<String> {
     let mut messages = compile(text).map_or_else(|error| error.messages, |output| output.messages);
-    let mut faults = Vec::new();
+    let mut failures = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let Some((code, mark)) = line.split_once(" // ") else { continue };
         let Some((expected, rest)) = mark.split_once(": ") else { continue };
@@ -29,11 +29,11 @@ fn faults(text: &str) -> Vec<String> {
         });
         match found {
             Some(at) => drop(messages.remove(at)),
-            None => faults.push(format!("line {number} did not get `{mark}`")),
+            None => failures.push(format!("line {number} did not get `{mark}`")),
         }
     }
-    faults.extend(messages.iter().map(|message| format!("unexpected: {message}")));
-    faults
+    failures.extend(messages.iter().map(|message| format!("unexpected: {message}")));
+    failures
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn messages_have_their_codes_and_places() {
     let mut all = Vec::new();
     for (path, text) in files("errors", "hlsl") {
         let name = path.file_name().unwrap().display();
-        all.extend(faults(&text).into_iter().map(|fault| format!("{name}: {fault}")));
+        all.extend(failures(&text).into_iter().map(|failure| format!("{name}: {failure}")));
     }
     assert!(all.is_empty(), "{}", all.join("\n"));
 }

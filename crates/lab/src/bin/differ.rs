@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use ferrofx_lab::compare::{self, Effort, Verdict};
-use ferrofx_lab::generate::{Case, Route};
+use ferrofx_lab::generate::{Case, Reach};
 use ferrofx_lab::{catch, interface, jobs, stages};
 use ferrofx_probe::gpu::Gpu;
 
@@ -19,9 +19,9 @@ enum Command {
         count: u64,
         #[arg(long, default_value_t = 0)]
         first_seed: u64,
-        /// Stop after this many faults
+        /// Stop after this many failures
         #[arg(long, default_value_t = 5)]
-        faults: usize,
+        failures: usize,
         /// Where shrunk failures go, as .shader_test files
         #[arg(long, default_value = "target/differ")]
         out: PathBuf,
@@ -63,10 +63,10 @@ enum Command {
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     // A panic is a finding, and is reported with its case.
     std::panic::set_hook(Box::new(|_| {}));
-    let faults = match Command::parse() {
-        Command::Random { count, first_seed, faults, out, vulkan } => {
+    let failures = match Command::parse() {
+        Command::Random { count, first_seed, failures, out, vulkan } => {
             let gpu = vulkan.then(Gpu::open).transpose()?;
-            random(first_seed..first_seed + count, gpu.as_ref(), faults, &out)?
+            random(first_seed..first_seed + count, gpu.as_ref(), failures, &out)?
         }
         Command::Write { count, out, first_seed, for_fxc } => {
             write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
@@ -74,25 +74,25 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         Command::Jobs { list, against, lines } => job_list(&list, against.as_deref(), &lines)?,
         Command::Interfaces { list, against, record } => interfaces(&list, &against, record)?,
     };
-    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn random(
     seeds: std::ops::Range<u64>,
     gpu: Option<&Gpu>,
-    most_faults: usize,
+    most_failures: usize,
     out: &Path,
 ) -> std::io::Result<usize> {
     let check = |case: &Case| match (case.check()?, gpu) {
-        (Route::Bytecode, Some(gpu)) => case.check_on(gpu).map(|()| Route::Bytecode),
+        (Reach::Bytecode, Some(gpu)) => case.check_on(gpu).map(|()| Reach::Bytecode),
         (route, _) => Ok(route),
     };
-    let (mut whole, mut partial, mut faults) = (0, 0, 0);
+    let (mut whole, mut partial, mut failures) = (0, 0, 0);
     for seed in seeds {
         let case = Case::new(seed, false);
         match check(&case) {
-            Ok(Route::Bytecode) => whole += 1,
-            Ok(Route::IrOnly) => partial += 1,
+            Ok(Reach::Bytecode) => whole += 1,
+            Ok(Reach::IrOnly) => partial += 1,
             Err(_) => {
                 let (small, path) = (
                     case.shrunk(|case| check(case).err()),
@@ -106,17 +106,17 @@ fn random(
                     small.dialect().profile(),
                     check(&small).err().unwrap_or_default()
                 );
-                faults += 1;
+                failures += 1;
             }
         }
-        if faults == most_faults {
+        if failures == most_failures {
             break;
         }
     }
     println!(
-        "{whole} right in every form, {partial} right as IR but too large for shader model 3, {faults} wrong"
+        "{whole} right in every form, {partial} right as IR but too large for shader model 3, {failures} wrong"
     );
-    Ok(faults)
+    Ok(failures)
 }
 
 fn write(seeds: std::ops::Range<u64>, for_fxc: bool, out: &Path) -> std::io::Result<()> {
@@ -124,7 +124,7 @@ fn write(seeds: std::ops::Range<u64>, for_fxc: bool, out: &Path) -> std::io::Res
     let mut lists = [String::new(), String::new()];
     for seed in seeds {
         let case = Case::new(seed, for_fxc);
-        if case.check() != Ok(Route::IrOnly) {
+        if case.check() != Ok(Reach::IrOnly) {
             fs::write(out.join(format!("{seed}.shader_test")), case.shader_test())?;
             fs::write(out.join(format!("{seed}.hlsl")), case.hlsl())?;
             lists[usize::from(case.dialect().is_legacy())] +=
@@ -136,7 +136,7 @@ fn write(seeds: std::ops::Range<u64>, for_fxc: bool, out: &Path) -> std::io::Res
 }
 
 fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Result<usize> {
-    let (mut same, mut passed_over, mut faults) = (0, 0, 0);
+    let (mut same, mut passed_over, mut failures) = (0, 0, 0);
     for (line, mut job) in
         (1..).zip(jobs::read(list)?).filter(|(line, _)| lines.is_empty() || lines.contains(line))
     {
@@ -155,12 +155,12 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
             Ok(Verdict::NotComparable(_)) => passed_over += 1,
             Ok(Verdict::Differs(why)) | Err(why) => {
                 println!("{line} {job}: {why}");
-                faults += 1;
+                failures += 1;
             }
         }
     }
-    println!("{same} the same, {passed_over} not comparable, {faults} wrong");
-    Ok(faults)
+    println!("{same} the same, {passed_over} not comparable, {failures} wrong");
+    Ok(failures)
 }
 
 fn bytecode_in(folder: &Path, line: usize) -> std::io::Result<Vec<u8>> {

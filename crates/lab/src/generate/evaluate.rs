@@ -106,13 +106,13 @@ impl Machine<'_> {
         bound: &Expr,
         body: &[Statement],
     ) -> Option<Flow> {
-        for turn in 0.. {
-            if (turn > 0 || form != LoopForm::DoWhile)
-                && turn >= (self.expr(bound)?[0] as i32).min(4)
+        for iteration in 0.. {
+            if (iteration > 0 || form != LoopForm::DoWhile)
+                && iteration >= (self.expr(bound)?[0] as i32).min(4)
             {
                 break;
             }
-            self.values[counter] = vec![turn as u32];
+            self.values[counter] = vec![iteration as u32];
             match self.block(body)? {
                 Flow::Break => break,
                 Flow::Next | Flow::Continue => {}
@@ -166,7 +166,7 @@ impl Machine<'_> {
     }
 
     /// Which components of its variable a place is.
-    fn cells(&mut self, place: &Place) -> Option<Vec<usize>> {
+    fn cells(&mut self, place: &Lvalue) -> Option<Vec<usize>> {
         let mut ty = self.program.variables[place.variable].ty;
         let mut cells: Vec<usize> = (0..self.values[place.variable].len()).collect();
         for step in &place.steps {
@@ -200,7 +200,7 @@ impl Machine<'_> {
         cells.iter().map(|&cell| self.values[variable][cell]).collect()
     }
 
-    fn read(&mut self, place: &Place) -> Option<Vec<u32>> {
+    fn read(&mut self, place: &Lvalue) -> Option<Vec<u32>> {
         self.cells(place).map(|cells| self.load(place.variable, &cells))
     }
 

@@ -1,4 +1,9 @@
 //! Random programs without undefined results, and the values that every route must give for them.
+//!
+//! A seed gives a small typed tree (`random`, `program`). `print` writes it as HLSL, and `evaluate` works out its
+//! results from the tree alone, with none of the compiler's code. `routes` then compiles the HLSL, runs it as
+//! unoptimised IR, as optimised IR and as bytecode, and compares each with those results. The first form that
+//! differs names the stage with the bug, and `shrink` cuts the program down while it still does.
 
 mod evaluate;
 mod operations;
@@ -10,7 +15,7 @@ mod shrink;
 
 pub use program::Dialect;
 use program::{Inputs, Program};
-pub use routes::Route;
+pub use routes::Reach;
 
 /// A program, with inputs for which it is exact and defined.
 #[derive(Clone)]
@@ -49,10 +54,10 @@ impl Case {
         print::hlsl(&self.program)
     }
 
-    /// A small case for which `fault` starts as it does for this one, up to the first digit.
-    pub fn shrunk(&self, fault: impl Fn(&Case) -> Option<String>) -> Case {
+    /// A small case for which `failure` starts as it does for this one, up to the first digit.
+    pub fn shrunk(&self, failure: impl Fn(&Case) -> Option<String>) -> Case {
         let kind = |case: &Case| {
-            fault(case).map(|text| text.split(char::is_numeric).next().map(String::from))
+            failure(case).map(|text| text.split(char::is_numeric).next().map(String::from))
         };
         let with = |program: &Program| Case::of(program.clone(), self.runs.iter().map(|run| run.0));
         let wanted = kind(self);

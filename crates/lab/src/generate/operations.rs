@@ -1,6 +1,14 @@
 //! The lane-wise operations that programs use, each with its text and a meaning that shares no code with the compiler.
 
-use super::program::Scalar::{self, Bool as B, Float as F, Int as I, Uint as U};
+use Scalar::{Bool as B, Float as F, Int as I, Uint as U};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Bool,
+    Int,
+    Uint,
+    Float,
+}
 
 #[derive(Debug)]
 pub struct Operation {

@@ -223,7 +223,7 @@ impl Printer<'_> {
         }
     }
 
-    fn place(&self, place: &Place) -> String {
+    fn place(&self, place: &Lvalue) -> String {
         let steps = place.steps.iter().map(|step| match step {
             Step::Field(field) => format!(".m{field}"),
             Step::Index(Expr { kind: ExprKind::Literal(bits), .. }, length) => {

@@ -1,14 +1,7 @@
 //! A random program, as a tree that can be printed, evaluated and shrunk.
 
 use super::operations::Operation;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
-    Bool,
-    Int,
-    Uint,
-    Float,
-}
+pub use super::operations::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -84,7 +77,7 @@ pub enum Step {
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Lvalue {
     pub variable: usize,
     pub steps: Vec<Step>,
     pub ty: Type,
@@ -101,7 +94,7 @@ pub struct Expr {
 pub enum ExprKind {
     /// The bits of each component.
     Literal(Vec<u32>),
-    Read(Place),
+    Read(Lvalue),
     /// Lane by lane; a scalar beside a vector is repeated.
     Operation(&'static Operation),
     /// A constructor, or an initialiser list.
@@ -127,14 +120,14 @@ pub enum LoopForm {
 #[derive(Clone, Debug)]
 pub enum Argument {
     Value(Expr),
-    Reference(Place),
+    Reference(Lvalue),
 }
 
 #[derive(Clone, Debug)]
 pub enum Statement {
     Declare(usize, Expr),
     /// With an operation, a compound assignment.
-    Assign(Place, Option<&'static Operation>, Expr),
+    Assign(Lvalue, Option<&'static Operation>, Expr),
     /// Mixes a vector into the result.
     Observe(Expr),
     Call {
@@ -148,7 +141,7 @@ pub enum Statement {
         yes: Vec<Statement>,
         no: Vec<Statement>,
     },
-    /// The counter runs from 0 while it is under the bound, which is read on every turn and is at most 4.
+    /// The counter runs from 0 while it is under the bound, which is read in every iteration and is at most 4.
     Loop {
         attribute: &'static str,
         form: LoopForm,

@@ -4,9 +4,10 @@ use ferrofx::{Message, Options};
 use ferrofx_base::Code;
 use ferrofx_ir::interpret::{self, BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Shader};
+use ferrofx_probe::Settings;
 use ferrofx_probe::gpu::Gpu;
 use ferrofx_probe::report::{Verdict, describe};
-use ferrofx_probe::run::{Settings, run};
+use ferrofx_probe::run::run;
 use ferrofx_probe::script;
 
 use super::Case;
@@ -14,9 +15,9 @@ use super::program::Inputs;
 use crate::jobs::Job;
 use crate::stages;
 
-/// How far a case went without a fault.
+/// How far a case went without a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
+pub enum Reach {
     Bytecode,
     /// It needs more registers than Direct3D 9 has.
     IrOnly,
@@ -24,7 +25,7 @@ pub enum Route {
 
 impl Case {
     /// Compiles and runs the case unoptimised, optimised, and as bytecode lifted back.
-    pub fn check(&self) -> Result<Route, String> {
+    pub fn check(&self) -> Result<Reach, String> {
         crate::catch(|| {
             let options =
                 Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
@@ -38,13 +39,13 @@ impl Case {
                     if self.dialect().is_legacy()
                         && error.messages.iter().any(is_out_of_registers) =>
                 {
-                    Ok(Route::IrOnly)
+                    Ok(Reach::IrOnly)
                 }
                 Some(error) => Err(stages::describe(error)),
                 None => {
                     let lifted = stages::lift(&trace.bytecode[0]);
                     self.run("bytecode", &lifted.map_err(|error| stages::describe(&error))?)?;
-                    Ok(Route::Bytecode)
+                    Ok(Reach::Bytecode)
                 }
             }
         })
@@ -55,8 +56,8 @@ impl Case {
         let script = script::parse(&self.shader_test()).map_err(|error| error.item)?;
         let (settings, mut outcomes) = (Settings { validate: false, ..Default::default() }, vec![]);
         run(gpu, &script, &settings, &mut |outcome| outcomes.push(outcome));
-        let all_held = outcomes.iter().all(|outcome| matches!(outcome.verdict, Verdict::Held));
-        if outcomes.len() > 2 && all_held {
+        let all_passed = outcomes.iter().all(|outcome| matches!(outcome.verdict, Verdict::Passed));
+        if outcomes.len() > 2 && all_passed {
             return Ok(());
         }
         Err(format!("Vulkan gives other values: 4 wanted. {}", describe("", &outcomes).join("\n")))

@@ -2,7 +2,7 @@
 
 use super::program::*;
 
-/// Tries every small edit in turn, and starts over while any of them holds.
+/// Tries every small edit, and starts over as long as the program still fails after one.
 pub fn shrink(mut program: Program, mut still_fails: impl FnMut(&Program) -> bool) -> Program {
     loop {
         let (mut nth, mut has_shrunk) = (0, false);
@@ -94,7 +94,7 @@ impl Editor {
         }
     }
 
-    fn place(&mut self, place: &mut Place) -> bool {
+    fn place(&mut self, place: &mut Lvalue) -> bool {
         place
             .steps
             .iter_mut()

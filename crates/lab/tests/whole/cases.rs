@@ -1,4 +1,4 @@
-//! `tests/cases`: one small input for each kind of fault that users have met in other compilers.
+//! `tests/cases`: one small input for each kind of bug that users have met in other compilers.
 
 use ferrofx::Options;
 use ferrofx_lab::jobs::{self, Job};

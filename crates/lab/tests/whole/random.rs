@@ -8,9 +8,9 @@ use ferrofx_testing::need;
 fn random_programs_are_right_in_every_form() {
     for seed in 0..300 {
         let case = Case::new(seed, false);
-        if let Err(fault) = case.check() {
+        if let Err(failure) = case.check() {
             panic!(
-                "seed {seed}: {fault}\n{}",
+                "seed {seed}: {failure}\n{}",
                 case.shrunk(|case| case.check().err()).shader_test()
             );
         }
@@ -29,14 +29,14 @@ fn random_programs_are_right_on_vulkan() {
 
 #[test]
 fn a_failure_shrinks_to_a_few_lines() {
-    let fault = |case: &Case| {
+    let failure = |case: &Case| {
         (case.check().is_ok() && case.hlsl().contains("reversebits")).then(String::new)
     };
     let case =
-        (0..).map(|seed| Case::new(4 * seed, false)).find(|case| fault(case).is_some()).unwrap();
-    let small = case.shrunk(fault);
+        (0..).map(|seed| Case::new(4 * seed, false)).find(|case| failure(case).is_some()).unwrap();
+    let small = case.shrunk(failure);
     assert!(
-        fault(&small).is_some() && small.hlsl().len() * 2 < case.hlsl().len(),
+        failure(&small).is_some() && small.hlsl().len() * 2 < case.hlsl().len(),
         "{}",
         small.hlsl()
     );

@@ -1,7 +1,5 @@
 //! Opening a device, and running commands on it.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ops::Deref;
 use std::rc::Rc;
@@ -10,8 +8,7 @@ use ash::vk;
 use ferrofx::spirv::Features;
 use ferrofx_base::Version;
 
-use super::check;
-use super::pipeline::{Pipeline, PipelineKey};
+use super::{Gpu, check};
 use crate::Result;
 use crate::script::Driver;
 
@@ -25,18 +22,6 @@ const EXTENSIONS: &[&CStr] = &[
     ash::khr::shader_float_controls::NAME,
     ash::nv::compute_shader_derivatives::NAME,
 ];
-
-/// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
-pub struct Gpu {
-    pub(super) pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
-    pub(super) device: Rc<Device>,
-    pub name: String,
-    pub driver: Driver,
-    /// What to tell the translator that the device lacks.
-    pub missing: Features,
-    /// What the device has, by the names that `[require]` uses.
-    pub features: Vec<&'static str>,
-}
 
 pub(super) struct Device {
     raw: ash::Device,
@@ -83,7 +68,7 @@ impl Gpu {
         let (raw, missing, features) = create_device(&instance, physical, family)?;
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         Ok(Gpu {
-            pipelines: RefCell::default(),
+            pipelines: Default::default(),
             driver: driver(&instance, physical),
             name: name.into_owned(),
             missing,

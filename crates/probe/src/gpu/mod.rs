@@ -12,12 +12,31 @@ mod resource;
 mod transfer;
 
 pub use descriptors::Bindings;
-pub use device::Gpu;
 pub use pipeline::{Draw, RasterState, VertexInput};
 pub use resource::{Extent, Resource, ResourceDesc, SamplerDesc, Usage};
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use ash::vk;
-use ferrofx::spirv::Comparison;
+use ferrofx::spirv::{Comparison, Features};
+
+use self::device::Device;
+use self::pipeline::{Pipeline, PipelineKey};
+use crate::script::Driver;
+
+/// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
+pub struct Gpu {
+    pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
+    device: Rc<Device>,
+    pub name: String,
+    pub driver: Driver,
+    /// What to tell the translator that the device lacks.
+    pub missing: Features,
+    /// What the device has, by the names that `[require]` uses.
+    pub features: Vec<&'static str>,
+}
 
 /// Texels from `left` and `top` up to, but without, `right` and `bottom`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,13 +4,18 @@ use std::ops::Range;
 
 use ash::vk::Format;
 
-use super::{Group, Slot};
+use super::{RawValue, ThreadGroup};
 use crate::gpu::ResourceDesc;
 
 type Words = [u32; 4];
 
 /// The result of `llvm.amdgcn.NAME`, if there is a stand-in for it.
-pub(super) fn call(group: &Group, thread: usize, name: &str, args: &[Slot]) -> Option<Words> {
+pub(super) fn call(
+    group: &ThreadGroup,
+    thread: usize,
+    name: &str,
+    args: &[RawValue],
+) -> Option<Words> {
     let word = |at: usize| args[at][0];
     let float = |at: usize| f32::from_bits(word(at));
     let result = match name.split('.').collect::<Vec<_>>()[..] {
@@ -55,7 +60,7 @@ fn half(value: f32) -> u32 {
     value.to_bits() >> 16 & 0x8000 | magnitude
 }
 
-fn memory(all: &mut [ResourceDesc], name: &[&str], args: &[Slot]) -> Option<Words> {
+fn memory(all: &mut [ResourceDesc], name: &[&str], args: &[RawValue]) -> Option<Words> {
     let (kind, verb, rest) = match name {
         [kind, "buffer", verb, rest @ ..] | [kind @ "image", verb, rest @ ..] => {
             (*kind, *verb, rest)
@@ -127,7 +132,7 @@ fn texel(resource: &ResourceDesc, address: &[u32], level: u32) -> Option<Range<u
     Some(index * words..(index + 1) * words)
 }
 
-fn atomic(name: &str, old: u32, values: &[Slot]) -> Option<u32> {
+fn atomic(name: &str, old: u32, values: &[RawValue]) -> Option<u32> {
     let value = values[0][0];
     Some(match name {
         "add" => old.wrapping_add(value),

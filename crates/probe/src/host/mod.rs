@@ -19,12 +19,12 @@ use crate::Result;
 use crate::gpu::{Extent, ResourceDesc};
 
 /// An argument, a result or a descriptor.
-type Slot = [u32; 8];
-type Callback = extern "C" fn(*const c_char, *const Slot, usize, *mut Slot);
-type Main = extern "C" fn(*const Slot, u32, u32, u32, u32, u32, u32);
+type RawValue = [u32; 8];
+type Callback = extern "C" fn(*const c_char, *const RawValue, usize, *mut RawValue);
+type Main = extern "C" fn(*const RawValue, u32, u32, u32, u32, u32, u32);
 
 /// What the threads of a dispatch share. A descriptor's first word is an index into `memory`.
-struct Group {
+struct ThreadGroup {
     memory: Mutex<Vec<ResourceDesc>>,
     barrier: Barrier,
     /// A word for each thread to show its neighbours.
@@ -35,10 +35,15 @@ struct Group {
 
 thread_local! {
     /// This thread's group, and its place in it.
-    static THREAD: RefCell<Option<(Arc<Group>, usize)>> = const { RefCell::new(None) };
+    static THREAD: RefCell<Option<(Arc<ThreadGroup>, usize)>> = const { RefCell::new(None) };
 }
 
-extern "C" fn callback(name: *const c_char, args: *const Slot, count: usize, result: *mut Slot) {
+extern "C" fn callback(
+    name: *const c_char,
+    args: *const RawValue,
+    count: usize,
+    result: *mut RawValue,
+) {
     // SAFETY: the bodies that `stand_in` writes pass a string and `count` slots.
     let (name, args) = unsafe {
         (CStr::from_ptr(name).to_string_lossy(), std::slice::from_raw_parts(args, count))
@@ -72,8 +77,12 @@ pub fn dispatch(
     };
     let threads = module.thread_group.iter().product::<u32>() as usize;
     let (barrier, shown) = (Barrier::new(threads), Mutex::new(vec![0; threads]));
-    let group =
-        Arc::new(Group { memory: Mutex::new(memory), barrier, shown, missing: Mutex::default() });
+    let group = Arc::new(ThreadGroup {
+        memory: Mutex::new(memory),
+        barrier,
+        shown,
+        missing: Mutex::default(),
+    });
     std::thread::scope(|scope| {
         for (thread, [x, y, z]) in every_id(module.thread_group).enumerate() {
             let (group, table) = (group.clone(), &table);
@@ -99,7 +108,7 @@ fn every_id([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> 
 }
 
 /// The memory's index, a buffer's length where the hardware has it, and then a counter.
-fn descriptor(memory: &mut Vec<ResourceDesc>, index: usize) -> Slot {
+fn descriptor(memory: &mut Vec<ResourceDesc>, index: usize) -> RawValue {
     let resource = &memory[index];
     let length = match resource.extent {
         Extent::Buffer(texels) if resource.is_raw => 4 * texels,

@@ -9,7 +9,7 @@ use crate::Result;
 #[derive(Clone, Debug, Default)]
 pub struct Driver(pub Vec<(&'static str, Version)>);
 
-/// Alternatives, in one of which every term must hold. The default never holds.
+/// Alternatives, in one of which every term must be true. The default is never met.
 #[derive(Clone, Debug, Default)]
 pub struct Condition(Vec<Vec<Term>>);
 
@@ -42,8 +42,8 @@ impl Condition {
         self.0.extend(other.0);
     }
 
-    pub fn holds(&self, model: Version, driver: &Driver) -> bool {
-        self.0.iter().any(|terms| terms.iter().all(|term| term.holds(model, driver)))
+    pub fn is_met(&self, model: Version, driver: &Driver) -> bool {
+        self.0.iter().any(|terms| terms.iter().all(|term| term.is_met(model, driver)))
     }
 }
 
@@ -66,7 +66,7 @@ impl Term {
         Ok(Term { name: name.to_owned(), test })
     }
 
-    fn holds(&self, model: Version, driver: &Driver) -> bool {
+    fn is_met(&self, model: Version, driver: &Driver) -> bool {
         let mut facts = [("sm", model)].into_iter().chain(driver.0.iter().copied());
         let found = facts.find(|(name, _)| *name == self.name).map(|(_, version)| version);
         match self.test {
@@ -87,9 +87,9 @@ mod tests {
     fn and_binds_tighter_than_or() {
         let condition = Condition::parse("sm<4 | sm>=5.1 & mesa<23.3").unwrap();
         let old_mesa = Driver(vec![("mesa", Version(22, 3))]);
-        assert!(condition.holds(Version(3, 0), &Driver::default()));
-        assert!(condition.holds(Version(5, 1), &old_mesa));
-        assert!(!condition.holds(Version(5, 0), &old_mesa));
-        assert!(!condition.holds(Version(5, 1), &Driver::default()));
+        assert!(condition.is_met(Version(3, 0), &Driver::default()));
+        assert!(condition.is_met(Version(5, 1), &old_mesa));
+        assert!(!condition.is_met(Version(5, 0), &old_mesa));
+        assert!(!condition.is_met(Version(5, 1), &Driver::default()));
     }
 }

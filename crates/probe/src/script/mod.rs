@@ -27,7 +27,7 @@ pub struct Located<T> {
 
 #[derive(Clone, Debug)]
 pub enum Section {
-    /// Holds until the next one.
+    /// Applies until the next one.
     Require(Requirements),
     Shader(ShaderBlock),
     /// The output must have the word `pass` and not the word `fail`, unless it must be refused.

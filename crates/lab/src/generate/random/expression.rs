@@ -22,7 +22,7 @@ impl Maker {
     }
 
     /// Some part of `place`. Indices are expressions of `depth`; at depth 0, literals.
-    pub(super) fn narrow(&mut self, mut place: Place, is_store: bool, depth: usize) -> Place {
+    pub(super) fn narrow(&mut self, mut place: Lvalue, is_store: bool, depth: usize) -> Lvalue {
         let mut is_forced = self.program.variables[place.variable].storage == Storage::Buffer;
         while !matches!(place.ty, Type::Vector(_, 1))
             && (std::mem::take(&mut is_forced) || !self.chance(3))
@@ -59,7 +59,7 @@ impl Maker {
         place
     }
 
-    pub(super) fn place_of(&mut self, ty: Type, is_store: bool, depth: usize) -> Option<Place> {
+    pub(super) fn place_of(&mut self, ty: Type, is_store: bool, depth: usize) -> Option<Lvalue> {
         (0..12).find_map(|_| {
             let variable = if is_store {
                 self.writable(|_| true)?

@@ -152,8 +152,8 @@ impl Maker {
         self.program.variables.len() - 1
     }
 
-    fn whole(&self, variable: usize) -> Place {
-        Place { variable, steps: Vec::new(), ty: self.program.variables[variable].ty }
+    fn whole(&self, variable: usize) -> Lvalue {
+        Lvalue { variable, steps: Vec::new(), ty: self.program.variables[variable].ty }
     }
 
     /// Declares a global, and returns what fills it.
@@ -176,7 +176,7 @@ impl Maker {
             ty = Type::Aggregate(self.program.aggregates.len() - 1);
         }
         let leaves =
-            self.leaves(Place { variable: self.program.variables.len(), steps: Vec::new(), ty });
+            self.leaves(Lvalue { variable: self.program.variables.len(), steps: Vec::new(), ty });
         let filling = leaves
             .into_iter()
             .map(|place| Statement::Assign(place.clone(), None, self.expr(place.ty, 0)))
@@ -186,7 +186,7 @@ impl Maker {
     }
 
     /// The vectors that make up a place.
-    fn leaves(&self, place: Place) -> Vec<Place> {
+    fn leaves(&self, place: Lvalue) -> Vec<Lvalue> {
         if let Type::Vector(..) = place.ty {
             return vec![place];
         }
@@ -197,7 +197,7 @@ impl Maker {
             } else {
                 Step::Index(number(index), parts.len())
             };
-            Place {
+            Lvalue {
                 variable: place.variable,
                 steps: place.steps.iter().cloned().chain([step]).collect(),
                 ty,
@@ -218,7 +218,7 @@ impl Maker {
         let mut body = Vec::new();
         let parameters = (0..self.rng.usize(1..4)).map(|_| {
             let (ty, mode) = (self.any_type(), self.pick(modes));
-            let leaves = self.leaves(Place {
+            let leaves = self.leaves(Lvalue {
                 variable: self.program.variables.len(),
                 steps: Vec::new(),
                 ty,
@@ -243,7 +243,7 @@ impl Maker {
         if is_list(&expr) { read(self.temporary(expr, before)) } else { expr }
     }
 
-    fn temporary(&mut self, expr: Expr, before: &mut Vec<Statement>) -> Place {
+    fn temporary(&mut self, expr: Expr, before: &mut Vec<Statement>) -> Lvalue {
         let variable = self.declare(expr.ty, Storage::Local);
         before.push(Statement::Declare(variable, expr));
         self.whole(variable)
@@ -258,6 +258,6 @@ fn number(value: usize) -> Expr {
     Expr { ty: INT, kind: ExprKind::Literal(vec![value as u32]), args: Vec::new() }
 }
 
-fn read(place: Place) -> Expr {
+fn read(place: Lvalue) -> Expr {
     Expr { ty: place.ty, kind: ExprKind::Read(place), args: Vec::new() }
 }

@@ -1,0 +1,50 @@
+//! Which models and routes a run covers.
+
+use std::path::PathBuf;
+
+use ferrofx::Version;
+
+use crate::script::MODELS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Route {
+    /// HLSL to SPIR-V.
+    Direct,
+    /// HLSL to bytecode, and that to SPIR-V.
+    Bytecode,
+    /// HLSL to LLVM IR for AMD's GPUs, run on this processor. It takes compute shaders of model 5.0.
+    Amdgpu,
+}
+
+impl Route {
+    pub const ALL: [Route; 3] = [Route::Direct, Route::Bytecode, Route::Amdgpu];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Route::Direct => "direct",
+            Route::Bytecode => "bytecode",
+            Route::Amdgpu => "amdgpu",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub models: Vec<Version>,
+    pub routes: Vec<Route>,
+    /// Runs `spirv-val` on every module.
+    pub validate: bool,
+    /// A folder for each block's source, bytecode and SPIR-V.
+    pub dump: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            models: MODELS.to_vec(),
+            routes: vec![Route::Direct, Route::Bytecode],
+            validate: true,
+            dump: None,
+        }
+    }
+}
