@@ -43,6 +43,11 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
+    pub fn past_limit(&self, message: impl Into<String>) -> Diagnostic {
+        self.error(message).with_code(ferrofx_base::Code::PastLimit)
+    }
+
+    #[cold]
     fn truncated(&self, len: usize) -> Diagnostic {
         self.error(format!("truncated data: {len} bytes are needed, {} are left", self.remaining()))
     }
@@ -107,7 +112,9 @@ impl<'a> Reader<'a> {
         let limit = ferrofx_base::limits::BYTECODE_NAME;
         match self.at(offset).c_string()? {
             name if name.len() <= limit => Ok(Name::new(String::from_utf8_lossy(name))),
-            _ => Err(self.at(offset).error(format!("a name is over the limit of {limit} bytes"))),
+            _ => Err(self
+                .at(offset)
+                .past_limit(format!("a name is over the limit of {limit} bytes"))),
         }
     }
 

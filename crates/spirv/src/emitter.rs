@@ -117,14 +117,24 @@ impl<'a> Emitter<'a> {
 
     #[cold]
     pub fn fail(&mut self, message: impl Into<String>) {
+        self.fail_at(self.span(), message);
+    }
+
+    /// The place of the instruction in hand, if there is one.
+    pub fn span(&self) -> Span {
         let in_body = (self.at.0 as usize) < self.body.positions.len();
-        let span = if in_body { self.body.span(self.at) } else { Span::NONE };
-        self.fail_at(span, message);
+        if in_body { self.body.span(self.at) } else { Span::NONE }
+    }
+
+    /// The shader is sound, but the caller's options do not suit it.
+    #[cold]
+    pub fn refuse_options(&mut self, span: Span, message: impl Into<String>) {
+        self.error.get_or_insert_with(|| Diagnostic::error(Code::BadOptions, span, message));
     }
 
     #[cold]
     pub fn fail_as_not_implemented(&mut self, what: String) {
-        self.error.get_or_insert(Diagnostic::not_implemented(self.body.span(self.at), what));
+        self.error.get_or_insert(Diagnostic::not_implemented(self.span(), what));
     }
 
     #[cold]
@@ -138,7 +148,10 @@ impl<'a> Emitter<'a> {
 
     pub fn need(&mut self, feature: Features) {
         if let Some((name, _)) = (self.options.missing & feature).iter_names().next() {
-            self.fail(format!("the shader needs {name}, which the target device lacks"));
+            self.refuse_options(
+                self.span(),
+                format!("the shader needs {name}, which the target device lacks"),
+            );
         }
     }
 

@@ -71,7 +71,7 @@ impl Linkage {
         let slot = |record: &mut Reader<'_>| {
             let [span, count, classes, tables] = record.words()?;
             let left = budget.checked_sub(count as usize);
-            budget = left.ok_or_else(|| record.error("too many function tables"))?;
+            budget = left.ok_or_else(|| record.past_limit("too many function tables"))?;
             let classes = record.table(classes, count, 2, Reader::u16)?;
             let tables = record.table(tables, count, 4, Reader::u32)?;
             Ok(InterfaceSlots { span, tables: classes.into_iter().zip(tables).collect() })

@@ -56,7 +56,9 @@ impl Budget {
         const RECORD: usize = 64;
         self.0 = self.0.saturating_add(bytes).saturating_add(RECORD);
         match limits::EFFECT_BYTES {
-            limit if self.0 > limit => Err(at.error(format!("its parts are over {limit} bytes"))),
+            limit if self.0 > limit => {
+                Err(at.past_limit(format!("its parts are over {limit} bytes")))
+            }
             _ => Ok(()),
         }
     }
@@ -70,7 +72,9 @@ impl Budget {
 
 fn check_depth(at: &Reader<'_>, depth: usize) -> Result<()> {
     match limits::BYTECODE_TYPE_DEPTH {
-        limit if depth > limit => Err(at.error(format!("records are nested over {limit} deep"))),
+        limit if depth > limit => {
+            Err(at.past_limit(format!("records are nested over {limit} deep")))
+        }
         _ => Ok(()),
     }
 }

@@ -55,7 +55,7 @@ impl Text {
         match limits::LISTING {
             limit if self.text.len() > limit => {
                 let message = format!("the listing is over the limit of {limit} bytes");
-                Err(Diagnostic::error(Code::Unnumbered, Place::Whole, message))
+                Err(Diagnostic::error(Code::PastLimit, Place::Whole, message))
             }
             _ => Ok(()),
         }

@@ -99,7 +99,7 @@ impl Write for Text {
 fn too_long(_: fmt::Error) -> Diagnostic {
     let limit = limits::LISTING;
     Diagnostic::error(
-        Code::Unnumbered,
+        Code::PastLimit,
         Place::Whole,
         format!("the listing is over the limit of {limit} bytes"),
     )

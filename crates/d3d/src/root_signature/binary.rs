@@ -108,7 +108,7 @@ fn read_parameter(
         (TABLE, _) => {
             let (count, ranges) = (register, space);
             let left = budget.checked_sub(count as usize);
-            *budget = left.ok_or_else(|| start.error("too many descriptor ranges"))?;
+            *budget = left.ok_or_else(|| start.past_limit("too many descriptor ranges"))?;
             let stride = if version == RootVersion::V1_1 { 24 } else { 20 };
             ParameterKind::Table(payload.table(ranges, count, stride, |range| {
                 let (kind, [count, register, space]) = (range.coded()?, range.words()?);

@@ -238,7 +238,7 @@ impl TableReader {
     fn count(&mut self, at: &Reader<'_>, records: usize) -> Result<()> {
         self.records = self.records.saturating_add(records);
         match limits::BYTECODE_RECORDS {
-            limit if self.records > limit => Err(at.error(format!("over {limit} records"))),
+            limit if self.records > limit => Err(at.past_limit(format!("over {limit} records"))),
             _ => Ok(()),
         }
     }
@@ -273,10 +273,7 @@ impl TableReader {
         }
         if depth > limits::BYTECODE_TYPE_DEPTH {
             let limit = limits::BYTECODE_TYPE_DEPTH;
-            return Err(Diagnostic::malformed(
-                offset as usize,
-                format!("structs nest over {limit} deep"),
-            ));
+            return Err(at.past_limit(format!("structs nest over {limit} deep")));
         }
         let before = self.records;
         self.count(at, 1)?;

@@ -341,7 +341,10 @@ impl Builder {
             }
         }
         if is_lost {
-            self.fail("internal error: a loop changes a variable that it does not carry".into());
+            self.fail(
+                ferrofx_base::Code::Unnumbered,
+                "internal error: a loop changes a variable that it does not carry".into(),
+            );
         }
     }
 }

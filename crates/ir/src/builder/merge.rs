@@ -76,7 +76,7 @@ impl Builder {
         let allowance = HANDED_AT_EXITS + HANDED_PER_INSTRUCTION * self.body.insts.len();
         let fits = lanes.saturating_add(self.tally.handed as usize) <= allowance;
         if !fits {
-            self.fail(format!(
+            self.fail(ferrofx_base::Code::PastLimit, format!(
                 "the scalars that the exits of loops and switches hand on are past the limit of {HANDED_AT_EXITS}"
             ));
         }

@@ -276,20 +276,23 @@ impl Builder {
     #[cold]
     fn overflow(&mut self) -> Value {
         let limit = limits::INSTRUCTIONS;
-        self.fail(format!(
-            "after inlining and unrolling, the shader is past the limit of {limit} instructions"
-        ));
+        self.fail(
+            Code::PastLimit,
+            format!(
+                "after inlining and unrolling, the shader is past the limit of {limit} instructions"
+            ),
+        );
         Value(Kind::Int as u32)
     }
 
     #[cold]
-    fn fail(&mut self, message: String) {
+    fn fail(&mut self, code: Code, message: String) {
         let place = if self.position == 0 {
             Span::NONE
         } else {
             Span::new(self.position, self.position + 1)
         };
-        self.failure.get_or_insert_with(|| Diagnostic::error(Code::Unnumbered, place, message));
+        self.failure.get_or_insert_with(|| Diagnostic::error(code, place, message));
     }
 
     /// Stores a long list of arguments.

@@ -13,7 +13,7 @@
 //! The two instructions of a co-issued pair run at once, so the first one's result waits until the second has read
 //! its sources.
 
-use ferrofx_base::limits;
+use ferrofx_base::{Code, limits};
 use ferrofx_d3d::sm1::{Destination, Instruction, Opcode, RegisterFile, Traits};
 use ferrofx_ir::*;
 use rustc_hash::FxHashMap;
@@ -64,7 +64,10 @@ impl Lifter<'_> {
             walk.steps += 1;
             if walk.steps > limits::INSTRUCTIONS || walk.scopes.len() > limits::BYTECODE_NESTING {
                 let (steps, depth) = (limits::INSTRUCTIONS, limits::BYTECODE_NESTING);
-                return Err(self.error(format_args!("after inlining, the shader is past the limit of {steps} instructions or {depth} levels")));
+                let message = format!(
+                    "after inlining, the shader is past the limit of {steps} instructions or {depth} levels"
+                );
+                return Err(self.error(message).with_code(Code::PastLimit));
             }
             match instructions
                 .get(self.at)

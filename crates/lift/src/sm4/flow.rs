@@ -16,7 +16,7 @@
 //!
 //! Inlining and falling through both copy code, so every step counts against the limit on instructions.
 
-use ferrofx_base::{Name, limits};
+use ferrofx_base::{Code, Name, limits};
 use ferrofx_d3d::sm4::{self, Instruction, Message, Opcode, Role, Statement, Test};
 use ferrofx_ir::*;
 use smallvec::SmallVec;
@@ -74,10 +74,13 @@ impl<'a> Lifter<'a> {
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         match self.steps > limits::INSTRUCTIONS {
-            true => Err(self.error(format_args!(
-                "after inlining, the shader is past the limit of {} instructions",
-                limits::INSTRUCTIONS
-            ))),
+            true => {
+                let message = format!(
+                    "after inlining, the shader is past the limit of {} instructions",
+                    limits::INSTRUCTIONS
+                );
+                Err(self.error(message).with_code(Code::PastLimit))
+            }
             false => Ok(()),
         }
     }
@@ -227,7 +230,8 @@ impl<'a> Lifter<'a> {
         };
         if scopes.len() > limits::BYTECODE_NESTING {
             let limit = limits::BYTECODE_NESTING;
-            return Err(self.error(format_args!("calls and loops nest over {limit} deep")));
+            let message = format!("calls and loops nest over {limit} deep");
+            return Err(self.error(message).with_code(Code::PastLimit));
         }
         let is_conditional = instruction.opcode == Opcode::CallC;
         if is_conditional {

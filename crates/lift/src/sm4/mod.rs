@@ -140,5 +140,5 @@ impl Lifter<'_> {
 }
 
 fn error_at(program: &Program, statement: usize, message: impl Display) -> Diagnostic {
-    Diagnostic::error(Code::Unnumbered, program.place(statement), message.to_string())
+    Diagnostic::error(Code::Malformed, program.place(statement), message.to_string())
 }

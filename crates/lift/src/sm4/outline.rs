@@ -1,6 +1,6 @@
 //! One look over a program for its shape: how constructs nest, and where phases and subroutines start.
 
-use ferrofx_base::{Diagnostic, limits};
+use ferrofx_base::{Code, Diagnostic, limits};
 use ferrofx_d3d::sm4::{Declaration, Opcode, Program, Statement};
 use rustc_hash::FxHashMap;
 
@@ -49,11 +49,8 @@ impl Outline {
                     }
                     if open.len() > limits::BYTECODE_NESTING {
                         let limit = limits::BYTECODE_NESTING;
-                        return Err(error_at(
-                            program,
-                            at,
-                            format!("control flow nests over {limit} deep"),
-                        ));
+                        let message = format!("control flow nests over {limit} deep");
+                        return Err(error_at(program, at, message).with_code(Code::PastLimit));
                     }
                     let phase = Phase { start: at + 1, instances: 1 };
                     match opcode {
@@ -84,7 +81,8 @@ impl Outline {
         let at_most = |count: u32, limit: u32, what: &str| match count <= limit {
             true => Ok(count),
             false => {
-                Err(error_at(program, at, format!("{count} {what} are over the limit of {limit}")))
+                let message = format!("{count} {what} are over the limit of {limit}");
+                Err(error_at(program, at, message).with_code(Code::PastLimit))
             }
         };
         match *declaration {

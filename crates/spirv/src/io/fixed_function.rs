@@ -121,10 +121,14 @@ impl Emitter<'_> {
         let planes = &self.options.fixed_function.clip_planes;
         let Some(last) = planes.iter().rposition(Option::is_some) else { return };
         if self.io.array_length(Side::Output, BuiltIn::ClipDistance) > 0 {
-            return self.fail("a shader that writes clip distances cannot have clip planes too");
+            return self.refuse_options(
+                self.span(),
+                "a shader that writes clip distances cannot have clip planes too",
+            );
         }
         let Some(position) = self.io.find(Side::Output, is_position) else {
-            return self.fail("clip planes need a shader that writes a position");
+            return self
+                .refuse_options(self.span(), "clip planes need a shader that writes a position");
         };
         let position = self.read(position, None);
         let position = self.w.resize(position, 4);

@@ -206,10 +206,13 @@ impl Emitter<'_> {
                 && (1..=usize::from(it.lanes).saturating_sub(first)).contains(&count)
         });
         let Some((port, home)) = port.and_then(|port| Some((port, self.io.pin(port).home?))) else {
-            self.fail(format!(
-                "no output has what is to be captured of {semantic}{}",
-                captured.semantic_index
-            ));
+            self.refuse_options(
+                self.span(),
+                format!(
+                    "no output has what is to be captured of {semantic}{}",
+                    captured.semantic_index
+                ),
+            );
             return None;
         };
         let all = &self.options.transform_feedback.as_ref()?.elements;

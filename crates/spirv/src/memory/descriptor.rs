@@ -338,7 +338,7 @@ impl<'a> Emitter<'a> {
         };
         if found.is_none() {
             let what = ["b", "t", "s", "u", "the counter of u"][class as usize];
-            self.fail_at(
+            self.refuse_options(
                 resource.span,
                 format!("there is no binding for {what}{index} in space {space}"),
             );

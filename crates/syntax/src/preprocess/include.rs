@@ -85,7 +85,8 @@ impl Preprocessor<'_> {
             let limit = limits::SOURCE_BYTES >> 20;
             return Err(refusal(format!(
                 "the source and its includes are past the limit of {limit} MB"
-            )));
+            ))
+            .with_code(Code::PastLimit));
         }
         let text =
             decode(bytes).map_err(|error| refusal(format!("cannot read '{name}': {error}")))?;

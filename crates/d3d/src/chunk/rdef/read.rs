@@ -66,7 +66,9 @@ impl<'a> RdefReader<'a> {
         let chunk = self.chunk;
         self.budget = self.budget.checked_sub(count as usize).ok_or_else(|| {
             let limit = limits::BYTECODE_RECORDS;
-            chunk.at(offset).error(format!("reflection data is over the limit of {limit} records"))
+            chunk
+                .at(offset)
+                .past_limit(format!("reflection data is over the limit of {limit} records"))
         })?;
         chunk.table(offset, count, words * 4, |record| read(self, record))
     }
@@ -106,7 +108,7 @@ impl<'a> RdefReader<'a> {
         let known = self.types.get(&offset).copied();
         let limit = limits::BYTECODE_TYPE_DEPTH;
         if depth + known.map_or(0, |(_, height)| height) > limit {
-            return Err(self.chunk.at(offset).error(format!("types nest over {limit} deep")));
+            return Err(self.chunk.at(offset).past_limit(format!("types nest over {limit} deep")));
         }
         if let Some(known) = known {
             return Ok(known);

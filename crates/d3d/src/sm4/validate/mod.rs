@@ -45,11 +45,7 @@ impl CompiledShader {
             flow: flow::Flow::default(),
         };
         let invalid = |at, rule| {
-            Diagnostic::error(
-                Code::Unnumbered,
-                program.place(at),
-                format!("invalid shader: {rule}"),
-            )
+            Diagnostic::error(Code::Malformed, program.place(at), format!("invalid shader: {rule}"))
         };
         for (at, statement) in program.statements().iter().enumerate() {
             validator.statement(statement).map_err(|rule| invalid(at, rule))?;
