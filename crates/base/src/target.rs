@@ -16,6 +16,9 @@ bitflags! {
         const COMBINED_SAMPLERS = 1 << 1;
         /// A semantic names a register of its own. There are no system values, and nothing is packed.
         const FIXED_SEMANTICS = 1 << 2;
+        /// Stages meet in fixed colour and texture-coordinate registers. A colour is clamped, and the first is
+        /// white unless it is written.
+        const FIXED_VARYINGS = 1 << 55;
         /// Zero times anything is zero.
         const ZERO_PRODUCTS = 1 << 3;
         /// `half` asks for partial precision.
@@ -158,10 +161,10 @@ macro_rules! targets {
 // Name, stage, version, variant, Direct3D 9 machine, resource limits and features. The rows of one stage are in the
 // order of their versions.
 targets! {
-    vs_1_0            Vertex        1 0 Plain     VS_1_1 NO_SLOTS   VERTEX_1;
-    vs_1_1            Vertex        1 1 Plain     VS_1_1 NO_SLOTS   VERTEX_1;
-    vs_2_0            Vertex        2 0 Plain     VS_2_0 NO_SLOTS   VERTEX_2;
-    vs_2_a            Vertex        2 1 A         VS_2_A NO_SLOTS   VERTEX_2 | BREAKS;
+    vs_1_0            Vertex        1 0 Plain     VS_1_1 NO_SLOTS   VERTEX_1 | FIXED_VARYINGS;
+    vs_1_1            Vertex        1 1 Plain     VS_1_1 NO_SLOTS   VERTEX_1 | FIXED_VARYINGS;
+    vs_2_0            Vertex        2 0 Plain     VS_2_0 NO_SLOTS   VERTEX_2 | FIXED_VARYINGS;
+    vs_2_a            Vertex        2 1 A         VS_2_A NO_SLOTS   VERTEX_2 | BREAKS | FIXED_VARYINGS;
     vs_3_0            Vertex        3 0 Plain     VS_3_0 NO_SLOTS   VERTEX_2 | MODEL_3;
     vs_4_0_level_9_0  Vertex        4 0 Level9(0) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
     vs_4_0_level_9_1  Vertex        4 0 Level9(1) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
@@ -171,14 +174,14 @@ targets! {
     vs_5_0            Vertex        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     vs_5_1            Vertex        5 1 Plain     NONE   SPACES     MODEL_5_1;
 
-    ps_1_0            Pixel         1 0 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9;
-    ps_1_1            Pixel         1 1 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9;
-    ps_1_2            Pixel         1 2 Plain     PS_1_2 NO_SLOTS   DIRECT3D_9;
-    ps_1_3            Pixel         1 3 Plain     PS_1_3 NO_SLOTS   DIRECT3D_9;
-    ps_1_4            Pixel         1 4 Plain     PS_1_4 NO_SLOTS   DIRECT3D_9;
-    ps_2_0            Pixel         2 0 Plain     PS_2_0 NO_SLOTS   DIRECT3D_9;
-    ps_2_b            Pixel         2 1 B         PS_2_B NO_SLOTS   DIRECT3D_9;
-    ps_2_a            Pixel         2 1 A         PS_2_A NO_SLOTS   DIRECT3D_9 | DERIVATIVES | BREAKS;
+    ps_1_0            Pixel         1 0 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_1_1            Pixel         1 1 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_1_2            Pixel         1 2 Plain     PS_1_2 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_1_3            Pixel         1 3 Plain     PS_1_3 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_1_4            Pixel         1 4 Plain     PS_1_4 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_2_0            Pixel         2 0 Plain     PS_2_0 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_2_b            Pixel         2 1 B         PS_2_B NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_2_a            Pixel         2 1 A         PS_2_A NO_SLOTS   DIRECT3D_9 | DERIVATIVES | BREAKS | FIXED_VARYINGS;
     ps_3_0            Pixel         3 0 Plain     PS_3_0 NO_SLOTS   MODEL_3;
     ps_4_0_level_9_0  Pixel         4 0 Level9(0) PS_2_0 SLOTS_4    LEVEL_9;
     ps_4_0_level_9_1  Pixel         4 0 Level9(1) PS_2_0 SLOTS_4    LEVEL_9;

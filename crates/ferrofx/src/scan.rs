@@ -252,7 +252,7 @@ fn contents(view: View) -> Contents {
 fn implied_diffuse(shader: &ir::Shader) -> Option<ParameterDesc> {
     const REGISTER: Option<u32> = Some(8);
     let is_implied = shader.profile.stage == Stage::Vertex
-        && !shader.profile.at_least(3, 0)
+        && shader.profile.has(Features::FIXED_VARYINGS)
         && shader.interface.outputs.iter().all(|output| output.register != REGISTER);
     let diffuse = ir::Element::new("COLOR".into(), 0, ir::types::Scalar::Float, 4);
     is_implied

@@ -108,7 +108,9 @@ impl Form {
             }
             None => interpret::run(&self.shader, world, threads, steps),
         }?;
-        if self.shader.profile.stage == Stage::Vertex && !self.shader.profile.at_least(3, 0) {
+        if self.shader.profile.stage == Stage::Vertex
+            && self.shader.profile.has(Features::FIXED_VARYINGS)
+        {
             clamp_colours(&mut outcome);
         }
         Ok(outcome)

@@ -139,7 +139,7 @@ fn added_fog(shader: &Shader, options: &Options, side: Side) -> Option<Element> 
         return None;
     }
     let mut fog = Element::new(Name::new_static("FOG"), 0, Scalar::Float, 1);
-    let has_fixed_registers = !shader.profile.at_least(3, 0);
+    let has_fixed_registers = shader.profile.has(ferrofx_base::Features::FIXED_VARYINGS);
     fog.register =
         if has_fixed_registers { fixed_location(&fog) } else { Some(registers(signature, 0)) };
     Some(fog)
