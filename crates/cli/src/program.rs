@@ -14,8 +14,6 @@ use crate::output_format::OutputFormat;
 use crate::report::Format;
 use crate::{COMPILER, Result, build, depfile, isa, reflect};
 
-/// The code for a profile that no compiler has.
-
 /// Compiles HLSL to Direct3D bytecode, and HLSL or bytecode to SPIR-V and other targets
 #[derive(Parser)]
 #[command(name = "ferrofx", version, args_conflicts_with_subcommands = true)]

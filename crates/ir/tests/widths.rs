@@ -226,7 +226,7 @@ fn conversions_are_exact_at_the_edges() {
         // Each of these three is just past a tie, which rounding twice would miss.
         (Int64, 1 << 60 | 1 << 36 | 1, &[(SToF, Float)], float(2f32.powi(60)) + 1),
         (Int64, 1 << 63 | 1 << 39 | 1, &[(UToF, Float)], float(2f32.powi(63)) + 1),
-        (Double, 2049.000_000_1f64.to_bits(), &[(FConvert, Float16)], 0x6801),
+        (Double, 2_049.000_000_1_f64.to_bits(), &[(FConvert, Float16)], 0x6801),
         (Float, float(2f32.powi(-25)), &[(FConvert, Float16)], 0),
         (Float, float(-3e-8), &[(FConvert, Float16)], 0x8001),
         (Float, float(f32::INFINITY), &[(FConvert, Float16)], 0x7c00),

@@ -1,6 +1,6 @@
 //! The constant table (CTAB): the names, types and registers of a program's uniforms.
 
-use ferrofx_base::{Diagnostic, Id, IdVec, Name, ids, limits};
+use ferrofx_base::{Id, IdVec, Name, ids, limits};
 use rustc_hash::FxHashMap;
 
 use super::{Comment, RegisterFile};

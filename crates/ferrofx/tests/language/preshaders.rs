@@ -165,8 +165,8 @@ fn colour(code: &[u8]) -> Vec<f32> {
     let program = Program::decode(code).unwrap();
     let mut registers = Registers::with_defaults(&table(&program));
     preshader(&program).inspect(|preshader| registers.run(preshader));
-    let shader = ferrofx::Shader::from_bytecode(code).unwrap();
-    let written = interpret::run(shader.ir(), &registers, 1, 100_000).unwrap().written;
+    let shader = ferrofx::unstable::into_ir(ferrofx::Shader::from_bytecode(code).unwrap());
+    let written = interpret::run(&shader, &registers, 1, 100_000).unwrap().written;
     written.into_values().map(f32::from_bits).collect()
 }
 
