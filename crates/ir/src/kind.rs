@@ -43,6 +43,13 @@ macro_rules! kinds {
                 }
             }
 
+            /// A lane with every bit set.
+            #[inline]
+            pub const fn ones(self) -> u64 {
+                const ONES: &[u64] = &[$(u64::MAX >> (64 - $width),)* 0, 0];
+                ONES[self as usize]
+            }
+
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Kind::$kind => $name,)*
@@ -122,11 +129,5 @@ impl Kind {
     #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self.class(), Some(NumberClass::Float))
-    }
-
-    /// A lane with every bit set.
-    #[inline]
-    pub const fn ones(self) -> u64 {
-        u64::MAX.unbounded_shr(64 - self.width())
     }
 }

@@ -200,9 +200,10 @@ impl Uniforms<'_> {
             Type::ConstantBuffer { element, is_texture_buffer } => {
                 self.template_buffer(root, element, is_texture_buffer)
             }
-            sampler => ResourceKind::Sampler {
-                comparison: sampler == Type::Sampler(SamplerType::Comparison),
-            },
+            Type::Sampler(sampler) => {
+                ResourceKind::Sampler { comparison: sampler == SamplerType::Comparison }
+            }
+            other => unreachable!("{other:?} has a class of register, but is no resource"),
         }
     }
 
