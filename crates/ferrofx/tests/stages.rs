@@ -22,6 +22,11 @@ fn kind<T>(result: Result<T, Error>) -> Option<MessageKind> {
     result.err().map(|error| error.kind())
 }
 
+const _: () = {
+    const fn is_shared_between_threads<T: Send + Sync>() {}
+    is_shared_between_threads::<(Compiler, Unit, ferrofx::Shader)>();
+};
+
 #[test]
 fn threads_share_a_unit_between_stages() {
     let compiler = Compiler::new();
