@@ -27,6 +27,9 @@ const HORIZON: usize = 2048;
 /// A guess that is wrong fails again within this many tokens, which is not a new error.
 const PROBATION: usize = 2;
 
+/// How many of the latest locals an error may have misplaced. The bound keeps each error cheap.
+const LOST_LOCALS: usize = 256;
+
 impl Parser<'_> {
     /// Steps over a token that is part of no node.
     fn skip(&mut self) -> Kind {
@@ -45,7 +48,7 @@ impl Parser<'_> {
     }
 
     fn lose_locals(&mut self) {
-        self.ast.lost_names.extend(self.scopes.local_names());
+        self.ast.lost_names.extend(self.scopes.local_names().take(LOST_LOCALS));
     }
 
     pub fn error_type(&mut self, span: Span) -> TypeSpecId {

@@ -94,9 +94,9 @@ impl Scopes {
         outermost.map_or(self.entries[name.index()], |hidden| hidden.1).meaning
     }
 
-    /// Those that the open blocks declare.
+    /// Those that the open blocks declare, the latest first.
     pub fn local_names(&self) -> impl Iterator<Item = Symbol> {
-        self.hidden.iter().map(|hidden| hidden.0)
+        self.hidden.iter().rev().map(|hidden| hidden.0)
     }
 
     pub fn is_global(&self) -> bool {
