@@ -1,7 +1,8 @@
 //! IR to Direct3D bytecode.
 //!
-//! Uses `ir` and `d3d`. It takes a shader that the optimiser has pruned and bound. Each instruction set selects into
-//! the `machine` code that they share, whose passes merge lanes and allocate registers in time linear in the body.
+//! Uses `ir`, `bind`, `d3d` and `states`. It takes a shader that is pruned and bound, and keeps its registers. Each
+//! instruction set selects into the `machine` code that they share, whose passes merge lanes and allocate registers in
+//! time linear in the body.
 
 mod container;
 mod effect;

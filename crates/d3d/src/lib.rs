@@ -1,6 +1,6 @@
 //! Direct3D's shader file formats alone: read, write, list, assemble and validate.
 //!
-//! Uses only `base`. A reader never trusts its input: each fault is a [`Diagnostic`] with the byte
+//! Uses `base` and `states`. A reader never trusts its input: each error is a [`Diagnostic`] with the byte
 //! offset, and no count is believed before the bytes behind it are seen. A writer appends to the
 //! caller's buffer, and lays its data out as FXC does.
 

@@ -84,3 +84,12 @@ fn lit_is_one_instruction() {
 fn a_matrix_of_equal_rows_rounds_as_any_other_does() {
     assert_code("p = mul(float4x3(p.xyz, p.xyz, p.xyz, p.xyz), a[0].xyz);", &["dp3 "], &["mad "]);
 }
+
+#[test]
+fn a_sampler_array_is_listed_as_its_lowest_element_in_use() {
+    let hlsl = "sampler s[3]; float4 main(float4 p : TEXCOORD) : COLOR { return tex2D(s[2], p) + texCUBE(s[1], p); }";
+    let bytecode =
+        ferrofx::compile(Source::new("test.hlsl", hlsl), &Options::new("ps_3_0").unwrap());
+    let listing = ferrofx::disassemble(&bytecode.unwrap().value, &Default::default()).unwrap();
+    assert!(listing.contains("samplerCUBE s[3];"), "{listing}");
+}

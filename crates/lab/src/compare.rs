@@ -93,6 +93,16 @@ pub fn with_bytecode(
     Ok(compare(&theirs.unwrap_or(Form { shader: source, uploads: None }), &ours, world, effort))
 }
 
+/// Runs a Direct3D 9 job's shader for the portable targets beside its bytecode, with the same registers.
+pub fn portable_with_bytecode(job: &mut Job, effort: Effort) -> Result<Verdict, String> {
+    let (mut source, bytecode) = stages::shaders(job)?.remove(0);
+    let [portable, lifted] = job.shaders()?.map(|shader| -> Result<Form, String> {
+        let uploads = Some(Uploads::bind(&mut source, &bytecode)?);
+        Ok(Form { shader: ferrofx::unstable::into_ir(shader), uploads })
+    });
+    Ok(compare(&lifted?, &portable?, world_for(&source), effort))
+}
+
 struct Form {
     shader: Shader,
     uploads: Option<Uploads>,

@@ -3,7 +3,8 @@
 use ferrofx_base::{CompileFlags, Diagnostic, Features, Name};
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::chunk::rdef::{
-    self, Binding, BindingFlags, BindingKind, BufferKind, Slots, VariableFlags, ViewDimension,
+    self, Binding, BindingFlags, BindingKind, BufferKind, ObjectRegisters, VariableFlags,
+    ViewDimension,
 };
 use ferrofx_d3d::sm4::ReturnType;
 use ferrofx_ir::layout::Packing;
@@ -80,8 +81,8 @@ impl Describer<'_> {
                 flags,
                 ty: types.add(&mut self.rdef, usage, variable.span)?,
                 default: None,
-                textures: Slots::NONE,
-                samplers: Slots::NONE,
+                textures: ObjectRegisters::NONE,
+                samplers: ObjectRegisters::NONE,
             });
         }
         let (name, kind) = (Name::new_static("$ThisPointer"), BufferKind::Interfaces);
@@ -117,7 +118,7 @@ impl Describer<'_> {
                 if kind == BufferKind::Constant {
                     this.slots_within(variable, class)
                 } else {
-                    Slots::NONE
+                    ObjectRegisters::NONE
                 }
             };
             variables.push(rdef::Variable {
@@ -135,16 +136,16 @@ impl Describer<'_> {
     }
 
     /// The registers of the objects in a struct, up to the last in use.
-    fn slots_within(&self, variable: &Variable, class: RegisterClass) -> Slots {
+    fn slots_within(&self, variable: &Variable, class: RegisterClass) -> ObjectRegisters {
         if variable.ty.numeric_scalar().is_some() {
-            return Slots::NONE;
+            return ObjectRegisters::NONE;
         }
         let last = self.bound.iter().rfind(|it| {
             it.owner.order == variable.order
                 && it.kind.class() == Some(class)
                 && it.kind.constants().is_none()
         });
-        last.map_or(Slots::NONE, |last| Slots {
+        last.map_or(ObjectRegisters::NONE, |last| ObjectRegisters {
             first: last.slot.unwrap_or(0) - last.owner.position,
             count: last.owner.position + 1,
         })
@@ -206,8 +207,8 @@ impl Describer<'_> {
             flags: VariableFlags::USED,
             ty: types.add(&mut self.rdef, TypeUse::new(element, None), resource.span)?,
             default: None,
-            textures: Slots::NONE,
-            samplers: Slots::NONE,
+            textures: ObjectRegisters::NONE,
+            samplers: ObjectRegisters::NONE,
         };
         let name = match resource.count {
             Count::One | Count::Linked => binding.name.clone(),

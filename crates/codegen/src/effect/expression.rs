@@ -5,7 +5,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
-    Expression, Instruction, Literals, Operand, Operation, Slot, Table,
+    Component, Expression, Instruction, Literals, Operand, Operation, Table,
 };
 use ferrofx_d3d::sm1::ConstantTable;
 use ferrofx_ir::types::Scalar;
@@ -87,7 +87,7 @@ pub(super) struct Translator<'a> {
 }
 
 fn plain(table: Table, offset: u32) -> Operand {
-    Operand { slot: Slot { table, offset }, index: None }
+    Operand { slot: Component { table, offset }, index: None }
 }
 
 impl<'a> Translator<'a> {
@@ -191,11 +191,11 @@ impl<'a> Translator<'a> {
             Op::Compose => return self.lane(body.args(value)[at], 0),
             Op::LoadConstant => {
                 let offset = u32::from(*self.registers.get(&inst.imm)?) * 4 + at as u32;
-                return self.indexed(Slot { table: Table::Input, offset }, inst.arg(1));
+                return self.indexed(Component { table: Table::Input, offset }, inst.arg(1));
             }
             Op::LoadTable => {
                 self.literals.resize(self.literals.len().next_multiple_of(4), 0);
-                let slot = Slot { table: Table::Literal, offset: self.literals.len() as u32 };
+                let slot = Component { table: Table::Literal, offset: self.literals.len() as u32 };
                 for row in &body.tables[inst.table()].rows {
                     self.literals.extend([self.encode(row[at].into(), inst.ty.kind()), 0, 0, 0]);
                 }
@@ -235,7 +235,7 @@ impl<'a> Translator<'a> {
         Some(recipe(self, sources))
     }
 
-    fn indexed(&mut self, slot: Slot, index: ir::Operand) -> Option<Operand> {
+    fn indexed(&mut self, slot: Component, index: ir::Operand) -> Option<Operand> {
         let Some(index) = index.get() else { return Some(Operand { slot, index: None }) };
         let mut index = self.lane(index, 0)?;
         if index.index.is_some() {

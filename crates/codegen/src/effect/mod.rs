@@ -45,9 +45,9 @@ pub fn emit_effect_program(program: &Program, bound: Result<()>) -> Result<Vec<u
                 sm1::validate(&program, &program.model.capabilities())?;
                 Ok(program.encode())
             });
-            assembled.map_err(|mut fault| {
-                fault.place = Place::Source(*span);
-                fault
+            assembled.map_err(|mut error| {
+                error.place = Place::Source(*span);
+                error
             })
         }
     }

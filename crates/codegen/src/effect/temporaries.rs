@@ -1,7 +1,7 @@
 //! Fits an expression's temporaries, each of which is written once, into the runtime's registers.
 
 use ferrofx_base::{Code, Diagnostic, Span};
-use ferrofx_d3d::effect::expression::{Instruction, Slot, Table};
+use ferrofx_d3d::effect::expression::{Component, Instruction, Table};
 use ferrofx_ir::Mask;
 
 use super::Result;
@@ -18,11 +18,11 @@ struct Temporary {
     home: Option<(usize, Mask)>,
 }
 
-fn number(slot: &Slot) -> Option<usize> {
+fn number(slot: &Component) -> Option<usize> {
     (slot.table == Table::Temporary).then_some(slot.offset as usize / 4)
 }
 
-fn slots(instruction: &mut Instruction) -> impl Iterator<Item = &mut Slot> {
+fn slots(instruction: &mut Instruction) -> impl Iterator<Item = &mut Component> {
     let operands = instruction.sources.iter_mut().chain([&mut instruction.destination]);
     operands.flat_map(|operand| operand.index.iter_mut().chain([&mut operand.slot]))
 }

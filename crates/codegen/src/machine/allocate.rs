@@ -1,4 +1,20 @@
 //! Packs groups of live lanes into registers, and rewrites the code to name them.
+//!
+//! This is a linear scan over lanes, with no spilling, as the machines have no memory to spill to. `gather` first adds
+//! a copy wherever one source reads variables that different instructions set. `liveness` finds the segments of code
+//! in which each variable is live, and `coalesce` joins variables into webs, which share a lane, and webs into
+//! groups, which share a register.
+//!
+//! The scan then meets each group at its first write, and gives it the first register that has a lane for each of its
+//! webs. A lane will do if its segments so far do not overlap the web's, so a short value fits in a hole of a long
+//! one. A pinned web takes only its own lane. Last, each instruction's places move to the lanes of their results,
+//! and `moves` turns the copies that are left into `mov`s.
+//!
+//! ```text
+//! a, b = mul v0.xy, c0.xy     {a, b} takes r0.xy               mul r0.xy, v0.xy, c0.xy
+//! c = rcp a                   a is dead, so c takes its lane   rcp r0.x, r0.x
+//! o0.x = add b, c                                              add o0.x, r0.y, r0.x
+//! ```
 
 use ferrofx_base::limits::LIVE_AT_BRANCHES;
 use ferrofx_base::{Code, Diagnostic, IdVec, Span};
@@ -43,9 +59,9 @@ fn assign<O: Copy, R>(
     let rivals = rivals(code, groups);
     for (at, node) in (0..).zip(&code.nodes) {
         code.for_each_write(node, |var| {
-            let slot = groups.slot_of(var);
-            if homes[slot] == UNASSIGNED {
-                let name = groups.slots[slot].group;
+            let web = groups.web_of(var);
+            if homes[web] == UNASSIGNED {
+                let name = groups.webs[web].group;
                 let group = groups.groups[name];
                 let own = &rivals[rivals.partition_point(|rival| rival.0 < name)..];
                 let own = own.iter().take_while(|rival| rival.0 == name);
@@ -53,16 +69,16 @@ fn assign<O: Copy, R>(
                     own.clone().any(|rival| homes[rival.1].register() as usize == register)
                 };
                 let (register, lanes) =
-                    find_room(groups, group.slots(), &mut registers, at * 2 + 1, is_shunned);
-                for (&slot, lane) in group.slots().iter().zip(lanes) {
-                    let held = groups
+                    find_room(groups, group.webs(), &mut registers, at * 2 + 1, is_shunned);
+                for (&web, lane) in group.webs().iter().zip(lanes) {
+                    let live = groups
                         .segments
-                        .join(registers[register].lists[lane], groups.slots[slot].live);
-                    registers[register].set(lane, held, &groups.segments);
-                    homes[slot] = Var((register * 4 + lane) as u32);
+                        .join(registers[register].lists[lane], groups.webs[web].live);
+                    registers[register].set(lane, live, &groups.segments);
+                    homes[web] = Var((register * 4 + lane) as u32);
                 }
             }
-            homes[var] = homes[slot];
+            homes[var] = homes[web];
         });
         if registers.len() > limit as usize {
             return None;
@@ -71,7 +87,7 @@ fn assign<O: Copy, R>(
     Some((homes, registers.len() as u32))
 }
 
-/// Pairs of a group and a slot that would rather not share a register, in order. See [`Node::apart`].
+/// Pairs of a group and a web that would rather not share a register, in order. See [`Node::apart`].
 fn rivals<O: Copy, R>(code: &MachineCode<O, R>, groups: &mut Groups) -> Vec<(Var, Var)> {
     let mut rivals = Vec::new();
     for node in code.nodes.iter().filter(|node| node.apart != 0) {
@@ -79,8 +95,8 @@ fn rivals<O: Copy, R>(code: &MachineCode<O, R>, groups: &mut Groups) -> Vec<(Var
         for (index, source) in code.sources_of(node).iter().enumerate() {
             if node.apart >> index & 1 != 0 && source.file == File::Temp {
                 let read = Var(source.lanes[super::first_place(source.read(node.mask))]);
-                let [a, b] = [result, read].map(|var| groups.slot_of(var));
-                rivals.extend([(groups.slots[a].group, b), (groups.slots[b].group, a)]);
+                let [a, b] = [result, read].map(|var| groups.web_of(var));
+                rivals.extend([(groups.webs[a].group, b), (groups.webs[b].group, a)]);
             }
         }
     }
@@ -122,15 +138,15 @@ impl Register {
 
 fn find_room(
     groups: &Groups,
-    slots: &[Var],
+    webs: &[Var],
     registers: &mut Vec<Register>,
     now: u32,
     is_shunned: impl Fn(usize) -> bool,
 ) -> (usize, [usize; 4]) {
     let (segments, mut lanes) = (&groups.segments, [0; 4]);
     let needed =
-        slots.iter().filter(|&&slot| segments.bounds(groups.slots[slot].live).0 <= now).count();
-    let is_pinned = slots.iter().any(|&slot| groups.slots[slot].pin.is_some());
+        webs.iter().filter(|&&web| segments.bounds(groups.webs[web].live).0 <= now).count();
+    let is_pinned = webs.iter().any(|&web| groups.webs[web].pin.is_some());
     for number in 0.. {
         if number == registers.len() {
             registers.push(Register::FREE);
@@ -140,21 +156,21 @@ fn find_room(
         if free.count() < needed || is_shunned(number) {
             continue;
         }
-        if free == idle && idle.count() >= slots.len() && !is_pinned {
+        if free == idle && idle.count() >= webs.len() && !is_pinned {
             lanes.iter_mut().zip(idle.iter()).for_each(|(lane, idle)| *lane = idle);
             return (number, lanes);
         }
         let mut choices = [Mask::NONE; 4];
-        let each_fits = slots.iter().zip(&mut choices).all(|(&slot, choice)| {
-            let slot = &groups.slots[slot];
-            let allowed = slot.pin.map_or(Mask::ALL, |lane| Mask::lane(lane.into()));
-            let starts_now = segments.bounds(slot.live).0 <= now;
+        let each_fits = webs.iter().zip(&mut choices).all(|(&web, choice)| {
+            let web = &groups.webs[web];
+            let allowed = web.pin.map_or(Mask::ALL, |lane| Mask::lane(lane.into()));
+            let starts_now = segments.bounds(web.live).0 <= now;
             let open = allowed & !idle & if starts_now { free } else { Mask::ALL };
             *choice = allowed & idle
-                | places_where(open, |lane| !segments.clash(register.lists[lane], slot.live));
+                | places_where(open, |lane| !segments.clash(register.lists[lane], web.live));
             !choice.is_empty()
         });
-        if each_fits && choose(&choices[..slots.len()], Mask::ALL, &mut lanes) {
+        if each_fits && choose(&choices[..webs.len()], Mask::ALL, &mut lanes) {
             return (number, lanes);
         }
     }

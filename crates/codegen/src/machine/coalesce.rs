@@ -1,7 +1,21 @@
 //! Removes copies, by giving their two sides one lane.
 //!
-//! A *slot* is a set of variables that will share a lane, and a *group* is up to four slots that will share a
-//! register. Each is named by one of its variables.
+//! A *web* is a set of variables that will share a lane, kept as a union-find tree. A *group* is up to four webs that
+//! will share a register. Each is named by one of its variables. At first every variable is a web, and the results of
+//! one instruction are a group.
+//!
+//! Removing a copy joins two webs, and so their whole groups, which must then still fit one register. A [`Plan`]
+//! tries that on the side. It starts with a bin for each of the up to eight webs, and joins the bins of the copy's
+//! two sides, then those pinned to one lane, then any others until four are left. Two bins can join only if their
+//! webs are never live together and have no different pins. If a step fails, the copy stays and nothing changes.
+//!
+//! ```text
+//! a, b = add ...            groups: {a, b}  {c}  {x, y, z}
+//! c = rsq ...               x = a and y = b leave {ax, by, z}; z = c leaves {ax, by, cz}.
+//! x, y, z = copy a, b, c    So `add` writes r0.xy and `rsq` writes r0.z, and no `mov` is left.
+//! ```
+//!
+//! The copies that stand for phis go first, as those in a loop cost the most; then those that `gather` made.
 
 use ferrofx_base::IdVec;
 use smallvec::SmallVec;
@@ -10,8 +24,8 @@ use super::liveness::{List, Segments};
 use super::{File, MachineCode, Move, Role, Var};
 
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
-    /// The slot that this one was joined to, or itself.
+pub(super) struct Web {
+    /// The web that this one was joined to, or itself.
     parent: Var,
     pub group: Var,
     pub live: List,
@@ -20,39 +34,39 @@ pub(super) struct Slot {
 
 #[derive(Clone, Copy)]
 pub(super) struct Group {
-    slots: [Var; 4],
+    webs: [Var; 4],
     len: u8,
 }
 
 impl Group {
-    const EMPTY: Group = Group { slots: [Var(0); 4], len: 0 };
+    const EMPTY: Group = Group { webs: [Var(0); 4], len: 0 };
 
-    pub(super) fn slots(&self) -> &[Var] {
-        &self.slots[..usize::from(self.len)]
+    pub(super) fn webs(&self) -> &[Var] {
+        &self.webs[..usize::from(self.len)]
     }
 
-    fn push(&mut self, slot: Var) {
-        self.slots[usize::from(self.len)] = slot;
+    fn push(&mut self, web: Var) {
+        self.webs[usize::from(self.len)] = web;
         self.len += 1;
     }
 }
 
 pub(super) struct Groups {
     pub segments: Segments,
-    pub slots: IdVec<Var, Slot>,
+    pub webs: IdVec<Var, Web>,
     pub groups: IdVec<Var, Group>,
 }
 
-/// The slots of two groups, sorted into bins that are each to become one slot.
+/// The webs of two groups, sorted into bins that are each to become one web.
 struct Plan {
-    slots: SmallVec<[Var; 8]>,
-    /// For the first slot of each bin, a bit for each of its members; for the others, none.
+    webs: SmallVec<[Var; 8]>,
+    /// For the first web of each bin, a bit for each of its members; for the others, none.
     bins: [u8; 8],
 }
 
 impl Plan {
-    fn bin_of(&self, slot: Var) -> usize {
-        let at = self.slots.iter().position(|&other| other == slot).unwrap_or(0);
+    fn bin_of(&self, web: Var) -> usize {
+        let at = self.webs.iter().position(|&other| other == web).unwrap_or(0);
         self.bins.iter().position(|bin| bin >> at & 1 != 0).unwrap_or(0)
     }
 
@@ -61,7 +75,7 @@ impl Plan {
         std::iter::from_fn(move || {
             let at = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
-            Some(self.slots[at])
+            Some(self.webs[at])
         })
     }
 
@@ -73,20 +87,20 @@ impl Plan {
 impl Groups {
     pub(super) fn new<O, R>(code: &MachineCode<O, R>, segments: Segments, live: &[List]) -> Groups {
         let mut groups: IdVec<Var, Group> = vec![Group::EMPTY; code.vars.len()].into();
-        let slots = code.vars.enumerate().zip(live).map(|((var, info), &live)| {
+        let webs = code.vars.enumerate().zip(live).map(|((var, info), &live)| {
             if live != List::EMPTY {
                 groups[info.leader].push(var);
             }
-            Slot { parent: var, group: info.leader, live, pin: info.pin }
+            Web { parent: var, group: info.leader, live, pin: info.pin }
         });
-        let slots = slots.collect::<Vec<_>>().into();
-        Groups { segments, slots, groups }
+        let webs = webs.collect::<Vec<_>>().into();
+        Groups { segments, webs, groups }
     }
 
-    pub(super) fn slot_of(&mut self, mut var: Var) -> Var {
-        while self.slots[var].parent != var {
-            let grandparent = self.slots[self.slots[var].parent].parent;
-            self.slots[var].parent = grandparent;
+    pub(super) fn web_of(&mut self, mut var: Var) -> Var {
+        while self.webs[var].parent != var {
+            let grandparent = self.webs[self.webs[var].parent].parent;
+            self.webs[var].parent = grandparent;
             var = grandparent;
         }
         var
@@ -115,11 +129,11 @@ impl Groups {
             }
         }
         while let Some(&(_, first)) = pending.first() {
-            let first = self.slot_of(first);
+            let first = self.web_of(first);
             let mut pairs: SmallVec<[(Var, Var); 4]> = SmallVec::new();
             pending.retain(|&mut (to, from)| {
-                let pair = (self.slot_of(to), self.slot_of(from));
-                let together = self.slots[pair.1].group == self.slots[first].group;
+                let pair = (self.web_of(to), self.web_of(from));
+                let together = self.webs[pair.1].group == self.webs[first].group;
                 if together && pair.0 != pair.1 {
                     pairs.push(pair);
                 }
@@ -133,22 +147,22 @@ impl Groups {
 
     fn plan(&self, pairs: &[(Var, Var)]) -> Option<Plan> {
         let &(to, from) = pairs.first()?;
-        let (to, from) = (self.slots[to].group, self.slots[from].group);
-        let mut slots = SmallVec::from_slice(self.groups[to].slots());
+        let (to, from) = (self.webs[to].group, self.webs[from].group);
+        let mut webs = SmallVec::from_slice(self.groups[to].webs());
         if from != to {
-            slots.extend_from_slice(self.groups[from].slots());
+            webs.extend_from_slice(self.groups[from].webs());
         }
-        let bins = std::array::from_fn(|at| if at < slots.len() { 1 << at } else { 0 });
-        let mut plan = Plan { slots, bins };
+        let bins = std::array::from_fn(|at| if at < webs.len() { 1 << at } else { 0 });
+        let mut plan = Plan { webs, bins };
         for &(to, from) in pairs {
             self.put_together(&mut plan, to, from)?;
         }
-        let count = plan.slots.len();
+        let count = plan.webs.len();
         let every_pair = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
-        if plan.slots.iter().any(|&slot| self.slots[slot].pin.is_some()) {
+        if plan.webs.iter().any(|&web| self.webs[web].pin.is_some()) {
             for (a, b) in every_pair.clone() {
-                let (a, b) = (plan.slots[a], plan.slots[b]);
-                if self.slots[a].pin.is_some() && self.slots[a].pin == self.slots[b].pin {
+                let (a, b) = (plan.webs[a], plan.webs[b]);
+                if self.webs[a].pin.is_some() && self.webs[a].pin == self.webs[b].pin {
                     self.put_together(&mut plan, a, b)?;
                 }
             }
@@ -173,7 +187,7 @@ impl Groups {
     fn fuse(&self, plan: &mut Plan, a: usize, b: usize) -> bool {
         let clash = plan.members(a).any(|a| {
             plan.members(b).any(|b| {
-                let (a, b) = (&self.slots[a], &self.slots[b]);
+                let (a, b) = (&self.webs[a], &self.webs[b]);
                 a.pin.zip(b.pin).is_some_and(|(a, b)| a != b) || self.segments.clash(a.live, b.live)
             })
         });
@@ -184,21 +198,21 @@ impl Groups {
     }
 
     fn commit(&mut self, plan: &Plan) {
-        let name = self.slots[plan.slots[0]].group;
-        let other = self.slots[plan.slots[plan.slots.len() - 1]].group;
+        let name = self.webs[plan.webs[0]].group;
+        let other = self.webs[plan.webs[plan.webs.len() - 1]].group;
         self.groups[other] = Group::EMPTY;
         self.groups[name] = Group::EMPTY;
-        for bin in 0..plan.slots.len() {
+        for bin in 0..plan.webs.len() {
             let mut members = plan.members(bin);
             let Some(root) = members.next() else { continue };
             for member in members {
-                let Slot { live, pin, .. } = self.slots[member];
-                self.slots[member].parent = root;
-                let slot = &mut self.slots[root];
-                slot.live = self.segments.join(slot.live, live);
-                slot.pin = slot.pin.or(pin);
+                let Web { live, pin, .. } = self.webs[member];
+                self.webs[member].parent = root;
+                let web = &mut self.webs[root];
+                web.live = self.segments.join(web.live, live);
+                web.pin = web.pin.or(pin);
             }
-            self.slots[root].group = name;
+            self.webs[root].group = name;
             self.groups[name].push(root);
         }
     }

@@ -1,8 +1,18 @@
 //! Vector machine code with virtual registers, and the passes that every Direct3D instruction set shares.
 //!
-//! A [`Var`] is one 32-bit lane. A [`Node`] is one instruction with up to four *places*; it does not say which
-//! register or lane a result goes to. A selector fills a [`MachineCode`], then calls [`Code::prune`], [`vectorise`] and
-//! [`allocate`]. The passes know nothing of the opcode type `O` or the register type `R` but equality.
+//! A [`Var`] is one 32-bit lane. A [`Node`] is one instruction with up to four *places*, each of which computes one
+//! variable from one lane of every source. It does not say which register or lane a result goes to, so the swizzles
+//! and write masks are known only after allocation. Where control flow joins, a parallel copy stands for the phis.
+//!
+//! A selector fills a [`MachineCode`], then calls [`MachineCode::prune`], [`vectorise`] and [`allocate`]. The passes
+//! know nothing of the opcode type `O` or the register type `R` but equality.
+//!
+//! ```text
+//! selected           vectorised                 allocated
+//! a = mul v0.x, 2    a, b = mul v0.xy, (2, 3)   mul r0.xy, v0.xy, l(2, 3)
+//! b = mul v0.y, 3    c = add a, b               add r0.x, r0.x, r0.y
+//! c = add a, b
+//! ```
 
 mod allocate;
 mod coalesce;

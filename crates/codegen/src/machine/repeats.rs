@@ -9,7 +9,7 @@ struct Lane {
     /// One past the node that last wrote it.
     written: usize,
     /// What that node moved to it.
-    holds: Option<Scalar>,
+    contents: Option<Scalar>,
 }
 
 /// For allocated code with this many `registers`.
@@ -43,15 +43,15 @@ pub(crate) fn drop_repeated_moves<O: Copy + Eq, R>(code: &mut MachineCode<O, R>,
                 let (lane, from) = (lanes[node.results[place].0 as usize], source.scalar(place));
                 let has_changed =
                     from.file == File::Temp && lanes[from.lane as usize].written >= lane.written;
-                lane.holds != Some(from) || lane.written <= block_start || has_changed
+                lane.contents != Some(from) || lane.written <= block_start || has_changed
             });
             if node.mask.is_empty() {
                 (node.role, any_dropped) = (Role::Removed, true);
             }
         }
         for place in node.mask.iter() {
-            let holds = source.map(|source| source.scalar(place));
-            lanes[node.results[place].0 as usize] = Lane { written: at + 1, holds };
+            let contents = source.map(|source| source.scalar(place));
+            lanes[node.results[place].0 as usize] = Lane { written: at + 1, contents };
         }
     }
     if any_dropped {

@@ -55,7 +55,7 @@ impl Row {
     fn with_any_swizzle(mut self, request: Request) -> Option<(Row, Swizzle)> {
         let mut lanes = [0; 4];
         for at in request.places.iter() {
-            let find = |held| self.0.iter().position(|&lane| lane == held);
+            let find = |wanted| self.0.iter().position(|&lane| lane == wanted);
             let lane = find(Some(request.bits[at])).or_else(|| find(None))?;
             self.0[lane] = Some(request.bits[at]);
             lanes[if request.places.iter().next() == Some(at) { 0 } else { at }..].fill(lane as u8);

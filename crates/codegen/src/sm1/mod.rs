@@ -1,7 +1,12 @@
 //! Shader models 1 to 3, and the Direct3D 9 half of `level_9`.
 //!
-//! Here code size is correctness, as each profile has only so many slots and registers. So when the
-//! first [`Plan`] does not fit, leaner ones are tried.
+//! `select` makes machine code, `arrange` shortens it and makes it legal, the shared allocator gives it temporaries,
+//! and `write` adds the `def`s and `dcl`s. The registers of uniforms, inputs and outputs come from the binding step;
+//! only `level_9`, whose interface is that of shader model 4, maps its own here.
+//!
+//! Here code size is correctness, as each profile has only so many slots and registers. So when the first [`Plan`]
+//! does not fit, all those steps run again with leaner ones. A `ps_2_0` shader with 13 live texels, say, fits its 12
+//! temporaries under a plan that reads them in batches.
 
 mod code;
 mod constant_table;

@@ -40,7 +40,7 @@ pub(super) fn lower_pressure(code: &mut MachineCode) {
         });
         own.sort_by_key(|&input| (std::cmp::Reverse(needs[input]), input));
         own.iter().for_each(|&input| readers[input].push(at));
-        let need = own.iter().enumerate().map(|(held, &input)| held + needs[input]).max();
+        let need = own.iter().enumerate().map(|(waiting, &input)| waiting + needs[input]).max();
         needs[at] = need.unwrap_or(1);
     }
     let (done, order) = (vec![false; count], Vec::with_capacity(count));

@@ -42,22 +42,22 @@ coded! {
 
 /// A component: four to a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot {
+pub struct Component {
     pub table: Table,
     pub offset: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
-    pub slot: Slot,
+    pub slot: Component,
     /// Holds a number of registers to add.
-    pub index: Option<Slot>,
+    pub index: Option<Component>,
 }
 
 impl Operand {
     /// The component `at` places on, if it is in the same register.
     pub fn lane(self, at: u32) -> Option<Operand> {
-        let slot = Slot { offset: self.slot.offset + at, ..self.slot };
+        let slot = Component { offset: self.slot.offset + at, ..self.slot };
         (self.slot.offset % 4 + at < 4).then_some(Operand { slot, ..self })
     }
 }
@@ -207,7 +207,7 @@ impl Expression {
         };
         let table = ConstantTable::read(inputs.clone().bytes(inputs.remaining())?);
         Ok(Expression {
-            inputs: table.map_err(|fault| inputs.error(fault.message.clone()))?,
+            inputs: table.map_err(|error| inputs.error(error.message.clone()))?,
             literals,
             instructions: repeat(code.u32()?, || read_instruction(&mut code))?,
         })
@@ -276,7 +276,7 @@ fn read_instruction(at: &mut Reader<'_>) -> Result<Instruction> {
     let [head, sources] = at.words()?;
     let mut operand = || {
         let is_indexed = at.u32()? != 0;
-        let mut slot = || Ok(Slot { table: at.coded()?, offset: at.u32()? });
+        let mut slot = || Ok(Component { table: at.coded()?, offset: at.u32()? });
         let index = is_indexed.then(&mut slot).transpose()?;
         Ok(Operand { slot: slot()?, index })
     };

@@ -135,7 +135,12 @@ impl Lister<'_> {
     }
 
     /// The register or range, then `middle`, then the space.
-    fn slot(&mut self, register: Register, slot: Slot, middle: fmt::Arguments<'_>) -> fmt::Result {
+    fn slot(
+        &mut self,
+        register: Register,
+        slot: ResourceSlot,
+        middle: fmt::Arguments<'_>,
+    ) -> fmt::Result {
         let capital = slot.range.is_some() || register == Register::ConstantBuffer;
         let prefix = ranged_prefix(register).filter(|_| capital).unwrap_or(register.name());
         write!(self.out, " {prefix}{}", slot.id)?;
@@ -150,7 +155,13 @@ impl Lister<'_> {
         }
     }
 
-    fn view(&mut self, register: Register, slot: Slot, view: View, flags: UavFlags) -> fmt::Result {
+    fn view(
+        &mut self,
+        register: Register,
+        slot: ResourceSlot,
+        view: View,
+        flags: UavFlags,
+    ) -> fmt::Result {
         if let View::Typed { dimension, samples, .. } = view {
             write!(self.out, "_{}", dimension.name())?;
             if matches!(dimension, Dimension::Texture2DMs | Dimension::Texture2DMsArray) {

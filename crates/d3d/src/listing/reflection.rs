@@ -42,7 +42,7 @@ fn variable(out: &mut Text, rdef: &Rdef, variable: &Variable) -> fmt::Result {
     let objects = [("Texture", 't', 11, variable.textures), ("Sampler", 's', 0, variable.samplers)];
     let ranges =
         objects.iter().filter(|row| row.3.count > 0).map(|&(title, letter, width, slots)| {
-            let Slots { first, count } = slots;
+            let ObjectRegisters { first, count } = slots;
             match count {
                 1 => format!("{:width$}{letter}{first}", format!("{title}: ")),
                 _ => {

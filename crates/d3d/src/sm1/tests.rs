@@ -19,7 +19,7 @@ fn each_rule_refuses_its_example() {
     for (expected, text) in rows(include_str!("../../tests/sm1/rules.tsv")) {
         let verdict =
             assembled(text).and_then(|program| validate(&program, &program.model.capabilities()));
-        let found = verdict.map_or_else(|fault| format!("X{}", fault.code), |()| "ok".into());
+        let found = verdict.map_or_else(|error| format!("X{}", error.code), |()| "ok".into());
         assert_eq!(found, expected, "{text}");
     }
 }
@@ -33,8 +33,8 @@ fn text_and_tokens_agree() {
         let decoded = Program::decode(&bytes).unwrap();
         assert_eq!(assembled(&listing(&decoded)).unwrap().encode(), bytes, "{text}");
         for length in 0..bytes.len() {
-            let fault = Program::decode(&bytes[..length]).unwrap_err();
-            assert!(matches!(fault.place, Place::Offset(offset) if offset <= length));
+            let error = Program::decode(&bytes[..length]).unwrap_err();
+            assert!(matches!(error.place, Place::Offset(offset) if offset <= length));
         }
     }
 }

@@ -108,7 +108,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    /// A fault in the token just read.
+    /// An error in the token just read.
     fn unknown(&self, what: &str, value: u32) -> Diagnostic {
         Diagnostic::malformed(self.reader.file_offset() - 4, format!("unknown {what} {value}"))
     }

@@ -9,20 +9,20 @@ pub enum Declaration {
     ImmediateConstantBuffer(Vec<[u32; 4]>),
     /// `len` counts 16-byte registers.
     ConstantBuffer {
-        slot: Slot,
+        slot: ResourceSlot,
         len: u32,
         dynamic: bool,
     },
     Sampler {
-        slot: Slot,
+        slot: ResourceSlot,
         mode: SamplerMode,
     },
     Resource {
-        slot: Slot,
+        slot: ResourceSlot,
         view: View,
     },
     Uav {
-        slot: Slot,
+        slot: ResourceSlot,
         view: View,
         flags: UavFlags,
     },
@@ -88,7 +88,7 @@ pub enum Declaration {
 
 /// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot {
+pub struct ResourceSlot {
     /// The register's number, or from model 5.1 on the range's.
     pub id: u32,
     /// Present exactly from model 5.1 on.
@@ -399,7 +399,7 @@ impl Declaration {
     }
 
     /// The register file and slot, if this declares something that the application binds.
-    pub fn binding(&self) -> Option<(Register, Slot)> {
+    pub fn binding(&self) -> Option<(Register, ResourceSlot)> {
         match *self {
             Self::ConstantBuffer { slot, .. } => Some((Register::ConstantBuffer, slot)),
             Self::Sampler { slot, .. } => Some((Register::Sampler, slot)),

@@ -217,14 +217,21 @@ impl Decoder<'_> {
         &mut self,
         register: Register,
         middle: impl FnOnce(&mut Self, u32) -> Result<T>,
-    ) -> Result<(Slot, T)> {
+    ) -> Result<(ResourceSlot, T)> {
         let [id, first, last, _] = self.numbers(register)?;
         let middle = middle(self, first)?;
         let space = self.program.has_ranges().then(|| self.tokens.u32()).transpose()?;
-        Ok((Slot { id, range: space.map(|space| SlotRange { first, last, space }) }, middle))
+        Ok((
+            ResourceSlot { id, range: space.map(|space| SlotRange { first, last, space }) },
+            middle,
+        ))
     }
 
-    fn view(&mut self, register: Register, opcode: DeclarationOpcode) -> Result<(Slot, View)> {
+    fn view(
+        &mut self,
+        register: Register,
+        opcode: DeclarationOpcode,
+    ) -> Result<(ResourceSlot, View)> {
         use DeclarationOpcode as Op;
         self.binding(register, |this, _| match opcode {
             Op::ResourceRaw | Op::UavRaw => Ok(View::Raw),

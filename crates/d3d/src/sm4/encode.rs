@@ -147,7 +147,7 @@ impl Encoder<'_> {
     }
 
     /// Writes a binding's operand, `words`, and its space.
-    fn binding(&mut self, register: Register, slot: Slot, words: &[u32]) {
+    fn binding(&mut self, register: Register, slot: ResourceSlot, words: &[u32]) {
         let operand = Operand::new(register).at(slot.id);
         self.operand(&match slot.range {
             Some(range) => operand.at(range.first).at(range.last).swizzle(Swizzle::XYZW),
@@ -157,7 +157,7 @@ impl Encoder<'_> {
         self.words.extend(slot.range.map(|range| range.space));
     }
 
-    fn view(&mut self, register: Register, slot: Slot, view: View) -> u32 {
+    fn view(&mut self, register: Register, slot: ResourceSlot, view: View) -> u32 {
         match view {
             View::Typed { dimension, samples, return_types } => {
                 self.binding(register, slot, &[return_type_bits(return_types)]);

@@ -117,7 +117,7 @@ impl Program {
         &self.operands[instruction.first_operand as usize..][..instruction.operand_count.into()]
     }
 
-    /// Where to report a fault in the statement with this number.
+    /// Where to report an error in the statement with this number.
     pub fn place(&self, statement: usize) -> Place {
         self.offsets.get(statement).map_or(Place::Whole, |&at| Place::Offset(at as usize))
     }

@@ -71,9 +71,9 @@ fn damage_is_reported_at_its_offset() {
 
     let first_opcode = Container::read(GROUP_BARRIER).unwrap().find(Tag::CODE).unwrap().offset + 8;
     edited[first_opcode] = 0xff;
-    let fault = Container::read_ignoring_checksum(&edited).unwrap().program().unwrap_err();
+    let error = Container::read_ignoring_checksum(&edited).unwrap().program().unwrap_err();
     assert_eq!(
-        (fault.place, fault.message.as_str()),
+        (error.place, error.message.as_str()),
         (Place::Offset(first_opcode), "unknown opcode 255")
     );
 }
@@ -87,8 +87,8 @@ fn any_one_damaged_byte_gives_a_listing_or_a_located_error() {
             listing::list(&container.write(), &Options::default())?;
             CompiledShader::read(&container)?.validate()
         });
-        if let Err(fault) = outcome {
-            assert!(matches!(fault.place, Place::Offset(_)), "{fault:?}");
+        if let Err(error) = outcome {
+            assert!(matches!(error.place, Place::Offset(_)), "{error:?}");
         }
     }
 }

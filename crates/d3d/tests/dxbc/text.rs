@@ -62,8 +62,8 @@ fn syntax_errors_point_at_the_fault() {
         "^ps_3_0",
         "ps_5_0\nret ^r0",
     ] {
-        let fault = assemble(text.replace('^', "").as_bytes()).unwrap_err();
-        assert_eq!(fault.place, Place::Offset(text.find('^').unwrap()), "{text}");
+        let error = assemble(text.replace('^', "").as_bytes()).unwrap_err();
+        assert_eq!(error.place, Place::Offset(text.find('^').unwrap()), "{text}");
     }
 }
 
@@ -72,9 +72,9 @@ fn each_rule_refuses_its_example() {
     let rows = include_str!("rules.tsv").lines().filter(|row| !row.starts_with('#'));
     for (rule, program) in rows.map(|row| row.split_once('\t').unwrap()) {
         let shader = assemble(program.replace(';', "\n").as_bytes())
-            .unwrap_or_else(|fault| panic!("{program}: {fault:?}"));
+            .unwrap_or_else(|error| panic!("{program}: {error:?}"));
         let verdict =
-            shader.validate().map_or_else(|fault| fault.message.clone(), |()| "valid".into());
+            shader.validate().map_or_else(|error| error.message.clone(), |()| "valid".into());
         let agrees = if rule == "valid" { verdict == rule } else { verdict.contains(rule) };
         assert!(agrees, "{program}: expected `{rule}`, got `{verdict}`");
     }

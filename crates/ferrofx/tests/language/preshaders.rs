@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use ferrofx_d3d::bytes::Reader;
-use ferrofx_d3d::effect::expression::{Expression, Literals, Operand, Operation, Slot, Table};
+use ferrofx_d3d::effect::expression::{Component, Expression, Literals, Operand, Operation, Table};
 use ferrofx_d3d::effect::fx2;
 use ferrofx_d3d::sm1::constant_table::RegisterSet;
 use ferrofx_d3d::sm1::{ConstantTable, Program};
@@ -88,7 +88,7 @@ impl Registers {
         let inputs = Registers::with_defaults(&preshader.inputs);
         let mut temporaries = HashMap::new();
         for instruction in &preshader.instructions {
-            let at = |Slot { table, offset }| match table {
+            let at = |Component { table, offset }| match table {
                 Table::Literal => literals[offset as usize],
                 Table::Input => f32::from_bits(inputs.0[&(0, offset)]).into(),
                 _ => temporaries[&(offset % TEMPORARY_COMPONENTS)],
@@ -97,7 +97,7 @@ impl Registers {
                 let read = |(number, &Operand { slot, index }): (usize, &Operand)| {
                     let lane = if number == 0 && instruction.first_is_scalar { 0 } else { lane };
                     let rows = index.map_or(0, |index| at(index) as u32);
-                    at(Slot { offset: slot.offset + 4 * rows + lane, ..slot })
+                    at(Component { offset: slot.offset + 4 * rows + lane, ..slot })
                 };
                 Vec::from_iter(instruction.sources.iter().enumerate().map(read))
             };
@@ -106,7 +106,7 @@ impl Registers {
                 Operation::Dot => vec![lanes.map(|pair| pair[0] * pair[1]).sum()],
                 operation => lanes.map(|sources| compute(operation, &sources)).collect(),
             };
-            let Slot { table, offset } = instruction.destination.slot;
+            let Component { table, offset } = instruction.destination.slot;
             for (offset, result) in (offset..).zip(results) {
                 match table {
                     Table::Output => _ = self.0.insert((0, offset), (result as f32).to_bits()),

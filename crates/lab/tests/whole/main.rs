@@ -8,6 +8,8 @@ mod cases;
 mod corpus;
 mod idioms;
 mod limits;
+mod portable;
+mod profiles;
 mod random;
 
 use ferrofx_lab::on_small_stack;

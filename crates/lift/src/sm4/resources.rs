@@ -4,7 +4,8 @@ use ferrofx_base::{Name, Span};
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::chunk::rdef::Binding;
 use ferrofx_d3d::sm4::{
-    self, Declaration, Program, Register, ReturnType, SamplerMode, Slot, SlotRange, Statement,
+    self, Declaration, Program, Register, ResourceSlot, ReturnType, SamplerMode, SlotRange,
+    Statement,
 };
 use ferrofx_d3d::{Coded, Container, Tag};
 use ferrofx_ir::types::Dimension;
@@ -39,7 +40,7 @@ impl ResourceIds {
             let Statement::Declaration(declaration) = statement else { continue };
             let (register, slot) = match *declaration {
                 Declaration::GroupShared { number, .. } => {
-                    (Register::GroupShared, Slot { id: number, range: None })
+                    (Register::GroupShared, ResourceSlot { id: number, range: None })
                 }
                 _ => match declaration.binding() {
                     Some(binding) => binding,
@@ -61,7 +62,7 @@ impl ResourceIds {
 
 fn resource(
     register: Register,
-    slot: Slot,
+    slot: ResourceSlot,
     kind: ResourceKind,
     described: Option<&Binding>,
 ) -> Option<Resource> {

@@ -343,3 +343,12 @@ fn special_floats_are_preserved_where_the_device_can() {
     options.missing = Features::FLOAT_CONTROLS;
     Listing::of(&floats, &options).lacks(&["float_controls", "SignedZeroInfNanPreserve"]);
 }
+
+#[test]
+fn shader_model_3_has_source_lines() {
+    let hlsl = "float4 main(float4 a : TEXCOORD) : COLOR\n{\n    return sqrt(a);\n}";
+    let options = ferrofx::Options::new("ps_3_0").unwrap().flags(CompileFlags::DEBUG);
+    let listing = Listing::of(&shader_with(&options, hlsl).unwrap(), &Options::default());
+    let before = &listing.0[..listing.0.find(" Sqrt ").unwrap()];
+    assert_eq!(before[before.rfind("OpLine").unwrap()..].split(' ').nth(2), Some("3"));
+}

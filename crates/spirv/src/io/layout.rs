@@ -24,7 +24,9 @@ pub(super) fn pins(shader: &Shader, options: &Options, side: Side) -> Vec<Pin> {
     let (stage, signature) = (shader.profile.stage, shader.interface.signature(side));
     let is_opengl = options.environment == Environment::OpenGl;
     let is_attribute = (stage, side) == (Stage::Vertex, Side::Input);
-    let by_semantic = shader.profile.is_d3d9() && !options.locations_by_register && !is_attribute;
+    let by_semantic = shader.profile.has(ferrofx_base::Features::FIXED_SEMANTICS)
+        && !options.locations_by_register
+        && !is_attribute;
     let (mut next_free, fog) = (FIRST_FREE_LOCATION, added_fog(shader, options, side));
     let link = |element: &Element| {
         let builtin = builtin(stage, side, element).filter(|_| element.stream == 0);

@@ -141,7 +141,8 @@ impl Emitter<'_> {
 
     /// Direct3D 9's stages need not agree on the lanes of a semantic, so both ends declare all four.
     fn links_whole_registers(&self) -> bool {
-        self.shader.profile.is_d3d9() && !self.options.locations_by_register
+        self.shader.profile.has(ferrofx_base::Features::FIXED_SEMANTICS)
+            && !self.options.locations_by_register
     }
 
     /// How many vertices each variable of a side holds, if it is an array of them.

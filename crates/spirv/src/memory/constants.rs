@@ -61,7 +61,7 @@ impl Emitter<'_> {
     fn reads_what_is_bound(&self, buffer: &Resource) -> bool {
         buffer.usage.contains(Usage::INDEXED)
             && self.shader.origin == Origin::Bytecode
-            && !self.shader.profile.is_d3d9()
+            && !self.shader.profile.has(ferrofx_base::Features::REGISTER_SETS)
     }
 
     pub(super) fn constant_block(&mut self, id: ResourceId, buffer: &ConstantBuffer) -> Id {

@@ -120,6 +120,7 @@ impl Rewriter<'_> {
             Branch::Flat => Shape::Inline { predicate: Some(condition), has_yielded: false },
             Branch::LoopTest => Shape::Inline { predicate: None, has_yielded: false },
             Branch::Dynamic => {
+                let condition = self.branch_condition(self.old[opener].arg(0));
                 self.b.begin_if(condition, Hint::None);
                 Shape::Branch
             }

@@ -105,13 +105,17 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    /// A constant. What is undefined is zero, as drivers make it.
+    /// A constant. What is undefined is zero, as drivers make it, and zero has no sign, as in the bytecode.
     fn literal(&mut self, value: Value) -> Operand {
         let ty = self.old[value].ty;
         let bits = [0, 1, 2, 3].map(|at| {
             let bits =
                 self.old.constant(self.old.whole(value), at.min(ty.lanes() - 1)).unwrap_or(0);
-            if ty.kind() == Kind::Bool { bits } else { number(ty.kind(), bits).to_bits().into() }
+            if ty.kind() == Kind::Bool {
+                bits
+            } else {
+                (number(ty.kind(), bits) + 0.0).to_bits().into()
+            }
         });
         self.b.constant(float_or_bool(ty).kind(), &bits[..ty.lanes()])
     }

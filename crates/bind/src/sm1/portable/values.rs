@@ -1,9 +1,10 @@
 //! Arithmetic as Direct3D 9's instructions do it, on floats alone.
 
-use ferrofx_ir::{Inst, Kind, Mask, Op, Operand, Traits};
+use ferrofx_d3d::sm1::Model;
+use ferrofx_ir::{Flags, Inst, Kind, Mask, Op, Operand, Traits};
 
 use super::{Rewriter, float_or_bool};
-use crate::sm1::Result;
+use crate::sm1::{Result, comparison};
 
 /// The operation on floats that has the same arguments.
 fn on_floats(op: Op) -> Option<Op> {
@@ -58,6 +59,7 @@ impl Rewriter<'_> {
             Op::And | Op::Or | Op::Xor | Op::Not if inst.ty.kind() == Kind::Bool => {
                 self.b.op(op, args)
             }
+            Op::FEq | Op::FNe | Op::FLt | Op::FGe => self.compare(op, a, b),
             Op::FDiv => {
                 let reciprocal = self.b.unary(Op::Rcp, b);
                 self.b.binary(Op::FMul, a, reciprocal)
@@ -84,6 +86,43 @@ impl Rewriter<'_> {
                 self.b.op(op, args)
             }
         })
+    }
+
+    /// A pixel shader tests the sign of a difference, so there a NaN is less than anything. Without `_abs`, equality
+    /// squares the difference, so a tiny one counts as none.
+    fn compare(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+        let model = Model::of(self.shader.profile);
+        let (difference, zero) = (self.b.subtract(a, b), self.b.float(0.0));
+        let tested = match op {
+            Op::FLt | Op::FGe if !model.is_pixel() => return self.b.binary(op, a, b),
+            Op::FLt | Op::FGe => difference,
+            _ if model.has_abs_modifier() => {
+                let size = self.b.unary(Op::FAbs, difference);
+                self.b.unary(Op::FNeg, size)
+            }
+            _ => {
+                let flags = self.b.set_flags(self.b.flags() - Flags::D3D9);
+                let square = self.b.binary(Op::FMul, difference, difference);
+                self.b.set_flags(flags);
+                self.b.unary(Op::FNeg, square)
+            }
+        };
+        if op == Op::FNe && !model.is_pixel() {
+            return self.b.binary(Op::FLt, tested, zero);
+        }
+        let passes = self.b.binary(Op::FGe, tested, zero);
+        if matches!(op, Op::FLt | Op::FNe) { self.b.exact_not(passes) } else { passes }
+    }
+
+    /// The condition of a branch that stays, which compares its two sides directly.
+    pub(super) fn branch_condition(&mut self, condition: Operand) -> Operand {
+        let lane = self.old.origin(condition, 0);
+        let inst = &self.old[lane];
+        let Some(op) = comparison(inst.op).and(on_floats(inst.op)) else {
+            return self.mapped(lane);
+        };
+        let sides = [0, 1].map(|at| self.mapped(inst.arg(at).through(lane)));
+        self.b.op(op, &sides)
     }
 
     /// Half a unit more in the dividend keeps the rounding of `rcp` from pulling an exact quotient down.

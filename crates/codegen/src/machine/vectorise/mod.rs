@@ -1,7 +1,20 @@
 //! Merges instructions that do the same thing to different lanes.
 //!
-//! One walk forwards. Each node looks among the last few that have room for one whose sources can share
-//! registers with its own, and then one of the two moves to the other.
+//! It is one walk forwards. Each node gets a key from its opcode, its target and the files of its sources, and looks
+//! among the last [`WINDOW`] candidates for one with the same key and enough free places. A merged source must lie in
+//! one register, so `families` forecasts which variables will share one, and prices each pairing by the moves that
+//! it could cause. The cheapest wins. The sources of a commutative operation are tried both ways round.
+//!
+//! The two nodes must then meet. The later goes up to the earlier, taking along up to [`HOISTED`] nodes that it
+//! depends on, or else the earlier comes down, if nothing between reads it. `order` makes such a move cost constant
+//! time. A candidate is forgotten at the end of its arm.
+//!
+//! ```text
+//! s = rcp v1.x              s = rcp v1.x
+//! a = mul v0.x, s           t = rcp v1.y              hoisted, as `b` needs it
+//! t = rcp v1.y              a, b = mul v0.xy, (s, t)  `s` and `t` will share a register
+//! b = mul v0.y, t
+//! ```
 
 mod families;
 mod order;

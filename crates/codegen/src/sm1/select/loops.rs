@@ -175,11 +175,11 @@ impl Selector<'_> {
         self.mark(Opcode::Nop, Role::Continue, &[]);
     }
 
-    /// Ends the last turn of a masked loop, in which all arms have run.
+    /// Ends the last iteration of a masked loop, in which all arms have run.
     fn end_masked(&mut self, opener: Value, test: Option<Value>, mask: &Masked) {
         let last =
             |it: &Self, slot| Some(it.on_edge(opener, mask.repeat?, it.body.args(test?)[slot]));
-        let mut moves = self.end_masked_turn(mask, last);
+        let mut moves = self.end_masked_iteration(mask, last);
         if let Some(repeat) = mask.repeat {
             moves.extend(self.moves(&self.incoming(repeat, self.body.params(opener))));
         }

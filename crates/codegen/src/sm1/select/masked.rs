@@ -1,5 +1,5 @@
-//! A loop that takes gradients cannot have a `break`. It runs all its turns instead, and a mask keeps
-//! the results of the turn in which each pixel would have left.
+//! A loop that takes gradients cannot have a `break`. It runs all its iterations instead, and a mask keeps
+//! the results of the iteration in which each pixel would have left.
 
 use ferrofx_ir::{Op, Operand, Value};
 
@@ -9,9 +9,9 @@ use super::truth::Truths;
 use crate::machine::{Move, Scalar, Var};
 
 pub(super) struct Masked {
-    /// Holds 1 at the top of each turn that still counts.
+    /// Holds 1 at the top of each iteration that still counts.
     counts: Var,
-    /// Whether this turn still counts, at the point that selection has reached.
+    /// Whether this iteration still counts, at the point that selection has reached.
     pub is_active: Truths,
     /// For each live slot of the results: its variable, and its value so far.
     kept: Vec<(usize, Var, Scalar)>,
@@ -20,7 +20,7 @@ pub(super) struct Masked {
 }
 
 impl Selector<'_> {
-    /// `first` gives the value of a slot if the loop has no turn at all.
+    /// `first` gives the value of a slot if the loop has no iteration at all.
     pub(super) fn begin_mask(
         &mut self,
         slots: &[(usize, Var)],
@@ -59,8 +59,8 @@ impl Selector<'_> {
         mask.is_active = self.both(X, reached.not(), mask.is_active).lane(0);
     }
 
-    /// The moves that end a turn. `last` gives the value of a slot if the count ends the loop now.
-    pub(super) fn end_masked_turn(
+    /// The moves that end an iteration. `last` gives the value of a slot if the count ends the loop now.
+    pub(super) fn end_masked_iteration(
         &mut self,
         mask: &Masked,
         last: impl Fn(&Self, usize) -> Option<Operand>,

@@ -1,4 +1,20 @@
 //! Chooses instructions for the IR. Every lane is a float here: integers are whole ones, and booleans are [`Form`]s.
+//!
+//! It is one walk forwards, which remembers for each IR lane the [`Scalar`] that has it: a variable, a literal, or a
+//! lane of an input or a constant, perhaps negated. So loads, swizzles and negations make no code. `lanes` emits each
+//! operation once for every set of lanes that one instruction can read, folds literals, and reuses the results that
+//! are still visible. Fusing a product with a sum, and obeying the machine's rules on operands, come later.
+//!
+//! The machines have no booleans. A comparison leaves a number and the form in which to read it, such as "true if not
+//! negative", and `truth` makes a 0 or 1 of it only where one is needed:
+//!
+//! ```text
+//! %1 = flt a, b             add t, a, -b        %1 is `t`, in the form `Negative`
+//! %2 = select %1, x, y      cmp r, t, y, x
+//! ```
+//!
+//! Which branches stay, and how loops are counted, was decided in binding ([`ControlFlow`]). Both arms of a flat
+//! branch are selected in line, and a `discard` in them takes on the branch's condition.
 
 mod arithmetic;
 mod control;

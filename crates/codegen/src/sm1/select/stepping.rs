@@ -60,13 +60,14 @@ impl Selector<'_> {
                 linears.insert(value, linear);
             }
         }
-        let held = match count {
+        let in_register = match count {
             // The application sets the `i#` to count from 0 by 1.
             Count::Uniform(_) => Linear::COUNTER,
-            &Count::Fixed(iterations) => held_index(&loads, iterations, counter)?,
+            &Count::Fixed(iterations) => loop_register_index(&loads, iterations, counter)?,
         };
         let base = |&(load, index): &(Value, Linear)| {
-            let rows = (index.scale == held.scale).then_some(index.offset - held.offset)?;
+            let rows =
+                (index.scale == in_register.scale).then_some(index.offset - in_register.offset)?;
             Some((load, self.further(self.loaded(load).0, rows)?))
         };
         let bases: FxHashMap<Value, FixedRegister> = loads.iter().filter_map(base).collect();
@@ -75,8 +76,8 @@ impl Selector<'_> {
         let replaces_counter =
             linears.contains_key(&counter.increment) && uses == linears.len() - 1 + bases.len() + 2;
         (!bases.is_empty()).then_some(Stepping {
-            first: (counter.first * held.scale + held.offset) as u8,
-            step: (counter.step * held.scale) as u8,
+            first: (counter.first * in_register.scale + in_register.offset) as u8,
+            step: (counter.step * in_register.scale) as u8,
             bases,
             replaces_counter,
         })
@@ -113,7 +114,11 @@ impl Selector<'_> {
 }
 
 /// The index that a `defi` has `aL` run through: the lowest of those that grow as the first does.
-fn held_index(loads: &[(Value, Linear)], iterations: u32, counter: Counter) -> Option<Linear> {
+fn loop_register_index(
+    loads: &[(Value, Linear)],
+    iterations: u32,
+    counter: Counter,
+) -> Option<Linear> {
     let scale = loads.first()?.1.scale;
     let alike = loads.iter().filter(|load| load.1.scale == scale);
     let offset = alike.map(|load| load.1.offset).reduce(f32::min)?;

@@ -113,7 +113,7 @@ impl Selector<'_> {
         right: Operand,
     ) -> Truths {
         let (a, b) = (self.lanes(left), self.lanes(right));
-        let holds = match comparison {
+        let passes = match comparison {
             Comparison::Equal | Comparison::NotEqual if self.is_flag_test(left, right) => {
                 Truths::new(a, Form::Inverse)
             }
@@ -144,9 +144,9 @@ impl Selector<'_> {
             _ => Truths::numbers(self.emit(Opcode::Sge, mask, without_zero(mask, a, b))),
         };
         if matches!(comparison, Comparison::Less | Comparison::NotEqual) {
-            holds.not()
+            passes.not()
         } else {
-            holds
+            passes
         }
     }
 

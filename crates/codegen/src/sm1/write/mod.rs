@@ -91,7 +91,7 @@ impl Writer<'_> {
         if let Some((Register { file: RegisterFile::Temporary, index }, mask)) = line.destination {
             let is_stale =
                 |var: &mut Var| var.register() == u32::from(index) && mask.has(var.lane());
-            self.address.iter_mut().for_each(|held| _ = held.take_if(is_stale));
+            self.address.iter_mut().for_each(|lane| _ = lane.take_if(is_stale));
         }
         self.reshape(line);
         if node.role != Role::Compute {

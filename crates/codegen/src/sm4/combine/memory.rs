@@ -36,15 +36,15 @@ impl Accesses {
 
 /// The address of a raw or structured access.
 #[derive(Clone, Copy)]
-struct Place {
+struct BufferAddress {
     element: Option<Scalar>,
     base: Option<Scalar>,
     bytes: u32,
 }
 
-impl Place {
+impl BufferAddress {
     /// How many words `other` lies after this, if that is known and under four.
-    fn words_to(self, other: Place) -> Option<u32> {
+    fn words_to(self, other: BufferAddress) -> Option<u32> {
         let distance = other.bytes.wrapping_sub(self.bytes);
         let is_near = distance < 16 && distance.is_multiple_of(4);
         (self.element == other.element && self.base == other.base && is_near)
@@ -54,21 +54,21 @@ impl Place {
 
 impl Combiner<'_> {
     /// The address is all of a node's sources but the last.
-    fn place(&self, node: &Node) -> Place {
+    fn place(&self, node: &Node) -> BufferAddress {
         let (element, byte) = match self.code.sources_of(node) {
             [element, byte, _] => (Some(element.scalar(0)), byte),
             sources => (None, &sources[0]),
         };
         if byte.file == File::Literal {
-            return Place { element, base: None, bytes: byte.lanes[0] };
+            return BufferAddress { element, base: None, bytes: byte.lanes[0] };
         }
         let sum =
             self.producer(byte, byte.places).filter(|producer| producer.op.opcode == Opcode::IAdd);
         match sum.map(|sum| [0, 1].map(|index| self.through(&sum, index).scalar(0))) {
             Some([base, offset]) if offset.file == File::Literal => {
-                Place { element, base: Some(base), bytes: offset.lane }
+                BufferAddress { element, base: Some(base), bytes: offset.lane }
             }
-            _ => Place { element, base: Some(byte.scalar(0)), bytes: 0 },
+            _ => BufferAddress { element, base: Some(byte.scalar(0)), bytes: 0 },
         }
     }
 

@@ -2,7 +2,8 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Profile, Stage};
 use ferrofx_d3d::sm4::{
-    self, Declaration, Program, Register, ResourceInfo, ReturnType, SamplerMode, Slot, SlotRange,
+    self, Declaration, Program, Register, ResourceInfo, ResourceSlot, ReturnType, SamplerMode,
+    SlotRange,
 };
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{
@@ -166,17 +167,20 @@ fn check_texture(resource: &Resource, profile: Profile) -> Result<(), Diagnostic
     })
 }
 
-fn slot(resource: &Resource, profile: Profile) -> Slot {
+fn slot(resource: &Resource, profile: Profile) -> ResourceSlot {
     let first = resource.slot.unwrap_or(0);
     if !profile.has(Features::DESCRIPTOR_RANGES) {
-        return Slot { id: first, range: None };
+        return ResourceSlot { id: first, range: None };
     }
     let last = match resource.count {
         Count::One | Count::Linked => first,
         Count::Array(length) => first.saturating_add(length.saturating_sub(1)),
         Count::Unbounded => SlotRange::UNBOUNDED,
     };
-    Slot { id: resource.range, range: Some(SlotRange { first, last, space: resource.space }) }
+    ResourceSlot {
+        id: resource.range,
+        range: Some(SlotRange { first, last, space: resource.space }),
+    }
 }
 
 fn declared_view(view: View) -> sm4::View {

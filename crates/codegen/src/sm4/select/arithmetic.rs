@@ -5,7 +5,7 @@ use ferrofx_d3d::sm4::{Opcode, Precision};
 use ferrofx_ir::{self as ir, Derivative, Inst, Kind, Mask, Operand, Value};
 use smallvec::SmallVec;
 
-use super::{Held, Selector};
+use super::{Selector, ValueLanes};
 use crate::machine::{File, Modifier, Rules, Scalar, Source, Var, first_place, places_where};
 use crate::sm4::op::{Controls, Op};
 
@@ -82,13 +82,13 @@ fn instruction_for(op: ir::Op) -> Option<Op> {
 }
 
 impl Selector<'_> {
-    pub(super) fn arithmetic(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn arithmetic(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         use ir::Op::*;
         let a = inst.arg(0);
         match inst.op {
             Bitcast => self.unmodified(a, live),
-            FNeg | INeg | FAbs => modified(self.held(a), inst.op),
-            Saturate => self.saturate(self.held(a), live),
+            FNeg | INeg | FAbs => modified(self.lanes_of(a), inst.op),
+            Saturate => self.saturate(self.lanes_of(a), live),
             Select => self.choose(inst, live),
             Dot => {
                 let opcode = [Opcode::Mul, Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][a.width() - 1];
@@ -100,15 +100,15 @@ impl Selector<'_> {
                 self.compute(Opcode::CheckAccess, Rules::empty(), live, &[status])
             }
             Rcp if !self.profile.has(Features::EXTENDED_ARITHMETIC) => {
-                let one = Held::literal([1f32.to_bits(); 4]);
-                self.lanewise(Opcode::Div.into(), Rules::MERGES, live, &[one, self.held(a)])
+                let one = ValueLanes::literal([1f32.to_bits(); 4]);
+                self.lanewise(Opcode::Div.into(), Rules::MERGES, live, &[one, self.lanes_of(a)])
             }
             DerivX | DerivY => {
                 let opcode = self.derivative(inst);
-                self.lanewise(opcode.into(), Rules::empty(), live, &[self.held(a)])
+                self.lanewise(opcode.into(), Rules::empty(), live, &[self.lanes_of(a)])
             }
             // The other half of a pair has made it already.
-            Sin | Cos | UDiv | URem if self.values[self.current] != Held::UNDEFINED => {
+            Sin | Cos | UDiv | URem if self.values[self.current] != ValueLanes::UNDEFINED => {
                 self.values[self.current]
             }
             Sin | Cos | UDiv | URem => {
@@ -119,10 +119,10 @@ impl Selector<'_> {
         }
     }
 
-    fn simple(&mut self, inst: &Inst, live: Mask) -> Held {
+    fn simple(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let Some(op) = instruction_for(inst.op) else {
             self.refuse(inst.op.info().name);
-            return Held::UNDEFINED;
+            return ValueLanes::UNDEFINED;
         };
         let negates =
             matches!(op.opcode, Opcode::IAdd | Opcode::IMul | Opcode::IMin | Opcode::IMax);
@@ -131,7 +131,7 @@ impl Selector<'_> {
         // Wine converts halves one lane after another, as FXC never has them overwrite their source.
         rules.set(Rules::KEEPS_SOURCES, matches!(op.opcode, Opcode::F32toF16 | Opcode::F16toF32));
         let mut argument = |at| self.argument(inst.arg(at), live, negates);
-        let args: &[Held] = match inst.op.info().arity {
+        let args: &[ValueLanes] = match inst.op.info().arity {
             1 => &[argument(0)],
             2 => &[argument(0), argument(1)],
             3 => &[0, 1, 2].map(argument),
@@ -146,8 +146,14 @@ impl Selector<'_> {
     }
 
     /// One shift for each count.
-    fn shift_by_lanes(&mut self, op: Op, live: Mask, x: Held, counts: Held) -> Held {
-        let (mut result, mut rest, lanes) = (Held::UNDEFINED, live, counts.lanes());
+    fn shift_by_lanes(
+        &mut self,
+        op: Op,
+        live: Mask,
+        x: ValueLanes,
+        counts: ValueLanes,
+    ) -> ValueLanes {
+        let (mut result, mut rest, lanes) = (ValueLanes::UNDEFINED, live, counts.lanes());
         while !rest.is_empty() {
             let run = places_where(rest, |at| lanes[at] == lanes[first_place(rest)]);
             let made = self.lanewise(op, Rules::MERGES, run, &[x, counts]);
@@ -158,8 +164,8 @@ impl Selector<'_> {
     }
 
     /// A product with a power of two.
-    fn shift(&mut self, inst: &Inst, live: Mask) -> Option<Held> {
-        let (x, mut counts) = (self.held(inst.arg(0)), [0; 4]);
+    fn shift(&mut self, inst: &Inst, live: Mask) -> Option<ValueLanes> {
+        let (x, mut counts) = (self.lanes_of(inst.arg(0)), [0; 4]);
         for at in live.iter() {
             let factor =
                 self.body.constant(inst.arg(1), at).filter(|factor| factor.is_power_of_two())?;
@@ -168,12 +174,17 @@ impl Selector<'_> {
         let is_uniform = live.iter().all(|at| counts[at] == counts[first_place(live)]);
         let is_one_shift = is_uniform || !Opcode::IShl.takes_one_lane(1, self.profile.version);
         (is_one_shift && x.modified(live).is_empty()).then(|| {
-            self.lanewise(Opcode::IShl.into(), Rules::MERGES, live, &[x, Held::literal(counts)])
+            self.lanewise(
+                Opcode::IShl.into(),
+                Rules::MERGES,
+                live,
+                &[x, ValueLanes::literal(counts)],
+            )
         })
     }
 
     /// One instruction for a sine and a cosine, or a quotient and a remainder, that stand close together.
-    fn pair(&mut self, inst: &Inst, live: Mask) -> Option<Held> {
+    fn pair(&mut self, inst: &Inst, live: Mask) -> Option<ValueLanes> {
         let (body, op) = (self.body, instruction_for(inst.op)?);
         let ahead = (self.current.0 + 1..body.insts.len() as u32).map(Value).take(PAIR_WINDOW);
         let other =
@@ -186,8 +197,8 @@ impl Selector<'_> {
             })?;
         let mut sources: SmallVec<[Source; 2]> = SmallVec::new();
         for &arg in body.args(other) {
-            let held = self.argument(arg, live, false);
-            sources.push((held.first_run(live) == live).then(|| held.source(live))?);
+            let located = self.argument(arg, live, false);
+            sources.push((located.first_run(live) == live).then(|| located.source(live))?);
         }
         // Both destinations share the sources' swizzles, so they must have the same lanes.
         let node = self.node(op.opcode, Rules::EFFECT);
@@ -195,7 +206,7 @@ impl Selector<'_> {
         let second = self.partner(live);
         let [first, second] = [first, second].map(|vars| {
             self.code.pin(vars, live);
-            Held::vars(vars)
+            ValueLanes::vars(vars)
         });
         let (own, others) =
             if op.has(Controls::SECOND) { (second, first) } else { (first, second) };
@@ -204,25 +215,31 @@ impl Selector<'_> {
     }
 
     #[inline]
-    fn argument(&mut self, operand: Operand, live: Mask, negates_integers: bool) -> Held {
+    fn argument(&mut self, operand: Operand, live: Mask, negates_integers: bool) -> ValueLanes {
         if negates_integers || self.body.kind_of(operand) != Kind::Int {
-            self.held(operand)
+            self.lanes_of(operand)
         } else {
             self.unmodified(operand, live)
         }
     }
 
     /// One instruction for each set of places whose sources are alike, which is never more than moves would take.
-    pub(super) fn lanewise(&mut self, op: Op, rules: Rules, live: Mask, args: &[Held]) -> Held {
-        let (mut result, mut rest) = (Held::UNDEFINED, live);
+    pub(super) fn lanewise(
+        &mut self,
+        op: Op,
+        rules: Rules,
+        live: Mask,
+        args: &[ValueLanes],
+    ) -> ValueLanes {
+        let (mut result, mut rest) = (ValueLanes::UNDEFINED, live);
         while !rest.is_empty() {
-            let run = args.iter().fold(rest, |run, held| held.first_run(run));
+            let run = args.iter().fold(rest, |run, located| located.first_run(run));
             let made = match args {
                 [a] => self.distinct(op, rules, run, &[a.source(run)]),
                 [a, b] => self.distinct(op, rules, run, &[a.source(run), b.source(run)]),
                 _ => {
                     let sources: SmallVec<[Source; 4]> =
-                        args.iter().map(|held| held.source(run)).collect();
+                        args.iter().map(|located| located.source(run)).collect();
                     self.distinct(op, rules, run, &sources)
                 }
             };
@@ -235,7 +252,7 @@ impl Selector<'_> {
     }
 
     /// Places that read the same lanes need only one result.
-    fn distinct(&mut self, op: Op, rules: Rules, mask: Mask, sources: &[Source]) -> Held {
+    fn distinct(&mut self, op: Op, rules: Rules, mask: Mask, sources: &[Source]) -> ValueLanes {
         let (mut first_same, mut distinct) = ([0, 1, 2, 3], Mask::NONE);
         for at in mask.iter() {
             let is_same = |&other: &usize| {
@@ -246,13 +263,13 @@ impl Selector<'_> {
         }
         let node = self.node(op, rules);
         let vars = self.code.compute(node, distinct, sources);
-        Held::vars(first_same.map(|at| vars[at % 4]))
+        ValueLanes::vars(first_same.map(|at| vars[at % 4]))
     }
 
     /// The first of `places` that are alike and, if temporaries, are set together.
-    pub(super) fn first_made_together(&self, held: &Held, places: Mask) -> Mask {
-        let run = held.first_run(places);
-        let source = held.source(run);
+    pub(super) fn first_made_together(&self, located: &ValueLanes, places: Mask) -> Mask {
+        let run = located.first_run(places);
+        let source = located.source(run);
         let maker = |at: usize| self.code.vars[Var(source.lanes[at])].leader;
         if source.file == File::Temp {
             places_where(run, |at| maker(at) == maker(first_place(run)))
@@ -262,27 +279,27 @@ impl Selector<'_> {
     }
 
     /// Each part may then be fused with the instruction that makes it.
-    fn saturate(&mut self, held: Held, live: Mask) -> Held {
-        let (mut result, mut rest) = (Held::UNDEFINED, live);
+    fn saturate(&mut self, located: ValueLanes, live: Mask) -> ValueLanes {
+        let (mut result, mut rest) = (ValueLanes::UNDEFINED, live);
         while !rest.is_empty() {
-            let run = self.first_made_together(&held, rest);
+            let run = self.first_made_together(&located, rest);
             let op = Op::new(Opcode::Mov).with(Controls::SATURATE);
-            let made = self.distinct(op, Rules::MERGES, run, &[held.source(run)]);
+            let made = self.distinct(op, Rules::MERGES, run, &[located.source(run)]);
             (result, rest) =
                 (if rest == live { made } else { result.with(made, run) }, rest & !run);
         }
         result
     }
 
-    fn choose(&mut self, inst: &Inst, live: Mask) -> Held {
+    fn choose(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let (tested, controls) = self.test(inst.arg(0));
         let (yes, no) = if controls.is_empty() { (1, 2) } else { (2, 1) };
         let (yes, no) =
             (self.argument(inst.arg(yes), live, false), self.argument(inst.arg(no), live, false));
         let condition = self.unmodified(tested, live);
-        let is = |held: &Held, bits| matches!(held, Held::Alike(source) if live.iter().all(|at| source.scalar(at) == Scalar::literal(bits)));
+        let is = |located: &ValueLanes, bits| matches!(located, ValueLanes::Alike(source) if live.iter().all(|at| source.scalar(at) == Scalar::literal(bits)));
         if is(&no, 0) && is(&yes, u32::MAX) && controls.is_empty() {
-            return self.held(inst.arg(0));
+            return self.lanes_of(inst.arg(0));
         }
         if is(&no, 0) && self.body.kind_of(tested) == Kind::Bool && self.is_bare(&yes, live) {
             let rules = Rules::MERGES | Rules::COMMUTES;
@@ -292,9 +309,9 @@ impl Selector<'_> {
     }
 
     /// Whether `and` would see the bits of 32-bit numbers in `places`, with no modifier or conversion.
-    fn is_bare(&self, held: &Held, places: Mask) -> bool {
+    fn is_bare(&self, located: &ValueLanes, places: Mask) -> bool {
         let is_narrow = |lane: Scalar| matches!(lane.file, File::Fixed(id) if self.code.addresses[id].register.precision != Precision::Full);
-        held.modified(places).is_empty() && !held.lanes().into_iter().flatten().any(is_narrow)
+        located.modified(places).is_empty() && !located.lanes().into_iter().flatten().any(is_narrow)
     }
 
     fn derivative(&self, inst: &Inst) -> Opcode {
@@ -311,9 +328,9 @@ impl Selector<'_> {
     }
 }
 
-/// `held` after an `FAbs` or a negation.
-pub(super) fn modified(held: Held, op: ir::Op) -> Held {
-    held.map_modifier(|modifier| {
+/// `located` after an `FAbs` or a negation.
+pub(super) fn modified(located: ValueLanes, op: ir::Op) -> ValueLanes {
+    located.map_modifier(|modifier| {
         if op == ir::Op::FAbs { Modifier::ABSOLUTE } else { modifier ^ Modifier::NEGATE }
     })
 }

@@ -6,7 +6,7 @@ use ferrofx_ir::{self as ir, Kind, Mask, Operand, Resource, ResourceKind, Usage,
 use smallvec::SmallVec;
 
 use super::doubles::pairs;
-use super::{Held, Selector};
+use super::{Selector, ValueLanes};
 use crate::machine::{File, Move, Role, Rules, Scalar, Source, Var};
 use crate::sm4::op::{Address, Controls, Node, Op};
 
@@ -84,7 +84,7 @@ impl Selector<'_> {
     fn declare(&mut self, target: Value) {
         let live = self.body.live[target];
         if self.body[target].ty.kind() != Kind::Double {
-            self.values[target] = Held::vars(self.code.new_vars(live));
+            self.values[target] = ValueLanes::vars(self.code.new_vars(live));
             return;
         }
         let mut words = [[None; 4]; 2];

@@ -5,8 +5,8 @@ use ferrofx_ir::{self as ir, Inst, Kind, Mask, Operand, Value};
 use smallvec::SmallVec;
 
 use super::arithmetic::modified;
-use super::held::swizzled;
-use super::{Held, Lanes, Selector};
+use super::lanes::swizzled;
+use super::{Lanes, Selector, ValueLanes};
 use crate::machine::{AddressId, File, Fit, Rules, Scalar, Source, places_where};
 use crate::sm4::op::{Controls, Op};
 
@@ -67,9 +67,9 @@ impl Selector<'_> {
             ir::Op::MakeDouble => [0, 1].map(|word| self.unmodified(inst.arg(word), live).lanes()),
             ir::Op::DoubleLow => [self.plain_words(inst.arg(0), live)[0], [None; 4]],
             ir::Op::DoubleHigh => [self.plain_words(inst.arg(0), live)[1], [None; 4]],
-            ir::Op::FNeg | ir::Op::FAbs => {
-                self.words(inst.arg(0)).map(|word| modified(Held::Mixed(word), inst.op).lanes())
-            }
+            ir::Op::FNeg | ir::Op::FAbs => self
+                .words(inst.arg(0))
+                .map(|word| modified(ValueLanes::Mixed(word), inst.op).lanes()),
             op => match instruction_for(inst) {
                 Some(op) => {
                     self.double_instructions(op, self.body.args(value), inst.ty.kind(), live)
@@ -81,13 +81,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn set_words(&mut self, value: Value, [low, high]: Words) {
-        self.values[value] = Held::Mixed(low);
+        self.values[value] = ValueLanes::Mixed(low);
         self.high_words.insert(value, high);
     }
 
     pub(super) fn words(&self, operand: Operand) -> Words {
         let high = self.high_words.get(&operand.value()).unwrap_or(&[None; 4]);
-        [self.held(operand).lanes(), swizzled(high, operand)]
+        [self.lanes_of(operand).lanes(), swizzled(high, operand)]
     }
 
     /// The words of `operand`, with no modifier in `places`.
@@ -142,7 +142,8 @@ impl Selector<'_> {
         if mask.count() > 1 {
             self.code.pin(vars, mask);
         }
-        for (at, made) in Held::vars(vars).lanes().into_iter().enumerate().take(mask.count()) {
+        for (at, made) in ValueLanes::vars(vars).lanes().into_iter().enumerate().take(mask.count())
+        {
             result[at % words][lanes[at / words]] = made;
         }
     }
@@ -155,11 +156,11 @@ impl Selector<'_> {
             Some(word.map_or(Scalar::literal(0), |word| Scalar::new(word.file, word.lane)))
         };
         let mut lanes = [low[0], high[0], low[1], high[1]].map(bare);
-        let source = Held::Mixed(lanes).source(Mask::ALL);
+        let source = ValueLanes::Mixed(lanes).source(Mask::ALL);
         let is_constant =
             |id: AddressId| self.code.addresses[id].register.file == Register::ConstantBuffer;
         let is_aligned = source.lanes.chunks(2).all(|pair| matches!(pair, [0, 1] | [2, 3]));
-        if Held::Mixed(lanes).first_run(Mask::ALL) != Mask::ALL
+        if ValueLanes::Mixed(lanes).first_run(Mask::ALL) != Mask::ALL
             || matches!(source.file, File::Fixed(id) if !is_aligned || !is_constant(id))
         {
             let others =
@@ -168,6 +169,6 @@ impl Selector<'_> {
         }
         // A lone double is read once; the writer repeats it.
         let places = Mask::first(if lanes[..2] == lanes[2..] { 2 } else { 4 });
-        Source { modifier, fit: Fit::Pairs, ..Held::Mixed(lanes).source(places).at(places) }
+        Source { modifier, fit: Fit::Pairs, ..ValueLanes::Mixed(lanes).source(places).at(places) }
     }
 }

@@ -6,7 +6,7 @@ use ferrofx_ir::{self as ir, Atomic, Builtin, Flags, Inst, Mask, Operand, Resour
 use smallvec::SmallVec;
 
 use super::ports::fixed_lanes;
-use super::{Held, Selector};
+use super::{Selector, ValueLanes};
 use crate::machine::{AddressId, File, Rules, Source, first_place};
 use crate::sm4::declare;
 use crate::sm4::op::{Address, Op};
@@ -83,7 +83,7 @@ impl<'a> Selector<'a> {
         )
     }
 
-    pub(super) fn load_local(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn load_local(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let element = Source::new(File::Fixed(self.local(inst)), [0, 1, 2, 3]);
         self.compute(Opcode::Mov, Rules::READS, live, &[element])
     }
@@ -93,7 +93,7 @@ impl<'a> Selector<'a> {
         self.move_to(element, inst.write_mask(), inst.arg(1), Rules::EFFECT);
     }
 
-    pub(super) fn load_table(&mut self, inst: &Inst) -> Held {
+    pub(super) fn load_table(&mut self, inst: &Inst) -> ValueLanes {
         let (row, lane) = self.tables[inst.table().0 as usize];
         let index = self.index(row, inst.arg(0));
         fixed_lanes(
@@ -102,13 +102,13 @@ impl<'a> Selector<'a> {
         )
     }
 
-    pub(super) fn load_constant(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn load_constant(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let (buffer, index) = (inst.arg(0), inst.arg(1));
         if let ResourceKind::ConstantBuffer(_) = self.resource_kind(buffer) {
             let address = self.resource_address(buffer).at(self.index(inst.imm, index));
             return fixed_lanes(self.code.address(address), 0);
         }
-        let register = Held::literal([inst.imm; 4]);
+        let register = ValueLanes::literal([inst.imm; 4]);
         let texel = match index.get().map(|index| index.splat(4)) {
             None => register,
             Some(index) if inst.imm == 0 => self.unmodified(index, Mask::ALL),
@@ -116,14 +116,14 @@ impl<'a> Selector<'a> {
                 Opcode::IAdd.into(),
                 Rules::MERGES,
                 Mask::ALL,
-                &[self.held(index), register],
+                &[self.lanes_of(index), register],
             ),
         };
         let sources = [self.join(texel, Mask::ALL), self.view(buffer)];
         self.compute(self.reading(Opcode::Ld, buffer), Rules::empty(), live, &sources)
     }
 
-    pub(super) fn load_buffer(&mut self, value: Value) -> Held {
+    pub(super) fn load_buffer(&mut self, value: Value) -> ValueLanes {
         let (args, live) = (self.body.args(value), self.body.live[value]);
         let mut sources: SmallVec<[Source; 3]> =
             args[1..].iter().map(|&arg| self.plain(arg)).collect();
@@ -178,7 +178,7 @@ impl<'a> Selector<'a> {
     }
 
     /// `combine` drops a result that is not used.
-    pub(super) fn atomic(&mut self, inst: &Inst) -> Held {
+    pub(super) fn atomic(&mut self, inst: &Inst) -> ValueLanes {
         let mut sources: SmallVec<[Source; 4]> = SmallVec::new();
         sources.push(self.object(inst.arg(0), 0));
         sources.extend(
@@ -187,7 +187,7 @@ impl<'a> Selector<'a> {
         self.compute(atomic_opcodes(inst.atomic()).1, Rules::EFFECT, Mask::lane(0), &sources)
     }
 
-    pub(super) fn counter(&mut self, opcode: Opcode, inst: &Inst) -> Held {
+    pub(super) fn counter(&mut self, opcode: Opcode, inst: &Inst) -> ValueLanes {
         let uav = self.object(inst.arg(0), 0);
         self.compute(opcode, Rules::EFFECT, Mask::lane(0), &[uav])
     }

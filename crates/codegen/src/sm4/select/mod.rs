@@ -6,7 +6,7 @@
 mod arithmetic;
 mod control;
 mod doubles;
-mod held;
+mod lanes;
 mod memory;
 mod operands;
 mod ports;
@@ -17,7 +17,7 @@ use ferrofx_d3d::sm4::{Opcode, Traits};
 use ferrofx_ir::{self as ir, Body, Kind, Local, Mask, Operand, ResourceId, Shader, Value};
 use rustc_hash::FxHashMap;
 
-use self::held::{Held, Lanes};
+use self::lanes::{Lanes, ValueLanes};
 pub(super) use self::memory::without_result;
 use super::declare;
 use super::op::{Controls, MachineCode, Node, Op};
@@ -36,7 +36,7 @@ struct Selector<'a> {
     tables: Vec<(u32, u8)>,
     code: MachineCode,
     /// For a double, the low words.
-    values: IdVec<Value, Held>,
+    values: IdVec<Value, ValueLanes>,
     high_words: FxHashMap<Value, Lanes>,
     /// The `Status` of each fetch that has one.
     statuses: FxHashMap<Value, Value>,
@@ -64,7 +64,7 @@ pub(super) fn select(
         locals: body.locals.iter().scan(0, number).collect(),
         group_shared: declare::group_shared(shader).map(|(id, _)| id).zip(0..).collect(),
         code: MachineCode::new(Opcode::Mov.into(), body.insts.len()),
-        values: vec![Held::UNDEFINED; body.insts.len()].into(),
+        values: vec![ValueLanes::UNDEFINED; body.insts.len()].into(),
         high_words: FxHashMap::default(),
         statuses: statuses.map(|(status, inst)| (inst.arg(0).value(), status)).collect(),
         moved: Vec::new(),
@@ -118,14 +118,14 @@ impl Selector<'_> {
         };
     }
 
-    fn constant(&self, value: Value) -> Held {
+    fn constant(&self, value: Value) -> ValueLanes {
         let (whole, is_bool) = (self.body.whole(value), self.body[value].ty.kind() == Kind::Bool);
         let mut lanes = [0; 4];
         for (at, lane) in lanes.iter_mut().enumerate().take(whole.width()) {
             let bits = self.body.constant(whole, at).unwrap_or(0) as u32;
             *lane = if is_bool { bits.wrapping_neg() } else { bits };
         }
-        Held::literal(lanes)
+        ValueLanes::literal(lanes)
     }
 
     /// A node for the current instruction, which is refused if the profile lacks the opcode.
@@ -142,21 +142,27 @@ impl Selector<'_> {
         Node::new(op, Role::Compute, rules)
     }
 
-    fn compute(&mut self, op: impl Into<Op>, rules: Rules, mask: Mask, sources: &[Source]) -> Held {
+    fn compute(
+        &mut self,
+        op: impl Into<Op>,
+        rules: Rules,
+        mask: Mask,
+        sources: &[Source],
+    ) -> ValueLanes {
         let node = self.node(op, rules);
-        Held::vars(self.code.compute(node, mask, sources))
+        ValueLanes::vars(self.code.compute(node, mask, sources))
     }
 
     /// The second destination of the last node, which must be an `EFFECT` so that the two stay together.
     fn partner(&mut self, mask: Mask) -> [Var; 4] {
         let first = self.code.nodes[self.code.nodes.len() - 1];
         // Reading the first destination keeps the two apart, even if nothing else uses it.
-        let held = Held::vars(first.results).source(first.mask).at(first.mask);
+        let located = ValueLanes::vars(first.results).source(first.mask).at(first.mask);
         let rules = Rules::EFFECT | Rules::KEEPS_SOURCES;
         self.code.compute(
             Node::new(first.op.with(Controls::PARTNER), Role::Compute, rules),
             mask,
-            &[held],
+            &[located],
         )
     }
 

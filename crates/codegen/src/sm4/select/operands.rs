@@ -3,7 +3,7 @@
 use ferrofx_d3d::sm4::Opcode;
 use ferrofx_ir::{self as ir, Kind, Mask, Operand};
 
-use super::{Held, Lanes, Selector};
+use super::{Lanes, Selector, ValueLanes};
 use crate::machine::{File, Modifier, Role, Rules, Scalar, Source, Var, first_place, places_where};
 use crate::sm4::op::{Controls, Index, Node};
 
@@ -20,7 +20,7 @@ pub(super) struct Moved {
 
 impl Selector<'_> {
     #[inline]
-    pub(super) fn held(&self, operand: Operand) -> Held {
+    pub(super) fn lanes_of(&self, operand: Operand) -> ValueLanes {
         self.values[operand.value()].swizzled(operand)
     }
 
@@ -28,8 +28,8 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn scalar(&self, operand: Operand) -> Option<Scalar> {
         match &self.values[operand.value()] {
-            Held::Alike(source) => Some(source.scalar(operand.source(0))),
-            Held::Mixed(lanes) => lanes[operand.source(0)],
+            ValueLanes::Alike(source) => Some(source.scalar(operand.source(0))),
+            ValueLanes::Mixed(lanes) => lanes[operand.source(0)],
         }
     }
 
@@ -46,12 +46,12 @@ impl Selector<'_> {
 
     /// The lanes of `operand`, with no modifier in `places`.
     #[inline]
-    pub(super) fn unmodified(&mut self, operand: Operand, places: Mask) -> Held {
-        let held = self.held(operand);
-        match held.modified(places) {
-            Mask::NONE => held,
+    pub(super) fn unmodified(&mut self, operand: Operand, places: Mask) -> ValueLanes {
+        let located = self.lanes_of(operand);
+        match located.modified(places) {
+            Mask::NONE => located,
             modified => self
-                .move_to_temps(held.lanes(), modified, self.body.kind_of(operand), Rules::MERGES)
+                .move_to_temps(located.lanes(), modified, self.body.kind_of(operand), Rules::MERGES)
                 .into(),
         }
     }
@@ -59,25 +59,26 @@ impl Selector<'_> {
     /// All of `operand`, for an instruction that takes no modifiers.
     pub(super) fn plain(&mut self, operand: Operand) -> Source {
         let places = Mask::first(operand.width());
-        let held = self.unmodified(operand, places);
-        self.join(held, places)
+        let located = self.unmodified(operand, places);
+        self.join(located, places)
     }
 
     /// All of a `Float` operand.
     pub(super) fn float(&mut self, operand: Operand) -> Source {
-        self.join(self.held(operand), Mask::first(operand.width()))
+        self.join(self.lanes_of(operand), Mask::first(operand.width()))
     }
 
-    /// One source that reads `places` of `held`. Any modifiers are those of floats.
+    /// One source that reads `places` of `located`. Any modifiers are those of floats.
     #[inline]
-    pub(super) fn join(&mut self, mut held: Held, places: Mask) -> Source {
-        if held.first_run(places) != places {
+    pub(super) fn join(&mut self, mut located: ValueLanes, places: Mask) -> Source {
+        if located.first_run(places) != places {
             let is_plain_temp = |lane: Scalar| lane.file == File::Temp && lane.modifier.is_empty();
-            let lanes = held.lanes();
+            let lanes = located.lanes();
             let others = places_where(places, |at| !lanes[at].is_none_or(is_plain_temp));
-            held = Held::Mixed(self.move_to_temps(lanes, others, Kind::Float, Rules::empty()));
+            located =
+                ValueLanes::Mixed(self.move_to_temps(lanes, others, Kind::Float, Rules::empty()));
         }
-        held.source(places).at(places)
+        located.source(places).at(places)
     }
 
     /// `lanes`, with those in `places` replaced by temporaries.
@@ -98,11 +99,11 @@ impl Selector<'_> {
         }
         let (mut to, mut rest) = (lanes, places);
         while !rest.is_empty() {
-            let run = Held::Mixed(lanes).first_run(rest);
+            let run = ValueLanes::Mixed(lanes).first_run(rest);
             let first_equal =
                 |at: usize| first_place(places_where(run, |other| lanes[other] == lanes[at]));
             let distinct = places_where(run, |at| first_equal(at) == at);
-            let (opcode, source) = plain_move(Held::Mixed(lanes).source(distinct), kind);
+            let (opcode, source) = plain_move(ValueLanes::Mixed(lanes).source(distinct), kind);
             let node = Node::new(opcode.into(), Role::Compute, rules);
             let vars = self.code.compute(node, distinct, &[source]);
             run.iter().for_each(|at| to[at] = Some(Scalar::var(vars[first_equal(at)])));

@@ -4,23 +4,26 @@ use ferrofx_d3d::sm4::{Opcode, Register};
 use ferrofx_ir::{self as ir, Builtin, Inst, Mask, Operand, Port};
 
 use super::operands::plain_move;
-use super::{Held, Selector};
+use super::{Selector, ValueLanes};
 use crate::container::precision;
 use crate::machine::{AddressId, File, Rules, Source};
 use crate::sm4::declare::{builtin_register, input_file, output_file};
 use crate::sm4::op::Address;
 
 /// The lanes of a register, from `first` on.
-pub(super) fn fixed_lanes(address: AddressId, first: u8) -> Held {
-    Held::Alike(Source::new(File::Fixed(address), [0, 1, 2, 3].map(|at| u32::from(first + at) & 3)))
+pub(super) fn fixed_lanes(address: AddressId, first: u8) -> ValueLanes {
+    ValueLanes::Alike(Source::new(
+        File::Fixed(address),
+        [0, 1, 2, 3].map(|at| u32::from(first + at) & 3),
+    ))
 }
 
 impl Selector<'_> {
-    pub(super) fn input(&mut self, inst: &Inst) -> Held {
+    pub(super) fn input(&mut self, inst: &Inst) -> ValueLanes {
         self.read_port(inst.port(), inst.arg(0), inst.arg(1))
     }
 
-    fn read_port(&mut self, port: Port, point: Operand, index: Operand) -> Held {
+    fn read_port(&mut self, port: Port, point: Operand, index: Operand) -> ValueLanes {
         let element = self.shader.interface.element(port);
         let mut address = Address::new(input_file(self.profile.stage, self.body.kind, port.side));
         if let Some(register) = element.register {
@@ -34,7 +37,7 @@ impl Selector<'_> {
         fixed_lanes(self.code.address(address), element.first_lane)
     }
 
-    pub(super) fn interface_slot(&mut self, inst: &Inst) -> Held {
+    pub(super) fn interface_slot(&mut self, inst: &Inst) -> ValueLanes {
         let first = self.shader.interface.linkage.variables[inst.imm as usize].slot.unwrap_or(0);
         let address = match inst.op {
             ferrofx_ir::Op::ClassOf => {
@@ -45,11 +48,11 @@ impl Selector<'_> {
         fixed_lanes(self.code.address(address), 0)
     }
 
-    pub(super) fn builtin(&mut self, builtin: Builtin) -> Held {
+    pub(super) fn builtin(&mut self, builtin: Builtin) -> ValueLanes {
         fixed_lanes(self.code.address(Address::new(builtin_register(builtin, self.body.kind))), 0)
     }
 
-    pub(super) fn evaluate(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn evaluate(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let input = self.read_port(inst.port(), Operand::NONE, inst.arg(1)).source(live);
         if inst.op == ir::Op::EvalCentroid {
             return self.compute(Opcode::EvalCentroid, Rules::empty(), live, &[input]);
@@ -79,14 +82,14 @@ impl Selector<'_> {
 
     /// Writes `value`, which has a lane for each in `mask`, to a register that is no temporary.
     pub(super) fn move_to(&mut self, target: AddressId, mask: Mask, value: Operand, rules: Rules) {
-        let held =
-            self.held(value.swizzle(
+        let located =
+            self.lanes_of(value.swizzle(
                 (0..4).map(|lane| (mask & Mask::first(lane + 1)).count().saturating_sub(1)),
             ));
         let mut rest = mask;
         while !rest.is_empty() {
-            let run = self.first_made_together(&held, rest);
-            let (opcode, source) = plain_move(held.source(run), self.body.kind_of(value));
+            let run = self.first_made_together(&located, rest);
+            let (opcode, source) = plain_move(located.source(run), self.body.kind_of(value));
             self.write(opcode, rules, target, run, &[source]);
             rest = rest & !run;
         }

@@ -7,7 +7,7 @@ use ferrofx_ir::{self as ir, Inst, Mask, Operand, ResourceKind, Sampling, Value,
 use smallvec::SmallVec;
 
 use super::memory::padded;
-use super::{Held, Selector};
+use super::{Selector, ValueLanes};
 use crate::machine::{File, Rules, Scalar, Source};
 use crate::sm4::op::{Address, Op};
 
@@ -22,7 +22,7 @@ impl Selector<'_> {
         offset: [i8; 3],
         live: Mask,
         sources: &[Source],
-    ) -> Held {
+    ) -> ValueLanes {
         let status = self.statuses.get(&self.current).copied();
         let op = Op { offset, ..self.reading(opcodes[usize::from(status.is_some())], handle) };
         let Some(status) = status else {
@@ -35,7 +35,7 @@ impl Selector<'_> {
             );
         };
         let texel = self.compute(op, Rules::EFFECT, live, sources);
-        self.values[status] = Held::vars(self.partner(Mask::lane(0)));
+        self.values[status] = ValueLanes::vars(self.partner(Mask::lane(0)));
         texel
     }
 
@@ -58,7 +58,7 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn load_texel(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn load_texel(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let (view, coordinates, level) = (inst.arg(0), inst.arg(1), inst.arg(2));
         let (offset, kind) = (self.required_offset(inst.arg(3)), self.resource_kind(view));
         let Some(level) = level.get() else {
@@ -74,7 +74,8 @@ impl Selector<'_> {
         let mip = if is_multisampled { Some(Scalar::literal(0)) } else { self.plain_scalar(level) };
 
         let places = Mask::first(coordinates.width());
-        let address = Held::Mixed([mip; 4]).with(self.unmodified(coordinates, places), places);
+        let address =
+            ValueLanes::Mixed([mip; 4]).with(self.unmodified(coordinates, places), places);
         let mut sources = Sources::from_slice(&[self.join(address, Mask::ALL), self.view(view)]);
         if !is_multisampled {
             return self.fetch([Opcode::Ld, Opcode::LdS], view, offset, live, &sources);
@@ -89,7 +90,7 @@ impl Selector<'_> {
         self.fetch([Opcode::LdMs, Opcode::LdMsS], view, offset, live, &sources)
     }
 
-    pub(super) fn sample(&mut self, value: Value) -> Held {
+    pub(super) fn sample(&mut self, value: Value) -> ValueLanes {
         let sampling = Sampling::from_args(self.body.args(value));
         let [plain, extended] = match self.body[value].op {
             ir::Op::Sample => [Opcode::Sample, Opcode::SampleClS],
@@ -118,7 +119,7 @@ impl Selector<'_> {
         self.fetch(opcodes, sampling.texture, offset, self.body.live[value], &sources)
     }
 
-    pub(super) fn gather(&mut self, value: Value) -> Held {
+    pub(super) fn gather(&mut self, value: Value) -> ValueLanes {
         let (sampling, channel) =
             (Sampling::from_args(self.body.args(value)), self.body[value].aux);
         if channel != 0 && !self.profile.has(Features::EXTENDED_GATHER) {
@@ -146,7 +147,7 @@ impl Selector<'_> {
         )
     }
 
-    pub(super) fn query_lod(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn query_lod(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let mut levels = [None; 4];
         for lane in live.iter() {
             let texture = self.object(inst.arg(0), lane as u32);
@@ -157,7 +158,7 @@ impl Selector<'_> {
         levels.into()
     }
 
-    pub(super) fn query(&mut self, inst: &Inst, live: Mask) -> Held {
+    pub(super) fn query(&mut self, inst: &Inst, live: Mask) -> ValueLanes {
         let handle = inst.arg(0);
         let view = match handle.get() {
             Some(handle) => self.view(handle),

@@ -272,19 +272,19 @@ pub struct Variable {
     pub ty: TypeIndex,
     /// Holds at least `size` bytes.
     pub default: Option<Vec<u32>>,
-    pub textures: Slots,
-    pub samplers: Slots,
+    pub textures: ObjectRegisters,
+    pub samplers: ObjectRegisters,
 }
 
 /// The registers of the objects inside a struct or class variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slots {
+pub struct ObjectRegisters {
     pub first: u32,
     pub count: u32,
 }
 
-impl Slots {
-    pub const NONE: Slots = Slots { first: u32::MAX, count: 0 };
+impl ObjectRegisters {
+    pub const NONE: ObjectRegisters = ObjectRegisters { first: u32::MAX, count: 0 };
 }
 
 /// A place in [`Rdef::types`].

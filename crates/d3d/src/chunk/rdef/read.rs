@@ -92,8 +92,8 @@ impl<'a> RdefReader<'a> {
         let (name, [offset, size, flags, ty, default]) = (record.name()?, record.words()?);
         let extended = self.layout.extended;
         let mut slots = || match extended {
-            true => record.words().map(|[first, count]| Slots { first, count }),
-            false => Ok(Slots::NONE),
+            true => record.words().map(|[first, count]| ObjectRegisters { first, count }),
+            false => Ok(ObjectRegisters::NONE),
         };
         let (textures, samplers) = (slots()?, slots()?);
         let default = match default {

@@ -1,6 +1,6 @@
 //! The rules that Windows holds a program to before a driver sees it. Wine checks none of them.
 //!
-//! A fault carries the number that Microsoft's validator gives it in the most common profile.
+//! An error carries the number that Microsoft's validator gives it in the most common profile.
 
 mod data;
 mod flow;
@@ -12,7 +12,7 @@ use ferrofx_base::{Code, Diagnostic, Place};
 pub use self::data::ReadOrders;
 use super::{Capabilities, Instruction, Model, Models, Opcode, Program, Traits};
 
-/// Checks `program` for a machine, and reports the first fault at its instruction's offset.
+/// Checks `program` for a machine, and reports the first error at its instruction's offset.
 pub fn validate(program: &Program, capabilities: &Capabilities) -> Result<(), Diagnostic> {
     let machine = Machine { model: program.model, capabilities };
     let mut data = data::Data::new(machine);
@@ -25,9 +25,9 @@ pub fn validate(program: &Program, capabilities: &Capabilities) -> Result<(), Di
             .and_then(|()| flow.step(line))
             .and_then(|()| pixel1.iter_mut().try_for_each(|pixel1| pixel1.step(line)))
             .and_then(|()| data.step(line))
-            .map_err(|mut fault| {
-                fault.place = Place::Offset(line.offset as usize);
-                fault
+            .map_err(|mut error| {
+                error.place = Place::Offset(line.offset as usize);
+                error
             })?;
     }
     flow.finish()?;
@@ -68,7 +68,7 @@ pub fn validate_slots(program: &Program, capabilities: &Capabilities) -> Result<
 
 type Verdict = Result<(), Diagnostic>;
 
-/// Returns a fault with that number and message unless the condition holds.
+/// Returns an error with that number and message unless the condition is true.
 macro_rules! require {
     ($holds:expr, $code:expr, $($message:tt)*) => {
         match $holds {

@@ -158,17 +158,17 @@ fn slot<T>(
     register: Register,
     has_range: bool,
     middle: impl FnOnce(&mut Cursor<'_>) -> Result<T>,
-) -> Result<(Slot, T)> {
+) -> Result<(ResourceSlot, T)> {
     let id = line.number_in(register.name(), "")?;
     if !has_range {
-        return Ok((Slot { id, range: None }, middle(line)?));
+        return Ok((ResourceSlot { id, range: None }, middle(line)?));
     }
     let first = line.number_in("[", ":")?;
     let last = if line.eat("*]") { SlotRange::UNBOUNDED } else { line.number_in("", "]")? };
     let middle = middle(line)?;
     line.expect(",")?;
     let space = line.number_in("space=", "")?;
-    Ok((Slot { id, range: Some(SlotRange { first, last, space }) }, middle))
+    Ok((ResourceSlot { id, range: Some(SlotRange { first, last, space }) }, middle))
 }
 
 fn view(

@@ -1,12 +1,12 @@
 //! The two formats of effects, and their expressions.
 
-use ferrofx_d3d::effect::expression::{Expression, Instruction, Literals, Operand, Slot};
+use ferrofx_d3d::effect::expression::{Component, Expression, Instruction, Literals, Operand};
 use proptest::prelude::*;
 
 use super::{Dice, config, dice};
 
 fn expression(dice: &mut Dice, has_doubles: bool) -> Expression {
-    let slot = |dice: &mut Dice| Slot { table: dice.pick(), offset: dice.word() };
+    let slot = |dice: &mut Dice| Component { table: dice.pick(), offset: dice.word() };
     let operand = |dice: &mut Dice| Operand { slot: slot(dice), index: dice.maybe(slot) };
     let version = Expression::version(if has_doubles { 2 } else { 4 }, 0);
     Expression {

@@ -38,7 +38,7 @@ fn operand(dice: &mut Dice, program: &mut Program, is_destination: bool) -> Oper
 fn declaration(dice: &mut Dice, has_ranges: bool) -> Declaration {
     let range =
         has_ranges.then(|| SlotRange { first: dice.word(), last: dice.word(), space: dice.word() });
-    let slot = Slot { id: dice.word(), range };
+    let slot = ResourceSlot { id: dice.word(), range };
     let typed = View::Typed {
         dimension: Dimension::Texture3D,
         samples: 0,
@@ -112,7 +112,7 @@ fn reflection(dice: &mut Dice) -> Rdef {
             let (name, offset, ty, words) =
                 (dice.name(), dice.word(), ty(dice, &mut all, 0), dice.some(|dice| dice.below(2)));
             let (size, flags, none) =
-                (words.len() as u32 * 4, rdef::VariableFlags::USED, rdef::Slots::NONE);
+                (words.len() as u32 * 4, rdef::VariableFlags::USED, rdef::ObjectRegisters::NONE);
             rdef::Variable {
                 name,
                 offset,

@@ -9,38 +9,38 @@ pub(super) type Lanes = [Option<Scalar>; 4];
 
 /// Dead lanes may hold anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Held {
+pub(super) enum ValueLanes {
     /// One operand can name them all, as it nearly always can.
     Alike(Source),
     Mixed(Lanes),
 }
 
-impl Held {
-    pub(super) const UNDEFINED: Held = Held::Mixed([None; 4]);
+impl ValueLanes {
+    pub(super) const UNDEFINED: ValueLanes = ValueLanes::Mixed([None; 4]);
 
-    pub(super) fn vars(vars: [Var; 4]) -> Held {
-        Held::Alike(Source::new(File::Temp, vars.map(|var| var.0)))
+    pub(super) fn vars(vars: [Var; 4]) -> ValueLanes {
+        ValueLanes::Alike(Source::new(File::Temp, vars.map(|var| var.0)))
     }
 
-    pub(super) fn literal(bits: [u32; 4]) -> Held {
-        Held::Alike(Source::new(File::Literal, bits))
+    pub(super) fn literal(bits: [u32; 4]) -> ValueLanes {
+        ValueLanes::Alike(Source::new(File::Literal, bits))
     }
 
     #[inline]
     pub(super) fn lanes(self) -> Lanes {
         match self {
-            Held::Alike(source) => std::array::from_fn(|at| Some(source.scalar(at))),
-            Held::Mixed(lanes) => lanes,
+            ValueLanes::Alike(source) => std::array::from_fn(|at| Some(source.scalar(at))),
+            ValueLanes::Mixed(lanes) => lanes,
         }
     }
 
     #[inline]
-    pub(super) fn swizzled(&self, operand: Operand) -> Held {
+    pub(super) fn swizzled(&self, operand: Operand) -> ValueLanes {
         match self {
-            Held::Alike(source) => {
-                Held::Alike(Source { lanes: swizzled(&source.lanes, operand), ..*source })
+            ValueLanes::Alike(source) => {
+                ValueLanes::Alike(Source { lanes: swizzled(&source.lanes, operand), ..*source })
             }
-            Held::Mixed(lanes) => swizzled(lanes, operand).into(),
+            ValueLanes::Mixed(lanes) => swizzled(lanes, operand).into(),
         }
     }
 
@@ -48,20 +48,20 @@ impl Held {
     #[inline]
     pub(super) fn modified(&self, places: Mask) -> Mask {
         match self {
-            Held::Alike(source) if source.modifier.is_empty() => Mask::NONE,
-            Held::Alike(_) => places,
-            Held::Mixed(lanes) => {
+            ValueLanes::Alike(source) if source.modifier.is_empty() => Mask::NONE,
+            ValueLanes::Alike(_) => places,
+            ValueLanes::Mixed(lanes) => {
                 places_where(places, |at| lanes[at].is_some_and(|lane| !lane.modifier.is_empty()))
             }
         }
     }
 
-    pub(super) fn map_modifier(self, change: impl Fn(Modifier) -> Modifier) -> Held {
+    pub(super) fn map_modifier(self, change: impl Fn(Modifier) -> Modifier) -> ValueLanes {
         match self {
-            Held::Alike(source) => {
-                Held::Alike(Source { modifier: change(source.modifier), ..source })
+            ValueLanes::Alike(source) => {
+                ValueLanes::Alike(Source { modifier: change(source.modifier), ..source })
             }
-            Held::Mixed(lanes) => lanes
+            ValueLanes::Mixed(lanes) => lanes
                 .map(|lane| lane.map(|lane| Scalar { modifier: change(lane.modifier), ..lane }))
                 .into(),
         }
@@ -70,7 +70,7 @@ impl Held {
     /// The places, among `places`, that one operand can name with the first.
     #[inline]
     pub(super) fn first_run(&self, places: Mask) -> Mask {
-        let Held::Mixed(lanes) = self else { return places };
+        let ValueLanes::Mixed(lanes) = self else { return places };
         let Some(first) = places.iter().find_map(|at| lanes[at]) else { return places };
         places_where(places, |at| {
             lanes[at].is_none_or(|lane| (lane.file, lane.modifier) == (first.file, first.modifier))
@@ -81,8 +81,8 @@ impl Held {
     #[inline]
     pub(super) fn source(&self, places: Mask) -> Source {
         let lanes = match self {
-            Held::Alike(source) => return *source,
-            Held::Mixed(lanes) => lanes,
+            ValueLanes::Alike(source) => return *source,
+            ValueLanes::Mixed(lanes) => lanes,
         };
         let first = places.iter().find_map(|at| lanes[at]).unwrap_or(Scalar::literal(0));
         let mut source = Source::splat(first);
@@ -92,18 +92,18 @@ impl Held {
 
     /// This, with the lanes `mask` of `part`.
     #[must_use]
-    pub(super) fn with(self, part: Held, mask: Mask) -> Held {
+    pub(super) fn with(self, part: ValueLanes, mask: Mask) -> ValueLanes {
         let (mut lanes, part) = (self.lanes(), part.lanes());
         mask.iter().for_each(|at| lanes[at] = part[at]);
-        Held::Mixed(lanes)
+        ValueLanes::Mixed(lanes)
     }
 }
 
-impl From<Lanes> for Held {
-    fn from(lanes: Lanes) -> Held {
-        let mixed = Held::Mixed(lanes);
+impl From<Lanes> for ValueLanes {
+    fn from(lanes: Lanes) -> ValueLanes {
+        let mixed = ValueLanes::Mixed(lanes);
         let is_alike = lanes.iter().any(Option::is_some) && mixed.first_run(Mask::ALL) == Mask::ALL;
-        if is_alike { Held::Alike(mixed.source(Mask::ALL)) } else { mixed }
+        if is_alike { ValueLanes::Alike(mixed.source(Mask::ALL)) } else { mixed }
     }
 }
 
