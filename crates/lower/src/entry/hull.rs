@@ -3,23 +3,17 @@
 //! The patch-constant function is one fork phase, which may read all the control points and write every constant.
 
 use ferrofx_base::{Code, Diagnostic, Span, Symbol};
-use ferrofx_ir::types::{Type, TypeId};
+use ferrofx_ir::types::Type;
 use ferrofx_ir::{
     Body, BodyKind, Builtin, Domain, Element, Interface, Mask, Op, Operand, Side, SystemValue,
     Traits, Value,
 };
 
-use super::plan::{Patch, Plan, Supply};
+use super::plan::{Patch, Patches, Plan, Supply};
 use super::{ClipPlanes, Entry};
 use crate::Result;
 use crate::interface::semantic::Role;
-use crate::interface::signature::{Bundle, End};
-
-/// The type and wiring of a control point, on the way in and on the way out.
-pub(super) struct Patches {
-    input: Option<(TypeId, Bundle)>,
-    output: Option<(TypeId, Bundle)>,
-}
+use crate::interface::signature::End;
 
 impl Entry<'_, '_> {
     pub(super) fn hull_phases(

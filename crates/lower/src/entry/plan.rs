@@ -6,7 +6,6 @@ use ferrofx_ir::types::{Type, TypeId};
 
 use super::Entry;
 use super::attributes::CONTROL_POINTS;
-use super::hull::Patches;
 use crate::Result;
 use crate::interface::UniformPart;
 use crate::interface::io::Stream;
@@ -42,6 +41,12 @@ pub(super) enum Supply {
     Input(Bundle, LocalId),
     /// The same bundle from each of so many vertices or control points.
     Points(Bundle, u32),
+}
+
+/// The type and wiring of a control point, on the way in and on the way out.
+pub(super) struct Patches {
+    pub input: Option<(TypeId, Bundle)>,
+    pub output: Option<(TypeId, Bundle)>,
 }
 
 /// An object is a uniform even without the word.

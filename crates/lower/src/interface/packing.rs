@@ -39,13 +39,13 @@ impl Class {
         }
     }
 
-    fn may_follow(self, held: Class) -> bool {
+    fn may_follow(self, earlier: Class) -> bool {
         match self {
-            Class::Plain => matches!(held, Class::Plain | Class::TessFactor),
-            Class::Distance => held == Class::Distance,
-            Class::Index => held != Class::Distance,
-            Class::Generated => held == Class::Generated,
-            Class::TessFactor => held == Class::Plain,
+            Class::Plain => matches!(earlier, Class::Plain | Class::TessFactor),
+            Class::Distance => earlier == Class::Distance,
+            Class::Index => earlier != Class::Distance,
+            Class::Generated => earlier == Class::Generated,
+            Class::TessFactor => earlier == Class::Plain,
         }
     }
 }

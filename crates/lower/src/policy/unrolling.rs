@@ -221,10 +221,9 @@ impl<'a> Unrolling<'a> {
             // FXC unrolls these, which shortens the arrays in the constant table.
             Wish::Mild if !rolled.has_fetches => Wish::Strong,
             Wish::Strong if has_gradients => Wish::Expected,
+            _ if is_innermost && rolled.is_outermost => wish,
             // `vs_2_0` cannot nest loops.
-            _ if !self.profile.has(Features::BREAKS) && !(is_innermost && rolled.is_outermost) => {
-                wish.max(Wish::Strong)
-            }
+            _ if !self.profile.has(Features::BREAKS) => wish.max(Wish::Strong),
             _ => wish,
         }
     }

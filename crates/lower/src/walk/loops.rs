@@ -4,8 +4,8 @@ use ferrofx_base::{Code, Diagnostic, Features, Id, Span, Stage};
 use ferrofx_ir::{Hint, Label, Mask, Op, Operand, Value, Var};
 use ferrofx_sema::hir::{ExprId, ExprKind, Jumps, Loop, LoopHint, LoopId, Write};
 
-use super::statement::{JumpTarget, Next};
-use super::unroll::Unrolled;
+use super::attempt::{Attempt, Before};
+use super::branches::{JumpTarget, Next};
 use super::{Task, Walker};
 use crate::Result;
 use crate::journal::Rewind;
@@ -24,24 +24,6 @@ pub(super) struct OpenLoop<'p, 'a> {
 }
 
 struct Mark<'p, 'a>(<Walker<'p, 'a> as Rewind>::Mark);
-
-pub(super) enum Attempt {
-    None,
-    Rolled(Before),
-    Unrolled(Unrolled),
-}
-
-/// The running counts at the start of a loop of the IR. Their growth tells what it holds.
-#[derive(Clone, Copy)]
-pub(super) struct Before {
-    opener: Value,
-    /// How many loops of the IR are around it.
-    depth: usize,
-    cost: u32,
-    gradients: u32,
-    fetches: u32,
-    kept_loops: u32,
-}
 
 impl<'p, 'a> Walker<'p, 'a> {
     pub(super) fn begin_loop(&mut self, id: LoopId, span: Span) -> Result<()> {

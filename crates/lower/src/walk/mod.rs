@@ -14,6 +14,8 @@
 //! tasks up to the innermost open loop, whose policy may want to try another form.
 
 mod argument;
+mod attempt;
+mod branches;
 mod call;
 mod count;
 mod declare;
@@ -51,7 +53,7 @@ journaled! {
             calls: call::Calls,
             /// The locals of every call.
             locals: JournalVec<call::LocalState>,
-            branches: statement::Branches,
+            branches: branches::Branches,
             /// How many loops have stayed loops.
             kept_loops: u32,
             divergence: Divergence,

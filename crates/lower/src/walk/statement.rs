@@ -1,60 +1,15 @@
 //! Statements, other than loops and switches.
 
 use ferrofx_base::{CompileFlags, Features};
-use ferrofx_ir::{Hint, Label, Operand, Var};
-use ferrofx_sema::hir::{BranchHint, ExprId, ExprKind, List, LoopId, StmtId, StmtKind};
+use ferrofx_ir::{Hint, Operand};
+use ferrofx_sema::hir::{BranchHint, ExprId, ExprKind, List, StmtId, StmtKind};
 
-use super::switch::OpenSwitch;
+use super::branches::{Chain, JumpTarget, Next};
 use super::{Task, Walker};
 use crate::Result;
-use crate::journal::journaled;
 
 /// How deep a chain of `else if`s nests. Shader model 3 allows 24 levels in all.
 const CHAIN_DEPTH: u32 = 12;
-
-journaled! {
-    /// The open statements that control can leave in more than one way, innermost last.
-    #[derive(Default)]
-    pub(crate) struct Branches {
-        rewound {
-            pub(super) targets: Vec<JumpTarget>,
-            chains: Vec<Chain>,
-            pub(super) switches: Vec<OpenSwitch>,
-        }
-    }
-}
-
-impl Branches {
-    pub(super) fn depth(&self) -> usize {
-        self.chains.len()
-    }
-}
-
-/// Where `break` and `continue` go in a loop or switch.
-#[derive(Clone, Copy)]
-pub(crate) struct JumpTarget {
-    pub(super) end: Label,
-    pub(super) next: Next,
-}
-
-/// What `continue` does.
-#[derive(Clone, Copy)]
-pub(super) enum Next {
-    /// What it does around this switch.
-    Outer,
-    /// Leaves the block around the loop's body.
-    Leave(Label),
-    Repeat(LoopId),
-}
-
-/// An `if` with its `else if`s.
-pub(crate) struct Chain {
-    /// How many branches of the IR are open.
-    open: u32,
-    /// Whether no arm of the present run was taken. A lone `if` has no use for it.
-    goes_on: Option<Var>,
-    conditions: u32,
-}
 
 impl Walker<'_, '_> {
     pub(super) fn statements(&mut self, list: List<StmtId>) -> Result<()> {

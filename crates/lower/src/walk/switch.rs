@@ -6,26 +6,11 @@ use ferrofx_sema::hir::{BranchHint, Case, List, StmtId, StmtKind};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::statement::{JumpTarget, Next};
+use super::branches::{Arm, JumpTarget, Next, OpenSwitch};
 use super::{Task, Walker};
 
 /// The widest range of a selector whose values are compared with the labels one by one.
 const WIDEST_RANGE: usize = 1024;
-
-pub(crate) struct OpenSwitch {
-    selector: Operand,
-    arms: Vec<Arm>,
-    /// The hint of its branches, if it becomes a chain of those.
-    as_branches: Option<Hint>,
-    conditions: u32,
-}
-
-/// The labels that share one body.
-struct Arm {
-    body: List<StmtId>,
-    values: SmallVec<[u32; 4]>,
-    is_default: bool,
-}
 
 impl Walker<'_, '_> {
     pub(super) fn begin_switch(&mut self, id: StmtId) {

@@ -2,29 +2,10 @@
 
 use ferrofx_sema::hir::Jumps;
 
-use super::loops::Attempt;
+use super::attempt::{Attempt, Counts, Unrolled};
 use super::{Task, Walker};
 use crate::Result;
-use crate::policy::{Budget, InlinedCopy, Iteration, Outcome, Overrun, Progress, Reach};
-
-#[derive(Clone, Copy)]
-pub(super) struct Unrolled {
-    pub progress: Progress,
-    copy: InlinedCopy,
-    at_start: Counts,
-    at_iteration: Counts,
-}
-
-/// Running counts, whose growth tells what the code since them holds.
-#[derive(Clone, Copy)]
-struct Counts {
-    reach: Reach,
-    cost: u32,
-    fetches: u32,
-    gradients: u32,
-    deferred_errors: u32,
-    overruns: usize,
-}
+use crate::policy::{Budget, Iteration, Outcome, Overrun, Progress};
 
 impl Walker<'_, '_> {
     pub(super) fn begin_unrolling(&mut self, budget: Budget) {
