@@ -49,6 +49,14 @@ pub fn lay_out(arguments: &[OsString]) -> Result {
     shell::write(&mark, &origins)
 }
 
+/// Whether the tests will find a corpus, in one of the places that `crates/testing` tries.
+pub fn is_there() -> bool {
+    let read = |name| fs::read(shell::root().join("corpus").join(name)).ok();
+    std::env::var_os("FERROFX_CORPUS").is_some()
+        || read("laid-out.tsv") == read("origins.tsv")
+        || shell::root().join("../shared/corpus").is_dir()
+}
+
 fn by_commit(origins: &str) -> Result<BTreeMap<(&str, &str), Files<'_>>> {
     let mut commits = BTreeMap::<_, Files>::new();
     for line in origins.lines() {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::{Result, packages, shell};
+use crate::{Result, corpus, packages, shell};
 
 /// Debian packages, and the tests that skip themselves without them.
 struct Need {
@@ -24,6 +24,9 @@ const NEEDS: &[Need] = &[C_TOOLS, NINJA, VULKAN, SPIRV_TOOLS, LLVM, GLSLANG];
 pub fn all(arguments: &[OsString]) -> Result {
     let wanted: Vec<_> = NEEDS.iter().flat_map(|need| need.packages).copied().collect();
     let absent = packages::install(&wanted);
+    if std::env::var_os("CI").is_some() && !corpus::is_there() {
+        corpus::lay_out(&[])?;
+    }
     let outcome = shell::run(shell::cargo("test").arg("--workspace").args(arguments));
     for need in NEEDS {
         if need.packages.iter().any(|package| absent.contains(package)) {

@@ -110,8 +110,9 @@ pub fn find_corpus() -> Option<PathBuf> {
     if is_current { Some(own) } else { beside.is_dir().then_some(beside) }
 }
 
-/// The same, for a test that is skipped without it. It comes from other people's servers, so that
-/// applies under `CI` too; naming it in `FERROFX_CORPUS` makes its absence a failure.
+/// The same, for a test that [needs](need) it.
 pub fn corpus() -> PathBuf {
-    find_corpus().unwrap_or_else(|| skip("needs the corpus: run `cargo xtask corpus`"))
+    let found = find_corpus();
+    need(found.is_some(), "the corpus: run `cargo xtask corpus`");
+    found.unwrap_or_default()
 }
