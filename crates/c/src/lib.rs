@@ -1,15 +1,16 @@
 //! ferrofx behind the C interfaces of `d3dcompiler_47.dll` and `libvkd3d-shader`.
 //!
-//! It uses the public API of `ferrofx` alone, and only converts: structures, pointers and result codes.
+//! It compiles through the public API of `ferrofx` alone, and only converts: structures, pointers and result codes.
 //!
-//! This is the only crate of the product with `unsafe`. Every exported function has one contract:
+//! Only this crate and the allocator have `unsafe`. Every exported function has one contract:
 //! each pointer is null or is what the interface's documentation says it is. An `unsafe fn` inside asks
-//! the same of the pointers that it is handed. Nothing outlives a call but what the caller is given to
-//! free, and no panic crosses the boundary.
+//! the same of the pointers that it is handed. Unloading the library frees all but what the caller was
+//! given to free, and no panic crosses the boundary.
 
 #![allow(unsafe_code, reason = "this is the C boundary")]
 
 mod d3dcompiler;
+mod process;
 mod raw;
 mod vkd3d;
 

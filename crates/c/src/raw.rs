@@ -43,7 +43,7 @@ pub unsafe fn store<T>(place: *mut T, value: impl FnOnce() -> T) {
 
 /// Runs `work`, and turns a panic into a refusal.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+    catch_unwind(AssertUnwindSafe(|| crate::process::serve(work))).unwrap_or_else(|panic| {
         let owned = panic.downcast_ref::<String>().map(String::as_str);
         let cause = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown");
         Err(refusal(format!("internal error in ferrofx: {cause}")))

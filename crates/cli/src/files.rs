@@ -1,8 +1,11 @@
 //! Reading inputs, and replacing outputs all together or not at all.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use ferrofx::{Error, FileIncludes};
 use tempfile::TempPath;
@@ -84,7 +87,9 @@ impl<'a> Outputs<'a> {
     }
 
     fn stage(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let old = fs::metadata(path).ok();
+        let entry = fs::symlink_metadata(path).ok();
+        let is_link = entry.as_ref().is_some_and(fs::Metadata::is_symlink);
+        let old = if is_link { fs::metadata(path).ok() } else { entry };
         if old.as_ref().is_some_and(fs::Metadata::is_dir) {
             return Err(io::ErrorKind::IsADirectory.into());
         }
@@ -93,9 +98,16 @@ impl<'a> Outputs<'a> {
             return Ok(());
         }
         // Through any link, so that the link stays.
-        let target =
-            if old.is_some() { fs::canonicalize(path) } else { std::path::absolute(path) }?;
-        let is_target = |input| fs::canonicalize(input).is_ok_and(|input| input == target);
+        let target = match (old.is_some(), path.parent().zip(path.file_name())) {
+            // Elsewhere, the name too may need its letter case corrected.
+            (true, Some((directory, name))) if !is_link && cfg!(target_os = "linux") => {
+                real_path(&directory.join("."))?.join(name)
+            }
+            (true, _) => fs::canonicalize(path)?,
+            (false, _) => std::path::absolute(path)?,
+        };
+        let is_target =
+            |input: &PathBuf| real_path(input).is_ok_and(|input| input.as_os_str() == target);
         if old.is_some() && self.inputs.iter().any(is_target) {
             return Err(io::Error::other("it is an input"));
         }
@@ -123,6 +135,16 @@ impl<'a> Outputs<'a> {
         self.staged.into_iter().try_for_each(|(staged, target)| {
             staged.persist(&target).map_err(|error| failure("write", &target, &error.error))
         })
+    }
+}
+
+/// Remembered, as a build would resolve the same inputs and directories for every output.
+fn real_path(path: &Path) -> io::Result<Arc<Path>> {
+    static KNOWN: Mutex<BTreeMap<OsString, Arc<Path>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().expect("no holder panics");
+    match known.get(path.as_os_str()) {
+        Some(real) => Ok(real.clone()),
+        None => Ok(known.entry(path.into()).or_insert(fs::canonicalize(path)?.into()).clone()),
     }
 }
 

@@ -1,15 +1,16 @@
 //! The include handler that reads the file system.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ferrofx_base::limits;
 
-use crate::paths::{in_any_case, with_native_separators};
-use crate::{IncludeHandler, IncludeRequest, IncludedFile};
+use crate::paths::with_native_separators;
+use crate::{FileCache, IncludeHandler, IncludeRequest, IncludedFile, SourceFile};
 
 /// Finds includes as `fxc.exe` does: beside the file that names them, then beside the files that included
 /// that one, then in the search directories.
@@ -23,10 +24,13 @@ pub struct FileIncludes {
     /// The directories of the main source and of the open files, innermost last.
     open: Vec<PathBuf>,
     search: Vec<PathBuf>,
-    texts: HashMap<PathBuf, Vec<u8>>,
-    /// What was first found at each place that was tried.
-    lookups: BTreeMap<PathBuf, Option<PathBuf>>,
+    cache: Option<FileCache>,
+    /// What was found at each place that was tried.
+    lookups: BTreeMap<OsString, Option<Arc<SourceFile>>>,
     inclusions: Vec<Inclusion>,
+    included: BTreeSet<OsString>,
+    /// The file that was opened last, whose text the compiler borrows.
+    latest: Option<Arc<SourceFile>>,
 }
 
 /// A file that an `#include` led to.
@@ -42,21 +46,21 @@ pub struct Inclusion {
 }
 
 /// A place where an included file was looked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Lookup<'a> {
     /// A directory joined to the name in the directive.
     pub place: &'a Path,
-    /// The file that was there, perhaps in another letter case, and the bytes read from it.
-    pub found: Option<(&'a Path, &'a [u8])>,
+    /// The file that was there, perhaps in another letter case.
+    pub found: Option<&'a SourceFile>,
 }
 
 impl FileIncludes {
     /// For the main source at `source`, which is not read here.
     pub fn new(source: impl AsRef<Path>) -> FileIncludes {
         let open = vec![directory_of(&with_native_separators(source.as_ref()))];
-        let (first, search, texts, lookups, inclusions) = Default::default();
-        FileIncludes { first, open, search, texts, lookups, inclusions }
+        let (first, search, cache, lookups, inclusions, included, latest) = Default::default();
+        FileIncludes { first, open, search, cache, lookups, inclusions, included, latest }
     }
 
     /// Searches as `D3D_COMPILE_STANDARD_FILE_INCLUDE` does: beside the main source, whichever file
@@ -74,18 +78,23 @@ impl FileIncludes {
         self
     }
 
+    /// Looks for files through a cache that other compiles share.
+    #[must_use]
+    pub fn cache(self, cache: &FileCache) -> FileIncludes {
+        FileIncludes { cache: Some(cache.clone()), ..self }
+    }
+
     /// The files read so far, each once, for a build system to watch.
     pub fn inclusions(&self) -> &[Inclusion] {
         &self.inclusions
     }
 
     /// Every place that was tried so far, in sorted order. Another compile gives the same result
-    /// as long as [`native_path`](crate::native_path) finds the same bytes, or no file, at each.
+    /// as long as [`FileCache::find`] finds the same bytes, or no file, at each.
     pub fn lookups(&self) -> impl Iterator<Item = Lookup<'_>> {
-        self.lookups.iter().map(|(place, found)| Lookup {
-            place,
-            found: found.as_ref().and_then(|path| Some((&**path, &**self.texts.get(path)?))),
-        })
+        self.lookups
+            .iter()
+            .map(|(place, found)| Lookup { place: Path::new(place), found: found.as_deref() })
     }
 
     /// Reads every file that the main source could include with any macros, by following each
@@ -99,53 +108,55 @@ impl FileIncludes {
                 self.open.truncate(pending.len().max(1));
                 continue;
             };
-            let Ok(path) = self.enter(&name) else { continue };
+            let Ok(file) = self.enter(&name) else { continue };
             // What a file's own directives find depends on the directories that are open.
             let mut seen = HashSet::new();
             let directories =
                 self.open.iter().rev().filter_map(|it| it.join(".").canonicalize().ok());
             let context: Vec<_> = directories.filter(|it| seen.insert(it.clone())).collect();
-            let key = (path.file_name().map(OsStr::to_owned), context);
+            let key = (file.path().file_name().map(OsStr::to_owned), context);
             let is_new = visited.len() < limits::INCLUDES && visited.insert(key);
-            pending.push(
-                if is_new { named_files(&self.texts[&path]) } else { Vec::new() }.into_iter(),
-            );
+            pending.push(if is_new { named_files(file.text()) } else { Vec::new() }.into_iter());
         }
     }
 
-    fn find(&mut self, name: &str) -> io::Result<Inclusion> {
+    /// Finds and reads a file, and makes it the innermost open one.
+    fn enter(&mut self, name: &str) -> io::Result<Arc<SourceFile>> {
+        let (file, passed_over) = self.find(name)?;
+        if self.included.insert(file.path().into()) {
+            self.inclusions.push(Inclusion {
+                name: name.into(),
+                path: file.path().into(),
+                passed_over,
+            });
+        }
+        self.open.push(directory_of(file.path()));
+        Ok(file)
+    }
+
+    /// The file, and the places that were tried before it.
+    fn find(&mut self, name: &str) -> io::Result<(Arc<SourceFile>, Vec<PathBuf>)> {
         let relative = PathBuf::from(name.replace('\\', "/"));
-        let mut passed_over = Vec::new();
+        let mut passed_over: Vec<PathBuf> = Vec::new();
         for directory in self.first.iter().chain(self.open.iter().rev()).chain(&self.search) {
             let place: PathBuf = directory.join(&relative).components().collect();
-            if passed_over.contains(&place) {
+            if passed_over.iter().any(|other| other.as_os_str() == place.as_os_str()) {
                 continue;
             }
-            let found = match self.lookups.get(&place) {
-                Some(Some(known)) => Some(known.clone()),
-                _ if place.is_file() => Some(place.clone()),
-                _ => Some(in_any_case(&place)).filter(|path| path.is_file()),
+            let found = match self.lookups.entry(place.clone().into()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(match &self.cache {
+                    Some(cache) => cache.find(&place)?,
+                    None => SourceFile::find(&place)?,
+                }),
             };
-            self.lookups.entry(place.clone()).or_insert_with(|| found.clone());
             match found {
-                Some(path) => return Ok(Inclusion { name: name.into(), path, passed_over }),
+                Some(file) => return Ok((file.clone(), passed_over)),
                 None => passed_over.push(place),
             }
         }
         let tried: Vec<_> = passed_over.iter().map(|path| path.display().to_string()).collect();
         Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no {}", tried.join(" or "))))
-    }
-
-    /// Finds and reads a file, and makes it the innermost open one.
-    fn enter(&mut self, name: &str) -> io::Result<PathBuf> {
-        let inclusion = self.find(name)?;
-        let path = inclusion.path.clone();
-        if !self.texts.contains_key(&path) {
-            self.texts.insert(path.clone(), read_bounded(&path)?);
-            self.inclusions.push(inclusion);
-        }
-        self.open.push(directory_of(&path));
-        Ok(path)
     }
 }
 
@@ -154,8 +165,9 @@ impl IncludeHandler for FileIncludes {
         let name = str::from_utf8(request.path).map_err(|_| {
             io::Error::other("its name is not UTF-8; save the including file as UTF-8")
         })?;
-        let path = self.enter(name)?;
-        Ok(IncludedFile::new(&path.to_string_lossy(), &self.texts[&path][..]))
+        let file = self.enter(name)?;
+        let file = self.latest.insert(file);
+        Ok(IncludedFile::new(&file.path().to_string_lossy(), file.text()))
     }
 
     fn close(&mut self) {
@@ -165,14 +177,6 @@ impl IncludeHandler for FileIncludes {
 
 fn directory_of(file: &Path) -> PathBuf {
     file.parent().unwrap_or(Path::new("")).into()
-}
-
-/// Reads just enough of an oversized file for the preprocessor to refuse it.
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, most) = (File::open(path)?, limits::SOURCE_BYTES as u64 + 1);
-    let mut text = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
-    file.take(most).read_to_end(&mut text)?;
-    Ok(text)
 }
 
 /// The first name in quotes or angle brackets after each `include` on a line with a `#`.

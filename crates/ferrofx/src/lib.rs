@@ -24,6 +24,7 @@
 mod compiler;
 pub mod container;
 pub mod desc;
+mod file_cache;
 mod files;
 mod message;
 mod options;
@@ -43,6 +44,7 @@ pub use ferrofx_d3d::listing::Options as ListingOptions;
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
 pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
+pub use file_cache::{FileCache, SourceFile};
 pub use files::{FileIncludes, Inclusion, Lookup};
 pub use message::{Error, Location, Message, MessageKind, Output};
 pub use options::{BinaryFormat, Options, Source};

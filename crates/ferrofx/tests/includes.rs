@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ferrofx::{FileIncludes, Source};
+use ferrofx::{FileCache, FileIncludes, Source};
 
 /// Each `k.h` holds the name of its folder, and `lib/b.h` includes one.
 fn layout(test: &str) -> PathBuf {
@@ -39,4 +39,15 @@ fn a_scan_follows_every_directive_and_ends_in_a_cycle() {
     includes.read_all_reachable(b"#if 0\n#include <none.h>\n#include <lib/c.h>\n#endif");
     let found: Vec<_> = includes.inclusions().iter().map(|it| it.name.as_str()).collect();
     assert_eq!(found, ["lib/c.h", "../lib/c.h", "b.h", "k.h"]);
+}
+
+#[test]
+fn a_cache_finds_the_same_files_and_then_ignores_the_disk() {
+    let (main, cache) = (layout("cached-includes").join("main.hlsl"), FileCache::default());
+    let cached = || last_word(FileIncludes::standard(&main).cache(&cache));
+    assert_eq!(cached(), "top");
+    fs::remove_file(main.with_file_name("k.h")).unwrap();
+    assert_eq!(cached(), "top");
+    assert_eq!(last_word(FileIncludes::new(&main).cache(&cache)), "lib");
+    assert_eq!(last_word(FileIncludes::standard(&main).cache(&FileCache::default())), "lib");
 }

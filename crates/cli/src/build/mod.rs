@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::{env, fs, io};
 
-use ferrofx::{Message, Severity};
+use ferrofx::{FileCache, Message, Severity, SourceFile};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -46,6 +46,7 @@ struct Build<'a> {
     arguments: &'a Arguments,
     format: Format,
     state: State,
+    sources: FileCache,
     progress: ProgressBar,
     /// An error in shared code is shown once, not once for each permutation.
     shown: Mutex<HashSet<u64>>,
@@ -74,10 +75,12 @@ pub fn run(arguments: &Arguments, format: Format) -> Result {
     }
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")
         .expect("the template is valid");
+    let sources = FileCache::default();
     let build = Build {
         arguments,
         format,
-        state: State::load(manifest.out_dir.join(format!(".{}.state", name.display()))),
+        state: State::load(manifest.out_dir.join(format!(".{}.state", name.display())), &sources),
+        sources,
         progress: match format {
             Format::Json => ProgressBar::hidden(),
             Format::Human | Format::Short => {
@@ -166,7 +169,8 @@ impl Build<'_> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         pool.map_err(|error| refusal(error.to_string()))?.install(|| {
             let numbers = (0..manifest.count()).into_par_iter();
-            numbers.for_each(|it| self.one(&manifest.permutation(it), interrupted.load(Relaxed)));
+            let one = |number| self.one(&manifest.permutation(number), interrupted.load(Relaxed));
+            numbers.for_each(|number| ferrofx_allocator::recycling(|| one(number)));
         });
         self.progress.finish_and_clear();
         let [built, up_to_date, failed] =
@@ -194,8 +198,13 @@ impl Build<'_> {
 
     fn compile(&self, permutation: &Permutation, command: u64, outputs: &[PathBuf]) -> Result {
         let Permutation { input, output, job, .. } = permutation;
-        let (source, mut includes) = (files::read(input)?, job.file_includes(input));
-        let made = job.run(input, &source, &mut includes)?;
+        // A path that is not a file in just this spelling is read as `ferrofx` alone would read it.
+        let source = match self.sources.find(input) {
+            Ok(Some(file)) if file.path() == input => file,
+            _ => Arc::new(SourceFile::new(input.clone(), files::read(input)?)),
+        };
+        let mut includes = job.file_includes(input).cache(&self.sources);
+        let made = job.run(input, source.text(), &mut includes)?;
         self.show(made.messages);
         let (inputs, mut contents) = (files::inputs(input, &includes), vec![made.value]);
         if self.arguments.depfiles {
@@ -205,7 +214,7 @@ impl Build<'_> {
         outputs.iter().zip(&contents).try_for_each(|(path, bytes)| staged.add(path, bytes))?;
         staged.commit()?;
         self.built.fetch_add(1, Relaxed);
-        self.state.record(command, (input, &source), &includes, (outputs, &contents));
+        self.state.record(command, &source, &includes, (outputs, &contents));
         Ok(())
     }
 

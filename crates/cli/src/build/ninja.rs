@@ -114,7 +114,7 @@ impl IncludeScan {
         }
         let mut found = Vec::new();
         for lookup in includes.lookups() {
-            let file = lookup.found.map(|(file, _)| file);
+            let file = lookup.found.map(ferrofx::SourceFile::path);
             if file != Some(lookup.place) {
                 let place = ferrofx::native_path(files::absolute(lookup.place)?);
                 self.watched.extend(place.ancestors().find(|it| it.is_dir()).map(Path::to_owned));

@@ -9,11 +9,11 @@
 use std::collections::HashMap;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use ferrofx::FileIncludes;
+use ferrofx::{FileCache, FileIncludes, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, files, refusal};
@@ -26,7 +26,7 @@ pub fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-/// Places, each with the hash of the name and bytes of the file found there, if any was.
+/// Places, each with the digest of the file found there, if any was.
 type Inputs = Vec<(PathBuf, Option<u64>)>;
 
 /// One finished permutation.
@@ -59,18 +59,16 @@ pub struct State {
 
 impl State {
     /// A file that is missing, damaged or another compiler's only means that everything is built.
-    pub fn load(path: PathBuf) -> State {
+    pub fn load(path: PathBuf, sources: &FileCache) -> State {
         let compiler = compiler();
         let saved =
             fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok());
         let Saved { mut inputs, mut records, .. } =
             saved.filter(|it| compiler.is_some() && it.compiler == compiler).unwrap_or_default();
-        let mut now = HashMap::new();
-        inputs.retain(|_, inputs| {
-            inputs.iter().all(|(place, then)| {
-                *now.entry(place.clone()).or_insert_with(|| file_at(place)) == *then
-            })
-        });
+        let is_unchanged = |(place, then): &(PathBuf, _)| {
+            sources.find(place).is_ok_and(|now| now.as_deref().map(SourceFile::digest) == *then)
+        };
+        inputs.retain(|_, inputs| inputs.iter().all(is_unchanged));
         records.retain(|_, record| inputs.contains_key(&record.inputs));
         State {
             path,
@@ -101,19 +99,20 @@ impl State {
     pub fn record(
         &self,
         command: u64,
-        source: (&Path, &[u8]),
+        source: &SourceFile,
         includes: &FileIncludes,
         (outputs, contents): (&[PathBuf], &[Vec<u8>]),
     ) {
-        let included = includes.lookups().map(|it| (it.place.into(), it.found.map(hash)));
-        let inputs: Inputs =
-            [(source.0.into(), Some(hash(source)))].into_iter().chain(included).collect();
+        let included = includes.lookups().map(|it| (it.place, it.found.map(SourceFile::digest)));
+        let inputs: Vec<_> =
+            [(source.path(), Some(source.digest()))].into_iter().chain(included).collect();
         // JSON cannot hold other names, so such a permutation is always built.
         if inputs.iter().all(|(place, _)| place.to_str().is_some()) {
             let (key, stamps) = (hash(&inputs), stamps(outputs));
             let record = Record { inputs: key, outputs: hash(contents), stamps, is_wanted: true };
+            let owned = || inputs.iter().map(|&(place, digest)| (place.into(), digest)).collect();
             let mut saved = self.saved();
-            saved.inputs.entry(key).or_insert(inputs);
+            saved.inputs.entry(key).or_insert_with(owned);
             saved.records.insert(command, record);
         }
         self.checkpoint_if_due();
@@ -145,13 +144,6 @@ impl State {
         let bytes = serde_json::to_vec(&*self.saved());
         files::write(&self.path, &bytes.map_err(|error| refusal(error.to_string()))?, &[])
     }
-}
-
-/// The hash of the file that an include would find at `place` now.
-fn file_at(place: &Path) -> Option<u64> {
-    let path = Some(ferrofx::native_path(place)).filter(|path| path.is_file())?;
-    // One that cannot be read differs both from what was there and from no file.
-    Some(files::read(&path).map_or(0, |bytes| hash((path.as_path(), &bytes[..]))))
 }
 
 fn compiler() -> Option<u64> {
