@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::pgo::Guide;
 use crate::{Result, shell};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -56,15 +57,15 @@ pub fn dist(arguments: &[OsString]) -> Result {
         [only] if only == "--debug" => ("dev", "debug"),
         _ => return Err("usage: cargo xtask dist [--debug]".into()),
     };
-    shell::run(shell::cargo("build").args(["--profile", profile, "-p", "ferrofx-cli"]))?;
-    shell::run(shell::cargo("rustc").args([
-        "--profile",
-        profile,
-        "-p",
-        "ferrofx-c",
-        "--crate-type",
-        "staticlib",
-    ]))?;
+    let guide = (profile == "release").then(Guide::train).transpose()?;
+    let programs = ("build", &["-p", "ferrofx-cli"][..]);
+    for (verb, what) in [programs, ("rustc", &["-p", "ferrofx-c", "--crate-type", "staticlib"])] {
+        let mut command = shell::cargo(verb);
+        if let Some(guide) = &guide {
+            guide.apply(&mut command);
+        }
+        shell::run(command.args(["--profile", profile]).args(what))?;
+    }
 
     let name = format!("ferrofx-{VERSION}-{}-linux", std::env::consts::ARCH);
     let (built, dist) = (shell::target().join(folder), shell::target().join("dist"));

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::pgo::Guide;
 use crate::{Result, packages, shell};
 
 struct Windows {
@@ -45,6 +46,7 @@ pub fn dll(arguments: &[OsString]) -> Result {
     let has_choice = WINDOWS.iter().any(|windows| has(windows.directory));
     let library = standard_library_source()?;
     let (profile, folder) = if has("--debug") { ("dev", "debug") } else { ("release", "release") };
+    let guide = (!has("--debug")).then(Guide::train).transpose()?;
     for windows in WINDOWS.iter().filter(|windows| !has_choice || has(windows.directory)) {
         if shell::output(Command::new(windows.linker).arg("--version")).is_err() {
             packages::install(&[windows.package]);
@@ -69,6 +71,9 @@ pub fn dll(arguments: &[OsString]) -> Result {
         command
             .arg("--config")
             .arg(format!("target.{}.rustflags=['-L', {:?}]", windows.target, built));
+        if let Some(guide) = &guide {
+            guide.apply(&mut command);
+        }
         shell::run(&mut command)?;
 
         let (from, to) = (built.join(folder), shell::target().join("dll").join(windows.directory));
@@ -134,25 +139,11 @@ fn standard_library_source() -> Result<PathBuf> {
     let found = || {
         places.iter().map(|root| root.join("lib/rustlib/src/rust/library")).find(|it| it.is_dir())
     };
-    let mut rustup = Command::new("rustup");
-    rustup.args(["component", "add", "rust-src"]);
-    let mut micromamba = Command::new("micromamba");
-    micromamba.args([
-        "create",
-        "--quiet",
-        "--yes",
-        "--no-deps",
-        "--channel",
-        "conda-forge",
-        "--prefix",
-    ]);
-    micromamba.arg(conda).arg(format!("rust-src={version}"));
-    for mut installer in [rustup, micromamba] {
-        if found().is_none()
-            && let Err(error) = shell::run(&mut installer)
-        {
-            eprintln!("Cannot get rust-src this way: {error}");
-        }
+    if found().is_none() {
+        packages::add_component("rust-src");
+    }
+    if found().is_none() {
+        packages::install_from_conda(&format!("rust-src={version}"), &conda, &["--no-deps"]);
     }
     Ok(found().ok_or("the standard library's source is needed: install rustup or micromamba")?)
 }

@@ -8,8 +8,10 @@ mod fuzz;
 mod lab;
 mod packages;
 mod permutations;
+mod pgo;
 mod shell;
 mod test;
+mod training;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -48,6 +50,9 @@ const TASKS: &[Task] = &[
 ];
 
 fn main() -> ExitCode {
+    if let Some(outcome) = pgo::wrap_rustc() {
+        return exit("rustc", outcome);
+    }
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let Some(task) = TASKS.iter().find(|task| arguments.first().is_some_and(|it| it == task.name))
     else {
@@ -57,10 +62,14 @@ fn main() -> ExitCode {
         }
         return ExitCode::from(2);
     };
-    match (task.run)(&arguments[1..]) {
+    exit(task.name, (task.run)(&arguments[1..]))
+}
+
+fn exit(name: &str, outcome: Result) -> ExitCode {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("xtask {}: {error}", task.name);
+            eprintln!("xtask {name}: {error}");
             ExitCode::FAILURE
         }
     }

@@ -1,5 +1,6 @@
-//! Installing Debian packages.
+//! Installing what a task needs: from Debian, rustup or conda-forge.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::{Result, shell};
@@ -19,6 +20,22 @@ pub fn install<'a>(packages: &[&'a str]) -> Vec<&'a str> {
         absent.retain(|package| !is_installed(package));
     }
     absent
+}
+
+/// A failure is only reported, as the caller has other ways to try.
+pub fn add_component(name: &str) {
+    if let Err(error) = shell::run(Command::new("rustup").args(["component", "add", name])) {
+        eprintln!("Cannot get {name} from rustup: {error}");
+    }
+}
+
+/// A failure is only reported, as in [`add_component`].
+pub fn install_from_conda(package: &str, prefix: &Path, options: &[&str]) {
+    let mut command = Command::new("micromamba");
+    command.args(["create", "--quiet", "--yes", "--channel", "conda-forge"]).args(options);
+    if let Err(error) = shell::run(command.arg("--prefix").arg(prefix).arg(package)) {
+        eprintln!("Cannot get {package} from conda-forge: {error}");
+    }
 }
 
 fn is_installed(package: &str) -> bool {
