@@ -94,11 +94,11 @@ fn a_header_that_changes_during_a_build_is_seen() {
     let digit = GAIN.find('2').unwrap();
     edit_keeping_size_and_time(&project, "common/gain.hlsli", |text| text[digit] = b'7');
     finish(build, &source).ok();
-    // Each output was made from another version of the header, and either may come back.
-    edit_keeping_size_and_time(&project, "common/gain.hlsli", |text| text[digit] = b'2');
-    assert_eq!(project.run(FERROFX, "build").ok(), "1 built, 1 up to date, 0 failed\n");
-    project.has_gain("build/a.cso", 2);
+    // One build uses one version of the header.
     project.has_gain("build/b.cso", 2);
+    assert_eq!(project.run(FERROFX, "build").ok(), "2 built, 0 up to date, 0 failed\n");
+    project.has_gain("build/a.cso", 7);
+    project.has_gain("build/b.cso", 7);
 }
 
 #[test]
