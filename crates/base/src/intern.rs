@@ -17,7 +17,7 @@ struct Entry {
     len: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Interner {
     bytes: Vec<u8>,
     entries: IdVec<Symbol, Entry>,
@@ -66,6 +66,11 @@ impl Interner {
     #[inline]
     pub fn count(&self) -> usize {
         self.entries.len()
+    }
+
+    /// About how many bytes it uses.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + self.entries.len() * 2 * size_of::<Entry>()
     }
 
     #[inline(always)]

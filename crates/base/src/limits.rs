@@ -53,6 +53,11 @@ pub const RECOVERIES: usize = 1000;
 /// Warnings and notes from the preprocessor, after which it drops them.
 pub const MESSAGES: usize = 10_000;
 
+/// Bytes of files, names and checked functions that one cache keeps between compiles. Past this it starts anew.
+pub const CACHE_BYTES: usize = 32 << 20;
+/// Bytes in all the caches of one compiler that no compile is using.
+pub const IDLE_CACHE_BYTES: usize = 256 << 20;
+
 /// Errors from the type checker, after which it drops them.
 pub const ERRORS: usize = 100;
 /// Elements of an array, in all its dimensions. This is FXC's own limit.

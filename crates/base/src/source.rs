@@ -90,10 +90,6 @@ impl SourceMap {
         start
     }
 
-    pub fn file_name(&self, offset: u32) -> Option<&Name> {
-        Some(&self.files[self.file_index(offset)?].name)
-    }
-
     /// A key that sorts offsets in the order in which the preprocessor reads them.
     pub fn reading_order(&self, offset: u32) -> Vec<u32> {
         let outer = |&inner: &u32| Some(self.files[self.file_index(inner)?].included_at);

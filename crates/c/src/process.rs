@@ -1,7 +1,7 @@
 //! What the library keeps between calls, and frees when it is unloaded.
 
 use std::ffi::c_int;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use ferrofx_allocator::Allocator;
 
@@ -21,6 +21,9 @@ pub fn serve<T>(work: impl FnOnce() -> T) -> T {
 }
 
 extern "C" fn unload() {
+    if let Some(compiler) = LazyLock::get(&crate::COMPILER) {
+        compiler.clear_cache();
+    }
     // SAFETY: no call may be running when a library is unloaded, and Windows ends a process's other threads first.
     unsafe { ferrofx_allocator::release() }
 }

@@ -1,11 +1,13 @@
 //! The compiler as a value, and its stages.
 
+use std::fmt;
 use std::sync::Arc;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Place, Profile, Stage, Target};
 use ferrofx_sema::hir;
 
-use crate::pipeline::Pipeline;
+use crate::caches::{Caches, Loan};
+use crate::pipeline::{Pipeline, Wanted};
 use crate::reporter::Reporter;
 use crate::{BytecodeOptions, Error, Options, Output, Shader, Source};
 
@@ -38,9 +40,19 @@ use crate::{BytecodeOptions, Error, Options, Output, Shader, Source};
 ///
 /// Each stage returns only its own messages. Together they are those of `compile`, except that a warning
 /// which counts as an error ends a staged compile at its own stage.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Compiler {}
+///
+/// A compiler remembers the functions that it has checked in included files, and skips them where they mean the same
+/// again. Results and calls of the include handler are as they would be without that.
+#[derive(Default)]
+pub struct Compiler {
+    caches: Caches,
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Compiler").finish_non_exhaustive()
+    }
+}
 
 /// A source that has been parsed and checked, for one shader model and one set of flags.
 pub struct Unit {
@@ -55,12 +67,21 @@ pub struct Unit {
 impl Compiler {
     /// A new compiler.
     pub fn new() -> Compiler {
-        Compiler {}
+        Compiler::default()
+    }
+
+    /// Frees what it remembers of earlier compiles. Call it while no compile is running.
+    pub fn clear_cache(&self) {
+        self.caches.clear();
+    }
+
+    pub(crate) fn pipeline(&self) -> Pipeline<'_> {
+        Pipeline { loan: Some(Loan { lender: &self.caches, cache: None }), ..Pipeline::default() }
     }
 
     /// Compiles HLSL to what FXC gives for the profile: bytecode, an effect or a root signature.
     pub fn compile(&self, source: Source<'_>, options: &Options) -> Result<Output<Vec<u8>>, Error> {
-        self.compile_in(Pipeline::default(), source, options)
+        self.compile_in(self.pipeline(), source, options)
     }
 
     pub(crate) fn compile_in(
@@ -77,10 +98,10 @@ impl Compiler {
     /// Compiles HLSL for a target other than Direct3D's own: [`check`](Self::check), then
     /// [`lower`](Self::lower).
     pub fn shader(&self, source: Source<'_>, options: &Options) -> Result<Output<Shader>, Error> {
-        let (mut pipeline, mut reporter) = (Pipeline::default(), Reporter::new(options));
+        let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
         let ir = pipeline
             .take(require_shader(options.profile))
-            .and_then(|()| pipeline.check(&mut reporter, source, options))
+            .and_then(|()| pipeline.check(&mut reporter, source, options, Wanted::EntryPoint))
             .and_then(|unit| pipeline.portable_shader(&unit, options));
         Ok(pipeline.finish(&reporter, ir)?.map(|ir| Shader::new(ir, Arc::new(reporter))))
     }
@@ -103,8 +124,8 @@ impl Compiler {
         if options.profile.stage == Stage::RootSignature {
             return Err(unsupported("a root signature has no stages; use `compile`".into()).into());
         }
-        let (mut pipeline, mut reporter) = (Pipeline::default(), Reporter::new(options));
-        let hir = pipeline.check(&mut reporter, source, options);
+        let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
+        let hir = pipeline.check(&mut reporter, source, options, Wanted::Any);
         let output = pipeline.finish(&reporter, hir)?;
         let message_count = output.messages.len();
         Ok(output.map(|hir| Unit {
@@ -167,7 +188,8 @@ impl Unit {
         let mut options = self.options.clone().entry(entry);
         options.profile = self.profile_for(stage)?;
         options.validate()?;
-        let mut pipeline = Pipeline { diagnostics: self.diagnostics.clone(), observer: None };
+        let mut pipeline =
+            Pipeline { diagnostics: self.diagnostics.clone(), ..Pipeline::default() };
         let value = step(&mut pipeline, &options);
         let mut result = pipeline.finish(&self.reporter, value);
         let (Ok(Output { messages, .. }) | Err(Error { messages })) = &mut result;

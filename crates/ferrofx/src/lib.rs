@@ -21,6 +21,7 @@
 
 #![warn(missing_docs)]
 
+mod caches;
 mod compiler;
 pub mod container;
 pub mod desc;

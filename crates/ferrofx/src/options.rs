@@ -41,6 +41,13 @@ impl<'a> Source<'a> {
         self
     }
 
+    /// A cheap test, which may be true of a source that includes nothing.
+    pub(crate) fn may_include(&self) -> bool {
+        let is_utf16 = matches!(self.text, [0xfe | 0xff, ..]);
+        self.includes.is_some()
+            && (is_utf16 || memchr::memmem::find(self.text, b"include").is_some())
+    }
+
     pub(crate) fn input(&mut self) -> Input<'_> {
         let includes = self.includes.as_mut().map(|handler| &mut **handler as _);
         Input { name: self.name, text: self.text, defines: &self.defines, includes }

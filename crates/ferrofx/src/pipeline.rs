@@ -12,9 +12,10 @@ use ferrofx_base::{
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{sm1, sm4};
 use ferrofx_ir::{self as ir, effect::Program};
-use ferrofx_sema::hir;
+use ferrofx_sema::{Reuse, hir};
 use ferrofx_syntax::{self as syntax, preprocess};
 
+use crate::caches::Loan;
 use crate::reporter::Reporter;
 use crate::{BytecodeOptions, Error, Options, Output, Source, container};
 
@@ -33,10 +34,18 @@ pub enum Step<'a> {
     Emitted(&'a [u8]),
 }
 
+/// Which functions of a unit may be lowered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    EntryPoint,
+    Any,
+}
+
 #[derive(Default)]
 pub(crate) struct Pipeline<'a> {
     pub diagnostics: Diagnostics,
     pub observer: Option<&'a dyn Fn(Step<'_>)>,
+    pub loan: Option<Loan<'a>>,
 }
 
 impl Pipeline<'_> {
@@ -49,7 +58,7 @@ impl Pipeline<'_> {
         if options.profile.stage == Stage::RootSignature {
             return self.root_signature(&mut reporter.sources, source, options);
         }
-        let unit = self.check(reporter, source, options)?;
+        let unit = self.check(reporter, source, options, Wanted::EntryPoint)?;
         self.emit(&unit, options)
     }
 
@@ -66,16 +75,28 @@ impl Pipeline<'_> {
         reporter: &mut Reporter,
         mut source: Source<'_>,
         options: &Options,
+        wanted: Wanted,
     ) -> Option<hir::Unit> {
         self.take(options.validate())?;
         let (profile, flags) = (options.profile, options.all_flags());
         let dialect = syntax::Dialect::new(profile, flags);
+        let loan = self.loan.as_ref().filter(|_| source.may_include());
+        let mut cache = loan.map(|loan| loan.lender.take());
+        let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
+        texts.iter_mut().for_each(|texts| texts.begin(profile, flags));
+        let (sources, diagnostics) = (&mut reporter.sources, &mut self.diagnostics);
         let mut ast =
-            syntax::parse(&mut reporter.sources, source.input(), dialect, &mut self.diagnostics);
+            syntax::parse_with_cache(sources, source.input(), dialect, texts, diagnostics);
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let unit =
-            ferrofx_sema::check(ast, &reporter.sources, profile, flags, &mut self.diagnostics);
+        let has_entry = wanted == Wanted::EntryPoint && profile.stage != Stage::Effect;
+        let entry = has_entry.then_some(&*options.entry);
+        let reuse = cache.as_deref_mut().map(|cache| Reuse { cache, entry });
+        let (sources, diagnostics) = (&reporter.sources, &mut self.diagnostics);
+        let unit = ferrofx_sema::check_with_cache(ast, sources, profile, flags, reuse, diagnostics);
+        if let Some(loan) = &mut self.loan {
+            loan.cache = cache;
+        }
         self.show(Step::Checked);
         (!self.diagnostics.has_errors()).then_some(unit)
     }

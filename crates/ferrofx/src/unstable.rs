@@ -13,7 +13,7 @@ pub fn compile_observed(
     options: &Options,
     observer: &dyn Fn(Step<'_>),
 ) -> Result<Output<Vec<u8>>, Error> {
-    let pipeline = Pipeline { observer: Some(observer), ..Pipeline::default() };
+    let pipeline = Pipeline { observer: Some(observer), ..compiler.pipeline() };
     compiler.compile_in(pipeline, source, options)
 }
 

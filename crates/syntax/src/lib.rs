@@ -5,8 +5,9 @@
 //! of arenas, and all recursion is bounded by the parser's depth budget.
 
 pub mod ast;
+pub mod cache;
 mod parse;
 pub mod preprocess;
 mod warnings;
 
-pub use parse::{Dialect, parse};
+pub use parse::{Dialect, parse, parse_with_cache};

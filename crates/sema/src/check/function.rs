@@ -3,6 +3,7 @@
 use ferrofx_base::{Code, Symbol, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
+use super::reuse::CachedBody;
 use super::scope::{Entity, NameKind, ScopeId};
 use super::types::Named;
 use super::{Checked, Checker, refuse};
@@ -19,6 +20,7 @@ pub(super) struct Overload {
     pub previous: Option<FunctionId>,
     /// Whether it is a method that is known to assign its object.
     pub changes_object: bool,
+    pub cached_body: Option<CachedBody>,
 }
 
 /// The state of the function whose body is being checked.
@@ -57,9 +59,12 @@ impl Function {
 impl Checker<'_> {
     pub(super) fn function(&mut self, id: ast::FunctionId) -> Checked<()> {
         let syntax = &self.ast[id];
+        self.begin_item(syntax.key);
+        if let Some(to_cache) = syntax.to_cache {
+            return self.function_to_cache(syntax, to_cache);
+        }
         if syntax.scopes.is_empty() {
-            let function = self.declare_function(syntax, Owner::None, None);
-            let function = function.inspect_err(|_| self.failed_function(syntax))?;
+            let function = self.declare_free_function(syntax)?;
             self.define_function(function, syntax);
             return Ok(());
         }
@@ -74,6 +79,11 @@ impl Checker<'_> {
         let outcome = function.map(|function| self.define_function(function, syntax));
         self.scopes.enter(outer);
         outcome
+    }
+
+    pub(super) fn declare_free_function(&mut self, syntax: &ast::Function) -> Checked<FunctionId> {
+        self.declare_function(syntax, Owner::None, None)
+            .inspect_err(|_| self.failed_function(syntax))
     }
 
     /// Silences the calls of a function whose signature has an error, and checks its body all the same.
@@ -97,7 +107,7 @@ impl Checker<'_> {
         let declaration = Declaration::plain(syntax.name, result.unwrap_or(TypeId::VOID.into()));
         let id =
             self.unit.functions.push(Function::prototype(declaration, Owner::None, List::EMPTY));
-        self.overloads.push(Overload { previous: None, changes_object: false });
+        self.overloads.push(Overload { previous: None, changes_object: false, cached_body: None });
         let body =
             Body { function: Some(id), has_unknown_result: result.is_err(), ..Body::default() };
         let outer = std::mem::replace(&mut self.body, body);
@@ -161,7 +171,7 @@ impl Checker<'_> {
             );
         }
         let id = self.unit.functions.push(function);
-        self.overloads.push(Overload { previous, changes_object: false });
+        self.overloads.push(Overload { previous, changes_object: false, cached_body: None });
         match scope {
             Some(scope) => {
                 self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Function(id));

@@ -28,6 +28,7 @@ mod operator;
 mod placement;
 mod record;
 mod recorder;
+mod reuse;
 mod scope;
 mod specifier;
 mod state;
@@ -43,12 +44,13 @@ use ferrofx_base::{
 use ferrofx_ir::types::{InterfaceId, StructId};
 use rustc_hash::FxHashSet;
 
-use crate::References;
 use crate::hir::{BufferId, FunctionId, StmtId, Unit};
+use crate::{Cache, References};
 use ferrofx_syntax::ast::{self, Ast, Item};
 use function::{Body, Overload};
 use record::RecordFacts;
 use recorder::Recorder;
+pub use reuse::Reuse;
 use scope::{ScopeId, Scopes};
 pub use state::too_large;
 pub use variable::half_global;
@@ -66,7 +68,19 @@ pub fn check(
     flags: CompileFlags,
     diagnostics: &mut Diagnostics,
 ) -> Unit {
-    run(ast, sources, profile, flags, diagnostics, None)
+    check_with_cache(ast, sources, profile, flags, None, diagnostics)
+}
+
+/// Like [`check`], for a tree that was parsed with the cache.
+pub fn check_with_cache(
+    ast: Ast,
+    sources: &SourceMap,
+    profile: Profile,
+    flags: CompileFlags,
+    reuse: Option<Reuse<'_>>,
+    diagnostics: &mut Diagnostics,
+) -> Unit {
+    run(ast, sources, profile, flags, diagnostics, None, reuse)
 }
 
 /// Like [`check`], and also says what each name means.
@@ -78,7 +92,7 @@ pub fn check_with_references(
     diagnostics: &mut Diagnostics,
 ) -> (Unit, References) {
     let mut recorder = Recorder::default();
-    let unit = run(ast, sources, profile, flags, diagnostics, Some(&mut recorder));
+    let unit = run(ast, sources, profile, flags, diagnostics, Some(&mut recorder), None);
     (unit, References::new(recorder.references))
 }
 
@@ -89,10 +103,13 @@ fn run(
     flags: CompileFlags,
     diagnostics: &mut Diagnostics,
     recorder: Option<&mut Recorder>,
+    reuse: Option<Reuse<'_>>,
 ) -> Unit {
+    let (mut cache, entry) = reuse.map_or((None, None), |reuse| (Some(reuse.cache), reuse.entry));
+    let slots = cache.as_deref_mut().map_or(Vec::new(), Cache::begin);
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
-        symbols: std::mem::take(&mut ast.names),
+        symbols: std::mem::take(&mut ast.names).into(),
         exprs: IdVec::with_capacity(ast.exprs.len()),
         stmts: IdVec::with_capacity(ast.stmts.len()),
         locals: IdVec::with_capacity(ast.decls.len() + 2 * ast.functions.len()),
@@ -102,13 +119,13 @@ fn run(
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
     unit.pools.stmts.reserve(ast.stmts.len());
     unit.pools.writes.reserve(ast.stmts.len());
-    let this = unit.symbols.intern(b"this");
+    let this = unit.intern(b"this");
     let mut checker = Checker {
         ast: &ast,
         profile,
         flags,
         diagnostics,
-        scopes: Scopes::new(unit.symbols.count()),
+        scopes: Scopes::new(unit.symbols.count(), slots),
         unit,
         this,
         records: IdVec::default(),
@@ -126,14 +143,19 @@ fn run(
         default_components: 0,
         copied_states: 0,
         recorder,
+        cache,
         late_errors: Vec::new(),
     };
     checker.items(ast.items);
     if ast.has_errors {
         checker.diagnostics.merge_in_source_order(syntax_messages, sources);
-        checker.late_errors.into_iter().for_each(|error| checker.diagnostics.push(error));
+        checker.late_errors.drain(..).for_each(|error| checker.diagnostics.push(error));
     } else {
         checker.check_placements();
+    }
+    checker.load_bodies(entry);
+    if let Some(cache) = checker.cache {
+        cache.end(&checker.unit, checker.scopes.into_slots());
     }
     checker.unit
 }
@@ -168,6 +190,7 @@ struct Checker<'a> {
     /// How many states `StateBlock = <variable>` has stood for.
     copied_states: u64,
     recorder: Option<&'a mut Recorder>,
+    cache: Option<&'a mut Cache>,
     /// In a file with syntax errors, those from [`FIRST_LATE_ERROR`] on. They come last.
     late_errors: Vec<Diagnostic>,
 }
@@ -198,7 +221,11 @@ impl Checker<'_> {
     fn item(&mut self, item: &Item) -> Checked<()> {
         match *item {
             Item::Error => Err(Reported),
-            Item::Decl(decl) => self.declaration(decl, variable::DeclarationSite::Global),
+            Item::Decl(decl) => {
+                self.begin_item(self.ast[decl].key);
+                self.declaration(decl, variable::DeclarationSite::Global)
+            }
+            Item::Cached { id, start } => self.cached_function(id, start),
             Item::Function(function) => self.function(function),
             Item::Buffer(ref buffer) => self.constant_buffer(buffer),
             Item::Namespace { name, items } => {

@@ -120,7 +120,7 @@ impl Checker<'_> {
 
     /// A struct without a name: what qualifies its members, and its own name, which is empty unless it is nested.
     fn unnamed(&mut self) -> (Symbol, Name) {
-        let plain = self.unit.symbols.intern(b"<unnamed>");
+        let plain = self.unit.intern(b"<unnamed>");
         let full = self.qualify(plain);
         (full, if full == plain { Name::default() } else { self.unit.name(full) })
     }

@@ -80,6 +80,8 @@ pub(super) struct Scopes {
     depth: u32,
     scopes: IdVec<ScopeId, Scope>,
     members: FxHashMap<(ScopeId, Symbol, NameKind), Entity>,
+    /// A bit for each symbol that names any of them.
+    member_names: Vec<u64>,
     current: ScopeId,
     /// The rows of each intrinsic that has been called.
     pub intrinsics: FxHashMap<Symbol, &'static [IntrinsicRow]>,
@@ -89,9 +91,12 @@ pub(super) struct Scopes {
 pub(super) struct OpenBlock(usize);
 
 impl Scopes {
-    pub fn new(symbols: usize) -> Self {
+    /// `slots` is blank, and of any length.
+    pub fn new(symbols: usize, mut slots: Vec<u32>) -> Self {
+        slots.resize(symbols * 2, 0);
         Self {
-            slots: vec![0; symbols * 2],
+            slots,
+            member_names: vec![0; symbols.div_ceil(64)],
             bindings: Vec::with_capacity(128),
             depth: 0,
             scopes: vec![Scope { name: None, parent: ROOT, base: None }].into(),
@@ -99,6 +104,12 @@ impl Scopes {
             current: ROOT,
             intrinsics: FxHashMap::with_capacity_and_hasher(28, Default::default()),
         }
+    }
+
+    /// The table of symbols, blank again.
+    pub fn into_slots(mut self) -> Vec<u32> {
+        self.bindings.iter().for_each(|binding| self.slots[binding.slot as usize] = 0);
+        self.slots
     }
 
     pub fn open_block(&mut self) -> OpenBlock {
@@ -144,6 +155,7 @@ impl Scopes {
     }
 
     pub fn bind_member(&mut self, scope: ScopeId, symbol: Symbol, space: NameKind, entity: Entity) {
+        self.member_names[symbol.index() / 64] |= 1 << (symbol.index() % 64);
         self.members.insert((scope, symbol, space), entity);
     }
 
@@ -158,7 +170,10 @@ impl Scopes {
     #[inline]
     pub fn find(&self, symbol: Symbol, space: NameKind) -> Option<Entity> {
         let binding = self.binding(symbol, space);
-        if self.current != ROOT && binding.is_none_or(|binding| binding.depth == 0) {
+        if self.current != ROOT
+            && binding.is_none_or(|binding| binding.depth == 0)
+            && self.member_names[symbol.index() / 64] & 1 << (symbol.index() % 64) != 0
+        {
             let enclosing =
                 std::iter::successors(Some(self.current), |&scope| Some(self.scopes[scope].parent));
             let mut inner = enclosing.take_while(|&scope| scope != ROOT);
@@ -203,7 +218,7 @@ impl Checker<'_> {
     pub(super) fn qualify(&mut self, name: Symbol) -> Symbol {
         let Some(scope) = self.scopes.scopes[self.scopes.current].name else { return name };
         let full = [self.bytes(scope), b"::", self.bytes(name)].concat();
-        self.unit.symbols.intern(&full)
+        self.unit.intern(&full)
     }
 
     /// The scope that `A::B::` names.

@@ -26,7 +26,7 @@ impl Checker<'_> {
                 "this can only be done in a function's statements"
             );
         }
-        let name = Ident { symbol: self.unit.symbols.intern(b"(temporary)"), span };
+        let name = Ident { symbol: self.unit.intern(b"(temporary)"), span };
         let id = self.unit.locals.push(Declaration::plain(name, ty.into()));
         self.emit(StmtKind::Declare(id), span);
         self.reads_variable = true;

@@ -47,7 +47,8 @@ ids! {
 
 #[derive(Default)]
 pub struct Unit {
-    pub symbols: Interner,
+    /// A cache shares them.
+    pub symbols: Arc<Interner>,
     pub types: Arc<TypeTable>,
     /// What the type table does not say of each struct.
     pub structs: IdVec<StructId, StructDetails>,
@@ -191,6 +192,11 @@ impl Unit {
     /// The table is shared only after checking, with the shaders that are lowered.
     pub(crate) fn types_mut(&mut self) -> &mut TypeTable {
         Arc::make_mut(&mut self.types)
+    }
+
+    /// The names are shared only after checking, with a cache.
+    pub(crate) fn intern(&mut self, name: &[u8]) -> Symbol {
+        Arc::make_mut(&mut self.symbols).intern(name)
     }
 
     pub(crate) fn list<T: Pooled>(&mut self, items: &[T]) -> List<T> {

@@ -14,6 +14,11 @@ pub enum Item {
     /// Variables, fields, a typedef, or a bare `struct S { ... };`.
     Decl(DeclId),
     Function(FunctionId),
+    /// A function that an earlier compile has checked, in text that begins at the offset `start`.
+    Cached {
+        id: CachedId,
+        start: u32,
+    },
     Buffer(ConstantBuffer),
     Namespace {
         name: Ident,
@@ -179,6 +184,8 @@ pub struct Decl {
     pub is_typedef: bool,
     pub ty: TypeSpecId,
     pub declarators: List<Declarator>,
+    /// Of an item that cached functions may depend on.
+    pub key: Option<Key>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -232,6 +239,10 @@ pub struct Function {
     pub annotations: List<DeclId>,
     /// A [`StmtKind::Block`], or nothing for a prototype.
     pub body: Option<StmtId>,
+    /// Of an item that cached functions may depend on.
+    pub key: Option<Key>,
+    /// If the checker should keep it for later compiles: as what, and the text that it comes from.
+    pub to_cache: Option<(CachedId, Span)>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -18,6 +18,7 @@ use rustc_hash::FxHashSet;
 pub use self::body::*;
 pub use self::declaration::*;
 pub use self::effect::*;
+use crate::cache::{CachedId, Key};
 use crate::warnings::WarningRules;
 
 ids! {

@@ -25,7 +25,8 @@ impl Parser<'_> {
     pub fn items(&mut self, close: Kind, container: Container) -> List<Item> {
         let is_top_level = close == Kind::End;
         let read = |this: &mut Self| {
-            while container == Container::File && this.eat(Kind::Semicolon) {}
+            let is_file = container == Container::File;
+            while is_file && (this.eat(Kind::Semicolon) || this.skip_cached()) {}
             if this.at(close) || this.at(Kind::End) {
                 return Ok(None);
             }
@@ -33,7 +34,8 @@ impl Parser<'_> {
                 this.errors_before_item = this.errors;
             }
             let start = this.position();
-            Ok(Some(this.item(container).unwrap_or_else(|_| {
+            let item = if is_file { this.tracked_item() } else { this.item(container) };
+            Ok(Some(item.unwrap_or_else(|_| {
                 if is_top_level {
                     this.recover_top_level(start)
                 } else {
@@ -63,7 +65,7 @@ impl Parser<'_> {
         items
     }
 
-    fn item(&mut self, container: Container) -> Parsed<Item> {
+    pub fn item(&mut self, container: Container) -> Parsed<Item> {
         if let (Meaning::Keyword(keyword), Container::File) = (self.meaning(), container) {
             match keyword {
                 Keyword::Typedef => return self.typedef().map(Item::Decl),
@@ -72,10 +74,9 @@ impl Parser<'_> {
                 Keyword::Namespace => {
                     self.advance();
                     let name = self.name()?;
-                    return Ok(Item::Namespace {
-                        name,
-                        items: self.space(name.symbol, container)?,
-                    });
+                    let read = |this: &mut Self| this.space(name.symbol, container);
+                    let items = self.tracked_scope(Some(name), read)?;
+                    return Ok(Item::Namespace { name, items });
                 }
                 _ => {}
             }
@@ -113,7 +114,7 @@ impl Parser<'_> {
         self.advance();
         let (name, specifiers, annotations) =
             (self.name()?, self.specifiers()?, self.annotations()?);
-        let items = self.braced_items(Container::File)?;
+        let items = self.tracked_scope(None, |this| this.braced_items(Container::File))?;
         let buffer =
             ConstantBuffer { is_texture_buffer, modifiers, name, specifiers, annotations, items };
         Ok(Item::Buffer(buffer))
@@ -127,8 +128,11 @@ impl Parser<'_> {
         container: Container,
     ) -> Parsed<FunctionId> {
         let Path { scopes, name, .. } = self.path()?;
-        if scopes.is_empty() && container == Container::File {
+        let is_free = scopes.is_empty() && container == Container::File;
+        if is_free {
             self.declare_function(name);
+        } else if !scopes.is_empty() {
+            self.note_declared(name.symbol);
         }
         for index in 0..scopes.len() {
             self.scopes.enter_space(self.ast[scopes][index].symbol);
@@ -140,6 +144,9 @@ impl Parser<'_> {
                 Signature::default()
             });
             let Signature { parameters, specifiers, annotations } = signature;
+            if is_free {
+                this.end_signature();
+            }
             let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose()?;
             if body.is_none() {
                 this.eat(Kind::Semicolon);
@@ -153,6 +160,8 @@ impl Parser<'_> {
                 specifiers,
                 annotations,
                 body,
+                key: None,
+                to_cache: None,
             })
         });
         (0..scopes.len()).for_each(|_| self.scopes.leave_space());
@@ -209,7 +218,7 @@ impl Parser<'_> {
             Ok(Declarator { scopes, name, pack_matrix, dimensions, specifiers, annotations, init })
         })?;
         self.semicolon().inspect_err(|_| self.lose_declarators(ty, declarators))?;
-        Ok(self.ast.decls.push(Decl { is_typedef: true, ty, declarators }))
+        Ok(self.ast.decls.push(Decl { is_typedef: true, ty, declarators, key: None }))
     }
 
     fn annotation(&mut self) -> Parsed<DeclId> {
@@ -226,6 +235,7 @@ impl Parser<'_> {
                 is_typedef: false,
                 ty,
                 declarators: List::EMPTY,
+                key: None,
             }));
         }
         let mut is_first = true;
@@ -237,7 +247,7 @@ impl Parser<'_> {
             self.lose_declarators(ty, declarators);
             outcome.and_then(|()| self.missing_semicolon())?;
         }
-        Ok(self.ast.decls.push(Decl { is_typedef: false, ty, declarators }))
+        Ok(self.ast.decls.push(Decl { is_typedef: false, ty, declarators, key: None }))
     }
 
     #[inline]
@@ -254,7 +264,9 @@ impl Parser<'_> {
         let pack_matrix = self.token.pack_matrix;
         let (dimensions, specifiers) = (self.dimensions()?, self.specifiers()?);
         let annotations = self.annotations()?;
-        if container != Container::Record && scopes.is_empty() {
+        if !scopes.is_empty() {
+            self.note_declared(name.symbol);
+        } else if container != Container::Record {
             self.declare(name, Meaning::Value);
         }
         let init = match self.token.kind {

@@ -11,6 +11,7 @@ mod operand;
 mod operator;
 mod parser;
 mod recover;
+mod reuse;
 mod scopes;
 mod stmt;
 #[cfg(test)]
@@ -21,8 +22,10 @@ mod words;
 use ferrofx_base::{Diagnostics, SourceMap};
 
 use self::parser::Parser;
+pub(crate) use self::scopes::Vocabulary;
 pub use self::words::Dialect;
 use crate::ast::Ast;
+use crate::cache::Cache;
 use crate::preprocess::{Findings, Input, Kind, Preprocessor};
 
 /// Preprocesses and parses a file. After an error the tree has error nodes, and [`Ast::has_errors`] is set.
@@ -32,9 +35,24 @@ pub fn parse(
     dialect: Dialect,
     diagnostics: &mut Diagnostics,
 ) -> Ast {
-    let mut parser = Parser::new(Preprocessor::new(sources, input, diagnostics), dialect);
+    parse_with_cache(sources, input, dialect, None, diagnostics)
+}
+
+/// Like [`parse`], and leaves out the functions that the cache has. The tree takes the cache's names.
+pub fn parse_with_cache(
+    sources: &mut SourceMap,
+    input: Input<'_>,
+    dialect: Dialect,
+    cache: Option<&mut Cache>,
+    diagnostics: &mut Diagnostics,
+) -> Ast {
+    let source = Preprocessor::with_cache(sources, input, cache, diagnostics);
+    let mut parser = Parser::new(source, dialect);
     let items = parser.items(Kind::End, scopes::Container::File);
-    let Parser { source, mut ast, .. } = parser;
+    let Parser { mut source, mut ast, scopes, .. } = parser;
+    if let Some(cache) = &mut source.cache {
+        cache.vocabularies.push(scopes.into_vocabulary());
+    }
     let Findings { names, warning_rules, def_pragmas, lost_names } = source.finish();
     (ast.names, ast.warning_rules, ast.def_pragmas) = (names, warning_rules, def_pragmas);
     (ast.items, ast.has_errors) = (items, diagnostics.has_errors());

@@ -1,13 +1,16 @@
 //! The parser's state: its window on the tokens, its lists under way, and its errors.
 
+use std::ops::Range;
+
 use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
 use smallvec::SmallVec;
 
 use super::operator::Pending;
-use super::scopes::Scopes;
+use super::reuse::Tracker;
+use super::scopes::{Scopes, Vocabulary};
 use super::words::{Dialect, Keyword, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
-use crate::preprocess::{Kind, NO_SYMBOL, Preprocessor, Token};
+use crate::preprocess::{BATCH, Kind, NO_SYMBOL, Preprocessor, Token};
 
 /// An error has been reported, and the nearest statement or item gives up.
 pub(super) struct Reported;
@@ -16,6 +19,9 @@ pub(super) type Parsed<T> = Result<T, Reported>;
 
 /// How many tokens past the current one the grammar looks at.
 const LOOKAHEAD: usize = 2;
+
+/// How many tokens may stay in the window once they are of no more use.
+const SPENT_TOKENS: usize = 64;
 
 pub(super) struct Parser<'a> {
     pub source: Preprocessor<'a>,
@@ -28,7 +34,9 @@ pub(super) struct Parser<'a> {
     pub depth: usize,
     /// Its pools are the stacks on which lists grow until they are whole.
     pub unfinished: Ast,
-    window: Vec<Token>,
+    pub tracker: Tracker,
+    /// The current token is just before `next`.
+    pub window: Vec<Token>,
     next: usize,
     /// What [`Self::position`] adds to `next`, wrapping.
     passed: usize,
@@ -42,17 +50,20 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: Preprocessor<'a>, dialect: Dialect) -> Self {
+    pub fn new(mut source: Preprocessor<'a>, dialect: Dialect) -> Self {
+        let known = source.cache.as_deref_mut().map(|cache| &mut cache.vocabularies);
+        let vocabulary = Vocabulary::take(dialect, known);
         let mut parser = Parser {
             source,
             ast: Ast::with_room(),
-            scopes: Scopes::new(dialect),
+            scopes: Scopes::new(vocabulary),
             token: Token::new(Kind::End, NO_SYMBOL, Span::NONE),
             previous: Span::NONE,
             operators: Vec::with_capacity(16),
             depth: 0,
             unfinished: Ast::with_small_stacks(),
-            window: Vec::new(),
+            tracker: Tracker::default(),
+            window: Vec::with_capacity(2 * SPENT_TOKENS + BATCH),
             next: 0,
             passed: 0,
             quiet_until: 0,
@@ -78,13 +89,32 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn refill(&mut self) {
-        self.window.drain(..self.next);
-        self.passed = self.position();
-        self.next = 0;
-        while self.window.len() <= LOOKAHEAD {
+        if self.next > SPENT_TOKENS {
+            let first_kept = self.tracker.item_start.unwrap_or(self.position());
+            let spent = self.tokens_since(first_kept).start;
+            self.window.drain(..spent);
+            self.passed = self.passed.wrapping_add(spent);
+            self.next -= spent;
+        }
+        while self.window.len() <= self.next + LOOKAHEAD {
             self.source.fill(&mut self.window);
         }
         self.scopes.catch_up(&self.source.names);
+    }
+
+    /// Drops the current token and those after it, once the preprocessor has jumped.
+    pub fn restart(&mut self) {
+        self.token.span = self.source.last_byte();
+        self.passed = self.position();
+        self.next = 0;
+        self.window.clear();
+        self.advance();
+    }
+
+    /// Where in the window the tokens are from the position `start` up to the current one.
+    pub fn tokens_since(&self, start: usize) -> Range<usize> {
+        let current = self.next - 1;
+        current.saturating_sub(self.position().saturating_sub(start))..current
     }
 
     /// The token `ahead` places after the current one.
@@ -205,15 +235,19 @@ impl<'a> Parser<'a> {
             return Ok(Path { is_rooted: false, scopes: List::EMPTY, name });
         }
         let (is_rooted, scopes, symbol) = self.split_qualified(name.symbol);
-        let scopes: Vec<_> = scopes.iter().map(|&symbol| Ident { symbol, ..name }).collect();
+        let scopes: SmallVec<[_; 4]> =
+            scopes.iter().map(|&symbol| Ident { symbol, ..name }).collect();
         Ok(Path { is_rooted, scopes: self.ast.list(&scopes), name: Ident { symbol, ..name } })
     }
 
     /// Takes `::a::b` apart: whether it starts at the root, its scopes, and its name.
     pub fn split_qualified(&mut self, word: Symbol) -> (bool, SmallVec<[Symbol; 4]>, Symbol) {
-        let text = self.spelling(word).to_vec();
+        let text = SmallVec::<[u8; 64]>::from_slice(self.spelling(word));
         let parts = text.split(|&byte| byte == b':').filter(|part| !part.is_empty());
         let mut scopes: SmallVec<_> = parts.map(|part| self.intern(part)).collect();
+        if self.tracker.item_start.is_some() {
+            self.tracker.parts.extend_from_slice(&scopes);
+        }
         let name = scopes.pop().unwrap_or(word);
         (text.starts_with(b":"), scopes, name)
     }
@@ -226,6 +260,9 @@ impl<'a> Parser<'a> {
             let message = format!("'{}' is a built-in type", self.source.names.name(name.symbol));
             self.error(Code::Redefinition, name.span, message);
         } else {
+            if meaning == Meaning::UserType || !self.scopes.is_in_block() {
+                self.note_declared(name.symbol);
+            }
             self.scopes.declare(name.symbol, meaning);
         }
     }

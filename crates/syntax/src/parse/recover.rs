@@ -217,7 +217,9 @@ impl Parser<'_> {
         self.be_quiet_for(0);
         let items = Item::pool(&self.unfinished);
         let last = items.iter().rposition(|item| !matches!(item, Item::Decl(_)));
-        if let Some(last) = last.filter(|&last| matches!(items[last], Item::Function(_))) {
+        if let Some(last) =
+            last.filter(|&last| matches!(items[last], Item::Function(_) | Item::Cached { .. }))
+        {
             for item in Item::pool_mut(&mut self.unfinished).split_off(last + 1) {
                 if let Item::Decl(decl) = item {
                     self.lose_declarators(self.ast[decl].ty, self.ast[decl].declarators);

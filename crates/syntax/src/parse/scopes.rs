@@ -24,7 +24,24 @@ const GLOBAL: MemberScope = MemberScope(0);
 #[derive(Clone, Copy)]
 struct Declared {
     meaning: Meaning,
-    is_local: bool,
+    /// Whether a member of some namespace or record may hide it.
+    is_member: bool,
+}
+
+/// What each symbol means before any declaration.
+pub(crate) struct Vocabulary {
+    dialect: Dialect,
+    entries: Vec<Declared>,
+}
+
+impl Vocabulary {
+    /// Takes the dialect's from among those of earlier compiles, or starts one.
+    pub(super) fn take(dialect: Dialect, known: Option<&mut Vec<Vocabulary>>) -> Vocabulary {
+        let found = known.and_then(|known| {
+            Some(known.swap_remove(known.iter().position(|it| it.dialect == dialect)?))
+        });
+        found.unwrap_or_else(|| Vocabulary { dialect, entries: Vec::with_capacity(512) })
+    }
 }
 
 pub(super) struct Scopes {
@@ -33,6 +50,8 @@ pub(super) struct Scopes {
     entries: Vec<Declared>,
     /// What the open blocks' declarations hide.
     hidden: Vec<(Symbol, Declared)>,
+    /// What the declarations outside blocks have replaced.
+    replaced: Vec<(Symbol, Declared)>,
     open_blocks: usize,
     /// The open namespaces and records, innermost last.
     open_spaces: Vec<MemberScope>,
@@ -44,10 +63,11 @@ pub(super) struct Scopes {
 pub(super) struct OpenBlock(usize);
 
 impl Scopes {
-    pub fn new(dialect: Dialect) -> Scopes {
+    pub fn new(Vocabulary { dialect, entries }: Vocabulary) -> Scopes {
         Scopes {
             dialect,
-            entries: Vec::with_capacity(512),
+            entries,
+            replaced: Vec::with_capacity(64),
             hidden: Vec::with_capacity(64),
             open_blocks: 0,
             open_spaces: Vec::new(),
@@ -56,17 +76,32 @@ impl Scopes {
         }
     }
 
+    /// Takes back every declaration.
+    pub fn into_vocabulary(mut self) -> Vocabulary {
+        for (name, entry) in self.replaced.into_iter().rev() {
+            self.entries[name.index()] = entry;
+        }
+        Vocabulary { dialect: self.dialect, entries: self.entries }
+    }
+
     /// Classifies the symbols that are new since the last call.
+    #[inline]
     pub fn catch_up(&mut self, names: &Interner) {
+        if self.entries.len() < names.count() {
+            self.classify_new(names);
+        }
+    }
+
+    fn classify_new(&mut self, names: &Interner) {
         let meaning = |index| self.dialect.classify(names.bytes(Symbol::new(index)));
         let new = (self.entries.len()..names.count()).map(meaning);
-        self.entries.extend(new.map(|meaning| Declared { meaning, is_local: false }));
+        self.entries.extend(new.map(|meaning| Declared { meaning, is_member: false }));
     }
 
     #[inline]
     pub fn meaning(&self, name: Symbol) -> Meaning {
         let entry = self.entries[name.index()];
-        if self.members.is_empty() || entry.is_local {
+        if !entry.is_member {
             return entry.meaning;
         }
         self.member_in_reach(name).unwrap_or(entry.meaning)
@@ -99,6 +134,10 @@ impl Scopes {
         self.hidden.iter().rev().map(|hidden| hidden.0)
     }
 
+    pub fn is_in_block(&self) -> bool {
+        self.open_blocks > 0
+    }
+
     pub fn is_global(&self) -> bool {
         self.open_blocks == 0 && self.open_spaces.is_empty()
     }
@@ -111,8 +150,12 @@ impl Scopes {
         }
         if self.open_blocks > 0 {
             self.hidden.push((name, *entry));
-            *entry = Declared { meaning, is_local: true };
-        } else if let Some(&space) = self.open_spaces.last() {
+            *entry = Declared { meaning, is_member: false };
+            return;
+        }
+        self.replaced.push((name, *entry));
+        if let Some(&space) = self.open_spaces.last() {
+            entry.is_member = true;
             self.members.insert((space, name), meaning);
         } else {
             entry.meaning = meaning;

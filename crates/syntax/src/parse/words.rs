@@ -92,7 +92,7 @@ impl Meaning {
 }
 
 /// The options that change which words are reserved.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dialect {
     is_strict: bool,
     has_buffer_templates: bool,

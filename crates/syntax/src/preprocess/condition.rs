@@ -5,6 +5,7 @@ use ferrofx_base::{Code, Diagnostic, limits};
 
 use super::directive::Outcome;
 use super::lexer::Lines;
+use super::runs::Event;
 use super::token::{Kind, Token};
 use super::{Preprocessor, literal};
 
@@ -143,6 +144,7 @@ impl Evaluator<'_, '_> {
             self.token = self.source.next_unexpanded(Lines::Stop);
         }
         self.require(Kind::Word, "the name of a macro")?;
+        self.source.log(Event::Read(self.token.symbol));
         let is_defined = self.source.macros.is_defined(self.token.symbol);
         if has_parentheses {
             self.advance();

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::lexer::Lines;
 use super::macros::MacroForm;
+use super::runs::Event;
 use super::token::{Kind, Spacing, Token};
 use super::{Preprocessor, literal};
 
@@ -23,9 +24,17 @@ impl Preprocessor<'_> {
     /// Reads the directive that `hash` starts, and any text that it turns off.
     pub(super) fn directive(&mut self, hash: Token) {
         let name = self.next_in_line();
+        let event = match self.names.bytes(name.symbol) {
+            b"if" | b"ifdef" | b"ifndef" => Some(Event::If),
+            b"elif" | b"else" => Some(Event::Else),
+            b"define" | b"undef" | b"endif" => None,
+            _ => Some(Event::Effect),
+        };
+        event.into_iter().for_each(|event| self.log(event));
         let outcome = match self.names.bytes(name.symbol) {
             b"define" => self.define(),
             b"undef" => self.macro_name().and_then(|name| {
+                self.log(Event::Changed(name.symbol));
                 self.macros.undefine(name.symbol);
                 self.end_of_line()
             }),
@@ -115,7 +124,7 @@ impl Preprocessor<'_> {
                 token = self.lexer.extend_number(token, &mut self.names);
             }
             let index = parameters.iter().position(|&parameter| parameter == token.symbol);
-            token.parameter = index.map_or(0, |index| index as u8 + 1);
+            token.mark = index.map_or(0, |index| index as u8 + 1);
             self.macros.tokens.push(token);
             token = self.next_in_line();
         }
@@ -124,6 +133,7 @@ impl Preprocessor<'_> {
             let message = format!("macro {} is redefined", self.describe(name));
             self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
         }
+        self.log(Event::Changed(name.symbol));
         self.macros.define(name.symbol, name.span, form, body);
         Ok(())
     }
@@ -158,6 +168,7 @@ impl Preprocessor<'_> {
         let guard = name.as_ref().ok().copied().filter(|_| opens_file);
         let is_true = name.and_then(|name| {
             self.end_of_line()?;
+            self.log(Event::Read(name));
             Ok(self.macros.is_defined(name) == wanted)
         });
         self.begin_conditional(span, is_true, guard)
@@ -234,6 +245,7 @@ impl Preprocessor<'_> {
     }
 
     fn end_conditional(&mut self, name: Token) -> Outcome {
+        self.log(Event::Endif);
         let Some(closed) = self.conditionals.pop() else {
             return Err(Diagnostic::error(
                 Code::EndifWithoutIf,

@@ -16,6 +16,7 @@ use ferrofx_base::{Code, Diagnostic, MacroUse, Span, limits};
 use super::Preprocessor;
 use super::lexer::{Lexer, Lines};
 use super::macros::{Macro, MacroForm};
+use super::runs::Event;
 use super::token::{Kind, Spacing, Token};
 
 /// A call whose closing parenthesis has not come yet.
@@ -37,7 +38,7 @@ pub(super) struct Expansions {
     argument_starts: Vec<usize>,
     result: Vec<Token>,
     /// Tokens and bytes handled so far, against the limit.
-    work: usize,
+    pub work: usize,
 }
 
 impl Preprocessor<'_> {
@@ -47,6 +48,9 @@ impl Preprocessor<'_> {
         let outer_calls = if lines == Lines::Stop { self.expansions.calls.len() } else { 0 };
         loop {
             let token = self.next_unexpanded(lines);
+            if token.kind == Kind::Word {
+                self.log(Event::Read(token.symbol));
+            }
             if self.macros.has(token.symbol) && self.begin_expansion(token, lines) {
                 continue;
             }
@@ -67,6 +71,9 @@ impl Preprocessor<'_> {
                 return token;
             }
             let token = self.lexer.next(lines, &mut self.names);
+            if lines == Lines::Skip {
+                self.logged_offset = token.span.start;
+            }
             if lines == Lines::Stop || !self.obey(token) {
                 return token;
             }
@@ -82,8 +89,7 @@ impl Preprocessor<'_> {
         match definition.form {
             MacroForm::Object => {
                 if lines == Lines::Skip {
-                    self.sources
-                        .add_macro_use(MacroUse { site: name.span, definition: definition.span });
+                    self.note_use(&definition, name.span);
                 }
                 let body = self.macros.tokens[definition.body.clone()].iter().rev();
                 self.expansions
@@ -95,6 +101,11 @@ impl Preprocessor<'_> {
             MacroForm::Line | MacroForm::File => self.expand_place(name, definition.form),
         }
         true
+    }
+
+    fn note_use(&mut self, used: &Macro, site: Span) {
+        self.sources.add_macro_use(MacroUse { site, definition: used.span });
+        self.log(Event::Expanded(used.name, site));
     }
 
     fn finish_expansion(&mut self, name: Token, tokens: usize) {
@@ -109,6 +120,7 @@ impl Preprocessor<'_> {
     /// Counts work against the limit; returns false once it is passed.
     fn charge(&mut self, work: usize, span: Span) -> bool {
         self.expansions.work += work;
+        self.log(Event::Work(work as u32));
         let is_within = self.expansions.work <= limits::MACRO_EXPANSION;
         if !is_within {
             let limit = limits::MACRO_EXPANSION;
@@ -203,7 +215,7 @@ impl Preprocessor<'_> {
     }
 
     fn substitute(&mut self, call: &MacroCall, span: Span) {
-        self.sources.add_macro_use(MacroUse { site: span, definition: call.definition.span });
+        self.note_use(&call.definition, span);
         let mut result = mem::take(&mut self.expansions.result);
         let mut body = call.definition.body.clone();
         while let Some(index) = body.next() {
@@ -239,7 +251,7 @@ impl Preprocessor<'_> {
         span: Span,
         result: &mut Vec<Token>,
     ) {
-        let Some(index) = usize::from(token.parameter).checked_sub(1) else {
+        let Some(index) = usize::from(token.mark).checked_sub(1) else {
             return result.push(Token { span, ..token });
         };
         let bounds = &self.expansions.argument_starts[call.first_argument + index..];

@@ -12,6 +12,9 @@ use super::Preprocessor;
 use super::directive::Outcome;
 use super::lexer::{Lexer, Lines};
 use super::token::{Kind, Token};
+use crate::cache::FileId;
+
+const GUARDED_OF_ONE_LENGTH: usize = 8;
 
 /// Finds the files that `#include` names. The compiler reads no file in any other way.
 ///
@@ -64,17 +67,20 @@ pub(super) struct Guarded {
 
 /// Turns UTF-16 into UTF-8, and drops a byte-order mark. Other bytes stay as they are.
 pub fn decode(bytes: &[u8]) -> io::Result<Arc<[u8]>> {
-    let mut text = Vec::with_capacity(bytes.len() + 32);
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build_with_buffer(bytes, [0; 256])?
-        .read_to_end(&mut text)?;
+    let (mut decoded, mut text) = (Vec::new(), bytes);
+    // Only a mark calls for decoding, and each begins with such a byte.
+    if let [0xef..=0xff, ..] = bytes {
+        DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build_with_buffer(bytes, [0; 256])?
+            .read_to_end(&mut decoded)?;
+        text = &decoded;
+    }
     // DOS's end-of-file mark ends a text only where nothing follows it.
     let is_filler = |byte: &&u8| matches!(byte, 0 | 0x1a) || byte.is_ascii_whitespace();
     let len = text.len() - text.iter().rev().take_while(is_filler).count();
-    text.truncate(memchr::memchr(0x1a, &text[len..]).map_or(text.len(), |mark| len + mark));
-    Ok(text.into())
+    Ok(text[..memchr::memchr(0x1a, &text[len..]).map_or(text.len(), |mark| len + mark)].into())
 }
 
 impl Preprocessor<'_> {
@@ -88,6 +94,13 @@ impl Preprocessor<'_> {
             ))
             .with_code(Code::PastLimit));
         }
+        let cache = self.cache.as_deref_mut().filter(|_| site != Span::NONE);
+        if let Some(cache) = cache
+            && let Some(file) = cache.find_file(bytes)
+        {
+            let text = cache.files[file].text.clone();
+            return Ok(self.lexer_of(name, text, site, Some(file)));
+        }
         let text =
             decode(bytes).map_err(|error| refusal(format!("cannot read '{name}': {error}")))?;
         if matches!(*text, [0, 1..=0x7f, 0, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..]) {
@@ -98,14 +111,23 @@ impl Preprocessor<'_> {
             let message = format!("the lines of '{name}' end in CR alone");
             return Err(refusal(message).with_help("save it with LF or CR LF"));
         }
+        let cache = self.cache.as_deref_mut().filter(|_| site != Span::NONE);
+        let file = cache.map(|cache| cache.add_file(bytes, text.clone()));
+        Ok(self.lexer_of(name, text, site, file))
+    }
+
+    fn lexer_of(&mut self, name: Name, text: Arc<[u8]>, site: Span, file: Option<FileId>) -> Lexer {
         let base = self.sources.add_included(name, text.clone(), site.start);
-        Ok(Lexer::new(text, base))
+        let mut lexer = Lexer::new(text, base);
+        lexer.file = file;
+        lexer
     }
 
     pub(super) fn push_file(&mut self, lexer: Lexer, awaits_include: bool) {
         self.take_lexer_messages();
         let lexer = mem::replace(&mut self.lexer, lexer);
         self.suspended.push(Suspended { lexer, awaits_include });
+        self.pause_from(0);
     }
 
     /// Goes back to the file that included this one, if there is one.
@@ -180,8 +202,10 @@ impl Preprocessor<'_> {
 
     fn is_guarded(&self, file: &IncludedFile<'_>) -> bool {
         self.guarded
-            .get(&file.name)
-            .is_some_and(|known| self.macros.is_defined(known.guard) && *known.text == *file.text)
+            .get(&file.text.len())
+            .into_iter()
+            .flatten()
+            .any(|known| self.macros.is_defined(known.guard) && *known.text == *file.text)
     }
 
     pub(super) fn is_first_in_file(&mut self, token: Token) -> bool {
@@ -192,9 +216,13 @@ impl Preprocessor<'_> {
     pub(super) fn note_guard(&mut self, guard: Symbol, opening: Span) {
         if self.lexer.contains(opening)
             && self.lexer.fork().next(Lines::Skip, &mut self.names).kind == Kind::End
-            && let Some(name) = self.sources.file_name(opening.start)
         {
-            self.guarded.insert(name.clone(), Guarded { guard, text: self.lexer.text().clone() });
+            let text = self.lexer.text().clone();
+            let known = self.guarded.entry(text.len()).or_default();
+            if known.len() == GUARDED_OF_ONE_LENGTH {
+                known.remove(0);
+            }
+            known.push(Guarded { guard, text });
         }
     }
 }

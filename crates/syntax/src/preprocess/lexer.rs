@@ -7,6 +7,7 @@ use memchr::{memchr, memchr3};
 
 use super::literal;
 use super::token::{Kind, NO_SYMBOL, Spacing, Token};
+use crate::cache::FileId;
 
 pub(super) struct Lexer {
     text: Arc<[u8]>,
@@ -16,6 +17,10 @@ pub(super) struct Lexer {
     first_token: Option<u32>,
     /// Messages found since the preprocessor last took them.
     pub messages: Vec<Diagnostic>,
+    /// The text, if it is in the cache.
+    pub file: Option<FileId>,
+    /// A batch of tokens ends soon after this offset in the text. A message makes it 0.
+    pub pause: usize,
 }
 
 /// Whether the end of a line is a token, as it is in a directive.
@@ -35,7 +40,15 @@ fn is_blank(byte: u8) -> bool {
 
 impl Lexer {
     pub fn new(text: Arc<[u8]>, base: u32) -> Lexer {
-        Lexer { text, base, at: 0, first_token: None, messages: Vec::new() }
+        Lexer {
+            text,
+            base,
+            at: 0,
+            first_token: None,
+            messages: Vec::new(),
+            file: None,
+            pause: usize::MAX,
+        }
     }
 
     pub fn empty() -> Lexer {
@@ -66,6 +79,25 @@ impl Lexer {
 
     pub fn text(&self) -> &Arc<[u8]> {
         &self.text
+    }
+
+    pub fn base(&self) -> u32 {
+        self.base
+    }
+
+    pub fn seek(&mut self, at: u32) {
+        self.at = at as usize;
+    }
+
+    #[inline]
+    pub fn is_past_pause(&self) -> bool {
+        self.at > self.pause
+    }
+
+    #[cold]
+    fn report(&mut self, message: Diagnostic) {
+        self.messages.push(message);
+        self.pause = 0;
     }
 
     pub fn offset(&self) -> u32 {
@@ -224,7 +256,7 @@ impl Lexer {
             [b'/', b'/', ..] => Some(self.skip_line_comment(at)),
             [b'/', b'*', ..] => Some(comment_end(&self.text, at).unwrap_or_else(|| {
                 let message = "this comment has no '*/' before the end of the file";
-                self.messages.push(Diagnostic::error(
+                self.report(Diagnostic::error(
                     Code::UnclosedComment,
                     self.span(at, at + 2),
                     message,
@@ -247,16 +279,16 @@ impl Lexer {
             let message = "this comment swallows the next line: its last byte is a backslash, \
                            perhaps as half of a Shift-JIS character";
             let advice = Diagnostic::warning(Code::Advice, self.span(start, start + 2), message);
-            self.messages.push(advice.with_help("end the comment with a space, or save as UTF-8"));
+            self.report(advice.with_help("end the comment with a space, or save as UTF-8"));
         }
-        line_end(text, end)
+        line_end(&self.text, end)
     }
 
     #[cold]
     fn check_string(&mut self, start: usize) {
         if !literal::string_end(&self.text, start).1 {
             let message = "this string has no closing quote on its line";
-            self.messages.push(Diagnostic::error(
+            self.report(Diagnostic::error(
                 Code::UnclosedString,
                 self.span(start, self.at),
                 message,
@@ -268,6 +300,14 @@ impl Lexer {
     fn span(&self, start: usize, end: usize) -> Span {
         Span::new(self.base + start as u32, self.base + end as u32)
     }
+}
+
+/// Where the first token from `end` on starts, or `end` if what lies between has a message.
+pub(super) fn token_after(text: &Arc<[u8]>, end: u32) -> u32 {
+    let mut lexer = Lexer::new(text.clone(), 0);
+    lexer.seek(end);
+    lexer.skip_spacing(Lines::Skip);
+    if lexer.messages.is_empty() { lexer.offset() } else { end }
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ferrofx_base::{Id, Interner, Span, Symbol};
 
 use super::token::{Kind, Token};
+use crate::cache::{Key, KeyKind, Keys};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MacroForm {
@@ -16,6 +17,7 @@ pub(super) enum MacroForm {
 
 #[derive(Clone)]
 pub(super) struct Macro {
+    pub name: Symbol,
     pub form: MacroForm,
     /// A range of [`Macros::tokens`].
     pub body: Range<usize>,
@@ -24,6 +26,8 @@ pub(super) struct Macro {
     /// The generation in which `is_circular` was found.
     checked_in: u32,
     is_circular: bool,
+    /// Made on first use.
+    key: Key,
 }
 
 #[derive(Default)]
@@ -40,12 +44,12 @@ pub(super) struct Macros {
 }
 
 impl Macros {
-    /// The table that FXC starts with.
-    pub fn predefined(names: &mut Interner) -> Macros {
+    /// The table that FXC starts with. `by_symbol` is blank, and of any length.
+    pub fn predefined(names: &mut Interner, by_symbol: Vec<u32>) -> Macros {
         let (mut tokens, macros) = (Vec::with_capacity(32), Vec::with_capacity(16));
         tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
         tokens.push(Token::new(Kind::Int, names.intern(b"0x2"), Span::NONE));
-        let mut table = Macros { tokens, macros, ..Macros::default() };
+        let mut table = Macros { tokens, macros, by_symbol, ..Macros::default() };
         table.define(names.intern(b"D3DX_VERSION"), Span::NONE, MacroForm::Object, 0..1);
         table.define(names.intern(b"HLSL_VERSION"), Span::NONE, MacroForm::Object, 1..2);
         table.define(names.intern(b"D3D10_COMPILER"), Span::NONE, MacroForm::Object, 0..0);
@@ -70,6 +74,38 @@ impl Macros {
         self.place(name).map(|place| &self.macros[place])
     }
 
+    /// The table of symbols, blank again.
+    pub fn into_table(mut self) -> Vec<u32> {
+        self.macros.iter().for_each(|found| self.by_symbol[found.name.index()] = 0);
+        self.by_symbol
+    }
+
+    #[inline]
+    pub fn key(&mut self, name: Symbol, keys: &mut Keys) -> Key {
+        match self.place(name) {
+            None => Key::NONE,
+            Some(place) if self.macros[place].key == Key::NONE => self.make_key(place, keys),
+            Some(place) => self.macros[place].key,
+        }
+    }
+
+    fn make_key(&mut self, place: usize, keys: &mut Keys) -> Key {
+        let found = &mut self.macros[place];
+        keys.begin(KeyKind::Macro);
+        match found.form {
+            MacroForm::Object => keys.add_pair(0, 0),
+            MacroForm::Function { parameters } => keys.add_pair(1, parameters.into()),
+            MacroForm::Line => keys.add_pair(2, 0),
+            MacroForm::File => keys.add_pair(3, 0),
+        }
+        for token in &self.tokens[found.body.clone()] {
+            let form = [token.kind as u8, token.spacing as u8, token.mark, 0];
+            keys.add_pair(u32::from_le_bytes(form), token.symbol.0);
+        }
+        found.key = keys.finish();
+        found.key
+    }
+
     /// What `defined` says, which does not count `__LINE__` and `__FILE__`.
     pub fn is_defined(&self, name: Symbol) -> bool {
         self.get(name).is_some_and(|found| !matches!(found.form, MacroForm::Line | MacroForm::File))
@@ -79,7 +115,15 @@ impl Macros {
         if self.by_symbol.len() <= name.index() {
             self.by_symbol.resize((name.index() + 1).next_power_of_two().max(256), 0);
         }
-        self.macros.push(Macro { form, body, span, checked_in: 0, is_circular: false });
+        self.macros.push(Macro {
+            name,
+            form,
+            body,
+            span,
+            checked_in: 0,
+            is_circular: false,
+            key: Key::NONE,
+        });
         self.by_symbol[name.index()] = self.macros.len() as u32;
         self.generation += 1;
     }
@@ -93,7 +137,7 @@ impl Macros {
 
     /// Whether `name` is defined otherwise than as `form` and `body`.
     pub fn differs(&self, name: Symbol, form: MacroForm, body: Range<usize>) -> bool {
-        let meaning = |token: &Token| match token.parameter {
+        let meaning = |token: &Token| match token.mark {
             0 => (token.kind, token.symbol.0, 0),
             parameter => (token.kind, 0, parameter),
         };

@@ -1,6 +1,8 @@
 //! Source bytes to tokens, with directives obeyed and macros expanded as FXC does it.
 //!
-//! The parser draws tokens in small batches, so the whole stream never exists at once.
+//! The parser draws tokens in small batches, so the whole stream never exists at once. A directive or a macro
+//! only ever starts a batch. So it takes effect when the parser needs the next token, however the batches before it
+//! fell, and an error stops the reading at the same place with a cache as without one.
 
 mod condition;
 mod directive;
@@ -10,27 +12,34 @@ mod lexer;
 pub(crate) mod literal;
 mod macros;
 mod pragma;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod text;
 mod token;
 
+use std::mem;
+use std::sync::Arc;
+
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
-    Code, Diagnostic, Diagnostics, Interner, Name, Severity, SourceMap, Span, Symbol, limits,
+    Code, Diagnostic, Diagnostics, Interner, Name, Place, Severity, SourceMap, Span, Symbol, limits,
 };
 use rustc_hash::FxHashMap;
 
 pub use self::include::{IncludeHandler, IncludeRequest, IncludedFile, decode};
 use self::lexer::{Lexer, Lines};
 use self::macros::Macros;
+use self::runs::Event;
+pub(crate) use self::runs::{Lookup, OpenRun, Seam};
 pub use self::text::{PlainText, string_macro, to_plain_text, to_text};
 pub(crate) use self::token::Spacing;
 pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
 use crate::ast::DefPragma;
+use crate::cache::Cache;
 pub use crate::warnings::WarningRules;
 
-const BATCH: usize = 256;
+pub(crate) const BATCH: usize = 256;
 
 /// A source file, and what its directives need.
 #[derive(Default)]
@@ -50,7 +59,8 @@ pub(crate) struct Preprocessor<'a> {
     lexer: Lexer,
     suspended: Vec<include::Suspended>,
     include_count: usize,
-    guarded: FxHashMap<Name, include::Guarded>,
+    /// By their lengths, as one file can have many names.
+    guarded: FxHashMap<usize, Vec<include::Guarded>>,
     conditionals: Vec<directive::Conditional>,
     macros: Macros,
     expansions: expand::Expansions,
@@ -62,6 +72,19 @@ pub(crate) struct Preprocessor<'a> {
     keeps_pragmas: bool,
     /// After an error that ends the reading, there are only `End` tokens and no more messages.
     is_stopped: bool,
+    /// The token that ended the last batch, and starts the next.
+    waiting: Option<Token>,
+    pub cache: Option<&'a mut Cache>,
+    /// Whether declarations get keys, and functions are skipped or kept.
+    pub is_tracking: bool,
+    events: Vec<(u32, Event)>,
+    /// Where the last directive or expanded token starts.
+    logged_offset: u32,
+    /// Where the lexer went on after the last directive or included file.
+    after_directive: u32,
+    /// The offsets of the main file's end, and of the last `include` in it.
+    main_end: u32,
+    last_include: u32,
 }
 
 /// What outlives the preprocessor.
@@ -78,8 +101,24 @@ impl<'a> Preprocessor<'a> {
         input: Input<'input>,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
+        Self::with_cache(sources, input, None, diagnostics)
+    }
+
+    pub fn with_cache<'input: 'a>(
+        sources: &'a mut SourceMap,
+        input: Input<'input>,
+        mut cache: Option<&'a mut Cache>,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let (names, macro_table) = match cache.as_deref_mut() {
+            Some(cache) if cache.names.count() > 0 => (
+                Arc::unwrap_or_clone(mem::take(&mut cache.names)),
+                mem::take(&mut cache.macro_table),
+            ),
+            _ => (Interner::with_capacity(448), Vec::new()),
+        };
         let mut this = Preprocessor {
-            names: Interner::with_capacity(448),
+            names,
             sources,
             diagnostics,
             includes: input.includes.map(|handler| handler as _),
@@ -96,12 +135,25 @@ impl<'a> Preprocessor<'a> {
             lost_names: Vec::new(),
             keeps_pragmas: false,
             is_stopped: false,
+            waiting: None,
+            is_tracking: cache.as_deref().is_some_and(|cache| !cache.is_new()),
+            cache,
+            events: Vec::new(),
+            logged_offset: 0,
+            after_directive: 0,
+            main_end: 0,
+            last_include: 0,
         };
         let empty = this.names.intern(b"");
         debug_assert_eq!(empty, NO_SYMBOL);
-        this.macros = Macros::predefined(&mut this.names);
+        this.macros = Macros::predefined(&mut this.names, macro_table);
         match this.load(Name::new(input.name), input.text, Span::NONE) {
             Ok(lexer) => {
+                this.main_end = this.sources.next_offset();
+                if this.is_tracking {
+                    let last = memchr::memmem::find_iter(lexer.text(), b"include").last();
+                    this.last_include = lexer.base() + last.unwrap_or(0) as u32;
+                }
                 this.lexer = lexer;
                 this.push_prelude(input.defines);
             }
@@ -121,33 +173,41 @@ impl<'a> Preprocessor<'a> {
             text.extend(line.map(|byte| if byte == b'\n' { b' ' } else { byte }));
             text.push(b'\n');
         }
-        let text: std::sync::Arc<[u8]> = text.into();
+        let text: Arc<[u8]> = text.into();
         let base = self.sources.add(Name::new_static("<defines>"), text.clone());
         self.push_file(Lexer::new(text, base), false);
     }
 
     /// Appends the next batch of tokens, which holds at least one. `End` ends it, and repeats.
     pub fn fill(&mut self, tokens: &mut Vec<Token>) {
-        let limit = tokens.len() + BATCH;
-        // The spare room is for the few that the parser keeps from one batch to the next.
-        tokens.reserve((BATCH + 8).saturating_sub(tokens.len()));
-        while tokens.len() < limit {
-            let token = if self.expansions.pending.is_empty() {
-                let Some(special) = self.copy_plain_tokens(tokens, limit) else { break };
+        self.take_lexer_messages();
+        let start = tokens.len();
+        while tokens.len() < start + BATCH {
+            let mut expansion_start = None;
+            if self.expansions.pending.is_empty() {
+                let special = self.waiting.take();
+                let special = special.or_else(|| self.copy_plain_tokens(tokens, start + BATCH));
+                let (Some(special), true) = (special, tokens.len() == start) else {
+                    self.waiting = special;
+                    return;
+                };
+                self.logged_offset = special.span.start;
                 if self.obey(special) {
                     continue;
                 }
                 self.expansions.pending.push(special);
-                self.next_expanded(Lines::Skip)
-            } else {
-                self.next_expanded(Lines::Skip)
-            };
-            tokens.push(Token { pack_matrix: self.pack_matrix, ..token });
-            if token.kind == Kind::End {
-                break;
+                expansion_start = Some(special.span.start);
+            }
+            let token = self.next_expanded(Lines::Skip);
+            let is_last =
+                self.expansions.pending.is_empty() && token.span.end == self.lexer.offset();
+            let mark = if expansion_start == Some(token.span.start) { 0 } else { Token::CONTINUES }
+                | if is_last { 0 } else { Token::IS_CONTINUED };
+            tokens.push(Token { pack_matrix: self.pack_matrix, mark, ..token });
+            if token.kind == Kind::End || !self.lexer.messages.is_empty() {
+                return;
             }
         }
-        self.take_lexer_messages();
     }
 
     /// Gives every token but `End` to `visit`, which may stop the reading.
@@ -166,13 +226,19 @@ impl<'a> Preprocessor<'a> {
 
     /// The hot loop: copies tokens up to one that needs thought, and returns that one.
     #[inline(never)]
-    fn copy_plain_tokens(&mut self, tokens: &mut Vec<Token>, limit: usize) -> Option<Token> {
+    fn copy_plain_tokens(&mut self, tokens: &mut Vec<Token>, mut limit: usize) -> Option<Token> {
+        /// The parser looks this far past the token that starts an item.
+        const AFTER_PAUSE: usize = 2;
         while tokens.len() < limit {
             let token = self.lexer.next(Lines::Skip, &mut self.names);
             if matches!(token.kind, Kind::Hash | Kind::End) || self.macros.has(token.symbol) {
                 return Some(token);
             }
             tokens.push(Token { pack_matrix: self.pack_matrix, ..token });
+            if self.lexer.is_past_pause() {
+                limit = tokens.len() + if self.lexer.messages.is_empty() { AFTER_PAUSE } else { 0 };
+                self.pause_from(self.lexer.offset() - self.lexer.base());
+            }
         }
         None
     }
@@ -182,9 +248,14 @@ impl<'a> Preprocessor<'a> {
         match token.kind {
             Kind::Hash if token.spacing == Spacing::NewLine => {
                 self.directive(token);
+                self.after_directive = self.lexer.offset();
                 true
             }
-            Kind::End if self.pop_file() => true,
+            Kind::End if self.pop_file() => {
+                self.log_at(token.span.start, Event::Effect);
+                self.after_directive = self.lexer.offset();
+                true
+            }
             Kind::End => {
                 if let Some(open) = self.conditionals.pop() {
                     self.conditionals.clear();
@@ -215,6 +286,9 @@ impl<'a> Preprocessor<'a> {
             return;
         }
         let place = diagnostic.place;
+        if let Place::Source(span) = place {
+            self.log_at(span.start, Event::Effect);
+        }
         if diagnostic.severity == Severity::Error || self.diagnostics.len() < limits::MESSAGES {
             self.diagnostics.push(diagnostic);
         }
@@ -245,17 +319,21 @@ impl<'a> Preprocessor<'a> {
         while self.pop_file() {}
         self.lexer = Lexer::empty();
         self.expansions.pending.clear();
+        self.waiting = None;
     }
 
     fn take_lexer_messages(&mut self) {
-        for error in std::mem::take(&mut self.lexer.messages) {
-            self.report(error);
+        if !self.lexer.messages.is_empty() {
+            mem::take(&mut self.lexer.messages).into_iter().for_each(|error| self.report(error));
         }
     }
 
     pub fn finish(mut self) -> Findings {
         self.abandon();
-        let Self { names, warning_rules, def_pragmas, lost_names, .. } = self;
+        let Self { names, warning_rules, def_pragmas, lost_names, macros, cache, .. } = self;
+        if let Some(cache) = cache {
+            cache.macro_table = macros.into_table();
+        }
         Findings { names, warning_rules, def_pragmas, lost_names }
     }
 }

@@ -10,8 +10,9 @@ pub(crate) const NO_SYMBOL: Symbol = Symbol(0);
 pub(crate) struct Token {
     pub kind: Kind,
     pub spacing: Spacing,
-    /// In a macro's body: the parameter that this word names, counted from 1.
-    pub parameter: u8,
+    /// In a macro's body: the parameter that this word names, counted from 1. For the parser: `CONTINUES` and
+    /// `IS_CONTINUED`.
+    pub mark: u8,
     pub pack_matrix: Option<Majority>,
     /// The spelling, unless the kind fixes it.
     pub symbol: Symbol,
@@ -29,9 +30,30 @@ pub(crate) enum Spacing {
 }
 
 impl Token {
+    /// It comes from a macro's expansion, and is not the first to.
+    pub(super) const CONTINUES: u8 = 1;
+    /// It comes from a macro's expansion, and is not the last to.
+    pub(super) const IS_CONTINUED: u8 = 2;
+
+    /// Whether reading from the start of its span gives this token first.
+    pub fn starts_text(&self) -> bool {
+        self.mark & Token::CONTINUES == 0
+    }
+
+    /// Whether reading up to the end of its span gives this token last.
+    pub fn ends_text(&self) -> bool {
+        self.mark & Token::IS_CONTINUED == 0
+    }
+
+    /// All that the parser makes of it, besides its symbol.
+    #[inline]
+    pub fn form(&self) -> u32 {
+        self.kind as u32 | self.pack_matrix.map_or(0, |majority| majority as u32 + 1) << 8
+    }
+
     #[inline]
     pub fn new(kind: Kind, symbol: Symbol, span: Span) -> Token {
-        Token { kind, spacing: Spacing::Space, parameter: 0, pack_matrix: None, symbol, span }
+        Token { kind, spacing: Spacing::Space, mark: 0, pack_matrix: None, symbol, span }
     }
 
     pub fn spelling<'a>(&self, names: &'a Interner) -> &'a [u8] {

@@ -1,0 +1,244 @@
+//! Checked functions that are kept between compiles. [`ferrofx_syntax::cache`] decides when one can stand for its text.
+//!
+//! They live in a [`Unit`] of their own, the store. A function refers to globals, functions and structs outside it,
+//! whose ids differ from one compile to the next. In the store, each such id is the index of an [`Origin`], which
+//! names it by the key of the item that declares it: the second global of `float a, b;` is that item's key, and 1.
+
+mod copy;
+
+use std::ops::Range;
+
+use ferrofx_base::{Diagnostic, Id, Span};
+use ferrofx_syntax::cache::{self as syntax, CachedId, Key};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::copy::Lengths;
+use self::copy::{Copier, Direction};
+use crate::hir::{Function, GlobalId, Unit, Write};
+
+/// All that the front end keeps between compiles. One compile uses it at a time.
+#[derive(Default)]
+pub struct Cache {
+    pub syntax: syntax::Cache,
+    store: Unit,
+    origins: Origins,
+    kept: Vec<Option<Box<Kept>>>,
+    kept_bytes: usize,
+    /// The checker's table of symbols, which each compile leaves blank.
+    slots: Vec<u32>,
+}
+
+/// A function in the store. Its spans count from the start of its text, which is 1.
+pub(crate) struct Kept {
+    function: Function,
+    /// Where its nodes start, where those of its signature end, and where the rest do.
+    start: Lengths,
+    signature_end: Lengths,
+    end: Lengths,
+    /// The globals that it assigns, which counts even if nothing calls it.
+    assigned: Vec<GlobalId>,
+    effects: Effects,
+}
+
+/// What checking a function does besides making its nodes.
+#[derive(Clone, Default)]
+pub(crate) struct Effects {
+    pub uses_precise: bool,
+    pub warnings: Vec<Diagnostic>,
+    /// See [`Unit::deferred`].
+    pub deferred: Vec<Diagnostic>,
+}
+
+/// A function that has just been checked.
+pub(crate) struct Checked {
+    pub function: Function,
+    pub text: Span,
+    pub start: Lengths,
+    pub signature_end: Lengths,
+    pub effects: Effects,
+}
+
+impl Cache {
+    /// About how many bytes it uses.
+    pub fn size(&self) -> usize {
+        let origins = self.origins.list.len() * 3 * size_of::<Origin>();
+        self.syntax.size() + copy::size(&self.store) + origins + self.kept_bytes
+    }
+
+    /// Lends the checker its table of symbols.
+    pub(crate) fn begin(&mut self) -> Vec<u32> {
+        self.origins.items.clear();
+        std::mem::take(&mut self.slots)
+    }
+
+    pub(crate) fn end(&mut self, unit: &Unit, slots: Vec<u32>) {
+        self.syntax.names = unit.symbols.clone();
+        self.slots = slots;
+    }
+
+    /// Notes that the unit's next ids are those of the item with this key.
+    pub(crate) fn begin_item(&mut self, key: Key, unit: &Unit) {
+        let Origins { items, item_by_key, .. } = &mut self.origins;
+        if item_by_key.len() <= key.index() {
+            item_by_key.resize(key.index() + 1, 0);
+        }
+        item_by_key[key.index()] = items.len() as u32;
+        items.push((key, Table::lengths(unit)));
+    }
+
+    /// Copies a function into the store. It fails if that refers to something which has no origin.
+    pub(crate) fn keep(&mut self, id: CachedId, unit: &Unit, checked: Checked) -> Option<()> {
+        let Checked { function, text, start, signature_end, mut effects } = checked;
+        let (stored, direction) = (Lengths::of(&self.store), Direction::Store(text));
+        let nodes = start..Lengths::of(unit);
+        let mut copier = Copier::new(unit, &mut self.store, &mut self.origins, direction, nodes);
+        let function = copier.function(&function)?;
+        direction.move_messages(&mut effects)?;
+        let assigned = self.store[function.writes].iter().filter_map(|write| match *write {
+            Write::Global(global) => Some(global),
+            Write::Local(_) | Write::Call(_) => None,
+        });
+        let assigned: Vec<_> = assigned.collect();
+        let messages = effects.warnings.iter().chain(&effects.deferred);
+        self.kept_bytes += size_of::<Kept>()
+            + size_of_val(&assigned[..])
+            + messages.map(|it| size_of_val(&**it) + 2 * it.message.len()).sum::<usize>();
+        let (signature_end, end) = (stored.plus(start..signature_end), Lengths::of(&self.store));
+        if self.kept.len() <= id.index() {
+            self.kept.resize_with(id.index() + 1, || None);
+        }
+        let kept = Kept { function, start: stored, signature_end, end, assigned, effects };
+        self.kept[id.index()] = Some(Box::new(kept));
+        Some(())
+    }
+
+    /// A function without its body, for text that begins at the offset `start`. Marks the globals that it assigns.
+    pub(crate) fn signature(
+        &mut self,
+        id: CachedId,
+        start: u32,
+        unit: &mut Unit,
+    ) -> Option<(Function, Effects)> {
+        let kept = self.kept.get(id.index())?.as_deref()?;
+        let (direction, nodes) = (Direction::Load(start), kept.start..kept.signature_end);
+        let mut copier = Copier::new(&self.store, unit, &mut self.origins, direction, nodes);
+        let function = copier.signature(&kept.function)?;
+        for global in &kept.assigned {
+            let global = self.origins.resolve(global.0, Table::Globals)?;
+            unit.globals[GlobalId(global)].is_assigned = true;
+        }
+        let mut effects = kept.effects.clone();
+        direction.move_messages(&mut effects)?;
+        Some((function, effects))
+    }
+
+    /// The whole function.
+    pub(crate) fn load(&mut self, id: CachedId, start: u32, unit: &mut Unit) -> Option<Function> {
+        let kept = self.kept.get(id.index())?.as_deref()?;
+        let (direction, nodes) = (Direction::Load(start), kept.start..kept.end);
+        Copier::new(&self.store, unit, &mut self.origins, direction, nodes).function(&kept.function)
+    }
+}
+
+/// The tables of a unit that a function refers to, besides those of its own nodes.
+#[derive(Clone, Copy)]
+pub(crate) enum Table {
+    Functions,
+    Globals,
+    Structs,
+    Interfaces,
+}
+
+impl Table {
+    /// Indexed by `Table`.
+    pub fn lengths(unit: &Unit) -> [u32; 4] {
+        [unit.functions.len(), unit.globals.len(), unit.structs.len(), unit.types.interfaces.len()]
+            .map(|len| len as u32)
+    }
+}
+
+/// An item, and which of the ids that it adds to a table.
+type Origin = (Key, u32);
+
+#[derive(Default)]
+struct Origins {
+    list: Vec<Origin>,
+    indices: FxHashMap<Origin, u32>,
+    /// Those of this compile, each with its first id in every table.
+    items: Vec<(Key, [u32; 4])>,
+    /// Indices into `items`. Earlier compiles leave wrong ones, which the key there shows.
+    item_by_key: Vec<u32>,
+}
+
+impl Origins {
+    /// The store's id for one of this compile.
+    fn name(&mut self, id: u32, table: Table) -> Option<u32> {
+        let later = self.items.partition_point(|item| item.1[table as usize] <= id);
+        let (key, firsts) = self.items[later.checked_sub(1)?];
+        let origin = (key, id - firsts[table as usize]);
+        Some(*self.indices.entry(origin).or_insert_with(|| {
+            self.list.push(origin);
+            self.list.len() as u32 - 1
+        }))
+    }
+
+    /// This compile's id for one of the store.
+    #[inline]
+    fn resolve(&self, stored: u32, table: Table) -> Option<u32> {
+        let (key, ordinal) = self.list[stored as usize];
+        let item = self.items.get(*self.item_by_key.get(key.index())? as usize)?;
+        (item.0 == key).then(|| item.1[table as usize] + ordinal)
+    }
+}
+
+type Nodes = Range<Lengths>;
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use ferrofx_base::{CompileFlags, Diagnostics, Profile, SourceMap, Stage};
+    use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile, Input};
+    use ferrofx_syntax::{Dialect, parse_with_cache};
+
+    use super::*;
+    use crate::{Reuse, check_with_cache};
+
+    struct Header;
+
+    impl IncludeHandler for Header {
+        fn open(&mut self, _: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
+            let text = "float f(S s) { return s.x * GAIN; }
+                float g(S s) { return f(s); }
+                float unused() { return 1; }";
+            Ok(IncludedFile::new("header", text.as_bytes()))
+        }
+    }
+
+    /// How many functions are parsed, and how many end with a body.
+    fn compile(cache: &mut Cache, field: &str, gain: u32) -> (usize, usize) {
+        let text = format!(
+            "struct S {{ {field} x; }};\n#define GAIN {gain}\n#include <header>\nfloat main(S s) {{ return g(s); }}"
+        );
+        let input =
+            Input { text: text.as_bytes(), includes: Some(&mut Header), ..Input::default() };
+        let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
+        let (mut sources, mut messages) = (SourceMap::default(), Diagnostics::default());
+        cache.syntax.begin(profile, flags);
+        let (dialect, texts) = (Dialect::new(profile, flags), Some(&mut cache.syntax));
+        let ast = parse_with_cache(&mut sources, input, dialect, texts, &mut messages);
+        let (parsed, reuse) = (ast.functions.len(), Reuse { cache, entry: Some("main") });
+        let unit = check_with_cache(ast, &sources, profile, flags, Some(reuse), &mut messages);
+        assert!(messages.is_empty());
+        (parsed, unit.functions.iter().filter(|function| function.body.is_some()).count())
+    }
+
+    #[test]
+    fn only_functions_that_mean_something_new_are_read_again() {
+        let cache = &mut Cache::default();
+        assert_eq!([(); 3].map(|()| compile(cache, "float", 1)), [(4, 4), (4, 4), (1, 3)]);
+        assert_eq!(compile(cache, "float", 2), (2, 3));
+        assert_eq!(compile(cache, "int", 2), (3, 3));
+        assert_eq!(compile(cache, "float", 1), (1, 3));
+    }
+}
