@@ -29,6 +29,9 @@ impl Places<'_, '_> {
             Root::Mutable { start: first, .. } => {
                 let slots = &self.variables.mutable[first as usize..];
                 self.values.stack.extend(positions.map(|at| slots[at].read(&self.values.builder)));
+                if self.has_moved_members() {
+                    self.load_moved_members(place, span)?;
+                }
             }
             Root::Uniform(uniform) => {
                 self.values.builder.locate(span);
@@ -81,6 +84,9 @@ impl Places<'_, '_> {
                 for at in 0..self.values.stack.len() - start {
                     let slot = self.variables.mutable[first as usize + place.position(at)];
                     self.write_lane(slot, self.values.stack[start + at], span);
+                }
+                if self.has_moved_members() {
+                    self.store_moved_members(place, span)?;
                 }
             }
             Root::Memory(_) | Root::Elements(_) if self.is_long_fill(place.ty, start) => {

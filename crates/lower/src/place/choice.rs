@@ -1,8 +1,9 @@
-//! Run-time indices into values that have no address: vectors, matrices, and Direct3D 9's arrays.
+//! Run-time indices into values that have no address: vectors, matrices, small members, and Direct3D 9's arrays.
 
 use ferrofx_base::{Features, Span};
 use ferrofx_ir::types::TypeId;
 use ferrofx_ir::{Inst, Kind, Op, Operand, Table, Ty};
+use smallvec::SmallVec;
 
 use super::Places;
 use super::{Place, Root};
@@ -36,6 +37,7 @@ impl Places<'_, '_> {
         let (start, size) =
             (self.values.stack.len() + offset as usize, self.values.components(choice.part));
         let first = self.values.stack.len();
+        self.values.reset_flags();
         self.load(&choice.parent, span)?;
         for lane in first..self.values.stack.len() {
             self.values.stack[lane] = self.values.zero_if_unset(self.values.stack[lane]);
@@ -56,6 +58,22 @@ impl Places<'_, '_> {
                 let chosen = self.values.dot(candidates, weights);
                 self.values.push(chosen);
             }
+        } else if size <= 4 && self.may_sum(&choice) {
+            let mut kept = self.values.zero(Ty::new(Kind::Float, 4));
+            for first in (0..choice.count).step_by(4) {
+                let parts = first..choice.count.min(first + 4);
+                let width = parts.len();
+                parts.for_each(|part| self.values.stack.push(self.values.stack[source(part, 0)]));
+                let candidates = self.values.pop(width);
+                let matches = self.test_indices(Op::IEq, &choice, first);
+                let chosen = self.values.select(matches, candidates, kept.truncate(width));
+                let lanes: SmallVec<[Operand; 4]> =
+                    chosen.lanes().chain(kept.lanes().skip(width)).collect();
+                kept = self.values.compose(&lanes);
+            }
+            let ones = self.values.float(1.0).splat(4);
+            let chosen = self.values.dot(kept, ones);
+            self.values.push(chosen.splat(size.min(4)));
         } else {
             (0..size).for_each(|at| self.values.stack.push(self.values.stack[source(0, at)]));
             for part in 1..choice.count {
@@ -89,25 +107,37 @@ impl Places<'_, '_> {
         Ok(())
     }
 
-    /// Compares the index with four parts' numbers at a time.
     fn test_index(&mut self, op: Op, choice: &Choice, part: u32) -> Operand {
-        let first = part & !3;
+        self.test_indices(op, choice, part & !3).lane(part as usize & 3)
+    }
+
+    /// Compares the index with the numbers of up to four parts.
+    fn test_indices(&mut self, op: Op, choice: &Choice, first: u32) -> Operand {
         let numbers = [0, 1, 2, 3].map(|at| u64::from(first + at));
         let numbers = self
             .values
             .builder
             .constant(Kind::Int, &numbers[..(choice.count - first).min(4) as usize]);
-        self.values.binary(op, choice.index, numbers).lane((part - first) as usize)
+        self.values.binary(op, choice.index, numbers)
+    }
+
+    /// Whether the parts are floats that may pass through arithmetic.
+    fn may_weigh(&self, choice: &Choice) -> bool {
+        choice.part.numeric_scalar().map(kind_of) == Some(Kind::Float)
+            && self.profile.has(Features::INDEXABLE_TEMPORARIES)
+            && !self.values.is_exact()
+    }
+
+    /// Whether to choose among four scalars at a time, and add up the lanes, of which all but one are zero.
+    fn may_sum(&self, choice: &Choice) -> bool {
+        choice.count > 4 && self.values.components(choice.part) == 1 && self.may_weigh(choice)
     }
 
     /// As FXC does, chooses among floats by a dot product with a row of the identity matrix.
     fn weights(&mut self, choice: &Choice) -> Option<Operand> {
-        let is_float = choice.parent.ty.numeric_scalar().map(kind_of) == Some(Kind::Float);
-        if !is_float
-            || !self.profile.has(Features::INDEXABLE_TEMPORARIES)
-            || self.values.is_exact()
-            || choice.count < 2
-        {
+        let is_array_of_vectors =
+            choice.parent.ty.numeric_scalar().is_none() && self.values.components(choice.part) > 1;
+        if is_array_of_vectors || !self.may_weigh(choice) || !(2..=4).contains(&choice.count) {
             return None;
         }
         let table = *self.identity.get_or_insert_with(|| {

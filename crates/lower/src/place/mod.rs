@@ -5,11 +5,13 @@
 //! it asks [`Uniforms`]. Only then is the place loaded or stored, so no more is read than the expression names.
 //!
 //! A run-time index is where the roots differ most. Memory takes it as it is. An array in registers has to move to
-//! memory, which [`Rounds`] arranges; where the profile has none, the element is chosen by selects.
+//! memory, which [`Rounds`] arranges. Where the profile has none, or the array is a small member of a struct, the
+//! element is chosen by selects.
 
 mod access;
 mod choice;
 mod intrinsic;
+mod member;
 mod memory;
 mod method;
 mod narrow;

@@ -13,6 +13,9 @@ use crate::policy::Wish;
 
 /// In Direct3D 9, FXC unrolls a loop over an array no longer than this.
 const SHORT_ARRAY: u32 = 4;
+/// A small member has at most this many components; or few elements, and four times as many.
+const SMALL_MEMBER_COMPONENTS: usize = 16;
+const FEW_ELEMENTS: u32 = 8;
 
 impl Places<'_, '_> {
     /// The place of a constructor that is assigned to.
@@ -53,6 +56,7 @@ impl Places<'_, '_> {
         }
         place.ty = types.structs[id].fields[index].ty;
         place.is_precise |= self.unit[id].fields[index].modifiers.contains(Modifiers::PRECISE);
+        self.follow_changing_member(place);
         Ok(())
     }
 
@@ -70,6 +74,7 @@ impl Places<'_, '_> {
             place.pick(cast.ty, (0..new.end()).map(position));
         } else if place.picks.is_none() && !matches!(place.root, Root::Elements(_)) {
             place.ty = cast.ty;
+            self.follow_changing_member(place);
         } else {
             return Err(Diagnostic::not_implemented(cast.span, "a store through this cast"));
         }
@@ -144,6 +149,7 @@ impl Places<'_, '_> {
             root => root.skip(at as usize * size),
         }
         place.ty = ty;
+        self.follow_changing_member(place);
     }
 
     /// For the roots that take an index as it is.
@@ -208,7 +214,8 @@ impl Places<'_, '_> {
                 if access == Access::Read && self.index_without_copy(place, index, expr)? {
                     return Ok(());
                 }
-                if self.spill(place, expr.span)? {
+                let is_chosen = access == Access::Read && self.is_small_member(place, length);
+                if !is_chosen && self.spill(place, expr.span)? {
                     self.wish(index, Wish::Strong);
                     self.address_element(place, index, expr.ty);
                     return Ok(());
@@ -226,6 +233,14 @@ impl Places<'_, '_> {
         self.wish(index, wish);
         self.choose(place, index, length, expr.ty);
         Ok(())
+    }
+
+    /// FXC reads every member by selects. For a small one, those also cost less than memory.
+    fn is_small_member(&self, array: &Place, length: u32) -> bool {
+        let size = self.values.components(array.ty);
+        (size <= SMALL_MEMBER_COMPONENTS
+            || length <= FEW_ELEMENTS && size <= 4 * SMALL_MEMBER_COMPONENTS)
+            && self.is_member(array)
     }
 
     /// Reads an array of constants as a table, and one of inputs or uniforms by its registers.

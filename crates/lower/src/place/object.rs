@@ -102,6 +102,7 @@ impl Places<'_, '_> {
 
     /// Converts the value on top of the stack, which may be an object that becomes an interface.
     pub fn convert(&mut self, from: TypeId, to: TypeId) {
+        self.values.set_precision(to);
         if from == to || Conversion::between(&self.unit.types, from, to) != Conversion::ToInterface
         {
             return self.values.convert(from, to);

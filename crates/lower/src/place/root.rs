@@ -109,7 +109,7 @@ impl Root {
     }
 }
 
-/// An array or struct variable, by its position in `Variables::owners`.
+/// An array or struct variable, by its position in `Variables::aggregates`.
 #[derive(Clone, Copy)]
 pub(crate) struct OwnerId(pub u32);
 

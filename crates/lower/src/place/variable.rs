@@ -2,15 +2,16 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_ir::{Builder, DeferredError, Kind, Mask, Operand, TableId, Ty, Var};
+use ferrofx_ir::{Builder, DeferredError, Flags, Kind, Mask, Op, Operand, TableId, Ty, Var};
 use ferrofx_sema::hir::{Declaration, GlobalId, Modifiers, Storage};
 use smallvec::SmallVec;
 
+use super::member::{Aggregate, MovedMember};
 use super::root::{Address, OwnerId, Space};
 use super::{Place, Places, Root};
 use crate::Result;
 use crate::journal::{JournalMap, journaled};
-use crate::policy::{InlinedCopy, Owner, Rounds, Variable};
+use crate::policy::{InlinedCopy, Member, Owner, Rounds, Variable};
 use crate::value::kind_of;
 
 /// One lane of one of the builder's variables.
@@ -36,9 +37,10 @@ journaled! {
             pub mutable: Vec<MutableLane>,
             pub parts: Vec<Place>,
             /// The arrays and structs that are in registers.
-            owners: Vec<Owner>,
-            /// Those that were indexed at run time, which makes the code of this round wrong.
-            pub indexed: Vec<Owner>,
+            pub(super) aggregates: Vec<Aggregate>,
+            pub(super) moved: Vec<MovedMember>,
+            /// The arrays in registers that were indexed at run time, which makes the code of this round wrong.
+            pub indexed: Vec<(Owner, Member)>,
             statics: JournalMap<GlobalId, Place>,
             /// By the start and type of the saved array.
             pub tables: JournalMap<(u32, TypeId), TableId>,
@@ -49,7 +51,7 @@ journaled! {
 }
 
 impl<'a> Places<'_, 'a> {
-    fn declaration(&self, variable: Variable) -> &'a Declaration {
+    pub(super) fn declaration(&self, variable: Variable) -> &'a Declaration {
         match variable {
             Variable::Local(local) => &self.unit[local],
             Variable::Global(global) => &self.unit[global].declaration,
@@ -60,10 +62,32 @@ impl<'a> Places<'_, 'a> {
     pub fn can_share(&self, variable: Variable, place: &Place) -> bool {
         let is_fixed = match place.root {
             Root::Saved { owner: Some(_), .. } | Root::Uniform(_) => true,
-            Root::Memory(address) => address.is_fixed,
+            Root::Memory(address) => address.is_fixed || self.is_indexable_element(address, place),
             _ => false,
         };
         is_fixed && !self.declaration(variable).modifiers.contains(Modifiers::PRECISE)
+    }
+
+    /// Whether it is in a read-only buffer and holds an array, which the buffer indexes better than a copy can.
+    fn is_indexable_element(&self, address: Address, place: &Place) -> bool {
+        let Space::Structured(buffer, _) = address.space else { return false };
+        let handle = &self.values.builder.body()[buffer];
+        let is_array = |ty| self.values.as_array(ty).is_some();
+        let (mut pending, mut seen) =
+            (SmallVec::<[TypeId; 8]>::from_slice(&[place.ty]), Vec::new());
+        while let Some(ty) = pending.pop() {
+            match self.unit.types.get(ty) {
+                Type::Struct(id) if !seen.contains(&id) => {
+                    seen.push(id);
+                    pending.extend(self.unit.types.structs[id].fields.iter().map(|field| field.ty));
+                }
+                _ if is_array(ty) => {
+                    return handle.op == Op::Handle && !handle.flags.contains(Flags::WRITABLE);
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     pub fn push_unset(&mut self, variable: Variable) -> Result<()> {
@@ -90,10 +114,7 @@ impl<'a> Places<'_, 'a> {
             }
             return Ok(Place { is_precise, ..place });
         }
-        let owner = is_aggregate.then(|| {
-            self.variables.owners.push(owner);
-            OwnerId(self.variables.owners.len() as u32 - 1)
-        });
+        let owner = is_aggregate.then(|| self.add_aggregate(owner, changes)).transpose()?;
         Ok(Place {
             is_precise,
             ..if changes { self.make_mutable(ty, owner) } else { self.save(ty, owner) }
@@ -102,7 +123,7 @@ impl<'a> Places<'_, 'a> {
 
     fn belongs_in_memory(&mut self, owner: Owner, ty: TypeId, changes: bool) -> bool {
         let (size, bytes) = (self.values.components(ty), || self.rows.size(&self.unit.types, ty));
-        let is_wanted = self.rounds.wants_in_memory(owner)
+        let is_wanted = self.rounds.wants_in_memory(owner, ty)
             || (changes && Rounds::is_too_large_for_registers(size, bytes));
         let is_table = || !changes && self.values.is_constant_from(self.values.stack.len() - size);
         is_wanted && !is_table() && self.fits_in_memory(ty)
@@ -114,26 +135,22 @@ impl<'a> Places<'_, 'a> {
             && self.rows.extent(&self.unit.types, ty).objects.all == 0
     }
 
-    fn owner_of(&self, place: &Place) -> Option<Owner> {
-        match place.root {
-            Root::Saved { owner, .. } | Root::Mutable { owner, .. } => {
-                Some(self.variables.owners[owner?.0 as usize])
-            }
-            _ => None,
-        }
-    }
-
     /// Moves an array that is indexed at run time to memory, if it can go there. That of a variable is only a
     /// stand-in until the next round.
     pub(super) fn spill(&mut self, array: &mut Place, span: Span) -> Result<bool> {
-        let owner = self.owner_of(array);
-        if !self.fits_in_memory(owner.map_or(array.ty, |owner| self.declaration(owner.variable).ty))
-        {
+        if self.follow_member(array) {
+            return Ok(true);
+        }
+        let indexed = self.aggregate_of(array).map(|(aggregate, start)| {
+            (aggregate.owner, Member { offset: start - aggregate.start, ty: array.ty })
+        });
+        let whole = indexed.map_or(array.ty, |(owner, _)| self.declaration(owner.variable).ty);
+        if !self.fits_in_memory(whole) {
             return Ok(false);
         }
         let copy = self.allocate(Default::default(), array.ty);
-        if let Some(owner) = owner {
-            self.variables.indexed.push(owner);
+        if let Some(indexed) = indexed {
+            self.variables.indexed.push(indexed);
         } else {
             self.load(array, span)?;
             self.store(&copy, span)?;

@@ -14,6 +14,6 @@ mod wish;
 pub(crate) use copy::{InlinedCopy, Owner, Variable};
 pub(crate) use overrun::{Overrun, Reach};
 pub(crate) use progress::{Budget, Iteration, Outcome, Progress};
-pub(crate) use rounds::{Findings, Rounds};
+pub(crate) use rounds::{Findings, Member, Rounds};
 pub(crate) use unrolling::{Action, Count, Plans, Rolled, Unrolling};
 pub(crate) use wish::{Wish, Wishes};

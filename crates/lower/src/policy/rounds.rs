@@ -6,7 +6,8 @@
 //! the optimiser folds afterwards whatever does not feed a precise value. Most shaders take one round.
 
 use ferrofx_ir::layout::REGISTER_BYTES;
-use rustc_hash::FxHashSet;
+use ferrofx_ir::types::TypeId;
+use rustc_hash::FxHashMap;
 
 use super::Owner;
 
@@ -29,9 +30,17 @@ enum Exactness {
     Needless,
 }
 
+/// An array within a variable, or the whole of one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Member {
+    /// In components.
+    pub offset: u32,
+    pub ty: TypeId,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Rounds {
-    in_memory: FxHashSet<Owner>,
+    in_memory: FxHashMap<Owner, Vec<Member>>,
     spilling_rounds: u32,
     exactness: Exactness,
 }
@@ -39,7 +48,7 @@ pub(crate) struct Rounds {
 /// What one round came upon.
 pub(crate) struct Findings {
     /// The arrays in registers that were indexed at run time.
-    pub indexed: Vec<Owner>,
+    pub indexed: Vec<(Owner, Member)>,
     /// Whether floats were folded freely.
     pub was_relaxed: bool,
     pub met_precise: bool,
@@ -51,14 +60,17 @@ impl Rounds {
         self.exactness == Exactness::Needed
     }
 
-    pub fn wants_in_memory(&self, owner: Owner) -> bool {
-        let in_any_iteration = Owner { copy: owner.copy.in_any_iteration(), ..owner };
+    /// Whether all of a variable of type `ty` belongs there.
+    pub fn wants_in_memory(&self, owner: Owner, ty: TypeId) -> bool {
         self.spilling_rounds >= 2 * PATIENCE
-            || self.in_memory.contains(if self.spilling_rounds >= PATIENCE {
-                &in_any_iteration
-            } else {
-                &owner
-            })
+            || self.members_in_memory(owner).contains(&Member { offset: 0, ty })
+    }
+
+    pub fn members_in_memory(&self, mut owner: Owner) -> &[Member] {
+        if self.spilling_rounds >= PATIENCE {
+            owner.copy = owner.copy.in_any_iteration();
+        }
+        self.in_memory.get(&owner).map_or(&[], Vec::as_slice)
     }
 
     /// Of an array or struct that changes.
@@ -76,9 +88,14 @@ impl Rounds {
             Exactness::Needed if !findings.computed_precise => next.exactness = Exactness::Needless,
             _ if findings.indexed.is_empty() => return None,
             _ => {
-                let both =
-                    |owner: Owner| [owner, Owner { copy: owner.copy.in_any_iteration(), ..owner }];
-                next.in_memory.extend(findings.indexed.into_iter().flat_map(both));
+                for (owner, member) in findings.indexed {
+                    for copy in [owner.copy, owner.copy.in_any_iteration()] {
+                        let members = next.in_memory.entry(Owner { copy, ..owner }).or_default();
+                        if !members.contains(&member) {
+                            members.push(member);
+                        }
+                    }
+                }
                 next.spilling_rounds += 1;
             }
         }
