@@ -6,9 +6,10 @@
 mod deferred;
 mod overwritten;
 mod precise;
+mod repeats;
 mod shared_memory;
 
-use ferrofx_base::{CompileFlags, Diagnostics};
+use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics};
 use ferrofx_ir::{
     Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, rebuild,
 };
@@ -23,21 +24,33 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
             body.mark_polled();
         }
         // Bytecode has been through a compiler already, and only loses its dead code.
-        if shader.origin == Origin::Hlsl && (precise::spread(body) || gains_by_rebuilding(body)) {
-            body.mark_live();
-            match rebuild(body, settings, &mut Unchanged) {
-                Ok(rebuilt) => *body = rebuilt,
-                Err(error) => return diagnostics.push(error),
-            }
-            debug_verify(body);
+        if shader.origin != Origin::Hlsl {
+            body.prune();
+        } else if let Err(error) = simplify(body, settings) {
+            return diagnostics.push(error);
         }
-        body.prune();
         if shader.origin == Origin::Hlsl && has_writable {
             drop_needless_stores(body, &shader.interface, shader.flags);
         }
         debug_verify(body);
         deferred::report(body, diagnostics);
     }
+}
+
+/// Prunes `body`, after rebuilding it if that may gain something.
+fn simplify(body: &mut Body, settings: Settings) -> Result<(), Diagnostic> {
+    if precise::spread(body) || gains_by_rebuilding(body) {
+        body.mark_live();
+    } else {
+        body.prune();
+        if !repeats::has_repeats(body) {
+            return Ok(());
+        }
+    }
+    *body = rebuild(body, settings, &mut Unchanged)?;
+    debug_verify(body);
+    body.prune();
+    Ok(())
 }
 
 fn is_writable(resource: &Resource) -> bool {

@@ -15,6 +15,8 @@ const WINDOW: usize = 224;
 pub(super) struct Request {
     pub places: Mask,
     pub bits: [u32; 4],
+    /// Whether the source may have neither swizzle nor negation.
+    pub is_in_place: bool,
 }
 
 impl Request {
@@ -70,6 +72,12 @@ impl Row {
         };
         let is_free = target.capabilities.arbitrary_swizzles || request.distinct() == 1;
         let mut best: Option<(Row, Readings)> = None;
+        if request.is_in_place {
+            let (row, swizzle) = self.with_swizzle(request, Swizzle::IDENTITY)?;
+            let (row, mut readings) = row.with(rest, target)?;
+            readings.insert(0, Reading { swizzle, is_negated: false });
+            return Some((row, readings));
+        }
         for is_negated in [false, true] {
             let request = Request {
                 bits: if is_negated { request.bits.map(negated_bits) } else { request.bits },

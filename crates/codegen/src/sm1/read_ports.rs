@@ -136,9 +136,11 @@ impl Legaliser<'_> {
         if port == ReadPort::Input {
             return true;
         }
-        let requests = sources
-            .clone()
-            .map(|source| Request { places: source.read(node.mask), bits: source.lanes });
+        let requests = sources.clone().map(|source| Request {
+            places: source.read(node.mask),
+            bits: source.lanes,
+            is_in_place: false,
+        });
         (users.len() < 3 || self.target.model.has_three_constant_reads())
             && sources.clone().all(|source| is_absolute(source) == is_absolute(first))
             && (first.file != File::Literal
@@ -216,7 +218,8 @@ impl Legaliser<'_> {
 /// Whether a merged node needs no move that its two halves did not.
 pub(super) fn stays_cheap(node: &Node, sources: &[Source], target: Sm1Target) -> bool {
     let literals = sources.iter().filter(|source| source.file == File::Literal);
-    let requests: SmallVec<[Request; 4]> =
-        literals.map(|source| Request { places: node.mask, bits: source.lanes }).collect();
+    let requests: SmallVec<[Request; 4]> = literals
+        .map(|source| Request { places: node.mask, bits: source.lanes, is_in_place: false })
+        .collect();
     requests.len() < 2 || fit_together(&requests, target)
 }

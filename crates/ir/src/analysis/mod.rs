@@ -15,6 +15,7 @@
 //! Whether a lane differs between threads depends on control flow and on a whole body, so [`Uniformity`] keeps a table.
 
 mod arms;
+mod choices;
 mod dependence;
 mod facts;
 mod floats;

@@ -13,6 +13,10 @@ enum FoldedLane {
     Of(Operand),
 }
 
+fn is_denormal(kind: Kind, bits: u64) -> bool {
+    kind == Kind::Float && f32::from_bits(bits as u32).is_subnormal()
+}
+
 impl Builder {
     /// Makes a lane-wise instruction or a dot product, or something simpler with its value.
     pub(super) fn arithmetic(&mut self, mut inst: Inst) -> Operand {
@@ -160,6 +164,10 @@ impl Builder {
             return match inst.op {
                 Op::FAdd if is_relaxed && number == 0.0 => Some(FoldedLane::Of(x)),
                 Op::FMul | Op::FDiv if is_relaxed && number == 1.0 => Some(FoldedLane::Of(x)),
+                // Direct3D reads a denormal as zero.
+                Op::FMul if is_relaxed && is_denormal(kind, constant) => {
+                    Some(FoldedLane::Constant(0))
+                }
                 Op::FMul if number == 0.0 && (is_relaxed || inst.flags.contains(Flags::D3D9)) => {
                     Some(FoldedLane::Constant(0))
                 }
@@ -195,7 +203,9 @@ impl Builder {
             return self.constant(kind, &[product]);
         }
         let is_zero = |arg, at| {
-            self.body.constant(arg, at).is_some_and(|bits| eval::to_number(kind, bits) == 0.0)
+            self.body
+                .constant(arg, at)
+                .is_some_and(|bits| eval::to_number(kind, bits) == 0.0 || is_denormal(kind, bits))
         };
         let counts = |&at: &usize| !self.is_relaxed(&inst) || !(is_zero(a, at) || is_zero(b, at));
         let kept = places.iter().filter(counts).fold(Mask::NONE, |kept, at| kept | Mask::lane(at));

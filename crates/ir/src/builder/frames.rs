@@ -26,10 +26,15 @@ use super::control::Flow;
 use super::vars::Mark;
 use super::{Builder, Flatten, Tally, Var};
 use crate::body::guarded_arm;
-use crate::{Hint, Inst, Kind, Mask, Op, Operand, Ty, Value};
+use crate::{Flags, Hint, Inst, Kind, Mask, Op, Operand, Ty, Value};
 
 /// A branch of at most this many instructions, in both arms together, becomes selects.
 const SMALL_BRANCH: u32 = 8;
+/// So does one of this many, if threads may disagree on it: a GPU then often runs both arms anyway, and without the
+/// branch they can share work with their neighbours. FXC goes to about 75, whatever the condition.
+const SMALL_DIVERGENT_BRANCH: u32 = 48;
+/// What a transcendental function adds to that count.
+const TRANSCENDENTAL: u32 = 4;
 /// So does one inside this many constructs, as at the end of a long `else if` chain: Direct3D allows 64 levels.
 const DEEP_BRANCH: usize = 60;
 
@@ -68,6 +73,25 @@ impl Builder {
 
     pub(super) fn breakable_around(&self, frame: usize) -> Option<usize> {
         self.control.frames[..frame].last()?.breakable
+    }
+
+    /// The value of a `condition` that is constant, or that a branch around this place has tested.
+    pub(super) fn known_answer(&self, condition: Operand) -> Option<bool> {
+        if let Some(bits) = self.body.constant(condition, 0) {
+            return Some(bits != 0);
+        } else if self.settings.flatten != Flatten::Small {
+            return None;
+        }
+        let without_not = |lane: Operand| match self.body[lane].op {
+            Op::Not => (self.body.origin(self.body[lane].words[0], lane.source(0)), true),
+            _ => (lane, false),
+        };
+        let (wanted, is_negated) = without_not(self.body.origin(condition, 0));
+        self.control.frames.iter().rev().take(DEEP_BRANCH).find_map(|frame| {
+            let opener = Some(&self.body[frame.opener]).filter(|opener| opener.op == Op::If)?;
+            let (tested, was_negated) = without_not(opener.words[0]);
+            (tested == wanted).then_some(frame.then_flow.is_none() == (is_negated == was_negated))
+        })
     }
 
     pub(super) fn open_frame(&mut self, kind: FrameKind, opener: Value) {
@@ -282,8 +306,16 @@ impl Builder {
                 (Flatten::Unmarked, _) | (_, Hint::Flatten) => true,
                 _ if self.control.frames.len() >= DEEP_BRANCH => true,
                 (Flatten::Computed, _) => is_small && !self.tests_uniform(frame),
-                (Flatten::Small, _) => is_small,
+                (Flatten::Small, _) => is_small || self.is_small_and_divergent(frame),
             }
+    }
+
+    fn is_small_and_divergent(&self, frame: &Frame) -> bool {
+        let (now, before) = (self.tally, frame.tally);
+        let slow = now.transcendentals - before.transcendentals;
+        now.fetches == before.fetches
+            && now.cost - before.cost + TRANSCENDENTAL * slow <= SMALL_DIVERGENT_BRANCH
+            && !self.analysis().is_made_of_uniforms(self.body[frame.opener].words[0])
     }
 
     fn tests_uniform(&self, frame: &Frame) -> bool {
@@ -299,7 +331,10 @@ impl Builder {
         for marker in [frame.opener, middle, yields[0], yields[1]] {
             self.body.insts[marker] = Inst::new(Op::Nop, Ty::VOID);
         }
+        // The variables may be wider than the expression that came last.
+        let flags = self.set_flags(self.flags - Flags::PRECISION);
         self.merge_as_selects(frame, condition);
+        self.set_flags(flags);
         for discard in self.control.discards.split_off(frame.discards) {
             let wanted =
                 std::mem::replace(&mut self.body.insts[discard], Inst::new(Op::Nop, Ty::VOID))

@@ -99,6 +99,8 @@ impl Settings {
 #[derive(Clone, Copy, Debug, Default)]
 struct Tally {
     cost: u32,
+    /// Those that a GPU runs at a fraction of its rate.
+    transcendentals: u32,
     fetches: u32,
     gradients: u32,
     /// Instructions that may not run on a path that did not ask for them.
@@ -262,6 +264,8 @@ impl Builder {
     fn push_counted(&mut self, inst: Inst) -> Value {
         let traits = inst.op.info().traits;
         self.tally.cost += u32::from(!traits.contains(Traits::FREE));
+        self.tally.transcendentals +=
+            u32::from(matches!(inst.op, Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos));
         if traits.intersects(Traits::FETCH | Traits::CONVERGENT | Traits::EFFECT | Traits::WRITES) {
             let is_hazard =
                 traits.intersects(Traits::EFFECT | Traits::WRITES) && inst.op != Op::Discard;

@@ -6,7 +6,7 @@ use ferrofx_ir::{Mask, Op, Operand, SystemValue, Value};
 
 use super::lanes::{Lanes, X, alike, groups, source, splat};
 use super::{Result, Selector};
-use crate::machine::{Address, File, Scalar, Source, Var};
+use crate::machine::{Address, File, Fit, Scalar, Source, Var};
 use crate::sm1::code::{FixedRegister, address, node};
 
 impl Selector<'_> {
@@ -123,8 +123,13 @@ impl Selector<'_> {
     /// A source without swizzle or modifier, for the one `mov` that `ps_2_x` allows an output.
     fn plain(&mut self, mask: Mask, lanes: Lanes) -> Source {
         let is_whole = mask.iter().all(|at| lanes[at] == Scalar::new(lanes[0].file, at as u32));
+        let is_literal = mask.iter().all(|at| alike(lanes[at], lanes[0]));
         match lanes[0].file {
             File::Fixed(_) if is_whole => source(&lanes, mask).at(mask),
+            // One number repeated can share its constant register, of which there are few.
+            File::Literal if is_literal && mask.iter().any(|at| lanes[at] != lanes[0]) => {
+                Source { fit: Fit::InPlace, ..source(&lanes, mask).at(mask) }
+            }
             File::Temp if mask == X && lanes[0].modifier.is_empty() => {
                 source(&lanes, mask).at(mask)
             }

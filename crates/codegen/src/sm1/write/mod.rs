@@ -16,7 +16,7 @@ use self::reshape::Line;
 use super::code::{FixedRegister, MachineCode, Sm1Target, ps_2_0_swizzle};
 use super::literals::Request;
 use super::numbers::RegisterNumbers;
-use crate::machine::{AddressId, File, Modifier, Role, Source, Var, first_place};
+use crate::machine::{AddressId, File, Fit, Modifier, Role, Source, Var, first_place};
 
 /// How many instructions ahead a `mova` looks for more indices to load.
 const ADDRESS_WINDOW: usize = 32;
@@ -180,7 +180,8 @@ impl Writer<'_> {
         for (index, source) in line.sources.iter().enumerate() {
             instruction.sources.push(self.source(source, mask));
             if source.file == File::Literal {
-                literals.push((index, Request { places: source.read(mask), bits: source.lanes }));
+                let (places, is_in_place) = (source.read(mask), source.fit == Fit::InPlace);
+                literals.push((index, Request { places, bits: source.lanes, is_in_place }));
             }
         }
         instruction.destination = line.destination.map(|(register, mask)| {

@@ -43,14 +43,15 @@ impl Writer<'_> {
         ];
         let is_input = matches!(
             self.register_of(&input, read)?.file,
-            RegisterFile::Input | RegisterFile::Texture
+            RegisterFile::Input | RegisterFile::Texture | RegisterFile::Misc
         );
         let (mut scale, mut offset, mask) = ([1f32.to_bits(); 4], [0; 4], read | padded);
         for lane in padded.iter() {
             (input.lanes[lane], scale[lane], offset[lane]) =
                 (input.lanes[first_place(read)], 0, padding.lanes[lane]);
         }
-        let requests = [scale, offset].map(|bits| Request { places: mask, bits });
+        let requests =
+            [scale, offset].map(|bits| Request { places: mask, bits, is_in_place: false });
         let applies =
             is_input && input.follows() && padding.file == File::Literal && register == other;
         (applies && fit_together(&requests, self.target)).then(|| Line {

@@ -5,7 +5,7 @@ mod clamp;
 mod float;
 
 use super::Builder;
-use crate::{Inst, Kind, Op, Operand, Traits, Ty, eval};
+use crate::{Inst, Kind, Op, Operand, Precision, Traits, Ty, eval};
 
 impl Builder {
     /// Something simpler than the lane-wise `inst`, if a rule finds it. A constant argument stands last.
@@ -13,7 +13,7 @@ impl Builder {
         if inst.op == Op::Select {
             return self.simplify_select(inst);
         }
-        if self.body[inst.words[0]].op == Op::Select
+        if self.body[self.body.origin(inst.words[0], 0)].op == Op::Select
             && let Some(folded) = self.over_constant_select(inst)
         {
             return Some(folded);
@@ -30,7 +30,7 @@ impl Builder {
             | Op::DoubleLow
             | Op::DoubleHigh => self.simplify_conversion(inst),
             Op::FEq | Op::FNe | Op::FLt | Op::FGe if self.is_relaxed(inst) => {
-                self.decide_comparison(inst)
+                self.decide_comparison(inst).or_else(|| self.test_before_conversion(inst))
             }
             Op::IEq | Op::INe | Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
                 self.simplify_integer_comparison(inst)
@@ -51,7 +51,11 @@ impl Builder {
     /// `x` and `k` of an `operand` that is `x op k`, and may be taken apart.
     fn with_constant_made_by(&self, operand: Operand, op: Op) -> Option<[Operand; 2]> {
         let [x, constant] = self.made_by(operand, op)?;
-        (self.body[constant].op == Op::Const && !self.body[operand].is_precise())
+        // `x` may be too large for the minimum precision that its product fits.
+        let precision = self.flags.precision();
+        let fits =
+            precision == Precision::Full || precision == self.body[operand].flags.precision();
+        (self.body[constant].op == Op::Const && !self.body[operand].is_precise() && fits)
             .then_some([x, constant])
     }
 
@@ -75,24 +79,42 @@ impl Builder {
     }
 
     /// The condition of an `Int` that is `Select(condition, all ones, 0)`.
-    fn mask_condition(&self, operand: Operand) -> Option<Operand> {
-        let [condition, ones, zero] = self.made_by(operand, Op::Select)?;
+    fn mask_condition(&mut self, operand: Operand) -> Option<Operand> {
+        let [condition, ones, zero] = self.constant_select(operand)?;
         (self.body.kind_of(operand) == Kind::Int
             && self.body.splat_constant(ones) == Some(Kind::Int.ones())
             && self.body.splat_constant(zero) == Some(0))
         .then_some(condition)
     }
 
+    /// The arguments of a `Select` of constants that gives `operand`, whose lanes may come from several.
+    fn constant_select(&mut self, operand: Operand) -> Option<[Operand; 3]> {
+        let arguments = |operand| {
+            let [condition, yes, no] = self.made_by(operand, Op::Select)?;
+            (self.body.is_constant(yes) && self.body.is_constant(no))
+                .then_some([condition, yes, no])
+        };
+        if self.body[operand].op != Op::Compose {
+            return arguments(operand);
+        }
+        let mut lanes = [[Operand::NONE; 4]; 3];
+        for at in 0..operand.width() {
+            let found = arguments(self.body.origin(operand, at))?;
+            lanes.iter_mut().zip(found).for_each(|(lanes, lane)| lanes[at] = lane);
+        }
+        Some(lanes.map(|lanes| self.compose(&lanes[..operand.width()])))
+    }
+
     /// An operation on a choice of constants is a choice of constants.
     fn over_constant_select(&mut self, inst: &Inst) -> Option<Operand> {
-        let [condition, yes, no] = self.made_by(inst.words[0], Op::Select)?;
         let others = &inst.words[1..usize::from(inst.op.info().arity)];
-        let is_worthwhile =
-            !inst.op.is(Traits::FREE | Traits::CONVERGENT) || inst.op == Op::Bitcast;
-        if !is_worthwhile || ![yes, no].iter().chain(others).all(|&arg| self.body.is_constant(arg))
-        {
+        // Decompilers write a comparison as `-(a < b)`.
+        let is_worthwhile = !inst.op.is(Traits::FREE | Traits::CONVERGENT)
+            || matches!(inst.op, Op::Bitcast | Op::INeg);
+        if !is_worthwhile || !others.iter().all(|&arg| self.body.is_constant(arg)) {
             return None;
         }
+        let [condition, yes, no] = self.constant_select(inst.words[0])?;
         let [yes, no] = [yes, no].map(|arm| {
             let args = [arm, inst.words[1], inst.words[2], inst.words[3]];
             self.emit(*inst, &args[..=others.len()])
@@ -234,9 +256,26 @@ impl Builder {
         let ([a, b, ..], mut answers) = (inst.words, [0; 4]);
         let answers = &mut answers[..a.width()];
         for (at, answer) in answers.iter_mut().enumerate() {
-            *answer = self.analysis().compare(inst.op, a.lane(at), b.lane(at))?.into();
+            let (analysis, a, b) = (self.analysis(), a.lane(at), b.lane(at));
+            let by_choices = || analysis.compare_choices(inst.op, a, b);
+            *answer = analysis.compare(inst.op, a, b).or_else(by_choices)?.into();
         }
         Some(self.constant(Kind::Bool, answers))
+    }
+
+    /// An integer is zero just where its float is.
+    fn test_before_conversion(&mut self, inst: &Inst) -> Option<Operand> {
+        let [a, b, ..] = inst.words;
+        let op = match inst.op {
+            Op::FEq => Op::IEq,
+            Op::FNe => Op::INe,
+            _ => return None,
+        };
+        let [whole] = self.made_by(a, Op::SToF).or_else(|| self.made_by(a, Op::UToF))?;
+        (self.settings.bit_operations && self.is_number(b, 0.0)).then(|| {
+            let zero = self.splat(self.body.type_of(whole), 0);
+            self.binary(op, whole, zero)
+        })
     }
 
     fn simplify_logic(&mut self, inst: &Inst) -> Option<Operand> {
@@ -254,14 +293,14 @@ impl Builder {
         if inst.op == Op::Xor && self.body.splat_constant(b) == Some(ones) {
             return Some(self.exact_not(a));
         }
-        match (self.mask_condition(a), self.mask_condition(b)) {
+        let conditions = (self.mask_condition(a), self.mask_condition(b));
+        match conditions {
             (Some(first), Some(second)) => {
                 let combined = self.binary(inst.op, first, second);
                 Some(self.bool_to_mask(combined))
             }
             (Some(condition), None) | (None, Some(condition)) if inst.op == Op::And => {
-                let (other, zero) =
-                    (if self.mask_condition(a).is_some() { b } else { a }, self.uint(0));
+                let (other, zero) = (if conditions.0.is_some() { b } else { a }, self.uint(0));
                 Some(self.select(condition, other, zero))
             }
             _ if inst.op == Op::And
