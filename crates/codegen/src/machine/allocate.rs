@@ -42,8 +42,11 @@ pub(crate) fn allocate<O: Copy, R>(
     })?;
     let mut groups = Groups::new(code, segments, &live);
     groups.coalesce(code);
-    let (homes, count) = assign(code, &mut groups, limit).ok_or_else(&too_many)?;
-    let count = rewrite(code, &homes, count);
+    let (homes, registers) = assign(code, &mut groups, limit).ok_or_else(&too_many)?;
+    if registers.iter().any(|register| register.class != 0) {
+        code.classes = registers.iter().map(|register| register.class).collect();
+    }
+    let count = rewrite(code, &homes, registers.len() as u32);
     (count <= limit).then_some(count).ok_or_else(too_many)
 }
 
@@ -52,7 +55,7 @@ fn assign<O: Copy, R>(
     code: &MachineCode<O, R>,
     groups: &mut Groups,
     limit: u32,
-) -> Option<(IdVec<Var, Var>, u32)> {
+) -> Option<(IdVec<Var, Var>, Vec<Register>)> {
     const UNASSIGNED: Var = Var(u32::MAX);
     let mut homes: IdVec<Var, Var> = vec![UNASSIGNED; code.vars.len()].into();
     let mut registers: Vec<Register> = Vec::with_capacity(16);
@@ -68,8 +71,9 @@ fn assign<O: Copy, R>(
                 let is_shunned = |register| {
                     own.clone().any(|rival| homes[rival.1].register() as usize == register)
                 };
+                let (now, class) = (at * 2 + 1, code.vars[var].class);
                 let (register, lanes) =
-                    find_room(groups, group.webs(), &mut registers, at * 2 + 1, is_shunned);
+                    find_room(groups, group.webs(), class, &mut registers, now, is_shunned);
                 for (&web, lane) in group.webs().iter().zip(lanes) {
                     let live = groups
                         .segments
@@ -84,7 +88,7 @@ fn assign<O: Copy, R>(
             return None;
         }
     }
-    Some((homes, registers.len() as u32))
+    Some((homes, registers))
 }
 
 /// Pairs of a group and a web that would rather not share a register, in order. See [`Node::apart`].
@@ -111,11 +115,12 @@ struct Register {
     /// The bounds of the first segment of each list.
     starts: [u32; 4],
     ends: [u32; 4],
+    class: u8,
 }
 
 impl Register {
     const FREE: Register =
-        Register { lists: [List::EMPTY; 4], starts: [u32::MAX; 4], ends: [u32::MAX; 4] };
+        Register { lists: [List::EMPTY; 4], starts: [u32::MAX; 4], ends: [u32::MAX; 4], class: 0 };
 
     fn set(&mut self, lane: usize, list: List, segments: &Segments) {
         (self.lists[lane], (self.starts[lane], self.ends[lane])) = (list, segments.bounds(list));
@@ -139,6 +144,7 @@ impl Register {
 fn find_room(
     groups: &Groups,
     webs: &[Var],
+    class: u8,
     registers: &mut Vec<Register>,
     now: u32,
     is_shunned: impl Fn(usize) -> bool,
@@ -149,11 +155,11 @@ fn find_room(
     let is_pinned = webs.iter().any(|&web| groups.webs[web].pin.is_some());
     for number in 0.. {
         if number == registers.len() {
-            registers.push(Register::FREE);
+            registers.push(Register { class, ..Register::FREE });
         }
         let register = &mut registers[number];
         let (free, idle) = register.advance(now, segments);
-        if free.count() < needed || is_shunned(number) {
+        if free.count() < needed || register.class != class || is_shunned(number) {
             continue;
         }
         if free == idle && idle.count() >= webs.len() && !is_pinned {

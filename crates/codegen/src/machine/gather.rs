@@ -82,7 +82,9 @@ fn gathered<O: Copy, R>(
         if source.fit == Fit::Any { super::places_where(places, is_first) } else { places };
     let to = code.new_vars(copied);
     for place in copied.iter() {
-        code.vars[to[place]].value = code.vars[Var(from[place])].value;
+        let original = code.vars[Var(from[place])];
+        let copy = &mut code.vars[to[place]];
+        (copy.value, copy.class) = (original.value, original.class);
     }
     code.copy(copied.iter().map(|at| Move { to: to[at], from: Some(Scalar::var(Var(from[at]))) }));
     let copy = Gathered { places: copied, from, to };

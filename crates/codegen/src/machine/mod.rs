@@ -254,6 +254,8 @@ pub(crate) struct VarInfo {
     value: Var,
     /// The lane that it must have.
     pub pin: Option<u8>,
+    /// Variables of two classes never share a register. Those of a result, a source or a copy have one class.
+    pub class: u8,
 }
 
 /// One body. Structured control flow is laid out flat, and block results are set by copies before each exit.
@@ -264,6 +266,8 @@ pub(crate) struct MachineCode<O, R> {
     pub moves: Vec<Move>,
     pub vars: IdVec<Var, VarInfo>,
     pub addresses: IdVec<AddressId, Address<R>>,
+    /// After [`allocate`], the class of each register. Those past the end have class 0.
+    pub classes: Vec<u8>,
     address_ids: FxHashMap<Address<R>, AddressId>,
     /// The opcode of a plain move.
     mov: O,
@@ -280,6 +284,7 @@ impl<O: Copy, R: Copy + Eq + Hash> MachineCode<O, R> {
             moves: Vec::new(),
             vars: IdVec::with_capacity(nodes * 3),
             addresses: IdVec::with_capacity(28),
+            classes: Vec::new(),
             address_ids: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             mov,
             has_relative: false,
@@ -300,7 +305,7 @@ impl<O: Copy, R> MachineCode<O, R> {
         let mut vars = [leader; 4];
         for place in mask.iter() {
             let value = self.vars.next_id();
-            vars[place] = self.vars.push(VarInfo { leader, value, pin: None });
+            vars[place] = self.vars.push(VarInfo { leader, value, pin: None, class: 0 });
         }
         vars
     }

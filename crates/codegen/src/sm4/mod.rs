@@ -5,6 +5,7 @@ mod declare;
 mod expand;
 mod linkage;
 mod op;
+mod precision;
 mod select;
 mod tables;
 mod tidy;
@@ -58,6 +59,7 @@ fn compile<'a>(
     let mut code = select::select(shader, body, tables)?;
     combine::combine(&mut code, shader.profile);
     machine::vectorise(&mut code, |node, sources| has_one_count(node, sources, shader.profile));
+    precision::classify(&mut code);
     let indexable = body.locals.iter().fold(0u32, |sum, local| sum.saturating_add(local.length));
     let too_many = || {
         let message = format!("the shader needs more than {TEMPS} temporary registers");

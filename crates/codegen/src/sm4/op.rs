@@ -33,6 +33,8 @@ bitflags! {
 pub(super) struct Op {
     pub opcode: Opcode,
     pub controls: Controls,
+    /// What its result needs. A typed store of floats has `Float16`, as it may take them so.
+    pub precision: Precision,
     /// In texels.
     pub offset: [i8; 3],
     /// The resource that is read, the interface that is called, the flags of a `sync`, or the string of a message.
@@ -41,7 +43,13 @@ pub(super) struct Op {
 
 impl Op {
     pub(super) const fn new(opcode: Opcode) -> Op {
-        Op { opcode, controls: Controls::empty(), offset: [0; 3], detail: 0 }
+        Op {
+            opcode,
+            controls: Controls::empty(),
+            precision: Precision::Full,
+            offset: [0; 3],
+            detail: 0,
+        }
     }
 
     #[must_use]

@@ -14,6 +14,7 @@ use super::Compiled;
 use super::declare::resource_info;
 use super::linkage::Calls;
 use super::op::{Controls, MachineCode, Node};
+use super::precision::CLASSES;
 use crate::machine::{self, AddressId, File, Modifier, Source, Var, first_place};
 
 struct Writer<'a> {
@@ -159,13 +160,18 @@ impl Writer<'_> {
     fn destination(&mut self, node: &Node) -> Operand {
         let register = match node.target {
             Some(target) => self.fixed(target),
-            None => Operand::temp(node.results[first_place(node.mask)].register()),
+            None => self.temp(node.results[first_place(node.mask)]),
         };
         if is_scalar(register.register) {
             register.scalar()
         } else {
             register.mask(mask(node.mask))
         }
+    }
+
+    fn temp(&self, var: Var) -> Operand {
+        let class = self.code.classes.get(var.register() as usize).copied().unwrap_or(0);
+        Operand { precision: CLASSES[usize::from(class)], ..Operand::temp(var.register()) }
     }
 
     fn fixed(&mut self, id: AddressId) -> Operand {
@@ -199,7 +205,7 @@ impl Writer<'_> {
                 Operand { register: Register::Literal64, ..Operand::literal4(lanes) }
             }
             File::Literal => Operand::literal4(lanes),
-            File::Temp => Operand::temp(Var(first).register()),
+            File::Temp => self.temp(Var(first)),
             File::Fixed(id) => self.fixed(id),
         };
         operand.modifier = match source.modifier {

@@ -17,7 +17,9 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Profile, Stage};
 use ferrofx_d3d::chunk::Features;
 use ferrofx_d3d::sm4::{self, GlobalFlags, Instruction, Opcode, Program, Role, Traits};
 use ferrofx_d3d::{Container, Tag};
-use ferrofx_ir::{Body, BodyKind, Builder, Flags, Interface, Origin, Settings, Shader, Side};
+use ferrofx_ir::{
+    Body, BodyKind, Builder, Flags, Interface, Origin, Precision, Settings, Shader, Side,
+};
 
 use self::outline::{Outline, Phase};
 use self::registers::Registers;
@@ -121,8 +123,20 @@ impl Lifter<'_> {
     /// Any instruction but control flow.
     fn operation(&mut self, instruction: &Instruction, operands: &[sm4::Operand]) -> Result<()> {
         let precise = !instruction.precise().is_empty();
-        self.b.set_flags(if precise { Flags::PRECISE } else { self.shared.mode });
         let opcode = instruction.opcode;
+        let precision = match operands.first().map(|result| result.precision) {
+            Some(sm4::Precision::Float16 | sm4::Precision::Float10)
+                if !opcode.has(Traits::INDEXABLE) =>
+            {
+                Precision::Float16
+            }
+            _ => Precision::Full,
+        };
+        self.b.set_flags(if precise {
+            Flags::PRECISE
+        } else {
+            self.shared.mode.with_precision(precision)
+        });
         if opcode.has(Traits::LANES) {
             return self.arithmetic(instruction, operands);
         }

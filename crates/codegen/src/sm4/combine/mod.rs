@@ -9,10 +9,11 @@ mod results;
 mod sums;
 
 use ferrofx_base::{IdVec, Profile};
-use ferrofx_d3d::sm4::Opcode;
+use ferrofx_d3d::sm4::{Opcode, Precision};
 use ferrofx_ir::Mask;
 
 use super::op::{Controls, MachineCode, Node, Op};
+use super::precision;
 use super::select::without_result;
 use crate::machine::{File, Modifier, Role, Rules, Source, Var, first_place};
 
@@ -166,7 +167,10 @@ impl Combiner<'_> {
         sources: &[Source],
     ) -> Option<()> {
         let mut node = self.code.nodes[at];
-        (node.op, node.rules) = (Op::new(opcode), rules);
+        (node.op, node.rules) = (Op { precision: node.op.precision, ..Op::new(opcode) }, rules);
+        if node.op.precision != Precision::Full && !precision::suits(opcode, node.op.precision) {
+            node.op.precision = Precision::Full;
+        }
         self.replace(at, node, sources);
         Some(())
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ferrofx_base::IdVec;
-use ferrofx_d3d::sm4::{Opcode, Precision, Register, Traits};
+use ferrofx_d3d::sm4::{Opcode, Register, Traits};
 use smallvec::SmallVec;
 
 use super::{Combiner, Producer, negated};
@@ -82,10 +82,12 @@ impl Combiner<'_> {
     pub(super) fn output(&mut self, at: usize) -> Option<()> {
         let producer = self.sole_producer(at)?;
         let output = self.code.addresses[self.code.nodes[at].target?].register;
-        // The move to a narrow output converts a number, which an `and` or a raw load would not. Depth and
-        // coverage have no lanes for a resource's swizzle to pick.
+        // An instruction has the precision of its destination, and the move to a narrow output converts a number,
+        // which an `and` or a raw load would not. Depth and coverage have no lanes for a resource's swizzle to pick.
         let has_swizzle = !self.code.nodes[producer.at].rules.contains(Rules::MERGES);
-        if output.precision != Precision::Full || output.file != Register::Output && has_swizzle {
+        if output.precision != producer.op.precision
+            || output.file != Register::Output && has_swizzle
+        {
             return None;
         }
         self.take_over(at, &producer, Controls::empty(), self.writes.earliest(&self.code.nodes[at]))

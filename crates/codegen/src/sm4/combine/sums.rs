@@ -18,7 +18,8 @@ struct Terms {
 
 impl Combiner<'_> {
     pub(super) fn count_sum_uses(&mut self) {
-        let is_sum = |op: Op| op == Op::new(Opcode::Add) || op == Op::new(Opcode::IAdd);
+        let is_sum =
+            |op: Op| matches!(op.opcode, Opcode::Add | Opcode::IAdd) && op.controls.is_empty();
         for node in self.code.nodes.iter().filter(|node| is_sum(node.op)) {
             self.code.for_each_read(node, |var| self.facts[var].sum_uses += 1);
         }
@@ -38,6 +39,7 @@ impl Combiner<'_> {
         // Of two that other sums share, FXC fuses the earlier, and the choice decides the rounding.
         let products = [0, 1].into_iter().filter_map(|side| {
             let (producer, factors) = self.product(&terms[side], mask, is_float)?;
+            self.has_precision_of(producer, at).then_some(())?;
             let is_only_use = self.is_only_use(&terms[side], mask);
             let rank = if is_float && !is_only_use { usize::MAX - producer } else { producer };
             Some(((is_only_use, rank), side, factors))
@@ -50,6 +52,11 @@ impl Combiner<'_> {
         let opcode = if is_float { Opcode::Mad } else { Opcode::IMad };
         self.become_op(at, opcode, Rules::MERGES | Rules::COMMUTES, &[a, b, terms[1 - side]])?;
         if is_float { Some(()) } else { self.fold_offset(at).or(Some(())) }
+    }
+
+    /// The factors of a product that fits a narrow sum need not fit it themselves.
+    fn has_precision_of(&self, product: usize, sum: usize) -> bool {
+        self.code.nodes[product].op.precision == self.code.nodes[sum].op.precision
     }
 
     /// `(x + i) * j + k` is `x * j + (i * j + k)`.
@@ -93,7 +100,7 @@ impl Combiner<'_> {
     fn dot(&mut self, at: usize) -> Option<()> {
         let mask = self.code.nodes[at].mask;
         (mask.count() == 1).then_some(())?;
-        let [first, second] = [0, 1].map(|side| self.terms(&self.source(at, side), mask));
+        let [first, second] = [0, 1].map(|side| self.terms(at, &self.source(at, side), mask));
         let (mut all, more) = (first?, second?);
         let fits = |swap: usize| {
             (0..2).all(|side| self.share_register(&all.sides[side], &more.sides[side ^ swap]))
@@ -108,9 +115,10 @@ impl Combiner<'_> {
     }
 
     /// A product or dot product that nothing else uses.
-    fn terms(&self, term: &Source, mask: Mask) -> Option<Terms> {
-        let producer =
-            self.producer(term, mask).filter(|producer| producer.op.controls.is_empty())?;
+    fn terms(&self, at: usize, term: &Source, mask: Mask) -> Option<Terms> {
+        let producer = self.producer(term, mask).filter(|producer| {
+            producer.op.controls.is_empty() && self.has_precision_of(producer.at, at)
+        })?;
         let len = 1 + DOTS.iter().position(|&dot| dot == producer.op.opcode)?;
         if term.modifier.contains(Modifier::ABSOLUTE) || !self.is_only_use(term, mask) {
             return None;

@@ -301,7 +301,12 @@ impl Selector<'_> {
         if is(&no, 0) && is(&yes, u32::MAX) && controls.is_empty() {
             return self.lanes_of(inst.arg(0));
         }
-        if is(&no, 0) && self.body.kind_of(tested) == Kind::Bool && self.is_bare(&yes, live) {
+        let is_full = !inst.flags.intersects(ir::Flags::PRECISION);
+        if is(&no, 0)
+            && is_full
+            && self.body.kind_of(tested) == Kind::Bool
+            && self.is_bare(&yes, live)
+        {
             let rules = Rules::MERGES | Rules::COMMUTES;
             return self.lanewise(Opcode::And.into(), rules, live, &[condition, yes]);
         }

@@ -13,15 +13,17 @@ mod ports;
 mod textures;
 
 use ferrofx_base::{Code, Diagnostic, IdVec, Profile, Stage};
-use ferrofx_d3d::sm4::{Opcode, Traits};
-use ferrofx_ir::{self as ir, Body, Kind, Local, Mask, Operand, ResourceId, Shader, Value};
+use ferrofx_d3d::sm4::{Opcode, Precision, Traits};
+use ferrofx_ir::types::{TextureType, Type, UavType};
+use ferrofx_ir::{self as ir, Body, Flags, Kind, Local, Mask, Operand, ResourceId, Shader, Value};
 use rustc_hash::FxHashMap;
 
 use self::lanes::{Lanes, ValueLanes};
 pub(super) use self::memory::without_result;
-use super::declare;
 use super::op::{Controls, MachineCode, Node, Op};
 use super::tables::Tables;
+use super::{declare, precision};
+use crate::container;
 use crate::machine::{AddressId, Role, Rules, Source, Var};
 
 struct Selector<'a> {
@@ -139,7 +141,40 @@ impl Selector<'_> {
         }
         let inst = &self.body[self.current];
         op.controls.set(Controls::PRECISE, inst.is_precise() && inst.op.is(ir::Traits::FLOAT));
+        op.precision = self.precision(op);
         Node::new(op, Role::Compute, rules)
+    }
+
+    /// What `op` may have of the current instruction's minimum precision, or of its texture's.
+    #[inline]
+    fn precision(&self, op: Op) -> Precision {
+        use Opcode::*;
+        let inst = &self.body[self.current];
+        match op.opcode {
+            Sample | SampleB | SampleL | SampleD | Ld | Gather4 | LdUavTyped => {
+                let resource = &self.shader.interface.resources[ResourceId(op.detail)];
+                match resource.ty.map(|ty| self.shader.types.get(ty)) {
+                    Some(
+                        Type::Texture(TextureType::Typed { texel, .. })
+                        | Type::Uav { view: UavType::Typed(_, texel), .. },
+                    ) => texel.ty.numeric_scalar().map_or(Precision::Full, container::precision),
+                    _ => Precision::Full,
+                }
+            }
+            StoreUavTyped if self.body.kind_of(inst.arg(2)) == Kind::Float => Precision::Float16,
+            _ if !inst.flags.intersects(Flags::PRECISION) || inst.is_precise() => Precision::Full,
+            MovC if inst.op != ir::Op::Select || inst.ty.kind() != Kind::Float => Precision::Full,
+            opcode => {
+                let asked = match inst.flags.precision() {
+                    ir::Precision::Full => Precision::Full,
+                    ir::Precision::Float16 => Precision::Float16,
+                    ir::Precision::Float10 => Precision::Float10,
+                    ir::Precision::Int16 => Precision::Int16,
+                    ir::Precision::Uint16 => Precision::Uint16,
+                };
+                if precision::suits(opcode, asked) { asked } else { Precision::Full }
+            }
+        }
     }
 
     fn compute(
