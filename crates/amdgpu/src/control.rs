@@ -4,28 +4,8 @@ use std::collections::VecDeque;
 
 use ferrofx_ir::{Hint, Inst, Op, Value};
 
-use crate::emitter::Emitter;
+use crate::emitter::{Construct, Emitter, Join};
 use crate::llvm::{Label, List, Type, V};
-
-/// An open `If`, `Loop` or `Switch`.
-#[derive(Default)]
-pub(crate) struct Construct {
-    opener: u32,
-    merge: Join,
-    /// The blocks that are still to be started: an `Else`, or each `Case` and `Default`.
-    arms: VecDeque<Label>,
-    header: Label,
-    /// A loop's one way back to its header, and what the header takes from it.
-    repeat: Join,
-    carried: Vec<V>,
-}
-
-/// A block that several others branch to, each with one value for each phi.
-#[derive(Default)]
-struct Join {
-    label: Label,
-    edges: Vec<(Label, Vec<V>)>,
-}
 
 impl Emitter<'_> {
     pub fn control(&mut self, inst: &Inst) {

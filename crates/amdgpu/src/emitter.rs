@@ -1,13 +1,15 @@
 //! The walk over a body, and the module around it.
 
+use std::collections::VecDeque;
 use std::fmt::Write;
 
 use ferrofx_base::{Diagnostic, IdVec};
 use ferrofx_ir::{Body, Count, Inst, Op, Operand, ResourceId, ResourceKind, Shader, Traits, Value};
 use smallvec::SmallVec;
 
-use crate::control::Construct;
-use crate::llvm::{CONSTANT_POINTER, Form, Function, INT, List, PRIVATE_POINTER, Type, V, int};
+use crate::llvm::{
+    CONSTANT_POINTER, Form, Function, INT, Label, List, PRIVATE_POINTER, Type, V, int,
+};
 use crate::{Entry, Module, Options};
 
 const TARGET: &str = "amdgcn--amdpal";
@@ -32,6 +34,26 @@ pub(crate) struct Emitter<'a> {
     /// Definitions that go before the function.
     pub globals: String,
     error: Option<Diagnostic>,
+}
+
+/// An open `If`, `Loop` or `Switch`.
+#[derive(Default)]
+pub(crate) struct Construct {
+    pub opener: u32,
+    pub merge: Join,
+    /// The blocks that are still to be started: an `Else`, or each `Case` and `Default`.
+    pub arms: VecDeque<Label>,
+    pub header: Label,
+    /// A loop's one way back to its header, and what the header takes from it.
+    pub repeat: Join,
+    pub carried: Vec<V>,
+}
+
+/// A block that several others branch to, each with one value for each phi.
+#[derive(Default)]
+pub(crate) struct Join {
+    pub label: Label,
+    pub edges: Vec<(Label, Vec<V>)>,
 }
 
 impl<'a> Emitter<'a> {

@@ -5,7 +5,8 @@ use std::fmt;
 
 use ferrofx_base::Version;
 
-use crate::script::{Condition, Driver};
+use crate::gpu::Driver;
+use crate::script::Condition;
 use crate::{Result, Route};
 
 #[derive(Clone, Debug)]

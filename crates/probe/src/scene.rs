@@ -9,9 +9,10 @@ use ferrofx::spirv::{DescriptorKind, FixedFunction, Fog, FogSource, Module, Para
 use ferrofx_base::Stage;
 
 use crate::gpu::{
-    Bindings, Draw, Extent, Gpu, RasterState, Rect, Resource, ResourceDesc, Usage, VertexInput,
+    Bindings, Draw, DrawCall, Extent, Gpu, RasterState, Rect, Resource, ResourceDesc, Usage,
+    VertexInput,
 };
-use crate::script::{DrawCall, InputElement, Probe, ResourceName, State};
+use crate::script::{InputElement, Probe, ResourceName, State};
 use crate::{Result, compare, host};
 
 /// Unset constants between set ones hold this, so that reading one shows.

@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use ferrofx_probe::gpu::Gpu;
+use ferrofx_probe::gpu::{Driver, Gpu};
 use ferrofx_probe::isolate::run_in_worker;
 use ferrofx_probe::report::{KnownFailures, Verdict, describe};
-use ferrofx_probe::script::Driver;
 use ferrofx_testing::{Test, corpus, find_corpus, is_installed, need, need_tool, root, skip};
 
 static DRIVER: LazyLock<Option<Driver>> =

@@ -5,7 +5,6 @@ mod fx2;
 mod fx4;
 mod merge;
 mod preshader;
-mod recipe;
 mod temporaries;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Place};

@@ -1,11 +1,11 @@
 //! The machine code of shader models 1 to 3, before its registers have numbers.
 
-use ferrofx_base::{CompileFlags, Features, Profile};
+use ferrofx_base::{CompileFlags, Features, IdVec, Profile};
 use ferrofx_bind::sm1::Read;
 use ferrofx_d3d::sm1::{Capabilities, Comparison, Model, Opcode, Swizzle};
 use ferrofx_ir::{Mask, TableId};
 
-use crate::machine::{self, Address, AddressId, File, Modifier, Role, Rules, Source};
+use crate::machine::{self, Address, AddressId, File, Modifier, Role, Rules, Source, Var};
 
 pub(super) type MachineCode = machine::MachineCode<Operation, FixedRegister>;
 pub(super) type Node = machine::Node<Operation>;
@@ -159,4 +159,15 @@ pub(super) fn ps_2_0_swizzle(places: Mask, lanes: [u32; 4]) -> Option<Swizzle> {
         |swizzle: &Swizzle| places.iter().all(|at| u32::from(swizzle.lane(at)) == lanes[at] & 3);
     let [identity, replicating @ .., _, _, _] = Swizzle::PS_2_0;
     replicating.into_iter().chain([identity]).chain(Swizzle::PS_2_0).find(reads)
+}
+
+/// The node that computes each variable, and in which place.
+pub(super) fn setters(code: &MachineCode) -> IdVec<Var, Option<(u32, u8)>> {
+    let mut setters: IdVec<Var, _> = vec![None; code.vars.len()].into();
+    for (at, node) in (0..).zip(&code.nodes) {
+        for place in node.mask.iter().filter(|_| node.target.is_none()) {
+            setters[node.results[place]] = Some((at, place as u8));
+        }
+    }
+    setters
 }

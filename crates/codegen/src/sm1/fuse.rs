@@ -5,7 +5,7 @@ use ferrofx_d3d::sm1::{Opcode, Traits};
 use ferrofx_ir::Mask;
 use smallvec::SmallVec;
 
-use super::code::{MachineCode, Node, Operation, Sm1Target, negated, node};
+use super::code::{MachineCode, Node, Operation, Sm1Target, negated, node, setters};
 use super::select::Economy;
 use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Rules, Scalar, Source, Var, first_place, places_where};
@@ -33,17 +33,6 @@ enum Rule {
     Contract,
     Macro,
     Absorb,
-}
-
-/// The node that computes each variable, and in which place.
-pub(super) fn setters(code: &MachineCode) -> IdVec<Var, Option<(u32, u8)>> {
-    let mut setters: IdVec<Var, _> = vec![None; code.vars.len()].into();
-    for (at, node) in (0..).zip(&code.nodes) {
-        for place in node.mask.iter().filter(|_| node.target.is_none()) {
-            setters[node.results[place]] = Some((at, place as u8));
-        }
-    }
-    setters
 }
 
 fn is_literal(source: Source, places: Mask, value: f32) -> bool {

@@ -7,8 +7,7 @@
 use ferrofx_base::IdVec;
 use smallvec::SmallVec;
 
-use super::code::{MachineCode, Node};
-use super::fuse::setters;
+use super::code::{MachineCode, Node, setters};
 use crate::machine::{Role, Var};
 
 type Nodes = SmallVec<[usize; 4]>;

@@ -8,8 +8,7 @@
 use ferrofx_base::IdVec;
 use smallvec::SmallVec;
 
-use super::code::{MachineCode, Node};
-use super::fuse::setters;
+use super::code::{MachineCode, Node, setters};
 use super::schedule::is_read;
 use crate::machine::{File, Role, Rules, Source, Var};
 

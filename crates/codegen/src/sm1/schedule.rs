@@ -6,8 +6,7 @@
 use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::{Opcode, ReadOrders, Traits};
 
-use super::code::{MachineCode, Node, Sm1Target};
-use super::fuse::setters;
+use super::code::{MachineCode, Node, Sm1Target, setters};
 use crate::machine::{File, Role, Rules, Var};
 
 /// No profile has more temporaries.

@@ -7,8 +7,7 @@ use ferrofx_base::IdVec;
 use ferrofx_d3d::sm1::Swizzle;
 use ferrofx_ir::Mask;
 
-use super::code::{MachineCode, Node, ps_2_0_swizzle};
-use super::fuse::setters;
+use super::code::{MachineCode, Node, ps_2_0_swizzle, setters};
 use crate::machine::{File, Fit, Source, Var, first_place, places_where};
 
 pub(super) fn pin_lanes(code: &mut MachineCode) {

@@ -1,11 +1,13 @@
 //! Inputs, outputs and resources, as words of the world.
 
-use super::thread::LaneBits;
 use super::{BoundRegister, Halt, Outcome, Request, Word, World};
 use crate::{
     Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Op, ResourceId, ResourceKind,
     Side, Value, View, eval,
 };
+
+/// The lanes of a value. An undefined lane is None, and so is all that is computed from it.
+pub(super) type LaneBits = [Option<u64>; 4];
 
 /// What tells one thread's accesses from another's.
 pub(super) struct Invocation {

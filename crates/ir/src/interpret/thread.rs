@@ -1,11 +1,8 @@
 //! One thread's control flow and arithmetic.
 
 use super::Halt;
-use super::memory::{Invocation, Memory};
+use super::memory::{Invocation, LaneBits, Memory};
 use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
-
-/// The lanes of a value. An undefined lane is None, and so is all that is computed from it.
-pub(super) type LaneBits = [Option<u64>; 4];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stop {

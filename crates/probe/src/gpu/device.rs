@@ -10,7 +10,10 @@ use ferrofx_base::Version;
 
 use super::{Gpu, check};
 use crate::Result;
-use crate::script::Driver;
+
+/// The words that are true of a Vulkan driver, each with its version.
+#[derive(Clone, Debug, Default)]
+pub struct Driver(pub Vec<(&'static str, Version)>);
 
 /// Enabled where the device has them.
 const EXTENSIONS: &[&CStr] = &[

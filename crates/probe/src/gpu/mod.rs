@@ -12,7 +12,8 @@ mod resource;
 mod transfer;
 
 pub use descriptors::Bindings;
-pub use pipeline::{Draw, RasterState, VertexInput};
+pub use device::Driver;
+pub use pipeline::{Draw, DrawCall, RasterState, VertexInput};
 pub use resource::{Extent, Resource, ResourceDesc, SamplerDesc, Usage};
 
 use std::cell::RefCell;
@@ -24,7 +25,6 @@ use ferrofx::spirv::{Comparison, Features};
 
 use self::device::Device;
 use self::pipeline::{Pipeline, PipelineKey};
-use crate::script::Driver;
 
 /// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
 pub struct Gpu {

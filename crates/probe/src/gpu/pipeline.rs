@@ -11,7 +11,16 @@ use super::device::Owned;
 use super::resource::Image;
 use super::{Bindings, Gpu, Rect, Resource, compare_op};
 use crate::Result;
-use crate::script::DrawCall;
+
+#[derive(Clone, Copy, Debug)]
+pub struct DrawCall {
+    pub topology: vk::PrimitiveTopology,
+    pub patch_size: u32,
+    pub vertices: u32,
+    pub instances: u32,
+    pub first_vertex: u32,
+    pub first_instance: u32,
+}
 
 pub struct Draw<'a> {
     pub stages: Vec<(Stage, &'a Module)>,

@@ -6,9 +6,9 @@ use ash::vk::PrimitiveTopology as Topology;
 use ferrofx::spirv::{Fog, FogMode, FogSource, Parameter};
 
 use super::words::Words;
-use super::{Command, Condition, DrawCall, Guarded, Probe, ResourceName, Scalar, State};
+use super::{Command, Condition, Guarded, Probe, ResourceName, Scalar, State};
 use crate::Result;
-use crate::gpu::Rect;
+use crate::gpu::{DrawCall, Rect};
 
 pub(super) fn guarded(words: &mut Words) -> Result<Guarded> {
     let mut condition = Condition::always();

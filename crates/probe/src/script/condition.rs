@@ -5,9 +5,7 @@ use ferrofx_base::Version;
 use super::words::version;
 use crate::Result;
 
-/// The words that are true of a Vulkan driver, each with its version.
-#[derive(Clone, Debug, Default)]
-pub struct Driver(pub Vec<(&'static str, Version)>);
+use crate::gpu::Driver;
 
 /// Alternatives, in one of which every term must be true. The default is never met.
 #[derive(Clone, Debug, Default)]

@@ -5,14 +5,14 @@ mod condition;
 mod parse;
 mod words;
 
-pub use condition::{Condition, Driver};
+pub use condition::Condition;
 pub use parse::parse;
 
 use ash::vk;
 use ferrofx::spirv::{Comparison, Fog, FogSource};
 use ferrofx_base::{CompileFlags, Stage, Version};
 
-use crate::gpu::{Rect, ResourceDesc, SamplerDesc};
+use crate::gpu::{DrawCall, Rect, ResourceDesc, SamplerDesc};
 
 /// The shader models that a file is run for, if its requirements allow.
 pub const MODELS: [Version; 6] =
@@ -111,16 +111,6 @@ pub enum Command {
     Draw(DrawCall),
     Dispatch([u32; 3]),
     Probe(Probe),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct DrawCall {
-    pub topology: vk::PrimitiveTopology,
-    pub patch_size: u32,
-    pub vertices: u32,
-    pub instances: u32,
-    pub first_vertex: u32,
-    pub first_instance: u32,
 }
 
 #[derive(Clone, Debug)]

@@ -4,8 +4,7 @@ use ferrofx_base::Id;
 use ferrofx_ir::{Body, Op, Operand, Traits, Value};
 use smallvec::SmallVec;
 
-use crate::effect::expression::Machine;
-use crate::effect::recipe::recipe;
+use crate::effect::expression::{Machine, recipe};
 
 /// What a preshader may index an array by.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -29,7 +29,7 @@ struct Frame {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+enum Shape {
     /// A branch of which both arms run, and when the present one counts.
     Flat(Truths),
     Branch,
@@ -76,7 +76,11 @@ impl Flow {
         self.loops.last().and_then(|inner| inner.unused).is_some_and(|parts| parts.contains(&value))
     }
 
-    pub(super) fn push(&mut self, opener: Value, shape: Shape) {
+    pub(super) fn push_loop(&mut self, opener: Value) {
+        self.push(opener, Shape::Loop);
+    }
+
+    fn push(&mut self, opener: Value, shape: Shape) {
         let is_real = matches!(shape, Shape::Branch | Shape::Loop);
         self.frames.push(Frame { opener, outer_arm: self.arm, shape, yields: SmallVec::new() });
         if is_real {

@@ -6,7 +6,6 @@ use ferrofx_ir::{Op, Operand, Value};
 use rustc_hash::FxHashSet;
 
 use super::Selector;
-use super::control::Shape;
 use super::lanes::{ONE, X};
 use super::masked::Masked;
 use super::stepping::Stepping;
@@ -68,7 +67,7 @@ impl Selector<'_> {
         if let Some(inner) = self.flow.loops.last_mut() {
             (inner.homes, inner.mask) = (homes, mask);
         }
-        self.flow.push(opener, Shape::Loop);
+        self.flow.push_loop(opener);
         for count in &plan.counts {
             let place = match *count {
                 Count::Fixed(count) => {

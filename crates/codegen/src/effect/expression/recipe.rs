@@ -3,12 +3,12 @@
 use ferrofx_d3d::effect::expression::{Operand, Operation};
 use ferrofx_ir::{Kind, Op};
 
-use super::expression::{Machine, Translator};
+use super::{Machine, Translator};
 
-pub(super) type Recipe = fn(&mut Translator<'_>, [Operand; 3]) -> Operand;
+pub(in crate::effect) type Recipe = fn(&mut Translator<'_>, [Operand; 3]) -> Operand;
 
 /// How a machine does an operation whose first argument is of this kind.
-pub(super) fn recipe(machine: Machine, op: Op, kind: Kind) -> Option<Recipe> {
+pub(in crate::effect) fn recipe(machine: Machine, op: Op, kind: Kind) -> Option<Recipe> {
     use Operation as O;
     macro_rules! just {
         ($operation:ident $arity:literal) => {

@@ -3,6 +3,8 @@
 //! Code is made one lane at a time. On Direct3D 9's machine, where it must fit a comment, lane n of
 //! a value works in component n of its registers, so that `merge` can join the lanes again.
 
+mod recipe;
+
 use ferrofx_base::{Code, Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
     Component, Expression, Instruction, Literals, Operand, Operation, Table,
@@ -12,9 +14,9 @@ use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{self as ir, Body, Kind, Mask, Op, Shader, Value};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::recipe::recipe;
 use super::Result;
 use super::merge::merge_lanes;
-use super::recipe::recipe;
 use super::temporaries;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
