@@ -24,11 +24,11 @@ use ferrofx::spirv::{Module, Options, Parameter};
 use ferrofx_base::{CompileFlags, Features, Profile, Stage, Version};
 
 use crate::compile::{Block, BlockCompiler};
-use crate::gpu::{Gpu, Rect};
+use crate::gpu::{DrawCall, Gpu, Rect};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
 use crate::script::{
-    Code, Command, DrawCall, Guarded, Located, Requirements, ResourceName, Section, ShaderBlock,
+    Code, Command, Guarded, Located, Requirements, ResourceName, Section, ShaderBlock,
 };
 use crate::{Result, Route, Settings};
 

@@ -27,16 +27,17 @@ impl RootSignature {
     /// Checks the signature by itself. An error is FXC's X4614, at `place`.
     pub fn validate(&self, place: Place) -> Result<()> {
         let parameters = self.parameters.iter().enumerate().try_for_each(|(number, parameter)| {
-            check_parameter(&parameter.kind).map_err(|fault| format!("parameter {number}: {fault}"))
+            check_parameter(&parameter.kind)
+                .map_err(|reason| format!("parameter {number}: {reason}"))
         });
         parameters
             .and_then(|()| self.samplers.iter().try_for_each(check_sampler))
             .and_then(|()| self.check_registers())
-            .map_err(|fault| {
+            .map_err(|reason| {
                 Diagnostic::error(
                     Code::RootInvalid,
                     place,
-                    format!("invalid root signature: {fault}"),
+                    format!("invalid root signature: {reason}"),
                 )
             })
     }
@@ -51,11 +52,11 @@ impl RootSignature {
                 true => Err("is out of reach, as a `DENY_` flag shuts this stage out".into()),
                 false => check_binding(&claims, binding),
             };
-            verdict.map_err(|fault| {
+            verdict.map_err(|reason| {
                 let (name, letter) = (&binding.name, range_kind(binding.kind).letter());
                 let register = format!("{letter}{}, space{}", binding.slot, binding.space);
                 let message =
-                    format!("the root signature does not fit: `{name}` ({register}) {fault}");
+                    format!("the root signature does not fit: `{name}` ({register}) {reason}");
                 Diagnostic::error(Code::RootInvalid, place, message)
             })?;
         }
@@ -112,8 +113,8 @@ impl RootSignature {
     }
 }
 
-fn require(holds: bool, fault: &str) -> Verdict {
-    if holds { Ok(()) } else { Err(fault.into()) }
+fn require(holds: bool, reason: &str) -> Verdict {
+    if holds { Ok(()) } else { Err(reason.into()) }
 }
 
 fn check_parameter(kind: &ParameterKind) -> Verdict {
@@ -191,6 +192,6 @@ fn check_binding(claims: &[Claim], binding: &Binding) -> Verdict {
         return Err(format!("is not covered by one {} range that this stage sees", kind.name()));
     };
     let needs_table = matches!(binding.kind, TextureBuffer | Texture | TypedUav | CounterUav);
-    let fault = "must be in a descriptor table: a root descriptor is a raw or structured buffer with no counter";
-    require(!(claim.is_root_descriptor && needs_table), fault)
+    let reason = "must be in a descriptor table: a root descriptor is a raw or structured buffer with no counter";
+    require(!(claim.is_root_descriptor && needs_table), reason)
 }
