@@ -1,5 +1,6 @@
 //! Arithmetic, with Direct3D's answers where SPIR-V leaves the result undefined.
 
+use ferrofx_ir::analysis::May;
 use ferrofx_ir::{Derivative, Flags, Inst, Kind, Op, Operand, Precision};
 use spirv::{Capability, Decoration, GLOp, Op as Spv};
 
@@ -78,12 +79,17 @@ impl Emitter<'_> {
         let shape = shape(inst.ty);
         let result = match inst.op {
             Op::Bitcast => return self.operand_as(args[0], shape.num),
+            Op::FDiv | Op::Rcp if let Some(square) = self.under_reciprocal_root(inst) => {
+                let square = self.operand(square);
+                self.w.glsl(GLOp::InverseSqrt, &[square])
+            }
             Op::FAdd | Op::FMul | Op::FDiv | Op::FMad | Op::Dot => self.fusable(inst, args),
             Op::Shl => self.shift(Spv::ShiftLeftLogical, args),
             Op::SShr => self.shift(Spv::ShiftRightArithmetic, args),
             Op::UShr => self.shift(Spv::ShiftRightLogical, args),
             Op::SDiv | Op::SRem | Op::UDiv | Op::URem => self.divide(inst.op, args),
             Op::UBitExtract | Op::SBitExtract | Op::BitInsert => self.bit_field(inst.op, args),
+            Op::FToS | Op::FToU => self.float_to_integer(inst.op, args[0]),
             Op::DerivX | Op::DerivY => self.derivative(inst),
             op => {
                 let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();
@@ -102,6 +108,18 @@ impl Emitter<'_> {
             self.w.decorate(result.id, Decoration::RelaxedPrecision, &[]);
         }
         result
+    }
+
+    /// The `x` of `1 / sqrt(x)`. A driver makes one instruction of that, but not once it is asked to keep NaNs.
+    fn under_reciprocal_root(&self, inst: &Inst) -> Option<Operand> {
+        let root = inst.arg(usize::from(inst.op == Op::FDiv));
+        let maker = &self.body[root];
+        let is_match = maker.op == Op::Sqrt
+            && inst.ty.kind() == Kind::Float
+            && !(inst.is_precise() || maker.is_precise())
+            && (inst.op == Op::Rcp
+                || self.is_constant_where(inst.arg(0), |it| it == 1f32.to_bits()));
+        is_match.then(|| maker.arg(0).through(root))
     }
 
     /// The operations that `precise` and Direct3D 9's multiplication change.
@@ -145,7 +163,7 @@ impl Emitter<'_> {
 
     fn low_five_bits(&mut self, operand: Operand) -> Val {
         let value = self.operand(operand);
-        if self.is_constant_where(operand, |count| count <= SHIFT_MASK) {
+        if self.greatest(operand) <= SHIFT_MASK.into() {
             return value;
         }
         self.w.binary_with(Spv::BitwiseAnd, value, SHIFT_MASK)
@@ -158,7 +176,11 @@ impl Emitter<'_> {
 
     fn divide(&mut self, op: Op, args: &[Operand]) -> Val {
         let (a, b) = (self.operand(args[0]), self.operand(args[1]));
-        let never_zero = self.is_constant_where(args[1], |divisor| divisor != 0);
+        let divisor = self.range(args[1]);
+        let never_zero = divisor.low > 0.0;
+        let has_no_sign =
+            |this: &mut Self| divisor.high < TWO_TO_31 && this.range(args[0]).high < TWO_TO_31;
+        let is_signed = matches!(op, Op::SDiv | Op::SRem) && !has_no_sign(self);
         let w = &mut self.w;
         let unsigned = |w: &mut Writer, a, b: Val| {
             let op = if matches!(op, Op::SDiv | Op::UDiv) { Spv::UDiv } else { Spv::UMod };
@@ -172,15 +194,43 @@ impl Emitter<'_> {
             w.select(by_zero, ones, result)
         };
         let sign = match op {
+            _ if !is_signed => return unsigned(w, a, b),
+            Op::SDiv if never_zero && divisor.high < TWO_TO_31 => return w.binary(Spv::SDiv, a, b),
             Op::SDiv => w.binary(Spv::BitwiseXor, a, b),
-            Op::SRem => a,
-            _ => return unsigned(w, a, b),
+            _ => a,
         };
         let [a, b] = [a, b].map(|value| w.glsl(GLOp::SAbs, &[value]));
         let magnitude = unsigned(w, a, b);
         let (negative, negated) =
             (w.compare_with(Spv::SLessThan, sign, 0), w.unary(Spv::SNegate, magnitude));
         w.select(negative, negated, magnitude)
+    }
+
+    /// Clamps, and makes 0 of a NaN, as far as the value may need it.
+    fn float_to_integer(&mut self, op: Op, operand: Operand) -> Val {
+        let (facts, value) = (self.ranges.float(operand), self.operand(operand));
+        let (convert, num, least, most) = match op {
+            Op::FToS => (Spv::ConvertFToS, Num::Int, -TWO_TO_31, i32::MAX as u32),
+            _ => (Spv::ConvertFToU, Num::Uint, 0.0, u32::MAX),
+        };
+        let (w, limit) = (&mut self.w, f64::from(most) + 1.0);
+        let (mut raised, may_be_nan) = (value, facts.may.intersects(May::BE_ANY_NAN));
+        if may_be_nan && op == Op::FToS {
+            let is_number = w.compare(Spv::FOrdEqual, value, value);
+            raised = w.zero_unless(Some(is_number), value);
+        }
+        // Half the range leaves room for a driver that rounds in another way.
+        if facts.low < least / 2.0 || (may_be_nan && op == Op::FToU) {
+            let least = w.number(value.shape, least);
+            raised = w.glsl(GLOp::NMax, &[raised, least]);
+        }
+        let converted = w.op(convert, value.shape.of(num), &[raised.id]);
+        if facts.high < limit / 2.0 {
+            return converted;
+        }
+        let (limit, most) = (w.number(value.shape, limit), w.splat(converted.shape, most.into()));
+        let too_big = w.compare(Spv::FOrdGreaterThanEqual, value, limit);
+        w.select(too_big, most, converted)
     }
 
     /// By shifts, since SPIR-V's bit-field instructions take one width for all lanes, and must fit.
@@ -250,20 +300,10 @@ fn expand(w: &mut Writer, op: Op, shape: ValueType, args: &[Val]) -> Option<Val>
             w.select(none, from_bottom, from_top)
         }
         Op::Msad => (0..4).fold(args[2], |sum, byte| masked_difference(w, sum, args, 8 * byte)),
-        Op::FToS => {
-            let is_number = w.compare(Spv::FOrdEqual, a, a);
-            let number = w.zero_unless(Some(is_number), a);
-            to_integer(w, Spv::ConvertFToS, number, -TWO_TO_31, i32::MAX as u32)
-        }
-        Op::FToU => to_integer(w, Spv::ConvertFToU, a, 0.0, u32::MAX),
-        Op::F32ToF16 => {
-            let exact = truncate_to_half(w, a);
-            w.per_lane(shape.lanes(), |w, lane| {
-                let value = w.lane(exact, lane);
-                let pair = w.resize(value, 2);
-                w.glsl_to(GLOp::PackHalf2x16, Num::Uint.into(), &[pair])
-            })
-        }
+        Op::F32ToF16 => w.per_lane(shape.lanes(), |w, lane| {
+            let value = w.lane(a, lane);
+            half_towards_zero(w, value)
+        }),
         Op::F16ToF32 => w.per_lane(shape.lanes(), |w, lane| {
             let bits = w.lane(a, lane);
             let pair = w.glsl_to(GLOp::UnpackHalf2x16, Num::Float.by(2), &[bits]);
@@ -310,33 +350,16 @@ fn masked_difference(w: &mut Writer, sum: Val, args: &[Val], shift: u32) -> Val 
     w.binary(Spv::IAdd, sum, distance)
 }
 
-/// Converts with clamping. A NaN gives `least`.
-fn to_integer(w: &mut Writer, op: Spv, value: Val, least: f64, most: u32) -> Val {
-    let (least, limit) =
-        (w.number(value.shape, least), w.number(value.shape, f64::from(most) + 1.0));
-    let raised = w.glsl(GLOp::NMax, &[value, least]);
-    let num = if op == Spv::ConvertFToS { Num::Int } else { Num::Uint };
-    let converted = w.op(op, value.shape.of(num), &[raised.id]);
-    let (too_big, most) =
-        (w.compare(Spv::FOrdGreaterThanEqual, value, limit), w.splat(converted.shape, most.into()));
-    w.select(too_big, most, converted)
-}
-
-/// Rounds towards zero to a float that a half holds exactly, since a driver may round either way.
-fn truncate_to_half(w: &mut Writer, value: Val) -> Val {
-    const HALF_BITS: u32 = !0x1fff;
-    let [least, most, least_normal, infinity, steps, step] =
-        [-65504.0, 65504.0, 0.5f64.powi(14), f64::INFINITY, 2f64.powi(24), 0.5f64.powi(24)]
-            .map(|number| w.number(value.shape, number));
-    let bits = w.cast(value, Num::Uint);
-    let bits = w.binary_with(Spv::BitwiseAnd, bits, HALF_BITS);
-    let normal = w.cast(bits, Num::Float);
-    let normal = w.glsl(GLOp::FClamp, &[normal, least, most]);
-    let scaled = w.binary(Spv::FMul, value, steps);
-    let whole = w.glsl(GLOp::Trunc, &[scaled]);
-    let (small, size) = (w.binary(Spv::FMul, whole, step), w.glsl(GLOp::FAbs, &[value]));
-    let [is_small, is_finite] =
-        [least_normal, infinity].map(|it| w.compare(Spv::FOrdLessThan, size, it));
-    let finite = w.select(is_small, small, normal);
-    w.select(is_finite, finite, value)
+/// A driver may round either way, so this steps back from a half that lies beyond the float.
+fn half_towards_zero(w: &mut Writer, value: Val) -> Val {
+    const MAGNITUDE: u32 = 0x7fff;
+    let pair = w.resize(value, 2);
+    let bits = w.glsl_to(GLOp::PackHalf2x16, Num::Uint.into(), &[pair]);
+    // Some drivers fold an unpack of a pack to the float itself, so the sign is dropped in between.
+    let magnitude = w.binary_with(Spv::BitwiseAnd, bits, MAGNITUDE);
+    let rounded = w.glsl_to(GLOp::UnpackHalf2x16, pair.shape, &[magnitude]);
+    let (rounded, exact) = (w.lane(rounded, 0), w.glsl(GLOp::FAbs, &[value]));
+    let (is_beyond, one) = (w.compare(Spv::FOrdLessThan, exact, rounded), w.uint(1));
+    let step = w.zero_unless(Some(is_beyond), one);
+    w.binary(Spv::ISub, bits, step)
 }

@@ -1,6 +1,7 @@
 //! The walk over a body, and the reading of operands.
 
 use ferrofx_base::{Code, Diagnostic, IdVec, SourceMap, Span};
+use ferrofx_ir::analysis::{Facts, Ranges};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
 use spirv::{Capability, ExecutionMode};
 
@@ -20,6 +21,7 @@ pub(crate) struct Emitter<'a> {
     pub at: Value,
     /// The id of each value of the body; for a `Case`, its label.
     pub ids: IdVec<Value, Id>,
+    pub ranges: Ranges<'a>,
     pub constructs: Constructs,
     pub io: Io,
     pub resources: Resources,
@@ -71,6 +73,7 @@ impl<'a> Emitter<'a> {
             body: empty,
             at: Value(0),
             ids: IdVec::default(),
+            ranges: Ranges::new(shader, empty),
             constructs: Constructs::default(),
             io: Io::new(shader, options),
             resources: Resources::new(shader),
@@ -158,6 +161,7 @@ impl<'a> Emitter<'a> {
     pub fn run(&mut self, body: &'a Body) {
         self.body = body;
         self.ids = vec![0; body.insts.len()].into();
+        self.ranges = Ranges::new(self.shader, body);
         self.arrays = Arrays::new(body);
         self.resources.find_status_reads(body);
         for value in body.insts.ids() {
@@ -272,6 +276,25 @@ impl<'a> Emitter<'a> {
     /// The number in a single lane, if it is a constant.
     pub fn constant(&self, operand: Operand) -> Option<u32> {
         self.body.constant(operand, 0).map(|bits| bits as u32)
+    }
+
+    /// The range that an `Int` has at the instruction at hand, without a sign.
+    pub fn range(&mut self, operand: Operand) -> Facts {
+        self.ranges.unsigned(self.at, operand)
+    }
+
+    /// The most that any lane of an `Int` can be here.
+    pub fn greatest(&mut self, operand: Operand) -> u64 {
+        self.range(operand).high as u64
+    }
+
+    /// A single lane, or `last` if it is more.
+    pub fn clamped(&mut self, index: Operand, last: u32) -> Val {
+        if let Some(index) = self.constant(index) {
+            return self.w.uint(index.min(last));
+        }
+        let value = self.operand(index);
+        if self.greatest(index) <= last.into() { value } else { self.w.at_most(value, last) }
     }
 
     /// Makes one value of single lanes, with as few instructions as it can. Undefined lanes are zero.

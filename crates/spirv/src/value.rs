@@ -131,6 +131,11 @@ impl Writer {
         self.op(Op::ExtInst, shape, &[GLSL_STD, op as u32, id(0), id(1), id(2)][..2 + args.len()])
     }
 
+    pub fn at_most(&mut self, value: Val, most: u32) -> Val {
+        let most = self.splat(value.shape, most.into());
+        self.glsl(GLOp::UMin, &[value, most])
+    }
+
     /// A single condition stands for all lanes.
     pub fn select(&mut self, condition: Val, if_true: Val, if_false: Val) -> Val {
         let condition = self.broadcast(condition, if_true.shape.lanes());

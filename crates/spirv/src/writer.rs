@@ -59,6 +59,10 @@ impl Section {
     }
 }
 
+/// Where in the globals an array's length stands.
+#[derive(Clone, Copy)]
+pub(crate) struct ArrayLength(usize);
+
 pub(crate) struct Writer {
     next_id: Id,
     keep_names: bool,
@@ -224,6 +228,25 @@ impl Writer {
     pub fn array(&mut self, element: Id, length: u32) -> Id {
         let length = self.uint(length).id;
         self.shared_type(Op::TypeArray, &[element, length])
+    }
+
+    /// An array whose length `lengthen` can change later.
+    pub fn growing_array(&mut self, element: Id, length: u32) -> (Id, ArrayLength) {
+        let ty = self.ty(Num::Int.into());
+        let constant = self.global(Op::Constant, ty, &[length]);
+        let length = ArrayLength(self.globals.words.len() - 1);
+        (self.distinct_type(Op::TypeArray, &[element, constant]), length)
+    }
+
+    /// Adds elements until there are `needed`, if `spare` has enough to give.
+    pub fn lengthen(&mut self, length: ArrayLength, needed: u64, spare: &mut u32) -> bool {
+        let length = &mut self.globals.words[length.0];
+        let more = needed.saturating_sub((*length).into());
+        let fits = more <= (*spare).into();
+        if fits {
+            (*length, *spare) = (*length + more as u32, *spare - more as u32);
+        }
+        fits
     }
 
     /// An array for a buffer block. Without a length, it reaches the buffer's end.

@@ -40,6 +40,8 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     options.strip_debug = is_set(OptionName::StripDebug);
     options.origin_lower_left = is_set(OptionName::FragmentOrigin);
     options.locations_by_register = true;
+    // The interface has no option for range checks: its callers leave them to the device.
+    options.robust_device = true;
     options.missing.set(
         Features::FLOAT64,
         option(OptionName::Features).is_some_and(|it| it & FEATURE_FLOAT64 == 0),

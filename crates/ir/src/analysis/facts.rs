@@ -118,7 +118,7 @@ impl Facts {
         if is_legacy { self } else { self.within_word_from(i32::MIN.into()) }
     }
 
-    fn within_word_from(self, least: f64) -> Facts {
+    pub(super) fn within_word_from(self, least: f64) -> Facts {
         let shift = if self.low < least {
             WORD
         } else if self.low >= least + WORD {

@@ -21,10 +21,12 @@ mod facts;
 mod floats;
 mod integers;
 mod polling;
+mod ranges;
 mod uniformity;
 
 pub use arms::{Arms, Occurrences, Surroundings};
 pub use facts::{Facts, May};
+pub use ranges::Ranges;
 pub use uniformity::{Spread, Uniformity};
 
 use smallvec::SmallVec;
@@ -48,7 +50,14 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     fn walk(self, is_thorough: bool) -> Walk<'a> {
-        Walk { of: self, budget: BUDGET, depth: DEPTH, is_thorough, limits_groups: false }
+        Walk {
+            of: self,
+            budget: BUDGET,
+            depth: DEPTH,
+            is_thorough,
+            limits_groups: false,
+            limits: None,
+        }
     }
 
     /// The range of one lane. Its other facts are true, but may say less than [`Analysis::facts`] would.
@@ -113,6 +122,8 @@ struct Walk<'a> {
     depth: u32,
     is_thorough: bool,
     limits_groups: bool,
+    /// What is known at the place that [`Ranges`] asks about.
+    limits: Option<&'a ranges::Limits>,
 }
 
 /// One lane of an instruction.
@@ -140,6 +151,8 @@ impl<'a> Walk<'a> {
         let site = InstLane { inst, lane: lane.source(0) };
         let facts = match (inst.op, kind) {
             (Op::Select, _) => self.select(site),
+            // Limits are of this iteration's values, and not of those that the last one handed over.
+            (Op::Param | Op::FToS | Op::FToU, _) if self.limits.is_some() => self.anything(kind),
             (Op::Result | Op::Param, Kind::Int) if self.is_thorough => self.merged(lane),
             (_, Kind::Float | Kind::Double) => self.float(site),
             (_, Kind::Int) => self.integer(site),
@@ -149,7 +162,7 @@ impl<'a> Walk<'a> {
             _ => self.anything(kind),
         };
         self.depth += 1;
-        facts
+        self.limits.map_or(facts, |limits| limits.apply(inst, lane, facts))
     }
 
     fn arg(&mut self, site: InstLane, at: usize) -> Facts {

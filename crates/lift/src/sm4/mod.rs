@@ -88,6 +88,7 @@ impl Shared<'_> {
     ) -> Result<Body> {
         let capacity = self.program.statements().len() * 3;
         let mut b = Builder::with_capacity(kind, Settings::BYTECODE, capacity);
+        b.set_group_size(interface.settings.thread_group);
         let registers = Registers::new(&mut b, self.outline.temps, side, interface.signature(side));
         let mut lifter = Lifter { shared: self, interface, b, registers, at: 0, steps: 0 };
         for phase in phases {

@@ -5,6 +5,7 @@ extern crate ferrofx_testing;
 
 mod amdgpu;
 mod spirv;
+mod spirv_guards;
 mod waiting;
 
 use ferrofx::{Options, Shader, Source};

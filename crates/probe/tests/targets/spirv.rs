@@ -18,10 +18,10 @@ const IMAGE_MEMORY: u32 = 0x800;
 const UAV_MEMORY: u32 = ACQUIRE_RELEASE | UNIFORM_MEMORY | IMAGE_MEMORY;
 
 /// A valid module's listing.
-struct Listing(String);
+pub struct Listing(pub String);
 
 impl Listing {
-    fn of(shader: &Shader, options: &Options) -> Listing {
+    pub fn of(shader: &Shader, options: &Options) -> Listing {
         let module = shader.to_spirv(options).unwrap();
         need_tool("spirv-val");
         validate(&module).unwrap();
@@ -29,12 +29,12 @@ impl Listing {
     }
 
     #[track_caller]
-    fn has(&self, parts: &[&str]) {
+    pub fn has(&self, parts: &[&str]) {
         parts.iter().for_each(|part| assert!(self.0.contains(part), "no `{part}` in\n{}", self.0));
     }
 
     #[track_caller]
-    fn lacks(&self, parts: &[&str]) {
+    pub fn lacks(&self, parts: &[&str]) {
         parts.iter().for_each(|part| assert!(!self.0.contains(part), "`{part}` in\n{}", self.0));
     }
 

@@ -22,14 +22,16 @@ impl Emitter<'_> {
     /// The index of a vertex, kept in range.
     fn point(&mut self, side: Side, point: Operand) -> Option<Id> {
         let last = self.points(side)? - 1;
-        let index = match point.get().map(|point| (point, self.constant(point))) {
-            None if self.stage() == Stage::Hull => self.builtin(Builtin::OutputControlPointId),
-            None => return Some(self.w.uint(0).id),
-            Some((_, Some(index))) => return Some(self.w.uint(index.min(last)).id),
-            Some((point, None)) => self.operand(point),
+        let index = match point.get() {
+            Some(point) => self.clamped(point, last),
+            None if self.stage() == Stage::Hull => {
+                let index = self.builtin(Builtin::OutputControlPointId);
+                let index = self.w.cast(index, Num::Uint);
+                self.w.at_most(index, last)
+            }
+            None => self.w.uint(0),
         };
-        let (index, last) = (self.w.cast(index, Num::Uint), self.w.uint(last));
-        Some(self.w.glsl(GLOp::UMin, &[index, last]).id)
+        Some(index.id)
     }
 
     /// Reads the instruction's port; with an index, reads all that it can reach and picks one.

@@ -1,8 +1,8 @@
 //! Local arrays and constant tables. Each has a spare last element, where a wild index ends up.
 
 use ferrofx_base::IdVec;
-use ferrofx_ir::{Body, Inst, LocalId, Operand, TableId};
-use spirv::{GLOp, Op as Spv, StorageClass};
+use ferrofx_ir::{Body, Inst, LocalId, TableId};
+use spirv::{Op as Spv, StorageClass};
 
 use crate::emitter::{Emitter, shape};
 use crate::value::{Num, Ptr, Val};
@@ -24,14 +24,6 @@ impl Arrays {
 }
 
 impl Emitter<'_> {
-    fn clamped_index(&mut self, index: Operand, last: u32) -> Id {
-        if let Some(index) = self.constant(index) {
-            return self.w.uint(index.min(last)).id;
-        }
-        let bounds = [self.operand(index), self.w.uint(last)];
-        self.w.glsl(GLOp::UMin, &bounds).id
-    }
-
     /// The array, and the index of the element.
     fn local_element(&mut self, inst: &Inst) -> (Ptr, Id) {
         let local = &self.body.locals[inst.local()];
@@ -41,7 +33,7 @@ impl Emitter<'_> {
             self.w.name(array.id, &local.name);
             array
         });
-        (array, self.clamped_index(inst.arg(0), local.length))
+        (array, self.clamped(inst.arg(0), local.length).id)
     }
 
     pub fn load_local(&mut self, inst: &Inst) -> Val {
@@ -60,7 +52,7 @@ impl Emitter<'_> {
         let array = self.arrays.tables[inst.table()]
             .unwrap_or_else(|| self.table(table.lanes.into(), &table.rows));
         self.arrays.tables[inst.table()] = Some(array);
-        let index = self.clamped_index(inst.arg(0), table.rows.len() as u32);
+        let index = self.clamped(inst.arg(0), table.rows.len() as u32).id;
         self.w.load(array, &[index])
     }
 

@@ -1,7 +1,7 @@
 //! Raw and structured memory, as arrays of words; and atomics.
 
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{Atomic, Inst, Op, Operand, ResourceKind, TexelKind, Usage, View};
+use ferrofx_ir::{Atomic, Inst, Op, TexelKind, Usage, View};
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
@@ -10,23 +10,6 @@ use crate::emitter::Emitter;
 use crate::value::{Lanes, Num, Ptr, Val};
 use crate::writer::Id;
 use crate::{BufferKind, DescriptorKind, Environment};
-
-/// A run of words.
-struct Run {
-    access: DescriptorPointer,
-    first: Val,
-    /// How many of them lie within the structure.
-    words: usize,
-    check: Check,
-}
-
-#[derive(Clone, Copy)]
-enum Check {
-    /// Whether all the words are in range, unless that is certain.
-    All(Option<Val>),
-    /// Each word must lie below this.
-    Each(Val),
-}
 
 impl Emitter<'_> {
     /// The type of a buffer without a format.
@@ -59,7 +42,7 @@ impl Emitter<'_> {
     }
 
     /// The elements of a buffer that is no group-shared memory.
-    fn length(&mut self, access: DescriptorPointer) -> Val {
+    pub(super) fn length(&mut self, access: DescriptorPointer) -> Val {
         if access.contents.image.is_none() {
             return self.w.op(Spv::ArrayLength, Num::Uint.into(), &[access.pointer, 0]);
         }
@@ -79,76 +62,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn word_of(&mut self, byte: Operand) -> Val {
-        if let Some(byte) = self.constant(byte) {
-            return self.w.uint(byte / 4);
-        }
-        let byte = self.operand(byte);
-        self.w.binary_with(Spv::ShiftRightLogical, byte, 2)
-    }
-
-    /// The run of `words` words at a byte, in an element if the memory is structured.
-    fn locate(
-        &mut self,
-        handle: Operand,
-        element: Option<Operand>,
-        byte: Operand,
-        words: usize,
-    ) -> Run {
-        let (access, kind) = (self.access_view(handle), &self.resource(handle).kind);
-        let fixed_length = match kind {
-            ResourceKind::GroupShared { bytes, .. } => Some(bytes / 4),
-            _ => None,
-        };
-        let (offset, fixed_offset) = (self.word_of(byte), self.constant(byte).map(|byte| byte / 4));
-        let queried =
-            (fixed_length.is_none() && !self.options.robust_device).then(|| self.length(access));
-        let (Some(element), Some(View::Structured { stride })) = (element, kind.view()) else {
-            let is_safe =
-                fixed_offset.zip(fixed_length).is_some_and(|(at, all)| at + words as u32 <= all);
-            let length =
-                fixed_length.filter(|_| !is_safe).map(|length| self.w.uint(length)).or(queried);
-            return Run {
-                access,
-                first: offset,
-                words,
-                check: length.map_or(Check::All(None), Check::Each),
-            };
-        };
-        let (stride, index) = ((stride / 4).max(1), self.operand(element));
-        let count = match fixed_length.map(|length| length / stride) {
-            Some(count) if self.constant(element).is_some_and(|index| index < count) => None,
-            Some(count) => Some(self.w.uint(count)),
-            None if stride == 1 => queried,
-            None => queried.map(|length| self.w.binary_with(Spv::UDiv, length, stride)),
-        };
-        let in_range = count.map(|count| self.w.compare(Spv::ULessThan, index, count));
-        let start = if stride == 1 { index } else { self.w.binary_with(Spv::IMul, index, stride) };
-        if let Some(offset) = fixed_offset {
-            let words = words.min(stride.saturating_sub(offset) as usize);
-            return Run {
-                access,
-                first: self.add(start, offset),
-                words,
-                check: Check::All(in_range),
-            };
-        }
-        let first = self.w.binary(Spv::IAdd, start, offset);
-        let end = self.add(start, stride);
-        let within = self.w.compare_with(Spv::ULessThan, offset, stride);
-        let in_range = self.w.both(in_range, Some(within));
-        Run { access, first, words, check: Check::Each(self.w.zero_unless(in_range, end)) }
-    }
-
-    /// The index of one word of a run, and whether it is in range.
-    fn word(&mut self, run: &Run, word: usize) -> (Val, Option<Val>) {
-        let index = self.add(run.first, word as u32);
-        match run.check {
-            Check::All(in_range) => (index, in_range),
-            Check::Each(end) => (index, Some(self.w.compare(Spv::ULessThan, index, end))),
-        }
-    }
-
     fn word_pointer(&mut self, access: DescriptorPointer, index: Val) -> Ptr {
         if access.contents.image.is_some() {
             return self.texel_pointer(access, index);
@@ -165,14 +78,17 @@ impl Emitter<'_> {
             Op::LoadStructured => (Some(inst.arg(1)), inst.arg(2)),
             _ => (None, inst.arg(1)),
         };
-        let (live, run) =
-            (self.live_lanes(), self.locate(inst.arg(0), element, byte, inst.ty.lanes()));
+        let live = self.live_lanes();
+        let reach = live.iter().last().map_or(1, |last| last + 1).min(inst.ty.lanes());
+        let mut run = self.locate(inst.arg(0), element, byte, reach);
+        self.make_readable(&mut run);
         let words = Lanes::from_iter((0..inst.ty.lanes()).map(|word| {
             if word >= run.words || !live.has(word) {
                 return self.w.uint(0);
             }
             let (index, in_range) = self.word(&run, word);
             let index = self.w.zero_unless(in_range, index);
+            let in_range = self.w.both(run.in_range, in_range);
             let value = if run.access.contents.image.is_some() {
                 let image = self.image(run.access);
                 let texel = self.fetch(image, index, None);
@@ -192,12 +108,8 @@ impl Emitter<'_> {
             Op::StoreStructured => (Some(inst.arg(1)), inst.arg(2), inst.arg(3)),
             _ => (None, inst.arg(1), inst.arg(2)),
         };
-        let mut run = self.locate(inst.arg(0), element, byte, value.width());
-        let mut in_range = None;
-        if let Check::All(all) = &mut run.check {
-            in_range = all.take();
-        }
-        let condition = self.may_write(in_range);
+        let run = self.locate(inst.arg(0), element, byte, value.width());
+        let condition = self.may_write(run.in_range);
         let all = self.w.begin_if(condition);
         for word in 0..run.words {
             let (index, in_range) = self.word(&run, word);
@@ -231,7 +143,7 @@ impl Emitter<'_> {
                     return self.w.uint(0);
                 }
                 let (index, in_range) = self.word(&run, 0);
-                (run.access, index, in_range)
+                (run.access, index, self.w.both(run.in_range, in_range))
             }
         };
         let condition = self.may_write(in_range);

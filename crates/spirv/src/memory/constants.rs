@@ -172,8 +172,11 @@ impl Emitter<'_> {
             return None;
         }
         let sum = self.register_index(register, index);
-        let in_range = (index.is_some() && must_check)
-            .then(|| self.w.compare_with(Spv::ULessThan, sum, length));
+        let may_pass_end = |&index: &Operand| {
+            must_check && self.greatest(index) + u64::from(register) >= length.into()
+        };
+        let in_range =
+            index.filter(may_pass_end).map(|_| self.w.compare_with(Spv::ULessThan, sum, length));
         Some((self.w.zero_unless(in_range, sum), in_range))
     }
 }

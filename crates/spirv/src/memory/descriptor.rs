@@ -4,7 +4,7 @@ use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{
     Count, Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View,
 };
-use spirv::{Capability, Decoration, GLOp, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 
 use super::image::ImageType;
 use crate::emitter::Emitter;
@@ -189,8 +189,7 @@ impl<'a> Emitter<'a> {
                 if length == u32::MAX || self.constructs.is_empty() {
                     index
                 } else {
-                    let last = self.w.uint(last);
-                    self.w.glsl(GLOp::UMin, &[index, last])
+                    self.w.at_most(index, last)
                 }
             }
         };
@@ -305,7 +304,9 @@ impl<'a> Emitter<'a> {
             ResourceKind::Uav { .. } => self.words(name, self.options.raw_uavs, *usage, true),
             ResourceKind::GroupShared { bytes, .. } => {
                 let word = self.w.ty(Num::Uint.into());
-                plain(self.w.array(word, (bytes / 4).max(1)), None, StorageClass::Workgroup)
+                let (ty, length) = self.w.growing_array(word, (bytes / 4).max(1));
+                self.resources.own[id].shared_length = Some(length);
+                plain(ty, None, StorageClass::Workgroup)
             }
         }
     }

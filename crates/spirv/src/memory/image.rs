@@ -3,7 +3,7 @@
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{Inst, Operand, Origin, SAMPLE_POSITIONS, TexelKind, Usage};
 use smallvec::SmallVec;
-use spirv::{Capability, Dim, GLOp, ImageFormat, ImageOperands, Op as Spv, StorageClass};
+use spirv::{Capability, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass};
 
 use super::descriptor::{DescriptorPointer, DescriptorType};
 use crate::emitter::Emitter;
@@ -226,8 +226,10 @@ impl Emitter<'_> {
             let size = self.w.resize(size, coordinates.shape.lanes());
             self.w.all_below(coordinates, size)
         });
-        let (coordinates, in_range) =
-            (self.w.zero_unless(inside, coordinates), self.w.both(inside, has_level));
+        // Outside an image Vulkan reads an undefined texel, but outside a buffer it may do anything.
+        let is_buffer = image.ty.dimension == Dimension::Buffer;
+        let coordinates = self.w.zero_unless(inside.filter(|_| is_buffer), coordinates);
+        let in_range = self.w.both(inside, has_level);
         let texel = self.fetch(image, coordinates, level);
         self.w.zero_unless(in_range, texel)
     }
@@ -361,9 +363,8 @@ impl Emitter<'_> {
             self.w.compare(Spv::ULessThan, sample, count),
             self.w.binary_with(Spv::ISub, count, 1),
         );
-        let (index, last) =
-            (self.w.binary(Spv::IAdd, first, sample), self.w.uint(SAMPLE_POSITIONS.len() as u32));
-        let index = self.w.glsl(GLOp::UMin, &[index, last]);
+        let index = self.w.binary(Spv::IAdd, first, sample);
+        let index = self.w.at_most(index, SAMPLE_POSITIONS.len() as u32);
         let index = self.w.zero_unless(Some(exists), index);
         self.w.load(table, &[index.id])
     }

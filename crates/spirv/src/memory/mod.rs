@@ -1,8 +1,10 @@
 //! Resources and arrays.
 //!
 //! Direct3D gives zero for a read out of range, and drops such a write. Unless the device does the
-//! same, a read here goes to element 0 and is then replaced, and a write is branched around.
+//! same, a read here goes to element 0 and is then replaced, and a write is branched around. An index whose result
+//! Direct3D leaves undefined is only clamped.
 
+mod address;
 mod arrays;
 mod buffer;
 mod constants;
@@ -20,6 +22,7 @@ use self::constants::Member;
 use self::descriptor::DescriptorVariable;
 use crate::Slot;
 use crate::value::{Ptr, Val};
+use crate::writer::ArrayLength;
 
 /// The variables that have been declared so far.
 pub(crate) struct Resources {
@@ -32,6 +35,8 @@ pub(crate) struct Resources {
     specialized: Vec<(u32, Val)>,
     /// The fetches whose residency the body reads, and whether each was resident.
     statuses: FxHashMap<Value, Option<Val>>,
+    /// How many more words of padding group-shared memory may get.
+    spare_words: u32,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +45,8 @@ struct Declared {
     counter: Option<DescriptorVariable>,
     /// The layout of a constant buffer's block.
     members: Vec<Member>,
+    /// The words of group-shared memory, with its padding.
+    shared_length: Option<ArrayLength>,
 }
 
 impl Resources {
@@ -50,6 +57,7 @@ impl Resources {
             push_constants: None,
             specialized: Vec::new(),
             statuses: FxHashMap::default(),
+            spare_words: address::spare_words(shader),
         }
     }
 
