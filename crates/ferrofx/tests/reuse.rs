@@ -119,6 +119,7 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("", "float plain(float x) { return 2; }"),
     ("", "float pick(float x) { return x * x; }"),
     ("", "}"),
+    ("", "return 1; }"),
     ("", "namespace again {\n#undef GAIN\n#define GAIN 11\n#include \"library\"\n}"),
     ("namespace again {", "}\n#include \"library\""),
     ("static", ""),
@@ -161,6 +162,8 @@ const CALLS: &[&str] = &[
     "exact(p.x)",
     "total",
     "late()",
+    "globals(p.x)",
+    "globals(p.y)",
     "again::gained(p.x)",
 ];
 

@@ -1,4 +1,5 @@
-//! What one compile leaves for the next: the files that it included, and the functions that it found in them.
+//! What one compile leaves for the next: the files that it included, and the macros, functions and globals
+//! that it found in them.
 //!
 //! Most of a game's shader is functions in headers that the last shader included too. A function means the same
 //! again if its text is the same, and if each word in it is the same macro, or none, and names the same
@@ -31,11 +32,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::parse::Vocabulary;
+use crate::preprocess::Definitions;
 
 ids! {
     /// Equal for two declarations, macros or scopes only if they mean the same.
     pub struct Key;
-    /// A function in a run.
+    /// A function or a global in a run.
     pub struct CachedId;
     pub(crate) struct FileId;
     pub(crate) struct RunId;
@@ -53,13 +55,14 @@ const VARIANTS: usize = 32;
 pub struct Cache {
     /// The checker hands these back, with the names that it has added.
     pub names: Arc<Interner>,
-    pub functions: IdVec<CachedId, CachedFunction>,
+    pub items: IdVec<CachedId, CachedItem>,
     pub(crate) keys: Keys,
     pub(crate) files: IdVec<FileId, CachedFile>,
     files_by_length: FxHashMap<usize, SmallVec<[FileId; 2]>>,
     file_bytes: usize,
     pub(crate) runs: IdVec<RunId, Run>,
     pub(crate) words: Vec<Word>,
+    pub(crate) definitions: Definitions,
     /// The site of each expansion, from the start of its file, and the macro.
     pub(crate) macro_uses: Vec<(Span, Symbol)>,
     /// The scope that the parser is in. The outermost stands for the profile and the flags.
@@ -92,7 +95,7 @@ pub(crate) struct RunStart {
     pub runs: SmallVec<[RunId; 2]>,
 }
 
-/// A function, or all those that one macro call defines.
+/// A function or a global, or all those that one macro call declares.
 pub(crate) struct Run {
     pub scope: Key,
     pub pack_matrix: Option<Majority>,
@@ -104,7 +107,7 @@ pub(crate) struct Run {
     pub macro_uses: Range<usize>,
     /// What its macros count towards the limit on expansion.
     pub work: usize,
-    pub functions: Range<usize>,
+    pub items: Range<usize>,
 }
 
 /// What a word stood for at the start of a run.
@@ -116,19 +119,20 @@ pub(crate) struct Word {
 }
 
 #[derive(Clone, Copy)]
-pub struct CachedFunction {
+pub struct CachedItem {
     pub name: Symbol,
     pub key: Key,
+    pub is_function: bool,
     pub status: Status,
 }
 
-/// Whether the checker has kept a function.
+/// Whether the checker has kept an item.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Kept,
     /// Its compile had an error, so another may try.
     Unchecked,
-    /// It cannot be kept, such as for a static variable in it.
+    /// It cannot be kept, such as for a struct that it defines.
     Refused,
 }
 
@@ -160,10 +164,11 @@ impl Cache {
         self.file_bytes
             + self.names.size()
             + self.names.count() * PER_SYMBOL
+            + self.definitions.size()
             + self.keys.interner.size()
             + self.runs.len() * (size_of::<Run>() + size_of::<RunStart>())
             + size_of_val(self.files.as_slice())
-            + size_of_val(self.functions.as_slice())
+            + size_of_val(self.items.as_slice())
             + size_of_val(&self.words[..])
             + size_of_val(&self.macro_uses[..])
     }
@@ -197,10 +202,10 @@ impl Cache {
         runs.insert(0, self.runs.push(run));
     }
 
-    /// The worst among the functions of a run.
+    /// The worst among the items of a run.
     pub(crate) fn status(&self, run: RunId) -> Status {
-        let functions = &self.functions.as_slice()[self.runs[run].functions.clone()];
-        functions.iter().map(|function| function.status).max().unwrap_or(Status::Refused)
+        let items = &self.items.as_slice()[self.runs[run].items.clone()];
+        items.iter().map(|item| item.status).max().unwrap_or(Status::Refused)
     }
 }
 

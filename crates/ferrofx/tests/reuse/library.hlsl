@@ -110,4 +110,18 @@ float sampled(float2 at) { return read(image, at); }
 
 float exact(float x) { precise float y = x * 3 + tint.x; return y - y; }
 
+static const int WIDTH = COUNT + 1;
+static const float3x3 BASIS = mul(float3x3(1, 2, 3, 4, 5, 6, 7, 8, COUNT), 2);
+static float START = counted() + total++;
+static float OPEN[] = { WIDTH, defaulted(2) };
+float4 fallback = COUNT;
+const float4 placed : register(c40);
+cbuffer Packed { float2 first : packoffset(c1.z); REAL second : packoffset(c0); static float third = 3; }
+float globals(float x) {
+    float wide[WIDTH] = (float[WIDTH])x;
+    return wide[2] + BASIS[2].z + START + OPEN[1] + fallback.x + placed.y + first.x + second + third;
+}
+
 float4 entry(float4 p : TEXCOORD) : SV_Target { return gained(p.x) + counted(); }
+
+static float last = GAIN;

@@ -1,6 +1,6 @@
-//! Copies a function from one unit to another, into the store or out of it.
+//! Copies a function or a global from one unit to another, into the store or out of it.
 //!
-//! A function's own nodes are consecutive in each arena, so their ids only shift. Every match here names all its
+//! An item's own nodes are consecutive in each arena, so their ids only shift. Every match here names all its
 //! cases: a new kind of node must not compile until it is copied.
 
 use std::ops::Range;
@@ -26,6 +26,7 @@ pub(crate) struct Lengths {
     locals: u32,
     loops: u32,
     writes: u32,
+    pub globals: u32,
 }
 
 impl Lengths {
@@ -36,7 +37,20 @@ impl Lengths {
             locals: unit.locals.len() as u32,
             loops: unit.loops.len() as u32,
             writes: unit.pools.writes.len() as u32,
+            globals: unit.globals.len() as u32,
         }
+    }
+
+    /// Makes room for as many nodes.
+    pub fn reserve(self, unit: &mut Unit) {
+        unit.exprs.reserve(self.exprs as usize);
+        unit.stmts.reserve(self.stmts as usize);
+        unit.locals.reserve(self.locals as usize);
+        unit.globals.reserve(self.globals as usize);
+    }
+
+    pub(super) fn writes(nodes: &Nodes) -> Range<usize> {
+        nodes.start.writes as usize..nodes.end.writes as usize
     }
 
     pub(super) fn plus(self, Range { start, end }: Nodes) -> Lengths {
@@ -46,6 +60,7 @@ impl Lengths {
             locals: self.locals + (end.locals - start.locals),
             loops: self.loops + (end.loops - start.loops),
             writes: self.writes + (end.writes - start.writes),
+            globals: self.globals + (end.globals - start.globals),
         }
     }
 }
@@ -63,6 +78,8 @@ pub(super) fn size(unit: &Unit) -> usize {
         + size_of_val(&pools.stmts[..])
         + size_of_val(&pools.arguments[..])
         + size_of_val(&pools.cases[..])
+        + size_of_val(&pools.registers[..])
+        + size_of_val(unit.globals.as_slice())
         + size_of_val(&pools.writes[..])
 }
 
@@ -143,6 +160,7 @@ pub(super) struct Copier<'a> {
     locals: Shift,
     loops: Shift,
     writes: Shift,
+    globals: Shift,
     numbers: usize,
 }
 
@@ -162,6 +180,7 @@ impl<'a> Copier<'a> {
             locals: Shift::new(&nodes, &end, |it| it.locals),
             loops: Shift::new(&nodes, &end, |it| it.loops),
             writes: Shift::new(&nodes, &end, |it| it.writes),
+            globals: Shift::new(&nodes, &end, |it| it.globals),
             from,
             to,
             origins,
@@ -170,16 +189,8 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// The function with its locals and expressions, and an empty body.
+    /// The function with an empty body.
     pub fn signature(&mut self, function: &Function) -> Option<Function> {
-        let from = self.from;
-        for local in &from.locals.as_slice()[self.locals.range()] {
-            let local = self.declaration(local)?;
-            self.to.locals.push(local);
-        }
-        for id in self.exprs.range().map(ExprId::new) {
-            self.expr(id)?;
-        }
         let parameters = self.locals.list(function.parameters)?;
         (function.owner == Owner::None && function.attributes.is_empty()).then_some(Function {
             result: self.declaration(&function.result)?,
@@ -194,7 +205,28 @@ impl<'a> Copier<'a> {
     }
 
     pub fn function(&mut self, function: &Function) -> Option<Function> {
-        let (from, signature) = (self.from, self.signature(function)?);
+        Some(Function {
+            locals: self.locals.list(function.locals)?,
+            body: Some(self.block(function.body?)?),
+            writes: self.writes.list(function.writes)?,
+            ..self.signature(function)?
+        })
+    }
+
+    /// Copies all the nodes. A global's buffer is left for the caller to put right.
+    pub fn nodes(&mut self) -> Option<()> {
+        let from = self.from;
+        for global in &from.globals.as_slice()[self.globals.range()] {
+            let global = self.own_global(global)?;
+            self.to.globals.push(global);
+        }
+        for local in &from.locals.as_slice()[self.locals.range()] {
+            let local = self.declaration(local)?;
+            self.to.locals.push(local);
+        }
+        for id in self.exprs.range().map(ExprId::new) {
+            self.expr(id)?;
+        }
         for stmt in &from.stmts.as_slice()[self.stmts.range()] {
             let stmt = Stmt { kind: self.stmt(stmt.kind)?, span: self.direction.span(stmt.span)? };
             self.to.stmts.push(stmt);
@@ -217,20 +249,48 @@ impl<'a> Copier<'a> {
             };
             self.to.pools.writes.push(write);
         }
-        Some(Function {
-            locals: self.locals.list(function.locals)?,
-            body: Some(self.block(function.body?)?),
-            writes: self.writes.list(function.writes)?,
-            ..signature
+        Some(())
+    }
+
+    fn own_global(&mut self, global: &Global) -> Option<Global> {
+        let Global {
+            declaration,
+            storage,
+            buffer,
+            pack_offset,
+            is_assigned,
+            texture,
+            annotations,
+            objects,
+        } = *global;
+        let pack_offset = match pack_offset {
+            Some(at) => Some(PackOffset { span: self.direction.span(at.span)?, ..at }),
+            None => None,
+        };
+        let declaration = self.declaration(&declaration)?;
+        (texture.is_none() && annotations.is_empty() && objects.is_empty()).then_some(Global {
+            declaration,
+            storage,
+            buffer,
+            pack_offset,
+            is_assigned,
+            texture,
+            annotations: List::EMPTY,
+            objects: List::EMPTY,
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn declaration(&mut self, declaration: &Declaration) -> Option<Declaration> {
-        declaration.registers.is_empty().then_some(Declaration {
-            span: self.direction.span(declaration.span)?,
+        let direction = self.direction;
+        let register = |it: Register| Some(Register { span: direction.span(it.span)?, ..it });
+        Some(Declaration {
+            span: direction.span(declaration.span)?,
             ty: self.ty(declaration.ty)?,
-            registers: List::EMPTY,
+            registers: match declaration.registers {
+                none if none.is_empty() => List::EMPTY,
+                registers => append(self.to, &self.from[registers], register)?,
+            },
             initialiser: self.exprs.optional(declaration.initialiser)?,
             ..*declaration
         })
@@ -380,11 +440,12 @@ impl<'a> Copier<'a> {
         Some(I::new(id as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, id: TypeId) -> Option<TypeId> {
         if id <= TypeId::VOID { Some(id) } else { self.composite(id) }
     }
 
+    #[inline(never)]
     fn composite(&mut self, id: TypeId) -> Option<TypeId> {
         let mut ty = self.from.types.get(id);
         match &mut ty {

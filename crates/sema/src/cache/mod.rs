@@ -1,6 +1,6 @@
-//! Checked functions that are kept between compiles. [`ferrofx_syntax::cache`] decides when one can stand for its text.
+//! Checked functions and globals that are kept between compiles. [`ferrofx_syntax::cache`] decides when one can stand for its text.
 //!
-//! They live in a [`Unit`] of their own, the store. A function refers to globals, functions and structs outside it,
+//! They live in a [`Unit`] of their own, the store. An item refers to globals, functions and structs outside it,
 //! whose ids differ from one compile to the next. In the store, each such id is the index of an [`Origin`], which
 //! names it by the key of the item that declares it: the second global of `float a, b;` is that item's key, and 1.
 
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::copy::Lengths;
 use self::copy::{Copier, Direction};
-use crate::hir::{Function, GlobalId, Unit, Write};
+use crate::hir::{Function, GlobalId, Number, Unit, Write};
 
 /// All that the front end keeps between compiles. One compile uses it at a time.
 #[derive(Default)]
@@ -26,12 +26,26 @@ pub struct Cache {
     kept_bytes: usize,
     /// The checker's table of symbols, which each compile leaves blank.
     slots: Vec<u32>,
+    /// Those of the last unit, which the next is likely to need.
+    last_lengths: Option<Lengths>,
 }
 
-/// A function in the store. Its spans count from the start of its text, which is 1.
+/// What an item declares.
+#[derive(Clone, Copy)]
+pub(crate) enum Declared {
+    Function(Function),
+    /// The item's only global, and what the checker knows of its value.
+    Global {
+        is_literal: bool,
+        value: Option<Number>,
+    },
+}
+
+/// An item in the store. Its spans count from the start of its text, which is 1.
 pub(crate) struct Kept {
-    function: Function,
-    /// Where its nodes start, where those of its signature end, and where the rest do.
+    declared: Declared,
+    /// Where its nodes start, where those of its signature end, and where the rest do. An item with globals
+    /// of its own is all signature, as those count even if nothing calls it.
     start: Lengths,
     signature_end: Lengths,
     end: Lengths,
@@ -40,7 +54,7 @@ pub(crate) struct Kept {
     effects: Effects,
 }
 
-/// What checking a function does besides making its nodes.
+/// What checking an item does besides making its nodes.
 #[derive(Clone, Default)]
 pub(crate) struct Effects {
     pub uses_precise: bool,
@@ -49,9 +63,9 @@ pub(crate) struct Effects {
     pub deferred: Vec<Diagnostic>,
 }
 
-/// A function that has just been checked.
+/// An item that has just been checked.
 pub(crate) struct Checked {
-    pub function: Function,
+    pub declared: Declared,
     pub text: Span,
     pub start: Lengths,
     pub signature_end: Lengths,
@@ -66,7 +80,8 @@ impl Cache {
     }
 
     /// Lends the checker its table of symbols.
-    pub(crate) fn begin(&mut self) -> Vec<u32> {
+    pub(crate) fn begin(&mut self, unit: &mut Unit) -> Vec<u32> {
+        self.last_lengths.iter().for_each(|lengths| lengths.reserve(unit));
         self.origins.items.clear();
         std::mem::take(&mut self.slots)
     }
@@ -74,6 +89,7 @@ impl Cache {
     pub(crate) fn end(&mut self, unit: &Unit, slots: Vec<u32>) {
         self.syntax.names = unit.symbols.clone();
         self.slots = slots;
+        self.last_lengths = Some(Lengths::of(unit));
     }
 
     /// Notes that the unit's next ids are those of the item with this key.
@@ -86,15 +102,21 @@ impl Cache {
         items.push((key, Table::lengths(unit)));
     }
 
-    /// Copies a function into the store. It fails if that refers to something which has no origin.
+    /// Copies an item into the store. It fails if that refers to something which has no origin.
     pub(crate) fn keep(&mut self, id: CachedId, unit: &Unit, checked: Checked) -> Option<()> {
-        let Checked { function, text, start, signature_end, mut effects } = checked;
+        let Checked { mut declared, text, start, signature_end, mut effects } = checked;
         let (stored, direction) = (Lengths::of(&self.store), Direction::Store(text));
         let nodes = start..Lengths::of(unit);
+        let signature_end =
+            if nodes.end.globals > start.globals { nodes.end } else { signature_end };
         let mut copier = Copier::new(unit, &mut self.store, &mut self.origins, direction, nodes);
-        let function = copier.function(&function)?;
+        copier.nodes()?;
+        if let Declared::Function(function) = &mut declared {
+            *function = copier.function(function)?;
+        }
         direction.move_messages(&mut effects)?;
-        let assigned = self.store[function.writes].iter().filter_map(|write| match *write {
+        let writes = &self.store.pools.writes[Lengths::writes(&(stored..Lengths::of(&self.store)))];
+        let assigned = writes.iter().filter_map(|write| match *write {
             Write::Global(global) => Some(global),
             Write::Local(_) | Write::Call(_) => None,
         });
@@ -107,40 +129,53 @@ impl Cache {
         if self.kept.len() <= id.index() {
             self.kept.resize_with(id.index() + 1, || None);
         }
-        let kept = Kept { function, start: stored, signature_end, end, assigned, effects };
+        let kept = Kept { declared, start: stored, signature_end, end, assigned, effects };
         self.kept[id.index()] = Some(Box::new(kept));
         Some(())
     }
 
-    /// A function without its body, for text that begins at the offset `start`. Marks the globals that it assigns.
+    /// Adds an item's signature, for text that begins at the offset `start`, and marks the globals that it assigns.
+    /// Also returns whether it has a body to load.
+    #[inline]
     pub(crate) fn signature(
         &mut self,
         id: CachedId,
         start: u32,
         unit: &mut Unit,
-    ) -> Option<(Function, Effects)> {
+    ) -> Option<(Declared, bool, Effects)> {
         let kept = self.kept.get(id.index())?.as_deref()?;
         let (direction, nodes) = (Direction::Load(start), kept.start..kept.signature_end);
+        let is_whole = kept.end.globals > kept.start.globals;
         let mut copier = Copier::new(&self.store, unit, &mut self.origins, direction, nodes);
-        let function = copier.signature(&kept.function)?;
+        copier.nodes()?;
+        let declared = match &kept.declared {
+            Declared::Function(function) if is_whole => {
+                Declared::Function(copier.function(function)?)
+            }
+            Declared::Function(function) => Declared::Function(copier.signature(function)?),
+            global @ Declared::Global { .. } => *global,
+        };
         for global in &kept.assigned {
             let global = self.origins.resolve(global.0, Table::Globals)?;
             unit.globals[GlobalId(global)].is_assigned = true;
         }
         let mut effects = kept.effects.clone();
         direction.move_messages(&mut effects)?;
-        Some((function, effects))
+        Some((declared, !is_whole, effects))
     }
 
     /// The whole function.
     pub(crate) fn load(&mut self, id: CachedId, start: u32, unit: &mut Unit) -> Option<Function> {
         let kept = self.kept.get(id.index())?.as_deref()?;
+        let Declared::Function(function) = &kept.declared else { return None };
         let (direction, nodes) = (Direction::Load(start), kept.start..kept.end);
-        Copier::new(&self.store, unit, &mut self.origins, direction, nodes).function(&kept.function)
+        let mut copier = Copier::new(&self.store, unit, &mut self.origins, direction, nodes);
+        copier.nodes()?;
+        copier.function(function)
     }
 }
 
-/// The tables of a unit that a function refers to, besides those of its own nodes.
+/// The tables of a unit that an item refers to, besides those of its own nodes.
 #[derive(Clone, Copy)]
 pub(crate) enum Table {
     Functions,
@@ -210,7 +245,8 @@ mod tests {
         fn open(&mut self, _: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
             let text = "float f(S s) { return s.x * GAIN; }
                 float g(S s) { return f(s); }
-                float unused() { return 1; }";
+                #define UNUSED(T) T unused(T x) { return x; }
+                UNUSED(float)";
             Ok(IncludedFile::new("header", text.as_bytes()))
         }
     }

@@ -59,8 +59,7 @@ impl Function {
 impl Checker<'_> {
     pub(super) fn function(&mut self, id: ast::FunctionId) -> Checked<()> {
         let syntax = &self.ast[id];
-        self.begin_item(syntax.key);
-        if let Some(to_cache) = syntax.to_cache {
+        if let Some(to_cache) = self.begin_item(syntax.key) {
             return self.function_to_cache(syntax, to_cache);
         }
         if syntax.scopes.is_empty() {

@@ -106,7 +106,6 @@ fn run(
     reuse: Option<Reuse<'_>>,
 ) -> Unit {
     let (mut cache, entry) = reuse.map_or((None, None), |reuse| (Some(reuse.cache), reuse.entry));
-    let slots = cache.as_deref_mut().map_or(Vec::new(), Cache::begin);
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         symbols: std::mem::take(&mut ast.names).into(),
@@ -119,6 +118,7 @@ fn run(
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
     unit.pools.stmts.reserve(ast.stmts.len());
     unit.pools.writes.reserve(ast.stmts.len());
+    let slots = cache.as_deref_mut().map_or(Vec::new(), |cache| cache.begin(&mut unit));
     let this = unit.intern(b"this");
     let mut checker = Checker {
         ast: &ast,
@@ -221,11 +221,11 @@ impl Checker<'_> {
     fn item(&mut self, item: &Item) -> Checked<()> {
         match *item {
             Item::Error => Err(Reported),
-            Item::Decl(decl) => {
-                self.begin_item(self.ast[decl].key);
-                self.declaration(decl, variable::DeclarationSite::Global)
-            }
-            Item::Cached { id, start } => self.cached_function(id, start),
+            Item::Decl(decl) => match self.begin_item(self.ast[decl].key) {
+                Some(to_cache) => self.global_to_cache(decl, to_cache),
+                None => self.declaration(decl, variable::DeclarationSite::Global),
+            },
+            Item::Cached { id, start } => self.cached_item(id, start),
             Item::Function(function) => self.function(function),
             Item::Buffer(ref buffer) => self.constant_buffer(buffer),
             Item::Namespace { name, items } => {

@@ -1,4 +1,4 @@
-//! Declares the functions that come from the [cache](crate::cache), and puts new ones there.
+//! Declares the functions and globals that come from the [cache](crate::cache), and puts new ones there.
 //!
 //! A cached function gets its signature at once, and its body at the end, if anything may call it.
 
@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::function::Overload;
 use super::scope::{Entity, NameKind};
+use super::variable::DeclarationSite;
 use super::{Checked, Checker, Reported};
-use crate::cache::{self, Cache, Effects, Lengths, Table};
+use crate::cache::{self, Cache, Declared, Effects, Lengths};
 use crate::hir::{AttributeKind, FunctionId, Write};
 
 /// A cache, and what the unit is for.
@@ -28,70 +29,135 @@ pub(super) struct CachedBody {
 }
 
 impl Checker<'_> {
+    /// If the item is to be kept, returns as what, and its text.
     #[inline]
-    pub(super) fn begin_item(&mut self, key: Option<Key>) {
-        if let (Some(cache), Some(key)) = (&mut self.cache, key) {
-            cache.begin_item(key, &self.unit);
-        }
+    pub(super) fn begin_item(&mut self, key: Option<Key>) -> Option<(CachedId, Span)> {
+        self.cache.as_deref_mut()?.begin_item(key?, &self.unit);
+        self.ast.to_cache.get(&key?).copied()
     }
 
-    pub(super) fn cached_function(&mut self, id: CachedId, start: u32) -> Checked<()> {
+    pub(super) fn cached_item(&mut self, id: CachedId, start: u32) -> Checked<()> {
         let cache = self.cache.as_deref_mut().expect("the parser had this cache");
-        let cached = cache.syntax.functions[id];
+        let (cached, global) = (cache.syntax.items[id], self.unit.globals.next_id());
         cache.begin_item(cached.key, &self.unit);
-        let Some((function, effects)) = cache.signature(id, start, &mut self.unit) else {
+        let Some((declared, lacks_body, effects)) = cache.signature(id, start, &mut self.unit)
+        else {
             assert!(self.diagnostics.has_errors(), "only an error hides a declaration");
+            self.unit.globals.truncate(global.0 as usize);
             self.scopes.bind(cached.name, NameKind::Values, Entity::Error);
             return Err(Reported);
         };
-        let declared = self.unit.functions.push(function);
-        let previous = match self.scopes.declared_here(cached.name, NameKind::Values) {
-            Some(Entity::Function(last)) => Some(last),
-            _ => None,
+        let entity = match declared {
+            Declared::Function(function) => {
+                let function = self.unit.functions.push(function);
+                let previous = match self.scopes.declared_here(cached.name, NameKind::Values) {
+                    Some(Entity::Function(last)) => Some(last),
+                    _ => None,
+                };
+                let cached_body = lacks_body.then_some(CachedBody { id, start });
+                self.overloads.push(Overload { previous, changes_object: false, cached_body });
+                self.unit.deferred.extend(effects.deferred.into_iter().map(|it| (function, it)));
+                Entity::Function(function)
+            }
+            Declared::Global { is_literal, value } => {
+                if let (Some(own), Some(buffer)) =
+                    (&mut self.unit.globals[global].buffer, self.buffer)
+                {
+                    *own = buffer;
+                    self.unit.buffers[buffer].members.push(global);
+                }
+                let declaration = &self.unit[global].declaration;
+                let (ty, defined_at) = (declaration.ty, declaration.span.start);
+                let variable = Entity::Global { id: global, is_literal };
+                value.map_or(variable, |value| Entity::Constant { ty, value, defined_at })
+            }
         };
-        let cached_body = Some(CachedBody { id, start });
-        self.overloads.push(Overload { previous, changes_object: false, cached_body });
-        self.scopes.bind(cached.name, NameKind::Values, Entity::Function(declared));
+        self.scopes.bind(cached.name, NameKind::Values, entity);
         self.unit.uses_precise |= effects.uses_precise;
         effects.warnings.into_iter().for_each(|warning| self.diagnostics.push(warning));
-        self.unit.deferred.extend(effects.deferred.into_iter().map(|it| (declared, it)));
         Ok(())
     }
 
-    /// Checks a free function, and keeps it unless it has declared anything but itself.
-    #[inline(never)]
     pub(super) fn function_to_cache(
         &mut self,
         syntax: &ast::Function,
-        (id, text): (CachedId, Span),
+        to_cache: (CachedId, Span),
     ) -> Checked<()> {
-        let (start, mut expected) = (Lengths::of(&self.unit), Table::lengths(&self.unit));
+        self.check_and_keep(to_cache, |this| {
+            let new_id = this.unit.functions.next_id();
+            let function = this.declare_free_function(syntax)?;
+            let signature_end = Lengths::of(&this.unit);
+            this.define_function(function, syntax);
+            let is_plain = function == new_id && syntax.annotations.is_empty();
+            Ok(is_plain.then_some((Declared::Function(this.unit[function]), signature_end)))
+        })
+    }
+
+    pub(super) fn global_to_cache(
+        &mut self,
+        decl: ast::DeclId,
+        to_cache: (CachedId, Span),
+    ) -> Checked<()> {
+        self.check_and_keep(to_cache, |this| {
+            let global = this.unit.globals.next_id();
+            this.declaration(decl, DeclarationSite::Global)?;
+            let name = this.ast[this.ast[decl].declarators][0].name.symbol;
+            let declared = match (
+                this.scopes.declared_here(name, NameKind::Values),
+                &this.unit.globals.as_slice()[global.0 as usize..],
+            ) {
+                (Some(Entity::Global { is_literal, .. }), [_]) => {
+                    Declared::Global { is_literal, value: None }
+                }
+                (Some(Entity::Constant { ty, value, .. }), [only]) if ty == only.declaration.ty => {
+                    Declared::Global { is_literal: true, value: Some(value) }
+                }
+                _ => return Ok(None),
+            };
+            Ok(Some((declared, Lengths::of(&this.unit))))
+        })
+    }
+
+    /// `check` returns what the item declares and where its signature ends, or nothing if it cannot be kept.
+    #[inline(never)]
+    fn check_and_keep(
+        &mut self,
+        (id, text): (CachedId, Span),
+        check: impl FnOnce(&mut Self) -> Checked<Option<(Declared, Lengths)>>,
+    ) -> Checked<()> {
+        // What a cached item has no way to add to.
+        let uncopied = |this: &Self| {
+            let tables = [
+                this.unit.structs.len(),
+                this.unit.types.interfaces.len(),
+                this.unit.objects.len(),
+            ];
+            (tables, this.default_components, this.copied_states)
+        };
+        let (start, before) = (Lengths::of(&self.unit), uncopied(self));
         let (warnings, deferred) = (self.diagnostics.len(), self.unit.deferred.len());
         let was_precise = std::mem::take(&mut self.unit.uses_precise);
-        let declared = self.declare_free_function(syntax).map(|function| {
-            let signature_end = Lengths::of(&self.unit);
-            self.define_function(function, syntax);
-            (function, signature_end)
-        });
+        let outcome = check(self);
         let uses_precise = self.unit.uses_precise;
         self.unit.uses_precise |= was_precise;
-        let (function, signature_end) = declared?;
+        let declared = outcome?.filter(|_| uncopied(self) == before);
         let Some(cache) = self.cache.as_deref_mut().filter(|_| !self.diagnostics.has_errors())
         else {
             return Ok(());
         };
-        expected[Table::Functions as usize] += 1;
         let effects = Effects {
             uses_precise,
             warnings: self.diagnostics[warnings..].to_vec(),
             deferred: self.unit.deferred[deferred..].iter().map(|it| it.1.clone()).collect(),
         };
-        let checked =
-            cache::Checked { function: self.unit[function], text, start, signature_end, effects };
-        let is_kept = Table::lengths(&self.unit) == expected
-            && syntax.annotations.is_empty()
-            && cache.keep(id, &self.unit, checked).is_some();
-        cache.syntax.functions[id].status = if is_kept { Status::Kept } else { Status::Refused };
+        let kept = declared.and_then(|(declared, signature_end)| {
+            cache.keep(
+                id,
+                &self.unit,
+                cache::Checked { declared, text, start, signature_end, effects },
+            )
+        });
+        cache.syntax.items[id].status = kept.map_or(Status::Refused, |()| Status::Kept);
         Ok(())
     }
 

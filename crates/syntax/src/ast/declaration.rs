@@ -14,7 +14,7 @@ pub enum Item {
     /// Variables, fields, a typedef, or a bare `struct S { ... };`.
     Decl(DeclId),
     Function(FunctionId),
-    /// A function that an earlier compile has checked, in text that begins at the offset `start`.
+    /// A function or a global that an earlier compile has checked, in text that begins at the offset `start`.
     Cached {
         id: CachedId,
         start: u32,
@@ -241,8 +241,6 @@ pub struct Function {
     pub body: Option<StmtId>,
     /// Of an item that cached functions may depend on.
     pub key: Option<Key>,
-    /// If the checker should keep it for later compiles: as what, and the text that it comes from.
-    pub to_cache: Option<(CachedId, Span)>,
 }
 
 #[derive(Clone, Copy, Debug)]

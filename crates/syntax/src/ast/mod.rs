@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 use std::ops::Index;
 
 use ferrofx_base::{IdVec, Interner, Span, Symbol, ids};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::body::*;
 pub use self::declaration::*;
@@ -83,6 +83,8 @@ macro_rules! tree {
             pub has_errors: bool,
             /// Names that text with an error may have declared. That one is missing is no new error.
             pub lost_names: FxHashSet<Symbol>,
+            /// The items that the checker should keep for later compiles: as what, and the text that each comes from.
+            pub to_cache: FxHashMap<Key, (CachedId, Span)>,
             pub warning_rules: WarningRules,
             pub def_pragmas: Vec<DefPragma>,
             $(pub $table: IdVec<$id, $node>,)*

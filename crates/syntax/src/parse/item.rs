@@ -161,7 +161,6 @@ impl Parser<'_> {
                 annotations,
                 body,
                 key: None,
-                to_cache: None,
             })
         });
         (0..scopes.len()).for_each(|_| self.scopes.leave_space());

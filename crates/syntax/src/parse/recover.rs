@@ -216,13 +216,24 @@ impl Parser<'_> {
         self.skip_through(distance);
         self.be_quiet_for(0);
         let items = Item::pool(&self.unfinished);
-        let last = items.iter().rposition(|item| !matches!(item, Item::Decl(_)));
-        if let Some(last) =
-            last.filter(|&last| matches!(items[last], Item::Function(_) | Item::Cached { .. }))
-        {
+        let cached = |id| self.source.cache.as_deref().map(|cache| cache.items[id]);
+        let is_function = |item: &Item| match *item {
+            Item::Cached { id, .. } => cached(id).is_some_and(|it| it.is_function),
+            _ => matches!(item, Item::Function(_)),
+        };
+        let is_variable =
+            |item: &Item| matches!(item, Item::Decl(_) | Item::Cached { .. }) && !is_function(item);
+        let last = items.iter().rposition(|item| !is_variable(item));
+        if let Some(last) = last.filter(|&last| is_function(&items[last])) {
             for item in Item::pool_mut(&mut self.unfinished).split_off(last + 1) {
-                if let Item::Decl(decl) = item {
-                    self.lose_declarators(self.ast[decl].ty, self.ast[decl].declarators);
+                match (item, self.source.cache.as_deref()) {
+                    (Item::Decl(decl), _) => {
+                        self.lose_declarators(self.ast[decl].ty, self.ast[decl].declarators);
+                    }
+                    (Item::Cached { id, .. }, Some(cache)) => {
+                        self.ast.lost_names.insert(cache.items[id].name);
+                    }
+                    _ => {}
                 }
             }
         }

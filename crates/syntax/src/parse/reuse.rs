@@ -1,5 +1,5 @@
 //! The parser's half of the [cache](crate::cache): gives each declaration of the file its key, skips the functions
-//! that an earlier compile has checked, and notes new ones for the checker to keep.
+//! and globals that an earlier compile has checked, and notes new ones for the checker to keep.
 //!
 //! It all stops at the first error, and after the main file's last `#include`.
 
@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
 use super::words::Meaning;
-use crate::ast::{FunctionId, Ident, Item, Pooled};
-use crate::cache::{CachedFunction, CachedId, Key, KeyKind, Status};
+use crate::ast::{Ident, Item, Pooled};
+use crate::cache::{CachedId, CachedItem, Key, KeyKind, Status};
 use crate::preprocess::{Kind, Lookup, OpenRun, Seam, Token};
 
 /// What the parser notes while it reads an item.
@@ -31,8 +31,7 @@ pub(super) struct Tracker {
 struct Recording {
     run: OpenRun,
     first: Token,
-    functions: Vec<FunctionId>,
-    /// Where the run's next function must start.
+    /// Where the run's next item must start.
     position: usize,
 }
 
@@ -47,7 +46,7 @@ impl Parser<'_> {
         self.source.is_tracking
     }
 
-    /// Skips the cached functions from here on. Returns whether there were any.
+    /// Skips the cached items from here on. Returns whether there were any.
     pub fn skip_cached(&mut self) -> bool {
         let position = self.position();
         self.tracker.recording.take_if(|recording| recording.position != position);
@@ -58,15 +57,14 @@ impl Parser<'_> {
         let mut has_skipped = false;
         loop {
             match self.source.look_up(seam) {
-                Lookup::Hit(run) if let Some((functions, next)) = self.source.replay(seam, run) => {
-                    functions.for_each(|function| self.add_cached(CachedId::new(function), seam));
+                Lookup::Hit(run) if let Some((items, next)) = self.source.replay(seam, run) => {
+                    items.for_each(|item| self.add_cached(CachedId::new(item), seam));
                     (seam, has_skipped) = (next, true);
                 }
                 _ if has_skipped => break,
                 Lookup::Miss => {
-                    let run = OpenRun { seam, words: Default::default(), functions: Vec::new() };
-                    let (first, functions) = (self.token, Vec::new());
-                    self.tracker.recording = Some(Recording { run, first, functions, position });
+                    let run = OpenRun { seam, words: Default::default(), items: Vec::new() };
+                    self.tracker.recording = Some(Recording { run, first: self.token, position });
                     return false;
                 }
                 _ => return false,
@@ -79,7 +77,7 @@ impl Parser<'_> {
 
     fn add_cached(&mut self, id: CachedId, seam: Seam) {
         let Some(cache) = self.source.cache.as_deref_mut() else { return };
-        let CachedFunction { name, key, .. } = cache.functions[id];
+        let CachedItem { name, key, .. } = cache.items[id];
         cache.declarations.set(name, key);
         self.scopes.declare(name, Meaning::Value);
         Item::pool_mut(&mut self.unfinished).push(Item::Cached { id, start: seam.start() });
@@ -118,18 +116,26 @@ impl Parser<'_> {
         }
         let is_free_function = self.tracker.key.is_some();
         let Some(key) = self.tracker.key.or_else(|| self.item_key()) else { return };
-        match item {
-            Item::Decl(decl) => self.ast.decls[decl].key = Some(key),
-            Item::Function(function) => {
-                self.ast.functions[function].key = Some(key);
-                // A function that declares more than its own name defines a struct in its signature.
-                if let (Some(recording), true, 1) =
-                    (recording, is_free_function, self.tracker.declared.len())
-                {
-                    self.extend_run(recording, function, key);
-                }
+        let can_be_kept = match item {
+            Item::Decl(id) => {
+                self.ast.decls[id].key = Some(key);
+                let decl = self.ast[id];
+                !decl.is_typedef
+                    && matches!(&self.ast[decl.declarators], [only] if only.scopes.is_empty())
             }
-            _ => {}
+            Item::Function(id) => {
+                self.ast.functions[id].key = Some(key);
+                is_free_function
+            }
+            _ => false,
+        };
+        // An item that declares more than its own name defines a struct.
+        if let (Some(recording), true, &[name]) =
+            (recording, can_be_kept, &self.tracker.declared[..])
+        {
+            let item =
+                CachedItem { name, key, is_function: is_free_function, status: Status::Unchecked };
+            self.extend_run(recording, item);
         }
         if let Some(cache) = self.source.cache.as_deref_mut() {
             self.tracker.declared.iter().for_each(|&name| cache.declarations.set(name, key));
@@ -173,7 +179,7 @@ impl Parser<'_> {
         Some(keys.finish())
     }
 
-    fn extend_run(&mut self, mut recording: Recording, function: FunctionId, key: Key) {
+    fn extend_run(&mut self, mut recording: Recording, item: CachedItem) {
         // The checker looks this name up without its being written.
         let this = self.intern(b"this");
         let (range, position) = (self.tokens_since(recording.position), self.position());
@@ -183,19 +189,17 @@ impl Parser<'_> {
         for word in words.chain(self.tracker.parts.iter().copied()).chain([this]) {
             recording.run.words.entry(word).or_insert_with(|| cache.declarations.get(word));
         }
-        let name = self.ast[function].name.symbol;
-        recording.run.functions.push(CachedFunction { name, key, status: Status::Unchecked });
-        recording.functions.push(function);
+        recording.run.items.push(item);
         let Some(last) = tokens.last().filter(|last| last.ends_text()) else {
             self.tracker.recording = Some(Recording { position, ..recording });
             return;
         };
-        let Recording { run, first, functions, .. } = recording;
+        let Recording { run, first, .. } = recording;
         let text = Span::new(run.seam.start(), last.span.end);
+        let keys: Vec<Key> = run.items.iter().map(|item| item.key).collect();
         if let Some(first_id) = self.source.close_run(run, text.end, scope, first) {
-            for (id, function) in (first_id.0..).map(CachedId).zip(functions) {
-                self.ast.functions[function].to_cache = Some((id, text));
-            }
+            let places = (first_id.0..).map(|id| (CachedId(id), text));
+            self.ast.to_cache.extend(keys.into_iter().zip(places));
         }
     }
 

@@ -3,6 +3,7 @@
 use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
 use smallvec::SmallVec;
 
+use super::definitions::Definition;
 use super::lexer::Lines;
 use super::macros::MacroForm;
 use super::runs::Event;
@@ -109,6 +110,17 @@ impl Preprocessor<'_> {
     }
 
     fn define(&mut self) -> Outcome {
+        let Definition { name, form, body } = self.definition()?;
+        if self.macros.differs(name.symbol, form, body.clone()) && !self.is_in_prelude() {
+            let message = format!("macro {} is redefined", self.describe(name));
+            self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
+        }
+        self.log(Event::Changed(name.symbol));
+        self.macros.define(name.symbol, name.span, form, body);
+        Ok(())
+    }
+
+    pub(super) fn read_definition(&mut self) -> Outcome<Definition> {
         let name = self.macro_name()?;
         let mut token = self.next_in_line();
         let mut parameters = SmallVec::<[Symbol; 8]>::new();
@@ -128,14 +140,7 @@ impl Preprocessor<'_> {
             self.macros.tokens.push(token);
             token = self.next_in_line();
         }
-        let body = start..self.macros.tokens.len();
-        if self.macros.differs(name.symbol, form, body.clone()) && !self.is_in_prelude() {
-            let message = format!("macro {} is redefined", self.describe(name));
-            self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
-        }
-        self.log(Event::Changed(name.symbol));
-        self.macros.define(name.symbol, name.span, form, body);
-        Ok(())
+        Ok(Definition { name, form, body: start..self.macros.tokens.len() })
     }
 
     fn parameters(&mut self, parameters: &mut SmallVec<[Symbol; 8]>) -> Outcome {

@@ -30,13 +30,51 @@ pub(super) enum Lines {
     Stop,
 }
 
-fn starts_word(byte: u8) -> bool {
+const fn starts_word(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
 }
 
-fn is_blank(byte: u8) -> bool {
+const fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c)
 }
+
+#[derive(Clone, Copy)]
+enum FirstByte {
+    Blank,
+    LineBreak,
+    Starts(Kind),
+    /// This token, unless the next byte joins it.
+    MayBe(Kind),
+    Other,
+}
+
+static FIRST_BYTES: [FirstByte; 256] = {
+    let (mut table, mut byte) = ([FirstByte::Other; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = match (byte, punctuation(&[byte])) {
+            (b'\n', _) => FirstByte::LineBreak,
+            _ if is_blank(byte) => FirstByte::Blank,
+            _ if starts_word(byte) => FirstByte::Starts(Kind::Word),
+            (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';', Some((kind, _))) => {
+                FirstByte::Starts(kind)
+            }
+            (_, Some((kind, _))) => FirstByte::MayBe(kind),
+            (_, None) => FirstByte::Other,
+        };
+        byte += 1;
+    }
+    table
+};
+
+/// The bytes that are second in some operator, comment or number that starts with punctuation.
+static JOINS_OPERATOR: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], b"=+-&|<>/*.:#@0123456789".as_slice());
+    while let [first, rest @ ..] = bytes {
+        table[*first as usize] = true;
+        bytes = rest;
+    }
+    table
+};
 
 impl Lexer {
     pub fn new(text: Arc<[u8]>, base: u32) -> Lexer {
@@ -107,6 +145,39 @@ impl Lexer {
     /// The next token. `End` and `EndOfLine` are not consumed, so they repeat.
     #[inline(always)]
     pub fn next(&mut self, lines: Lines, names: &mut Interner) -> Token {
+        self.next_common(lines, names).unwrap_or_else(|| self.next_general(lines, names))
+    }
+
+    /// Nine tokens in ten are a word or one byte of punctuation, with no comment before them.
+    #[inline(always)]
+    fn next_common(&mut self, lines: Lines, names: &mut Interner) -> Option<Token> {
+        let (text, mut start, mut spacing) = (&*self.text, self.at, Spacing::Joined);
+        let kind = loop {
+            match FIRST_BYTES[usize::from(*text.get(start)?)] {
+                FirstByte::Blank => spacing = spacing.max(Spacing::Space),
+                FirstByte::LineBreak if lines == Lines::Skip => spacing = Spacing::NewLine,
+                FirstByte::Starts(kind) => break kind,
+                FirstByte::MayBe(kind) if !JOINS_OPERATOR[usize::from(*text.get(start + 1)?)] => {
+                    break kind;
+                }
+                _ => return None,
+            }
+            start += 1;
+        };
+        if self.at == 0 {
+            spacing = Spacing::NewLine;
+        }
+        let (mut end, mut symbol) = (start + 1, NO_SYMBOL);
+        if kind == Kind::Word {
+            end = word_end(text, start);
+            symbol = names.intern_prefix(&text[start..], end - start);
+        }
+        self.at = end;
+        Some(Token { spacing, ..Token::new(kind, symbol, self.span(start, end)) })
+    }
+
+    #[inline(never)]
+    fn next_general(&mut self, lines: Lines, names: &mut Interner) -> Token {
         let spacing = self.skip_spacing(lines);
         let (text, start) = (&*self.text, self.at);
         let (kind, end, symbol) = match text.get(start).copied().unwrap_or(0) {
@@ -114,10 +185,6 @@ impl Lexer {
                 let end = word_end(text, start);
                 (Kind::Word, end, names.intern_prefix(&text[start..], end - start))
             }
-            b'(' => (Kind::OpenParen, start + 1, NO_SYMBOL),
-            b')' => (Kind::CloseParen, start + 1, NO_SYMBOL),
-            b',' => (Kind::Comma, start + 1, NO_SYMBOL),
-            b';' => (Kind::Semicolon, start + 1, NO_SYMBOL),
             b'\n' => (Kind::EndOfLine, start, NO_SYMBOL),
             0 if lines == Lines::Stop => (Kind::EndOfLine, start, NO_SYMBOL),
             0 => (Kind::End, start, NO_SYMBOL),
@@ -358,9 +425,13 @@ fn spelled_token(text: &[u8], start: usize) -> (Kind, usize) {
 }
 
 #[inline(always)]
-fn punctuation(rest: &[u8]) -> Option<(Kind, usize)> {
+const fn punctuation(rest: &[u8]) -> Option<(Kind, usize)> {
     use Kind::*;
     Some(match *rest {
+        [b'(', ..] => (OpenParen, 1),
+        [b')', ..] => (CloseParen, 1),
+        [b',', ..] => (Comma, 1),
+        [b';', ..] => (Semicolon, 1),
         [b'[', ..] => (OpenBracket, 1),
         [b']', ..] => (CloseBracket, 1),
         [b'{', ..] => (OpenBrace, 1),
@@ -434,6 +505,23 @@ fn comment_end(text: &[u8], start: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_short_way_gives_the_same_tokens() {
+        let names = &mut Interner::default();
+        for (first, second) in
+            (0..=255u8).flat_map(|first| (0..128).map(move |second| (first, second)))
+        {
+            for lines in [Lines::Skip, Lines::Stop] {
+                let mut lexer = Lexer::new([b';', first, second, b'a', b' '].into(), 1);
+                lexer.seek(1);
+                let general = lexer.fork().next_general(lines, names);
+                let token = lexer.next(lines, names);
+                let parts = |it: Token| (it.kind, it.spacing, it.symbol, it.span);
+                assert_eq!(parts(token), parts(general), "{first} {second}");
+            }
+        }
+    }
 
     #[test]
     fn a_word_ends_at_the_first_byte_of_another_kind() {

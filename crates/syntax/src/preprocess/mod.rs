@@ -5,6 +5,7 @@
 //! fell, and an error stops the reading at the same place with a cache as without one.
 
 mod condition;
+mod definitions;
 mod directive;
 mod expand;
 mod include;
@@ -27,6 +28,7 @@ use ferrofx_base::{
 };
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::definitions::Definitions;
 pub use self::include::{IncludeHandler, IncludeRequest, IncludedFile, decode};
 use self::lexer::{Lexer, Lines};
 use self::macros::Macros;
@@ -80,6 +82,8 @@ pub(crate) struct Preprocessor<'a> {
     events: Vec<(u32, Event)>,
     /// Where the last directive or expanded token starts.
     logged_offset: u32,
+    /// The span of the last token that [is displaced](Token::IS_DISPLACED), and where its expansion starts.
+    displaced: (Span, u32),
     /// Where the lexer went on after the last directive or included file.
     after_directive: u32,
     /// The offsets of the main file's end, and of the last `include` in it.
@@ -140,6 +144,7 @@ impl<'a> Preprocessor<'a> {
             cache,
             events: Vec::new(),
             logged_offset: 0,
+            displaced: (Span::NONE, 0),
             after_directive: 0,
             main_end: 0,
             last_include: 0,
@@ -201,8 +206,15 @@ impl<'a> Preprocessor<'a> {
             let token = self.next_expanded(Lines::Skip);
             let is_last =
                 self.expansions.pending.is_empty() && token.span.end == self.lexer.offset();
-            let mark = if expansion_start == Some(token.span.start) { 0 } else { Token::CONTINUES }
-                | if is_last { 0 } else { Token::IS_CONTINUED };
+            let mut mark = if is_last { 0 } else { Token::IS_CONTINUED };
+            match expansion_start {
+                None => mark |= Token::CONTINUES,
+                Some(start) if start == token.span.start => {}
+                Some(start) => {
+                    mark |= Token::IS_DISPLACED;
+                    self.displaced = (token.span, start);
+                }
+            }
             tokens.push(Token { pack_matrix: self.pack_matrix, mark, ..token });
             if token.kind == Kind::End || !self.lexer.messages.is_empty() {
                 return;

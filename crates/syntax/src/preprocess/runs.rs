@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Preprocessor;
 use super::macros::MacroForm;
 use super::token::Token;
-use crate::cache::{CachedFunction, CachedId, FileId, Key, Run, RunId, Status, Word};
+use crate::cache::{CachedId, CachedItem, FileId, Key, Run, RunId, Status, Word};
 
 /// A longer log is cut short, and makes no run.
 const MOST_EVENTS: usize = 1 << 16;
@@ -63,7 +63,7 @@ pub(crate) struct OpenRun {
     pub seam: Seam,
     /// Each word so far, with its key at the start.
     pub words: FxHashMap<Symbol, Key>,
-    pub functions: Vec<CachedFunction>,
+    pub items: Vec<CachedItem>,
 }
 
 impl Preprocessor<'_> {
@@ -87,10 +87,15 @@ impl Preprocessor<'_> {
     /// The seam before the parser's current token, if nothing has been done since then that a jump would repeat.
     pub fn seam_before(&mut self, token: Token) -> Option<Seam> {
         let (file, cache) = (self.lexer.file?, self.cache.as_deref()?);
-        let (start, base) = (token.span.start, self.lexer.base());
+        let start = match token.mark & (Token::CONTINUES | Token::IS_DISPLACED) {
+            0 => token.span.start,
+            Token::IS_DISPLACED if self.displaced.0 == token.span => self.displaced.1,
+            _ => return None,
+        };
+        let base = self.lexer.base();
         let is_undisturbed = (self.after_directive..self.lexer.offset()).contains(&start)
             && self.lexer.messages.is_empty();
-        if !token.starts_text() || !is_undisturbed || !cache.is_recurring(file) {
+        if !is_undisturbed || !cache.is_recurring(file) {
             return None;
         }
         if self.events.len() == MOST_EVENTS {
@@ -137,7 +142,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Does what reading the run would. Returns its functions, and the seam after it.
+    /// Does what reading the run would. Returns its items, and the seam after it.
     pub fn replay(&mut self, seam: Seam, run: RunId) -> Option<(Range<usize>, Seam)> {
         let cache = self.cache.as_deref()?;
         let run = &cache.runs[run];
@@ -157,7 +162,7 @@ impl Preprocessor<'_> {
         self.lexer.seek(run.end);
         let later = &cache.files[seam.file].starts[seam.index..];
         let index = seam.index + later.iter().take_while(|start| start.offset < run.next).count();
-        Some((run.functions.clone(), Seam { offset: run.next, index, ..seam }))
+        Some((run.items.clone(), Seam { offset: run.next, index, ..seam }))
     }
 
     /// Makes the lexer pause at the next run from `offset` on, so that little is lexed of one that is skipped.
@@ -179,7 +184,7 @@ impl Preprocessor<'_> {
         self.pause_from(seam.offset + 1);
     }
 
-    /// Adds a run that ends at the offset `end` to the cache, unless it has effects. Returns its first function.
+    /// Adds a run that ends at the offset `end` to the cache, unless it has effects. Returns its first item.
     pub fn close_run(
         &mut self,
         open: OpenRun,
@@ -187,7 +192,7 @@ impl Preprocessor<'_> {
         scope: Key,
         first: Token,
     ) -> Option<CachedId> {
-        let OpenRun { seam, mut words, functions } = open;
+        let OpenRun { seam, mut words, items } = open;
         let cache = self.cache.as_deref_mut().filter(|_| self.events.len() < MOST_EVENTS)?;
         let (mut depth, mut work, mut macro_uses) = (0usize, 0, Vec::new());
         let mut unread: Vec<Symbol> = Vec::new();
@@ -229,9 +234,9 @@ impl Preprocessor<'_> {
             definition: definitions.get(&symbol).copied().unwrap_or(Key::NONE),
             declaration,
         });
-        let (end, first_function) = (end - seam.base, cache.functions.next_id());
-        for function in functions {
-            cache.functions.push(function);
+        let (end, first_item) = (end - seam.base, cache.items.next_id());
+        for item in items {
+            cache.items.push(item);
         }
         let run = Run {
             scope,
@@ -241,10 +246,10 @@ impl Preprocessor<'_> {
             words: append(&mut cache.words, words),
             macro_uses: append(&mut cache.macro_uses, macro_uses),
             work,
-            functions: first_function.index()..cache.functions.len(),
+            items: first_item.index()..cache.items.len(),
         };
         cache.add_run(seam.file, seam.offset, run);
-        Some(first_function)
+        Some(first_item)
     }
 }
 

@@ -10,8 +10,7 @@ pub(crate) const NO_SYMBOL: Symbol = Symbol(0);
 pub(crate) struct Token {
     pub kind: Kind,
     pub spacing: Spacing,
-    /// In a macro's body: the parameter that this word names, counted from 1. For the parser: `CONTINUES` and
-    /// `IS_CONTINUED`.
+    /// In a macro's body: the parameter that this word names, counted from 1. For the parser: the bits below.
     pub mark: u8,
     pub pack_matrix: Option<Majority>,
     /// The spelling, unless the kind fixes it.
@@ -35,10 +34,8 @@ impl Token {
     /// It comes from a macro's expansion, and is not the last to.
     pub(super) const IS_CONTINUED: u8 = 2;
 
-    /// Whether reading from the start of its span gives this token first.
-    pub fn starts_text(&self) -> bool {
-        self.mark & Token::CONTINUES == 0
-    }
+    /// It is the first to come from an expansion, and its span is not the macro's, as it is an argument.
+    pub(super) const IS_DISPLACED: u8 = 4;
 
     /// Whether reading up to the end of its span gives this token last.
     pub fn ends_text(&self) -> bool {
