@@ -10,6 +10,8 @@ use crate::{Op, Operand, Value};
 
 /// How many selects, results and alternatives one question may visit.
 const BUDGET: usize = 48;
+/// How many results are stepped over to find their construct.
+const RESULTS: usize = 256;
 
 impl Analysis<'_> {
     /// As [`Analysis::compare`], where one lane is a choice and the other a constant.
@@ -51,7 +53,8 @@ impl Analysis<'_> {
     /// The exits that set `result`, if it is that of a branch.
     fn yields_to(self, result: Value) -> Option<impl Iterator<Item = Value>> {
         let body = self.body;
-        let end = (0..result.0).map(Value).rfind(|&before| body[before].op != Op::Result)?;
+        let end =
+            (0..result.0).rev().take(RESULTS).map(Value).find(|&it| body[it].op != Op::Result)?;
         let opener = body[end].link();
         (body[opener].op == Op::If).then(|| {
             let exits = [body.else_of(opener), end].map(|marker| Value(marker.0 - 1));

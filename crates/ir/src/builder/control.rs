@@ -136,13 +136,13 @@ impl Builder {
         let depth = self.control.frames.len();
         if !self.is_reachable() {
             self.begin(ConstructKind::Inert, depth, Var(0));
-        } else if let Some(is_true) = self.known_answer(condition) {
+        } else if let Some(is_true) = self.body.constant(condition, 0) {
             self.begin(
                 ConstructKind::Decided { selector: None, has_run: false, suspended: None },
                 depth,
                 Var(0),
             );
-            self.enter_decided_arm(is_true);
+            self.enter_decided_arm(is_true != 0);
         } else {
             self.open_branch(FrameKind::If, condition, hint);
             self.begin(ConstructKind::Real, depth, Var(0));

@@ -75,11 +75,10 @@ impl Builder {
         self.control.frames[..frame].last()?.breakable
     }
 
-    /// The value of a `condition` that is constant, or that a branch around this place has tested.
+    /// The value of `condition`, if a branch around this place has tested it. Only a rebuild asks, as FXC checks the
+    /// barriers of an arm that this rules out.
     pub(super) fn known_answer(&self, condition: Operand) -> Option<bool> {
-        if let Some(bits) = self.body.constant(condition, 0) {
-            return Some(bits != 0);
-        } else if self.settings.flatten != Flatten::Small {
+        if self.settings.flatten != Flatten::Small {
             return None;
         }
         let without_not = |lane: Operand| match self.body[lane].op {

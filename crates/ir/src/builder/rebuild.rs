@@ -184,7 +184,10 @@ impl<R: Rewrite> Replay<'_, R> {
         });
         let label = match inst.op {
             Op::If => {
-                self.builder.begin_if(self.map(inst.words[0]), inst.hint());
+                let condition = self.map(inst.words[0]);
+                let answer = self.builder.known_answer(condition);
+                let condition = answer.map_or(condition, |answer| self.builder.bool(answer));
+                self.builder.begin_if(condition, inst.hint());
                 None
             }
             Op::Switch => Some(self.builder.begin_switch(
