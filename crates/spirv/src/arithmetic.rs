@@ -6,7 +6,7 @@ use spirv::{Capability, Decoration, GLOp, Op as Spv};
 
 use crate::Features;
 use crate::emitter::{Emitter, shape};
-use crate::value::{Lanes, Num, Val, ValueType};
+use crate::types::{Lanes, Num, Val, ValueType};
 use crate::writer::Writer;
 
 const SHIFT_MASK: u32 = 31;

@@ -4,37 +4,9 @@ use ferrofx_ir::{Hint, Op, Operand, Value};
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op as Spv, SelectionControl};
 
+use crate::constructs::{Construct, Join};
 use crate::emitter::{Emitter, shape};
-use crate::writer::Id;
-
-/// The open constructs, innermost last.
-#[derive(Default)]
-pub(crate) struct Constructs(Vec<Construct>);
-
-impl Constructs {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-#[derive(Default)]
-struct Construct {
-    merge: Join,
-    /// An `If`'s second arm, or a `Loop`'s header.
-    target: Id,
-    /// A `Loop`'s continue block.
-    repeat: Join,
-    /// The ids that a `Loop`'s header takes from its continue block.
-    carried: SmallVec<[Id; 4]>,
-}
-
-/// A block that several others branch to.
-#[derive(Default)]
-struct Join {
-    label: Id,
-    /// For each branch, its block and then one value for each phi.
-    edges: SmallVec<[Id; 8]>,
-}
+use crate::types::Id;
 
 impl Emitter<'_> {
     pub fn control(&mut self, value: Value) {

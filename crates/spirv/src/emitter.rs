@@ -5,11 +5,11 @@ use ferrofx_ir::analysis::{Facts, Ranges};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
 use spirv::{Capability, ExecutionMode};
 
-use crate::control::Constructs;
+use crate::constructs::Constructs;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
-use crate::value::{Num, Ptr, Val, ValueType};
-use crate::writer::{Id, Writer};
+use crate::types::{Id, Num, Ptr, Val, ValueType};
+use crate::writer::Writer;
 use crate::{Environment, Features, Module, Options};
 
 pub(crate) struct Emitter<'a> {

@@ -9,11 +9,13 @@
 
 pub mod api;
 mod arithmetic;
+mod constructs;
 mod control;
 mod emitter;
 mod io;
 mod memory;
 mod stage;
+mod types;
 mod value;
 mod writer;
 

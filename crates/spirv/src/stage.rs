@@ -12,7 +12,7 @@ use spirv::{
 };
 
 use crate::emitter::Emitter;
-use crate::value::{Num, Val};
+use crate::types::{Num, Val};
 use crate::{Features, Spacing, Tessellator, TessellatorOutput};
 
 impl<'a> Emitter<'a> {

@@ -1,72 +1,10 @@
-//! Typed values and pointers, and the instructions that make them.
+//! The instructions that make typed values and pointers.
 
 use smallvec::SmallVec;
 use spirv::{GLOp, Op, SelectionControl, StorageClass};
 
-use crate::writer::{GLSL_STD, Id, Writer};
-
-/// A lane's type. The IR's integers are `Uint`s; `Int` appears only where Vulkan demands a sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Num {
-    Bool,
-    Uint,
-    Int,
-    Float,
-    Double,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ValueType {
-    pub num: Num,
-    lanes: u8,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Val {
-    pub id: Id,
-    pub shape: ValueType,
-}
-
-/// A pointer to a value of `shape`, or to arrays or a block that hold such values.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Ptr {
-    pub id: Id,
-    pub class: StorageClass,
-    pub shape: ValueType,
-}
-
-pub(crate) type Lanes = SmallVec<[Val; 4]>;
-
-impl Num {
-    pub const COUNT: usize = 5;
-
-    pub const fn by(self, lanes: usize) -> ValueType {
-        ValueType { num: self, lanes: lanes as u8 }
-    }
-}
-
-impl From<Num> for ValueType {
-    fn from(num: Num) -> ValueType {
-        num.by(1)
-    }
-}
-
-impl ValueType {
-    pub fn lanes(self) -> usize {
-        self.lanes.into()
-    }
-
-    pub fn of(self, num: Num) -> ValueType {
-        ValueType { num, ..self }
-    }
-}
-
-impl Ptr {
-    /// The same pointer, for reaching single lanes.
-    pub fn to_lanes(self) -> Ptr {
-        Ptr { shape: self.shape.num.into(), ..self }
-    }
-}
+use crate::types::{Id, Num, Ptr, Val, ValueType};
+use crate::writer::{GLSL_STD, Writer};
 
 impl Writer {
     pub fn uint(&mut self, value: u32) -> Val {

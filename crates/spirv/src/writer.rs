@@ -5,9 +5,7 @@ use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use crate::Environment;
-use crate::value::{Num, Val, ValueType};
-
-pub(crate) type Id = u32;
+use crate::types::{Id, Num, Val, ValueType};
 
 const VERSION_1_0: u32 = 0x0001_0000;
 const VERSION_1_3: u32 = 0x0001_0300;

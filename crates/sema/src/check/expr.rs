@@ -2,14 +2,24 @@
 
 use ferrofx_base::{Code, Span};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
+use ferrofx_states::State as Row;
 use smallvec::SmallVec;
 
 use super::numeric::{Element, Shape};
 use super::scope::{Entity, NameKind};
-use super::state::Unknown;
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Expr, ExprId, ExprKind, List, LocalId, Number};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, FloatSuffix, Ident, IntSuffix};
+
+/// What an undeclared name means.
+#[derive(Clone, Copy)]
+pub(super) enum Unknown {
+    Error,
+    Integer,
+    ValueOf(&'static Row),
+    /// The value of a state has had this name, which is an error unless the state is set again.
+    Met(&'static Row, Ident),
+}
 
 /// A checked expression.
 #[derive(Clone, Copy)]

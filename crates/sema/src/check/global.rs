@@ -4,8 +4,8 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, limits};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::Node;
+use super::named::Named;
 use super::scope::{Entity, NameKind};
-use super::types::Named;
 use super::variable::half_global;
 use super::{Checked, Checker, refuse};
 use crate::hir::{Buffer, Declaration, Global, GlobalId, List, Modifiers, Storage};

@@ -22,6 +22,7 @@ mod global;
 mod initialiser;
 mod intrinsic;
 mod method;
+mod named;
 mod numeric;
 mod object;
 mod operator;
@@ -138,7 +139,7 @@ fn run(
         in_static_initialiser: false,
         copies: Vec::new(),
         lost_names: FxHashSet::default(),
-        unknown: state::Unknown::Error,
+        unknown: expr::Unknown::Error,
         block_home: None,
         default_components: 0,
         copied_states: 0,
@@ -182,7 +183,7 @@ struct Checker<'a> {
     copies: Vec<temporary::ArgumentCopy>,
     /// The functions and members whose declarations failed. See [`Ast::lost_names`].
     lost_names: FxHashSet<Symbol>,
-    unknown: state::Unknown,
+    unknown: expr::Unknown,
     /// What a state block is, in the value of the variable being declared.
     block_home: Option<ferrofx_states::Home>,
     /// See [`limits::DEFAULT_COMPONENTS`].

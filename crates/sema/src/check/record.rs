@@ -3,8 +3,8 @@
 use ferrofx_base::{Code, Name, Span, Symbol};
 use ferrofx_ir::types::{Field, InterfaceId, InterfaceType, Struct, StructId, Type, TypeId};
 
+use super::named::Named;
 use super::scope::{Entity, NameKind, ScopeId};
-use super::types::Named;
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Declaration, FunctionId, Modifiers, Owner, StructDetails};
 use ferrofx_syntax::ast::{self, Declarator, Item, RecordKind};

@@ -6,8 +6,8 @@ use ferrofx_syntax::ast::Ident;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::named::Named;
 use super::scope::Entity;
-use super::types::Named;
 use crate::{Reference, Referent};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use ferrofx_base::{Code, Diagnostic, Id, IdVec, Symbol, ids, limits};
 use ferrofx_ir::types::{Type, TypeId};
 use rustc_hash::FxHashMap;
 
-use super::types::Named;
+use super::named::Named;
 use super::{Checked, Checker, Reported, describe, refuse};
 use crate::hir::{FunctionId, GlobalId, IntrinsicRow, LocalId};
 use ferrofx_syntax::ast::Ident;

@@ -9,7 +9,7 @@ use ferrofx_states::{self as states, Home, Indexing, Kind, RENDER_TARGETS, State
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::expr::{Node, Operand, Operands};
+use super::expr::{Node, Operand, Operands, Unknown};
 use super::object::shader_type;
 use super::{Checked, Checker, Reported, describe, refuse};
 use crate::hir::{ExprKind, List, Object, State};
@@ -30,16 +30,6 @@ const CALLS: [(&str, &[&str]); 10] = [
     ("SetBlendState", &["BlendState", "AB_BlendFactor", "AB_SampleMask"]),
     ("OMSetRenderTargets", &[]),
 ];
-
-/// What an undeclared name means.
-#[derive(Clone, Copy)]
-pub(super) enum Unknown {
-    Error,
-    Integer,
-    ValueOf(&'static Row),
-    /// The value of a state has had this name, which is an error unless the state is set again.
-    Met(&'static Row, Ident),
-}
 
 pub fn too_large(span: Span) -> Diagnostic {
     let limit = limits::EFFECT_SIZE >> 20;

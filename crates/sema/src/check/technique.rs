@@ -4,8 +4,8 @@ use ferrofx_base::{Code, Features, Stage, Symbol};
 use ferrofx_ir::types::Type;
 use ferrofx_states::Home;
 
+use super::named::Named;
 use super::scope::{Entity, NameKind};
-use super::types::Named;
 use super::{Checked, Checker, refuse};
 use crate::hir::{Declaration, Group, List, Modifiers, Pass, Technique};
 use ferrofx_syntax::ast::{self, Ident, TechniqueKind, TypeSpecKind};

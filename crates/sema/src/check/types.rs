@@ -2,53 +2,22 @@
 
 use std::ops::RangeInclusive;
 
-use ferrofx_base::{Code, CompileFlags, Features, Span, Symbol, limits};
+use ferrofx_base::{Code, CompileFlags, Features, Span, limits};
 use ferrofx_ir::types::{
     BufferType, Majority, Normalisation, SamplerType, Scalar, Texel, TextureType, Type, TypeId,
     UavType,
 };
 
+use super::named::{MAJORITY, Named};
 use super::numeric::Shape;
 use super::scope::{Entity, NameKind};
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::Modifiers;
 use ferrofx_syntax::ast::{self, ArraySize, ObjectClass, Order, TypeSpecKind};
 
-const MAJORITY: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
 const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
 const INTERPOLATED: Modifiers =
     Modifiers::LINEAR.union(Modifiers::CENTROID).union(Modifiers::NO_PERSPECTIVE);
-
-/// A type, with what a typedef or a declaration says beside it.
-#[derive(Clone, Copy)]
-pub(super) struct Named {
-    pub ty: TypeId,
-    pub modifiers: Modifiers,
-    pub alias: Option<Symbol>,
-}
-
-impl Named {
-    /// Applies `#pragma pack_matrix` to a matrix that has no majority yet.
-    pub fn packed(mut self, pragma: Option<Majority>) -> Named {
-        if let Some(majority) = pragma
-            && !self.modifiers.intersects(MAJORITY)
-            && let Some(Type::Matrix { scalar, rows, columns, .. }) = self.ty.numeric()
-        {
-            self.ty = TypeId::matrix(scalar, rows, columns, majority);
-            self.modifiers |= match majority {
-                Majority::Row => Modifiers::ROW_MAJOR,
-                Majority::Column => Modifiers::COLUMN_MAJOR,
-            };
-        }
-        self
-    }
-}
-
-impl From<TypeId> for Named {
-    fn from(ty: TypeId) -> Named {
-        Named { ty, modifiers: Modifiers::empty(), alias: None }
-    }
-}
 
 impl Checker<'_> {
     pub(super) fn resolve(&mut self, id: ast::TypeSpecId) -> Checked<Named> {

@@ -4,8 +4,8 @@ use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{Scalar, Type};
 
 use super::expr::Node;
+use super::named::Named;
 use super::scope::{Entity, NameKind};
-use super::types::Named;
 use super::{Checked, Checker, refuse};
 use crate::hir::{Declaration, GlobalId, List, Modifiers, StmtKind, Storage};
 use ferrofx_syntax::ast::{self, Declarator, ExprKind as Syntax, Ident, StateBlockKind};

@@ -7,7 +7,7 @@ use spirv::{BuiltIn, GLOp, Op as Spv};
 use super::layout::is_fog;
 use super::{Link, is_named, is_position};
 use crate::emitter::Emitter;
-use crate::value::{Num, Val};
+use crate::types::{Num, Val};
 use crate::{Comparison, Fog, FogMode, FogSource, Parameter};
 
 impl Emitter<'_> {

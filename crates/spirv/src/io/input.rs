@@ -9,8 +9,8 @@ use spirv::{BuiltIn, Capability, Decoration, GLOp, Op as Spv, StorageClass};
 
 use super::{Link, attribute, element_shape, is_named};
 use crate::emitter::{Emitter, num};
-use crate::value::{Lanes, Num, Ptr, Val};
-use crate::writer::{GLSL_STD, Id};
+use crate::types::{Id, Lanes, Num, Ptr, Val};
+use crate::writer::GLSL_STD;
 use crate::{Attribute, Features};
 
 impl Emitter<'_> {

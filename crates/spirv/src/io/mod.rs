@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Val, ValueType};
+use crate::types::{Num, Ptr, Val, ValueType};
 use crate::{Attribute, Environment, Features, Options};
 
 pub(crate) struct Io {

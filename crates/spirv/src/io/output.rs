@@ -7,8 +7,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GLOp, Op as Spv, Sto
 use super::layout::layer_builtin;
 use super::{Link, attribute, builtin_shape, element_shape, is_named};
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Val};
-use crate::writer::Id;
+use crate::types::{Id, Num, Ptr, Val};
 use crate::{Attribute, Features, FeedbackElement, TransformFeedback};
 
 /// A copy from a pin's home to an output variable.

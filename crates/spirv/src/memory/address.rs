@@ -17,7 +17,7 @@ use spirv::{GLOp, Op as Spv};
 
 use super::descriptor::DescriptorPointer;
 use crate::emitter::Emitter;
-use crate::value::Val;
+use crate::types::Val;
 
 /// The most padding in a shader, as more could lower the number of groups that run at once.
 const MOST_PADDING_WORDS: u32 = 256;

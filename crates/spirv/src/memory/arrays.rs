@@ -5,8 +5,7 @@ use ferrofx_ir::{Body, Inst, LocalId, TableId};
 use spirv::{Op as Spv, StorageClass};
 
 use crate::emitter::{Emitter, shape};
-use crate::value::{Num, Ptr, Val};
-use crate::writer::Id;
+use crate::types::{Id, Num, Ptr, Val};
 
 #[derive(Default)]
 pub(crate) struct Arrays {

@@ -7,8 +7,7 @@ use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, Storage
 
 use super::descriptor::{DescriptorPointer, DescriptorType};
 use crate::emitter::Emitter;
-use crate::value::{Lanes, Num, Ptr, Val};
-use crate::writer::Id;
+use crate::types::{Id, Lanes, Num, Ptr, Val};
 use crate::{BufferKind, DescriptorKind, Environment};
 
 impl Emitter<'_> {

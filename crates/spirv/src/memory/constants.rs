@@ -11,8 +11,8 @@ use spirv::Op as Spv;
 
 use super::descriptor::register_of;
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Val};
-use crate::writer::{Id, Writer};
+use crate::types::{Id, Num, Ptr, Val};
+use crate::writer::Writer;
 
 const REGISTER_BYTES: u32 = 16;
 /// The most registers that a bound buffer can have.

@@ -6,10 +6,8 @@ use ferrofx_ir::{
 };
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 
-use super::image::ImageType;
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Val};
-use crate::writer::Id;
+use crate::types::{Id, Num, Ptr, Val};
 use crate::{
     Binding, BufferKind, Descriptor, DescriptorKind, Environment, Features, Register,
     RegisterClass, Shape, Slot,
@@ -17,6 +15,14 @@ use crate::{
 
 /// The default scheme has a binding for each register class in turn.
 const CLASSES: u32 = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct ImageType {
+    pub id: Id,
+    pub dimension: Dimension,
+    pub num: Num,
+    pub is_storage: bool,
+}
 
 /// A declared variable.
 #[derive(Clone, Copy)]
@@ -56,7 +62,7 @@ pub(super) struct DescriptorPointer {
 
 impl DescriptorPointer {
     /// For reaching into a block or array.
-    pub fn to(self, shape: crate::value::ValueType) -> Ptr {
+    pub fn to(self, shape: crate::types::ValueType) -> Ptr {
         Ptr { id: self.pointer, class: self.contents.class, shape }
     }
 }

@@ -5,19 +5,10 @@ use ferrofx_ir::{Inst, Operand, Origin, SAMPLE_POSITIONS, TexelKind, Usage};
 use smallvec::SmallVec;
 use spirv::{Capability, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass};
 
-use super::descriptor::{DescriptorPointer, DescriptorType};
+use super::descriptor::{DescriptorPointer, DescriptorType, ImageType};
 use crate::emitter::Emitter;
-use crate::value::{Num, Ptr, Val, ValueType};
-use crate::writer::Id;
+use crate::types::{Id, Num, Ptr, Val, ValueType};
 use crate::{DescriptorKind, Features, Parameter, UavFormats};
-
-#[derive(Clone, Copy)]
-pub(super) struct ImageType {
-    pub id: Id,
-    pub dimension: Dimension,
-    pub num: Num,
-    is_storage: bool,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use self::constants::Member;
 use self::descriptor::DescriptorVariable;
 use crate::Slot;
-use crate::value::{Ptr, Val};
+use crate::types::{Ptr, Val};
 use crate::writer::ArrayLength;
 
 /// The variables that have been declared so far.

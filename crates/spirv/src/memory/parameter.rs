@@ -6,8 +6,7 @@ use spirv::{Decoration, Op as Spv, StorageClass};
 
 use super::descriptor::register_of;
 use crate::emitter::Emitter;
-use crate::value::{Lanes, Num, Ptr, Val, ValueType};
-use crate::writer::Id;
+use crate::types::{Id, Lanes, Num, Ptr, Val, ValueType};
 use crate::{Parameter, PushConstants, Register};
 
 /// A type that a [`Parameter`] can have.

@@ -4,10 +4,9 @@ use ferrofx_ir::{Inst, Op, Operand, Sampling};
 use smallvec::SmallVec;
 use spirv::{Capability, ImageOperands, Op as Spv};
 
-use super::image::ImageType;
+use super::descriptor::ImageType;
 use crate::emitter::Emitter;
-use crate::value::{Num, Val};
-use crate::writer::Id;
+use crate::types::{Id, Num, Val};
 
 /// The plain and the sparse instruction for an operation.
 fn instructions(op: Op) -> [Spv; 2] {
