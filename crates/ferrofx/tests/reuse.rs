@@ -156,6 +156,7 @@ const CALLS: &[&str] = &[
     "method(p.x)",
     "table(p.x)",
     "undone(p.x)",
+    "redone(p.x)",
     "halves(p.x)",
     "ignored(p.x)",
     "sampled(p.xy)",

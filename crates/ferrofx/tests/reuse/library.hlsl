@@ -96,6 +96,9 @@ float table(float x) { const float2 local[2] = { TABLE[2], TABLE[0] }; return TA
 #define STEP GAIN
 float undone(float x) { return x * STEP; }
 #undef STEP
+#define STEP 4
+float redone(float x) { return undone(x) * STEP; }
+#undef STEP
 
 float included(float x) {
 #include "statement"

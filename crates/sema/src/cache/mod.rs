@@ -246,7 +246,8 @@ mod tests {
             let text = "float f(S s) { return s.x * GAIN; }
                 float g(S s) { return f(s); }
                 #define UNUSED(T) T unused(T x) { return x; }
-                UNUSED(float)";
+                UNUSED(float)
+                #undef UNUSED";
             Ok(IncludedFile::new("header", text.as_bytes()))
         }
     }

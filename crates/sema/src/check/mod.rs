@@ -107,13 +107,14 @@ fn run(
     reuse: Option<Reuse<'_>>,
 ) -> Unit {
     let (mut cache, entry) = reuse.map_or((None, None), |reuse| (Some(reuse.cache), reuse.entry));
+    let functions = ast.functions.len() + ast.cached_count;
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         symbols: std::mem::take(&mut ast.names).into(),
         exprs: IdVec::with_capacity(ast.exprs.len()),
         stmts: IdVec::with_capacity(ast.stmts.len()),
         locals: IdVec::with_capacity(ast.decls.len() + 2 * ast.functions.len()),
-        functions: IdVec::with_capacity(ast.functions.len()),
+        functions: IdVec::with_capacity(functions),
         ..Unit::default()
     };
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
@@ -131,7 +132,7 @@ fn run(
         this,
         records: IdVec::default(),
         interface_scopes: IdVec::default(),
-        overloads: IdVec::with_capacity(ast.functions.len()),
+        overloads: IdVec::with_capacity(functions),
         buffer: None,
         body: Body::default(),
         pending: Vec::with_capacity(64),

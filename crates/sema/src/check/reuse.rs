@@ -36,6 +36,7 @@ impl Checker<'_> {
         self.ast.to_cache.get(&key?).copied()
     }
 
+    #[inline(never)]
     pub(super) fn cached_item(&mut self, id: CachedId, start: u32) -> Checked<()> {
         let cache = self.cache.as_deref_mut().expect("the parser had this cache");
         let (cached, global) = (cache.syntax.items[id], self.unit.globals.next_id());

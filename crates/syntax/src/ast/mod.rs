@@ -83,6 +83,8 @@ macro_rules! tree {
             pub has_errors: bool,
             /// Names that text with an error may have declared. That one is missing is no new error.
             pub lost_names: FxHashSet<Symbol>,
+            /// How many items are [`Item::Cached`].
+            pub cached_count: usize,
             /// The items that the checker should keep for later compiles: as what, and the text that each comes from.
             pub to_cache: FxHashMap<Key, (CachedId, Span)>,
             pub warning_rules: WarningRules,

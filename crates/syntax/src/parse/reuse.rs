@@ -47,6 +47,7 @@ impl Parser<'_> {
     }
 
     /// Skips the cached items from here on. Returns whether there were any.
+    #[inline(never)]
     pub fn skip_cached(&mut self) -> bool {
         let position = self.position();
         self.tracker.recording.take_if(|recording| recording.position != position);
@@ -80,6 +81,7 @@ impl Parser<'_> {
         let CachedItem { name, key, .. } = cache.items[id];
         cache.declarations.set(name, key);
         self.scopes.declare(name, Meaning::Value);
+        self.ast.cached_count += 1;
         Item::pool_mut(&mut self.unfinished).push(Item::Cached { id, start: seam.start() });
     }
 
@@ -104,6 +106,7 @@ impl Parser<'_> {
         item
     }
 
+    #[inline(never)]
     fn finish_item(&mut self, item: Item) {
         let recording = self.tracker.recording.take();
         match item {
@@ -217,6 +220,7 @@ impl Parser<'_> {
         items
     }
 
+    #[inline(never)]
     fn enter_tracked_scope(&mut self, name: Option<Ident>) -> Option<Key> {
         // A struct that is defined in a buffer's head has no key.
         self.source.is_tracking &= self.tracker.declared.is_empty();

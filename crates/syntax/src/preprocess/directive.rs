@@ -35,7 +35,7 @@ impl Preprocessor<'_> {
         let outcome = match self.names.bytes(name.symbol) {
             b"define" => self.define(),
             b"undef" => self.macro_name().and_then(|name| {
-                self.log(Event::Changed(name.symbol));
+                self.log(Event::Changed(name.symbol, self.macros.slot(name.symbol)));
                 self.macros.undefine(name.symbol);
                 self.end_of_line()
             }),
@@ -115,7 +115,7 @@ impl Preprocessor<'_> {
             let message = format!("macro {} is redefined", self.describe(name));
             self.report(Diagnostic::warning(Code::MacroRedefined, name.span, message));
         }
-        self.log(Event::Changed(name.symbol));
+        self.log(Event::Changed(name.symbol, self.macros.slot(name.symbol)));
         self.macros.define(name.symbol, name.span, form, body);
         Ok(())
     }

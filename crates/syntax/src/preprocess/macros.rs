@@ -74,6 +74,18 @@ impl Macros {
         self.place(name).map(|place| &self.macros[place])
     }
 
+    /// What the table has for the name, for [`Self::swap_slot`].
+    pub fn slot(&self, name: Symbol) -> u32 {
+        self.by_symbol.get(name.index()).copied().unwrap_or(0)
+    }
+
+    /// Gives a name an earlier definition for a moment. A second call puts it back.
+    pub fn swap_slot(&mut self, name: Symbol, slot: &mut u32) {
+        if let Some(current) = self.by_symbol.get_mut(name.index()) {
+            std::mem::swap(current, slot);
+        }
+    }
+
     /// The table of symbols, blank again.
     pub fn into_table(mut self) -> Vec<u32> {
         self.macros.iter().for_each(|found| self.by_symbol[found.name.index()] = 0);

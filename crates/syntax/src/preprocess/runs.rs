@@ -9,7 +9,7 @@ use ferrofx_base::{Id, MacroUse, Span, Symbol, limits};
 use rustc_hash::FxHashMap;
 
 use super::Preprocessor;
-use super::macros::MacroForm;
+use super::macros::{MacroForm, Macros};
 use super::token::Token;
 use crate::cache::{CachedId, CachedItem, FileId, Key, Run, RunId, Status, Word};
 
@@ -25,8 +25,8 @@ pub(super) enum Event {
     If,
     Else,
     Endif,
-    /// `#define` or `#undef`.
-    Changed(Symbol),
+    /// `#define` or `#undef`, with the name's slot before it.
+    Changed(Symbol, u32),
     /// Anything else that outlasts the text, such as a pragma or a message.
     Effect,
 }
@@ -192,6 +192,19 @@ impl Preprocessor<'_> {
         scope: Key,
         first: Token,
     ) -> Option<CachedId> {
+        // The directives after the run have been obeyed, such as an `#undef` of the macro that made it.
+        let swap = |macros: &mut Macros, event: &mut (u32, Event)| {
+            if let Event::Changed(name, slot) = &mut event.1 {
+                macros.swap_slot(*name, slot);
+            }
+        };
+        self.events.iter_mut().rev().for_each(|event| swap(&mut self.macros, event));
+        let first_item = self.add_run(open, end, scope, first);
+        self.events.iter_mut().for_each(|event| swap(&mut self.macros, event));
+        first_item
+    }
+
+    fn add_run(&mut self, open: OpenRun, end: u32, scope: Key, first: Token) -> Option<CachedId> {
         let OpenRun { seam, mut words, items } = open;
         let cache = self.cache.as_deref_mut().filter(|_| self.events.len() < MOST_EVENTS)?;
         let (mut depth, mut work, mut macro_uses) = (0usize, 0, Vec::new());
@@ -207,7 +220,7 @@ impl Preprocessor<'_> {
                 Event::If => depth += 1,
                 Event::Else if depth > 0 => {}
                 Event::Endif => depth = depth.checked_sub(1)?,
-                Event::Else | Event::Changed(_) | Event::Effect => return None,
+                Event::Else | Event::Changed(..) | Event::Effect => return None,
             }
         }
         // Whether a macro is expanded at all depends on each macro that its body names.
@@ -225,8 +238,7 @@ impl Preprocessor<'_> {
                 unread.extend(self.macros.tokens[found.body.clone()].iter().map(|it| it.symbol));
             }
         }
-        let is_stale = |event: &(u32, Event)| matches!(event.1, Event::Changed(name) if words.contains_key(&name));
-        if depth > 0 || self.events.iter().any(is_stale) {
+        if depth > 0 {
             return None;
         }
         let words = words.into_iter().map(|(symbol, declaration)| Word {
