@@ -71,6 +71,8 @@ pub fn wrap_rustc() -> Option<Result> {
     let mut command = Command::new(rustc);
     // Only this scheme leaves the standard library's hash out of our functions' symbols.
     command.args(arguments.map(fix)).arg("-Csymbol-mangling-version=v0");
+    // A function whose control flow differs on another system is only optimised as usual.
+    command.arg("-Cllvm-args=-no-pgo-warn-mismatch");
     let flag = fs::read_to_string(wrapper.with_file_name("flag"));
     Some(flag.map_err(Into::into).and_then(|flag| shell::run(command.arg(flag))))
 }

@@ -75,6 +75,7 @@ fn the_digest_follows_the_interface_and_not_the_code() {
         let plain = digest_of(profile, "float4 a;", "a");
         assert_eq!(plain, digest_of(profile, "float4 a;", "a * a + 3"));
         assert_ne!(plain, digest_of(profile, "float4 a : register(c1);", "a"));
-        assert_ne!(plain, digest_of(profile, "float4 a = 1;", "a"));
     }
+    // Only from shader model 4 on does a listing show default values.
+    assert_ne!(digest_of("ps_5_0", "float4 a;", "a"), digest_of("ps_5_0", "float4 a = 1;", "a"));
 }
