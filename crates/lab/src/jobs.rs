@@ -32,7 +32,11 @@ impl Job {
     }
 
     pub fn compile(&mut self) -> Result<Vec<u8>, String> {
-        self.run(|source, options| COMPILER.compile(source, options)).map_err(|it| it.to_string())
+        self.compile_with(&COMPILER)
+    }
+
+    pub fn compile_with(&mut self, compiler: &Compiler) -> Result<Vec<u8>, String> {
+        self.run(|source, options| compiler.compile(source, options)).map_err(|it| it.to_string())
     }
 
     pub fn compile_observed(&mut self, observer: &dyn Fn(Step<'_>)) -> Result<Vec<u8>, Error> {

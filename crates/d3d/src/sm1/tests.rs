@@ -19,7 +19,7 @@ fn each_rule_refuses_its_example() {
     for (expected, text) in rows(include_str!("../../tests/sm1/rules.tsv")) {
         let verdict =
             assembled(text).and_then(|program| validate(&program, &program.model.capabilities()));
-        let found = verdict.map_or_else(|error| format!("X{}", error.code), |()| "ok".into());
+        let found = verdict.map_or_else(|error| error.code.to_string(), |()| "ok".into());
         assert_eq!(found, expected, "{text}");
     }
 }

@@ -20,7 +20,8 @@ fn measure(job: &mut Job) -> [u64; 3] {
             .ok()
     });
     let instructions = counts.sum();
-    let memory = allocation_counter::measure(|| drop(job.compile()));
+    // A compiler of its own, so that what other tests have compiled changes nothing.
+    let memory = allocation_counter::measure(|| drop(job.compile_with(&ferrofx::Compiler::new())));
     [instructions, memory.count_total, memory.bytes_max.div_ceil(1024)]
 }
 
