@@ -24,7 +24,7 @@ impl Severity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum DiagnosticPlace {
     /// The input as a whole.
     Whole,
     Source(Span),
@@ -32,9 +32,9 @@ pub enum Place {
     Offset(usize),
 }
 
-impl From<Span> for Place {
-    fn from(span: Span) -> Place {
-        if span == Span::NONE { Place::Whole } else { Place::Source(span) }
+impl From<Span> for DiagnosticPlace {
+    fn from(span: Span) -> DiagnosticPlace {
+        if span == Span::NONE { DiagnosticPlace::Whole } else { DiagnosticPlace::Source(span) }
     }
 }
 
@@ -46,31 +46,42 @@ pub struct Diagnostic(Box<Details>);
 pub struct Details {
     pub severity: Severity,
     pub code: Code,
-    pub place: Place,
+    pub place: DiagnosticPlace,
     pub message: String,
     pub help: Option<String>,
 }
 
 impl Diagnostic {
     #[cold]
-    pub fn new(severity: Severity, code: Code, place: Place, message: String) -> Self {
+    pub fn new(severity: Severity, code: Code, place: DiagnosticPlace, message: String) -> Self {
         Self(Box::new(Details { severity, code, place, message, help: None }))
     }
 
-    pub fn error(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
+    pub fn error(
+        code: Code,
+        place: impl Into<DiagnosticPlace>,
+        message: impl Into<String>,
+    ) -> Self {
         Self::new(Severity::Error, code, place.into(), message.into())
     }
 
-    pub fn warning(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
+    pub fn warning(
+        code: Code,
+        place: impl Into<DiagnosticPlace>,
+        message: impl Into<String>,
+    ) -> Self {
         Self::new(Severity::Warning, code, place.into(), message.into())
     }
 
     /// An error at a byte offset of a binary input.
     pub fn malformed(offset: usize, message: impl Into<String>) -> Self {
-        Self::error(Code::Malformed, Place::Offset(offset), message)
+        Self::error(Code::Malformed, DiagnosticPlace::Offset(offset), message)
     }
 
-    pub fn not_implemented(place: impl Into<Place>, what: impl std::fmt::Display) -> Self {
+    pub fn not_implemented(
+        place: impl Into<DiagnosticPlace>,
+        what: impl std::fmt::Display,
+    ) -> Self {
         Self::error(Code::NotImplemented, place, format!("not implemented: {what}"))
     }
 
@@ -133,8 +144,8 @@ impl Diagnostics {
     #[cold]
     pub fn merge_in_source_order(&mut self, syntax_len: usize, sources: &SourceMap) {
         let start = |diagnostic: &Diagnostic| match diagnostic.place {
-            Place::Source(span) => span.start,
-            Place::Whole | Place::Offset(_) => 0,
+            DiagnosticPlace::Source(span) => span.start,
+            DiagnosticPlace::Whole | DiagnosticPlace::Offset(_) => 0,
         };
         let mut syntax = std::mem::take(self).list;
         let mut later = syntax.split_off(syntax_len);

@@ -19,7 +19,7 @@ pub mod type_names;
 pub use capabilities::{Capabilities, ResourceLimits};
 pub use chains::Chains;
 pub use code::Code;
-pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
+pub use diagnostic::{Diagnostic, DiagnosticPlace, Diagnostics, Severity};
 pub use flags::CompileFlags;
 pub use id::{Id, IdVec};
 pub use intern::{Interner, Symbol};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Place, Target};
+use crate::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Features, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -84,7 +84,7 @@ impl Profile {
     pub fn as_target(
         self,
         flags: CompileFlags,
-        place: Place,
+        place: DiagnosticPlace,
         messages: &mut Diagnostics,
     ) -> Option<Profile> {
         if self.stage != Stage::Pixel || self.at_least(2, 0) {

@@ -1,6 +1,6 @@
 //! A container's chunks, decoded together.
 
-use ferrofx_base::{Diagnostic, Place, Stage};
+use ferrofx_base::{Diagnostic, DiagnosticPlace, Stage};
 
 use crate::chunk::{Features, Linkage, Rdef, Signature, SignatureKind, Statistics};
 use crate::sm4::Program;
@@ -82,7 +82,7 @@ impl Container<'_> {
         match (self.find(Tag::CODE), self.find(&[Tag::DXIL])) {
             (Some(code), _) => Program::read(code),
             (None, Some(dxil)) => Err(Diagnostic::not_implemented(
-                Place::Offset(dxil.offset),
+                DiagnosticPlace::Offset(dxil.offset),
                 "DXIL (shader model 6)",
             )),
             (None, None) => Err(Diagnostic::malformed(0, "the container holds no shader code")),

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Place, Profile, Stage, Target};
+use ferrofx_base::{
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Profile, Stage, Target,
+};
 use ferrofx_sema::hir;
 
 use crate::caches::{Caches, Loan};
@@ -220,5 +222,5 @@ fn require_shader(profile: Profile) -> Result<(), Diagnostic> {
 }
 
 fn unsupported(message: String) -> Diagnostic {
-    Diagnostic::error(Code::BadOptions, Place::Whole, message)
+    Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message)
 }

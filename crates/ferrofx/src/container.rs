@@ -1,6 +1,6 @@
 //! Taking parts out of compiled shaders, and putting them in.
 
-use ferrofx_base::{Code, Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 pub use ferrofx_d3d::Tag;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{self as d3d, CompiledShader, Container};
@@ -96,7 +96,7 @@ pub fn verify_root_signature(bytecode: &[u8], signature: &[u8]) -> Result<(), Er
     required(&container, Tag::RDEF, "reflection data")?;
     let shader = CompiledShader::read(&container)?;
     let bindings = shader.rdef.map(|rdef| rdef.bindings).unwrap_or_default();
-    Ok(signature.check_bindings(shader.program.stage, &bindings, Place::Whole)?)
+    Ok(signature.check_bindings(shader.program.stage, &bindings, DiagnosticPlace::Whole)?)
 }
 
 pub(crate) fn with_root_version(
@@ -122,8 +122,13 @@ fn required<'a>(
     tag: Tag,
     what: &str,
 ) -> Result<d3d::Chunk<'a>, Diagnostic> {
-    let missing =
-        || Diagnostic::error(Code::MissingPart, Place::Whole, format!("the file holds no {what}"));
+    let missing = || {
+        Diagnostic::error(
+            Code::MissingPart,
+            DiagnosticPlace::Whole,
+            format!("the file holds no {what}"),
+        )
+    };
     container.find(&[tag]).ok_or_else(missing)
 }
 

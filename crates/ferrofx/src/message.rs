@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ferrofx_base::{Code, Diagnostic, Place, Severity, SourceMap, Span};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Severity, SourceMap, Span};
 
 /// Longer lines are not copied into messages.
 const LONGEST_EXCERPT: usize = 1000;
@@ -126,7 +126,7 @@ impl Error {
 
     /// A refusal of something that is not implemented, for a program that is built on this crate.
     pub fn not_implemented(what: impl fmt::Display) -> Error {
-        Diagnostic::not_implemented(Place::Whole, what).into()
+        Diagnostic::not_implemented(DiagnosticPlace::Whole, what).into()
     }
 }
 
@@ -172,14 +172,14 @@ impl Message {
 
     pub(crate) fn locate(diagnostic: &Diagnostic, sources: &SourceMap) -> Message {
         let (location, offset) = match diagnostic.place {
-            Place::Whole => (None, None),
-            Place::Source(span) => (Location::of(span, sources), None),
-            Place::Offset(offset) => (None, Some(offset)),
+            DiagnosticPlace::Whole => (None, None),
+            DiagnosticPlace::Source(span) => (Location::of(span, sources), None),
+            DiagnosticPlace::Offset(offset) => (None, Some(offset)),
         };
         let code = diagnostic.code.number();
         let help = diagnostic.help.clone();
         let notes = match (diagnostic.severity, diagnostic.place) {
-            (Severity::Error, Place::Source(span)) => macro_notes(span, sources),
+            (Severity::Error, DiagnosticPlace::Source(span)) => macro_notes(span, sources),
             _ => Vec::new(),
         };
         Message {

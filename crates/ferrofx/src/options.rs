@@ -1,6 +1,6 @@
 //! What the caller gives to a compile.
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Place, Profile, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Features, Profile, Stage};
 use ferrofx_syntax::preprocess::{IncludeHandler, Input};
 
 use crate::Error;
@@ -121,7 +121,7 @@ impl Options {
         } else {
             return Ok(());
         };
-        Err(Diagnostic::error(code, Place::Whole, message))
+        Err(Diagnostic::error(code, DiagnosticPlace::Whole, message))
     }
 }
 
@@ -171,7 +171,7 @@ fn unknown_profile(name: &str) -> Error {
         _ => {
             let message = format!("unrecognized compiler target '{}'", name.escape_debug());
             let help = "a profile is a stage and a model, as in vs_3_0, ps_5_0 or fx_2_0";
-            return Diagnostic::error(Code::UnknownProfile, Place::Whole, message)
+            return Diagnostic::error(Code::UnknownProfile, DiagnosticPlace::Whole, message)
                 .with_help(help)
                 .into();
         }

@@ -7,7 +7,8 @@
 use std::sync::Arc;
 
 use ferrofx_base::{
-    CompileFlags, Diagnostic, Diagnostics, Place, Severity, SourceMap, Span, Stage, Version,
+    CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Severity, SourceMap, Span, Stage,
+    Version,
 };
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{sm1, sm4};
@@ -130,7 +131,8 @@ impl Pipeline<'_> {
     ) -> Option<ir::Shader> {
         let entry = self.take(ferrofx_lower::entry_point(unit, &options.entry))?;
         let flags = options.flags;
-        let profile = options.profile.as_target(flags, Place::Whole, &mut self.diagnostics)?;
+        let profile =
+            options.profile.as_target(flags, DiagnosticPlace::Whole, &mut self.diagnostics)?;
         let mut shader =
             ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
         let bound = self.optimise_and_bind(&mut shader)?;
@@ -254,7 +256,7 @@ fn assemble_container(
     });
     let start = sources.add(name.into(), text);
     assembled.map_err(|mut error| {
-        if let Place::Offset(offset) = error.place {
+        if let DiagnosticPlace::Offset(offset) = error.place {
             error.place = Span::new(start + offset as u32, start + offset as u32 + 1).into();
         }
         error

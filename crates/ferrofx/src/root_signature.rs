@@ -2,7 +2,7 @@
 //!
 //! Each enum has Direct3D's numbers: `as u32` gives one, and [`Coded::from_code`] takes one.
 
-use ferrofx_base::Place;
+use ferrofx_base::DiagnosticPlace;
 pub use ferrofx_d3d::Coded;
 pub use ferrofx_d3d::root_signature::{
     AddressMode, BorderColor, Comparison, DescriptorFlags, Parameter, ParameterKind, Range,
@@ -18,6 +18,6 @@ pub fn read(container: &[u8]) -> Result<RootSignature, Error> {
 
 /// Checks a root signature against Direct3D's rules, and writes what `CreateRootSignature` takes.
 pub fn write(signature: &RootSignature) -> Result<Vec<u8>, Error> {
-    signature.validate(Place::Whole)?;
+    signature.validate(DiagnosticPlace::Whole)?;
     Ok(signature.to_container())
 }

@@ -6,7 +6,7 @@ use ferrofx::container::Part;
 use ferrofx::{
     CompileFlags, IncludeHandler, IncludeRequest, IncludedFile, Options, Shader, Source, Stage,
 };
-use ferrofx_base::Place;
+use ferrofx_base::DiagnosticPlace;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag, sm1, sm4};
 
@@ -120,10 +120,10 @@ pub fn effect(bytes: &[u8]) {
 /// Text, or the content of the chunk.
 pub fn root_signature(bytes: &[u8]) {
     let parsed = [RootVersion::V1_0, RootVersion::V1_1]
-        .map(|version| RootSignature::parse(bytes, version, Place::Whole));
+        .map(|version| RootSignature::parse(bytes, version, DiagnosticPlace::Whole));
     let read = RootSignature::read(Chunk::new(Tag::RTS0, bytes));
     for signature in parsed.into_iter().chain([read]).flatten() {
-        drop(signature.validate(Place::Whole));
+        drop(signature.validate(DiagnosticPlace::Whole));
         for version in [RootVersion::V1_0, RootVersion::V1_1] {
             let bytes = signature.clone().converted(version).to_container();
             ferrofx::disassemble(&bytes, &Default::default()).expect("it was just written");

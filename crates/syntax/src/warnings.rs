@@ -1,6 +1,6 @@
 //! What `#pragma warning` does to the warnings of every stage.
 
-use ferrofx_base::{Diagnostic, Diagnostics, Place, Severity, SourceMap};
+use ferrofx_base::{Diagnostic, DiagnosticPlace, Diagnostics, Severity, SourceMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// FXC gives the warnings from this code on after it has read the whole file.
@@ -50,13 +50,13 @@ impl WarningRules {
         let at_end = last_of(rules);
         match diagnostic.place {
             _ if at_end == WarningAction::Disable && number >= FIRST_LATE_CODE => at_end,
-            Place::Source(span) => {
+            DiagnosticPlace::Source(span) => {
                 let place = sources.reading_order(span.start);
                 last_of(
                     &rules[..rules.partition_point(|rule| sources.reading_order(rule.0) < place)],
                 )
             }
-            Place::Whole | Place::Offset(_) => at_end,
+            DiagnosticPlace::Whole | DiagnosticPlace::Offset(_) => at_end,
         }
     }
 }

@@ -21,7 +21,7 @@ mod reads;
 mod uniforms;
 mod varyings;
 
-use ferrofx_base::{Code, Diagnostic, Place, Profile, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Profile, Span, Stage};
 use ferrofx_ir::{Kind, Shader};
 
 pub use self::constants::{RegisterMap, place_uniforms};
@@ -50,7 +50,7 @@ pub(crate) fn assign(shader: &mut Shader) -> Result<()> {
 
 /// An error about the whole shader is shown at its entry point.
 pub fn located(mut error: Diagnostic, entry_point: Span) -> Diagnostic {
-    if !matches!(error.place, Place::Source(_)) {
+    if !matches!(error.place, DiagnosticPlace::Source(_)) {
         error.place = entry_point.into();
     }
     error

@@ -1,6 +1,6 @@
 //! An effect as `fx_2_0`.
 
-use ferrofx_base::{Code, Diagnostic, Name, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Name};
 use ferrofx_d3d::effect::fx2::{self, IN_SAMPLER, Source};
 use ferrofx_d3d::sm1::constant_table::{Base, Class};
 use ferrofx_ir::effect::{Effect, Index, Reference, State, Technique, Value, Variable};
@@ -29,7 +29,7 @@ pub(super) fn emit(effect: &Effect) -> Result<Vec<u8>> {
     for technique in effect.groups.iter().flat_map(|group| &group.techniques) {
         file.techniques.push(emitter.technique(technique)?);
     }
-    let refusal = |message| Diagnostic::error(Code::Unnumbered, Place::Whole, message);
+    let refusal = |message| Diagnostic::error(Code::Unnumbered, DiagnosticPlace::Whole, message);
     if file.techniques.is_empty() {
         return Err(refusal("an fx_2_0 effect needs a `technique`"));
     }

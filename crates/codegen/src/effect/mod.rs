@@ -7,7 +7,7 @@ mod merge;
 mod preshader;
 mod temporaries;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Place};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Features};
 use ferrofx_d3d::sm1;
 use ferrofx_ir::Shader;
 use ferrofx_ir::effect::{Effect, Number, Program, Value, Variable};
@@ -45,7 +45,7 @@ pub fn emit_effect_program(program: &Program, bound: Result<()>) -> Result<Vec<u
                 Ok(program.encode())
             });
             assembled.map_err(|mut error| {
-                error.place = Place::Source(*span);
+                error.place = DiagnosticPlace::Source(*span);
                 error
             })
         }

@@ -218,5 +218,5 @@ fn out_of_temporaries(target: Sm1Target) -> Diagnostic {
     let (profile, limit) = (target.profile, target.capabilities.temporaries);
     let message =
         format!("the shader needs more than the {limit} temporary registers of {profile}");
-    Diagnostic::error(Code::TooManyTemporaries, ferrofx_base::Place::Whole, message)
+    Diagnostic::error(Code::TooManyTemporaries, ferrofx_base::DiagnosticPlace::Whole, message)
 }

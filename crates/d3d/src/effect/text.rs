@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use ferrofx_base::{Code, Diagnostic, Place, limits};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, limits};
 
 use crate::Result;
 
@@ -55,7 +55,7 @@ impl Text {
         match limits::LISTING {
             limit if self.text.len() > limit => {
                 let message = format!("the listing is over the limit of {limit} bytes");
-                Err(Diagnostic::error(Code::PastLimit, Place::Whole, message))
+                Err(Diagnostic::error(Code::PastLimit, DiagnosticPlace::Whole, message))
             }
             _ => Ok(()),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use ferrofx_base::{Place, Profile};
+use ferrofx_base::{DiagnosticPlace, Profile};
 
 use super::number::{Double, Style, Word};
 use super::{Options, Text};
@@ -83,13 +83,20 @@ pub(super) struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    fn margin(&mut self, number: Option<usize>, place: Place, depth: usize) -> fmt::Result {
+    fn margin(
+        &mut self,
+        number: Option<usize>,
+        place: DiagnosticPlace,
+        depth: usize,
+    ) -> fmt::Result {
         let number = number.filter(|_| self.options.numbers);
         match (number, place) {
-            (Some(number), Place::Offset(at)) if self.options.offsets => {
+            (Some(number), DiagnosticPlace::Offset(at)) if self.options.offsets => {
                 write!(self.out, "{number:4}  {at:#010X}: ")?;
             }
-            (None, Place::Offset(at)) if self.options.offsets => write!(self.out, "{at:#010X}: ")?,
+            (None, DiagnosticPlace::Offset(at)) if self.options.offsets => {
+                write!(self.out, "{at:#010X}: ")?
+            }
             (Some(number), _) => write!(self.out, "{number:4}: ")?,
             (None, _) => {}
         }

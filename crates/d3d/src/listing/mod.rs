@@ -8,7 +8,7 @@ mod reflection;
 
 use std::fmt::{self, Write};
 
-use ferrofx_base::{Code, Diagnostic, Place, limits};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, limits};
 
 use crate::chunk::Counter;
 use crate::root_signature::RootSignature;
@@ -100,7 +100,7 @@ fn too_long(_: fmt::Error) -> Diagnostic {
     let limit = limits::LISTING;
     Diagnostic::error(
         Code::PastLimit,
-        Place::Whole,
+        DiagnosticPlace::Whole,
         format!("the listing is over the limit of {limit} bytes"),
     )
 }

@@ -1,6 +1,6 @@
 //! Direct3D 12's rules for a root signature, and for a shader that is used with one.
 
-use ferrofx_base::{Code, Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
 use super::*;
 use crate::chunk::rdef::{Binding, BindingKind};
@@ -25,7 +25,7 @@ struct Claim {
 #[doc(hidden)]
 impl RootSignature {
     /// Checks the signature by itself. An error is FXC's X4614, at `place`.
-    pub fn validate(&self, place: Place) -> Result<()> {
+    pub fn validate(&self, place: DiagnosticPlace) -> Result<()> {
         let parameters = self.parameters.iter().enumerate().try_for_each(|(number, parameter)| {
             check_parameter(&parameter.kind)
                 .map_err(|reason| format!("parameter {number}: {reason}"))
@@ -43,7 +43,12 @@ impl RootSignature {
     }
 
     /// Checks that the signature gives a shader of this stage all its bindings.
-    pub fn check_bindings(&self, stage: Stage, bindings: &[Binding], place: Place) -> Result<()> {
+    pub fn check_bindings(
+        &self,
+        stage: Stage,
+        bindings: &[Binding],
+        place: DiagnosticPlace,
+    ) -> Result<()> {
         let row = STAGES.iter().find(|row| row.0 == stage);
         let claims = self.claims_seen_by(row.map_or(Visibility::All, |row| row.1));
         let denied = row.is_some_and(|row| self.flags.contains(row.2));

@@ -1,6 +1,6 @@
 //! Parses the text language of root signatures.
 
-use ferrofx_base::{Code, Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
 use super::*;
 use crate::{Coded, Result};
@@ -8,7 +8,7 @@ use crate::{Coded, Result};
 #[doc(hidden)]
 impl RootSignature {
     /// Parses and validates `text`. Errors have FXC's codes, and are reported at `place`.
-    pub fn parse(text: &[u8], version: RootVersion, place: Place) -> Result<Self> {
+    pub fn parse(text: &[u8], version: RootVersion, place: DiagnosticPlace) -> Result<Self> {
         let stray =
             |_| Diagnostic::error(Code::RootSyntax, place, "the root signature is not ASCII");
         let mut parser =
@@ -25,7 +25,7 @@ struct Parser<'a> {
     token: &'a str,
     rest: &'a str,
     version: RootVersion,
-    place: Place,
+    place: DiagnosticPlace,
 }
 
 impl<'a> Parser<'a> {

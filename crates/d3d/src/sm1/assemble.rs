@@ -1,6 +1,6 @@
 //! Assembly text to a program, in the syntax of `D3DAssemble` and of an effect's `asm` blocks.
 
-use ferrofx_base::{Code, Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
 use super::{
     Comparison, Declaration, Destination, Extra, Instruction, Model, Modifier, Opcode, Program,
@@ -43,7 +43,7 @@ struct Suffixes {
 
 impl<'a> Parser<'a> {
     fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(code, Place::Offset(self.start), message)
+        Diagnostic::error(code, DiagnosticPlace::Offset(self.start), message)
     }
 
     /// The next byte that is neither space, comment nor `#line`.

@@ -1,4 +1,4 @@
-use ferrofx_base::{Diagnostic, IdVec, Place};
+use ferrofx_base::{Diagnostic, DiagnosticPlace, IdVec};
 
 use super::constant_table::{Base, Class, Constant, ConstantType, RegisterSet};
 use super::level9::{Conversion, FloatMapping, Role, RuntimeConstant};
@@ -34,7 +34,7 @@ fn text_and_tokens_agree() {
         assert_eq!(assembled(&listing(&decoded)).unwrap().encode(), bytes, "{text}");
         for length in 0..bytes.len() {
             let error = Program::decode(&bytes[..length]).unwrap_err();
-            assert!(matches!(error.place, Place::Offset(offset) if offset <= length));
+            assert!(matches!(error.place, DiagnosticPlace::Offset(offset) if offset <= length));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use ferrofx_base::{Place, Stage, Version};
+use ferrofx_base::{DiagnosticPlace, Stage, Version};
 
 use super::{Declaration, GlobalFlags, Instruction, Operand, RelativeId};
 
@@ -118,8 +118,10 @@ impl Program {
     }
 
     /// Where to report an error in the statement with this number.
-    pub fn place(&self, statement: usize) -> Place {
-        self.offsets.get(statement).map_or(Place::Whole, |&at| Place::Offset(at as usize))
+    pub fn place(&self, statement: usize) -> DiagnosticPlace {
+        self.offsets
+            .get(statement)
+            .map_or(DiagnosticPlace::Whole, |&at| DiagnosticPlace::Offset(at as usize))
     }
 
     /// Whether resources are declared as ranges in spaces.

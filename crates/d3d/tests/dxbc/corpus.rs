@@ -1,6 +1,6 @@
 //! Files that Microsoft's compiler made.
 
-use ferrofx_base::Place;
+use ferrofx_base::DiagnosticPlace;
 use ferrofx_d3d::chunk::Rdef;
 use ferrofx_d3d::listing::{self, Options};
 use ferrofx_d3d::sm4::{self, Opcode, SyncFlags};
@@ -65,16 +65,16 @@ fn damage_is_reported_at_its_offset() {
     let place = |bytes: &[u8]| Container::read(bytes).unwrap_err().place;
     let mut edited = GROUP_BARRIER.to_vec();
     *edited.last_mut().unwrap() ^= 1;
-    assert_eq!(place(&edited), Place::Offset(4));
-    assert_eq!(place(&GROUP_BARRIER[..100]), Place::Offset(24));
-    assert_eq!(place(b"float4 main()"), Place::Offset(0));
+    assert_eq!(place(&edited), DiagnosticPlace::Offset(4));
+    assert_eq!(place(&GROUP_BARRIER[..100]), DiagnosticPlace::Offset(24));
+    assert_eq!(place(b"float4 main()"), DiagnosticPlace::Offset(0));
 
     let first_opcode = Container::read(GROUP_BARRIER).unwrap().find(Tag::CODE).unwrap().offset + 8;
     edited[first_opcode] = 0xff;
     let error = Container::read_ignoring_checksum(&edited).unwrap().program().unwrap_err();
     assert_eq!(
         (error.place, error.message.as_str()),
-        (Place::Offset(first_opcode), "unknown opcode 255")
+        (DiagnosticPlace::Offset(first_opcode), "unknown opcode 255")
     );
 }
 
@@ -88,7 +88,7 @@ fn any_one_damaged_byte_gives_a_listing_or_a_located_error() {
             CompiledShader::read(&container)?.validate()
         });
         if let Err(error) = outcome {
-            assert!(matches!(error.place, Place::Offset(_)), "{error:?}");
+            assert!(matches!(error.place, DiagnosticPlace::Offset(_)), "{error:?}");
         }
     }
 }

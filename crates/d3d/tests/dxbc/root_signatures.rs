@@ -1,12 +1,12 @@
 //! The text language and the checks. Codes and words are those that FXC gives.
 
-use ferrofx_base::{Place, Stage};
+use ferrofx_base::{DiagnosticPlace, Stage};
 use ferrofx_d3d::chunk::rdef::{Binding, BindingFlags, BindingKind, ViewDimension};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::sm4::ReturnType;
 
 fn parse(text: &str, version: RootVersion) -> Result<RootSignature, u16> {
-    RootSignature::parse(text.as_bytes(), version, Place::Whole)
+    RootSignature::parse(text.as_bytes(), version, DiagnosticPlace::Whole)
         .map_err(|error| error.code.number().unwrap_or(0))
 }
 
@@ -138,7 +138,7 @@ fn a_shader_must_find_its_bindings() {
         let verdict = parse(text, RootVersion::V1_1).unwrap().check_bindings(
             Stage::Pixel,
             &[binding],
-            Place::Whole,
+            DiagnosticPlace::Whole,
         );
         assert_eq!(verdict.is_ok(), fits, "{text}");
     }

@@ -1,6 +1,6 @@
 //! The assembler, the listing and the validator, against each other.
 
-use ferrofx_base::Place;
+use ferrofx_base::DiagnosticPlace;
 use ferrofx_d3d::Tag;
 use ferrofx_d3d::listing::{self, Options};
 use ferrofx_d3d::sm4::assemble;
@@ -63,7 +63,7 @@ fn syntax_errors_point_at_the_fault() {
         "ps_5_0\nret ^r0",
     ] {
         let error = assemble(text.replace('^', "").as_bytes()).unwrap_err();
-        assert_eq!(error.place, Place::Offset(text.find('^').unwrap()), "{text}");
+        assert_eq!(error.place, DiagnosticPlace::Offset(text.find('^').unwrap()), "{text}");
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ferrofx_base::{Id, Place, Span};
+use ferrofx_base::{DiagnosticPlace, Id, Span};
 use ferrofx_ir::types::{BufferType, InterfaceId, StructId, TextureType, Type, TypeId, UavType};
 use smallvec::SmallVec;
 
@@ -107,8 +107,8 @@ impl Direction {
 
     pub fn move_messages(self, effects: &mut Effects) -> Option<()> {
         for message in effects.warnings.iter_mut().chain(&mut effects.deferred) {
-            let Place::Source(span) = message.place else { return None };
-            message.place = Place::Source(self.span(span)?);
+            let DiagnosticPlace::Source(span) = message.place else { return None };
+            message.place = DiagnosticPlace::Source(self.span(span)?);
         }
         Some(())
     }

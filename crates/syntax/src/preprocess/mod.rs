@@ -24,7 +24,8 @@ use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
-    Code, Diagnostic, Diagnostics, Interner, Name, Place, Severity, SourceMap, Span, Symbol, limits,
+    Code, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity, SourceMap, Span,
+    Symbol, limits,
 };
 use rustc_hash::FxHashMap;
 
@@ -298,7 +299,7 @@ impl<'a> Preprocessor<'a> {
             return;
         }
         let place = diagnostic.place;
-        if let Place::Source(span) = place {
+        if let DiagnosticPlace::Source(span) = place {
             self.log_at(span.start, Event::Effect);
         }
         if diagnostic.severity == Severity::Error || self.diagnostics.len() < limits::MESSAGES {

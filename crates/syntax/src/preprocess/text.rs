@@ -1,6 +1,6 @@
 //! The preprocessor's results as text.
 
-use ferrofx_base::{Code, Diagnostic, Diagnostics, Place, SourceMap, Span, limits};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Diagnostics, SourceMap, Span, limits};
 
 use super::expand::quoted;
 use super::token::{Kind, Token};
@@ -76,10 +76,10 @@ pub struct PlainText {
 impl PlainText {
     /// Moves an error from an offset in this text to its place in the source.
     pub fn relocate(&self, mut error: Diagnostic) -> Diagnostic {
-        if let Place::Offset(offset) = error.place {
+        if let DiagnosticPlace::Offset(offset) = error.place {
             let index = self.origins.partition_point(|origin| origin.0 <= offset);
             let origin = self.origins.get(index).or(self.origins.last());
-            error.place = origin.map_or(Place::Whole, |origin| origin.1.into());
+            error.place = origin.map_or(DiagnosticPlace::Whole, |origin| origin.1.into());
         }
         error
     }
@@ -112,7 +112,7 @@ pub fn string_macro(
     let body = source.macros.get(symbol).map(|found| &source.macros.tokens[found.body.clone()]);
     let Some(span) = body.and_then(|body| Some(body.first()?.span)) else {
         let message = format!("there is no macro '{name}' with the text of a root signature");
-        source.stop(Diagnostic::error(Code::Undeclared, Place::Whole, message));
+        source.stop(Diagnostic::error(Code::Undeclared, DiagnosticPlace::Whole, message));
         return None;
     };
     source.expansions.pending.push(Token::new(Kind::Word, symbol, span));
@@ -136,7 +136,7 @@ impl Preprocessor<'_> {
         if text.len() > limits::SOURCE_BYTES {
             let message =
                 format!("the expanded text is past the limit of {} MB", limits::SOURCE_BYTES >> 20);
-            self.stop(Diagnostic::error(Code::PastLimit, Place::Whole, message));
+            self.stop(Diagnostic::error(Code::PastLimit, DiagnosticPlace::Whole, message));
         }
     }
 }

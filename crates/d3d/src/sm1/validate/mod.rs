@@ -7,7 +7,7 @@ mod flow;
 mod operands;
 mod pixel1;
 
-use ferrofx_base::{Code, Diagnostic, Place};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
 pub use self::data::ReadOrders;
 use super::{Capabilities, Instruction, Model, Models, Opcode, Program, Traits};
@@ -26,7 +26,7 @@ pub fn validate(program: &Program, capabilities: &Capabilities) -> Result<(), Di
             .and_then(|()| pixel1.iter_mut().try_for_each(|pixel1| pixel1.step(line)))
             .and_then(|()| data.step(line))
             .map_err(|mut error| {
-                error.place = Place::Offset(line.offset as usize);
+                error.place = DiagnosticPlace::Offset(line.offset as usize);
                 error
             })?;
     }
@@ -74,7 +74,7 @@ macro_rules! require {
         match $holds {
             true => {}
             false => {
-                let place = ferrofx_base::Place::Whole;
+                let place = ferrofx_base::DiagnosticPlace::Whole;
                 return Err(ferrofx_base::Diagnostic::error($code, place, format!($($message)*)));
             }
         }

@@ -1,6 +1,6 @@
 //! The container and its chunks.
 
-use ferrofx_base::{Place, Stage, Version};
+use ferrofx_base::{DiagnosticPlace, Stage, Version};
 use ferrofx_d3d::chunk::linkage::{ClassInstance, ClassType, InterfaceSlots};
 use ferrofx_d3d::chunk::rdef::{self, Rdef};
 use ferrofx_d3d::chunk::signature::Element;
@@ -255,6 +255,6 @@ proptest! {
         let signature = root_signature(&mut Dice(words.into_iter()));
         let (bytes, text) = (written(|out| signature.write(out)), signature.to_string());
         prop_assert_eq!(&RootSignature::read(Chunk::new(Tag::RTS0, &bytes)).unwrap(), &signature);
-        prop_assert_eq!(RootSignature::parse(text.as_bytes(), signature.version, Place::Whole), Ok(signature));
+        prop_assert_eq!(RootSignature::parse(text.as_bytes(), signature.version, DiagnosticPlace::Whole), Ok(signature));
     }
 }
