@@ -10,15 +10,12 @@ use super::reuse::Tracker;
 use super::scopes::{Scopes, Vocabulary};
 use super::words::{Dialect, Keyword, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
-use crate::preprocess::{BATCH, Kind, NO_SYMBOL, Preprocessor, Token};
+use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 
 /// An error has been reported, and the nearest statement or item gives up.
 pub(super) struct Reported;
 
 pub(super) type Parsed<T> = Result<T, Reported>;
-
-/// How many tokens past the current one the grammar looks at.
-const LOOKAHEAD: usize = 2;
 
 /// How many tokens may stay in the window once they are of no more use.
 const SPENT_TOKENS: usize = 64;

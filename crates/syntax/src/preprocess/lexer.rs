@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ferrofx_base::{Code, Diagnostic, Interner, Span};
+use ferrofx_base::type_names::Majority;
+use ferrofx_base::{Code, Diagnostic, Interner, Span, Symbol};
 use memchr::{memchr, memchr3};
 
 use super::literal;
@@ -40,8 +41,6 @@ const fn is_blank(byte: u8) -> bool {
 
 #[derive(Clone, Copy)]
 enum FirstByte {
-    Blank,
-    LineBreak,
     Starts(Kind),
     /// This token, unless the next byte joins it.
     MayBe(Kind),
@@ -52,8 +51,7 @@ static FIRST_BYTES: [FirstByte; 256] = {
     let (mut table, mut byte) = ([FirstByte::Other; 256], 0u8);
     while byte.is_ascii() {
         table[byte as usize] = match (byte, punctuation(&[byte])) {
-            (b'\n', _) => FirstByte::LineBreak,
-            _ if is_blank(byte) => FirstByte::Blank,
+            (b'#', _) => FirstByte::Other,
             _ if starts_word(byte) => FirstByte::Starts(Kind::Word),
             (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';', Some((kind, _))) => {
                 FirstByte::Starts(kind)
@@ -142,42 +140,55 @@ impl Lexer {
         self.base + self.at as u32
     }
 
+    /// Nine tokens in ten are a word or one byte of punctuation, with no comment before them. This copies some of
+    /// those that come next, up to the pause, and leaves directives and macros for [`Self::next`].
+    #[inline(always)]
+    pub fn copy_common(
+        &mut self,
+        names: &mut Interner,
+        tokens: &mut Vec<Token>,
+        pack_matrix: Option<Majority>,
+        is_macro: impl Fn(Symbol) -> bool,
+    ) {
+        const MOST_BYTES: usize = 512;
+        let (text, base, mut at) = (&*self.text, self.base, self.at);
+        // The first token of a file starts a line, which only `next` knows.
+        let stop = if at == 0 { 0 } else { self.pause.min(at + MOST_BYTES).min(text.len() - 1) };
+        let (starts, mut start, mut spacing) = (&text[..stop], at, Spacing::Joined);
+        while let Some(&byte) = starts.get(start) {
+            let (mut end, mut symbol) = (start + 1, NO_SYMBOL);
+            if byte == b' ' || byte == b'\t' {
+                (start, spacing) =
+                    (end, if spacing == Spacing::Joined { Spacing::Space } else { spacing });
+                continue;
+            }
+            let kind = match FIRST_BYTES[usize::from(byte)] {
+                FirstByte::Starts(Kind::Word) => {
+                    end = word_end(text, start);
+                    symbol = names.intern_prefix(&text[start..], end - start);
+                    if is_macro(symbol) {
+                        break;
+                    }
+                    Kind::Word
+                }
+                FirstByte::Starts(kind) => kind,
+                FirstByte::MayBe(kind) if !JOINS_OPERATOR[usize::from(text[end])] => kind,
+                _ if byte == b'\n' || byte == b'\r' && text[end] == b'\n' => {
+                    (start, spacing) = (end, Spacing::NewLine);
+                    continue;
+                }
+                _ => break,
+            };
+            let span = Span::new(base + start as u32, base + end as u32);
+            tokens.push(Token { kind, spacing, mark: 0, pack_matrix, symbol, span });
+            (at, start, spacing) = (end, end, Spacing::Joined);
+        }
+        self.at = at;
+    }
+
     /// The next token. `End` and `EndOfLine` are not consumed, so they repeat.
     #[inline(always)]
     pub fn next(&mut self, lines: Lines, names: &mut Interner) -> Token {
-        self.next_common(lines, names).unwrap_or_else(|| self.next_general(lines, names))
-    }
-
-    /// Nine tokens in ten are a word or one byte of punctuation, with no comment before them.
-    #[inline(always)]
-    fn next_common(&mut self, lines: Lines, names: &mut Interner) -> Option<Token> {
-        let (text, mut start, mut spacing) = (&*self.text, self.at, Spacing::Joined);
-        let kind = loop {
-            match FIRST_BYTES[usize::from(*text.get(start)?)] {
-                FirstByte::Blank => spacing = spacing.max(Spacing::Space),
-                FirstByte::LineBreak if lines == Lines::Skip => spacing = Spacing::NewLine,
-                FirstByte::Starts(kind) => break kind,
-                FirstByte::MayBe(kind) if !JOINS_OPERATOR[usize::from(*text.get(start + 1)?)] => {
-                    break kind;
-                }
-                _ => return None,
-            }
-            start += 1;
-        };
-        if self.at == 0 {
-            spacing = Spacing::NewLine;
-        }
-        let (mut end, mut symbol) = (start + 1, NO_SYMBOL);
-        if kind == Kind::Word {
-            end = word_end(text, start);
-            symbol = names.intern_prefix(&text[start..], end - start);
-        }
-        self.at = end;
-        Some(Token { spacing, ..Token::new(kind, symbol, self.span(start, end)) })
-    }
-
-    #[inline(never)]
-    fn next_general(&mut self, lines: Lines, names: &mut Interner) -> Token {
         let spacing = self.skip_spacing(lines);
         let (text, start) = (&*self.text, self.at);
         let (kind, end, symbol) = match text.get(start).copied().unwrap_or(0) {
@@ -512,14 +523,19 @@ mod tests {
         for (first, second) in
             (0..=255u8).flat_map(|first| (0..128).map(move |second| (first, second)))
         {
-            for lines in [Lines::Skip, Lines::Stop] {
-                let mut lexer = Lexer::new([b';', first, second, b'a', b' '].into(), 1);
-                lexer.seek(1);
-                let general = lexer.fork().next_general(lines, names);
-                let token = lexer.next(lines, names);
-                let parts = |it: Token| (it.kind, it.spacing, it.symbol, it.span);
-                assert_eq!(parts(token), parts(general), "{first} {second}");
+            let mut lexer = Lexer::new([b';', first, second, b'a', b' '].into(), 1);
+            lexer.seek(1);
+            let (mut general, mut tokens) = (lexer.fork(), Vec::new());
+            lexer.copy_common(names, &mut tokens, None, |_| false);
+            let parts = |it: Token| (it.kind, it.spacing, it.symbol, it.span);
+            for token in tokens {
+                assert_eq!(
+                    parts(token),
+                    parts(general.next(Lines::Skip, names)),
+                    "{first} {second}"
+                );
             }
+            assert_eq!(lexer.at, general.at);
         }
     }
 

@@ -44,6 +44,9 @@ pub use crate::warnings::WarningRules;
 
 pub(crate) const BATCH: usize = 256;
 
+/// How many tokens past the current one the grammar looks at.
+pub(crate) const LOOKAHEAD: usize = 2;
+
 /// A source file, and what its directives need.
 #[derive(Default)]
 pub struct Input<'a> {
@@ -188,7 +191,8 @@ impl<'a> Preprocessor<'a> {
     pub fn fill(&mut self, tokens: &mut Vec<Token>) {
         self.take_lexer_messages();
         let start = tokens.len();
-        while tokens.len() < start + BATCH {
+        let mut limit = start + BATCH;
+        while tokens.len() < limit {
             let mut expansion_start = None;
             if self.expansions.pending.is_empty() {
                 let special = self.waiting.take();
@@ -203,6 +207,8 @@ impl<'a> Preprocessor<'a> {
                 }
                 self.expansions.pending.push(special);
                 expansion_start = Some(special.span.start);
+                // The cache may have all that the macro declares, which the parser finds at its first token.
+                limit = start + 1 + LOOKAHEAD;
             }
             let token = self.next_expanded(Lines::Skip);
             let is_last =
@@ -240,16 +246,20 @@ impl<'a> Preprocessor<'a> {
     /// The hot loop: copies tokens up to one that needs thought, and returns that one.
     #[inline(never)]
     fn copy_plain_tokens(&mut self, tokens: &mut Vec<Token>, mut limit: usize) -> Option<Token> {
-        /// The parser looks this far past the token that starts an item.
-        const AFTER_PAUSE: usize = 2;
+        let mut is_paused = false;
         while tokens.len() < limit {
+            if !is_paused {
+                let is_macro = |name| self.macros.has(name);
+                self.lexer.copy_common(&mut self.names, tokens, self.pack_matrix, is_macro);
+            }
             let token = self.lexer.next(Lines::Skip, &mut self.names);
             if matches!(token.kind, Kind::Hash | Kind::End) || self.macros.has(token.symbol) {
                 return Some(token);
             }
             tokens.push(Token { pack_matrix: self.pack_matrix, ..token });
             if self.lexer.is_past_pause() {
-                limit = tokens.len() + if self.lexer.messages.is_empty() { AFTER_PAUSE } else { 0 };
+                limit = tokens.len() + if self.lexer.messages.is_empty() { LOOKAHEAD } else { 0 };
+                is_paused = true;
                 self.pause_from(self.lexer.offset() - self.lexer.base());
             }
         }
