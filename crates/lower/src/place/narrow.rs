@@ -94,10 +94,10 @@ impl Places<'_, '_> {
         match self.values.known(index) {
             Some(at) if at >= count && !self.may_overrun(place) => {
                 self.overruns.push(self.reach());
-                // No valid run gets here, but an operation needs some object to name.
+                // No valid run gets here, but an operation needs some object to name. FXC names the first.
                 let holds_objects = self.rows.extent(&self.unit.types, expr.ty).objects.all > 0;
                 if holds_objects && self.values.loop_depth > 0 && self.values.is_conditional() {
-                    self.element(place, count - 1, expr.ty);
+                    self.element(place, 0, expr.ty);
                     return Ok(());
                 }
                 *place = Place::new(Root::OutOfRange(expr.span), expr.ty);
