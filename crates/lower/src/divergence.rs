@@ -10,7 +10,8 @@ use std::ops::Range;
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::analysis::{Arms, Occurrences, Spread, Uniformity};
 use ferrofx_ir::{
-    BarrierFlags, Body, Flags, Hint, Inst, Interface, Op, ResourceId, Traits, Ty, Value,
+    BarrierFlags, Body, Builtin, Flags, Hint, Inst, Interface, Op, Operand, ResourceId, Traits, Ty,
+    Value,
 };
 
 use crate::Result;
@@ -39,8 +40,7 @@ impl Divergence {
 
     /// Checks the finished body of a compute shader.
     pub fn check_group(&mut self, body: &mut Body, interface: &Interface) -> Result<()> {
-        let is_checked = |inst: &Inst| is_group_barrier(inst) || stored_place(inst).is_some();
-        if interface.settings.thread_group == [1; 3] || !body.insts.iter().any(is_checked) {
+        if interface.settings.thread_group == [1; 3] || is_plainly_safe(body) {
             return Ok(());
         }
         self.uniformity.update(body, interface);
@@ -236,6 +236,34 @@ impl Accesses {
 
 fn is_group_barrier(inst: &Inst) -> bool {
     inst.op == Op::Barrier && inst.barrier().contains(BarrierFlags::THREADS)
+}
+
+/// Whether every barrier is outside control flow, and every store's place comes from the thread's id. That is so in
+/// most shaders, and spares the analysis.
+fn is_plainly_safe(body: &Body) -> bool {
+    let mut nested_until = Value(0);
+    body.insts.enumerate().all(|(value, inst)| match (inst.op, stored_place(inst)) {
+        (Op::If | Op::Loop | Op::Switch, _) => {
+            nested_until = nested_until.max(inst.link());
+            true
+        }
+        (_, Some(place)) => (1..place)
+            .flat_map(|at| inst.arg(at).lanes())
+            .any(|lane| follows_thread_id(body, lane, 5)),
+        _ => !is_group_barrier(inst) || value > nested_until,
+    })
+}
+
+/// Whether a lane is made from a thread's id in at most `steps` operations, and so is not [`Spread::Uniform`].
+fn follows_thread_id(body: &Body, lane: Operand, steps: u32) -> bool {
+    let lane = body.origin(lane, 0);
+    match body[lane].op {
+        Op::Builtin => body[lane].builtin() != Builtin::GroupId,
+        op if op.is(Traits::LANEWISE) && steps > 0 => body
+            .operands(lane.value())
+            .any(|operand| follows_thread_id(body, operand.lane(lane.source(0)), steps - 1)),
+        _ => false,
+    }
 }
 
 /// For a store to a UAV or to group-shared memory, the argument that is stored. Those before it say where.
