@@ -1,13 +1,13 @@
-//! Compiles blocks by either route, and has `spirv-val` judge the modules.
+//! Compiles blocks by any route, and has the device's validator judge the result.
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ferrofx::spirv::{Module, Options};
+use ferrofx::spirv::Options;
 use ferrofx::{CompileFlags, Compiler, DerivativeGroup, MessageKind, Profile, Shader, Source};
 
+use crate::device::{self, Device, Program};
 use crate::script::Code;
-use crate::tools::validate;
 use crate::{Route, Settings};
 
 pub(crate) struct Block<'a> {
@@ -22,8 +22,26 @@ pub(crate) struct Block<'a> {
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub message: String,
-    /// The compiler said no, as against a panic, a gap in it, or a bad module.
-    pub is_refusal: bool,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// The compiler said no.
+    Refusal,
+    /// The shader is sound, but the route's language cannot express it.
+    Language,
+    /// A panic, a gap in the compiler, or invalid output.
+    Bug,
+}
+
+impl From<Failure> for device::Error {
+    fn from(Failure { message, cause }: Failure) -> Self {
+        match cause {
+            Cause::Language => device::Error::Unsupported(message),
+            Cause::Refusal | Cause::Bug => device::Error::Failed(message),
+        }
+    }
 }
 
 type Result<T> = std::result::Result<T, Failure>;
@@ -33,7 +51,7 @@ pub(crate) struct BlockCompiler<'a> {
     compiler: Compiler,
     settings: &'a Settings,
     shaders: HashMap<(usize, Profile, CompileFlags, Route), Result<Shader>>,
-    valid: HashSet<Vec<u32>>,
+    valid: HashSet<Vec<u8>>,
 }
 
 impl<'a> BlockCompiler<'a> {
@@ -63,19 +81,31 @@ impl<'a> BlockCompiler<'a> {
         Ok(bytes)
     }
 
-    pub fn spirv(&mut self, job: &Block, route: Route, options: &Options) -> Result<Module> {
+    pub fn program<D: Device>(
+        &mut self,
+        device: &D,
+        job: &Block,
+        route: Route,
+        options: &Options,
+    ) -> Result<Program<D::Code>> {
         let key = (job.line, job.profile, job.flags, route);
         if !self.shaders.contains_key(&key) {
             self.shaders.insert(key, self.shader(job, route));
         }
         let shader = self.shaders[&key].as_ref().map_err(Failure::clone)?;
-        let module = guarded(|| shader.to_spirv(options))?;
-        self.dump(job, &format!("{}.spv", route.name()), &module.to_bytes());
-        if self.settings.validate && !self.valid.contains(&module.words) {
-            validate(&module).map_err(|message| Failure { message, is_refusal: false })?;
-            self.valid.insert(module.words.clone());
+        let program = guarded(|| device.translate(shader, options)).map_err(|mut failure| {
+            if route.is_portable() && failure.cause == Cause::Refusal {
+                failure.cause = Cause::Language;
+            }
+            failure
+        })?;
+        let (extension, bytes) = D::file(&program.code);
+        self.dump(job, &format!("{}.{extension}", route.name()), &bytes);
+        if self.settings.validate && !self.valid.contains(&bytes) {
+            device.validate(&program).map_err(|message| Failure { message, cause: Cause::Bug })?;
+            self.valid.insert(bytes);
         }
-        Ok(module)
+        Ok(program)
     }
 
     pub fn amdgpu(&self, job: &Block) -> Result<ferrofx::amdgpu::Module> {
@@ -86,7 +116,7 @@ impl<'a> BlockCompiler<'a> {
     }
 
     fn shader(&self, job: &Block, route: Route) -> Result<Shader> {
-        if let (Code::Hlsl(text), Route::Direct | Route::Amdgpu) = (job.code, route) {
+        if let (Code::Hlsl(text), false) = (job.code, route.lifts_bytecode()) {
             return self.with_hlsl(job, text, Compiler::shader);
         }
         let bytecode = self.bytecode(job)?;
@@ -123,14 +153,15 @@ fn guarded<T>(call: impl FnOnce() -> std::result::Result<T, ferrofx::Error>) -> 
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|error| {
             let message = error.to_string().trim().to_owned();
-            Failure { is_refusal: error.kind() != MessageKind::NotImplemented, message }
+            let is_gap = error.kind() == MessageKind::NotImplemented;
+            Failure { message, cause: if is_gap { Cause::Bug } else { Cause::Refusal } }
         }),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
             let message =
                 format!("the compiler panicked: {}", text.lines().next().unwrap_or_default());
-            Err(Failure { message, is_refusal: false })
+            Err(Failure { message, cause: Cause::Bug })
         }
     }
 }

@@ -10,10 +10,11 @@ use std::time::Duration;
 use ferrofx_base::Version;
 
 use crate::Settings;
+use crate::device::Device;
 use crate::gpu::Gpu;
 use crate::report::{Kind, Outcome, Verdict};
 use crate::run::run;
-use crate::script::{self, MODELS};
+use crate::script::{self, Located, MODELS, Section};
 use crate::{Result, Route};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -56,7 +57,26 @@ pub fn work(file: &Path, settings: &Settings) -> Result {
     });
     let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
     let script = script::parse(&text).map_err(|it| format!("line {}: {}", it.line, it.item))?;
-    run(&Gpu::open()?, &script, settings, &mut |outcome| println!("{}", encode(&outcome)));
+    run_on(Gpu::open, &[Route::Direct, Route::Bytecode, Route::Amdgpu], &script, settings)
+}
+
+/// Opens a device only if one of its routes is wanted. Any but Vulkan may be absent.
+fn run_on<D: Device>(
+    open: impl FnOnce() -> Result<D>,
+    routes: &[Route],
+    script: &[Located<Section>],
+    settings: &Settings,
+) -> Result {
+    let Some(&route) = routes.iter().find(|it| settings.routes.contains(it)) else { return Ok(()) };
+    let mut report = |outcome| println!("{}", encode(&outcome));
+    match open() {
+        Ok(device) => run(&device, script, settings, &mut report),
+        Err(why) if route.is_portable() => {
+            let (model, verdict) = (settings.models[0], Verdict::Unsupported(why));
+            report(Outcome { line: 0, kind: Kind::Command, model, route, verdict });
+        }
+        Err(why) => return Err(why),
+    }
     Ok(())
 }
 
@@ -65,6 +85,7 @@ fn encode(Outcome { line, kind, model, route, verdict }: &Outcome) -> String {
         Verdict::Passed => "passed ".to_owned(),
         Verdict::Failed(why) => format!("failed {}", why.replace('\n', " ")),
         Verdict::Skipped(why) => format!("skipped {why}"),
+        Verdict::Unsupported(why) => format!("unsupported {}", why.replace('\n', " ")),
     };
     format!("{line} {} {} {} {} {verdict}", *kind as u8, model.0, model.1, *route as u8)
 }
@@ -80,6 +101,7 @@ fn decode(text: &str) -> Option<Outcome> {
         verdict: match (fields.next()?, fields.next()?.to_owned()) {
             ("passed", _) => Verdict::Passed,
             ("skipped", why) => Verdict::Skipped(why),
+            ("unsupported", why) => Verdict::Unsupported(why),
             (_, why) => Verdict::Failed(why),
         },
     })

@@ -1,11 +1,12 @@
 //! Runs `.shader_test` files on a Vulkan driver, for every shader model that they allow and by
 //! every route. It is a test tool, and is not published. It compiles only through `ferrofx`.
 //!
-//! [`script`] reads a file, [`gpu`] talks to the driver, and [`run`] joins the two. A driver can
+//! [`script`] reads a file, a [`device`] such as [`gpu`] talks to a driver, and [`run`] joins the two. A driver can
 //! crash, so [`isolate`] gives each file a process of its own. [`report`] counts the outcomes.
 
 mod compare;
 mod compile;
+pub mod device;
 pub mod gpu;
 mod host;
 pub mod isolate;

@@ -8,8 +8,9 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use ferrofx_probe::Settings;
+use ferrofx_probe::device::{Device, Info};
 use ferrofx_probe::gpu::Gpu;
-use ferrofx_probe::report::{KnownFailures, Totals, describe};
+use ferrofx_probe::report::{KnownFailures, Totals, Verdict, describe};
 use ferrofx_probe::script::MODELS;
 use ferrofx_probe::{Route, isolate};
 use lexopt::prelude::*;
@@ -98,7 +99,8 @@ fn arguments() -> Result<Arguments, Box<dyn Error>> {
 
 /// Whether everything passed.
 fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
-    let Gpu { name, driver, .. } = Gpu::open()?;
+    let gpu = Gpu::open()?;
+    let Info { name, driver, .. } = gpu.info();
     let program = std::env::current_exe()?;
     let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     let queue = Mutex::new(arguments.files.iter());
@@ -117,12 +119,13 @@ fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
             });
         }
         for (file, mut outcomes) in results {
-            excused += arguments.known.excuse(&file, &driver, &mut outcomes);
+            excused += arguments.known.excuse(&file, driver, &mut outcomes);
             totals.add(&outcomes);
-            for line in describe(&file, &outcomes) {
-                println!("{line}");
-                failures += 1;
-            }
+            describe(&file, &outcomes).iter().for_each(|line| println!("{line}"));
+            let verdicts = outcomes.iter().map(|it| &it.verdict);
+            failures += verdicts
+                .filter(|it| matches!(it, Verdict::Failed(_) | Verdict::Skipped(_)))
+                .count();
         }
     });
     print!("On {name}:\n{totals}");

@@ -5,7 +5,7 @@ use std::fmt;
 
 use ferrofx_base::Version;
 
-use crate::gpu::Driver;
+use crate::device::{self, Driver};
 use crate::script::Condition;
 use crate::{Result, Route};
 
@@ -33,6 +33,8 @@ pub enum Verdict {
     Passed,
     Failed(String),
     Skipped(String),
+    /// A portable route cannot express it.
+    Unsupported(String),
 }
 
 impl Kind {
@@ -40,9 +42,13 @@ impl Kind {
         [Kind::Block, Kind::Probe, Kind::Effect, Kind::Preprocess, Kind::Command];
 }
 
-impl From<Result> for Verdict {
-    fn from(result: Result) -> Verdict {
-        result.map_or_else(Verdict::Failed, |()| Verdict::Passed)
+impl From<device::Result> for Verdict {
+    fn from(result: device::Result) -> Verdict {
+        match result {
+            Ok(()) => Verdict::Passed,
+            Err(device::Error::Failed(why)) => Verdict::Failed(why),
+            Err(device::Error::Unsupported(why)) => Verdict::Unsupported(why),
+        }
     }
 }
 
@@ -72,7 +78,8 @@ impl Excuse {
     }
 }
 
-/// The lines of that file with the form `FILE LINES (CONDITION) [MESSAGE] REASON`.
+/// The lines of that file with the form `FILE LINES (CONDITION) [MESSAGE] REASON`. Those that start with
+/// `*.shader_test` have no lines, and say what a route cannot express in any file.
 #[derive(Debug, Default)]
 pub struct KnownFailures(Vec<KnownFailure>);
 
@@ -84,6 +91,8 @@ struct KnownFailure {
     excuse: Excuse,
 }
 
+const EVERY_FILE: &str = "*.shader_test";
+
 impl KnownFailures {
     /// Takes the lines that name a `.shader_test`; other tests have theirs in the same list.
     pub fn parse(text: &str) -> Result<KnownFailures> {
@@ -91,8 +100,12 @@ impl KnownFailures {
             let (file, rest) = text.split_once(' ')?;
             let (lines, rest) = rest.split_once('(')?;
             let (condition, rest) = rest.split_once(')')?;
-            let lines =
-                lines.split(',').map(|line| line.trim().parse().ok()).collect::<Option<_>>()?;
+            let lines = match file {
+                EVERY_FILE => Vec::new(),
+                _ => {
+                    lines.split(',').map(|line| line.trim().parse().ok()).collect::<Option<_>>()?
+                }
+            };
             let (condition, excuse) = (Condition::parse(condition).ok()?, Excuse::parse(rest)?);
             Some(KnownFailure { file: file.into(), lines, condition, excuse })
         };
@@ -107,18 +120,23 @@ impl KnownFailures {
     /// one that failed in another way stays one. Returns how many lines were taken out.
     pub fn excuse(&self, file: &str, driver: &Driver, outcomes: &mut Vec<Outcome>) -> usize {
         let entries: Vec<_> = self.0.iter().filter(|it| file.ends_with(&it.file)).collect();
-        let listed = |outcome: &Outcome| {
-            let mut driver = driver.clone();
-            driver.0.push((outcome.route.name(), Version(0, 0)));
-            let mut on_line = entries.iter().filter(|it| it.lines.contains(&outcome.line));
-            on_line.find(|it| it.condition.is_met(outcome.model, &driver)).map(|it| &it.excuse)
-        };
         let mut excused = Vec::new();
         outcomes.retain_mut(|outcome| {
-            let Some(excuse) = listed(outcome) else { return true };
+            let mut driver = driver.clone();
+            driver.0.retain(|&(name, _)| name != "vulkan" || !outcome.route.is_portable());
+            driver.0.push((outcome.route.name(), Version(0, 0)));
+            let applies = |it: &KnownFailure| it.condition.is_met(outcome.model, &driver);
+            if let Verdict::Unsupported(why) = &outcome.verdict {
+                let mut limits = self.0.iter().filter(|it| it.file == EVERY_FILE && applies(it));
+                return !limits.any(|it| it.excuse.covers(why));
+            }
+            let listed = entries.iter().find(|it| it.lines.contains(&outcome.line) && applies(it));
+            let Some(KnownFailure { excuse, .. }) = listed else { return true };
             let is_excused = match &outcome.verdict {
                 Verdict::Passed => excuse.varies,
-                Verdict::Failed(why) | Verdict::Skipped(why) => excuse.covers(why),
+                Verdict::Failed(why) | Verdict::Skipped(why) | Verdict::Unsupported(why) => {
+                    excuse.covers(why)
+                }
             };
             if is_excused {
                 excused.push(outcome.line);
@@ -142,6 +160,7 @@ pub fn describe(file: &str, outcomes: &[Outcome]) -> Vec<String> {
             Verdict::Passed => continue,
             Verdict::Failed(why) => why.clone(),
             Verdict::Skipped(why) => format!("skipped: {why}"),
+            Verdict::Unsupported(why) => format!("cannot run: {why}"),
         };
         let models = groups.entry((line, message)).or_default().entry(*route).or_default();
         models.push(format!("{}.{}", model.0, model.1));
@@ -154,7 +173,7 @@ pub fn describe(file: &str, outcomes: &[Outcome]) -> Vec<String> {
     groups.into_iter().map(line).collect()
 }
 
-/// How many blocks and probes passed for every model of their family and by every route.
+/// How many blocks and probes passed for every model of their family and by every route that can express them.
 #[derive(Debug, Default)]
 pub struct Totals(BTreeMap<(Kind, &'static str), (usize, usize)>);
 
@@ -173,7 +192,7 @@ impl Totals {
                 (Kind::Command, _) => continue,
             };
             *passed.entry(((outcome.kind, row), outcome.line)).or_insert(true) &=
-                outcome.verdict == Verdict::Passed;
+                matches!(outcome.verdict, Verdict::Passed | Verdict::Unsupported(_));
         }
         for ((row, _), passed) in passed {
             let counts = self.0.entry(row).or_default();

@@ -20,45 +20,49 @@ use std::collections::HashMap;
 
 use ash::vk;
 use ferrofx::DerivativeGroup;
-use ferrofx::spirv::{Module, Options, Parameter};
+use ferrofx::spirv::{Options, Parameter};
 use ferrofx_base::{CompileFlags, Features, Profile, Stage, Version};
 
-use crate::compile::{Block, BlockCompiler};
-use crate::gpu::{DrawCall, Gpu, Rect};
+use crate::compile::{Block, BlockCompiler, Cause};
+use crate::device::{Device, DrawCall, Error, Program, Rect, Result};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
 use crate::script::{
     Code, Command, Guarded, Located, Requirements, ResourceName, Section, ShaderBlock,
 };
-use crate::{Result, Route, Settings};
+use crate::{Route, Settings};
 
 const PLAIN_VERTEX_SHADER: &str = "float4 main(float4 p : position) : sv_position { return p; }";
 /// The requirement that makes compute shaders take derivatives in quads.
 const DERIVATIVE_GROUPS: &str = "derivative-groups";
 
-/// Tells `report` of each block and probe, once for each model and route.
-pub fn run(
-    gpu: &Gpu,
+/// Tells `report` of each block and probe, once for each model and each of the device's routes.
+pub fn run<D: Device>(
+    device: &D,
     script: &[Located<Section>],
     settings: &Settings,
     report: &mut dyn FnMut(Outcome),
 ) {
     let mut compiler = BlockCompiler::new(settings);
+    let fewest = fewest_models(script, &settings.models);
     for &model in &settings.models {
-        for &route in &settings.routes {
+        for &route in settings.routes.iter().filter(|it| device.info().routes.contains(it)) {
+            if route.is_portable() && !fewest.contains(&model) {
+                continue;
+            }
             let dispatches = commands(script).any(|it| matches!(it, Command::Dispatch(_)));
             if route == Route::Amdgpu && !(dispatches && model == Version(5, 0)) {
                 continue;
             }
             let mut pass = Pass {
-                gpu,
+                device,
                 compiler: &mut compiler,
                 report,
                 model,
                 route,
                 is_first: model == settings.models[0] && route == settings.routes[0],
                 scissor: probed_pixels(script),
-                scene: Scene::new(gpu),
+                scene: Scene::new(device),
                 requirements: Requirements::default(),
                 shaders: HashMap::new(),
                 last_is_refused: false,
@@ -67,7 +71,28 @@ pub fn run(
             script.iter().for_each(|section| pass.section(section));
         }
     }
-    gpu.forget_pipelines();
+    device.forget_pipelines();
+}
+
+/// For each `[require]` section, one model of Direct3D 9 and one later one, where it allows them. The portable
+/// targets take their code from SPIR-V, which the other routes check at every model.
+fn fewest_models(script: &[Located<Section>], allowed: &[Version]) -> Vec<Version> {
+    const BY_PREFERENCE: [&[Version]; 2] = [
+        &[Version(3, 0), Version(2, 0)],
+        &[Version(5, 0), Version(4, 1), Version(4, 0), Version(5, 1)],
+    ];
+    let (mut models, mut required) = (Vec::new(), Requirements::default().models);
+    for section in script {
+        match &section.item {
+            Section::Require(requirements) => required = requirements.models.clone(),
+            Section::Shader(_) | Section::Test(_) => {
+                let suits = |model: &&Version| required.contains(model) && allowed.contains(model);
+                models.extend(BY_PREFERENCE.iter().filter_map(|family| family.iter().find(suits)));
+            }
+            _ => {}
+        }
+    }
+    models
 }
 
 /// A rectangle around every pixel that the file can see, if it has no other use for its targets.
@@ -92,8 +117,8 @@ fn commands(script: &[Located<Section>]) -> impl Iterator<Item = &Command> {
 }
 
 /// One walk through a file, for one model and route.
-struct Pass<'a, 'b> {
-    gpu: &'a Gpu,
+struct Pass<'a, 'b, D: Device> {
+    device: &'a D,
     compiler: &'b mut BlockCompiler<'a>,
     report: &'b mut dyn FnMut(Outcome),
     model: Version,
@@ -101,7 +126,7 @@ struct Pass<'a, 'b> {
     /// This pass also runs what depends on neither model nor route.
     is_first: bool,
     scissor: Option<Rect>,
-    scene: Scene<'a>,
+    scene: Scene<'a, D>,
     requirements: Requirements,
     /// The latest block of each stage, and its line.
     shaders: HashMap<Stage, (usize, &'a ShaderBlock)>,
@@ -111,7 +136,7 @@ struct Pass<'a, 'b> {
     drawn: Verdict,
 }
 
-impl<'a> Pass<'a, '_> {
+impl<'a, D: Device> Pass<'a, '_, D> {
     fn section(&mut self, &Located { line, ref item }: &'a Located<Section>) {
         // Shader model 5.1 has no backwards compatibility, here or in Microsoft's compiler (X3723).
         let needs_old_syntax =
@@ -149,7 +174,8 @@ impl<'a> Pass<'a, '_> {
     }
 
     fn is_refused(&self, block: &ShaderBlock) -> bool {
-        self.profile(block.stage).is_none() || block.refused.is_met(self.model, &self.gpu.driver)
+        self.profile(block.stage).is_none()
+            || block.refused.is_met(self.model, &self.device.info().driver)
     }
 
     fn job<'c>(&self, line: usize, code: &'c Code, profile: Profile) -> Block<'c> {
@@ -160,7 +186,7 @@ impl<'a> Pass<'a, '_> {
 
     fn options(&self) -> Options {
         let mut options = Options::default();
-        options.missing = self.gpu.missing;
+        options.missing = self.device.info().missing;
         options
     }
 
@@ -174,7 +200,7 @@ impl<'a> Pass<'a, '_> {
 
     /// Bytecode has no derivatives in compute shaders.
     fn is_off_route(&self) -> bool {
-        self.route == Route::Bytecode && self.needs_derivative_groups()
+        self.route.lifts_bytecode() && self.needs_derivative_groups()
     }
 
     fn block(&mut self, line: usize, block: &ShaderBlock) {
@@ -183,23 +209,24 @@ impl<'a> Pass<'a, '_> {
         };
         let job = self.job(line, &block.code, profile);
         let (kind, result) = match (block.stage, self.route) {
-            (Stage::Effect, Route::Direct) | (_, Route::Amdgpu) => return,
+            (_, Route::Amdgpu) => return,
             (Stage::Effect, Route::Bytecode) => {
                 (Kind::Effect, self.compiler.bytecode(&job).map(drop))
             }
             // Only a profile's own bytecode can overflow its limits, so a refusal is asked of that.
-            (_, Route::Direct) if self.is_refused(block) => return,
             (_, Route::Bytecode) if self.is_refused(block) => {
                 (Kind::Block, self.compiler.bytecode(&job).map(drop))
             }
+            _ if block.stage == Stage::Effect || self.is_refused(block) => return,
             (_, route) => {
-                (Kind::Block, self.compiler.spirv(&job, route, &self.options()).map(drop))
+                let options = self.options();
+                (Kind::Block, self.compiler.program(self.device, &job, route, &options).map(drop))
             }
         };
         let verdict = match result {
-            Ok(()) if self.is_refused(block) => Err("compiled, but must be refused".to_owned()),
-            Err(failure) if self.is_refused(block) && failure.is_refusal => Ok(()),
-            result => result.map_err(|failure| failure.message),
+            Ok(()) if self.is_refused(block) => Err("compiled, but must be refused".into()),
+            Err(failure) if self.is_refused(block) && failure.cause == Cause::Refusal => Ok(()),
+            result => result.map_err(Error::from),
         };
         self.tell(line, kind, verdict.into());
     }
@@ -208,9 +235,9 @@ impl<'a> Pass<'a, '_> {
         match self.compiler.preprocess(source) {
             Ok(_) if refused => Err("accepted, but must be refused".into()),
             Ok(text) if text.contains("pass") && !text.contains("fail") => Ok(()),
-            Ok(text) => Err(format!("the output is {text:?}")),
-            Err(failure) if refused && failure.is_refusal => Ok(()),
-            Err(failure) => Err(failure.message),
+            Ok(text) => Err(format!("the output is {text:?}").into()),
+            Err(failure) if refused && failure.cause == Cause::Refusal => Ok(()),
+            Err(failure) => Err(failure.into()),
         }
     }
 
@@ -220,12 +247,15 @@ impl<'a> Pass<'a, '_> {
         }
         let on_host = self.route == Route::Amdgpu;
         let dispatches = commands.iter().any(|it| matches!(it.item.command, Command::Dispatch(_)));
-        let lacks =
-            |name: &&String| !(on_host && dispatches || self.gpu.features.contains(&name.as_str()));
+        let lacks = |name: &&String| {
+            !(on_host && dispatches || self.device.info().features.contains(&name.as_str()))
+        };
         let lacked = self.requirements.features.iter().find(lacks);
-        let skipped = lacked.map(|name| Verdict::Skipped(format!("the device lacks {name}")));
+        let verdict =
+            if self.route.is_portable() { Verdict::Unsupported } else { Verdict::Skipped };
+        let skipped = lacked.map(|name| verdict(format!("the device lacks {name}")));
         for Located { line, item: Guarded { condition, command } } in commands {
-            if !condition.is_met(self.model, &self.gpu.driver) {
+            if !condition.is_met(self.model, &self.device.info().driver) {
                 continue;
             }
             match (command, &skipped) {
@@ -259,7 +289,10 @@ impl<'a> Pass<'a, '_> {
             Command::Draw(call) => self.draw(*call),
             Command::Dispatch(groups) => self.dispatch(*groups),
         };
-        self.drawn = result.clone().map_err(|_| format!("line {line} failed")).into();
+        self.drawn = match &result {
+            Err(Error::Failed(_)) => Verdict::Failed(format!("line {line} failed")),
+            result => result.clone().into(),
+        };
         if result.is_err() {
             self.tell(line, Kind::Command, result.into());
         }
@@ -267,11 +300,15 @@ impl<'a> Pass<'a, '_> {
 
     fn clear(&mut self, name: ResourceName, value: [f32; 4]) -> Result {
         self.scene.need_target();
-        self.gpu.clear(&*self.scene.resource(name)?, value)
+        self.device.clear(&*self.scene.resource(name)?, value)
     }
 
     fn copy(&mut self, from: ResourceName, to: ResourceName) -> Result {
-        self.gpu.copy(&*self.scene.resource(from)?, &*self.scene.resource(to)?)
+        let (from, to) = (self.scene.resource(from)?, self.scene.resource(to)?);
+        if (from.desc.extent, from.desc.texel_size) != (to.desc.extent, to.desc.texel_size) {
+            return Err("the two resources differ in size".into());
+        }
+        self.device.copy(&from, &to)
     }
 
     /// The job for the shader that a stage has now.
@@ -286,21 +323,19 @@ impl<'a> Pass<'a, '_> {
         Ok(self.job(line, code, profile))
     }
 
-    fn module(&mut self, stage: Stage, options: &Options) -> Result<Module> {
+    fn program(&mut self, stage: Stage, options: &Options) -> Result<Program<D::Code>> {
         let plain = (stage == Stage::Vertex).then(|| Code::Hlsl(PLAIN_VERTEX_SHADER.to_owned()));
         let job = self.bound(stage, plain.as_ref())?;
-        self.compiler.spirv(&job, self.route, options).map_err(|failure| failure.message)
+        Ok(self.compiler.program(self.device, &job, self.route, options)?)
     }
 
     fn dispatch(&mut self, groups: [u32; 3]) -> Result {
         if self.route == Route::Amdgpu {
             let module = self.compiler.amdgpu(&self.bound(Stage::Compute, None)?);
-            return self
-                .scene
-                .dispatch_on_host(&module.map_err(|failure| failure.message)?, groups);
+            return self.scene.dispatch_on_host(&module?, groups);
         }
-        let module = self.module(Stage::Compute, &self.options())?;
-        self.scene.dispatch(&module, groups)
+        let program = self.program(Stage::Compute, &self.options())?;
+        self.scene.dispatch(&program, groups)
     }
 
     fn draw(&mut self, call: DrawCall) -> Result {
@@ -321,11 +356,11 @@ impl<'a> Pass<'a, '_> {
             if !is_set && !matches!(stage, Stage::Vertex | Stage::Pixel) {
                 continue;
             }
-            let module = self.module(stage, &options)?;
-            let bindings = module.descriptors.iter().map(|it| it.slot.binding + 1);
+            let program = self.program(stage, &options)?;
+            let bindings = program.descriptors.iter().map(|it| it.slot.binding + 1);
             options.first_binding = bindings.max().unwrap_or(options.first_binding);
-            options.next_stage = is_d3d9.then(|| module.inputs.clone());
-            stages.insert(0, (stage, module));
+            options.next_stage = is_d3d9.then(|| program.inputs.clone());
+            stages.insert(0, program);
         }
         self.scene.draw(&stages, call, self.scissor)
     }

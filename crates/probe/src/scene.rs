@@ -5,35 +5,34 @@ use std::rc::Rc;
 
 use ash::vk;
 use ferrofx::amdgpu;
-use ferrofx::spirv::{DescriptorKind, FixedFunction, Fog, FogSource, Module, Parameter};
-use ferrofx_base::Stage;
+use ferrofx::spirv::{Attribute, DescriptorKind, FixedFunction, Fog, FogSource, Parameter};
 
-use crate::gpu::{
-    Bindings, Draw, DrawCall, Extent, Gpu, RasterState, Rect, Resource, ResourceDesc, Usage,
-    VertexInput,
+use crate::device::{
+    Bindings, Device, Draw, DrawCall, Extent, Program, RasterState, Rect, Resource, ResourceDesc,
+    Result, Usage, VertexInput,
 };
 use crate::script::{InputElement, Probe, ResourceName, State};
-use crate::{Result, compare, host};
+use crate::{compare, host};
 
 /// Unset constants between set ones hold this, so that reading one shows.
 const UNSET_CONSTANT: u32 = 0x7f7f_7f7f;
 
-pub(crate) struct Scene<'a> {
-    gpu: &'a Gpu,
+pub(crate) struct Scene<'a, D: Device> {
+    device: &'a D,
     /// A resource is made when it is first used.
     declared: BTreeMap<ResourceName, ResourceDesc>,
-    made: BTreeMap<ResourceName, Rc<Resource>>,
-    pub bindings: Bindings,
+    made: BTreeMap<ResourceName, Rc<Resource<D::Storage>>>,
+    pub bindings: Bindings<D::Storage>,
     pub layout: Vec<InputElement>,
     pub fixed_function: FixedFunction,
     pub raster: RasterState,
     fog_colour: [f32; 4],
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(gpu: &'a Gpu) -> Self {
+impl<'a, D: Device> Scene<'a, D> {
+    pub fn new(device: &'a D) -> Self {
         Scene {
-            gpu,
+            device,
             declared: BTreeMap::new(),
             made: BTreeMap::new(),
             bindings: Bindings::default(),
@@ -49,12 +48,12 @@ impl<'a> Scene<'a> {
         self.made.remove(&name);
     }
 
-    pub fn resource(&mut self, name: ResourceName) -> Result<Rc<Resource>> {
+    pub fn resource(&mut self, name: ResourceName) -> Result<Rc<Resource<D::Storage>>> {
         if let Some(resource) = self.made.get(&name) {
             return Ok(resource.clone());
         }
         let desc = self.declared.get(&name).ok_or_else(|| format!("{name:?} is not declared"))?;
-        let resource = Rc::new(self.gpu.create(desc)?);
+        let resource = Rc::new(Resource { desc: desc.clone(), storage: self.device.create(desc)? });
         self.made.insert(name, resource.clone());
         Ok(resource)
     }
@@ -155,7 +154,7 @@ impl<'a> Scene<'a> {
                 Extent::Image { size, layers, .. } => (size, layers),
             };
             let read =
-                |layer| self.gpu.read(&resource, Rect { left: 0, top: 0, right, bottom }, layer);
+                |layer| self.device.read(&resource, Rect { left: 0, top: 0, right, bottom }, layer);
             desc.data = (0..depth * layers).map(read).collect::<Result<Vec<_>>>()?.concat();
         }
         Ok(desc)
@@ -189,19 +188,19 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    pub fn dispatch(&mut self, module: &Module, groups: [u32; 3]) -> Result {
-        for image in module.descriptors.iter().filter(|it| it.kind == DescriptorKind::StorageImage)
+    pub fn dispatch(&mut self, program: &Program<D::Code>, groups: [u32; 3]) -> Result {
+        for image in program.descriptors.iter().filter(|it| it.kind == DescriptorKind::StorageImage)
         {
             self.need_image(ResourceName::Uav(image.register.index))?;
         }
         self.make_all()?;
-        self.gpu.dispatch(module, &self.bindings, groups)
+        self.device.dispatch(program, &self.bindings, groups)
     }
 
     /// `stages` starts with the vertex shader. Pixels outside `scissor` may be left as they are.
     pub fn draw(
         &mut self,
-        stages: &[(Stage, Module)],
+        stages: &[Program<D::Code>],
         call: DrawCall,
         scissor: Option<Rect>,
     ) -> Result {
@@ -210,7 +209,7 @@ impl<'a> Scene<'a> {
         let made = |name| self.made.get(&name).map(Rc::as_ref);
         let mut targets: Vec<_> = (0..8).map(|index| made(ResourceName::Target(index))).collect();
         while targets.pop_if(|target| target.is_none()).is_some() {}
-        let (inputs, strides) = self.vertex_inputs(&stages[0].1)?;
+        let (inputs, strides) = self.vertex_inputs(&stages[0].inputs)?;
         let buffers = (0..).zip(strides).map(|(slot, stride)| {
             Ok((
                 made(ResourceName::Vertices(slot)).ok_or(format!("vb {slot} is not declared"))?,
@@ -218,7 +217,7 @@ impl<'a> Scene<'a> {
             ))
         });
         let draw = Draw {
-            stages: stages.iter().map(|(stage, module)| (*stage, module)).collect(),
+            stages,
             call,
             inputs,
             vertex_buffers: buffers.collect::<Result<_>>()?,
@@ -228,11 +227,11 @@ impl<'a> Scene<'a> {
             // Every pixel can show in a UAV.
             scissor: scissor.filter(|_| self.bindings.uavs.is_empty()),
         };
-        self.gpu.draw(&draw, &self.bindings)
+        self.device.draw(&draw, &self.bindings)
     }
 
     /// Matches the input layout to a vertex shader by semantic. Also gives each buffer's stride.
-    fn vertex_inputs(&self, shader: &Module) -> Result<(Vec<VertexInput>, Vec<u32>)> {
+    fn vertex_inputs(&self, wanted: &[Attribute]) -> Result<(Vec<VertexInput>, Vec<u32>)> {
         let (mut inputs, mut strides) = (Vec::new(), Vec::new());
         // The fixed-function `POSITION` has a second name, in either place.
         let name =
@@ -242,7 +241,7 @@ impl<'a> Scene<'a> {
             strides.resize(strides.len().max(buffer as usize + 1), 0);
             let offset = strides[buffer as usize];
             strides[buffer as usize] += size;
-            let input = shader.inputs.iter().find(|input| {
+            let input = wanted.iter().find(|input| {
                 name(&input.semantic) == name(&element.semantic)
                     && input.semantic_index == element.semantic_index
             });
@@ -253,8 +252,10 @@ impl<'a> Scene<'a> {
                 offset,
             }));
         }
-        match shader.inputs.iter().find(|it| inputs.iter().all(|fed| fed.location != it.location)) {
-            Some(it) => Err(format!("the layout lacks {}{}", it.semantic, it.semantic_index)),
+        match wanted.iter().find(|it| inputs.iter().all(|fed| fed.location != it.location)) {
+            Some(it) => {
+                Err(format!("the layout lacks {}{}", it.semantic, it.semantic_index).into())
+            }
             None if inputs.is_empty() => Ok((inputs, Vec::new())),
             None => Ok((inputs, strides)),
         }
@@ -269,6 +270,6 @@ impl<'a> Scene<'a> {
             rect.right = rect.left.saturating_add(wanted.div_ceil(texel_words) as u32);
             texel_words *= wanted.div_ceil(texel_words);
         }
-        compare::check(probe, &self.gpu.read(&resource, rect, probe.layer)?, texel_words)
+        Ok(compare::check(probe, &self.device.read(&resource, rect, probe.layer)?, texel_words)?)
     }
 }

@@ -26,13 +26,22 @@ impl Route {
             Route::Amdgpu => "amdgpu",
         }
     }
+
+    /// Whether it ends on another API than Vulkan, which may be unable to express a shader.
+    pub fn is_portable(self) -> bool {
+        !matches!(self, Route::Direct | Route::Bytecode | Route::Amdgpu)
+    }
+
+    pub(crate) fn lifts_bytecode(self) -> bool {
+        self == Route::Bytecode
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub models: Vec<Version>,
     pub routes: Vec<Route>,
-    /// Runs `spirv-val` on every module.
+    /// Has the device's validator, such as `spirv-val`, check every shader.
     pub validate: bool,
     /// A folder for each block's source, bytecode and SPIR-V.
     pub dump: Option<PathBuf>,

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use ferrofx_probe::gpu::{Driver, Gpu};
+use ferrofx_probe::device::{Device, Driver};
+use ferrofx_probe::gpu::Gpu;
 use ferrofx_probe::isolate::run_in_worker;
 use ferrofx_probe::report::{KnownFailures, Verdict, describe};
 use ferrofx_testing::{Test, corpus, find_corpus, is_installed, need, need_tool, root, skip};
 
 static DRIVER: LazyLock<Option<Driver>> =
-    LazyLock::new(|| Gpu::open().ok().map(|gpu| gpu.driver.clone()));
+    LazyLock::new(|| Gpu::open().ok().map(|gpu| gpu.info().driver.clone()));
 
 static KNOWN: LazyLock<KnownFailures> = LazyLock::new(|| {
     let text = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();

@@ -1,6 +1,5 @@
 //! Binding resources to the descriptors that modules ask for.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ash::vk;
@@ -8,24 +7,9 @@ use ferrofx::spirv::{Descriptor, DescriptorKind, Module, RegisterClass};
 
 use super::device::{Device, Owned};
 use super::resource::{Buffer, Storage};
-use super::{Resource, SamplerDesc, check};
+use super::{Bindings, check};
 use crate::Result;
-
-/// The words in a constant buffer, which is as large as Direct3D allows.
-const CONSTANT_WORDS: usize = 4096 * 4;
-/// The length given to an unbounded array.
-const UNBOUNDED: u32 = 16;
-
-/// What is in each register. Every stage and every space sees the same.
-#[derive(Default)]
-pub struct Bindings {
-    /// Constants that are not given are zero.
-    pub constants: BTreeMap<u32, Vec<u32>>,
-    pub srvs: BTreeMap<u32, Rc<Resource>>,
-    pub uavs: BTreeMap<u32, Rc<Resource>>,
-    /// A sampler that is not given takes the nearest texel.
-    pub samplers: BTreeMap<u32, SamplerDesc>,
-}
+use crate::device::length;
 
 pub(super) struct Layout {
     pub raw: Owned<vk::PipelineLayout>,
@@ -44,10 +28,6 @@ pub(super) struct Sets {
 fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
     // Both enums are in the same order.
     vk::DescriptorType::from_raw(descriptor.kind as i32)
-}
-
-fn length(descriptor: &Descriptor) -> u32 {
-    if descriptor.count == u32::MAX { UNBOUNDED } else { descriptor.count }
 }
 
 impl Layout {
@@ -119,12 +99,11 @@ impl Sets {
         let (mut image, mut buffer) = (vk::DescriptorImageInfo::default(), None);
         match descriptor.kind {
             DescriptorKind::Sampler => {
-                let desc = bindings.samplers.get(&index).copied().unwrap_or_default();
+                let desc = bindings.sampler(index);
                 image.sampler = self.samplers.push_mut(desc.create(device)?).handle;
             }
             DescriptorKind::UniformBuffer => {
-                let mut words = bindings.constants.get(&index).cloned().unwrap_or_default();
-                words.resize(CONSTANT_WORDS, 0);
+                let words = bindings.constant_buffer(index);
                 buffer = Some(&*self.constants.push_mut(Buffer::new(device, &words, None)?));
             }
             DescriptorKind::SampledImage | DescriptorKind::StorageImage => {
@@ -162,19 +141,5 @@ impl Sets {
         // SAFETY: the set is not in use yet, and the write borrows handles of live resources.
         unsafe { device.update_descriptor_sets(&[write], &[]) };
         Ok(())
-    }
-}
-
-impl Bindings {
-    /// The resource in a register. An array's unbound elements repeat its first bound one.
-    fn resource(&self, descriptor: &Descriptor, index: u32) -> Result<&Resource> {
-        let (letter, registers) = match descriptor.register.class {
-            RegisterClass::Resource => ('t', &self.srvs),
-            _ => ('u', &self.uavs),
-        };
-        let first = descriptor.register.index;
-        let in_array = || registers.range(first..first + length(descriptor)).next().map(|it| it.1);
-        let resource = registers.get(&index).or_else(in_array);
-        resource.map(Rc::as_ref).ok_or_else(|| format!("nothing is bound to {letter}{index}"))
     }
 }

@@ -9,11 +9,8 @@ use ferrofx::spirv::Features;
 use ferrofx_base::Version;
 
 use super::{Gpu, check};
-use crate::Result;
-
-/// The words that are true of a Vulkan driver, each with its version.
-#[derive(Clone, Debug, Default)]
-pub struct Driver(pub Vec<(&'static str, Version)>);
+use crate::device::{Driver, Info};
+use crate::{Result, Route};
 
 /// Enabled where the device has them.
 const EXTENSIONS: &[&CStr] = &[
@@ -72,10 +69,13 @@ impl Gpu {
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         Ok(Gpu {
             pipelines: Default::default(),
-            driver: driver(&instance, physical),
-            name: name.into_owned(),
-            missing,
-            features,
+            info: Info {
+                name: name.into_owned(),
+                routes: &[Route::Direct, Route::Bytecode, Route::Amdgpu],
+                driver: driver(&instance, physical),
+                missing,
+                features,
+            },
             device: Rc::new(Device {
                 // SAFETY: the device was made with one queue of this family.
                 queue: unsafe { raw.get_device_queue(family, 0) },

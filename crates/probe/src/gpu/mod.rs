@@ -11,57 +11,85 @@ mod pipeline;
 mod resource;
 mod transfer;
 
-pub use descriptors::Bindings;
-pub use device::Driver;
-pub use pipeline::{Draw, DrawCall, RasterState, VertexInput};
-pub use resource::{Extent, Resource, ResourceDesc, SamplerDesc, Usage};
-
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use ash::vk;
-use ferrofx::spirv::{Comparison, Features};
+use ferrofx::Shader;
+use ferrofx::spirv::{Comparison, Module, Options};
 
 use self::device::Device;
 use self::pipeline::{Pipeline, PipelineKey};
+use self::resource::Storage;
+use crate::device::{Draw, Info, Program, Rect, ResourceDesc, Result};
+
+type Resource = crate::device::Resource<Storage>;
+type Bindings = crate::device::Bindings<Storage>;
 
 /// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
 pub struct Gpu {
     pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
     device: Rc<Device>,
-    pub name: String,
-    pub driver: Driver,
-    /// What to tell the translator that the device lacks.
-    pub missing: Features,
-    /// What the device has, by the names that `[require]` uses.
-    pub features: Vec<&'static str>,
+    info: Info,
 }
 
-/// Texels from `left` and `top` up to, but without, `right` and `bottom`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rect {
-    pub left: u32,
-    pub top: u32,
-    pub right: u32,
-    pub bottom: u32,
+impl crate::device::Device for Gpu {
+    type Storage = Storage;
+    type Code = Module;
+
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn translate(
+        &self,
+        shader: &Shader,
+        options: &Options,
+    ) -> std::result::Result<Program<Module>, ferrofx::Error> {
+        let code = shader.to_spirv(options)?;
+        let (descriptors, inputs) = (code.descriptors.clone(), code.inputs.clone());
+        Ok(Program { stage: shader.profile().stage, code, descriptors, inputs })
+    }
+
+    fn file(code: &Module) -> (&'static str, Vec<u8>) {
+        ("spv", code.to_bytes())
+    }
+
+    fn validate(&self, program: &Program<Module>) -> crate::Result {
+        crate::tools::validate(&program.code)
+    }
+
+    fn create(&self, desc: &ResourceDesc) -> Result<Storage> {
+        Ok(self.make(desc)?.storage)
+    }
+
+    fn clear(&self, resource: &Resource, value: [f32; 4]) -> Result {
+        Ok(self.fill(resource, value)?)
+    }
+
+    fn copy(&self, from: &Resource, to: &Resource) -> Result {
+        Ok(self.copy_image(from, to)?)
+    }
+
+    fn read(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {
+        Ok(self.download(resource, rect, layer)?)
+    }
+
+    fn draw(&self, draw: &Draw<Gpu>, bindings: &Bindings) -> Result {
+        Ok(self.run_graphics(draw, bindings)?)
+    }
+
+    fn dispatch(&self, program: &Program<Module>, bindings: &Bindings, groups: [u32; 3]) -> Result {
+        Ok(self.run_compute(&program.code, bindings, groups)?)
+    }
+
+    fn forget_pipelines(&self) {
+        self.pipelines.borrow_mut().clear();
+    }
 }
 
 impl Rect {
-    pub fn texel(x: u32, y: u32) -> Rect {
-        Rect { left: x, top: y, right: x.saturating_add(1), bottom: y.saturating_add(1) }
-    }
-
-    /// The smallest rectangle that holds both.
-    pub fn union(self, other: Rect) -> Rect {
-        Rect {
-            left: self.left.min(other.left),
-            top: self.top.min(other.top),
-            right: self.right.max(other.right),
-            bottom: self.bottom.max(other.bottom),
-        }
-    }
-
     fn to_vk(self) -> vk::Rect2D {
         vk::Rect2D {
             offset: vk::Offset2D { x: self.left as i32, y: self.top as i32 },

@@ -9,51 +9,11 @@ use ferrofx_base::Stage;
 use super::descriptors::Layout;
 use super::device::Owned;
 use super::resource::Image;
-use super::{Bindings, Gpu, Rect, Resource, compare_op};
+use super::{Bindings, Gpu, compare_op};
 use crate::Result;
+use crate::device::{self, DrawCall, RasterState, Rect, VertexInput};
 
-#[derive(Clone, Copy, Debug)]
-pub struct DrawCall {
-    pub topology: vk::PrimitiveTopology,
-    pub patch_size: u32,
-    pub vertices: u32,
-    pub instances: u32,
-    pub first_vertex: u32,
-    pub first_instance: u32,
-}
-
-pub struct Draw<'a> {
-    pub stages: Vec<(Stage, &'a Module)>,
-    pub call: DrawCall,
-    pub inputs: Vec<VertexInput>,
-    /// Each buffer, with its stride.
-    pub vertex_buffers: Vec<(&'a Resource, u32)>,
-    pub targets: Vec<Option<&'a Resource>>,
-    pub depth: Option<&'a Resource>,
-    pub state: &'a RasterState,
-    /// The only pixels that matter. Drawing no others saves a software driver most of its time.
-    pub scissor: Option<Rect>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct VertexInput {
-    pub location: u32,
-    /// An index into [`Draw::vertex_buffers`].
-    pub buffer: u32,
-    pub format: vk::Format,
-    pub offset: u32,
-}
-
-#[derive(Clone, Debug)]
-pub struct RasterState {
-    pub depth_test: Comparison,
-    pub depth_bounds: Option<(f32, f32)>,
-    pub sample_mask: u32,
-    /// Left, top, width and height. Without any, the whole target.
-    pub viewports: Vec<[f32; 4]>,
-    /// Moves the viewports right and down. Half a pixel gives Direct3D 9's pixel centres.
-    pub shift: f32,
-}
+type Draw<'a> = device::Draw<'a, Gpu>;
 
 /// All that a pipeline is made from. Shader models and routes often agree on it, and then share
 /// the driver's compile.
@@ -78,26 +38,13 @@ pub(super) struct Pipeline {
     pass: Option<Owned<vk::RenderPass>>,
 }
 
-impl Default for RasterState {
-    fn default() -> Self {
-        let depth_test = Comparison::Less;
-        RasterState {
-            depth_test,
-            depth_bounds: None,
-            sample_mask: !0,
-            viewports: Vec::new(),
-            shift: 0.0,
-        }
-    }
-}
-
 impl Gpu {
-    /// Frees the pipelines that were kept for reuse.
-    pub fn forget_pipelines(&self) {
-        self.pipelines.borrow_mut().clear();
-    }
-
-    pub fn dispatch(&self, module: &Module, bindings: &Bindings, [x, y, z]: [u32; 3]) -> Result {
+    pub(super) fn run_compute(
+        &self,
+        module: &Module,
+        bindings: &Bindings,
+        [x, y, z]: [u32; 3],
+    ) -> Result {
         let key = PipelineKey { modules: vec![module.words.clone()], ..Default::default() };
         let pipeline = self.pipeline(key, |_| self.compute_pipeline(module))?;
         let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
@@ -109,7 +56,7 @@ impl Gpu {
         })
     }
 
-    pub fn draw(&self, draw: &Draw, bindings: &Bindings) -> Result {
+    pub(super) fn run_graphics(&self, draw: &Draw, bindings: &Bindings) -> Result {
         let attachments = draw.targets.iter().chain([&draw.depth]).flatten();
         let images = attachments.map(|it| it.image()).collect::<Result<Vec<_>>>()?;
         let first = *images.first().ok_or("there is nothing to draw into")?;
@@ -212,12 +159,12 @@ impl Gpu {
     }
 
     fn graphics_pipeline(&self, key: &PipelineKey, draw: &Draw) -> Result<Pipeline> {
-        let modules: Vec<_> = draw.stages.iter().map(|&(_, module)| module).collect();
+        let modules: Vec<_> = draw.stages.iter().map(|it| &it.code).collect();
         let (layout, pass) = (Layout::new(&self.device, &modules)?, self.render_pass(key)?);
         let modules =
             modules.iter().map(|it| self.shader_module(it)).collect::<Result<Vec<_>>>()?;
         let stages =
-            draw.stages.iter().zip(&modules).map(|((stage, _), it)| stage_info(*stage, it));
+            draw.stages.iter().zip(&modules).map(|(it, module)| stage_info(it.stage, module));
         let stages: Vec<_> = stages.collect();
 
         let buffers = Vec::from_iter((0..).zip(&key.strides).map(|(binding, &stride)| {
@@ -320,7 +267,7 @@ fn stage_info(
 impl Draw<'_> {
     fn key(&self, first_attachment: &Image) -> PipelineKey {
         PipelineKey {
-            modules: self.stages.iter().map(|(_, module)| module.words.clone()).collect(),
+            modules: self.stages.iter().map(|it| it.code.words.clone()).collect(),
             inputs: self.inputs.clone(),
             strides: self.vertex_buffers.iter().map(|&(_, stride)| stride).collect(),
             topology: self.call.topology,

@@ -3,136 +3,35 @@
 use std::rc::Rc;
 
 use ash::vk;
-use ferrofx::spirv::Comparison;
 
 use super::device::{Device, Owned};
-use super::{Gpu, check, compare_op};
+use super::{Gpu, Resource, check, compare_op};
 use crate::Result;
+use crate::device::{Extent, ResourceDesc, SamplerDesc, Usage};
 
-#[derive(Clone, Debug)]
-pub struct ResourceDesc {
-    pub usage: Usage,
-    pub extent: Extent,
-    pub format: vk::Format,
-    /// In bytes. For a structured buffer, the stride.
-    pub texel_size: u32,
-    pub levels: u32,
-    /// The buffer is also bound as its own counter, so that the count can be read.
-    pub is_counter: bool,
-    /// The buffer is addressed in bytes.
-    pub is_raw: bool,
-    /// Each level in turn, with all its layers. What is left out is zero.
-    pub data: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Usage {
-    Read,
-    ReadWrite,
-    Target,
-    Depth,
-    Vertices,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// This many texels, or all the data if that is more.
-    Buffer(u32),
-    Image {
-        view: vk::ImageViewType,
-        size: [u32; 3],
-        layers: u32,
-        samples: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct SamplerDesc {
-    /// For minifying, for magnifying, and between levels.
-    pub linear: [bool; 3],
-    pub address: [vk::SamplerAddressMode; 3],
-    pub comparison: Option<Comparison>,
-}
-
-pub struct Resource {
-    pub desc: ResourceDesc,
-    pub(super) storage: Storage,
-}
-
-pub(super) enum Storage {
+pub enum Storage {
     Buffer { buffer: Buffer, counter: Option<Buffer> },
     Image(Image),
 }
 
-pub(super) struct Buffer {
-    pub view: Option<Owned<vk::BufferView>>,
-    pub raw: Owned<vk::Buffer>,
+pub struct Buffer {
+    pub(super) view: Option<Owned<vk::BufferView>>,
+    pub(super) raw: Owned<vk::Buffer>,
     _memory: Owned<vk::DeviceMemory>,
     words: *mut [u32],
 }
 
-pub(super) struct Image {
-    pub view: Owned<vk::ImageView>,
-    pub raw: Owned<vk::Image>,
+pub struct Image {
+    pub(super) view: Owned<vk::ImageView>,
+    pub(super) raw: Owned<vk::Image>,
     _memory: Owned<vk::DeviceMemory>,
     pub range: vk::ImageSubresourceRange,
     pub size: [u32; 3],
     pub samples: vk::SampleCountFlags,
 }
 
-impl ResourceDesc {
-    /// An empty buffer of four floats a texel, or one depth.
-    pub fn new(usage: Usage) -> ResourceDesc {
-        let (format, texel_size) = match usage {
-            Usage::Depth => (vk::Format::D32_SFLOAT, 4),
-            _ => (vk::Format::R32G32B32A32_SFLOAT, 16),
-        };
-        let (extent, data) = (Extent::Buffer(0), Vec::new());
-        ResourceDesc {
-            usage,
-            extent,
-            format,
-            texel_size,
-            levels: 1,
-            is_counter: false,
-            is_raw: false,
-            data,
-        }
-    }
-}
-
-impl Extent {
-    /// The texels of a level along each of three coordinates. Layers follow the image's own axes.
-    pub fn edges(self, level: u32) -> [u32; 3] {
-        match self {
-            Extent::Buffer(texels) => [texels, 1, 1],
-            Extent::Image { view, size, layers, .. } => {
-                let [x, y, z] = size.map(|edge| (edge >> level).max(1));
-                if view == vk::ImageViewType::TYPE_1D_ARRAY {
-                    [x, layers, 1]
-                } else {
-                    [x, y, z * layers]
-                }
-            }
-        }
-    }
-
-    /// A plain two-dimensional image.
-    pub fn plane(width: u32, height: u32) -> Extent {
-        let view = vk::ImageViewType::TYPE_2D;
-        Extent::Image { view, size: [width, height, 1], layers: 1, samples: 1 }
-    }
-}
-
-impl Default for SamplerDesc {
-    fn default() -> Self {
-        let address = [vk::SamplerAddressMode::CLAMP_TO_EDGE; 3];
-        SamplerDesc { linear: [false; 3], address, comparison: None }
-    }
-}
-
 impl Gpu {
-    pub fn create(&self, desc: &ResourceDesc) -> Result<Resource> {
+    pub(super) fn make(&self, desc: &ResourceDesc) -> Result<Resource> {
         let storage = match desc.extent {
             Extent::Buffer(texels) => {
                 let mut words = desc.data.clone();
@@ -157,7 +56,11 @@ impl Gpu {
 
 impl Buffer {
     /// A buffer for any use, with a texel view if it has a format.
-    pub fn new(device: &Rc<Device>, words: &[u32], format: Option<vk::Format>) -> Result<Buffer> {
+    pub(super) fn new(
+        device: &Rc<Device>,
+        words: &[u32],
+        format: Option<vk::Format>,
+    ) -> Result<Buffer> {
         use vk::{BufferUsageFlags as Use, MemoryPropertyFlags as Memory};
         if words.is_empty() {
             return Err("a buffer needs a size or data".into());

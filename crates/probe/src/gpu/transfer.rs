@@ -3,8 +3,9 @@
 use ash::vk::{self, ImageLayout};
 
 use super::resource::{Buffer, Image, Storage};
-use super::{Extent, Gpu, Rect, Resource, ResourceDesc};
+use super::{Gpu, Resource};
 use crate::Result;
+use crate::device::{Extent, Rect, ResourceDesc};
 
 const GENERAL: ImageLayout = ImageLayout::GENERAL;
 
@@ -47,8 +48,7 @@ impl Gpu {
         })
     }
 
-    /// Sets every texel of an image. A depth image takes the first number.
-    pub fn clear(&self, resource: &Resource, value: [f32; 4]) -> Result {
+    pub(super) fn fill(&self, resource: &Resource, value: [f32; 4]) -> Result {
         use vk::Format as F;
         let colour = match resource.desc.format {
             F::R32_UINT | F::R32G32_UINT | F::R32G32B32A32_UINT => {
@@ -76,11 +76,7 @@ impl Gpu {
         })
     }
 
-    /// Copies the first level and layer of an image to another of its size.
-    pub fn copy(&self, from: &Resource, to: &Resource) -> Result {
-        if (from.desc.extent, from.desc.texel_size) != (to.desc.extent, to.desc.texel_size) {
-            return Err("the two resources differ in size".into());
-        }
+    pub(super) fn copy_image(&self, from: &Resource, to: &Resource) -> Result {
         let (from, to) = (from.image()?, to.image()?);
         let region = [vk::ImageCopy::default()
             .src_subresource(from.layers(0))
@@ -94,8 +90,7 @@ impl Gpu {
         })
     }
 
-    /// The texels of a rectangle, row by row. A buffer is one row; samples are averaged.
-    pub fn read(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {
+    pub(super) fn download(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {
         let texel_words = resource.desc.texel_size as usize / 4;
         let outside = || "that is outside the resource".to_owned();
         let image = match &resource.storage {
@@ -111,7 +106,7 @@ impl Gpu {
             return Err(outside());
         }
         if image.samples != vk::SampleCountFlags::TYPE_1 {
-            return self.read(&self.resolve(resource, image)?, rect, 0);
+            return self.download(&self.resolve(resource, image)?, rect, 0);
         }
         let vk::Rect2D { offset, extent } = rect.to_vk();
         let texels = (extent.width * extent.height) as usize;
@@ -132,7 +127,7 @@ impl Gpu {
 
     fn resolve(&self, resource: &Resource, image: &Image) -> Result<Resource> {
         let extent = Extent::plane(image.size[0], image.size[1]);
-        let resolved = self.create(&ResourceDesc { extent, ..resource.desc.clone() })?;
+        let resolved = self.make(&ResourceDesc { extent, ..resource.desc.clone() })?;
         let region = [vk::ImageResolve::default()
             .src_subresource(image.layers(0))
             .dst_subresource(image.layers(0))

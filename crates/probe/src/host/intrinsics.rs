@@ -5,7 +5,7 @@ use std::ops::Range;
 use ash::vk::Format;
 
 use super::{RawValue, ThreadGroup};
-use crate::gpu::ResourceDesc;
+use crate::device::ResourceDesc;
 
 type Words = [u32; 4];
 

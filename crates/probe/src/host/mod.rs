@@ -16,7 +16,7 @@ use std::sync::{Arc, Barrier, Mutex};
 use ferrofx::amdgpu::Module;
 
 use crate::Result;
-use crate::gpu::{Extent, ResourceDesc};
+use crate::device::{Extent, ResourceDesc};
 
 /// An argument, a result or a descriptor.
 type RawValue = [u32; 8];

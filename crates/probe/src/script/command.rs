@@ -8,7 +8,7 @@ use ferrofx::spirv::{Fog, FogMode, FogSource, Parameter};
 use super::words::Words;
 use super::{Command, Condition, Guarded, Probe, ResourceName, Scalar, State};
 use crate::Result;
-use crate::gpu::{DrawCall, Rect};
+use crate::device::{DrawCall, Rect};
 
 pub(super) fn guarded(words: &mut Words) -> Result<Guarded> {
     let mut condition = Condition::always();

@@ -5,7 +5,7 @@ use ferrofx_base::Version;
 use super::words::version;
 use crate::Result;
 
-use crate::gpu::Driver;
+use crate::device::Driver;
 
 /// Alternatives, in one of which every term must be true. The default is never met.
 #[derive(Clone, Debug, Default)]

@@ -12,7 +12,7 @@ use ash::vk;
 use ferrofx::spirv::{Comparison, Fog, FogSource};
 use ferrofx_base::{CompileFlags, Stage, Version};
 
-use crate::gpu::{DrawCall, Rect, ResourceDesc, SamplerDesc};
+use crate::device::{DrawCall, Rect, ResourceDesc, SamplerDesc};
 
 /// The shader models that a file is run for, if its requirements allow.
 pub const MODELS: [Version; 6] =

@@ -10,7 +10,7 @@ use super::{
     ShaderBlock,
 };
 use crate::Result;
-use crate::gpu::{Extent, ResourceDesc, SamplerDesc, Usage};
+use crate::device::{Extent, ResourceDesc, SamplerDesc, Usage};
 
 /// Each format's name, and its size in bytes.
 const FORMATS: &[(&str, (Format, u32))] = &[
