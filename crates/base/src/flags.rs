@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const ALL_RESOURCES_BOUND = 1 << 21;
         const DEBUG_NAME_FOR_SOURCE = 1 << 22;
         const DEBUG_NAME_FOR_BINARY = 1 << 23;
+        /// DXC's `-enable-16bit-types`, from shader model 6.2: `half` and the `min16` types have exactly 16 bits.
+        const ENABLE_16BIT_TYPES = 1 << 29;
         /// `D3DCOMPILE_EFFECT_CHILD_EFFECT`, which `D3DCompile` takes in its second set of flags.
         const EFFECT_CHILD = 1 << 30;
         /// `D3DCOMPILE_EFFECT_ALLOW_SLOW_OPS`, also of the second set.

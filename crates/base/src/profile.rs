@@ -14,6 +14,10 @@ pub enum Stage {
     Compute,
     Effect,
     RootSignature,
+    Mesh,
+    Amplification,
+    /// The shaders of ray tracing, each of which names its own stage.
+    Library,
 }
 
 impl Stage {
@@ -28,7 +32,16 @@ impl Stage {
             Stage::Compute => "cs",
             Stage::Effect => "fx",
             Stage::RootSignature => "rootsig",
+            Stage::Mesh => "ms",
+            Stage::Amplification => "as",
+            Stage::Library => "lib",
         }
+    }
+
+    /// Whether its threads run in groups, with group-shared memory and barriers.
+    #[inline]
+    pub fn has_groups(self) -> bool {
+        matches!(self, Stage::Compute | Stage::Mesh | Stage::Amplification)
     }
 }
 
@@ -65,6 +78,11 @@ impl Profile {
             true => Profile::parse_dotted(name),
             false => Target::named(name).map(|target| target.profile),
         }
+    }
+
+    /// As [`parse`](Self::parse), for the profiles that FXC has: none from shader model 6.
+    pub fn parse_fxc(name: &str) -> Option<Profile> {
+        Profile::parse(name).filter(|profile| !profile.has(Features::DXIL))
     }
 
     /// Whether its target has all of `features`.
@@ -148,7 +166,8 @@ mod tests {
             );
         }
         assert_eq!(Profile::parse("ps.2.b"), Profile::parse("ps_2_b"));
-        for name in ["hs_4_0", "vs_2_b", "ps_6_0", "ps", "", "vs.4.0", "vs_1.1", "fx.2.0"] {
+        for name in ["hs_4_0", "vs_2_b", "ps_6_9", "ms_6_4", "ps", "", "vs.4.0", "vs_1.1", "fx.2.0"]
+        {
             assert_eq!(Profile::parse(name), None);
         }
     }

@@ -102,6 +102,38 @@ bitflags! {
         const GLOBAL_FLAGS = 1 << 57;
         /// One instruction can be marked `precise`, so the others may still be refactored.
         const PRECISE_INSTRUCTIONS = 1 << 58;
+
+        /// Shader model 6: the bytecode is DXIL, and the rules for a shader's interface are DXC's.
+        const DXIL = 1 << 38;
+        /// Wave and quad operations.
+        const WAVES = 1 << 39;
+        const INT64 = 1 << 40;
+        /// `SV_ViewID`, `SV_Barycentrics` and `GetAttributeAtVertex`.
+        const VIEWS_AND_BARYCENTRICS = 1 << 41;
+        /// `float16_t`, `int16_t` and `uint16_t`, where a flag enables them.
+        const NATIVE_16_BIT = 1 << 42;
+        /// Acceleration structures, and the stages of ray tracing in a library.
+        const RAY_TRACING = 1 << 43;
+        /// `dot4add_u8packed` and its family.
+        const PACKED_DOTS = 1 << 44;
+        const SHADING_RATES = 1 << 48;
+        const RAY_QUERIES = 1 << 49;
+        /// `WaveMatch` and the `WaveMultiPrefix` family.
+        const WAVE_PARTITIONS = 1 << 50;
+        /// `ResourceDescriptorHeap` and `SamplerDescriptorHeap`.
+        const DESCRIPTOR_HEAPS = 1 << 51;
+        /// Atomic operations on 64 bits, and those that compare floats by their bits.
+        const WIDE_ATOMICS = 1 << 52;
+        /// Compute, mesh and amplification shaders have quads without being asked.
+        const GROUP_DERIVATIVES = 1 << 53;
+        /// `pack_u8`, `unpack_u8u32` and their families.
+        const BYTE_PACKING = 1 << 54;
+        /// `SampleCmpLevel`, `QuadAny` and `QuadAll`.
+        const ADVANCED_TEXTURES = 1 << 59;
+        /// `SampleCmpBias` and `SampleCmpGrad`, and level queries with a comparison sampler.
+        const EXTENDED_COMPARISONS = 1 << 60;
+        /// `SV_StartVertexLocation` and `SV_StartInstanceLocation`.
+        const DRAW_PARAMETERS = 1 << 61;
     }
 }
 
@@ -129,6 +161,15 @@ features! {
         | EXTENDED_GATHER | PIXEL_CONTROL | STREAMS | OBJECTS_IN_STRUCTS | ROOT_SIGNATURES | PRECISE_INSTRUCTIONS;
     MODEL_5_0 = MODEL_5 | CLASS_LINKAGE;
     MODEL_5_1 = MODEL_5 | DESCRIPTOR_RANGES;
+    MODEL_6_0 = MODEL_5_1 | DXIL | WAVES | INT64;
+    MODEL_6_1 = MODEL_6_0 | VIEWS_AND_BARYCENTRICS;
+    MODEL_6_2 = MODEL_6_1 | NATIVE_16_BIT;
+    MODEL_6_3 = MODEL_6_2 | RAY_TRACING;
+    MODEL_6_4 = MODEL_6_3 | PACKED_DOTS | SHADING_RATES;
+    MODEL_6_5 = MODEL_6_4 | RAY_QUERIES | WAVE_PARTITIONS;
+    MODEL_6_6 = MODEL_6_5 | DESCRIPTOR_HEAPS | WIDE_ATOMICS | GROUP_DERIVATIVES | BYTE_PACKING;
+    MODEL_6_7 = MODEL_6_6 | ADVANCED_TEXTURES;
+    MODEL_6_8 = MODEL_6_7 | EXTENDED_COMPARISONS | DRAW_PARAMETERS;
 }
 
 #[derive(Debug)]
@@ -173,6 +214,15 @@ targets! {
     vs_4_1            Vertex        4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
     vs_5_0            Vertex        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     vs_5_1            Vertex        5 1 Plain     NONE   SPACES     MODEL_5_1;
+    vs_6_0            Vertex        6 0 Plain     NONE   SPACES     MODEL_6_0;
+    vs_6_1            Vertex        6 1 Plain     NONE   SPACES     MODEL_6_1;
+    vs_6_2            Vertex        6 2 Plain     NONE   SPACES     MODEL_6_2;
+    vs_6_3            Vertex        6 3 Plain     NONE   SPACES     MODEL_6_3;
+    vs_6_4            Vertex        6 4 Plain     NONE   SPACES     MODEL_6_4;
+    vs_6_5            Vertex        6 5 Plain     NONE   SPACES     MODEL_6_5;
+    vs_6_6            Vertex        6 6 Plain     NONE   SPACES     MODEL_6_6;
+    vs_6_7            Vertex        6 7 Plain     NONE   SPACES     MODEL_6_7;
+    vs_6_8            Vertex        6 8 Plain     NONE   SPACES     MODEL_6_8;
 
     ps_1_0            Pixel         1 0 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
     ps_1_1            Pixel         1 1 Plain     PS_1_1 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
@@ -190,21 +240,80 @@ targets! {
     ps_4_1            Pixel         4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
     ps_5_0            Pixel         5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     ps_5_1            Pixel         5 1 Plain     NONE   SPACES     MODEL_5_1;
+    ps_6_0            Pixel         6 0 Plain     NONE   SPACES     MODEL_6_0;
+    ps_6_1            Pixel         6 1 Plain     NONE   SPACES     MODEL_6_1;
+    ps_6_2            Pixel         6 2 Plain     NONE   SPACES     MODEL_6_2;
+    ps_6_3            Pixel         6 3 Plain     NONE   SPACES     MODEL_6_3;
+    ps_6_4            Pixel         6 4 Plain     NONE   SPACES     MODEL_6_4;
+    ps_6_5            Pixel         6 5 Plain     NONE   SPACES     MODEL_6_5;
+    ps_6_6            Pixel         6 6 Plain     NONE   SPACES     MODEL_6_6;
+    ps_6_7            Pixel         6 7 Plain     NONE   SPACES     MODEL_6_7;
+    ps_6_8            Pixel         6 8 Plain     NONE   SPACES     MODEL_6_8;
 
     gs_4_0            Geometry      4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
     gs_4_1            Geometry      4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
     gs_5_0            Geometry      5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     gs_5_1            Geometry      5 1 Plain     NONE   SPACES     MODEL_5_1;
+    gs_6_0            Geometry      6 0 Plain     NONE   SPACES     MODEL_6_0;
+    gs_6_1            Geometry      6 1 Plain     NONE   SPACES     MODEL_6_1;
+    gs_6_2            Geometry      6 2 Plain     NONE   SPACES     MODEL_6_2;
+    gs_6_3            Geometry      6 3 Plain     NONE   SPACES     MODEL_6_3;
+    gs_6_4            Geometry      6 4 Plain     NONE   SPACES     MODEL_6_4;
+    gs_6_5            Geometry      6 5 Plain     NONE   SPACES     MODEL_6_5;
+    gs_6_6            Geometry      6 6 Plain     NONE   SPACES     MODEL_6_6;
+    gs_6_7            Geometry      6 7 Plain     NONE   SPACES     MODEL_6_7;
+    gs_6_8            Geometry      6 8 Plain     NONE   SPACES     MODEL_6_8;
 
     cs_4_0            Compute       4 0 Plain     NONE   SLOTS_CS_4 MODEL_4_0;
     cs_4_1            Compute       4 1 Plain     NONE   SLOTS_CS_4 MODEL_4_1;
     cs_5_0            Compute       5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     cs_5_1            Compute       5 1 Plain     NONE   SPACES     MODEL_5_1;
+    cs_6_0            Compute       6 0 Plain     NONE   SPACES     MODEL_6_0;
+    cs_6_1            Compute       6 1 Plain     NONE   SPACES     MODEL_6_1;
+    cs_6_2            Compute       6 2 Plain     NONE   SPACES     MODEL_6_2;
+    cs_6_3            Compute       6 3 Plain     NONE   SPACES     MODEL_6_3;
+    cs_6_4            Compute       6 4 Plain     NONE   SPACES     MODEL_6_4;
+    cs_6_5            Compute       6 5 Plain     NONE   SPACES     MODEL_6_5;
+    cs_6_6            Compute       6 6 Plain     NONE   SPACES     MODEL_6_6;
+    cs_6_7            Compute       6 7 Plain     NONE   SPACES     MODEL_6_7;
+    cs_6_8            Compute       6 8 Plain     NONE   SPACES     MODEL_6_8;
 
     hs_5_0            Hull          5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     hs_5_1            Hull          5 1 Plain     NONE   SPACES     MODEL_5_1;
+    hs_6_0            Hull          6 0 Plain     NONE   SPACES     MODEL_6_0;
+    hs_6_1            Hull          6 1 Plain     NONE   SPACES     MODEL_6_1;
+    hs_6_2            Hull          6 2 Plain     NONE   SPACES     MODEL_6_2;
+    hs_6_3            Hull          6 3 Plain     NONE   SPACES     MODEL_6_3;
+    hs_6_4            Hull          6 4 Plain     NONE   SPACES     MODEL_6_4;
+    hs_6_5            Hull          6 5 Plain     NONE   SPACES     MODEL_6_5;
+    hs_6_6            Hull          6 6 Plain     NONE   SPACES     MODEL_6_6;
+    hs_6_7            Hull          6 7 Plain     NONE   SPACES     MODEL_6_7;
+    hs_6_8            Hull          6 8 Plain     NONE   SPACES     MODEL_6_8;
     ds_5_0            Domain        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     ds_5_1            Domain        5 1 Plain     NONE   SPACES     MODEL_5_1;
+    ds_6_0            Domain        6 0 Plain     NONE   SPACES     MODEL_6_0;
+    ds_6_1            Domain        6 1 Plain     NONE   SPACES     MODEL_6_1;
+    ds_6_2            Domain        6 2 Plain     NONE   SPACES     MODEL_6_2;
+    ds_6_3            Domain        6 3 Plain     NONE   SPACES     MODEL_6_3;
+    ds_6_4            Domain        6 4 Plain     NONE   SPACES     MODEL_6_4;
+    ds_6_5            Domain        6 5 Plain     NONE   SPACES     MODEL_6_5;
+    ds_6_6            Domain        6 6 Plain     NONE   SPACES     MODEL_6_6;
+    ds_6_7            Domain        6 7 Plain     NONE   SPACES     MODEL_6_7;
+    ds_6_8            Domain        6 8 Plain     NONE   SPACES     MODEL_6_8;
+    ms_6_5            Mesh          6 5 Plain     NONE   SPACES     MODEL_6_5;
+    ms_6_6            Mesh          6 6 Plain     NONE   SPACES     MODEL_6_6;
+    ms_6_7            Mesh          6 7 Plain     NONE   SPACES     MODEL_6_7;
+    ms_6_8            Mesh          6 8 Plain     NONE   SPACES     MODEL_6_8;
+    as_6_5            Amplification 6 5 Plain     NONE   SPACES     MODEL_6_5;
+    as_6_6            Amplification 6 6 Plain     NONE   SPACES     MODEL_6_6;
+    as_6_7            Amplification 6 7 Plain     NONE   SPACES     MODEL_6_7;
+    as_6_8            Amplification 6 8 Plain     NONE   SPACES     MODEL_6_8;
+    lib_6_3           Library       6 3 Plain     NONE   SPACES     MODEL_6_3;
+    lib_6_4           Library       6 4 Plain     NONE   SPACES     MODEL_6_4;
+    lib_6_5           Library       6 5 Plain     NONE   SPACES     MODEL_6_5;
+    lib_6_6           Library       6 6 Plain     NONE   SPACES     MODEL_6_6;
+    lib_6_7           Library       6 7 Plain     NONE   SPACES     MODEL_6_7;
+    lib_6_8           Library       6 8 Plain     NONE   SPACES     MODEL_6_8;
 
     fx_2_0            Effect        2 0 Plain     NONE   NO_SLOTS   DIRECT3D_9;
     fx_4_0            Effect        4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
@@ -215,7 +324,10 @@ targets! {
     rootsig_1_1       RootSignature 1 1 Plain     NONE   NO_SLOTS   ROOT_SIGNATURES;
 }
 
-/// A profile's place in [`ROWS`]: three bits each for the stage, the major and minor version, and the variant.
+const STAGE_SHIFT: usize = 10;
+const KEYS: usize = (Stage::Library as usize + 1) << STAGE_SHIFT;
+
+/// A profile's place in [`ROWS`]: the stage, three bits of major and four of minor version, and three of variant.
 const fn key(profile: Profile) -> usize {
     let variant = match profile.variant {
         Variant::Plain => 0,
@@ -225,20 +337,21 @@ const fn key(profile: Profile) -> usize {
     };
     let Version(major, minor) = profile.version;
     let major = if major < 7 { major } else { 7 };
-    (profile.stage as usize) << 9
-        | (major as usize) << 6
-        | (minor as usize % 8) << 3
+    (profile.stage as usize) << STAGE_SHIFT
+        | (major as usize) << 7
+        | (minor as usize % 16) << 3
         | variant as usize
 }
 
 /// The row of every key. Bytecode may name a version that has none, and gets the latest before it.
-static ROWS: [u8; 1 << 12] = {
-    let (mut rows, mut row) = ([0; 1 << 12], 0);
+static ROWS: [u8; KEYS] = {
+    let (mut rows, mut row) = ([0; KEYS], 0);
     while row < TARGETS.len() {
         let own = key(TARGETS[row].profile);
-        let starts_stage = row == 0 || key(TARGETS[row - 1].profile) >> 9 != own >> 9;
-        let mut at = if starts_stage { own >> 9 << 9 } else { own >> 3 << 3 };
-        while at >> 9 == own >> 9 {
+        let starts_stage =
+            row == 0 || key(TARGETS[row - 1].profile) >> STAGE_SHIFT != own >> STAGE_SHIFT;
+        let mut at = if starts_stage { own >> STAGE_SHIFT << STAGE_SHIFT } else { own >> 3 << 3 };
+        while at >> STAGE_SHIFT == own >> STAGE_SHIFT {
             rows[at] = row as u8;
             at += 1;
         }

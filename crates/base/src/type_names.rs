@@ -58,13 +58,37 @@ scalars! {
     Min16Int    "min16int"    Signed    32     16;
     Min12Int    "min12int"    Signed    32     12;
     Min16Uint   "min16uint"   Unsigned  32     16;
+    Float16     "float16_t"   Float     16     16;
+    Int16       "int16_t"     Signed    16     16;
+    Uint16      "uint16_t"    Unsigned  16     16;
+    Int64       "int64_t"     Signed    64     64;
+    Uint64      "uint64_t"    Unsigned  64     64;
 }
 
 impl Scalar {
-    /// Inlined, this unrolls into comparisons with constants.
+    /// How many of [`Scalar::ALL`], from the first, FXC's dialect has.
+    pub const OF_FXC: usize = Scalar::Float16 as usize;
+
+    /// Finds those of FXC's dialect. Inlined, this unrolls into comparisons with constants.
     #[inline]
     pub fn named(name: &[u8]) -> Option<Scalar> {
-        Scalar::ALL.into_iter().find(|scalar| scalar.name().as_bytes() == name)
+        Scalar::ALL[..Scalar::OF_FXC].iter().copied().find(|it| it.name().as_bytes() == name)
+    }
+
+    /// Whether it has 16 bits, or is an integer of 64: the types that shader model 6 added.
+    #[inline]
+    pub fn is_sized(self) -> bool {
+        self as usize >= Scalar::OF_FXC
+    }
+
+    /// The 32-bit type of the same class, for one that [`is_sized`](Self::is_sized).
+    pub fn as_word(self) -> Scalar {
+        match self {
+            Scalar::Float16 => Scalar::Float,
+            Scalar::Int16 | Scalar::Int64 => Scalar::Int,
+            Scalar::Uint16 | Scalar::Uint64 => Scalar::Uint,
+            other => other,
+        }
     }
 
     #[inline]

@@ -70,6 +70,9 @@ struct Switches {
     /// Keep to IEEE 754 everywhere (/Gis)
     #[arg(long)]
     ieee: bool,
+    /// Make `half` and the `min16` types 16 bits wide, and allow `float16_t`, `int16_t` and `uint16_t`; from model 6.2
+    #[arg(long = "enable-16bit-types")]
+    enable_16bit_types: bool,
     /// Any other D3DCOMPILE_ flags
     #[arg(long, value_name = "HEX", value_parser = hexadecimal)]
     flags: Option<u32>,
@@ -153,6 +156,7 @@ impl Switches {
             (self.strict, CompileFlags::ENABLE_STRICTNESS),
             (self.compatible, CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY),
             (self.ieee, CompileFlags::IEEE_STRICTNESS),
+            (self.enable_16bit_types, CompileFlags::ENABLE_16BIT_TYPES),
         ];
         flags.extend(named.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));
         flags

@@ -80,6 +80,17 @@ impl Options {
         Profile::parse(profile).map(Options::from).ok_or_else(|| unknown_profile(profile))
     }
 
+    /// As [`new`](Self::new), but refuses the profiles of shader model 6, as FXC does.
+    pub fn for_fxc(profile: &str) -> Result<Options, Error> {
+        match Profile::parse(profile) {
+            Some(found) if found.has(Features::DXIL) => {
+                let help = "FXC has no shader model 6; `ferrofx --target spirv` compiles it";
+                Err(unrecognized(profile, help))
+            }
+            _ => Options::new(profile),
+        }
+    }
+
     /// Sets the entry point.
     #[must_use]
     pub fn entry(self, entry: impl Into<String>) -> Options {
@@ -116,6 +127,11 @@ impl Options {
             (Code::FlatteningNeedsBoundResources, message)
         } else if is_compatible && is_set(CompileFlags::ENABLE_STRICTNESS) {
             (Code::ConflictingFlags, "/Ges and /Gec exclude each other")
+        } else if is_set(CompileFlags::ENABLE_16BIT_TYPES)
+            && profile.has(Features::DXIL)
+            && !profile.has(Features::NATIVE_16_BIT)
+        {
+            (Code::BadOptions, "16-bit types need shader model 6.2")
         } else if is_compatible && has_ranges {
             (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
         } else {
@@ -164,17 +180,19 @@ impl BinaryFormat {
 
 fn unknown_profile(name: &str) -> Error {
     let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
-        [_, "6", _] => "shader model 6, which needs DXC",
-        ["lib", ..] => "libraries and linking",
+        [_, "6", "9" | "10"] => "shader models after 6.8",
+        ["lib", ..] => "libraries other than those of ray tracing, and linking",
         ["tx", "1", "0"] => "texture shaders",
         [_, _, "sw"] => "the software profiles",
         _ => {
-            let message = format!("unrecognized compiler target '{}'", name.escape_debug());
             let help = "a profile is a stage and a model, as in vs_3_0, ps_5_0 or fx_2_0";
-            return Diagnostic::error(Code::UnknownProfile, DiagnosticPlace::Whole, message)
-                .with_help(help)
-                .into();
+            return unrecognized(name, help);
         }
     };
     Error::not_implemented(format!("{name} ({what})"))
+}
+
+fn unrecognized(profile: &str, help: &str) -> Error {
+    let message = format!("unrecognized compiler target '{}'", profile.escape_debug());
+    Diagnostic::error(Code::UnknownProfile, DiagnosticPlace::Whole, message).with_help(help).into()
 }

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use ferrofx_base::{
-    CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Severity, SourceMap, Span, Stage,
-    Version,
+    CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Features, Severity, SourceMap, Span,
+    Stage, Version,
 };
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{sm1, sm4};
@@ -81,7 +81,9 @@ impl Pipeline<'_> {
         self.take(options.validate())?;
         let (profile, flags) = (options.profile, options.all_flags());
         let dialect = syntax::Dialect::new(profile, flags);
-        let loan = self.loan.as_ref().filter(|_| source.may_include());
+        // The cache knows nothing of the types and heaps that shader model 6 declares by itself.
+        let may_reuse = !options.profile.has(Features::DXIL) && source.may_include();
+        let loan = self.loan.as_ref().filter(|_| may_reuse);
         let mut cache = loan.map(|loan| loan.lender.take());
         let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
         texts.iter_mut().for_each(|texts| texts.begin(profile, flags));
@@ -106,6 +108,10 @@ impl Pipeline<'_> {
     pub fn emit(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
         if options.profile.stage == Stage::Effect {
             return self.effect(unit, options);
+        } else if options.profile.has(Features::DXIL) {
+            let what = format!("DXIL, the bytecode of {}", options.profile);
+            let error = Diagnostic::not_implemented(DiagnosticPlace::Whole, what);
+            return self.take(Err(error.with_help("compile it to SPIR-V, with `--target spirv`")));
         }
         let shader = self.lower(unit, options, None)?;
         let mut bytes = self.take(ferrofx_codegen::emit(&shader))?;

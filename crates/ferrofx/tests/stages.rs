@@ -97,7 +97,8 @@ fn errors_have_kinds() {
     let both = CompileFlags::ENABLE_STRICTNESS | CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY;
     assert_eq!(with_flags(both), Some(ConflictingFlags));
     assert_eq!(kind(Options::new("ps_9_9")), Some(UnknownProfile));
-    assert_eq!(kind(Options::new("ps_6_0")), Some(NotImplemented));
+    assert_eq!(kind(Options::new("ps_6_9")), Some(NotImplemented));
+    assert_eq!(kind(Options::for_fxc("ps_6_0")), Some(UnknownProfile));
     let bytecode = ferrofx::compile(source(), &options).unwrap().value;
     assert_eq!(kind(ferrofx::reflect(&bytecode[..100])), Some(Malformed));
     assert_eq!(kind(container::private_data(&bytecode)), Some(MissingPart));

@@ -24,7 +24,9 @@ impl<'a> Emitter<'a> {
             Stage::Geometry => ExecutionModel::Geometry,
             Stage::Pixel => ExecutionModel::Fragment,
             Stage::Compute => ExecutionModel::GLCompute,
-            Stage::Effect | Stage::RootSignature => {
+            Stage::Mesh => ExecutionModel::MeshEXT,
+            Stage::Amplification => ExecutionModel::TaskEXT,
+            Stage::Library | Stage::Effect | Stage::RootSignature => {
                 self.fail(format!("{} has no SPIR-V form", self.shader.profile));
                 ExecutionModel::GLCompute
             }
@@ -38,8 +40,8 @@ impl<'a> Emitter<'a> {
             Stage::Pixel => return self.pixel(),
             Stage::Domain => self.tessellator_modes(self.options.tessellator),
             Stage::Geometry => self.geometry_modes(),
-            Stage::Compute => self.compute_modes(),
-            Stage::Vertex | Stage::Effect | Stage::RootSignature => {}
+            Stage::Compute | Stage::Mesh | Stage::Amplification => self.compute_modes(),
+            Stage::Vertex | Stage::Library | Stage::Effect | Stage::RootSignature => {}
         }
         self.shader.bodies.iter().for_each(|body| self.run(body));
         if self.shader.profile.stage != Stage::Geometry {

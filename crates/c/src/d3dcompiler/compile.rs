@@ -81,7 +81,9 @@ impl Call<'_> {
         else {
             return D3DERR_INVALIDCALL;
         };
-        if entry.is_none() && Profile::parse(&target).is_some_and(|it| it.stage != Stage::Effect) {
+        if entry.is_none()
+            && Profile::parse_fxc(&target).is_some_and(|it| it.stage != Stage::Effect)
+        {
             // SAFETY: the pointers in `self` are still as the caller gave them.
             unsafe {
                 self.run(|_| Err(raw::refusal("this profile needs the name of an entry point")))
@@ -90,7 +92,7 @@ impl Call<'_> {
         }
         let pipeline = |source: Source<'_>| {
             let mut options =
-                Options::new(&target)?.flags(CompileFlags::from_bits_retain(flags[0]));
+                Options::for_fxc(&target)?.flags(CompileFlags::from_bits_retain(flags[0]));
             options.entry = entry.unwrap_or_default().into();
             match options.profile.stage {
                 Stage::Effect => options.effect_flags = flags[1],

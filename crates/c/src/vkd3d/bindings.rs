@@ -40,7 +40,7 @@ fn is_visible(visibility: u32, stage: Stage) -> bool {
         Stage::Domain => 3,
         Stage::Geometry => 4,
         Stage::Pixel => 5,
-        Stage::Compute | Stage::Effect | Stage::RootSignature => 1_000_000_000,
+        _ => 1_000_000_000,
     };
     visibility == 0 || visibility == own
 }

@@ -94,7 +94,7 @@ fn make(
 
 fn options(arguments: &Arguments) -> Result<Options> {
     let mut options =
-        Options::new(profile(arguments))?.entry(entry(arguments)).flags(arguments.flags);
+        Options::for_fxc(profile(arguments))?.entry(entry(arguments)).flags(arguments.flags);
     options.effect_flags = arguments.effect_flags;
     options.root_signature_1_0 = match arguments.root_version.as_deref() {
         Some("rootsig_1_0") => true,

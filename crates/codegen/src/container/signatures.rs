@@ -62,6 +62,9 @@ pub(crate) fn precision(scalar: Scalar) -> Precision {
         Scalar::Min10Float => Precision::Float10,
         Scalar::Min16Int | Scalar::Min12Int => Precision::Int16,
         Scalar::Min16Uint => Precision::Uint16,
+        Scalar::Float16 | Scalar::Int16 | Scalar::Uint16 | Scalar::Int64 | Scalar::Uint64 => {
+            Precision::Full
+        }
         Scalar::Bool
         | Scalar::Int
         | Scalar::Uint

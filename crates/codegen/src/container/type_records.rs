@@ -182,6 +182,9 @@ fn numeric(class: Class, scalar: Scalar, rows: u8, columns: u8) -> rdef::Type {
         Scalar::Min16Int => BaseType::Min16Int,
         Scalar::Min12Int => BaseType::Min12Int,
         Scalar::Min16Uint => BaseType::Min16Uint,
+        Scalar::Float16 | Scalar::Int16 | Scalar::Uint16 | Scalar::Int64 | Scalar::Uint64 => {
+            unreachable!("`{}` is a type only from shader model 6 on", scalar.name())
+        }
     };
     let digit = |count: u8| char::from(b'0' + count);
     let shape: &[char] = match class {

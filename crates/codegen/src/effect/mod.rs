@@ -86,7 +86,12 @@ fn stored(scalar: Scalar) -> Option<Scalar> {
         | Scalar::Min10Float
         | Scalar::Min16Int
         | Scalar::Min12Int
-        | Scalar::Min16Uint => None,
+        | Scalar::Min16Uint
+        | Scalar::Float16
+        | Scalar::Int16
+        | Scalar::Uint16
+        | Scalar::Int64
+        | Scalar::Uint64 => None,
     }
 }
 

@@ -119,6 +119,9 @@ impl<'a> Entry<'a, '_> {
             Stage::Geometry => (Role::GEOMETRY_IN, None),
             Stage::Hull => (Role::HULL_IN, Some(Role::POINT_OUT)),
             Stage::Domain => (Role::DOMAIN_IN, Some(Role::POINT_OUT)),
+            Stage::Mesh | Stage::Amplification | Stage::Library => {
+                return Err(Diagnostic::not_implemented(Span::NONE, profile));
+            }
             Stage::Vertex | Stage::Effect | Stage::RootSignature => {
                 (Role::VERTEX_IN, Some(Role::POINT_OUT))
             }

@@ -259,7 +259,7 @@ fn stage_info(
         Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
         Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
         Stage::Compute => vk::ShaderStageFlags::COMPUTE,
-        Stage::Effect | Stage::RootSignature => unreachable!("these have no SPIR-V"),
+        other => unreachable!("no test has a {other:?} shader"),
     };
     vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module.handle).name(c"main")
 }

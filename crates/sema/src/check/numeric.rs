@@ -1,5 +1,7 @@
 //! The rules for scalars, vectors and matrices that need no other context.
 
+use std::cmp::Ordering;
+
 use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,10 +142,13 @@ impl Element {
             b"N  N  N  -  -  -  K  K  N  N  N  ",
         ];
         let row = match self.is_untyped {
-            true => Scalar::ALL.len() + usize::from(self.scalar.is_float()),
+            true => Scalar::OF_FXC + usize::from(self.scalar.is_float()),
             false => self.scalar as usize,
         };
-        let steps = STEPS[row][3 * to as usize..][..2].iter();
+        let steps = match self.scalar.is_sized() || to.is_sized() {
+            true => sized_steps(self.scalar, to).iter(),
+            false => STEPS[row][3 * to as usize..][..2].iter(),
+        };
         steps.filter_map(|step| ORDER.iter().position(|it| it == step)).map(|at| at as u32 + 1)
     }
 
@@ -154,6 +159,18 @@ impl Element {
     }
 }
 
+/// The steps of a conversion to or from a type that FXC lacks, as in the table of the others.
+#[cold]
+fn sized_steps(from: Scalar, to: Scalar) -> &'static [u8] {
+    match (from.class() == to.class(), bits(from).cmp(&bits(to))) {
+        _ if from == to => b"",
+        (true, Ordering::Greater) => b"N",
+        (true, _) => b"W",
+        (false, Ordering::Greater) => b"KN",
+        (false, _) => b"K",
+    }
+}
+
 pub(super) fn bits(scalar: Scalar) -> u8 {
     match scalar {
         Scalar::Bool => 1,
@@ -161,7 +178,8 @@ pub(super) fn bits(scalar: Scalar) -> u8 {
         Scalar::Min12Int => 12,
         Scalar::Min16Float | Scalar::Min16Int | Scalar::Min16Uint => 16,
         Scalar::Int | Scalar::Uint | Scalar::Half | Scalar::Float => 32,
-        Scalar::Double => 64,
+        Scalar::Float16 | Scalar::Int16 | Scalar::Uint16 => 16,
+        Scalar::Double | Scalar::Int64 | Scalar::Uint64 => 64,
     }
 }
 
@@ -174,6 +192,9 @@ fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
         _ if a.is_float() && b.is_float() => wider,
         _ if a.is_float() => a,
         _ if b.is_float() => b,
+        // As in C, the wider decides the sign. Unlike C, 16 bits are not promoted.
+        _ if (a.is_sized() || b.is_sized()) && bits(a) != bits(b) => wider,
+        _ if a.is_sized() || b.is_sized() => [a, b][usize::from(b.is_unsigned_integer())],
         (Bool, _) | (_, Bool) if wider != Uint => Int,
         _ if !a.is_unsigned_integer() && !b.is_unsigned_integer() => wider,
         _ if bits(wider) == 32 => Uint,

@@ -37,7 +37,11 @@ pub(super) fn shader_type(stage: Stage) -> Option<ShaderType> {
         Stage::Geometry => ShaderType::Geometry,
         Stage::Pixel => ShaderType::Pixel,
         Stage::Compute => ShaderType::Compute,
-        Stage::Effect | Stage::RootSignature => return None,
+        Stage::Effect
+        | Stage::RootSignature
+        | Stage::Mesh
+        | Stage::Amplification
+        | Stage::Library => return None,
     })
 }
 
@@ -286,7 +290,7 @@ impl Checker<'_> {
 
     fn compiled(&mut self, profile: Ident, call: ast::ExprId, span: Span) -> Checked<Operand> {
         let text = self.unit.name(profile.symbol);
-        let found = Profile::parse(&text).and_then(|it| Some((it, shader_type(it.stage)?)));
+        let found = Profile::parse_fxc(&text).and_then(|it| Some((it, shader_type(it.stage)?)));
         let Some((profile, stage)) = found else {
             return refuse!(
                 self,

@@ -138,7 +138,9 @@ impl Checker<'_> {
         if let Some(profile) = profile {
             let name = self.unit.name(profile.symbol);
             let is_stage = ["vs", "ps", "gs", "hs", "ds", "cs"].contains(&name.as_str());
-            if !is_stage && Profile::parse(&name).is_none() {
+            let parse =
+                if self.profile.has(Features::DXIL) { Profile::parse } else { Profile::parse_fxc };
+            if !is_stage && parse(&name).is_none() {
                 return refuse!(
                     self,
                     Code::BadRegisterProfile,

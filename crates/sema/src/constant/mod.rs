@@ -59,6 +59,9 @@ impl Number {
             Number::Float(value) if scalar == Scalar::Double => {
                 ferrofx_ir::eval::double_bits(value)
             }
+            Number::Float(value) if scalar == Scalar::Float16 => {
+                ferrofx_ir::eval::from_number(ferrofx_ir::Kind::Float16, value)
+            }
             Number::Float(value) => ferrofx_ir::eval::float_bits(value as f32),
             _ => self.as_integer() as u64 & u64::MAX >> (u64::BITS - scalar.width()),
         }
@@ -68,6 +71,10 @@ impl Number {
     pub fn convert(self, from: Scalar, to: Scalar) -> Number {
         match self {
             _ if to == Scalar::Bool => Number::Bool(self.is_true()),
+            _ if to == Scalar::Float16 => {
+                let bits = Number::Float(self.as_float()).bits(to);
+                Number::Float(ferrofx_ir::eval::to_number(ferrofx_ir::Kind::Float16, bits))
+            }
             _ if to.is_float() => Number::Float(self.as_float()),
             Number::Float(value) => {
                 let whole =

@@ -34,7 +34,7 @@ impl Emitter<'_> {
                 self.clip_planes();
                 self.point_size();
             }
-            Stage::Hull | Stage::Compute | Stage::Effect | Stage::RootSignature => {}
+            _ => {}
         }
     }
 
