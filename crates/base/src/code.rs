@@ -15,6 +15,8 @@ macro_rules! codes {
             MissingPart,
             /// Options that do not suit the input or the target.
             BadOptions,
+            /// A pixel shader takes what its vertex shader does not write.
+            StagesDoNotLink,
             NotImplemented,
             /// Input past one of [`crate::limits`].
             PastLimit,

@@ -6,9 +6,11 @@
 //!
 //! From shader model 4 on, each resource gets a slot. Shader models 1 to 3 have register sets instead: see [`sm1`].
 
+mod declared;
 mod gradients;
 mod limits;
 mod linkage;
+mod pair;
 mod phases;
 mod samplers;
 mod signatures;
@@ -18,7 +20,9 @@ mod usage;
 
 use ferrofx_base::{Diagnostic, Features, Stage};
 use ferrofx_ir::types::{Type, UavType};
-use ferrofx_ir::{Count, Origin, ResourceKind, Shader, UavFlags, Usage};
+use ferrofx_ir::{Count, Origin, Resource, ResourceKind, Shader, UavFlags, Usage};
+
+pub use self::pair::{check_registers, link};
 
 /// Each body's `live` must be up to date. Lifted bytecode keeps its slots.
 pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
@@ -45,11 +49,13 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
 }
 
 /// A bound shader as the targets other than Direct3D take it, with every resource in a slot.
-pub fn portable(shader: Shader) -> Result<Shader, Diagnostic> {
-    match shader.origin == Origin::Hlsl && shader.profile.has(Features::REGISTER_SETS) {
-        true => sm1::portable(&shader),
-        false => Ok(shader),
+/// `declared` has all the resources of its source.
+pub fn portable(mut shader: Shader, declared: Vec<Resource>) -> Result<Shader, Diagnostic> {
+    if shader.profile.has(Features::REGISTER_SETS) {
+        return sm1::portable(&shader);
     }
+    declared::number_declared(&mut shader, declared);
+    Ok(shader)
 }
 
 /// An `RWStructuredBuffer` has a counter only if live code uses it. FXC marks no array as having them.

@@ -38,10 +38,10 @@ struct Group<'a> {
 
 /// The taken ranges of one space, by their start. No two touch.
 #[derive(Default)]
-struct Taken(BTreeMap<u64, u64>);
+pub(crate) struct Taken(BTreeMap<u64, u64>);
 
 impl Taken {
-    fn take(&mut self, mut start: u64, mut end: u64) {
+    pub fn take(&mut self, mut start: u64, mut end: u64) {
         while let Some((&from, &to)) = self.0.range(..=end).next_back().filter(|it| *it.1 >= start)
         {
             self.0.remove(&from);
@@ -50,7 +50,7 @@ impl Taken {
         self.0.insert(start, end);
     }
 
-    fn first_gap(&self, registers: u64) -> u64 {
+    pub fn first_gap(&self, registers: u64) -> u64 {
         let mut start = 0;
         for (&from, &to) in &self.0 {
             if start + registers <= from {
@@ -92,7 +92,7 @@ pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
 }
 
 /// The uniform, and whether the resource was declared as a sampler. The textures that those stand for go apart.
-fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
+pub(crate) fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
     (resource.owner.order, resource.ty.is_some_and(|ty| matches!(types.get(ty), Type::Sampler(_))))
 }
 

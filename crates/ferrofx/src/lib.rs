@@ -51,7 +51,7 @@ pub use message::{Error, Location, Message, MessageKind, Output};
 pub use options::{BinaryFormat, Options, Source};
 pub use paths::native_path;
 pub use reflection::reflect;
-pub use shader::Shader;
+pub use shader::{Shader, link};
 pub use shortcuts::{assemble, compile, disassemble, is_bytecode, preprocess, translate};
 
 /// What can be chosen about LLVM IR for AMD's GPUs, and what is told about it.

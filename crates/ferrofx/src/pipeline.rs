@@ -126,7 +126,9 @@ impl Pipeline<'_> {
     pub fn portable_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
         let group = options.derivative_group.filter(|_| options.profile.stage == Stage::Compute);
         let shader = self.lower(unit, options, group)?;
-        self.take(ferrofx_bind::portable(shader))
+        let entry = self.take(ferrofx_lower::entry_point(unit, &options.entry))?;
+        let declared = ferrofx_lower::declared_resources(unit, entry, shader.profile, shader.flags);
+        self.take(ferrofx_bind::portable(shader, declared))
     }
 
     fn lower(

@@ -32,11 +32,41 @@ impl Shader {
             .map_err(|error| self.reporter.message(&error).into())
     }
 
+    /// Refuses a pixel shader whose bytecode would not read this vertex shader's outputs. Direct3D links by register,
+    /// which is stricter than [`link`].
+    pub fn check_registers(&self, pixel: &Shader) -> Result<(), Error> {
+        ferrofx_bind::check_registers(&self.ir, &pixel.ir)
+            .map_err(|error| pixel.reporter.message(&error).into())
+    }
+
     /// Writes LLVM IR for AMD's GPUs. The shader must be a vertex, pixel or compute shader.
     pub fn to_amdgpu(&self, options: &amdgpu::Options) -> Result<amdgpu::Module, Error> {
         ferrofx_amdgpu::emit(&self.ir, options)
             .map_err(|error| self.reporter.message(&error).into())
     }
+}
+
+/// Links a vertex shader to a pixel shader by semantic, and refuses a pair that does not fit.
+///
+/// From then on, whatever is written from either agrees with the other on each varying's location, type and
+/// interpolation, and two resources that have one register get two slots.
+///
+/// ```
+/// use ferrofx::{Compiler, Options, Source};
+///
+/// let hlsl = "void vertex(out float4 p : SV_Position, out float2 a : A, out float2 b : B) { p = 1; a = b = 2; }
+///             float4 pixel(float2 b : B) : SV_Target { return b.xyxy; }";
+/// let compile = |profile, entry| {
+///     Compiler::new().shader(Source::new("pair.hlsl", hlsl), &Options::new(profile)?.entry(entry))
+/// };
+/// let (mut vertex, mut pixel) = (compile("vs_5_0", "vertex")?.value, compile("ps_5_0", "pixel")?.value);
+/// ferrofx::link(&mut vertex, &mut pixel)?;
+/// assert_eq!(pixel.to_spirv(&Default::default())?.inputs[0].location, 1);
+/// # Ok::<(), ferrofx::Error>(())
+/// ```
+pub fn link(vertex: &mut Shader, pixel: &mut Shader) -> Result<(), Error> {
+    ferrofx_bind::link(&mut vertex.ir, &mut pixel.ir)
+        .map_err(|error| pixel.reporter.message(&error).into())
 }
 
 impl fmt::Display for Shader {

@@ -8,14 +8,17 @@ use spirv::{Capability, ExecutionMode};
 use crate::constructs::Constructs;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
+use crate::slots::Slots;
 use crate::types::{Id, Num, Ptr, Val, ValueType};
 use crate::writer::Writer;
-use crate::{Environment, Features, Module, Options};
+use crate::{Conventions, Environment, Features, Module, Options};
 
 pub(crate) struct Emitter<'a> {
     pub w: Writer,
     pub shader: &'a Shader,
     pub options: &'a Options,
+    pub conventions: Conventions,
+    pub slots: Slots,
     pub body: &'a Body,
     /// The instruction at hand.
     pub at: Value,
@@ -63,6 +66,7 @@ impl<'a> Emitter<'a> {
         empty: &'a Body,
         sources: Option<&'a SourceMap>,
         options: &'a Options,
+        slots: Slots,
     ) -> Self {
         let instructions = shader.bodies.iter().map(|body| body.insts.len()).sum();
         let sources = sources.filter(|_| !options.strip_debug);
@@ -70,13 +74,15 @@ impl<'a> Emitter<'a> {
             w: Writer::new(instructions, !options.strip_debug),
             shader,
             options,
+            conventions: crate::conventions(shader, options),
+            slots,
             body: empty,
             at: Value(0),
             ids: IdVec::default(),
             ranges: Ranges::new(shader, empty),
             constructs: Constructs::default(),
             io: Io::new(shader, options),
-            resources: Resources::new(shader),
+            resources: Resources::new(shader, options),
             arrays: Arrays::default(),
             discarded: None,
             module: Module::default(),
@@ -94,15 +100,12 @@ impl<'a> Emitter<'a> {
         if let Some(error) = self.error {
             return Err(error);
         }
-        let words = self.w.finish(
-            self.options.environment,
-            model,
-            self.options.entry_point.as_deref().unwrap_or("main"),
-        );
+        let entry_point = self.options.entry_point.as_deref().unwrap_or("main").to_owned();
+        let words = self.w.finish(self.options.environment, model, &entry_point);
         let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
         let words =
             words.ok_or_else(|| Diagnostic::error(Code::PastLimit, Span::NONE, too_long))?;
-        Ok(Module { words, ..self.module })
+        Ok(Module { words, entry_point, declared: self.slots.declared, ..self.module })
     }
 
     /// Vulkan lets a driver assume that there are no NaNs, infinities or negative zeros, unless a module asks.

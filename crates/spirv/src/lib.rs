@@ -6,6 +6,7 @@
 //!
 //! `writer` and `value` know SPIR-V alone. `emitter` walks the IR, and hands each operation to
 //! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
+//! `slots` decides where each resource is bound, before the walk.
 
 pub mod api;
 mod arithmetic;
@@ -14,6 +15,7 @@ mod control;
 mod emitter;
 mod io;
 mod memory;
+mod slots;
 mod stage;
 mod types;
 mod value;
@@ -21,7 +23,7 @@ mod writer;
 
 use api::*;
 use ferrofx_base::{Diagnostic, SourceMap};
-use ferrofx_ir::{Body, Kind, Shader};
+use ferrofx_ir::{Body, Kind, Origin, Shader};
 
 /// Translates a shader. With `sources`, instructions are marked with their lines.
 pub fn emit(
@@ -35,8 +37,16 @@ pub fn emit(
             .with_help("call the method of a class instance instead"));
     }
     shader.refuse_kinds(Kind::MODERN, "SPIR-V")?;
+    let slots = slots::Slots::new(shader, options)?;
     let empty = Body::default();
-    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options);
+    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, slots);
     emitter.entry_point();
     emitter.finish()
+}
+
+fn conventions(shader: &Shader, options: &Options) -> Conventions {
+    options.conventions.unwrap_or(match shader.origin {
+        Origin::Hlsl => Conventions::Engine,
+        Origin::Bytecode => Conventions::Direct3d,
+    })
 }

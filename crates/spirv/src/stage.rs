@@ -35,6 +35,7 @@ impl<'a> Emitter<'a> {
 
     pub fn entry_point(&mut self) {
         self.declare_outputs();
+        self.declare_control_points();
         match self.shader.profile.stage {
             Stage::Hull => return self.hull(),
             Stage::Pixel => return self.pixel(),

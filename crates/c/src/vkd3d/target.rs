@@ -139,12 +139,12 @@ unsafe fn next_stage(
     let outputs = signature::signatures(bytecode, shader)?.outputs;
     let attribute = |entry: &LinkEntry| {
         let output = outputs.get(entry.output_index as usize);
-        Attribute {
-            semantic: output.map(|output| output.semantic.clone()).unwrap_or_default(),
-            semantic_index: output.map_or(0, |output| output.semantic_index),
-            location: entry.input_register,
-            mask: entry.input_mask as u8 & 0xf,
-        }
+        Attribute::new(
+            output.map_or("", |output| &output.semantic),
+            output.map_or(0, |output| output.semantic_index),
+            entry.input_register,
+            entry.input_mask as u8 & 0xf,
+        )
     };
     // SAFETY: the array is the caller's, and has its stated count.
     Ok(unsafe { map.entries.items() }.iter().map(attribute).collect())

@@ -28,6 +28,10 @@ pub struct Interface {
     pub reservations: Vec<Reservation>,
     /// A hull shader's constant buffers in the order that decides their slots, where that is not as declared.
     pub buffer_order: Vec<ResourceId>,
+    /// For a target other than Direct3D's own, every resource of an HLSL source, by class and order of declaration.
+    pub declared: Vec<Declared>,
+    /// In a linked pair of a vertex and a pixel shader, the other one's interface.
+    pub partner: Option<Box<Interface>>,
     pub linkage: Linkage,
     pub settings: StageSettings,
     /// The text of a `RootSignature` attribute.

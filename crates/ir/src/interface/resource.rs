@@ -53,6 +53,14 @@ impl Resource {
     }
 }
 
+/// A resource whose slot follows from the source's declarations, and not from which of them are used.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declared {
+    pub resource: Resource,
+    /// The same resource with FXC's slot, if the shader uses it.
+    pub id: Option<ResourceId>,
+}
+
 /// The uniform that a resource is, or is part of. The parts that share a class get consecutive registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Owner {
@@ -67,7 +75,7 @@ pub struct Owner {
 }
 
 /// In the order in which reflection lists bindings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RegisterClass {
     Sampler,
     ReadOnly,

@@ -84,6 +84,19 @@ impl Element {
         }
     }
 
+    /// The place in `others` of the element with the semantic of `signature[at]`. Where several share one, the
+    /// first goes with the first, and so on.
+    pub fn counterpart(signature: &[Element], at: usize, others: &[Element]) -> Option<usize> {
+        let element = &signature[at];
+        let is_alike = |it: &Element| {
+            it.semantic_index == element.semantic_index
+                && it.semantic.eq_ignore_ascii_case(&element.semantic)
+        };
+        let before = signature[..at].iter().filter(|it| is_alike(it)).count();
+        let alike = (0..others.len()).filter(|&at| is_alike(&others[at]));
+        alike.take(before + 1).last()
+    }
+
     /// How many values a run-time index from this element can have.
     pub fn indices(&self) -> u32 {
         const REGISTERS: u32 = 32;

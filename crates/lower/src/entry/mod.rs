@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Profile, Span, Stage};
 use ferrofx_ir::{
-    Body, BodyKind, DerivativeGroup, Flags, Interface, Mask, Op, Operand, Origin, Port, ResourceId,
-    Shader, SystemValue,
+    Body, BodyKind, DerivativeGroup, Flags, Interface, Mask, Op, Operand, Origin, Port, Resource,
+    ResourceId, Shader, SystemValue,
 };
 
 use crate::interface::semantic::Role;
@@ -37,6 +37,34 @@ pub fn entry_point(unit: &Unit, name: &str) -> Result<FunctionId> {
     })
 }
 
+/// Every resource that an entry point could use. None has a slot yet.
+pub fn declared_resources(
+    unit: &Unit,
+    function: FunctionId,
+    profile: Profile,
+    flags: CompileFlags,
+) -> Vec<Resource> {
+    uniforms(unit, function, profile, &[]).declare_all(flags)
+}
+
+/// Any parameter may hold objects, but those that an effect supplies are no uniforms.
+fn uniforms<'a>(
+    unit: &'a Unit,
+    function: FunctionId,
+    profile: Profile,
+    uniform_arguments: &[ExprId],
+) -> Uniforms<'a> {
+    let mut given = uniform_arguments.iter();
+    let parameters = unit[function].parameters.ids();
+    let parameters = parameters.filter(|&id| match plan::is_uniform(unit, &unit[id]) {
+        true => given.next().is_none(),
+        false => {
+            unit[id].ty.numeric_scalar().is_none() && profile.has(Features::OBJECTS_IN_STRUCTS)
+        }
+    });
+    Uniforms::new(unit, profile, parameters.collect())
+}
+
 /// `uniform_arguments` are an effect's values for the `uniform` parameters. Without them, the application supplies those.
 pub fn lower(
     unit: &Unit,
@@ -51,20 +79,11 @@ pub fn lower(
     let mut interface =
         Interface { name: unit.name(result.name), span: result.span, ..Interface::default() };
     interface.settings.derivative_group = derivative_group;
-    // Any parameter may hold objects, but those that an effect supplies are no uniforms.
-    let mut given = uniform_arguments.iter();
-    let parameters = unit[function].parameters.ids();
-    let parameters = parameters.filter(|&id| match plan::is_uniform(unit, &unit[id]) {
-        true => given.next().is_none(),
-        false => {
-            unit[id].ty.numeric_scalar().is_none() && profile.has(Features::OBJECTS_IN_STRUCTS)
-        }
-    });
     let mut entry = Entry {
         unit,
         profile,
         flags,
-        uniforms: Uniforms::new(unit, profile, parameters.collect()),
+        uniforms: uniforms(unit, function, profile, uniform_arguments),
         io: Io::new(unit, profile, flags, interface),
         diagnostics,
     };

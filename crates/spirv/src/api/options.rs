@@ -1,19 +1,24 @@
-//! What the caller chooses about a SPIR-V module.
+//! What the caller chooses about a SPIR-V module, and about the languages that are made from one.
 
-use crate::{Attribute, BindingMap, FixedFunction};
+use crate::{Attribute, BindingLayout, BindingMap, FixedFunction, ImageFormat, Preset, Selector};
 
 /// How to write SPIR-V. The default suits Vulkan 1.1 and keeps all of Direct3D's rules.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     pub environment: Environment,
+    /// Whose rules the buffers' layouts and the slots follow. The writers of GLSL, MSL and WGSL set it.
+    pub api: Api,
+    /// By default an engine's for HLSL, and Direct3D's for bytecode.
+    pub conventions: Option<Conventions>,
     /// The entry point's name in the module, if not `main`.
     pub entry_point: Option<String>,
-    /// Where each register is bound. Without a map, the set is the register's space, and the
-    /// binding is `first_binding + 5 * index + class`, with the classes numbered as in
-    /// [`RegisterClass`](crate::RegisterClass).
+    /// Where resources are bound. By default, Vulkan's set is the register's space, and its binding is
+    /// `5 * index + class`, with the classes numbered as in [`RegisterClass`](crate::RegisterClass).
+    pub layout: BindingLayout,
+    /// A translation layer's map from the bytecode's registers, in place of `layout`.
     pub bindings: Option<BindingMap>,
-    /// Moves the default bindings, so that the stages of a pipeline can stay apart.
+    /// Moves every binding that is not explicit, so that the stages of a pipeline can stay apart.
     pub first_binding: u32,
     /// What a read-only raw or structured buffer becomes.
     pub raw_srvs: BufferKind,
@@ -22,6 +27,12 @@ pub struct Options {
     /// What a UAV's counter becomes.
     pub counters: BufferKind,
     pub uav_formats: UavFormats,
+    /// The formats of single typed UAVs, in place of `uav_formats`. The last entry that fits counts.
+    pub formats: Vec<(Selector, ImageFormat)>,
+    /// Negates the y of the position that a vertex, domain or geometry shader writes.
+    pub flip_y: bool,
+    /// Moves the depth of that position from Direct3D's range, 0 to w, to OpenGL's, -w to w.
+    pub remap_depth: bool,
     /// The device has `robustBufferAccess2` and `robustImageAccess2` on, so the module needs no
     /// range checks of its own on buffers and images.
     pub robust_device: bool,
@@ -48,6 +59,46 @@ pub struct Options {
     /// Repeats the hull shader's settings in a domain shader, where OpenGL and Metal want them.
     pub tessellator: Option<Tessellator>,
     pub fixed_function: FixedFunction,
+}
+
+impl Options {
+    /// The preset, if it is one for this API.
+    pub(crate) fn preset(&self) -> Option<Preset> {
+        self.layout.preset.filter(|preset| match preset {
+            Preset::Sdl => matches!(self.api, Api::Vulkan | Api::Metal),
+            Preset::WebGpu => matches!(self.api, Api::Vulkan | Api::WebGpu),
+        })
+    }
+
+    /// WebGPU has no combined samplers, and for OpenGL the writer of GLSL joins them.
+    pub(crate) fn combines_samplers(&self) -> bool {
+        self.preset() == Some(Preset::Sdl)
+            || self.layout.combined_samplers && matches!(self.api, Api::Vulkan | Api::Metal)
+    }
+}
+
+/// The graphics API that will run the shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Api {
+    #[default]
+    Vulkan,
+    /// Blocks are std140 or std430 without explicit offsets, and slots are numbered by [`Table`](crate::Table).
+    OpenGl,
+    /// Slots are numbered by [`Table`](crate::Table).
+    Metal,
+    /// Blocks follow WGSL's layout rules.
+    WebGpu,
+}
+
+/// How a shader's interface is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conventions {
+    /// Nothing shares a location, buffers have their members, and no binding depends on what the shader uses.
+    /// From bytecode, each register of a varying is one variable of four components.
+    Engine,
+    /// A location is a register, a constant buffer holds registers, and the registers are those that FXC chooses.
+    Direct3d,
 }
 
 /// What will read the module.
@@ -105,6 +156,8 @@ bitflags::bitflags! {
         const FLOAT_CONTROLS = 1 << 8;
         /// Without it, a UAV of floats that has an `InterlockedExchange` is an image of `R32_UINT`.
         const FLOAT_IMAGE_ATOMICS = 1 << 9;
+        /// Without it, each vector in a buffer is aligned as std140 and std430 demand. Vulkan 1.0 never has it.
+        const RELAXED_BLOCK_LAYOUT = 1 << 10;
     }
 }
 

@@ -1,17 +1,15 @@
 //! Reading inputs, and outputs that an earlier phase wrote.
 
 use ferrofx_base::Stage;
-use ferrofx_ir::{
-    Builtin, Inst, InterpolationMode, Mask, Op, Operand, Port, SamplePlace, Side, SystemValue,
-};
+use ferrofx_ir::{Builtin, Inst, Op, Operand, Port, SamplePlace, Side, SystemValue};
 use smallvec::SmallVec;
-use spirv::{BuiltIn, Capability, Decoration, GLOp, Op as Spv, StorageClass};
+use spirv::{BuiltIn, Capability, GLOp, Op as Spv, StorageClass};
 
-use super::{Link, attribute, element_shape, is_named};
+use super::{Link, is_named};
 use crate::emitter::{Emitter, num};
 use crate::types::{Id, Lanes, Num, Ptr, Val};
 use crate::writer::GLSL_STD;
-use crate::{Attribute, Features};
+use crate::{Api, Features};
 
 impl Emitter<'_> {
     pub fn input(&mut self, inst: &Inst) -> Val {
@@ -88,11 +86,15 @@ impl Emitter<'_> {
     }
 
     fn read_home(&mut self, port: Port, home: Ptr, point: Option<Id>) -> Val {
-        let (value, element) = (self.w.load(home, point.as_slice()), &self.io.pin(port).element);
-        if value.shape.lanes() == usize::from(element.lanes) {
-            return value;
-        }
-        self.w.swizzle(value, &[0, 1, 2, 3][element.first_lane.into()..][..element.lanes.into()])
+        let value = self.w.load(home, point.as_slice());
+        self.own_lanes(port, home, value)
+    }
+
+    /// The element's part of a whole variable.
+    fn own_lanes(&mut self, port: Port, home: Ptr, value: Val) -> Val {
+        let pin = self.io.pin(port);
+        let lanes = usize::from(pin.element.lanes).min(value.shape.lanes());
+        self.w.swizzle(value, &[0, 1, 2, 3][pin.offset_in(home)..][..lanes])
     }
 
     fn is_sprite_coordinate(&self, port: Port) -> bool {
@@ -102,46 +104,23 @@ impl Emitter<'_> {
     }
 
     fn declare_input(&mut self, port: Port, location: u32) -> Ptr {
-        let element = &self.io.pin(port).element;
-        let is_whole = self.stage() == Stage::Pixel && self.links_whole_registers();
-        let (mask, first_lane) =
-            if is_whole { (Mask::ALL, 0) } else { (element.mask(), element.first_lane) };
-        self.module.inputs.push(Attribute { mask: mask.0, ..attribute(element, location) });
-        let variable = self.located(
-            port.side,
-            element_shape(element).num.by(mask.count()),
-            location,
-            first_lane,
-        );
-        self.name_pin(variable, port);
+        let variable = self.own_variable(port, location);
         self.io.pin_mut(port).home = Some(variable);
-        if self.stage() != Stage::Pixel {
-            return variable;
-        }
-        if self.is_flat(port) {
-            self.w.decorate(variable.id, Decoration::Flat, &[]);
-            return variable;
-        }
-        let interpolation = self.io.pin(port).element.interpolation;
-        if interpolation.mode == InterpolationMode::NoPerspective {
-            self.w.decorate(variable.id, Decoration::NoPerspective, &[]);
-        }
-        match interpolation.place {
-            SamplePlace::Centre => {}
-            SamplePlace::Centroid => self.w.decorate(variable.id, Decoration::Centroid, &[]),
-            SamplePlace::Sample => {
-                self.w.capability(Capability::SampleRateShading);
-                self.w.decorate(variable.id, Decoration::Sample, &[]);
-            }
-        }
         variable
     }
 
-    fn is_flat(&self, port: Port) -> bool {
-        let element = &self.io.pin(port).element;
-        element.interpolation.mode == InterpolationMode::Constant
-            || !element.scalar.is_float()
-            || self.options.fixed_function.flat_shading && is_named(element, "COLOR")
+    /// Metal lays out the control points in memory, so both ends must declare all of them.
+    pub fn declare_control_points(&mut self) {
+        if self.options.api != Api::Metal || !matches!(self.stage(), Stage::Hull | Stage::Domain) {
+            return;
+        }
+        let patch =
+            self.io.ports(Side::Patch).filter(|_| self.shader.profile.stage == Stage::Domain);
+        for port in self.io.ports(Side::Input).chain(patch) {
+            if let Link::Location(location) = self.io.pin(port).link {
+                self.declare_input(port, location);
+            }
+        }
     }
 
     fn load_builtin(&mut self, builtin: BuiltIn) -> Val {
@@ -235,7 +214,9 @@ impl Emitter<'_> {
                 Some(home) if home.class == StorageClass::Input && !this.is_flat(port) => {
                     let operands =
                         [GLSL_STD, op as u32, home.id].into_iter().chain(place.map(|it| it.id));
-                    this.w.op(Spv::ExtInst, home.shape, &SmallVec::<[u32; 4]>::from_iter(operands))
+                    let operands = SmallVec::<[u32; 4]>::from_iter(operands);
+                    let value = this.w.op(Spv::ExtInst, home.shape, &operands);
+                    this.own_lanes(port, home, value)
                 }
                 _ => plain,
             }

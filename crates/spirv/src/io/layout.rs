@@ -1,63 +1,104 @@
-//! Which built-in or location each element becomes.
+//! Makes the pins of a shader, and says which of them are built-ins.
 
 use ferrofx_base::{Name, Stage};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Element, Shader, Side, SystemValue};
 use spirv::BuiltIn;
 
-use super::{Link, Pin, is_named};
+use super::locations::{self, Scheme, fixed_location, registers};
+use super::{Link, Pin, element_shape, is_named};
 use crate::{Environment, FogSource, Options};
 
-/// Direct3D 9's common semantics: the first location of each, and how many it has.
-const FIXED_LOCATIONS: [(&str, u32, u32); 7] = [
-    ("TEXCOORD", 0, 8),
-    ("COLOR", 8, 2),
-    ("FOG", 10, 1),
-    ("NORMAL", 11, 1),
-    ("TANGENT", 12, 1),
-    ("BINORMAL", 13, 1),
-    ("DEPTH", 14, 1),
-];
-const FIRST_FREE_LOCATION: u32 = 15;
+/// By [`Side`].
+pub(super) fn pins(shader: &Shader, options: &Options, scheme: Scheme) -> [Vec<Pin>; 3] {
+    let mut pins = [Side::Input, Side::Output, Side::Patch].map(|side| {
+        let fog = added_fog(shader, options, side);
+        side_pins(
+            shader.profile.stage,
+            side,
+            shader.interface.signature(side),
+            fog,
+            options,
+            scheme,
+        )
+    });
+    locations::assign(shader, scheme, &mut pins);
+    let [inputs, outputs, _] = &mut pins;
+    match (shader.profile.stage, shader.interface.partner.as_deref()) {
+        (Stage::Vertex, Some(pixel)) => {
+            let own = &shader.interface.outputs;
+            for (at, pin) in outputs[..own.len()].iter_mut().enumerate() {
+                if let Some(input) = Element::counterpart(own, at, &pixel.inputs) {
+                    pin.element.interpolation = pixel.inputs[input].interpolation;
+                }
+            }
+        }
+        (_, Some(vertex)) => {
+            let fog = fog_element(shader, &vertex.outputs).filter(|_| writes_fog(options));
+            let mut written =
+                side_pins(Stage::Vertex, Side::Output, &vertex.outputs, fog, options, scheme);
+            locations::assign_side(shader, scheme, (Stage::Vertex, Side::Output), &mut written);
+            locations::follow(inputs, &written);
+        }
+        (_, None) => {}
+    }
+    pins
+}
 
-pub(super) fn pins(shader: &Shader, options: &Options, side: Side) -> Vec<Pin> {
-    let (stage, signature) = (shader.profile.stage, shader.interface.signature(side));
+/// Each location is still 0.
+fn side_pins(
+    stage: Stage,
+    side: Side,
+    signature: &[Element],
+    fog: Option<Element>,
+    options: &Options,
+    scheme: Scheme,
+) -> Vec<Pin> {
     let is_opengl = options.environment == Environment::OpenGl;
-    let is_attribute = (stage, side) == (Stage::Vertex, Side::Input);
-    let by_semantic = shader.profile.has(ferrofx_base::Features::FIXED_SEMANTICS)
-        && !options.locations_by_register
-        && !is_attribute;
-    let (mut next_free, fog) = (FIRST_FREE_LOCATION, added_fog(shader, options, side));
     let link = |element: &Element| {
-        let builtin = builtin(stage, side, element).filter(|_| element.stream == 0);
-        let location = match builtin {
+        let is_control_point =
+            matches!((stage, side), (Stage::Hull, Side::Output) | (Stage::Domain, Side::Input));
+        let builtin = match is_control_point && scheme == Scheme::Declarations {
+            true => per_vertex_builtin(element),
+            false => builtin(stage, side, element),
+        };
+        match builtin.filter(|_| element.stream == 0) {
             Some(builtin @ (BuiltIn::ClipDistance | BuiltIn::CullDistance)) => {
                 let before = signature.iter().filter(|it| {
                     (it.system, it.stream) == (element.system, 0)
                         && it.semantic_index < element.semantic_index
                 });
-                return Link::Array(builtin, before.map(|it| u32::from(it.lanes)).sum());
+                Link::Array(builtin, before.map(|it| u32::from(it.lanes)).sum())
             }
             Some(
                 builtin @ (BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::SampleMask),
-            ) => {
-                return Link::Array(builtin, element.semantic_index);
-            }
-            Some(BuiltIn::VertexIndex) if is_opengl => return Link::Builtin(BuiltIn::VertexId),
-            Some(BuiltIn::InstanceIndex) if is_opengl => return Link::Builtin(BuiltIn::InstanceId),
-            Some(builtin) => return Link::Builtin(builtin),
-            None if (stage, side) == (Stage::Pixel, Side::Output) => element.semantic_index,
-            None if by_semantic => fixed_location(element).unwrap_or_else(|| {
-                next_free += 1;
-                next_free - 1
-            }),
-            None => register_location(shader, side, element),
-        };
-        Link::Location(location)
+            ) => Link::Array(builtin, element.semantic_index),
+            Some(BuiltIn::VertexIndex) if is_opengl => Link::Builtin(BuiltIn::VertexId),
+            Some(BuiltIn::InstanceIndex) if is_opengl => Link::Builtin(BuiltIn::InstanceId),
+            Some(builtin) => Link::Builtin(builtin),
+            None => Link::Location(0),
+        }
     };
-    let elements = signature.iter().chain(&fog);
-    let pin = |(link, element): (_, &Element)| Pin { element: element.clone(), link, home: None };
-    elements.clone().map(link).zip(elements).map(pin).collect()
+    let pin = |element: Element| Pin {
+        link: link(&element),
+        num: element_shape(&element).num,
+        mask: element.mask(),
+        first_lane: element.first_lane,
+        home: None,
+        element,
+    };
+    signature.iter().cloned().chain(fog).map(pin).collect()
+}
+
+fn per_vertex_builtin(element: &Element) -> Option<BuiltIn> {
+    match element.system {
+        SystemValue::Position if element.lanes == 4 && element.semantic_index == 0 => {
+            Some(BuiltIn::Position)
+        }
+        SystemValue::ClipDistance => Some(BuiltIn::ClipDistance),
+        SystemValue::CullDistance => Some(BuiltIn::CullDistance),
+        _ => None,
+    }
 }
 
 fn builtin(stage: Stage, side: Side, element: &Element) -> Option<BuiltIn> {
@@ -104,45 +145,28 @@ pub(super) fn layer_builtin(element: &Element) -> Option<BuiltIn> {
     }
 }
 
-fn fixed_location(element: &Element) -> Option<u32> {
-    let &(_, first, count) = FIXED_LOCATIONS.iter().find(|(name, ..)| is_named(element, name))?;
-    (element.semantic_index < count).then(|| first + element.semantic_index)
-}
-
-/// Patch constants come after the control points, and each stream after those before it.
-fn register_location(shader: &Shader, side: Side, element: &Element) -> u32 {
-    let interface = &shader.interface;
-    let before = match (side, shader.profile.stage) {
-        (Side::Patch, Stage::Hull) => registers(&interface.outputs, 0),
-        (Side::Patch, _) => registers(&interface.inputs, 0),
-        _ => (0..element.stream).map(|stream| registers(&interface.outputs, stream)).sum(),
-    };
-    before.saturating_add(element.register.unwrap_or(0))
-}
-
-fn registers(signature: &[Element], stream: u8) -> u32 {
-    let in_stream = signature.iter().filter(|element| element.stream == stream);
-    in_stream.filter_map(|element| element.register).max().map_or(0, |last| last.saturating_add(1))
-}
-
 pub(super) fn is_fog(element: &Element) -> bool {
     is_named(element, "FOG") && element.semantic_index == 0
+}
+
+fn writes_fog(options: &Options) -> bool {
+    options.fixed_function.fog_source != FogSource::Fog
 }
 
 /// The element that carries the fog value, where fog is on and the shader has none.
 fn added_fog(shader: &Shader, options: &Options, side: Side) -> Option<Element> {
     let is_needed = match (shader.profile.stage, side) {
-        (Stage::Vertex, Side::Output) => options.fixed_function.fog_source != FogSource::Fog,
+        (Stage::Vertex, Side::Output) => writes_fog(options),
         (Stage::Pixel, Side::Input) => options.fixed_function.fog.is_some(),
         _ => false,
     };
-    let signature = shader.interface.signature(side);
-    if !is_needed || signature.iter().any(is_fog) {
-        return None;
-    }
+    is_needed.then(|| fog_element(shader, shader.interface.signature(side)))?
+}
+
+fn fog_element(shader: &Shader, signature: &[Element]) -> Option<Element> {
     let mut fog = Element::new(Name::new_static("FOG"), 0, Scalar::Float, 1);
     let has_fixed_registers = shader.profile.has(ferrofx_base::Features::FIXED_VARYINGS);
     fog.register =
         if has_fixed_registers { fixed_location(&fog) } else { Some(registers(signature, 0)) };
-    Some(fog)
+    (!signature.iter().any(is_fog)).then_some(fog)
 }

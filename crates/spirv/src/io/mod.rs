@@ -6,20 +6,24 @@
 mod fixed_function;
 mod input;
 mod layout;
+mod locations;
 mod output;
+mod variable;
 
 use ferrofx_base::Stage;
-use ferrofx_ir::{Element, Port, Shader, Side, SystemValue};
+use ferrofx_ir::{Element, Mask, Port, Shader, Side, SystemValue};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
+use self::locations::Scheme;
 use crate::emitter::Emitter;
 use crate::types::{Num, Ptr, Val, ValueType};
-use crate::{Attribute, Environment, Features, Options};
+use crate::{Environment, Features, Options};
 
 pub(crate) struct Io {
     /// By [`Side`]. Fog may add a pin after those of the signature.
     pins: [Vec<Pin>; 3],
+    scheme: Scheme,
     builtins: SmallVec<[(BuiltIn, Ptr); 4]>,
     exports: Vec<output::Export>,
     output_points: u32,
@@ -29,8 +33,20 @@ pub(crate) struct Io {
 struct Pin {
     element: Element,
     link: Link,
+    /// At a location: the type and the components of its variable, and the component of the element's first lane.
+    num: Num,
+    mask: Mask,
+    first_lane: u8,
     /// Where the code reads or writes it, once that is declared.
     home: Option<Ptr>,
+}
+
+impl Pin {
+    /// The lane of `home` that holds the element's first.
+    fn offset_in(&self, home: Ptr) -> usize {
+        let is_wider = home.shape.lanes() > self.element.lanes.into();
+        if is_wider { self.first_lane.min(4 - self.element.lanes).into() } else { 0 }
+    }
 }
 
 /// What stands for an element in Vulkan.
@@ -46,9 +62,10 @@ impl Io {
     pub fn new(shader: &Shader, options: &Options) -> Io {
         let settings = &shader.interface.settings;
         let output_points = [settings.output_points, settings.input_points, 1];
+        let scheme = Scheme::of(shader, options);
         Io {
-            pins: [Side::Input, Side::Output, Side::Patch]
-                .map(|side| layout::pins(shader, options, side)),
+            pins: layout::pins(shader, options, scheme),
+            scheme,
             builtins: SmallVec::new(),
             exports: Vec::new(),
             output_points: output_points.into_iter().find(|&count| count > 0).unwrap_or(1),
@@ -108,15 +125,6 @@ fn is_position(element: &Element) -> bool {
     element.system == SystemValue::Position && element.stream == 0
 }
 
-fn attribute(element: &Element, location: u32) -> Attribute {
-    Attribute {
-        semantic: element.semantic.to_string(),
-        semantic_index: element.semantic_index,
-        location,
-        mask: element.mask().0,
-    }
-}
-
 /// The type of a built-in, or of one element if it is an array.
 fn builtin_shape(builtin: BuiltIn) -> ValueType {
     use BuiltIn::*;
@@ -139,12 +147,6 @@ impl Emitter<'_> {
         self.shader.profile.stage
     }
 
-    /// Direct3D 9's stages need not agree on the lanes of a semantic, so both ends declare all four.
-    fn links_whole_registers(&self) -> bool {
-        self.shader.profile.has(ferrofx_base::Features::FIXED_SEMANTICS)
-            && !self.options.locations_by_register
-    }
-
     /// How many vertices each variable of a side holds, if it is an array of them.
     fn points(&self, side: Side) -> Option<u32> {
         match (self.stage(), side) {
@@ -160,30 +162,6 @@ impl Emitter<'_> {
         match (side, self.stage()) {
             (Side::Input, _) | (Side::Patch, Stage::Domain) => StorageClass::Input,
             _ => StorageClass::Output,
-        }
-    }
-
-    /// Declares a variable at a location, from the component `first_lane` on.
-    fn located(&mut self, side: Side, shape: ValueType, location: u32, first_lane: u8) -> Ptr {
-        let variable = self.w.declare(self.class(side), shape, self.points(side).as_slice());
-        self.w.decorate(variable.id, Decoration::Location, &[location]);
-        if first_lane != 0 {
-            self.w.decorate(variable.id, Decoration::Component, &[first_lane.into()]);
-        }
-        if side == Side::Patch {
-            self.w.decorate(variable.id, Decoration::Patch, &[]);
-        }
-        variable
-    }
-
-    fn name_pin(&mut self, variable: Ptr, port: Port) {
-        let Element { name, semantic, semantic_index, .. } = &self.io.pin(port).element;
-        // A result is named after its function, which in GLSL would clash with it.
-        if !name.is_empty() && *name != self.shader.interface.name && name != "main" {
-            self.w.name(variable.id, name);
-        } else if !self.options.strip_debug {
-            let prefix = if variable.class == StorageClass::Input { "in" } else { "out" };
-            self.w.name(variable.id, &format!("{prefix}_{semantic}{semantic_index}"));
         }
     }
 

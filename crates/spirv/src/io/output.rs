@@ -5,10 +5,11 @@ use ferrofx_ir::{Builtin, Element, Inst, Mask, Port, Side, SystemValue};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GLOp, Op as Spv, StorageClass};
 
 use super::layout::layer_builtin;
-use super::{Link, attribute, builtin_shape, element_shape, is_named};
+use super::locations::Scheme;
+use super::{Link, Pin, builtin_shape, element_shape, is_named};
 use crate::emitter::Emitter;
 use crate::types::{Id, Num, Ptr, Val};
-use crate::{Attribute, Features, FeedbackElement, TransformFeedback};
+use crate::{Api, Attribute, Features, FeedbackElement, TransformFeedback};
 
 /// A copy from a pin's home to an output variable.
 #[derive(Clone, Copy)]
@@ -27,10 +28,9 @@ impl Export {
         Export { to, index: None, from: Some(from), lanes: [0, 1, 2, 3], default: 0.0 }
     }
 
-    /// Takes lanes by their place in the register, starting with `first`.
-    fn of_register(to: Ptr, first: usize, from: Port, element: &Element) -> Export {
-        let lanes =
-            std::array::from_fn(|lane| (first + lane).wrapping_sub(element.first_lane.into()));
+    /// Takes lanes by their place in the location, starting with `first`.
+    fn of_location(to: Ptr, first: usize, from: Port, pin: &Pin) -> Export {
+        let lanes = std::array::from_fn(|lane| (first + lane).wrapping_sub(pin.first_lane.into()));
         Export { lanes, ..Export::new(to, from) }
     }
 }
@@ -40,8 +40,7 @@ impl Emitter<'_> {
     pub fn declare_outputs(&mut self) {
         let patch = self.io.ports(Side::Patch).filter(|_| self.shader.profile.stage == Stage::Hull);
         for port in self.io.ports(Side::Output).chain(patch) {
-            let home = self.declare_output(port);
-            self.io.pin_mut(port).home = Some(home);
+            self.io.pin_mut(port).home = self.declare_output(port);
         }
         if let Some(inputs) = self.next_stage() {
             inputs.iter().for_each(|input| self.feed(input));
@@ -51,37 +50,39 @@ impl Emitter<'_> {
         }
     }
 
-    fn declare_output(&mut self, port: Port) -> Ptr {
+    /// Its home. A control point's clip or cull distances have none, as each lane goes straight to the array.
+    fn declare_output(&mut self, port: Port) -> Option<Ptr> {
         let (link, element) = (self.io.pin(port).link, self.io.pin(port).element.clone());
         let (shape, mut export) = (element_shape(&element), None);
         match link {
             Link::Location(_) if self.next_stage().is_some() => {}
             Link::Location(location) if self.stage() == Stage::Pixel => {
-                return self.declare_target(port, &element, location);
+                return Some(self.declare_target(port, &element, location));
             }
-            Link::Location(location) if self.links_whole_registers() => {
-                let to = self.located_output(port, &element, location, Mask::ALL);
-                if shape == to.shape {
-                    return to;
-                }
-                export = Some(Export::of_register(to, 0, port, &element));
-            }
+            Link::Location(_) if self.is_layer_alone(&element) => {}
             Link::Location(location) => {
-                let home = self.located_output(port, &element, location, element.mask());
-                self.also_export_layer(port);
-                return home;
+                let to = self.own_variable(port, location);
+                // The lanes that Direct3D 9's element lacks are zero.
+                if shape == to.shape || self.io.scheme != Scheme::Semantics {
+                    self.also_export_layer(port);
+                    return Some(to);
+                }
+                export = Some(Export::of_location(to, 0, port, self.io.pin(port)));
             }
             Link::Builtin(builtin) => {
                 self.depth_modes(element.system);
                 let to = self.builtin_variable(port.side, builtin, None);
-                if shape.lanes() == builtin_shape(builtin).lanes() {
-                    return to;
+                if shape.lanes() == builtin_shape(builtin).lanes() && !self.is_moved(port) {
+                    return Some(to);
                 }
                 export = Some(Export::new(to, port));
             }
             Link::Array(builtin, first) => {
                 let length = self.io.array_length(port.side, builtin);
                 let to = self.builtin_variable(port.side, builtin, Some(length));
+                if self.points(port.side).is_some() {
+                    return None;
+                }
                 for (lane, index) in (first..length).take(shape.lanes()).enumerate() {
                     self.io.exports.push(Export {
                         index: Some(index),
@@ -93,7 +94,41 @@ impl Emitter<'_> {
         }
         self.io.exports.extend(export);
         self.also_export_layer(port);
-        self.private_home(port)
+        Some(self.private_home(port))
+    }
+
+    /// Whether no stage can follow that would read a layer or viewport index from a location.
+    fn is_layer_alone(&self, element: &Element) -> bool {
+        let is_last = self.shader.interface.partner.is_some()
+            || matches!(self.options.api, Api::Metal | Api::WebGpu);
+        is_last && self.exports_layers() && layer_builtin(element).is_some()
+    }
+
+    fn exports_layers(&self) -> bool {
+        matches!(self.stage(), Stage::Vertex | Stage::Domain)
+            && self.has(Features::VIEWPORT_INDEX_LAYER)
+    }
+
+    /// Whether it is a position that the options move to another clip space.
+    fn is_moved(&self, port: Port) -> bool {
+        (self.options.flip_y || self.options.remap_depth)
+            && self.stage() != Stage::Hull
+            && self.io.pin(port).link == Link::Builtin(BuiltIn::Position)
+    }
+
+    fn moved(&mut self, mut position: Val) -> Val {
+        if self.options.flip_y {
+            let y = self.w.lane(position, 1);
+            let y = self.w.unary(Spv::FNegate, y);
+            position = self.w.op(Spv::CompositeInsert, position.shape, &[y.id, position.id, 1]);
+        }
+        if self.options.remap_depth {
+            let [z, w] = [2, 3].map(|lane| self.w.lane(position, lane));
+            let twice = self.w.binary(Spv::FAdd, z, z);
+            let z = self.w.binary(Spv::FSub, twice, w);
+            position = self.w.op(Spv::CompositeInsert, position.shape, &[z.id, position.id, 2]);
+        }
+        position
     }
 
     fn private_home(&mut self, port: Port) -> Ptr {
@@ -102,29 +137,13 @@ impl Emitter<'_> {
         Ptr { id: self.w.variable(class, ty, Some(zero.id)), class, shape }
     }
 
-    fn located_output(&mut self, port: Port, element: &Element, location: u32, mask: Mask) -> Ptr {
-        let shape = element_shape(element).num.by(mask.count());
-        let variable = self.located(port.side, shape, location, mask.0.trailing_zeros() as u8);
-        self.name_pin(variable, port);
-        self.set_stream(variable, element.stream);
-        self.module.outputs.push(Attribute { mask: mask.0, ..attribute(element, location) });
-        variable
-    }
-
-    fn set_stream(&mut self, variable: Ptr, stream: u8) {
-        if stream != 0 {
-            self.w.capability(Capability::GeometryStreams);
-            self.w.decorate(variable.id, Decoration::Stream, &[stream.into()]);
-        }
-    }
-
     fn declare_target(&mut self, port: Port, element: &Element, target: u32) -> Ptr {
         let second_source = self.options.dual_source_blending && target == 1;
         let location = if second_source { 0 } else { target };
         let swizzle =
             self.options.output_swizzles.get(location as usize).filter(|&&it| it != [0, 1, 2, 3]);
         let mask = if swizzle.is_some() { Mask::ALL } else { element.mask() };
-        let to = self.located_output(port, element, location, mask);
+        let to = self.pin_variable(port, location, mask);
         if second_source {
             self.w.decorate(to.id, Decoration::Index, &[1]);
         }
@@ -145,8 +164,7 @@ impl Emitter<'_> {
     }
 
     fn also_export_layer(&mut self, port: Port) {
-        let can = matches!(self.stage(), Stage::Vertex | Stage::Domain)
-            && self.has(Features::VIEWPORT_INDEX_LAYER);
+        let can = self.exports_layers();
         if let Some(builtin) = layer_builtin(&self.io.pin(port).element).filter(|_| can) {
             let to = self.builtin_variable(Side::Output, builtin, None);
             self.io.exports.push(Export::new(to, port));
@@ -156,20 +174,20 @@ impl Emitter<'_> {
     /// Declares the output that feeds one input of the next stage.
     fn feed(&mut self, input: &Attribute) {
         let mask = Mask(input.mask) & Mask::ALL;
-        let (Some(first), Some(last)) = (mask.iter().next(), mask.iter().last()) else { return };
+        let Some(first) = mask.iter().next() else { return };
         let from = self.io.find(Side::Output, |it| {
             is_named(it, &input.semantic)
                 && it.semantic_index == input.semantic_index
                 && it.stream == 0
         });
-        let num = from.map_or(Num::Float, |port| element_shape(&self.io.pin(port).element).num);
-        let to = self.located(Side::Output, num.by(last + 1 - first), input.location, first as u8);
-        self.module.outputs.push(input.clone());
+        let num = from.map_or(Num::Float, |port| self.io.pin(port).num);
+        let name = from.map(|port| self.pin_name(port)).unwrap_or_default();
+        let to = self.located(Side::Output, num, Attribute { name, mask: mask.0, ..input.clone() });
         let is_diffuse = input.semantic.eq_ignore_ascii_case("COLOR") && input.semantic_index == 0;
         let export = match from {
             Some(port) => {
-                self.name_pin(to, port);
-                Export::of_register(to, first, port, &self.io.pin(port).element)
+                self.interpolate(to, port);
+                Export::of_location(to, first, port, self.io.pin(port))
             }
             None => Export { to, index: None, from, lanes: [0; 4], default: is_diffuse.into() },
         };
@@ -227,8 +245,7 @@ impl Emitter<'_> {
             return Some(home);
         }
         let location = self.module.outputs.iter().map(|it| it.location + 1).max().unwrap_or(0);
-        let element = self.io.pin(port).element.clone();
-        let to = self.located_output(port, &element, location, Mask::first(count));
+        let to = self.pin_variable(port, location, Mask::first(count));
         let lanes = std::array::from_fn(|lane| first + lane);
         self.io.exports.push(Export { lanes, ..Export::new(to, port) });
         Some(to)
@@ -241,16 +258,23 @@ impl Emitter<'_> {
     }
 
     pub(super) fn write(&mut self, port: Port, mask: Mask, value: Val) {
-        let Some(home) = self.io.pin(port).home else { return };
-        let point = self.own_point(port.side);
-        self.w.store_lanes(home, point, mask, value);
+        let (point, pin) = (self.own_point(port.side), self.io.pin(port));
+        if let Some(home) = pin.home {
+            return self.w.store_lanes(home, point, Mask(mask.0 << pin.offset_in(home)), value);
+        }
+        let (Link::Array(builtin, first), Some(point)) = (pin.link, point) else { return };
+        let array = self.builtin_variable(port.side, builtin, None);
+        for (from, to) in mask.iter().enumerate() {
+            let (lane, index) = (self.w.lane(value, from), self.w.uint(first + to as u32));
+            self.w.store(array, &[point, index.id], lane);
+        }
     }
 
     pub fn output(&mut self, inst: &Inst) {
         let (port, mask) = (inst.port(), inst.write_mask());
         let Some(index) = self.optional(inst.arg(1)) else {
-            let Some(home) = self.io.pin(port).home else { return };
-            let value = self.operand_as(inst.arg(0), home.shape.num);
+            let num = self.io.pin(port).home.map_or(Num::Float, |home| home.shape.num);
+            let value = self.operand_as(inst.arg(0), num);
             return self.write(port, mask, value);
         };
         let value = self.operand(inst.arg(0));
@@ -289,7 +313,10 @@ impl Emitter<'_> {
         for at in 0..self.io.exports.len() {
             let export = self.io.exports[at];
             if export.from.map_or(0, |port| self.io.pin(port).element.stream) == stream {
-                let value = self.exported(export);
+                let mut value = self.exported(export);
+                if export.from.is_some_and(|port| self.is_moved(port)) && value.shape.lanes() == 4 {
+                    value = self.moved(value);
+                }
                 self.store_export(export, value);
             }
         }

@@ -1,7 +1,7 @@
 //! Raw and structured memory, as arrays of words; and atomics.
 
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{Atomic, Inst, Op, TexelKind, Usage, View};
+use ferrofx_ir::{Atomic, Inst, Op, TexelKind, View};
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
@@ -12,17 +12,9 @@ use crate::{BufferKind, DescriptorKind, Environment};
 
 impl Emitter<'_> {
     /// The type of a buffer without a format.
-    pub(super) fn words(
-        &mut self,
-        name: &str,
-        kind: BufferKind,
-        usage: Usage,
-        is_uav: bool,
-    ) -> DescriptorType {
+    pub(super) fn words(&mut self, name: &str, kind: BufferKind, is_uav: bool) -> DescriptorType {
         match kind {
-            BufferKind::Texel if is_uav => {
-                self.storage_image(Dimension::Buffer, TexelKind::Uint, 1, usage | Usage::ATOMIC)
-            }
+            BufferKind::Texel if is_uav => self.writable_words(),
             BufferKind::Texel => self.sampled_image(Dimension::Buffer, TexelKind::Uint),
             BufferKind::Storage => {
                 let word = self.w.ty(Num::Uint.into());

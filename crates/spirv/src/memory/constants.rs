@@ -9,8 +9,8 @@ use ferrofx_ir::{
 use smallvec::SmallVec;
 use spirv::Op as Spv;
 
-use super::descriptor::register_of;
 use crate::emitter::Emitter;
+use crate::slots::register_of;
 use crate::types::{Id, Num, Ptr, Val};
 use crate::writer::Writer;
 

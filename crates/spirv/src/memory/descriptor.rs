@@ -1,20 +1,17 @@
 //! Declaring the variable of each resource, and finding the descriptor that a handle names.
 
+use ferrofx_base::Stage;
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{
-    Count, Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View,
-};
+use ferrofx_ir::{Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View};
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 
 use crate::emitter::Emitter;
+use crate::slots::{count_of, register_of, table_of};
 use crate::types::{Id, Num, Ptr, Val};
 use crate::{
-    Binding, BufferKind, Descriptor, DescriptorKind, Environment, Features, Register,
-    RegisterClass, Shape, Slot,
+    Api, Binding, BufferKind, Descriptor, DescriptorKind, Environment, Features, ImageFormat,
+    Register, RegisterClass, Shape, Slot,
 };
-
-/// The default scheme has a binding for each register class in turn.
-const CLASSES: u32 = 5;
 
 #[derive(Clone, Copy)]
 pub(super) struct ImageType {
@@ -22,6 +19,7 @@ pub(super) struct ImageType {
     pub dimension: Dimension,
     pub num: Num,
     pub is_storage: bool,
+    pub format: Option<ImageFormat>,
 }
 
 /// A declared variable.
@@ -67,18 +65,7 @@ impl DescriptorPointer {
     }
 }
 
-pub(super) fn register_of(resource: &Resource) -> Option<Register> {
-    let class = match resource.kind {
-        ResourceKind::ConstantBuffer(_) => RegisterClass::Constants,
-        ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => RegisterClass::Resource,
-        ResourceKind::Sampler { .. } => RegisterClass::Sampler,
-        ResourceKind::Uav { .. } => RegisterClass::Uav,
-        ResourceKind::GroupShared { .. } => return None,
-    };
-    Some(Register { class, space: resource.space, index: resource.slot? })
-}
-
-fn fits(shape: Shape, resource: &Resource) -> bool {
+pub(super) fn fits(shape: Shape, resource: &Resource) -> bool {
     let is_image = matches!(resource.kind.view(), Some(View::Typed { dimension, .. }) if dimension != Dimension::Buffer);
     let is_sampler = matches!(resource.kind, ResourceKind::Sampler { .. });
     shape == Shape::Any || is_sampler || (shape == Shape::Image) == is_image
@@ -132,12 +119,10 @@ impl<'a> Emitter<'a> {
                 let (ty, kind) = (self.w.ty(Num::Uint.into()), Some(DescriptorKind::AtomicCounter));
                 DescriptorType { ty, kind, class: StorageClass::AtomicCounter, image: None }
             } else {
-                self.words(&name, self.options.counters, Usage::ATOMIC, true)
+                self.words(&name, self.options.counters, true)
             };
-            let register =
-                register_of(resource).map(|it| Register { class: RegisterClass::Counter, ..it });
-            let binding = self.binding(resource, register);
-            let bound = self.bind(&name, resource, contents, binding);
+            let binding = self.binding(id, true);
+            let bound = self.bind(&name, id, contents, binding);
             if is_opengl {
                 self.w.decorate(bound.variable, Decoration::Offset, &[bound.first.wrapping_mul(4)]);
             }
@@ -147,36 +132,11 @@ impl<'a> Emitter<'a> {
         (self.element(bound, handle), if bound.is_array() { 0 } else { bound.first })
     }
 
-    /// The descriptor that the caller's map has for a texture together with a sampler, or with none.
-    pub(super) fn access_combined(
+    pub(super) fn element(
         &mut self,
-        texture: Operand,
-        sampler: Option<Operand>,
-    ) -> Option<DescriptorPointer> {
-        let (map, resource) = (self.options.bindings.as_ref()?, self.resource(texture));
-        let (first, sampler) =
-            (register_of(resource)?, sampler.and_then(|it| register_of(self.resource(it))));
-        let mut entries = map.combined_samplers.iter();
-        let slot = entries
-            .find(|it| (it.texture, it.sampler) == (first, sampler) && fits(it.shape, resource))?
-            .slot;
-        let known =
-            self.resources.combined.iter().find(|(it, _)| *it == slot).map(|&(_, bound)| bound);
-        let bound = known.unwrap_or_else(|| {
-            let mut contents = self.contents(self.body[texture].resource());
-            if contents.kind == Some(DescriptorKind::SampledImage) {
-                contents.ty = self.w.shared_type(Spv::TypeSampledImage, &[contents.ty]);
-                contents.kind = Some(DescriptorKind::CombinedImageSampler);
-            }
-            let binding = Binding { count: count_of(resource), ..Binding::new(first, slot) };
-            let bound = self.bind(&resource.name, resource, contents, Some(binding));
-            self.resources.combined.push((slot, bound));
-            bound
-        });
-        Some(self.element(bound, texture))
-    }
-
-    fn element(&mut self, bound: DescriptorVariable, handle: Operand) -> DescriptorPointer {
+        bound: DescriptorVariable,
+        handle: Operand,
+    ) -> DescriptorPointer {
         let DescriptorVariable { variable, contents, first, length, .. } = bound;
         let Some(kind) = contents.kind.filter(|_| bound.is_array()) else {
             return DescriptorPointer { pointer: variable, contents, non_uniform: false };
@@ -253,11 +213,19 @@ impl<'a> Emitter<'a> {
 
     fn declare(&mut self, id: ResourceId) -> DescriptorVariable {
         let (resource, contents) = (&self.shader.interface.resources[id], self.contents(id));
-        let binding = contents.kind.and_then(|_| self.binding(resource, register_of(resource)));
+        let binding = contents.kind.and_then(|_| self.binding(id, false));
         // A constant buffer's name is its block's, and its members stand alone, as in HLSL.
         let name =
             if contents.kind == Some(DescriptorKind::UniformBuffer) { "" } else { &resource.name };
-        let bound = self.bind(name, resource, contents, binding);
+        let bound = self.bind(name, id, contents, binding);
+        // OpenGL and WebGPU count a storage buffer's access as part of its declaration, which must not change with
+        // the stage or the permutation. WebGPU lets no vertex shader write one.
+        let keeps_access = contents.kind == Some(DescriptorKind::StorageBuffer)
+            && match self.options.api {
+                Api::OpenGl => true,
+                Api::WebGpu => self.shader.profile.stage != Stage::Vertex,
+                Api::Vulkan | Api::Metal => false,
+            };
         let mut decorate = |decoration| match contents.kind {
             Some(DescriptorKind::StorageBuffer) if decoration != Decoration::Coherent => {
                 self.w.decorate_member(contents.ty, 0, decoration, &[]);
@@ -274,7 +242,9 @@ impl<'a> Emitter<'a> {
             {
                 decorate(Decoration::Coherent);
             }
-            if !resource.usage.intersects(Usage::READ | Usage::ATOMIC) {
+            if keeps_access {
+                return bound;
+            } else if !resource.usage.intersects(Usage::READ | Usage::ATOMIC) {
                 decorate(Decoration::NonReadable);
             } else if !resource.usage.intersects(Usage::WRITTEN | Usage::ATOMIC | Usage::POLLED) {
                 decorate(Decoration::NonWritable);
@@ -285,8 +255,8 @@ impl<'a> Emitter<'a> {
         bound
     }
 
-    fn contents(&mut self, id: ResourceId) -> DescriptorType {
-        let resource @ Resource { name, usage, .. } = &self.shader.interface.resources[id];
+    pub(super) fn contents(&mut self, id: ResourceId) -> DescriptorType {
+        let resource @ Resource { name, .. } = &self.shader.interface.resources[id];
         let plain = |ty, kind, class| DescriptorType { ty, kind, class, image: None };
         match resource.kind {
             ResourceKind::ConstantBuffer(ref buffer) => plain(
@@ -294,7 +264,7 @@ impl<'a> Emitter<'a> {
                 Some(DescriptorKind::UniformBuffer),
                 StorageClass::Uniform,
             ),
-            ResourceKind::TextureBuffer(_) => self.words(name, BufferKind::Texel, *usage, false),
+            ResourceKind::TextureBuffer(_) => self.words(name, BufferKind::Texel, false),
             ResourceKind::Sampler { .. } => plain(
                 self.w.shared_type(Spv::TypeSampler, &[]),
                 Some(DescriptorKind::Sampler),
@@ -304,10 +274,10 @@ impl<'a> Emitter<'a> {
                 self.sampled_image(dimension, texel)
             }
             ResourceKind::Uav { view: View::Typed { dimension, texel, lanes, .. }, .. } => {
-                self.storage_image(dimension, texel, lanes, *usage)
+                self.typed_uav(id, dimension, texel, lanes)
             }
-            ResourceKind::ReadOnly(_) => self.words(name, self.options.raw_srvs, *usage, false),
-            ResourceKind::Uav { .. } => self.words(name, self.options.raw_uavs, *usage, true),
+            ResourceKind::ReadOnly(_) => self.words(name, self.options.raw_srvs, false),
+            ResourceKind::Uav { .. } => self.words(name, self.options.raw_uavs, true),
             ResourceKind::GroupShared { bytes, .. } => {
                 let word = self.w.ty(Num::Uint.into());
                 let (ty, length) = self.w.growing_array(word, (bytes / 4).max(1));
@@ -317,30 +287,27 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Where the caller or the default scheme puts a register.
-    fn binding(&mut self, resource: &Resource, register: Option<Register>) -> Option<Binding> {
-        let Some(register @ Register { class, space, index }) = register else {
+    /// Where the caller's map or layout puts a resource, or its counter.
+    pub(super) fn binding(&mut self, id: ResourceId, is_counter: bool) -> Option<Binding> {
+        let resource = &self.shader.interface.resources[id];
+        let Some(Register { class, space, index }) = register_of(resource) else {
             self.fail_at(resource.span, format!("`{}` has no register", resource.name));
             return None;
         };
-        let count = count_of(resource);
+        let (class, count) =
+            (if is_counter { RegisterClass::Counter } else { class }, count_of(resource));
         let found = match &self.options.bindings {
-            None => index
-                .checked_mul(CLASSES)
-                .and_then(|binding| {
-                    binding.checked_add(class as u32)?.checked_add(self.options.first_binding)
-                })
-                .map(|binding| Binding {
-                    count,
-                    ..Binding::new(register, Slot { set: space, binding })
-                }),
+            None => self.slots.of(id, is_counter).map(|declared| Binding {
+                count,
+                ..Binding::new(Register { class, space, index }, declared.slot)
+            }),
             Some(map) => map.bindings.iter().copied().find(|it| {
                 let needed = if count == u32::MAX { 1 } else { count };
                 let has_room =
                     |before: u32| it.count == u32::MAX || before.saturating_add(needed) <= it.count;
                 (it.first.class, it.first.space) == (class, space)
                     && index.checked_sub(it.first.index).is_some_and(has_room)
-                    && (class == RegisterClass::Counter || fits(it.shape, resource))
+                    && (is_counter || fits(it.shape, resource))
             }),
         };
         if found.is_none() {
@@ -353,13 +320,14 @@ impl<'a> Emitter<'a> {
         found
     }
 
-    fn bind(
+    pub(super) fn bind(
         &mut self,
         name: &str,
-        resource: &Resource,
+        id: ResourceId,
         contents: DescriptorType,
         binding: Option<Binding>,
     ) -> DescriptorVariable {
+        let resource = &self.shader.interface.resources[id];
         let count =
             binding.map_or(1, |it| if it.dynamic_offset.is_some() { u32::MAX } else { it.count });
         let is_lone_counter =
@@ -386,7 +354,21 @@ impl<'a> Emitter<'a> {
                 offset.wrapping_add(resource.slot.unwrap_or(0).wrapping_sub(register.index));
             bound.dynamic_offset = dynamic_offset;
             let name = if name.is_empty() { &resource.name } else { name }.to_owned();
-            self.module.descriptors.push(Descriptor { name, register, count: length, slot, kind });
+            let declared = self.slots.of(id, register.class == RegisterClass::Counter);
+            self.module.descriptors.push(Descriptor {
+                name,
+                register,
+                declared_register: declared.map_or(register, |it| it.register),
+                count: length,
+                slot,
+                table: table_of(self.options.api, resource, register.class),
+                kind,
+                sampler: None,
+                format: contents.image.and_then(|it| it.format),
+                has_members: false,
+                id: variable,
+                resource: id.0,
+            });
         }
         bound
     }
@@ -396,13 +378,5 @@ impl<'a> Emitter<'a> {
             self.w.decorate(variable, Decoration::DescriptorSet, &[slot.set]);
         }
         self.w.decorate(variable, Decoration::Binding, &[slot.binding]);
-    }
-}
-
-fn count_of(resource: &Resource) -> u32 {
-    match resource.count {
-        Count::One | Count::Linked => 1,
-        Count::Array(count) => count.max(1),
-        Count::Unbounded => u32::MAX,
     }
 }

@@ -1,14 +1,15 @@
 //! Image types, and the loads, stores and queries that need no sampler.
 
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{Inst, Operand, Origin, SAMPLE_POSITIONS, TexelKind, Usage};
+use ferrofx_ir::{Inst, Operand, Origin, ResourceId, SAMPLE_POSITIONS, TexelKind, Usage};
 use smallvec::SmallVec;
-use spirv::{Capability, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass};
+use spirv::{Capability, Dim, ImageOperands, Op as Spv, StorageClass};
 
 use super::descriptor::{DescriptorPointer, DescriptorType, ImageType};
 use crate::emitter::Emitter;
+use crate::slots::register_of;
 use crate::types::{Id, Num, Ptr, Val, ValueType};
-use crate::{DescriptorKind, Features, Parameter, UavFormats};
+use crate::{DescriptorKind, Features, ImageFormat, Parameter, UavFormats};
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {
@@ -19,6 +20,14 @@ pub(super) struct Image {
 impl ImageType {
     fn has_levels(self) -> bool {
         !self.is_storage && !self.dimension.is_multisampled() && self.dimension != Dimension::Buffer
+    }
+}
+
+fn texel_num(texel: TexelKind) -> Num {
+    match texel {
+        TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => Num::Float,
+        TexelKind::Int => Num::Int,
+        TexelKind::Uint | TexelKind::Double => Num::Uint,
     }
 }
 
@@ -41,57 +50,76 @@ impl Emitter<'_> {
         dimension: Dimension,
         texel: TexelKind,
     ) -> DescriptorType {
-        self.image_contents(dimension, texel, None)
+        self.image_contents(dimension, texel, false, None)
     }
 
-    pub(super) fn storage_image(
+    pub(super) fn typed_uav(
         &mut self,
+        id: ResourceId,
         dimension: Dimension,
         texel: TexelKind,
         lanes: u8,
-        usage: Usage,
     ) -> DescriptorType {
-        use ImageFormat::*;
+        let usage = self.shader.interface.resources[id].usage;
         let keeps_bits = usage.contains(Usage::ATOMIC)
             && texel == TexelKind::Float
             && !self.has(Features::FLOAT_IMAGE_ATOMICS);
+        let chosen = self.chosen_format(id, texel);
         let texel = if keeps_bits { TexelKind::Uint } else { texel };
-        let word = if matches!(texel, TexelKind::Unorm | TexelKind::Snorm) {
-            TexelKind::Float
-        } else {
-            texel
-        };
+        let is_normalised = matches!(texel, TexelKind::Unorm | TexelKind::Snorm);
+        let word = declared_format(if is_normalised { TexelKind::Float } else { texel }, 1);
         // Bytecode does not say how many lanes the source declared.
         let may_be_r32 = lanes == 1 || self.shader.origin == Origin::Bytecode;
         let format = match self.options.uav_formats {
-            _ if usage.contains(Usage::ATOMIC) => declared_format(word, 1),
-            UavFormats::R32WhenRead if usage.contains(Usage::READ) && may_be_r32 => {
-                declared_format(word, 1)
-            }
-            UavFormats::Declared => declared_format(texel, lanes),
-            UavFormats::Unknown | UavFormats::R32WhenRead => Unknown,
+            _ if usage.contains(Usage::ATOMIC) => Some(word),
+            _ if chosen.is_some() => chosen,
+            UavFormats::R32WhenRead if usage.contains(Usage::READ) && may_be_r32 => Some(word),
+            UavFormats::Declared => Some(declared_format(texel, lanes)),
+            UavFormats::Unknown | UavFormats::R32WhenRead => None,
         };
-        if format == Unknown && usage.contains(Usage::READ) {
+        if format.is_none() && usage.contains(Usage::READ) {
             self.w.capability(Capability::StorageImageReadWithoutFormat);
         }
-        if format == Unknown && usage.contains(Usage::WRITTEN) {
+        if format.is_none() && usage.contains(Usage::WRITTEN) {
             self.w.capability(Capability::StorageImageWriteWithoutFormat);
         }
-        if matches!(format, Rg32f | Rg32i | Rg32ui | R8 | Rg8 | R8Snorm | Rg8Snorm) {
+        if format.is_some_and(ImageFormat::is_extended) {
             self.w.capability(Capability::StorageImageExtendedFormats);
         }
-        self.image_contents(dimension, texel, Some(format))
+        self.image_contents(dimension, texel, true, format)
     }
 
-    /// An image with a format, if only `Unknown`, is a storage image.
+    /// The format that the caller gave this UAV.
+    fn chosen_format(&mut self, id: ResourceId, texel: TexelKind) -> Option<ImageFormat> {
+        let (resource, stage) = (&self.shader.interface.resources[id], self.shader.profile.stage);
+        let register = self.slots.of(id, false).map(|it| it.register).or(register_of(resource))?;
+        let mut formats = self.options.formats.iter();
+        let &(_, format) = formats.rfind(|it| it.0.fits(stage, &resource.name, register))?;
+        let why = if format.num() != texel_num(texel) {
+            "does not suit the type of its texels"
+        } else if resource.usage.contains(Usage::ATOMIC) && format != declared_format(texel, 1) {
+            "has no atomics"
+        } else {
+            return Some(format);
+        };
+        let message = format!("`{}` cannot be `{}`, which {why}", resource.name, format.name());
+        self.refuse_options(resource.span, message);
+        None
+    }
+
+    /// A texel buffer of words that can be written.
+    pub(super) fn writable_words(&mut self) -> DescriptorType {
+        self.image_contents(Dimension::Buffer, TexelKind::Uint, true, Some(ImageFormat::R32ui))
+    }
+
     fn image_contents(
         &mut self,
         dimension: Dimension,
         texel: TexelKind,
+        is_storage: bool,
         format: Option<ImageFormat>,
     ) -> DescriptorType {
         use {Capability::*, Dimension as D};
-        let is_storage = format.is_some();
         let (dim, capabilities) = match dimension {
             D::Buffer => (Dim::DimBuffer, [SampledBuffer, ImageBuffer]),
             D::Texture1D | D::Texture1DArray => (Dim::Dim1D, [Sampled1D, Image1D]),
@@ -103,11 +131,7 @@ impl Emitter<'_> {
             D::CubeArray => (Dim::DimCube, [SampledCubeArray, ImageCubeArray]),
         };
         self.w.capability(capabilities[usize::from(is_storage)]);
-        let num = match texel {
-            TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => Num::Float,
-            TexelKind::Int => Num::Int,
-            TexelKind::Uint | TexelKind::Double => Num::Uint,
-        };
+        let num = texel_num(texel);
         let operands = [
             self.w.ty(num.into()),
             dim as u32,
@@ -115,7 +139,7 @@ impl Emitter<'_> {
             dimension.is_array().into(),
             dimension.is_multisampled().into(),
             1 + u32::from(is_storage),
-            format.unwrap_or(ImageFormat::Unknown) as u32,
+            format.map_or(spirv::ImageFormat::Unknown as u32, ImageFormat::operand),
         ];
         let id = self.w.shared_type(Spv::TypeImage, &operands);
         let kind = match (dimension, is_storage) {
@@ -128,7 +152,7 @@ impl Emitter<'_> {
             ty: id,
             kind: Some(kind),
             class: StorageClass::UniformConstant,
-            image: Some(ImageType { id, dimension, num, is_storage }),
+            image: Some(ImageType { id, dimension, num, is_storage, format }),
         }
     }
 
@@ -140,7 +164,13 @@ impl Emitter<'_> {
     pub(super) fn image_type(&mut self, access: DescriptorPointer) -> ImageType {
         access.contents.image.unwrap_or_else(|| {
             self.fail("this operation needs a texture or a typed view");
-            ImageType { id: 0, dimension: Dimension::Buffer, num: Num::Uint, is_storage: false }
+            ImageType {
+                id: 0,
+                dimension: Dimension::Buffer,
+                num: Num::Uint,
+                is_storage: false,
+                format: None,
+            }
         })
     }
 

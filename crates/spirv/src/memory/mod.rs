@@ -7,6 +7,7 @@
 mod address;
 mod arrays;
 mod buffer;
+mod combined;
 mod constants;
 mod descriptor;
 mod image;
@@ -20,15 +21,17 @@ use rustc_hash::FxHashMap;
 
 use self::constants::Member;
 use self::descriptor::DescriptorVariable;
-use crate::Slot;
 use crate::types::{Ptr, Val};
 use crate::writer::ArrayLength;
+use crate::{Options, Slot};
 
 /// The variables that have been declared so far.
 pub(crate) struct Resources {
     own: IdVec<ResourceId, Declared>,
     /// Textures that the caller binds together with a sampler.
     combined: Vec<(Slot, DescriptorVariable)>,
+    /// With combined samplers, the one of each texture that is sampled.
+    samplers: FxHashMap<ResourceId, ResourceId>,
     /// The push-constant block, and the member that holds the offset table.
     push_constants: Option<(Ptr, u32)>,
     /// The specialisation constants, by their first id.
@@ -50,10 +53,14 @@ struct Declared {
 }
 
 impl Resources {
-    pub fn new(shader: &Shader) -> Resources {
+    pub fn new(shader: &Shader, options: &Options) -> Resources {
         Resources {
             own: vec![Declared::default(); shader.interface.resources.len()].into(),
             combined: Vec::new(),
+            samplers: match options.combines_samplers() {
+                true => combined::samplers_of_textures(shader),
+                false => FxHashMap::default(),
+            },
             push_constants: None,
             specialized: Vec::new(),
             statuses: FxHashMap::default(),

@@ -4,8 +4,8 @@ use ferrofx_ir::Usage;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv, StorageClass};
 
-use super::descriptor::register_of;
 use crate::emitter::Emitter;
+use crate::slots::register_of;
 use crate::types::{Id, Lanes, Num, Ptr, Val, ValueType};
 use crate::{Parameter, PushConstants, Register};
 

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod copies;
+mod declared;
 mod linkage;
 mod loose;
 mod objects;

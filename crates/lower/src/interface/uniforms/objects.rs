@@ -76,7 +76,7 @@ impl Uniforms<'_> {
     }
 
     /// From shader model 5.1 on, an array of resources is one range.
-    fn range_count(&self, mut ty: TypeId) -> Count {
+    pub(super) fn range_count(&self, mut ty: TypeId) -> Count {
         let mut count = Count::One;
         while let Type::Array { element, length } = self.unit.types.get(ty) {
             ty = element;
@@ -94,7 +94,7 @@ impl Uniforms<'_> {
         }
     }
 
-    fn declare_object(
+    pub(super) fn declare_object(
         &mut self,
         place: UniformPart,
         class: RegisterClass,
@@ -261,7 +261,7 @@ impl Uniforms<'_> {
         Ok(b.handle(id, &self.resources[id], inst.arg(0), false))
     }
 
-    fn declare_sampler_texture(
+    pub(super) fn declare_sampler_texture(
         &mut self,
         sampler: ResourceId,
         dimension: Dimension,

@@ -1,0 +1,308 @@
+//! The slot of every resource, from its declaration and the caller's [`BindingLayout`](crate::BindingLayout).
+//!
+//! Each declared resource is an [`Entry`], and so is the counter that a structured UAV may have. Most get their slot
+//! from a rule that looks at the register alone (`rules`, `sdl`). The rest get an index that no other entry has: those
+//! that a small table has no room for, and in a pair, those whose register an earlier declaration has too.
+//!
+//! Whether an entry is in use never changes a slot. It only decides which clashes are errors.
+
+mod rules;
+mod sdl;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ferrofx_base::{Code, Diagnostic, Features, Stage};
+use ferrofx_ir::{Count, Interface, Resource, ResourceId, ResourceKind, Shader, Usage, View};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::rules::Rules;
+pub(crate) use self::rules::table_of;
+use crate::{Conventions, DeclaredSlot, Options, Register, RegisterClass, Slot, Table};
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    pub declared: Vec<DeclaredSlot>,
+    /// The place in `declared` of each resource of the shader, and of its counter.
+    own: FxHashMap<(ResourceId, bool), usize>,
+    /// The constant buffer that is read from the push constants.
+    pub pushed: Option<ResourceId>,
+}
+
+#[derive(Clone)]
+struct Entry<'a> {
+    resource: &'a Resource,
+    name: String,
+    register: Register,
+    table: Table,
+    /// The resource in the shader at hand, if it is used there.
+    id: Option<ResourceId>,
+    /// An earlier declaration of the pair has the same register.
+    is_repeat: bool,
+    slot: Option<Slot>,
+}
+
+pub(crate) fn register_of(resource: &Resource) -> Option<Register> {
+    let class = match resource.kind {
+        ResourceKind::ConstantBuffer(_) => RegisterClass::Constants,
+        ResourceKind::TextureBuffer(_) | ResourceKind::ReadOnly(_) => RegisterClass::Resource,
+        ResourceKind::Sampler { .. } => RegisterClass::Sampler,
+        ResourceKind::Uav { .. } => RegisterClass::Uav,
+        ResourceKind::GroupShared { .. } => return None,
+    };
+    Some(Register { class, space: resource.space, index: resource.slot? })
+}
+
+pub(crate) fn count_of(resource: &Resource) -> u32 {
+    match resource.count {
+        Count::One | Count::Linked => 1,
+        Count::Array(count) => count.max(1),
+        Count::Unbounded => u32::MAX,
+    }
+}
+
+impl Slots {
+    pub fn new(shader: &Shader, options: &Options) -> Result<Slots, Diagnostic> {
+        if options.bindings.is_some() {
+            return Ok(Slots::default());
+        }
+        let stage = shader.profile.stage;
+        let (entries, pushed) = place(shader, stage, options)?;
+        if stage == Stage::Pixel && shader.interface.partner.is_some() {
+            check_pair(&place(shader, Stage::Vertex, options)?.0, &entries, options)?;
+        }
+        let mut slots = Slots { pushed, ..Slots::default() };
+        for entry in entries {
+            let Entry { resource, name, register, table, slot: Some(slot), .. } = entry else {
+                continue;
+            };
+            let is_counter = register.class == RegisterClass::Counter;
+            slots.own.extend(entry.id.map(|id| ((id, is_counter), slots.declared.len())));
+            slots.declared.push(DeclaredSlot {
+                name,
+                register,
+                count: count_of(resource),
+                slot,
+                table,
+            });
+        }
+        Ok(slots)
+    }
+
+    pub fn of(&self, id: ResourceId, is_counter: bool) -> Option<&DeclaredSlot> {
+        self.own.get(&(id, is_counter)).map(|&at| &self.declared[at])
+    }
+}
+
+/// The entries as one stage of the shader's pipeline binds them, and the buffer that it pushes.
+fn place<'a>(
+    shader: &'a Shader,
+    stage: Stage,
+    options: &Options,
+) -> Result<(Vec<Entry<'a>>, Option<ResourceId>), Diagnostic> {
+    let mut entries = entries(shader, stage, options);
+    let rules = Rules::new(options, stage, &entries);
+    let mut pushed = None;
+    for entry in entries.extract_if(.., |it| rules.is_pushed(it)) {
+        if entry.id.is_some()
+            && (entry.register.class, entry.resource.count)
+                != (RegisterClass::Constants, Count::One)
+        {
+            return Err(
+                entry.refusal("is not a single constant buffer, so it cannot be in push constants")
+            );
+        }
+        pushed = pushed.or(entry.id);
+    }
+    let mut waiting = Vec::new();
+    for (at, entry) in entries.iter_mut().enumerate() {
+        match rules.slot(entry) {
+            Ok(None) => waiting.push(at),
+            Ok(slot) => entry.slot = slot,
+            Err(error) if entry.id.is_some() => return Err(error),
+            Err(_) => {}
+        }
+    }
+    waiting.sort_by_key(|&at| entries[at].register.class == RegisterClass::Counter);
+    let mut free = FreeIndices::new(&entries, options.first_binding);
+    for at in waiting {
+        entries[at].slot = Some(free.take(&entries[at]));
+    }
+    rules.check(&entries)?;
+    check_clashes(entries.iter().filter(|it| it.id.is_some()).collect(), options)?;
+    Ok((entries, pushed))
+}
+
+/// A pair has one list for both stages: the vertex shader's declarations, then those of the pixel shader alone.
+fn entries<'a>(shader: &'a Shader, stage: Stage, options: &Options) -> Vec<Entry<'a>> {
+    let (own, is_own_stage) = (&shader.interface, stage == shader.profile.stage);
+    let lists_all = crate::conventions(shader, options) == Conventions::Engine;
+    let list = |interface, is_used| entries_of(interface, lists_all, is_used, options);
+    let Some(partner) = own.partner.as_deref() else { return list(own, true) };
+    let [mut entries, later] = match shader.profile.stage {
+        Stage::Vertex => [list(own, true), list(partner, false)],
+        _ => [list(partner, !is_own_stage), list(own, is_own_stage)],
+    };
+    let identity = |it: &Entry<'_>| (it.name.clone(), it.register, it.table);
+    let known: FxHashMap<_, _> = entries.iter().map(identity).zip(0..).collect();
+    for entry in later {
+        let is_per_stage = entry.name == "$Params" || shader.profile.has(Features::REGISTER_SETS);
+        match known.get(&identity(&entry)).filter(|_| !is_per_stage) {
+            Some(&at) if entry.id.is_some() => entries[at] = entry,
+            Some(_) => {}
+            None => entries.push(entry),
+        }
+    }
+    let mut seen = FxHashSet::default();
+    entries.iter_mut().for_each(|it| it.is_repeat = !seen.insert(it.register));
+    entries
+}
+
+fn entries_of<'a>(
+    interface: &'a Interface,
+    lists_all: bool,
+    is_at_hand: bool,
+    options: &Options,
+) -> Vec<Entry<'a>> {
+    let resources: Vec<_> = match lists_all && !interface.declared.is_empty() {
+        true => interface.declared.iter().map(|it| (&it.resource, it.id)).collect(),
+        false => interface.resources.enumerate().map(|(id, it)| (it, Some(id))).collect(),
+    };
+    let mut entries = Vec::with_capacity(resources.len());
+    for (resource, id) in resources {
+        let Some(register) = register_of(resource) else { continue };
+        let mut add = |name, register: Register, usage| {
+            let table = table_of(options.api, resource, register.class);
+            let id = id.filter(|_| is_at_hand && resource.usage.contains(usage));
+            entries.push(Entry {
+                resource,
+                name,
+                register,
+                table,
+                id,
+                is_repeat: false,
+                slot: None,
+            });
+        };
+        add(resource.name.to_string(), register, Usage::USED);
+        if matches!(resource.kind, ResourceKind::Uav { view: View::Structured { .. }, .. })
+            || resource.usage.contains(Usage::COUNTER)
+        {
+            let register = Register { class: RegisterClass::Counter, ..register };
+            add(format!("{}_counter", resource.name), register, Usage::COUNTER);
+        }
+    }
+    entries
+}
+
+impl Entry<'_> {
+    /// How many indices it takes. In a descriptor set an array is one binding.
+    fn length(&self) -> u32 {
+        match count_of(self.resource) {
+            count if count == u32::MAX || self.table == Table::Set => 1,
+            count => count,
+        }
+    }
+
+    /// Its table and set, and its first index.
+    fn place(&self) -> Option<((Table, u32), u32)> {
+        self.slot.map(|slot| ((self.table, slot.set), slot.binding))
+    }
+
+    fn refusal(&self, why: impl std::fmt::Display) -> Diagnostic {
+        let message = format!("`{}` ({}) {why}", self.name, self.register);
+        Diagnostic::error(Code::BadOptions, self.resource.span, message)
+    }
+}
+
+/// The indices that entries have, by table and set.
+struct FreeIndices {
+    taken: BTreeMap<(Table, u32), Taken>,
+    first: u32,
+}
+
+#[derive(Default)]
+struct Taken {
+    /// Each range's start and end.
+    ranges: BTreeSet<(u32, u32)>,
+    /// No index below this is free.
+    searched: u32,
+}
+
+impl FreeIndices {
+    fn new(entries: &[Entry<'_>], first: u32) -> FreeIndices {
+        let mut taken = BTreeMap::<_, Taken>::new();
+        for entry in entries {
+            let Some((run, start)) = entry.place() else { continue };
+            taken
+                .entry(run)
+                .or_default()
+                .ranges
+                .insert((start, start.saturating_add(entry.length())));
+        }
+        FreeIndices { taken, first }
+    }
+
+    /// Outside a descriptor set, the register's own number is tried first.
+    fn take(&mut self, entry: &Entry<'_>) -> Slot {
+        let set = if entry.table == Table::Set { entry.register.space } else { 0 };
+        let (taken, length) = (self.taken.entry((entry.table, set)).or_default(), entry.length());
+        let own = rules::own_index(entry).map(|index| index.saturating_add(self.first));
+        let binding = own.filter(|&own| taken.gap_from(own, length) == own).unwrap_or_else(|| {
+            taken.searched = taken.gap_from(taken.searched.max(self.first), 1);
+            taken.gap_from(taken.searched, length)
+        });
+        taken.ranges.insert((binding, binding.saturating_add(length)));
+        Slot { set, binding }
+    }
+}
+
+impl Taken {
+    fn gap_from(&self, mut start: u32, length: u32) -> u32 {
+        let before = self.ranges.range(..(start, 0)).next_back();
+        for &(from, to) in before.into_iter().chain(self.ranges.range((start, 0)..)) {
+            if start.saturating_add(length) <= from {
+                break;
+            }
+            start = start.max(to);
+        }
+        start
+    }
+}
+
+fn check_clashes(mut used: Vec<&Entry<'_>>, options: &Options) -> Result<(), Diagnostic> {
+    used.retain(|it| it.slot.is_some() && rules::has_own_slot(it, options));
+    used.sort_by_key(|it| it.place());
+    for (at, earlier) in used.iter().enumerate() {
+        let Some((run, start)) = earlier.place() else { continue };
+        let overlaps = |it: &&&Entry<'_>| {
+            it.place().is_some_and(|(other, from)| other == run && from - start < earlier.length())
+        };
+        let mut later = used[at + 1..].iter().take_while(overlaps);
+        if let Some(later) = later.find(|it| !rules::can_share(earlier, it, options)) {
+            let (place, other) = (rules::describe(later), &earlier.name);
+            let help =
+                "move one of them with --bind or --shift, which can name a stage, as in ps:b=16";
+            return Err(later
+                .refusal(format_args!("and `{other}` are both at {place}"))
+                .with_help(help));
+        }
+    }
+    Ok(())
+}
+
+/// The two lists have the same entries, each as one stage binds it. An error lies in the pixel shader's source.
+fn check_pair(
+    vertex: &[Entry<'_>],
+    pixel: &[Entry<'_>],
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    // Metal has tables for each stage.
+    if options.api == crate::Api::Metal {
+        return Ok(());
+    }
+    let used = Vec::from_iter(pixel.iter().filter(|it| it.id.is_some()));
+    let shared: FxHashSet<_> = used.iter().map(|it| (&it.name, it.place())).collect();
+    let others =
+        vertex.iter().filter(|it| it.id.is_some() && !shared.contains(&(&it.name, it.place())));
+    check_clashes(others.chain(used).collect(), options)
+}
