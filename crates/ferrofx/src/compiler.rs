@@ -9,6 +9,7 @@ use ferrofx_base::{
 use ferrofx_sema::hir;
 
 use crate::caches::{Caches, Loan};
+use crate::layout::Layout;
 use crate::pipeline::{Pipeline, Wanted};
 use crate::reporter::Reporter;
 use crate::{BytecodeOptions, Error, Options, Output, Shader, Source};
@@ -95,6 +96,26 @@ impl Compiler {
         let mut reporter = Reporter::new(options);
         let bytes = pipeline.compile(&mut reporter, source, options);
         pipeline.finish(&reporter, bytes)
+    }
+
+    /// Compiles a shader to bytecode, and also tells what a pipeline needs to know about it.
+    pub fn compile_with_layout(
+        &self,
+        source: Source<'_>,
+        options: &Options,
+    ) -> Result<Output<(Vec<u8>, Layout)>, Error> {
+        let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
+        let no_layout = |_| {
+            unsupported(format!("{} is no single shader, so it has no layout", options.profile))
+        };
+        let made = pipeline
+            .take(require_shader(options.profile).map_err(no_layout))
+            .and_then(|()| pipeline.check(&mut reporter, source, options, Wanted::EntryPoint))
+            .and_then(|unit| pipeline.emit_with_layout(&unit, options));
+        pipeline.finish(&reporter, made)?.and_then(|(bytecode, layout)| {
+            let layout = layout.map_or_else(|| Layout::of_bytecode(&bytecode), Ok)?;
+            Ok((bytecode, layout))
+        })
     }
 
     /// Compiles HLSL for a target other than Direct3D's own: [`check`](Self::check), then

@@ -27,6 +27,7 @@ pub mod container;
 pub mod desc;
 mod file_cache;
 mod files;
+pub mod layout;
 mod message;
 mod options;
 mod paths;

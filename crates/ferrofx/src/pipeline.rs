@@ -17,6 +17,7 @@ use ferrofx_sema::{Reuse, hir};
 use ferrofx_syntax::{self as syntax, preprocess};
 
 use crate::caches::Loan;
+use crate::layout::{self, Layout};
 use crate::reporter::Reporter;
 use crate::{BytecodeOptions, Error, Options, Output, Source, container};
 
@@ -114,7 +115,22 @@ impl Pipeline<'_> {
             return self.take(Err(error.with_help("compile it to SPIR-V, with `--target spirv`")));
         }
         let shader = self.lower(unit, options, None)?;
-        let mut bytes = self.take(ferrofx_codegen::emit(&shader))?;
+        self.bytecode(&shader, options)
+    }
+
+    /// Bytecode, and its layout unless the registers are Direct3D 9's, which only the bytecode has as resources.
+    pub fn emit_with_layout(
+        &mut self,
+        unit: &hir::Unit,
+        options: &Options,
+    ) -> Option<(Vec<u8>, Option<Layout>)> {
+        let shader = self.lower(unit, options, None)?;
+        let has_slots = !shader.profile.has(Features::REGISTER_SETS);
+        Some((self.bytecode(&shader, options)?, has_slots.then(|| layout::direct3d(&shader))))
+    }
+
+    fn bytecode(&mut self, shader: &ir::Shader, options: &Options) -> Option<Vec<u8>> {
+        let mut bytes = self.take(ferrofx_codegen::emit(shader))?;
         if options.root_signature_1_0 {
             bytes = self.take(container::with_root_version(bytes, RootVersion::V1_0))?;
         }

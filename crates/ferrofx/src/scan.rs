@@ -23,7 +23,7 @@ macro_rules! mirrors {
         }
 
         impl $name {
-            fn of(inner: $inner) -> $name {
+            pub(crate) fn of(inner: $inner) -> $name {
                 match inner {
                     $(<$inner>::$variant => $name::$variant,)*
                 }

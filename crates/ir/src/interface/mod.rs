@@ -25,6 +25,8 @@ pub struct Interface {
     pub resources: IdVec<ResourceId, Resource>,
     /// In shader models 1 to 3, the registers of the uniforms in use, in order of use. Set by the binding step.
     pub register_runs: Vec<RegisterRun>,
+    /// The same with names, once the uniforms themselves have made way for buffers of plain registers.
+    pub named_registers: Vec<NamedRegisters>,
     pub reservations: Vec<Reservation>,
     /// A hull shader's constant buffers in the order that decides their slots, where that is not as declared.
     pub buffer_order: Vec<ResourceId>,

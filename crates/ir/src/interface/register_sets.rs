@@ -61,6 +61,15 @@ pub struct RegisterRun {
     pub dimension: Option<Dimension>,
 }
 
+/// A uniform's registers in one set, as the constant table lists them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedRegisters {
+    pub name: Name,
+    pub set: RegisterSet,
+    pub first: u32,
+    pub count: u32,
+}
+
 impl Resource {
     /// The constant buffer that holds a file of 16-byte registers.
     pub fn register_file(name: Name, slot: u32, registers: u32) -> Resource {

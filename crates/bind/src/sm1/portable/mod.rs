@@ -20,8 +20,8 @@ mod values;
 
 use ferrofx_base::{Diagnostic, IdVec};
 use ferrofx_ir::{
-    Body, BodyKind, Builder, Flags, Interface, Kind, Op, Operand, Settings, Shader, Traits, Ty,
-    Value,
+    Body, BodyKind, Builder, Flags, Interface, Kind, NamedRegisters, Op, Operand, Settings, Shader,
+    Traits, Ty, Value,
 };
 
 use self::control::Frame;
@@ -52,6 +52,10 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
     let zero = b.splat(Ty::new(Kind::Float, 4), 0);
     let mut interface =
         Interface { name: "main".into(), span: shader.interface.span, ..Interface::default() };
+    interface.named_registers.extend(shader.interface.register_runs.iter().map(|run| {
+        let name = shader.interface.variable(run.member).name.clone();
+        NamedRegisters { name, set: run.member.set, first: run.first.into(), count: run.count }
+    }));
     let mut rewriter = Rewriter {
         shader,
         old,
