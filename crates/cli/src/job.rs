@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use ferrofx::spirv::{self, Binding, BindingMap, Register, RegisterClass, Slot};
 use ferrofx::{
-    BytecodeOptions, CompileFlags, FileIncludes, ListingOptions, Options, Output, Severity, Shader,
-    Source, TextureType,
+    BytecodeOptions, CompileFlags, Dialect, FileIncludes, ListingOptions, Options, Output,
+    Severity, Shader, Source, TextureType,
 };
 
 use crate::output_format::OutputFormat;
@@ -52,6 +52,9 @@ pub struct Job {
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "HLSL")]
 struct Switches {
+    /// The dialect: fxc, 2016, 2017, 2018, 2021 or 202x; unless given, fxc up to model 5.1 and then 2021
+    #[arg(long, value_name = "DIALECT", value_parser = dialect)]
+    hlsl: Option<Dialect>,
     /// Put source lines in SPIR-V (fxc: /Zi)
     #[arg(short = 'g', long)]
     debug: bool,
@@ -117,6 +120,10 @@ fn sampler(text: &str) -> std::result::Result<(usize, SamplerKind), &'static str
         Some((number, SamplerKind::from_str(kind, false).ok()?))
     };
     parse().ok_or("write a sampler from 0 to 15, then =cube, =volume, =shadow or =projected")
+}
+
+fn dialect(text: &str) -> std::result::Result<Dialect, &'static str> {
+    Dialect::parse(text).ok_or("write fxc, 2016, 2017, 2018, 2021 or 202x")
 }
 
 fn hexadecimal(text: &str) -> std::result::Result<u32, std::num::ParseIntError> {
@@ -225,7 +232,7 @@ impl Job {
         let source = (!ferrofx::is_bytecode(input)).then(|| self.source(&name, input, includes));
         match (self.emit, self.target()) {
             (Some(StopAfter::Preprocessed), _) => {
-                preprocess(source.ok_or_else(|| refusal("bytecode has no source"))?)
+                self.preprocessed(source.ok_or_else(|| refusal("bytecode has no source"))?)
             }
             (Some(StopAfter::Ir), _) => {
                 self.shader(source, input)?.and_then(|ir| Ok(ir.to_string().into()))
@@ -254,9 +261,18 @@ impl Job {
         let profile =
             self.profile.as_ref().ok_or_else(|| refusal("HLSL needs a profile, such as ps_5_0"))?;
         let mut options = Options::new(profile)?.entry(&self.entry).flags(self.switches.flags());
+        options.dialect = self.switches.hlsl;
         options.advice = true;
         options.derivative_group = self.targets.derivative_group();
         Ok(options)
+    }
+
+    /// Without a profile, the predefined macros are those of `ps_5_0`.
+    fn preprocessed(&self, source: Source<'_>) -> Result<Output<Vec<u8>>> {
+        let profile = self.profile.clone().or_else(|| Some("ps_5_0".into()));
+        without_errors(
+            COMPILER.preprocess_for(source, &Job { profile, ..self.clone() }.options()?)?,
+        )
     }
 
     fn bytecode(&self, source: Option<Source<'_>>, input: &[u8]) -> Result<Output<Vec<u8>>> {
@@ -296,9 +312,12 @@ fn listing(bytecode: &[u8]) -> Result<Vec<u8>> {
     Ok(ferrofx::disassemble(bytecode, &ListingOptions::default())?.into())
 }
 
-/// A build must not go on with a text that came with errors.
 pub fn preprocess(source: Source<'_>) -> Result<Output<Vec<u8>>> {
-    let output = COMPILER.preprocess(source)?;
+    without_errors(COMPILER.preprocess(source)?)
+}
+
+/// A build must not go on with a text that came with errors.
+fn without_errors(output: Output<Vec<u8>>) -> Result<Output<Vec<u8>>> {
     match output.messages.iter().any(|message| message.severity == Severity::Error) {
         true => Err(output.messages.into()),
         false => Ok(output),

@@ -7,6 +7,7 @@ use ferrofx_base::{
     Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Profile, Stage, Target,
 };
 use ferrofx_sema::hir;
+use ferrofx_syntax::Language;
 
 use crate::caches::{Caches, Loan};
 use crate::layout::Layout;
@@ -124,7 +125,9 @@ impl Compiler {
         let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
         let ir = pipeline
             .take(require_shader(options.profile))
-            .and_then(|()| pipeline.check(&mut reporter, source, options, Wanted::EntryPoint))
+            .and_then(|()| {
+                pipeline.check(&mut reporter, source, options, Wanted::PortableEntryPoint)
+            })
             .and_then(|unit| pipeline.portable_shader(&unit, options));
         Ok(pipeline.finish(&reporter, ir)?.map(|ir| Shader::new(ir, Arc::new(reporter))))
     }
@@ -132,8 +135,26 @@ impl Compiler {
     /// Expands macros and includes. As in FXC, only `#error` and a missing include leave no text; other
     /// errors come with one, among the output's messages.
     pub fn preprocess(&self, source: Source<'_>) -> Result<Output<Vec<u8>>, Error> {
+        self.preprocess_as(source, Language::default())
+    }
+
+    /// Like [`preprocess`](Self::preprocess), with the preprocessor and the predefined macros that a compile with
+    /// these options has.
+    pub fn preprocess_for(
+        &self,
+        source: Source<'_>,
+        options: &Options,
+    ) -> Result<Output<Vec<u8>>, Error> {
+        self.preprocess_as(source, options.language())
+    }
+
+    fn preprocess_as(
+        &self,
+        source: Source<'_>,
+        language: Language,
+    ) -> Result<Output<Vec<u8>>, Error> {
         let (mut pipeline, mut reporter) = (Pipeline::default(), Reporter::default());
-        let text = pipeline.preprocess(&mut reporter, source);
+        let text = pipeline.preprocess(&mut reporter, source, language);
         let messages = reporter.messages(&mut pipeline.diagnostics);
         match text {
             Some(value) => Ok(Output { value, messages }),

@@ -41,7 +41,7 @@ mod shortcuts;
 pub mod unstable;
 
 pub use compiler::{Compiler, Unit};
-pub use ferrofx_base::{CompileFlags, Profile, Severity, Stage, Version};
+pub use ferrofx_base::{CompileFlags, Dialect, Profile, Severity, Stage, Version};
 pub use ferrofx_d3d::listing::Options as ListingOptions;
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};

@@ -1,6 +1,9 @@
 //! What the caller gives to a compile.
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Features, Profile, Stage};
+use ferrofx_base::{
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Dialect, Features, Profile, Stage,
+};
+use ferrofx_syntax::Language;
 use ferrofx_syntax::preprocess::{IncludeHandler, Input};
 
 use crate::Error;
@@ -48,9 +51,9 @@ impl<'a> Source<'a> {
             && (is_utf16 || memchr::memmem::find(self.text, b"include").is_some())
     }
 
-    pub(crate) fn input(&mut self) -> Input<'_> {
+    pub(crate) fn input(&mut self, language: Language) -> Input<'_> {
         let includes = self.includes.as_mut().map(|handler| &mut **handler as _);
-        Input { name: self.name, text: self.text, defines: &self.defines, includes }
+        Input { name: self.name, text: self.text, defines: &self.defines, includes, language }
     }
 }
 
@@ -62,6 +65,8 @@ pub struct Options {
     pub profile: Profile,
     /// The function to compile, or for a `rootsig_*` profile the macro. Effects have none.
     pub entry: String,
+    /// The version of HLSL. Without one it is [the profile's own](Dialect::default_for).
+    pub dialect: Option<Dialect>,
     /// FXC's switches.
     pub flags: CompileFlags,
     /// Microsoft's `D3DCOMPILE_EFFECT_` bits.
@@ -103,6 +108,22 @@ impl Options {
         Options { flags, ..self }
     }
 
+    /// Sets the version of HLSL.
+    #[must_use]
+    pub fn dialect(self, dialect: Dialect) -> Options {
+        Options { dialect: Some(dialect), ..self }
+    }
+
+    /// How the source is read. Shader model 6 has no target but SPIR-V.
+    pub(crate) fn language(&self) -> Language {
+        Language {
+            dialect: self.dialect.unwrap_or(Dialect::default_for(self.profile)),
+            profile: self.profile,
+            flags: self.all_flags(),
+            is_for_spirv: self.profile.at_least(6, 0),
+        }
+    }
+
     /// The flags, with an effect's own in the top bits, which Microsoft does not use.
     pub(crate) fn all_flags(&self) -> CompileFlags {
         let mut flags = self.flags;
@@ -134,6 +155,8 @@ impl Options {
             (Code::BadOptions, "16-bit types need shader model 6.2")
         } else if is_compatible && has_ranges {
             (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
+        } else if profile.stage == Stage::Effect && !self.language().dialect.is_fxc() {
+            (Code::BadOptions, "effects are written in FXC's dialect (--hlsl fxc)")
         } else {
             return Ok(());
         };
@@ -146,6 +169,7 @@ impl From<Profile> for Options {
         Options {
             profile,
             entry: "main".into(),
+            dialect: None,
             flags: CompileFlags::empty(),
             effect_flags: 0,
             root_signature_1_0: false,

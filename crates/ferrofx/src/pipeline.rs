@@ -14,7 +14,7 @@ use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{sm1, sm4};
 use ferrofx_ir::{self as ir, effect::Program};
 use ferrofx_sema::{Reuse, hir};
-use ferrofx_syntax::{self as syntax, preprocess};
+use ferrofx_syntax::{self as syntax, Language, preprocess};
 
 use crate::caches::Loan;
 use crate::layout::{self, Layout};
@@ -40,6 +40,8 @@ pub enum Step<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
     EntryPoint,
+    /// The entry point, for a target other than Direct3D's own.
+    PortableEntryPoint,
     Any,
 }
 
@@ -68,8 +70,9 @@ impl Pipeline<'_> {
         &mut self,
         reporter: &mut Reporter,
         mut source: Source<'_>,
+        language: Language,
     ) -> Option<Vec<u8>> {
-        preprocess::to_text(&mut reporter.sources, source.input(), &mut self.diagnostics)
+        preprocess::to_text(&mut reporter.sources, source.input(language), &mut self.diagnostics)
     }
 
     pub fn check(
@@ -80,20 +83,20 @@ impl Pipeline<'_> {
         wanted: Wanted,
     ) -> Option<hir::Unit> {
         self.take(options.validate())?;
-        let (profile, flags) = (options.profile, options.all_flags());
-        let dialect = syntax::Dialect::new(profile, flags);
         // The cache knows nothing of the types and heaps that shader model 6 declares by itself.
         let may_reuse = !options.profile.has(Features::DXIL) && source.may_include();
         let loan = self.loan.as_ref().filter(|_| may_reuse);
+        let mut language = options.language();
+        language.is_for_spirv |= wanted == Wanted::PortableEntryPoint;
+        let Language { profile, flags, .. } = language;
         let mut cache = loan.map(|loan| loan.lender.take());
         let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
-        texts.iter_mut().for_each(|texts| texts.begin(profile, flags));
+        texts.iter_mut().for_each(|texts| texts.begin(language));
         let (sources, diagnostics) = (&mut reporter.sources, &mut self.diagnostics);
-        let mut ast =
-            syntax::parse_with_cache(sources, source.input(), dialect, texts, diagnostics);
+        let mut ast = syntax::parse_with_cache(sources, source.input(language), texts, diagnostics);
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let has_entry = wanted == Wanted::EntryPoint && profile.stage != Stage::Effect;
+        let has_entry = wanted != Wanted::Any && profile.stage != Stage::Effect;
         let entry = has_entry.then_some(&*options.entry);
         let reuse = cache.as_deref_mut().map(|cache| Reuse { cache, entry });
         let (sources, diagnostics) = (&reporter.sources, &mut self.diagnostics);
@@ -213,7 +216,7 @@ impl Pipeline<'_> {
         mut source: Source<'_>,
         options: &Options,
     ) -> Option<Vec<u8>> {
-        let input = source.input();
+        let input = source.input(options.language());
         let (text, span) =
             preprocess::string_macro(sources, input, &options.entry, &mut self.diagnostics)?;
         let version = match options.profile.version {
@@ -229,7 +232,8 @@ impl Pipeline<'_> {
         mut source: Source<'_>,
         flags: CompileFlags,
     ) -> Option<Vec<u8>> {
-        let (input, validates) = (source.input(), !flags.contains(CompileFlags::SKIP_VALIDATION));
+        let (input, validates) =
+            (source.input(Language::default()), !flags.contains(CompileFlags::SKIP_VALIDATION));
         // It is not preprocessed, as its signatures are in its comments.
         if let Some(text) = preprocess::decode(input.text).ok().filter(|it| sm4::is_listing(it)) {
             return self.take(assemble_container(sources, input.name, text, validates));

@@ -73,7 +73,7 @@ impl References {
 #[cfg(test)]
 mod tests {
     use ferrofx_base::{CompileFlags, Diagnostics, Profile, SourceMap, Stage};
-    use ferrofx_syntax::{Dialect, parse, preprocess::Input};
+    use ferrofx_syntax::{parse, preprocess::Input};
 
     #[test]
     fn each_use_leads_to_its_definition_despite_an_error() {
@@ -88,7 +88,7 @@ mod tests {
         let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
         let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
         let input = Input { text: text.as_bytes(), ..Input::default() };
-        let ast = parse(&mut sources, input, Dialect::new(profile, flags), &mut diagnostics);
+        let ast = parse(&mut sources, input, &mut diagnostics);
         let (unit, references) =
             crate::check_with_references(ast, &sources, profile, flags, &mut diagnostics);
         assert_eq!(diagnostics.error_count(), 1);

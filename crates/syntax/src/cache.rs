@@ -27,10 +27,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
-use ferrofx_base::{CompileFlags, Id, IdVec, Interner, Profile, Span, Symbol, ids};
+use ferrofx_base::{Id, IdVec, Interner, Span, Symbol, ids};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Language;
 use crate::parse::Vocabulary;
 use crate::preprocess::Definitions;
 
@@ -65,7 +66,7 @@ pub struct Cache {
     pub(crate) definitions: Definitions,
     /// The site of each expansion, from the start of its file, and the macro.
     pub(crate) macro_uses: Vec<(Span, Symbol)>,
-    /// The scope that the parser is in. The outermost stands for the profile and the flags.
+    /// The scope that the parser is in. The outermost stands for the dialect, the profile and the flags.
     pub(crate) scope: Key,
     pub(crate) declarations: Declarations,
     /// Tables that are indexed by symbol. Each compile leaves them blank, so the next need not clear them.
@@ -138,11 +139,12 @@ pub enum Status {
 
 impl Cache {
     /// Starts a compile.
-    pub fn begin(&mut self, profile: Profile, flags: CompileFlags) {
+    pub fn begin(&mut self, language: Language) {
         self.compiles = self.compiles.saturating_add(1);
         self.declarations.clear();
         self.keys.begin(KeyKind::Options);
-        self.keys.add(flags.bits());
+        let Language { dialect, profile, flags, is_for_spirv: _ } = language;
+        self.keys.add_pair(flags.bits(), dialect as u32);
         self.keys.spelling.extend(format!("{profile:?}").bytes());
         self.scope = self.keys.finish();
     }

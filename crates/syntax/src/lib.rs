@@ -6,8 +6,10 @@
 
 pub mod ast;
 pub mod cache;
+mod language;
 mod parse;
 pub mod preprocess;
 mod warnings;
 
-pub use parse::{Dialect, parse, parse_with_cache};
+pub use language::Language;
+pub use parse::{parse, parse_with_cache};

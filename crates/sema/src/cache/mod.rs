@@ -233,8 +233,8 @@ mod tests {
     use std::io;
 
     use ferrofx_base::{CompileFlags, Diagnostics, Profile, SourceMap, Stage};
+    use ferrofx_syntax::parse_with_cache;
     use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile, Input};
-    use ferrofx_syntax::{Dialect, parse_with_cache};
 
     use super::*;
     use crate::{Reuse, check_with_cache};
@@ -261,9 +261,9 @@ mod tests {
             Input { text: text.as_bytes(), includes: Some(&mut Header), ..Input::default() };
         let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
         let (mut sources, mut messages) = (SourceMap::default(), Diagnostics::default());
-        cache.syntax.begin(profile, flags);
-        let (dialect, texts) = (Dialect::new(profile, flags), Some(&mut cache.syntax));
-        let ast = parse_with_cache(&mut sources, input, dialect, texts, &mut messages);
+        cache.syntax.begin(input.language);
+        let texts = Some(&mut cache.syntax);
+        let ast = parse_with_cache(&mut sources, input, texts, &mut messages);
         let (parsed, reuse) = (ast.functions.len(), Reuse { cache, entry: Some("main") });
         let unit = check_with_cache(ast, &sources, profile, flags, Some(reuse), &mut messages);
         assert!(messages.is_empty());

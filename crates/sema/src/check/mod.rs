@@ -40,7 +40,8 @@ mod types;
 mod variable;
 
 use ferrofx_base::{
-    Code, CompileFlags, Diagnostic, Diagnostics, IdVec, Profile, SourceMap, Span, Symbol, limits,
+    Code, CompileFlags, Diagnostic, Diagnostics, Dialect, IdVec, Profile, SourceMap, Span, Symbol,
+    limits,
 };
 use ferrofx_ir::types::{InterfaceId, StructId};
 use rustc_hash::FxHashSet;
@@ -110,6 +111,7 @@ fn run(
     let functions = ast.functions.len() + ast.cached_count;
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
+        dialect: ast.dialect,
         symbols: std::mem::take(&mut ast.names).into(),
         exprs: IdVec::with_capacity(ast.exprs.len()),
         stmts: IdVec::with_capacity(ast.stmts.len()),
@@ -124,6 +126,7 @@ fn run(
     let this = unit.intern(b"this");
     let mut checker = Checker {
         ast: &ast,
+        dialect: ast.dialect,
         profile,
         flags,
         diagnostics,
@@ -164,6 +167,7 @@ fn run(
 
 struct Checker<'a> {
     ast: &'a Ast,
+    dialect: Dialect,
     profile: Profile,
     flags: CompileFlags,
     diagnostics: &'a mut Diagnostics,

@@ -19,7 +19,7 @@ use std::marker::PhantomData;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use ferrofx_base::{Diagnostic, Diagnostics, Id, IdVec, Interner, Name, Symbol, ids};
+use ferrofx_base::{Diagnostic, Diagnostics, Dialect, Id, IdVec, Interner, Name, Symbol, ids};
 use ferrofx_ir::types::{StructId, TypeTable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -47,6 +47,7 @@ ids! {
 
 #[derive(Default)]
 pub struct Unit {
+    pub dialect: Dialect,
     /// A cache shares them.
     pub symbols: Arc<Interner>,
     pub types: Arc<TypeTable>,

@@ -36,6 +36,7 @@ pub enum Item {
 /// `cbuffer` or `tbuffer`.
 #[derive(Clone, Copy, Debug)]
 pub struct ConstantBuffer {
+    pub attributes: List<Attribute>,
     pub is_texture_buffer: bool,
     pub modifiers: Modifiers,
     pub name: Ident,
@@ -171,6 +172,7 @@ pub enum RecordKind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
+    pub attributes: List<Attribute>,
     pub kind: RecordKind,
     pub name: Option<Ident>,
     pub bases: List<TypeSpecId>,
@@ -181,11 +183,18 @@ pub struct Record {
 /// `static const float a = 1, b[2];`. A bare record definition has no declarators.
 #[derive(Clone, Copy, Debug)]
 pub struct Decl {
+    pub attributes: List<Attribute>,
     pub is_typedef: bool,
     pub ty: TypeSpecId,
     pub declarators: List<Declarator>,
     /// Of an item that cached functions may depend on.
     pub key: Option<Key>,
+}
+
+impl Decl {
+    pub(crate) fn new(ty: TypeSpecId, declarators: List<Declarator>) -> Decl {
+        Decl { attributes: List::EMPTY, is_typedef: false, ty, declarators, key: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -245,12 +254,13 @@ pub struct Function {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
+    pub attributes: List<Attribute>,
     pub ty: TypeSpecId,
     /// Its `init` is the default value.
     pub declarator: Declarator,
 }
 
-/// `[name(arguments)]`.
+/// `[name(arguments)]`, or `[[scope::name(arguments)]]`, whose name has its scope in it.
 #[derive(Clone, Copy, Debug)]
 pub struct Attribute {
     pub name: Ident,

@@ -12,7 +12,7 @@ mod effect;
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use ferrofx_base::{IdVec, Interner, Span, Symbol, ids};
+use ferrofx_base::{Dialect, IdVec, Interner, Span, Symbol, ids};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::body::*;
@@ -77,6 +77,7 @@ macro_rules! tree {
         pub struct Ast {
             /// The spelling of every name and string.
             pub names: Interner,
+            pub dialect: Dialect,
             /// The file's top level.
             pub items: List<Item>,
             /// Whether the preprocessor or the parser reported an error.

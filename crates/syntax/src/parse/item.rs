@@ -84,17 +84,19 @@ impl Parser<'_> {
         let attributes = self.attributes()?;
         let modifiers = self.modifiers(OF_VARIABLES)?;
         if container == Container::File
-            && attributes.is_empty()
+            && (attributes.is_empty() || !self.dialect.is_fxc())
             && matches!(self.meaning(), Meaning::Keyword(Keyword::CBuffer | Keyword::TBuffer))
         {
-            return self.constant_buffer(modifiers);
+            return self.constant_buffer(attributes, modifiers);
         }
         let ty = self.type_after(modifiers)?;
         let is_function = self.peek(1).kind == Kind::OpenParen && !self.defines_record(ty);
-        if is_function || !attributes.is_empty() {
+        if is_function || !attributes.is_empty() && self.dialect.is_fxc() {
             return self.function(attributes, ty, container).map(Item::Function);
         }
-        self.declarators(ty, container).map(Item::Decl)
+        let decl = self.declarators(ty, container)?;
+        self.ast.decls[decl].attributes = attributes;
+        Ok(Item::Decl(decl))
     }
 
     fn defines_record(&self, ty: TypeSpecId) -> bool {
@@ -102,7 +104,11 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn constant_buffer(&mut self, modifiers: Modifiers) -> Parsed<Item> {
+    fn constant_buffer(
+        &mut self,
+        attributes: List<Attribute>,
+        modifiers: Modifiers,
+    ) -> Parsed<Item> {
         let is_texture_buffer = self.at_keyword(Keyword::TBuffer);
         if !(Modifiers::SHARED | Modifiers::SINGLE).contains(modifiers) {
             self.error(
@@ -115,8 +121,15 @@ impl Parser<'_> {
         let (name, specifiers, annotations) =
             (self.name()?, self.specifiers()?, self.annotations()?);
         let items = self.tracked_scope(None, |this| this.braced_items(Container::File))?;
-        let buffer =
-            ConstantBuffer { is_texture_buffer, modifiers, name, specifiers, annotations, items };
+        let buffer = ConstantBuffer {
+            attributes,
+            is_texture_buffer,
+            modifiers,
+            name,
+            specifiers,
+            annotations,
+            items,
+        };
         Ok(Item::Buffer(buffer))
     }
 
@@ -195,8 +208,9 @@ impl Parser<'_> {
             return Ok(List::EMPTY);
         }
         let parameters = self.separated(|this| {
+            let attributes = this.newer_attributes()?;
             let ty = this.type_spec(Modifiers::all())?;
-            Ok(Parameter { ty, declarator: this.declarator(Container::Parameters)? })
+            Ok(Parameter { attributes, ty, declarator: this.declarator(Container::Parameters)? })
         })?;
 
         // Before a body, the `)` is all that is missing.
@@ -217,7 +231,7 @@ impl Parser<'_> {
             Ok(Declarator { scopes, name, pack_matrix, dimensions, specifiers, annotations, init })
         })?;
         self.semicolon().inspect_err(|_| self.lose_declarators(ty, declarators))?;
-        Ok(self.ast.decls.push(Decl { is_typedef: true, ty, declarators, key: None }))
+        Ok(self.ast.decls.push(Decl { is_typedef: true, ..Decl::new(ty, declarators) }))
     }
 
     fn annotation(&mut self) -> Parsed<DeclId> {
@@ -230,12 +244,7 @@ impl Parser<'_> {
             if !self.eat(Kind::Semicolon) {
                 self.missing_semicolon_after_record();
             }
-            return Ok(self.ast.decls.push(Decl {
-                is_typedef: false,
-                ty,
-                declarators: List::EMPTY,
-                key: None,
-            }));
+            return Ok(self.ast.decls.push(Decl::new(ty, List::EMPTY)));
         }
         let mut is_first = true;
         let (declarators, outcome) = self.collect_until_error(|this| {
@@ -246,7 +255,7 @@ impl Parser<'_> {
             self.lose_declarators(ty, declarators);
             outcome.and_then(|()| self.missing_semicolon())?;
         }
-        Ok(self.ast.decls.push(Decl { is_typedef: false, ty, declarators, key: None }))
+        Ok(self.ast.decls.push(Decl::new(ty, declarators)))
     }
 
     #[inline]
@@ -342,24 +351,5 @@ impl Parser<'_> {
                 this.until(Kind::Greater, Self::annotation).inspect_err(|_| this.skip_annotations())
             })
         })
-    }
-
-    #[inline]
-    pub fn attributes(&mut self) -> Parsed<List<Attribute>> {
-        if !self.at(Kind::OpenBracket) {
-            return Ok(List::EMPTY);
-        }
-        self.collect(|this| this.eat(Kind::OpenBracket).then(|| this.attribute()).transpose())
-    }
-
-    #[inline(never)]
-    fn attribute(&mut self) -> Parsed<Attribute> {
-        let mut attribute = Attribute { name: self.name()?, arguments: List::EMPTY };
-        if self.eat(Kind::OpenParen) {
-            attribute.arguments = self.separated(|this| this.expression(Precedence::Assignment))?;
-            self.expect(Kind::CloseParen)?;
-        }
-        self.expect(Kind::CloseBracket)?;
-        Ok(attribute)
     }
 }

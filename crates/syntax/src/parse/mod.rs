@@ -4,6 +4,7 @@
 //! a cast or a difference, and nothing else about meaning. It always returns a tree: [`recover`] says what it makes
 //! of text with errors.
 
+mod attribute;
 mod effect;
 mod expr;
 mod item;
@@ -23,31 +24,26 @@ use ferrofx_base::{Diagnostics, SourceMap};
 
 use self::parser::Parser;
 pub(crate) use self::scopes::Vocabulary;
-pub use self::words::Dialect;
+use self::words::Lexicon;
 use crate::ast::Ast;
 use crate::cache::Cache;
 use crate::preprocess::{Findings, Input, Kind, Preprocessor};
 
 /// Preprocesses and parses a file. After an error the tree has error nodes, and [`Ast::has_errors`] is set.
-pub fn parse(
-    sources: &mut SourceMap,
-    input: Input<'_>,
-    dialect: Dialect,
-    diagnostics: &mut Diagnostics,
-) -> Ast {
-    parse_with_cache(sources, input, dialect, None, diagnostics)
+pub fn parse(sources: &mut SourceMap, input: Input<'_>, diagnostics: &mut Diagnostics) -> Ast {
+    parse_with_cache(sources, input, None, diagnostics)
 }
 
 /// Like [`parse`], and leaves out the functions that the cache has. The tree takes the cache's names.
 pub fn parse_with_cache(
     sources: &mut SourceMap,
     input: Input<'_>,
-    dialect: Dialect,
     cache: Option<&mut Cache>,
     diagnostics: &mut Diagnostics,
 ) -> Ast {
+    let language = input.language;
     let source = Preprocessor::with_cache(sources, input, cache, diagnostics);
-    let mut parser = Parser::new(source, dialect);
+    let mut parser = Parser::new(source, Lexicon::new(language));
     let items = parser.items(Kind::End, scopes::Container::File);
     let Parser { mut source, mut ast, scopes, .. } = parser;
     if let Some(cache) = &mut source.cache {
@@ -56,6 +52,7 @@ pub fn parse_with_cache(
     let Findings { names, warning_rules, def_pragmas, lost_names } = source.finish();
     (ast.names, ast.warning_rules, ast.def_pragmas) = (names, warning_rules, def_pragmas);
     (ast.items, ast.has_errors) = (items, diagnostics.has_errors());
+    ast.dialect = language.dialect;
     ast.lost_names.extend(lost_names);
     ast
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
+use ferrofx_base::{Code, Diagnostic, Dialect, Span, Symbol, limits};
 use smallvec::SmallVec;
 
 use super::operator::Pending;
 use super::reuse::Tracker;
 use super::scopes::{Scopes, Vocabulary};
-use super::words::{Dialect, Keyword, Meaning, Standing};
+use super::words::{Keyword, Lexicon, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 
@@ -22,6 +22,7 @@ const SPENT_TOKENS: usize = 64;
 
 pub(super) struct Parser<'a> {
     pub source: Preprocessor<'a>,
+    pub dialect: Dialect,
     pub ast: Ast,
     pub scopes: Scopes,
     pub token: Token,
@@ -47,11 +48,12 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(mut source: Preprocessor<'a>, dialect: Dialect) -> Self {
+    pub fn new(mut source: Preprocessor<'a>, lexicon: Lexicon) -> Self {
         let known = source.cache.as_deref_mut().map(|cache| &mut cache.vocabularies);
-        let vocabulary = Vocabulary::take(dialect, known);
+        let vocabulary = Vocabulary::take(lexicon, known);
         let mut parser = Parser {
             source,
+            dialect: lexicon.dialect,
             ast: Ast::with_room(),
             scopes: Scopes::new(vocabulary),
             token: Token::new(Kind::End, NO_SYMBOL, Span::NONE),

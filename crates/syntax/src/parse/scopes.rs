@@ -3,7 +3,7 @@
 use ferrofx_base::{Id, Interner, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::words::{Dialect, Meaning};
+use super::words::{Lexicon, Meaning};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,22 +30,22 @@ struct Declared {
 
 /// What each symbol means before any declaration.
 pub(crate) struct Vocabulary {
-    dialect: Dialect,
+    lexicon: Lexicon,
     entries: Vec<Declared>,
 }
 
 impl Vocabulary {
-    /// Takes the dialect's from among those of earlier compiles, or starts one.
-    pub(super) fn take(dialect: Dialect, known: Option<&mut Vec<Vocabulary>>) -> Vocabulary {
+    /// Takes the lexicon's from among those of earlier compiles, or starts one.
+    pub(super) fn take(lexicon: Lexicon, known: Option<&mut Vec<Vocabulary>>) -> Vocabulary {
         let found = known.and_then(|known| {
-            Some(known.swap_remove(known.iter().position(|it| it.dialect == dialect)?))
+            Some(known.swap_remove(known.iter().position(|it| it.lexicon == lexicon)?))
         });
-        found.unwrap_or_else(|| Vocabulary { dialect, entries: Vec::with_capacity(512) })
+        found.unwrap_or_else(|| Vocabulary { lexicon, entries: Vec::with_capacity(512) })
     }
 }
 
 pub(super) struct Scopes {
-    dialect: Dialect,
+    lexicon: Lexicon,
     /// By symbol: the innermost local declaration, or else the global one.
     entries: Vec<Declared>,
     /// What the open blocks' declarations hide.
@@ -63,9 +63,9 @@ pub(super) struct Scopes {
 pub(super) struct OpenBlock(usize);
 
 impl Scopes {
-    pub fn new(Vocabulary { dialect, entries }: Vocabulary) -> Scopes {
+    pub fn new(Vocabulary { lexicon, entries }: Vocabulary) -> Scopes {
         Scopes {
-            dialect,
+            lexicon,
             entries,
             replaced: Vec::with_capacity(64),
             hidden: Vec::with_capacity(64),
@@ -81,7 +81,7 @@ impl Scopes {
         for (name, entry) in self.replaced.into_iter().rev() {
             self.entries[name.index()] = entry;
         }
-        Vocabulary { dialect: self.dialect, entries: self.entries }
+        Vocabulary { lexicon: self.lexicon, entries: self.entries }
     }
 
     /// Classifies the symbols that are new since the last call.
@@ -93,7 +93,7 @@ impl Scopes {
     }
 
     fn classify_new(&mut self, names: &Interner) {
-        let meaning = |index| self.dialect.classify(names.bytes(Symbol::new(index)));
+        let meaning = |index| self.lexicon.classify(names.bytes(Symbol::new(index)));
         let new = (self.entries.len()..names.count()).map(meaning);
         self.entries.extend(new.map(|meaning| Declared { meaning, is_member: false }));
     }

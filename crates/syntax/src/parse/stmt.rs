@@ -43,7 +43,7 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Parsed<StmtId> {
-        let attributes = self.attributes()?;
+        let mut attributes = self.attributes()?;
         if self.at(Kind::OpenBrace) {
             return self.block(attributes);
         }
@@ -64,6 +64,11 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Typedef) => self.typedef().map(StmtKind::Decl),
             _ => self.simple_statement(),
         }?;
+        if let StmtKind::Decl(decl) = kind
+            && !self.dialect.is_fxc()
+        {
+            self.ast.decls[decl].attributes = std::mem::take(&mut attributes);
+        }
         Ok(self.ast.stmts.push(Stmt { kind, attributes, span }))
     }
 

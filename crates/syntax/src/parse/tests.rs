@@ -1,4 +1,4 @@
-use ferrofx_base::{CompileFlags, Profile, Stage, limits};
+use ferrofx_base::limits;
 
 use super::*;
 use crate::ast::*;
@@ -6,8 +6,7 @@ use crate::ast::*;
 fn run(text: &str) -> Result<Ast, Vec<u16>> {
     let mut diagnostics = Diagnostics::default();
     let input = Input { text: text.as_bytes(), ..Input::default() };
-    let dialect = Dialect::new(Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
-    let ast = parse(&mut SourceMap::default(), input, dialect, &mut diagnostics);
+    let ast = parse(&mut SourceMap::default(), input, &mut diagnostics);
     (!ast.has_errors).then_some(ast).ok_or_else(|| {
         diagnostics.iter().map(|diagnostic| diagnostic.code.number().unwrap_or(0)).collect()
     })

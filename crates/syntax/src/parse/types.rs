@@ -208,6 +208,7 @@ impl Parser<'_> {
     #[inline(never)]
     fn record(&mut self, kind: RecordKind) -> Parsed<TypeSpecKind> {
         let start = self.advance().span;
+        let attributes = self.newer_attributes()?;
         // A first member straight after the name is a definition that lacks its `{`.
         let is_definition = matches!(
             (self.peek(1).kind, self.peek(2).kind),
@@ -221,13 +222,14 @@ impl Parser<'_> {
             return self.path().map(TypeSpecKind::Tagged);
         }
         let name = self.optional_name()?;
-        self.record_after(kind, name, start).inspect_err(|_| {
+        self.record_after(attributes, kind, name, start).inspect_err(|_| {
             self.ast.lost_names.extend(name.map(|name| name.symbol));
         })
     }
 
     fn record_after(
         &mut self,
+        attributes: List<Attribute>,
         kind: RecordKind,
         name: Option<Ident>,
         start: Span,
@@ -241,7 +243,14 @@ impl Parser<'_> {
             self.declare(name, Meaning::UserType);
         }
         let members = self.space(name.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?;
-        Ok(TypeSpecKind::Record(self.ast.records.push(Record { kind, name, bases, members, span })))
+        Ok(TypeSpecKind::Record(self.ast.records.push(Record {
+            attributes,
+            kind,
+            name,
+            bases,
+            members,
+            span,
+        })))
     }
 
     /// Any number of `[n]` and `[]`.

@@ -1,8 +1,9 @@
 //! The words that the language gives a meaning before any declaration does.
 
 use ferrofx_base::type_names::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
-use ferrofx_base::{CompileFlags, Features, Profile};
+use ferrofx_base::{CompileFlags, Dialect, Features};
 
+use crate::Language;
 use crate::ast::{Modifiers, ObjectClass, Order, RecordKind, TechniqueKind};
 
 /// What a word stands for at some place in the file.
@@ -93,16 +94,18 @@ impl Meaning {
 
 /// The options that change which words are reserved.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Dialect {
+pub(super) struct Lexicon {
+    pub dialect: Dialect,
     is_strict: bool,
     has_buffer_templates: bool,
 }
 
-impl Dialect {
-    pub fn new(profile: Profile, flags: CompileFlags) -> Dialect {
-        Dialect {
+impl Lexicon {
+    pub fn new(Language { dialect, profile, flags, .. }: Language) -> Lexicon {
+        Lexicon {
+            dialect,
             is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS),
-            has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES),
+            has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES) || !dialect.is_fxc(),
         }
     }
 

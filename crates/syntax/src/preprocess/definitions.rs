@@ -22,8 +22,8 @@ pub(super) struct Definition {
 /// Spans and offsets count from the start of their file.
 #[derive(Default)]
 pub(crate) struct Definitions {
-    /// By where the word `define` ends. With each is where its line does.
-    lines: FxHashMap<(FileId, u32), (Definition, u32)>,
+    /// By whether the rules are C's, and where the word `define` ends. With each is where its line does.
+    lines: FxHashMap<(bool, FileId, u32), (Definition, u32)>,
     tokens: Vec<Token>,
 }
 
@@ -53,7 +53,7 @@ impl Preprocessor<'_> {
             return self.read_definition();
         };
         let base = self.lexer.base();
-        let place = (file, self.lexer.offset() - base);
+        let place = (self.is_c, file, self.lexer.offset() - base);
         if let Some((known, end)) = cache.definitions.lines.get(&place) {
             self.lexer.seek(*end);
             return Ok(known.moved(&cache.definitions.tokens, &mut self.macros.tokens, base));

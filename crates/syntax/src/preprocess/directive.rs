@@ -52,12 +52,21 @@ impl Preprocessor<'_> {
                 Ok(()) => return,
                 error => error,
             },
-            b"line" => self.renumber(),
+            b"line" => {
+                let number = self.next_expanded(Lines::Stop);
+                self.renumber(number)
+            }
             b"pragma" => self.pragma(hash),
             b"error" => {
                 let text = String::from_utf8_lossy(self.lexer.rest_of_line()).into_owned();
                 return self.stop(Diagnostic::error(Code::Unnumbered, name.span, text));
             }
+            b"warning" if self.is_c => {
+                let text = String::from_utf8_lossy(self.lexer.rest_of_line()).into_owned();
+                Err(Diagnostic::warning(Code::Unnumbered, name.span, text))
+            }
+            _ if self.is_c && name.kind == Kind::EndOfLine => Ok(()),
+            _ if self.is_c && name.kind == Kind::Int => self.renumber(name),
             _ if name.kind == Kind::Word => {
                 let message = format!("{} is not a preprocessor directive", self.describe(name));
                 Err(Diagnostic::error(Code::UnknownDirective, name.span, message))
@@ -83,7 +92,12 @@ impl Preprocessor<'_> {
         while self.next_in_line().kind != Kind::EndOfLine {}
     }
 
+    /// C lets more tokens pass.
     pub(super) fn end_of_line(&mut self) -> Outcome {
+        if self.is_c {
+            self.skip_line();
+            return Ok(());
+        }
         self.expect(Kind::EndOfLine, "the end of the line").map(drop)
     }
 
@@ -99,6 +113,11 @@ impl Preprocessor<'_> {
     pub(super) fn unexpected(&self, token: Token, wanted: &str) -> Diagnostic {
         let message = format!("syntax error: expected {wanted}, found {}", self.describe(token));
         Diagnostic::error(Code::DirectiveSyntax, token.span, message)
+    }
+
+    /// What `defined` says.
+    pub(super) fn is_defined(&self, name: Symbol) -> bool {
+        if self.is_c { self.macros.has(name) } else { self.macros.is_defined(name) }
     }
 
     fn macro_name(&mut self) -> Outcome<Token> {
@@ -126,13 +145,12 @@ impl Preprocessor<'_> {
         let mut parameters = SmallVec::<[Symbol; 8]>::new();
         let mut form = MacroForm::Object;
         if token.kind == Kind::OpenParen && token.spacing == Spacing::Joined {
-            self.parameters(&mut parameters).inspect_err(|_| self.lost_names.push(name.symbol))?;
-            form = MacroForm::Function { parameters: parameters.len() as u8 };
+            form = self.parameters(&mut parameters).inspect_err(|_| self.lost_names.push(name.symbol))?;
             token = self.next_in_line();
         }
         let start = self.macros.tokens.len();
         while token.kind != Kind::EndOfLine {
-            if matches!(token.kind, Kind::Int | Kind::Float) {
+            if matches!(token.kind, Kind::Int | Kind::Float) && !self.is_c {
                 token = self.lexer.extend_number(token, &mut self.names);
             }
             let index = parameters.iter().position(|&parameter| parameter == token.symbol);
@@ -143,11 +161,23 @@ impl Preprocessor<'_> {
         Ok(Definition { name, form, body: start..self.macros.tokens.len() })
     }
 
-    fn parameters(&mut self, parameters: &mut SmallVec<[Symbol; 8]>) -> Outcome {
+    fn parameters(&mut self, parameters: &mut SmallVec<[Symbol; 8]>) -> Outcome<MacroForm> {
         loop {
-            let name = self.expect(Kind::Word, "the name of a parameter").map_err(|error| {
-                error.with_help("FXC's macros have one or more named parameters, or no parentheses")
-            })?;
+            let mut name = self.next_in_line();
+            let mut is_variadic = name.kind == Kind::Ellipsis;
+            match name.kind {
+                Kind::Word => {}
+                Kind::Ellipsis if self.is_c => name.symbol = self.names.intern(b"__VA_ARGS__"),
+                Kind::CloseParen if self.is_c && parameters.is_empty() => {
+                    return Ok(MacroForm::Function { parameters: 0 });
+                }
+                _ if self.is_c => return Err(self.unexpected(name, "the name of a parameter")),
+                _ => {
+                    let help = "FXC's macros have one or more named parameters, or no parentheses; \
+                                those of `--hlsl 2021` are C's";
+                    return Err(self.unexpected(name, "the name of a parameter").with_help(help));
+                }
+            }
             if parameters.contains(&name.symbol) {
                 let message = format!("the macro has two parameters named {}", self.describe(name));
                 self.report(Diagnostic::error(Code::RepeatedMacroParameter, name.span, message));
@@ -158,10 +188,14 @@ impl Preprocessor<'_> {
                 return Err(Diagnostic::error(Code::PastLimit, name.span, message));
             }
             parameters.push(name.symbol);
-            let next = self.next_in_line();
+            let (mut next, parameters) = (self.next_in_line(), parameters.len() as u8);
+            if self.is_c && !is_variadic && next.kind == Kind::Ellipsis {
+                (next, is_variadic) = (self.next_in_line(), true);
+            }
             match next.kind {
-                Kind::Comma => {}
-                Kind::CloseParen => return Ok(()),
+                Kind::Comma if !is_variadic => {}
+                Kind::CloseParen if is_variadic => return Ok(MacroForm::Variadic { parameters }),
+                Kind::CloseParen => return Ok(MacroForm::Function { parameters }),
                 _ => return Err(self.unexpected(next, "',' or ')'")),
             }
         }
@@ -174,7 +208,7 @@ impl Preprocessor<'_> {
         let is_true = name.and_then(|name| {
             self.end_of_line()?;
             self.log(Event::Read(name));
-            Ok(self.macros.is_defined(name) == wanted)
+            Ok(self.is_defined(name) == wanted)
         });
         self.begin_conditional(span, is_true, guard)
     }
@@ -213,8 +247,9 @@ impl Preprocessor<'_> {
     /// Reads the rest of an `#elif` or `#else`, and says whether its branch is the one to take.
     fn enter_branch(&mut self, name: Token) -> bool {
         let is_else = self.names.bytes(name.symbol) == b"else";
-        let is_true = if is_else {
-            // FXC takes any text after `#else`.
+        let is_settled = self.is_c && self.conditionals.last().is_some_and(|open| open.is_taken);
+        let is_true = if is_else || is_settled {
+            // Any text may follow an `#else`, and in C an `#elif` that cannot be taken.
             self.skip_line();
             true
         } else {
@@ -265,8 +300,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn renumber(&mut self) -> Outcome {
-        let number = self.next_expanded(Lines::Stop);
+    fn renumber(&mut self, number: Token) -> Outcome {
         if number.kind != Kind::Int || !self.expansions.pending.is_empty() {
             return Err(self.unexpected(number, "a line number"));
         }

@@ -44,6 +44,9 @@ pub(super) struct Expansions {
 impl Preprocessor<'_> {
     /// The next token, with macros expanded and, outside a directive, directives obeyed.
     pub(super) fn next_expanded(&mut self, lines: Lines) -> Token {
+        if self.is_c {
+            return self.next_expanded_as_c(lines);
+        }
         // A directive may stand among the arguments of a call, and have calls of its own.
         let outer_calls = if lines == Lines::Stop { self.expansions.calls.len() } else { 0 };
         loop {
@@ -88,27 +91,32 @@ impl Preprocessor<'_> {
         }
         match definition.form {
             MacroForm::Object => {
+self.expand_object(name, &definition, lines)
+            }
+            MacroForm::Function { .. } | MacroForm::Variadic { .. } => return self.begin_call(name, definition, lines),
+            MacroForm::Builtin(builtin) => return self.expand_builtin(name, builtin, lines),
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn expand_object(&mut self, name: Token, definition: &Macro, lines: Lines) {
                 if lines == Lines::Skip {
-                    self.note_use(&definition, name.span);
+                    self.note_use(definition, name.span);
                 }
                 let body = self.macros.tokens[definition.body.clone()].iter().rev();
                 self.expansions
                     .pending
                     .extend(body.map(|&token| Token { span: name.span, ..token }));
                 self.finish_expansion(name, definition.body.len());
-            }
-            MacroForm::Function { .. } => return self.begin_call(name, definition, lines),
-            MacroForm::Line | MacroForm::File => self.expand_place(name, definition.form),
-        }
-        true
     }
 
-    fn note_use(&mut self, used: &Macro, site: Span) {
+    pub(super) fn note_use(&mut self, used: &Macro, site: Span) {
         self.sources.add_macro_use(MacroUse { site, definition: used.span });
         self.log(Event::Expanded(used.name, site));
     }
 
-    fn finish_expansion(&mut self, name: Token, tokens: usize) {
+    pub(super) fn finish_expansion(&mut self, name: Token, tokens: usize) {
         if tokens > 0
             && let Some(first) = self.expansions.pending.last_mut()
         {
@@ -118,7 +126,7 @@ impl Preprocessor<'_> {
     }
 
     /// Counts work against the limit; returns false once it is passed.
-    fn charge(&mut self, work: usize, span: Span) -> bool {
+    pub(super) fn charge(&mut self, work: usize, span: Span) -> bool {
         self.expansions.work += work;
         self.log(Event::Work(work as u32));
         let is_within = self.expansions.work <= limits::MACRO_EXPANSION;
@@ -128,16 +136,6 @@ impl Preprocessor<'_> {
             self.stop(Diagnostic::error(Code::PastLimit, span, message));
         }
         is_within
-    }
-
-    fn expand_place(&mut self, name: Token, form: MacroForm) {
-        let Some(place) = self.sources.locate(self.lexer.offset()) else { return };
-        let (kind, spelling) = match form {
-            MacroForm::Line => (Kind::Int, place.line.to_string().into_bytes()),
-            _ => (Kind::String, quoted(b'"', place.file.as_bytes())),
-        };
-        self.expansions.pending.push(Token::new(kind, self.names.intern(&spelling), name.span));
-        self.finish_expansion(name, 1);
     }
 
     fn begin_call(&mut self, name: Token, definition: Macro, lines: Lines) -> bool {
@@ -210,7 +208,7 @@ impl Preprocessor<'_> {
         let message = format!("argument {} of macro '{}' is empty", empty + 1, name());
         Some(
             error(Code::MacroArgumentCount, message)
-                .with_help("FXC's preprocessor takes no empty arguments"),
+                .with_help("FXC's preprocessor takes no empty arguments; that of `--hlsl 2021` does"),
         )
     }
 
@@ -259,7 +257,7 @@ impl Preprocessor<'_> {
     }
 
     /// `#argument` and `#@argument`.
-    fn quote(&mut self, operator: Kind, tokens: &[Token], span: Span) -> Token {
+    pub(super) fn quote(&mut self, operator: Kind, tokens: &[Token], span: Span) -> Token {
         let mut text = Vec::new();
         for token in tokens {
             if token.spacing != Spacing::Joined && !text.is_empty() {
@@ -303,8 +301,8 @@ impl Preprocessor<'_> {
     }
 
     /// Appends the tokens of `text`, which take the place of `left`.
-    fn append_lexed(&mut self, text: &[u8], left: Token, result: &mut Vec<Token>) {
-        let mut lexer = Lexer::new(text.into(), 0);
+    pub(super) fn append_lexed(&mut self, text: &[u8], left: Token, result: &mut Vec<Token>) {
+        let mut lexer = Lexer::new(text.into(), 0, self.is_c);
         let mut spacing = left.spacing;
         loop {
             let token = lexer.next(Lines::Skip, &mut self.names);

@@ -38,6 +38,12 @@ pub struct IncludeRequest<'a> {
     pub is_system: bool,
 }
 
+impl<'a> IncludeRequest<'a> {
+    fn of(spelling: &'a [u8]) -> Self {
+        IncludeRequest { path: &spelling[1..spelling.len() - 1], is_system: spelling[0] == b'<' }
+    }
+}
+
 /// The answer to an [`IncludeRequest`].
 #[derive(Clone, Debug)]
 pub struct IncludedFile<'a> {
@@ -118,7 +124,7 @@ impl Preprocessor<'_> {
 
     fn lexer_of(&mut self, name: Name, text: Arc<[u8]>, site: Span, file: Option<FileId>) -> Lexer {
         let base = self.sources.add_included(name, text.clone(), site.start);
-        let mut lexer = Lexer::new(text, base);
+        let mut lexer = Lexer::new(text, base, self.is_c);
         lexer.file = file;
         lexer
     }
@@ -146,21 +152,57 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn include(&mut self) -> Outcome {
-        let Some((span, spelling)) = self.lexer.file_name() else {
-            let token = self.next_in_line();
-            return Err(self.unexpected(token, "a file name in quotes or angle brackets"));
-        };
-        let spelling = spelling.to_vec();
+        let (span, spelling) = self.header_name()?;
         self.end_of_line()?;
-        let request = IncludeRequest {
-            path: &spelling[1..spelling.len() - 1],
-            is_system: spelling[0] == b'<',
-        };
+        let request = IncludeRequest::of(&spelling);
         if let Err(error) = self.check_include_limits(span).and_then(|()| self.open(&request, span))
         {
             self.stop(error);
         }
         Ok(())
+    }
+
+    /// A name with its quotes or angle brackets. In C, macros may make it.
+    pub(super) fn header_name(&mut self) -> Outcome<(Span, Vec<u8>)> {
+        if self.expansions.pending.is_empty()
+            && let Some((span, spelling)) = self.lexer.file_name()
+        {
+            return Ok((span, spelling.to_vec()));
+        }
+        let first = if self.is_c { self.next_expanded(Lines::Stop) } else { self.next_in_line() };
+        let (mut token, mut spelling) = (first, first.spelling(&self.names).to_vec());
+        while self.is_c && first.kind == Kind::Less && !matches!(token.kind, Kind::Greater | Kind::EndOfLine) {
+            token = self.next_expanded(Lines::Stop);
+            token.append_spaced(&self.names, &mut spelling);
+            self.check_length(&spelling);
+        }
+        match spelling[..] {
+            [b'"', .., b'"'] | [b'<', .., b'>'] if self.is_c => Ok((first.span, spelling)),
+            _ => Err(self.unexpected(token, "a file name in quotes or angle brackets")),
+        }
+    }
+
+    /// What `__has_include` says.
+    pub(super) fn can_include(&mut self, spelling: &[u8], span: Span) -> Outcome<bool> {
+        self.check_include_limits(span)?;
+        let Some(handler) = &mut self.includes else { return Ok(false) };
+        let exists = handler.open(&IncludeRequest::of(spelling)).is_ok();
+        if exists {
+            handler.close();
+        }
+        Ok(exists)
+    }
+
+    /// `#pragma once`. A file has many names, so its text stands for it.
+    pub(super) fn include_once(&mut self) {
+        let text = self.lexer.text().clone();
+        if !self.is_included_once(&text) {
+            self.included_once.entry(text.len()).or_default().push(text);
+        }
+    }
+
+    fn is_included_once(&self, text: &[u8]) -> bool {
+        self.included_once.get(&text.len()).into_iter().flatten().any(|known| **known == *text)
     }
 
     fn check_include_limits(&mut self, span: Span) -> Outcome {
@@ -183,7 +225,12 @@ impl Preprocessor<'_> {
         };
         let loaded = match handler.open(request) {
             Ok(file) if self.is_guarded(&file) => Ok(Ok(None)),
-            Ok(file) => Ok(self.load(file.name, &file.text, span).map(Some)),
+            Ok(file) if self.is_included_once(&file.text) => Ok(Ok(None)),
+            Ok(file) => {
+                // Decoding may have changed the text.
+                let lexer = self.load(file.name, &file.text, span);
+                Ok(lexer.map(|lexer| Some(lexer).filter(|it| !self.is_included_once(it.text()))))
+            }
             Err(error) => Err(Diagnostic::error(
                 Code::IncludeNotFound,
                 span,

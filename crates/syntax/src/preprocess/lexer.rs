@@ -16,6 +16,8 @@ pub(super) struct Lexer {
     base: u32,
     at: usize,
     first_token: Option<u32>,
+    /// Whether the tokens are C's, where `::` is one and a number takes the letters after it.
+    is_c: bool,
     /// Messages found since the preprocessor last took them.
     pub messages: Vec<Diagnostic>,
     /// The text, if it is in the cache.
@@ -75,12 +77,13 @@ static JOINS_OPERATOR: [bool; 256] = {
 };
 
 impl Lexer {
-    pub fn new(text: Arc<[u8]>, base: u32) -> Lexer {
+    pub fn new(text: Arc<[u8]>, base: u32, is_c: bool) -> Lexer {
         Lexer {
             text,
             base,
             at: 0,
             first_token: None,
+            is_c,
             messages: Vec::new(),
             file: None,
             pause: usize::MAX,
@@ -88,17 +91,17 @@ impl Lexer {
     }
 
     pub fn empty() -> Lexer {
-        Lexer::new(Arc::default(), 0)
+        Lexer::new(Arc::default(), 0, false)
     }
 
     /// A lexer that reads ahead without moving this one.
     pub fn fork(&self) -> Lexer {
-        Lexer { at: self.at, ..Lexer::new(self.text.clone(), self.base) }
+        Lexer { at: self.at, ..Lexer::new(self.text.clone(), self.base, self.is_c) }
     }
 
     pub fn first_token_start(&mut self) -> u32 {
         let first_token = self.first_token.unwrap_or_else(|| {
-            let mut from_start = Lexer::new(self.text.clone(), self.base);
+            let mut from_start = Lexer::new(self.text.clone(), self.base, self.is_c);
             from_start.skip_spacing(Lines::Skip);
             from_start.offset()
         });
@@ -164,7 +167,7 @@ impl Lexer {
             }
             let kind = match FIRST_BYTES[usize::from(byte)] {
                 FirstByte::Starts(Kind::Word) => {
-                    end = word_end(text, start);
+                    end = word_end(text, start, self.is_c);
                     symbol = names.intern_prefix(&text[start..], end - start);
                     if is_macro(symbol) {
                         break;
@@ -193,7 +196,7 @@ impl Lexer {
         let (text, start) = (&*self.text, self.at);
         let (kind, end, symbol) = match text.get(start).copied().unwrap_or(0) {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                let end = word_end(text, start);
+                let end = word_end(text, start, self.is_c);
                 (Kind::Word, end, names.intern_prefix(&text[start..], end - start))
             }
             b'\n' => (Kind::EndOfLine, start, NO_SYMBOL),
@@ -201,8 +204,9 @@ impl Lexer {
             0 => (Kind::End, start, NO_SYMBOL),
             _ => match punctuation(&text[start..]) {
                 Some((kind, len)) => (kind, start + len, NO_SYMBOL),
+                None if self.is_c && text[start] == b':' => (Kind::ColonColon, start + 2, NO_SYMBOL),
                 None => {
-                    let (kind, end) = spelled_token(text, start);
+                    let (kind, end) = spelled_token(text, start, self.is_c);
                     (kind, end, names.intern(&text[start..end]))
                 }
             },
@@ -234,6 +238,16 @@ impl Lexer {
     /// Whether only blanks stand before a `(`. A comment or line break there stops a macro call.
     pub fn is_before_parenthesis(&self) -> bool {
         self.text[self.at..].iter().find(|&&byte| !is_blank(byte)) == Some(&b'(')
+    }
+
+    /// Whether the next token is `(`, which in C makes a call.
+    pub fn is_next_parenthesis(&mut self, lines: Lines) -> bool {
+        let (at, messages, pause) = (self.at, self.messages.len(), self.pause);
+        self.skip_spacing(lines);
+        let is_next = self.text.get(self.at) == Some(&b'(');
+        self.messages.truncate(messages);
+        (self.at, self.pause) = (at, pause);
+        is_next
     }
 
     /// The `"name"` or `<name>` of an `#include` or `#line`, which has no escapes.
@@ -343,6 +357,10 @@ impl Lexer {
             })),
             [b'\\', b'\n', ..] => Some(at + 2),
             [b'\\', b'\r', b'\n', ..] => Some(at + 3),
+            [b'\\', ref rest @ ..] if self.is_c => {
+                let blanks = rest.iter().take_while(|&&byte| is_blank(byte)).count();
+                (rest.get(blanks) == Some(&b'\n')).then_some(at + blanks + 2)
+            }
             _ => None,
         }
     }
@@ -382,21 +400,21 @@ impl Lexer {
 
 /// Where the first token from `end` on starts, or `end` if what lies between has a message.
 pub(super) fn token_after(text: &Arc<[u8]>, end: u32) -> u32 {
-    let mut lexer = Lexer::new(text.clone(), 0);
+    let mut lexer = Lexer::new(text.clone(), 0, false);
     lexer.seek(end);
     lexer.skip_spacing(Lines::Skip);
     if lexer.messages.is_empty() { lexer.offset() } else { end }
 }
 
 #[inline(always)]
-fn word_end(text: &[u8], mut at: usize) -> usize {
+fn word_end(text: &[u8], mut at: usize, is_c: bool) -> usize {
     loop {
         let rest = &text[at..];
         let len = word_len(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
         at += len;
         match text[at..] {
             _ if len == 8 => {}
-            [b':', b':', next, ..] if starts_word(next) => at += 2,
+            [b':', b':', next, ..] if starts_word(next) && !is_c => at += 2,
             _ => return at,
         }
     }
@@ -421,11 +439,12 @@ fn word_len(bytes: [u8; 8]) -> usize {
 }
 
 /// The tokens other than plain words that keep their spelling.
-fn spelled_token(text: &[u8], start: usize) -> (Kind, usize) {
+fn spelled_token(text: &[u8], start: usize, is_c: bool) -> (Kind, usize) {
     match text[start] {
+        b'0'..=b'9' | b'.' if is_c => literal::c_number_end(text, start),
         b'0'..=b'9' | b'.' => literal::number_end(text, start),
         b'"' => (Kind::String, literal::string_end(text, start).0),
-        b':' => (Kind::Word, word_end(text, start)),
+        b':' => (Kind::Word, word_end(text, start, false)),
         b'\'' if let Some(end) = literal::char_end(text, start) => (Kind::Char, end),
         _ => {
             // All of a character that is not ASCII, so that a message can show it.
@@ -523,7 +542,7 @@ mod tests {
         for (first, second) in
             (0..=255u8).flat_map(|first| (0..128).map(move |second| (first, second)))
         {
-            let mut lexer = Lexer::new([b';', first, second, b'a', b' '].into(), 1);
+            let mut lexer = Lexer::new([b';', first, second, b'a', b' '].into(), 1, false);
             lexer.seek(1);
             let (mut general, mut tokens) = (lexer.fork(), Vec::new());
             lexer.copy_common(names, &mut tokens, None, |_| false);
@@ -544,7 +563,7 @@ mod tests {
         for (byte, len) in (0..=255u8).flat_map(|byte| (1..20).map(move |len| (byte, len))) {
             let text = [vec![b'a'; len], vec![byte]].concat();
             let goes_on = byte.is_ascii_alphanumeric() || byte == b'_';
-            assert_eq!(word_end(&text, 0), len + usize::from(goes_on), "{byte} after {len}");
+            assert_eq!(word_end(&text, 0, false), len + usize::from(goes_on), "{byte} after {len}");
         }
     }
 }

@@ -39,6 +39,31 @@ pub(super) fn number_end(text: &[u8], start: usize) -> (Kind, usize) {
     (Kind::Int, end + suffix)
 }
 
+/// As DXC has it. With letters after it that are no suffix, a number is of use only to `##`.
+pub(super) fn c_number_end(text: &[u8], start: usize) -> (Kind, usize) {
+    let whole = run_end(text, start, u8::is_ascii_digit);
+    let (kind, end) = match text[start..] {
+        [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() => {
+            (Kind::Int, run_end(text, start + 2, u8::is_ascii_hexdigit))
+        }
+        [b'0', b'b' | b'B', b'0' | b'1', ..] => {
+            (Kind::Int, run_end(text, start + 2, |byte| matches!(byte, b'0' | b'1')))
+        }
+        // A swizzle, as in `1.xxx`.
+        _ if matches!(text[whole..], [b'.', b'x' | b'r', ..]) => (Kind::Int, whole),
+        _ if let Some(end) = float_end(text, start) => (Kind::Float, end),
+        [b'0', ..] => (Kind::Int, run_end(text, start, |byte| matches!(byte, b'0'..=b'7'))),
+        _ => (Kind::Int, whole),
+    };
+    let last = run_end(text, end, |&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let suffixes: &[&[u8]] = match kind {
+        Kind::Float => &[b"", b"f", b"h", b"l"],
+        _ => &[b"", b"u", b"l", b"ul", b"lu", b"ll", b"ull", b"llu"],
+    };
+    let is_number = suffixes.iter().any(|suffix| suffix.eq_ignore_ascii_case(&text[end..last]));
+    (if is_number { kind } else { Kind::Stray }, last)
+}
+
 fn float_end(text: &[u8], start: usize) -> Option<usize> {
     let whole = run_end(text, start, u8::is_ascii_digit);
     let end = match text[whole..] {
@@ -139,7 +164,8 @@ pub(crate) struct Integer {
 #[inline]
 pub(crate) fn int_value(spelling: &[u8]) -> Integer {
     let (radix, digits) = match spelling {
-        [b'0', b'x', digits @ ..] => (16, digits),
+        [b'0', b'x' | b'X', digits @ ..] => (16, digits),
+        [b'0', b'b' | b'B', digits @ ..] => (2, digits),
         [b'0', digits @ ..] => (8, digits),
         digits => (10, digits),
     };
@@ -155,6 +181,7 @@ pub(crate) fn int_value(spelling: &[u8]) -> Integer {
                 integer.suffix = IntSuffix::Unsigned;
             }
             (None, IntSuffix::None) => integer.suffix = IntSuffix::Long,
+            (None, IntSuffix::Long) if byte.eq_ignore_ascii_case(&b'l') => {}
             (None, _) => integer.suffix = IntSuffix::UnsignedLong,
         }
     }

@@ -2,17 +2,19 @@
 
 use std::ops::Range;
 
-use ferrofx_base::{Id, Interner, Span, Symbol};
+use ferrofx_base::{Id, Span, Symbol};
 
-use super::token::{Kind, Token};
+use super::builtin::Builtin;
+use super::token::Token;
 use crate::cache::{Key, KeyKind, Keys};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MacroForm {
     Object,
     Function { parameters: u8 },
-    Line,
-    File,
+    /// The last of its parameters takes any number of arguments.
+    Variadic { parameters: u8 },
+    Builtin(Builtin),
 }
 
 #[derive(Clone)]
@@ -26,6 +28,8 @@ pub(super) struct Macro {
     /// The generation in which `is_circular` was found.
     checked_in: u32,
     is_circular: bool,
+    /// Its last place among the macros that C's expansion is in the middle of.
+    pub active_at: u32,
     /// Made on first use.
     key: Key,
 }
@@ -44,20 +48,10 @@ pub(super) struct Macros {
 }
 
 impl Macros {
-    /// The table that FXC starts with. `by_symbol` is blank, and of any length.
-    pub fn predefined(names: &mut Interner, by_symbol: Vec<u32>) -> Macros {
-        let (mut tokens, macros) = (Vec::with_capacity(32), Vec::with_capacity(16));
-        tokens.push(Token::new(Kind::Int, names.intern(b"0xa2f"), Span::NONE));
-        tokens.push(Token::new(Kind::Int, names.intern(b"0x2"), Span::NONE));
-        let mut table = Macros { tokens, macros, by_symbol, ..Macros::default() };
-        table.define(names.intern(b"D3DX_VERSION"), Span::NONE, MacroForm::Object, 0..1);
-        table.define(names.intern(b"HLSL_VERSION"), Span::NONE, MacroForm::Object, 1..2);
-        table.define(names.intern(b"D3D10_COMPILER"), Span::NONE, MacroForm::Object, 0..0);
-        table.define(names.intern(b"D3DX"), Span::NONE, MacroForm::Object, 0..0);
-        table.define(names.intern(b"DIRECT3D"), Span::NONE, MacroForm::Object, 0..0);
-        table.define(names.intern(b"__LINE__"), Span::NONE, MacroForm::Line, 0..0);
-        table.define(names.intern(b"__FILE__"), Span::NONE, MacroForm::File, 0..0);
-        table
+    /// `by_symbol` is blank, and of any length.
+    pub fn new(by_symbol: Vec<u32>) -> Macros {
+        let (tokens, macros) = (Vec::with_capacity(32), Vec::with_capacity(16));
+        Macros { tokens, macros, by_symbol, ..Macros::default() }
     }
 
     #[inline]
@@ -72,6 +66,10 @@ impl Macros {
 
     pub fn get(&self, name: Symbol) -> Option<&Macro> {
         self.place(name).map(|place| &self.macros[place])
+    }
+
+    pub fn get_mut(&mut self, name: Symbol) -> Option<&mut Macro> {
+        self.place(name).map(|place| &mut self.macros[place])
     }
 
     /// What the table has for the name, for [`Self::swap_slot`].
@@ -107,8 +105,8 @@ impl Macros {
         match found.form {
             MacroForm::Object => keys.add_pair(0, 0),
             MacroForm::Function { parameters } => keys.add_pair(1, parameters.into()),
-            MacroForm::Line => keys.add_pair(2, 0),
-            MacroForm::File => keys.add_pair(3, 0),
+            MacroForm::Variadic { parameters } => keys.add_pair(2, parameters.into()),
+            MacroForm::Builtin(builtin) => keys.add_pair(3, builtin as u32),
         }
         for token in &self.tokens[found.body.clone()] {
             let form = [token.kind as u8, token.spacing as u8, token.mark, 0];
@@ -118,9 +116,9 @@ impl Macros {
         found.key
     }
 
-    /// What `defined` says, which does not count `__LINE__` and `__FILE__`.
+    /// What FXC's `defined` says, which does not count `__LINE__` and `__FILE__`.
     pub fn is_defined(&self, name: Symbol) -> bool {
-        self.get(name).is_some_and(|found| !matches!(found.form, MacroForm::Line | MacroForm::File))
+        self.get(name).is_some_and(|found| !matches!(found.form, MacroForm::Builtin(_)))
     }
 
     pub fn define(&mut self, name: Symbol, span: Span, form: MacroForm, body: Range<usize>) {
@@ -134,6 +132,7 @@ impl Macros {
             span,
             checked_in: 0,
             is_circular: false,
+            active_at: 0,
             key: Key::NONE,
         });
         self.by_symbol[name.index()] = self.macros.len() as u32;

@@ -1,9 +1,12 @@
-//! Source bytes to tokens, with directives obeyed and macros expanded as FXC does it.
+//! Source bytes to tokens, with directives obeyed and macros expanded as FXC does it, or in the newer dialects
+//! as C does.
 //!
 //! The parser draws tokens in small batches, so the whole stream never exists at once. A directive or a macro
 //! only ever starts a batch. So it takes effect when the parser needs the next token, however the batches before it
 //! fell, and an error stops the reading at the same place with a cache as without one.
 
+mod builtin;
+mod c_expand;
 mod condition;
 mod definitions;
 mod directive;
@@ -38,6 +41,7 @@ pub(crate) use self::runs::{Lookup, OpenRun, Seam};
 pub use self::text::{PlainText, string_macro, to_plain_text, to_text};
 pub(crate) use self::token::Spacing;
 pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
+use crate::Language;
 use crate::ast::DefPragma;
 use crate::cache::Cache;
 pub use crate::warnings::WarningRules;
@@ -55,11 +59,14 @@ pub struct Input<'a> {
     /// Names and values.
     pub defines: &'a [(String, String)],
     pub includes: Option<&'a mut dyn IncludeHandler>,
+    pub language: Language,
 }
 
 pub(crate) struct Preprocessor<'a> {
     pub names: Interner,
     sources: &'a mut SourceMap,
+    /// Whether the rules are C's, and not FXC's.
+    is_c: bool,
     diagnostics: &'a mut Diagnostics,
     includes: Option<&'a mut dyn IncludeHandler>,
     lexer: Lexer,
@@ -67,9 +74,14 @@ pub(crate) struct Preprocessor<'a> {
     include_count: usize,
     /// By their lengths, as one file can have many names.
     guarded: FxHashMap<usize, Vec<include::Guarded>>,
+    /// The files that have said `#pragma once`, by their lengths.
+    included_once: FxHashMap<usize, Vec<Arc<[u8]>>>,
+    /// The next value of `__COUNTER__`.
+    counter: u32,
     conditionals: Vec<directive::Conditional>,
     macros: Macros,
     expansions: expand::Expansions,
+    rescan: c_expand::Rescan,
     pack_matrix: Option<Majority>,
     warning_rules: WarningRules,
     def_pragmas: Vec<DefPragma>,
@@ -128,6 +140,10 @@ impl<'a> Preprocessor<'a> {
         let mut this = Preprocessor {
             names,
             sources,
+            is_c: !input.language.dialect.is_fxc(),
+            included_once: FxHashMap::default(),
+            counter: 0,
+            rescan: c_expand::Rescan::default(),
             diagnostics,
             includes: input.includes.map(|handler| handler as _),
             lexer: Lexer::empty(),
@@ -155,7 +171,7 @@ impl<'a> Preprocessor<'a> {
         };
         let empty = this.names.intern(b"");
         debug_assert_eq!(empty, NO_SYMBOL);
-        this.macros = Macros::predefined(&mut this.names, macro_table);
+        this.macros = builtin::predefined(input.language, &mut this.names, macro_table);
         match this.load(Name::new(input.name), input.text, Span::NONE) {
             Ok(lexer) => {
                 this.main_end = this.sources.next_offset();
@@ -184,7 +200,7 @@ impl<'a> Preprocessor<'a> {
         }
         let text: Arc<[u8]> = text.into();
         let base = self.sources.add(Name::new_static("<defines>"), text.clone());
-        self.push_file(Lexer::new(text, base), false);
+        self.push_file(Lexer::new(text, base, self.is_c), false);
     }
 
     /// Appends the next batch of tokens, which holds at least one. `End` ends it, and repeats.
@@ -205,6 +221,7 @@ impl<'a> Preprocessor<'a> {
                 if self.obey(special) {
                     continue;
                 }
+                self.rescan.forget_active();
                 self.expansions.pending.push(special);
                 expansion_start = Some(special.span.start);
                 // The cache may have all that the macro declares, which the parser finds at its first token.

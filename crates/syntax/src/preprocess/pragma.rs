@@ -1,10 +1,14 @@
 //! `#pragma`. As in FXC, a known pragma of the wrong form is passed over without a word.
 
+use std::mem;
+use std::sync::Arc;
+
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{Code, Diagnostic, Severity, Span};
 
 use super::directive::Outcome;
-use super::token::{Kind, Token};
+use super::lexer::{Lexer, Lines};
+use super::token::{Kind, NO_SYMBOL, Token};
 use super::{Preprocessor, literal};
 use crate::ast::{DefPragma, Ident};
 use crate::warnings::WarningAction;
@@ -14,6 +18,9 @@ const KNOWN: [&[u8]; 5] = [b"pack_matrix", b"warning", b"def", b"message", b"rul
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, hash: Token) -> Outcome {
         let name = self.next_in_line();
+        if self.is_c && self.c_pragma(name) {
+            return Ok(());
+        }
         if !KNOWN.contains(&self.names.bytes(name.symbol)) {
             return self.unknown_pragma(name);
         }
@@ -47,6 +54,44 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
+    /// Obeys a pragma unless it is FXC's too. DXC passes over unknown ones without a word.
+    fn c_pragma(&mut self, name: Token) -> bool {
+        match self.names.bytes(name.symbol) {
+            b"pack_matrix" | b"warning" => return false,
+            b"once" => self.include_once(),
+            b"message" => {
+                let line = std::iter::repeat_with(|| self.next_expanded(Lines::Stop));
+                let line = line.take_while(|token| token.kind != Kind::EndOfLine);
+                let strings: Vec<Token> = line.filter(|token| token.kind == Kind::String).collect();
+                self.message(&strings);
+            }
+            _ => drop(self.lexer.rest_of_line()),
+        }
+        self.skip_line();
+        true
+    }
+
+    /// `_Pragma("text")`, whose string stands at `span`.
+    pub(super) fn pragma_operator(&mut self, text: Vec<u8>, span: Span) {
+        // The pragma's own messages point into a copy of its text.
+        let text: Arc<[u8]> = text.into();
+        let base = self.sources.add_included("<_Pragma>".into(), text.clone(), span.start);
+        let is_once = text.trim_ascii() == b"once";
+        let file = mem::replace(&mut self.lexer, Lexer::new(text, base, true));
+        let (pending, rescan) = (mem::take(&mut self.expansions.pending), mem::take(&mut self.rescan));
+        if !is_once && let Err(error) = self.pragma(Token::new(Kind::Hash, NO_SYMBOL, span)) {
+            self.report(error);
+        }
+        if !self.is_stopped {
+            (self.lexer, self.rescan) = (file, rescan);
+            let kept = mem::replace(&mut self.expansions.pending, pending);
+            self.expansions.pending.extend(kept);
+        }
+        if is_once {
+            self.include_once();
+        }
+    }
+
     /// Another tool's pragma may hold any text, so it is not read as tokens.
     fn unknown_pragma(&mut self, name: Token) -> Outcome {
         self.lexer.rest_of_line();
@@ -55,7 +100,7 @@ impl Preprocessor<'_> {
         let warning = Diagnostic::warning(Code::UnknownPragma, name.span, message);
         match self.names.bytes(name.symbol) {
             _ if name.kind != Kind::Word => Ok(()),
-            b"once" => Err(warning.with_help("FXC has no '#pragma once'; guard with '#ifndef'")),
+            b"once" => Err(warning.with_help("FXC has no '#pragma once'; guard with '#ifndef', or use `--hlsl 2021`")),
             _ => Err(warning),
         }
     }

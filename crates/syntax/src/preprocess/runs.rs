@@ -232,7 +232,7 @@ impl Preprocessor<'_> {
             if let Some(found) = self.macros.get(word)
                 && definitions.insert(word, key).is_none()
             {
-                if matches!(found.form, MacroForm::Line | MacroForm::File) {
+                if matches!(found.form, MacroForm::Builtin(_)) {
                     return None;
                 }
                 unread.extend(self.macros.tokens[found.body.clone()].iter().map(|it| it.symbol));

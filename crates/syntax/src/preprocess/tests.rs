@@ -26,7 +26,13 @@ impl IncludeHandler for Files {
 fn run(text: &[u8], files: &mut Files) -> (String, Vec<u16>) {
     let mut diagnostics = Diagnostics::default();
     let defines = [("GIVEN".into(), "1\n+2".into())];
-    let input = Input { name: "main.hlsl", text, defines: &defines, includes: Some(files) };
+    let input = Input {
+        name: "main.hlsl",
+        text,
+        defines: &defines,
+        includes: Some(files),
+        ..Input::default()
+    };
     let text = to_text(&mut SourceMap::default(), input, &mut diagnostics).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
     let lines = text.lines().filter(|line| !line.starts_with("#line"));

@@ -37,6 +37,9 @@ impl Token {
     /// It is the first to come from an expansion, and its span is not the macro's, as it is an argument.
     pub(super) const IS_DISPLACED: u8 = 4;
 
+    /// In C's expansion: it names a macro that was being expanded when it was read, so it never is.
+    pub(super) const IS_PAINTED: u8 = 8;
+
     /// Whether reading up to the end of its span gives this token last.
     pub fn ends_text(&self) -> bool {
         self.mark & Token::IS_CONTINUED == 0
@@ -85,7 +88,7 @@ macro_rules! kinds {
     ($($name:ident $spelling:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Kind {
-            /// An identifier or keyword. As in FXC, `a::b` without spaces is one word.
+            /// An identifier or keyword. In FXC's dialect, `a::b` without spaces is one word.
             Word,
             Int,
             Float,
@@ -95,6 +98,8 @@ macro_rules! kinds {
             Stray,
             /// The text of a `#pragma`, in preprocessed text only.
             Pragma,
+            /// In C's expansion: the end of an argument that is being expanded.
+            EndOfArgument,
             EndOfLine,
             End,
             $($name,)*
@@ -120,4 +125,6 @@ kinds! {
     Equal "=" PlusEqual "+=" MinusEqual "-=" StarEqual "*=" SlashEqual "/=" PercentEqual "%="
     AmpEqual "&=" PipeEqual "|=" CaretEqual "^=" ShiftLeftEqual "<<=" ShiftRightEqual ">>="
     Hash "#" HashHash "##" HashAt "#@"
+    // A `>` or `>>` that the parser has found to end a template's arguments.
+    CloseAngle ">" CloseAngles ">>"
 }
