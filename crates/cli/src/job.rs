@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ferrofx::spirv::{self, Binding, BindingMap, Register, RegisterClass, Slot};
 use ferrofx::{
     BytecodeOptions, CompileFlags, Dialect, FileIncludes, ListingOptions, Options, Output,
     Severity, Shader, Source, TextureType,
 };
 
 use crate::output_format::OutputFormat;
+use crate::pair::PairStage;
 use crate::targets::{BoundResource, TargetOptions};
 use crate::{COMPILER, Result, refusal};
 
@@ -23,12 +23,15 @@ pub enum StopAfter {
 
 #[derive(Clone, Debug, Args)]
 pub struct Job {
-    /// The stage and shader model, such as ps_5_0; HLSL needs one
+    /// The stage and shader model, such as ps_5_0, or a linked pair such as vs_5_0+ps_5_0; HLSL needs one
     #[arg(short = 'T', long)]
     pub profile: Option<String>,
-    /// The function to compile
+    /// The function to compile, or those of a pair, as in VS+PS
     #[arg(short = 'E', long, default_value = "main")]
     pub entry: String,
+    /// Write only this stage of a pair, to the output's own name
+    #[arg(long, value_enum)]
+    pub stage: Option<PairStage>,
     /// Define a macro; the value is 1 unless given
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
@@ -41,12 +44,23 @@ pub struct Job {
     /// Stop at an earlier stage, and print that
     #[arg(long, value_enum, value_name = "STAGE")]
     emit: Option<StopAfter>,
+    /// What a sampler of Direct3D 9 bytecode holds, as in 0=cube; also volume, shadow or projected
+    #[arg(long, value_name = "N=KIND", value_parser = sampler)]
+    sampler: Vec<(usize, SamplerKind)>,
+    /// The options serve other targets too, so it is no error if this one cannot obey them
+    #[arg(long, hide = true)]
+    shared_options: bool,
     #[command(flatten)]
     switches: Switches,
     #[command(flatten)]
-    spirv: SpirvOptions,
-    #[command(flatten)]
     pub targets: TargetOptions,
+}
+
+/// HLSL or bytecode. A pair reads it twice.
+struct Input<'a> {
+    name: &'a str,
+    bytes: &'a [u8],
+    includes: &'a mut FileIncludes,
 }
 
 #[derive(Clone, Debug, Args)]
@@ -81,29 +95,6 @@ struct Switches {
     flags: Option<u32>,
 }
 
-#[derive(Clone, Debug, Args)]
-#[command(next_help_heading = "SPIR-V")]
-struct SpirvOptions {
-    /// Bind a register, as in t0=1:4 or u2,space1=0:7; with any, all need one
-    #[arg(long, value_name = "REGISTER=SET:BINDING", value_parser = binding)]
-    bind: Vec<Binding>,
-    /// Add this to every default binding
-    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "bind")]
-    first_binding: u32,
-    /// Leave range checks to the device's robustness features
-    #[arg(long)]
-    robust_device: bool,
-    /// Do not ask the driver to preserve NaNs and infinities, for a device without VK_KHR_shader_float_controls
-    #[arg(long)]
-    no_float_controls: bool,
-    /// What a sampler of Direct3D 9 bytecode holds, as in 0=cube; also volume, shadow or projected
-    #[arg(long, value_name = "N=KIND", value_parser = sampler)]
-    sampler: Vec<(usize, SamplerKind)>,
-    /// Leave out names
-    #[arg(long)]
-    strip: bool,
-}
-
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum SamplerKind {
     Cube,
@@ -130,29 +121,6 @@ fn hexadecimal(text: &str) -> std::result::Result<u32, std::num::ParseIntError> 
     u32::from_str_radix(text.trim_start_matches("0x"), 16)
 }
 
-fn binding(text: &str) -> std::result::Result<Binding, &'static str> {
-    let parse = || {
-        let (register, slot) = text.split_once('=')?;
-        let (register, space) = register.split_once(",space").unwrap_or((register, "0"));
-        let (set, binding) = slot.split_once(':')?;
-        let (letters, index) = register.split_at(register.find(|it: char| it.is_ascii_digit())?);
-        let class = match letters {
-            "b" => RegisterClass::Constants,
-            "t" => RegisterClass::Resource,
-            "s" => RegisterClass::Sampler,
-            "u" => RegisterClass::Uav,
-            "counter" => RegisterClass::Counter,
-            _ => return None,
-        };
-        let register = Register { class, space: space.parse().ok()?, index: index.parse().ok()? };
-        Some(Binding::new(
-            register,
-            Slot { set: set.parse().ok()?, binding: binding.parse().ok()? },
-        ))
-    };
-    parse().ok_or("write a register (b, t, s, u or counter), a set and a binding, as in t0=1:4")
-}
-
 impl Switches {
     fn flags(&self) -> CompileFlags {
         let mut flags = CompileFlags::from_bits_retain(self.flags.unwrap_or(0));
@@ -167,33 +135,6 @@ impl Switches {
         ];
         flags.extend(named.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));
         flags
-    }
-}
-
-impl SpirvOptions {
-    fn bytecode_options(&self) -> BytecodeOptions {
-        let mut options = BytecodeOptions::default();
-        for &(number, kind) in &self.sampler {
-            let sampler = &mut options.samplers[number];
-            match kind {
-                SamplerKind::Cube => sampler.texture = TextureType::Cube,
-                SamplerKind::Volume => sampler.texture = TextureType::Volume,
-                SamplerKind::Shadow => sampler.shadow = true,
-                SamplerKind::Projected => sampler.projected = true,
-            }
-        }
-        options
-    }
-
-    fn options(&self) -> spirv::Options {
-        let (mut options, mut map) = (spirv::Options::default(), BindingMap::default());
-        map.bindings.clone_from(&self.bind);
-        options.bindings = (!self.bind.is_empty()).then_some(map);
-        options.first_binding = self.first_binding;
-        options.robust_device = self.robust_device;
-        options.missing.set(ferrofx::spirv::Features::FLOAT_CONTROLS, self.no_float_controls);
-        options.strip_debug = self.strip;
-        options
     }
 }
 
@@ -222,28 +163,45 @@ impl Job {
         FileIncludes::new(path).search(&self.includes)
     }
 
+    /// The jobs that each make one output: the two stages of a pair, or else this one.
+    pub fn stages(&self) -> Vec<Job> {
+        match self.stage.is_none() && self.is_pair() {
+            true => PairStage::BOTH.map(|it| Job { stage: Some(it), ..self.clone() }).into(),
+            false => vec![self.clone()],
+        }
+    }
+
+    pub fn is_pair(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.contains('+'))
+    }
+
+    /// What is wrong, if the command line has an option that its one target cannot obey.
+    pub fn unobeyed_option(&self, target: OutputFormat) -> Option<String> {
+        let flags = self.targets.unobeyed(&[target]);
+        let flag = flags.first().filter(|_| !self.shared_options && self.emit.is_none())?;
+        Some(format!("the target {} cannot obey {flag}", target.name()))
+    }
+
+    /// Makes one output, so a pair must have been split by [`stages`](Self::stages).
     pub fn run(
         &self,
         path: &Path,
         input: &[u8],
         includes: &mut FileIncludes,
     ) -> Result<Output<Vec<u8>>> {
-        let name = path.to_string_lossy();
-        let source = (!ferrofx::is_bytecode(input)).then(|| self.source(&name, input, includes));
+        let input = &mut Input { name: &path.to_string_lossy(), bytes: input, includes };
         match (self.emit, self.target()) {
             (Some(StopAfter::Preprocessed), _) => {
-                self.preprocessed(source.ok_or_else(|| refusal("bytecode has no source"))?)
+                self.preprocessed(self.hlsl(input).ok_or_else(|| refusal("bytecode has no source"))?)
             }
             (Some(StopAfter::Ir), _) => {
-                self.shader(source, input)?.and_then(|ir| Ok(ir.to_string().into()))
+                self.shader(input)?.and_then(|ir| Ok(ir.to_string().into()))
             }
-            (None, OutputFormat::Dxbc) => self.bytecode(source, input),
-            (None, OutputFormat::Asm) => {
-                self.bytecode(source, input)?.and_then(|code| listing(&code))
-            }
-            (None, target) => self.shader(source, input)?.and_then(|shader| {
-                Ok(self.targets.translate(&shader, target, self.spirv.options())?.bytes)
-            }),
+            (None, OutputFormat::Dxbc) => self.bytecode(input),
+            (None, OutputFormat::Asm) => self.bytecode(input)?.and_then(|code| listing(&code)),
+            (None, target) => self
+                .shader(input)?
+                .and_then(|shader| Ok(self.targets.translate(&shader, target)?.bytes)),
         }
     }
 
@@ -257,10 +215,14 @@ impl Job {
         Source::new(name, text).defines(defines).includes(includes)
     }
 
-    fn options(&self) -> Result<Options> {
+    fn options(&self, stage: Option<PairStage>) -> Result<Options> {
         let profile =
             self.profile.as_ref().ok_or_else(|| refusal("HLSL needs a profile, such as ps_5_0"))?;
-        let mut options = Options::new(profile)?.entry(&self.entry).flags(self.switches.flags());
+        let parts = stage.map(|it| it.part_of(profile).zip(it.part_of(&self.entry)));
+        let (profile, entry) = parts.unwrap_or(Some((profile, &self.entry))).ok_or_else(|| {
+            refusal("a pair has two profiles and two entry points, as in -T vs_5_0+ps_5_0 -E VS+PS")
+        })?;
+        let mut options = Options::new(profile)?.entry(entry).flags(self.switches.flags());
         options.dialect = self.switches.hlsl;
         options.advice = true;
         options.derivative_group = self.targets.derivative_group();
@@ -271,31 +233,73 @@ impl Job {
     fn preprocessed(&self, source: Source<'_>) -> Result<Output<Vec<u8>>> {
         let profile = self.profile.clone().or_else(|| Some("ps_5_0".into()));
         without_errors(
-            COMPILER.preprocess_for(source, &Job { profile, ..self.clone() }.options()?)?,
+            COMPILER.preprocess_for(source, &Job { profile, ..self.clone() }.options(self.stage)?)?,
         )
     }
 
-    fn bytecode(&self, source: Option<Source<'_>>, input: &[u8]) -> Result<Output<Vec<u8>>> {
-        match source {
-            Some(source) => COMPILER.compile(source, &self.options()?),
+    fn hlsl<'a>(&self, input: &'a mut Input<'_>) -> Option<Source<'a>> {
+        (!ferrofx::is_bytecode(input.bytes))
+            .then(|| self.source(input.name, input.bytes, input.includes))
+    }
+
+    fn bytecode(&self, input: &mut Input<'_>) -> Result<Output<Vec<u8>>> {
+        if self.is_pair() {
+            self.stage.ok_or_else(needs_stage)?;
+            let [vertex, pixel] = self.linked(input)?;
+            vertex.value.check_registers(&pixel.value)?;
+        }
+        let bytes = input.bytes;
+        match self.hlsl(input) {
+            Some(source) => COMPILER.compile(source, &self.options(self.stage)?),
             // Listing it reads all of it, so a damaged file is not passed on.
-            None => listing(input).map(|_| input.to_vec().into()),
+            None => listing(bytes).map(|_| bytes.to_vec().into()),
         }
     }
 
-    fn shader(&self, source: Option<Source<'_>>, input: &[u8]) -> Result<Output<Shader>> {
-        match source {
-            Some(source) => COMPILER.shader(source, &self.options()?),
-            None => COMPILER.lift(input, &self.spirv.bytecode_options()).map(Output::from),
+    fn shader(&self, input: &mut Input<'_>) -> Result<Output<Shader>> {
+        if self.is_pair() {
+            let [vertex, pixel] = self.linked(input)?;
+            return match self.stage {
+                Some(PairStage::Vs) => Ok(vertex),
+                Some(PairStage::Ps) => Ok(pixel),
+                None => Err(needs_stage()),
+            };
         }
+        let bytes = input.bytes;
+        match self.hlsl(input) {
+            Some(source) => COMPILER.shader(source, &self.options(self.stage)?),
+            None => COMPILER.lift(bytes, &self.bytecode_options()).map(Output::from),
+        }
+    }
+
+    fn linked(&self, input: &mut Input<'_>) -> Result<[Output<Shader>; 2]> {
+        let mut compile = |stage| {
+            let source = self.hlsl(input).ok_or_else(|| refusal("a pair is compiled from HLSL"))?;
+            COMPILER.shader(source, &self.options(Some(stage))?)
+        };
+        let (mut vertex, mut pixel) = (compile(PairStage::Vs)?, compile(PairStage::Ps)?);
+        ferrofx::link(&mut vertex.value, &mut pixel.value)?;
+        Ok([vertex, pixel])
+    }
+
+    fn bytecode_options(&self) -> BytecodeOptions {
+        let mut options = BytecodeOptions::default();
+        for &(number, kind) in &self.sampler {
+            let sampler = &mut options.samplers[number];
+            match kind {
+                SamplerKind::Cube => sampler.texture = TextureType::Cube,
+                SamplerKind::Volume => sampler.texture = TextureType::Volume,
+                SamplerKind::Shadow => sampler.shadow = true,
+                SamplerKind::Projected => sampler.projected = true,
+            }
+        }
+        options
     }
 
     /// The input as a shader for a target other than Direct3D's own.
     pub fn portable(&self, path: &Path, input: &[u8]) -> Result<Output<Shader>> {
-        let (name, mut includes) = (path.to_string_lossy(), self.file_includes(path));
-        let source =
-            (!ferrofx::is_bytecode(input)).then(|| self.source(&name, input, &mut includes));
-        self.shader(source, input)
+        let (name, includes) = (&path.to_string_lossy(), &mut self.file_includes(path));
+        self.shader(&mut Input { name, bytes: input, includes })
     }
 
     /// Where the target binds each resource, unless it keeps Direct3D's registers.
@@ -304,8 +308,12 @@ impl Job {
             return Ok(Vec::new());
         }
         let shader = self.portable(path, input)?.value;
-        Ok(self.targets.translate(&shader, self.target(), self.spirv.options())?.places)
+        Ok(self.targets.translate(&shader, self.target())?.places)
     }
+}
+
+fn needs_stage() -> ferrofx::Error {
+    refusal("this takes one stage of a pair: add --stage vs or --stage ps")
 }
 
 fn listing(bytecode: &[u8]) -> Result<Vec<u8>> {

@@ -22,6 +22,11 @@ pub enum OutputFormat {
 }
 
 impl OutputFormat {
+    /// As `--target` spells it.
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             OutputFormat::Dxbc => "cso",

@@ -107,13 +107,17 @@ pub fn main() -> ExitCode {
 }
 
 /// Reads the input, and ends the program if the command line does not suit it.
-fn read_input(path: &Path, job: &Job) -> Result<Vec<u8>> {
+fn read_input(path: &Path, job: &Job, target: OutputFormat) -> Result<Vec<u8>> {
     let misuse = |kind, text: &str| -> ! { Arguments::command().error(kind, text).exit() };
-    if let Some(Err(error)) = job.profile.as_deref().map(Options::new)
+    let mut profiles = job.profile.iter().flat_map(|profile| profile.splitn(2, '+'));
+    if let Some(error) = profiles.find_map(|profile| Options::new(profile).err())
         && let [Message { kind: MessageKind::UnknownProfile, text, help: Some(help), .. }] =
             &error.messages[..]
     {
         misuse(ErrorKind::InvalidValue, &format!("{text}; {help}"));
+    }
+    if let Some(text) = job.unobeyed_option(target) {
+        misuse(ErrorKind::ArgumentConflict, &text);
     }
     let input = files::read(path)?;
     if job.lacks_profile(&input) {
@@ -129,12 +133,19 @@ fn read_input(path: &Path, job: &Job) -> Result<Vec<u8>> {
 fn compile(arguments: &Arguments) -> Result {
     let Arguments { input: Some(path), job, message_format, .. } = arguments else { return Ok(()) };
     let job = &job.clone().writing_to(arguments.output.as_deref().unwrap_or(Path::new("")));
-    let mut includes = job.file_includes(path);
-    let made = job.run(path, &read_input(path, job)?, &mut includes)?;
-    message_format.print(&made.messages);
+    let (input, mut includes) = (read_input(path, job, job.target())?, job.file_includes(path));
+    let (mut made, mut messages) = (Vec::new(), Vec::new());
+    for stage in job.stages() {
+        let output = stage.run(path, &input, &mut includes)?;
+        // The two stages of a pair have the warnings of their source in common.
+        let own = Vec::from_iter(output.messages.into_iter().filter(|it| !messages.contains(it)));
+        messages.extend(own);
+        made.push((stage.stage.filter(|_| job.stage.is_none()), output.value));
+    }
+    message_format.print(&messages);
     let Some(output) = &arguments.output else {
         if job.makes_text() {
-            return files::print(made.value);
+            return made.into_iter().try_for_each(|(_, text)| files::print(text));
         }
         if std::io::stderr().is_terminal() {
             message_format.print(&[Message::new(
@@ -146,15 +157,22 @@ fn compile(arguments: &Arguments) -> Result {
     };
     let inputs = files::inputs(path, &includes);
     let mut outputs = Outputs::new(&inputs);
-    outputs.add(output, &made.value)?;
+    let mut rules = String::new();
+    for (stage, bytes) in made {
+        let output = stage.map_or_else(|| output.clone(), |stage| stage.output(output));
+        outputs.add(&output, &bytes)?;
+        if arguments.depfile.is_some() {
+            rules += &depfile::rule(&output, &inputs)?;
+        }
+    }
     if let Some(depfile) = &arguments.depfile {
-        outputs.add(depfile, depfile::rule(output, &inputs)?.as_bytes())?;
+        outputs.add(depfile, rules.as_bytes())?;
     }
     outputs.commit()
 }
 
 fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
-    let (input, mut for_direct3d) = (read_input(path, job)?, job.clone());
+    let (input, mut for_direct3d) = (read_input(path, job, job.target())?, job.clone());
     for_direct3d.target = Some(OutputFormat::Dxbc);
     let bytecode = for_direct3d.run(path, &input, &mut job.file_includes(path))?;
     format.print(&bytecode.messages);
@@ -164,9 +182,9 @@ fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
 }
 
 fn isa(path: &Path, job: &Job, arguments: &isa::Arguments, format: Format) -> Result {
-    let shader = job.portable(path, &read_input(path, job)?)?;
+    let shader = job.portable(path, &read_input(path, job, OutputFormat::Amdgpu)?)?;
     format.print(&shader.messages);
-    files::print(arguments.report(&shader.value, &job.targets.gpu)?)
+    files::print(arguments.report(&shader.value, job.targets.gpu())?)
 }
 
 fn assemble(path: &Path, output: &Path, flags: CompileFlags, arguments: &Arguments) -> Result {

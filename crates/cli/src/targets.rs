@@ -1,26 +1,27 @@
 //! The targets other than Direct3D's own: their options, and where they bind resources.
 
 use clap::{Args, ValueEnum};
-use ferrofx::spirv::{self, Descriptor, RegisterClass};
+use ferrofx::spirv::{self, Descriptor};
 use ferrofx::{DerivativeGroup, Shader};
 
+use crate::interface::{InterfaceOptions, Reader};
 use crate::output_format::OutputFormat;
 use crate::{Result, isa};
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "GLSL, MSL and AMD GPUs")]
 pub struct TargetOptions {
-    /// 330 to 460, 300es to 320es, or vulkan
+    /// 330 to 460, 300es to 320es, or vulkan [default: 450]
     #[cfg(feature = "cross")]
-    #[arg(long, value_name = "VERSION", default_value = "450")]
-    glsl_version: ferrofx_cross::GlslVersion,
-    /// The version of Metal's language
+    #[arg(long, value_name = "VERSION")]
+    glsl_version: Option<ferrofx_cross::GlslVersion>,
+    /// The version of Metal's language [default: 3.1]
     #[cfg(feature = "cross")]
-    #[arg(long, value_name = "MAJOR.MINOR", default_value = "3.1", value_parser = msl_version)]
-    msl_version: [u32; 2],
-    /// The AMD GPU, as LLVM names it
-    #[arg(long, default_value = "gfx1030")]
-    pub gpu: String,
+    #[arg(long, value_name = "MAJOR.MINOR", value_parser = msl_version)]
+    msl_version: Option<[u32; 2]>,
+    /// The AMD GPU, as LLVM names it [default: gfx1030]
+    #[arg(long)]
+    gpu: Option<String>,
     /// Let a compute shader take gradients; for SPIR-V too
     #[arg(long, value_enum, value_name = "SHAPE")]
     derivative_group: Option<QuadShape>,
@@ -30,6 +31,8 @@ pub struct TargetOptions {
     /// Give a domain shader its hull shader's output topology
     #[arg(long, value_enum, value_name = "TOPOLOGY", requires = "partitioning")]
     output_topology: Option<Topology>,
+    #[command(flatten)]
+    interface: InterfaceOptions,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -80,6 +83,48 @@ fn msl_version(text: &str) -> std::result::Result<[u32; 2], &'static str> {
 }
 
 impl TargetOptions {
+    /// The flags that are given, and that none of these targets obeys.
+    pub fn unobeyed(&self, targets: &[OutputFormat]) -> Vec<&'static str> {
+        use Reader::*;
+        let own: &[(_, _, &[Reader])] = &[
+            #[cfg(feature = "cross")]
+            ("--glsl-version", self.glsl_version.is_some(), &[VulkanGlsl, OpenGl]),
+            #[cfg(feature = "cross")]
+            ("--msl-version", self.msl_version.is_some(), &[Metal]),
+            ("--gpu", self.gpu.is_some(), &[Llvm]),
+            (
+                "--derivative-group",
+                self.derivative_group.is_some(),
+                &[Vulkan, VulkanGlsl, OpenGl, Metal, Llvm],
+            ),
+            ("--partitioning", self.partitioning.is_some(), &[Vulkan, VulkanGlsl, OpenGl, Metal]),
+        ];
+        let given = own.iter().filter(|it| it.1).map(|&(flag, _, readers)| (flag, readers));
+        let is_obeyed = |readers: &[Reader]| {
+            targets
+                .iter()
+                .any(|&target| readers.contains(&Reader::of(target, self.is_vulkan_glsl())))
+        };
+        given.chain(self.interface.given()).filter(|it| !is_obeyed(it.1)).map(|it| it.0).collect()
+    }
+
+    fn is_vulkan_glsl(&self) -> bool {
+        #[cfg(feature = "cross")]
+        return self.glsl_version.is_some() && self.glsl_version == "vulkan".parse().ok();
+        #[cfg(not(feature = "cross"))]
+        false
+    }
+
+    pub fn gpu(&self) -> &str {
+        self.gpu.as_deref().unwrap_or("gfx1030")
+    }
+
+    pub fn spirv_options(&self) -> spirv::Options {
+        let mut options = self.interface.spirv_options();
+        options.tessellator = self.tessellator();
+        options
+    }
+
     pub fn derivative_group(&self) -> Option<DerivativeGroup> {
         self.derivative_group.map(|group| match group {
             QuadShape::Quads => DerivativeGroup::Quads,
@@ -103,16 +148,11 @@ impl TargetOptions {
         Some(spirv::Tessellator { spacing, output })
     }
 
-    pub fn translate(
-        &self,
-        shader: &Shader,
-        target: OutputFormat,
-        mut options: spirv::Options,
-    ) -> Result<Translation> {
-        options.tessellator = self.tessellator();
+    pub fn translate(&self, shader: &Shader, target: OutputFormat) -> Result<Translation> {
+        let options = self.spirv_options();
         match target {
             OutputFormat::Amdgpu => {
-                let module = shader.to_amdgpu(&isa::options(&self.gpu))?;
+                let module = shader.to_amdgpu(&isa::options(self.gpu()))?;
                 let places = (0..).zip(module.table).map(|(index, entry)| BoundResource {
                     register: register_name(entry.class, entry.register, entry.space),
                     name: entry.name,
@@ -141,8 +181,10 @@ impl TargetOptions {
         options: &spirv::Options,
     ) -> Result<Translation> {
         let made = match target {
-            OutputFormat::Msl => ferrofx_cross::to_msl(shader, options, self.msl_version)?,
-            _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version)?,
+            OutputFormat::Msl => {
+                ferrofx_cross::to_msl(shader, options, self.msl_version.unwrap_or([3, 1]))?
+            }
+            _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version.unwrap_or_default())?,
         };
         let places = made.bindings.iter().map(|binding| {
             let mut place = place(&binding.descriptor, binding.table.into(), binding.index);
@@ -164,15 +206,8 @@ fn place(descriptor: &Descriptor, table: String, index: u32) -> BoundResource {
     BoundResource { name: descriptor.name.clone(), register: register_of(descriptor), table, index }
 }
 
-fn register_of(Descriptor { register, .. }: &Descriptor) -> String {
-    let class = match register.class {
-        RegisterClass::Constants => "b",
-        RegisterClass::Resource => "t",
-        RegisterClass::Sampler => "s",
-        RegisterClass::Uav => "u",
-        RegisterClass::Counter => "counter",
-    };
-    register_name(class, register.index, register.space)
+fn register_of(descriptor: &Descriptor) -> String {
+    descriptor.declared_register.to_string()
 }
 
 pub fn register_name(class: impl std::fmt::Display, index: u32, space: u32) -> String {

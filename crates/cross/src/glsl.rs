@@ -48,6 +48,13 @@ const VERSIONS: [(&str, Number, Dialect, bool); 12] = [
     ("vulkan", Number::Glsl450, Dialect::Vulkan, false),
 ];
 
+/// 450.
+impl Default for GlslVersion {
+    fn default() -> Self {
+        GlslVersion { number: Number::Glsl450, dialect: Dialect::Desktop, links_by_name: false }
+    }
+}
+
 impl FromStr for GlslVersion {
     type Err = String;
 
