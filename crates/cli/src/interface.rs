@@ -183,6 +183,7 @@ impl Reader {
             OutputFormat::Glsl if is_vulkan_glsl => Reader::VulkanGlsl,
             OutputFormat::Glsl => Reader::OpenGl,
             OutputFormat::Msl => Reader::Metal,
+            OutputFormat::Wgsl => Reader::WebGpu,
             OutputFormat::Amdgpu => Reader::Llvm,
         }
     }

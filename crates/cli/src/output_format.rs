@@ -17,6 +17,8 @@ pub enum OutputFormat {
     Glsl,
     /// Metal Shading Language
     Msl,
+    /// WGSL for WebGPU
+    Wgsl,
     /// LLVM IR for AMD's GPUs
     Amdgpu,
 }
@@ -34,6 +36,7 @@ impl OutputFormat {
             OutputFormat::Spirv => "spv",
             OutputFormat::Glsl => "glsl",
             OutputFormat::Msl => "metal",
+            OutputFormat::Wgsl => "wgsl",
             OutputFormat::Amdgpu => "ll",
         }
     }

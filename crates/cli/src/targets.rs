@@ -161,7 +161,9 @@ impl TargetOptions {
                 });
                 Ok(Translation { bytes: module.text.into(), places: places.collect() })
             }
-            OutputFormat::Glsl | OutputFormat::Msl => self.cross(shader, target, &options),
+            OutputFormat::Glsl | OutputFormat::Msl | OutputFormat::Wgsl => {
+                self.cross(shader, target, &options)
+            }
             _ => {
                 let module = shader.to_spirv(&options)?;
                 let places = module
@@ -184,6 +186,7 @@ impl TargetOptions {
             OutputFormat::Msl => {
                 ferrofx_cross::to_msl(shader, options, self.msl_version.unwrap_or([3, 1]))?
             }
+            OutputFormat::Wgsl => ferrofx_cross::to_wgsl(shader, options)?,
             _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version.unwrap_or_default())?,
         };
         let places = made.bindings.iter().map(|binding| {
@@ -197,7 +200,7 @@ impl TargetOptions {
     #[cfg(not(feature = "cross"))]
     fn cross(&self, _: &Shader, _: OutputFormat, _: &spirv::Options) -> Result<Translation> {
         Err(crate::refusal(
-            "this ferrofx was built without the `cross` feature, which writes GLSL and MSL",
+            "this ferrofx was built without the `cross` feature, which writes GLSL, MSL and WGSL",
         ))
     }
 }

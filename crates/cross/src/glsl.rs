@@ -12,7 +12,8 @@ use spirv_cross2::reflect::ResourceType;
 use spirv_cross2::spirv::Decoration;
 use spirv_cross2::targets::Glsl;
 
-use crate::{Binding, Result, Translation, refusal, variables};
+use crate::spirv_cross::{Result, number, refusal, variables};
+use crate::{Binding, Translation};
 
 /// Every OpenGL has room for a register below this as its own binding.
 const KEPT_REGISTERS: u32 = 16;
@@ -86,11 +87,10 @@ pub fn to_glsl(
     }
     // Before 4.30 there is no asking a texture for its levels, which a range check would do.
     options.robust_device |= version.dialect == Dialect::Es || version.links_by_name;
-    write(&shader.to_spirv(&options)?, shader.profile().stage, version)
-        .map_err(|it| refusal("GLSL", &it))
+    write(shader, &shader.to_spirv(&options)?, version).map_err(|it| refusal("GLSL", &it))
 }
 
-fn write(module: &Module, stage: Stage, version: GlslVersion) -> Result<Translation> {
+fn write(shader: &Shader, module: &Module, version: GlslVersion) -> Result<Translation> {
     let mut compiler = Compiler::<Glsl>::new(spirv_cross2::Module::from_words(&module.words))?;
     let bindings = match version.dialect {
         Dialect::Vulkan => {
@@ -99,7 +99,7 @@ fn write(module: &Module, stage: Stage, version: GlslVersion) -> Result<Translat
         Dialect::Desktop | Dialect::Es => bind_for_opengl(&mut compiler, module)?,
     };
     if version.links_by_name {
-        name_by_location(&mut compiler, stage)?;
+        name_by_location(&mut compiler, shader.profile().stage)?;
     }
     let mut options = glsl::CompilerOptions::default();
     options.version = version.number;
@@ -108,7 +108,12 @@ fn write(module: &Module, stage: Stage, version: GlslVersion) -> Result<Translat
     options.es_default_int_precision_highp = true;
     options.support_nonzero_base_instance = version.dialect != Dialect::Es;
     options.common.emit_line_directives = version.dialect == Dialect::Vulkan;
-    Ok(Translation { text: compiler.compile(&options)?.to_string(), bindings })
+    Ok(Translation {
+        text: compiler.compile(&options)?.to_string(),
+        bindings,
+        layout: shader.layout(module),
+        module: module.clone(),
+    })
 }
 
 fn as_in_spirv(descriptor: &Descriptor) -> Binding {
@@ -181,7 +186,7 @@ fn name_by_location(compiler: &mut Compiler<Glsl>, stage: Stage) -> Result<()> {
     };
     for variable in compiler.shader_resources()?.resources_for_type(side)? {
         let [location, component] = [Decoration::Location, Decoration::Component]
-            .map(|it| crate::number(compiler, variable.id, it));
+            .map(|it| number(compiler, variable.id, it));
         compiler.set_name(variable.id, format!("link_{location}_{component}"))?;
         compiler.set_decoration(variable.id, Decoration::Component, None::<u32>)?;
     }

@@ -1,19 +1,30 @@
-//! GLSL and Metal Shading Language, by handing our SPIR-V to SPIRV-Cross.
+//! GLSL and Metal Shading Language by way of SPIRV-Cross, and WGSL by way of naga.
 //!
-//! Uses the `ferrofx` crate alone. It is apart from that crate because it brings C++. It has no
-//! back end of its own: it picks the SPIR-V options that suit each language, and binds resources.
+//! Uses the `ferrofx` crate alone. It is apart from that crate because SPIRV-Cross is C++, and naga is large. It has
+//! no back end of its own: it picks the SPIR-V options that suit each language, and binds resources.
+//!
+//! | Feature | Gives | Needs |
+//! | --- | --- | --- |
+//! | `spirv-cross` | `to_glsl` and `to_msl` | A C++ compiler |
+//! | `wgsl` | `to_wgsl` | Only Rust |
 
+#[cfg(feature = "spirv-cross")]
 mod glsl;
+#[cfg(feature = "spirv-cross")]
 mod msl;
+#[cfg(feature = "spirv-cross")]
+mod spirv_cross;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
-use ferrofx::spirv::{Descriptor, Module, Slot};
-use ferrofx::{Error, Message, Severity};
+use ferrofx::layout::Layout;
+use ferrofx::spirv::{Descriptor, Module};
+#[cfg(feature = "spirv-cross")]
 pub use glsl::{GlslVersion, to_glsl};
+#[cfg(feature = "spirv-cross")]
 pub use msl::to_msl;
-use spirv_cross2::handle::{Handle, VariableId};
-use spirv_cross2::reflect::{DecorationValue, ResourceType};
-use spirv_cross2::spirv::Decoration;
-use spirv_cross2::{Compiler, SpirvCrossError};
+#[cfg(feature = "wgsl")]
+pub use wgsl::to_wgsl;
 
 /// A shader's text, and where its resources were bound.
 #[derive(Clone, Debug)]
@@ -21,6 +32,10 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 pub struct Translation {
     pub text: String,
     pub bindings: Vec<Binding>,
+    /// All that a pipeline for the text needs.
+    pub layout: Layout,
+    /// The SPIR-V that the text was made from.
+    pub module: Module,
 }
 
 #[derive(Clone, Debug)]
@@ -33,44 +48,4 @@ pub struct Binding {
     /// The language's name for the run of indices that `index` is in, such as `texture`.
     pub table: &'static str,
     pub index: u32,
-}
-
-type Result<T> = std::result::Result<T, SpirvCrossError>;
-
-fn refusal(language: &str, error: &SpirvCrossError) -> Error {
-    Message::new(Severity::Error, format!("SPIRV-Cross cannot write this as {language}: {error}"))
-        .into()
-}
-
-/// The variable of each of the module's descriptors, in the order of their registers.
-fn variables<'a, T>(
-    compiler: &Compiler<T>,
-    module: &'a Module,
-) -> Result<Vec<(Handle<VariableId>, &'a Descriptor)>> {
-    use ResourceType::*;
-    let (resources, mut found) = (compiler.shader_resources()?, Vec::new());
-    for kind in
-        [UniformBuffer, StorageBuffer, StorageImage, SampledImage, SeparateImage, SeparateSamplers]
-    {
-        for resource in resources.resources_for_type(kind)? {
-            let number = |decoration| number(compiler, resource.id, decoration);
-            let slot = Slot {
-                set: number(Decoration::DescriptorSet),
-                binding: number(Decoration::Binding),
-            };
-            found.extend(
-                module.descriptors.iter().find(|it| it.slot == slot).map(|it| (resource.id, it)),
-            );
-        }
-    }
-    found.sort_by_key(|(_, it)| (it.register.space, it.register.class as u8, it.register.index));
-    Ok(found)
-}
-
-/// A decoration's number, or 0 if the variable has none.
-fn number<T>(compiler: &Compiler<T>, id: Handle<VariableId>, decoration: Decoration) -> u32 {
-    match compiler.decoration(id, decoration) {
-        Ok(Some(DecorationValue::Literal(number))) => number,
-        _ => 0,
-    }
 }

@@ -8,7 +8,8 @@ use spirv_cross2::compile::msl::{
 };
 use spirv_cross2::targets::Msl;
 
-use crate::{Binding, Result, Translation, refusal, variables};
+use crate::spirv_cross::{Result, refusal, variables};
+use crate::{Binding, Translation};
 
 /// Writes MSL of a major and minor version.
 pub fn to_msl(
@@ -16,11 +17,11 @@ pub fn to_msl(
     options: &Options,
     [major, minor]: [u32; 2],
 ) -> std::result::Result<Translation, Error> {
-    write(&shader.to_spirv(options)?, MslVersion::new(major, minor, 0))
+    write(shader, &shader.to_spirv(options)?, MslVersion::new(major, minor, 0))
         .map_err(|it| refusal("MSL", &it))
 }
 
-fn write(module: &Module, version: MslVersion) -> Result<Translation> {
+fn write(shader: &Shader, module: &Module, version: MslVersion) -> Result<Translation> {
     let compiler = Compiler::<Msl>::new(spirv_cross2::Module::from_words(&module.words))?;
     let variables = variables(&compiler, module)?;
     let mut options = msl::CompilerOptions::default();
@@ -46,5 +47,10 @@ fn write(module: &Module, version: MslVersion) -> Result<Translation> {
             index,
         }));
     }
-    Ok(Translation { text: compiled.to_string(), bindings })
+    Ok(Translation {
+        text: compiled.to_string(),
+        bindings,
+        layout: shader.layout(module),
+        module: module.clone(),
+    })
 }

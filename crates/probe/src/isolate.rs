@@ -57,7 +57,12 @@ pub fn work(file: &Path, settings: &Settings) -> Result {
     });
     let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
     let script = script::parse(&text).map_err(|it| format!("line {}: {}", it.line, it.item))?;
-    run_on(Gpu::open, &[Route::Direct, Route::Bytecode, Route::Amdgpu], &script, settings)
+    run_on(Gpu::open, &[Route::Direct, Route::Bytecode, Route::Amdgpu], &script, settings)?;
+    #[cfg(feature = "wgpu")]
+    let open_wgpu = crate::webgpu::WebGpu::open;
+    #[cfg(not(feature = "wgpu"))]
+    let open_wgpu = || Err::<Gpu, _>("this program was built without the feature `wgpu`".into());
+    run_on(open_wgpu, &[Route::Wgpu], &script, settings)
 }
 
 /// Opens a device only if one of its routes is wanted. Any but Vulkan may be absent.

@@ -16,6 +16,8 @@ mod scene;
 pub mod script;
 mod settings;
 pub mod tools;
+#[cfg(feature = "wgpu")]
+pub mod webgpu;
 
 pub use settings::{Route, Settings};
 

@@ -14,16 +14,19 @@ pub enum Route {
     Bytecode,
     /// HLSL to LLVM IR for AMD's GPUs, run on this processor. It takes compute shaders of model 5.0.
     Amdgpu,
+    /// HLSL to WGSL, run on wgpu.
+    Wgpu,
 }
 
 impl Route {
-    pub const ALL: [Route; 3] = [Route::Direct, Route::Bytecode, Route::Amdgpu];
+    pub const ALL: [Route; 4] = [Route::Direct, Route::Bytecode, Route::Amdgpu, Route::Wgpu];
 
     pub fn name(self) -> &'static str {
         match self {
             Route::Direct => "direct",
             Route::Bytecode => "bytecode",
             Route::Amdgpu => "amdgpu",
+            Route::Wgpu => "wgpu",
         }
     }
 

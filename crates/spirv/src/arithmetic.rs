@@ -4,10 +4,10 @@ use ferrofx_ir::analysis::May;
 use ferrofx_ir::{Derivative, Flags, Inst, Kind, Op, Operand, Precision};
 use spirv::{Capability, Decoration, GLOp, Op as Spv};
 
-use crate::Features;
 use crate::emitter::{Emitter, shape};
 use crate::types::{Lanes, Num, Val, ValueType};
 use crate::writer::Writer;
+use crate::{Api, Features};
 
 const SHIFT_MASK: u32 = 31;
 const TWO_TO_31: f64 = 2_147_483_648.0;
@@ -90,6 +90,9 @@ impl Emitter<'_> {
             Op::SDiv | Op::SRem | Op::UDiv | Op::URem => self.divide(inst.op, args),
             Op::UBitExtract | Op::SBitExtract | Op::BitInsert => self.bit_field(inst.op, args),
             Op::FToS | Op::FToU => self.float_to_integer(inst.op, args[0]),
+            Op::SMulHigh | Op::UMulHigh if self.options.api == Api::WebGpu => {
+                self.multiply_high_by_halves(inst)
+            }
             Op::DerivX | Op::DerivY => self.derivative(inst),
             op => {
                 let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();

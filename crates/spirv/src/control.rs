@@ -120,6 +120,9 @@ impl Emitter<'_> {
                 _ => operands[1] = label,
             }
         }
+        if self.options.api == crate::Api::WebGpu {
+            crate::webgpu::drop_default_cases(&mut operands);
+        }
         let merge = self.selection_merge(opener);
         self.w.code.push(Spv::Switch, &operands);
         self.open(opener, Construct { merge, ..Construct::default() });

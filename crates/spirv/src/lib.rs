@@ -6,7 +6,7 @@
 //!
 //! `writer` and `value` know SPIR-V alone. `emitter` walks the IR, and hands each operation to
 //! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
-//! `slots` decides where each resource is bound, before the walk.
+//! `slots` decides where each resource is bound, before the walk, and `webgpu` refuses what that API lacks.
 
 pub mod api;
 mod arithmetic;
@@ -19,6 +19,7 @@ mod slots;
 mod stage;
 mod types;
 mod value;
+mod webgpu;
 mod writer;
 
 use api::*;
@@ -31,6 +32,8 @@ pub fn emit(
     sources: Option<&SourceMap>,
     options: &Options,
 ) -> Result<Module, Diagnostic> {
+    let is_for_webgpu = options.api == Api::WebGpu;
+    let uniform_loads = is_for_webgpu.then(|| webgpu::check(shader, options)).transpose()?;
     if let Some(variable) = shader.interface.linkage.variables.iter().find(|it| it.slot.is_some()) {
         let what = "dynamic class linkage in SPIR-V";
         return Err(Diagnostic::not_implemented(variable.span, what)
@@ -40,8 +43,13 @@ pub fn emit(
     let slots = slots::Slots::new(shader, options)?;
     let empty = Body::default();
     let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, slots);
+    uniform_loads.into_iter().for_each(|loads| emitter.prepare_for_naga(loads));
     emitter.entry_point();
-    emitter.finish()
+    let module = emitter.finish()?;
+    if is_for_webgpu {
+        webgpu::check_formats(shader, &module)?;
+    }
+    Ok(module)
 }
 
 fn conventions(shader: &Shader, options: &Options) -> Conventions {

@@ -86,8 +86,19 @@ impl Emitter<'_> {
                 self.w.lane(texel, 0)
             } else {
                 let pointer = self.word_pointer(run.access, index);
-                let operands = [pointer.id, MemoryAccess::VOLATILE.bits()];
-                self.w.op(Spv::Load, pointer.shape, &operands[..1 + usize::from(inst.is_polled())])
+                let mut memory = MemoryAccess::NONE;
+                memory.set(MemoryAccess::VOLATILE, inst.is_polled());
+                // The WGSL writer knows a uniform load by this.
+                memory.set(
+                    MemoryAccess::NONTEMPORAL,
+                    self.resources.uniform_loads.contains(&self.at),
+                );
+                let operands = [pointer.id, memory.bits()];
+                self.w.op(
+                    Spv::Load,
+                    pointer.shape,
+                    &operands[..1 + usize::from(!memory.is_empty())],
+                )
             };
             self.w.zero_unless(in_range, value)
         }));

@@ -257,6 +257,9 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn contents(&mut self, id: ResourceId) -> DescriptorType {
         let resource @ Resource { name, .. } = &self.shader.interface.resources[id];
+        if let Some(texels) = self.stored_texels(id) {
+            return texels;
+        }
         let plain = |ty, kind, class| DescriptorType { ty, kind, class, image: None };
         match resource.kind {
             ResourceKind::ConstantBuffer(ref buffer) => plain(
@@ -354,6 +357,7 @@ impl<'a> Emitter<'a> {
                 offset.wrapping_add(resource.slot.unwrap_or(0).wrapping_sub(register.index));
             bound.dynamic_offset = dynamic_offset;
             let name = if name.is_empty() { &resource.name } else { name }.to_owned();
+            let format = contents.image.and_then(|it| it.format).or_else(|| self.stored_format(id));
             let declared = self.slots.of(id, register.class == RegisterClass::Counter);
             self.module.descriptors.push(Descriptor {
                 name,
@@ -364,7 +368,7 @@ impl<'a> Emitter<'a> {
                 table: table_of(self.options.api, resource, register.class),
                 kind,
                 sampler: None,
-                format: contents.image.and_then(|it| it.format),
+                format,
                 has_members: false,
                 id: variable,
                 resource: id.0,

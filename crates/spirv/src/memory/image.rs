@@ -31,7 +31,7 @@ fn texel_num(texel: TexelKind) -> Num {
     }
 }
 
-fn declared_format(texel: TexelKind, lanes: u8) -> ImageFormat {
+pub(super) fn declared_format(texel: TexelKind, lanes: u8) -> ImageFormat {
     use ImageFormat::*;
     let formats = match texel {
         TexelKind::Float => [R32f, Rg32f, Rgba32f],
@@ -90,7 +90,11 @@ impl Emitter<'_> {
     }
 
     /// The format that the caller gave this UAV.
-    fn chosen_format(&mut self, id: ResourceId, texel: TexelKind) -> Option<ImageFormat> {
+    pub(super) fn chosen_format(
+        &mut self,
+        id: ResourceId,
+        texel: TexelKind,
+    ) -> Option<ImageFormat> {
         let (resource, stage) = (&self.shader.interface.resources[id], self.shader.profile.stage);
         let register = self.slots.of(id, false).map(|it| it.register).or(register_of(resource))?;
         let mut formats = self.options.formats.iter();
@@ -238,6 +242,9 @@ impl Emitter<'_> {
         coordinates: Val,
         level: Option<Operand>,
     ) -> Val {
+        if let Some(texel) = self.read_stored_texel(handle, coordinates) {
+            return texel;
+        }
         let (access, must_check) = (self.access_view(handle), !self.options.robust_device);
         let image = self.image(access);
         let coordinates = self.w.resize(coordinates, image.ty.dimension.coordinates());
@@ -304,6 +311,9 @@ impl Emitter<'_> {
         access: DescriptorPointer,
         coordinates: Val,
     ) -> Option<Val> {
+        if access.contents.image.is_none() {
+            return self.has_stored_texel(access, coordinates);
+        }
         (!self.options.robust_device).then(|| {
             let image = self.image(access);
             let size = self.size(image, None);
@@ -313,6 +323,9 @@ impl Emitter<'_> {
     }
 
     pub fn store_texel(&mut self, inst: &Inst) {
+        if self.write_stored_texel(inst).is_some() {
+            return;
+        }
         let (access, coordinates) = (self.access(inst.arg(0)), self.operand(inst.arg(1)));
         let image = self.image(access);
         // Vulkan always drops a write outside an image, but not one outside a buffer.
@@ -343,6 +356,9 @@ impl Emitter<'_> {
 
     pub fn query_size(&mut self, inst: &Inst) -> Val {
         let access = self.access_view(inst.arg(0));
+        if self.stored_format(self.body[inst.arg(0)].resource()).is_some() {
+            return self.length(access);
+        }
         let image = self.image(access);
         let (level, in_range) = match image.ty.has_levels() {
             true => self.checked_level(image, inst.arg(1).get(), true),

@@ -13,11 +13,13 @@ mod descriptor;
 mod image;
 mod parameter;
 mod sample;
+mod typed_buffer;
+mod webgpu_sample;
 
 pub(crate) use arrays::Arrays;
 use ferrofx_base::IdVec;
 use ferrofx_ir::{Body, Op, ResourceId, Shader, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::constants::Member;
 use self::descriptor::DescriptorVariable;
@@ -40,12 +42,16 @@ pub(crate) struct Resources {
     statuses: FxHashMap<Value, Option<Val>>,
     /// How many more words of padding group-shared memory may get.
     spare_words: u32,
+    /// For WebGPU, the loads from group-shared memory that all threads must be known to agree on.
+    pub uniform_loads: FxHashSet<Value>,
 }
 
 #[derive(Clone, Default)]
 struct Declared {
     variable: Option<DescriptorVariable>,
     counter: Option<DescriptorVariable>,
+    /// For WebGPU, a second variable of a depth texture.
+    alias: Option<crate::types::Id>,
     /// The layout of a constant buffer's block.
     members: Vec<Member>,
     /// The words of group-shared memory, with its padding.
@@ -65,6 +71,7 @@ impl Resources {
             specialized: Vec::new(),
             statuses: FxHashMap::default(),
             spare_words: address::spare_words(shader),
+            uniform_loads: FxHashSet::default(),
         }
     }
 

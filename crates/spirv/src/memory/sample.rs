@@ -26,7 +26,7 @@ impl Emitter<'_> {
         if let Some(access) = self.access_combined(texture, Some(sampler)) {
             return (self.load_descriptor(access), self.image_type(access));
         }
-        let (texture, sampler) = (self.access(texture), self.access(sampler));
+        let (texture, sampler) = (self.sampled_variable(texture), self.access(sampler));
         let parts = [texture, sampler].map(|access| self.load_descriptor(access));
         let ty = self.w.shared_type(Spv::TypeSampledImage, &[texture.contents.ty]);
         let id = self.w.result(Spv::SampledImage, ty, &parts);
@@ -40,8 +40,8 @@ impl Emitter<'_> {
         if inst.op.is(ferrofx_ir::Traits::CONVERGENT) {
             self.need_derivatives();
         }
-        let sampling = Sampling::from_args(self.body.args(self.at));
-        let coordinates = self.operand(sampling.coordinates);
+        let mut sampling = Sampling::from_args(self.body.args(self.at));
+        let coordinates = self.gather_coordinates(inst.op, &mut sampling);
         let third = match inst.op {
             Op::Gather => Some(self.w.scalar(Num::Int, inst.aux.into())),
             _ => self.optional(sampling.reference),
