@@ -27,7 +27,7 @@ pub(crate) struct Emitter<'a> {
     pub ranges: Ranges<'a>,
     pub constructs: Constructs,
     pub io: Io,
-    pub resources: Resources,
+    pub resources: Resources<'a>,
     pub arrays: Arrays,
     /// Set by a discard, where the pixel cannot become a helper.
     pub discarded: Option<Ptr>,

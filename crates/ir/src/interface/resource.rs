@@ -1,6 +1,6 @@
 //! Constant buffers, samplers, views and group-shared memory.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use bitflags::bitflags;
 use ferrofx_base::{Name, Span, ids};
@@ -260,6 +260,9 @@ pub struct ConstantBuffer {
     pub variables: Vec<Variable>,
     /// One past the last register that live code can read. Set by the binding step.
     pub registers_used: u32,
+    /// Registers that a run-time index steps through from one field of a struct to the next, as the code made an array
+    /// of those fields. An index that is not in one of these stays within an array or matrix.
+    pub gathered: Vec<RangeInclusive<u32>>,
 }
 
 /// A member of a constant buffer. In shader models 1 to 3, `$Globals` has each uniform that code mentions or

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ash::vk;
-use ferrofx::spirv::{Comparison, Module};
+use ferrofx::spirv::{Comparison, Module, Register};
 use ferrofx_base::Stage;
 
 use super::descriptors::Layout;
@@ -19,7 +19,7 @@ type Draw<'a> = device::Draw<'a, Gpu>;
 /// the driver's compile.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct PipelineKey {
-    modules: Vec<Vec<u32>>,
+    modules: Vec<ModuleKey>,
     inputs: Vec<VertexInput>,
     strides: Vec<u32>,
     topology: vk::PrimitiveTopology,
@@ -30,6 +30,13 @@ pub(super) struct PipelineKey {
     samples: vk::SampleCountFlags,
     sample_mask: u32,
     viewports: u32,
+}
+
+/// A module's words, and the registers that its descriptors are filled from, which the words do not tell.
+type ModuleKey = (Vec<u32>, Vec<Register>);
+
+fn module_key(module: &Module) -> ModuleKey {
+    (module.words.clone(), module.descriptors.iter().map(|it| it.register).collect())
 }
 
 pub(super) struct Pipeline {
@@ -45,7 +52,7 @@ impl Gpu {
         bindings: &Bindings,
         [x, y, z]: [u32; 3],
     ) -> Result {
-        let key = PipelineKey { modules: vec![module.words.clone()], ..Default::default() };
+        let key = PipelineKey { modules: vec![module_key(module)], ..Default::default() };
         let pipeline = self.pipeline(key, |_| self.compute_pipeline(module))?;
         let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
         // SAFETY: the command buffer is recording, and the pipeline and its sets live until `run`
@@ -267,7 +274,7 @@ fn stage_info(
 impl Draw<'_> {
     fn key(&self, first_attachment: &Image) -> PipelineKey {
         PipelineKey {
-            modules: self.stages.iter().map(|it| it.code.words.clone()).collect(),
+            modules: self.stages.iter().map(|it| module_key(&it.code)).collect(),
             inputs: self.inputs.clone(),
             strides: self.vertex_buffers.iter().map(|&(_, stride)| stride).collect(),
             topology: self.call.topology,

@@ -141,12 +141,7 @@ impl Emitter<'_> {
             return;
         };
         let is_first_word = [index, byte].map(|it| self.constant(it)) == [Some(0); 2];
-        // The device checks the address, which must not wrap around to a small one.
-        let last = u32::MAX / (4 * stride) - 1;
-        let may_wrap = length.is_none()
-            && stride > 1
-            && self.ranges.unsigned_in_direct3d(self.at, index).high > last.into();
-        let index = if may_wrap { self.clamped(index, last) } else { self.operand(index) };
+        let index = self.element_index(index, stride);
         self.move_to_element(run, index, stride, byte);
         let Some(length) = length.filter(|_| !(is_first_word && stride == 1)) else { return };
         let count =
@@ -155,6 +150,15 @@ impl Emitter<'_> {
         if self.greatest(byte) / 4 + run.words as u64 > stride.into() {
             run.guard = WordGuard::Clamp(self.w.binary_with(Spv::ISub, length, 1));
         }
+    }
+
+    /// A robust device checks the address, which must not wrap around to a small one. `stride` is in words.
+    pub(super) fn element_index(&mut self, index: Operand, stride: u32) -> Val {
+        let last = u32::MAX / (4 * stride) - 1;
+        let may_wrap = self.options.robust_device
+            && stride > 1
+            && self.ranges.unsigned_in_direct3d(self.at, index).high > last.into();
+        if may_wrap { self.clamped(index, last) } else { self.operand(index) }
     }
 
     fn move_to_element(&mut self, run: &mut Run, index: Val, stride: u32, byte: Operand) {

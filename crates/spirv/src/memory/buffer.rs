@@ -1,7 +1,7 @@
 //! Raw and structured memory, as arrays of words; and atomics.
 
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{Atomic, Inst, Op, TexelKind, View};
+use ferrofx_ir::{Atomic, Inst, Op, ResourceId, TexelKind, View};
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, MemorySemantics, Op as Spv, Scope, StorageClass};
 
@@ -18,18 +18,38 @@ impl Emitter<'_> {
             BufferKind::Texel => self.sampled_image(Dimension::Buffer, TexelKind::Uint),
             BufferKind::Storage => {
                 let word = self.w.ty(Num::Uint.into());
-                let words = self.w.strided_array(word, None, 4);
-                let (class, decoration) = match self.options.environment {
-                    Environment::Vulkan1_1 => (StorageClass::StorageBuffer, Decoration::Block),
-                    Environment::Vulkan1_0 | Environment::OpenGl => {
-                        (StorageClass::Uniform, Decoration::BufferBlock)
-                    }
-                };
-                let ty = self.decorated_block(&format!("{name}_block"), decoration, &[(words, 0)]);
-                self.w.member_name(ty, 0, "words");
-                DescriptorType { ty, kind: Some(DescriptorKind::StorageBuffer), class, image: None }
+                let contents = self.storage_block(name, word, 4);
+                self.w.member_name(contents.ty, 0, "words");
+                contents
             }
         }
+    }
+
+    /// The type of a raw or structured buffer.
+    pub(super) fn unformatted(
+        &mut self,
+        id: ResourceId,
+        kind: BufferKind,
+        is_uav: bool,
+    ) -> DescriptorType {
+        let with_members =
+            (kind == BufferKind::Storage).then(|| self.structured_block(id)).flatten();
+        with_members
+            .unwrap_or_else(|| self.words(&self.shader.interface.resources[id].name, kind, is_uav))
+    }
+
+    /// A block of one array that reaches the buffer's end.
+    pub(super) fn storage_block(&mut self, name: &str, element: Id, stride: u32) -> DescriptorType {
+        let (class, decoration) = match self.options.environment {
+            Environment::Vulkan1_1 => (StorageClass::StorageBuffer, Decoration::Block),
+            Environment::Vulkan1_0 | Environment::OpenGl => {
+                (StorageClass::Uniform, Decoration::BufferBlock)
+            }
+        };
+        let elements = self.w.strided_array(element, None, stride);
+        let ty = self.structure(&format!("{name}_block"), &[(elements, 0)]);
+        self.w.decorate(ty, decoration, &[]);
+        DescriptorType { ty, kind: Some(DescriptorKind::StorageBuffer), class, image: None }
     }
 
     /// The elements of a buffer that is no group-shared memory.
@@ -46,6 +66,7 @@ impl Emitter<'_> {
         let length = self.length(access);
         match self.resource(inst.arg(0)).kind.view() {
             Some(View::Raw) => self.w.binary_with(Spv::ShiftLeftLogical, length, 2),
+            Some(View::Structured { .. }) if self.has_members(inst.arg(0)) => length,
             Some(View::Structured { stride }) => {
                 self.w.binary_with(Spv::UDiv, length, (stride / 4).max(1))
             }
@@ -65,6 +86,9 @@ impl Emitter<'_> {
     }
 
     pub fn load_words(&mut self, inst: &Inst) -> Val {
+        if self.has_members(inst.arg(0)) {
+            return self.load_element(inst);
+        }
         let (element, byte) = match inst.op {
             Op::LoadStructured => (Some(inst.arg(1)), inst.arg(2)),
             _ => (None, inst.arg(1)),
@@ -106,6 +130,9 @@ impl Emitter<'_> {
     }
 
     pub fn store_words(&mut self, inst: &Inst) {
+        if self.has_members(inst.arg(0)) {
+            return self.store_element(inst);
+        }
         let (element, byte, value) = match inst.op {
             Op::StoreStructured => (Some(inst.arg(1)), inst.arg(2), inst.arg(3)),
             _ => (None, inst.arg(1), inst.arg(2)),
@@ -129,28 +156,30 @@ impl Emitter<'_> {
         self.w.end_if(all);
     }
 
-    pub fn atomic(&mut self, inst: &Inst) -> Val {
+    /// The descriptor and the index of an atomic operation's word, and whether that exists. `None` if it never does.
+    fn atomic_word(&mut self, inst: &Inst) -> Option<(DescriptorPointer, Val, Option<Val>)> {
         let (handle, address) = (inst.arg(0), inst.arg(1));
-        let (access, index, in_range) = match self.resource(handle).kind.view() {
-            Some(View::Typed { .. }) => {
-                let (access, coordinates) = (self.access(handle), self.operand(address));
-                (access, coordinates, self.texel_in_range(access, coordinates))
-            }
-            view => {
-                let element =
-                    matches!(view, Some(View::Structured { .. })).then(|| address.lane(0));
-                let run =
-                    self.locate(handle, element, address.lane(usize::from(element.is_some())), 1);
-                if run.words == 0 {
-                    return self.w.uint(0);
-                }
-                let (index, in_range) = self.word(&run, 0);
-                (run.access, index, self.w.both(run.in_range, in_range))
-            }
+        let view = self.resource(handle).kind.view();
+        if let Some(View::Typed { .. }) = view {
+            let (access, coordinates) = (self.access(handle), self.operand(address));
+            return Some((access, coordinates, self.texel_in_range(access, coordinates)));
+        }
+        let element = matches!(view, Some(View::Structured { .. })).then(|| address.lane(0));
+        let run = self.locate(handle, element, address.lane(usize::from(element.is_some())), 1);
+        let (index, in_range) = (run.words > 0).then(|| self.word(&run, 0))?;
+        Some((run.access, index, self.w.both(run.in_range, in_range)))
+    }
+
+    pub fn atomic(&mut self, inst: &Inst) -> Val {
+        let found = match self.has_members(inst.arg(0)) {
+            true => self.atomic_member(inst),
+            false => self
+                .atomic_word(inst)
+                .map(|(access, index, in_range)| (self.word_pointer(access, index), in_range)),
         };
+        let Some((pointer, in_range)) = found else { return self.w.uint(0) };
         let condition = self.may_write(in_range);
         let guard = self.w.begin_if(condition);
-        let pointer = self.word_pointer(access, index);
         let operands = [inst.arg(2), inst.arg(3)]
             .map(|it| it.get().map(|it| self.operand_as(it, pointer.shape.num)));
         let op = match inst.atomic() {
@@ -169,7 +198,8 @@ impl Emitter<'_> {
             Atomic::UMax => Spv::AtomicUMax,
             Atomic::CompareExchange => Spv::AtomicCompareExchange,
         };
-        let scope = if access.contents.kind.is_some() { Scope::Device } else { Scope::Workgroup };
+        let scope =
+            if pointer.class != StorageClass::Workgroup { Scope::Device } else { Scope::Workgroup };
         let old = self.atomic_op(op, scope, pointer, operands);
         self.w.end_if_with(guard, old)
     }

@@ -1,22 +1,25 @@
 //! Constant buffers.
 //!
-//! A block's members are whole registers or arrays of them, which is valid under every layout rule
-//! of Vulkan, GLSL and Metal. Each is named after the variables that it holds.
+//! For an engine, a block has the buffer's own members (`members`). Otherwise, and where the target cannot declare
+//! those, it has whole registers or arrays of them, which is valid under every layout rule.
 
+use ferrofx_base::Features;
+use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{
     ConstantBuffer, Inst, Operand, Origin, Resource, ResourceId, ResourceKind, Usage,
 };
 use smallvec::SmallVec;
-use spirv::Op as Spv;
+use spirv::{Decoration, Op as Spv};
 
-use crate::emitter::Emitter;
-use crate::slots::register_of;
-use crate::types::{Id, Num, Ptr, Val};
-use crate::writer::Writer;
+use super::descriptor::DescriptorPointer;
+use super::members::NodeId;
+use super::path::{Address, IndexGuard};
+use crate::Conventions;
+use crate::emitter::{Emitter, shape};
+use crate::types::{Id, Num, Val};
 
-const REGISTER_BYTES: u32 = 16;
 /// The most registers that a bound buffer can have.
-const MOST_REGISTERS: u32 = 4096;
+pub(super) const MOST_REGISTERS: u32 = 4096;
 
 /// The registers from `first` up to `end`.
 #[derive(Clone, Copy)]
@@ -25,8 +28,9 @@ pub(super) struct Member {
     end: u32,
 }
 
-fn registers(buffer: &ConstantBuffer) -> u32 {
-    (buffer.bytes / REGISTER_BYTES).max(buffer.registers_used).max(1)
+pub(super) fn registers(buffer: &ConstantBuffer) -> u32 {
+    let read = if buffer.variables.is_empty() { buffer.registers_used } else { 0 };
+    (buffer.bytes / REGISTER_BYTES).max(read).max(1)
 }
 
 /// Splits a buffer wherever no variable crosses from one register to the next.
@@ -61,16 +65,49 @@ impl Emitter<'_> {
     fn reads_what_is_bound(&self, buffer: &Resource) -> bool {
         buffer.usage.contains(Usage::INDEXED)
             && self.shader.origin == Origin::Bytecode
-            && !self.shader.profile.has(ferrofx_base::Features::REGISTER_SETS)
+            && !self.shader.profile.has(Features::REGISTER_SETS)
+    }
+
+    /// OpenGL wants blocks of one name alike in all stages, so a block that belongs to one stage is named after it.
+    fn block_name(&self, resource: &Resource) -> String {
+        let is_per_stage = self.shader.origin == Origin::Bytecode
+            || self.shader.profile.has(Features::REGISTER_SETS)
+            || resource.name == "$Params";
+        match is_per_stage && self.conventions == Conventions::Engine {
+            true => format!(
+                "{}_{}",
+                self.shader.profile.stage.prefix(),
+                resource.name.trim_start_matches('$')
+            ),
+            false => resource.name.to_string(),
+        }
+    }
+
+    pub(super) fn block_with_members(&mut self, id: ResourceId) -> Option<Id> {
+        let resource = &self.shader.interface.resources[id];
+        let buffer =
+            resource.kind.constants().filter(|_| self.conventions == Conventions::Engine)?;
+        let name = self.block_name(resource);
+        let root = self.resources.members.constant_block(&name, resource, buffer)?;
+        self.resources.own[id].root = Some(root);
+        let block = self.node_type(root);
+        self.w.decorate(block, Decoration::Block, &[]);
+        Some(block)
     }
 
     pub(super) fn constant_block(&mut self, id: ResourceId, buffer: &ConstantBuffer) -> Id {
+        if let Some(block) = self.block_with_members(id) {
+            return block;
+        }
         let resource = &self.shader.interface.resources[id];
+        let name = self.block_name(resource);
         // An index may run from one variable into the next, so it needs the buffer as one array.
-        let is_flat = resource.usage.contains(Usage::INDEXED) || self.options.strip_debug;
+        let is_flat = resource.usage.contains(Usage::INDEXED)
+            || self.options.strip_debug
+            || self.conventions == Conventions::Engine;
         let mut members = if is_flat { Vec::new() } else { named_members(buffer) };
         if members.is_empty() {
-            let stem = resource.name.trim_start_matches('$');
+            let stem = name.trim_start_matches('$');
             let end =
                 if self.reads_what_is_bound(resource) { MOST_REGISTERS } else { registers(buffer) };
             members.push((Member { first: 0, end }, format!("{stem}_registers")));
@@ -84,11 +121,11 @@ impl Emitter<'_> {
                     first * REGISTER_BYTES,
                 ),
             }));
-        let block = self.block(&resource.name, &layout);
+        let block = self.block(&name, &layout);
         for (member, (_, name)) in (0..).zip(&members) {
             self.w.member_name(block, member, name);
         }
-        self.resources.own[id].members = members.into_iter().map(|(member, _)| member).collect();
+        self.resources.own[id].registers = members.into_iter().map(|(member, _)| member).collect();
         block
     }
 
@@ -104,13 +141,16 @@ impl Emitter<'_> {
             let index = self.register_index(register, index);
             return self.read_texel(handle, index, None);
         }
-        if let Some((block, member, length)) =
-            register_of(resource).and_then(|it| self.pushed_buffer(it))
-        {
-            return self.load_pushed(block, member, length.min(MOST_REGISTERS), register, index);
+        let id = self.body[handle].resource();
+        if self.pushed_range(id).is_some() {
+            return self.load_pushed(id, register, index);
+        }
+        self.variable_of(id);
+        if let Some(root) = self.resources.own[id].root {
+            return self.load_from_members(handle, root, register, index);
         }
         let access = self.access(handle);
-        let members = &self.resources.own[self.body[handle].resource()].members;
+        let members = &self.resources.own[id].registers;
         let member = members.partition_point(|member| member.first <= register) - 1;
         let Member { first, end } = members[member];
         let is_robust = self.options.robust_device || self.reads_what_is_bound(resource);
@@ -128,27 +168,58 @@ impl Emitter<'_> {
         self.w.zero_unless(in_range, value)
     }
 
-    /// Vulkan lets only uniform values index push constants, so a run-time index picks among all the registers.
-    fn load_pushed(
+    fn load_from_members(
         &mut self,
-        block: Ptr,
-        member: u32,
-        length: u32,
+        handle: Operand,
+        root: NodeId,
         register: u32,
         index: Option<Operand>,
     ) -> Val {
-        let (member, zero) = (self.w.uint(member).id, self.w.zero(block.shape));
-        let load = |w: &mut Writer, register| {
-            let register = w.uint(register).id;
-            w.load(block, &[member, register])
+        let access = self.access(handle);
+        let value = self.load_register(access, root, register, index);
+        let gathered =
+            self.resource(handle).kind.constants().into_iter().flat_map(|it| &it.gathered);
+        let last = gathered.filter(|it| *it.start() == register).map(|it| *it.end()).max();
+        let Some((index, last)) = index.zip(last) else { return value };
+        let step = self.moving(index, 1).multiple as usize;
+        let load = |this: &mut Self, register| this.load_register(access, root, register, None);
+        self.pick_register(index, register, (register..=last).step_by(step).skip(1), value, load)
+    }
+
+    /// The live lanes of a register, from a block with members.
+    pub(super) fn load_register(
+        &mut self,
+        access: DescriptorPointer,
+        root: NodeId,
+        register: u32,
+        index: Option<Operand>,
+    ) -> Val {
+        let address = Address {
+            access,
+            indices: SmallVec::new(),
+            node: root,
+            fixed: register.saturating_mul(REGISTER_BYTES),
+            moving: index.map(|index| self.moving(index, REGISTER_BYTES)),
+            guard: if self.options.robust_device { IndexGuard::None } else { IndexGuard::Check },
         };
-        if index.is_none() {
-            return if register < length { load(&mut self.w, register) } else { zero };
-        }
-        let index = self.register_index(register, index);
-        (0..length).fold(zero, |picked, register| {
+        self.load_members(&address, shape(self.body[self.at].ty), self.live_lanes())
+    }
+
+    /// The one of `candidates` that is `index` registers after `first`, or else `other`.
+    pub(super) fn pick_register(
+        &mut self,
+        index: Operand,
+        first: u32,
+        candidates: impl Iterator<Item = u32>,
+        other: Val,
+        load: impl Fn(&mut Self, u32) -> Val,
+    ) -> Val {
+        let index = self.register_index(first, Some(index));
+        candidates.fold(other, |picked, register| {
             let is_it = self.w.compare_with(Spv::IEqual, index, register);
-            let value = load(&mut self.w, register);
+            let value = load(self, register);
+            let value = self.w.resize(value, picked.shape.lanes());
+            let value = self.w.cast(value, picked.shape.num);
             self.w.select(is_it, value, picked)
         })
     }

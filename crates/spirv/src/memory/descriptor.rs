@@ -9,8 +9,8 @@ use crate::emitter::Emitter;
 use crate::slots::{count_of, register_of, table_of};
 use crate::types::{Id, Num, Ptr, Val};
 use crate::{
-    Api, Binding, BufferKind, Descriptor, DescriptorKind, Environment, Features, ImageFormat,
-    Register, RegisterClass, Shape, Slot,
+    Api, Binding, BufferKind, Conventions, Descriptor, DescriptorKind, Environment, Features,
+    ImageFormat, Register, RegisterClass, Shape, Slot,
 };
 
 #[derive(Clone, Copy)]
@@ -58,6 +58,14 @@ pub(super) struct DescriptorPointer {
     pub non_uniform: bool,
 }
 
+/// A block that is no descriptor.
+impl From<Ptr> for DescriptorPointer {
+    fn from(Ptr { id, class, .. }: Ptr) -> Self {
+        let contents = DescriptorType { ty: 0, kind: None, class, image: None };
+        DescriptorPointer { pointer: id, contents, non_uniform: false }
+    }
+}
+
 impl DescriptorPointer {
     /// For reaching into a block or array.
     pub fn to(self, shape: crate::types::ValueType) -> Ptr {
@@ -102,10 +110,13 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn access(&mut self, handle: Operand) -> DescriptorPointer {
-        let id = self.body[handle].resource();
-        let bound = self.resources.own[id].variable.unwrap_or_else(|| self.declare(id));
-        self.resources.own[id].variable = Some(bound);
+        let bound = self.variable_of(self.body[handle].resource());
         self.element(bound, handle)
+    }
+
+    pub(super) fn variable_of(&mut self, id: ResourceId) -> DescriptorVariable {
+        let bound = self.resources.own[id].variable.unwrap_or_else(|| self.declare(id));
+        *self.resources.own[id].variable.insert(bound)
     }
 
     /// A UAV's counter, and the word of it that counts.
@@ -214,9 +225,11 @@ impl<'a> Emitter<'a> {
     fn declare(&mut self, id: ResourceId) -> DescriptorVariable {
         let (resource, contents) = (&self.shader.interface.resources[id], self.contents(id));
         let binding = contents.kind.and_then(|_| self.binding(id, false));
-        // A constant buffer's name is its block's, and its members stand alone, as in HLSL.
-        let name =
-            if contents.kind == Some(DescriptorKind::UniformBuffer) { "" } else { &resource.name };
+        // In GLSL a `cbuffer`'s name is its block's, and its members stand alone, as in HLSL.
+        let stands_alone = contents.kind == Some(DescriptorKind::UniformBuffer)
+            && (self.conventions == Conventions::Direct3d
+                || self.options.api == Api::OpenGl && resource.ty.is_none());
+        let name = if stands_alone { "" } else { &resource.name };
         let bound = self.bind(name, id, contents, binding);
         // OpenGL and WebGPU count a storage buffer's access as part of its declaration, which must not change with
         // the stage or the permutation. WebGPU lets no vertex shader write one.
@@ -279,8 +292,8 @@ impl<'a> Emitter<'a> {
             ResourceKind::Uav { view: View::Typed { dimension, texel, lanes, .. }, .. } => {
                 self.typed_uav(id, dimension, texel, lanes)
             }
-            ResourceKind::ReadOnly(_) => self.words(name, self.options.raw_srvs, false),
-            ResourceKind::Uav { .. } => self.words(name, self.options.raw_uavs, true),
+            ResourceKind::ReadOnly(_) => self.unformatted(id, self.options.raw_srvs, false),
+            ResourceKind::Uav { .. } => self.unformatted(id, self.options.raw_uavs, true),
             ResourceKind::GroupShared { bytes, .. } => {
                 let word = self.w.ty(Num::Uint.into());
                 let (ty, length) = self.w.growing_array(word, (bytes / 4).max(1));
@@ -369,7 +382,8 @@ impl<'a> Emitter<'a> {
                 kind,
                 sampler: None,
                 format,
-                has_members: false,
+                has_members: self.resources.own[id].root.is_some()
+                    && register.class != RegisterClass::Counter,
                 id: variable,
                 resource: id.0,
             });

@@ -6,13 +6,18 @@
 
 mod address;
 mod arrays;
+mod block;
 mod buffer;
 mod combined;
 mod constants;
 mod descriptor;
 mod image;
+mod members;
 mod parameter;
+mod path;
+mod pushed;
 mod sample;
+mod structured;
 mod typed_buffer;
 mod webgpu_sample;
 
@@ -23,12 +28,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::constants::Member;
 use self::descriptor::DescriptorVariable;
+use self::members::{Members, NodeId};
 use crate::types::{Ptr, Val};
 use crate::writer::ArrayLength;
 use crate::{Options, Slot};
 
 /// The variables that have been declared so far.
-pub(crate) struct Resources {
+pub(crate) struct Resources<'a> {
+    members: Members<'a>,
     own: IdVec<ResourceId, Declared>,
     /// Textures that the caller binds together with a sampler.
     combined: Vec<(Slot, DescriptorVariable)>,
@@ -52,15 +59,18 @@ struct Declared {
     counter: Option<DescriptorVariable>,
     /// For WebGPU, a second variable of a depth texture.
     alias: Option<crate::types::Id>,
-    /// The layout of a constant buffer's block.
-    members: Vec<Member>,
+    /// A constant buffer's block, or a structured buffer's element, if it is declared with its members.
+    root: Option<NodeId>,
+    /// The block of a constant buffer that is declared as registers.
+    registers: Vec<Member>,
     /// The words of group-shared memory, with its padding.
     shared_length: Option<ArrayLength>,
 }
 
-impl Resources {
-    pub fn new(shader: &Shader, options: &Options) -> Resources {
+impl<'a> Resources<'a> {
+    pub fn new(shader: &'a Shader, options: &Options) -> Self {
         Resources {
+            members: Members::new(shader, options),
             own: vec![Declared::default(); shader.interface.resources.len()].into(),
             combined: Vec::new(),
             samplers: match options.combines_samplers() {

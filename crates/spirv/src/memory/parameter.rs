@@ -1,13 +1,10 @@
-//! Values that the caller supplies: parameters and push constants.
+//! The parameters of fixed-function state, which the caller supplies.
 
-use ferrofx_ir::Usage;
-use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv, StorageClass};
 
+use crate::Parameter;
 use crate::emitter::Emitter;
-use crate::slots::register_of;
-use crate::types::{Id, Lanes, Num, Ptr, Val, ValueType};
-use crate::{Parameter, PushConstants, Register};
+use crate::types::{Lanes, Num, Ptr, Val, ValueType};
 
 /// A type that a [`Parameter`] can have.
 pub(crate) trait Bits: Copy {
@@ -39,7 +36,7 @@ impl Bits for [f32; 4] {
     }
 }
 
-impl<'a> Emitter<'a> {
+impl Emitter<'_> {
     pub fn parameter<T: Bits>(&mut self, parameter: Parameter<T>) -> Val {
         let shape = T::SHAPE;
         match parameter {
@@ -74,72 +71,5 @@ impl<'a> Emitter<'a> {
         self.w.decorate(constant.id, Decoration::SpecId, &[spec_id]);
         self.resources.specialized.push((spec_id, constant));
         constant
-    }
-
-    /// A block type of members with their offsets.
-    pub(super) fn block(&mut self, name: &str, members: &[(Id, u32)]) -> Id {
-        self.decorated_block(name, Decoration::Block, members)
-    }
-
-    pub(super) fn decorated_block(
-        &mut self,
-        name: &str,
-        kind: Decoration,
-        members: &[(Id, u32)],
-    ) -> Id {
-        let types: SmallVec<[Id; 8]> = members.iter().map(|&(ty, _)| ty).collect();
-        let block = self.w.distinct_type(Spv::TypeStruct, &types);
-        self.w.name(block, name);
-        self.w.decorate(block, kind, &[]);
-        for (member, &(_, offset)) in (0..).zip(members) {
-            self.w.decorate_member(block, member, Decoration::Offset, &[offset]);
-        }
-        block
-    }
-
-    /// The ranges that the shader's constant buffers are in. Each is a member of the block.
-    fn pushed(&self) -> impl Iterator<Item = &'a PushConstants> + use<'a> {
-        let resources = &self.shader.interface.resources;
-        let all = self.options.bindings.iter().flat_map(|map| &map.push_constants);
-        let first_of = move |register| all.clone().find(|range| range.register == register);
-        let used = resources.iter().filter(|resource| resource.usage.contains(Usage::USED));
-        used.filter_map(move |resource| first_of(register_of(resource)?))
-    }
-
-    /// The block, the member that holds a constant buffer, and its length in registers.
-    pub(super) fn pushed_buffer(&mut self, register: Register) -> Option<(Ptr, u32, u32)> {
-        let (member, range) =
-            (0..).zip(self.pushed()).find(|(_, range)| range.register == register)?;
-        Some((self.push_constants().0, member, range.size.div_ceil(16).max(1)))
-    }
-
-    /// One word of the table that moves descriptor arrays at run time.
-    pub(super) fn dynamic_offset(&mut self, word: u32) -> Val {
-        let (block, member) = self.push_constants();
-        let indices = [member, word].map(|index| self.w.uint(index).id);
-        self.w.load(Ptr { shape: Num::Uint.into(), ..block }, &indices)
-    }
-
-    fn push_constants(&mut self) -> (Ptr, u32) {
-        if let Some(known) = self.resources.push_constants {
-            return known;
-        }
-        let (shape, class) = (Num::Float.by(4), StorageClass::PushConstant);
-        let (register, word) = (self.w.ty(shape), self.w.ty(Num::Uint.into()));
-        let mut members = Vec::from_iter(self.pushed().map(|range| {
-            (self.w.strided_array(register, Some(range.size.div_ceil(16).max(1)), 16), range.offset)
-        }));
-        let table = members.len() as u32;
-        if let Some(map) = &self.options.bindings
-            && let Some(last) = map.bindings.iter().filter_map(|it| it.dynamic_offset).max()
-        {
-            members.push((
-                self.w.strided_array(word, Some(last.saturating_add(1)), 4),
-                map.offset_table,
-            ));
-        }
-        let block = self.block("PushConstants", &members);
-        let id = self.w.variable(class, block, None);
-        *self.resources.push_constants.insert((Ptr { id, class, shape }, table))
     }
 }

@@ -4,13 +4,13 @@
 
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{Inst, Operand, ResourceId, ResourceKind, TexelKind, Usage, View};
-use spirv::{Decoration, Op as Spv, StorageClass};
+use spirv::Op as Spv;
 
 use super::descriptor::{DescriptorPointer, DescriptorType};
 use super::image::declared_format;
 use crate::emitter::Emitter;
 use crate::types::{Num, Val, ValueType};
-use crate::{Api, DescriptorKind, ImageFormat};
+use crate::{Api, ImageFormat};
 
 impl Emitter<'_> {
     /// The format of a typed buffer that becomes a storage buffer, and none for any other resource.
@@ -43,12 +43,10 @@ impl Emitter<'_> {
     pub(super) fn stored_texels(&mut self, id: ResourceId) -> Option<DescriptorType> {
         let texel = self.stored_texel(id)?;
         let element = self.w.ty(texel);
-        let texels = self.w.strided_array(element, None, 4 * texel.lanes() as u32);
-        let name = format!("{}_block", self.shader.interface.resources[id].name);
-        let ty = self.decorated_block(&name, Decoration::Block, &[(texels, 0)]);
-        self.w.member_name(ty, 0, "texels");
-        let kind = Some(DescriptorKind::StorageBuffer);
-        Some(DescriptorType { ty, kind, class: StorageClass::StorageBuffer, image: None })
+        let name = &self.shader.interface.resources[id].name;
+        let contents = self.storage_block(name, element, 4 * texel.lanes() as u32);
+        self.w.member_name(contents.ty, 0, "texels");
+        Some(contents)
     }
 
     /// Whether the buffer has a texel, unless that is left to the device.

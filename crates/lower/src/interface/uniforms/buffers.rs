@@ -98,7 +98,7 @@ impl Uniforms<'_> {
                 self.add_variable(&mut variables, root, offset);
             }
         }
-        ConstantBuffer { bytes: whole_registers(sum.bytes), variables, registers_used: 0 }
+        ConstantBuffer { bytes: whole_registers(sum.bytes), variables, ..ConstantBuffer::default() }
     }
 
     fn fixed_offset(&self, root: Uniform) -> Option<u32> {
@@ -150,7 +150,7 @@ impl Uniforms<'_> {
     ) -> ResourceKind {
         let variable = Variable { alias: None, ..self.variable(root, ty) };
         let (bytes, variables) = (whole_registers(variable.bytes), vec![variable]);
-        buffer_kind(ConstantBuffer { bytes, variables, registers_used: 0 }, is_texture)
+        buffer_kind(ConstantBuffer { bytes, variables, ..ConstantBuffer::default() }, is_texture)
     }
 
     pub(super) fn default_value(

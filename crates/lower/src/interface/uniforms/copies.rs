@@ -4,14 +4,15 @@
 //! all in temporary registers.
 
 use ferrofx_ir::layout::REGISTER_BYTES;
-use ferrofx_ir::{Builder, Inst, Op, Operand};
+use ferrofx_ir::types::Type;
+use ferrofx_ir::{Builder, Inst, Op, Operand, ResourceKind};
 
 use super::Uniforms;
 
 impl Uniforms<'_> {
     /// Element `index` of `array`, if each of its `width` components steps evenly through one variable.
     pub fn index_constants(
-        &self,
+        &mut self,
         b: &mut Builder,
         array: &[Operand],
         width: usize,
@@ -29,7 +30,7 @@ impl Uniforms<'_> {
 
     /// The first element's load and lane, and the registers from each element to the next.
     fn stride(
-        &self,
+        &mut self,
         b: &Builder,
         column: impl Iterator<Item = Operand>,
     ) -> Option<(Inst, usize, u32)> {
@@ -50,7 +51,17 @@ impl Uniforms<'_> {
         let [start, end] =
             [first.imm, last].map(|register| register * REGISTER_BYTES + lane as u32 * 4);
         let mut variables = self.resources[handle.resource()].kind.constants()?.variables.iter();
-        let is_within_one = variables.any(|it| it.offset <= start && end - it.offset < it.bytes);
-        is_within_one.then_some((first, lane, step.unwrap_or(0)))
+        let variable = variables.find(|it| it.offset <= start && end - it.offset < it.bytes)?;
+        let (types, step) = (&self.unit.types, step.unwrap_or(0));
+        let (inner, _) = types.innermost(variable.ty);
+        let crosses_fields = matches!(types.get(inner), Type::Struct(_))
+            && !(step * REGISTER_BYTES).is_multiple_of(self.layout.stride(types, inner));
+        if let ResourceKind::ConstantBuffer(buffer) = &mut self.resources[handle.resource()].kind
+            && crosses_fields
+            && buffer.gathered.last() != Some(&(first.imm..=last))
+        {
+            buffer.gathered.push(first.imm..=last);
+        }
+        Some((first, lane, step))
     }
 }
