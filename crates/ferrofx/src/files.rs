@@ -31,6 +31,8 @@ pub struct FileIncludes {
     included: BTreeSet<OsString>,
     /// The file that was opened last, whose text the compiler borrows.
     latest: Option<Arc<SourceFile>>,
+    /// The caller's macros that compiles have read, each followed by a space. None until one has finished.
+    read_macros: Option<Vec<u8>>,
 }
 
 /// A file that an `#include` led to.
@@ -60,7 +62,17 @@ impl FileIncludes {
     pub fn new(source: impl AsRef<Path>) -> FileIncludes {
         let open = vec![directory_of(&with_native_separators(source.as_ref()))];
         let (first, search, cache, lookups, inclusions, included, latest) = Default::default();
-        FileIncludes { first, open, search, cache, lookups, inclusions, included, latest }
+        FileIncludes {
+            first,
+            open,
+            search,
+            cache,
+            lookups,
+            inclusions,
+            included,
+            latest,
+            read_macros: None,
+        }
     }
 
     /// Searches as `D3D_COMPILE_STANDARD_FILE_INCLUDE` does: beside the main source, whichever file
@@ -95,6 +107,14 @@ impl FileIncludes {
         self.lookups
             .iter()
             .map(|(place, found)| Lookup { place: Path::new(place), found: found.as_deref() })
+    }
+
+    /// Whether the compiles so far have had no use for the value of one of the caller's macros. With another number
+    /// or name as its value, they would have read the same files and given the same code and messages.
+    pub fn ignored_macro(&self, name: &str) -> bool {
+        let lacks =
+            |names: &Vec<u8>| names.split(|&byte| byte == b' ').all(|it| it != name.as_bytes());
+        self.read_macros.as_ref().is_some_and(lacks)
     }
 
     /// Reads every file that the main source could include with any macros, by following each
@@ -172,6 +192,14 @@ impl IncludeHandler for FileIncludes {
 
     fn close(&mut self) {
         self.open.pop();
+    }
+
+    fn finish(&mut self, read_macros: &mut dyn Iterator<Item = &[u8]>) {
+        let names = self.read_macros.get_or_insert_default();
+        for name in read_macros {
+            names.extend_from_slice(name);
+            names.push(b' ');
+        }
     }
 }
 

@@ -26,6 +26,12 @@ pub trait IncludeHandler {
 
     /// The compiler has reached the end of the innermost open file.
     fn close(&mut self) {}
+
+    /// The compiler has read all of the source. `read_macros` names those of the caller's macros whose values may
+    /// have mattered. Of the others, it has at most asked whether they are defined.
+    fn finish(&mut self, read_macros: &mut dyn Iterator<Item = &[u8]>) {
+        _ = read_macros;
+    }
 }
 
 /// One `#include`.

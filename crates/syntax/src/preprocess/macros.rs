@@ -1,5 +1,6 @@
 //! The table of macros.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use ferrofx_base::{Id, Span, Symbol};
@@ -30,6 +31,8 @@ pub(super) struct Macro {
     is_circular: bool,
     /// Its last place among the macros that C's expansion is in the middle of.
     pub active_at: u32,
+    /// Whether the table has handed it out.
+    is_read: Cell<bool>,
     /// Made on first use.
     key: Key,
 }
@@ -65,11 +68,18 @@ impl Macros {
     }
 
     pub fn get(&self, name: Symbol) -> Option<&Macro> {
-        self.place(name).map(|place| &self.macros[place])
+        self.place(name).map(|place| &self.macros[place]).inspect(|found| found.is_read.set(true))
     }
 
     pub fn get_mut(&mut self, name: Symbol) -> Option<&mut Macro> {
-        self.place(name).map(|place| &mut self.macros[place])
+        self.place(name).map(|place| &mut self.macros[place]).inspect(|it| it.is_read.set(true))
+    }
+
+    /// The macros that are defined at these offsets, and whose bodies have mattered.
+    pub fn read_among(&self, offsets: Range<u32>) -> impl Iterator<Item = Symbol> {
+        let is_read = |it: &&Macro| it.is_read.get() || it.key != Key::NONE || it.checked_in != 0;
+        let among = self.macros.iter().filter(move |it| offsets.contains(&it.span.start));
+        among.filter(is_read).map(|it| it.name)
     }
 
     /// What the table has for the name, for [`Self::swap_slot`].
@@ -118,7 +128,7 @@ impl Macros {
 
     /// What FXC's `defined` says, which does not count `__LINE__` and `__FILE__`.
     pub fn is_defined(&self, name: Symbol) -> bool {
-        self.get(name).is_some_and(|found| !matches!(found.form, MacroForm::Builtin(_)))
+        self.place(name).is_some_and(|at| !matches!(self.macros[at].form, MacroForm::Builtin(_)))
     }
 
     pub fn define(&mut self, name: Symbol, span: Span, form: MacroForm, body: Range<usize>) {
@@ -133,6 +143,7 @@ impl Macros {
             checked_in: 0,
             is_circular: false,
             active_at: 0,
+            is_read: Cell::new(false),
             key: Key::NONE,
         });
         self.by_symbol[name.index()] = self.macros.len() as u32;

@@ -105,6 +105,8 @@ pub(crate) struct Preprocessor<'a> {
     /// The offsets of the main file's end, and of the last `include` in it.
     main_end: u32,
     last_include: u32,
+    /// The end of the caller's macros, which come after the main file.
+    prelude_end: u32,
 }
 
 /// What outlives the preprocessor.
@@ -168,6 +170,7 @@ impl<'a> Preprocessor<'a> {
             after_directive: 0,
             main_end: 0,
             last_include: 0,
+            prelude_end: 0,
         };
         let empty = this.names.intern(b"");
         debug_assert_eq!(empty, NO_SYMBOL);
@@ -200,6 +203,7 @@ impl<'a> Preprocessor<'a> {
         }
         let text: Arc<[u8]> = text.into();
         let base = self.sources.add(Name::new_static("<defines>"), text.clone());
+        self.prelude_end = self.sources.next_offset();
         self.push_file(Lexer::new(text, base, self.is_c), false);
     }
 
@@ -370,6 +374,10 @@ impl<'a> Preprocessor<'a> {
 
     pub fn finish(mut self) -> Findings {
         self.abandon();
+        if let Some(handler) = &mut self.includes {
+            let read = self.macros.read_among(self.main_end..self.prelude_end);
+            handler.finish(&mut read.map(|name| self.names.bytes(name)));
+        }
         let Self { names, warning_rules, def_pragmas, lost_names, macros, cache, .. } = self;
         if let Some(cache) = cache {
             cache.macro_table = macros.into_table();
