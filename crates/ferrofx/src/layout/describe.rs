@@ -180,6 +180,7 @@ impl<'a> Describer<'a> {
         };
         Some(Resource {
             target_name: descriptor.name.clone(),
+            register: descriptor.declared_register,
             binding: Binding { table, index: descriptor.slot.binding },
             kind: descriptor.kind,
             count: Some(descriptor.count).filter(|&count| count != u32::MAX),
@@ -224,8 +225,10 @@ impl<'a> Describer<'a> {
 
     fn image(&self, id: ResourceId) -> Option<Image> {
         let resource = &self.shader.interface.resources[id];
-        let View::Typed { dimension, texel, lanes, .. } = resource.kind.view()? else {
-            return None;
+        let (dimension, texel, lanes) = match (&resource.kind, resource.kind.view()) {
+            (ResourceKind::TextureBuffer(_), _) => (hlsl::Dimension::Buffer, TexelKind::Uint, 4),
+            (_, Some(View::Typed { dimension, texel, lanes, .. })) => (dimension, texel, lanes),
+            _ => return None,
         };
         let sample_type = match texel {
             _ if resource.usage.contains(Usage::COMPARED) => SampleType::Depth,

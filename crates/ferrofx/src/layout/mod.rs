@@ -76,7 +76,8 @@ pub struct Resource {
     pub name: String,
     /// Its name in the compiled code, for the versions of OpenGL that bind by name.
     pub target_name: String,
-    /// Its first register in Direct3D.
+    /// Its first register, from which its binding follows. Where the source gives none, bytecode counts only the
+    /// resources in use, and the other targets count all.
     pub register: Register,
     /// Where the target has it.
     pub binding: Binding,

@@ -8,7 +8,7 @@ use ferrofx_d3d::chunk::rdef::{self, BaseType, BufferKind, Class, Rdef};
 use ferrofx_d3d::{Container, Tag, sm1};
 use ferrofx_ir::{NamedRegisters, RegisterSet};
 
-use super::{Layout, Matrix, Member, Scalar, Table, Type};
+use super::{Buffer, Layout, Matrix, Member, Scalar, Table, Type};
 use crate::Error;
 use crate::spirv::RegisterClass;
 
@@ -33,19 +33,29 @@ impl Layout {
     }
 
     fn add_members(&mut self, rdef: &Rdef) {
-        let by_name: HashMap<_, _> =
-            rdef.buffers.iter().map(|it| (it.name.trim_start_matches("$$"), it)).collect();
+        // Only its name ties a buffer to its binding, so one whose name is not its own alone is left out.
+        let mut by_name = HashMap::new();
+        for buffer in &rdef.buffers {
+            let entry = by_name.entry(buffer.name.trim_start_matches("$$"));
+            entry.and_modify(|it| *it = None).or_insert(Some(buffer));
+        }
+        let find =
+            |name: &str| *by_name.get(name).or_else(|| by_name.get(&*format!("{name}[0]")))?;
+        // The code has a `tbuffer` as a buffer of texels.
+        for resource in self.resources.iter_mut().filter(|it| it.image.is_some()) {
+            if find(&resource.name).is_some_and(|stored| stored.kind == BufferKind::Texture) {
+                resource.buffer = Some(Buffer { size: 0, is_structured: false, ty: None });
+            }
+        }
         let pushed = self.push_constants.iter_mut().map(|it| (&*it.name, &mut it.buffer));
         let bound =
             self.resources.iter_mut().filter_map(|it| Some((&*it.name, it.buffer.as_mut()?)));
         for (name, buffer) in pushed.chain(bound) {
-            let stored = by_name.get(name).or_else(|| by_name.get(&*format!("{name}[0]")));
-            match stored {
-                Some(stored) if buffer.is_structured == (stored.kind == BufferKind::BindInfo) => {
-                    buffer.size = buffer.size.max(stored.size);
-                    buffer.ty = contents(rdef, name, stored);
-                }
-                _ => {}
+            if let Some(stored) = find(name)
+                && buffer.is_structured == (stored.kind == BufferKind::BindInfo)
+            {
+                buffer.size = buffer.size.max(stored.size);
+                buffer.ty = contents(rdef, name, stored);
             }
         }
     }

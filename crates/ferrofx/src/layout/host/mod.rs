@@ -47,27 +47,35 @@ pub fn host_structs<'a>(
         HostLanguage::C => (&names::C, c::print),
         HostLanguage::Rust => (&names::RUST, rust::print),
     };
-    let with_prefix =
-        |(prefix, layout): (_, &'a Layout)| layout.buffers().map(move |it| (prefix, it));
-    let mut buffers: Vec<_> = layouts.into_iter().flat_map(with_prefix).collect();
+    let mut buffers = Vec::new();
+    let mut by_name = HashMap::<_, Vec<(usize, &Buffer)>>::new();
+    for (number, (prefix, layout)) in layouts.into_iter().enumerate() {
+        for (name, buffer) in layout.buffers() {
+            // One shader may have several `cbuffer`s of one name.
+            let namesakes = by_name.entry((prefix, name)).or_default();
+            if namesakes.iter().any(|(_, other)| *other == buffer) {
+                continue;
+            } else if namesakes.iter().any(|&(owner, _)| owner != number) {
+                return Err(refusal(name, "two shaders give it different members"));
+            }
+            namesakes.push((number, buffer));
+            buffers.push((prefix, name, buffer));
+        }
+    }
     // A struct that has two layouts keeps its name for the tight one.
-    buffers.sort_by_key(|(_, (_, buffer))| !buffer.is_structured);
+    buffers.sort_by_key(|(.., buffer)| !buffer.is_structured);
     let (definitions, known, names) = (Vec::new(), HashMap::new(), Names::new(words));
     let mut plan = Plan { language: words, prefix: "", is_tight: false, definitions, known, names };
-    let mut planned = HashMap::new();
-    for (prefix, (name, buffer)) in buffers {
+    for (prefix, name, buffer) in buffers {
         plan.prefix = prefix;
-        let outcome = match planned.insert((prefix, name), buffer) {
-            None => plan.buffer(name, buffer),
-            Some(earlier) if earlier == buffer => Ok(()),
-            Some(_) => Err("two shaders give it different members".into()),
-        };
-        outcome.map_err(|why| {
-            let text = format!("cannot write a struct for `{}`: {why}", name.escape_debug());
-            Message::new(Severity::Error, text)
-        })?;
+        plan.buffer(name, buffer).map_err(|why| refusal(name, &why))?;
     }
     Ok(print(&plan.definitions))
+}
+
+fn refusal(buffer: &str, why: &str) -> Error {
+    let text = format!("cannot write a struct for `{}`: {why}", buffer.escape_debug());
+    Message::new(Severity::Error, text).into()
 }
 
 /// One struct of the host's.
@@ -137,7 +145,7 @@ impl Plan<'_> {
         let name = name.split('[').next().unwrap_or(name);
         self.is_tight = buffer.is_structured;
         match &buffer.ty {
-            None => Err("the bytecode has been stripped of its members".into()),
+            None => Err("the bytecode is stripped, or has two buffers of that name; compile the HLSL instead".into()),
             Some(ty) if ty.size() == 0 => Ok(()),
             Some(ty) => self.padded(name, ty, buffer.size).map(drop),
         }
