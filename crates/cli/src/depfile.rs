@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{Result, refusal};
 
-pub fn rule(output: &Path, inputs: &[PathBuf]) -> Result<String> {
-    let mut text = escaped(output)? + ":";
+pub fn rule(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<String> {
+    let outputs = outputs.iter().map(|output| escaped(output)).collect::<Result<Vec<_>>>()?;
+    let mut text = outputs.join(" ") + ":";
     for input in inputs {
         text += " \\\n  ";
         text += &escaped(input)?;
@@ -37,10 +38,10 @@ mod tests {
 
     #[test]
     fn paths_stay_paths() {
-        let text = rule(Path::new("a b.cso"), &["$(x)#.hlsl".into(), "c:é.h".into()]).unwrap();
+        let text = rule(&["a b.cso".into()], &["$(x)#.hlsl".into(), "c:é.h".into()]).unwrap();
         assert_eq!(text, "a\\ b.cso: \\\n  $$(x)\\#.hlsl \\\n  c\\:é.h\n");
         for name in ["a;rm b", "SHELL=a", "a\nb: c"] {
-            assert!(rule(Path::new("out"), &[name.into()]).is_err(), "{name}");
+            assert!(rule(&["out".into()], &[name.into()]).is_err(), "{name}");
         }
     }
 }

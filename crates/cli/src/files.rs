@@ -138,10 +138,16 @@ impl<'a> Outputs<'a> {
     }
 }
 
-/// Remembered, as a build would resolve the same inputs and directories for every output.
+/// A build would otherwise resolve the same inputs and directories for every output.
+static REAL_PATHS: Mutex<BTreeMap<OsString, Arc<Path>>> = Mutex::new(BTreeMap::new());
+
+/// For a process that goes on while links and directories may change.
+pub fn forget_real_paths() {
+    REAL_PATHS.lock().expect("no holder panics").clear();
+}
+
 fn real_path(path: &Path) -> io::Result<Arc<Path>> {
-    static KNOWN: Mutex<BTreeMap<OsString, Arc<Path>>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().expect("no holder panics");
+    let mut known = REAL_PATHS.lock().expect("no holder panics");
     match known.get(path.as_os_str()) {
         Some(real) => Ok(real.clone()),
         None => Ok(known.entry(path.into()).or_insert(fs::canonicalize(path)?.into()).clone()),

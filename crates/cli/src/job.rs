@@ -1,16 +1,18 @@
 //! One compile of the `ferrofx` program: its options, and its way to bytes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use ferrofx::layout::Layout;
 use ferrofx::{
-    BytecodeOptions, CompileFlags, Dialect, FileIncludes, ListingOptions, Options, Output,
+    BytecodeOptions, CompileFlags, Dialect, FileIncludes, ListingOptions, Message, Options, Output,
     Severity, Shader, Source, TextureType,
 };
 
 use crate::output_format::OutputFormat;
 use crate::pair::PairStage;
-use crate::targets::{BoundResource, TargetOptions};
+use crate::targets::TargetOptions;
 use crate::{COMPILER, Result, refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -55,6 +57,17 @@ pub struct Job {
     #[command(flatten)]
     pub targets: TargetOptions,
 }
+
+/// What a job makes.
+pub struct Compiled {
+    /// For each of its [stages](Job::stages).
+    pub codes: Vec<Vec<u8>>,
+    /// That of all those stages, if it was asked for.
+    pub layout: Option<Layout>,
+}
+
+/// The code of one stage, and its layout if that was asked for.
+pub type Part = (Vec<u8>, Option<Layout>);
 
 /// HLSL or bytecode. A pair reads it twice.
 struct Input<'a> {
@@ -163,11 +176,15 @@ impl Job {
         FileIncludes::new(path).search(&self.includes)
     }
 
-    /// The jobs that each make one output: the two stages of a pair, or else this one.
-    pub fn stages(&self) -> Vec<Job> {
+    pub fn has_debug_information(&self) -> bool {
+        self.switches.flags().contains(CompileFlags::DEBUG)
+    }
+
+    /// One for each output: the stages of a pair that it writes, or none for a single shader.
+    pub fn stages(&self) -> Vec<Option<PairStage>> {
         match self.stage.is_none() && self.is_pair() {
-            true => PairStage::BOTH.map(|it| Job { stage: Some(it), ..self.clone() }).into(),
-            false => vec![self.clone()],
+            true => PairStage::BOTH.map(Some).into(),
+            false => vec![self.stage],
         }
     }
 
@@ -182,27 +199,49 @@ impl Job {
         Some(format!("the target {} cannot obey {flag}", target.name()))
     }
 
-    /// Makes one output, so a pair must have been split by [`stages`](Self::stages).
     pub fn run(
         &self,
         path: &Path,
         input: &[u8],
         includes: &mut FileIncludes,
-    ) -> Result<Output<Vec<u8>>> {
-        let input = &mut Input { name: &path.to_string_lossy(), bytes: input, includes };
-        match (self.emit, self.target()) {
-            (Some(StopAfter::Preprocessed), _) => {
-                self.preprocessed(self.hlsl(input).ok_or_else(|| refusal("bytecode has no source"))?)
-            }
-            (Some(StopAfter::Ir), _) => {
-                self.shader(input)?.and_then(|ir| Ok(ir.to_string().into()))
-            }
-            (None, OutputFormat::Dxbc) => self.bytecode(input),
-            (None, OutputFormat::Asm) => self.bytecode(input)?.and_then(|code| listing(&code)),
-            (None, target) => self
-                .shader(input)?
-                .and_then(|shader| Ok(self.targets.translate(&shader, target)?.bytes)),
+        wants_layout: bool,
+    ) -> Result<Output<Compiled>> {
+        if wants_layout && self.emit.is_some() {
+            return Err(refusal("with --emit there is no code, and so no layout"));
         }
+        let input = &mut Input { name: &path.to_string_lossy(), bytes: input, includes };
+        let is_bytecode = matches!(self.target(), OutputFormat::Dxbc | OutputFormat::Asm);
+        let parts = match self.emit {
+            Some(StopAfter::Preprocessed) => {
+                self.each_stage(|stage| self.preprocessed(input, stage))?
+            }
+            None if is_bytecode => {
+                if self.is_pair() {
+                    let [vertex, pixel] = self.linked(input)?.value;
+                    vertex.check_registers(&pixel)?;
+                }
+                self.each_stage(|stage| self.bytecode(input, stage, wants_layout))?
+            }
+            _ => self.shaders(input)?.and_then(|shaders| {
+                shaders
+                    .iter()
+                    .map(|shader| self.translate(shader, input.bytes, wants_layout))
+                    .collect()
+            })?,
+        };
+        parts.and_then(|parts| {
+            let (codes, layouts): (_, Vec<_>) = parts.into_iter().unzip();
+            let mut layouts = layouts.into_iter().flatten();
+            let layout = layouts.next().map(|first| layouts.try_fold(first, Layout::merge));
+            Ok(Compiled { codes, layout: layout.transpose()? })
+        })
+    }
+
+    fn each_stage<T>(
+        &self,
+        step: impl FnMut(Option<PairStage>) -> Result<Output<T>>,
+    ) -> Result<Output<Vec<T>>> {
+        in_turn(self.stages(), step)
     }
 
     pub fn source<'a>(
@@ -230,11 +269,15 @@ impl Job {
     }
 
     /// Without a profile, the predefined macros are those of `ps_5_0`.
-    fn preprocessed(&self, source: Source<'_>) -> Result<Output<Vec<u8>>> {
+    fn preprocessed(
+        &self,
+        input: &mut Input<'_>,
+        stage: Option<PairStage>,
+    ) -> Result<Output<Part>> {
+        let source = self.hlsl(input).ok_or_else(|| refusal("bytecode has no source"))?;
         let profile = self.profile.clone().or_else(|| Some("ps_5_0".into()));
-        without_errors(
-            COMPILER.preprocess_for(source, &Job { profile, ..self.clone() }.options(self.stage)?)?,
-        )
+        let options = Job { profile, ..self.clone() }.options(stage)?;
+        Ok(without_errors(COMPILER.preprocess_for(source, &options)?)?.map(|text| (text, None)))
     }
 
     fn hlsl<'a>(&self, input: &'a mut Input<'_>) -> Option<Source<'a>> {
@@ -242,44 +285,75 @@ impl Job {
             .then(|| self.source(input.name, input.bytes, input.includes))
     }
 
-    fn bytecode(&self, input: &mut Input<'_>) -> Result<Output<Vec<u8>>> {
-        if self.is_pair() {
-            self.stage.ok_or_else(needs_stage)?;
-            let [vertex, pixel] = self.linked(input)?;
-            vertex.value.check_registers(&pixel.value)?;
-        }
+    fn bytecode(
+        &self,
+        input: &mut Input<'_>,
+        stage: Option<PairStage>,
+        wants_layout: bool,
+    ) -> Result<Output<Part>> {
         let bytes = input.bytes;
-        match self.hlsl(input) {
-            Some(source) => COMPILER.compile(source, &self.options(self.stage)?),
-            // Listing it reads all of it, so a damaged file is not passed on.
-            None => listing(bytes).map(|_| bytes.to_vec().into()),
+        let made = match self.hlsl(input) {
+            Some(source) if wants_layout => COMPILER
+                .compile_with_layout(source, &self.options(stage)?)?
+                .map(|(code, it)| (code, Some(it))),
+            Some(source) => {
+                COMPILER.compile(source, &self.options(stage)?)?.map(|code| (code, None))
+            }
+            None => {
+                // Listing it reads all of it, so a damaged file is not passed on.
+                listing(bytes)?;
+                (bytes.to_vec(), wants_layout.then(|| Layout::of_bytecode(bytes)).transpose()?)
+                    .into()
+            }
+        };
+        match self.target() {
+            OutputFormat::Asm => made.and_then(|(code, layout)| Ok((listing(&code)?, layout))),
+            _ => Ok(made),
         }
     }
 
-    fn shader(&self, input: &mut Input<'_>) -> Result<Output<Shader>> {
-        if self.is_pair() {
-            let [vertex, pixel] = self.linked(input)?;
-            return match self.stage {
-                Some(PairStage::Vs) => Ok(vertex),
-                Some(PairStage::Ps) => Ok(pixel),
-                None => Err(needs_stage()),
-            };
+    fn translate(&self, shader: &Shader, input: &[u8], wants_layout: bool) -> Result<Part> {
+        if self.emit == Some(StopAfter::Ir) {
+            return Ok((shader.to_string().into(), None));
         }
-        let bytes = input.bytes;
-        match self.hlsl(input) {
-            Some(source) => COMPILER.shader(source, &self.options(self.stage)?),
-            None => COMPILER.lift(bytes, &self.bytecode_options()).map(Output::from),
+        let (code, mut layout) = self.targets.translate(shader, self.target(), wants_layout)?;
+        if let Some(layout) = layout.as_mut().filter(|_| ferrofx::is_bytecode(input)) {
+            layout.add_members_from(input)?;
         }
+        Ok((code, layout))
     }
 
-    fn linked(&self, input: &mut Input<'_>) -> Result<[Output<Shader>; 2]> {
-        let mut compile = |stage| {
+    /// One for each of its [`stages`](Self::stages).
+    fn shaders(&self, input: &mut Input<'_>) -> Result<Output<Vec<Shader>>> {
+        if self.is_pair() {
+            let is_wanted = |stage| self.stage.is_none_or(|only| only == stage);
+            return Ok(self.linked(input)?.map(|both| {
+                both.into_iter()
+                    .zip(PairStage::BOTH)
+                    .filter(|it| is_wanted(it.1))
+                    .map(|it| it.0)
+                    .collect()
+            }));
+        }
+        let bytes = input.bytes;
+        let shader = match self.hlsl(input) {
+            Some(source) => COMPILER.shader(source, &self.options(self.stage)?)?,
+            None => COMPILER.lift(bytes, &self.bytecode_options())?.into(),
+        };
+        Ok(shader.map(|shader| vec![shader]))
+    }
+
+    fn linked(&self, input: &mut Input<'_>) -> Result<Output<[Shader; 2]>> {
+        let compile = |stage| {
             let source = self.hlsl(input).ok_or_else(|| refusal("a pair is compiled from HLSL"))?;
             COMPILER.shader(source, &self.options(Some(stage))?)
         };
-        let (mut vertex, mut pixel) = (compile(PairStage::Vs)?, compile(PairStage::Ps)?);
-        ferrofx::link(&mut vertex.value, &mut pixel.value)?;
-        Ok([vertex, pixel])
+        in_turn(PairStage::BOTH, compile)?.and_then(|mut shaders| {
+            let mut both = [shaders.remove(0), shaders.remove(0)];
+            let [vertex, pixel] = &mut both;
+            ferrofx::link(vertex, pixel)?;
+            Ok(both)
+        })
     }
 
     fn bytecode_options(&self) -> BytecodeOptions {
@@ -299,21 +373,31 @@ impl Job {
     /// The input as a shader for a target other than Direct3D's own.
     pub fn portable(&self, path: &Path, input: &[u8]) -> Result<Output<Shader>> {
         let (name, includes) = (&path.to_string_lossy(), &mut self.file_includes(path));
-        self.shader(&mut Input { name, bytes: input, includes })
-    }
-
-    /// Where the target binds each resource, unless it keeps Direct3D's registers.
-    pub fn places(&self, path: &Path, input: &[u8]) -> Result<Vec<BoundResource>> {
-        if matches!(self.target(), OutputFormat::Dxbc | OutputFormat::Asm) {
-            return Ok(Vec::new());
-        }
-        let shader = self.portable(path, input)?.value;
-        Ok(self.targets.translate(&shader, self.target())?.places)
+        self.shaders(&mut Input { name, bytes: input, includes })?.and_then(|mut shaders| {
+            let only = shaders.pop().filter(|_| shaders.is_empty());
+            only.ok_or_else(|| {
+                refusal("this takes one stage of a pair: add --stage vs or --stage ps")
+            })
+        })
     }
 }
 
-fn needs_stage() -> ferrofx::Error {
-    refusal("this takes one stage of a pair: add --stage vs or --stage ps")
+/// Gathers the values and messages of some steps. Those of a pair have the warnings of their source in common.
+fn in_turn<S, T>(
+    stages: impl IntoIterator<Item = S>,
+    mut step: impl FnMut(S) -> Result<Output<T>>,
+) -> Result<Output<Vec<T>>> {
+    let mut all = Output::from(Vec::new());
+    for stage in stages {
+        let Output { value, mut messages, .. } = step(stage)?;
+        if !all.messages.is_empty() {
+            let earlier: HashSet<_> = all.messages.iter().map(Message::to_string).collect();
+            messages.retain(|message| !earlier.contains(&message.to_string()));
+        }
+        all.messages.extend(messages);
+        all.value.push(value);
+    }
+    Ok(all)
 }
 
 fn listing(bytecode: &[u8]) -> Result<Vec<u8>> {

@@ -5,6 +5,7 @@
 
 mod build;
 mod depfile;
+mod extras;
 mod files;
 pub mod fxc;
 mod interface;

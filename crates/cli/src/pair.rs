@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 /// The place of `{stage}` in an output's name.
-const PLACEHOLDER: &str = "{stage}";
+pub const PLACEHOLDER: &str = "{stage}";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum PairStage {

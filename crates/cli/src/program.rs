@@ -8,9 +8,11 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use ferrofx::{CompileFlags, Message, MessageKind, Options, Severity};
 
+use crate::extras::Extras;
 use crate::files::{self, Outputs};
 use crate::job::Job;
 use crate::output_format::OutputFormat;
+use crate::pair::PairStage;
 use crate::report::Format;
 use crate::{COMPILER, Result, build, depfile, isa, reflect};
 
@@ -38,6 +40,8 @@ struct Arguments {
     message_format: Format,
     #[command(flatten)]
     job: Job,
+    #[command(flatten)]
+    extras: Extras,
 }
 
 #[derive(Subcommand)]
@@ -131,54 +135,57 @@ fn read_input(path: &Path, job: &Job, target: OutputFormat) -> Result<Vec<u8>> {
 }
 
 fn compile(arguments: &Arguments) -> Result {
-    let Arguments { input: Some(path), job, message_format, .. } = arguments else { return Ok(()) };
-    let job = &job.clone().writing_to(arguments.output.as_deref().unwrap_or(Path::new("")));
+    let Arguments { input: Some(path), output, job, extras, .. } = arguments else { return Ok(()) };
+    let job = &job.clone().writing_to(output.as_deref().unwrap_or(Path::new("")));
     let (input, mut includes) = (read_input(path, job, job.target())?, job.file_includes(path));
-    let (mut made, mut messages) = (Vec::new(), Vec::new());
-    for stage in job.stages() {
-        let output = stage.run(path, &input, &mut includes)?;
-        // The two stages of a pair have the warnings of their source in common.
-        let own = Vec::from_iter(output.messages.into_iter().filter(|it| !messages.contains(it)));
-        messages.extend(own);
-        made.push((stage.stage.filter(|_| job.stage.is_none()), output.value));
-    }
-    message_format.print(&messages);
-    let Some(output) = &arguments.output else {
-        if job.makes_text() {
-            return made.into_iter().try_for_each(|(_, text)| files::print(text));
-        }
-        if std::io::stderr().is_terminal() {
-            message_format.print(&[Message::new(
-                Severity::Note,
-                "no errors; give -o FILE to keep the result",
-            )]);
-        }
-        return Ok(());
-    };
+    let made = job.run(path, &input, &mut includes, extras.need_layout())?;
+    arguments.message_format.print(&made.messages);
     let inputs = files::inputs(path, &includes);
     let mut outputs = Outputs::new(&inputs);
-    let mut rules = String::new();
-    for (stage, bytes) in made {
-        let output = stage.map_or_else(|| output.clone(), |stage| stage.output(output));
-        outputs.add(&output, &bytes)?;
-        if arguments.depfile.is_some() {
-            rules += &depfile::rule(&output, &inputs)?;
-        }
+    for (path, bytes) in extras.paths().zip(extras.contents(job, &made.value)?) {
+        outputs.add(path, &bytes)?;
     }
-    if let Some(depfile) = &arguments.depfile {
-        outputs.add(depfile, rules.as_bytes())?;
+    if let Some(output) = output {
+        let names: Vec<_> = match job.stage {
+            None if job.is_pair() => PairStage::BOTH.map(|stage| stage.output(output)).into(),
+            _ => vec![output.clone()],
+        };
+        names.iter().zip(&made.value.codes).try_for_each(|(name, code)| outputs.add(name, code))?;
+        if let Some(depfile) = &arguments.depfile {
+            outputs.add(depfile, depfile::rule(&names, &inputs)?.as_bytes())?;
+        }
+    } else if extras.paths().next().is_none() {
+        if job.makes_text() {
+            return made.value.codes.iter().try_for_each(files::print);
+        }
+        if std::io::stderr().is_terminal() {
+            let note = Message::new(Severity::Note, "no errors; give -o FILE to keep the result");
+            arguments.message_format.print(&[note]);
+        }
     }
     outputs.commit()
 }
 
 fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
-    let (input, mut for_direct3d) = (read_input(path, job, job.target())?, job.clone());
+    let input = read_input(path, job, job.target())?;
+    let run =
+        |job: &Job, wants_layout| job.run(path, &input, &mut job.file_includes(path), wants_layout);
+    let mut for_direct3d = job.clone();
     for_direct3d.target = Some(OutputFormat::Dxbc);
-    let bytecode = for_direct3d.run(path, &input, &mut job.file_includes(path))?;
-    format.print(&bytecode.messages);
-    let (reflection, places) = (ferrofx::reflect(&bytecode.value)?, job.places(path, &input)?);
+    // Not every shader for another target has bytecode, and not all bytecode can be lifted for its layout.
+    let (bytecode, own) = match job.target() {
+        OutputFormat::Dxbc | OutputFormat::Asm => {
+            (Some(run(&for_direct3d, false)?), run(job, true).ok())
+        }
+        _ => (run(&for_direct3d, false).ok(), Some(run(job, true)?)),
+    };
+    format.print(own.as_ref().or(bytecode.as_ref()).map_or(&[], |made| &made.messages));
+    let direct3d = match bytecode.as_ref().map(|made| &made.value.codes[..]) {
+        Some([only]) => Some(ferrofx::reflect(only)?),
+        _ => None,
+    };
     let show = if as_json { reflect::json } else { reflect::tables };
-    files::print(show(&reflection, &places))
+    files::print(show(direct3d.as_ref(), own.and_then(|made| made.value.layout).as_ref()))
 }
 
 fn isa(path: &Path, job: &Job, arguments: &isa::Arguments, format: Format) -> Result {

@@ -1,10 +1,12 @@
-//! The targets other than Direct3D's own: their options, and where they bind resources.
+//! The targets other than Direct3D's own: their options, and the way to each.
 
 use clap::{Args, ValueEnum};
-use ferrofx::spirv::{self, Descriptor};
+use ferrofx::layout::Layout;
+use ferrofx::spirv;
 use ferrofx::{DerivativeGroup, Shader};
 
 use crate::interface::{InterfaceOptions, Reader};
+use crate::job::Part;
 use crate::output_format::OutputFormat;
 use crate::{Result, isa};
 
@@ -59,21 +61,6 @@ enum Topology {
     Line,
     TriangleCw,
     TriangleCcw,
-}
-
-pub struct Translation {
-    pub bytes: Vec<u8>,
-    pub places: Vec<BoundResource>,
-}
-
-/// Where a target has bound a resource.
-pub struct BoundResource {
-    pub name: String,
-    /// As in `t3` or `u0,space1`. A texture that GLSL joins to a sampler has both.
-    pub register: String,
-    /// The run of indices that `index` is in, such as `set 0` or `texture unit`.
-    pub table: String,
-    pub index: u32,
 }
 
 #[cfg(feature = "cross")]
@@ -148,29 +135,26 @@ impl TargetOptions {
         Some(spirv::Tessellator { spacing, output })
     }
 
-    pub fn translate(&self, shader: &Shader, target: OutputFormat) -> Result<Translation> {
+    pub fn translate(
+        &self,
+        shader: &Shader,
+        target: OutputFormat,
+        wants_layout: bool,
+    ) -> Result<Part> {
         let options = self.spirv_options();
         match target {
             OutputFormat::Amdgpu => {
                 let module = shader.to_amdgpu(&isa::options(self.gpu()))?;
-                let places = (0..).zip(module.table).map(|(index, entry)| BoundResource {
-                    register: register_name(entry.class, entry.register, entry.space),
-                    name: entry.name,
-                    table: "descriptor".into(),
-                    index,
-                });
-                Ok(Translation { bytes: module.text.into(), places: places.collect() })
+                let layout = wants_layout.then(|| shader.amdgpu_layout(&module));
+                Ok((module.text.into(), layout))
             }
             OutputFormat::Glsl | OutputFormat::Msl | OutputFormat::Wgsl => {
-                self.cross(shader, target, &options)
+                let (text, layout) = self.cross(shader, target, &options)?;
+                Ok((text.into(), wants_layout.then_some(layout)))
             }
             _ => {
                 let module = shader.to_spirv(&options)?;
-                let places = module
-                    .descriptors
-                    .iter()
-                    .map(|it| place(it, format!("set {}", it.slot.set), it.slot.binding));
-                Ok(Translation { bytes: module.to_bytes(), places: places.collect() })
+                Ok((module.to_bytes(), wants_layout.then(|| shader.layout(&module))))
             }
         }
     }
@@ -181,7 +165,7 @@ impl TargetOptions {
         shader: &Shader,
         target: OutputFormat,
         options: &spirv::Options,
-    ) -> Result<Translation> {
+    ) -> Result<(String, Layout)> {
         let made = match target {
             OutputFormat::Msl => {
                 ferrofx_cross::to_msl(shader, options, self.msl_version.unwrap_or([3, 1]))?
@@ -189,30 +173,13 @@ impl TargetOptions {
             OutputFormat::Wgsl => ferrofx_cross::to_wgsl(shader, options)?,
             _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version.unwrap_or_default())?,
         };
-        let places = made.bindings.iter().map(|binding| {
-            let mut place = place(&binding.descriptor, binding.table.into(), binding.index);
-            place.register.extend(binding.sampler.iter().map(|it| format!(" {}", register_of(it))));
-            place
-        });
-        Ok(Translation { places: places.collect(), bytes: made.text.into() })
+        Ok((made.text, made.layout))
     }
 
     #[cfg(not(feature = "cross"))]
-    fn cross(&self, _: &Shader, _: OutputFormat, _: &spirv::Options) -> Result<Translation> {
+    fn cross(&self, _: &Shader, _: OutputFormat, _: &spirv::Options) -> Result<(String, Layout)> {
         Err(crate::refusal(
             "this ferrofx was built without the `cross` feature, which writes GLSL, MSL and WGSL",
         ))
     }
-}
-
-fn place(descriptor: &Descriptor, table: String, index: u32) -> BoundResource {
-    BoundResource { name: descriptor.name.clone(), register: register_of(descriptor), table, index }
-}
-
-fn register_of(descriptor: &Descriptor) -> String {
-    descriptor.declared_register.to_string()
-}
-
-pub fn register_name(class: impl std::fmt::Display, index: u32, space: u32) -> String {
-    if space == 0 { format!("{class}{index}") } else { format!("{class}{index},space{space}") }
 }

@@ -2,14 +2,15 @@
 //!
 //! Each permutation is one command with a depfile. A depfile cannot say that a file must stay absent,
 //! so it misses a new header that hides an older one. The file therefore regenerates itself when
-//! the manifest, a source, or a directory where an include was not found changes, and each command
+//! the manifest, a source, or a directory where a glob looked or an include was not found changes, and each command
 //! has a digest of where its source's includes lead. Ninja runs a command again when it changes.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{Manifest, Permutation};
+use super::manifest::Permutation;
+use super::plan::{Plan, without_dots};
 use super::state::hash;
 use crate::{Result, depfile, files, refusal};
 
@@ -27,11 +28,11 @@ impl NinjaFile {
     /// `first_name` is set when Ninja itself asks for the file, and is what the user called it.
     pub fn write(
         &self,
-        manifest: &Manifest,
+        plan: &Plan<'_>,
         manifest_path: &Path,
-        inputs: &[PathBuf],
         first_name: Option<&Path>,
     ) -> Result {
+        let Plan { manifest, inputs, .. } = plan;
         let program = std::env::current_exe()
             .map_err(|error| refusal(format!("cannot find this program: {error}")))?;
         let program = absolute(&program)?;
@@ -46,14 +47,24 @@ impl NinjaFile {
         let name = first_name.unwrap_or(&self.as_given);
         text += &self.regeneration(&program, manifest_path, name, &own_depfile)?;
         let mut includes = IncludeScan::default();
-        for permutation in (0..manifest.count()).map(|number| manifest.permutation(number)) {
+        for directory in &manifest.listed {
+            includes.watched.insert(files::absolute(directory)?);
+        }
+        let mut gathered_from = Vec::new();
+        for permutation in manifest.numbers().map(|number| manifest.permutation(number)) {
+            if !permutation.files.gathered.is_empty() {
+                gathered_from.push(permutation.files.codes[0].clone());
+            }
             let digest = includes.digest(&permutation)?;
             text += &statement(&program, permutation, digest)?;
+        }
+        if !gathered_from.is_empty() {
+            text += &gathering(&program, manifest_path, plan, &gathered_from)?;
         }
         if first_name.is_some() {
             fs::create_dir_all(&manifest.out_dir)
                 .map_err(|error| files::failure("create", &manifest.out_dir, &error))?;
-            let rule = depfile::rule(Path::new("ninja"), &Vec::from_iter(includes.watched))?;
+            let rule = depfile::rule(&["ninja".into()], &Vec::from_iter(includes.watched))?;
             files::write(&own_depfile, rule.as_bytes(), inputs)?;
             // Ninja goes on without loading the file again if its time is the same.
             if fs::read(&self.path).is_ok_and(|old| old == text.as_bytes()) {
@@ -81,7 +92,7 @@ impl NinjaFile {
             escaped(&absolute(depfile)?)?
         );
         let names = [&*self.path, name, Path::new(self.path.file_name().unwrap_or_default())];
-        for name in BTreeSet::from(names.map(super::without_dots)) {
+        for name in BTreeSet::from(names.map(without_dots)) {
             let (name, manifest, program) = (path(utf8(&name)?)?, path(&manifest)?, path(program)?);
             text += &format!("build {name}: regenerate {manifest} | {program}\n");
         }
@@ -130,9 +141,15 @@ impl IncludeScan {
 
 /// Every path in it is absolute, so Ninja may run anywhere.
 fn statement(program: &str, permutation: Permutation, digest: u64) -> Result<String> {
-    let (input, output) = (absolute(&permutation.input)?, absolute(&permutation.output)?);
-    let depfile = format!("{output}.d");
-    let mut words = [&input, "-o", &output, "--depfile", &depfile].map(String::from).to_vec();
+    let Permutation { input, files, .. } = &permutation;
+    let (input, output, depfile) =
+        (absolute(input)?, absolute(&files.output)?, absolute(&files.depfile())?);
+    let outputs = paths(&files.own(false))?;
+    // The manifest has been checked, and another of its targets may obey an option that this one cannot.
+    let mut words = [&input, "-o", &output, "--depfile", &depfile, "--shared-options"]
+        .map(String::from)
+        .to_vec();
+    words.extend(files.extras.arguments(absolute)?);
     for directory in &permutation.job.includes {
         words.push(format!("--include={}", absolute(&Path::new(".").join(directory))?));
     }
@@ -145,12 +162,33 @@ fn statement(program: &str, permutation: Permutation, digest: u64) -> Result<Str
         }
     }
     words.push(format!("--include-digest={digest:x}"));
-    let (input, output, program) = (path(&input)?, path(&output)?, path(program)?);
+    let (input, program) = (path(&input)?, path(program)?);
     Ok(format!(
-        "build {output}: ferrofx {input} | {program}\n  depfile = {}\n  arguments = {}\ndefault {output}\n",
+        "build {outputs}: ferrofx {input} | {program}\n  depfile = {}\n  arguments = {}\ndefault {outputs}\n",
         escaped(&depfile)?,
         command_line(&words)?
     ))
+}
+
+/// One command writes all the files of structs that permutations share. It runs whenever one of those has.
+fn gathering(program: &str, manifest: &Path, plan: &Plan<'_>, after: &[PathBuf]) -> Result<String> {
+    let (manifest, outputs) = (absolute(manifest)?, paths(plan.gathered.keys())?);
+    Ok(format!(
+        "rule structs\n  command = {}\n  description = Gathering $out\n\
+         build {outputs}: structs {} | {}\ndefault {outputs}\n",
+        command_line(&[
+            program,
+            "build",
+            &manifest,
+            &format!("--gather-structs={:x}", hash(after))
+        ])?,
+        paths(after)?,
+        path(&manifest)?
+    ))
+}
+
+fn paths<'a>(all: impl IntoIterator<Item = &'a PathBuf>) -> Result<String> {
+    Ok(all.into_iter().map(|it| path(&absolute(it)?)).collect::<Result<Vec<_>>>()?.join(" "))
 }
 
 fn utf8(path: &Path) -> Result<&str> {

@@ -6,10 +6,10 @@
 //! file's size and time, is seen like any other. Each record can be checked by itself, so the state
 //! is saved now and then, and even a build that is killed keeps most of its progress.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -29,16 +29,30 @@ pub fn hash(value: impl Hash) -> u64 {
 /// Places, each with the digest of the file found there, if any was.
 type Inputs = Vec<(PathBuf, Option<u64>)>;
 
-/// One finished permutation.
+/// One finished permutation, or one file of gathered structs.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Record {
     /// A key of [`Saved::inputs`]. Most permutations share one.
     inputs: u64,
-    /// The hash of the outputs' bytes.
+    /// The hash of each output's hash.
     outputs: u64,
     /// The outputs' [`stamps`], which spare reading them.
     stamps: Option<u64>,
+    /// The digest of its buffers, if it adds them to a file of structs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    buffers: Option<u64>,
     /// Whether this build has a permutation with its command.
+    #[serde(skip)]
+    is_wanted: bool,
+}
+
+/// A file that a build has written.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Written {
+    /// The hash of its bytes.
+    digest: u64,
+    /// Whether this build has it as an output.
     #[serde(skip)]
     is_wanted: bool,
 }
@@ -49,6 +63,9 @@ struct Saved {
     inputs: HashMap<u64, Inputs>,
     /// By the hash of the input's and outputs' names, and of the options.
     records: HashMap<u64, Record>,
+    /// These outlast the records, so that a file can be removed whatever else has changed.
+    #[serde(default)]
+    written: HashMap<Box<str>, Written>,
 }
 
 pub struct State {
@@ -57,64 +74,105 @@ pub struct State {
     next_checkpoint: Mutex<Instant>,
 }
 
+/// What the state knows about a permutation that is up to date.
+pub struct UpToDate {
+    pub buffers: Option<u64>,
+}
+
+impl Saved {
+    fn read(path: &Path) -> Option<Saved> {
+        serde_json::from_slice(&fs::read(path).ok()?).ok()
+    }
+}
+
 impl State {
     /// A file that is missing, damaged or another compiler's only means that everything is built.
-    pub fn load(path: PathBuf, sources: &FileCache) -> State {
-        let compiler = compiler();
-        let saved =
-            fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok());
-        let Saved { mut inputs, mut records, .. } =
-            saved.filter(|it| compiler.is_some() && it.compiler == compiler).unwrap_or_default();
+    pub fn load(out_dir: &Path, manifest_name: &Path, sources: &FileCache) -> State {
+        let path = out_dir.join(format!(".{}.state", manifest_name.display()));
+        let (mut saved, compiler) = (Saved::read(&path).unwrap_or_default(), compiler());
+        let is_same_compiler =
+            compiler.is_some() && std::mem::replace(&mut saved.compiler, compiler) == compiler;
         let is_unchanged = |(place, then): &(PathBuf, _)| {
             sources.find(place).is_ok_and(|now| now.as_deref().map(SourceFile::digest) == *then)
         };
-        inputs.retain(|_, inputs| inputs.iter().all(is_unchanged));
-        records.retain(|_, record| inputs.contains_key(&record.inputs));
-        State {
-            path,
-            saved: Mutex::new(Saved { compiler, inputs, records }),
-            next_checkpoint: Mutex::new(Instant::now() + CHECKPOINT_INTERVAL),
-        }
+        saved.inputs.retain(|_, inputs| is_same_compiler && inputs.iter().all(is_unchanged));
+        saved.records.retain(|_, record| saved.inputs.contains_key(&record.inputs));
+        let next_checkpoint = Mutex::new(Instant::now() + CHECKPOINT_INTERVAL);
+        State { path, saved: Mutex::new(saved), next_checkpoint }
     }
 
     fn saved(&self) -> MutexGuard<'_, Saved> {
         self.saved.lock().expect("no holder panics")
     }
 
-    pub fn is_up_to_date(&self, command: u64, outputs: &[PathBuf]) -> bool {
-        let Some(record) = self.saved().records.get(&command).copied() else { return false };
-        let stamps = stamps(outputs);
-        let has_same_bytes = || {
-            let contents: Option<Vec<_>> = outputs.iter().map(|it| fs::read(it).ok()).collect();
-            contents.map(hash) == Some(record.outputs)
-        };
-        let is_intact = stamps.is_some() && stamps == record.stamps || has_same_bytes();
-        if is_intact {
-            self.saved().records.insert(command, Record { stamps, is_wanted: true, ..record });
+    /// Notes that this build has these outputs, even if it will fail to make them.
+    pub fn want(&self, outputs: &[PathBuf]) {
+        let written = &mut self.saved().written;
+        for name in outputs.iter().filter_map(|path| path.to_str()) {
+            written.get_mut(name).into_iter().for_each(|it| it.is_wanted = true);
         }
-        is_intact
     }
 
-    /// Notes that a compile read `source` and `includes`, and wrote `contents` to `outputs`.
+    pub fn up_to_date(&self, command: u64, outputs: &[PathBuf]) -> Option<UpToDate> {
+        let record = self.saved().records.get(&command).copied()?;
+        let stamps = stamps(outputs);
+        let has_same_bytes = || {
+            let digests: Option<Vec<_>> =
+                outputs.iter().map(|it| fs::read(it).ok().map(hash)).collect();
+            digests.map(hash) == Some(record.outputs)
+        };
+        (stamps.is_some() && stamps == record.stamps || has_same_bytes()).then(|| {
+            self.saved().records.insert(command, Record { stamps, is_wanted: true, ..record });
+            UpToDate { buffers: record.buffers }
+        })
+    }
+
+    /// Notes that a compile read `source` and `includes`, and returns a key for that.
+    pub fn add_inputs(&self, source: &SourceFile, includes: &FileIncludes) -> Option<u64> {
+        let included = includes.lookups().map(|it| (it.place, it.found.map(SourceFile::digest)));
+        let inputs = [(source.path(), Some(source.digest()))].into_iter().chain(included);
+        // JSON cannot hold other names, so such a permutation is always built.
+        let inputs = inputs.map(|(place, digest)| Some((place.to_str()?, digest)));
+        Some(self.intern(&inputs.collect::<Option<Vec<_>>>()?))
+    }
+
+    /// The key for a file that depends on its command alone.
+    pub fn no_inputs(&self) -> u64 {
+        self.intern(&[])
+    }
+
+    fn intern(&self, inputs: &[(&str, Option<u64>)]) -> u64 {
+        let (key, owned) = (hash(inputs), || {
+            inputs.iter().map(|&(place, digest)| (place.into(), digest)).collect()
+        });
+        self.saved().inputs.entry(key).or_insert_with(owned);
+        key
+    }
+
+    /// Notes that a command has written `contents` to `outputs`.
     pub fn record(
         &self,
         command: u64,
-        source: &SourceFile,
-        includes: &FileIncludes,
-        (outputs, contents): (&[PathBuf], &[Vec<u8>]),
+        inputs: Option<u64>,
+        (outputs, contents): (&[PathBuf], &[&[u8]]),
+        buffers: Option<u64>,
     ) {
-        let included = includes.lookups().map(|it| (it.place, it.found.map(SourceFile::digest)));
-        let inputs: Vec<_> =
-            [(source.path(), Some(source.digest()))].into_iter().chain(included).collect();
-        // JSON cannot hold other names, so such a permutation is always built.
-        if inputs.iter().all(|(place, _)| place.to_str().is_some()) {
-            let (key, stamps) = (hash(&inputs), stamps(outputs));
-            let record = Record { inputs: key, outputs: hash(contents), stamps, is_wanted: true };
-            let owned = || inputs.iter().map(|&(place, digest)| (place.into(), digest)).collect();
-            let mut saved = self.saved();
-            saved.inputs.entry(key).or_insert_with(owned);
-            saved.records.insert(command, record);
-        }
+        let (digests, stamps) = (Vec::from_iter(contents.iter().map(hash)), stamps(outputs));
+        let record = inputs.map(|inputs| Record {
+            inputs,
+            outputs: hash(&digests),
+            stamps,
+            buffers,
+            is_wanted: true,
+        });
+        let written = outputs.iter().zip(digests);
+        let written = written.filter_map(|(path, digest)| {
+            Some((path.to_str()?.into(), Written { digest, is_wanted: true }))
+        });
+        let mut saved = self.saved();
+        saved.records.extend(record.map(|record| (command, record)));
+        saved.written.extend(written);
+        drop(saved);
         self.checkpoint_if_due();
     }
 
@@ -129,18 +187,57 @@ impl State {
         }
     }
 
-    /// Saves the records of this build's permutations, and drops the rest.
-    pub fn finish(self) -> Result {
-        {
-            let Saved { inputs, records, .. } = &mut *self.saved();
-            records.retain(|_, record| record.is_wanted);
-            let used = records.values().filter_map(|record| inputs.remove_entry(&record.inputs));
-            *inputs = used.collect();
-        }
-        self.write()
+    /// Drops the records that this build had no use for, and returns the places that the others have looked at.
+    pub fn drop_unwanted_records(&self) -> Vec<PathBuf> {
+        let Saved { inputs, records, .. } = &mut *self.saved();
+        records.retain(|_, record| record.is_wanted);
+        *inputs =
+            records.values().filter_map(|record| inputs.remove_entry(&record.inputs)).collect();
+        inputs.values().flatten().map(|(place, _)| place.clone()).collect()
     }
 
-    fn write(&self) -> Result {
+    /// The sources and includes that it knows.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let saved = self.saved();
+        let found = saved.inputs.values().flatten().filter(|(_, digest)| digest.is_some());
+        BTreeSet::from_iter(found.map(|(place, _)| place))
+            .into_iter()
+            .map(ferrofx::native_path)
+            .collect()
+    }
+
+    /// Those that an earlier build wrote and this one does not have, each with the hash of its bytes.
+    pub fn unwanted_files(&self) -> Vec<(PathBuf, u64)> {
+        let saved = self.saved();
+        saved
+            .written
+            .iter()
+            .filter(|(_, it)| !it.is_wanted)
+            .map(|(name, it)| (PathBuf::from(&**name), it.digest))
+            .collect()
+    }
+
+    pub fn forget(&self, file: &Path) {
+        self.saved().written.remove(file.to_str().unwrap_or_default());
+    }
+
+    /// The files that the other states in its directory list.
+    pub fn files_of_other_manifests(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(Path::new(".").join(&self.path).with_file_name(""))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let states = entries.map(|entry| entry.path()).filter(|path| {
+            path.extension().is_some_and(|it| it == "state")
+                && path.file_name() != self.path.file_name()
+        });
+        states
+            .filter_map(|path| Saved::read(&path))
+            .flat_map(|it| it.written.into_keys())
+            .map(|name| PathBuf::from(&*name))
+    }
+
+    pub fn write(&self) -> Result {
         let bytes = serde_json::to_vec(&*self.saved());
         files::write(&self.path, &bytes.map_err(|error| refusal(error.to_string()))?, &[])
     }
@@ -149,12 +246,12 @@ impl State {
 fn compiler() -> Option<u64> {
     let program = std::env::current_exe().ok()?;
     let content = || fs::read(&program).ok().map(hash);
-    stamps(std::slice::from_ref(&program)).or_else(content)
+    stamps(&[&program]).or_else(content)
 }
 
 /// Changes whenever one of the files does, since no program can set a file's status time.
 #[cfg(unix)]
-fn stamps(paths: &[PathBuf]) -> Option<u64> {
+pub fn stamps(paths: &[impl AsRef<Path>]) -> Option<u64> {
     use std::os::unix::fs::MetadataExt;
     paths.iter().try_fold(0, |sum, path| {
         let file = fs::metadata(path).ok()?;
@@ -171,6 +268,6 @@ fn stamps(paths: &[PathBuf]) -> Option<u64> {
 
 /// Other systems tell only a time that programs can set, so their files are read.
 #[cfg(not(unix))]
-fn stamps(_: &[PathBuf]) -> Option<u64> {
+pub fn stamps(_: &[impl AsRef<Path>]) -> Option<u64> {
     None
 }

@@ -48,7 +48,8 @@ fn only_what_changed_is_built_again() {
     fs::remove_file(project.path("build/a.ps_5_0.GAIN-1.cso")).unwrap();
     builds(1);
     project.write("shaders.toml", MANIFEST.replace("2.5", "3"));
-    builds(2);
+    let summary = project.run(FERROFX, "build --depfiles").ok();
+    assert_eq!(summary, "2 built, 3 up to date, 0 failed, 4 removed\n");
 }
 
 #[test]

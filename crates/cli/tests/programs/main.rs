@@ -12,11 +12,21 @@ mod ferrofx;
 #[cfg(unix)]
 mod fxc;
 #[cfg(unix)]
+mod manifest;
+#[cfg(unix)]
 mod ninja;
 #[cfg(unix)]
 mod rebuild;
 #[cfg(unix)]
+mod reflection;
+#[cfg(unix)]
 mod safety;
+#[cfg(unix)]
+mod stale;
+#[cfg(unix)]
+mod structs;
+#[cfg(unix)]
+mod watch;
 
 use std::fs;
 use std::path::PathBuf;

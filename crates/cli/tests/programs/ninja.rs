@@ -57,3 +57,34 @@ fn it_follows_the_manifest_and_new_headers() {
         rebuilds_with(5);
     }
 }
+
+#[test]
+fn it_has_pairs_globs_and_every_other_file() {
+    let (direct, project) = (manifest::engine(), manifest::engine());
+    project.run(FERROFX, "build --ninja build.ninja").ok();
+    let is_the_same = |names: &[&str]| {
+        direct.run(FERROFX, "build").ok();
+        for name in names.iter().map(|name| format!("build/{name}")) {
+            assert!(project.bytes(&name) == direct.bytes(&name), "{name}");
+        }
+    };
+    assert_eq!(compiles(&project, ""), 3);
+    is_the_same(&[
+        "all.rs",
+        "dxbc/lit.vs.bin",
+        "spirv/lit.ps.bin",
+        "spirv/lit.bin.json",
+        "spirv/lit.bin.h",
+    ]);
+    assert_eq!(compiles(&project, ""), 0);
+    for it in [&direct, &project] {
+        it.write("post/glow.hlsl", "float2 size; float2 main() : SV_Target { return size; }");
+    }
+    assert_eq!(compiles(&project, ""), 1);
+    is_the_same(&["all.rs", "post/glow.cso"]);
+    for it in [&direct, &project] {
+        fs::remove_file(it.path("post/blur.hlsl")).unwrap();
+    }
+    assert_eq!(compiles(&project, ""), 0);
+    is_the_same(&["all.rs"]);
+}

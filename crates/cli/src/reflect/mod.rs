@@ -1,17 +1,28 @@
 //! `ferrofx reflect`: a shader's interface as tables or as JSON.
 
+pub mod layout;
+
+use ferrofx::layout::{Layout, Resource, Table};
 use ferrofx::reflection::{Binding, Element, Reflection, Variable};
 use serde_json::{Value, json};
 
-use crate::targets::{BoundResource, register_name};
+/// A pair, or a shader that has no bytecode, has only the layout.
+pub fn json(shader: Option<&Reflection>, layout: Option<&Layout>) -> String {
+    let mut value = shader.map_or_else(|| json!({}), direct3d_json);
+    let places = layout.into_iter().flat_map(|layout| &layout.resources);
+    value["target_bindings"] =
+        places.filter(|it| it.binding.table != Table::Registers).map(place_json).collect();
+    value["layout"] = layout.map(layout::to_json).into();
+    format!("{value:#}\n")
+}
 
-pub fn json(shader: &Reflection, places: &[BoundResource]) -> String {
+fn direct3d_json(shader: &Reflection) -> Value {
     let elements = |elements: &[Element]| elements.iter().map(element_json).collect::<Value>();
     let buffers = shader.buffers.iter().map(|buffer| {
         let variables: Value = buffer.variables.iter().map(variable_json).collect();
         json!({ "name": buffer.name, "size": buffer.size, "variables": variables })
     });
-    let value = json!({
+    json!({
         "profile": shader.profile.to_string(),
         "instructions": shader.instructions,
         "thread_group": shader.thread_group,
@@ -19,10 +30,8 @@ pub fn json(shader: &Reflection, places: &[BoundResource]) -> String {
         "outputs": elements(&shader.outputs),
         "patch_constants": elements(&shader.patch_constants),
         "bindings": shader.bindings.iter().map(binding_json).collect::<Value>(),
-        "target_bindings": places.iter().map(place_json).collect::<Value>(),
         "buffers": buffers.collect::<Value>(),
-    });
-    format!("{value:#}\n")
+    })
 }
 
 fn element_json(element: &Element) -> Value {
@@ -52,8 +61,15 @@ fn binding_json(binding: &Binding) -> Value {
     })
 }
 
-fn place_json(BoundResource { name, register, table, index }: &BoundResource) -> Value {
-    json!({ "name": name, "register": register, "table": table, "index": index })
+fn place_json(resource: &Resource) -> Value {
+    let (table, index) = (resource.binding.table.to_string(), resource.binding.index);
+    json!({ "name": resource.name, "register": registers(resource), "table": table, "index": index })
+}
+
+/// A texture that is joined to a sampler has both.
+fn registers(resource: &Resource) -> String {
+    let sampler = resource.sampler.as_ref().map(|sampler| format!(" {}", sampler.register));
+    resource.register.to_string() + &sampler.unwrap_or_default()
 }
 
 fn variable_json(variable: &Variable) -> Value {
@@ -78,7 +94,18 @@ fn lanes(mask: u8) -> String {
         .collect()
 }
 
-pub fn tables(shader: &Reflection, places: &[BoundResource]) -> String {
+pub fn tables(shader: Option<&Reflection>, layout: Option<&Layout>) -> String {
+    let is_new = |it: &&Resource| shader.is_none() || it.binding.table != Table::Registers;
+    let places = layout.into_iter().flat_map(|layout| &layout.resources).filter(is_new).map(|it| {
+        let stages = Vec::from_iter(it.stages.iter().map(|stage| stage.prefix())).join(" ");
+        let [table, index] = [it.binding.table.to_string(), it.binding.index.to_string()];
+        [it.name.clone(), registers(it), table, index, layout::descriptor_type(it.kind), stages]
+    });
+    let places = table(["In the target", "Register", "Table", "Index", "Type", "Stages"], places);
+    shader.map(direct3d_tables).unwrap_or_default() + &places
+}
+
+fn direct3d_tables(shader: &Reflection) -> String {
     let mut text = format!("{}, {} instructions", shader.profile, shader.instructions);
     if let Some([x, y, z]) = shader.thread_group {
         text += &format!(", {x}x{y}x{z} threads");
@@ -95,10 +122,6 @@ pub fn tables(shader: &Reflection, places: &[BoundResource]) -> String {
     }
     text +=
         &table(["Binding", "Register", "Count", "Kind"], shader.bindings.iter().map(binding_row));
-    let places = places
-        .iter()
-        .map(|it| [&it.name, &it.register, &it.table, &it.index.to_string()].map(String::clone));
-    text += &table(["In the target", "Register", "Table", "Index"], places);
     for buffer in &shader.buffers {
         let mut rows = Vec::new();
         variable_rows(&buffer.variables, "", &mut rows);
@@ -124,7 +147,10 @@ fn element_row(element: &Element) -> [String; 5] {
 }
 
 fn binding_row(binding: &Binding) -> [String; 4] {
-    let register = register_name(binding.class, binding.register, binding.space);
+    let register = match binding.space {
+        0 => format!("{}{}", binding.class, binding.register),
+        space => format!("{}{},space{space}", binding.class, binding.register),
+    };
     let traits = [
         Some(binding.kind),
         binding.dimension,
