@@ -256,3 +256,7 @@ impl Function {
         self.binary("and", shifted, int((1 << width) - 1))
     }
 }
+
+pub(crate) fn fill(place: &mut [Option<V>], lanes: &[V]) {
+    place.iter_mut().zip(lanes).for_each(|(place, &lane)| *place = Some(lane));
+}

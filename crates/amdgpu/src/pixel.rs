@@ -7,8 +7,7 @@ use ferrofx_ir::{
 use crate::Generation;
 use crate::arithmetic::{derivative, divide};
 use crate::emitter::{Emitter, Lanes};
-use crate::llvm::{FLOAT, FLOAT2, INT, V, VOID, boolean, float, int};
-use crate::stage::fill;
+use crate::llvm::{FLOAT, FLOAT2, INT, V, VOID, boolean, fill, float, int};
 
 /// The vector arguments are all those of the hardware, in its order. LLVM drops the unused ones.
 pub(crate) const ARGUMENTS: &str = "i32 inreg %samples, i32 inreg %primitive_mask, \

@@ -5,7 +5,8 @@ use ferrofx_ir::{Builtin, DerivativeGroup, Element, Inst, Port, Side, SystemValu
 
 use crate::emitter::{Emitter, Lanes, one};
 use crate::llvm::{
-    CONSTANT_POINTER, FLOAT, Form, INT, INT4, PRIVATE_POINTER, Type, V, VOID, boolean, float, int,
+    CONSTANT_POINTER, FLOAT, Form, INT, INT4, PRIVATE_POINTER, Type, V, VOID, boolean, fill, float,
+    int,
 };
 use crate::pixel;
 
@@ -223,10 +224,6 @@ impl Emitter<'_> {
             [int(target), int(enabled), x, y, z, w, boolean(is_last), boolean(has_live_mask)];
         self.f.call(VOID, "amdgcn.exp.f32", &args);
     }
-}
-
-pub(crate) fn fill(place: &mut [Option<V>], lanes: &[V]) {
-    place.iter_mut().zip(lanes).for_each(|(place, &lane)| *place = Some(lane));
 }
 
 fn output_variable(element: usize, lane: usize) -> V {

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::control::{Flow, Label};
-use super::frames::Frame;
+use super::control::Label;
+use super::frames::{Flow, Frame};
 use super::vars::Mark;
 use super::{Builder, Tally};
 

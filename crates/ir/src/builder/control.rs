@@ -12,7 +12,7 @@
 
 use smallvec::SmallVec;
 
-use super::frames::{Frame, FrameKind};
+use super::frames::{Flow, Frame, FrameKind};
 use super::merge::{Edge, MergedVar};
 use super::vars::VarLanes;
 use super::{Builder, Var};
@@ -30,17 +30,6 @@ impl Label {
     pub fn repeat(self) -> Label {
         Label { is_repeat: true, ..self }
     }
-}
-
-/// What becomes of the path that is being built.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Flow {
-    /// It has taken an exit of the IR.
-    Left,
-    /// It goes on to the end of its arm, but runs nothing until some block ends.
-    Skipping,
-    #[default]
-    Live,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

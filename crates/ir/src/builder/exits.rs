@@ -22,8 +22,8 @@
 
 use smallvec::SmallVec;
 
-use super::control::{ConstructKind, Flow, Label};
-use super::frames::FrameKind;
+use super::control::{ConstructKind, Label};
+use super::frames::{Flow, FrameKind};
 use super::vars::VarLanes;
 use super::{Builder, Var};
 use crate::{Hint, Op, Operand, Ty};

@@ -22,7 +22,6 @@
 
 use std::ops::Range;
 
-use super::control::Flow;
 use super::vars::Mark;
 use super::{Builder, Flatten, Tally, Var};
 use crate::body::guarded_arm;
@@ -37,6 +36,17 @@ const SMALL_DIVERGENT_BRANCH: u32 = 48;
 const TRANSCENDENTAL: u32 = 4;
 /// So does one inside this many constructs, as at the end of a long `else if` chain: Direct3D allows 64 levels.
 const DEEP_BRANCH: usize = 60;
+
+/// What becomes of the path that is being built.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Flow {
+    /// It has taken an exit of the IR.
+    Left,
+    /// It goes on to the end of its arm, but runs nothing until some block ends.
+    Skipping,
+    #[default]
+    Live,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FrameKind {

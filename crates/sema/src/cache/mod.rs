@@ -41,6 +41,13 @@ pub(crate) enum Declared {
     },
 }
 
+/// Where the body of a function is, until it is loaded.
+#[derive(Clone, Copy)]
+pub(crate) struct CachedBody {
+    pub id: CachedId,
+    pub start: u32,
+}
+
 /// An item in the store. Its spans count from the start of its text, which is 1.
 pub(crate) struct Kept {
     declared: Declared,

@@ -4,9 +4,9 @@ use ferrofx_base::{Code, Symbol, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
 use super::named::Named;
-use super::reuse::CachedBody;
 use super::scope::{Entity, NameKind, ScopeId};
 use super::{Checked, Checker, refuse};
+use crate::cache::CachedBody;
 use crate::hir::{
     Declaration, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtKind, Write,
 };

@@ -11,7 +11,7 @@ use super::function::Overload;
 use super::scope::{Entity, NameKind};
 use super::variable::DeclarationSite;
 use super::{Checked, Checker, Reported};
-use crate::cache::{self, Cache, Declared, Effects, Lengths};
+use crate::cache::{self, Cache, CachedBody, Declared, Effects, Lengths};
 use crate::hir::{AttributeKind, FunctionId, Write};
 
 /// A cache, and what the unit is for.
@@ -19,13 +19,6 @@ pub struct Reuse<'a> {
     pub cache: &'a mut Cache,
     /// The only entry point that will be lowered. With `None`, any function may be.
     pub entry: Option<&'a str>,
-}
-
-/// Where the body of a function is, until it is loaded.
-#[derive(Clone, Copy)]
-pub(super) struct CachedBody {
-    id: CachedId,
-    start: u32,
 }
 
 impl Checker<'_> {

@@ -17,6 +17,7 @@ mod scopes;
 mod stmt;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod types;
 mod words;
 

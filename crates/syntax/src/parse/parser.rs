@@ -6,8 +6,8 @@ use ferrofx_base::{Code, Diagnostic, Dialect, Span, Symbol, limits};
 use smallvec::SmallVec;
 
 use super::operator::Pending;
-use super::reuse::Tracker;
 use super::scopes::{Scopes, Vocabulary};
+use super::tracker::Tracker;
 use super::words::{Keyword, Lexicon, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};

@@ -4,36 +4,14 @@
 //! It all stops at the first error, and after the main file's last `#include`.
 
 use ferrofx_base::{Id, Span, Symbol};
-use rustc_hash::FxHashSet;
 
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
+use super::tracker::{Recording, Tracker};
 use super::words::Meaning;
 use crate::ast::{Ident, Item, Pooled};
 use crate::cache::{CachedId, CachedItem, Key, KeyKind, Status};
-use crate::preprocess::{Kind, Lookup, OpenRun, Seam, Token};
-
-/// What the parser notes while it reads an item.
-#[derive(Default)]
-pub(super) struct Tracker {
-    /// The position of the item's first token, from which the window keeps them all.
-    pub item_start: Option<usize>,
-    /// The names that it declares for later items.
-    pub declared: Vec<Symbol>,
-    /// The parts of its qualified names.
-    pub parts: Vec<Symbol>,
-    /// That of a free function, which is known before its body.
-    key: Option<Key>,
-    recording: Option<Recording>,
-    opened_namespaces: FxHashSet<Key>,
-}
-
-struct Recording {
-    run: OpenRun,
-    first: Token,
-    /// Where the run's next item must start.
-    position: usize,
-}
+use crate::preprocess::{Kind, Lookup, OpenRun, Seam};
 
 impl Parser<'_> {
     fn is_tracking(&mut self) -> bool {

@@ -4,22 +4,11 @@ use ferrofx_base::{Code, Diagnostic, Dialect, Interner, Span, Version};
 
 use super::expand::quoted;
 use super::lexer::Lines;
-use super::macros::{MacroForm, Macros};
+use super::macros::{Builtin, MacroForm, Macros};
 use super::runs::Event;
 use super::token::{Kind, Token};
 use super::{Preprocessor, literal};
 use crate::Language;
-
-/// A macro that has no body.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Builtin {
-    Line,
-    File,
-    Counter,
-    Pragma,
-    /// Only a condition gives it a meaning.
-    HasInclude,
-}
 
 /// DXC's numbers for the stages, by the prefixes of their profiles.
 const STAGES: [(&str, &str, u32); 9] = [

@@ -3,11 +3,10 @@
 
 use ferrofx_base::{Code, Diagnostic, limits};
 
-use super::directive::Outcome;
 use super::lexer::Lines;
 use super::runs::Event;
 use super::token::{Kind, Token};
-use super::{Preprocessor, literal};
+use super::{Outcome, Preprocessor, literal};
 use crate::ast::IntSuffix;
 
 #[derive(Clone, Copy)]
@@ -81,8 +80,12 @@ impl Evaluator<'_, '_> {
     fn unexpected(&self, wanted: &str) -> Diagnostic {
         let error = self.source.unexpected(self.token, wanted);
         match self.token.kind {
-            Kind::Percent | Kind::Tilde | Kind::ShiftLeft | Kind::ShiftRight if !self.source.is_c => {
-                error.with_help("FXC's '#if' has no '%', '~' or shifts; use '*', '/' and '&', or `--hlsl 2021`")
+            Kind::Percent | Kind::Tilde | Kind::ShiftLeft | Kind::ShiftRight
+                if !self.source.is_c =>
+            {
+                error.with_help(
+                    "FXC's '#if' has no '%', '~' or shifts; use '*', '/' and '&', or `--hlsl 2021`",
+                )
             }
             _ => error,
         }
@@ -103,7 +106,11 @@ impl Evaluator<'_, '_> {
     }
 
     /// Like [`Self::nested`], for an operand that counts only if `is_chosen`.
-    fn branch(&mut self, is_chosen: bool, read: impl FnOnce(&mut Self) -> Outcome<Integer>) -> Outcome<Integer> {
+    fn branch(
+        &mut self,
+        is_chosen: bool,
+        read: impl FnOnce(&mut Self) -> Outcome<Integer>,
+    ) -> Outcome<Integer> {
         let was_skipped = self.is_skipped;
         self.is_skipped |= !is_chosen && self.source.is_c;
         let value = self.nested(read);
@@ -134,11 +141,14 @@ impl Evaluator<'_, '_> {
     fn chain(&mut self, floor: u8) -> Outcome<Integer> {
         use Kind::*;
         let mut left = self.operand()?;
-        while let Some((precedence, apply)) = binary(self.token.kind, self.source.is_c).filter(|op| op.0 > floor) {
+        while let Some((precedence, apply)) =
+            binary(self.token.kind, self.source.is_c).filter(|op| op.0 > floor)
+        {
             let Token { kind, span, .. } = self.token;
             let is_settled = kind == if left.bits == 0 { AmpAmp } else { PipePipe };
             let right = self.branch(!is_settled, |this| this.chain(precedence))?;
-            let is_unsigned = left.is_unsigned || right.is_unsigned && !matches!(kind, ShiftLeft | ShiftRight);
+            let is_unsigned =
+                left.is_unsigned || right.is_unsigned && !matches!(kind, ShiftLeft | ShiftRight);
             let [a, b] = [left, right].map(|it| Integer { is_unsigned, ..it }.value());
             let Some(value) = apply(a, b).or(self.is_skipped.then_some(0)) else {
                 let message = "the condition divides by zero";
@@ -146,7 +156,14 @@ impl Evaluator<'_, '_> {
             };
             let is_test = matches!(
                 kind,
-                PipePipe | AmpAmp | EqualEqual | BangEqual | Less | Greater | LessEqual | GreaterEqual
+                PipePipe
+                    | AmpAmp
+                    | EqualEqual
+                    | BangEqual
+                    | Less
+                    | Greater
+                    | LessEqual
+                    | GreaterEqual
             );
             left = self.integer(value, is_unsigned && !is_test);
         }

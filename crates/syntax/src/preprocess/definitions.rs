@@ -5,10 +5,9 @@ use std::ops::Range;
 use ferrofx_base::Span;
 use rustc_hash::FxHashMap;
 
-use super::Preprocessor;
-use super::directive::Outcome;
 use super::macros::MacroForm;
 use super::token::Token;
+use super::{Outcome, Preprocessor};
 use crate::cache::FileId;
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use super::lexer::Lines;
 use super::macros::MacroForm;
 use super::runs::Event;
 use super::token::{Kind, Spacing, Token};
-use super::{Preprocessor, literal};
+use super::{Outcome, Preprocessor, literal};
 
 /// An `#if` whose `#endif` has not come yet.
 pub(super) struct Conditional {
@@ -18,8 +18,6 @@ pub(super) struct Conditional {
     /// The `NAME` of an `#ifndef NAME` that opens its file and has one branch.
     guard: Option<Symbol>,
 }
-
-pub(super) type Outcome<T = ()> = Result<T, Diagnostic>;
 
 impl Preprocessor<'_> {
     /// Reads the directive that `hash` starts, and any text that it turns off.
@@ -145,7 +143,9 @@ impl Preprocessor<'_> {
         let mut parameters = SmallVec::<[Symbol; 8]>::new();
         let mut form = MacroForm::Object;
         if token.kind == Kind::OpenParen && token.spacing == Spacing::Joined {
-            form = self.parameters(&mut parameters).inspect_err(|_| self.lost_names.push(name.symbol))?;
+            form = self
+                .parameters(&mut parameters)
+                .inspect_err(|_| self.lost_names.push(name.symbol))?;
             token = self.next_in_line();
         }
         let start = self.macros.tokens.len();

@@ -8,10 +8,9 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
 
-use super::Preprocessor;
-use super::directive::Outcome;
 use super::lexer::{Lexer, Lines};
 use super::token::{Kind, Token};
+use super::{Outcome, Preprocessor};
 use crate::cache::FileId;
 
 const GUARDED_OF_ONE_LENGTH: usize = 8;
@@ -177,7 +176,10 @@ impl Preprocessor<'_> {
         }
         let first = if self.is_c { self.next_expanded(Lines::Stop) } else { self.next_in_line() };
         let (mut token, mut spelling) = (first, first.spelling(&self.names).to_vec());
-        while self.is_c && first.kind == Kind::Less && !matches!(token.kind, Kind::Greater | Kind::EndOfLine) {
+        while self.is_c
+            && first.kind == Kind::Less
+            && !matches!(token.kind, Kind::Greater | Kind::EndOfLine)
+        {
             token = self.next_expanded(Lines::Stop);
             token.append_spaced(&self.names, &mut spelling);
             self.check_length(&spelling);

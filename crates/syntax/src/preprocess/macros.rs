@@ -5,17 +5,31 @@ use std::ops::Range;
 
 use ferrofx_base::{Id, Span, Symbol};
 
-use super::builtin::Builtin;
 use super::token::Token;
 use crate::cache::{Key, KeyKind, Keys};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MacroForm {
     Object,
-    Function { parameters: u8 },
+    Function {
+        parameters: u8,
+    },
     /// The last of its parameters takes any number of arguments.
-    Variadic { parameters: u8 },
+    Variadic {
+        parameters: u8,
+    },
     Builtin(Builtin),
+}
+
+/// A macro that has no body.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Builtin {
+    Line,
+    File,
+    Counter,
+    Pragma,
+    /// Only a condition gives it a meaning.
+    HasInclude,
 }
 
 #[derive(Clone)]
@@ -100,7 +114,7 @@ impl Macros {
         self.by_symbol
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&mut self, name: Symbol, keys: &mut Keys) -> Key {
         match self.place(name) {
             None => Key::NONE,
@@ -109,6 +123,7 @@ impl Macros {
         }
     }
 
+    #[inline(never)]
     fn make_key(&mut self, place: usize, keys: &mut Keys) -> Key {
         let found = &mut self.macros[place];
         keys.begin(KeyKind::Macro);

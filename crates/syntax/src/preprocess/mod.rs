@@ -51,6 +51,8 @@ pub(crate) const BATCH: usize = 256;
 /// How many tokens past the current one the grammar looks at.
 pub(crate) const LOOKAHEAD: usize = 2;
 
+type Outcome<T = ()> = Result<T, Diagnostic>;
+
 /// A source file, and what its directives need.
 #[derive(Default)]
 pub struct Input<'a> {
@@ -181,6 +183,7 @@ impl<'a> Preprocessor<'a> {
                 if this.is_tracking {
                     let last = memchr::memmem::find_iter(lexer.text(), b"include").last();
                     this.last_include = lexer.base() + last.unwrap_or(0) as u32;
+                    this.is_tracking = last.is_some();
                 }
                 this.lexer = lexer;
                 this.push_prelude(input.defines);

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{Code, Diagnostic, Severity, Span};
 
-use super::directive::Outcome;
 use super::lexer::{Lexer, Lines};
 use super::token::{Kind, NO_SYMBOL, Token};
-use super::{Preprocessor, literal};
+use super::{Outcome, Preprocessor, literal};
 use crate::ast::{DefPragma, Ident};
 use crate::warnings::WarningAction;
 
@@ -78,7 +77,8 @@ impl Preprocessor<'_> {
         let base = self.sources.add_included("<_Pragma>".into(), text.clone(), span.start);
         let is_once = text.trim_ascii() == b"once";
         let file = mem::replace(&mut self.lexer, Lexer::new(text, base, true));
-        let (pending, rescan) = (mem::take(&mut self.expansions.pending), mem::take(&mut self.rescan));
+        let (pending, rescan) =
+            (mem::take(&mut self.expansions.pending), mem::take(&mut self.rescan));
         if !is_once && let Err(error) = self.pragma(Token::new(Kind::Hash, NO_SYMBOL, span)) {
             self.report(error);
         }
@@ -100,7 +100,9 @@ impl Preprocessor<'_> {
         let warning = Diagnostic::warning(Code::UnknownPragma, name.span, message);
         match self.names.bytes(name.symbol) {
             _ if name.kind != Kind::Word => Ok(()),
-            b"once" => Err(warning.with_help("FXC has no '#pragma once'; guard with '#ifndef', or use `--hlsl 2021`")),
+            b"once" => Err(warning.with_help(
+                "FXC has no '#pragma once'; guard with '#ifndef', or use `--hlsl 2021`",
+            )),
             _ => Err(warning),
         }
     }
