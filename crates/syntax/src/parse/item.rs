@@ -75,7 +75,8 @@ impl Parser<'_> {
                     self.advance();
                     let name = self.name()?;
                     let read = |this: &mut Self| this.space(name.symbol, container);
-                    let items = self.tracked_scope(Some(name), read)?;
+                    // A namespace takes twice the stack of a block, so it counts as two levels.
+                    let items = self.nested(|this| this.tracked_scope(Some(name), read))?;
                     return Ok(Item::Namespace { name, items });
                 }
                 _ => {}
