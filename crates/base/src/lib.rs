@@ -12,6 +12,7 @@ mod flags;
 mod id;
 mod intern;
 pub mod limits;
+mod lines;
 mod profile;
 mod source;
 mod target;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::lines::LineIndex;
 use crate::{Name, limits};
 
 /// A range of bytes. All the files of a [`SourceMap`] share one space of offsets, which starts at 1.
@@ -45,7 +46,7 @@ struct File {
     included_at: u32,
     text: Arc<[u8]>,
     /// Made on first use, as most compiles locate nothing.
-    line_starts: OnceLock<Vec<u32>>,
+    lines: OnceLock<LineIndex>,
     renumberings: Vec<Renumbering>,
 }
 
@@ -85,8 +86,8 @@ impl SourceMap {
     /// Adds a file that is read at the offset `included_at` of another.
     pub fn add_included(&mut self, name: Name, text: Arc<[u8]>, included_at: u32) -> u32 {
         let start = self.next_offset();
-        let (line_starts, renumberings) = (OnceLock::new(), Vec::new());
-        self.files.push(File { name, start, included_at, text, line_starts, renumberings });
+        let (lines, renumberings) = (OnceLock::new(), Vec::new());
+        self.files.push(File { name, start, included_at, text, lines, renumberings });
         start
     }
 
@@ -141,24 +142,16 @@ impl SourceMap {
 
     pub fn locate(&self, offset: u32) -> Option<Location<'_>> {
         let file = &self.files[self.file_index(offset)?];
-        let starts = file.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', &file.text);
-            let mut starts = Vec::with_capacity(breaks.clone().count() + 1);
-            starts.push(0);
-            starts.extend(breaks.map(|at| at as u32 + 1));
-            starts
-        });
-        let line_of = |offset: u32| starts.partition_point(|&start| start <= offset - file.start);
+        let lines = file.lines.get_or_init(|| LineIndex::new(&file.text));
+        let in_file = |offset: u32| ((offset - file.start) as usize).min(file.text.len());
+        let line_of = |offset: u32| lines.breaks_before(&file.text, in_file(offset)) + 1;
         let line = line_of(offset);
-        let line_start = starts[line - 1];
-        let line_end = starts.get(line).map_or(file.text.len(), |&next| next as usize - 1);
-        let text = &file.text[line_start as usize..line_end];
+        let range = lines.line(&file.text, in_file(offset), line - 1);
+        let (line_start, text) = (range.start as u32, &file.text[range]);
         let before = file.renumberings.partition_point(|mark| mark.offset <= offset);
         let (name, line) = match file.renumberings[..before].last() {
-            Some(mark) => {
-                (&mark.name, mark.line.wrapping_add((line - line_of(mark.offset)) as u32))
-            }
-            None => (&file.name, line as u32),
+            Some(mark) => (&mark.name, mark.line.wrapping_add(line - line_of(mark.offset))),
+            None => (&file.name, line),
         };
         let column = offset - file.start - line_start + 1;
         Some(Location { file: name, line, column, text: text.strip_suffix(b"\r").unwrap_or(text) })

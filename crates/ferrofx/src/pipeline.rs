@@ -84,7 +84,9 @@ impl Pipeline<'_> {
     ) -> Option<hir::Unit> {
         self.take(options.validate())?;
         // The cache knows nothing of the types and heaps that shader model 6 declares by itself.
-        let may_reuse = !options.profile.has(Features::DXIL) && source.may_include();
+        // Without includes it saves only the work on names, which a unit that is kept would have to copy.
+        let may_reuse =
+            !options.profile.has(Features::DXIL) && (wanted != Wanted::Any || source.may_include());
         let loan = self.loan.as_ref().filter(|_| may_reuse);
         let mut language = options.language();
         language.is_for_spirv |= wanted == Wanted::PortableEntryPoint;

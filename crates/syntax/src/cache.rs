@@ -27,7 +27,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
-use ferrofx_base::{Id, IdVec, Interner, Span, Symbol, ids};
+use ferrofx_base::{Id, IdVec, Interner, Profile, Span, Symbol, ids};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -72,6 +72,8 @@ pub struct Cache {
     /// Tables that are indexed by symbol. Each compile leaves them blank, so the next need not clear them.
     pub(crate) macro_table: Vec<u32>,
     pub(crate) vocabularies: Vec<Vocabulary>,
+    /// A number for each profile so far.
+    profiles: FxHashMap<Profile, u32>,
     compiles: u32,
 }
 
@@ -145,7 +147,8 @@ impl Cache {
         self.keys.begin(KeyKind::Options);
         let Language { dialect, profile, flags, is_for_spirv: _ } = language;
         self.keys.add_pair(flags.bits(), dialect as u32);
-        self.keys.spelling.extend(format!("{profile:?}").bytes());
+        let count = self.profiles.len() as u32;
+        self.keys.add(*self.profiles.entry(profile).or_insert(count));
         self.scope = self.keys.finish();
     }
 

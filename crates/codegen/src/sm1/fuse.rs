@@ -11,28 +11,16 @@ use super::swizzles::is_splat;
 use crate::machine::{File, Modifier, Role, Rules, Scalar, Source, Var, first_place, places_where};
 
 pub(super) fn fuse(code: &mut MachineCode, target: Sm1Target, economy: Economy) {
-    for rule in [Rule::Contract, Rule::Absorb, Rule::Macro] {
-        let mut fuser = Fuser { uses: code.prune(), setters: setters(code), code, target, economy };
-        if matches!(rule, Rule::Contract) {
-            fuser.share_products();
-        }
-        for at in 0..fuser.code.nodes.len() {
-            match rule {
-                _ if fuser.code.nodes[at].role != Role::Compute => None,
-                Rule::Contract => fuser.contract(at),
-                Rule::Macro => fuser.make_macro(at),
-                Rule::Absorb => fuser.absorb_move(at),
-            };
-        }
+    let mut fuser = Fuser { uses: code.prune(), setters: setters(code), code, target, economy };
+    fuser.share_products();
+    fuser.apply(Fuser::contract);
+    fuser.recount();
+    if fuser.apply(Fuser::absorb_move) {
+        fuser.recount();
     }
-    code.prune();
-}
-
-#[derive(Clone, Copy)]
-enum Rule {
-    Contract,
-    Macro,
-    Absorb,
+    if fuser.apply(Fuser::make_macro) {
+        code.prune();
+    }
 }
 
 fn is_literal(source: Source, places: Mask, value: f32) -> bool {
@@ -49,6 +37,19 @@ struct Fuser<'a> {
 }
 
 impl Fuser<'_> {
+    /// Returns whether the rule applied anywhere.
+    fn apply(&mut self, rule: impl Fn(&mut Self, usize) -> Option<()>) -> bool {
+        let mut has_applied = false;
+        for at in 0..self.code.nodes.len() {
+            has_applied |= self.code.nodes[at].role == Role::Compute && rule(self, at).is_some();
+        }
+        has_applied
+    }
+
+    fn recount(&mut self) {
+        (self.uses, self.setters) = (self.code.prune(), setters(self.code));
+    }
+
     fn source(&self, at: usize, index: usize) -> Source {
         self.code.sources_of(&self.code.nodes[at])[index]
     }
@@ -61,15 +62,27 @@ impl Fuser<'_> {
 
     /// The sources of the plain `opcode` that makes all of `source` for it alone, lined up with its `places`.
     /// The caller sees to a negation.
+    #[inline]
     fn made_by<const N: usize>(
         &self,
         source: Source,
         places: Mask,
         opcode: Opcode,
     ) -> Option<[Source; N]> {
-        if source.modifier.contains(Modifier::ABSOLUTE) {
-            return None;
-        }
+        // Most calls end here.
+        let first = Var(source.lanes[places.iter().next().filter(|_| source.file == File::Temp)?]);
+        let is_made = self.code.nodes[self.setters[first]?.0 as usize].op == opcode.into();
+        (is_made && !source.modifier.contains(Modifier::ABSOLUTE))
+            .then(|| self.sources_behind(source, places, opcode))?
+    }
+
+    #[inline(never)]
+    fn sources_behind<const N: usize>(
+        &self,
+        source: Source,
+        places: Mask,
+        opcode: Opcode,
+    ) -> Option<[Source; N]> {
         let mut joined: Option<[Source; N]> = None;
         for place in places.iter() {
             let var = self.owns(&source, places, place).then(|| Var(source.lanes[place]))?;

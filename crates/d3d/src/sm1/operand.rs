@@ -68,6 +68,8 @@ const FILES: [(RegisterFile, u32, &str); 18] = {
 };
 
 impl RegisterFile {
+    pub(crate) const COUNT: usize = FILES.len();
+
     pub(super) fn code(self) -> u32 {
         FILES[self as usize].1
     }

@@ -130,7 +130,7 @@ fn run(
         profile,
         flags,
         diagnostics,
-        scopes: Scopes::new(unit.symbols.count(), slots),
+        scopes: Scopes::new(unit.symbols.count(), ast.cached_count, slots),
         unit,
         this,
         records: IdVec::default(),

@@ -92,7 +92,7 @@ pub(super) struct OpenBlock(usize);
 
 impl Scopes {
     /// `slots` is blank, and of any length.
-    pub fn new(symbols: usize, mut slots: Vec<u32>) -> Self {
+    pub fn new(symbols: usize, members: usize, mut slots: Vec<u32>) -> Self {
         slots.resize(symbols * 2, 0);
         Self {
             slots,
@@ -100,7 +100,7 @@ impl Scopes {
             bindings: Vec::with_capacity(128),
             depth: 0,
             scopes: vec![Scope { name: None, parent: ROOT, base: None }].into(),
-            members: FxHashMap::default(),
+            members: FxHashMap::with_capacity_and_hasher(members, Default::default()),
             current: ROOT,
             intrinsics: FxHashMap::with_capacity_and_hasher(28, Default::default()),
         }

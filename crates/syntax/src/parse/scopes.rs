@@ -32,6 +32,8 @@ struct Declared {
 pub(crate) struct Vocabulary {
     lexicon: Lexicon,
     entries: Vec<Declared>,
+    /// How many members the last compile had, which the next is likely to need room for.
+    member_count: usize,
 }
 
 impl Vocabulary {
@@ -40,7 +42,11 @@ impl Vocabulary {
         let found = known.and_then(|known| {
             Some(known.swap_remove(known.iter().position(|it| it.lexicon == lexicon)?))
         });
-        found.unwrap_or_else(|| Vocabulary { lexicon, entries: Vec::with_capacity(512) })
+        found.unwrap_or_else(|| Vocabulary {
+            lexicon,
+            entries: Vec::with_capacity(512),
+            member_count: 0,
+        })
     }
 }
 
@@ -63,16 +69,16 @@ pub(super) struct Scopes {
 pub(super) struct OpenBlock(usize);
 
 impl Scopes {
-    pub fn new(Vocabulary { lexicon, entries }: Vocabulary) -> Scopes {
+    pub fn new(Vocabulary { lexicon, entries, member_count }: Vocabulary) -> Scopes {
         Scopes {
             lexicon,
             entries,
-            replaced: Vec::with_capacity(64),
+            replaced: Vec::with_capacity(64 + member_count),
             hidden: Vec::with_capacity(64),
             open_blocks: 0,
             open_spaces: Vec::new(),
             spaces: FxHashMap::default(),
-            members: FxHashMap::default(),
+            members: FxHashMap::with_capacity_and_hasher(member_count, Default::default()),
         }
     }
 
@@ -81,7 +87,11 @@ impl Scopes {
         for (name, entry) in self.replaced.into_iter().rev() {
             self.entries[name.index()] = entry;
         }
-        Vocabulary { lexicon: self.lexicon, entries: self.entries }
+        Vocabulary {
+            lexicon: self.lexicon,
+            entries: self.entries,
+            member_count: self.members.len(),
+        }
     }
 
     /// Classifies the symbols that are new since the last call.

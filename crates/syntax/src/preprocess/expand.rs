@@ -90,10 +90,10 @@ impl Preprocessor<'_> {
             return !self.charge(0, name.span);
         }
         match definition.form {
-            MacroForm::Object => {
-self.expand_object(name, &definition, lines)
+            MacroForm::Object => self.expand_object(name, &definition, lines),
+            MacroForm::Function { .. } | MacroForm::Variadic { .. } => {
+                return self.begin_call(name, definition, lines);
             }
-            MacroForm::Function { .. } | MacroForm::Variadic { .. } => return self.begin_call(name, definition, lines),
             MacroForm::Builtin(builtin) => return self.expand_builtin(name, builtin, lines),
         }
         true
@@ -101,14 +101,12 @@ self.expand_object(name, &definition, lines)
 
     #[inline]
     pub(super) fn expand_object(&mut self, name: Token, definition: &Macro, lines: Lines) {
-                if lines == Lines::Skip {
-                    self.note_use(definition, name.span);
-                }
-                let body = self.macros.tokens[definition.body.clone()].iter().rev();
-                self.expansions
-                    .pending
-                    .extend(body.map(|&token| Token { span: name.span, ..token }));
-                self.finish_expansion(name, definition.body.len());
+        if lines == Lines::Skip {
+            self.note_use(definition, name.span);
+        }
+        let body = self.macros.tokens[definition.body.clone()].iter().rev();
+        self.expansions.pending.extend(body.map(|&token| Token { span: name.span, ..token }));
+        self.finish_expansion(name, definition.body.len());
     }
 
     pub(super) fn note_use(&mut self, used: &Macro, site: Span) {
@@ -207,8 +205,9 @@ self.expand_object(name, &definition, lines)
         let empty = bounds.windows(2).position(|pair| pair[0] == pair[1])?;
         let message = format!("argument {} of macro '{}' is empty", empty + 1, name());
         Some(
-            error(Code::MacroArgumentCount, message)
-                .with_help("FXC's preprocessor takes no empty arguments; that of `--hlsl 2021` does"),
+            error(Code::MacroArgumentCount, message).with_help(
+                "FXC's preprocessor takes no empty arguments; that of `--hlsl 2021` does",
+            ),
         )
     }
 
@@ -227,9 +226,12 @@ self.expand_object(name, &definition, lines)
                 result.push(quotation);
             }
             result[start].spacing = token.spacing;
-            if !self.charge(result.len() - start, span) {
-                return;
+            if result.len() > limits::MACRO_EXPANSION {
+                break;
             }
+        }
+        if !self.charge(result.len(), span) {
+            return;
         }
         if result.iter().any(|token| token.kind == Kind::HashHash) {
             result = self.paste_all(&result, span);

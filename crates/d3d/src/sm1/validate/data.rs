@@ -1,7 +1,6 @@
 //! The rules that follow values: what is declared, what is written, and chains of texture reads.
 
 use ferrofx_base::Code;
-use rustc_hash::FxHashMap;
 
 use super::{Machine, Verdict, require};
 use crate::sm1::{
@@ -11,6 +10,9 @@ use crate::sm1::{
 
 /// `vs_3_0` has a twelfth `o#`, but only for a shader that writes `PSIZE`.
 const OUTPUTS: usize = 11;
+
+/// Only constants and labels have higher numbers, and no rule here is about them.
+const TRACKED: usize = 32;
 
 /// How deep in a chain of texture reads each temporary is, as `ps_2_0` counts it.
 ///
@@ -49,7 +51,7 @@ impl ReadOrders {
 pub(super) struct Data<'a> {
     machine: Machine<'a>,
     /// The lanes of each register that are declared or, for one that needs no `dcl`, written.
-    known: FxHashMap<Register, u8>,
+    known: [[u8; TRACKED]; RegisterFile::COUNT],
     axes: [u8; 16],
     orders: ReadOrders,
     has_point_size: bool,
@@ -57,12 +59,12 @@ pub(super) struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub(super) fn new(machine: Machine<'a>) -> Self {
-        let known = FxHashMap::with_capacity_and_hasher(28, Default::default());
+        let known = [[0; TRACKED]; RegisterFile::COUNT];
         Data { machine, known, axes: [2; 16], orders: ReadOrders::default(), has_point_size: false }
     }
 
     fn lanes(&self, register: Register) -> u8 {
-        self.known.get(&register).copied().unwrap_or(0)
+        self.known[register.file as usize].get(usize::from(register.index)).copied().unwrap_or(0)
     }
 
     pub(super) fn step(&mut self, line: &Instruction) -> Verdict {
@@ -107,7 +109,10 @@ impl<'a> Data<'a> {
         }
         // The series uses three lanes as scratch.
         let kept = if line.opcode == Opcode::SinCosSeries { known & 0b1000 } else { known };
-        self.known.insert(register, kept | mask);
+        if let Some(known) = self.known[register.file as usize].get_mut(usize::from(register.index))
+        {
+            *known = kept | mask;
+        }
         Ok(())
     }
 
@@ -180,7 +185,8 @@ impl<'a> Data<'a> {
                 "{model} cannot skip an `oC#`"
             );
         }
-        let outputs = self.known.keys().filter(|it| it.file == RegisterFile::Output).count();
+        let outputs =
+            self.known[RegisterFile::Output as usize].iter().filter(|&&it| it != 0).count();
         require!(
             outputs <= OUTPUTS + usize::from(self.has_point_size),
             Code::TooManyOutputRegisters,
