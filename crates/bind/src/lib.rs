@@ -51,11 +51,8 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
 /// A bound shader as the targets other than Direct3D take it, with every resource in a slot.
 /// `declared` has all the resources of its source.
 pub fn portable(mut shader: Shader, declared: Vec<Resource>) -> Result<Shader, Diagnostic> {
-    if shader.profile.has(Features::REGISTER_SETS) {
-        return sm1::portable(&shader);
-    }
     declared::number_declared(&mut shader, declared);
-    Ok(shader)
+    if shader.profile.has(Features::REGISTER_SETS) { sm1::portable(&shader) } else { Ok(shader) }
 }
 
 /// An `RWStructuredBuffer` has a counter only if live code uses it. FXC marks no array as having them.

@@ -1,11 +1,13 @@
 //! The options that every portable target shares, and which targets obey each.
 
 use clap::{Args, ValueEnum};
+use ferrofx::Shader;
 use ferrofx::spirv::{
     self, Conventions, Features, ImageFormat, Preset, Selector, Shift, Slot, UavFormats,
 };
 
 use crate::output_format::OutputFormat;
+use crate::{Result, refusal};
 
 type Parsed<T> = std::result::Result<T, String>;
 
@@ -133,6 +135,22 @@ impl InterfaceOptions {
         options.robust_device = self.robust_device;
         options.strip_debug = self.strip;
         options
+    }
+
+    /// A misspelt name would otherwise leave the resource as it is, silently.
+    pub fn check_names(&self, shader: &Shader) -> Result {
+        let formats = self.uav_format.iter().filter_map(|format| match format {
+            UavFormat::One(selector, _) => Some(("--uav-format", selector)),
+            UavFormat::All(_) => None,
+        });
+        let pushed = self.push_constants.iter().map(|selector| ("--push-constants", selector));
+        let is_for_shader = |it: &Selector| it.stage.is_none_or(|it| it == shader.profile().stage);
+        match formats.chain(pushed).find(|(_, it)| is_for_shader(it) && !shader.declares(it)) {
+            Some((flag, Selector { resource, .. })) => Err(refusal(format!(
+                "{flag} names `{resource}`, which the shader does not declare"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Each flag that is given, with the targets that obey it.

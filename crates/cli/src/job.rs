@@ -49,9 +49,9 @@ pub struct Job {
     /// What a sampler of Direct3D 9 bytecode holds, as in 0=cube; also volume, shadow or projected
     #[arg(long, value_name = "N=KIND", value_parser = sampler)]
     sampler: Vec<(usize, SamplerKind)>,
-    /// The options serve other targets too, so it is no error if this one cannot obey them
+    /// The options serve other targets and shaders too, so it is no error if this one has no use for them
     #[arg(long, hide = true)]
-    shared_options: bool,
+    pub shared_options: bool,
     #[command(flatten)]
     switches: Switches,
     #[command(flatten)]
@@ -315,6 +315,9 @@ impl Job {
     fn translate(&self, shader: &Shader, input: &[u8], wants_layout: bool) -> Result<Part> {
         if self.emit == Some(StopAfter::Ir) {
             return Ok((shader.to_string().into(), None));
+        }
+        if !self.shared_options && !ferrofx::is_bytecode(input) {
+            self.targets.interface.check_names(shader)?;
         }
         let (code, mut layout) = self.targets.translate(shader, self.target(), wants_layout)?;
         if let Some(layout) = layout.as_mut().filter(|_| ferrofx::is_bytecode(input)) {

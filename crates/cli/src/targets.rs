@@ -34,7 +34,7 @@ pub struct TargetOptions {
     #[arg(long, value_enum, value_name = "TOPOLOGY", requires = "partitioning")]
     output_topology: Option<Topology>,
     #[command(flatten)]
-    interface: InterfaceOptions,
+    pub interface: InterfaceOptions,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

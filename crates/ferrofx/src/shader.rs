@@ -32,6 +32,11 @@ impl Shader {
             .map_err(|error| self.reporter.message(&error).into())
     }
 
+    /// Whether its source declares such a resource, in use or not.
+    pub fn declares(&self, resource: &spirv::Selector) -> bool {
+        ferrofx_spirv::declares(&self.ir, resource)
+    }
+
     /// Refuses a pixel shader whose bytecode would not read this vertex shader's outputs. Direct3D links by register,
     /// which is stricter than [`link`].
     pub fn check_registers(&self, pixel: &Shader) -> Result<(), Error> {

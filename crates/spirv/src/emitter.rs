@@ -3,6 +3,7 @@
 use ferrofx_base::{Code, Diagnostic, IdVec, SourceMap, Span};
 use ferrofx_ir::analysis::{Facts, Ranges};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
+use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode};
 
 use crate::constructs::Constructs;
@@ -12,6 +13,9 @@ use crate::slots::Slots;
 use crate::types::{Id, Num, Ptr, Val, ValueType};
 use crate::writer::Writer;
 use crate::{Conventions, Environment, Features, Module, Options};
+
+/// For each lane of a load, the member that holds it and the lane there. A lane without one is zero.
+pub(crate) type Pieces = [Option<(Val, usize)>; 4];
 
 pub(crate) struct Emitter<'a> {
     pub w: Writer,
@@ -24,6 +28,8 @@ pub(crate) struct Emitter<'a> {
     pub at: Value,
     /// The id of each value of the body; for a `Case`, its label.
     pub ids: IdVec<Value, Id>,
+    /// The loads that have no id, as their users take each lane straight from its member.
+    pieces: FxHashMap<Value, Pieces>,
     pub ranges: Ranges<'a>,
     pub constructs: Constructs,
     pub io: Io,
@@ -79,6 +85,7 @@ impl<'a> Emitter<'a> {
             body: empty,
             at: Value(0),
             ids: IdVec::default(),
+            pieces: FxHashMap::default(),
             ranges: Ranges::new(shader, empty),
             constructs: Constructs::default(),
             io: Io::new(shader, options),
@@ -164,6 +171,7 @@ impl<'a> Emitter<'a> {
     pub fn run(&mut self, body: &'a Body) {
         self.body = body;
         self.ids = vec![0; body.insts.len()].into();
+        self.pieces.clear();
         self.ranges = Ranges::new(self.shader, body);
         self.arrays = Arrays::new(body);
         self.resources.find_status_reads(body);
@@ -255,6 +263,31 @@ impl<'a> Emitter<'a> {
         Val { id: self.ids[value], shape: shape(self.body[value].ty) }
     }
 
+    /// The value and the lane that hold a single lane. The id is 0 for a constant.
+    #[inline]
+    fn source(&self, lane: Operand) -> (Val, usize) {
+        let whole = (self.whole(lane.value()), lane.source(0));
+        if whole.0.id != 0 || self.pieces.is_empty() {
+            return whole;
+        }
+        self.pieces.get(&lane.value()).and_then(|pieces| pieces[whole.1]).unwrap_or(whole)
+    }
+
+    /// The result of the load at hand, left in its pieces.
+    pub fn in_pieces(&mut self, pieces: Pieces) -> Val {
+        self.pieces.insert(self.at, pieces);
+        Val { id: 0, shape: shape(self.body[self.at].ty) }
+    }
+
+    /// The result of the load at hand, as one value.
+    pub fn join_pieces(&mut self, pieces: Pieces) -> Val {
+        let shape = shape(self.body[self.at].ty);
+        self.w.per_lane(shape.lanes(), |w, at| {
+            let lane = pieces[at].map(|(value, lane)| w.lane(value, lane));
+            lane.map(|lane| w.cast(lane, shape.num)).unwrap_or_else(|| w.zero(shape.num.into()))
+        })
+    }
+
     #[inline]
     pub fn operand(&mut self, operand: Operand) -> Val {
         self.operand_as(operand, num(self.body.kind_of(operand)))
@@ -305,7 +338,8 @@ impl<'a> Emitter<'a> {
         let (body, width) = (self.body, lanes.len());
         // Past `width` the last lane repeats, which changes none of the tests below.
         let lanes = [0, 1, 2, 3].map(|at| body.origin(lanes[at.min(width - 1)], 0));
-        let wholes = lanes.map(|lane| self.whole(lane.value()));
+        let sources = lanes.map(|lane| self.source(lane));
+        let wholes = sources.map(|(whole, _)| whole);
         let bits = |lane| body.constant(lane, 0).unwrap_or(0);
         if wholes.iter().all(|whole| whole.id == 0) {
             return self.w.constant(num, &lanes.map(bits)[..width]);
@@ -313,9 +347,8 @@ impl<'a> Emitter<'a> {
         let a = wholes[0];
         let b = wholes.into_iter().find(|&whole| whole != a).unwrap_or(a);
         let is_vector = |it: Val| it.id != 0 && it.shape.lanes() > 1 && it.shape.num == a.shape.num;
-        let place = |at: usize| {
-            (lanes[at].source(0) + if wholes[at] == a { 0 } else { a.shape.lanes() }) as u32
-        };
+        let place =
+            |at: usize| (sources[at].1 + if wholes[at] == a { 0 } else { a.shape.lanes() }) as u32;
         let joined = if a == b {
             self.w.swizzle(a, &[0, 1, 2, 3].map(place)[..width])
         } else if is_vector(a) && is_vector(b) && wholes.iter().all(|&it| it == a || it == b) {
@@ -325,7 +358,7 @@ impl<'a> Emitter<'a> {
                 if wholes[at].id == 0 {
                     return w.scalar(num, bits(lanes[at]));
                 }
-                let part = w.lane(wholes[at], lanes[at].source(0));
+                let part = w.lane(wholes[at], sources[at].1);
                 w.cast(part, num)
             })
         };

@@ -52,6 +52,17 @@ pub fn emit(
     Ok(module)
 }
 
+/// Whether the shader's source has such a resource, under the register that an engine or FXC gives it.
+pub fn declares(shader: &Shader, selector: &Selector) -> bool {
+    let interface = &shader.interface;
+    let mut all =
+        interface.declared.iter().map(|it| &it.resource).chain(interface.resources.iter());
+    all.any(|it| {
+        slots::register_of(it)
+            .is_some_and(|register| selector.fits(shader.profile.stage, &it.name, register))
+    })
+}
+
 fn conventions(shader: &Shader, options: &Options) -> Conventions {
     options.conventions.unwrap_or(match shader.origin {
         Origin::Hlsl => Conventions::Engine,

@@ -12,6 +12,8 @@ mod ferrofx;
 #[cfg(unix)]
 mod fxc;
 #[cfg(unix)]
+mod interface;
+#[cfg(unix)]
 mod manifest;
 #[cfg(unix)]
 mod ninja;

@@ -32,6 +32,8 @@ pub struct Interface {
     pub buffer_order: Vec<ResourceId>,
     /// For a target other than Direct3D's own, every resource of an HLSL source, by class and order of declaration.
     pub declared: Vec<Declared>,
+    /// Where `inputs` has only those in use, each one's place among all that the entry point declares.
+    pub input_order: Vec<u32>,
     /// In a linked pair of a vertex and a pixel shader, the other one's interface.
     pub partner: Option<Box<Interface>>,
     pub linkage: Linkage,

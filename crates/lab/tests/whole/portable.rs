@@ -1,18 +1,27 @@
 //! HLSL for shader models 1 to 3 has one interface and one meaning, whether or not it passes through bytecode.
 
-use ferrofx::{CompileFlags, Options};
+use std::collections::BTreeSet;
+
+use ferrofx::{CompileFlags, Options, spirv};
 use ferrofx_base::Features;
 use ferrofx_lab::compare::{self, Effort};
 use ferrofx_lab::jobs::{self, Job};
 
 fn agrees_with_its_bytecode(job: &mut Job) -> Result<(), String> {
+    let mut options = spirv::Options::default();
+    options.conventions = Some(spirv::Conventions::Direct3d);
     let [portable, lifted] = job.shaders()?.map(|shader| {
-        let mut module = shader.to_spirv(&Default::default()).unwrap();
-        // They are listed in the order of their first use.
-        module.descriptors.sort_by_key(|it| it.slot.binding);
-        module.inputs.sort_by_key(|it| it.location);
-        module.outputs.sort_by_key(|it| it.location);
-        (module.descriptors, module.inputs, module.outputs)
+        let module = shader.to_spirv(&options).unwrap();
+        // They are listed in the order of their first use, and only the source has their names.
+        let mut descriptors =
+            Vec::from_iter(module.descriptors.iter().map(|it| (it.register, it.slot, it.kind)));
+        descriptors.sort_by_key(|it| it.1.binding);
+        let attributes = [module.inputs, module.outputs].map(|list| {
+            BTreeSet::from_iter(
+                list.into_iter().map(|it| (it.location, it.mask, it.semantic, it.semantic_index)),
+            )
+        });
+        (descriptors, attributes)
     });
     if portable != lifted {
         return Err(format!("the interface is {portable:?}, not {lifted:?}"));

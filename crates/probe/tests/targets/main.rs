@@ -4,8 +4,11 @@
 extern crate ferrofx_testing;
 
 mod amdgpu;
+mod bindings;
+mod buffers;
 mod spirv;
 mod spirv_guards;
+mod varyings;
 mod waiting;
 
 use ferrofx::{Options, Shader, Source};
@@ -17,6 +20,18 @@ fn shader(profile: &str, hlsl: &str) -> Shader {
 
 fn shader_with(options: &Options, hlsl: &str) -> Result<Shader, ferrofx::Error> {
     Ok(Shader::from_hlsl(Source::new("test.hlsl", hlsl), options)?.value)
+}
+
+/// The entry points `VS` and `PS` of one source, each by itself.
+fn stages(model: &str, hlsl: &str) -> [Shader; 2] {
+    [("vs", "VS"), ("ps", "PS")].map(|(stage, entry)| {
+        shader_with(&Options::new(&format!("{stage}_{model}")).unwrap().entry(entry), hlsl).unwrap()
+    })
+}
+
+fn pair(model: &str, hlsl: &str) -> Result<[Shader; 2], ferrofx::Error> {
+    let [mut vertex, mut pixel] = stages(model, hlsl);
+    ferrofx::link(&mut vertex, &mut pixel).map(|()| [vertex, pixel])
 }
 
 /// The shader as compiled, and as read back from its bytecode.

@@ -307,7 +307,7 @@ fn bytecode_indexes_all_of_a_bound_constant_buffer() {
     listing.has(&["OpTypeArray %v4float %uint_4096\n"]);
     listing.lacks(&["OpULessThan"]);
     let listing = Listing::of(&direct, &Options::default());
-    listing.has(&["OpTypeArray %v4float %uint_3\n", "OpULessThan"]);
+    listing.has(&["OpTypeArray %v4float %uint_2\n", "OpULessThan"]);
 }
 
 #[test]

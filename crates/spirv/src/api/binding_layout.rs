@@ -114,6 +114,15 @@ impl fmt::Display for Register {
     }
 }
 
+impl fmt::Display for Selected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Selected::Register(register) => register.fmt(f),
+            Selected::Name(name) => name.fmt(f),
+        }
+    }
+}
+
 fn split_stage(text: &str) -> Option<(Option<Stage>, &str)> {
     use Stage::*;
     let Some((prefix, rest)) = text.split_once(':').filter(|it| !it.1.starts_with(':')) else {

@@ -22,7 +22,7 @@ pub(super) fn pins(shader: &Shader, options: &Options, scheme: Scheme) -> [Vec<P
             scheme,
         )
     });
-    locations::assign(shader, scheme, &mut pins);
+    locations::assign(shader, options, scheme, &mut pins);
     let [inputs, outputs, _] = &mut pins;
     match (shader.profile.stage, shader.interface.partner.as_deref()) {
         (Stage::Vertex, Some(pixel)) => {

@@ -73,12 +73,18 @@ pub(super) fn assign_side(shader: &Shader, scheme: Scheme, role: (Stage, Side), 
 }
 
 /// Numbers the pins that have a location. `pins` is by [`Side`].
-pub(super) fn assign(shader: &Shader, scheme: Scheme, pins: &mut [Vec<Pin>; 3]) {
+pub(super) fn assign(shader: &Shader, options: &Options, scheme: Scheme, pins: &mut [Vec<Pin>; 3]) {
     let stage = shader.profile.stage;
     for side in [Side::Input, Side::Output, Side::Patch] {
         assign_side(shader, scheme, (stage, side), &mut pins[side as usize]);
     }
+    let is_for_engine = crate::conventions(shader, options) == Conventions::Engine;
     match (scheme, stage, pins) {
+        (Scheme::Semantics, Stage::Vertex, [attributes, ..]) if is_for_engine => {
+            for (pin, &place) in attributes.iter_mut().zip(&shader.interface.input_order) {
+                pin.link = Link::Location(place);
+            }
+        }
         (Scheme::Declarations, Stage::Hull, [_, points, patch])
         | (Scheme::Declarations, Stage::Domain, [points, _, patch]) => {
             alphabetically(points, patch)

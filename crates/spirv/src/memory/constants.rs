@@ -15,7 +15,7 @@ use super::descriptor::DescriptorPointer;
 use super::members::NodeId;
 use super::path::{Address, IndexGuard};
 use crate::Conventions;
-use crate::emitter::{Emitter, shape};
+use crate::emitter::{Emitter, Pieces};
 use crate::types::{Id, Num, Val};
 
 /// The most registers that a bound buffer can have.
@@ -176,13 +176,16 @@ impl Emitter<'_> {
         index: Option<Operand>,
     ) -> Val {
         let access = self.access(handle);
-        let value = self.load_register(access, root, register, index);
+        let pieces = self.load_register(access, root, register, index);
         let gathered =
             self.resource(handle).kind.constants().into_iter().flat_map(|it| &it.gathered);
         let last = gathered.filter(|it| *it.start() == register).map(|it| *it.end()).max();
-        let Some((index, last)) = index.zip(last) else { return value };
-        let step = self.moving(index, 1).multiple as usize;
-        let load = |this: &mut Self, register| this.load_register(access, root, register, None);
+        let Some((index, last)) = index.zip(last) else { return self.in_pieces(pieces) };
+        let (value, step) = (self.join_pieces(pieces), self.moving(index, 1).multiple as usize);
+        let load = |this: &mut Self, register| {
+            let pieces = this.load_register(access, root, register, None);
+            this.join_pieces(pieces)
+        };
         self.pick_register(index, register, (register..=last).step_by(step).skip(1), value, load)
     }
 
@@ -193,7 +196,7 @@ impl Emitter<'_> {
         root: NodeId,
         register: u32,
         index: Option<Operand>,
-    ) -> Val {
+    ) -> Pieces {
         let address = Address {
             access,
             indices: SmallVec::new(),
@@ -202,7 +205,7 @@ impl Emitter<'_> {
             moving: index.map(|index| self.moving(index, REGISTER_BYTES)),
             guard: if self.options.robust_device { IndexGuard::None } else { IndexGuard::Check },
         };
-        self.load_members(&address, shape(self.body[self.at].ty), self.live_lanes())
+        self.load_members(&address, None)
     }
 
     /// The one of `candidates` that is `index` registers after `first`, or else `other`.

@@ -11,13 +11,13 @@
 //!
 //! That needs no arithmetic where the moving part is one index times the array's stride. Otherwise it is a division.
 
-use ferrofx_ir::{Body, Mask, Op, Operand};
+use ferrofx_ir::{Body, Op, Operand};
 use smallvec::SmallVec;
 use spirv::{MemoryAccess, Op as Spv};
 
 use super::descriptor::DescriptorPointer;
 use super::members::{Form, NodeId};
-use crate::emitter::Emitter;
+use crate::emitter::{Emitter, Pieces};
 use crate::types::{Id, Num, Ptr, Val, ValueType};
 
 /// A factor past this is a negative number, or no stride.
@@ -239,39 +239,24 @@ impl Emitter<'_> {
         self.leaf_pointer(address, &leaf)
     }
 
-    /// The `live` lanes of a value of `shape`. The others have no particular value.
-    pub(super) fn load_members(&mut self, address: &Address, shape: ValueType, live: Mask) -> Val {
-        let is_volatile = self.body[self.at].is_polled();
-        let mut parts: [Option<(Val, usize)>; 4] = [None; 4];
-        for word in live.iter().filter(|&word| word < shape.lanes()) {
-            if parts[word].is_some() {
+    /// The live lanes of the load at hand, which are zero unless `exists`.
+    pub(super) fn load_members(&mut self, address: &Address, exists: Option<Val>) -> Pieces {
+        let inst = &self.body[self.at];
+        let (is_volatile, mut pieces) = (inst.is_polled(), Pieces::default());
+        for word in self.live_lanes().iter().filter(|&word| word < inst.ty.lanes()) {
+            if pieces[word].is_some() {
                 continue;
             }
             let Some(leaf) = self.leaf(address, word) else { continue };
             let operands = [self.leaf_pointer(address, &leaf).id, MemoryAccess::VOLATILE.bits()];
             let value = self.w.op(Spv::Load, leaf.shape, &operands[..1 + usize::from(is_volatile)]);
-            let value = self.w.zero_unless(leaf.in_range, value);
-            for (part, lane) in parts[word..].iter_mut().zip(leaf.lane..leaf.shape.lanes()) {
-                *part = Some((value, lane));
+            let in_range = self.w.both(exists, leaf.in_range);
+            let value = self.w.zero_unless(in_range, value);
+            for (piece, lane) in pieces[word..].iter_mut().zip(leaf.lane..leaf.shape.lanes()) {
+                *piece = Some((value, lane));
             }
         }
-        let mut sources = (0..shape.lanes()).filter(|&word| live.has(word)).map(|word| parts[word]);
-        if let Some(Some((only, _))) = sources.next()
-            && sources.all(|part| part.is_some_and(|it| it.0 == only))
-        {
-            let lane = |word: usize| {
-                parts[word].map_or(word.min(only.shape.lanes() - 1), |it| it.1) as u32
-            };
-            let value = self.w.swizzle(only, &[0, 1, 2, 3].map(lane)[..shape.lanes()]);
-            return self.w.cast(value, shape.num);
-        }
-        self.w.per_lane(shape.lanes(), |w, word| match parts[word].filter(|_| live.has(word)) {
-            Some((value, lane)) => {
-                let value = w.lane(value, lane);
-                w.cast(value, shape.num)
-            }
-            None => w.zero(shape.num.into()),
-        })
+        pieces
     }
 
     pub(super) fn store_members(&mut self, address: &Address, value: Operand) {

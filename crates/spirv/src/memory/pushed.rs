@@ -45,7 +45,10 @@ impl Emitter<'_> {
         let member = blocks.iter().position(|it| it.resource == id.0).unwrap_or(0);
         let length = blocks[member].size.div_ceil(REGISTER_BYTES).clamp(1, MOST_REGISTERS);
         let load = |this: &mut Self, register| match this.resources.own[id].root {
-            Some(root) => this.load_register(block.into(), root, register, None),
+            Some(root) => {
+                let pieces = this.load_register(block.into(), root, register, None);
+                if index.is_some() { this.join_pieces(pieces) } else { this.in_pieces(pieces) }
+            }
             None if register < length => {
                 let indices = [member as u32, register].map(|index| this.w.uint(index).id);
                 this.w.load(block, &indices)

@@ -75,8 +75,8 @@ impl Emitter<'_> {
             (self.access(handle), self.resources.own[self.body[handle].resource()].root?);
         let stride = self.resources.members.nodes[node].size.div_ceil(4);
         let mut index = self.element_index(element, stride);
-        let is_certain =
-            self.options.robust_device || stride == 1 && self.constant(element) == Some(0);
+        // No buffer is empty.
+        let is_certain = self.options.robust_device || self.constant(element) == Some(0);
         let in_range = (!is_certain).then(|| {
             let count = self.length(access);
             self.w.compare(Spv::ULessThan, index, count)
@@ -102,8 +102,8 @@ impl Emitter<'_> {
         else {
             return self.w.zero(shape(inst.ty));
         };
-        let value = self.load_members(&address, shape(inst.ty), self.live_lanes());
-        self.w.zero_unless(in_range, value)
+        let pieces = self.load_members(&address, in_range);
+        self.in_pieces(pieces)
     }
 
     pub(super) fn store_element(&mut self, inst: &Inst) {

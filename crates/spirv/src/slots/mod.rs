@@ -12,12 +12,14 @@ mod sdl;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ferrofx_base::{Code, Diagnostic, Features, Stage};
-use ferrofx_ir::{Count, Interface, Resource, ResourceId, ResourceKind, Shader, Usage, View};
+use ferrofx_ir::{
+    Count, Interface, Origin, Resource, ResourceId, ResourceKind, Shader, Usage, View,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::rules::Rules;
 pub(crate) use self::rules::table_of;
-use crate::{Conventions, DeclaredSlot, Options, Register, RegisterClass, Slot, Table};
+use crate::{Api, Conventions, DeclaredSlot, Options, Register, RegisterClass, Slot, Table};
 
 #[derive(Default)]
 pub(crate) struct Slots {
@@ -36,7 +38,7 @@ struct Entry<'a> {
     table: Table,
     /// The resource in the shader at hand, if it is used there.
     id: Option<ResourceId>,
-    /// An earlier declaration of the pair has the same register.
+    /// An earlier declaration of the pair has the same register, and the stages share their tables.
     is_repeat: bool,
     slot: Option<Slot>,
 }
@@ -145,15 +147,20 @@ fn entries<'a>(shader: &'a Shader, stage: Stage, options: &Options) -> Vec<Entry
     let identity = |it: &Entry<'_>| (it.name.clone(), it.register, it.table);
     let known: FxHashMap<_, _> = entries.iter().map(identity).zip(0..).collect();
     for entry in later {
-        let is_per_stage = entry.name == "$Params" || shader.profile.has(Features::REGISTER_SETS);
+        let is_register_file = shader.profile.has(Features::REGISTER_SETS)
+            && (entry.register.class == RegisterClass::Constants
+                || shader.origin == Origin::Bytecode);
+        let is_per_stage = is_register_file || entry.name == "$Params";
         match known.get(&identity(&entry)).filter(|_| !is_per_stage) {
             Some(&at) if entry.id.is_some() => entries[at] = entry,
             Some(_) => {}
             None => entries.push(entry),
         }
     }
-    let mut seen = FxHashSet::default();
-    entries.iter_mut().for_each(|it| it.is_repeat = !seen.insert(it.register));
+    if options.api != Api::Metal {
+        let mut seen = FxHashSet::default();
+        entries.iter_mut().for_each(|it| it.is_repeat = !seen.insert(it.register));
+    }
     entries
 }
 
@@ -297,7 +304,7 @@ fn check_pair(
     options: &Options,
 ) -> Result<(), Diagnostic> {
     // Metal has tables for each stage.
-    if options.api == crate::Api::Metal {
+    if options.api == Api::Metal {
         return Ok(());
     }
     let used = Vec::from_iter(pixel.iter().filter(|it| it.id.is_some()));

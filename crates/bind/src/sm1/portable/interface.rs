@@ -1,16 +1,16 @@
 //! Reads of registers and textures, and writes of outputs.
 
-use ferrofx_base::{Diagnostic, Profile};
+use ferrofx_base::Diagnostic;
 use ferrofx_d3d::sm1::{Declaration, Model, Opcode, VaryingRow};
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{
     Element, Inst, Interface, Kind, Mask, Op, Operand, Port, RegisterSet, Resource, ResourceId,
-    ResourceKind, SamplePlace, Sampling, Side, SystemValue, Table, TableId, Ty, View,
+    ResourceKind, SamplePlace, Sampling, Shader, Side, SystemValue, Table, TableId, Ty, View,
 };
 use rustc_hash::FxHashMap;
 
 use super::Rewriter;
-use crate::sm1::{Read, Result, Varying, Varyings, number};
+use crate::sm1::{Read, Result, Varyings, number};
 
 const FLOATS: Ty = Ty::new(Kind::Float, 4);
 /// The most that a constant buffer has.
@@ -24,8 +24,10 @@ pub(super) struct Registers {
     outputs: Vec<Option<u16>>,
     /// By output element, what is written so far.
     written: Vec<[Operand; 4]>,
-    buffers: [Option<ResourceId>; 3],
+    pub buffers: [Option<ResourceId>; 3],
     samplers: FxHashMap<u32, [ResourceId; 2]>,
+    /// Each old sampler, with the new texture and sampler of a register that it has.
+    pub sampled: Vec<(ResourceId, [ResourceId; 2])>,
     tables: FxHashMap<TableId, TableId>,
 }
 
@@ -33,11 +35,11 @@ impl Registers {
     pub(super) fn declare(
         interface: &mut Interface,
         varyings: &Varyings,
-        profile: Profile,
+        old: &Shader,
         zero: Operand,
     ) -> Registers {
-        let inputs = add_elements(interface, Side::Input, &varyings.inputs, profile);
-        let outputs = add_elements(interface, Side::Output, &varyings.outputs, profile);
+        let inputs = add_elements(interface, Side::Input, varyings, old);
+        let outputs = add_elements(interface, Side::Output, varyings, old);
         let written = vec![[zero; 4]; interface.outputs.len()];
         Registers { inputs, outputs, written, ..Registers::default() }
     }
@@ -47,12 +49,23 @@ impl Registers {
 fn add_elements(
     interface: &mut Interface,
     side: Side,
-    varyings: &[Varying],
-    profile: Profile,
+    all: &Varyings,
+    old: &Shader,
 ) -> Vec<Option<u16>> {
+    let (profile, varyings) =
+        (old.profile, if side == Side::Input { &all.inputs } else { &all.outputs });
+    let mut sources = vec![None; varyings.len()];
+    for (index, element) in (0..).zip(old.interface.signature(side)) {
+        if let Some(placement) = all.placement(Port { side, index }) {
+            sources[usize::from(placement.varying)].get_or_insert(element);
+        }
+    }
     let mut used: Vec<_> =
         varyings.iter().enumerate().filter(|it| !it.1.lanes.is_empty()).collect();
     used.sort_by_key(|it| it.1.register);
+    if side == Side::Input {
+        interface.input_order = used.iter().map(|&(at, _)| at as u32).collect();
+    }
     let (elements, mut indices) = (interface.signature_mut(side), vec![None; varyings.len()]);
     for (at, varying) in used {
         let row =
@@ -68,6 +81,9 @@ fn add_elements(
             row.number as u32,
             Mask::ALL,
         );
+        if let Some(source) = sources[at] {
+            (element.name, element.span) = (source.name.clone(), source.span);
+        }
         if varying.is_centroid && side == Side::Input {
             element.interpolation.place = SamplePlace::Centroid;
         }
@@ -227,8 +243,14 @@ impl Rewriter<'_> {
         };
         let register = self.register(Read::Sampler { texture, sampler })?;
         let pair = *self.registers.samplers.entry(register).or_insert_with(|| {
-            Resource::combined_sampler(register, dimension, false)
-                .map(|it| self.interface.resources.push(it))
+            let mut pair = Resource::combined_sampler(register, dimension, false);
+            for (new, old) in pair.iter_mut().zip([texture, sampler]) {
+                let old = &self.shader.interface.resources[old];
+                (new.name, new.span) = (old.name.clone(), old.span);
+            }
+            let pair = pair.map(|it| self.interface.resources.push(it));
+            self.registers.sampled.push((sampler, pair));
+            pair
         });
         let [texture, sampler] = pair.map(|id| self.handle(id));
         // A line is read as a square whose second coordinate repeats the first.

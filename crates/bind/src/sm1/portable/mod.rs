@@ -1,6 +1,6 @@
 //! Rewrites a bound shader so that it says all that a Direct3D 9 device implies. SPIR-V and AMD code are made from that.
 //!
-//! What comes out has the interface that `lift` gives the same shader's bytecode:
+//! What comes out has the interface that `lift` gives the same shader's bytecode, but with the source's names:
 //!
 //! - The `c`, `i` and `b` registers are three constant buffers, and sampler n is texture `tn` with sampler `sn`.
 //! - Each input and output is a whole register, under its plain semantic. Colours are clamped where the device does.
@@ -15,6 +15,7 @@
 //! It is one walk that replays the body through a new builder. Each instruction keeps its place in the source.
 
 mod control;
+mod declared;
 mod interface;
 mod values;
 
@@ -50,8 +51,11 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
     let (flow, varyings) = (ControlFlow::plan(&uniforms)?, Varyings::new(shader)?);
     let mut b = Builder::with_capacity(BodyKind::Main, Settings::BYTECODE, 2 * old.insts.len());
     let zero = b.splat(Ty::new(Kind::Float, 4), 0);
-    let mut interface =
-        Interface { name: "main".into(), span: shader.interface.span, ..Interface::default() };
+    let mut interface = Interface {
+        name: shader.interface.name.clone(),
+        span: shader.interface.span,
+        ..Interface::default()
+    };
     interface.named_registers.extend(shader.interface.register_runs.iter().map(|run| {
         let name = shader.interface.variable(run.member).name.clone();
         NamedRegisters { name, set: run.member.set, first: run.first.into(), count: run.count }
@@ -63,7 +67,7 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
         map: RegisterMap::new(&uniforms, &shader.interface.register_runs),
         varyings: &varyings,
         b,
-        registers: Registers::declare(&mut interface, &varyings, shader.profile, zero.lane(0)),
+        registers: Registers::declare(&mut interface, &varyings, shader, zero.lane(0)),
         interface,
         new: vec![zero; old.insts.len()].into(),
         frames: Vec::new(),
@@ -76,6 +80,8 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
     let (interface, types) = (rewriter.interface, shader.types.clone());
     let mut portable = Shader { interface, bodies: vec![body], types, ..*shader };
     crate::usage::mark(&mut portable);
+    portable.interface.declared =
+        declared::resources(shader, &portable.interface, &rewriter.registers);
     Ok(portable)
 }
 

@@ -134,7 +134,8 @@ impl<'a> OptionReader<'a> {
             let lines = text.lines().take_while(|line| !line.is_empty()).map(str::trim);
             Vec::from_iter(lines).join(" ").replacen("error: ", "in its options, ", 1)
         });
-        let job = job?.job;
+        let mut job = job?.job;
+        job.shared_options = true;
         if job.stage.is_some() {
             return Err("a manifest builds both stages of a pair, so leave out `--stage`".into());
         }
