@@ -73,6 +73,19 @@ pub const TYPE_DEPTH: usize = 32;
 /// Scalars and strings in the default values of all the uniforms, and in annotations.
 pub const DEFAULT_COMPONENTS: u64 = 1 << 22;
 
+/// Instances of templates, each needed by the one before.
+pub const TEMPLATE_DEPTH: usize = 1024;
+/// Instances of templates in one compile.
+pub const TEMPLATE_INSTANCES: usize = 50_000;
+/// Times that a template's parameters are given arguments, for an instance or to try an overload or a specialisation.
+pub const TEMPLATE_SUBSTITUTIONS: usize = 1_000_000;
+/// Expressions in the bodies of all instances.
+pub const TEMPLATE_EXPRESSIONS: usize = 4_000_000;
+/// Levels of nesting in the aliases, variables and signatures that are being instantiated, each for the one before.
+pub const TEMPLATE_NESTING: usize = 128;
+/// Alias templates within one another that deduction sees through.
+pub const ALIASES_IN_PATTERN: usize = 4;
+
 /// Bytes of values, names and code in an effect that is compiled, counting each copy.
 pub const EFFECT_SIZE: u64 = 128 << 20;
 /// What each type, field, object and state counts towards [`EFFECT_SIZE`].

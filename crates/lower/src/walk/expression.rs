@@ -1,10 +1,11 @@
 //! Expressions: the order of their operands, and what each does with them.
 
+use ferrofx_base::limits;
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_ir::{Operand, Ty};
+use ferrofx_ir::{Hint, Operand, Ty};
 use ferrofx_sema::hir::{BinaryOp, Expr, ExprId, ExprKind, Intrinsic, Method, Role};
 
-use super::{Task, Walker};
+use super::{Task, Walker, past_limit};
 use crate::Result;
 use crate::place::{Access, Outputs, output_count};
 
@@ -65,7 +66,11 @@ impl Walker<'_, '_> {
                     self.then([Task::Truncate(start), Task::Value(right)]);
                     left
                 }
-                ExprKind::Select { condition, then, otherwise } => {
+                ExprKind::Select { condition, is_lazy: true, .. } => {
+                    self.tasks.push(Task::Choose(id));
+                    condition
+                }
+                ExprKind::Select { condition, then, otherwise, is_lazy: false } => {
                     self.then([Task::Guard, Task::Value(then), Task::Value(otherwise), apply]);
                     condition
                 }
@@ -128,6 +133,37 @@ impl Walker<'_, '_> {
             };
             self.tasks.push(narrow);
         }
+        Ok(())
+    }
+
+    pub(super) fn choose(&mut self, id: ExprId) -> Result<()> {
+        let (expr, condition) = (&self.unit[id], self.values().pop(1));
+        let ExprKind::Select { then, otherwise, .. } = expr.kind else { return Ok(()) };
+        if let Some(known) = self.values().known(condition) {
+            self.tasks.push(Task::Value(if known != 0 { then } else { otherwise }));
+            return Ok(());
+        } else if self.branches.depth() >= limits::INLINED_NESTING {
+            return Err(past_limit(
+                expr.span,
+                limits::INLINED_NESTING,
+                "levels of calls, branches and loops",
+            ));
+        }
+        let result = self.places.blank(expr.ty, expr.span)?;
+        self.operands.push(result);
+        self.begin_chain(false);
+        self.builder().locate(expr.span);
+        self.begin_if(condition, Hint::None);
+        let [then, otherwise, chosen] =
+            [Task::Value(then), Task::Value(otherwise), Task::Chosen(id)];
+        self.then([then, chosen, Task::Else, otherwise, chosen, Task::EndChain, Task::Load(id)]);
+        Ok(())
+    }
+
+    pub(super) fn chosen(&mut self, id: ExprId) -> Result<()> {
+        let result = *self.operands.last().expect("`choose` has pushed it");
+        self.places.store(&result, self.unit[id].span)?;
+        self.values().drop_value(result.ty);
         Ok(())
     }
 

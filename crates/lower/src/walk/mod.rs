@@ -147,6 +147,8 @@ impl<'p, 'a> Walker<'p, 'a> {
             Task::Save(id) => self.save(id),
             Task::Handle(id) => return self.places.resolve_handle(&self.unit[id]),
             Task::Guard => self.values().conditions += 1,
+            Task::Choose(id) => return self.choose(id),
+            Task::Chosen(id) => return self.chosen(id),
             Task::Truncate(height) => self.values().stack.truncate(height as usize),
             Task::StoreOutput { id, ty, at } => return self.store_output(id, ty, at as usize),
 

@@ -28,6 +28,10 @@ pub(crate) enum Task {
     Handle(ExprId),
     /// What follows, up to its operator's `Apply`, counts only under a condition.
     Guard,
+    /// Pops the condition of a lazy `Select`, and branches on it.
+    Choose(ExprId),
+    /// Pops the value of one of its arms, into the last place.
+    Chosen(ExprId),
     Truncate(u32),
     /// Pops a place, and stores to it the value of type `ty` that lies at `at`.
     StoreOutput {

@@ -371,7 +371,7 @@ impl<'a> Copier<'a> {
             | ExprKind::Update { target: first, value: second, op: _, yields_old: _ } => {
                 (*first, *second) = (exprs.id(*first)?, exprs.id(*second)?);
             }
-            ExprKind::Select { condition, then, otherwise } => {
+            ExprKind::Select { condition, then, otherwise, is_lazy: _ } => {
                 for operand in [condition, then, otherwise] {
                     *operand = exprs.id(*operand)?;
                 }

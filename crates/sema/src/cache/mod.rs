@@ -99,7 +99,7 @@ impl Cache {
         self.last_lengths = Some(Lengths::of(unit));
     }
 
-    /// Notes that the unit's next ids are those of the item with this key.
+    /// Notes that the unit's next ids are those of the item with this key. With the default key they have no origin.
     pub(crate) fn begin_item(&mut self, key: Key, unit: &Unit) {
         let Origins { items, item_by_key, .. } = &mut self.origins;
         if item_by_key.len() <= key.index() {
@@ -217,6 +217,9 @@ impl Origins {
     fn name(&mut self, id: u32, table: Table) -> Option<u32> {
         let later = self.items.partition_point(|item| item.1[table as usize] <= id);
         let (key, firsts) = self.items[later.checked_sub(1)?];
+        if key == Key::default() {
+            return None;
+        }
         let origin = (key, id - firsts[table as usize]);
         Some(*self.indices.entry(origin).or_insert_with(|| {
             self.list.push(origin);

@@ -76,6 +76,11 @@ impl Checker<'_> {
             let object = self.id(object);
             return Ok(self.node(ExprKind::Field { object, index }, ty, span));
         }
+        if !self.dialect.is_fxc()
+            && let Some(member) = self.newer_member(object, name, span)
+        {
+            return member;
+        }
         self.length(object, name, span)
     }
 
@@ -153,15 +158,21 @@ impl Checker<'_> {
         self.subscript(object?, index?, span)
     }
 
-    fn subscript(&mut self, object: Operand, index: Operand, span: Span) -> Checked<Operand> {
+    pub(super) fn subscript(
+        &mut self,
+        object: Operand,
+        index: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
         let ty = match self.unit.types.get(object.ty) {
             Type::Array { element, .. } | Type::Patch { element, .. } => element,
             Type::Vector(scalar, _) => TypeId::scalar(scalar),
             Type::Matrix { scalar, columns, .. } => TypeId::vector(scalar, columns),
             _ => return self.element(object, index, span),
         };
-        let Some((element, _)) = index.numeric().filter(|&(_, shape)| shape == Shape::Scalar)
-        else {
+        let Some((element, _)) = index.numeric().filter(|&(_, shape)| {
+            shape == Shape::Scalar || shape.count() == 1 && !self.dialect.is_fxc()
+        }) else {
             return self.wrong_index(index, Shape::Scalar);
         };
         let scalar = if element.scalar.is_signed_integer() { Scalar::Int } else { Scalar::Uint };
@@ -187,6 +198,9 @@ impl Checker<'_> {
             }
             Type::Buffer(BufferType::Structured(element))
             | Type::Uav { view: UavType::Structured(element), .. } => (element, 1),
+            _ if let Some(call) = self.call_operator("[]", resource, &[index], span) => {
+                return call;
+            }
             _ => {
                 let ty = self.spell(resource.ty);
                 return refuse!(
@@ -205,6 +219,9 @@ impl Checker<'_> {
     fn address(&mut self, index: Operand, lanes: usize) -> Checked<ExprId> {
         let shape = Shape::lanes(lanes);
         if index.numeric().is_none_or(|(_, given)| given != shape) {
+            if !self.dialect.is_fxc() && self.converts(index.ty, shape.with(Scalar::Uint)) {
+                return self.converted(index, shape.with(Scalar::Uint));
+            }
             return self.wrong_index(index, shape);
         }
         let index = self.coerce(index, shape.with(Scalar::Uint));

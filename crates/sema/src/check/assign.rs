@@ -47,7 +47,9 @@ impl Checker<'_> {
         value: Operand,
         span: Span,
     ) -> Checked<Operand> {
-        if self.is_scattered(target) {
+        if let Some(field) = self.as_bit_field(target) {
+            return self.store_bit_field(field, None, value, false);
+        } else if self.is_scattered(target) {
             return self.scatter(target, value);
         }
         if let Some((first, inner)) = self.assigned_variable(target) {
@@ -71,7 +73,14 @@ impl Checker<'_> {
         yields_old: bool,
         span: Span,
     ) -> Checked<Operand> {
-        if target.ty.numeric_scalar() == Some(Scalar::Bool) {
+        if let Some(field) = self.as_bit_field(target) {
+            return self.store_bit_field(field, Some(op), value, yields_old);
+        }
+        let is_logical = || {
+            matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor)
+                && !self.dialect.is_fxc()
+        };
+        if target.ty.numeric_scalar() == Some(Scalar::Bool) && !is_logical() {
             return refuse!(
                 self,
                 Code::TypeMismatch,
@@ -341,7 +350,11 @@ impl Checker<'_> {
         {
             self.defer(Diagnostic::error(Code::BadElementShape, argument.span, CAST_PLACE));
         }
-        if is_cast || is_uniform_object || self.is_scattered(argument) {
+        if is_cast
+            || is_uniform_object
+            || self.is_scattered(argument)
+            || self.as_bit_field(argument).is_some()
+        {
             argument = self.stand_in(argument, is_read)?;
         }
         let place = self.place(argument)?;

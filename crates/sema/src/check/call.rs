@@ -14,7 +14,7 @@ use crate::hir::{Declaration, ExprKind, FunctionId, Modifiers, Owner, Write};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
 
 /// How badly arguments fit: a counter of [`COUNTER_BITS`] bits for each rank of conversion.
-type Cost = u64;
+pub(super) type Cost = u64;
 
 const COUNTER_BITS: u32 = 8;
 const SPLAT: Cost = 1;
@@ -53,7 +53,7 @@ impl Checker<'_> {
 
     fn maker(&self, name: Symbol) -> Option<Maker> {
         Maker::named(self.bytes(name))
-            .filter(|_| self.scopes.find(name, NameKind::Values).is_none())
+            .filter(|_| self.scopes.find(name, NameKind::Values).is_none() && self.dialect.is_fxc())
     }
 
     /// A method's object is the first of the operands.
@@ -65,7 +65,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Operand> {
         let first_copy = self.copies.len();
-        let call = if let Syntax::Member(_, name) = self.ast[callee].kind {
+        let call = if !self.dialect.is_fxc() {
+            self.newer_call(callee, operands, span)?
+        } else if let Syntax::Member(_, name) = self.ast[callee].kind {
             let object = operands.remove(0);
             self.method_call(object, name, operands, span)?
         } else {
@@ -166,7 +168,7 @@ impl Checker<'_> {
         &self.unit.parameters(function)[usize::from(has_object)..]
     }
 
-    fn takes(&self, function: FunctionId, count: usize) -> bool {
+    pub(super) fn takes(&self, function: FunctionId, count: usize) -> bool {
         let parameters = self.written_parameters(function);
         count <= parameters.len() && parameters.get(count).is_none_or(|it| it.initialiser.is_some())
     }
@@ -241,20 +243,29 @@ impl Checker<'_> {
         name: Ident,
         arguments: &[Operand],
     ) -> Checked<FunctionId> {
+        let all = |this: &Self| this.overloads_from(last).collect::<Vec<_>>();
         match choice {
             Choice::One(function) => {
                 self.refer(name.span, Referent::Function(function));
                 Ok(function)
             }
             Choice::Ambiguous => {
-                self.no_overload(Code::AmbiguousCall, "more than one", last, name, arguments)
+                self.no_overload(Code::AmbiguousCall, "more than one", &all(self), name, arguments)
             }
             // The conversion of its arguments will say what is wrong.
             Choice::None => {
                 self.unless_lost(name.symbol)?;
                 let near = self.overloads_from(last).find(|&it| self.takes(it, arguments.len()));
                 near.map_or_else(
-                    || self.no_overload(Code::NoMatchingOverload, "no", last, name, arguments),
+                    || {
+                        self.no_overload(
+                            Code::NoMatchingOverload,
+                            "no",
+                            &all(self),
+                            name,
+                            arguments,
+                        )
+                    },
                     Ok,
                 )
             }
@@ -262,28 +273,29 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn no_overload(
+    pub(super) fn no_overload<T>(
         &mut self,
         code: Code,
         how_many: &str,
-        last: FunctionId,
+        functions: &[FunctionId],
         name: Ident,
         arguments: &[Operand],
-    ) -> Checked<FunctionId> {
+    ) -> Checked<T> {
         self.unless_lost(name.symbol)?;
         const SHOWN: usize = 8;
         let text = self.unit.name(name.symbol);
         let given = self.spell_all(arguments.iter().map(|argument| argument.ty));
-        let forms = self.overloads_from(last).take(SHOWN).map(|function| {
+        let forms = functions.iter().take(SHOWN).map(|&function| {
             let types = self.written_parameters(function).iter().map(|parameter| parameter.ty);
             format!("`{text}({})`", self.spell_all(types))
         });
         let help = format!("there is {}", forms.collect::<Vec<_>>().join(", and "));
         let message = format!("{how_many} `{text}` takes `({given})`");
-        Err(self.report(Diagnostic::error(code, name.span, message).with_help(help)))
+        let error = Diagnostic::error(code, name.span, message);
+        Err(self.report(if functions.is_empty() { error } else { error.with_help(help) }))
     }
 
-    fn finish_call(
+    pub(super) fn finish_call(
         &mut self,
         function: FunctionId,
         object: Option<Operand>,

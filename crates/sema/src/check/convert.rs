@@ -4,6 +4,7 @@ use ferrofx_base::{Code, Diagnostic, Span};
 use ferrofx_ir::types::{SamplerType, TextureType, Type, TypeId};
 
 use super::expr::{Node, Operand};
+use super::named::Named;
 use super::numeric::Shape;
 use super::{Checked, Checker, refuse};
 use crate::hir::{ExprId, ExprKind};
@@ -85,7 +86,13 @@ impl Checker<'_> {
             (Some((_, from)), Some((_, to))) => from.converts_to(to),
             (None, None) if from == TypeId::VOID || to == TypeId::VOID => false,
             (None, None) if self.is_aggregate(from) && self.is_aggregate(to) => {
-                from == to || self.count(from) == self.count(to) && self.runs(from) == self.runs(to)
+                let are_alike = from == to
+                    || self.count(from) == self.count(to) && self.runs(from) == self.runs(to);
+                if self.dialect.is_fxc() {
+                    are_alike
+                } else {
+                    self.newer_aggregate_converts(from, to, are_alike)
+                }
             }
             (None, None) => self.object_converts(from, to),
             _ => false,
@@ -113,12 +120,21 @@ impl Checker<'_> {
         operand: ast::ExprId,
         span: Span,
     ) -> Checked<Operand> {
-        let element = self.resolve(ty)?.ty;
-        let (to, is_open) = self.dimensions(element, dimensions, span)?;
+        let named = self.resolve(ty)?;
+        let (to, is_open) = self.dimensions(named.ty, dimensions, span)?;
         if is_open {
             return refuse!(self, Code::Syntax, span, "a cast to an array needs its length");
         }
         let operand = Operand { span, ..self.expr(operand)? };
+        match self.dialect.is_fxc() {
+            true => self.cast_to(operand, to),
+            false => self.newer_cast(operand, Named { ty: to, ..named }),
+        }
+    }
+
+    #[inline]
+    pub(super) fn cast_to(&mut self, operand: Operand, to: TypeId) -> Checked<Operand> {
+        let span = operand.span;
         if !self.casts(operand.ty, to) {
             let (from, to) = (self.spell(operand.ty), self.spell(to));
             return refuse!(self, Code::CannotConvert, span, "cannot convert `{from}` to `{to}`");

@@ -79,6 +79,20 @@ impl Checker<'_> {
         match *kind {
             Syntax::Error => Err(Reported),
             Syntax::Bool(value) => Ok(number(value.into(), Scalar::Bool)),
+            Syntax::Int(value, suffix) if !self.dialect.is_fxc() => {
+                Ok(self.newer_integer(value, suffix, span))
+            }
+            Syntax::Float(value, suffix) if !self.dialect.is_fxc() => {
+                Ok(self.newer_float(value, suffix, span))
+            }
+            Syntax::Qualified { is_rooted, parts } if !self.dialect.is_fxc() => {
+                self.newer_qualified(is_rooted, parts, span)
+            }
+            Syntax::SizeOf(ty, dimensions) => self.size_of(ty, dimensions, span),
+            Syntax::Declared(decl) => self.declared_condition(decl, span),
+            Syntax::BaseMember(object, parts) => {
+                self.as_base(object, parts).and_then(|(base, name)| self.field(base, name, span))
+            }
             Syntax::Int(value, suffix) => {
                 let is_unsigned = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
                 let scalar = if is_unsigned { Scalar::Uint } else { Scalar::Int };
@@ -102,6 +116,35 @@ impl Checker<'_> {
             Syntax::Null => Ok(self.node(ExprKind::Null, TypeId::VOID, span)),
             _ => self.object_literal(kind, span),
         }
+    }
+
+    #[inline(never)]
+    fn newer_qualified(
+        &mut self,
+        is_rooted: bool,
+        parts: ast::List<Ident>,
+        span: Span,
+    ) -> Checked<Operand> {
+        let (&name, path) = self.ast[parts].split_last().expect("a path ends in a name");
+        if let Some(builtin) = self.builtin_name(path, name) {
+            return self.unknown_name(builtin);
+        }
+        match self.find_instance(is_rooted, path, name, NameKind::Values)? {
+            // `Base::field`, which a field of the method's own struct may hide.
+            Some(Entity::Field(_) | Entity::BitField(_)) => {
+                let (object, scope) = (self.this(name)?, self.find_scope(is_rooted, path)?);
+                let base = self.base_with_scope(object, scope, name.span)?;
+                self.field(base, name, span)
+            }
+            entity => self.use_entity(entity, Ident { span, ..name }),
+        }
+    }
+
+    /// `name<arguments>`, as a value.
+    #[inline(never)]
+    fn variable_instance(&mut self, name: Ident) -> Checked<Operand> {
+        let entity = self.find_instance(false, &[], name, NameKind::Values)?;
+        self.use_entity(entity, name)
     }
 
     pub(super) fn find_qualified(
@@ -172,7 +215,7 @@ impl Checker<'_> {
         self.use_entity(self.scopes.find(name.symbol, NameKind::Values), name)
     }
 
-    fn use_entity(&mut self, entity: Option<Entity>, name: Ident) -> Checked<Operand> {
+    pub(super) fn use_entity(&mut self, entity: Option<Entity>, name: Ident) -> Checked<Operand> {
         let span = name.span;
         if self.recorder.is_some() {
             self.refer_to_variable(entity, name);
@@ -190,9 +233,15 @@ impl Checker<'_> {
                 Ok(self.node(ExprKind::Global(id), self.unit[id].declaration.ty, span))
             }
             Some(Entity::Constant { ty, value, .. }) => Ok(Operand::constant(value, ty, span)),
-            Some(Entity::Field(_)) => {
+            Some(Entity::Field(_) | Entity::BitField(_)) => {
                 let object = self.this(name)?;
                 self.field(object, name, span)
+            }
+            Some(Entity::Enumerator { ty, value, alias }) => {
+                Ok(self.with_enum(Operand::constant(value, ty, span), Some(alias)))
+            }
+            None if self.ast.template_names.contains_key(&name.symbol) => {
+                self.variable_instance(name)
             }
             Some(Entity::Error) => Err(Reported),
             Some(Entity::Annotation) => {

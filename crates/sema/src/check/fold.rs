@@ -33,12 +33,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn value_of(&self, operand: Operand, is_literal: bool) -> Option<(Scalar, f64)> {
+        self.number_of(operand, is_literal).map(|(scalar, number)| (scalar, number.as_float()))
+    }
+
+    pub(super) fn number_of(&self, operand: Operand, is_literal: bool) -> Option<(Scalar, Number)> {
         let (element, _) = operand.numeric().filter(|(_, shape)| shape.count() == 1)?;
         let number = match operand.node {
             Node::Constant(number) => number,
             Node::Expr(id) => *self.numbers(id).filter(|_| is_literal)?.first()?,
         };
-        Some((element.scalar, number.as_float()))
+        Some((element.scalar, number))
     }
 
     /// Direct3D 9's integers are floats, and hold what others cannot: an `int` made of a large `uint` keeps its
@@ -189,7 +193,7 @@ impl Checker<'_> {
                 let pairs = self.numbers(left)?.into_iter().zip(right);
                 pairs.map(|(a, b)| constant::binary(op, scalar, [a, b], Overflow::Wraps)).collect()
             }
-            ExprKind::Select { condition, then, otherwise } => {
+            ExprKind::Select { condition, then, otherwise, .. } => {
                 let (then, otherwise) = (self.numbers(then)?, self.numbers(otherwise)?);
                 let choices = self
                     .numbers(condition)?

@@ -1,6 +1,6 @@
 //! Functions: their signatures, prototypes and bodies.
 
-use ferrofx_base::{Code, Symbol, limits};
+use ferrofx_base::{Code, Diagnostic, Symbol, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
 use super::named::Named;
@@ -8,7 +8,8 @@ use super::scope::{Entity, NameKind, ScopeId};
 use super::{Checked, Checker, refuse};
 use crate::cache::CachedBody;
 use crate::hir::{
-    Declaration, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtKind, Write,
+    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtKind,
+    Write,
 };
 use ferrofx_syntax::ast::{self, Ident};
 
@@ -123,7 +124,7 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn not_declared_there<T>(&mut self, name: Ident) -> Checked<T> {
+    pub(super) fn not_declared_there<T>(&mut self, name: Ident) -> Checked<T> {
         self.unless_lost(name.symbol)?;
         let text = self.unit.name(name.symbol);
         refuse!(
@@ -142,15 +143,13 @@ impl Checker<'_> {
         scope: Option<ScopeId>,
     ) -> Checked<FunctionId> {
         let name = syntax.name;
-        let result = self.result(syntax, owner)?;
-        let parameters = self.parameters(syntax, owner)?;
+        let function = self.signature(syntax, owner)?;
         let place = scope.unwrap_or(self.scopes.current());
         let previous = match self.scopes.own_member(place, name.symbol, NameKind::Values) {
             Some(Entity::Function(last)) => Some(last),
-            Some(Entity::Error) | None => None,
+            Some(Entity::Error | Entity::Overloads) | None => None,
             Some(_) => return self.redefinition(name),
         };
-        let function = Function::prototype(result, owner, parameters);
         let prototype = previous.and_then(|last| {
             self.overloads_from(last).find(|&old| self.same_parameters(&self.unit[old], &function))
         });
@@ -169,8 +168,7 @@ impl Checker<'_> {
                 "`{text}` is past the limit of {limit} overloads"
             );
         }
-        let id = self.unit.functions.push(function);
-        self.overloads.push(Overload { previous, changes_object: false, cached_body: None });
+        let id = self.add_function(function, previous);
         match scope {
             Some(scope) => {
                 self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Function(id));
@@ -182,13 +180,34 @@ impl Checker<'_> {
         Ok(id)
     }
 
+    #[inline]
+    pub(super) fn signature(&mut self, syntax: &ast::Function, owner: Owner) -> Checked<Function> {
+        let result = self.result(syntax, owner)?;
+        Ok(Function::prototype(result, owner, self.parameters(syntax, owner)?))
+    }
+
+    #[inline]
+    pub(super) fn add_function(
+        &mut self,
+        function: Function,
+        previous: Option<FunctionId>,
+    ) -> FunctionId {
+        self.overloads.push(Overload { previous, changes_object: false, cached_body: None });
+        self.unit.functions.push(function)
+    }
+
     fn result(&mut self, syntax: &ast::Function, owner: Owner) -> Checked<Declaration> {
         let span = syntax.name.span;
-        let named = self.resolve(syntax.result)?;
+        let mut named = self.resolve_lazily(syntax.result)?;
+        if !self.dialect.is_fxc() {
+            named.ty = self.sized_array(named.ty, syntax.dimensions, span)?;
+            named.modifiers -= Modifiers::EXTERN;
+        }
         let forbidden =
             Modifiers::EXTERN | Modifiers::UNIFORM | Modifiers::GROUPSHARED | Modifiers::VOLATILE;
         self.forbid(named.modifiers & forbidden, "a function", span)?;
         let semantic = self.specifiers(syntax.specifiers)?.semantic;
+        let semantic = semantic.filter(|_| named.ty != TypeId::VOID || self.dialect.is_fxc());
         if named.ty == TypeId::VOID && semantic.is_some() {
             return refuse!(
                 self,
@@ -205,8 +224,11 @@ impl Checker<'_> {
     }
 
     fn parameters(&mut self, syntax: &ast::Function, owner: Owner) -> Checked<List<LocalId>> {
-        let start = self.unit.locals.len();
+        let mut start = self.unit.locals.len();
         let object = match owner {
+            Owner::Struct(id) if syntax.is_const => {
+                Some((Type::Struct(id), Modifiers::IN | Modifiers::CONST))
+            }
             Owner::Struct(id) => Some((Type::Struct(id), DIRECTION)),
             Owner::Interface(id) => Some((Type::Interface(id), Modifiers::IN)),
             Owner::None | Owner::Static(_) => None,
@@ -218,7 +240,15 @@ impl Checker<'_> {
         }
         let mut had_default = false;
         for parameter in &self.ast[syntax.parameters] {
+            let end = self.unit.locals.len();
             let declaration = self.parameter(parameter)?;
+            // An instance that its type needed has added the parameters of its methods.
+            if self.unit.locals.len() > end {
+                let earlier = std::mem::replace(&mut start, self.unit.locals.len())..end;
+                for id in List::<LocalId>::new(earlier).ids() {
+                    self.unit.locals.push(self.unit[id]);
+                }
+            }
             if had_default && declaration.initialiser.is_none() {
                 let span = declaration.span;
                 return refuse!(
@@ -237,7 +267,7 @@ impl Checker<'_> {
     fn parameter(&mut self, parameter: &ast::Parameter) -> Checked<Declaration> {
         let declarator = &parameter.declarator;
         let (name, span) = (declarator.name, declarator.name.span);
-        let mut named = self.resolve(parameter.ty)?;
+        let mut named = self.resolve_lazily(parameter.ty)?;
         if named.ty == TypeId::VOID {
             return refuse!(self, Code::VoidVariable, span, "a parameter cannot be `void`");
         }
@@ -285,7 +315,9 @@ impl Checker<'_> {
             (declaration.semantic, declaration.registers) =
                 (specifiers.semantic, specifiers.registers);
         }
-        if let Some(init) = declarator.init {
+        if let Some(init) = declarator.init.filter(|_| !self.dialect.is_fxc()) {
+            declaration.initialiser = Some(self.default_argument(name, named.ty, init)?);
+        } else if let Some(init) = declarator.init {
             if self.contains_objects(named.ty) {
                 return refuse!(
                     self,
@@ -300,6 +332,22 @@ impl Checker<'_> {
         Ok(declaration)
     }
 
+    /// In the newer dialects it need not be a constant. Each call evaluates it.
+    #[inline(never)]
+    fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
+        self.complete(ty, name.span)?;
+        let writes = self.unit.pools.writes.len();
+        let value = self.initial_value(name, ty, false, init)?;
+        // A caller's list of writes would lack those of its default arguments.
+        if !self.unit.statics_written(&self.unit.pools.writes[writes..]).is_empty() {
+            return Err(self.report(Diagnostic::not_implemented(
+                value.span,
+                "a default argument that changes a variable",
+            )));
+        }
+        Ok(self.id(value))
+    }
+
     fn contains_stream(&self, ty: TypeId) -> bool {
         let is_stream =
             |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
@@ -310,12 +358,16 @@ impl Checker<'_> {
         let written = |function: &Function| {
             let parameters = function.parameters.ids().map(|id| &self.unit[id]);
             let written = parameters.filter(|parameter| parameter.name != self.this);
-            written.map(|it| (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM)))
+            written.map(|it| {
+                (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM), self.enum_alias(it.alias))
+            })
         };
+        // Conversions differ in their results alone.
         written(a).eq(written(b))
+            && (a.result.ty == b.result.ty || self.bytes(a.result.name) != b"operator T")
     }
 
-    fn redeclare_function(
+    pub(super) fn redeclare_function(
         &mut self,
         id: FunctionId,
         new: Function,
@@ -335,7 +387,12 @@ impl Checker<'_> {
             );
         }
         for (before, now) in old.parameters.ids().zip(new.parameters.ids()) {
-            if self.unit[now].initialiser.is_some() {
+            if self.unit[now].initialiser.is_some()
+                && self.unit[before].initialiser.is_none()
+                && !self.dialect.is_fxc()
+            {
+                self.unit.locals[before].initialiser = self.unit[now].initialiser;
+            } else if self.unit[now].initialiser.is_some() {
                 let span = self.unit[now].span;
                 return refuse!(
                     self,
@@ -349,12 +406,15 @@ impl Checker<'_> {
         if syntax.body.is_some() {
             self.unit.functions[id] = Function { attributes: old.attributes, ..new };
         }
-        // Only the first declaration's attributes count.
-        Ok(())
+        // To FXC, only the first declaration's attributes count.
+        if self.dialect.is_fxc() { Ok(()) } else { self.function_attributes(id, syntax.attributes) }
     }
 
     pub(super) fn define_function(&mut self, id: FunctionId, syntax: &ast::Function) {
         let Some(statements) = self.body_of(syntax) else { return };
+        if !self.dialect.is_fxc() && self.complete_signature(id).is_err() {
+            return;
+        }
         let outer =
             std::mem::replace(&mut self.body, Body { function: Some(id), ..Body::default() });
         let block = self.scopes.open_block();
@@ -378,6 +438,13 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
+    fn complete_signature(&mut self, id: FunctionId) -> Checked<()> {
+        let Function { result, parameters, .. } = self.unit[id];
+        self.complete(result.ty, result.span)?;
+        parameters.ids().try_for_each(|it| self.complete(self.unit[it].ty, self.unit[it].span))
+    }
+
     /// Brings the parameters into scope, as the last of the locals so that the body's follow them.
     fn bind_parameters(&mut self, function: FunctionId) -> List<LocalId> {
         let mut parameters = self.unit[function].parameters;
@@ -390,7 +457,9 @@ impl Checker<'_> {
         }
         for id in parameters.ids() {
             let Declaration { name, span, .. } = self.unit[id];
-            if self.scopes.declared_here(name, NameKind::Values).is_some() {
+            if self.scopes.declared_here(name, NameKind::Values).is_some()
+                && !self.bytes(name).is_empty()
+            {
                 let _ = self.redefinition::<()>(Ident { symbol: name, span });
             }
             self.scopes.bind(name, NameKind::Values, Entity::Local { id, is_literal: false });

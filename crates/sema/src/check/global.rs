@@ -43,7 +43,7 @@ impl Checker<'_> {
             );
         }
         let is_half = ty.numeric_scalar() == Some(Scalar::Half) && !is_open;
-        if is_half && !self.is_compatible() && !self.is_effect() {
+        if is_half && self.dialect.is_fxc() && !self.is_compatible() && !self.is_effect() {
             self.report(half_global(name.span));
         }
         let specifiers = match self.buffer {
@@ -129,7 +129,7 @@ impl Checker<'_> {
         let name = declarator.name;
         self.scopes.bind(name.symbol, NameKind::Values, Entity::Global { id, is_literal: false });
         match declarator.init {
-            Some(init) if self.is_object_value(id, init) => {
+            Some(init) if self.dialect.is_fxc() && self.is_object_value(id, init) => {
                 self.object_value(id, name, is_open, init)?
             }
             Some(init) => {
@@ -144,7 +144,10 @@ impl Checker<'_> {
                 }
             }
             None if is_open => self.unbounded_array(id, name)?,
-            None if storage == Storage::Static && self.contains_objects(declaration.ty) => {
+            None if storage == Storage::Static
+                && self.contains_objects(declaration.ty)
+                && self.dialect.is_fxc() =>
+            {
                 self.empty_static_object(declaration, name)?;
             }
             None => {}
@@ -185,7 +188,16 @@ impl Checker<'_> {
                 }
                 Node::Constant(_) => true,
             };
-            if !is_literal || !is_known {
+            if !(is_literal && is_known || self.dialect.is_fxc()) {
+                self.warn(
+                    Code::ConstWithoutStatic,
+                    name.span,
+                    "this initial value is ignored, as the application sets a uniform",
+                );
+                self.unit.globals[id].declaration.ty =
+                    if is_open { value.ty } else { declaration.ty };
+                return Ok(None);
+            } else if !is_literal || !is_known {
                 return refuse!(
                     self,
                     Code::NotConstant,
@@ -258,7 +270,9 @@ impl Checker<'_> {
         }
         self.unit.globals[id].declaration.ty =
             self.unit.types_mut().intern(Type::Array { element, length: 0 });
-        if !self.flags.contains(CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES) {
+        if !self.flags.contains(CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES)
+            && self.dialect.is_fxc()
+        {
             let error = Diagnostic::error(
                 Code::UnboundedArraysDisabled,
                 name.span,

@@ -17,9 +17,15 @@ impl Checker<'_> {
         arguments: ast::List<ast::ExprId>,
         span: Span,
     ) -> Checked<Operand> {
-        let ty = self.resolve(ty)?.ty;
-        let mut parts = self.operands(arguments)?;
+        let named = self.resolve(ty)?;
+        let (ty, mut parts) = (named.ty, self.operands(arguments)?);
         let given = self.total(&parts);
+        if !self.dialect.is_fxc()
+            && let [only] = parts[..]
+            && (only.ty == ty || given == 1 && self.count(ty) == 1 || self.has_conversions(only.ty))
+        {
+            return self.newer_cast(Operand { span, ..only }, named);
+        }
         match Shape::of(ty) {
             Some((_, shape)) if u64::from(shape.count()) == given => {
                 self.construct(ty, &mut parts, span)
@@ -146,6 +152,11 @@ impl Checker<'_> {
         }
         let mut parts = Operands::new();
         self.flatten(value, &mut parts)?;
+        if !self.newer.bit_fields.is_empty()
+            && (self.has_bit_fields(ty) || parts.iter().any(|it| self.has_bit_fields(it.ty)))
+        {
+            return self.list_with_bit_fields(ty, is_open, &parts, span);
+        }
         let element = self.innermost(ty).0;
         if !is_open && matches!(self.unit.types.get(element), Type::Interface(_)) {
             // An object of a class counts as one instance, not as its fields.

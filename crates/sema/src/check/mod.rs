@@ -23,6 +23,7 @@ mod initialiser;
 mod intrinsic;
 mod method;
 mod named;
+mod newer;
 mod numeric;
 mod object;
 mod operator;
@@ -35,6 +36,7 @@ mod specifier;
 mod state;
 mod stmt;
 mod technique;
+mod template;
 mod temporary;
 mod types;
 mod variable;
@@ -150,8 +152,15 @@ fn run(
         recorder,
         cache,
         late_errors: Vec::new(),
+        newer: newer::Newer::default(),
+        templates: template::Templates::default(),
+        explicit: template::Arguments::new(),
+        is_lazy: false,
+        uncached_uses: 0,
     };
     checker.items(ast.items);
+    checker.finish_instances();
+    checker.settle_methods();
     if ast.has_errors {
         checker.diagnostics.merge_in_source_order(syntax_messages, sources);
         checker.late_errors.drain(..).for_each(|error| checker.diagnostics.push(error));
@@ -199,6 +208,14 @@ struct Checker<'a> {
     cache: Option<&'a mut Cache>,
     /// In a file with syntax errors, those from [`FIRST_LATE_ERROR`] on. They come last.
     late_errors: Vec<Diagnostic>,
+    newer: newer::Newer,
+    templates: template::Templates,
+    /// The template arguments of the intrinsic or built-in method that is being called, for it to take.
+    explicit: template::Arguments,
+    /// Whether the next type that is named may stay incomplete.
+    is_lazy: bool,
+    /// See [`Self::leave_cache`].
+    uncached_uses: usize,
 }
 
 /// Proof that an error has been reported.
@@ -233,6 +250,9 @@ impl Checker<'_> {
             },
             Item::Cached { id, start } => self.cached_item(id, start),
             Item::Function(function) => self.function(function),
+            Item::Template(template) => self.template(template, None),
+            Item::Directive(directive) => self.directive(directive),
+            Item::Ignored | Item::Needs(_) => Ok(()),
             Item::Buffer(ref buffer) => self.constant_buffer(buffer),
             Item::Namespace { name, items } => {
                 let scope = self.open_namespace(name)?;
@@ -249,7 +269,10 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+    fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
+        if let Some(instance) = &self.templates.current {
+            diagnostic.message += &format!(", in `{instance}`");
+        }
         if self.diagnostics.error_count() + self.late_errors.len() >= limits::ERRORS {
             return Reported;
         }
@@ -262,7 +285,11 @@ impl Checker<'_> {
 
     #[cold]
     fn warn(&mut self, code: Code, span: Span, message: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::warning(code, span, message));
+        let is_of_fxc_alone =
+            matches!(code, Code::NegatedUnsigned | Code::SignedComparedAsUnsigned);
+        if self.dialect.is_fxc() || !is_of_fxc_alone {
+            self.diagnostics.push(Diagnostic::warning(code, span, message));
+        }
     }
 
     /// Keeps a message that FXC only gives if the entry point reaches this function.

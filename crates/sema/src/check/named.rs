@@ -9,7 +9,7 @@ use crate::hir::Modifiers;
 pub(super) const MAJORITY: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
 
 /// A type, with what a typedef or a declaration says beside it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Named {
     pub ty: TypeId,
     pub modifiers: Modifiers,

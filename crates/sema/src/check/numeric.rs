@@ -108,6 +108,9 @@ impl Element {
     pub fn common(self, other: Element) -> Element {
         match (self.is_untyped, other.is_untyped) {
             _ if self == other => self,
+            (true, true) if !self.scalar.is_float() && !other.scalar.is_float() => {
+                Element { scalar: common_scalar(self.scalar, other.scalar), is_untyped: true }
+            }
             (true, true) => Element { scalar: Scalar::Float, is_untyped: true },
             (true, false) => self.beside(other),
             (false, true) => other.beside(self),

@@ -73,6 +73,11 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         use ast::UnaryOp::*;
         let operand = self.expr(operand)?;
+        if !self.dialect.is_fxc()
+            && let Some(result) = self.newer_unary(op, operand, span)
+        {
+            return result;
+        }
         let (element, shape) = self.expect_numeric(&operand)?;
         let one = Operand::constant(1.into(), TypeId::scalar(Scalar::Int), span).untyped_if(true);
         let (op, element) = match op {
@@ -138,7 +143,9 @@ impl Checker<'_> {
         right: Operand,
         span: Span,
     ) -> Checked<Operand> {
-        if let Some(op) = op {
+        if !self.dialect.is_fxc() {
+            return self.newer_link(op, left, right, span);
+        } else if let Some(op) = op {
             return self.binary(op, left, right, span);
         }
         Ok(self.sequence(left, right))
@@ -173,6 +180,7 @@ impl Checker<'_> {
         };
         if matches!(op, Divide | Remainder)
             && matches!(element.scalar, Scalar::Min16Int | Scalar::Min12Int)
+            && self.dialect.is_fxc()
         {
             let message = "minimum-precision integers have no signed division; cast to `int`";
             self.defer(ferrofx_base::Diagnostic::error(
@@ -237,7 +245,12 @@ impl Checker<'_> {
             false => (ty, element.is_untyped),
         };
         if let (Node::Constant(a), Node::Constant(b)) = (left.node, right.node)
-            && let Some(value) = constant::binary(op, element.scalar, [a, b], Overflow::GivesLeast)
+            && let Some(value) = constant::binary(
+                op,
+                element.scalar,
+                [a, b],
+                if self.dialect.is_fxc() { Overflow::GivesLeast } else { Overflow::Wraps },
+            )
         {
             return Ok(Operand::constant(value, ty, span).untyped_if(is_untyped));
         }
@@ -255,11 +268,14 @@ impl Checker<'_> {
         }
         let last = self.expr(rest)?;
         arms.iter().rev().try_fold(last, |otherwise, &(condition, then, span)| {
-            self.select(condition, then, otherwise, span)
+            match self.dialect.is_fxc() {
+                true => self.select(condition, then, otherwise, span),
+                false => self.newer_select(condition, then, otherwise, span),
+            }
         })
     }
 
-    fn select(
+    pub(super) fn select(
         &mut self,
         condition: Operand,
         then: Operand,
@@ -306,7 +322,7 @@ impl Checker<'_> {
             _ => {
                 let (condition, then) = (self.id(condition), self.id(then));
                 let otherwise = self.id(otherwise);
-                self.node(ExprKind::Select { condition, then, otherwise }, ty, span)
+                self.node(ExprKind::Select { condition, then, otherwise, is_lazy: false }, ty, span)
             }
         };
         Ok(result.untyped_if(is_untyped))

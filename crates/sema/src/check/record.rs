@@ -15,21 +15,59 @@ pub(super) struct RecordFacts {
     /// How deep its fields and bases nest.
     pub depth: usize,
     pub contains_objects: bool,
-    is_complete: bool,
+    pub progress: Progress,
+    /// Its own and its bases', as indices into the checker's.
+    pub bit_fields: Vec<u32>,
+    /// Whether it has any at any depth.
+    pub has_bit_fields: bool,
 }
 
-impl Checker<'_> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    /// It has only a name.
+    Declared,
+    /// Its members are being checked.
+    Open,
+    Complete,
+    /// An instance of a template whose members have errors.
+    Failed,
+}
+
+type Bases = (Option<StructId>, Vec<InterfaceId>);
+
+/// What the members of a struct leave for its end.
+pub(super) struct Members<'a> {
+    bodies: Vec<(FunctionId, &'a ast::Function)>,
+    pub outcome: Checked<()>,
+}
+
+impl Default for Members<'_> {
+    fn default() -> Self {
+        Members { bodies: Vec::new(), outcome: Ok(()) }
+    }
+}
+
+impl<'a> Checker<'a> {
     pub(super) fn record(&mut self, id: ast::RecordId) -> Checked<TypeId> {
         let record = &self.ast[id];
+        let mut declared = None;
         if let Some(name) = record.name
-            && self.scopes.declared_here(name.symbol, NameKind::Types).is_some()
+            && let Some(old) = self.scopes.declared_here(name.symbol, NameKind::Types)
         {
-            return self.redefinition(name);
+            match old {
+                Entity::Type(old) if record.is_forward => return Ok(old.ty),
+                Entity::Type(Named { ty, alias: None, .. })
+                    if let Some(id) = self.undefined_record(ty) =>
+                {
+                    declared = Some(id)
+                }
+                _ => return self.redefinition(name),
+            }
         }
         let name = record.name.map(|name| self.qualify(name.symbol));
         let ty = match record.kind {
             RecordKind::Interface => self.interface(record, name),
-            RecordKind::Struct | RecordKind::Class => self.structure(record, name),
+            RecordKind::Struct | RecordKind::Class => self.structure(record, name, declared),
         };
         if let (Err(_), Some(name)) = (ty, record.name) {
             self.scopes.bind(name.symbol, NameKind::Types, Entity::Error);
@@ -61,8 +99,10 @@ impl Checker<'_> {
         self.interface_scopes.push(scope);
         let ty = self.name_record(record, Type::Interface(id));
         for member in &self.ast[record.members] {
-            if let Item::Error = member {
-                return Err(Reported);
+            match member {
+                Item::Error => return Err(Reported),
+                Item::Ignored => continue,
+                _ => {}
             }
             let Item::Function(function) = *member else {
                 return refuse!(
@@ -86,7 +126,7 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn bases(&mut self, record: &ast::Record) -> Checked<(Option<StructId>, Vec<InterfaceId>)> {
+    pub(super) fn bases(&mut self, record: &ast::Record) -> Checked<Bases> {
         let (mut base, mut interfaces) = (None, Vec::new());
         for &spec in &self.ast[record.bases] {
             let (ty, span) = (self.resolve(spec)?.ty, self.ast[spec].span);
@@ -98,6 +138,12 @@ impl Checker<'_> {
                         span,
                         "only one base can be a struct or class"
                     );
+                }
+                Type::Struct(id)
+                    if self.records[id].progress != Progress::Complete
+                        && !self.dialect.is_fxc() =>
+                {
+                    return refuse!(self, Code::BadBase, span, "a struct cannot be its own base");
                 }
                 Type::Struct(id) => {
                     base = Some(id);
@@ -125,62 +171,105 @@ impl Checker<'_> {
         (full, if full == plain { Name::default() } else { self.unit.name(full) })
     }
 
-    fn structure(&mut self, record: &ast::Record, name: Option<Symbol>) -> Checked<TypeId> {
-        let (base, interfaces) = self.bases(record)?;
+    fn structure(
+        &mut self,
+        record: &'a ast::Record,
+        name: Option<Symbol>,
+        declared: Option<StructId>,
+    ) -> Checked<TypeId> {
+        let bases = self.bases(record)?;
         let (qualifier, text) = match name {
             Some(name) => (name, self.unit.name(name)),
             None => self.unnamed(),
         };
-        let scope =
-            self.scopes.add_scope(Some(qualifier), base.map(|base| self.records[base].scope));
-        let inherited = base.map_or(Vec::new(), |base| self.unit[base].fields.clone());
-        let id = self.unit.types_mut().structs.push(Struct {
-            name: text,
-            base,
-            interfaces,
-            is_class: record.kind == RecordKind::Class,
-            ..Struct::default()
-        });
-        let fields = Vec::with_capacity(inherited.len() + record.members.len());
-        self.unit.structs.push(StructDetails { fields, ..StructDetails::default() });
-        let depth = base.map_or(0, |base| self.records[base].depth) + 1;
-        let facts = RecordFacts {
-            scope,
-            components: 0,
-            depth,
-            contains_objects: false,
-            is_complete: false,
-        };
-        self.records.push(facts);
+        let id = declared.unwrap_or_else(|| self.declare_record(record.kind, qualifier, text));
         let ty = self.name_record(record, Type::Struct(id));
-        inherited.into_iter().for_each(|field| self.add_field(id, field));
-
-        let outer = self.scopes.enter(scope);
-        let outcome = self.members(id, ty, record);
+        if record.is_forward {
+            return Ok(ty);
+        }
+        self.open_record(id, bases);
+        self.unit.structs[id].fields.reserve(record.members.len());
+        let (outer, mut members) = (self.scopes.enter(self.records[id].scope), Members::default());
+        self.ast[record.members]
+            .iter()
+            .for_each(|member| self.add_member(id, record, member, &mut members));
+        let outcome = self.close_record(id, record, members);
         self.scopes.enter(outer);
         outcome.map(|()| ty)
     }
 
+    /// `qualifier` is what the names of its members start with.
+    pub(super) fn declare_record(
+        &mut self,
+        kind: RecordKind,
+        qualifier: Symbol,
+        name: Name,
+    ) -> StructId {
+        let types = self.unit.types_mut();
+        let id = types.structs.push(Struct {
+            name,
+            is_class: kind == RecordKind::Class,
+            ..Struct::default()
+        });
+        types.intern(Type::Struct(id));
+        self.unit.structs.push(StructDetails::default());
+        self.records.push(RecordFacts {
+            scope: self.scopes.add_scope(Some(qualifier), None),
+            components: 0,
+            depth: 1,
+            contains_objects: false,
+            progress: Progress::Declared,
+            bit_fields: Vec::new(),
+            has_bit_fields: false,
+        })
+    }
+
+    pub(super) fn open_record(&mut self, id: StructId, (base, interfaces): Bases) {
+        let record = &mut self.unit.types_mut().structs[id];
+        (record.base, record.interfaces) = (base, interfaces);
+        self.records[id].progress = Progress::Open;
+        let Some(base) = base else { return };
+        let RecordFacts { scope, depth, ref bit_fields, has_bit_fields, .. } = self.records[base];
+        let inherited = (depth + 1, bit_fields.clone(), has_bit_fields);
+        let facts = &mut self.records[id];
+        (facts.depth, facts.bit_fields, facts.has_bit_fields) = inherited;
+        self.scopes.set_base(facts.scope, Some(scope));
+        self.unit[base].fields.clone().into_iter().for_each(|field| self.add_field(id, field));
+    }
+
+    pub(super) fn add_member(
+        &mut self,
+        id: StructId,
+        record: &ast::Record,
+        member: &Item,
+        members: &mut Members<'a>,
+    ) {
+        members.outcome = members.outcome.and(match *member {
+            Item::Error => Err(Reported),
+            Item::Decl(decl) => self.member_declaration(id, decl).inspect_err(|_| {
+                let declarators = &self.ast[self.ast[decl].declarators];
+                self.lost_names.extend(declarators.iter().map(|it| it.name.symbol));
+            }),
+            Item::Function(function) => {
+                let syntax = &self.ast[function];
+                self.declare_method(id, syntax).map(|method| members.bodies.push((method, syntax)))
+            }
+            Item::Template(template) => self.template(template, Some(id)),
+            Item::Directive(directive) => self.directive(directive),
+            Item::Ignored | Item::Needs(_) => Ok(()),
+            _ => refuse!(self, Code::Syntax, record.span, "a struct has only fields and methods"),
+        });
+    }
+
     /// Bodies come last, so that a method can use the members after it.
-    fn members(&mut self, id: StructId, ty: TypeId, record: &ast::Record) -> Checked<()> {
-        let (mut bodies, mut outcome) = (Vec::new(), Ok(()));
-        for member in &self.ast[record.members] {
-            outcome = outcome.and(match *member {
-                Item::Error => Err(Reported),
-                Item::Decl(decl) => self.member_declaration(id, decl).inspect_err(|_| {
-                    let declarators = &self.ast[self.ast[decl].declarators];
-                    self.lost_names.extend(declarators.iter().map(|it| it.name.symbol));
-                }),
-                Item::Function(function) => {
-                    let syntax = &self.ast[function];
-                    self.declare_method(id, syntax).map(|method| bodies.push((method, syntax)))
-                }
-                _ => {
-                    refuse!(self, Code::Syntax, record.span, "a struct has only fields and methods")
-                }
-            });
-        }
-        self.records[id].is_complete = true;
+    pub(super) fn close_record(
+        &mut self,
+        id: StructId,
+        record: &ast::Record,
+        members: Members<'a>,
+    ) -> Checked<()> {
+        let (ty, Members { bodies, outcome }) = (self.unit.types.id_of_struct(id), members);
+        self.records[id].progress = Progress::Complete;
         self.within_limits(ty, record.span)?;
         let fields = self.unit[id].fields.iter().map(|field| Field {
             name: self.unit.name(field.name),
@@ -193,7 +282,10 @@ impl Checker<'_> {
             if self.unit[method].body.is_some() && syntax.body.is_some() {
                 return self.redefinition(syntax.name);
             }
-            self.define_function(method, syntax);
+            match self.templates.is_instantiating() {
+                true => self.defer_body(method, syntax),
+                false => self.define_function(method, syntax),
+            }
         }
         outcome.and_then(|()| self.implement_interfaces(id, record.span))
     }
@@ -211,7 +303,8 @@ impl Checker<'_> {
 
     fn member_declaration(&mut self, id: StructId, decl: ast::DeclId) -> Checked<()> {
         let decl = self.ast[decl];
-        let named = self.resolve(decl.ty)?;
+        let named =
+            if decl.is_typedef { self.resolve_lazily(decl.ty) } else { self.resolve(decl.ty) }?;
         self.ast[decl.declarators].iter().try_for_each(|declarator| {
             if decl.is_typedef {
                 self.typedef(named, declarator)
@@ -246,7 +339,7 @@ impl Checker<'_> {
             Type::Interface(_) => {
                 return refuse!(self, Code::InterfaceField, span, "a field cannot be an interface");
             }
-            Type::Struct(inner) if !self.records[inner].is_complete => {
+            Type::Struct(inner) if self.records[inner].progress != Progress::Complete => {
                 return refuse!(self, Code::Syntax, span, "a struct cannot contain itself");
             }
             _ if declarator.init.is_some() => {
@@ -264,6 +357,9 @@ impl Checker<'_> {
             return self.redefinition(name);
         }
         let ty = self.sized_array(named.ty, declarator.dimensions, span)?;
+        if let Some(&ast::Specifier::Width(width)) = self.ast[declarator.specifiers].first() {
+            return self.declare_bit_field(id, Named { ty, ..named }, name, width);
+        }
         let specifiers = self.specifiers(declarator.specifiers)?;
         let index = self.unit[id].fields.len() as u32;
         self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Field(index));
@@ -276,10 +372,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn add_field(&mut self, id: StructId, field: Declaration) {
+    pub(super) fn add_field(&mut self, id: StructId, field: Declaration) {
         let (components, depth) = (self.count(field.ty), self.depth(field.ty) + 1);
         let contains_objects = self.contains_objects(field.ty);
+        let has_bit_fields = !self.newer.bit_fields.is_empty() && self.has_bit_fields(field.ty);
         let facts = &mut self.records[id];
+        facts.has_bit_fields |= has_bit_fields;
         facts.components += components;
         facts.depth = facts.depth.max(depth);
         facts.contains_objects |= contains_objects;

@@ -29,6 +29,14 @@ impl Checker<'_> {
         self.ast.to_cache.get(&key?).copied()
     }
 
+    /// Keeps the current item out of the cache, and any that refers to what it adds to the unit from here on.
+    pub(super) fn leave_cache(&mut self) {
+        self.uncached_uses += 1;
+        if let Some(cache) = self.cache.as_deref_mut() {
+            cache.begin_item(Key::default(), &self.unit);
+        }
+    }
+
     #[inline(never)]
     pub(super) fn cached_item(&mut self, id: CachedId, start: u32) -> Checked<()> {
         let cache = self.cache.as_deref_mut().expect("the parser had this cache");
@@ -126,7 +134,7 @@ impl Checker<'_> {
                 this.unit.types.interfaces.len(),
                 this.unit.objects.len(),
             ];
-            (tables, this.default_components, this.copied_states)
+            (tables, this.uncached_uses, this.default_components, this.copied_states)
         };
         let (start, before) = (Lengths::of(&self.unit), uncopied(self));
         let (warnings, deferred) = (self.diagnostics.len(), self.unit.deferred.len());

@@ -6,8 +6,10 @@
 use ferrofx_base::{Code, Diagnostic, Id, IdVec, Symbol, ids, limits};
 use ferrofx_ir::types::{Type, TypeId};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::named::Named;
+use super::template::TemplateId;
 use super::{Checked, Checker, Reported, describe, refuse};
 use crate::hir::{FunctionId, GlobalId, IntrinsicRow, LocalId};
 use ferrofx_syntax::ast::Ident;
@@ -26,7 +28,7 @@ pub(super) enum NameKind {
     Types,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entity {
     /// A literal one is `const`, with a value known at compile time.
     Local {
@@ -46,6 +48,18 @@ pub(super) enum Entity {
     },
     /// Of the record whose method is being checked.
     Field(u32),
+    /// An index into the checker's bit-fields.
+    BitField(u32),
+    /// `alias` is its enum's.
+    Enumerator {
+        ty: TypeId,
+        value: crate::hir::Number,
+        alias: Symbol,
+    },
+    /// Of a struct, an alias or a variable.
+    Template(TemplateId),
+    /// Function templates, or functions that `using` has brought here, and no function of this scope's own.
+    Overloads,
     /// The last of its overloads.
     Function(FunctionId),
     Type(Named),
@@ -70,6 +84,7 @@ struct Scope {
     name: Option<Symbol>,
     parent: ScopeId,
     base: Option<ScopeId>,
+    is_namespace: bool,
 }
 
 pub(super) struct Scopes {
@@ -83,12 +98,17 @@ pub(super) struct Scopes {
     /// A bit for each symbol that names any of them.
     member_names: Vec<u64>,
     current: ScopeId,
+    /// What `using namespace` has added to each scope.
+    used: FxHashMap<ScopeId, Vec<ScopeId>>,
     /// The rows of each intrinsic that has been called.
     pub intrinsics: FxHashMap<Symbol, &'static [IntrinsicRow]>,
 }
 
 /// Where [`Scopes::close_block`] goes back to.
 pub(super) struct OpenBlock(usize);
+
+/// The bindings of the blocks that were open, and how many those were.
+pub(super) struct SuspendedBlocks(Vec<ScopeEntry>, u32);
 
 impl Scopes {
     /// `slots` is blank, and of any length.
@@ -99,9 +119,10 @@ impl Scopes {
             member_names: vec![0; symbols.div_ceil(64)],
             bindings: Vec::with_capacity(128),
             depth: 0,
-            scopes: vec![Scope { name: None, parent: ROOT, base: None }].into(),
+            scopes: vec![Scope { name: None, parent: ROOT, base: None, is_namespace: true }].into(),
             members: FxHashMap::with_capacity_and_hasher(members, Default::default()),
             current: ROOT,
+            used: FxHashMap::default(),
             intrinsics: FxHashMap::with_capacity_and_hasher(28, Default::default()),
         }
     }
@@ -124,6 +145,129 @@ impl Scopes {
         }
     }
 
+    pub fn is_in_block(&self) -> bool {
+        self.depth > 0
+    }
+
+    /// Hides the locals from the text of a template.
+    pub fn suspend_blocks(&mut self) -> SuspendedBlocks {
+        let locals = self.bindings.split_off(self.bindings.partition_point(|it| it.depth == 0));
+        locals
+            .iter()
+            .rev()
+            .for_each(|binding| self.slots[binding.slot as usize] = binding.shadowed);
+        SuspendedBlocks(locals, std::mem::take(&mut self.depth))
+    }
+
+    pub fn resume_blocks(&mut self, SuspendedBlocks(locals, depth): SuspendedBlocks) {
+        self.depth = depth;
+        for binding in locals {
+            self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
+            self.bindings.push(binding);
+        }
+    }
+
+    /// Lets names be looked up that the checker has made.
+    pub fn make_room(&mut self, symbols: usize) {
+        self.slots.resize(self.slots.len().max(symbols * 2), 0);
+        self.member_names.resize(self.member_names.len().max(symbols.div_ceil(64)), 0);
+    }
+
+    /// A scope within `parent` that adds nothing to the names of its members.
+    pub fn add_layer(&mut self, parent: ScopeId) -> ScopeId {
+        self.scopes.push(Scope {
+            name: self.scopes[parent].name,
+            parent,
+            base: None,
+            is_namespace: false,
+        })
+    }
+
+    pub fn set_parent(&mut self, scope: ScopeId, parent: ScopeId) {
+        self.scopes[scope].parent = parent;
+    }
+
+    pub fn set_base(&mut self, scope: ScopeId, base: Option<ScopeId>) {
+        self.scopes[scope].base = base;
+    }
+
+    /// The scope, and each around it.
+    pub fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| {
+            (scope != ROOT).then(|| self.scopes[scope].parent)
+        })
+    }
+
+    pub fn with_bases(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].base)
+    }
+
+    pub fn namespace_around(&self, scope: ScopeId) -> ScopeId {
+        self.outwards(scope).find(|&it| self.scopes[it].is_namespace).unwrap_or(ROOT)
+    }
+
+    pub fn use_namespace(&mut self, scope: ScopeId, used: ScopeId) {
+        self.used.entry(scope).or_default().push(used);
+    }
+
+    /// Those that the scope uses, and those that these do.
+    pub fn used_namespaces(&self, scope: ScopeId) -> SmallVec<[ScopeId; 4]> {
+        let (mut found, mut next) = (SmallVec::new(), Some(scope));
+        for at in 0.. {
+            let Some(user) = next else { break };
+            for &used in self.used.get(&user).into_iter().flatten() {
+                if used != scope && !found.contains(&used) {
+                    found.push(used);
+                }
+            }
+            next = found.get(at).copied();
+        }
+        found
+    }
+
+    #[inline]
+    fn used_member(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
+        if self.used.is_empty() {
+            return None;
+        }
+        self.search_used(scope, symbol, space)
+    }
+
+    #[cold]
+    fn search_used(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
+        self.used_namespaces(scope)
+            .into_iter()
+            .find_map(|used| self.own_member(used, symbol, space))
+    }
+
+    /// What the name means in a text that stands in `scope`, outside any block.
+    pub fn find_from(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
+        self.outwards(scope).find_map(|scope| self.member(scope, symbol, space))
+    }
+
+    /// A member of `scope`, or without one, what the name means here.
+    pub fn find_in(
+        &self,
+        scope: Option<ScopeId>,
+        symbol: Symbol,
+        space: NameKind,
+    ) -> Option<Entity> {
+        match scope {
+            Some(scope) => self.member(scope, symbol, space),
+            None => self.find(symbol, space),
+        }
+    }
+
+    /// Declares a member of any scope. The file's own can be added to only while no block is open.
+    pub fn bind_in(&mut self, scope: ScopeId, symbol: Symbol, space: NameKind, entity: Entity) {
+        let outer = self.enter(scope);
+        match scope {
+            ROOT => self.bind(symbol, space, entity),
+            _ => self.bind_member(scope, symbol, space, entity),
+        }
+        self.enter(outer);
+    }
+
     /// Makes a namespace or record the current one, and returns that which was.
     pub fn enter(&mut self, scope: ScopeId) -> ScopeId {
         std::mem::replace(&mut self.current, scope)
@@ -134,7 +278,7 @@ impl Scopes {
     }
 
     pub fn add_scope(&mut self, name: Option<Symbol>, base: Option<ScopeId>) -> ScopeId {
-        self.scopes.push(Scope { name, parent: self.current, base })
+        self.scopes.push(Scope { name, parent: self.current, base, is_namespace: false })
     }
 
     #[inline]
@@ -181,7 +325,7 @@ impl Scopes {
                 return Some(member);
             }
         }
-        binding.map(|binding| binding.entity)
+        binding.map(|binding| binding.entity).or_else(|| self.used_member(ROOT, symbol, space))
     }
 
     pub fn own_member(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
@@ -195,8 +339,8 @@ impl Scopes {
 
     /// A member of the scope or of its bases.
     pub fn member(&self, scope: ScopeId, symbol: Symbol, space: NameKind) -> Option<Entity> {
-        std::iter::successors(Some(scope), |&scope| self.scopes[scope].base)
-            .find_map(|scope| self.own_member(scope, symbol, space))
+        let own = self.with_bases(scope).find_map(|scope| self.own_member(scope, symbol, space));
+        own.or_else(|| self.used_member(scope, symbol, space))
     }
 }
 
@@ -206,8 +350,13 @@ impl Checker<'_> {
             Some(Entity::Namespace(scope)) => Ok(scope),
             Some(_) => self.redefinition(name),
             None => {
-                let qualified = self.qualify(name.symbol);
-                let scope = self.scopes.add_scope(Some(qualified), None);
+                let outer = self.scopes.current;
+                let scope = self.scopes.add_layer(outer);
+                self.scopes.scopes[scope].is_namespace = true;
+                match self.bytes(name.symbol) {
+                    b"" => self.scopes.use_namespace(outer, scope),
+                    _ => self.scopes.scopes[scope].name = Some(self.qualify(name.symbol)),
+                }
                 self.scopes.bind(name.symbol, NameKind::Types, Entity::Namespace(scope));
                 Ok(scope)
             }
@@ -225,19 +374,20 @@ impl Checker<'_> {
     pub(super) fn find_scope(&mut self, is_rooted: bool, path: &[Ident]) -> Checked<ScopeId> {
         let mut scope = is_rooted.then_some(ROOT);
         for &part in path {
-            let entity = match scope {
-                Some(scope) => self.scopes.member(scope, part.symbol, NameKind::Types),
-                None => self.scopes.find(part.symbol, NameKind::Types),
-            };
-            scope = match entity {
-                Some(Entity::Namespace(scope)) => Some(scope),
-                Some(Entity::Type(named)) => self.scope_of(named.ty),
-                Some(Entity::Error) => return Err(Reported),
-                _ => None,
-            };
+            let mut entity = self.scopes.find_in(scope, part.symbol, NameKind::Types);
+            if !self.dialect.is_fxc() {
+                entity = self.instance_named(entity, scope, part, NameKind::Types)?;
+                if let Some(Entity::Type(named)) = entity {
+                    self.complete(named.ty, part.span)?;
+                }
+            }
+            if let Some(Entity::Error) = entity {
+                return Err(Reported);
+            }
+            scope = entity.and_then(|entity| self.scope_of_entity(entity));
             if scope.is_none() {
                 self.unless_lost(part.symbol)?;
-                let name = self.unit.name(part.symbol);
+                let name = self.unit.name(self.ast.split_name(part).0.symbol);
                 return refuse!(
                     self,
                     Code::Undeclared,
@@ -247,6 +397,29 @@ impl Checker<'_> {
             }
         }
         Ok(scope.unwrap_or(self.scopes.current))
+    }
+
+    pub(super) fn scope_of_entity(&self, entity: Entity) -> Option<ScopeId> {
+        match entity {
+            Entity::Namespace(scope) => Some(scope),
+            Entity::Type(named) => self.scope_of(named.ty).or_else(|| self.enum_scope(named)),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::find_path`], for a name that may be an instance of a template.
+    #[inline(never)]
+    pub(super) fn find_instance(
+        &mut self,
+        is_rooted: bool,
+        path: &[Ident],
+        name: Ident,
+        space: NameKind,
+    ) -> Checked<Option<Entity>> {
+        let scope = (is_rooted || !path.is_empty())
+            .then(|| self.find_scope(is_rooted, path))
+            .transpose()?;
+        self.instance_named(self.scopes.find_in(scope, name.symbol, space), scope, name, space)
     }
 
     pub(super) fn scope_of(&self, ty: TypeId) -> Option<ScopeId> {
@@ -294,7 +467,14 @@ impl Checker<'_> {
         self.body.undeclared.push(name.symbol);
         let declared = self.scopes.bindings.iter().rev().map(|it| self.bytes(Symbol(it.slot / 2)));
         let intrinsics = crate::hir::INTRINSICS.iter().map(|row| row.name.as_bytes());
-        let error = describe::suggest(error, &text, declared.chain(intrinsics));
+        let error = match self.bytes(name.symbol) {
+            b"and" | b"or" | b"select" | b"_Static_assert" | b"_Pragma"
+                if self.dialect.is_fxc() =>
+            {
+                error.with_help("FXC's HLSL lacks this; `--hlsl 2021` has it")
+            }
+            _ => describe::suggest(error, &text, declared.chain(intrinsics)),
+        };
         Err(self.report(error))
     }
 }

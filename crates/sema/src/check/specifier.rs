@@ -78,6 +78,14 @@ impl Checker<'_> {
         for specifier in &self.ast[list] {
             match *specifier {
                 Specifier::Semantic(name) => specifiers.semantic = Some(name.symbol),
+                Specifier::Width(width) => {
+                    return refuse!(
+                        self,
+                        Code::Syntax,
+                        self.ast[width].span,
+                        "only a field can have a width"
+                    );
+                }
                 Specifier::Register { profile, slot, offset, space } => {
                     let register = self.register(profile, slot, offset, space)?;
                     let is_rival = |old: &Register| {

@@ -1,10 +1,11 @@
 //! Statements.
 
-use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Dialect, Span};
 use ferrofx_ir::types::{Scalar, TypeId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::expr::Operand;
 use super::variable::DeclarationSite;
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Case, ExprId, ExprKind, Jumps, List, Loop, Number, Stmt, StmtId, StmtKind};
@@ -26,11 +27,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn statements(&mut self, list: ast::List<ast::StmtId>) -> List<StmtId> {
-        let start = self.pending.len();
+        // A `using` among them enters a scope of its own.
+        let (start, scope) = (self.pending.len(), self.scopes.current());
         for &statement in &self.ast[list] {
             // The error is in the list, and the next statement may have another.
             let _ = self.statement(statement);
         }
+        self.scopes.enter(scope);
         self.close_list(start)
     }
 
@@ -62,7 +65,9 @@ impl Checker<'_> {
             body,
             tests_last,
         };
-        match stmt.kind {
+        let block =
+            (!self.dialect.is_fxc() && self.has_own_scope(stmt)).then(|| self.scopes.open_block());
+        let outcome = match stmt.kind {
             Syntax::If { arms, otherwise } => self.if_chain(arms, otherwise),
             Syntax::For { init, condition, step, body } => {
                 // A variable whose declaration fails is still declared.
@@ -75,7 +80,9 @@ impl Checker<'_> {
             }
             Syntax::While { condition, body } => self.repeat(stmt, plain(condition, body, false)),
             Syntax::DoWhile { body, condition } => self.repeat(stmt, plain(condition, body, true)),
-            Syntax::Switch { selector, cases } => self.switch(stmt, selector, cases),
+            Syntax::Switch { selector, unreached, cases } => {
+                self.switch(stmt, selector, unreached, cases)
+            }
             Syntax::Block(statements) => {
                 self.no_attributes(stmt.attributes);
                 let block = self.scopes.open_block();
@@ -85,6 +92,18 @@ impl Checker<'_> {
                 Ok(())
             }
             _ => self.simple_statement(stmt),
+        };
+        block.into_iter().for_each(|block| self.scopes.close_block(block));
+        outcome
+    }
+
+    /// Whether what its header declares ends with it, in a newer dialect.
+    fn has_own_scope(&self, stmt: &ast::Stmt) -> bool {
+        match stmt.kind {
+            Syntax::For { .. } => self.dialect >= Dialect::Hlsl2021,
+            kind => {
+                matches!(kind, Syntax::If { .. } | Syntax::While { .. } | Syntax::Switch { .. })
+            }
         }
     }
 
@@ -95,6 +114,7 @@ impl Checker<'_> {
             Syntax::Expr(expr) => StmtKind::Expr(self.effect(expr)?),
             Syntax::Return(value) => StmtKind::Return(self.returned(value, stmt.span)?),
             Syntax::Error => return Err(Reported),
+            Syntax::Directive(directive) => return self.directive(directive),
             Syntax::Discard => StmtKind::Discard,
             Syntax::Break if self.body.in_switch => StmtKind::Break,
             Syntax::Break if self.body.in_loop => {
@@ -142,7 +162,14 @@ impl Checker<'_> {
         let ty = self.unit[self.body.function.ok_or(Reported)?].result.ty;
         match (value, ty == TypeId::VOID) {
             (None, true) => Ok(None),
-            (Some(_), true) => {
+            (Some(value), true) => {
+                if !self.dialect.is_fxc()
+                    && let nothing @ Operand { ty: TypeId::VOID, .. } = self.expr(value)?
+                {
+                    let call = self.id(nothing);
+                    self.emit(StmtKind::Expr(call), span);
+                    return Ok(None);
+                }
                 refuse!(self, Code::ValueInVoidReturn, span, "a `void` function returns no value")
             }
             (None, false) => {
@@ -224,12 +251,16 @@ impl Checker<'_> {
         &mut self,
         stmt: &ast::Stmt,
         selector: ast::ExprId,
+        unreached: ast::List<ast::StmtId>,
         cases: ast::List<ast::Case>,
     ) -> Checked<()> {
         let hint = self.branch_hint(stmt.attributes, true);
         let selector = self.selector(selector);
         let in_switch = std::mem::replace(&mut self.body.in_switch, true);
         let block = self.scopes.open_block();
+        if !unreached.is_empty() {
+            self.unreached(unreached);
+        }
         let mut checked = Vec::with_capacity(cases.len());
         for case in &self.ast[cases] {
             let value = case.value.map(|value| self.label(value)).transpose();
@@ -238,8 +269,11 @@ impl Checker<'_> {
         }
         self.scopes.close_block(block);
         self.body.in_switch = in_switch;
-        let checked = checked.into_iter().collect::<Checked<Vec<Case>>>()?;
+        let mut checked = checked.into_iter().collect::<Checked<Vec<Case>>>()?;
         self.judge_cases(&checked);
+        if !self.dialect.is_fxc() {
+            self.follow_fall_through(&mut checked);
+        }
         let cases = self.unit.list(&checked);
         self.emit(StmtKind::Switch { selector: selector?, cases, hint }, stmt.span);
         Ok(())
@@ -255,6 +289,12 @@ impl Checker<'_> {
                 operand.span,
                 "a `switch` chooses by one value"
             );
+        }
+        if element.scalar.width() > u32::BITS && !element.scalar.is_float() {
+            return Err(self.report(Diagnostic::not_implemented(
+                operand.span,
+                "a `switch` on a 64-bit integer",
+            )));
         }
         let scalar = if element.scalar.is_unsigned_integer() { Scalar::Uint } else { Scalar::Int };
         let operand = self.coerce(operand, TypeId::scalar(scalar));
@@ -283,7 +323,10 @@ impl Checker<'_> {
                     "this label is used twice",
                 ));
             }
-            if !case.body.is_empty() && !self.unit[case.body].iter().any(|&it| self.leaves(it)) {
+            if self.dialect.is_fxc()
+                && !case.body.is_empty()
+                && !self.unit[case.body].iter().any(|&it| self.leaves(it))
+            {
                 let message = "a case with statements must end in `break` or `return`";
                 self.defer(Diagnostic::error(Code::CaseFallsThrough, case.span, message));
             }
@@ -295,7 +338,7 @@ impl Checker<'_> {
     }
 
     /// Whether every path through the statement jumps.
-    fn leaves(&self, mut id: StmtId) -> bool {
+    pub(super) fn leaves(&self, mut id: StmtId) -> bool {
         loop {
             match self.unit[id].kind {
                 StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => return true,

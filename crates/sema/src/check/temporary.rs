@@ -17,7 +17,7 @@ pub(super) struct ArgumentCopy {
 }
 
 impl Checker<'_> {
-    fn temporary(&mut self, ty: TypeId, span: Span) -> Checked<Operand> {
+    pub(super) fn temporary(&mut self, ty: TypeId, span: Span) -> Checked<Operand> {
         if self.body.function.is_none() || self.in_static_initialiser {
             return refuse!(
                 self,
@@ -39,7 +39,7 @@ impl Checker<'_> {
     }
 
     /// Some components of a scalar, vector or matrix.
-    fn pick(&mut self, whole: Operand, positions: impl Iterator<Item = u8>) -> Operand {
+    pub(super) fn pick(&mut self, whole: Operand, positions: impl Iterator<Item = u8>) -> Operand {
         let add = |so_far: Components, position| so_far.with(position).unwrap_or(so_far);
         let components = positions.fold(Components::default(), add);
         let scalar = whole.ty.numeric_scalar().unwrap_or(Scalar::Float);
@@ -136,7 +136,9 @@ impl Checker<'_> {
         let before = is_read.then(|| self.assign(temporary, argument, span)).transpose()?;
         let after = match self.kind_of(argument) {
             _ if self.contains_objects(argument.ty) => None,
-            Some(ExprKind::Convert(inner)) if !self.is_scattered(argument) => {
+            Some(ExprKind::Convert(inner))
+                if !self.is_scattered(argument) && self.as_bit_field(argument).is_none() =>
+            {
                 let place = self.operand(inner);
                 let is_implicit = self.converts(temporary.ty, place.ty);
                 let value = if is_implicit { temporary } else { self.coerce(temporary, place.ty) };

@@ -46,6 +46,13 @@ impl Checker<'_> {
         Ok(named)
     }
 
+    /// Like [`Self::resolve`], where a struct need not be complete.
+    #[inline]
+    pub(super) fn resolve_lazily(&mut self, id: ast::TypeSpecId) -> Checked<Named> {
+        self.is_lazy = matches!(self.ast[id].kind, TypeSpecKind::Named(_));
+        self.resolve(id)
+    }
+
     fn resolve_kind(&mut self, spec: &ast::TypeSpec) -> Checked<Named> {
         let ty = match spec.kind {
             TypeSpecKind::Error => return Err(Reported),
@@ -74,6 +81,8 @@ impl Checker<'_> {
                 self.unit.types_mut().intern(ty)
             }
             TypeSpecKind::Record(record) => self.record(record)?,
+            TypeSpecKind::Enum(id) => return self.enumeration(id),
+            TypeSpecKind::Of(value) => return self.type_of(value),
             TypeSpecKind::Named(path) => return self.named_type(path),
             TypeSpecKind::Tagged(path) => match self.named_type(path)? {
                 Named { alias: None, ty, .. } => ty,
@@ -102,8 +111,22 @@ impl Checker<'_> {
     }
 
     fn named_type(&mut self, path: ast::Path) -> Checked<Named> {
+        let is_lazy = std::mem::take(&mut self.is_lazy);
+        let named = self.type_at(path)?;
+        if !is_lazy && !self.dialect.is_fxc() {
+            self.complete(named.ty, path.name.span)?;
+        }
+        Ok(named)
+    }
+
+    #[inline]
+    pub(super) fn type_at(&mut self, path: ast::Path) -> Checked<Named> {
         let scopes = &self.ast[path.scopes];
-        match self.find_path(path.is_rooted, scopes, path.name.symbol, NameKind::Types)? {
+        let entity = match self.dialect.is_fxc() {
+            true => self.find_path(path.is_rooted, scopes, path.name.symbol, NameKind::Types)?,
+            false => self.find_instance(path.is_rooted, scopes, path.name, NameKind::Types)?,
+        };
+        match entity {
             Some(Entity::Type(named)) => {
                 self.refer_to_type(path.name.span, named);
                 Ok(named)
@@ -208,7 +231,10 @@ impl Checker<'_> {
                 if self.is_aggregate(element) { Code::BadElementType } else { Code::BadTexelType };
             return refuse!(self, code, span, "an element is made of numbers, unlike `{name}`");
         }
-        if self.count(element) == 0 && !matches!(class, C::InputPatch | C::OutputPatch) {
+        if self.count(element) == 0
+            && self.dialect.is_fxc()
+            && !matches!(class, C::InputPatch | C::OutputPatch)
+        {
             return refuse!(
                 self,
                 Code::NoConstructor,
@@ -217,7 +243,7 @@ impl Checker<'_> {
             );
         }
         let is_old = matches!(class, C::UntypedTexture | C::Sampler(SamplerType::Legacy(_)));
-        if is_old && self.flags.contains(CompileFlags::ENABLE_STRICTNESS) {
+        if is_old && self.flags.contains(CompileFlags::ENABLE_STRICTNESS) && self.dialect.is_fxc() {
             return refuse!(
                 self,
                 Code::OldSpelling,
@@ -356,6 +382,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn array_of(&mut self, element: TypeId, length: f64, span: Span) -> Checked<TypeId> {
+        if !self.dialect.is_fxc() {
+            self.complete(element, span)?;
+        }
         let elements = length * self.innermost(element).1 as f64;
         let limit = limits::ARRAY_LENGTH;
         if !(1.0..=limit.into()).contains(&elements) {

@@ -69,10 +69,12 @@ impl Checker<'_> {
 
     pub(super) fn declaration(&mut self, id: ast::DeclId, site: DeclarationSite) -> Checked<()> {
         let decl = self.ast[id];
-        let named = self.resolve(decl.ty);
+        let named =
+            if decl.is_typedef { self.resolve_lazily(decl.ty) } else { self.resolve(decl.ty) };
         if let ast::TypeSpecKind::Record(record) = self.ast[decl.ty].kind
             && self.ast[record].name.is_none()
             && decl.declarators.is_empty()
+            && self.dialect.is_fxc()
         {
             return refuse!(
                 self,
@@ -105,10 +107,13 @@ impl Checker<'_> {
     pub(super) fn typedef(&mut self, named: Named, declarator: &Declarator) -> Checked<()> {
         let name = declarator.name;
         let ty = self.sized_array(named.ty, declarator.dimensions, name.span)?;
-        if self.scopes.declared_here(name.symbol, NameKind::Types).is_some() {
-            return self.redefinition(name);
+        match self.scopes.declared_here(name.symbol, NameKind::Types) {
+            Some(Entity::Type(old)) if old.ty == ty && !self.dialect.is_fxc() => return Ok(()),
+            Some(_) => return self.redefinition(name),
+            None => {}
         }
-        let named = Named { ty, alias: Some(name.symbol), ..named };
+        let named =
+            Named { ty, alias: self.enum_alias(named.alias).or(Some(name.symbol)), ..named };
         self.note_type_definition(named, name.span);
         self.scopes.bind(name.symbol, NameKind::Types, Entity::Type(named));
         Ok(())
@@ -153,6 +158,9 @@ impl Checker<'_> {
         let named = self.local_type(Named { ty, ..named }, declarator.init)?;
         let (ty, declaration) = (named.ty, Declaration::plain(name, named));
         if named.modifiers.contains(Modifiers::STATIC) {
+            if !self.dialect.is_fxc() && declarator.init.is_some() {
+                return self.newer_static_local(declaration, is_open, declarator);
+            }
             return self.define_global(declaration, is_open, declarator).map(|_| ());
         }
         let is_const = named.modifiers.contains(Modifiers::CONST);
@@ -187,7 +195,7 @@ impl Checker<'_> {
             }
             self.unit.locals[id].initialiser = Some(self.id(value));
             self.unit.locals[id].ty = if is_open { value.ty } else { ty };
-        } else if is_open || is_const {
+        } else if is_open || is_const && self.dialect.is_fxc() {
             return self.missing_value(name, is_open);
         }
         self.emit(StmtKind::Declare(id), name.span);
@@ -228,6 +236,9 @@ impl Checker<'_> {
     /// A local `ConstantBuffer<T>` is a `const T`, and a patch is `const` and may be an array.
     fn local_type(&mut self, named: Named, init: Option<ast::ExprId>) -> Checked<Named> {
         let ty = match self.unit.types.get(named.ty) {
+            Type::ConstantBuffer { .. } if init.is_none() && !self.dialect.is_fxc() => {
+                return Ok(named);
+            }
             Type::ConstantBuffer { element, .. } => element,
             Type::Patch { element, points, .. } => {
                 match init.map(|it| self.expr(it)).transpose()? {

@@ -74,6 +74,21 @@ pub struct Global {
     pub objects: List<ExprId>,
 }
 
+impl Global {
+    pub(crate) fn plain_static(declaration: Declaration) -> Global {
+        Global {
+            declaration,
+            storage: Storage::Static,
+            buffer: None,
+            pack_offset: None,
+            is_assigned: false,
+            texture: None,
+            annotations: List::EMPTY,
+            objects: List::EMPTY,
+        }
+    }
+}
+
 /// A `cbuffer` or `tbuffer`.
 #[derive(Clone, Debug)]
 pub struct Buffer {

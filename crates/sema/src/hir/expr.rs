@@ -67,11 +67,13 @@ pub enum ExprKind {
     /// has that type, or for a comparison its shape. Arithmetic is never on `bool`s, and `And` and
     /// `Or` are only on them.
     Binary(BinaryOp, ExprId, ExprId),
-    /// All three are evaluated. The condition is `bool`s of the result's shape, or one `bool`.
+    /// The condition is `bool`s of the result's shape, or one `bool`.
     Select {
         condition: ExprId,
         then: ExprId,
         otherwise: ExprId,
+        /// Whether only the chosen operand is evaluated, by one `bool`. Otherwise all three are.
+        is_lazy: bool,
     },
     /// The comma operator.
     Sequence(ExprId, ExprId),

@@ -17,6 +17,7 @@ pub enum StmtKind {
     Error,
     Expr(ExprId),
     Decl(DeclId),
+    Directive(DirectiveId),
     Block(List<StmtId>),
     /// A whole `if … else if … else` chain. Each arm holds its own attributes; the statement's are
     /// the first arm's.
@@ -40,6 +41,8 @@ pub enum StmtKind {
     },
     Switch {
         selector: ExprId,
+        /// The statements before the first label, which may declare variables.
+        unreached: List<StmtId>,
         cases: List<Case>,
     },
     Break,
@@ -106,8 +109,10 @@ pub enum ExprKind {
     Comma(ExprId, ExprId),
     /// A field or a swizzle.
     Member(ExprId, Ident),
+    /// `object.Base::name`. The last of the list is the name.
+    BaseMember(ExprId, List<Ident>),
     Index(ExprId, ExprId),
-    /// The callee is a `Name`, a `Qualified` or, for a method, a `Member`.
+    /// The callee is a `Name`, a `Qualified` or, for a method, a `Member`. An object with an `operator()` may be anything.
     Call(ExprId, List<ExprId>),
     /// `float3(a, b)`.
     Construct(TypeSpecId, List<ExprId>),
@@ -117,6 +122,10 @@ pub enum ExprKind {
         dimensions: List<ArraySize>,
         operand: ExprId,
     },
+    /// `sizeof(float[2])`, and `sizeof value` with a [`TypeSpecKind::Of`].
+    SizeOf(TypeSpecId, List<ArraySize>),
+    /// The `int a = b` of `if (int a = b)`.
+    Declared(DeclId),
     /// `{ a, b }`.
     InitList(List<ExprId>),
     /// `sampler_state { ... }`, `stateblock_state { ... }`, or the braces of a state object.
@@ -188,4 +197,30 @@ pub enum BinaryOp {
     GreaterEqual,
     Equal,
     NotEqual,
+}
+
+impl BinaryOp {
+    pub fn spelling(self) -> &'static str {
+        use BinaryOp::*;
+        match self {
+            Add => "+",
+            Subtract => "-",
+            Multiply => "*",
+            Divide => "/",
+            Remainder => "%",
+            ShiftLeft => "<<",
+            ShiftRight => ">>",
+            BitAnd => "&",
+            BitOr => "|",
+            BitXor => "^",
+            And => "&&",
+            Or => "||",
+            Less => "<",
+            Greater => ">",
+            LessEqual => "<=",
+            GreaterEqual => ">=",
+            Equal => "==",
+            NotEqual => "!=",
+        }
+    }
 }

@@ -14,6 +14,12 @@ pub enum Item {
     /// Variables, fields, a typedef, or a bare `struct S { ... };`.
     Decl(DeclId),
     Function(FunctionId),
+    Template(TemplateId),
+    Directive(DirectiveId),
+    /// What has no effect, such as a technique in the newer dialects.
+    Ignored,
+    /// Before a member of a template: the instances of templates that it needs, the innermost first.
+    Needs(List<Path>),
     /// A function or a global that an earlier compile has checked, in text that begins at the offset `start`.
     Cached {
         id: CachedId,
@@ -127,6 +133,9 @@ pub enum TypeSpecKind {
     Unsigned(Path),
     /// A definition in place.
     Record(RecordId),
+    Enum(EnumId),
+    /// `__decltype(value)`.
+    Of(ExprId),
 }
 
 /// The built-in types that are not numbers.
@@ -176,6 +185,10 @@ pub struct Record {
     pub kind: RecordKind,
     pub name: Option<Ident>,
     pub bases: List<TypeSpecId>,
+    /// What [`Item::Needs`] says of a member, for the bases.
+    pub needs: List<Path>,
+    /// `struct S;`.
+    pub is_forward: bool,
     pub members: List<Item>,
     pub span: Span,
 }
@@ -213,6 +226,20 @@ pub struct Declarator {
     pub init: Option<ExprId>,
 }
 
+impl Declarator {
+    pub(crate) fn plain(name: Ident) -> Declarator {
+        Declarator {
+            scopes: List::EMPTY,
+            name,
+            pack_matrix: None,
+            dimensions: List::EMPTY,
+            specifiers: List::EMPTY,
+            annotations: List::EMPTY,
+            init: None,
+        }
+    }
+}
+
 /// `[n]`, or `[]`.
 #[derive(Clone, Copy, Debug)]
 pub struct ArraySize(pub Option<ExprId>);
@@ -221,6 +248,8 @@ pub struct ArraySize(pub Option<ExprId>);
 #[derive(Clone, Copy, Debug)]
 pub enum Specifier {
     Semantic(Ident),
+    /// That of a bit-field.
+    Width(ExprId),
     /// `register(ps_3_0, c4[2], space1)`. The names are as written; the checker takes them apart.
     Register {
         profile: Option<Ident>,
@@ -242,10 +271,15 @@ pub struct Function {
     pub result: TypeSpecId,
     /// The `S` of `float S::method() { ... }`.
     pub scopes: List<Ident>,
+    /// That of an operator is as in `operator+`, and that of a conversion is `operator T`.
     pub name: Ident,
     pub parameters: List<Parameter>,
     pub specifiers: List<Specifier>,
     pub annotations: List<DeclId>,
+    /// Those of an array that it returns, as in `float f()[2]`.
+    pub dimensions: List<ArraySize>,
+    /// Whether `const` follows the parameters.
+    pub is_const: bool,
     /// A [`StmtKind::Block`], or nothing for a prototype.
     pub body: Option<StmtId>,
     /// Of an item that cached functions may depend on.

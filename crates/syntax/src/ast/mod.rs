@@ -8,6 +8,7 @@
 mod body;
 mod declaration;
 mod effect;
+mod newer;
 
 use std::marker::PhantomData;
 use std::ops::Index;
@@ -18,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::body::*;
 pub use self::declaration::*;
 pub use self::effect::*;
+pub use self::newer::*;
 use crate::cache::{CachedId, Key};
 use crate::warnings::WarningRules;
 
@@ -28,6 +30,9 @@ ids! {
     pub struct DeclId;
     pub struct FunctionId;
     pub struct RecordId;
+    pub struct TemplateId;
+    pub struct EnumId;
+    pub struct DirectiveId;
 }
 
 /// A run of nodes in the pool for `T`.
@@ -90,6 +95,7 @@ macro_rules! tree {
             pub to_cache: FxHashMap<Key, (CachedId, Span)>,
             pub warning_rules: WarningRules,
             pub def_pragmas: Vec<DefPragma>,
+            pub template_names: FxHashMap<Symbol, TemplateName>,
             $(pub $table: IdVec<$id, $node>,)*
             $($pool: Vec<$item>,)*
         }
@@ -125,6 +131,9 @@ tree! {
         decls: DeclId => Decl,
         functions: FunctionId => Function,
         records: RecordId => Record,
+        templates: TemplateId => Template,
+        enums: EnumId => Enum,
+        directives: DirectiveId => Directive,
     }
     pools {
         item_pool: Item,
@@ -143,6 +152,10 @@ tree! {
         state_pool: StateAssignment,
         pass_pool: Pass,
         technique_pool: Technique,
+        path_pool: Path,
+        template_parameter_pool: TemplateParameter,
+        template_argument_pool: TemplateArgument,
+        enumerator_pool: Enumerator,
     }
 }
 

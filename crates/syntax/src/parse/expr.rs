@@ -8,7 +8,7 @@ use ferrofx_base::{Code, Id, Span, limits};
 
 use super::operator::{Operation, Pending, Precedence, infix};
 use super::parser::{Parsed, Parser, Reported};
-use super::words::Meaning;
+use super::words::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 
@@ -51,7 +51,8 @@ impl Parser<'_> {
         let start = self.advance().span;
         let mut is_first = true;
         let items = self.collect(|this| {
-            let has_more = std::mem::take(&mut is_first)
+            let is_empty = this.at(Kind::CloseBrace) && !this.dialect.is_fxc();
+            let has_more = std::mem::take(&mut is_first) && !is_empty
                 || this.eat(Kind::Comma) && !this.at(Kind::CloseBrace);
             has_more.then(|| this.nested(Self::initializer)).transpose()
         });
@@ -69,6 +70,9 @@ impl Parser<'_> {
         let room = limits::NESTING - self.depth;
         if root.index() - first.index() > room && self.ast.height(first, root) > room {
             return Err(self.too_deep(self.ast[root].span));
+        }
+        if self.templates.deepest.is_some() {
+            self.note_nesting(self.ast.height(first, root));
         }
         Ok(root)
     }
@@ -109,8 +113,8 @@ impl Parser<'_> {
                 (
                     Precedence::Assignment,
                     _,
-                    Some(Operation::Binary(..) | Operation::Otherwise(..)),
-                ) => {
+                    Some(waiting @ (Operation::Binary(..) | Operation::Otherwise(..))),
+                ) if self.dialect.is_fxc() || matches!(waiting, Operation::Binary(..)) => {
                     return Err(self.unexpected("parentheses around this assignment"));
                 }
                 (Precedence::Assignment, ..) => Operation::Assign(op, operand),
@@ -181,6 +185,7 @@ impl Parser<'_> {
             let start = self.token.span;
             let op = match self.token.kind {
                 Kind::Word => return self.word_operand(),
+                Kind::ColonColon if !self.dialect.is_fxc() => return self.word_operand(),
                 Kind::Minus => UnaryOp::Negate,
                 Kind::Plus => UnaryOp::Plus,
                 Kind::Bang => UnaryOp::Not,
@@ -213,7 +218,8 @@ impl Parser<'_> {
         let fits_cast = matches!(
             next.kind,
             Kind::CloseParen | Kind::OpenBracket | Kind::Less | Kind::Word | Kind::OpenBrace
-        );
+        ) || self.may_be_newer_path()
+            || self.at_keyword(Keyword::Decltype);
         if fits_cast && self.starts_type(self.token, next) {
             let ty = self.type_spec(Modifiers::OF_TYPES)?;
             if self.at(Kind::OpenParen) {
@@ -251,6 +257,7 @@ impl Ast {
                 }
                 ExprKind::Unary(_, operand)
                 | ExprKind::Member(operand, _)
+                | ExprKind::BaseMember(operand, _)
                 | ExprKind::Cast { operand, .. }
                 | ExprKind::Compile { call: operand, .. } => of(operand) + 1,
                 ExprKind::Assign { target: a, value: b, .. } | ExprKind::Index(a, b) => {

@@ -1,13 +1,13 @@
 //! Declarations: the members of files, namespaces, constant buffers and records.
 
-use ferrofx_base::{Code, Symbol};
+use ferrofx_base::{Code, Dialect, Symbol};
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser, Reported};
 use super::scopes::Container;
 use super::words::{Builtin, Keyword, Meaning};
 use crate::ast::*;
-use crate::preprocess::Kind;
+use crate::preprocess::{Kind, NO_SYMBOL};
 
 pub(super) const OF_VARIABLES: Modifiers =
     Modifiers::all().difference(Modifiers::OF_PARAMETERS_ONLY);
@@ -15,6 +15,8 @@ pub(super) const OF_VARIABLES: Modifiers =
 /// What stands between a function's name and its body.
 #[derive(Default)]
 struct Signature {
+    dimensions: List<ArraySize>,
+    is_const: bool,
     parameters: List<Parameter>,
     specifiers: List<Specifier>,
     annotations: List<DeclId>,
@@ -34,7 +36,7 @@ impl Parser<'_> {
                 this.errors_before_item = this.errors;
             }
             let start = this.position();
-            let item = if is_file { this.tracked_item() } else { this.item(container) };
+            let item = if is_file { this.tracked_item() } else { this.member() };
             Ok(Some(item.unwrap_or_else(|_| {
                 if is_top_level {
                     this.recover_top_level(start)
@@ -45,6 +47,17 @@ impl Parser<'_> {
             })))
         };
         self.collect_until_error(read).0
+    }
+
+    fn member(&mut self) -> Parsed<Item> {
+        if self.templates.deepest.is_none() {
+            return self.item(Container::Record);
+        }
+        self.note_nesting(0);
+        let (member, needs) = self.with_needs(|this| this.item(Container::Record));
+        Item::pool_mut(&mut self.unfinished)
+            .extend((!needs.is_empty()).then_some(Item::Needs(needs)));
+        member
     }
 
     fn braced_items(&mut self, container: Container) -> Parsed<List<Item>> {
@@ -66,6 +79,10 @@ impl Parser<'_> {
     }
 
     pub fn item(&mut self, container: Container) -> Parsed<Item> {
+        let is_newer = !self.dialect.is_fxc();
+        if is_newer && let Some(item) = self.newer_item(container)? {
+            return Ok(item);
+        }
         if let (Meaning::Keyword(keyword), Container::File) = (self.meaning(), container) {
             match keyword {
                 Keyword::Typedef => return self.typedef().map(Item::Decl),
@@ -90,8 +107,15 @@ impl Parser<'_> {
         {
             return self.constant_buffer(attributes, modifiers);
         }
-        let ty = self.type_after(modifiers)?;
-        let is_function = self.peek(1).kind == Kind::OpenParen && !self.defines_record(ty);
+        let ty = match self.at_keyword(Keyword::Operator) {
+            true => self.conversion_type(modifiers)?,
+            false => self.type_after(modifiers)?,
+        };
+        let is_function =
+            match is_newer && (self.may_be_newer_path() || self.at_keyword(Keyword::Operator)) {
+                true => self.at_function_name(),
+                false => self.peek(1).kind == Kind::OpenParen && !self.defines_record(ty),
+            };
         if is_function || !attributes.is_empty() && self.dialect.is_fxc() {
             return self.function(attributes, ty, container).map(Item::Function);
         }
@@ -100,8 +124,14 @@ impl Parser<'_> {
         Ok(Item::Decl(decl))
     }
 
+    fn at_function_name(&mut self) -> bool {
+        let name = self.scan_path();
+        name.meaning == Meaning::Keyword(Keyword::Operator)
+            || self.look(name.end).kind == Kind::OpenParen
+    }
+
     fn defines_record(&self, ty: TypeSpecId) -> bool {
-        matches!(self.ast[ty].kind, TypeSpecKind::Record(_))
+        matches!(self.ast[ty].kind, TypeSpecKind::Record(_) | TypeSpecKind::Enum(_))
     }
 
     #[inline(never)]
@@ -141,15 +171,18 @@ impl Parser<'_> {
         mut result: TypeSpecId,
         container: Container,
     ) -> Parsed<FunctionId> {
-        let Path { scopes, name, .. } = self.path()?;
+        let (Path { scopes, name, .. }, plain) = match self.dialect {
+            Dialect::Fxc => self.path().map(|path| (path, path.name))?,
+            _ => self.newer_function_name(container)?,
+        };
         let is_free = scopes.is_empty() && container == Container::File;
         if is_free {
-            self.declare_function(name);
+            self.declare_function(plain);
         } else if !scopes.is_empty() {
-            self.note_declared(name.symbol);
+            self.note_declared(plain.symbol);
         }
         for index in 0..scopes.len() {
-            self.scopes.enter_space(self.ast[scopes][index].symbol);
+            self.scopes.enter_space(self.ast.split_name(self.ast[scopes][index]).0.symbol);
         }
         let function = self.scoped(|this| {
             let signature = this.signature().unwrap_or_else(|_| {
@@ -157,11 +190,14 @@ impl Parser<'_> {
                 result = this.error_type(name.span);
                 Signature::default()
             });
-            let Signature { parameters, specifiers, annotations } = signature;
+            let Signature { dimensions, is_const, parameters, specifiers, annotations } = signature;
             if is_free {
                 this.end_signature();
             }
-            let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose()?;
+            let deepest = this.templates.deepest.take();
+            let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose();
+            this.templates.deepest = deepest;
+            let body = body?;
             if body.is_none() {
                 this.eat(Kind::Semicolon);
             }
@@ -173,6 +209,8 @@ impl Parser<'_> {
                 parameters,
                 specifiers,
                 annotations,
+                dimensions,
+                is_const,
                 body,
                 key: None,
             })
@@ -181,17 +219,41 @@ impl Parser<'_> {
         Ok(self.ast.functions.push(function?))
     }
 
+    /// Also gives the name without its template arguments.
+    fn newer_function_name(&mut self, container: Container) -> Parsed<(Path, Ident)> {
+        self.forget_needs();
+        if container == Container::File && self.at_keyword(Keyword::Operator) {
+            self.error(
+                Code::Syntax,
+                self.token.span,
+                "HLSL allows an overloaded operator only as a method",
+            );
+        }
+        let path = self.newer_path()?;
+        let plain = self.ast.split_name(path.name).0;
+        if std::mem::take(&mut self.templates.is_head) {
+            self.templates.functions.insert(plain.symbol);
+        }
+        Ok((path, plain))
+    }
+
     fn signature(&mut self) -> Parsed<Signature> {
-        let (parameters, specifiers) = (self.parameters()?, self.specifiers()?);
+        let (parameters, mut dimensions, mut is_const) = (self.parameters()?, List::EMPTY, false);
+        if !self.dialect.is_fxc() {
+            dimensions = self.dimensions()?;
+            is_const =
+                self.meaning() == Meaning::Modifier(Modifiers::CONST) && self.eat(Kind::Word);
+        }
+        let specifiers = self.specifiers()?;
         let annotations = self.annotations()?;
         if !self.at(Kind::OpenBrace) && !self.at(Kind::Semicolon) && !self.missing_body() {
             return Err(Reported);
         }
-        Ok(Signature { parameters, specifiers, annotations })
+        Ok(Signature { dimensions, is_const, parameters, specifiers, annotations })
     }
 
     fn declare_function(&mut self, name: Ident) {
-        if self.scopes.is_global() && self.scopes.meaning(name.symbol) == Meaning::UserType {
+        if self.scopes.is_global() && self.scopes.meaning(name.symbol).is_user_type() {
             let message = format!("'{}' is already a type", self.source.names.name(name.symbol));
             self.error(Code::Redefinition, name.span, message);
         } else {
@@ -227,9 +289,7 @@ impl Parser<'_> {
         let declarators = self.separated(|this| {
             let (name, dimensions) = (this.name()?, this.dimensions()?);
             this.declare(name, Meaning::UserType);
-            let (scopes, specifiers, annotations) = (List::EMPTY, List::EMPTY, List::EMPTY);
-            let (pack_matrix, init) = (None, None);
-            Ok(Declarator { scopes, name, pack_matrix, dimensions, specifiers, annotations, init })
+            Ok(Declarator { dimensions, ..Declarator::plain(name) })
         })?;
         self.semicolon().inspect_err(|_| self.lose_declarators(ty, declarators))?;
         Ok(self.ast.decls.push(Decl { is_typedef: true, ..Decl::new(ty, declarators) }))
@@ -261,10 +321,24 @@ impl Parser<'_> {
 
     #[inline]
     fn declarator(&mut self, container: Container) -> Parsed<Declarator> {
-        let path = self.path()?;
+        let path = match !self.at(Kind::Word) && self.may_lack_name(container) {
+            true => Path {
+                is_rooted: false,
+                scopes: List::EMPTY,
+                name: Ident { symbol: NO_SYMBOL, span: self.previous },
+            },
+            false => self.path()?,
+        };
         self.declarator_after(path, container).inspect_err(|_| {
             self.ast.lost_names.insert(path.name.symbol);
         })
+    }
+
+    /// In the newer dialects a parameter may, and so may a bit-field.
+    fn may_lack_name(&self, container: Container) -> bool {
+        !self.dialect.is_fxc()
+            && (container == Container::Parameters
+                || container == Container::Record && self.at(Kind::Colon))
     }
 
     #[inline]
@@ -275,8 +349,19 @@ impl Parser<'_> {
         let annotations = self.annotations()?;
         if !scopes.is_empty() {
             self.note_declared(name.symbol);
-        } else if container != Container::Record {
-            self.declare(name, Meaning::Value);
+        } else if self.dialect.is_fxc() {
+            if container != Container::Record {
+                self.declare(name, Meaning::Value);
+            }
+        } else {
+            if std::mem::take(&mut self.templates.is_head) {
+                self.declare(self.ast.split_name(name).0, Meaning::VariableTemplate);
+            } else if container != Container::Record && name.symbol != NO_SYMBOL {
+                self.declare(name, Meaning::Value);
+            }
+            if container != Container::Parameters {
+                self.skip_states()?;
+            }
         }
         let init = match self.token.kind {
             Kind::Equal => {
@@ -304,6 +389,13 @@ impl Parser<'_> {
         let read = match self.meaning() {
             Meaning::Keyword(Keyword::Register) => Self::register,
             Meaning::Keyword(Keyword::PackOffset) => Self::pack_offset,
+            _ if !self.dialect.is_fxc()
+                && matches!(self.token.kind, Kind::Int | Kind::OpenParen)
+                || self.at_keyword(Keyword::SizeOf) =>
+            {
+                self.require(Dialect::Hlsl2021, "bit-fields");
+                return self.expression(Precedence::Conditional).map(Specifier::Width);
+            }
             _ => return self.name().map(Specifier::Semantic),
         };
         self.advance();
@@ -347,10 +439,11 @@ impl Parser<'_> {
         if !self.eat(Kind::Less) {
             return Ok(List::EMPTY);
         }
-        self.nested(|this| {
+        let annotations = self.nested(|this| {
             this.scoped(|this| {
                 this.until(Kind::Greater, Self::annotation).inspect_err(|_| this.skip_annotations())
             })
-        })
+        })?;
+        Ok(if self.dialect.is_fxc() { annotations } else { List::EMPTY })
     }
 }

@@ -8,13 +8,16 @@ mod attribute;
 mod effect;
 mod expr;
 mod item;
+mod newer;
 mod operand;
 mod operator;
 mod parser;
+mod path;
 mod recover;
 mod reuse;
 mod scopes;
 mod stmt;
+mod template;
 #[cfg(test)]
 mod tests;
 mod tracker;

@@ -5,19 +5,27 @@ use super::parser::{Parsed, Parser, Reported};
 use super::words::{Keyword, Meaning, Standing};
 use crate::ast::*;
 use crate::preprocess::{Kind, literal};
-use ferrofx_base::Code;
+use ferrofx_base::{Code, Dialect};
 
 impl Parser<'_> {
     #[inline(never)]
     pub(super) fn word_operand(&mut self) -> Parsed<ExprId> {
         let (start, next) = (self.token.span, self.peek(1));
         let kind = match self.meaning() {
-            Meaning::Value | Meaning::Unknown | Meaning::SoftModifier(_) => {
-                ExprKind::Name(self.advance().symbol)
+            meaning
+                if self.may_be_newer_path()
+                    && meaning.can_be_name()
+                    && !matches!(meaning, Meaning::Builtin(..)) =>
+            {
+                self.path_operand()?
             }
+            Meaning::Value
+            | Meaning::Unknown
+            | Meaning::SoftModifier(_)
+            | Meaning::VariableTemplate => ExprKind::Name(self.advance().symbol),
             Meaning::Keyword(keyword) => self.keyword_operand(keyword)?,
             // A field of the enclosing class may have the name of a type.
-            Meaning::UserType if next.kind != Kind::OpenParen => {
+            Meaning::UserType | Meaning::TypeTemplate if next.kind != Kind::OpenParen => {
                 ExprKind::Name(self.advance().symbol)
             }
             Meaning::Qualified if !self.starts_type(self.token, next) => self.qualified()?,
@@ -25,12 +33,32 @@ impl Parser<'_> {
             Meaning::Builtin(_, Standing::Fallback) if next.kind != Kind::OpenParen => {
                 ExprKind::Name(self.advance().symbol)
             }
-            Meaning::Builtin(..) | Meaning::UserType | Meaning::Qualified => {
-                let ty = self.type_after(Modifiers::empty())?;
-                ExprKind::Construct(ty, self.arguments()?)
+            Meaning::Builtin(..)
+                if !self.dialect.is_fxc() && !matches!(next.kind, Kind::OpenParen | Kind::Less) =>
+            {
+                ExprKind::Name(self.name()?.symbol)
             }
+            Meaning::Builtin(..)
+            | Meaning::UserType
+            | Meaning::TypeTemplate
+            | Meaning::Qualified => self.construction()?,
         };
         Ok(self.node(kind, start))
+    }
+
+    #[inline(always)]
+    fn construction(&mut self) -> Parsed<ExprKind> {
+        let ty = self.type_after(Modifiers::empty())?;
+        Ok(ExprKind::Construct(ty, self.arguments()?))
+    }
+
+    #[inline(never)]
+    fn path_operand(&mut self) -> Parsed<ExprKind> {
+        let name = self.scan_path();
+        match name.meaning.is_user_type() && self.look(name.end).kind == Kind::OpenParen {
+            true => self.construction(),
+            false => self.qualified(),
+        }
     }
 
     fn keyword_operand(&mut self, keyword: Keyword) -> Parsed<ExprKind> {
@@ -39,6 +67,10 @@ impl Parser<'_> {
             Keyword::False => ExprKind::Bool(false),
             Keyword::Null => ExprKind::Null,
             Keyword::CompileShader => ExprKind::Name(self.token.symbol),
+            Keyword::SizeOf => return self.nested(|this| this.nested(Self::size_of)),
+            Keyword::Typename | Keyword::Decltype => return self.construction(),
+            Keyword::Unsigned if !self.dialect.is_fxc() => return self.construction(),
+            Keyword::Operator => return Ok(ExprKind::Name(self.operator_name()?.symbol)),
             _ => return self.nested(|this| this.effect_operand(keyword)),
         };
         self.advance();
@@ -60,6 +92,7 @@ impl Parser<'_> {
         let kind = match self.token.kind {
             Kind::Int => match literal::int_value(spelling) {
                 integer if integer.overflows => return Err(self.too_large(integer.radix)),
+                integer if !self.dialect.is_fxc() => self.newer_integer(integer),
                 // To FXC, hexadecimal, octal and character literals are unsigned.
                 integer
                     if integer.suffix == IntSuffix::None
@@ -74,12 +107,28 @@ impl Parser<'_> {
                 let (value, suffix) = literal::float_value(spelling);
                 ExprKind::Float(value, suffix)
             }
+            Kind::Char if !self.dialect.is_fxc() => {
+                ExprKind::Int(literal::char_value(spelling).into(), IntSuffix::None)
+            }
             Kind::Char => ExprKind::Int(literal::char_value(spelling).into(), IntSuffix::Unsigned),
             Kind::String => return Ok(self.string()),
             _ => return Err(self.unexpected("an expression")),
         };
         self.advance();
         Ok(self.node(kind, start))
+    }
+
+    /// By C's rules, which are those of HLSL 202x, a number that is not decimal is unsigned if only that holds it.
+    fn newer_integer(
+        &self,
+        literal::Integer { value, suffix, radix, .. }: literal::Integer,
+    ) -> ExprKind {
+        let needs_sign_bit = matches!(value.leading_zeros(), 0 | 32);
+        let is_unsigned = self.dialect >= Dialect::Hlsl202x
+            && suffix == IntSuffix::None
+            && radix != 10
+            && needs_sign_bit;
+        ExprKind::Int(value, if is_unsigned { IntSuffix::Unsigned } else { suffix })
     }
 
     #[cold]
@@ -109,7 +158,10 @@ impl Parser<'_> {
             let kind = match self.token.kind {
                 Kind::Dot => {
                     self.advance();
-                    ExprKind::Member(operand, self.name()?)
+                    match self.dialect {
+                        Dialect::Fxc => ExprKind::Member(operand, self.name()?),
+                        _ => self.newer_member(operand)?,
+                    }
                 }
                 Kind::OpenParen => self.call(operand)?,
                 Kind::OpenBracket => {
@@ -133,6 +185,7 @@ impl Parser<'_> {
             ExprKind::Name(_) | ExprKind::Qualified { .. } | ExprKind::Member(..) => {
                 Ok(ExprKind::Call(callee, self.arguments()?))
             }
+            _ if !self.dialect.is_fxc() => Ok(ExprKind::Call(callee, self.arguments()?)),
             _ => Err(self.unexpected("an operator")),
         }
     }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::operator::Pending;
 use super::scopes::{Scopes, Vocabulary};
+use super::template::Templates;
 use super::tracker::Tracker;
 use super::words::{Keyword, Lexicon, Meaning, Standing};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
@@ -33,6 +34,7 @@ pub(super) struct Parser<'a> {
     /// Its pools are the stacks on which lists grow until they are whole.
     pub unfinished: Ast,
     pub tracker: Tracker,
+    pub templates: Templates,
     /// The current token is just before `next`.
     pub window: Vec<Token>,
     next: usize,
@@ -62,6 +64,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             unfinished: Ast::with_small_stacks(),
             tracker: Tracker::default(),
+            templates: Templates::default(),
             window: Vec::with_capacity(2 * SPENT_TOKENS + BATCH),
             next: 0,
             passed: 0,
@@ -129,6 +132,14 @@ impl<'a> Parser<'a> {
             self.scopes.catch_up(&self.source.names);
         }
         if ahead == 0 { self.token } else { self.peek(ahead) }
+    }
+
+    /// Changes the kind of the token `ahead` places after the current one, which has been looked at.
+    pub fn retag(&mut self, ahead: usize, kind: Kind) {
+        match ahead {
+            0 => self.token.kind = kind,
+            _ => self.window[self.next + ahead - 1].kind = kind,
+        }
     }
 
     /// How many tokens have been read, with the current one.
@@ -228,6 +239,9 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn path(&mut self) -> Parsed<Path> {
+        if self.may_be_newer_path() {
+            return self.newer_path();
+        }
         let is_qualified = self.meaning() == Meaning::Qualified;
         let name = self.name()?;
         if !is_qualified {
@@ -377,6 +391,7 @@ impl<'a> Parser<'a> {
         let is_cut_short =
             self.at(Kind::End) && self.source.error_count() > self.errors_before_item;
         if self.position() > self.quiet_until && !is_cut_short {
+            let error = self.with_dialect_help(error);
             self.report(error);
         }
         self.be_quiet_for(0);
@@ -418,9 +433,9 @@ impl<'a> Parser<'a> {
             }
         };
         match self.token.kind {
-            Kind::ShiftRight => {
-                self.syntax_error(error.with_help("write '> >' to close two templates"))
-            }
+            Kind::ShiftRight if self.dialect.is_fxc() => self.syntax_error(
+                error.with_help("write '> >' to close two templates, or use `--hlsl 2021`"),
+            ),
             _ => self.syntax_error(error),
         }
     }

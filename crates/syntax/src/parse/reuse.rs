@@ -88,12 +88,20 @@ impl Parser<'_> {
     fn finish_item(&mut self, item: Item) {
         let recording = self.tracker.recording.take();
         match item {
-            Item::Error | Item::Cached { .. } | Item::Buffer(_) | Item::Namespace { .. } => return,
+            Item::Error
+            | Item::Cached { .. }
+            | Item::Buffer(_)
+            | Item::Namespace { .. }
+            | Item::Needs(_) => return,
             Item::Technique(technique) => {
                 self.tracker.declared.extend(technique.name.map(|name| name.symbol));
             }
             Item::Group { name, .. } => self.tracker.declared.push(name.symbol),
-            Item::Decl(_) | Item::Function(_) => {}
+            Item::Decl(_)
+            | Item::Function(_)
+            | Item::Template(_)
+            | Item::Directive(_)
+            | Item::Ignored => {}
         }
         let is_free_function = self.tracker.key.is_some();
         let Some(key) = self.tracker.key.or_else(|| self.item_key()) else { return };

@@ -63,6 +63,11 @@ pub(super) struct Scopes {
     open_spaces: Vec<MemberScope>,
     spaces: FxHashMap<(MemberScope, Symbol), MemberScope>,
     members: FxHashMap<(MemberScope, Symbol), Meaning>,
+    /// Those of the open templates.
+    parameters: Vec<(Symbol, Meaning)>,
+    /// In the newer dialects, the types and templates that are members of anything. A base, a `using` or a template's
+    /// argument may bring one into reach, which is for the checker to judge.
+    anywhere: FxHashMap<Symbol, Meaning>,
 }
 
 /// An open block, for [`Scopes::leave_block`].
@@ -79,6 +84,8 @@ impl Scopes {
             open_spaces: Vec::new(),
             spaces: FxHashMap::default(),
             members: FxHashMap::with_capacity_and_hasher(member_count, Default::default()),
+            parameters: Vec::new(),
+            anywhere: FxHashMap::default(),
         }
     }
 
@@ -114,15 +121,29 @@ impl Scopes {
         if !entry.is_member {
             return entry.meaning;
         }
-        self.member_in_reach(name).unwrap_or(entry.meaning)
+        self.member_in_reach(name, entry.meaning)
     }
 
-    fn member_in_reach(&self, name: Symbol) -> Option<Meaning> {
-        self.open_spaces.iter().rev().find_map(|&space| self.members.get(&(space, name)).copied())
+    fn member_in_reach(&self, name: Symbol, global: Meaning) -> Meaning {
+        let parameter = self.parameters.iter().rfind(|it| it.0 == name).map(|it| it.1);
+        let member = || {
+            self.open_spaces
+                .iter()
+                .rev()
+                .find_map(|&space| self.members.get(&(space, name)).copied())
+        };
+        parameter.or_else(member).unwrap_or_else(|| match global {
+            Meaning::Unknown => self.meaning_anywhere(name),
+            _ => global,
+        })
     }
 
-    /// Whether `scopes::name`, or `::scopes::name`, is a type.
-    pub fn is_qualified_type(&self, is_rooted: bool, scopes: &[Symbol], name: Symbol) -> bool {
+    pub fn meaning_anywhere(&self, name: Symbol) -> Meaning {
+        self.anywhere.get(&name).copied().unwrap_or(Meaning::Unknown)
+    }
+
+    /// What `scopes::name`, or `::scopes::name`, is.
+    pub fn qualified_meaning(&self, is_rooted: bool, scopes: &[Symbol], name: Symbol) -> Meaning {
         let inner = if is_rooted { &[] } else { &self.open_spaces[..] };
         let found = inner.iter().rev().chain([&GLOBAL]).find_map(|&start| {
             let enter = |outer, &scope| self.spaces.get(&(outer, scope)).copied();
@@ -131,7 +152,7 @@ impl Scopes {
                 space => self.members.get(&(space, name)).copied(),
             }
         });
-        found == Some(Meaning::UserType)
+        found.filter(|&it| it != Meaning::Unknown).unwrap_or_else(|| self.meaning_anywhere(name))
     }
 
     fn global_meaning(&self, name: Symbol) -> Meaning {
@@ -167,9 +188,27 @@ impl Scopes {
         if let Some(&space) = self.open_spaces.last() {
             entry.is_member = true;
             self.members.insert((space, name), meaning);
+            if meaning != Meaning::Value && !self.lexicon.dialect.is_fxc() {
+                self.anywhere.insert(name, meaning);
+            }
         } else {
             entry.meaning = meaning;
         }
+    }
+
+    pub fn declare_parameter(&mut self, name: Symbol, meaning: Meaning) {
+        self.replaced.push((name, self.entries[name.index()]));
+        self.entries[name.index()].is_member = true;
+        self.parameters.push((name, meaning));
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.parameters.len()
+    }
+
+    /// Ends the scope of all but the first `count` parameters.
+    pub fn drop_parameters(&mut self, count: usize) {
+        self.parameters.truncate(count);
     }
 
     pub fn enter_block(&mut self) -> OpenBlock {

@@ -62,6 +62,12 @@ impl Parser<'_> {
                 self.last_expression().map(StmtKind::Return)
             }
             Meaning::Keyword(Keyword::Typedef) => self.typedef().map(StmtKind::Decl),
+            Meaning::Keyword(Keyword::Using) if self.peek(2).kind == Kind::Equal => {
+                self.alias().map(StmtKind::Decl)
+            }
+            Meaning::Keyword(Keyword::Using | Keyword::StaticAssert) => {
+                self.directive().map(StmtKind::Directive)
+            }
             _ => self.simple_statement(),
         }?;
         if let StmtKind::Decl(decl) = kind
@@ -76,6 +82,12 @@ impl Parser<'_> {
     fn simple_statement(&mut self) -> Parsed<StmtKind> {
         let next = self.peek(1);
         let is_declaration = match next.kind {
+            _ if self.may_be_newer_path() && !matches!(self.meaning(), Meaning::Builtin(..)) => {
+                self.at_newer_declaration()
+            }
+            Kind::Colon | Kind::OpenParen => {
+                matches!(self.meaning(), Meaning::Keyword(Keyword::Enum | Keyword::Decltype))
+            }
             // With an unknown type too, which gives the better message.
             Kind::Word => {
                 self.at(Kind::Word) && !matches!(self.meaning(), Meaning::Keyword(Keyword::Compile))
@@ -96,6 +108,16 @@ impl Parser<'_> {
             return self.semicolon().map(|()| StmtKind::Expr(expression));
         }
         Ok(self.last_expression()?.map_or(StmtKind::Empty, StmtKind::Expr))
+    }
+
+    #[inline(never)]
+    fn at_newer_declaration(&mut self) -> bool {
+        let name = self.scan_path();
+        match name.meaning {
+            Meaning::Keyword(Keyword::Operator) => false,
+            Meaning::Keyword(_) | Meaning::Modifier(_) => true,
+            _ => self.look(name.end).kind == Kind::Word,
+        }
     }
 
     /// An expression or nothing, and the `;` that ends its statement.
@@ -120,8 +142,7 @@ impl Parser<'_> {
     /// The current keyword, then an expression in parentheses.
     fn keyword_and_condition(&mut self) -> Parsed<ExprId> {
         let start = self.advance().span;
-        let condition =
-            self.expect(Kind::OpenParen).and_then(|()| self.expression(Precedence::Comma));
+        let condition = self.expect(Kind::OpenParen).and_then(|()| self.condition());
         match condition {
             Ok(condition) if self.expect(Kind::CloseParen).is_ok() => Ok(condition),
             _ => self.skip_header(start, 0),
@@ -176,7 +197,8 @@ impl Parser<'_> {
             StmtKind::Empty => None,
             kind => Some(self.ast.stmts.push(Stmt { kind, attributes: List::EMPTY, span })),
         };
-        let condition = self.optional_expression(Kind::Semicolon)?;
+        let condition = (!self.at(Kind::Semicolon)).then(|| self.condition()).transpose()?;
+        self.expect(Kind::Semicolon)?;
         Ok((condition, self.optional_expression(Kind::CloseParen)?))
     }
 
@@ -199,12 +221,16 @@ impl Parser<'_> {
     fn switch(&mut self) -> Parsed<StmtKind> {
         let selector = self.keyword_and_condition()?;
         self.open_body()?;
+        let mut unreached = List::EMPTY;
         if !self.at_label() {
-            self.unexpected("'case' or 'default'");
-            self.statements(Self::at_label)?;
+            if self.dialect.is_fxc() {
+                self.unexpected("'case' or 'default'");
+            }
+            let statements = self.statements(Self::at_label)?;
+            unreached = if self.dialect.is_fxc() { unreached } else { statements };
         }
         let cases = self.scoped(|this| this.until(Kind::CloseBrace, Self::case))?;
-        Ok(StmtKind::Switch { selector, cases })
+        Ok(StmtKind::Switch { selector, unreached, cases })
     }
 
     fn at_label(&self) -> bool {

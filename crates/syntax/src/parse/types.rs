@@ -1,7 +1,7 @@
 //! Types and their modifiers.
 
 use ferrofx_base::type_names::{Majority, Scalar};
-use ferrofx_base::{Code, Span, limits};
+use ferrofx_base::{Code, Diagnostic, Span, limits};
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
@@ -60,17 +60,34 @@ fn template_arguments(class: ObjectClass) -> (Need, Need) {
 }
 
 impl Parser<'_> {
-    /// Whether a type, or a modifier before one, starts with `token`.
+    /// Whether a type, or a modifier before one, starts with `token`, which is the current one.
     #[inline]
     pub fn starts_type(&mut self, token: Token, next: Token) -> bool {
-        match self.scopes.meaning(token.symbol) {
-            Meaning::Unknown | Meaning::Value => false,
-            Meaning::Builtin(..) | Meaning::UserType | Meaning::Modifier(_) => true,
+        let meaning = self.scopes.meaning(token.symbol);
+        if self.may_be_newer_path()
+            && meaning.can_be_name()
+            && !matches!(meaning, Meaning::Builtin(..))
+        {
+            return self.scan_path().meaning.is_user_type();
+        }
+        match meaning {
+            Meaning::Unknown | Meaning::Value | Meaning::VariableTemplate => false,
+            Meaning::Builtin(..)
+            | Meaning::UserType
+            | Meaning::TypeTemplate
+            | Meaning::Modifier(_) => true,
             Meaning::SoftModifier(_) => next.kind == Kind::Word,
-            Meaning::Keyword(keyword) => matches!(keyword, Keyword::Record(_) | Keyword::Unsigned),
+            Meaning::Keyword(keyword) => matches!(
+                keyword,
+                Keyword::Record(_)
+                    | Keyword::Unsigned
+                    | Keyword::Enum
+                    | Keyword::Typename
+                    | Keyword::Decltype
+            ),
             Meaning::Qualified => {
                 let (is_rooted, scopes, name) = self.split_qualified(token.symbol);
-                self.scopes.is_qualified_type(is_rooted, &scopes, name)
+                self.scopes.qualified_meaning(is_rooted, &scopes, name) == Meaning::UserType
             }
         }
     }
@@ -85,7 +102,7 @@ impl Parser<'_> {
             if !allowed.contains(next) {
                 return Err(self.unexpected("a type"));
             }
-            if modifiers.intersects(next) {
+            if modifiers.intersects(next) && self.dialect.is_fxc() {
                 let message =
                     format!("{} repeats a modifier", self.token.describe(&self.source.names));
                 self.error(Code::ConflictingModifiers, self.token.span, message);
@@ -101,7 +118,7 @@ impl Parser<'_> {
         self.type_after(modifiers)
     }
 
-    pub fn type_after(&mut self, modifiers: Modifiers) -> Parsed<TypeSpecId> {
+    pub fn type_after(&mut self, mut modifiers: Modifiers) -> Parsed<TypeSpecId> {
         let Token { span, mut pack_matrix, .. } = self.token;
         let kind = match self.meaning() {
             Meaning::Builtin(builtin, _) => {
@@ -110,10 +127,25 @@ impl Parser<'_> {
             }
             Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
-            _ if self.starts_type(self.token, self.peek(1)) => TypeSpecKind::Named(self.path()?),
+            Meaning::Keyword(Keyword::Enum) => self.nested(Self::enumeration)?,
+            Meaning::Keyword(Keyword::Decltype) => self.nested(Self::decltype)?,
+            _ if self.eat_keyword(Keyword::Typename)
+                || self.starts_type(self.token, self.peek(1))
+                || self.may_be_newer_path() && self.peek(1).kind != Kind::Less =>
+            {
+                TypeSpecKind::Named(self.path()?)
+            }
             _ => self.unknown_type()?,
         };
         let span = self.since(span);
+        // As in `float const x`.
+        while !self.dialect.is_fxc()
+            && let Meaning::Modifier(more) = self.meaning()
+            && !matches!(kind, TypeSpecKind::Record(_) | TypeSpecKind::Enum(_))
+        {
+            modifiers |= more;
+            self.advance();
+        }
         Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers, pack_matrix, span }))
     }
 
@@ -124,6 +156,14 @@ impl Parser<'_> {
         builtin: Builtin,
         pack_matrix: &mut Option<Majority>,
     ) -> Parsed<TypeSpecKind> {
+        // `Texture2D<>` has the default arguments.
+        if self.at(Kind::Less)
+            && !self.dialect.is_fxc()
+            && matches!(self.peek(1).kind, Kind::Greater | Kind::ShiftRight)
+        {
+            self.advance();
+            self.close_angle()?;
+        }
         Ok(match builtin {
             Builtin::Void => TypeSpecKind::Void,
             Builtin::Scalar(scalar) => TypeSpecKind::Scalar(scalar),
@@ -137,10 +177,10 @@ impl Parser<'_> {
                 TypeSpecKind::Matrix(Scalar::Float, 4, 4)
             }
             Builtin::VectorTemplate => self.template(|this, element| {
-                Ok(TypeSpecKind::VectorOf { element, lanes: this.template_count()? })
+                Ok(TypeSpecKind::VectorOf { element, lanes: this.template_size()? })
             })?,
             Builtin::MatrixTemplate => self.template(|this, element| {
-                let (rows, columns) = (this.template_count()?, this.template_count()?);
+                let (rows, columns) = (this.template_size()?, this.template_size()?);
                 *pack_matrix = this.token.pack_matrix;
                 Ok(TypeSpecKind::MatrixOf { element, rows, columns })
             })?,
@@ -171,16 +211,27 @@ impl Parser<'_> {
     ) -> Parsed<TypeSpecKind> {
         self.expect(Kind::Less)?;
         let kind = self.nested(|this| {
-            let element = this.type_spec(Modifiers::OF_ELEMENTS)?;
+            this.note_nesting(0);
+            let allowed =
+                if this.dialect.is_fxc() { Modifiers::OF_ELEMENTS } else { Modifiers::OF_TYPES };
+            let element = this.type_spec(allowed)?;
             rest(this, element)
         })?;
-        self.expect(Kind::Greater)?;
+        self.close_angle()?;
         Ok(kind)
     }
 
     fn template_count(&mut self) -> Parsed<ExprId> {
         self.expect(Kind::Comma)?;
-        self.expression(Precedence::Sum)
+        if self.dialect.is_fxc() { self.expression(Precedence::Sum) } else { self.template_value() }
+    }
+
+    /// A size of `vector` or `matrix`, which the newer dialects take as 4 if there is none.
+    fn template_size(&mut self) -> Parsed<ExprId> {
+        if self.dialect.is_fxc() || self.at(Kind::Comma) {
+            return self.template_count();
+        }
+        Ok(self.node(ExprKind::Int(4, IntSuffix::None), self.previous))
     }
 
     fn unsigned(&mut self) -> Parsed<TypeSpecKind> {
@@ -193,6 +244,13 @@ impl Parser<'_> {
         self.advance();
         match signed {
             Builtin::Scalar(Scalar::Int) => Ok(TypeSpecKind::Scalar(Scalar::Uint)),
+            Builtin::Scalar(Scalar::Uint) if !self.dialect.is_fxc() => {
+                Ok(TypeSpecKind::Scalar(Scalar::Uint))
+            }
+            Builtin::Scalar(Scalar::Int64) => Ok(TypeSpecKind::Scalar(Scalar::Uint64)),
+            Builtin::Scalar(Scalar::Min16Int) if !self.dialect.is_fxc() => {
+                Ok(TypeSpecKind::Scalar(Scalar::Min16Uint))
+            }
             Builtin::Vector(Scalar::Int, lanes) => Ok(TypeSpecKind::Vector(Scalar::Uint, lanes)),
             Builtin::Matrix(Scalar::Int, rows, columns) => {
                 Ok(TypeSpecKind::Matrix(Scalar::Uint, rows, columns))
@@ -209,6 +267,19 @@ impl Parser<'_> {
     fn record(&mut self, kind: RecordKind) -> Parsed<TypeSpecKind> {
         let start = self.advance().span;
         let attributes = self.newer_attributes()?;
+        if !self.dialect.is_fxc() && self.at(Kind::Word) {
+            let (needs_types, path) =
+                (std::mem::take(&mut self.templates.needs_types), self.path());
+            self.templates.needs_types = needs_types;
+            let path = path?;
+            if !matches!(self.token.kind, Kind::OpenBrace | Kind::Colon | Kind::Semicolon) {
+                return Ok(TypeSpecKind::Named(path));
+            } else if !path.scopes.is_empty() {
+                let what = "a struct that is defined outside its scope";
+                return Err(self.syntax_error(Diagnostic::not_implemented(path.name.span, what)));
+            }
+            return self.record_after(attributes, kind, Some(path.name), start);
+        }
         // A first member straight after the name is a definition that lacks its `{`.
         let is_definition = matches!(
             (self.peek(1).kind, self.peek(2).kind),
@@ -217,7 +288,9 @@ impl Parser<'_> {
         if self.at(Kind::Word) && !is_definition {
             if self.peek(1).kind == Kind::Semicolon {
                 self.advance();
-                return Err(self.unexpected("'{' (HLSL has no forward declarations)"));
+                return Err(self.unexpected(
+                    "'{' (FXC's HLSL has no forward declarations; `--hlsl 2021` has)",
+                ));
             }
             return self.path().map(TypeSpecKind::Tagged);
         }
@@ -234,23 +307,28 @@ impl Parser<'_> {
         name: Option<Ident>,
         start: Span,
     ) -> Parsed<TypeSpecKind> {
-        let bases = match self.eat(Kind::Colon) {
-            true => self.separated(|this| this.type_spec(Modifiers::empty()))?,
-            false => List::EMPTY,
-        };
-        let span = self.since(start);
-        if let Some(name) = name {
-            self.declare(name, Meaning::UserType);
+        let (plain, meaning) = (name.map(|name| self.ast.split_name(name).0), self.type_meaning());
+        // A template may be among its own bases.
+        if let (Some(name), Meaning::TypeTemplate) = (plain, meaning) {
+            self.declare(name, meaning);
         }
-        let members = self.space(name.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?;
-        Ok(TypeSpecKind::Record(self.ast.records.push(Record {
-            attributes,
-            kind,
-            name,
-            bases,
-            members,
-            span,
-        })))
+        let (bases, needs) = match self.eat(Kind::Colon) {
+            true => {
+                self.with_needs(|this| this.separated(|this| this.type_spec(Modifiers::empty())))
+            }
+            false => (Ok(List::EMPTY), List::EMPTY),
+        };
+        let (bases, span) = (bases?, self.since(start));
+        if let (Some(name), Meaning::UserType) = (plain, meaning) {
+            self.declare(name, meaning);
+        }
+        let is_forward = self.at(Kind::Semicolon) && !self.dialect.is_fxc() && name.is_some();
+        let members = match is_forward {
+            true => List::EMPTY,
+            false => self.space(plain.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?,
+        };
+        let record = Record { attributes, kind, name, bases, needs, is_forward, members, span };
+        Ok(TypeSpecKind::Record(self.ast.records.push(record)))
     }
 
     /// Any number of `[n]` and `[]`.

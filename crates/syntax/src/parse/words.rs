@@ -14,6 +14,9 @@ pub(super) enum Meaning {
     /// A variable or function.
     Value,
     UserType,
+    /// Of a record or an alias.
+    TypeTemplate,
+    VariableTemplate,
     /// `a::b`.
     Qualified,
     Keyword(Keyword),
@@ -80,6 +83,14 @@ pub(super) enum Keyword {
     Typedef,
     Unsigned,
     While,
+    Decltype,
+    Enum,
+    Operator,
+    SizeOf,
+    StaticAssert,
+    Template,
+    Typename,
+    Using,
     /// Has no use, and cannot be a name.
     Reserved,
     /// An old spelling that strict mode refuses.
@@ -104,13 +115,22 @@ impl Lexicon {
     pub fn new(Language { dialect, profile, flags, .. }: Language) -> Lexicon {
         Lexicon {
             dialect,
-            is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS),
+            is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS) && dialect.is_fxc(),
             has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES) || !dialect.is_fxc(),
         }
     }
 
     /// Called once for each distinct spelling in a file.
     pub(super) fn classify(self, word: &[u8]) -> Meaning {
+        match self.dialect {
+            Dialect::Fxc => self.classify_as_fxc(word),
+            _ => newer_keyword(word)
+                .map_or_else(|| as_in_dxc(word, self.classify_as_fxc(word)), Meaning::Keyword),
+        }
+    }
+
+    #[inline(always)]
+    fn classify_as_fxc(self, word: &[u8]) -> Meaning {
         let meaning = match word.first() {
             Some(b'a'..=b'z') => numeric(word).or_else(|| lower_case(word, self.is_strict)),
             Some(b'A'..=b'Z') => self.capitalised(word),
@@ -195,6 +215,63 @@ impl Lexicon {
             Meaning::Builtin(ty, _) if is_keyword => Some(Meaning::Builtin(ty, Standing::Keyword)),
             _ => Some(meaning),
         }
+    }
+}
+
+pub(super) fn newer_keyword(word: &[u8]) -> Option<Keyword> {
+    Some(match word {
+        b"__decltype" => Keyword::Decltype,
+        b"enum" => Keyword::Enum,
+        b"operator" => Keyword::Operator,
+        b"sizeof" => Keyword::SizeOf,
+        b"_Static_assert" => Keyword::StaticAssert,
+        b"template" => Keyword::Template,
+        b"typename" => Keyword::Typename,
+        b"using" => Keyword::Using,
+        _ => return None,
+    })
+}
+
+/// What a word with this meaning to FXC means to DXC, which reserves few of the words of effects.
+fn as_in_dxc(word: &[u8], meaning: Meaning) -> Meaning {
+    use Keyword::*;
+    use ObjectClass::{
+        DepthStencilView, RenderTargetView, Sampler, Shader, State, Texture, UntypedTexture,
+    };
+    match meaning {
+        Meaning::Keyword(
+            AsmFragment | Compile | CompileFragment | CompileShader | Decl | FxGroup | Null | Pass
+            | StateBlockState,
+        )
+        | Meaning::Builtin(_, Standing::Fallback) => Meaning::Unknown,
+        Meaning::Keyword(Asm | Technique(_))
+            if word[0].is_ascii_uppercase() && word != b"Technique" =>
+        {
+            Meaning::Unknown
+        }
+        Meaning::Builtin(ty @ Builtin::Object(Texture(_)), _) if word[0] == b't' => {
+            Meaning::Builtin(ty, Standing::Fallback)
+        }
+        Meaning::Builtin(
+            ty @ Builtin::Object(
+                ObjectClass::String
+                | UntypedTexture
+                | Sampler(SamplerType::Legacy(_))
+                | State(_)
+                | Shader(_)
+                | RenderTargetView
+                | DepthStencilView,
+            ),
+            _,
+        ) => Meaning::Builtin(ty, Standing::Fallback),
+        // These are no keywords, so an inner scope may take their names.
+        Meaning::Builtin(ty, Standing::Keyword) if ty != Builtin::Void => {
+            Meaning::Builtin(ty, Standing::Global)
+        }
+        Meaning::Unknown if let Some(shape) = word.strip_prefix(b"dword") => {
+            numeric(&[b"uint", shape].concat()).unwrap_or(meaning)
+        }
+        _ => meaning,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The macros that exist before the first line.
 
-use ferrofx_base::{Code, Diagnostic, Dialect, Interner, Span, Version};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Dialect, Interner, Span, Version};
 
 use super::expand::quoted;
 use super::lexer::Lines;
@@ -45,7 +45,7 @@ impl Table<'_> {
         self.add(name, MacroForm::Object, Some(&value.to_string()));
     }
 
-    fn add_those_of_dxc(&mut self, Language { dialect, profile, is_for_spirv, .. }: Language) {
+    fn add_those_of_dxc(&mut self, Language { dialect, profile, flags, is_for_spirv }: Language) {
         let year = if dialect == Dialect::Hlsl202x { "2029" } else { dialect.name() };
         self.add("__HLSL_VERSION", MacroForm::Object, Some(year));
         let Version(major, minor) = profile.version;
@@ -65,6 +65,9 @@ impl Table<'_> {
             if prefix == profile.stage.prefix() {
                 self.number("__SHADER_TARGET_STAGE", value);
             }
+        }
+        if flags.contains(CompileFlags::ENABLE_16BIT_TYPES) {
+            self.number("__HLSL_ENABLE_16_BIT", 1);
         }
         if is_for_spirv {
             self.number("__spirv__", 1);

@@ -80,7 +80,11 @@ impl Preprocessor<'_> {
         while self.rescan.active.pop_if(|active| active.1 >= height).is_some() {}
         let mut token = self.next_unexpanded(lines);
         if let Some(found) = self.macros.get(token.symbol)
-            && self.rescan.active.get(found.active_at as usize).is_some_and(|it| it.0 == token.symbol)
+            && self
+                .rescan
+                .active
+                .get(found.active_at as usize)
+                .is_some_and(|it| it.0 == token.symbol)
         {
             token.mark = Token::IS_PAINTED;
         }
@@ -102,9 +106,18 @@ impl Preprocessor<'_> {
             MacroForm::Function { parameters } => (parameters, false),
             MacroForm::Variadic { parameters } => (parameters, true),
             MacroForm::Object => {
-                if self.macros.tokens[definition.body.clone()].iter().any(|it| it.kind == Kind::HashHash) {
+                if self.macros.tokens[definition.body.clone()]
+                    .iter()
+                    .any(|it| it.kind == Kind::HashHash)
+                {
                     let (written, expanded) = Default::default();
-                    self.substitute_as_c(&Call { name, span: name.span, definition, written, expanded });
+                    self.substitute_as_c(&Call {
+                        name,
+                        span: name.span,
+                        definition,
+                        written,
+                        expanded,
+                    });
                 } else {
                     self.activate(name.symbol);
                     self.expand_object(name, &definition, lines);
@@ -123,7 +136,13 @@ impl Preprocessor<'_> {
         match self.written_arguments(name, parameters.into(), is_variadic, lines) {
             Ok((written, span)) => {
                 if self.charge(self.rescan.tokens.len() - start, span) {
-                    self.rescan.calls.push(Call { name, span, definition, written, expanded: Ranges::new() });
+                    self.rescan.calls.push(Call {
+                        name,
+                        span,
+                        definition,
+                        written,
+                        expanded: Ranges::new(),
+                    });
                     self.expand_next_argument();
                 }
                 true
@@ -158,7 +177,9 @@ impl Preprocessor<'_> {
                 Kind::CloseParen => open -= 1,
                 Kind::OpenParen => open += 1,
                 Kind::End | Kind::EndOfLine | Kind::EndOfArgument => {
-                    self.expansions.pending.extend(Some(token).filter(|it| it.kind == Kind::EndOfArgument));
+                    self.expansions
+                        .pending
+                        .extend(Some(token).filter(|it| it.kind == Kind::EndOfArgument));
                     let message = format!("the call of macro {} has no ')'", self.describe(name));
                     return Err(Diagnostic::error(Code::UnclosedMacroCall, name.span, message));
                 }
@@ -171,9 +192,16 @@ impl Preprocessor<'_> {
         if is_variadic && written.len() + 1 == parameters {
             written.push(end..end);
         }
-        let given = if parameters == 0 && written[0].is_empty() { written.len() - 1 } else { written.len() };
+        let given = if parameters == 0 && written[0].is_empty() {
+            written.len() - 1
+        } else {
+            written.len()
+        };
         if given != parameters {
-            let message = format!("macro {} takes {parameters} argument(s), not {given}", self.describe(name));
+            let message = format!(
+                "macro {} takes {parameters} argument(s), not {given}",
+                self.describe(name)
+            );
             return Err(Diagnostic::error(Code::MacroArgumentCount, name.span, message));
         }
         Ok((written, name.span.to(last.span)))
@@ -188,8 +216,11 @@ impl Preprocessor<'_> {
         while let Some(written) = call.written.get(call.expanded.len()).cloned() {
             let mark = call.expanded.len() + 1;
             let argument = &tokens[written.clone()];
-            let is_needed = |at: usize| usize::from(body[at].mark) == mark && !is_taken_as_written(body, at);
-            if argument.iter().any(|it| self.macros.has(it.symbol)) && (0..body.len()).any(is_needed) {
+            let is_needed =
+                |at: usize| usize::from(body[at].mark) == mark && !is_taken_as_written(body, at);
+            if argument.iter().any(|it| self.macros.has(it.symbol))
+                && (0..body.len()).any(is_needed)
+            {
                 self.expansions.pending.push(Token::new(Kind::EndOfArgument, NO_SYMBOL, call.span));
                 self.expansions.pending.extend(argument.iter().rev());
                 return call.expanded.push(tokens.len()..tokens.len());
@@ -212,7 +243,9 @@ impl Preprocessor<'_> {
         while let Some(at) = places.next() {
             let tokens = &self.macros.tokens[body.clone()];
             let (token, start) = (tokens[at], result.len());
-            let argument = |ranges: &Ranges, it: Token| &self.rescan.tokens[ranges[usize::from(it.mark) - 1].clone()];
+            let argument = |ranges: &Ranges, it: Token| {
+                &self.rescan.tokens[ranges[usize::from(it.mark) - 1].clone()]
+            };
             match (token.kind, tokens.get(at + 1)) {
                 (Kind::HashHash, Some(_)) if at > 0 => {
                     is_pasted = true;
@@ -224,7 +257,9 @@ impl Preprocessor<'_> {
                     places.next();
                 }
                 _ if token.mark == 0 => result.push(Token { span, ..token }),
-                _ if is_taken_as_written(tokens, at) => result.extend_from_slice(argument(&call.written, token)),
+                _ if is_taken_as_written(tokens, at) => {
+                    result.extend_from_slice(argument(&call.written, token))
+                }
                 _ => result.extend_from_slice(argument(&call.expanded, token)),
             }
             result.get_mut(start).into_iter().for_each(|first| first.spacing = token.spacing);
@@ -234,7 +269,8 @@ impl Preprocessor<'_> {
             if !mem::take(&mut is_pasted) {
                 left = start;
             } else if left < start {
-                let is_rest = call.definition.form == MacroForm::Variadic { parameters: token.mark };
+                let is_rest =
+                    call.definition.form == MacroForm::Variadic { parameters: token.mark };
                 self.paste_at(&mut result, start, is_rest, span);
             }
         }

@@ -204,7 +204,9 @@ impl Lexer {
             0 => (Kind::End, start, NO_SYMBOL),
             _ => match punctuation(&text[start..]) {
                 Some((kind, len)) => (kind, start + len, NO_SYMBOL),
-                None if self.is_c && text[start] == b':' => (Kind::ColonColon, start + 2, NO_SYMBOL),
+                None if self.is_c && text[start] == b':' => {
+                    (Kind::ColonColon, start + 2, NO_SYMBOL)
+                }
                 None => {
                     let (kind, end) = spelled_token(text, start, self.is_c);
                     (kind, end, names.intern(&text[start..end]))

@@ -361,6 +361,10 @@ impl<'a> Preprocessor<'a> {
         self.sources.locate(span.start).map(|location| location.column)
     }
 
+    pub fn text(&self, span: Span) -> &[u8] {
+        self.sources.text(span)
+    }
+
     pub fn abandon(&mut self) {
         self.is_stopped = true;
         while self.pop_file() {}

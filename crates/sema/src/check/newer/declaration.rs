@@ -1,0 +1,192 @@
+//! `using`, `_Static_assert`, and the variables that DXC starts at run time.
+
+use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_ir::types::{Scalar, TypeId};
+use ferrofx_syntax::ast::{self, Declarator, Directive, Ident, Path};
+
+use crate::check::expr::{Node, Operand};
+use crate::check::scope::{Entity, NameKind, ScopeId};
+use crate::check::{Checked, Checker, Reported, refuse};
+use crate::hir::{
+    BranchHint, Declaration, ExprKind, Global, GlobalId, Modifiers, Stmt, StmtKind, Write,
+};
+
+impl Checker<'_> {
+    #[inline(never)]
+    pub fn directive(&mut self, id: ast::DirectiveId) -> Checked<()> {
+        match self.ast[id] {
+            Directive::UsingNamespace(path) => {
+                let used = self.namespace_at(path)?;
+                let scope = self.scope_for_using();
+                self.scopes.use_namespace(scope, used);
+                Ok(())
+            }
+            Directive::NamespaceAlias(name, path) => {
+                let scope = self.namespace_at(path)?;
+                self.bind_again(name, NameKind::Types, Entity::Namespace(scope))
+            }
+            Directive::UsingName(path) => self.use_name(path),
+            Directive::StaticAssert { condition, message } => {
+                self.static_assert(condition, message)
+            }
+        }
+    }
+
+    fn namespace_at(&mut self, Path { is_rooted, scopes, name }: Path) -> Checked<ScopeId> {
+        self.find_scope(is_rooted, &[&self.ast[scopes], &[name]].concat())
+    }
+
+    /// In a block it is a new one, which the end of the block leaves.
+    fn scope_for_using(&mut self) -> ScopeId {
+        if self.scopes.is_in_block() {
+            let layer = self.scopes.add_layer(self.scopes.current());
+            self.scopes.enter(layer);
+        }
+        self.scopes.current()
+    }
+
+    fn use_name(&mut self, Path { is_rooted, scopes, name }: Path) -> Checked<()> {
+        let from = self.find_scope(is_rooted, &self.ast[scopes])?;
+        let [ty, value] = [NameKind::Types, NameKind::Values]
+            .map(|kind| self.scopes.member(from, name.symbol, kind));
+        if let Some(entity) = ty {
+            self.bind_again(name, NameKind::Types, entity)?;
+        }
+        match value {
+            Some(Entity::Function(_) | Entity::Overloads) => {
+                let scope = self.scope_for_using();
+                self.candidates_in(from, name.symbol)
+                    .into_iter()
+                    .try_for_each(|it| self.add_candidate(scope, name, it))
+            }
+            Some(entity) => self.bind_again(name, NameKind::Values, entity),
+            None if ty.is_some() => Ok(()),
+            None => self.undeclared(name),
+        }
+    }
+
+    /// Gives a second name to something. To do so twice is no error.
+    fn bind_again(&mut self, name: Ident, kind: NameKind, entity: Entity) -> Checked<()> {
+        match self.scopes.declared_here(name.symbol, kind) {
+            Some(old) if old != entity => return self.redefinition(name),
+            _ => self.scopes.bind(name.symbol, kind, entity),
+        }
+        Ok(())
+    }
+
+    fn static_assert(
+        &mut self,
+        condition: ast::ExprId,
+        message: Option<ast::ExprId>,
+    ) -> Checked<()> {
+        let span = self.ast[condition].span;
+        match (self.constant(condition)?, message.map(|it| self.ast[it].kind)) {
+            (None, _) => {
+                refuse!(self, Code::NotConstant, span, "a static assertion needs a constant")
+            }
+            (Some((_, value)), _) if value != 0.0 => Ok(()),
+            (_, Some(ast::ExprKind::String(text))) => {
+                refuse!(
+                    self,
+                    Code::Unnumbered,
+                    span,
+                    "static assertion failed: {}",
+                    self.unit.name(text)
+                )
+            }
+            _ => refuse!(self, Code::Unnumbered, span, "static assertion failed"),
+        }
+    }
+
+    /// A `static` local with an initial value. Unless that is a constant, it is worked out when first reached.
+    #[inline(never)]
+    pub fn newer_static_local(
+        &mut self,
+        declaration: Declaration,
+        is_open: bool,
+        declarator: &Declarator,
+    ) -> Checked<()> {
+        let (name, Some(init)) = (declarator.name, declarator.init) else { return Err(Reported) };
+        let id = self.add_static(declaration);
+        self.scopes.bind(name.symbol, NameKind::Values, Entity::Global { id, is_literal: false });
+        let (value, is_literal) =
+            self.watch(|it| it.initial_value(name, declaration.ty, is_open, init));
+        let value = value
+            .inspect_err(|_| self.scopes.bind(name.symbol, NameKind::Values, Entity::Error))?;
+        self.unit.globals[id].declaration.ty = if is_open { value.ty } else { declaration.ty };
+        let first = self.id(value);
+        let is_uniform_object =
+            matches!(self.unit[first].kind, ExprKind::Global(it) if self.is_uniform(it));
+        if !(is_literal && self.unit.constant(first).is_some() || is_uniform_object) {
+            return self.initialise_once(id, value, name.span);
+        }
+        self.unit.globals[id].declaration.initialiser = Some(first);
+        if declaration.modifiers.contains(Modifiers::CONST) && is_literal {
+            let entity = match value.node {
+                Node::Constant(number) => {
+                    Entity::Constant { ty: value.ty, value: number, defined_at: name.span.start }
+                }
+                Node::Expr(_) => Entity::Global { id, is_literal },
+            };
+            self.scopes.bind(name.symbol, NameKind::Values, entity);
+        }
+        Ok(())
+    }
+
+    fn add_static(&mut self, declaration: Declaration) -> GlobalId {
+        self.unit.globals.push(Global::plain_static(declaration))
+    }
+
+    /// `if (!done) { variable = value; done = true; }`
+    fn initialise_once(&mut self, variable: GlobalId, value: Operand, span: Span) -> Checked<()> {
+        if self.contains_objects(value.ty) {
+            let what = "a `static` local whose resources are chosen at run time";
+            return Err(self.report(Diagnostic::not_implemented(span, what)));
+        }
+        let (boolean, name) = (
+            TypeId::scalar(Scalar::Bool),
+            Ident { symbol: self.unit.intern(b"(initialised)"), span },
+        );
+        let flag = self.add_static(Declaration::plain(name, boolean.into()));
+        let [first, second] =
+            [(variable, value), (flag, Operand::constant(true.into(), boolean, span))].map(
+                |(global, value)| {
+                    self.unit.globals[global].is_assigned = true;
+                    self.unit.pools.writes.push(Write::Global(global));
+                    let target = self.node(ExprKind::Global(global), value.ty, span);
+                    let kind = ExprKind::Assign { target: self.id(target), value: self.id(value) };
+                    self.node(kind, value.ty, span)
+                },
+            );
+        let (both, done) =
+            (self.sequence(first, second), self.node(ExprKind::Global(flag), boolean, span));
+        let [then, otherwise] =
+            [StmtKind::Block(crate::hir::List::EMPTY), StmtKind::Expr(self.id(both))]
+                .map(|kind| self.unit.stmts.push(Stmt { kind, span }));
+        let condition = self.id(done);
+        self.emit(
+            StmtKind::If { condition, then, otherwise: Some(otherwise), hint: BranchHint::None },
+            span,
+        );
+        Ok(())
+    }
+
+    /// The `int a = b` of a condition: declares `a` before the statement, and assigns it at each test.
+    #[inline(never)]
+    pub fn declared_condition(&mut self, id: ast::DeclId, span: Span) -> Checked<Operand> {
+        let (named, declarator) =
+            (self.resolve(self.ast[id].ty)?, &self.ast[self.ast[id].declarators][0]);
+        let value = self.expr(declarator.init.ok_or(Reported)?)?;
+        let variable = self.temporary(named.ty, span)?;
+        let assignment = self.assign(variable, value, span)?;
+        if let Some(ExprKind::Local(id)) = self.kind_of(variable) {
+            self.unit.locals[id] = Declaration::plain(declarator.name, named);
+            self.scopes.bind(
+                declarator.name.symbol,
+                NameKind::Values,
+                Entity::Local { id, is_literal: false },
+            );
+        }
+        Ok(assignment)
+    }
+}

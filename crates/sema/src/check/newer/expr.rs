@@ -1,0 +1,433 @@
+//! DXC's rules for literals, operators and casts.
+
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Dialect, Span};
+use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
+use ferrofx_syntax::ast::{self, BinaryOp, FloatSuffix, Ident, IntSuffix};
+
+use super::Candidate;
+use crate::check::expr::{Node, Operand, Operands};
+use crate::check::named::Named;
+use crate::check::numeric::Shape;
+use crate::check::scope::{Entity, NameKind, ScopeId};
+use crate::check::{Checked, Checker, refuse};
+use crate::constant::{self, Overflow};
+use crate::hir::{ExprId, ExprKind, Number, UnaryOp};
+
+const BOOL: TypeId = TypeId::scalar(Scalar::Bool);
+
+/// How deep an operand is searched for a reason to evaluate it only if it is chosen.
+const PLAIN_DEPTH: u32 = 5;
+
+/// An integer without a type is computed in 64 bits. If left alone it has the first of these types that holds it.
+fn untyped_integer(value: i128, span: Span) -> Operand {
+    let types = [Scalar::Int, Scalar::Uint, Scalar::Int64];
+    let scalar = types
+        .into_iter()
+        .find(|&it| Number::wrapped(it, value).as_integer() == value)
+        .unwrap_or(Scalar::Uint64);
+    Operand::constant(Number::wrapped(scalar, value), TypeId::scalar(scalar), span).untyped_if(true)
+}
+
+fn as_untyped_integer(operand: Operand) -> Option<Number> {
+    match (operand.node, operand.numeric()?) {
+        (Node::Constant(number), (element, Shape::Scalar))
+            if element.is_untyped && !element.scalar.is_float() =>
+        {
+            Some(number)
+        }
+        _ => None,
+    }
+}
+
+/// DXC computes with a `float` as a `float`, where FXC keeps a double until the end.
+fn rounded(mut operand: Operand) -> Operand {
+    if let Node::Constant(Number::Float(value)) = &mut operand.node
+        && !operand.is_untyped
+        && operand.ty.numeric_scalar() != Some(Scalar::Double)
+    {
+        *value = (*value as f32).into();
+    }
+    operand
+}
+
+impl Checker<'_> {
+    pub fn newer_integer(&self, value: u64, suffix: IntSuffix, span: Span) -> Operand {
+        let scalar = match suffix {
+            IntSuffix::None if self.dialect < Dialect::Hlsl202x => {
+                return untyped_integer(value.into(), span);
+            }
+            IntSuffix::None if i32::try_from(value).is_ok() => Scalar::Int,
+            IntSuffix::Unsigned if u32::try_from(value).is_ok() => Scalar::Uint,
+            IntSuffix::None | IntSuffix::Long if i64::try_from(value).is_ok() => Scalar::Int64,
+            _ => Scalar::Uint64,
+        };
+        Operand::constant(Number::wrapped(scalar, value.into()), TypeId::scalar(scalar), span)
+    }
+
+    pub fn newer_float(&self, value: f64, suffix: FloatSuffix, span: Span) -> Operand {
+        let scalar = match suffix {
+            FloatSuffix::None | FloatSuffix::Float => Scalar::Float,
+            FloatSuffix::Half if self.flags.contains(CompileFlags::ENABLE_16BIT_TYPES) => {
+                Scalar::Float16
+            }
+            FloatSuffix::Half => Scalar::Half,
+            FloatSuffix::Double => Scalar::Double,
+        };
+        let is_untyped = suffix == FloatSuffix::None && self.dialect < Dialect::Hlsl202x;
+        rounded(
+            Operand::constant(value.into(), TypeId::scalar(scalar), span).untyped_if(is_untyped),
+        )
+    }
+
+    /// Gives nothing where FXC's rules apply.
+    #[inline(never)]
+    pub fn newer_unary(
+        &mut self,
+        op: ast::UnaryOp,
+        operand: Operand,
+        span: Span,
+    ) -> Option<Checked<Operand>> {
+        let (spelling, folded) = match op {
+            ast::UnaryOp::Plus => ("+", None),
+            ast::UnaryOp::Not => ("!", None),
+            ast::UnaryOp::Negate => ("-", Some(UnaryOp::Negate)),
+            ast::UnaryOp::BitNot => ("~", Some(UnaryOp::Complement)),
+            _ if operand.ty.numeric_scalar() == Some(Scalar::Bool) => {
+                return Some(refuse!(
+                    self,
+                    Code::TypeMismatch,
+                    span,
+                    "a `bool` cannot be counted up or down"
+                ));
+            }
+            _ => return None,
+        };
+        if operand.ty > TypeId::VOID {
+            return self.call_operator(spelling, operand, &[], span);
+        }
+        let value = constant::unary(folded?, Scalar::Int64, as_untyped_integer(operand)?);
+        Some(Ok(untyped_integer(value.as_integer(), span)))
+    }
+
+    /// A binary operator, or without `op` a comma.
+    #[inline(never)]
+    pub fn newer_link(
+        &mut self,
+        op: Option<BinaryOp>,
+        mut left: Operand,
+        right: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        if left.ty > TypeId::VOID
+            && let Some(call) =
+                self.call_operator(op.map_or(",", BinaryOp::spelling), left, &[right], span)
+        {
+            return call;
+        }
+        let Some(op) = op else { return Ok(self.sequence(left, right)) };
+        if matches!(op, BinaryOp::And | BinaryOp::Or) && self.dialect >= Dialect::Hlsl2021 {
+            return self.short_circuit(op, left, right, span);
+        }
+        if let (Some(a), Some(b)) = (as_untyped_integer(left), as_untyped_integer(right))
+            && let Some(Number::Int(value)) =
+                constant::binary(op, Scalar::Int64, [a, b], Overflow::Wraps)
+        {
+            return Ok(untyped_integer(value.into(), span));
+        }
+        // A literal that is shifted takes the type of the count.
+        if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight)
+            && as_untyped_integer(left).is_some()
+            && let Some((count, _)) = right.numeric()
+            && !count.is_untyped
+            && !count.scalar.is_float()
+            && count.scalar.least_width() >= left.ty.numeric_scalar().map_or(0, Scalar::width)
+            && count.scalar != Scalar::Bool
+        {
+            left = self.coerce(left, TypeId::scalar(count.scalar));
+        }
+        self.binary(op, rounded(left), rounded(right), span).map(rounded)
+    }
+
+    fn one_condition(
+        &mut self,
+        operand: Operand,
+        operator: &str,
+        intrinsic: &str,
+    ) -> Checked<Operand> {
+        if self.expect_condition(&operand)?.1.count() != 1 {
+            let message = format!(
+                "in {}, `{operator}` tests one value, not a `{}`",
+                self.dialect,
+                self.spell(operand.ty)
+            );
+            let error = Diagnostic::error(Code::ConditionNotScalar, operand.span, message);
+            return Err(
+                self.report(error.with_help(format!("`{intrinsic}` works on each component")))
+            );
+        }
+        Ok(self.coerce(operand, BOOL))
+    }
+
+    fn short_circuit(
+        &mut self,
+        op: BinaryOp,
+        left: Operand,
+        right: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        let intrinsic = if op == BinaryOp::And { "and(a, b)" } else { "or(a, b)" };
+        let left = self.one_condition(left, op.spelling(), intrinsic)?;
+        let right = self.one_condition(right, op.spelling(), intrinsic)?;
+        let settled = Operand::constant((op == BinaryOp::Or).into(), BOOL, span);
+        match op {
+            _ if self.is_plain(right) && !matches!(left.node, Node::Constant(_)) => {
+                self.binary(op, left, right, span)
+            }
+            BinaryOp::And => self.newer_select(left, right, settled, span),
+            _ => self.newer_select(left, settled, right, span),
+        }
+    }
+
+    /// `condition ? then : otherwise`.
+    #[inline(never)]
+    pub fn newer_select(
+        &mut self,
+        mut condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        let is_short = self.dialect >= Dialect::Hlsl2021;
+        if is_short {
+            condition = self.one_condition(condition, "?:", "select(condition, a, b)")?;
+        }
+        let alias = self.enum_of(then).filter(|&alias| self.enum_of(otherwise) == Some(alias));
+        let is_lazy = is_short && !(self.is_plain(then) && self.is_plain(otherwise));
+        let mut result = self.select(condition, then, otherwise, span)?;
+        if let (true, Node::Expr(id)) = (is_short, result.node)
+            && let ExprKind::Select { condition: test, then, otherwise, .. } = self.unit[id].kind
+        {
+            self.unit.exprs[id].kind =
+                ExprKind::Select { condition: test, then, otherwise, is_lazy };
+            // What is not chosen need not be a constant, as in `N == 0 ? 0 : 8 / N`.
+            if let Node::Constant(choice) = condition.node
+                && let ExprKind::Literal(value) =
+                    self.unit[if choice.is_true() { then } else { otherwise }].kind
+            {
+                result.node = Node::Constant(value);
+            }
+        }
+        Ok(if alias.is_some() { self.with_enum(result, alias) } else { result })
+    }
+
+    /// The intrinsic `select`.
+    pub fn select_lanes(
+        &mut self,
+        mut condition: Operand,
+        mut then: Operand,
+        mut otherwise: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        let shapes = [condition, then, otherwise].map(|it| it.numeric().map(|it| it.1));
+        if let [Some(a), Some(b), Some(c)] = shapes
+            && let Some(shape) = a.common(b).and_then(|it| it.common(c))
+        {
+            for operand in [&mut condition, &mut then, &mut otherwise] {
+                if let Some((element, _)) = operand.numeric().filter(|it| it.1.count() > 1) {
+                    *operand = self
+                        .convert(*operand, shape.with(element.scalar))?
+                        .untyped_if(element.is_untyped);
+                }
+            }
+        }
+        self.select(condition, then, otherwise, span)
+    }
+
+    /// Whether it is cheap, changes nothing, and reads nothing that a condition might guard.
+    pub fn is_plain(&self, operand: Operand) -> bool {
+        match operand.node {
+            Node::Expr(id) => self.is_plain_within(id, PLAIN_DEPTH),
+            Node::Constant(_) => true,
+        }
+    }
+
+    fn is_plain_within(&self, id: ExprId, depth: u32) -> bool {
+        let is_plain = |operand| depth > 0 && self.is_plain_within(operand, depth - 1);
+        let is_float = self.unit[id].ty.numeric_scalar().is_some_and(Scalar::is_float);
+        match self.unit[id].kind {
+            ExprKind::Literal(_)
+            | ExprKind::Constant(_)
+            | ExprKind::Local(_)
+            | ExprKind::Global(_) => true,
+            ExprKind::Field { object: operand, .. }
+            | ExprKind::Swizzle { object: operand, .. }
+            | ExprKind::Contents(operand)
+            | ExprKind::Convert(operand)
+            | ExprKind::Unary(_, operand) => is_plain(operand),
+            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) if !is_float => false,
+            ExprKind::Binary(_, left, right) => is_plain(left) && is_plain(right),
+            _ => false,
+        }
+    }
+
+    /// A struct, and then its bases.
+    pub fn lineage(&self, ty: TypeId) -> impl Iterator<Item = StructId> {
+        let first = if let Type::Struct(id) = self.unit.types.get(ty) { Some(id) } else { None };
+        std::iter::successors(first, |&id| self.unit.types.structs[id].base)
+    }
+
+    /// How far up the bases of `from` the struct `to` is.
+    pub fn steps_to_base(&self, from: TypeId, to: TypeId) -> Option<u32> {
+        let Type::Struct(base) = self.unit.types.get(to) else { return None };
+        self.lineage(from).position(|id| id == base).map(|steps| steps as u32)
+    }
+
+    /// Whether one array or struct converts to another, given whether they have the same components.
+    pub fn newer_aggregate_converts(&self, from: TypeId, to: TypeId, are_alike: bool) -> bool {
+        let inner = [from, to].map(|ty| self.innermost(ty).0);
+        let is_same_kind = inner[0] == inner[1] || inner.iter().all(|it| it.numeric().is_some());
+        self.steps_to_base(from, to).is_some()
+            || are_alike && (is_same_kind || self.dialect < Dialect::Hlsl2021)
+    }
+
+    #[inline(never)]
+    pub fn newer_cast(&mut self, operand: Operand, to: Named) -> Checked<Operand> {
+        let (operand, span) = (self.contents(operand), operand.span);
+        if to.ty == TypeId::VOID {
+            let nothing = self.node(ExprKind::Null, TypeId::VOID, span);
+            return Ok(self.sequence(operand, nothing));
+        }
+        let operand = self.user_conversion(operand, to.ty)?;
+        let is_scalar = operand.numeric().is_some_and(|(_, shape)| shape.count() == 1);
+        if is_scalar && self.has_bit_fields(to.ty) {
+            return self.fill_bit_fields(to.ty, operand);
+        }
+        let result = rounded(self.cast_to(Operand { span, ..operand }, to.ty)?);
+        Ok(self.with_enum(result, self.enum_alias(to.alias)))
+    }
+
+    pub fn has_conversions(&self, ty: TypeId) -> bool {
+        self.operators(ty, " T").is_some()
+    }
+
+    /// The result of the operand's `operator T()`, if it has one that suits a cast to `to`.
+    fn user_conversion(&mut self, operand: Operand, to: TypeId) -> Checked<Operand> {
+        let Some((_, candidates)) = self.operators(operand.ty, " T").filter(|_| operand.ty != to)
+        else {
+            return Ok(operand);
+        };
+        let functions = candidates.into_iter().filter_map(|it| match it {
+            Candidate::Function(function) => {
+                Some(function).filter(|&it| self.converts(self.unit[it].result.ty, to))
+            }
+            Candidate::Template(_) => None,
+        });
+        match functions.min_by_key(|&it| self.unit[it].result.ty != to) {
+            Some(function) => {
+                self.finish_newer_call(function, Some(operand), &mut Operands::new(), operand.span)
+            }
+            None => Ok(operand),
+        }
+    }
+
+    /// The object of `object.Base::name` as that base, and the name.
+    pub fn as_base(
+        &mut self,
+        object: ast::ExprId,
+        parts: ast::List<Ident>,
+    ) -> Checked<(Operand, Ident)> {
+        let (&name, path) = self.ast[parts].split_last().expect("a path ends in a name");
+        let object = self.expr(object)?;
+        let (object, scope) = (self.contents(object), self.find_scope(false, path)?);
+        Ok((self.base_with_scope(object, scope, name.span)?, name))
+    }
+
+    pub fn base_with_scope(
+        &mut self,
+        object: Operand,
+        scope: ScopeId,
+        span: Span,
+    ) -> Checked<Operand> {
+        let Some(base) = self.lineage(object.ty).find(|&id| self.records[id].scope == scope) else {
+            return refuse!(
+                self,
+                Code::BadBase,
+                span,
+                "this scope is no base of `{}`",
+                self.spell(object.ty)
+            );
+        };
+        Ok(self.coerce(object, self.unit.types.id_of_struct(base)))
+    }
+
+    /// A member of a struct other than a plain field, if it has one of this name.
+    #[inline(never)]
+    pub fn newer_member(
+        &mut self,
+        object: Operand,
+        name: Ident,
+        span: Span,
+    ) -> Option<Checked<Operand>> {
+        Some(
+            match self.scopes.member(self.scope_of(object.ty)?, name.symbol, NameKind::Values)? {
+                Entity::BitField(at) => self.read_bit_field(object, at, span),
+                entity @ (Entity::Global { .. }
+                | Entity::Constant { .. }
+                | Entity::Enumerator { .. }) => {
+                    let member = self.use_entity(Some(entity), name);
+                    if self.is_plain(object) {
+                        member
+                    } else {
+                        member.map(|it| self.sequence(object, it))
+                    }
+                }
+                _ => return None,
+            },
+        )
+    }
+
+    /// The type of an expression that is never evaluated.
+    #[inline(never)]
+    pub fn type_of(&mut self, expr: ast::ExprId) -> Checked<Named> {
+        let (writes, reads_variable) = (self.unit.pools.writes.len(), self.reads_variable);
+        let is_static = std::mem::take(&mut self.in_static_initialiser);
+        let operand = self.expr(expr);
+        self.unit.pools.writes.truncate(writes);
+        (self.reads_variable, self.in_static_initialiser) = (reads_variable, is_static);
+        operand.map(|it| Named { alias: self.enum_of(it), ..it.ty.into() })
+    }
+
+    #[inline(never)]
+    pub fn size_of(
+        &mut self,
+        ty: ast::TypeSpecId,
+        dimensions: ast::List<ast::ArraySize>,
+        span: Span,
+    ) -> Checked<Operand> {
+        let element = self.resolve(ty)?.ty;
+        let ty = self.sized_array(element, dimensions, span)?;
+        if self.contains_objects(ty) {
+            return refuse!(self, Code::NotNumeric, span, "a `{}` has no size", self.spell(ty));
+        }
+        Ok(Operand::constant(
+            (self.size_and_alignment(ty).0 as u32).into(),
+            TypeId::scalar(Scalar::Uint),
+            span,
+        ))
+    }
+
+    /// As in a structured buffer, in bytes.
+    fn size_and_alignment(&self, ty: TypeId) -> (u64, u64) {
+        let (inner, elements) = self.innermost(ty);
+        let Type::Struct(id) = self.unit.types.get(inner) else {
+            let each = inner.numeric_scalar().map_or(4, |it| u64::from(it.width()) / 8);
+            return (each * self.count(ty), each);
+        };
+        let (mut size, mut widest) = (0u64, 1);
+        for field in self.unit[id].fields.iter().filter(|field| self.count(field.ty) > 0) {
+            let (own, alignment) = self.size_and_alignment(field.ty);
+            (size, widest) = (size.next_multiple_of(alignment) + own, widest.max(alignment));
+        }
+        (size.next_multiple_of(widest) * elements, widest)
+    }
+}
