@@ -16,6 +16,7 @@ pub(crate) struct Block<'a> {
     pub code: &'a Code,
     pub profile: Profile,
     pub flags: CompileFlags,
+    pub dialect: Option<ferrofx::Dialect>,
     pub derivative_group: Option<DerivativeGroup>,
 }
 
@@ -137,6 +138,7 @@ impl<'a> BlockCompiler<'a> {
         // With these lines before it, messages have the line numbers of the file.
         let text = "\n".repeat(job.line) + text;
         let mut options = ferrofx::Options::from(job.profile).flags(job.flags);
+        options.dialect = job.dialect;
         options.derivative_group = job.derivative_group;
         Ok(guarded(|| compile(&self.compiler, Source::new("", &text), &options))?.value)
     }

@@ -181,7 +181,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
     fn job<'c>(&self, line: usize, code: &'c Code, profile: Profile) -> Block<'c> {
         let flags = self.requirements.flags;
         let derivative_group = self.needs_derivative_groups().then_some(DerivativeGroup::Quads);
-        Block { line, code, profile, flags, derivative_group }
+        Block { line, code, profile, flags, dialect: self.requirements.dialect, derivative_group }
     }
 
     fn options(&self) -> Options {

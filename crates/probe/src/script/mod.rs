@@ -45,6 +45,7 @@ pub enum Section {
 pub struct Requirements {
     pub models: std::ops::Range<Version>,
     pub flags: CompileFlags,
+    pub dialect: Option<ferrofx::Dialect>,
     /// Names of what the device must have, such as `float64`.
     pub features: Vec<String>,
 }
@@ -54,6 +55,7 @@ impl Default for Requirements {
         Self {
             models: Version(1, 0)..Version(u8::MAX, 0),
             flags: CompileFlags::empty(),
+            dialect: None,
             features: Vec::new(),
         }
     }

@@ -160,6 +160,9 @@ fn requirement(requirements: &mut Requirements, words: &mut Words) -> Result {
         requirements.models.start = version(words.next())?;
     } else if words.eat("shader model <") {
         requirements.models.end = version(words.next())?;
+    } else if words.eat("hlsl") {
+        requirements.dialect =
+            Some(ferrofx::Dialect::parse(words.next()).ok_or("expected a dialect, such as 2021")?);
     } else if words.eat("options:") {
         while words.at_number() {
             requirements.flags |= words.pick(OPTIONS)?;
