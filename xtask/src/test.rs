@@ -15,11 +15,16 @@ const VULKAN: Need =
 const SPIRV_TOOLS: Need = Need { packages: &["spirv-tools"], tests: "checks of our SPIR-V" };
 const LLVM: Need = Need { packages: &["llvm-19"], tests: "checks of our LLVM IR for AMD GPUs" };
 const GLSLANG: Need = Need { packages: &["glslang-tools", "g++"], tests: "checks of our GLSL" };
+const OPENGL: Need = Need {
+    packages: &["libegl1", "libegl-mesa0", "libgl1-mesa-dri"],
+    tests: "probes and checks of our GLSL on OpenGL",
+};
+const CLANG: Need = Need { packages: &["clang-19"], tests: "checks of our MSL" };
 const C_TOOLS: Need =
     Need { packages: &["directx-headers-dev", "valgrind"], tests: "the C interfaces' tests" };
 const NINJA: Need = Need { packages: &["ninja-build"], tests: "the build through Ninja" };
 
-const NEEDS: &[Need] = &[C_TOOLS, NINJA, VULKAN, SPIRV_TOOLS, LLVM, GLSLANG];
+const NEEDS: &[Need] = &[C_TOOLS, NINJA, VULKAN, SPIRV_TOOLS, LLVM, GLSLANG, OPENGL, CLANG];
 
 pub fn all(arguments: &[OsString]) -> Result {
     let wanted: Vec<_> = NEEDS.iter().flat_map(|need| need.packages).copied().collect();
@@ -39,7 +44,7 @@ pub fn all(arguments: &[OsString]) -> Result {
 
 pub fn probe(arguments: &[OsString]) -> Result {
     // The runner itself reports a driver or validator that is still absent.
-    packages::install(&[VULKAN.packages, SPIRV_TOOLS.packages].concat());
+    packages::install(&[VULKAN.packages, SPIRV_TOOLS.packages, OPENGL.packages, &["g++"]].concat());
     let mut command = shell::cargo("run");
     command.args(["--quiet", "--package", "ferrofx-probe", "--bin", "probe", "--"]);
     shell::run(command.args(arguments))

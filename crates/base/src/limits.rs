@@ -58,6 +58,9 @@ pub const CACHE_BYTES: usize = 32 << 20;
 /// Bytes in all the caches of one compiler that no compile is using.
 pub const IDLE_CACHE_BYTES: usize = 256 << 20;
 
+/// Branches, loops, cases and the values that they pass on, in a shader that is written as GLSL or MSL.
+pub const TRANSLATED_CONTROL_FLOW: usize = 10_000;
+
 /// Errors from the type checker, after which it drops them.
 pub const ERRORS: usize = 100;
 /// Elements of an array, in all its dimensions. This is FXC's own limit.

@@ -1,7 +1,9 @@
 //! Links a vertex shader to a pixel shader by semantic.
 
+use std::collections::BTreeSet;
+
 use ferrofx_base::{Code, Diagnostic, Features, Stage};
-use ferrofx_ir::{Element, Interface, Shader, SystemValue};
+use ferrofx_ir::{Element, Interface, Op, ResourceId, Shader, SystemValue};
 
 /// Checks that the vertex shader writes all that the pixel shader takes, and makes each the other's partner.
 /// An error lies in the pixel shader's source.
@@ -23,10 +25,27 @@ pub fn link(vertex: &mut Shader, pixel: &mut Shader) -> Result<(), Diagnostic> {
     for (input, output) in varyings(&vertex.interface, &pixel.interface) {
         check(input, output, &vertex.interface, from.has(Features::FIXED_SEMANTICS))?;
     }
-    let alone = |shader: &Shader| Interface { partner: None, ..shader.interface.clone() };
+    let alone = |shader: &Shader| Interface {
+        partner: None,
+        sampled: sampled(shader),
+        ..shader.interface.clone()
+    };
     let partners = [alone(pixel), alone(vertex)].map(|it| Some(Box::new(it)));
     [vertex.interface.partner, pixel.interface.partner] = partners;
     Ok(())
+}
+
+/// An instruction that names two resources has a texture and then its sampler.
+fn sampled(shader: &Shader) -> Vec<[ResourceId; 2]> {
+    let mut pairs = BTreeSet::new();
+    for body in &shader.bodies {
+        for value in body.insts.ids() {
+            let operands = body.args(value).iter().filter_map(|it| Some(&body[it.get()?]));
+            let mut handles = operands.filter(|it| it.op == Op::Handle).map(|it| it.resource());
+            pairs.extend(handles.next().zip(handles.next()).map(<[_; 2]>::from));
+        }
+    }
+    pairs.into_iter().collect()
 }
 
 /// From shader model 4 on, Direct3D also wants each semantic in the same register at both ends.

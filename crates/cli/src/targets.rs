@@ -19,8 +19,12 @@ pub struct TargetOptions {
     glsl_version: Option<ferrofx_cross::GlslVersion>,
     /// The version of Metal's language [default: 3.1]
     #[cfg(feature = "cross")]
-    #[arg(long, value_name = "MAJOR.MINOR", value_parser = msl_version)]
-    msl_version: Option<[u32; 2]>,
+    #[arg(long, value_name = "MAJOR.MINOR")]
+    msl_version: Option<ferrofx_cross::MslOptions>,
+    /// For MSL, write a vertex shader as the kernel that feeds a hull shader
+    #[cfg(feature = "cross")]
+    #[arg(long)]
+    msl_feeds_hull: bool,
     /// The AMD GPU, as LLVM names it [default: gfx1030]
     #[arg(long)]
     gpu: Option<String>,
@@ -63,12 +67,6 @@ enum Topology {
     TriangleCcw,
 }
 
-#[cfg(feature = "cross")]
-fn msl_version(text: &str) -> std::result::Result<[u32; 2], &'static str> {
-    let parse = |(major, minor): (&str, &str)| Some([major.parse().ok()?, minor.parse().ok()?]);
-    text.split_once('.').and_then(parse).ok_or("write a version such as 2.3")
-}
-
 impl TargetOptions {
     /// The flags that are given, and that none of these targets obeys.
     pub fn unobeyed(&self, targets: &[OutputFormat]) -> Vec<&'static str> {
@@ -78,12 +76,10 @@ impl TargetOptions {
             ("--glsl-version", self.glsl_version.is_some(), &[VulkanGlsl, OpenGl]),
             #[cfg(feature = "cross")]
             ("--msl-version", self.msl_version.is_some(), &[Metal]),
+            #[cfg(feature = "cross")]
+            ("--msl-feeds-hull", self.msl_feeds_hull, &[Metal]),
             ("--gpu", self.gpu.is_some(), &[Llvm]),
-            (
-                "--derivative-group",
-                self.derivative_group.is_some(),
-                &[Vulkan, VulkanGlsl, OpenGl, Metal, Llvm],
-            ),
+            ("--derivative-group", self.derivative_group.is_some(), &[Vulkan, Llvm]),
             ("--partitioning", self.partitioning.is_some(), &[Vulkan, VulkanGlsl, OpenGl, Metal]),
         ];
         let given = own.iter().filter(|it| it.1).map(|&(flag, _, readers)| (flag, readers));
@@ -97,7 +93,7 @@ impl TargetOptions {
 
     fn is_vulkan_glsl(&self) -> bool {
         #[cfg(feature = "cross")]
-        return self.glsl_version.is_some() && self.glsl_version == "vulkan".parse().ok();
+        return self.glsl_version.is_some_and(ferrofx_cross::GlslVersion::is_for_vulkan);
         #[cfg(not(feature = "cross"))]
         false
     }
@@ -168,7 +164,10 @@ impl TargetOptions {
     ) -> Result<(String, Layout)> {
         let made = match target {
             OutputFormat::Msl => {
-                ferrofx_cross::to_msl(shader, options, self.msl_version.unwrap_or([3, 1]))?
+                let mut msl =
+                    self.msl_version.unwrap_or_default();
+                msl.feeds_hull_shader = self.msl_feeds_hull;
+                ferrofx_cross::to_msl(shader, options, msl)?
             }
             OutputFormat::Wgsl => ferrofx_cross::to_wgsl(shader, options)?,
             _ => ferrofx_cross::to_glsl(shader, options, self.glsl_version.unwrap_or_default())?,

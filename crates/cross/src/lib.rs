@@ -13,39 +13,18 @@ mod glsl;
 #[cfg(feature = "spirv-cross")]
 mod msl;
 #[cfg(feature = "spirv-cross")]
+mod names;
+#[cfg(feature = "spirv-cross")]
 mod spirv_cross;
+#[cfg_attr(not(feature = "spirv-cross"), allow(dead_code))]
+mod translation;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-use ferrofx::layout::Layout;
-use ferrofx::spirv::{Descriptor, Module};
 #[cfg(feature = "spirv-cross")]
 pub use glsl::{GlslVersion, to_glsl};
 #[cfg(feature = "spirv-cross")]
-pub use msl::to_msl;
+pub use msl::{MslOptions, to_msl};
+pub use translation::{Binding, Translation};
 #[cfg(feature = "wgsl")]
 pub use wgsl::to_wgsl;
-
-/// A shader's text, and where its resources were bound.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Translation {
-    pub text: String,
-    pub bindings: Vec<Binding>,
-    /// All that a pipeline for the text needs.
-    pub layout: Layout,
-    /// The SPIR-V that the text was made from.
-    pub module: Module,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Binding {
-    /// The resource, with its name and register.
-    pub descriptor: Descriptor,
-    /// The sampler that GLSL joins to a texture.
-    pub sampler: Option<Descriptor>,
-    /// The language's name for the run of indices that `index` is in, such as `texture`.
-    pub table: &'static str,
-    pub index: u32,
-}

@@ -1,48 +1,75 @@
-//! What GLSL and MSL share in their use of SPIRV-Cross.
+//! Running SPIRV-Cross on one of our modules.
 
-use ferrofx::spirv::{Descriptor, Module, Slot};
-use ferrofx::{Error, Message, Severity};
-use spirv_cross2::handle::{Handle, VariableId};
-use spirv_cross2::reflect::{DecorationValue, ResourceType};
-use spirv_cross2::spirv::Decoration;
+use std::collections::HashMap;
+
+use ferrofx::spirv::Module;
+use ferrofx::{Error, Shader};
+use spirv_cross2::handle::{Handle, TypeId, VariableId};
+use spirv_cross2::reflect::ResourceType;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-pub type Result<T> = std::result::Result<T, SpirvCrossError>;
+/// SPIRV-Cross recurses along chains of blocks and of expressions, so its stack must grow with the module.
+const LEAST_STACK: usize = 4 << 20;
+const STACK_FOR_EACH_WORD: usize = 256;
+const MOST_STACK: usize = 1 << 30;
 
-pub fn refusal(language: &str, error: &SpirvCrossError) -> Error {
-    Message::new(Severity::Error, format!("SPIRV-Cross cannot write this as {language}: {error}"))
-        .into()
+/// Why a language cannot hold a module that was written for it.
+pub(crate) struct Refusal(pub String);
+
+pub(crate) type Result<T> = std::result::Result<T, Refusal>;
+
+impl From<SpirvCrossError> for Refusal {
+    fn from(error: SpirvCrossError) -> Refusal {
+        Refusal(error.to_string())
+    }
 }
 
-/// The variable of each of the module's descriptors, in the order of their registers.
-pub fn variables<'a, T>(
-    compiler: &Compiler<T>,
-    module: &'a Module,
-) -> Result<Vec<(Handle<VariableId>, &'a Descriptor)>> {
+/// Runs `write` on a stack that is deep enough for the module. A refusal points at the entry point.
+pub(crate) fn run<T: Send>(
+    shader: &Shader,
+    module: &Module,
+    language: impl std::fmt::Display,
+    write: impl Fn() -> Result<T> + Sync,
+) -> std::result::Result<T, Error> {
+    let stack =
+        module.words.len().saturating_mul(STACK_FOR_EACH_WORD).clamp(LEAST_STACK, MOST_STACK);
+    let written = std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, &write) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) if error.kind() == std::io::ErrorKind::Unsupported => write(),
+            Err(error) => Err(Refusal(format!("there is no memory for its stack: {error}"))),
+        }
+    });
+    written.map_err(|Refusal(why)| {
+        ferrofx::unstable::refusal(shader, format!("this cannot be written as {language}: {why}"))
+    })
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Variable {
+    pub handle: Handle<VariableId>,
+    /// Its type without arrays and pointers, which for a buffer is the block.
+    pub base_type: Handle<TypeId>,
+}
+
+/// The variables of all descriptors, and of the inputs and outputs that have locations, by their ids.
+pub(crate) fn variables<T>(compiler: &Compiler<T>) -> Result<HashMap<u32, Variable>> {
     use ResourceType::*;
-    let (resources, mut found) = (compiler.shader_resources()?, Vec::new());
-    for kind in
-        [UniformBuffer, StorageBuffer, StorageImage, SampledImage, SeparateImage, SeparateSamplers]
-    {
-        for resource in resources.resources_for_type(kind)? {
-            let number = |decoration| number(compiler, resource.id, decoration);
-            let slot = Slot {
-                set: number(Decoration::DescriptorSet),
-                binding: number(Decoration::Binding),
-            };
-            found.extend(
-                module.descriptors.iter().find(|it| it.slot == slot).map(|it| (resource.id, it)),
-            );
+    let (resources, mut found) = (compiler.shader_resources()?, HashMap::new());
+    let kinds = [
+        UniformBuffer,
+        StorageBuffer,
+        StorageImage,
+        SampledImage,
+        SeparateImage,
+        SeparateSamplers,
+        StageInput,
+        StageOutput,
+    ];
+    for kind in kinds {
+        for it in resources.resources_for_type(kind)? {
+            found.insert(it.id.id(), Variable { handle: it.id, base_type: it.base_type_id });
         }
     }
-    found.sort_by_key(|(_, it)| (it.register.space, it.register.class as u8, it.register.index));
     Ok(found)
-}
-
-/// A decoration's number, or 0 if the variable has none.
-pub fn number<T>(compiler: &Compiler<T>, id: Handle<VariableId>, decoration: Decoration) -> u32 {
-    match compiler.decoration(id, decoration) {
-        Ok(Some(DecorationValue::Literal(number))) => number,
-        _ => 0,
-    }
 }

@@ -12,7 +12,7 @@ use crate::{Error, amdgpu, spirv};
 /// An optimised shader that is not yet in any target's form. It prints as the compiler's IR.
 pub struct Shader {
     pub(crate) ir: ir::Shader,
-    reporter: Arc<Reporter>,
+    pub(crate) reporter: Arc<Reporter>,
 }
 
 impl Shader {

@@ -1,5 +1,6 @@
-//! The compiler's IR, for its own tests and benchmarks. **Any release may change or remove all of this.**
+//! The compiler's insides, for `ferrofx-cross` and the project's tests and benchmarks. **Any release may change or remove all of this.**
 
+use ferrofx_base::{Code, Diagnostic, Features};
 use ferrofx_ir as ir;
 
 use crate::pipeline::Pipeline;
@@ -20,4 +21,34 @@ pub fn compile_observed(
 /// The IR inside a shader.
 pub fn into_ir(shader: Shader) -> ir::Shader {
     shader.ir
+}
+
+/// An error at the shader's entry point, for a target that cannot express the shader.
+pub fn refusal(shader: &Shader, text: String) -> Error {
+    shader
+        .reporter
+        .message(&Diagnostic::error(Code::BadOptions, shader.ir.interface.span, text))
+        .into()
+}
+
+/// Whether a shader's resources may be named after their registers, for want of other names.
+pub fn has_numbered_names(shader: &Shader) -> bool {
+    shader.ir.origin == ir::Origin::Bytecode || shader.ir.profile.has(Features::FIXED_SEMANTICS)
+}
+
+/// Whether each of a shader's varyings is a register, which may hold several semantics.
+pub fn has_register_varyings(shader: &Shader) -> bool {
+    shader.ir.origin == ir::Origin::Bytecode
+        && shader.ir.interface.partner.is_none()
+        && !shader.ir.profile.has(Features::FIXED_SEMANTICS)
+}
+
+/// The name of each sampler that the other shader of a pair samples a texture with, and whether it compares.
+pub fn samplers_of_partner<'a>(shader: &'a Shader, texture: &str) -> Vec<(&'a str, bool)> {
+    let Some(partner) = &shader.ir.interface.partner else { return Vec::new() };
+    let pairs = partner.sampled.iter().map(|pair| pair.map(|id| &partner.resources[id]));
+    let samplers = pairs.filter(|[it, _]| it.name == texture).map(|[_, sampler]| sampler);
+    samplers
+        .map(|it| (&*it.name, it.kind == ir::ResourceKind::Sampler { comparison: true }))
+        .collect()
 }

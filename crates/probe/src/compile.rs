@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 
 use ferrofx::spirv::Options;
 use ferrofx::{CompileFlags, Compiler, DerivativeGroup, MessageKind, Profile, Shader, Source};
@@ -51,7 +52,7 @@ type Result<T> = std::result::Result<T, Failure>;
 pub(crate) struct BlockCompiler<'a> {
     compiler: Compiler,
     settings: &'a Settings,
-    shaders: HashMap<(usize, Profile, CompileFlags, Route), Result<Shader>>,
+    shaders: HashMap<(usize, Profile, CompileFlags, Route), Result<Rc<Shader>>>,
     valid: HashSet<Vec<u8>>,
 }
 
@@ -91,9 +92,27 @@ impl<'a> BlockCompiler<'a> {
     ) -> Result<Program<D::Code>> {
         let key = (job.line, job.profile, job.flags, route);
         if !self.shaders.contains_key(&key) {
-            self.shaders.insert(key, self.shader(job, route));
+            self.shaders.insert(key, self.shader(job, route).map(Rc::new));
         }
-        let shader = self.shaders[&key].as_ref().map_err(Failure::clone)?;
+        let shader = self.shaders[&key].clone()?;
+        self.translate(device, job, &shader, route, options)
+    }
+
+    /// A vertex and a pixel shader as a pair, unless they do not fit together.
+    pub fn pair(&self, jobs: &[Block; 2], route: Route) -> Option<[Shader; 2]> {
+        let [vertex, pixel] = jobs.each_ref().map(|job| self.shader(job, route).ok());
+        let (mut vertex, mut pixel) = vertex.zip(pixel)?;
+        ferrofx::link(&mut vertex, &mut pixel).ok().map(|()| [vertex, pixel])
+    }
+
+    pub fn translate<D: Device>(
+        &mut self,
+        device: &D,
+        job: &Block,
+        shader: &Shader,
+        route: Route,
+        options: &Options,
+    ) -> Result<Program<D::Code>> {
         let program = guarded(|| device.translate(shader, options)).map_err(|mut failure| {
             if route.is_portable() && failure.cause == Cause::Refusal {
                 failure.cause = Cause::Language;

@@ -58,6 +58,10 @@ pub fn work(file: &Path, settings: &Settings) -> Result {
     let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
     let script = script::parse(&text).map_err(|it| format!("line {}: {}", it.line, it.item))?;
     run_on(Gpu::open, &[Route::Direct, Route::Bytecode, Route::Amdgpu], &script, settings)?;
+    #[cfg(feature = "opengl")]
+    for (routes, api, version) in crate::opengl::OpenGl::ROUTES {
+        run_on(|| crate::opengl::OpenGl::open(routes, api, version), routes, &script, settings)?;
+    }
     #[cfg(feature = "wgpu")]
     let open_wgpu = crate::webgpu::WebGpu::open;
     #[cfg(not(feature = "wgpu"))]

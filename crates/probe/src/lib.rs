@@ -10,6 +10,8 @@ pub mod device;
 pub mod gpu;
 mod host;
 pub mod isolate;
+#[cfg(feature = "opengl")]
+pub mod opengl;
 pub mod report;
 pub mod run;
 mod scene;

@@ -18,13 +18,15 @@ use lexopt::prelude::*;
 const USAGE: &str = "\
 usage: cargo xtask probe [OPTIONS] FILE.shader_test...
 
-Exits with 0 only if every block and probe for shader models 2 to 5.1 ran and passed.
+Exits with 0 only if every block and probe for shader models 2 to 5.1 ran on Vulkan, and
+passed wherever it ran. It names the routes that cannot run something.
 
   --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1
-  --route R,...          Of direct, bytecode (by default both) and amdgpu
+  --route R,...          Of direct, bytecode, gl and gles, which are the default,
+                         and amdgpu, gl-bytecode, gl330 and gles300
   --known-failures FILE  Excuse the failures that FILE lists
-  --no-validate          Do not run spirv-val on each module
-  --dump FOLDER          Save each block's source, bytecode and SPIR-V
+  --no-validate          Do not have spirv-val or the driver check each block
+  --dump FOLDER          Save each block's source, bytecode and translations
   --jobs N               Files to run at once (default: one for each core)";
 
 #[derive(Default)]
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
 fn arguments() -> Result<Arguments, Box<dyn Error>> {
     let (mut arguments, mut parser) = (Arguments::default(), lexopt::Parser::from_env());
     let Arguments { settings, passed_on, known, jobs, is_worker, files } = &mut arguments;
+    settings.routes.extend([Route::Gl, Route::Gles]);
     while let Some(argument) = parser.next()? {
         match argument {
             Long("model") => {

@@ -187,6 +187,10 @@ impl<'a, D: Device> Pass<'a, '_, D> {
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.missing = self.device.info().missing;
+        (options.flip_y, options.remap_depth) = (self.route.is_opengl(), self.route.is_es());
+        if self.route.is_portable() {
+            options.formats = self.scene.uav_formats();
+        }
         options
     }
 
@@ -219,7 +223,9 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             }
             _ if block.stage == Stage::Effect || self.is_refused(block) => return,
             (_, route) => {
-                let options = self.options();
+                // The resources that are declared so far may be an earlier block's.
+                let mut options = self.options();
+                options.formats.clear();
                 (Kind::Block, self.compiler.program(self.device, &job, route, &options).map(drop))
             }
         };
@@ -349,16 +355,39 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         let is_d3d9 =
             self.model_has(Features::FIXED_SEMANTICS) || options.fixed_function.fog.is_some();
         self.scene.raster.shift = if is_d3d9 { 0.5 } else { 0.0 };
+        let is_set = |stage| self.shaders.get(&stage).is_some_and(|(_, it)| !self.is_refused(it));
         // From the last stage back, since each needs the inputs of the next.
+        let mut wanted =
+            vec![Stage::Pixel, Stage::Geometry, Stage::Domain, Stage::Hull, Stage::Vertex];
+        wanted.retain(|&stage| is_set(stage) || matches!(stage, Stage::Vertex | Stage::Pixel));
+        if self.route.is_portable() && wanted.contains(&Stage::Hull) {
+            options.tessellator = self.program(Stage::Hull, &options)?.tessellator;
+        }
+        let plain = Code::Hlsl(PLAIN_VERTEX_SHADER.to_owned());
+        let ends = [self.bound(Stage::Vertex, Some(&plain))?, self.bound(Stage::Pixel, None)?];
+        let links = self.route.is_portable() && wanted.len() == 2 && !is_d3d9;
+        let pair = links.then(|| self.compiler.pair(&ends, self.route)).flatten();
         let mut stages = Vec::new();
-        for stage in [Stage::Pixel, Stage::Geometry, Stage::Domain, Stage::Hull, Stage::Vertex] {
-            let is_set = self.shaders.get(&stage).is_some_and(|(_, it)| !self.is_refused(it));
-            if !is_set && !matches!(stage, Stage::Vertex | Stage::Pixel) {
-                continue;
+        for stage in wanted {
+            let end = usize::from(stage == Stage::Pixel);
+            let program = match &pair {
+                Some(pair) => self.compiler.translate(
+                    self.device,
+                    &ends[end],
+                    &pair[end],
+                    self.route,
+                    &options,
+                )?,
+                None => self.program(stage, &options)?,
+            };
+            // Only the last stage before the rasterizer converts positions.
+            if stage != Stage::Pixel {
+                (options.flip_y, options.remap_depth) = (false, false);
             }
-            let program = self.program(stage, &options)?;
             let bindings = program.descriptors.iter().map(|it| it.slot.binding + 1);
-            options.first_binding = bindings.max().unwrap_or(options.first_binding);
+            if pair.is_none() {
+                options.first_binding = bindings.max().unwrap_or(options.first_binding);
+            }
             options.next_stage = is_d3d9.then(|| program.inputs.clone());
             stages.insert(0, program);
         }

@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use ash::vk;
 use ferrofx::amdgpu;
-use ferrofx::spirv::{Attribute, DescriptorKind, FixedFunction, Fog, FogSource, Parameter};
+use ferrofx::spirv::{
+    Attribute, DescriptorKind, FixedFunction, Fog, FogSource, ImageFormat, Parameter, Register,
+    RegisterClass, Selector,
+};
 
 use crate::device::{
     Bindings, Device, Draw, DrawCall, Extent, Program, RasterState, Rect, Resource, ResourceDesc,
@@ -75,6 +78,30 @@ impl<'a, D: Device> Scene<'a, D> {
             _ => 1,
         });
         samples.max().unwrap_or(1)
+    }
+
+    /// The format of each typed UAV, for the languages that must name it.
+    pub fn uav_formats(&self) -> Vec<(Selector, ImageFormat)> {
+        let format = |desc: &ResourceDesc| {
+            use {ImageFormat::*, vk::Format as F};
+            Some(match desc.format {
+                F::R32G32B32A32_SFLOAT => Rgba32f,
+                F::R32G32B32A32_SINT => Rgba32i,
+                F::R32G32B32A32_UINT => Rgba32ui,
+                F::R32G32_SFLOAT => Rg32f,
+                F::R32G32_SINT => Rg32i,
+                F::R32G32_UINT => Rg32ui,
+                F::R32_SFLOAT => R32f,
+                F::R32_SINT => R32i,
+                F::R32_UINT => R32ui,
+                _ => return None,
+            })
+        };
+        let entries = self.declared.iter().filter_map(|(name, desc)| {
+            let &ResourceName::Uav(index) = name else { return None };
+            Some((Register { class: RegisterClass::Uav, space: 0, index }.into(), format(desc)?))
+        });
+        entries.collect()
     }
 
     pub fn write_constants(&mut self, offset: usize, words: &[u32]) {

@@ -16,10 +16,30 @@ pub enum Route {
     Amdgpu,
     /// HLSL to WGSL, run on wgpu.
     Wgpu,
+    /// HLSL to GLSL 450, on OpenGL.
+    Gl,
+    /// HLSL to GLSL ES 320, on OpenGL ES.
+    Gles,
+    /// HLSL to bytecode, and that to GLSL 450.
+    GlBytecode,
+    /// HLSL to the oldest GLSL, which takes other ways to some results.
+    Gl330,
+    /// HLSL to the oldest GLSL ES.
+    Gles300,
 }
 
 impl Route {
-    pub const ALL: [Route; 4] = [Route::Direct, Route::Bytecode, Route::Amdgpu, Route::Wgpu];
+    pub const ALL: [Route; 9] = [
+        Route::Direct,
+        Route::Bytecode,
+        Route::Amdgpu,
+        Route::Wgpu,
+        Route::Gl,
+        Route::Gles,
+        Route::GlBytecode,
+        Route::Gl330,
+        Route::Gles300,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -27,6 +47,11 @@ impl Route {
             Route::Bytecode => "bytecode",
             Route::Amdgpu => "amdgpu",
             Route::Wgpu => "wgpu",
+            Route::Gl => "gl",
+            Route::Gles => "gles",
+            Route::GlBytecode => "gl-bytecode",
+            Route::Gl330 => "gl330",
+            Route::Gles300 => "gles300",
         }
     }
 
@@ -35,8 +60,17 @@ impl Route {
         !matches!(self, Route::Direct | Route::Bytecode | Route::Amdgpu)
     }
 
+    pub(crate) fn is_opengl(self) -> bool {
+        self.is_es() || matches!(self, Route::Gl | Route::GlBytecode | Route::Gl330)
+    }
+
+    /// OpenGL ES has no setting for Direct3D's range of depth, so its shaders convert it.
+    pub(crate) fn is_es(self) -> bool {
+        matches!(self, Route::Gles | Route::Gles300)
+    }
+
     pub(crate) fn lifts_bytecode(self) -> bool {
-        self == Route::Bytecode
+        matches!(self, Route::Bytecode | Route::GlBytecode)
     }
 }
 

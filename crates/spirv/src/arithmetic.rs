@@ -97,6 +97,9 @@ impl Emitter<'_> {
             op => {
                 let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();
                 let ids: [_; 3] = std::array::from_fn(|at| args.get(at).map_or(0, |arg| arg.id));
+                if let Some(result) = self.on_bits(op, &args) {
+                    return result;
+                }
                 match direct(op, inst.ty.kind()) {
                     Some(Direct::Core(op)) => self.w.op(op, shape, &ids[..args.len()]),
                     Some(Direct::Glsl(op)) => self.w.glsl(op, &args),

@@ -7,6 +7,7 @@
 //! `writer` and `value` know SPIR-V alone. `emitter` walks the IR, and hands each operation to
 //! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
 //! `slots` decides where each resource is bound, before the walk, and `webgpu` refuses what that API lacks.
+//! `language` does the same for each version of GLSL and MSL.
 
 pub mod api;
 mod arithmetic;
@@ -14,6 +15,7 @@ mod constructs;
 mod control;
 mod emitter;
 mod io;
+mod language;
 mod memory;
 mod slots;
 mod stage;
@@ -45,10 +47,11 @@ pub fn emit(
     let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, slots);
     uniform_loads.into_iter().for_each(|loads| emitter.prepare_for_naga(loads));
     emitter.entry_point();
-    let module = emitter.finish()?;
+    let mut module = emitter.finish()?;
     if is_for_webgpu {
         webgpu::check_formats(shader, &module)?;
     }
+    language::check(shader, options, &mut module)?;
     Ok(module)
 }
 

@@ -237,6 +237,13 @@ impl<'a> Emitter<'a> {
         match output {
             TessellatorOutput::Points => self.w.mode(Mode::PointMode, &[]),
             TessellatorOutput::Lines => {}
+            // OpenGL's domain has its origin at the lower left, which mirrors it.
+            TessellatorOutput::Clockwise if self.is_for_opengl() => {
+                self.w.mode(Mode::VertexOrderCcw, &[])
+            }
+            TessellatorOutput::Counterclockwise if self.is_for_opengl() => {
+                self.w.mode(Mode::VertexOrderCw, &[])
+            }
             TessellatorOutput::Clockwise => self.w.mode(Mode::VertexOrderCw, &[]),
             TessellatorOutput::Counterclockwise => self.w.mode(Mode::VertexOrderCcw, &[]),
         }
@@ -245,7 +252,8 @@ impl<'a> Emitter<'a> {
     /// Each invocation makes one control point. The first then runs every patch phase.
     fn hull(&mut self) {
         let shader = self.shader;
-        self.tessellator_modes(hull_tessellator(&shader.interface.settings));
+        self.module.tessellator = hull_tessellator(&shader.interface.settings);
+        self.tessellator_modes(self.module.tessellator);
         self.w.mode(Mode::OutputVertices, &[self.io.output_points()]);
         match shader.bodies.iter().find(|body| body.kind == BodyKind::ControlPoints) {
             Some(body) => self.run(body),

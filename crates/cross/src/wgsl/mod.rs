@@ -17,7 +17,7 @@ mod textures;
 
 use ferrofx::layout::{Access, DescriptorKind, Dimension, Layout, RegisterClass};
 use ferrofx::spirv::{
-    Api, BufferKind, Conventions, Environment, Features, Module, Options, UavFormats,
+    Api, BufferKind, Conventions, Descriptor, Environment, Features, Module, Options, UavFormats,
 };
 use ferrofx::{Error, Message, Severity, Shader, Stage};
 use naga::front::spv;
@@ -49,12 +49,8 @@ pub fn to_wgsl(shader: &Shader, options: &Options) -> std::result::Result<Transl
     let text = write(&module).map_err(|why| {
         Message::new(Severity::Error, format!("internal error while writing WGSL: {why}"))
     })?;
-    let bindings = module.descriptors.iter().cloned().map(|descriptor| Binding {
-        index: descriptor.slot.binding,
-        descriptor,
-        sampler: None,
-        table: "binding",
-    });
+    let binding = |it: &Descriptor| Binding::new(it, "binding", it.name.clone());
+    let bindings = module.descriptors.iter().map(binding);
     Ok(Translation { text, bindings: bindings.collect(), layout: layout(shader, &module), module })
 }
 

@@ -36,6 +36,8 @@ pub struct Interface {
     pub input_order: Vec<u32>,
     /// In a linked pair of a vertex and a pixel shader, the other one's interface.
     pub partner: Option<Box<Interface>>,
+    /// In a partner, each texture that its code samples, with the sampler.
+    pub sampled: Vec<[ResourceId; 2]>,
     pub linkage: Linkage,
     pub settings: StageSettings,
     /// The text of a `RootSignature` attribute.

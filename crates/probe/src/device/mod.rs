@@ -6,7 +6,7 @@ mod resource;
 pub use draw::{Bindings, Draw, DrawCall, RasterState, VertexInput, length};
 pub use resource::{Extent, Rect, Resource, ResourceDesc, SamplerDesc, Usage};
 
-use ferrofx::spirv::{Attribute, Descriptor, Features, Options};
+use ferrofx::spirv::{Attribute, Descriptor, Features, Options, Tessellator};
 use ferrofx::{Shader, Stage, Version};
 
 use crate::Route;
@@ -78,6 +78,8 @@ pub struct Program<Code> {
     pub code: Code,
     pub descriptors: Vec<Descriptor>,
     pub inputs: Vec<Attribute>,
+    /// A hull shader's settings.
+    pub tessellator: Option<Tessellator>,
 }
 
 #[derive(Clone, Debug)]

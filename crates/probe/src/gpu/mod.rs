@@ -49,7 +49,13 @@ impl crate::device::Device for Gpu {
     ) -> std::result::Result<Program<Module>, ferrofx::Error> {
         let code = shader.to_spirv(options)?;
         let (descriptors, inputs) = (code.descriptors.clone(), code.inputs.clone());
-        Ok(Program { stage: shader.profile().stage, code, descriptors, inputs })
+        Ok(Program {
+            stage: shader.profile().stage,
+            tessellator: code.tessellator,
+            code,
+            descriptors,
+            inputs,
+        })
     }
 
     fn file(code: &Module) -> (&'static str, Vec<u8>) {

@@ -58,7 +58,7 @@ impl Term {
         } else {
             (text, Test::Present)
         };
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric()) {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
             return Err(format!("`{text}` is no condition"));
         }
         Ok(Term { name: name.to_owned(), test })

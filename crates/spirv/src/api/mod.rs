@@ -4,6 +4,7 @@ mod binding_layout;
 mod binding_map;
 mod fixed_function;
 mod image_format;
+mod language;
 mod module;
 mod options;
 
@@ -11,5 +12,6 @@ pub use binding_layout::*;
 pub use binding_map::*;
 pub use fixed_function::*;
 pub use image_format::*;
+pub use language::*;
 pub use module::*;
 pub use options::*;

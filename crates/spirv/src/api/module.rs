@@ -1,6 +1,6 @@
 //! A finished module, with what a pipeline must know about it.
 
-use crate::{ImageFormat, Register, Slot};
+use crate::{ImageFormat, Register, Slot, Tessellator};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -17,6 +17,12 @@ pub struct Module {
     /// The inputs that have a location, which built-ins do not.
     pub inputs: Vec<Attribute>,
     pub outputs: Vec<Attribute>,
+    /// How many clip distances it writes, each of which OpenGL wants enabled.
+    pub clip_distances: u32,
+    /// A hull shader's settings, for the [`Options::tessellator`](crate::Options::tessellator) of its domain shader.
+    pub tessellator: Option<Tessellator>,
+    /// The extensions that its [`Language`](crate::Language) needs.
+    pub extensions: Vec<&'static str>,
 }
 
 impl Module {
@@ -44,6 +50,8 @@ pub struct Descriptor {
     pub kind: DescriptorKind,
     /// The register of the sampler in a combined descriptor.
     pub sampler: Option<Register>,
+    /// Whether it is a comparison sampler.
+    pub is_comparison: bool,
     /// The format of a storage image or storage texel buffer, if the module states one.
     pub format: Option<ImageFormat>,
     /// Whether a buffer is declared with its members, and not as registers or words.

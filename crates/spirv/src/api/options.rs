@@ -1,6 +1,8 @@
 //! What the caller chooses about a SPIR-V module, and about the languages that are made from one.
 
-use crate::{Attribute, BindingLayout, BindingMap, FixedFunction, ImageFormat, Preset, Selector};
+use crate::{
+    Attribute, BindingLayout, BindingMap, FixedFunction, ImageFormat, Language, Preset, Selector,
+};
 
 /// How to write SPIR-V. The default suits Vulkan 1.1 and keeps all of Direct3D's rules.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,6 +11,8 @@ pub struct Options {
     pub environment: Environment,
     /// Whose rules the buffers' layouts and the slots follow. The writers of GLSL, MSL and WGSL set it.
     pub api: Api,
+    /// What the module will be rewritten as. The writers of GLSL and MSL set it.
+    pub language: Option<Language>,
     /// By default an engine's for HLSL, and Direct3D's for bytecode.
     pub conventions: Option<Conventions>,
     /// The entry point's name in the module, if not `main`.

@@ -120,6 +120,13 @@ impl Emitter<'_> {
             if let Link::Location(location) = self.io.pin(port).link {
                 self.declare_input(port, location);
             }
+            // SPIRV-Cross leaves out an input that nothing loads.
+            let point = self.point(port.side, Operand::NONE);
+            self.read(port, point);
+        }
+        if self.stage() == Stage::Domain {
+            let points = self.shader.interface.settings.input_points.max(1);
+            self.w.mode(spirv::ExecutionMode::OutputVertices, &[points]);
         }
     }
 
@@ -152,12 +159,15 @@ impl Emitter<'_> {
                 let (front, back) = (self.w.float(1.0), self.w.float(-1.0));
                 self.w.select(value, front, back)
             }
+            (_, BuiltIn::SampleId) => self.at_high_precision(value),
             (_, BuiltIn::FrontFacing) => self.widen(value, u32::MAX),
             (_, BuiltIn::FullyCoveredEXT) => self.widen(value, 1),
             (_, BuiltIn::VertexIndex | BuiltIn::VertexId) => {
                 self.less_base(value, BuiltIn::BaseVertex)
             }
-            (_, BuiltIn::InstanceIndex) => self.less_base(value, BuiltIn::BaseInstance),
+            (_, BuiltIn::InstanceIndex) if !self.is_for_opengl() => {
+                self.less_base(value, BuiltIn::BaseInstance)
+            }
             _ => value,
         }
     }

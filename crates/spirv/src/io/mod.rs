@@ -179,7 +179,9 @@ impl Emitter<'_> {
         let variable = self.w.declare(class, builtin_shape(builtin), &lengths);
         self.w.decorate(variable.id, Decoration::BuiltIn, &[builtin as u32]);
         let decoration = match builtin {
-            Position if side == Side::Output => Some(Decoration::Invariant),
+            Position if side == Side::Output && self.stage() != Stage::Hull => {
+                Some(Decoration::Invariant)
+            }
             TessLevelOuter | TessLevelInner => Some(Decoration::Patch),
             PrimitiveId | Layer | ViewportIndex | SampleId if self.stage() == Stage::Pixel => {
                 Some(Decoration::Flat)
@@ -187,6 +189,9 @@ impl Emitter<'_> {
             _ => None,
         };
         decoration.into_iter().for_each(|it| self.w.decorate(variable.id, it, &[]));
+        if (builtin, side) == (ClipDistance, Side::Output) {
+            self.module.clip_distances = length.unwrap_or(0);
+        }
         self.enable_builtin(builtin);
         self.io.builtins.push((builtin, variable));
         variable

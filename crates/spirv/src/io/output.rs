@@ -8,6 +8,7 @@ use super::layout::layer_builtin;
 use super::locations::Scheme;
 use super::{Link, Pin, builtin_shape, element_shape, is_named};
 use crate::emitter::Emitter;
+use crate::language::Need;
 use crate::types::{Id, Num, Ptr, Val};
 use crate::{Api, Attribute, Features, FeedbackElement, TransformFeedback};
 
@@ -160,6 +161,7 @@ impl Emitter<'_> {
             _ => return,
         };
         self.w.mode(ExecutionMode::DepthReplacing, &[]);
+        let promise = promise.filter(|_| self.is_core(Need::ConservativeDepth));
         promise.into_iter().for_each(|mode| self.w.mode(mode, &[]));
     }
 

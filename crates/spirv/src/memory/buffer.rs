@@ -200,7 +200,8 @@ impl Emitter<'_> {
         };
         let scope =
             if pointer.class != StorageClass::Workgroup { Scope::Device } else { Scope::Workgroup };
-        let old = self.atomic_op(op, scope, pointer, operands);
+        let looped = operands[0].and_then(|it| self.atomic_of_other_sign(op, scope, pointer, it));
+        let old = looped.unwrap_or_else(|| self.atomic_op(op, scope, pointer, operands));
         self.w.end_if_with(guard, old)
     }
 

@@ -381,6 +381,7 @@ impl<'a> Emitter<'a> {
                 table: table_of(self.options.api, resource, register.class),
                 kind,
                 sampler: None,
+                is_comparison: resource.kind == ResourceKind::Sampler { comparison: true },
                 format,
                 has_members: self.resources.own[id].root.is_some()
                     && register.class != RegisterClass::Counter,

@@ -7,6 +7,7 @@ use spirv::{Capability, Dim, ImageOperands, Op as Spv, StorageClass};
 
 use super::descriptor::{DescriptorPointer, DescriptorType, ImageType};
 use crate::emitter::Emitter;
+use crate::language::Need;
 use crate::slots::register_of;
 use crate::types::{Id, Num, Ptr, Val, ValueType};
 use crate::{DescriptorKind, Features, ImageFormat, Parameter, UavFormats};
@@ -74,7 +75,12 @@ impl Emitter<'_> {
             _ if usage.contains(Usage::ATOMIC) => Some(word),
             _ if chosen.is_some() => chosen,
             UavFormats::R32WhenRead if usage.contains(Usage::READ) && may_be_r32 => Some(word),
-            UavFormats::Declared => Some(declared_format(texel, lanes)),
+            UavFormats::Declared => match declared_format(texel, lanes) {
+                format if format.is_extended() && !self.is_core(Need::ExtendedFormats) => {
+                    Some(declared_format(texel, 4))
+                }
+                format => Some(format),
+            },
             UavFormats::Unknown | UavFormats::R32WhenRead => None,
         };
         if format.is_none() && usage.contains(Usage::READ) {
@@ -126,6 +132,7 @@ impl Emitter<'_> {
         use {Capability::*, Dimension as D};
         let (dim, capabilities) = match dimension {
             D::Buffer => (Dim::DimBuffer, [SampledBuffer, ImageBuffer]),
+            _ if self.is_row(dimension) => (Dim::Dim2D, [Shader; 2]),
             D::Texture1D | D::Texture1DArray => (Dim::Dim1D, [Sampled1D, Image1D]),
             D::Texture2D | D::Texture2DArray | D::Texture2DMs | D::Texture2DMsArray => {
                 (Dim::Dim2D, [Shader; 2])
@@ -198,10 +205,13 @@ impl Emitter<'_> {
         let dimension = image.ty.dimension;
         let is_cube = matches!(dimension, Dimension::Cube | Dimension::CubeArray);
         let lanes = dimension.coordinates() - usize::from(is_cube);
-        match level.map(|level| self.w.cast(level, Num::Int)) {
-            Some(level) => self.query(Spv::ImageQuerySizeLod, lanes, &[image.id, level.id]),
-            None => self.query(Spv::ImageQuerySize, lanes, &[image.id]),
-        }
+        let is_row = self.is_row(dimension);
+        let queried = lanes + usize::from(is_row);
+        let size = match level.map(|level| self.w.cast(level, Num::Int)) {
+            Some(level) => self.query(Spv::ImageQuerySizeLod, queried, &[image.id, level.id]),
+            None => self.query(Spv::ImageQuerySize, queried, &[image.id]),
+        };
+        if is_row { self.w.swizzle(size, &[0, 2][..lanes]) } else { size }
     }
 
     /// A level or sample that is safe to use, and whether it is the one asked for.
@@ -211,16 +221,16 @@ impl Emitter<'_> {
         level: Option<Operand>,
         must_check: bool,
     ) -> (Option<Val>, Option<Val>) {
-        let count = match image.ty {
-            ty if ty.has_levels() => Spv::ImageQueryLevels,
-            ty if ty.dimension.is_multisampled() => Spv::ImageQuerySamples,
+        let (count, need) = match image.ty {
+            ty if ty.has_levels() => (Spv::ImageQueryLevels, Need::QueryLevels),
+            ty if ty.dimension.is_multisampled() => (Spv::ImageQuerySamples, Need::QuerySamples),
             _ => return (None, None),
         };
         let Some(level) = level.filter(|&level| self.constant(level) != Some(0)) else {
             return (Some(self.w.zero(Num::Int.into())), None);
         };
         let level = self.operand_as(level, Num::Int);
-        let in_range = must_check.then(|| {
+        let in_range = (must_check && self.is_core(need)).then(|| {
             let (level, count) = (self.w.cast(level, Num::Uint), self.query(count, 1, &[image.id]));
             self.w.compare(Spv::ULessThan, level, count)
         });
@@ -265,6 +275,7 @@ impl Emitter<'_> {
     /// Reads one texel, with no check. `level` is the sample, if the image has those.
     pub(super) fn fetch(&mut self, image: Image, coordinates: Val, level: Option<Val>) -> Val {
         let coordinates = self.w.cast(coordinates, Num::Int);
+        let coordinates = self.in_row(image.ty.dimension, coordinates);
         let mut operands = SmallVec::<[u32; 4]>::from_slice(&[image.id, coordinates.id]);
         let kind = if image.ty.has_levels() { ImageOperands::LOD } else { ImageOperands::SAMPLE };
         operands.extend(level.into_iter().flat_map(|level| [kind.bits(), level.id]));
@@ -340,6 +351,7 @@ impl Emitter<'_> {
 
     pub(super) fn write_texel(&mut self, image: Image, coordinates: Val, texel: Val) {
         let (coordinates, texel) = (self.w.cast(coordinates, Num::Int), self.w.resize(texel, 4));
+        let coordinates = self.in_row(image.ty.dimension, coordinates);
         self.w.code.push(Spv::ImageWrite, &[image.id, coordinates.id, texel.id]);
     }
 
@@ -347,6 +359,7 @@ impl Emitter<'_> {
         let (image, class) = (self.image_type(access), StorageClass::Image);
         let coordinates = self.w.resize(coordinates, image.dimension.coordinates());
         let (coordinates, sample) = (self.w.cast(coordinates, Num::Int), self.w.uint(0));
+        let coordinates = self.in_row(image.dimension, coordinates);
         let pointee = self.w.ty(image.num.into());
         let ty = self.w.pointer(class, pointee);
         let id =

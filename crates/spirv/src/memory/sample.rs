@@ -1,6 +1,7 @@
 //! Samples, gathers and level queries.
 
-use ferrofx_ir::{Inst, Op, Operand, Sampling};
+use ferrofx_ir::types::Dimension;
+use ferrofx_ir::{Inst, Op, Operand, Sampling, View};
 use smallvec::SmallVec;
 use spirv::{Capability, ImageOperands, Op as Spv};
 
@@ -36,6 +37,13 @@ impl Emitter<'_> {
         )
     }
 
+    fn dimension(&self, texture: Operand) -> Dimension {
+        match self.resource(texture).kind.view() {
+            Some(View::Typed { dimension, .. }) => dimension,
+            _ => Dimension::Buffer,
+        }
+    }
+
     pub fn sample(&mut self, inst: &Inst) -> Val {
         if inst.op.is(ferrofx_ir::Traits::CONVERGENT) {
             self.need_derivatives();
@@ -46,21 +54,34 @@ impl Emitter<'_> {
             Op::Gather => Some(self.w.scalar(Num::Int, inst.aux.into())),
             _ => self.optional(sampling.reference),
         };
-        let (mask, extras) = self.image_operands(inst.op, &sampling);
+        let dimension = self.dimension(sampling.texture);
+        let (mut mask, mut extras) = self.image_operands(inst.op, dimension, &sampling);
         let (image, ty) = self.sampled(sampling.texture, sampling.sampler);
+        let (mut special, coordinates) = self.sample_of_row(inst.op, dimension, coordinates);
+        if mask.contains(ImageOperands::CONST_OFFSET)
+            && let Some(gradients) = self.gradients_for_offset(inst.op, dimension, coordinates)
+        {
+            extras.insert_from_slice(0, &gradients.map(|it| it.id));
+            (special, mask) = (Some(Spv::ImageSampleDrefExplicitLod), mask | ImageOperands::GRAD);
+        }
         let mut operands = SmallVec::<[u32; 8]>::from_slice(&[image, coordinates.id]);
         operands.extend(third.map(|third| third.id));
         operands.extend((!mask.is_empty()).then_some(mask.bits()));
         operands.extend(extras);
         let lanes =
             if matches!(inst.op, Op::SampleCompare | Op::SampleCompareZero) { 1 } else { 4 };
-        self.fetch_op(instructions(inst.op), ty.num.by(lanes), &operands)
+        self.fetch_op(
+            special.map_or(instructions(inst.op), |it| [it; 2]),
+            ty.num.by(lanes),
+            &operands,
+        )
     }
 
     /// The optional operands, in the order of their bits.
     fn image_operands(
         &mut self,
         op: Op,
+        dimension: Dimension,
         sampling: &Sampling,
     ) -> (ImageOperands, SmallVec<[Id; 4]>) {
         let mut mask = match op {
@@ -70,8 +91,10 @@ impl Emitter<'_> {
             _ => ImageOperands::NONE,
         };
         let level = [sampling.level, sampling.gradient_y].into_iter();
-        let mut operands: SmallVec<_> =
-            level.filter_map(|it| Some(self.optional(it)?.id)).collect();
+        let mut operands = SmallVec::from_iter(level.filter_map(|it| {
+            let value = self.optional(it)?;
+            Some(if op == Op::SampleGrad { self.in_row(dimension, value).id } else { value.id })
+        }));
         if op == Op::SampleCompareZero {
             operands.push(self.w.float(0.0).id);
         }
@@ -80,6 +103,10 @@ impl Emitter<'_> {
         {
             let value = self.operand_as(offset, Num::Int);
             if self.body.is_constant(offset) {
+                let value = match self.constant(offset).filter(|_| self.is_row(dimension)) {
+                    Some(x) => self.w.constant(Num::Int, &[x.into(), 0]),
+                    None => value,
+                };
                 mask |= ImageOperands::CONST_OFFSET;
                 operands.push(value.id);
             } else if matches!(op, Op::Gather | Op::GatherCompare) {
@@ -105,6 +132,7 @@ impl Emitter<'_> {
         self.w.capability(Capability::ImageQuery);
         let (coordinates, (image, _)) =
             (self.operand(inst.arg(2)), self.sampled(inst.arg(0), inst.arg(1)));
+        let coordinates = self.in_row(self.dimension(inst.arg(0)), coordinates);
         self.w.op(Spv::ImageQueryLod, Num::Float.by(2), &[image, coordinates.id])
     }
 }
