@@ -93,6 +93,7 @@ pub fn dll(arguments: &[OsString]) -> Result {
 pub fn portable(_: &[OsString]) -> Result {
     let library = standard_library_source()?;
     shell::run(cargo_for("check", "aarch64-apple-darwin", &library).args([
+        "--no-default-features",
         "-p",
         "ferrofx",
         "-p",

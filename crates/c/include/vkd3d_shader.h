@@ -1,5 +1,5 @@
 /* The vkd3d-shader interface of libferrofx_c, binary compatible with libvkd3d-shader 1.17.
- * docs/libraries.md says what each call supports.
+ * docs/libraries.md says what each call supports. Names that start with `ferrofx` are not in vkd3d.
  *
  * Calls return a vkd3d_result. `messages` may be null; otherwise it gets null or a text to give to
  * vkd3d_shader_free_messages(). A structure that starts with `type` and `next` joins the chain of a
@@ -76,6 +76,8 @@ enum vkd3d_shader_structure_type
     VKD3D_SHADER_STRUCTURE_TYPE_SCAN_HULL_SHADER_TESSELLATION_INFO,
     VKD3D_SHADER_STRUCTURE_TYPE_SCAN_THREAD_GROUP_SIZE_INFO,
     VKD3D_SHADER_STRUCTURE_TYPE_D3DBC_SOURCE_INFO,
+    FERROFX_SHADER_STRUCTURE_TYPE_TEXT_TARGET_INFO = 0x46580000,
+    FERROFX_SHADER_STRUCTURE_TYPE_SCAN_TEXT_BINDING_INFO,
 };
 
 /* DXBC_TPF is shader model 4 or 5, and D3D_BYTECODE 1 to 3. The last three are not implemented. */
@@ -90,7 +92,7 @@ enum vkd3d_shader_source_type
     VKD3D_SHADER_SOURCE_TX,
 };
 
-/* SPIRV_TEXT, GLSL and MSL are not implemented. */
+/* SPIRV_TEXT is not implemented. */
 enum vkd3d_shader_target_type
 {
     VKD3D_SHADER_TARGET_NONE,
@@ -102,6 +104,7 @@ enum vkd3d_shader_target_type
     VKD3D_SHADER_TARGET_GLSL,
     VKD3D_SHADER_TARGET_FX,
     VKD3D_SHADER_TARGET_MSL,
+    FERROFX_SHADER_TARGET_WGSL = 0x46580000,
 };
 
 enum vkd3d_shader_log_level
@@ -1030,6 +1033,82 @@ struct vkd3d_shader_versioned_root_signature_desc
         struct vkd3d_shader_root_signature_desc1 v_1_1;
     } u;
 };
+
+/* ---- GLSL, MSL and WGSL ---- */
+
+enum ferrofx_shader_text_flag
+{
+    FERROFX_SHADER_TEXT_FLIP_Y = 0x1,
+    FERROFX_SHADER_TEXT_REMAP_DEPTH = 0x2,
+    FERROFX_SHADER_TEXT_ROBUST_DEVICE = 0x4,
+    FERROFX_SHADER_TEXT_COMBINED_SAMPLERS = 0x8,
+    /* Writes a vertex shader as the Metal kernel that feeds a hull shader. */
+    FERROFX_SHADER_TEXT_FEEDS_HULL_SHADER = 0x10,
+};
+
+/* The options of these targets, spelled as for the `ferrofx` program. A null string leaves the default. */
+struct ferrofx_shader_text_target_info
+{
+    enum vkd3d_shader_structure_type type;
+    const void *next;
+    /* For GLSL as in "330" or "300es", and for MSL as in "2.3". */
+    const char *version;
+    /* The entry point's name in MSL or WGSL. */
+    const char *entry_name;
+    /* Links a vertex shader to this pixel shader in the same HLSL, or a pixel shader to this vertex shader. */
+    const char *partner_entry_point;
+    /* "sdl" or "webgpu". */
+    const char *preset;
+    /* With spaces between them, as in "t=16 ps:b=4". */
+    const char *shifts;
+    /* With spaces between them, as in "u0=rgba8 heat=r16f". */
+    const char *uav_formats;
+    uint32_t flags;
+};
+
+enum ferrofx_shader_table
+{
+    FERROFX_SHADER_TABLE_SET,
+    FERROFX_SHADER_TABLE_UNIFORM_BLOCK,
+    FERROFX_SHADER_TABLE_STORAGE_BLOCK,
+    FERROFX_SHADER_TABLE_TEXTURE_UNIT,
+    FERROFX_SHADER_TABLE_IMAGE_UNIT,
+    FERROFX_SHADER_TABLE_METAL_BUFFER,
+    FERROFX_SHADER_TABLE_METAL_TEXTURE,
+    FERROFX_SHADER_TABLE_METAL_SAMPLER,
+};
+
+struct ferrofx_shader_text_binding
+{
+    /* Its name in the source, and in the text. */
+    const char *name;
+    const char *target_name;
+    /* The sampler to bind with a texture, or "". */
+    const char *sampler_name;
+    unsigned int register_space;
+    unsigned int register_index;
+    enum ferrofx_shader_table table;
+    /* The descriptor set or bind group, in FERROFX_SHADER_TABLE_SET. */
+    unsigned int set;
+    unsigned int index;
+    /* ~0u for an unbounded array. */
+    unsigned int count;
+};
+
+/* Filled in by a compile to one of these targets. Its strings last until it is freed. */
+struct ferrofx_shader_scan_text_binding_info
+{
+    enum vkd3d_shader_structure_type type;
+    const void *next;
+    const char *entry_name;
+    struct ferrofx_shader_text_binding *bindings;
+    unsigned int binding_count;
+};
+
+typedef void (*PFN_ferrofx_shader_free_scan_text_binding_info)(struct ferrofx_shader_scan_text_binding_info *info);
+#ifndef VKD3D_SHADER_NO_PROTOTYPES
+void ferrofx_shader_free_scan_text_binding_info(struct ferrofx_shader_scan_text_binding_info *info);
+#endif
 
 /* ---- Calls ---- */
 

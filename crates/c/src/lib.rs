@@ -1,6 +1,6 @@
 //! ferrofx behind the C interfaces of `d3dcompiler_47.dll` and `libvkd3d-shader`.
 //!
-//! It compiles through the public API of `ferrofx` alone, and only converts: structures, pointers and result codes.
+//! It compiles through the public API of `ferrofx` and `ferrofx-cross` alone, and only converts: structures, pointers and result codes.
 //!
 //! Only this crate and the allocator have `unsafe`. Every exported function has one contract:
 //! each pointer is null or is what the interface's documentation says it is. An `unsafe fn` inside asks

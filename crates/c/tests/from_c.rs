@@ -91,3 +91,8 @@ fn reflection_of_classes() {
 fn vkd3d_shader() {
     passes_its_checks("vkd3d_shader");
 }
+
+#[test]
+fn text_targets() {
+    passes_its_checks("text_targets");
+}

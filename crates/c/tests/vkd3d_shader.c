@@ -72,7 +72,7 @@ static void test_refusals(STRUCT(code) dxbc)
     check_refusal(request(NULL, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "profile");
     check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_D3D_BYTECODE)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_5_0");
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_NOT_IMPLEMENTED, "DXIL");
-    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_MSL)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
+    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_TEXT)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
     check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
     quiet.log_level = V(LOG_NONE);
     CHECK(vkd3d_shader_compile(&quiet, &code, &messages) < 0 && !messages);
@@ -291,7 +291,7 @@ int main(void)
     STRUCT(code) dxbc = from_hlsl(pixel_shader, "ps_5_0", V(TARGET_DXBC_TPF), NULL);
 
     CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 1 && minor == 17);
-    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 2);
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
     CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) && !count);
     test_refusals(dxbc);
     test_scan(dxbc);

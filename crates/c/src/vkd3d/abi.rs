@@ -52,6 +52,7 @@ pub trait Chained {
 macro_rules! chained {
     ($($name:ident = $tag:literal { $($field:ident: $ty:ty),* $(,)? })*) => {$(
         #[repr(C)]
+        #[cfg_attr(not(feature = "cross"), allow(dead_code))]
         pub struct $name {
             pub link: Link,
             $(pub $field: $ty,)*
@@ -111,6 +112,28 @@ chained! {
     ScanTessellator = 13 { output_primitive: u32, partitioning: u32 }
     ScanThreadGroup = 14 { size: [u32; 3] }
     LegacySourceInfo = 15 { texture_dimensions: [u32; 6], shadow_samplers: u32 }
+    TextTargetInfo = 0x4658_0000 {
+        version: *const c_char,
+        entry_name: *const c_char,
+        partner_entry_point: *const c_char,
+        preset: *const c_char,
+        shifts: *const c_char,
+        uav_formats: *const c_char,
+        flags: u32,
+    }
+    ScanTextBindings = 0x4658_0001 { entry_name: *const c_char, bindings: Array<TextBinding> }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TextBinding {
+    /// In the HLSL, in the text, and of the sampler.
+    pub names: [*const c_char; 3],
+    pub register: RegisterName,
+    pub table: u32,
+    pub set: u32,
+    pub index: u32,
+    pub count: u32,
 }
 
 pub type OpenInclude =
@@ -168,7 +191,11 @@ pub mod target_type {
     pub const ASM: u32 = 3;
     pub const D3D_BYTECODE: u32 = 4;
     pub const TPF: u32 = 5;
+    pub const GLSL: u32 = 6;
     pub const FX: u32 = 7;
+    pub const MSL: u32 = 8;
+    pub const WGSL: u32 = 0x4658_0000;
+    pub const TEXTS: [u32; 3] = [GLSL, MSL, WGSL];
 }
 
 pub mod descriptor_type {

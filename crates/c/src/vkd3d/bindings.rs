@@ -77,6 +77,14 @@ pub unsafe fn map(info: &CompileInfo, shader: &Shader) -> BindingMap {
     map
 }
 
+/// The caller's map, unless it binds nothing.
+#[cfg(feature = "cross")]
+pub unsafe fn given_map(info: &CompileInfo, shader: &Shader) -> Option<BindingMap> {
+    // SAFETY: each link of the chain in `info` has the type that its tag names, with its arrays.
+    let map = unsafe { given(info.find()?, info.find(), shader.profile().stage) };
+    Some(map).filter(|map| *map != BindingMap::default())
+}
+
 unsafe fn given(
     interface: &InterfaceInfo,
     offsets: Option<&DescriptorOffsetInfo>,

@@ -5,7 +5,7 @@
 //! the bindings; others are outputs that a scan fills in.
 //!
 //! `source` turns the source into bytecode, compiling it if it is HLSL. For SPIR-V that is lifted to a `Shader`, and
-//! `target`, `bindings` and `parameters` turn the chain into `spirv::Options`. `call` is the frame around every
+//! `target`, `bindings` and `parameters` turn the chain into `spirv::Options`. `text` writes GLSL, MSL and WGSL. `call` is the frame around every
 //! export: it catches panics, and turns an error's kind into the result code.
 
 /// Exports functions under their own names. Their bodies may use what the caller vouches for.
@@ -28,6 +28,8 @@ mod scan;
 mod signature;
 mod source;
 mod target;
+#[cfg(feature = "cross")]
+mod text;
 
 use std::ffi::{c_char, c_int, c_void};
 
@@ -43,16 +45,22 @@ const FORMAT_OFFSETS: u32 = 4;
 
 fn targets(source: u32) -> &'static [u32] {
     use target_type::*;
-    match source {
-        source_type::HLSL => &[SPIRV, ASM, D3D_BYTECODE, TPF, FX],
-        source_type::TPF | source_type::D3D_BYTECODE => &[SPIRV, ASM],
-        _ => &[],
-    }
+    let all: &[u32] = match source {
+        source_type::HLSL => &[SPIRV, ASM, D3D_BYTECODE, TPF, FX, GLSL, MSL, WGSL],
+        source_type::TPF | source_type::D3D_BYTECODE => &[SPIRV, ASM, GLSL, MSL, WGSL],
+        _ => return &[],
+    };
+    if cfg!(feature = "cross") { all } else { &all[..all.len() - TEXTS.len()] }
 }
 
 unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<ShaderCode> {
     if info.target_type == 0 {
         return Err(Failure::argument("target_type is not set"));
+    }
+    #[cfg(feature = "cross")]
+    if target_type::TEXTS.contains(&info.target_type) {
+        // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+        return unsafe { text::compile(info, messages) };
     }
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     let bytecode = unsafe { source::bytecode(info, messages) }?;
@@ -160,6 +168,13 @@ exports! {
     fn vkd3d_shader_free_shader_code(code: *mut ShaderCode) {
         if !code.is_null() {
             free((*code).bytes);
+        }
+    }
+
+    fn ferrofx_shader_free_scan_text_binding_info(info: *mut abi::ScanTextBindings) {
+        if let Some(info) = info.as_mut() {
+            info.bindings.free();
+            info.entry_name = std::ptr::null();
         }
     }
 

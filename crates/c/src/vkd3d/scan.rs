@@ -26,6 +26,9 @@ pub unsafe fn clear(info: &CompileInfo) {
         if let Some(scan) = info.find_mut::<ScanCombinedSamplers>().as_mut() {
             scan.pairs = Array::EMPTY;
         }
+        if let Some(scan) = info.find_mut::<ScanTextBindings>().as_mut() {
+            (scan.entry_name, scan.bindings) = (std::ptr::null(), Array::EMPTY);
+        }
     }
 }
 

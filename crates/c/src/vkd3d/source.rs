@@ -47,11 +47,11 @@ impl IncludeHandler for Callbacks<'_> {
 }
 
 /// Runs a pipeline on the caller's text, with its macros and includes.
-pub unsafe fn run(
+pub unsafe fn run<T>(
     info: &CompileInfo,
     messages: &mut Vec<Message>,
-    pipeline: impl FnOnce(Source<'_>) -> Result<Output<Vec<u8>>, Error>,
-) -> Outcome<Vec<u8>> {
+    pipeline: impl FnOnce(Source<'_>) -> Result<Output<T>, Error>,
+) -> Outcome<T> {
     // SAFETY: it is null or the caller's NUL-terminated string.
     let name = unsafe { raw::text(info.source_name) }.unwrap_or("<anonymous>".into());
     // SAFETY: each link of the chain in `info` has the type that its tag names.
@@ -109,7 +109,7 @@ pub unsafe fn bytecode<'a>(
     }
 }
 
-unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
+pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     let missing = || Failure::argument("HLSL needs a vkd3d_shader_hlsl_source_info with a profile");
     // SAFETY: each link of the chain in `info` has the type that its tag names.
     let hlsl = unsafe { info.find::<HlslSourceInfo>() }.ok_or_else(missing)?;

@@ -47,7 +47,7 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
         option(OptionName::Features).is_some_and(|it| it & FEATURE_FLOAT64 == 0),
     );
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    options.fixed_function = unsafe { parameters::fixed_function(info) }?;
+    unsafe { pipeline_state(info, &mut options) }?;
     let writes_point_size = match shader.profile().stage {
         Stage::Vertex => true,
         Stage::Domain | Stage::Geometry => option(OptionName::WriteTessGeomPointSize) != Some(0),
@@ -59,12 +59,21 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     // SAFETY: each link of the chain has the type that its tag names, with its arrays and strings.
     unsafe {
         environment(info.find(), &mut options)?;
-        options.transform_feedback = info.find().map(|feedback| transform_feedback(feedback));
-        options.tessellator = info.find().map(tessellator).transpose()?;
         options.next_stage =
             info.find().map(|map| next_stage(map, bytecode, shader)).transpose()?;
     }
     Ok(options)
+}
+
+/// What the chain says of the state around the shader, for any target.
+pub unsafe fn pipeline_state(info: &CompileInfo, options: &mut Options) -> Outcome {
+    // SAFETY: each link of the chain has the type that its tag names, with its arrays and strings.
+    unsafe {
+        options.fixed_function = parameters::fixed_function(info)?;
+        options.transform_feedback = info.find().map(|feedback| transform_feedback(feedback));
+        options.tessellator = info.find().map(tessellator).transpose()?;
+    }
+    Ok(())
 }
 
 /// A caller that lists no environment gets the extensions that its shader cannot do without.
@@ -131,7 +140,7 @@ fn tessellator(info: &DomainShaderInfo) -> Outcome<Tessellator> {
 }
 
 /// An input that this stage does not write gets no semantic, so that nothing feeds it.
-unsafe fn next_stage(
+pub unsafe fn next_stage(
     map: &LinkMapInfo,
     bytecode: &[u8],
     shader: &Shader,
