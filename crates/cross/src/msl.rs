@@ -73,7 +73,9 @@ impl FromStr for MslOptions {
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let parse = |(major, minor): (&str, &str)| Some([major.parse().ok()?, minor.parse().ok()?]);
-        let options = MslOptions::from(text.split_once('.').and_then(parse).ok_or("write a version such as 2.3")?);
+        let options = MslOptions::from(
+            text.split_once('.').and_then(parse).ok_or("write a version such as 2.3")?,
+        );
         options.check().map(|()| options)
     }
 }
@@ -83,7 +85,9 @@ impl MslOptions {
         let [major, minor] = self.version;
         match LAST_MINOR_VERSIONS.get(major.wrapping_sub(1) as usize) {
             Some(&last) if minor <= last => Ok(()),
-            _ => Err(format!("there is no MSL {major}.{minor}: the versions are 1.0 to 1.2, 2.0 to 2.4, 3.0 to 3.2 and 4.0")),
+            _ => Err(format!(
+                "there is no MSL {major}.{minor}: the versions are 1.0 to 1.2, 2.0 to 2.4, 3.0 to 3.2 and 4.0"
+            )),
         }
     }
 }

@@ -11,7 +11,7 @@ mod version;
 pub use version::GlslVersion;
 
 use ferrofx::spirv::{
-    Api, Conventions, Environment, Features, Language, Module, Options, UavFormats,
+    Api, Conventions, DescriptorKind, Environment, Features, Language, Module, Options, UavFormats,
 };
 use ferrofx::{Error, Shader};
 use spirv_cross2::Compiler;
@@ -84,7 +84,7 @@ fn suited(options: &Options, version: GlslVersion) -> Options {
     options
 }
 
-fn compiler_options(version: GlslVersion) -> CompilerOptions {
+fn compiler_options(module: &Module, version: GlslVersion) -> CompilerOptions {
     let mut options = CompilerOptions::default();
     options.version = version.number;
     options.vulkan_semantics = version.is_for_vulkan();
@@ -92,6 +92,10 @@ fn compiler_options(version: GlslVersion) -> CompilerOptions {
     options.es_default_int_precision_highp = true;
     // `gl_InstanceID` leaves out the base, as `SV_InstanceID` does.
     options.support_nonzero_base_instance = false;
+    // That would change the length of a storage block's array, but a driver with those has arrays of arrays too.
+    options.common.flatten_multidimensional_arrays =
+        matches!(version.language, Language::Glsl(..430) | Language::GlslEs(..310))
+            && module.descriptors.iter().all(|it| it.kind != DescriptorKind::StorageBuffer);
     options.common.emit_line_directives = version.is_for_vulkan();
     options
 }
@@ -102,7 +106,7 @@ fn for_vulkan(
     version: GlslVersion,
 ) -> Result<(String, Vec<Binding>)> {
     let variables = spirv_cross::variables(&compiler)?;
-    let compiled = compiler.compile(&compiler_options(version))?;
+    let compiled = compiler.compile(&compiler_options(module, version))?;
     let mut bindings = Vec::new();
     for descriptor in &module.descriptors {
         let name = program::final_name(&compiled, descriptor, variables[&descriptor.id].handle)?;

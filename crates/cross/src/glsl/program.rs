@@ -41,7 +41,7 @@ pub(super) fn write(
     let mut writer = Writer { compiler, shader, module, options, variables, bindings, merged };
     writer.bind_resources()?;
     let varyings = if version.links_by_name() { writer.name_varyings()? } else { Vec::new() };
-    let compiled = writer.compiler.compile(&compiler_options(version))?;
+    let compiled = writer.compiler.compile(&compiler_options(module, version))?;
     text::check_extensions(compiled.as_ref(), &module.extensions)?;
 
     let name =

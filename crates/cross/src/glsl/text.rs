@@ -7,7 +7,8 @@ use crate::spirv_cross::{Refusal, Result};
 const BINDINGS: &str = "GL_ARB_shading_language_420pack";
 const LOCATIONS: &str = "GL_ARB_separate_shader_objects";
 /// The extensions that SPIRV-Cross adds by itself, and that go with a feature that has been checked.
-const IMPLIED_EXTENSIONS: [&str; 6] = [
+const IMPLIED_EXTENSIONS: [&str; 7] = [
+    "GL_ARB_arrays_of_arrays",
     "GL_ARB_derivative_control",
     "GL_ARB_shader_draw_parameters",
     "GL_ARB_shader_image_load_store",

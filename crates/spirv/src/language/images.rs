@@ -34,20 +34,32 @@ impl Emitter<'_> {
         self.w.join(&[x, y, layer])
     }
 
-    /// The gradients to spell out for a `SampleCmp` with an offset, where the language takes that only with them.
-    pub fn gradients_for_offset(
+    /// The gradients to spell out for a comparison that the language has only with them.
+    pub fn gradients_of_comparison(
         &mut self,
         op: Op,
         dimension: Dimension,
         coordinates: Val,
+        has_offset: bool,
     ) -> Option<[Val; 2]> {
         let is_plane_array = dimension == Dimension::Texture2DArray
             || dimension.is_array() && self.is_row(dimension);
-        if op != Op::SampleCompare || !is_plane_array || self.is_core(Need::ArrayComparisonOffset) {
-            return None;
+        match op {
+            Op::SampleCompare
+                if has_offset && is_plane_array && !self.is_core(Need::ArrayComparisonOffset) =>
+            {
+                let place = self.w.resize(coordinates, 2);
+                Some([Spv::DPdx, Spv::DPdy].map(|derivative| self.w.unary(derivative, place)))
+            }
+            // For OpenGL, SPIRV-Cross does this itself.
+            Op::SampleCompareZero
+                if (is_plane_array || dimension == Dimension::Cube)
+                    && self.options.language == Some(Language::VulkanGlsl) =>
+            {
+                Some([self.w.zero(Num::Float.by(dimension.axes())); 2])
+            }
+            _ => None,
         }
-        let place = self.w.resize(coordinates, 2);
-        Some([Spv::DPdx, Spv::DPdy].map(|derivative| self.w.unary(derivative, place)))
     }
 
     /// The instruction and the coordinates of a sample, if they are not the usual ones.

@@ -58,11 +58,16 @@ impl Emitter<'_> {
         let (mut mask, mut extras) = self.image_operands(inst.op, dimension, &sampling);
         let (image, ty) = self.sampled(sampling.texture, sampling.sampler);
         let (mut special, coordinates) = self.sample_of_row(inst.op, dimension, coordinates);
-        if mask.contains(ImageOperands::CONST_OFFSET)
-            && let Some(gradients) = self.gradients_for_offset(inst.op, dimension, coordinates)
+        let has_offset = mask.contains(ImageOperands::CONST_OFFSET);
+        if let Some(gradients) =
+            self.gradients_of_comparison(inst.op, dimension, coordinates, has_offset)
         {
+            extras.drain(..usize::from(mask.contains(ImageOperands::LOD)));
             extras.insert_from_slice(0, &gradients.map(|it| it.id));
-            (special, mask) = (Some(Spv::ImageSampleDrefExplicitLod), mask | ImageOperands::GRAD);
+            (special, mask) = (
+                Some(Spv::ImageSampleDrefExplicitLod),
+                (mask - ImageOperands::LOD) | ImageOperands::GRAD,
+            );
         }
         let mut operands = SmallVec::<[u32; 8]>::from_slice(&[image, coordinates.id]);
         operands.extend(third.map(|third| third.id));
