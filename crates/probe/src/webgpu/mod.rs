@@ -113,6 +113,7 @@ impl Device for WebGpu {
             stage: shader.profile().stage,
             descriptors: wgsl.module.descriptors,
             inputs: wgsl.module.inputs,
+            tessellator: None,
             code: Wgsl { text: wgsl.text, layout: wgsl.layout },
         })
     }
