@@ -59,6 +59,9 @@ pub struct InterfaceOptions {
     /// Leave out names
     #[arg(long)]
     strip: bool,
+    /// The options serve other targets and shaders too, so it is no error if this one cannot obey them
+    #[arg(long, hide = true)]
+    pub shared_options: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -117,6 +120,7 @@ impl InterfaceOptions {
         options.layout.preset = self.preset;
         options.layout.push_constants.clone_from(&self.push_constants);
         options.layout.combined_samplers = self.combined_samplers;
+        options.layout.is_shared = self.shared_options;
         options.first_binding = self.first_binding.unwrap_or(0);
         for format in self.uav_format.iter().cloned() {
             match format {
@@ -144,7 +148,9 @@ impl InterfaceOptions {
             UavFormat::All(_) => None,
         });
         let pushed = self.push_constants.iter().map(|selector| ("--push-constants", selector));
-        let is_for_shader = |it: &Selector| it.stage.is_none_or(|it| it == shader.profile().stage);
+        let is_for_shader = |it: &Selector| {
+            !self.shared_options && it.stage.is_none_or(|it| it == shader.profile().stage)
+        };
         match formats.chain(pushed).find(|(_, it)| is_for_shader(it) && !shader.declares(it)) {
             Some((flag, Selector { resource, .. })) => Err(refusal(format!(
                 "{flag} names `{resource}`, which the shader does not declare"

@@ -49,9 +49,6 @@ pub struct Job {
     /// What a sampler of Direct3D 9 bytecode holds, as in 0=cube; also volume, shadow or projected
     #[arg(long, value_name = "N=KIND", value_parser = sampler)]
     sampler: Vec<(usize, SamplerKind)>,
-    /// The options serve other targets and shaders too, so it is no error if this one has no use for them
-    #[arg(long, hide = true)]
-    pub shared_options: bool,
     #[command(flatten)]
     switches: Switches,
     #[command(flatten)]
@@ -195,7 +192,9 @@ impl Job {
     /// What is wrong, if the command line has an option that its one target cannot obey.
     pub fn unobeyed_option(&self, target: OutputFormat) -> Option<String> {
         let flags = self.targets.unobeyed(&[target]);
-        let flag = flags.first().filter(|_| !self.shared_options && self.emit.is_none())?;
+        let flag = flags
+            .first()
+            .filter(|_| !self.targets.interface.shared_options && self.emit.is_none())?;
         Some(format!("the target {} cannot obey {flag}", target.name()))
     }
 
@@ -316,7 +315,7 @@ impl Job {
         if self.emit == Some(StopAfter::Ir) {
             return Ok((shader.to_string().into(), None));
         }
-        if !self.shared_options && !ferrofx::is_bytecode(input) {
+        if !ferrofx::is_bytecode(input) {
             self.targets.interface.check_names(shader)?;
         }
         let (code, mut layout) = self.targets.translate(shader, self.target(), wants_layout)?;

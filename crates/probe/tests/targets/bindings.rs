@@ -128,6 +128,36 @@ fn a_slot_that_cannot_be_had_is_an_error() {
 }
 
 #[test]
+fn a_shared_layout_gives_way_where_an_api_cannot_follow_it() {
+    let [_, pixel] = stages("5_0", TEXTURED);
+    let mut for_metal = shifted(Api::Metal, &["t=16", "s=32"]);
+    for_metal.layout.is_shared = true;
+    assert_eq!(slots(&pixel, &for_metal), "C 0:1, list 0:19, paint 0:18, s 0:2");
+
+    let hlsl =
+        "cbuffer A { float a; } cbuffer B { float b; } float main() : SV_Target { return a + b; }";
+    let shader = shader("ps_5_0", hlsl);
+    let mut by_set = plain(Api::OpenGl);
+    for (name, set) in [("A", 0), ("B", 1)] {
+        by_set.layout.explicit.push((name.parse().unwrap(), Slot { set, binding: 4 }));
+    }
+    assert_eq!(slots(&shader, &by_set), "`B` (b1) and `A` are both at uniform block 4");
+    by_set.layout.is_shared = true;
+    assert_eq!(slots(&shader, &by_set), "A 0:4, B 0:1");
+}
+
+#[test]
+fn explicit_bindings_that_fit_only_fxcs_registers_are_taken_as_those() {
+    let hlsl =
+        "Texture2D bumps, paint; float4 main(int3 p : P) : SV_Target { return paint.Load(p); }";
+    let (shader, mut options) = (shader("ps_5_0", hlsl), Options::default());
+    options.layout.explicit.push(("t0".parse().unwrap(), Slot { set: 2, binding: 7 }));
+    assert_eq!(slots(&shader, &options), "paint 2:7");
+    options.layout.explicit.push(("t1".parse().unwrap(), Slot { set: 2, binding: 8 }));
+    assert_eq!(slots(&shader, &options), "paint 2:8");
+}
+
+#[test]
 fn the_presets_keep_the_stages_apart() {
     let preset = |api, preset| options(api, |it| it.layout.preset = Some(preset));
     let [vertex, pixel] = stages("5_0", TEXTURED);

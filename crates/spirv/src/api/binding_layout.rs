@@ -23,6 +23,15 @@ pub struct BindingLayout {
     pub push_constants: Option<Selector>,
     /// Binds each texture together with the one sampler that it is sampled with, in the texture's slot.
     pub combined_samplers: bool,
+    /// The layout serves several APIs. So where it gives a slot that this one lacks, as a sampler's past Metal's 16, or
+    /// one that only its set keeps apart from another, the resource gets its default or a free one, and not an error.
+    pub is_shared: bool,
+}
+
+impl BindingLayout {
+    pub(crate) fn is_all_explicit(&self) -> bool {
+        !self.explicit.is_empty() && self.shifts.is_empty() && self.preset.is_none()
+    }
 }
 
 /// Picks a resource. As text it is a register or a name, with an optional stage: `t0`, `ps:u2,space1` or `albedo`.

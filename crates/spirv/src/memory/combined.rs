@@ -1,13 +1,13 @@
 //! Textures that are bound together with a sampler.
 
-use ferrofx_ir::{Count, Op, Operand, ResourceId, Shader, Traits};
+use ferrofx_ir::{Count, Op, Operand, Resource, ResourceId, Shader, Traits};
 use rustc_hash::FxHashMap;
 use spirv::Op as Spv;
 
 use super::descriptor::{DescriptorPointer, fits};
 use crate::emitter::Emitter;
-use crate::slots::{count_of, register_of};
-use crate::{Binding, DescriptorKind, Register};
+use crate::slots::{METAL_SAMPLERS, count_of, register_of};
+use crate::{Api, Binding, DescriptorKind, Register};
 
 /// The first sampler that each texture is sampled with.
 pub(super) fn samplers_of_textures(shader: &Shader) -> FxHashMap<ResourceId, ResourceId> {
@@ -81,7 +81,17 @@ impl Emitter<'_> {
             self.check_joined(texture, sampler, joined);
         }
         let register = register_of(&self.shader.interface.resources[joined]);
-        Some((self.binding(id, false)?, register))
+        let binding = self.binding(id, false)?;
+        if self.options.api == Api::Metal
+            && binding.slot.binding.saturating_add(binding.count) > METAL_SAMPLERS
+        {
+            let Resource { name, span, .. } = self.resource(texture);
+            let message = format!(
+                "the sampler of `{name}` takes the texture's index, and Metal has only {METAL_SAMPLERS}"
+            );
+            self.refuse_options(*span, message);
+        }
+        Some((binding, register))
     }
 
     fn check_joined(&mut self, texture: Operand, sampler: Operand, joined: ResourceId) {

@@ -177,10 +177,11 @@ impl Emitter<'_> {
     ) -> Val {
         let access = self.access(handle);
         let pieces = self.load_register(access, root, register, index);
+        let Some(index) = index else { return self.in_pieces(pieces) };
         let gathered =
             self.resource(handle).kind.constants().into_iter().flat_map(|it| &it.gathered);
         let last = gathered.filter(|it| *it.start() == register).map(|it| *it.end()).max();
-        let Some((index, last)) = index.zip(last) else { return self.in_pieces(pieces) };
+        let Some(last) = last else { return self.in_pieces(pieces) };
         let (value, step) = (self.join_pieces(pieces), self.moving(index, 1).multiple as usize);
         let load = |this: &mut Self, register| {
             let pieces = this.load_register(access, root, register, None);

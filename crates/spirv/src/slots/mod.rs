@@ -1,15 +1,14 @@
 //! The slot of every resource, from its declaration and the caller's [`BindingLayout`](crate::BindingLayout).
 //!
 //! Each declared resource is an [`Entry`], and so is the counter that a structured UAV may have. Most get their slot
-//! from a rule that looks at the register alone (`rules`, `sdl`). The rest get an index that no other entry has: those
+//! from a rule that looks at the register alone (`rules`, `sdl`). The rest get an index that no other entry has (`free`): those
 //! that a small table has no room for, and in a pair, those whose register an earlier declaration has too.
 //!
 //! Whether an entry is in use never changes a slot. It only decides which clashes are errors.
 
+mod free;
 mod rules;
 mod sdl;
-
-use std::collections::{BTreeMap, BTreeSet};
 
 use ferrofx_base::{Code, Diagnostic, Features, Stage};
 use ferrofx_ir::{
@@ -18,7 +17,7 @@ use ferrofx_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::rules::Rules;
-pub(crate) use self::rules::table_of;
+pub(crate) use self::rules::{METAL_SAMPLERS, table_of};
 use crate::{Api, Conventions, DeclaredSlot, Options, Register, RegisterClass, Slot, Table};
 
 #[derive(Default)]
@@ -67,10 +66,21 @@ impl Slots {
         if options.bindings.is_some() {
             return Ok(Slots::default());
         }
+        let lists_all = crate::conventions(shader, options) == Conventions::Engine;
+        Slots::numbered(shader, options, lists_all).or_else(|error| {
+            // The caller may have taken the registers from the bytecode.
+            let may_be_fxcs = lists_all && options.layout.is_all_explicit();
+            may_be_fxcs.then(|| Slots::numbered(shader, options, false).ok()).flatten().ok_or(error)
+        })
+    }
+
+    /// With `lists_all`, the registers are numbered over all declarations, and otherwise they are FXC's.
+    fn numbered(shader: &Shader, options: &Options, lists_all: bool) -> Result<Slots, Diagnostic> {
         let stage = shader.profile.stage;
-        let (entries, pushed) = place(shader, stage, options)?;
+        let place = |stage| place(entries(shader, stage, options, lists_all), stage, options);
+        let (entries, pushed) = place(stage)?;
         if stage == Stage::Pixel && shader.interface.partner.is_some() {
-            check_pair(&place(shader, Stage::Vertex, options)?.0, &entries, options)?;
+            check_pair(&place(Stage::Vertex)?.0, &entries, options)?;
         }
         let mut slots = Slots { pushed, ..Slots::default() };
         for entry in entries {
@@ -97,11 +107,10 @@ impl Slots {
 
 /// The entries as one stage of the shader's pipeline binds them, and the buffer that it pushes.
 fn place<'a>(
-    shader: &'a Shader,
+    mut entries: Vec<Entry<'a>>,
     stage: Stage,
     options: &Options,
 ) -> Result<(Vec<Entry<'a>>, Option<ResourceId>), Diagnostic> {
-    let mut entries = entries(shader, stage, options);
     let rules = Rules::new(options, stage, &entries);
     let mut pushed = None;
     for entry in entries.extract_if(.., |it| rules.is_pushed(it)) {
@@ -124,20 +133,20 @@ fn place<'a>(
             Err(_) => {}
         }
     }
-    waiting.sort_by_key(|&at| entries[at].register.class == RegisterClass::Counter);
-    let mut free = FreeIndices::new(&entries, options.first_binding);
-    for at in waiting {
-        entries[at].slot = Some(free.take(&entries[at]));
-    }
+    free::place(&mut entries, waiting, options);
     rules.check(&entries)?;
     check_clashes(entries.iter().filter(|it| it.id.is_some()).collect(), options)?;
     Ok((entries, pushed))
 }
 
 /// A pair has one list for both stages: the vertex shader's declarations, then those of the pixel shader alone.
-fn entries<'a>(shader: &'a Shader, stage: Stage, options: &Options) -> Vec<Entry<'a>> {
+fn entries<'a>(
+    shader: &'a Shader,
+    stage: Stage,
+    options: &Options,
+    lists_all: bool,
+) -> Vec<Entry<'a>> {
     let (own, is_own_stage) = (&shader.interface, stage == shader.profile.stage);
-    let lists_all = crate::conventions(shader, options) == Conventions::Engine;
     let list = |interface, is_used| entries_of(interface, lists_all, is_used, options);
     let Some(partner) = own.partner.as_deref() else { return list(own, true) };
     let [mut entries, later] = match shader.profile.stage {
@@ -218,61 +227,6 @@ impl Entry<'_> {
     fn refusal(&self, why: impl std::fmt::Display) -> Diagnostic {
         let message = format!("`{}` ({}) {why}", self.name, self.register);
         Diagnostic::error(Code::BadOptions, self.resource.span, message)
-    }
-}
-
-/// The indices that entries have, by table and set.
-struct FreeIndices {
-    taken: BTreeMap<(Table, u32), Taken>,
-    first: u32,
-}
-
-#[derive(Default)]
-struct Taken {
-    /// Each range's start and end.
-    ranges: BTreeSet<(u32, u32)>,
-    /// No index below this is free.
-    searched: u32,
-}
-
-impl FreeIndices {
-    fn new(entries: &[Entry<'_>], first: u32) -> FreeIndices {
-        let mut taken = BTreeMap::<_, Taken>::new();
-        for entry in entries {
-            let Some((run, start)) = entry.place() else { continue };
-            taken
-                .entry(run)
-                .or_default()
-                .ranges
-                .insert((start, start.saturating_add(entry.length())));
-        }
-        FreeIndices { taken, first }
-    }
-
-    /// Outside a descriptor set, the register's own number is tried first.
-    fn take(&mut self, entry: &Entry<'_>) -> Slot {
-        let set = if entry.table == Table::Set { entry.register.space } else { 0 };
-        let (taken, length) = (self.taken.entry((entry.table, set)).or_default(), entry.length());
-        let own = rules::own_index(entry).map(|index| index.saturating_add(self.first));
-        let binding = own.filter(|&own| taken.gap_from(own, length) == own).unwrap_or_else(|| {
-            taken.searched = taken.gap_from(taken.searched.max(self.first), 1);
-            taken.gap_from(taken.searched, length)
-        });
-        taken.ranges.insert((binding, binding.saturating_add(length)));
-        Slot { set, binding }
-    }
-}
-
-impl Taken {
-    fn gap_from(&self, mut start: u32, length: u32) -> u32 {
-        let before = self.ranges.range(..(start, 0)).next_back();
-        for &(from, to) in before.into_iter().chain(self.ranges.range((start, 0)..)) {
-            if start.saturating_add(length) <= from {
-                break;
-            }
-            start = start.max(to);
-        }
-        start
     }
 }
 

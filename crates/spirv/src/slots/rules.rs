@@ -31,6 +31,8 @@ const RANGES: [(Table, Class, u32, u32); 11] = [
 const WEBGPU_RANGES: [(u32, u32); 5] = [(0, 100), (100, 200), (300, 50), (350, 75), (425, 75)];
 const WEBGPU_PIXEL_STAGE: u32 = 500;
 
+pub(crate) const METAL_SAMPLERS: u32 = 16;
+
 pub(super) struct Rules<'a> {
     options: &'a Options,
     stage: Stage,
@@ -87,8 +89,7 @@ impl<'a> Rules<'a> {
             let set = if entry.table == Table::Set { slot.set } else { 0 };
             return Ok(Some(Slot { set, ..slot }));
         }
-        let is_all_explicit = layout.shifts.is_empty() && layout.preset.is_none();
-        if is_all_explicit && !layout.explicit.is_empty() && has_own_slot(entry, self.options) {
+        if layout.is_all_explicit() && has_own_slot(entry, self.options) {
             return Err(entry.refusal("has no binding").with_help(
                 "where one resource has an explicit binding, each needs one, or a shift or preset",
             ));
@@ -115,7 +116,7 @@ impl<'a> Rules<'a> {
             (Some(shift), _) => Some(index + u64::from(shift.by)),
             (None, Some(sdl)) => Some(sdl.index(entry)?),
             _ if self.preset == Some(Preset::WebGpu) => Some(self.for_webgpu(entry)?),
-            _ if entry.table != Table::Set => in_small_table(entry),
+            _ if entry.table != Table::Set => in_small_table(entry).map(u64::from),
             _ if shifts.is_empty() => Some(index * u64::from(CLASSES) + class as u64),
             _ => (class != Class::Counter).then_some(index),
         };
@@ -135,14 +136,7 @@ impl<'a> Rules<'a> {
     /// Refuses a resource in use whose slot the API does not have.
     pub fn check(&self, entries: &[Entry<'_>]) -> Result<(), Diagnostic> {
         for entry in entries.iter().filter(|it| it.id.is_some() && has_own_slot(it, self.options)) {
-            let (api, limit) = match (self.options.api, entry.table) {
-                (Api::Metal, Table::Buffer) => ("Metal", 31),
-                (Api::Metal, Table::Texture) => ("Metal", 128),
-                (Api::Metal, Table::Sampler) => ("Metal", 16),
-                (Api::WebGpu, _) => ("WebGPU", 1000),
-                _ => continue,
-            };
-            if entry.slot.is_some_and(|it| it.binding.saturating_add(entry.length()) > limit) {
+            if let Some((api, limit)) = passed_limit(entry, self.options.api) {
                 let place = describe(entry);
                 return Err(
                     entry.refusal(format_args!("is at {place}, and {api} has only {limit}"))
@@ -153,22 +147,34 @@ impl<'a> Rules<'a> {
     }
 }
 
-fn in_small_table(entry: &Entry<'_>) -> Option<u64> {
+fn in_small_table(entry: &Entry<'_>) -> Option<u32> {
     let register = entry.register;
     let &(.., first, room) =
         RANGES.iter().find(|it| (it.0, it.1) == (entry.table, register.class))?;
     let fits = register.space == 0 && register.index.saturating_add(entry.length()) <= room;
-    fits.then(|| (first + register.index).into())
+    fits.then(|| first + register.index)
 }
 
-/// The register's number as an index, where that keeps clear of the ranges of the other classes.
+/// The index that an entry has by default, or else its register's number where that leaves the usual ones free.
 pub(super) fn own_index(entry: &Entry<'_>) -> Option<u32> {
     let room = match entry.table {
         Table::Texture => 32..96,
         Table::Buffer => 8..14,
+        _ => 0..0,
+    };
+    in_small_table(entry).or(Some(entry.register.index).filter(|index| room.contains(index)))
+}
+
+/// The API's name and the length of the table, if the entry's slot is past its end.
+pub(super) fn passed_limit(entry: &Entry<'_>, api: Api) -> Option<(&'static str, u32)> {
+    let (name, limit) = match (api, entry.table) {
+        (Api::Metal, Table::Buffer) => ("Metal", 31),
+        (Api::Metal, Table::Texture) => ("Metal", 128),
+        (Api::Metal, Table::Sampler) => ("Metal", METAL_SAMPLERS),
+        (Api::WebGpu, _) => ("WebGPU", 1000),
         _ => return None,
     };
-    Some(entry.register.index).filter(|index| room.contains(index))
+    (entry.slot?.binding.saturating_add(entry.length()) > limit).then_some((name, limit))
 }
 
 /// A sampler that is joined to its textures has none.

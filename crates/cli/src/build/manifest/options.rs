@@ -135,7 +135,7 @@ impl<'a> OptionReader<'a> {
             Vec::from_iter(lines).join(" ").replacen("error: ", "in its options, ", 1)
         });
         let mut job = job?.job;
-        job.shared_options = true;
+        job.targets.interface.shared_options = true;
         if job.stage.is_some() {
             return Err("a manifest builds both stages of a pair, so leave out `--stage`".into());
         }

@@ -9,9 +9,11 @@ use super::{Uniform, UniformPart, Uniforms};
 
 /// More than one class has registers before shader model 5.1, where each element of an array is a resource.
 const LISTED_OBJECTS: u32 = 256;
+/// Past so many resources, only the first element of an array is listed. That still keeps all its registers.
+const FULL_LIST: usize = 1 << 14;
 
 impl Uniforms<'_> {
-    /// A fault in a declaration counts only where code uses it, so here such a resource is left out.
+    /// An error in a declaration counts only where code uses it, so here such a resource is left out.
     pub fn declare_all(mut self, flags: CompileFlags) -> Vec<Resource> {
         let unit = self.unit;
         let globals = unit.globals.enumerate().filter(|(_, it)| it.storage == Storage::Uniform);
@@ -26,12 +28,13 @@ impl Uniforms<'_> {
             if has_constants {
                 self.home(root);
             }
+            let listed = if self.resources.len() < FULL_LIST { LISTED_OBJECTS } else { 1 };
             let (ty, _) = unit.types.innermost(declaration.ty);
             match (self.range_count(declaration.ty), self.class_of(ty)) {
                 (count, Some(class)) if count != Count::One => {
                     _ = self.declare_object(UniformPart { ty, ..self.whole(root) }, class, count);
                 }
-                _ => (0..extent.objects.all.min(LISTED_OBJECTS))
+                _ => (0..extent.objects.all.min(listed))
                     .for_each(|object| _ = self.declare_nth(root, object)),
             }
         }
