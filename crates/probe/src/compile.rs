@@ -105,6 +105,16 @@ impl<'a> BlockCompiler<'a> {
         ferrofx::link(&mut vertex, &mut pixel).ok().map(|()| [vertex, pixel])
     }
 
+    /// The pair, only if its stages declare their varyings in different orders and so do not link when apart.
+    pub fn reordering_pair(&self, jobs: &[Block; 2]) -> Option<[Shader; 2]> {
+        let locations = |pixel: &Shader| {
+            let inputs = pixel.to_spirv(&Options::default()).ok()?.inputs;
+            Some(Vec::from_iter(inputs.iter().map(|it| it.location)))
+        };
+        let apart = locations(&self.shader(&jobs[1], Route::Direct).ok()?);
+        self.pair(jobs, Route::Direct).filter(|[_, pixel]| locations(pixel) != apart)
+    }
+
     pub fn translate<D: Device>(
         &mut self,
         device: &D,

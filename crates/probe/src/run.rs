@@ -365,8 +365,11 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         }
         let plain = Code::Hlsl(PLAIN_VERTEX_SHADER.to_owned());
         let ends = [self.bound(Stage::Vertex, Some(&plain))?, self.bound(Stage::Pixel, None)?];
-        let links = self.route.is_portable() && wanted.len() == 2 && !is_d3d9;
-        let pair = links.then(|| self.compiler.pair(&ends, self.route)).flatten();
+        let pair = match self.route {
+            _ if wanted.len() > 2 || is_d3d9 => None,
+            Route::Direct if is_set(Stage::Vertex) => self.compiler.reordering_pair(&ends),
+            route => route.is_portable().then(|| self.compiler.pair(&ends, route)).flatten(),
+        };
         let mut stages = Vec::new();
         for stage in wanted {
             let end = usize::from(stage == Stage::Pixel);
