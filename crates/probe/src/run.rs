@@ -356,6 +356,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             self.model_has(Features::FIXED_SEMANTICS) || options.fixed_function.fog.is_some();
         self.scene.raster.shift = if is_d3d9 { 0.5 } else { 0.0 };
         let is_set = |stage| self.shaders.get(&stage).is_some_and(|(_, it)| !self.is_refused(it));
+        let has_own_vertex_shader = is_set(Stage::Vertex);
         // From the last stage back, since each needs the inputs of the next.
         let mut wanted =
             vec![Stage::Pixel, Stage::Geometry, Stage::Domain, Stage::Hull, Stage::Vertex];
@@ -367,7 +368,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         let ends = [self.bound(Stage::Vertex, Some(&plain))?, self.bound(Stage::Pixel, None)?];
         let pair = match self.route {
             _ if wanted.len() > 2 || is_d3d9 => None,
-            Route::Direct if is_set(Stage::Vertex) => self.compiler.reordering_pair(&ends),
+            Route::Direct if has_own_vertex_shader => self.compiler.reordering_pair(&ends),
             route => route.is_portable().then(|| self.compiler.pair(&ends, route)).flatten(),
         };
         let mut stages = Vec::new();
