@@ -30,10 +30,39 @@ impl Builder {
         if inst.op == Op::Dot {
             return self.fold_dot(inst);
         }
+        let first = inst.words[0];
+        if first.reads(Mask::ALL).count() < first.width()
+            && let Some(narrowed) = self.drop_repeated_lanes(&inst)
+        {
+            return narrowed;
+        }
         if let Some(folded) = self.fold_lanes(&inst) {
             return folded;
         }
         self.simplify(&inst).unwrap_or_else(|| self.number(inst))
+    }
+
+    /// `a.xyxy * b.zzzz` is `(a.xy * b.zz).xyxy`, so that what reads either half is known to read the same.
+    #[inline(never)]
+    fn drop_repeated_lanes(&mut self, inst: &Inst) -> Option<Operand> {
+        let (args, width) = (&inst.words[..usize::from(inst.op.info().arity)], inst.ty.lanes());
+        let (mut distinct, mut places) = (Mask::NONE, [0; 4]);
+        for (at, place) in places[..width].iter_mut().enumerate() {
+            let is_twin = |other| args.iter().all(|arg| arg.source(other) == arg.source(at));
+            let twin = distinct.iter().position(is_twin);
+            *place = twin.unwrap_or(distinct.count());
+            distinct |= if twin.is_none() { Mask::lane(at) } else { Mask::NONE };
+        }
+        (distinct.count() < width)
+            .then(|| self.emit_lanes(inst, distinct).swizzle(places[..width].iter().copied()))
+    }
+
+    /// The lane-wise `inst`, for some of its lanes.
+    fn emit_lanes(&mut self, inst: &Inst, lanes: Mask) -> Operand {
+        let args =
+            inst.words.map(|arg| if arg.is_none() { arg } else { arg.swizzle(lanes.iter()) });
+        let narrow = Inst { ty: Ty::new(inst.ty.kind(), lanes.count()), ..*inst };
+        self.emit(narrow, &args[..usize::from(inst.op.info().arity)])
     }
 
     /// Whether `inst` may be folded as if its floats were finite.
@@ -86,10 +115,7 @@ impl Builder {
         }
         let mut parts = [Operand::NONE; 4];
         if !rest.is_empty() {
-            let narrow =
-                inst.words.map(|arg| if arg.is_none() { arg } else { arg.swizzle(rest.iter()) });
-            let computed =
-                self.emit(Inst { ty: Ty::new(kind, rest.count()), ..*inst }, &narrow[..args.len()]);
+            let computed = self.emit_lanes(inst, rest);
             rest.iter().zip(computed.lanes()).for_each(|(at, lane)| parts[at] = lane);
         }
         for (part, lane) in parts.iter_mut().zip(lanes) {
