@@ -16,6 +16,8 @@ mod msl;
 mod names;
 #[cfg(feature = "spirv-cross")]
 mod spirv_cross;
+#[cfg(any(feature = "spirv-cross", feature = "wgsl"))]
+mod stack;
 #[cfg_attr(not(feature = "spirv-cross"), allow(dead_code))]
 mod translation;
 #[cfg(feature = "wgsl")]

@@ -33,13 +33,8 @@ pub(crate) fn run<T: Send>(
 ) -> std::result::Result<T, Error> {
     let stack =
         module.words.len().saturating_mul(STACK_FOR_EACH_WORD).clamp(LEAST_STACK, MOST_STACK);
-    let written = std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, &write) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) if error.kind() == std::io::ErrorKind::Unsupported => write(),
-            Err(error) => Err(Refusal(format!("there is no memory for its stack: {error}"))),
-        }
-    });
+    let written = crate::stack::with_stack(stack, write)
+        .unwrap_or_else(|error| Err(Refusal(format!("there is no memory for its stack: {error}"))));
     written.map_err(|Refusal(why)| {
         ferrofx::unstable::refusal(shader, format!("this cannot be written as {language}: {why}"))
     })

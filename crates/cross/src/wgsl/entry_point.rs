@@ -3,6 +3,7 @@
 //! naga keeps both in private variables, which a wrapper fills and empties. WGSL takes whatever is read from those to
 //! differ between threads, so a barrier could not depend on `SV_GroupID`.
 
+use ferrofx::spirv;
 use naga::common::wgsl::TryToWgsl;
 use naga::{
     Binding, BuiltIn, Expression, FastHashMap, Function, FunctionResult, GlobalVariable, Handle,
@@ -10,6 +11,7 @@ use naga::{
 };
 
 use super::Result;
+use super::instruction::samplings;
 use super::rewrite::{Expr, Rewriter};
 
 /// Room for any output. The result is never in a buffer, so its layout does not show.
@@ -31,7 +33,19 @@ enum Varying {
 
 impl Interface {
     /// Takes naga's wrapper apart, and gives `function` its signature.
-    pub fn declare(module: &mut Module, function: &mut Function) -> Result<Interface> {
+    pub fn declare(
+        module: &mut Module,
+        function: &mut Function,
+        spirv: &spirv::Module,
+    ) -> Result<Interface> {
+        let samplings = samplings(&spirv.words);
+        let restore_sampling = |binding: &mut Option<Binding>, attributes: &[spirv::Attribute]| {
+            if let Some(Binding::Location { location, sampling, .. }) = binding
+                && let Some(attribute) = attributes.iter().find(|it| it.location == *location)
+            {
+                *sampling = samplings.get(&attribute.id).copied().or(*sampling);
+            }
+        };
         let entry_point = module.entry_points.first_mut().ok_or("there is no entry point")?;
         let wrapper = std::mem::take(&mut entry_point.function);
         let mut interface =
@@ -47,16 +61,18 @@ impl Interface {
         for ((index, input), mut argument) in (0..).zip(inputs).zip(wrapper.arguments.clone()) {
             (argument.name, argument.ty) =
                 interface.name_and_type(module, input, &argument.binding, argument.ty);
+            restore_sampling(&mut argument.binding, &spirv.inputs);
             function.arguments.push(argument);
             interface.varyings.insert(input, Varying::Parameter(index));
         }
         let Some(result) = &wrapper.result else { return Ok(interface) };
-        let bindings = match &module.types[result.ty].inner {
+        let mut bindings: Vec<_> = match &module.types[result.ty].inner {
             TypeInner::Struct { members, .. } => {
                 members.iter().map(|it| it.binding.clone()).collect()
             }
             _ => vec![result.binding.clone()],
         };
+        bindings.iter_mut().for_each(|it| restore_sampling(it, &spirv.outputs));
         let outputs = wrapper.expressions.iter().filter_map(|(_, expression)| match *expression {
             Expression::Load { pointer } => global(pointer),
             _ => None,

@@ -36,7 +36,9 @@ pub fn mend(module: &mut Module, descriptors: &[Descriptor]) -> Textures {
                 textures.rows.insert(handle);
             }
             // In SPIR-V a constant buffer's name is on its type, but WGSL reads it through a variable.
-            TypeInner::Struct { .. } if global.name.is_none() && name.is_some() => {
+            TypeInner::Struct { .. }
+                if name.is_some() && [&None, &name].contains(&&global.name) =>
+            {
                 let own = names.get(&binding).map_or("", |it| it.trim_start_matches('$'));
                 let name = Some(format!("{own}_block"));
                 global.ty = module.types.insert(Type { name, inner }, Span::UNDEFINED);

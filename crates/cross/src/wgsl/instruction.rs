@@ -1,9 +1,23 @@
 //! What a SPIR-V instruction says that naga's IR does not keep.
 
-use naga::{ScalarKind, Span};
-use spirv::{GLOp, MemoryAccess, Op};
+use naga::{FastHashMap, Sampling, ScalarKind, Span};
+use spirv::{Decoration, GLOp, MemoryAccess, Op};
 
 use super::Result;
+
+const HEADER_WORDS: usize = 5;
+
+/// The variables that are interpolated at the centroid or at each sample. naga forgets that of those with perspective.
+pub fn samplings<'a>(module: &'a [u32]) -> FastHashMap<u32, Sampling> {
+    let next = |rest: &&'a [u32]| rest.get((*rest.first()? as usize >> 16).max(1)..);
+    let instructions = std::iter::successors(module.get(HEADER_WORDS..), next);
+    let decorations = instructions.filter(|&rest| Instruction(rest).op() == Some(Op::Decorate));
+    FastHashMap::from_iter(decorations.filter_map(|words| match Decoration::from_u32(words[2])? {
+        Decoration::Centroid => Some((words[1], Sampling::Centroid)),
+        Decoration::Sample => Some((words[1], Sampling::Sample)),
+        _ => None,
+    }))
+}
 
 /// The instructions of the module's one function.
 pub struct Code<'a> {

@@ -22,12 +22,18 @@ use ferrofx::spirv::{
 use ferrofx::{Error, Message, Severity, Shader, Stage};
 use naga::front::spv;
 
+use crate::stack::with_stack;
 use crate::{Binding, Translation};
+
+/// naga recurses into statements, expressions and types, all of which nest only so far.
+const STACK_BYTES: usize = 32 << 20;
 
 /// An error is a bug of ours or of naga's, since the shader's own have been found before.
 type Result<T> = std::result::Result<T, String>;
 
-/// Writes WGSL for a vertex, pixel or compute shader. Options that WGSL cannot follow are changed. A binding's `@group` is its descriptor's set.
+/// Writes WGSL for a vertex, pixel or compute shader.
+///
+/// Options that WGSL cannot follow are changed. A binding's `@group` is its descriptor's set.
 pub fn to_wgsl(shader: &Shader, options: &Options) -> std::result::Result<Translation, Error> {
     let mut options = options.clone();
     options.api = Api::WebGpu;
@@ -46,8 +52,9 @@ pub fn to_wgsl(shader: &Shader, options: &Options) -> std::result::Result<Transl
         return Err(Message::new(Severity::Error, text).into());
     }
     let module = shader.to_spirv(&options)?;
-    let text = write(&module).map_err(|why| {
-        Message::new(Severity::Error, format!("internal error while writing WGSL: {why}"))
+    let written = with_stack(STACK_BYTES, || write(&module)).unwrap_or_else(|it| Err(explain(&it)));
+    let text = written.map_err(|why| {
+        ferrofx::unstable::refusal(shader, format!("internal error while writing WGSL: {why}"))
     })?;
     let binding = |it: &Descriptor| Binding::new(it, "binding", it.name.clone());
     let bindings = module.descriptors.iter().map(binding);
@@ -83,7 +90,7 @@ fn write(spirv: &Module) -> Result<String> {
     let reader = spv::Frontend::new(spirv.words.iter().copied(), &options);
     let mut module = reader.parse().map_err(|error| explain(&error))?;
     let textures = globals::mend(&mut module, &spirv.descriptors);
-    let has_nested_derivatives = rewrite::run(&mut module, &spirv.words, textures)?;
+    let has_nested_derivatives = rewrite::run(&mut module, spirv, textures)?;
     text::write(module, &spirv.entry_point, has_nested_derivatives)
 }
 

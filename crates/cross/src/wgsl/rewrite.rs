@@ -52,16 +52,20 @@ struct Facts {
 
 /// Replaces the module's function and its wrapper by one entry point. Says whether it takes a derivative within a
 /// branch or loop.
-pub fn run(module: &mut Module, words: &[u32], textures: Textures) -> Result<bool> {
+pub fn run(
+    module: &mut Module,
+    spirv: &ferrofx::spirv::Module,
+    textures: Textures,
+) -> Result<bool> {
     let (_, old, span) = module.functions.drain().next().ok_or("the module has no function")?;
     let mut new = Function { local_variables: old.local_variables.clone(), ..Function::default() };
     let mut rewriter = Rewriter {
-        interface: Interface::declare(module, &mut new)?,
+        interface: Interface::declare(module, &mut new, spirv)?,
         module,
         old: &old,
         new,
         textures,
-        code: Code::new(words, span)?,
+        code: Code::new(&spirv.words, span)?,
         block: Block::new(),
         nesting: 0,
         copies: vec![None; old.expressions.len()],
