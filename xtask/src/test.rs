@@ -26,13 +26,17 @@ const NINJA: Need = Need { packages: &["ninja-build"], tests: "the build through
 
 const NEEDS: &[Need] = &[C_TOOLS, NINJA, VULKAN, SPIRV_TOOLS, LLVM, GLSLANG, OPENGL, CLANG];
 
+/// wgpu is slow to build, so it is left out unless a command asks for it.
+const WITH_WGPU: [&str; 2] = ["--features", "ferrofx-probe/wgpu"];
+
 pub fn all(arguments: &[OsString]) -> Result {
     let wanted: Vec<_> = NEEDS.iter().flat_map(|need| need.packages).copied().collect();
     let absent = packages::install(&wanted);
     if std::env::var_os("CI").is_some() && !corpus::is_there() {
         corpus::lay_out(&[])?;
     }
-    let outcome = shell::run(shell::cargo("test").arg("--workspace").args(arguments));
+    let outcome =
+        shell::run(shell::cargo("test").arg("--workspace").args(WITH_WGPU).args(arguments));
     for need in NEEDS {
         if need.packages.iter().any(|package| absent.contains(package)) {
             let (tests, packages) = (need.tests, need.packages.join(" "));
@@ -46,6 +50,6 @@ pub fn probe(arguments: &[OsString]) -> Result {
     // The runner itself reports a driver or validator that is still absent.
     packages::install(&[VULKAN.packages, SPIRV_TOOLS.packages, OPENGL.packages, &["g++"]].concat());
     let mut command = shell::cargo("run");
-    command.args(["--quiet", "--package", "ferrofx-probe", "--bin", "probe", "--"]);
+    command.args(WITH_WGPU).args(["--quiet", "--package", "ferrofx-probe", "--bin", "probe", "--"]);
     shell::run(command.args(arguments))
 }

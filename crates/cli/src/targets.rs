@@ -164,8 +164,7 @@ impl TargetOptions {
     ) -> Result<(String, Layout)> {
         let made = match target {
             OutputFormat::Msl => {
-                let mut msl =
-                    self.msl_version.unwrap_or_default();
+                let mut msl = self.msl_version.unwrap_or_default();
                 msl.feeds_hull_shader = self.msl_feeds_hull;
                 ferrofx_cross::to_msl(shader, options, msl)?
             }

@@ -22,7 +22,7 @@ Exits with 0 only if every block and probe for shader models 2 to 5.1 ran on Vul
 passed wherever it ran. It names the routes that cannot run something.
 
   --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1
-  --route R,...          Of direct, bytecode, gl and gles, which are the default,
+  --route R,...          Of direct, bytecode, gl, gles and wgpu, which are the default,
                          and amdgpu, gl-bytecode, gl330 and gles300
   --known-failures FILE  Excuse the failures that FILE lists
   --no-validate          Do not have spirv-val or the driver check each block
@@ -61,7 +61,7 @@ fn main() -> ExitCode {
 fn arguments() -> Result<Arguments, Box<dyn Error>> {
     let (mut arguments, mut parser) = (Arguments::default(), lexopt::Parser::from_env());
     let Arguments { settings, passed_on, known, jobs, is_worker, files } = &mut arguments;
-    settings.routes.extend([Route::Gl, Route::Gles]);
+    settings.routes.extend([Route::Gl, Route::Gles, Route::Wgpu]);
     while let Some(argument) = parser.next()? {
         match argument {
             Long("model") => {

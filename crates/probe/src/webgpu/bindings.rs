@@ -84,6 +84,11 @@ impl WebGpu {
         check_format(wanted, bound)?;
         if wanted.kind != DescriptorKind::StorageBuffer {
             let view = bound.storage.view()?;
+            let is_multisampled = |it: layout::Image| it.dimension == Dimension::Texture2DMs;
+            if wanted.image.is_some_and(is_multisampled) && view.texture().sample_count() == 1 {
+                let what = "WebGPU has no multisampled textures of one sample";
+                return Err(Error::Unsupported(what.into()));
+            }
             return Ok((
                 texture_type(wanted, view.texture().format())?,
                 Object::View(view.clone()),

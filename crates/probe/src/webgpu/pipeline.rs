@@ -1,6 +1,7 @@
 //! Drawing and dispatching.
 
 use ash::vk;
+use ferrofx::layout::Scalar;
 use wgpu::{PrimitiveTopology, VertexFormat};
 
 use super::bindings::Entry;
@@ -87,6 +88,14 @@ impl State {
             let output = outputs.clone().find(|it| it.location == location);
             if output.is_some_and(|it| it.components < format.components()) {
                 return unsupported("pixel outputs with fewer components than their targets");
+            }
+            let class = match format.sample_type(None, None) {
+                Some(wgpu::TextureSampleType::Sint) => Scalar::Int32,
+                Some(wgpu::TextureSampleType::Uint) => Scalar::Uint32,
+                _ => Scalar::Float32,
+            };
+            if output.is_some_and(|it| it.scalar != class && it.scalar != Scalar::Bool) {
+                return unsupported("pixel outputs of another type than their targets");
             }
             let write_mask = output.map_or(wgpu::ColorWrites::empty(), |_| wgpu::ColorWrites::ALL);
             Ok(Some(wgpu::ColorTargetState { format, blend: None, write_mask }))

@@ -1,6 +1,7 @@
 //! Making, clearing and reading buffers and textures.
 
 use ash::vk;
+use bytemuck::cast_slice;
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureViewDimension};
 
@@ -61,10 +62,6 @@ pub(super) fn texture_format(format: vk::Format) -> Result<TextureFormat> {
     })
 }
 
-fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
 /// One level of one layer.
 fn plane(texture: &wgpu::Texture, level: u32, layer: u32) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
@@ -103,7 +100,7 @@ fn begin_pass<'a>(
 
 impl WebGpu {
     pub(super) fn buffer(&self, words: &[u32], usage: BufferUsages) -> wgpu::Buffer {
-        let contents = &bytes(words);
+        let contents = cast_slice(words);
         self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     }
 
@@ -164,7 +161,7 @@ impl WebGpu {
                 &self.queue,
                 descriptor,
                 order,
-                &bytes(words),
+                cast_slice(words),
             );
         }
         let as_colours = wgpu::TextureDescriptor { format: TextureFormat::R32Float, ..*descriptor };
@@ -281,6 +278,6 @@ impl WebGpu {
         staging.map_async(wgpu::MapMode::Read, .., drop);
         self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|it| it.to_string())?;
         let bytes = staging.get_mapped_range(..).map_err(|it| it.to_string())?;
-        Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+        Ok(cast_slice(&bytes).to_vec())
     }
 }

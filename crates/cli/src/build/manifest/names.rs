@@ -96,14 +96,13 @@ impl Patterns {
         target: OutputFormat,
         profile: &str,
     ) -> Files {
-        let output = self
-            .output
-            .as_ref()
-            .map_or_else(|| default_name(chosen, target), |it| fill(it, chosen));
+        let named =
+            |pattern: &String| fill(&pattern.replace("{extension}", target.extension()), chosen);
+        let output = self.output.as_ref().map_or_else(|| default_name(chosen, target), named);
         let is_pair = profile.contains('+');
         let stage =
             if is_pair { "vs+ps" } else { profile.split(['_', '.']).next().unwrap_or_default() };
-        let whole = |pattern: &String| fill(pattern, chosen).replace(STAGE_PLACEHOLDER, stage);
+        let whole = |pattern: &String| named(pattern).replace(STAGE_PLACEHOLDER, stage);
         let (output, stem, codes) = match is_pair {
             true => {
                 let (stem, output) = (without_stage(&output), out_dir.join(output));
@@ -146,9 +145,10 @@ impl Patterns {
 fn check(key: &str, pattern: &str, axes: &Axes) -> Checked {
     let mut names =
         pattern.split('{').skip(1).map(|rest| rest.split_once('}').map_or(rest, |(name, _)| name));
-    match names
-        .find(|&name| name != "stage" && axes.choose(0).iter().all(|choice| choice.name != name))
-    {
+    match names.find(|name| {
+        !["stage", "extension"].contains(name)
+            && axes.choose(0).iter().all(|choice| choice.name != *name)
+    }) {
         Some(name) => Err(format!("`{key}` has {{{name}}}, which this shader does not set")),
         None => Ok(()),
     }
