@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use ash::vk::{Format, ImageViewType as View};
+use bytemuck::cast_slice;
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
 use super::{Api, Context, Owned, Resource};
@@ -48,10 +49,6 @@ pub(super) fn texel(format: Format) -> Texel {
     Texel { internal, channels, scalar, lanes }
 }
 
-fn to_bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
-}
-
 fn to_words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect()
 }
@@ -61,7 +58,7 @@ pub(super) fn buffer(gl: &Rc<Context>, words: &[u32]) -> Result<Owned<glow::Buff
     unsafe {
         let buffer = gl.own(gl.create_buffer(), glow::Context::delete_buffer)?;
         gl.bind_buffer(glow::COPY_WRITE_BUFFER, Some(buffer.handle));
-        gl.buffer_data_u8_slice(glow::COPY_WRITE_BUFFER, &to_bytes(words), glow::DYNAMIC_COPY);
+        gl.buffer_data_u8_slice(glow::COPY_WRITE_BUFFER, cast_slice(words), glow::DYNAMIC_COPY);
         Ok(buffer)
     }
 }
@@ -145,7 +142,7 @@ impl Image {
             let given;
             (given, rest) = rest.split_at(words.min(rest.len()));
             let mut bytes = vec![0; words * 4];
-            bytes[..given.len() * 4].copy_from_slice(&to_bytes(given));
+            bytes[..given.len() * 4].copy_from_slice(cast_slice(given));
             image.upload(gl, texel(desc.format), level as i32, edges(level), &bytes)?;
         }
         Ok(image)
