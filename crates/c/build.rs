@@ -7,6 +7,7 @@ use std::process::Command;
 
 fn main() {
     println!("cargo:rerun-if-changed=build.rs");
+    println!("cargo:rustc-check-cfg=cfg(own_cxx_runtime)");
     let target = env::var("TARGET").unwrap_or_default();
     let is_native_gnu =
         target.ends_with("linux-gnu") && env::var("HOST").is_ok_and(|host| host == target);
@@ -22,5 +23,6 @@ fn main() {
     if let Some(folder) = archive.parent().filter(|_| archive.is_absolute() && archive.is_file()) {
         println!("cargo:rustc-link-search=native={}", folder.display());
         println!("cargo:rustc-link-lib=static:-bundle=stdc++");
+        println!("cargo:rustc-cfg=own_cxx_runtime");
     }
 }

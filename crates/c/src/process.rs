@@ -11,6 +11,11 @@ static ALLOCATOR: Allocator = Allocator;
 unsafe extern "C" {
     /// In a shared library, the C runtime calls `handler` when that library is unloaded.
     safe fn atexit(handler: extern "C" fn()) -> c_int;
+
+    /// Frees the pool that the C++ runtime keeps for exceptions, which it has no destructor for.
+    #[cfg(own_cxx_runtime)]
+    #[link_name = "_ZN9__gnu_cxx9__freeresEv"]
+    fn free_cxx_runtime();
 }
 
 /// Runs one call's work with the memory that earlier calls freed.
@@ -23,6 +28,11 @@ pub fn serve<T>(work: impl FnOnce() -> T) -> T {
 extern "C" fn unload() {
     if let Some(compiler) = LazyLock::get(&crate::COMPILER) {
         compiler.clear_cache();
+    }
+    #[cfg(own_cxx_runtime)]
+    // SAFETY: this copy of the runtime is the library's alone, and no call is running.
+    unsafe {
+        free_cxx_runtime();
     }
     // SAFETY: no call may be running when a library is unloaded, and Windows ends a process's other threads first.
     unsafe { ferrofx_allocator::release() }

@@ -9,7 +9,7 @@ use spirv_cross2::reflect::ResourceType;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 /// SPIRV-Cross recurses along chains of blocks and of expressions, so its stack must grow with the module.
-const LEAST_STACK: usize = 4 << 20;
+const LEAST_STACK: usize = 2 << 20;
 const STACK_FOR_EACH_WORD: usize = 256;
 const MOST_STACK: usize = 1 << 30;
 

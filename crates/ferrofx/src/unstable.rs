@@ -52,3 +52,11 @@ pub fn samplers_of_partner<'a>(shader: &'a Shader, texture: &str) -> Vec<(&'a st
         .map(|it| (&*it.name, it.kind == ir::ResourceKind::Sampler { comparison: true }))
         .collect()
 }
+
+/// Whether the code loads texels from a descriptor's texture, as against only asking for its size.
+pub fn loads_texels(shader: &Shader, texture: &crate::spirv::Descriptor) -> bool {
+    shader.ir.bodies.iter().any(|body| {
+        let mut loads = body.insts.iter().filter(|inst| inst.op == ir::Op::LoadTexel);
+        loads.any(|inst| body[inst.arg(0)].resource().0 == texture.resource)
+    })
+}

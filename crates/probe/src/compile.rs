@@ -123,12 +123,13 @@ impl<'a> BlockCompiler<'a> {
         route: Route,
         options: &Options,
     ) -> Result<Program<D::Code>> {
-        let program = guarded(|| device.translate(shader, options)).map_err(|mut failure| {
-            if route.is_portable() && failure.cause == Cause::Refusal {
-                failure.cause = Cause::Language;
-            }
-            failure
-        })?;
+        let program =
+            guarded(|| translate_for_views(device, shader, options)).map_err(|mut failure| {
+                if route.is_portable() && failure.cause == Cause::Refusal {
+                    failure.cause = Cause::Language;
+                }
+                failure
+            })?;
         let (extension, bytes) = D::file(&program.code);
         self.dump(job, &format!("{}.{extension}", route.name()), &bytes);
         if self.settings.validate && !self.valid.contains(&bytes) {
@@ -178,6 +179,22 @@ impl<'a> BlockCompiler<'a> {
             std::fs::write(file, bytes).expect("the folder for dumps can be written");
         }
     }
+}
+
+/// Some files bind a view of one type where the shader declares another. The shader then keeps its own format.
+fn translate_for_views<D: Device>(
+    device: &D,
+    shader: &Shader,
+    options: &Options,
+) -> std::result::Result<Program<D::Code>, ferrofx::Error> {
+    device.translate(shader, options).or_else(|error| {
+        if !error.to_string().contains("does not suit the type of its texels") {
+            return Err(error);
+        }
+        let mut options = options.clone();
+        options.formats.clear();
+        device.translate(shader, &options)
+    })
 }
 
 fn guarded<T>(call: impl FnOnce() -> std::result::Result<T, ferrofx::Error>) -> Result<T> {

@@ -18,6 +18,16 @@ static KNOWN: LazyLock<KnownFailures> = LazyLock::new(|| {
     KnownFailures::parse(&text).unwrap()
 });
 
+/// How the names of the files begin whose GLSL differs the most in the oldest versions and from bytecode.
+const FOR_OTHER_GLSL: [&str; 3] = ["probes/bit-", "probes/lookups-in-rows", "probes/reversebits"];
+
+fn has_opengl() -> bool {
+    #[cfg(feature = "opengl")]
+    return ferrofx_probe::opengl::Context::new(ferrofx_probe::opengl::Api::Desktop).is_ok();
+    #[cfg(not(feature = "opengl"))]
+    false
+}
+
 fn main() -> std::process::ExitCode {
     let (mut options, mut tests) = (Vec::<OsString>::new(), Vec::new());
     // What cannot run for want of a tool or of the corpus shows as one skipped test.
@@ -25,9 +35,15 @@ fn main() -> std::process::ExitCode {
         options.push("--no-validate".into());
         tests.push(Test::new("validation of every module", || need_tool("spirv-val")));
     }
+    let mut routes = vec!["direct", "bytecode"];
     match is_installed("llc-19") {
-        true => options.push("--route=direct,bytecode,amdgpu".into()),
+        true => routes.push("amdgpu"),
         false => tests.push(Test::new("the amdgpu route", || need_tool("llc-19"))),
+    }
+    let has_opengl = has_opengl();
+    match has_opengl {
+        true => routes.extend(["gl", "gles"]),
+        false => tests.push(Test::new("the OpenGL routes", || need(false, "an OpenGL driver"))),
     }
     let mut files = shader_tests(&root().join("tests/probes"));
     match find_corpus() {
@@ -35,7 +51,11 @@ fn main() -> std::process::ExitCode {
         None => tests.push(Test::new("vkd3d/*.shader_test", || drop(corpus()))),
     }
     tests.extend(files.into_iter().map(|(name, file)| {
-        let options = options.clone();
+        let (mut options, mut routes) = (options.clone(), routes.clone());
+        if has_opengl && FOR_OTHER_GLSL.iter().any(|it| name.starts_with(it)) {
+            routes.extend(["gl-bytecode", "gl330", "gles300"]);
+        }
+        options.push(format!("--route={}", routes.join(",")).into());
         Test::new(name.clone(), move || run(&name, &file, &options))
     }));
     ferrofx_testing::main_with(tests)

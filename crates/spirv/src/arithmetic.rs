@@ -95,9 +95,12 @@ impl Emitter<'_> {
             }
             Op::DerivX | Op::DerivY => self.derivative(inst),
             op => {
+                let operands = args;
                 let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();
                 let ids: [_; 3] = std::array::from_fn(|at| args.get(at).map_or(0, |arg| arg.id));
-                if let Some(result) = self.on_bits(op, &args) {
+                if let Some(result) =
+                    self.on_bits(op, &args).or_else(|| self.extreme(op, operands, &args))
+                {
                     return result;
                 }
                 match direct(op, inst.ty.kind()) {

@@ -128,9 +128,14 @@ impl<'a> Writer<'a> {
     ) -> Result<()> {
         pairs
             .sort_by_key(|(_, sampler)| sampler.map_or((true, 0), |it| (false, it.register.index)));
-        // A shadow sampler cannot load.
+        // A shadow sampler can tell the size, but cannot load.
         let plain = pairs.iter().find(|(_, sampler)| sampler.is_some_and(|it| !it.is_comparison));
-        if let Some(&(kept, _)) = plain
+        let any = || {
+            pairs
+                .first()
+                .filter(|it| it.1.is_some() && !unstable::loads_texels(self.shader, texture))
+        };
+        if let Some(&(kept, _)) = plain.or_else(any)
             && let Some((removed, _)) = pairs.pop_if(|(_, sampler)| sampler.is_none())
         {
             self.compiler.set_name(removed, format!("spvMerged{}x", removed.id()))?;

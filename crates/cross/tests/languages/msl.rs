@@ -24,7 +24,7 @@ fn clang(texts: &[(String, String)]) -> Result<(), String> {
     need_tool("clang++-19");
     let mut unit = include_str!("metal_stdlib").to_owned();
     for (at, (name, text)) in texts.iter().enumerate() {
-        let mut text = text.replace("#include", "//");
+        let mut text = text.replace("#include", "//").replace("[[function_constant(0)]]", "= 0");
         // Its overloads differ only in their address spaces, which the stand-in lacks.
         if let Some(start) = text.find("struct spvUnsafeArray\n") {
             let end = start + text[start..].find("\n};").unwrap();

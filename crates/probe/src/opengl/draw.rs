@@ -92,7 +92,6 @@ fn set_conventions(gl: &Context) -> Result {
         return Ok(());
     }
     gl.set_pair("glClipControl", glow::LOWER_LEFT, glow::ZERO_TO_ONE)?;
-    gl.set_pair("glPointParameteri", glow::POINT_SPRITE_COORD_ORIGIN, glow::LOWER_LEFT)?;
     // SAFETY: the context is current, and that is the type of the call.
     unsafe {
         let provoking_vertex: ProvokingVertex =

@@ -122,7 +122,7 @@ impl Device for OpenGl {
     }
 
     fn copy(&self, from: &Resource, to: &Resource) -> Result {
-        from.copy_to(&self.context, to)
+        from.copy_texels(&self.context, to)
     }
 
     fn read(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {

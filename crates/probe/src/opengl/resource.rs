@@ -265,15 +265,41 @@ impl Resource {
         Ok(gl.check("a clear")?)
     }
 
-    /// Also averages the samples, if `to` has only one.
-    pub(super) fn copy_to(&self, gl: &Rc<Context>, to: &Resource) -> Result {
+    pub(super) fn copy_texels(&self, gl: &Context, to: &Resource) -> Result {
+        let (from, to) = (self.texture()?, to.texture()?);
+        let ([x, y, _], source, target) = (from.edges, from.raw.handle, to.raw.handle);
+        // SAFETY: the context is current, and the textures are its own.
+        unsafe {
+            gl.copy_image_sub_data(
+                source,
+                from.target,
+                0,
+                0,
+                0,
+                0,
+                target,
+                to.target,
+                0,
+                0,
+                0,
+                0,
+                x,
+                y,
+                1,
+            )
+        };
+        Ok(gl.check("a copy")?)
+    }
+
+    /// Averages the samples into a texture that has only one.
+    fn resolve(&self, gl: &Rc<Context>, to: &Resource) -> Result {
         let _from = self.attach(gl, glow::READ_FRAMEBUFFER, Some(0))?;
         let _to = to.attach(gl, glow::DRAW_FRAMEBUFFER, Some(0))?;
         let mask = if self.is_depth() { glow::DEPTH_BUFFER_BIT } else { glow::COLOR_BUFFER_BIT };
         let [x, y, _] = self.texture()?.edges;
         // SAFETY: the context is current.
         unsafe { gl.blit_framebuffer(0, 0, x, y, 0, 0, x, y, mask, glow::NEAREST) };
-        Ok(gl.check("a copy")?)
+        Ok(gl.check("a resolve")?)
     }
 
     pub(super) fn read_texels(&self, gl: &Rc<Context>, rect: Rect, layer: u32) -> Result<Vec<u32>> {
@@ -296,7 +322,7 @@ impl Resource {
             let desc =
                 ResourceDesc { extent: Extent::plane(size[0], size[1]), ..self.desc.clone() };
             let resolved = Resource { storage: Storage::new(gl, &desc)?, desc };
-            self.copy_to(gl, &resolved)?;
+            self.resolve(gl, &resolved)?;
             return resolved.read_texels(gl, rect, 0);
         }
         let _framebuffer = self.attach(gl, glow::READ_FRAMEBUFFER, Some(layer))?;

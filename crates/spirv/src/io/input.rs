@@ -66,7 +66,8 @@ impl Emitter<'_> {
         }
         let value = match link {
             Link::Location(_) if self.is_sprite_coordinate(port) => {
-                self.load_builtin(BuiltIn::PointCoord)
+                let place = self.load_builtin(BuiltIn::PointCoord);
+                self.place_in_point(place)
             }
             Link::Location(location) => {
                 let home = self.declare_input(port, location);

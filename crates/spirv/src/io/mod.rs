@@ -17,6 +17,7 @@ use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use self::locations::Scheme;
 use crate::emitter::Emitter;
+use crate::language::Need;
 use crate::types::{Num, Ptr, Val, ValueType};
 use crate::{Environment, Features, Options};
 
@@ -179,7 +180,11 @@ impl Emitter<'_> {
         let variable = self.w.declare(class, builtin_shape(builtin), &lengths);
         self.w.decorate(variable.id, Decoration::BuiltIn, &[builtin as u32]);
         let decoration = match builtin {
-            Position if side == Side::Output && self.stage() != Stage::Hull => {
+            Position
+                if side == Side::Output
+                    && self.stage() != Stage::Hull
+                    && self.is_core(Need::Invariance) =>
+            {
                 Some(Decoration::Invariant)
             }
             TessLevelOuter | TessLevelInner => Some(Decoration::Patch),

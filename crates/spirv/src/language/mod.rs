@@ -1,11 +1,12 @@
 //! What changes when a module is to be rewritten as GLSL or MSL.
 //!
 //! `needs` is a table of the things that some version of these languages lacks, with the extension that supplies each.
-//! The emitter asks it through [`Emitter::is_core`], and goes another way where there is one: `integers` and `images`
+//! The emitter asks it through [`Emitter::is_core`], and goes another way where there is one: `floats`, `integers` and `images`
 //! have those ways. Once the module is whole, `check` looks up all else that the shader uses. It either lists an
 //! extension, or refuses the shader at the declaration or expression. `limits` does the same for counts and sizes.
 
 mod check;
+mod floats;
 mod images;
 mod integers;
 mod limits;
@@ -52,6 +53,16 @@ impl Emitter<'_> {
             Num::Float => self.w.glsl(GLOp::FMax, &[value, value]),
             _ => self.w.binary(spirv::Op::BitwiseOr, value, value),
         }
+    }
+
+    /// OpenGL counts a point's y from the top of its window, which `flip_y` makes the bottom of the picture.
+    pub fn place_in_point(&mut self, place: Val) -> Val {
+        if !(self.options.flip_y && self.is_for_opengl()) {
+            return place;
+        }
+        let (x, y, one) = (self.w.lane(place, 0), self.w.lane(place, 1), self.w.float(1.0));
+        let y = self.w.binary(spirv::Op::FSub, one, y);
+        self.w.join(&[x, y])
     }
 
     pub fn is_for_opengl(&self) -> bool {

@@ -113,6 +113,7 @@ needs! {
     VertexLayer "layer or viewport output before the geometry stage": NEVER.or_from(410, "GL_ARB_shader_viewport_layer_array"), NEVER, since(200);
     StencilExport "`SV_StencilRef`": NEVER.or("GL_ARB_shader_stencil_export"), NEVER, since(210);
     DualSource "dual-source blending": ALWAYS, NEVER.or("GL_EXT_blend_func_extended"), since(120);
+    Invariance "invariant positions": ALWAYS, ALWAYS, since(210);
     ConservativeDepth "conservative depth": NEVER, NEVER, ALWAYS;
 
     Doubles "doubles": since(400).or("GL_ARB_gpu_shader_fp64"), NEVER, NEVER;

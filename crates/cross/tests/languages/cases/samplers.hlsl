@@ -7,5 +7,7 @@ SamplerComparisonState nearer : register(s2);
 float4 VS(float4 p : POSITION) : SV_Position { return p + heights.SampleLevel(sharp, p.xy, 0) + shadows[p.xy]; }
 
 float4 PS(float4 p : SV_Position) : SV_Target {
-    return heights.Sample(blurred, p.xy) + heights[p.xy] + shadows.SampleCmp(nearer, p.xy, p.z);
+    float2 size;
+    shadows.GetDimensions(size.x, size.y);
+    return heights.Sample(blurred, p.xy) + heights[p.xy] + shadows.SampleCmp(nearer, p.xy / size, p.z);
 }
