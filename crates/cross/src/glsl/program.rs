@@ -166,8 +166,10 @@ impl<'a> Writer<'a> {
             && unstable::has_numbered_names(self.shader)
             || descriptor.name.starts_with('$')
                 && descriptor.slot.binding != descriptor.declared_register.index;
+        let has_namesake =
+            self.module.declared.iter().filter(|it| it.name == descriptor.name).count() > 1;
         let prefix = format!("{}_", stage.prefix());
-        match is_bound_by_stage || is_made_up {
+        match is_bound_by_stage || is_made_up || has_namesake {
             true if stage != Stage::Compute && !name.starts_with(&prefix) => {
                 format!("{prefix}{}", name.trim_start_matches(['$', '_']))
             }

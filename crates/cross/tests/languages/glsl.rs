@@ -98,6 +98,14 @@ fn pairs_link_where_their_stages_differ() {
 }
 
 #[test]
+fn a_pair_from_two_sources_has_two_blocks_of_globals() {
+    let vertex =
+        shader("float4 shift; float4 main() : SV_Position { return shift; }", "vs_5_0", "main");
+    let pixel = shader("float3 tint; float3 main() : SV_Target { return tint; }", "ps_5_0", "main");
+    assert_links("two sources", &linked([vertex, pixel]), &Options::default(), &[]);
+}
+
+#[test]
 fn stages_from_bytecode_link() {
     let mut options = Options::default();
     options.layout.shifts.push("ps:b=4".parse().unwrap());

@@ -160,7 +160,9 @@ fn entries<'a>(
             && (entry.register.class == RegisterClass::Constants
                 || shader.origin == Origin::Bytecode);
         let is_per_stage = is_register_file || entry.name == "$Params";
-        match known.get(&identity(&entry)).filter(|_| !is_per_stage) {
+        let is_same =
+            |&&at: &&usize| !is_per_stage && has_same_members(entries[at].resource, entry.resource);
+        match known.get(&identity(&entry)).filter(is_same) {
             Some(&at) if entry.id.is_some() => entries[at] = entry,
             Some(_) => {}
             None => entries.push(entry),
@@ -171,6 +173,15 @@ fn entries<'a>(
         entries.iter_mut().for_each(|it| it.is_repeat = !seen.insert(it.register));
     }
     entries
+}
+
+/// The stages of a pair can come from two sources, each with a `$Globals` of its own.
+fn has_same_members(one: &Resource, other: &Resource) -> bool {
+    let [one, other] = [one, other].map(|it| {
+        let variables = it.kind.constants().into_iter().flat_map(|buffer| &buffer.variables);
+        variables.map(|variable| (&variable.name, variable.offset, variable.bytes))
+    });
+    one.eq(other)
 }
 
 fn entries_of<'a>(
