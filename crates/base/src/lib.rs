@@ -14,6 +14,7 @@ mod intern;
 pub mod limits;
 mod lines;
 mod profile;
+mod range_set;
 mod source;
 mod target;
 pub mod type_names;
@@ -27,6 +28,7 @@ pub use flags::CompileFlags;
 pub use id::{Id, IdVec};
 pub use intern::{Interner, Symbol};
 pub use profile::{Profile, Stage, Variant, Version};
+pub use range_set::RangeSet;
 pub use source::{Location, MacroUse, SourceMap, Span};
 pub use target::{Features, Target};
 

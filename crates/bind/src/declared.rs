@@ -8,11 +8,12 @@
 //!                              here, always:                     bumps t0, paint t1
 //! ```
 
+use ferrofx_base::RangeSet;
 use ferrofx_ir::types::TypeTable;
 use ferrofx_ir::{Count, Declared, RegisterClass, Resource, Shader};
 use rustc_hash::FxHashMap;
 
-use crate::slots::{Taken, group_key};
+use crate::slots::group_key;
 
 /// The order of the buffer of an entry point's `uniform` parameters.
 const PARAMETERS: u32 = 1;
@@ -51,12 +52,12 @@ fn rank(resource: &Resource, types: &TypeTable) -> [bool; 4] {
 }
 
 fn number(mut members: Vec<&mut Resource>, types: &TypeTable) {
-    let mut taken = Taken::default();
+    let mut taken = RangeSet::default();
     for parts in members.chunk_by_mut(|a, b| group_key(a, types) == group_key(b, types)) {
         let Resource { reserved, space, count, owner, .. } = *parts[0];
         // An unbounded array is one binding, so it keeps one register.
         let registers = if count == Count::Unbounded { 1 } else { u64::from(owner.registers) };
-        let first = reserved.map_or_else(|| taken.first_gap(registers), u64::from);
+        let first = reserved.map_or_else(|| taken.gap_from(0, registers), u64::from);
         if space == 0 {
             taken.take(first, first + registers);
         }

@@ -1,9 +1,8 @@
 //! Gives each resource in use the register that FXC would.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use ferrofx_base::{Code, Diagnostic, Features, Profile, Target};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, RangeSet, Target};
 use ferrofx_ir::types::{Type, TypeTable};
 use ferrofx_ir::{
     Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
@@ -34,32 +33,6 @@ struct Group<'a> {
     parts: &'a [ResourceId],
     registers: u64,
     rank: Rank,
-}
-
-/// The taken ranges of one space, by their start. No two touch.
-#[derive(Default)]
-pub(crate) struct Taken(BTreeMap<u64, u64>);
-
-impl Taken {
-    pub fn take(&mut self, mut start: u64, mut end: u64) {
-        while let Some((&from, &to)) = self.0.range(..=end).next_back().filter(|it| *it.1 >= start)
-        {
-            self.0.remove(&from);
-            (start, end) = (start.min(from), end.max(to));
-        }
-        self.0.insert(start, end);
-    }
-
-    pub fn first_gap(&self, registers: u64) -> u64 {
-        let mut start = 0;
-        for (&from, &to) in &self.0 {
-            if start + registers <= from {
-                break;
-            }
-            start = to;
-        }
-        start
-    }
 }
 
 struct Allocator<'a> {
@@ -112,7 +85,7 @@ impl Allocator<'_> {
         for group in &groups {
             let first = self.first(group);
             let start = match (first.reserved, &taken) {
-                (None, Some(taken)) => taken.first_gap(group.registers),
+                (None, Some(taken)) => taken.gap_from(0, group.registers),
                 (reserved, _) => u64::from(reserved.unwrap_or(0)),
             };
             self.check_range(group, start)?;
@@ -159,8 +132,8 @@ impl Allocator<'_> {
     }
 
     /// The registers that no resource gets without asking.
-    fn kept(&self) -> Taken {
-        let mut taken = Taken::default();
+    fn kept(&self) -> RangeSet {
+        let mut taken = RangeSet::default();
         for kept in self.interface.reservations.iter().filter(|kept| kept.class == self.class) {
             taken.take(kept.slots.start.into(), kept.slots.end.into());
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ferrofx_base::RangeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Entry, rules};
@@ -13,8 +14,7 @@ struct Tables(BTreeMap<(Table, u32), Taken>);
 
 #[derive(Default)]
 struct Taken {
-    /// The end of each range, by its start. No two touch.
-    ranges: BTreeMap<u32, u32>,
+    indices: RangeSet,
     /// No index below this is free.
     searched: u32,
 }
@@ -60,25 +60,11 @@ impl Tables {
 }
 
 impl Taken {
-    fn take(&mut self, mut start: u32, length: u32) {
-        let mut end = start.saturating_add(length);
-        while let Some((&from, &to)) =
-            self.ranges.range(..=end).next_back().filter(|it| *it.1 >= start)
-        {
-            self.ranges.remove(&from);
-            (start, end) = (start.min(from), end.max(to));
-        }
-        self.ranges.insert(start, end);
+    fn take(&mut self, start: u32, length: u32) {
+        self.indices.take(start.into(), u64::from(start) + u64::from(length));
     }
 
-    fn gap_from(&self, mut start: u32, length: u32) -> u32 {
-        let before = self.ranges.range(..start).next_back();
-        for (&from, &to) in before.into_iter().chain(self.ranges.range(start..)) {
-            if start.saturating_add(length) <= from {
-                break;
-            }
-            start = start.max(to);
-        }
-        start
+    fn gap_from(&self, start: u32, length: u32) -> u32 {
+        u32::try_from(self.indices.gap_from(start.into(), length.into())).unwrap_or(u32::MAX)
     }
 }
