@@ -22,6 +22,8 @@ pub const VALUE_COMPONENTS: usize = 1 << 20;
 pub const BYTECODE_NAME: usize = 4096;
 /// Records in one chunk of reflection data, counting each time that one is shared.
 pub const BYTECODE_RECORDS: usize = 200_000;
+/// Bytes that the variables of reflection data take once each has its own copy of its type's members.
+pub const EXPANDED_REFLECTION: u64 = 64 << 20;
 /// Structs within structs, in reflection data.
 pub const BYTECODE_TYPE_DEPTH: usize = 32;
 /// Branches, loops and calls within each other, in bytecode that is translated.

@@ -40,13 +40,12 @@ enum Kind {
 }
 
 fn identifier(text: &str) -> std::result::Result<String, &'static str> {
-    let is_valid =
-        text == as_identifier(text) && text.starts_with(|first: char| !first.is_ascii_digit());
-    is_valid.then(|| text.into()).ok_or("write a name that C allows")
+    (text == as_identifier(text)).then(|| text.into()).ok_or("write a name that C allows")
 }
 
 pub fn as_identifier(text: &str) -> String {
-    text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+    let start = if text.starts_with(|first: char| !first.is_ascii_digit()) { "" } else { "g_" };
+    start.to_owned() + &text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
 impl Extras {
@@ -93,9 +92,11 @@ impl Extras {
 
     fn header(&self, path: &Path, job: &Job, codes: &[Vec<u8>]) -> String {
         let name = self.header_name.clone().unwrap_or_else(|| {
-            format!("g_{}", as_identifier(&path.file_stem().unwrap_or_default().to_string_lossy()))
+            as_identifier(&format!("g_{}", path.file_stem().unwrap_or_default().display()))
         });
-        let mut text = String::from("// Written by ferrofx. Do not edit.\n\n#include <stdint.h>\n");
+        let mut text = String::from(
+            "// Written by ferrofx. Do not edit.\n\n#pragma once\n\n#include <stdint.h>\n",
+        );
         for (code, stage) in codes.iter().zip(job.stages()) {
             let name =
                 stage.map_or_else(|| name.clone(), |stage| format!("{name}_{}", stage.name()));

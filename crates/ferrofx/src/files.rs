@@ -3,11 +3,13 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
+use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ferrofx_base::limits;
+use rustc_hash::FxBuildHasher;
 
 use crate::paths::with_native_separators;
 use crate::{FileCache, IncludeHandler, IncludeRequest, IncludedFile, SourceFile};
@@ -31,8 +33,9 @@ pub struct FileIncludes {
     included: BTreeSet<OsString>,
     /// The file that was opened last, whose text the compiler borrows.
     latest: Option<Arc<SourceFile>>,
-    /// The caller's macros that compiles have read, each followed by a space. None until one has finished.
-    read_macros: Option<Vec<u8>>,
+    /// Hashes of the caller's macros that compiles have read; a collision only makes another count as read too.
+    /// None until a compile has finished.
+    read_macros: Option<Vec<u64>>,
 }
 
 /// A file that an `#include` led to.
@@ -112,9 +115,9 @@ impl FileIncludes {
     /// Whether the compiles so far have had no use for the value of one of the caller's macros. With another number
     /// or name as its value, they would have read the same files and given the same code and messages.
     pub fn ignored_macro(&self, name: &str) -> bool {
-        let lacks =
-            |names: &Vec<u8>| names.split(|&byte| byte == b' ').all(|it| it != name.as_bytes());
-        self.read_macros.as_ref().is_some_and(lacks)
+        self.read_macros
+            .as_ref()
+            .is_some_and(|read| !read.contains(&FxBuildHasher.hash_one(name.as_bytes())))
     }
 
     /// Reads every file that the main source could include with any macros, by following each
@@ -195,11 +198,9 @@ impl IncludeHandler for FileIncludes {
     }
 
     fn finish(&mut self, read_macros: &mut dyn Iterator<Item = &[u8]>) {
-        let names = self.read_macros.get_or_insert_default();
-        for name in read_macros {
-            names.extend_from_slice(name);
-            names.push(b' ');
-        }
+        self.read_macros
+            .get_or_insert_default()
+            .extend(read_macros.map(|name| FxBuildHasher.hash_one(name)));
     }
 }
 

@@ -1,6 +1,6 @@
 //! What compiled code says about its interface.
 
-use ferrofx_base::{Profile, Stage};
+use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Profile, Stage, limits};
 use ferrofx_d3d::chunk::rdef::{self, BindingKind, Class, Rdef, VariableFlags, ViewDimension};
 use ferrofx_d3d::chunk::{Signature, signature};
 use ferrofx_d3d::sm4::{Declaration, UavFlags};
@@ -117,6 +117,7 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
     }
     let shader = CompiledShader::read(&Container::read(bytecode)?)?;
     let (program, rdefs) = (&shader.program, shader.rdef.iter());
+    rdefs.clone().try_for_each(check_expansion)?;
     let elements = |signature: &Option<Signature>, is_written| {
         signature.iter().flat_map(|it| &it.elements).map(|it| element(it, is_written)).collect()
     };
@@ -139,6 +140,29 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
             .collect(),
         buffers: rdefs.flat_map(|rdef| rdef.buffers.iter().map(|it| buffer(rdef, it))).collect(),
     })
+}
+
+/// The file shares its types, so a few structs that each hold the one before twice can stand for billions of members.
+pub(crate) fn check_expansion(rdef: &Rdef) -> Result<(), Diagnostic> {
+    const MEMBER_BYTES: u64 = 64;
+    // A type's parts come before it.
+    let mut sizes: Vec<u64> = Vec::with_capacity(rdef.types.len());
+    for ty in &rdef.types {
+        let own = ty.name.as_ref().map_or(0, |name| name.len() as u64) + MEMBER_BYTES;
+        let members = ty
+            .members
+            .iter()
+            .map(|it| sizes[it.ty.0 as usize].saturating_add(it.name.len() as u64));
+        sizes.push(members.fold(own, u64::saturating_add));
+    }
+    let variables = rdef.buffers.iter().flat_map(|buffer| &buffer.variables);
+    let limit = limits::EXPANDED_REFLECTION;
+    if variables.map(|it| sizes[it.ty.0 as usize]).fold(0, u64::saturating_add) > limit {
+        let message =
+            format!("the members in the reflection data are past the limit of {} MB", limit >> 20);
+        return Err(Diagnostic::error(Code::PastLimit, DiagnosticPlace::Whole, message));
+    }
+    Ok(())
 }
 
 fn element(element: &signature::Element, is_written: bool) -> Element {

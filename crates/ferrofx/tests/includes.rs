@@ -51,3 +51,31 @@ fn a_cache_finds_the_same_files_and_then_ignores_the_disk() {
     assert_eq!(last_word(FileIncludes::new(&main).cache(&cache)), "lib");
     assert_eq!(last_word(FileIncludes::standard(&main).cache(&FileCache::default())), "lib");
 }
+
+/// From the third compile on, the header's function is skipped, and the macro in it is never expanded.
+#[test]
+fn the_handler_learns_which_macros_were_ignored() {
+    let root = layout("ignored-macros");
+    fs::write(
+        root.join("f.h"),
+        "#define VIA INNER\nfloat f() { return VIA; }\nfloat g() { return 1; }",
+    )
+    .unwrap();
+    let text = "#include \"f.h\"\n#ifdef ASKED\n#if TESTED\nSKIPPED\n#endif\n#endif\n\
+                float main() : SV_Target { return f(); }";
+    let names = ["INNER", "ASKED", "TESTED", "SKIPPED", "ABSENT"];
+    let compiler = ferrofx::Compiler::new();
+    for _ in 0..4 {
+        let mut includes = FileIncludes::new(root.join("main.hlsl"));
+        assert!(!includes.ignored_macro("ABSENT"));
+        let source =
+            Source::new("main.hlsl", text).defines(names.map(|name| (name.into(), "0".into())));
+        compiler
+            .compile(source.includes(&mut includes), &ferrofx::Options::new("ps_5_0").unwrap())
+            .unwrap();
+        assert_eq!(
+            names.map(|name| includes.ignored_macro(name)),
+            [false, true, false, true, true]
+        );
+    }
+}

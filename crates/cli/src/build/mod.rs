@@ -128,7 +128,7 @@ impl Build<'_> {
     }
 
     fn read_manifest(&self) -> Result<Manifest> {
-        Manifest::read(self.path, &self.arguments.manifest)
+        ferrofx_allocator::recycling(|| Manifest::read(self.name(), &self.arguments.manifest))
     }
 
     fn round(

@@ -216,8 +216,14 @@ impl<'a> Round<'a> {
     fn show(&self, mut messages: Vec<Message>) {
         if !messages.is_empty() {
             let mut shown = self.shown.lock().expect("no holder panics");
-            messages.retain(|message| shown.insert(hash(message.to_string())));
-            self.progress.suspend(|| self.format.print(&messages));
+            messages.retain(|Message { severity, code, text, help, location, offset, .. }| {
+                let place =
+                    location.as_ref().map(|it| (&it.file, it.line, it.column, it.last_column));
+                shown.insert(hash((*severity as u8, code, text, help, place, offset)))
+            });
+            if !messages.is_empty() {
+                self.progress.suspend(|| self.format.print(&messages));
+            }
         }
     }
 }

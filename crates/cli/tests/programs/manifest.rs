@@ -167,6 +167,30 @@ fn a_stored_manifest_and_state_still_build() {
     project.has_gain("out/a.cso", 4);
 }
 
+/// Standard input can be read only once, so a second compile would fail.
+#[test]
+fn an_unread_macro_costs_no_compile() {
+    let project = with_manifest(
+        "[[shader]]\nfile = '-'\nprofile = 'ps_5_0'\noutput = '{X}'\nmatrix.X = [1, 2, 3]",
+    );
+    let source = fs::File::open(project.path("a.hlsl")).unwrap();
+    let ended = project.command(FERROFX, "build -j1").stdin(source).output().unwrap();
+    assert_eq!(Ended::from(ended).ok(), "3 built, 0 up to date, 0 failed\n");
+    project.has_gain("build/3", 2);
+}
+
+#[test]
+fn a_targets_own_keys_can_make_it_obey_an_option() {
+    let project = with_manifest(
+        "push-constants = 'Frame'\n[[shader]]\nfile = 'a.hlsl'\nprofile = 'ps_5_0'\noutput = 'a.glsl'\n\
+         for.glsl.glsl-version = 'vulkan'",
+    );
+    if cfg!(feature = "cross") {
+        project.run(FERROFX, "build").ok();
+        assert!(project.text("build/a.glsl").contains("push_constant"));
+    }
+}
+
 /// Some of these permutations share a compile. Each macro is read in another way, and only under the one before it.
 #[test]
 fn duplicates_are_as_if_compiled() {

@@ -28,6 +28,15 @@ impl Shader {
         layout
             .resources
             .extend(module.descriptors.iter().filter_map(|it| describer.descriptor(it)));
+        let declared: HashMap<_, _> = module
+            .declared
+            .iter()
+            .map(|it| ((&*it.name, it.register.class), it.register))
+            .collect();
+        for sampler in layout.resources.iter_mut().filter_map(|it| it.sampler.as_mut()) {
+            let register = declared.get(&(&*sampler.name, RegisterClass::Sampler)).copied();
+            sampler.register = register.unwrap_or(sampler.register);
+        }
         layout
             .push_constants
             .extend(module.push_constants.iter().filter_map(|it| describer.pushed(it)));

@@ -1,53 +1,69 @@
-//! Joins the layouts of a pipeline's stages.
+//! Joins the layouts of a pipeline's stages, or of a shader's permutations.
 
 use std::collections::HashMap;
 
-use super::{Access, Buffer, Layout, Resource, SampleType, Table};
+use super::{Access, Buffer, EntryPoint, Layout, Resource, SampleType, Table};
 use crate::{Error, Message, Severity};
 
 impl Layout {
-    /// The layout of a pipeline that has the stages of both. A resource that both use is listed once, with both
-    /// stages and all that either does with it.
+    /// A layout that serves both: two stages of a pipeline, or two permutations of a shader. A resource that both
+    /// use is listed once, with the stages of both and all that either does with it.
     ///
-    /// It is an error if both have one stage, or if they put different resources at a binding that stages share.
-    /// In Direct3D and Metal each stage has tables of its own, so there both resources are listed.
+    /// It is an error if they put different resources at one binding. In Direct3D and Metal each stage has tables of
+    /// its own, so there two stages may. Where they differ in an attribute or the thread group, the first wins.
     pub fn merge(mut self, other: Layout) -> Result<Layout, Error> {
-        let refusal = |text: String| Error::from(Message::new(Severity::Error, text));
-        let stages = || other.entry_points.iter().map(|it| it.stage);
-        if let Some(twice) =
-            self.entry_points.iter().find(|it| stages().any(|stage| stage == it.stage))
-        {
-            return Err(refusal(format!("both layouts have a {} stage", twice.stage.prefix())));
-        }
         let mut by_binding = HashMap::<_, Vec<usize>>::new();
         for (index, resource) in self.resources.iter().enumerate() {
             by_binding.entry(resource.binding).or_default().push(index);
         }
         for resource in other.resources {
             let there = by_binding.get(&resource.binding).map_or(&[][..], Vec::as_slice);
-            match there.iter().find(|&&index| self.resources[index].is_same(&resource)) {
-                Some(&index) => self.resources[index].absorb(resource),
-                None if there.is_empty() || !resource.binding.table.is_shared() => {
-                    self.resources.push(resource)
-                }
-                None => return Err(refusal(collision(&self.resources[there[0]], &resource))),
+            let is_rival = |other: &&Resource| {
+                let class = |it: &Resource| (it.register.class, it.register.space);
+                let table = resource.binding.table;
+                let shares_stage = other.stages.iter().any(|stage| resource.stages.contains(stage));
+                table.is_shared()
+                    || shares_stage
+                        && (table != Table::Registers || class(other) == class(&resource))
+            };
+            if let Some(&index) =
+                there.iter().find(|&&index| self.resources[index].is_same(&resource))
+            {
+                self.resources[index].absorb(resource);
+            } else if let Some(rival) =
+                there.iter().map(|&index| &self.resources[index]).find(is_rival)
+            {
+                return Err(Message::new(Severity::Error, collision(rival, &resource)).into());
+            } else {
+                self.resources.push(resource);
             }
         }
         for pushed in other.push_constants {
             match self.push_constants.iter_mut().find(|it| {
                 (&it.name, it.offset, &it.buffer) == (&pushed.name, pushed.offset, &pushed.buffer)
             }) {
-                Some(same) => same.stages.extend(pushed.stages),
+                Some(same) => add_new(&mut same.stages, pushed.stages, |&stage| stage),
                 None => self.push_constants.push(pushed),
             }
         }
-        self.entry_points.extend(other.entry_points);
-        self.vertex_inputs.extend(other.vertex_inputs);
-        self.color_outputs.extend(other.color_outputs);
+        add_new(&mut self.entry_points, other.entry_points, EntryPoint::clone);
+        for (own, others) in [
+            (&mut self.vertex_inputs, other.vertex_inputs),
+            (&mut self.color_outputs, other.color_outputs),
+        ] {
+            add_new(own, others, |it| it.location);
+            own.sort_by_key(|it| it.location);
+        }
         self.writes_depth |= other.writes_depth;
         self.thread_group = self.thread_group.or(other.thread_group);
         Ok(self)
     }
+}
+
+/// Adds the items whose keys the list did not have.
+fn add_new<T, K: PartialEq>(list: &mut Vec<T>, more: Vec<T>, key: impl Fn(&T) -> K) {
+    let known = Vec::from_iter(list.iter().map(&key));
+    list.extend(more.into_iter().filter(|item| !known.contains(&key(item))));
 }
 
 impl Table {
@@ -89,7 +105,7 @@ impl Resource {
     }
 
     fn absorb(&mut self, other: Resource) {
-        self.stages.extend(other.stages);
+        add_new(&mut self.stages, other.stages, |&stage| stage);
         self.is_comparison |= other.is_comparison;
         self.sampler = self.sampler.take().or(other.sampler);
         if self.access != other.access {

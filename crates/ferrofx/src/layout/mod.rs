@@ -150,7 +150,7 @@ pub enum Access {
 pub struct JoinedSampler {
     /// Its name in the HLSL.
     pub name: String,
-    /// Its register in Direct3D.
+    /// Its register, counted as [`Resource::register`] is.
     pub register: Register,
 }
 

@@ -27,7 +27,9 @@ impl Layout {
                 self.name_registers(&uniforms, is_native);
             }
         } else if let Some(chunk) = Container::read(bytecode)?.find(&[Tag::RDEF]) {
-            self.add_members(&Rdef::read(chunk)?);
+            let rdef = Rdef::read(chunk)?;
+            crate::reflection::check_expansion(&rdef)?;
+            self.add_members(&rdef);
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod errors;
 mod forms;
 mod inlining;
 mod interface;
+mod layout;
 mod preshaders;
 mod recovery;
 mod threads;

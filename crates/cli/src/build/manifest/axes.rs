@@ -127,7 +127,7 @@ impl Axes {
         for (name, values) in &entry.matrix {
             this.add(
                 name,
-                axis(Role::Macro, name, &Vec::from_iter(values.iter().map(|it| it.text()))),
+                axis(Role::Macro, name, &Vec::from_iter(values.iter().map(|it| it.0.clone()))),
             )?;
         }
         this.exclusions =
@@ -156,11 +156,11 @@ impl Axes {
             let (index, at) = place
                 .ok_or_else(|| format!("`exclude` has `{name}`, which this shader does not set"))?;
             let mut applies = vec![false; self.axes[index].len()];
-            for value in values.as_slice().iter().map(|value| value.text()) {
+            for value in values.as_slice().iter().map(|value| &value.0) {
                 let steps = self.axes[index]
                     .iter()
                     .zip(&mut applies)
-                    .filter(|(step, _)| step[at].has_value(&value));
+                    .filter(|(step, _)| step[at].has_value(value));
                 if steps.map(|(_, applies)| *applies = true).count() == 0 {
                     return Err(format!(
                         "`exclude` has {name} = {value}, which is none of its values"

@@ -1,9 +1,11 @@
 //! The keys of `shaders.toml`, as they are written.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::de::Visitor;
+use serde::{Deserialize, Deserializer};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -71,14 +73,8 @@ pub enum EntryPoints {
     WithProfiles(BTreeMap<String, Choices>),
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string, a number or a Boolean")]
-pub enum Value {
-    Int(i64),
-    Bool(bool),
-    Float(f64),
-    Text(String),
-}
+/// A macro's value, as text.
+pub struct Value(pub String);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a string, a number, a Boolean or a list of them")]
@@ -105,14 +101,35 @@ impl Values {
     }
 }
 
-impl Value {
-    /// Booleans become 0 and 1, since `#if true` is false.
-    pub fn text(&self) -> String {
-        match self {
-            Value::Bool(value) => u8::from(*value).to_string(),
-            Value::Int(value) => value.to_string(),
-            Value::Float(value) => format!("{value:?}"),
-            Value::Text(value) => value.clone(),
-        }
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(AsText).map(Value)
+    }
+}
+
+struct AsText;
+
+impl Visitor<'_> for AsText {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string, a number or a Boolean")
+    }
+
+    /// 0 or 1, since `#if true` is false.
+    fn visit_bool<E>(self, value: bool) -> Result<String, E> {
+        Ok(u8::from(value).to_string())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<String, E> {
+        Ok(value.to_string())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<String, E> {
+        Ok(format!("{value:?}"))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<String, E> {
+        Ok(value.into())
     }
 }

@@ -196,7 +196,7 @@ impl Family {
         let family = Family {
             first,
             includes: entry.include.iter().chain(&document.include).cloned().collect(),
-            defines: defines.map(|(name, value)| [name, "=", &value.text()].concat()).collect(),
+            defines: defines.map(|(name, value)| [name, "=", &value.0].concat()).collect(),
             options,
             patterns: Patterns::new(
                 entry.output.clone(),
@@ -211,7 +211,7 @@ impl Family {
         if targets.is_empty() {
             targets.push(family.target(&family.axes.choose(0)));
         }
-        reader.check_obeyed(entry, &family.options.common, &targets)?;
+        reader.check_obeyed(entry, &family.options, &targets)?;
         Ok(family)
     }
 

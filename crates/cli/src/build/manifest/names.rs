@@ -85,7 +85,7 @@ impl Patterns {
 
     /// The target that the extension of `output` stands for.
     pub fn implied_target(&self, chosen: &[&Choice]) -> Option<OutputFormat> {
-        OutputFormat::of_file(Path::new(&fill(self.output.as_ref()?, chosen)))
+        OutputFormat::of_file(Path::new(&fill(self.output.as_ref()?, chosen, "")))
     }
 
     /// `profile` is empty for bytecode.
@@ -96,8 +96,7 @@ impl Patterns {
         target: OutputFormat,
         profile: &str,
     ) -> Files {
-        let named =
-            |pattern: &String| fill(&pattern.replace("{extension}", target.extension()), chosen);
+        let named = |pattern: &String| fill(pattern, chosen, target.extension());
         let output = self.output.as_ref().map_or_else(|| default_name(chosen, target), named);
         let is_pair = profile.contains('+');
         let stage =
@@ -155,13 +154,14 @@ fn check(key: &str, pattern: &str, axes: &Axes) -> Checked {
 }
 
 /// Leaves `{stage}` as it is.
-fn fill(pattern: &str, chosen: &[&Choice]) -> String {
+fn fill(pattern: &str, chosen: &[&Choice], extension: &str) -> String {
     let mut pieces = pattern.split('{');
     let mut name = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         let (key, rest) = piece.split_once('}').unwrap_or((piece, ""));
         let choice = chosen.iter().find(|choice| choice.name == key);
-        name.extend([choice.map_or(STAGE_PLACEHOLDER, |choice| &choice.label), rest]);
+        let built_in = if key == "extension" { extension } else { STAGE_PLACEHOLDER };
+        name.extend([choice.map_or(built_in, |choice| &choice.label), rest]);
     }
     name
 }

@@ -109,7 +109,7 @@ impl<'a> OptionReader<'a> {
                 [&top.for_targets, &entry.for_targets].map(|it| it.get(name).unwrap_or(&none));
             let options = self.parse(entry, &[&top.settings, outer, &entry.settings, inner])?;
             let is_own = |key: &&str| outer.contains_key(*key) || inner.contains_key(*key);
-            if let Some(key) = unobeyed(&options.job, &[target]).find(is_own) {
+            if let Some(key) = unobeyed(&options.job, target).find(is_own) {
                 return Err(format!("`for.{name}` has `{key}`, which that target cannot obey"));
             }
             by_target.push((target, options));
@@ -147,10 +147,15 @@ impl<'a> OptionReader<'a> {
     pub fn check_obeyed(
         &mut self,
         entry: &Entry,
-        options: &Options,
+        options: &TargetedOptions,
         targets: &[OutputFormat],
     ) -> Checked {
-        for key in unobeyed(&options.job, targets) {
+        let by_target = Vec::from_iter(
+            targets.iter().map(|&target| Vec::from_iter(unobeyed(&options.of(target).job, target))),
+        );
+        for &key in
+            by_target[0].iter().filter(|key| by_target.iter().all(|keys| keys.contains(key)))
+        {
             match entry.settings.contains_key(key) || has_option(&entry.options, key) {
                 true => self.refuse(
                     key,
@@ -186,9 +191,9 @@ impl<'a> OptionReader<'a> {
     }
 }
 
-fn unobeyed(job: &Job, targets: &[OutputFormat]) -> impl Iterator<Item = &'static str> + use<> {
+fn unobeyed(job: &Job, target: OutputFormat) -> impl Iterator<Item = &'static str> + use<> {
     job.targets
-        .unobeyed(targets)
+        .unobeyed(&[target])
         .into_iter()
         .filter_map(|flag| flag.split(' ').next()?.strip_prefix("--"))
 }

@@ -146,6 +146,7 @@ impl Plan<'_> {
         self.is_tight = buffer.is_structured;
         match &buffer.ty {
             None => Err("the bytecode is stripped, or has two buffers of that name; compile the HLSL instead".into()),
+            Some(_) if buffer.size > i32::MAX as u32 => Err("it is larger than 2 GB".into()),
             Some(ty) if ty.size() == 0 => Ok(()),
             Some(ty) => self.padded(name, ty, buffer.size).map(drop),
         }
