@@ -159,6 +159,16 @@ fn each_target_has_its_own_bindings() {
 }
 
 #[test]
+fn a_texture_that_one_stage_only_loads_is_still_one_resource() {
+    let source = "Texture2D t; SamplerState s;
+        float4 VS() : SV_Position { return t.Load(0); } float4 PS() : SV_Target { return t.Sample(s, 0); }";
+    let layout = layout(source, &format!("{PAIR} -o lit.spv --combined-samplers"));
+    assert_eq!(layout["resources"].as_array().unwrap().len(), 1);
+    let wanted = json!({ "type": "combined_image_sampler", "stages": ["vs", "ps"], "sampler": { "name": "s" } });
+    has(&layout["resources"][0], wanted);
+}
+
+#[test]
 fn uavs_have_their_format_and_access() {
     let source = "RWTexture2D<float4> target; RWTexture3D<uint> counts; RWBuffer<float> given; AppendStructuredBuffer<int> list;
         [numthreads(8, 4, 2)] void main(uint3 id : SV_DispatchThreadID) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Access, Buffer, EntryPoint, Layout, Resource, SampleType, Table};
+use super::{Access, Buffer, DescriptorKind, EntryPoint, Layout, Resource, SampleType, Table};
 use crate::{Error, Message, Severity};
 
 impl Layout {
@@ -80,27 +80,27 @@ impl Table {
 impl Resource {
     fn is_same(&self, other: &Resource) -> bool {
         let key = |it: &Resource| {
-            let image = it.image.map(|image| {
-                let is_float = image.sample_type == SampleType::Depth;
-                (
-                    image.dimension,
-                    image.format,
-                    if is_float { SampleType::Float } else { image.sample_type },
-                )
+            let image = it.image.map(|image| match image.sample_type {
+                SampleType::Depth => (image.dimension, SampleType::Float),
+                sample_type => (image.dimension, sample_type),
             });
-            (it.register.class, it.register.space, it.kind, it.count, image)
+            // A stage that only loads from a texture takes it with any sampler, or with none.
+            let is_texture = it.kind == DescriptorKind::CombinedImageSampler;
+            let kind = if is_texture { DescriptorKind::SampledImage } else { it.kind };
+            (it.register.class, it.register.space, kind, it.count, image)
         };
+        let formats = self.image.and_then(|it| it.format).zip(other.image.and_then(|it| it.format));
         // Bytecode declares only as much of a constant buffer as it reads.
         let has_same_contents = match (&self.buffer, &other.buffer) {
             (Some(Buffer { ty: None, .. }), Some(Buffer { is_structured: false, .. }))
             | (Some(Buffer { is_structured: false, .. }), Some(Buffer { ty: None, .. })) => true,
             (own, others) => own == others,
         };
-        // A stage that only loads from a texture takes it with any sampler.
         let samplers = self.sampler.as_ref().zip(other.sampler.as_ref());
         self.name == other.name
             && key(self) == key(other)
             && has_same_contents
+            && formats.is_none_or(|(own, others)| own == others)
             && samplers.is_none_or(|(own, others)| own.name == others.name)
     }
 
@@ -108,11 +108,15 @@ impl Resource {
         add_new(&mut self.stages, other.stages, |&stage| stage);
         self.is_comparison |= other.is_comparison;
         self.sampler = self.sampler.take().or(other.sampler);
+        if other.kind == DescriptorKind::CombinedImageSampler {
+            self.kind = other.kind;
+        }
         if self.access != other.access {
             self.access = Access::ReadWrite;
         }
         if let (Some(own), Some(others)) = (&mut self.image, other.image) {
             own.is_sampled |= others.is_sampled;
+            own.format = own.format.or(others.format);
             if others.sample_type == SampleType::Depth {
                 own.sample_type = SampleType::Depth;
             }
@@ -130,5 +134,12 @@ fn collision(first: &Resource, second: &Resource) -> String {
         format!("`{}` in the {}", it.name.escape_debug(), stages.join(" and "))
     });
     let (table, index) = (first.binding.table, first.binding.index);
-    format!("{one} and {other} differ, but both are at index {index} of {table}")
+    let samplers = first.sampler.as_ref().zip(second.sampler.as_ref());
+    let how = match samplers
+        .filter(|(own, others)| first.name == second.name && own.name != others.name)
+    {
+        Some(_) => "have different samplers",
+        None => "differ",
+    };
+    format!("{one} and {other} {how}, but both are at {table}, index {index}")
 }
