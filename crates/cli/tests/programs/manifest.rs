@@ -145,7 +145,7 @@ fn mistakes_are_named() {
     }
 }
 
-/// Both are as the release before pairs and shared options took and wrote them.
+/// Both have the form of release 0.1.0.
 #[test]
 fn a_stored_manifest_and_state_still_build() {
     let project = with_manifest(
@@ -154,7 +154,7 @@ fn a_stored_manifest_and_state_still_build() {
          matrix = { GAIN = [3], stage = ['x'] }\noutput = '{file}-{profile}-{stage}.{target}'\n\
          [[shader]]\nfile = 'a.hlsl'\noptions = ['-T', 'ps_5_0', '--first-binding', '8', '-D', 'GAIN=4']\n",
     );
-    let state = r#"{"compiler":1,"inputs":{"2":[["a.hlsl",3]]},"records":{"4":{"inputs":2,"outputs":5,"stamps":6}}}"#;
+    let state = r#"{"compiler":1,"inputs":{"2":[["a.hlsl",3]]},"records":[{"command":4,"inputs":2,"output":5}]}"#;
     project.write("out/.shaders.toml.state", state);
     let ended = project.run(FERROFX, "build");
     assert!(
