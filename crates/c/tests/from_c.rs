@@ -50,6 +50,8 @@ fn program(name: &str) -> Command {
     let mut command = Command::new("env");
     if is_installed("valgrind") {
         command.args(["valgrind", "--quiet", "--error-exitcode=1", "--leak-check=full"]);
+        let suppressions = package.join("tests/valgrind.supp");
+        command.arg("--num-callers=24").arg(format!("--suppressions={}", suppressions.display()));
     }
     command.arg(directory.join(name)).current_dir(directory);
     command

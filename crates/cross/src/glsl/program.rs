@@ -161,15 +161,16 @@ impl<'a> Writer<'a> {
             || self.options.bindings.is_some()
             || layout.shifts.iter().any(|it| it.stage.is_some())
             || layout.explicit.iter().any(|(it, _)| it.stage.is_some());
-        // The user has chosen neither of these names.
-        let is_made_up = descriptor.name == descriptor.register.to_string()
-            && unstable::has_numbered_names(self.shader)
-            || descriptor.name.starts_with('$')
-                && descriptor.slot.binding != descriptor.declared_register.index;
+        let is_numbered = unstable::has_numbered_names(self.shader)
+            && descriptor.name == descriptor.register.to_string();
+        // Each source has a `$Globals`, and the other stage's may have stayed at its register.
+        let is_moved_globals = descriptor.name.starts_with('$')
+            && descriptor.slot.binding != descriptor.declared_register.index;
+        let mut declared = self.module.declared.iter();
         let has_namesake =
-            self.module.declared.iter().filter(|it| it.name == descriptor.name).count() > 1;
+            declared.any(|it| it.name == descriptor.name && it.slot != descriptor.slot);
         let prefix = format!("{}_", stage.prefix());
-        match is_bound_by_stage || is_made_up || has_namesake {
+        match is_bound_by_stage || is_numbered || is_moved_globals || has_namesake {
             true if stage != Stage::Compute && !name.starts_with(&prefix) => {
                 format!("{prefix}{}", name.trim_start_matches(['$', '_']))
             }
