@@ -2,7 +2,7 @@
 //!
 //! The SPIR-V back end has already refused what WebGPU lacks. naga reads the module, but loses some of its meaning,
 //! such as the signs of operations, and keeps things that only wgpu's dialect of WGSL allows. So [`globals`] and
-//! [`rewrite`] mend naga's IR before [`text`] writes it. The text is then read back and validated, so that a mistake
+//! [`rewrite`] mend naga's IR before [`text`] writes it. The IR is validated and the text read back, so that a mistake
 //! on the way is an error here, and not in the user's browser.
 
 mod arithmetic;

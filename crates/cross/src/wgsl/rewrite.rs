@@ -7,8 +7,7 @@
 //!   error. One operand of such an operation gets a `let`, which moves it to run time.
 //! - Compilers limit how deeply expressions nest, so a long chain is cut with a `let`.
 
-use naga::front::Typifier;
-use naga::proc::ResolveContext;
+use naga::proc::{ResolveContext, TypeResolution};
 use naga::{
     AddressSpace, Barrier, Block, Expression, Function, GlobalVariable, Handle, ImageClass,
     Literal, LocalVariable, Module, SampleLevel, Scalar, ScalarKind, Span, Statement, SwitchCase,
@@ -40,12 +39,11 @@ pub struct Rewriter<'a> {
     copies: Vec<Option<Expr>>,
     /// For each expression of `new`.
     facts: Vec<Facts>,
-    types: Typifier,
     has_nested_derivatives: bool,
 }
 
-#[derive(Clone, Copy)]
 struct Facts {
+    ty: TypeResolution,
     is_constant: bool,
     depth: u32,
 }
@@ -70,7 +68,6 @@ pub fn run(
         nesting: 0,
         copies: vec![None; old.expressions.len()],
         facts: Vec::new(),
-        types: Typifier::new(),
         has_nested_derivatives: false,
     };
     rewriter.initialise_locals()?;
@@ -305,14 +302,11 @@ impl<'a> Rewriter<'a> {
             }
             depth = 1 + operands.iter().map(|it| self.facts[it.index()].depth).max().unwrap_or(0);
         }
+        let (locals, arguments) = (&self.new.local_variables, &self.new.arguments);
+        let context = ResolveContext::with_locals(self.module, locals, arguments);
+        let ty = context.resolve(&expression, |it| Ok(&self.facts[it.index()].ty));
+        self.facts.push(Facts { ty: ty.map_err(|it| explain(&it))?, is_constant, depth });
         let handle = self.new.expressions.append(expression, Span::UNDEFINED);
-        self.facts.push(Facts { is_constant, depth });
-        let context = ResolveContext::with_locals(
-            self.module,
-            &self.new.local_variables,
-            &self.new.arguments,
-        );
-        self.types.grow(handle, &self.new.expressions, &context).map_err(|it| explain(&it))?;
         // The others need no evaluation, or get their value from a statement.
         if depth > 0 {
             self.push(Statement::Emit(self.new.expressions.range_from(handle.index())));
@@ -342,7 +336,8 @@ impl<'a> Rewriter<'a> {
 
     fn name(&mut self, expression: Expr, name: &str) {
         self.new.named_expressions.insert(expression, name.into());
-        self.facts[expression.index()] = Facts { is_constant: false, depth: 0 };
+        let facts = &mut self.facts[expression.index()];
+        (facts.is_constant, facts.depth) = (false, 0);
     }
 
     pub fn push(&mut self, statement: Statement) {
@@ -369,7 +364,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn ty(&self, expression: Expr) -> &TypeInner {
-        self.types.get(expression, &self.module.types)
+        self.facts[expression.index()].ty.inner_with(&self.module.types)
     }
 
     /// The type of a number's lanes, or of those of the number that it points to.

@@ -23,6 +23,9 @@ const ALLOW_DERIVATIVES: &str = "diagnostic(off, derivative_uniformity);\n\n";
 /// naga writes the shortest digits that round to the greatest float. They are a little more, which browsers refuse.
 const GREATEST_FLOAT: [&str; 2] = ["340282350000000000000000000000000000000f", "0x1.fffffep+127f"];
 
+/// naga's parser takes quadratic time in a function's length, so of a longer text only the declarations are read back.
+const MOST_EXPRESSIONS_READ_BACK: usize = 4096;
+
 pub fn can_name_entry_point(name: &str) -> bool {
     name.starts_with(|it: char| it.is_ascii_alphabetic())
         && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
@@ -34,9 +37,8 @@ pub fn write(mut module: Module, entry_point: &str, allow_derivatives: bool) -> 
     module.entry_points[0].name = entry_point.into();
     compact(&mut module, KeepUnused::No);
     leave_name_free(&mut module, entry_point);
-    // The writer needs the validator's analysis. The checks are left for the text.
-    let mut analyser = Validator::new(ValidationFlags::empty(), Capabilities::all());
-    let analysis = analyser.validate(&module).map_err(|it| explain(it.as_inner()))?;
+    let analysis = Validator::new(ValidationFlags::all(), WEBGPU).validate(&module);
+    let analysis = analysis.map_err(|it| explain(it.as_inner()))?;
     let written = wgsl::write_string(&module, &analysis, WriterFlags::empty());
     let mut text =
         written.map_err(|it| explain(&it))?.replace(GREATEST_FLOAT[0], GREATEST_FLOAT[1]);
@@ -44,7 +46,8 @@ pub fn write(mut module: Module, entry_point: &str, allow_derivatives: bool) -> 
     if allow_derivatives {
         text.insert_str(0, ALLOW_DERIVATIVES);
     }
-    check(&text, &module)?;
+    let is_long = module.entry_points[0].function.expressions.len() > MOST_EXPRESSIONS_READ_BACK;
+    check(if is_long { declarations(&text) } else { &text }, &module)?;
     Ok(text)
 }
 
@@ -63,6 +66,12 @@ fn restore_name(text: &mut String, name: &str) {
     if let Some((start, length)) = start.and_then(|at| Some((at, text[at..].find('(')?))) {
         text.replace_range(start..start + length, name);
     }
+}
+
+/// All that comes before the entry point's line of attributes.
+fn declarations(text: &str) -> &str {
+    let before = text.split_once("\nfn ").and_then(|(before, _)| before.rsplit_once('\n'));
+    before.map_or("", |(declarations, _)| declarations)
 }
 
 fn check(text: &str, meant: &Module) -> Result<()> {

@@ -122,7 +122,7 @@ impl Device for WebGpu {
         ("wgsl", code.text.clone().into())
     }
 
-    /// `to_wgsl` has already had naga read and validate the text, which is all that wgpu would do here.
+    /// `to_wgsl` has already had naga validate the shader, which is all that wgpu would do here.
     fn validate(&self, _: &Program<Wgsl>) -> crate::Result {
         Ok(())
     }

@@ -95,6 +95,10 @@ fn check_sample(
     if sampling.clamp.get().is_some() {
         return refuse("clamp on a sample's level of detail");
     }
+    // naga would take any level to be zero.
+    if sampling.reference.get().is_some() && sampling.level.get().is_some() {
+        return refuse("comparison at a chosen level of detail");
+    }
     if compares.insert(body[sampling.sampler].resource(), compares_here) == Some(!compares_here) {
         return refuse("samplers that work both with and without a comparison");
     }
