@@ -45,6 +45,10 @@ fn main() -> std::process::ExitCode {
         true => routes.extend(["gl", "gles"]),
         false => tests.push(Test::new("the OpenGL routes", || need(false, "an OpenGL driver"))),
     }
+    match cfg!(feature = "wgpu") {
+        true => routes.push("wgpu"),
+        false => tests.push(Test::new("the wgpu route", || need(false, "the feature `wgpu`"))),
+    }
     let mut files = shader_tests(&root().join("tests/probes"));
     match find_corpus() {
         Some(corpus) => files.extend(shader_tests(&corpus.join("vkd3d"))),

@@ -37,7 +37,10 @@ impl WebGpu {
                 Stage::Pixel => ShaderStages::FRAGMENT,
                 _ => ShaderStages::COMPUTE,
             };
-            for resource in &program.code.layout.resources {
+            // A probe binds by FXC's registers, which the descriptors have.
+            for (resource, descriptor) in
+                program.code.layout.resources.iter().zip(&program.descriptors)
+            {
                 let layout::Binding { table: Table::Set(group), index: binding } = resource.binding
                 else {
                     return Err(format!("`{}` is in no group", resource.name).into());
@@ -48,7 +51,8 @@ impl WebGpu {
                 {
                     Some(shared) => shared.layout.visibility |= visibility,
                     None => {
-                        let (ty, object) = self.bind(resource, bindings)?;
+                        let (ty, object) =
+                            self.bind(resource, descriptor.register.index, bindings)?;
                         let layout =
                             wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
                         entries.push(Entry { group, layout, object });
@@ -62,9 +66,9 @@ impl WebGpu {
     fn bind(
         &self,
         wanted: &layout::Resource,
+        index: u32,
         bindings: &Bindings<Storage>,
     ) -> Result<(BindingType, Object)> {
-        let index = wanted.register.index;
         let buffer =
             |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let (letter, registers) = match wanted.register.class {
