@@ -6,8 +6,11 @@ use crate::spirv_cross::{Refusal, Result};
 
 const BINDINGS: &str = "GL_ARB_shading_language_420pack";
 const LOCATIONS: &str = "GL_ARB_separate_shader_objects";
+/// SPIRV-Cross's name for `GL_ARB_shader_texture_image_samples`, which no driver knows.
+const MISNAMED: &str = "GL_ARB_texture_query_samples";
 /// The extensions that SPIRV-Cross adds by itself, and that go with a feature that has been checked.
-const IMPLIED_EXTENSIONS: [&str; 7] = [
+const IMPLIED_EXTENSIONS: [&str; 8] = [
+    MISNAMED,
     "GL_ARB_arrays_of_arrays",
     "GL_ARB_derivative_control",
     "GL_ARB_shader_draw_parameters",
@@ -84,6 +87,8 @@ impl Edits {
                     "{line}\n#ifdef {LOCATIONS}\n{wanted}\n#else\n#define LOCATION(n)\n#endif"
                 ),
             }
+        } else if line.starts_with("#extension") && line.contains(MISNAMED) {
+            Ok(())
         } else {
             writeln!(out, "{line}")
         }

@@ -152,6 +152,8 @@ fn every_lookup_and_store_compiles_or_is_refused() {
         ("Planes", "ps_5_0", &[]),
         ("Shadows", "ps_5_0", &[]),
         ("RowShadows", "ps_5_0", &[]),
+        ("Counts", "ps_5_0", &ES),
+        ("Waits", "cs_5_0", &["300es"]),
         ("Later", "ps_5_0", &["330", "300es"]),
         ("Interpolated", "ps_5_0", &["300es"]),
         ("Stores", "cs_5_0", &["300es"]),

@@ -60,6 +60,7 @@ impl Checker<'_> {
             Support::Extension(name) if self.extensions.contains(&name) => {}
             Support::Extension(name) => self.extensions.push(name),
             Support::Absent(first) => {
+                let span = if span == Span::NONE { self.shader.interface.span } else { span };
                 let message = format!("{} has no {}", self.language, need.what());
                 let error = Diagnostic::error(Code::BadOptions, span, message);
                 return Err(match (need, first) {
@@ -188,6 +189,7 @@ impl Checker<'_> {
                 &[Need::Interpolation, Need::Evaluation]
             }
             Op::Emit | Op::Cut if inst.imm != 0 => &[Need::Streams],
+            Op::Barrier => &[Need::MemoryBarriers],
             Op::Status => &[Need::Residency],
             Op::QueryLod => &[Need::QueryLod],
             Op::Builtin => match inst.builtin() {

@@ -66,7 +66,8 @@ fn bindings(shader: &Shader, language: Language, module: &Module) -> Result<(), 
         let (what, so_far) = (table.name(), counts.entry(table).or_default());
         *so_far = so_far.saturating_add(count);
         let message = if slot.binding.saturating_add(count) > indices {
-            format!("`{name}` is at {what} {}, and {language} has only {indices}", slot.binding)
+            let last = slot.binding.saturating_add(count - 1);
+            format!("`{name}` takes {what} {last}, and {language} has only {indices}")
         } else if *so_far > per_stage {
             format!("`{name}` is past the {per_stage} {what}s that one stage has in {language}")
         } else {

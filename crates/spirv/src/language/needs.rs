@@ -78,6 +78,7 @@ needs! {
     EarlyTests "`[earlydepthstencil]`": since(420).or("GL_ARB_shader_image_load_store"), since(310), ALWAYS;
     ComputeGradients "gradients in compute shaders": NEVER, NEVER, NEVER;
 
+    MemoryBarriers "memory barriers": since(420).or("GL_ARB_shader_image_load_store"), since(310), ALWAYS;
     StorageBuffers "structured or raw buffers": since(430).or("GL_ARB_shader_storage_buffer_object"), since(310), ALWAYS;
     StorageImages "typed UAVs": since(420).or("GL_ARB_shader_image_load_store"), since(310), ALWAYS;
     ImageSize "size query of a typed UAV": since(430).or("GL_ARB_shader_image_size"), ALWAYS, ALWAYS;

@@ -2,10 +2,13 @@
 cbuffer filter { float4 input, mix, spvNMin, GL_ES, device, constant, thread, ushort, or; };
 Texture2D barrier, level, access;
 SamplerState bias;
+struct Twin { float4 first; };
+cbuffer Outer { Twin inner; };
+cbuffer Twin { float4 second; };
 struct Varyings { float4 position : SV_Position; float2 smooth : UV; float4 clamp : COLOR; float4 fragment : F; };
 
 Varyings VS(float4 attribute : POSITION, float4 vertex : V, float4 main : M) {
-    Varyings varying = { attribute + input, mix.xy, vertex + main, or };
+    Varyings varying = { attribute + input, mix.xy, vertex + main, or + inner.first + second };
     return varying;
 }
 

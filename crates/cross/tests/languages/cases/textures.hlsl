@@ -28,6 +28,15 @@ float4 RowShadows(float4 p : P) : SV_Target {
         + rowDepths.SampleCmp(c, p.xy, p.z, 1) + rowDepths.SampleCmpLevelZero(c, p.xy, p.z);
 }
 
+float4 Counts() : SV_Target {
+    uint4 counts;
+    plane.GetDimensions(0, counts.x, counts.y, counts.z);
+    samples.GetDimensions(counts.x, counts.y, counts.w);
+    return counts;
+}
+
+[numthreads(2, 1, 1)] void Waits() { AllMemoryBarrierWithGroupSync(); }
+
 float4 Later(float4 p : P) : SV_Target {
     return cubes.Sample(s, p) + cubeDepths.SampleCmp(c, p, p.x) + cubeDepths.SampleCmpLevelZero(c, p, p.x)
         + samples.Load(p.xy, p.z) + sampleLayers.Load(p.xyz, p.w) + typed[p.x] + plane.CalculateLevelOfDetail(s, p.xy)
