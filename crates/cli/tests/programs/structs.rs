@@ -102,6 +102,7 @@ fn rust_structs_have_fxcs_offsets() {
         "main.rs",
         format!("#![forbid(unsafe_code)] include!(\"b.rs\"); fn main() {{ {prints} }}"),
     );
+    project.run("rustc", "--edition=2015 -Dwarnings --crate-type=lib --emit=metadata b.rs").ok();
     project.run("rustc", "--edition=2024 -Dwarnings main.rs -o main").ok();
     assert_eq!(project.run(project.path("main").to_str().unwrap(), "").ok(), expected());
 }

@@ -45,12 +45,12 @@ pub(super) const C: Language = Language {
     },
 };
 
-/// With the primitive types, which a struct of the same name would hide.
+/// With the names that the structs use, which a struct of the same name would hide.
 pub(super) const RUST: Language = Language {
     keywords: "_ abstract as async await become box break const continue crate do dyn else enum extern false final \
         fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self static \
         struct super trait true try type typeof unsafe unsized use virtual where while yield \
-        f32 f64 i16 i32 i64 u8 u16 u32 u64",
+        f32 f64 i16 i32 i64 u8 u16 u32 u64 core Default",
     is_predefined: |_| false,
 };
 

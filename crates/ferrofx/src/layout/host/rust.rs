@@ -19,7 +19,7 @@ fn structure(definition: &Definition, definitions: &[Definition]) -> String {
             _ = writeln!(members, "    // {note}");
             _ = writeln!(
                 offsets,
-                "    ::core::assert!(::core::mem::offset_of!({name}, {field}) == {offset});"
+                "    assert!(core::mem::offset_of!({name}, {field}) == {offset});"
             );
         }
         _ = writeln!(members, "    pub {field}: {ty},");
@@ -34,7 +34,7 @@ fn structure(definition: &Definition, definitions: &[Definition]) -> String {
 pub struct {name} {{
 {members}}}
 
-impl ::core::default::Default for {name} {{
+impl Default for {name} {{
     fn default() -> Self {{
         Self {{
 {zeros}        }}
@@ -42,7 +42,7 @@ impl ::core::default::Default for {name} {{
 }}
 
 const _: () = {{
-    ::core::assert!(::core::mem::size_of::<{name}>() == {size});
+    assert!(core::mem::size_of::<{name}>() == {size});
 {offsets}}};
 "
     )
@@ -60,9 +60,7 @@ fn type_and_zero(shape: &Shape, definitions: &[Definition]) -> (String, String) 
         Element::Scalar(Scalar::Uint64) => ("u64", "0"),
         Element::Scalar(Scalar::Float32) => ("f32", "0.0"),
         Element::Scalar(Scalar::Float64) => ("f64", "0.0"),
-        Element::Struct(index) => {
-            (&*definitions[index].name, "::core::default::Default::default()")
-        }
+        Element::Struct(index) => (&*definitions[index].name, "Default::default()"),
     };
     let repeat = |inner: String, length| format!("[{inner}; {length}]");
     let around = |element: &str| shape.lengths.iter().rev().fold(element.into(), repeat);
