@@ -52,6 +52,7 @@ pub(super) fn write(
     }
     if let Language::Glsl(number) = version.language {
         edits.guards_bindings = number < 420;
+        edits.guards_base_vertex = number < 440;
         edits.needs_locations = !matches!(shader.profile().stage, Stage::Vertex | Stage::Pixel);
         for (id, location) in varyings {
             edits.locations.push((name(id)?, location));

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use crate::spirv_cross::{Refusal, Result};
 
 const BINDINGS: &str = "GL_ARB_shading_language_420pack";
+const DRAW_PARAMETERS: &str = "GL_ARB_shader_draw_parameters";
 const LOCATIONS: &str = "GL_ARB_separate_shader_objects";
 /// SPIRV-Cross's name for `GL_ARB_shader_texture_image_samples`, which no driver knows.
 const MISNAMED: &str = "GL_ARB_texture_query_samples";
@@ -13,7 +14,7 @@ const IMPLIED_EXTENSIONS: [&str; 8] = [
     MISNAMED,
     "GL_ARB_arrays_of_arrays",
     "GL_ARB_derivative_control",
-    "GL_ARB_shader_draw_parameters",
+    DRAW_PARAMETERS,
     "GL_ARB_shader_image_load_store",
     "GL_EXT_control_flow_attributes",
     "GL_EXT_shader_io_blocks",
@@ -26,6 +27,8 @@ pub(super) struct Edits {
     pub merged: Vec<(String, String)>,
     /// Keeps `binding` qualifiers from a driver that lacks the extension for them.
     pub guards_bindings: bool,
+    /// Keeps `gl_BaseVertexARB` from glslang, which announces its extension before 440 without having it.
+    pub guards_base_vertex: bool,
     /// Varyings that get a location where the driver has the extension for it.
     pub locations: Vec<(String, u32)>,
     /// The shader cannot link without those locations.
@@ -87,6 +90,8 @@ impl Edits {
                     "{line}\n#ifdef {LOCATIONS}\n{wanted}\n#else\n#define LOCATION(n)\n#endif"
                 ),
             }
+        } else if self.guards_base_vertex && line.strip_prefix("#ifdef ") == Some(DRAW_PARAMETERS) {
+            writeln!(out, "#if defined({DRAW_PARAMETERS}) && !defined(GL_GOOGLE_include_directive)")
         } else if line.starts_with("#extension") && line.contains(MISNAMED) {
             Ok(())
         } else {

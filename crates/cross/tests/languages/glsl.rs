@@ -258,6 +258,11 @@ fn glslang_agrees() {
             glslang(shader, version).expect(version);
         }
     }
+    let vertex =
+        shader("float4 main(uint id : SV_VertexID) : SV_Position { return id; }", "vs_5_0", "main");
+    for version in ["330", "460"] {
+        glslang(&vertex, version).expect(version);
+    }
 }
 
 #[test]
