@@ -190,7 +190,9 @@ impl<'a> Emitter<'a> {
             Some(View::Structured { .. }) => {
                 self.word(handle, Some(address.lane(0)), address.lane(1), 0)
             }
-            Some(View::Raw) | None => self.word(handle, None, address, 0),
+            Some(View::Raw | View::AccelerationStructure) | None => {
+                self.word(handle, None, address, 0)
+            }
         };
         let order = "syncscope(\"workgroup\") monotonic";
         match (word, &args[..]) {

@@ -66,6 +66,7 @@ pub struct Entry {
 
 pub fn emit(shader: &Shader, options: &Options) -> Result<Module, Diagnostic> {
     shader.refuse_kinds(Kind::MODERN, "code for AMD GPUs")?;
+    shader.refuse_model_6("code for AMD GPUs")?;
     let refuse = |what: String| Err(Diagnostic::not_implemented(shader.interface.span, what));
     match (shader.profile.stage, &shader.bodies[..]) {
         (Stage::Vertex, _) if options.generation == Generation::Gfx11 => {

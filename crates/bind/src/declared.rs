@@ -13,7 +13,7 @@ use ferrofx_ir::types::TypeTable;
 use ferrofx_ir::{Count, Declared, RegisterClass, Resource, Shader};
 use rustc_hash::FxHashMap;
 
-use crate::slots::group_key;
+use crate::slots::{Spaces, group_key};
 
 /// The order of the buffer of an entry point's `uniform` parameters.
 const PARAMETERS: u32 = 1;
@@ -52,15 +52,14 @@ fn rank(resource: &Resource, types: &TypeTable) -> [bool; 4] {
 }
 
 fn number(mut members: Vec<&mut Resource>, types: &TypeTable) {
-    let mut taken = RangeSet::default();
+    let mut spaces = Spaces::new(RangeSet::default());
     for parts in members.chunk_by_mut(|a, b| group_key(a, types) == group_key(b, types)) {
         let Resource { reserved, space, count, owner, .. } = *parts[0];
         // An unbounded array is one binding, so it keeps one register.
         let registers = if count == Count::Unbounded { 1 } else { u64::from(owner.registers) };
+        let taken = spaces.of(space);
         let first = reserved.map_or_else(|| taken.gap_from(0, registers), u64::from);
-        if space == 0 {
-            taken.take(first, first + registers);
-        }
+        taken.take(first, first + registers);
         for part in parts {
             let slot = first + u64::from(part.owner.position);
             part.slot = Some(u32::try_from(slot).unwrap_or(u32::MAX));

@@ -10,6 +10,7 @@ mod declared;
 mod gradients;
 mod limits;
 mod linkage;
+mod model6;
 mod pair;
 mod phases;
 mod samplers;
@@ -36,6 +37,12 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     mark_counters(shader);
     linkage::assign(shader)?;
     limits::check(&shader.interface, shader.profile)?;
+    model6::check_locations(&shader.interface)?;
+    if shader.profile.has(Features::DXIL) {
+        // The rest are rules of FXC and of its bytecode.
+        model6::drop_unused_quads(shader);
+        return slots::assign(shader);
+    }
     signatures::check(shader)?;
     samplers::check(shader)?;
     if shader.profile.stage == Stage::Pixel {

@@ -1,6 +1,6 @@
 //! The rules for the size and layout of resources, which hold only for those in use.
 
-use ferrofx_base::{Code, Diagnostic, Profile, Span, Stage, Target};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage, Target};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{ConstantBuffer, Interface, Resource, ResourceKind, UavFlags, Usage, View};
 
@@ -24,6 +24,9 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
                     resource.name
                 );
                 return Err(Diagnostic::error(Code::MisplacedOrderedView, resource.span, message));
+            }
+            // SPIR-V has no such limit, and shader model 6 no other target.
+            ResourceKind::ReadOnly(_) | ResourceKind::Uav { .. } if profile.has(Features::DXIL) => {
             }
             ResourceKind::ReadOnly(view) | ResourceKind::Uav { view, .. } => {
                 check_stride(resource, *view)?;

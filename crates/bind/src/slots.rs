@@ -1,6 +1,7 @@
 //! Gives each resource in use the register that FXC would.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use ferrofx_base::{Code, Diagnostic, Features, Profile, RangeSet, Target};
 use ferrofx_ir::types::{Type, TypeTable};
@@ -33,6 +34,19 @@ struct Group<'a> {
     parts: &'a [ResourceId],
     registers: u64,
     rank: Rank,
+}
+
+/// What is taken in each space. Most shaders have only space 0.
+pub(crate) struct Spaces(RangeSet, BTreeMap<u32, RangeSet>);
+
+impl Spaces {
+    pub fn new(first: RangeSet) -> Spaces {
+        Spaces(first, BTreeMap::new())
+    }
+
+    pub fn of(&mut self, space: u32) -> &mut RangeSet {
+        if space == 0 { &mut self.0 } else { self.1.entry(space).or_default() }
+    }
 }
 
 struct Allocator<'a> {
@@ -80,16 +94,16 @@ impl Allocator<'_> {
         let mut groups: Vec<_> = groups.map(|parts| self.group(parts)).collect();
         let is_free = |group: &Group<'_>| self.first(group).reserved.is_none();
         groups.sort_by_key(|group| (is_free(group), group.rank));
-        // Only a `register()` can name another space, so only space 0 is searched.
-        let mut taken = if groups.last().is_some_and(is_free) { Some(self.kept()) } else { None };
+        let mut spaces = groups.last().is_some_and(is_free).then(|| Spaces::new(self.kept()));
         for group in &groups {
             let first = self.first(group);
+            let taken = spaces.as_mut().map(|spaces| spaces.of(first.space));
             let start = match (first.reserved, &taken) {
                 (None, Some(taken)) => taken.gap_from(0, group.registers),
                 (reserved, _) => u64::from(reserved.unwrap_or(0)),
             };
             self.check_range(group, start)?;
-            if let Some(taken) = taken.as_mut().filter(|_| first.space == 0) {
+            if let Some(taken) = taken {
                 taken.take(start, start + group.registers);
             }
             for &id in group.parts {

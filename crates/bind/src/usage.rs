@@ -42,7 +42,7 @@ pub(super) fn mark(shader: &mut Shader) {
 impl Marker<'_> {
     fn instruction(&mut self, body: &Body, value: Value, inst: &Inst) {
         let usage = match inst.op {
-            Op::Input | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+            Op::Input | Op::InputAtVertex | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
                 // A patch phase that reads an output does not make it written.
                 if inst.port().side != Side::Output {
                     self.port(inst, body.live[value]);
@@ -50,6 +50,12 @@ impl Marker<'_> {
                 return;
             }
             Op::Output => return self.port(inst, inst.write_mask()),
+            Op::MeshOutput => {
+                let port = inst.port();
+                let element = &mut self.interface.signature_mut(port.side)[usize::from(port.index)];
+                return element.used |= inst.write_mask();
+            }
+            Op::LoadSubpass => Usage::READ,
             Op::Builtin if inst.builtin() == Builtin::PrimitiveId => {
                 let inputs = self.interface.inputs.iter_mut();
                 let named = inputs.filter(|input| input.system == SystemValue::PrimitiveId);
@@ -64,7 +70,12 @@ impl Marker<'_> {
             Op::Sample | Op::SampleBias | Op::SampleLevel | Op::SampleGrad | Op::Gather => {
                 Usage::READ
             }
-            Op::SampleCompare | Op::SampleCompareZero | Op::GatherCompare => {
+            Op::SampleCompare
+            | Op::SampleCompareZero
+            | Op::SampleCompareLevel
+            | Op::SampleCompareBias
+            | Op::SampleCompareGrad
+            | Op::GatherCompare => {
                 self.add(body, body.args(value)[1], Usage::COMPARED);
                 Usage::READ | Usage::COMPARED
             }
@@ -110,7 +121,8 @@ impl Marker<'_> {
         let elements = self.interface.signature_mut(port.side);
         let first = &mut elements[usize::from(port.index)];
         first.used |= lanes;
-        let (Some(start), Some(_)) = (first.register, inst.arg(1).get()) else { return };
+        let index = (inst.op != Op::InputAtVertex).then(|| inst.arg(1)).and_then(Operand::get);
+        let (Some(start), Some(_)) = (first.register, index) else { return };
         let (reach, step, stream) = (first.reach, first.step, first.stream);
         let lanes = first.in_register(lanes);
         for element in elements.iter_mut().filter(|element| element.stream == stream) {

@@ -145,9 +145,15 @@ impl Pipeline<'_> {
 
     /// A shader for a target other than Direct3D's own.
     pub fn portable_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
+        if let Some(span) = unit.dropped_vulkan {
+            let message = "`[[vk::...]]` counts only in a source that is checked for SPIR-V";
+            let error = Diagnostic::error(ferrofx_base::Code::BadOptions, span, message);
+            return self
+                .take(Err(error.with_help("call `Compiler::shader`, or use shader model 6")));
+        }
         let group = options.derivative_group.filter(|_| options.profile.stage == Stage::Compute);
         let shader = self.lower(unit, options, group)?;
-        let entry = self.take(ferrofx_lower::entry_point(unit, &options.entry))?;
+        let entry = self.take(entry_point(unit, options))?;
         let declared = ferrofx_lower::declared_resources(unit, entry, shader.profile, shader.flags);
         self.take(ferrofx_bind::portable(shader, declared))
     }
@@ -158,7 +164,7 @@ impl Pipeline<'_> {
         options: &Options,
         group: Option<ir::DerivativeGroup>,
     ) -> Option<ir::Shader> {
-        let entry = self.take(ferrofx_lower::entry_point(unit, &options.entry))?;
+        let entry = self.take(entry_point(unit, options))?;
         let flags = options.flags;
         let profile =
             options.profile.as_target(flags, DiagnosticPlace::Whole, &mut self.diagnostics)?;
@@ -269,6 +275,13 @@ impl Pipeline<'_> {
         if let Some(observer) = self.observer {
             observer(step);
         }
+    }
+}
+
+fn entry_point(unit: &hir::Unit, options: &Options) -> Result<hir::FunctionId, Diagnostic> {
+    match options.profile.stage {
+        Stage::Library => ferrofx_lower::first_of_library(unit),
+        _ => ferrofx_lower::entry_point(unit, &options.entry),
     }
 }
 

@@ -242,7 +242,7 @@ fn contents(view: View) -> Contents {
         View::Typed { dimension, texel, .. } => {
             Contents::Texels(Dimension::of(dimension), TexelKind::of(texel))
         }
-        View::Raw => Contents::Raw,
+        View::Raw | View::AccelerationStructure => Contents::Raw,
         View::Structured { .. } => Contents::Structured,
     }
 }

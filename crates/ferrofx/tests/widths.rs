@@ -20,7 +20,6 @@ fn each_back_end_names_the_kind_that_it_lacks() {
             types: Default::default(),
         };
         let mut errors = vec![
-            ferrofx_spirv::emit(&shader, None, &Default::default()).unwrap_err(),
             ferrofx_amdgpu::emit(&shader, &Default::default()).unwrap_err(),
             ferrofx_codegen::emit(&shader).unwrap_err(),
         ];

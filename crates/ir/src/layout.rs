@@ -11,6 +11,8 @@ pub const REGISTER_BYTES: u32 = 16;
 pub enum Packing {
     /// Constant and texture buffers: nothing straddles a register, and each aggregate starts one.
     Constant,
+    /// Local arrays: as `Constant`, but a 16-bit number has a word to itself.
+    Words,
     /// Structured buffers and group-shared memory: each number is aligned to its own size.
     Tight,
     /// Shader models 1 to 3: each scalar and vector has a register to itself.
@@ -136,6 +138,8 @@ impl Layout {
             | Type::Stream { .. }
             | Type::Patch { .. }
             | Type::Interface(_)
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
             | Type::State(_)
             | Type::RenderTargetView
             | Type::DepthStencilView
@@ -229,7 +233,11 @@ impl Layout {
     }
 
     fn width(&self, scalar: Scalar) -> u32 {
-        if self.packing == Packing::Registers { 4 } else { scalar.width() / 8 }
+        match self.packing {
+            Packing::Registers => 4,
+            Packing::Words => scalar.width().max(32) / 8,
+            Packing::Constant | Packing::Tight => scalar.width() / 8,
+        }
     }
 
     fn padded(&self, bytes: u32) -> u32 {
@@ -249,12 +257,18 @@ impl Layout {
         let mut whole = Extent::default();
         let fields = types.structs[id].fields.iter().map(|field| {
             let objects = whole.objects;
-            (self.append(types, &mut whole, field.ty), objects)
+            let mut offset = self.append(types, &mut whole, field.ty);
+            if let Some(given) = field.offset.filter(|_| self.packing != Packing::Words) {
+                (offset, whole.bytes) = (given, given.saturating_add(whole.bytes - offset));
+            }
+            (offset, objects)
         });
         let fields = fields.collect();
         match self.packing {
             Packing::Tight => whole.bytes = align(whole.bytes, whole.alignment),
-            Packing::Constant | Packing::Registers => whole.alignment = REGISTER_BYTES,
+            Packing::Constant | Packing::Words | Packing::Registers => {
+                whole.alignment = REGISTER_BYTES
+            }
         }
         Box::new(StructLayout { whole, fields })
     }

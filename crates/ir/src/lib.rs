@@ -23,9 +23,11 @@ pub mod layout;
 mod liveness;
 mod op;
 mod print;
+mod ray;
 pub mod types;
 mod value;
 mod verify;
+mod wave;
 pub mod whole;
 
 use std::sync::Arc;
@@ -41,7 +43,9 @@ pub use kind::{Kind, NumberClass};
 pub use op::{
     Atomic, BarrierFlags, Builtin, Derivative, Hint, Op, OpInfo, Sampling, Traits, VARIADIC, Yields,
 };
+pub use ray::{QueryStep, RayRead, RayShader, RayStage, RayValue, Record, RecordClass};
 pub use value::{Mask, Operand, Ty, Value};
+pub use wave::{Combine, SystemInput, WaveOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -56,12 +60,25 @@ pub struct Shader {
     pub flags: CompileFlags,
     pub origin: Origin,
     pub interface: Interface,
-    /// The entry; or a hull shader's phases, in order.
+    /// The entry; or a hull shader's phases, in order; or one for each of [`Interface::ray_shaders`].
     pub bodies: Vec<Body>,
     pub types: Arc<types::TypeTable>,
 }
 
 impl Shader {
+    /// For a back end, before it starts: refuses a shader that has an operation of shader model 6.
+    pub fn refuse_model_6(&self, target: &str) -> Result<(), Diagnostic> {
+        for body in &self.bodies {
+            if let Some((value, inst)) =
+                body.insts.enumerate().find(|it| it.1.op.is(Traits::MODEL_6))
+            {
+                let what = format!("the operation `{}` in {target}", inst.op.info().name);
+                return Err(Diagnostic::not_implemented(body.span(value), what));
+            }
+        }
+        Ok(())
+    }
+
     /// For a back end, before it starts: refuses a shader that computes in any of the `missing` kinds.
     pub fn refuse_kinds(&self, missing: &[Kind], target: &str) -> Result<(), Diagnostic> {
         for body in &self.bodies {

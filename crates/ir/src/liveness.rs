@@ -160,8 +160,10 @@ const NONE: Value = Value(0);
 #[inline]
 fn shared_memory(body: &Body, inst: &Inst) -> Option<usize> {
     use Op::*;
-    let accesses =
-        matches!(inst.op, LoadRaw | LoadStructured | StoreRaw | StoreStructured | Atomic);
+    let accesses = matches!(
+        inst.op,
+        LoadRaw | LoadStructured | StoreRaw | StoreStructured | Atomic | DispatchMesh
+    );
     let handle = accesses.then(|| &body[inst.words[0]])?;
     handle.flags.contains(Flags::GROUP_SHARED).then(|| body.locals.len() + handle.imm as usize)
 }
@@ -196,6 +198,7 @@ impl<'a> LiveMarker<'a> {
                     next[value] = std::mem::replace(&mut stores[inst.imm as usize], value)
                 }
                 Op::Const | Op::Undefined => owner[value] = NONE,
+                Op::DispatchMesh => live[value] = WHOLE,
                 op if op.is(Traits::EFFECT) => match shared_memory(body, inst) {
                     Some(memory) => {
                         stores.resize(stores.len().max(memory + 1), NONE);

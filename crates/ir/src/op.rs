@@ -30,6 +30,11 @@ bitflags! {
         const EXIT = 1 << 9;
         /// Usually needs no machine instruction.
         const FREE = 1 << 10;
+        /// What it gives depends on where it runs. It is never shared with an equal instruction, and a branch around
+        /// it is never flattened; but it goes if nothing uses its result.
+        const PINNED = 1 << 11;
+        /// Only shader model 6 has it. A back end without it calls [`crate::Shader::refuse_model_6`].
+        const MODEL_6 = 1 << 12;
     }
 }
 
@@ -190,7 +195,7 @@ operations! {
     /// To the low 16 bits, rounding towards zero.
     F32ToF16        "f32_to_f16"    1 Int     LANEWISE;
     F16ToF32        "f16_to_f32"    1 Float   LANEWISE;
-    /// `[low, high]`. Memory, inputs and outputs hold `Int` and `Float` alone, so 64 bits pass through these three.
+    /// `[low, high]`. Memory holds no `Double`, so one passes through these three.
     MakeDouble      "make_double"   2 Double  LANEWISE | FREE;
     DoubleLow       "double_low"    1 Int     LANEWISE | FREE;
     DoubleHigh      "double_high"   1 Int     LANEWISE | FREE;
@@ -225,7 +230,7 @@ operations! {
     /// `[buffer, index?]`: four lanes from register `imm + index` of a constant or texture buffer.
     /// Register `imm` lies within the variable that is read.
     LoadConstant    "load_constant" 2 Given   FREE;
-    /// `[buffer, byte]`: one to four lanes.
+    /// `[buffer, byte]`: one to four lanes. This, the next three and `Atomic` may also be of 16 bits, or `Int64`.
     LoadRaw         "load_raw"      2 Given   FETCH | READS;
     /// `[buffer, element, byte]`.
     LoadStructured  "load_structured" 3 Given FETCH | READS;
@@ -283,6 +288,57 @@ operations! {
     Print           "print"  VARIADIC Nothing EFFECT;
     Abort           "abort"         0 Nothing EFFECT;
 
+    /// `[value?, lane or mask?]`: `aux` is a [`crate::WaveOp`], and `imm` its [`crate::Combine`].
+    Wave            "wave"          2 Given   MODEL_6 | PINNED | CONVERGENT;
+    /// `imm` is a [`crate::SystemInput`]. For barycentrics, `aux` is a [`crate::SamplePlace`].
+    SystemInput     "system_input"  0 Given   MODEL_6 | PINNED | FREE;
+    /// `[vertex]`: as `Input`, at one vertex of the primitive.
+    InputAtVertex   "input_at_vertex" 1 Given MODEL_6;
+    /// `[default]`: Vulkan's specialisation constant number `imm`. The default is a constant.
+    SpecConstant    "spec_constant" 1 Given   MODEL_6 | FREE;
+    /// `[a, b, sum]`: adds the products of the four bytes of `a` and `b`, which are signed if `aux` is 1.
+    PackedDot       "packed_dot"    3 Given   MODEL_6;
+    /// As `SampleCompare`, with the arguments of `SampleLevel`, `SampleBias` and `SampleGrad`.
+    SampleCompareLevel "sample_compare_level" 8 Given MODEL_6 | FETCH;
+    SampleCompareBias "sample_compare_bias" 8 Given MODEL_6 | FETCH | CONVERGENT;
+    SampleCompareGrad "sample_compare_grad" 8 Given MODEL_6 | FETCH;
+    /// `[attachment, sample?]`: four lanes, at the pixel's own place.
+    LoadSubpass     "load_subpass"  2 Given   MODEL_6 | FETCH;
+    /// `[address, byte]`: one to four lanes, from an `Int64` address in the device's memory.
+    LoadAddress     "load_address"  2 Given   MODEL_6 | FETCH | PINNED;
+    /// `[address, byte, value]`.
+    StoreAddress    "store_address" 3 Nothing MODEL_6 | EFFECT | WRITES;
+
+    /// `[query, scene, flags, mask, origin, t_min, direction, t_max]`. A query is a constant that names it.
+    StartQuery      "start_query"   8 Nothing MODEL_6 | EFFECT;
+    /// `[query, t?]`: `aux` is a [`crate::QueryStep`].
+    StepQuery       "step_query"    2 Given   MODEL_6 | EFFECT;
+    /// `[query?]`: of that query, or of the ray that the shader runs for. `imm` holds a [`crate::RayRead`].
+    ReadRay         "read_ray"      1 Given   MODEL_6 | PINNED;
+    /// `[scene, (flags, mask, offset, stride), miss, origin, t_min, direction, t_max]`. `imm` is the payload's
+    /// [`crate::Record`].
+    TraceRay        "trace_ray"     8 Nothing MODEL_6 | EFFECT | WRITES;
+    /// `[shader]`. `imm` is the [`crate::Record`] of its data.
+    CallShader      "call_shader"   1 Nothing MODEL_6 | EFFECT | WRITES;
+    /// `[t, kind]`: whether the hit was accepted.
+    ReportHit       "report_hit"    2 Given   MODEL_6 | EFFECT | WRITES;
+    /// Ends an any-hit shader, as does the next.
+    IgnoreHit       "ignore_hit"    0 Nothing MODEL_6 | EFFECT;
+    EndSearch       "end_search"    0 Nothing MODEL_6 | EFFECT;
+    /// `[component]`: one scalar of the [`crate::Record`] in `imm`. The component is a constant.
+    LoadRecord      "load_record"   1 Given   MODEL_6 | PINNED | FREE;
+    /// `[component, value]`.
+    StoreRecord     "store_record"  2 Nothing MODEL_6 | EFFECT | FREE;
+
+    /// `[vertices, primitives]`.
+    SetMeshCounts   "set_mesh_counts" 2 Nothing MODEL_6 | EFFECT;
+    /// `[value, element]`: as `Output`, for one vertex; or for one primitive, if the port's side is `Patch`.
+    MeshOutput      "mesh_output"   2 Nothing MODEL_6 | EFFECT | FREE;
+    /// `[vertices, primitive]`: to the lanes in the mask `aux`.
+    MeshIndices     "mesh_indices"  2 Nothing MODEL_6 | EFFECT | FREE;
+    /// `[payload, groups]`: the payload is group-shared memory, and the groups are three `Int`s.
+    DispatchMesh    "dispatch_mesh" 2 Nothing MODEL_6 | EFFECT | WRITES | CONVERGENT;
+
     /// `[condition]`. For this, `Loop` and `Switch`, `aux` is a [`Hint`] and `imm` is the `End`.
     If              "if"            1 Nothing CONTROL;
     /// Every `If` has one. For this, `Default`, `End` and the exits, `imm` is the `If`, `Loop` or `Switch`.
@@ -337,6 +393,8 @@ macro_rules! stored_enum {
         }
     };
 }
+
+pub(crate) use stored_enum;
 
 stored_enum! {
     /// What the source asked of a construct.

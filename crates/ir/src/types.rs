@@ -33,6 +33,8 @@ pub enum TextureType {
     Untyped,
     /// `samples` is the `n` of `Texture2DMS<T, n>`, or 0.
     Typed { dimension: Dimension, texel: Texel, samples: u32 },
+    /// Vulkan's `SubpassInput<T>` and `SubpassInputMS<T>`.
+    Subpass { texel: Texel, is_multisampled: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +51,7 @@ pub enum UavType {
 pub enum BufferType {
     Raw,
     Structured(TypeId),
+    AccelerationStructure,
 }
 
 /// One variant per class. Writers match on it without a wildcard arm.
@@ -92,6 +95,14 @@ pub enum Type {
         is_output: bool,
     },
     Interface(InterfaceId),
+    RayQuery {
+        flags: u32,
+    },
+    /// A descriptor heap; or an entry of it, which has yet to be converted to the type of a resource.
+    Heap {
+        has_samplers: bool,
+        is_entry: bool,
+    },
     State(StateType),
     RenderTargetView,
     DepthStencilView,
@@ -108,6 +119,8 @@ pub struct Field {
     /// The name that the source gave the type, if a typedef's; reflection reports it.
     pub alias: Option<Name>,
     pub semantic: Option<Name>,
+    /// From `[[vk::offset]]`.
+    pub offset: Option<u32>,
 }
 
 /// A struct or class.

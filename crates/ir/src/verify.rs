@@ -134,6 +134,14 @@ impl Verifier<'_> {
             op if op.is(Traits::LANEWISE) => self.lanewise(inst, body.args(value)),
             Op::Const => self.constant(value),
             Op::Undefined | Op::Param | Op::Result | Op::Print => Ok(()),
+            Op::LoadRaw | Op::LoadStructured | Op::StoreRaw | Op::StoreStructured | Op::Atomic => {
+                let kinds = body.operands(value).map(|operand| body.kind_of(operand));
+                require(
+                    kinds.chain([inst.ty.kind()]).all(|it| it != Kind::Double),
+                    "memory holds no doubles",
+                )
+            }
+            op if op.is(Traits::MODEL_6) => Ok(()),
             _ => self.access(value),
         }
     }
@@ -182,7 +190,7 @@ impl Verifier<'_> {
         )
     }
 
-    /// Memory, inputs and outputs are made of 32-bit words.
+    /// Texels, local arrays, inputs and outputs are made of 32-bit words.
     fn access(&self, value: Value) -> Verdict {
         let operands = self.body.operands(value).map(|operand| self.body.kind_of(operand));
         let mut kinds = operands.chain([self.body[value].ty.kind()]);

@@ -28,6 +28,6 @@ mod value;
 mod walk;
 
 pub use effect::effect;
-pub use entry::{declared_resources, entry_point, lower};
+pub use entry::{declared_resources, entry_point, first_of_library, lower};
 
 type Result<T> = std::result::Result<T, ferrofx_base::Diagnostic>;

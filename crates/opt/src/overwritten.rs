@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 /// Says whether `body` must be pruned again.
 pub(crate) fn drop_stores(body: &mut Body) -> bool {
-    // For each address: the stretch of the latest store seen, and how many lanes that stretch writes there.
+    // For each address: the stretch of the latest store seen, and how many bits that stretch writes there.
     let mut later: FxHashMap<(Op, [Operand; 3]), (u32, usize)> = FxHashMap::default();
     let (mut stretch, mut has_dropped) = (0, false);
     for value in body.insts.ids().rev() {
@@ -19,12 +19,13 @@ pub(crate) fn drop_stores(body: &mut Body) -> bool {
             }
         };
         let address = std::array::from_fn(|at| inst.arg(at.min(data - 1)));
+        let bits = inst.arg(data).width() * body.kind_of(inst.arg(data)).width() as usize;
         let written = later.entry((inst.op, address)).or_insert((stretch, 0));
-        if written.0 == stretch && written.1 >= inst.arg(data).width() {
+        if written.0 == stretch && written.1 >= bits {
             body.insts[value] = Inst::new(Op::Nop, Ty::VOID);
             has_dropped = true;
         } else {
-            *written = (stretch, inst.arg(data).width());
+            *written = (stretch, bits);
         }
     }
     has_dropped
@@ -32,7 +33,7 @@ pub(crate) fn drop_stores(body: &mut Body) -> bool {
 
 /// Two views may be of one memory, so a read of any that can be written counts.
 fn may_see_memory(body: &Body, inst: &Inst) -> bool {
-    inst.op.is(Traits::CONTROL | Traits::EFFECT)
+    inst.op.is(Traits::CONTROL | Traits::EFFECT | Traits::PINNED)
         || inst.op.is(Traits::READS)
             && inst.op != Op::LoadLocal
             && body[inst.arg(0)].flags.contains(Flags::WRITABLE)

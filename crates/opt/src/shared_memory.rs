@@ -11,11 +11,9 @@ pub(crate) fn drop_unread(body: &mut Body, interface: &Interface) -> bool {
         let handle = &body[inst.arg(0)];
         (handle.op == Op::Handle).then_some(handle.imm as usize)
     };
-    for inst in body
-        .insts
-        .iter()
-        .filter(|inst| matches!(inst.op, Op::LoadRaw | Op::LoadStructured | Op::Atomic))
-    {
+    for inst in body.insts.iter().filter(|inst| {
+        matches!(inst.op, Op::LoadRaw | Op::LoadStructured | Op::Atomic | Op::DispatchMesh)
+    }) {
         if let Some(memory) = memory_of(body, inst) {
             is_unread[memory] = false;
         }

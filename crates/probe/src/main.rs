@@ -18,7 +18,7 @@ use lexopt::prelude::*;
 const USAGE: &str = "\
 usage: cargo xtask probe [OPTIONS] FILE.shader_test...
 
-Exits with 0 only if every block and probe for shader models 2 to 5.1 ran on Vulkan, and
+Exits with 0 only if every block and probe for shader models from 2 on ran on Vulkan, and
 passed wherever it ran. It names the routes that cannot run something.
 
   --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1

@@ -28,10 +28,11 @@ use crate::device::{Device, DrawCall, Error, Program, Rect, Result};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
 use crate::script::{
-    Code, Command, Guarded, Located, Requirements, ResourceName, Section, ShaderBlock,
+    Code, Command, Guarded, Located, MODELS, Requirements, ResourceName, Section, ShaderBlock,
 };
 use crate::{Route, Settings};
 
+const MODEL_6: Version = Version(6, 0);
 const PLAIN_VERTEX_SHADER: &str = "float4 main(float4 p : position) : sv_position { return p; }";
 /// The requirement that makes compute shaders take derivatives in quads.
 const DERIVATIVE_GROUPS: &str = "derivative-groups";
@@ -45,8 +46,12 @@ pub fn run<D: Device>(
 ) {
     let mut compiler = BlockCompiler::new(settings);
     let fewest = fewest_models(script, &settings.models);
-    for &model in &settings.models {
+    let named = if settings.models == MODELS { named_models(script) } else { Vec::new() };
+    for &model in settings.models.iter().chain(&named) {
         for &route in settings.routes.iter().filter(|it| device.info().routes.contains(it)) {
+            if model >= MODEL_6 && route != Route::Direct {
+                continue;
+            }
             if route.is_portable() && !fewest.contains(&model) {
                 continue;
             }
@@ -61,6 +66,7 @@ pub fn run<D: Device>(
                 model,
                 route,
                 is_first: model == settings.models[0] && route == settings.routes[0],
+                is_named: named.contains(&model),
                 scissor: probed_pixels(script),
                 scene: Scene::new(device),
                 requirements: Requirements::default(),
@@ -95,6 +101,15 @@ fn fewest_models(script: &[Located<Section>], allowed: &[Version]) -> Vec<Versio
     models
 }
 
+/// The models from 6.0 on that a `[require]` section starts at.
+fn named_models(script: &[Located<Section>]) -> Vec<Version> {
+    let starts = script.iter().filter_map(|section| match &section.item {
+        Section::Require(requirements) => Some(requirements.models.start),
+        _ => None,
+    });
+    Vec::from_iter(std::collections::BTreeSet::from_iter(starts.filter(|&model| model >= MODEL_6)))
+}
+
 /// A rectangle around every pixel that the file can see, if it has no other use for its targets.
 fn probed_pixels(script: &[Located<Section>]) -> Option<Rect> {
     let mut pixels: Option<Rect> = None;
@@ -125,6 +140,8 @@ struct Pass<'a, 'b, D: Device> {
     route: Route,
     /// This pass also runs what depends on neither model nor route.
     is_first: bool,
+    /// It runs only the sections that require exactly its model.
+    is_named: bool,
     scissor: Option<Rect>,
     scene: Scene<'a, D>,
     requirements: Requirements,
@@ -142,8 +159,10 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         let needs_old_syntax =
             self.requirements.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY);
         let has_model = self.requirements.models.contains(&self.model);
-        let applies =
-            has_model && !(needs_old_syntax && self.model_has(Features::DESCRIPTOR_RANGES));
+        let is_meant = !self.is_named || self.requirements.models.start == self.model;
+        let applies = has_model
+            && is_meant
+            && !(needs_old_syntax && self.model_has(Features::DESCRIPTOR_RANGES));
         match item {
             Section::Require(requirements) => self.requirements = requirements.clone(),
             Section::Shader(block) => {
@@ -221,7 +240,9 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             (_, Route::Bytecode) if self.is_refused(block) => {
                 (Kind::Block, self.compiler.bytecode(&job).map(drop))
             }
-            _ if block.stage == Stage::Effect || self.is_refused(block) => return,
+            _ if block.stage == Stage::Effect || self.is_refused(block) && self.model < MODEL_6 => {
+                return;
+            }
             (_, route) => {
                 // The resources that are declared so far may be an earlier block's.
                 let mut options = self.options();
@@ -281,7 +302,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             Command::Set(state) => return self.scene.set(state),
             Command::Probe(probe) => {
                 let verdict = match &self.drawn {
-                    Verdict::Passed => self.scene.probe(probe).into(),
+                    Verdict::Passed => self.scene.probe(probe, self.model >= MODEL_6).into(),
                     failure => failure.clone(),
                 };
                 return self.tell(line, Kind::Probe, verdict);

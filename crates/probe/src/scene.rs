@@ -288,11 +288,20 @@ impl<'a, D: Device> Scene<'a, D> {
         }
     }
 
-    pub fn probe(&mut self, probe: &Probe) -> Result {
+    /// With `counts_values`, as in vkd3d's probes for shader model 6, a buffer's index counts in values, not texels.
+    pub fn probe(&mut self, probe: &Probe, counts_values: bool) -> Result {
         let resource = self.resource(probe.resource)?;
         let (mut rect, mut texel_words) = (probe.rect, resource.desc.texel_size as usize / 4);
         let wanted = probe.expected.len() * probe.scalar.words();
-        if matches!(resource.desc.extent, Extent::Buffer(_)) && wanted > texel_words {
+        let is_buffer = matches!(resource.desc.extent, Extent::Buffer(_));
+        if is_buffer && counts_values {
+            let first = rect.left as usize * wanted;
+            rect.left = (first / texel_words) as u32;
+            rect.right = (first + wanted).div_ceil(texel_words) as u32;
+            let words = self.device.read(&resource, rect, probe.layer)?;
+            return Ok(compare::check(probe, &words[first % texel_words..][..wanted], wanted)?);
+        }
+        if is_buffer && wanted > texel_words {
             // In a buffer, a value may run on over the next texels.
             rect.right = rect.left.saturating_add(wanted.div_ceil(texel_words) as u32);
             texel_words *= wanted.div_ceil(texel_words);

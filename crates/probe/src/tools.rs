@@ -29,5 +29,7 @@ pub fn filter(command: &str, input: &[u8]) -> Result<String> {
 
 /// Has `spirv-val` check a module for Vulkan 1.1.
 pub fn validate(module: &Module) -> Result {
-    filter("spirv-val --target-env vulkan1.1 -", &module.to_bytes()).map(drop)
+    const VERSION_1_4: u32 = 0x0001_0400;
+    let version = if module.words[1] == VERSION_1_4 { "spv1.4" } else { "" };
+    filter(&format!("spirv-val --target-env vulkan1.1{version} -"), &module.to_bytes()).map(drop)
 }

@@ -35,6 +35,7 @@ pub(crate) struct Emitter<'a> {
     pub io: Io,
     pub resources: Resources<'a>,
     pub arrays: Arrays,
+    pub model6: crate::model6::Variables,
     /// Set by a discard, where the pixel cannot become a helper.
     pub discarded: Option<Ptr>,
     /// Where the module's descriptors and attributes are listed.
@@ -57,7 +58,9 @@ pub(crate) fn num(kind: Kind) -> Num {
         Kind::Float => Num::Float,
         Kind::Double => Num::Double,
         Kind::Int | Kind::Handle | Kind::Void => Num::Uint,
-        Kind::Int16 | Kind::Int64 | Kind::Float16 => unreachable!("`emit` refuses {kind:?}"),
+        Kind::Int16 => Num::Uint16,
+        Kind::Int64 => Num::Uint64,
+        Kind::Float16 => Num::Half,
     }
 }
 
@@ -91,6 +94,7 @@ impl<'a> Emitter<'a> {
             io: Io::new(shader, options),
             resources: Resources::new(shader, options),
             arrays: Arrays::default(),
+            model6: Default::default(),
             discarded: None,
             module: Module::default(),
             lines: sources.map(|sources| Lines { sources, files: Vec::new(), last: (0, 0, 0) }),
@@ -107,7 +111,13 @@ impl<'a> Emitter<'a> {
         if let Some(error) = self.error {
             return Err(error);
         }
-        let entry_point = self.options.entry_point.as_deref().unwrap_or("main").to_owned();
+        // The shaders of a library keep their own names.
+        let entry_point =
+            match (&self.shader.interface.ray_shaders[..], self.options.entry_point.as_deref()) {
+                ([] | [_], Some(name)) => name.to_owned(),
+                ([], None) => "main".to_owned(),
+                ([.., last], _) => last.name.to_string(),
+            };
         let words = self.w.finish(self.options.environment, model, &entry_point);
         let too_long = "a switch or constant array has too many entries for one SPIR-V instruction";
         let words =
@@ -200,6 +210,13 @@ impl<'a> Emitter<'a> {
                 return None;
             }
             _ => self.mark_line(value),
+        }
+        if inst.op.is(ferrofx_ir::Traits::MODEL_6) {
+            return self.model6_instruction(inst);
+        } else if self.model6.has_widths
+            && let Some(result) = self.sized_instruction(inst)
+        {
+            return result;
         }
         match inst.op {
             Op::Input => return Some(self.input(inst)),

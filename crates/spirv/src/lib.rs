@@ -17,6 +17,7 @@ mod emitter;
 mod io;
 mod language;
 mod memory;
+mod model6;
 mod slots;
 mod stage;
 mod types;
@@ -26,7 +27,7 @@ mod writer;
 
 use api::*;
 use ferrofx_base::{Diagnostic, SourceMap};
-use ferrofx_ir::{Body, Kind, Origin, Shader};
+use ferrofx_ir::{Body, Origin, Shader};
 
 /// Translates a shader. With `sources`, instructions are marked with their lines.
 pub fn emit(
@@ -41,7 +42,7 @@ pub fn emit(
         return Err(Diagnostic::not_implemented(variable.span, what)
             .with_help("call the method of a class instance instead"));
     }
-    shader.refuse_kinds(Kind::MODERN, "SPIR-V")?;
+    model6::check_target(shader, options)?;
     let slots = slots::Slots::new(shader, options)?;
     let empty = Body::default();
     let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, slots);

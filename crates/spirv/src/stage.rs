@@ -26,7 +26,8 @@ impl<'a> Emitter<'a> {
             Stage::Compute => ExecutionModel::GLCompute,
             Stage::Mesh => ExecutionModel::MeshEXT,
             Stage::Amplification => ExecutionModel::TaskEXT,
-            Stage::Library | Stage::Effect | Stage::RootSignature => {
+            Stage::Library => crate::model6::ray_model(self.shader.interface.ray_shaders.last()),
+            Stage::Effect | Stage::RootSignature => {
                 self.fail(format!("{} has no SPIR-V form", self.shader.profile));
                 ExecutionModel::GLCompute
             }
@@ -34,6 +35,13 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn entry_point(&mut self) {
+        self.model6.has_widths = self.shader.profile.has(ferrofx_base::Features::DXIL);
+        match self.shader.profile.stage {
+            Stage::Library => return self.library(),
+            Stage::Mesh | Stage::Amplification => return self.mesh_stage(),
+            Stage::Pixel if self.model6.has_widths => self.declare_per_vertex_inputs(),
+            _ => {}
+        }
         self.declare_outputs();
         self.declare_control_points();
         match self.shader.profile.stage {
@@ -50,7 +58,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn compute_modes(&mut self) {
+    pub fn compute_modes(&mut self) {
         let interface = &self.shader.interface;
         self.w.mode(Mode::LocalSize, &interface.settings.thread_group);
         let Some(group) = interface.settings.derivative_group else { return };
@@ -62,14 +70,20 @@ impl<'a> Emitter<'a> {
                 (Capability::ComputeDerivativeGroupLinearNV, Mode::DerivativeGroupLinearNV)
             }
         };
-        self.w.extension("SPV_NV_compute_shader_derivatives", capability);
+        // The two are the same, but that only the later one has mesh and task shaders.
+        let name = if self.w.is_1_4 {
+            "SPV_KHR_compute_shader_derivatives"
+        } else {
+            "SPV_NV_compute_shader_derivatives"
+        };
+        self.w.extension(name, capability);
         self.w.mode(mode, &[]);
     }
 
     pub fn need_derivatives(&mut self) {
         match self.shader.profile.stage {
             Stage::Pixel => {}
-            Stage::Compute if self.shader.interface.settings.derivative_group.is_some() => {}
+            _ if self.shader.interface.settings.derivative_group.is_some() => {}
             _ => self.fail(
                 "only a pixel shader, or a compute shader with a derivative group, has gradients",
             ),
@@ -160,7 +174,7 @@ impl<'a> Emitter<'a> {
             semantics |= MemorySemantics::ACQUIRE_RELEASE;
         }
         // Only compute shaders have a group to limit a barrier to.
-        let in_group = self.shader.profile.stage == Stage::Compute;
+        let in_group = self.shader.profile.stage.has_groups();
         let is_global = flags.contains(BarrierFlags::GLOBAL_UAV) || !in_group;
         let scope = if is_global { Scope::Device } else { Scope::Workgroup };
         if flags.contains(BarrierFlags::THREADS) && in_group {

@@ -13,6 +13,11 @@ pub(crate) enum Num {
     Int,
     Float,
     Double,
+    Half,
+    Uint16,
+    Int16,
+    Uint64,
+    Int64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +43,7 @@ pub(crate) struct Ptr {
 pub(crate) type Lanes = SmallVec<[Val; 4]>;
 
 impl Num {
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 10;
 
     pub const fn by(self, lanes: usize) -> ValueType {
         ValueType { num: self, lanes: lanes as u8 }

@@ -25,8 +25,12 @@ impl Writer {
 
     /// `value` in every lane of a float or double shape.
     pub fn number(&mut self, shape: ValueType, value: f64) -> Val {
-        let single = (value as f32).to_bits().into();
-        self.splat(shape, if shape.num == Num::Double { value.to_bits() } else { single })
+        let bits = match shape.num {
+            Num::Double => value.to_bits(),
+            Num::Half => ferrofx_ir::eval::from_number(ferrofx_ir::Kind::Float16, value),
+            _ => (value as f32).to_bits().into(),
+        };
+        self.splat(shape, bits)
     }
 
     #[inline]
@@ -243,8 +247,12 @@ impl Writer {
 
     /// Ends the invocation if the condition is true.
     pub fn kill_if(&mut self, condition: Val) {
+        self.end_invocation_if(condition, Op::Kill);
+    }
+
+    pub fn end_invocation_if(&mut self, condition: Val, how: Op) {
         if let Guard(Some((_, merge))) = self.begin_if(Some(condition)) {
-            self.code.push(Op::Kill, &[]);
+            self.code.push(how, &[]);
             self.start_block(merge);
         }
     }

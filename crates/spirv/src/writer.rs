@@ -9,6 +9,7 @@ use crate::types::{Id, Num, Val, ValueType};
 
 const VERSION_1_0: u32 = 0x0001_0000;
 const VERSION_1_3: u32 = 0x0001_0300;
+const VERSION_1_4: u32 = 0x0001_0400;
 const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 const MAX_STRING_BYTES: usize = 4096;
 /// The ids that every module starts with.
@@ -66,6 +67,13 @@ pub(crate) struct Writer {
     keep_names: bool,
     capabilities: SmallVec<[Capability; 8]>,
     extensions: SmallVec<[&'static str; 2]>,
+    /// Mesh shaders and ray tracing need SPIR-V 1.4, where an entry point lists every global variable.
+    pub is_1_4: bool,
+    /// The function in the making, and its first block.
+    function: (Id, Id),
+    /// In a library, the entry points and functions before it.
+    entry_points: Section,
+    functions: Section,
     /// The input and output variables.
     interface: SmallVec<[Id; 16]>,
     modes: Section,
@@ -90,6 +98,10 @@ impl Writer {
             keep_names,
             capabilities: SmallVec::from_slice(&[Capability::Shader]),
             extensions: SmallVec::new(),
+            is_1_4: false,
+            function: (MAIN, FIRST_BLOCK),
+            entry_points: Section::default(),
+            functions: Section::default(),
             interface: SmallVec::new(),
             modes: Section::default(),
             strings: Section::default(),
@@ -191,6 +203,18 @@ impl Writer {
                 self.capability(Capability::Float64);
                 self.distinct_type(Op::TypeFloat, &[64])
             }
+            Num::Half => {
+                self.capability(Capability::Float16);
+                self.distinct_type(Op::TypeFloat, &[16])
+            }
+            Num::Uint16 | Num::Int16 => {
+                self.capability(Capability::Int16);
+                self.distinct_type(Op::TypeInt, &[16, (shape.num == Num::Int16).into()])
+            }
+            Num::Uint64 | Num::Int64 => {
+                self.capability(Capability::Int64);
+                self.distinct_type(Op::TypeInt, &[64, (shape.num == Num::Int64).into()])
+            }
         };
         self.numeric_types[shape.num as usize][shape.lanes() - 1] = id;
         id
@@ -270,12 +294,16 @@ impl Writer {
     }
 
     fn declare_scalar(&mut self, num: Num, bits: u64) -> Id {
-        let words = [bits as u32, (bits >> 32) as u32];
+        // A signed constant fills its word with its sign.
+        let low = if num == Num::Int16 { bits as i16 as u32 } else { bits as u32 };
+        let words = [low, (bits >> 32) as u32];
         let (op, words) = match num {
             Num::Bool if bits == 0 => (Op::ConstantFalse, &words[..0]),
             Num::Bool => (Op::ConstantTrue, &words[..0]),
-            Num::Double => (Op::Constant, &words[..]),
-            Num::Uint | Num::Int | Num::Float => (Op::Constant, &words[..1]),
+            Num::Double | Num::Uint64 | Num::Int64 => (Op::Constant, &words[..]),
+            Num::Half | Num::Uint16 | Num::Int16 | Num::Uint | Num::Int | Num::Float => {
+                (Op::Constant, &words[..1])
+            }
         };
         let ty = self.ty(num.into());
         let id = self.global(op, ty, words);
@@ -308,7 +336,9 @@ impl Writer {
         let section =
             if class == StorageClass::Function { &mut self.locals } else { &mut self.globals };
         section.push_parts(Op::Variable, &[pointer, id, class as u32], initial.as_slice());
-        if matches!(class, StorageClass::Input | StorageClass::Output) {
+        if matches!(class, StorageClass::Input | StorageClass::Output)
+            || self.is_1_4 && class != StorageClass::Function
+        {
             self.interface.push(id);
         }
         id
@@ -327,6 +357,34 @@ impl Writer {
         self.block = label;
     }
 
+    /// Ends one entry point of a library, and starts the next. That one does not list the variables in `own`.
+    pub fn next_function(&mut self, model: ExecutionModel, name: &str, own: &[Id]) {
+        let (void, signature) = self.function_type();
+        let (function, first_block) = self.function;
+        self.name(function, name);
+        self.entry_points.push_string(
+            Op::EntryPoint,
+            &[model as u32, function],
+            name,
+            &self.interface,
+        );
+        self.functions.push(Op::Function, &[void, function, 0, signature]);
+        self.functions.push(Op::Label, &[first_block]);
+        for section in [&mut self.locals, &mut self.code] {
+            self.functions.words.append(&mut section.words);
+        }
+        self.functions.push(Op::Return, &[]);
+        self.functions.push(Op::FunctionEnd, &[]);
+        self.interface.retain(|id| !own.contains(id));
+        self.function = (self.id(), self.id());
+        self.block = self.function.1;
+    }
+
+    fn function_type(&mut self) -> (Id, Id) {
+        let void = self.shared_type(Op::TypeVoid, &[]);
+        (void, self.shared_type(Op::TypeFunction, &[void]))
+    }
+
     /// Joins the sections, unless an instruction is too long for SPIR-V.
     pub fn finish(
         mut self,
@@ -334,15 +392,25 @@ impl Writer {
         model: ExecutionModel,
         name: &str,
     ) -> Option<Vec<u32>> {
-        let void = self.distinct_type(Op::TypeVoid, &[]);
-        let signature = self.distinct_type(Op::TypeFunction, &[void]);
-        self.name(MAIN, name);
-        let before = [&self.modes, &self.strings, &self.names, &self.decorations, &self.globals];
+        let ((void, signature), (function, first_block)) = (self.function_type(), self.function);
+        self.name(function, name);
+        let before = [
+            &self.modes,
+            &self.strings,
+            &self.names,
+            &self.decorations,
+            &self.globals,
+            &self.functions,
+        ];
         let inside = [&self.locals, &self.code];
         let sections = || before.iter().chain(&inside);
         let mut out =
             Section::with_capacity(128 + sections().map(|it| it.words.len()).sum::<usize>());
-        let version = if environment == Environment::Vulkan1_1 { VERSION_1_3 } else { VERSION_1_0 };
+        let version = match environment {
+            _ if self.is_1_4 => VERSION_1_4,
+            Environment::Vulkan1_1 => VERSION_1_3,
+            _ => VERSION_1_0,
+        };
         out.words.extend([spirv::MAGIC_NUMBER, version, 0, self.next_id, 0]);
         for &capability in &self.capabilities {
             out.push(Op::Capability, &[capability as u32]);
@@ -351,13 +419,17 @@ impl Writer {
             out.push_string(Op::Extension, &[], extension, &[]);
         }
         out.push_string(Op::ExtInstImport, &[GLSL_STD], "GLSL.std.450", &[]);
-        let memory_model =
-            [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
+        let addressing = match self.has_capability(Capability::PhysicalStorageBufferAddresses) {
+            true => spirv::AddressingModel::PhysicalStorageBuffer64,
+            false => spirv::AddressingModel::Logical,
+        };
+        let memory_model = [addressing as u32, spirv::MemoryModel::GLSL450 as u32];
         out.push(Op::MemoryModel, &memory_model);
-        out.push_string(Op::EntryPoint, &[model as u32, MAIN], name, &self.interface);
+        out.words.extend_from_slice(&self.entry_points.words);
+        out.push_string(Op::EntryPoint, &[model as u32, function], name, &self.interface);
         before.iter().for_each(|section| out.words.extend_from_slice(&section.words));
-        out.push(Op::Function, &[void, MAIN, 0, signature]);
-        out.push(Op::Label, &[FIRST_BLOCK]);
+        out.push(Op::Function, &[void, function, 0, signature]);
+        out.push(Op::Label, &[first_block]);
         inside.iter().for_each(|section| out.words.extend_from_slice(&section.words));
         out.push(Op::Return, &[]);
         out.push(Op::FunctionEnd, &[]);

@@ -249,7 +249,7 @@ impl Describer<'_> {
                 binding.dimension = ViewDimension::Buffer;
                 binding.samples = if let View::Structured { stride } = view { stride } else { 0 };
             }
-            None => {}
+            Some(View::AccelerationStructure) | None => {}
         }
         let compares = resource.kind == ResourceKind::Sampler { comparison: true };
         binding.flags.set(BindingFlags::COMPARISON_SAMPLER, compares);
@@ -266,6 +266,9 @@ impl Describer<'_> {
             ResourceKind::Sampler { .. } => BindingKind::Sampler,
             ResourceKind::ReadOnly(View::Typed { .. }) => BindingKind::Texture,
             ResourceKind::ReadOnly(View::Raw) => BindingKind::ByteAddress,
+            ResourceKind::ReadOnly(View::AccelerationStructure) => {
+                unreachable!("only shader model 6 has acceleration structures")
+            }
             ResourceKind::ReadOnly(View::Structured { .. }) => BindingKind::Structured,
             ResourceKind::Uav { view, .. } | ResourceKind::GroupShared { view, .. } => {
                 match (view, self.declared_type(resource)) {

@@ -102,6 +102,8 @@ impl<'a> TypeRecords<'a> {
             | Type::RenderTargetView
             | Type::DepthStencilView
             | Type::Shader(_)
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
             | Type::Technique
             | Type::Pass
             | Type::Group => {

@@ -107,6 +107,9 @@ fn describe(types: &TypeTable, ty: TypeId) -> std::result::Result<fx2::Type, Unf
         | Type::Void
         | Type::Array { .. }
         | Type::Patch { .. }
+        | Type::RayQuery { .. }
+        | Type::Heap { .. }
+        | Type::Texture(TextureType::Subpass { .. })
         | Type::Technique
         | Type::Pass
         | Type::Group => return Err(Unfit::Type),

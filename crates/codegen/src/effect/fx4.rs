@@ -198,6 +198,10 @@ impl Emitter<'_> {
             | Type::Void
             | Type::Array { .. }
             | Type::Patch { .. }
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
+            | Type::Texture(TextureType::Subpass { .. })
+            | Type::Buffer(BufferType::AccelerationStructure)
             | Type::Technique
             | Type::Pass
             | Type::Group => return Err(Unfit::Type),

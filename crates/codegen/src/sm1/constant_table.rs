@@ -163,6 +163,9 @@ impl TableWriter<'_> {
             | Type::RenderTargetView
             | Type::DepthStencilView
             | Type::Shader(_)
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
+            | Type::Texture(TextureType::Subpass { .. })
             | Type::Technique
             | Type::Pass
             | Type::Group => (Class::Object, Base::Unsupported, 1, 1),

@@ -301,6 +301,7 @@ fn descriptor_kind(kind: &ResourceKind) -> DescriptorKind {
         (ResourceKind::ConstantBuffer(_), _) => DescriptorKind::UniformBuffer,
         (ResourceKind::TextureBuffer(_), _) => DescriptorKind::UniformTexelBuffer,
         (ResourceKind::Sampler { .. }, _) => DescriptorKind::Sampler,
+        (_, Some(View::AccelerationStructure)) => DescriptorKind::AccelerationStructure,
         (_, Some(View::Typed { dimension, .. })) => match (dimension, is_uav) {
             (hlsl::Dimension::Buffer, false) => DescriptorKind::UniformTexelBuffer,
             (hlsl::Dimension::Buffer, true) => DescriptorKind::StorageTexelBuffer,

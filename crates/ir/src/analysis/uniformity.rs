@@ -213,7 +213,9 @@ fn own_spread(body: &Body, interface: &Interface, value: Value, lane: usize) -> 
         },
         Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => Spread::Varying,
         Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => Spread::Varying,
-        op if op == Op::Param || op.is(Traits::READS | Traits::FETCH) => Spread::Unknown,
+        op if op == Op::Param || op.is(Traits::READS | Traits::FETCH | Traits::MODEL_6) => {
+            Spread::Unknown
+        }
         op if op.is(Traits::LANEWISE) && body.operands(value).any(is_thread_id) => Spread::Unknown,
         _ => Spread::Uniform,
     }

@@ -266,9 +266,9 @@ impl Builder {
         self.tally.cost += u32::from(!traits.contains(Traits::FREE));
         self.tally.transcendentals +=
             u32::from(matches!(inst.op, Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos));
-        if traits.intersects(Traits::FETCH | Traits::CONVERGENT | Traits::EFFECT | Traits::WRITES) {
-            let is_hazard =
-                traits.intersects(Traits::EFFECT | Traits::WRITES) && inst.op != Op::Discard;
+        const STAYS: Traits = Traits::EFFECT.union(Traits::WRITES).union(Traits::PINNED);
+        if traits.intersects(Traits::FETCH | Traits::CONVERGENT | STAYS) {
+            let is_hazard = traits.intersects(STAYS) && inst.op != Op::Discard;
             self.tally.fetches += u32::from(traits.contains(Traits::FETCH));
             self.tally.gradients += u32::from(traits.contains(Traits::CONVERGENT) && !is_hazard);
             self.tally.hazards += u32::from(is_hazard);

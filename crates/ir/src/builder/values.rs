@@ -34,7 +34,7 @@ impl Builder {
             inst.flags = if has_mode { self.flags } else { self.flags & Flags::PRECISION };
             return self.arithmetic(inst);
         }
-        if info.traits.intersects(Traits::EFFECT | Traits::WRITES) {
+        if info.traits.intersects(Traits::EFFECT | Traits::WRITES | Traits::PINNED) {
             return self.effect(inst);
         }
         match inst.op {

@@ -5,6 +5,7 @@ mod register_sets;
 mod resource;
 mod signature;
 mod stage;
+mod vulkan;
 
 use ferrofx_base::{IdVec, Name, Span};
 pub use linkage::*;
@@ -12,6 +13,7 @@ pub use register_sets::*;
 pub use resource::*;
 pub use signature::*;
 pub use stage::*;
+pub use vulkan::*;
 
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -20,7 +22,7 @@ pub struct Interface {
     pub span: Span,
     pub inputs: Vec<Element>,
     pub outputs: Vec<Element>,
-    /// A hull shader's outputs for the whole patch, which are a domain shader's inputs.
+    /// A hull shader's outputs for the whole patch, which are a domain shader's inputs. A mesh shader's for each primitive.
     pub patch_constants: Vec<Element>,
     pub resources: IdVec<ResourceId, Resource>,
     /// In shader models 1 to 3, the registers of the uniforms in use, in order of use. Set by the binding step.
@@ -40,6 +42,9 @@ pub struct Interface {
     pub sampled: Vec<[ResourceId; 2]>,
     pub linkage: Linkage,
     pub settings: StageSettings,
+    /// A library's entry points, and the structs that they pass around.
+    pub ray_shaders: Vec<crate::RayShader>,
+    pub records: Vec<crate::Record>,
     /// The text of a `RootSignature` attribute.
     pub root_signature: Option<(String, Span)>,
 }

@@ -33,6 +33,7 @@ pub struct Resource {
     pub range: u32,
     /// Set by the binding step. A resource without `USED` has no binding.
     pub usage: Usage,
+    pub vulkan: Option<Box<crate::VulkanResource>>,
 }
 
 impl Resource {
@@ -49,7 +50,12 @@ impl Resource {
             slot: None,
             range: 0,
             usage: Usage::empty(),
+            vulkan: None,
         }
+    }
+
+    pub fn vulkan_place(&self) -> crate::VulkanPlace {
+        self.vulkan.as_ref().map(|vulkan| vulkan.place).unwrap_or_default()
     }
 }
 
@@ -108,6 +114,8 @@ impl RegisterClass {
             | Type::Stream { .. }
             | Type::Patch { .. }
             | Type::Interface(_)
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
             | Type::State(_)
             | Type::RenderTargetView
             | Type::DepthStencilView
@@ -197,6 +205,7 @@ pub enum View {
     Structured {
         stride: u32,
     },
+    AccelerationStructure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

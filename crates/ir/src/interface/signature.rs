@@ -61,6 +61,7 @@ pub struct Element {
     pub step: u32,
     /// The element's own lanes that live code reads or writes.
     pub used: Mask,
+    pub vulkan: crate::VulkanElement,
 }
 
 impl Element {
@@ -81,6 +82,7 @@ impl Element {
             reach: 1,
             step: 1,
             used: Mask::NONE,
+            vulkan: crate::VulkanElement::default(),
         }
     }
 
@@ -152,6 +154,9 @@ pub enum SystemValue {
     PixelPosition,
     /// Direct3D 9's `VFACE`: a float that is positive at the front and negative at the back.
     Face,
+    /// As an output. A pixel shader reads a [`crate::SystemInput`].
+    ShadingRate,
+    CullPrimitive,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -37,6 +37,13 @@ pub struct StageSettings {
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,
     pub max_tess_factor: Option<f32>,
+
+    /// The most primitives that a mesh shader makes. Its vertices are `max_vertices`.
+    pub max_primitives: u32,
+    /// Lines or triangles.
+    pub mesh_primitive: Option<Primitive>,
+    /// The group-shared memory that passes from an amplification shader to its mesh shaders.
+    pub mesh_payload: Option<ResourceId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

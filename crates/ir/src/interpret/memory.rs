@@ -210,6 +210,7 @@ impl Memory<'_> {
             }
             None => inst.imm.wrapping_add(first).checked_mul(4)?,
             Some(View::Raw) => first / 4,
+            Some(View::AccelerationStructure) => return None,
             Some(View::Structured { stride }) => {
                 let byte = if inst.op == Op::Atomic { second } else { word(args[2][0]) };
                 first.checked_mul(stride / 4)?.checked_add(byte / 4)?

@@ -129,6 +129,12 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// Its memory is made of words.
+    fn is_sized_access(&self, value: Value) -> bool {
+        let kinds = self.body.operands(value).map(|operand| self.body.kind_of(operand));
+        kinds.chain([self.body[value].ty.kind()]).any(|kind| Kind::MODERN.contains(&kind))
+    }
+
     fn compute(&mut self, value: Value, memory: &mut Memory) -> Result<LaneBits, Halt> {
         let (body, inst) = (self.body, &self.body[value]);
         let mut args = [[None; 4]; 8];
@@ -172,6 +178,9 @@ impl<'a> Thread<'a> {
                     body.tables[inst.table()].rows.get(index).copied().unwrap_or_default()
                 });
                 std::array::from_fn(|at| row.map(|row| u64::from(row[at])))
+            }
+            op if op.is(Traits::MODEL_6) || self.is_sized_access(value) => {
+                return Err(Halt::Unsupported(op));
             }
             _ => memory.access(body, value, &args, &mut self.invocation)?,
         })

@@ -1,7 +1,7 @@
 //! The attributes of an entry point, as the settings of its stage.
 
 use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage, Symbol};
-use ferrofx_ir::{Domain, Interface, Partitioning, TessellatorOutput};
+use ferrofx_ir::{DerivativeGroup, Domain, Interface, Partitioning, Primitive, TessellatorOutput};
 
 use crate::Result;
 use ferrofx_sema::hir::{AttributeKind, ExprId, Function, Unit};
@@ -21,6 +21,8 @@ const TOPOLOGIES: &[(&str, TessellatorOutput)] = &[
     ("triangle_ccw", TessellatorOutput::TriangleCounterClockwise),
 ];
 
+const MESH_TOPOLOGIES: &[(&str, Primitive)] =
+    &[("line", Primitive::Line), ("triangle", Primitive::Triangle)];
 pub(super) const CONTROL_POINTS: u32 = 32;
 const CLIP_PLANES: usize = 6;
 
@@ -46,8 +48,14 @@ pub(super) fn apply<'a>(
             if holds { Ok(()) } else { Err(Diagnostic::error(code, span, message)) }
         };
         match (attribute.kind, profile.stage) {
-            (AttributeKind::NumThreads(sizes), Stage::Compute) => {
+            (AttributeKind::NumThreads(sizes), stage) if stage.has_groups() => {
                 settings.thread_group = thread_group(sizes, profile, span)?;
+                if profile.has(Features::GROUP_DERIVATIVES) {
+                    settings.derivative_group = settings.derivative_group.or(natural_quads(sizes));
+                }
+            }
+            (AttributeKind::OutputTopology(name), Stage::Mesh) => {
+                settings.mesh_primitive = Some(choice(unit, name, span, MESH_TOPOLOGIES)?);
             }
             (AttributeKind::MaxVertexCount(count), Stage::Geometry) => {
                 check(
@@ -128,9 +136,14 @@ pub(super) fn apply<'a>(
     let (stage, is_hull) = (profile.stage, profile.stage == Stage::Hull);
     let required = [
         (
-            stage == Stage::Compute && settings.thread_group[0] == 0,
+            stage.has_groups() && settings.thread_group[0] == 0,
             Code::BadAttribute,
             "numthreads(x, y, z)",
+        ),
+        (
+            stage == Stage::Mesh && settings.mesh_primitive.is_none(),
+            Code::BadAttribute,
+            "outputtopology(\"triangle\")",
         ),
         (
             stage == Stage::Geometry && settings.max_vertices == 0,
@@ -176,16 +189,26 @@ pub(super) fn apply<'a>(
 }
 
 fn thread_group(sizes: [u32; 3], profile: Profile, span: Span) -> Result<[u32; 3]> {
-    let most = if profile.has(Features::SHARED_MEMORY) { 1024 } else { 768 };
+    let most = match profile.stage {
+        Stage::Mesh | Stage::Amplification => 128,
+        _ if profile.has(Features::SHARED_MEMORY) => 1024,
+        _ => 768,
+    };
     let threads: u128 = sizes.iter().map(|&size| u128::from(size)).product();
     let message = if !(1..=most).contains(&threads) {
         format!("this group has {threads} threads, and {profile} takes from 1 to {most}")
-    } else if sizes[2] > 64 {
+    } else if sizes[2] > 64 && profile.stage == Stage::Compute {
         "the third size of a group can be at most 64".into()
     } else {
         return Ok(sizes);
     };
     Err(Diagnostic::error(Code::GroupTooDeep, span, message))
+}
+
+/// From shader model 6.6 on, the shape of a group says which of its threads form quads.
+fn natural_quads(sizes: [u32; 3]) -> Option<DerivativeGroup> {
+    let group = if sizes[1..] == [1, 1] { DerivativeGroup::Linear } else { DerivativeGroup::Quads };
+    group.misfit(sizes).is_none().then_some(group)
 }
 
 fn choice<T: Copy>(unit: &Unit, name: Symbol, span: Span, choices: &[(&str, T)]) -> Result<T> {

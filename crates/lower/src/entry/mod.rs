@@ -3,6 +3,8 @@
 
 mod attributes;
 mod hull;
+mod library;
+mod mesh;
 mod plan;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use ferrofx_ir::{
 
 use crate::interface::semantic::Role;
 use crate::interface::signature::{Bundle, End};
+pub use library::first_of_library;
 use plan::{Plan, Supply};
 
 use crate::Result;
@@ -134,13 +137,11 @@ impl<'a> Entry<'a, '_> {
         let references = attributes::apply(unit, &unit[function], profile, self.interface())?;
         let (inputs, outputs) = match profile.stage {
             Stage::Pixel => (Role::PIXEL_IN, Some(Role::PIXEL_OUT)),
-            Stage::Compute => (Role::COMPUTE_IN, None),
+            Stage::Compute | Stage::Mesh | Stage::Amplification => (Role::COMPUTE_IN, None),
             Stage::Geometry => (Role::GEOMETRY_IN, None),
             Stage::Hull => (Role::HULL_IN, Some(Role::POINT_OUT)),
             Stage::Domain => (Role::DOMAIN_IN, Some(Role::POINT_OUT)),
-            Stage::Mesh | Stage::Amplification | Stage::Library => {
-                return Err(Diagnostic::not_implemented(Span::NONE, profile));
-            }
+            Stage::Library => return self.library(),
             Stage::Vertex | Stage::Effect | Stage::RootSignature => {
                 (Role::VERTEX_IN, Some(Role::POINT_OUT))
             }
@@ -157,6 +158,8 @@ impl<'a> Entry<'a, '_> {
         let body = self.body(&plan, BodyKind::Main, &clip)?;
         if profile.stage == Stage::Geometry {
             self.check_geometry(span)?;
+        } else if profile.stage == Stage::Amplification {
+            mesh::check_dispatch(&body, span)?;
         }
         Ok(vec![body])
     }
@@ -224,7 +227,7 @@ impl<'a> Entry<'a, '_> {
             declaration.span,
             message,
         ));
-        if self.io.is_required(port) {
+        if self.io.is_required(port) && !self.profile.has(Features::DXIL) {
             let message =
                 format!("`{semantic}` is a system value, so every lane of it must be written");
             return Err(Diagnostic::error(Code::SystemValueIncomplete, element.span, message));
@@ -279,6 +282,10 @@ fn argument(walker: &mut Walker<'_, '_>, supply: &Supply) -> Result<EntryArgumen
         Supply::Nothing => return Ok(EntryArgument::Out),
         Supply::Given(value) => return Ok(EntryArgument::Expr(*value)),
         Supply::Uniform(place) => return Ok(EntryArgument::Uniform(*place)),
+        Supply::Place(place) => return Ok(EntryArgument::Place(*place)),
+        Supply::Payload(id, ty) => {
+            return Ok(EntryArgument::Place(walker.places.shared_place(*id, *ty)));
+        }
         Supply::Stream(number) => lanes.push(walker.builder().uint(*number)),
         Supply::Input(bundle, parameter) => {
             let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);

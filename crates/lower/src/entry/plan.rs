@@ -37,6 +37,10 @@ pub(super) enum Supply {
     Given(ExprId),
     Uniform(UniformPart),
     Stream(u32),
+    /// Outside the shader, so it is not copied in or out.
+    Place(crate::place::Place),
+    /// A mesh shader's payload.
+    Payload(ferrofx_ir::ResourceId, TypeId),
     /// With the parameter as a uniform, for the objects in it.
     Input(Bundle, LocalId),
     /// The same bundle from each of so many vertices or control points.
@@ -99,10 +103,13 @@ impl Entry<'_, '_> {
                 true => given
                     .next()
                     .map_or_else(|| Supply::Uniform(self.uniforms.parameter(id)), Supply::Given),
+                false if declaration.modifiers.intersects(super::mesh::MODIFIERS) => {
+                    self.mesh_parameter(declaration)?
+                }
                 false => self.input(id, inputs, patches)?,
             };
             let is_output = declaration.modifiers.contains(Modifiers::OUT)
-                && !matches!(supply, Supply::Stream(_));
+                && !matches!(supply, Supply::Stream(_) | Supply::Place(_) | Supply::Payload(..));
             let output = is_output.then(|| self.output(declaration, outputs)).transpose()?;
             parameters.push(Parameter { supply, output });
         }
@@ -113,6 +120,9 @@ impl Entry<'_, '_> {
         let Some(role) = role else {
             let message = match self.profile.stage {
                 Stage::Geometry => "a geometry shader has no outputs but its streams",
+                Stage::Mesh => {
+                    "a mesh shader has no outputs but its vertices, indices and primitives"
+                }
                 _ => "a compute shader has no outputs; write to a UAV instead",
             };
             return Err(Diagnostic::error(Code::MissingResult, declaration.span, message));

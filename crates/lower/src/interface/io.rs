@@ -27,6 +27,8 @@ pub(crate) struct Io<'a> {
     pub(crate) folds_thread_ids: bool,
     pub(crate) signatures: Signatures<'a>,
     pub(crate) streams: Vec<Stream<'a>>,
+    /// The wiring of one element of each of a mesh shader's outputs. Its indices have none.
+    pub(crate) mesh_arrays: Vec<Option<Bundle>>,
 }
 
 impl<'a> Io<'a> {
@@ -41,6 +43,7 @@ impl<'a> Io<'a> {
             folds_thread_ids: !flags.contains(CompileFlags::SKIP_OPTIMIZATION),
             signatures: Signatures::new(unit, profile, flags, interface),
             streams: Vec::new(),
+            mesh_arrays: Vec::new(),
         }
     }
 }
@@ -81,6 +84,15 @@ impl Io<'_> {
             let mut value = match wire.end {
                 End::Port(port) => input(b, port),
                 End::Builtin(builtin) => self.builtin(b, builtin).truncate(wire.lanes.into()),
+                End::System(input, place) => {
+                    let inst = Inst::new(Op::SystemInput, input.ty()).with_imm(input as u32);
+                    let value = b.emit(inst.with_aux(place as u8), &[]).truncate(wire.lanes.into());
+                    if input.ty() == Ty::BOOL && wire.scalar != Scalar::Bool {
+                        truth_as_number(b, value)
+                    } else {
+                        value
+                    }
+                }
                 End::SignedFace(port) => {
                     let (front, back) = match wire.scalar.is_float() {
                         true => (b.float(1.0), b.float(-1.0)),
@@ -108,6 +120,9 @@ impl Io<'_> {
                     }
                     _ => b.is_nonzero(value),
                 };
+            } else if wire.scalar.is_sized() {
+                let op = if wire.scalar.is_float() { Op::FConvert } else { Op::UConvert };
+                value = b.convert(op, value, Kind::of_scalar(wire.scalar));
             }
             for (component, lane) in components(wire).zip(value.lanes()) {
                 out[start + component] = lane;
@@ -173,11 +188,26 @@ impl Io<'_> {
         if lanes.is_empty() {
             return;
         }
+        let value = self.output_value(b, port, lanes);
+        b.output(port, mask, value, Operand::NONE);
+    }
+
+    pub(super) fn output_value(&self, b: &mut Builder, port: Port, lanes: &[Operand]) -> Operand {
         let element = self.signatures.interface.element(port);
         let value = if element.scalar == Scalar::Bool {
-            let truth = if self.profile.has(Features::UNBOUNDED_INTEGERS) { 1 } else { u32::MAX };
+            let is_one =
+                self.profile.has(Features::UNBOUNDED_INTEGERS) || self.profile.has(Features::DXIL);
+            let truth = if is_one { 1 } else { u32::MAX };
             let (value, truth, zero) = (b.compose(lanes), b.uint(truth), b.uint(0));
             b.select(value, truth, zero)
+        } else if b.body().kind_of(lanes[0]).width() == 16 {
+            let op = match element.scalar {
+                Scalar::Float => Op::FConvert,
+                Scalar::Int => Op::SConvert,
+                _ => Op::UConvert,
+            };
+            let narrow = b.compose(lanes);
+            b.convert(op, narrow, element.ty().kind())
         } else {
             b.compose_as(element.ty().kind(), lanes)
         };
@@ -185,11 +215,10 @@ impl Io<'_> {
         let is_factor =
             matches!(element.system, SystemValue::EdgeTessFactor | SystemValue::InsideTessFactor);
         let most = self.signatures.interface.settings.max_tess_factor.filter(|_| is_factor);
-        let value = most.map_or(value, |most| {
+        most.map_or(value, |most| {
             let most = b.float(most);
             b.binary(Op::FMin, value, most)
-        });
-        b.output(port, mask, value, Operand::NONE);
+        })
     }
 
     /// A stream's `Append`.
@@ -233,6 +262,15 @@ impl Io<'_> {
 
     pub fn interface(&self) -> &Interface {
         &self.signatures.interface
+    }
+
+    /// The number of a record. A shader has one variable for each class and type.
+    pub fn record(&mut self, record: ferrofx_ir::Record) -> u32 {
+        let records = &mut self.signatures.interface.records;
+        records.iter().position(|&it| it == record).unwrap_or_else(|| {
+            records.push(record);
+            records.len() - 1
+        }) as u32
     }
 
     pub fn threads(&self) -> u32 {
@@ -320,6 +358,16 @@ impl Io<'_> {
             Ok(b.emit(evaluated, &[argument, inst.arg(1)]).lane(lane))
         };
         lanes.iter().map(evaluate).collect()
+    }
+
+    /// The lane of a `nointerpolation` input that `operand` is, at one vertex of the primitive.
+    pub fn at_vertex(&self, b: &mut Builder, operand: Operand, vertex: Operand) -> Option<Operand> {
+        let Source { inst, lane } = Source::of(b, operand)?;
+        let element = self.signatures.interface.element(inst.port());
+        let is_plain = element.system == SystemValue::None && inst.arg(1).is_none();
+        (is_plain && element.interpolation.mode == InterpolationMode::Constant).then(|| {
+            b.emit(Inst::new(Op::InputAtVertex, inst.ty).with_imm(inst.imm), &[vertex]).lane(lane)
+        })
     }
 
     /// Element `index` of an array that lies in the input registers, which spares a copy of the array.
@@ -415,6 +463,11 @@ fn has_even_registers(elements: &[Element], first: u32, last: u32) -> bool {
         within.map(|element| (element.mask(), element.interpolation, element.system))
     };
     (first..=last).all(|register| shape(register).eq(shape(first)))
+}
+
+fn truth_as_number(b: &mut Builder, truth: Operand) -> Operand {
+    let (one, zero) = (b.uint(1), b.uint(0));
+    b.select(truth, one, zero)
 }
 
 /// The component that each lane of a wire carries.

@@ -4,6 +4,7 @@
 //! works on single declarations and on lanes of the IR, and knows nothing of statements.
 
 pub(crate) mod io;
+mod mesh;
 mod packing;
 pub(crate) mod semantic;
 pub(crate) mod signature;

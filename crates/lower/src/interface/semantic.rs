@@ -2,7 +2,8 @@
 
 use bitflags::bitflags;
 use ferrofx_base::{Features, Name, Profile, Version};
-use ferrofx_ir::{Builtin, SystemValue};
+use ferrofx_ir::{Builtin, SystemInput, SystemValue};
+use ferrofx_sema::hir::VulkanBuiltin;
 
 bitflags! {
     /// The places. A declaration is in exactly one.
@@ -25,12 +26,17 @@ bitflags! {
         const PATCH_IN = 1 << 10;
         const DOMAIN_IN = 1 << 11;
         const PATCH_OUT = 1 << 12;
+        /// A mesh shader's output for each primitive. Those for each vertex are `POINT_OUT`.
+        const PRIMITIVE_OUT = 1 << 13;
     }
 }
 
 impl Role {
-    const OUTPUTS: Role =
-        Role::POINT_OUT.union(Role::STREAM_OUT).union(Role::PIXEL_OUT).union(Role::PATCH_OUT);
+    const OUTPUTS: Role = Role::POINT_OUT
+        .union(Role::STREAM_OUT)
+        .union(Role::PIXEL_OUT)
+        .union(Role::PATCH_OUT)
+        .union(Role::PRIMITIVE_OUT);
     /// From the vertex shader's outputs to the pixel shader's inputs.
     const VERTICES: Role = Role::PRIMITIVE_IN
         .union(Role::POINT_IN)
@@ -58,6 +64,7 @@ pub(crate) enum Meaning {
     /// An element of a signature. A plain one has `SystemValue::None`.
     Element(SystemValue),
     Builtin(Builtin),
+    System(SystemInput),
     /// An input that may be declared here, but has nothing to read.
     Absent,
 }
@@ -98,12 +105,13 @@ macro_rules! rules {
     };
     (@meaning Element $value:ident) => { Meaning::Element(SystemValue::$value) };
     (@meaning Builtin $value:ident) => { Meaning::Builtin(Builtin::$value) };
+    (@meaning System $value:ident) => { Meaning::System(SystemInput::$value) };
 }
 
 const PLAIN: Rule = Rule {
     name: "",
     meaning: Meaning::Element(SystemValue::None),
-    roles: Role::VERTICES.union(Role::DATA),
+    roles: Role::VERTICES.union(Role::DATA).union(Role::PRIMITIVE_OUT),
     shape: Shape::Any,
     last_index: u32::MAX,
     since: Version(0, 0),
@@ -142,7 +150,38 @@ const SYSTEM_VALUES: &[Rule] = rules! {
     "SV_DomainLocation"         Builtin DomainLocation,         DOMAIN_IN,              Floats   0 5 0;
     "SV_TessFactor"             Element EdgeTessFactor,         PATCH_CONSTANTS,        Float    3 5 0;
     "SV_InsideTessFactor"       Element InsideTessFactor,       PATCH_CONSTANTS,        Float    1 5 0;
+    "SV_ViewID"                 System ViewId,                  PLAIN_INPUTS | GEOMETRY_IN | HULL_IN | PATCH_IN, Integers 0 6 1;
+    "SV_Barycentrics"           System Barycentrics,            PIXEL_IN,               Floats   1 6 1;
+    "SV_ShadingRate"            System ShadingRate,             PIXEL_IN,               Integers 0 6 4;
+    "SV_ShadingRate"            Element ShadingRate,            POINT_OUT | STREAM_OUT | PRIMITIVE_OUT, Integers 0 6 4;
+    "SV_CullPrimitive"          Element CullPrimitive,          PRIMITIVE_OUT,          Uint     0 6 5;
+    "SV_PrimitiveID"            Element PrimitiveId,            PRIMITIVE_OUT,          Uint     0 6 5;
+    "SV_RenderTargetArrayIndex" Element RenderTargetArrayIndex, PRIMITIVE_OUT,          Uint     0 6 5;
+    "SV_ViewportArrayIndex"     Element ViewportArrayIndex,     PRIMITIVE_OUT,          Uint     0 6 5;
+    "SV_StartVertexLocation"    System StartVertex,             VERTEX_IN,              Integers 0 6 8;
+    "SV_StartInstanceLocation"  System StartInstance,           VERTEX_IN,              Integers 0 6 8;
 };
+
+/// What `[[vk::builtin]]` can name. It comes before the semantic.
+#[rustfmt::skip]
+const VULKAN_BUILTINS: &[Rule] = rules! {
+    "PointSize"        Element PointSize,    VERTICES,     Float    0 1 0;
+    "HelperInvocation" System IsHelperLane,  PIXEL_IN,     Integers 0 1 0;
+    "BaseVertex"       System StartVertex,   VERTEX_IN,    Integers 0 1 0;
+    "BaseInstance"     System StartInstance, VERTEX_IN,    Integers 0 1 0;
+    "DrawIndex"        System DrawIndex,     VERTEX_IN | COMPUTE_IN, Integers 0 1 0;
+    "DeviceIndex"      System DeviceIndex,   PLAIN_INPUTS | GEOMETRY_IN | HULL_IN | PATCH_IN, Integers 0 1 0;
+};
+
+/// `None` if it means nothing in that place. A pixel shader has no point size to read, though its struct may have one.
+pub(crate) fn vulkan_rule(builtin: VulkanBuiltin, role: Role) -> Option<&'static Rule> {
+    let meaning = match builtin {
+        VulkanBuiltin::PointSize if role == Role::PIXEL_IN => return Some(&ABSENT),
+        VulkanBuiltin::PointSize => Meaning::Element(SystemValue::PointSize),
+        VulkanBuiltin::Input(input) => Meaning::System(input),
+    };
+    VULKAN_BUILTINS.iter().find(|rule| rule.meaning == meaning && rule.roles.contains(role))
+}
 
 /// System values that are plain data in other places.
 const ALSO_PLAIN: &[(&str, Role)] = &[

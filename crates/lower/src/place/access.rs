@@ -48,6 +48,14 @@ impl Places<'_, '_> {
                 self.keep_picks(place, start);
             }
             Root::Choice { id, offset } => self.load_choice(id, offset, place, span)?,
+            Root::Record { id, offset } => self.load_record(id, offset, place),
+            Root::MeshArray(_) | Root::MeshElement { .. } => {
+                return Err(self.values.lacks(
+                    Code::UnsupportedOperation,
+                    span,
+                    "reading an output",
+                ));
+            }
             Root::Parts { start: first, count } => {
                 self.load_parts(first..first + count, span)?;
                 self.keep_picks(place, start);
@@ -96,7 +104,11 @@ impl Places<'_, '_> {
                 self.check_own_element(address.space, span)?;
                 self.store_memory(&address, place);
             }
-            Root::Elements(_) => {
+            Root::Record { id, offset } => self.store_record(id, offset, place),
+            Root::MeshElement { array, element, offset } => {
+                self.store_to_mesh(array, element, offset, place)
+            }
+            Root::MeshArray(_) | Root::Elements(_) => {
                 let mut next = start;
                 self.for_each_element(place, span, |this, element, span| {
                     let (top, count) =
@@ -107,7 +119,7 @@ impl Places<'_, '_> {
                 })?;
             }
             Root::Texel { handle, coordinates } => {
-                let texel = self.whole_texel(place, start, span)?;
+                let texel = self.whole_texel(place, [handle, coordinates], start, span)?;
                 self.values.act(Op::StoreTexel, &[handle, coordinates, texel]);
             }
             Root::Choice { id, offset } => self.store_choice(id, offset, place, span)?,
@@ -239,14 +251,23 @@ impl Places<'_, '_> {
         })
     }
 
-    /// The four lanes to store for the value from `start`, which must cover the texel.
-    fn whole_texel(&mut self, place: &Place, start: usize, span: Span) -> Result<Operand> {
+    /// The four lanes to store for the value from `start`, which for FXC must cover the texel.
+    fn whole_texel(
+        &mut self,
+        place: &Place,
+        texel: [Operand; 2],
+        start: usize,
+        span: Span,
+    ) -> Result<Operand> {
         let (top, count) = (self.values.stack.len(), self.values.components(place.whole()));
-        if top - start < count {
+        if top - start >= count {
+            self.values.stack.resize(top + count, Operand::NONE);
+        } else if self.values.follows_fxc() {
             return Err(partial_texel(span));
+        } else {
+            self.load_texel(place.whole(), &texel);
         }
-        self.values.stack.resize(top + count, Operand::NONE);
-        for at in 0..count {
+        for at in 0..count.min(top - start) {
             self.values.stack[top + place.position(at)] = self.values.stack[start + at];
         }
         Ok(self.pack_texel(place.whole()))

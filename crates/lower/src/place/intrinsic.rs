@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Outputs, Places};
 use crate::Result;
 use crate::value::inside_factors;
-use ferrofx_sema::hir::{Atomic, Expr, ExprId, ExprKind, Intrinsic, Memory};
+use ferrofx_sema::hir::{self, Atomic, Expr, ExprId, ExprKind, Intrinsic, Memory};
 
 /// How many of the last of `count` arguments are outputs.
 pub(crate) fn output_count(intrinsic: Intrinsic, count: usize) -> usize {
@@ -19,6 +19,7 @@ pub(crate) fn output_count(intrinsic: Intrinsic, count: usize) -> usize {
         Frexp | Modf => 1,
         SinCos | SplitDouble | ProcessIsolineTessFactors => 2,
         ProcessTessFactors(..) => 3,
+        Model6(hir::Model6::TraceRay | hir::Model6::CallShader) => 1,
         _ => 0,
     }
 }
@@ -38,6 +39,7 @@ impl Places<'_, '_> {
         self.values.enter(call);
         match intrinsic {
             Tex(dimension, form) => self.legacy_sample(call, dimension, form, arguments)?,
+            Model6(which) => self.model6(call, which, inputs, start)?,
             Printf | Errorf => self.print(arguments, intrinsic == Errorf, start)?,
             _ if !self.is_available(call, intrinsic, start)? => {}
             Abort | Clip | Barrier(..) => self.effect(call, intrinsic, start)?,
@@ -54,6 +56,7 @@ impl Places<'_, '_> {
             _ => self.values.compute(call, intrinsic, inputs, start)?,
         }
         let typed = |(at, &output): (usize, &ExprId)| match (intrinsic, self.unit[inputs[0]].ty) {
+            (Model6(_), _) => (output, self.unit[output].ty),
             (SplitDouble, doubles) => (output, doubles.with_scalar(Scalar::Uint)),
             (ProcessTessFactors(domain, _), _) if at > 0 => {
                 (output, TypeId::vector(Scalar::Float, inside_factors(domain)))
@@ -178,7 +181,7 @@ impl Places<'_, '_> {
             Memory::All => BarrierFlags::GROUP_SHARED | BarrierFlags::GLOBAL_UAV,
         };
         flags.set(BarrierFlags::THREADS, waits);
-        let is_compute = self.profile.stage == Stage::Compute;
+        let is_compute = self.profile.stage.has_groups();
         if !is_compute
             && (flags != BarrierFlags::GLOBAL_UAV || !self.profile.has(Features::BARRIERS))
         {

@@ -1,6 +1,6 @@
 //! Places in memory: buffers, group-shared variables, local arrays and tables. Memory holds words.
 
-use ferrofx_base::{Name, Span};
+use ferrofx_base::{Features, Name, Span};
 use ferrofx_ir::layout::{Layout, REGISTER_BYTES};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_ir::{Inst, Kind, Local, Mask, Op, Operand, Table, TableId, Ty};
@@ -10,7 +10,7 @@ use super::Places;
 use super::root::{Address, Space};
 use super::{Place, Root};
 use crate::Result;
-use crate::value::kind_of;
+use crate::value::{from_low_bits, join_halves, kind_of};
 
 /// One word of a value.
 #[derive(Clone, Copy)]
@@ -20,13 +20,27 @@ struct Word {
     component: u32,
     scalar: Scalar,
     is_high_half: bool,
+    /// It is a number of 16 or 64 bits, which this memory holds as it is, and not in words.
+    is_sized: bool,
     /// Where its vector starts.
     vector: u32,
 }
 
 impl Word {
     fn kind(self) -> Kind {
-        if kind_of(self.scalar) == Kind::Float { Kind::Float } else { Kind::Int }
+        if self.is_sized || kind_of(self.scalar) == Kind::Float {
+            kind_of(self.scalar)
+        } else {
+            Kind::Int
+        }
+    }
+
+    /// Whether `next` can be the next lane of the same access.
+    fn is_before(self, next: Word) -> bool {
+        match self.is_sized || next.is_sized {
+            true => self.kind() == next.kind() && next.byte == self.byte + self.scalar.width() / 8,
+            false => next.byte == self.byte + 4,
+        }
     }
 }
 
@@ -35,7 +49,7 @@ type Words = SmallVec<[Word; 16]>;
 /// How many of `words` one instruction reaches. A vector is kept whole where it can be.
 fn run_length(words: &[Word], space: Space) -> usize {
     let is_next = |pair: &[Word]| {
-        pair[1].byte == pair[0].byte + 4
+        pair[0].is_before(pair[1])
             && (space.unit() == 1 || !pair[1].byte.is_multiple_of(space.unit()))
     };
     let length = 1 + words.windows(2).take(3).take_while(|pair| is_next(pair)).count();
@@ -47,7 +61,11 @@ fn run_length(words: &[Word], space: Space) -> usize {
 }
 
 fn common_kind(words: &[Word]) -> Kind {
-    if words.iter().all(|word| word.kind() == Kind::Float) { Kind::Float } else { Kind::Int }
+    match words.first() {
+        Some(first) if first.is_sized => first.kind(),
+        _ if words.iter().all(|word| word.kind() == Kind::Float) => Kind::Float,
+        _ => Kind::Int,
+    }
 }
 
 fn lane_of(word: &Word) -> usize {
@@ -75,6 +93,7 @@ impl Places<'_, '_> {
     /// The words of a place, in the order of its components.
     fn words(&mut self, address: &Address, place: &Place) -> Words {
         let (types, mut numbers) = (&self.unit.types, Words::new());
+        let has_widths = address.space.has_widths();
         self.layout(address.space).leaves(
             types,
             place.whole(),
@@ -88,7 +107,15 @@ impl Places<'_, '_> {
                 };
                 layout.numbers_of(leaf, start, |scalar, byte| {
                     let vector = byte - (byte - start) % (4 * u32::from(lanes));
-                    numbers.push(Word { byte, component: 0, scalar, is_high_half: false, vector });
+                    let is_sized = has_widths && scalar.is_sized();
+                    numbers.push(Word {
+                        byte,
+                        component: 0,
+                        scalar,
+                        is_high_half: false,
+                        is_sized,
+                        vector,
+                    });
                 });
             },
         );
@@ -100,7 +127,7 @@ impl Places<'_, '_> {
         }) {
             let word = Word { component: at as u32, ..numbers[place.position(at)] };
             words.push(word);
-            if word.scalar == Scalar::Double {
+            if word.scalar.width() == 64 && !word.is_sized {
                 words.push(Word { byte: word.byte + 4, is_high_half: true, ..word });
             }
         }
@@ -130,6 +157,7 @@ impl Places<'_, '_> {
         let ty = Ty::new(kind, run.len());
         let (op, id, lanes) = match address.space {
             Space::Raw(buffer) => return self.values.fetch(Op::LoadRaw, ty, &[buffer, offset]),
+            Space::Device(base) => return self.values.fetch(Op::LoadAddress, ty, &[base, offset]),
             Space::Structured(buffer, element) => {
                 return self.values.fetch(Op::LoadStructured, ty, &[buffer, element, offset]);
             }
@@ -156,9 +184,15 @@ impl Places<'_, '_> {
                     .stored_truths
                     .insert(self.values.builder.body().origin(whole, at), stored);
             }
+            if word.scalar.width() == 16 && !word.is_sized {
+                whole = from_low_bits(&mut self.values.builder, whole, word.scalar);
+            }
             let (lane, slot) =
                 (self.values.builder.body().origin(whole, at), start + word.component as usize);
             self.values.stack[slot] = match word.is_high_half {
+                true if word.scalar.is_sized() => {
+                    join_halves(&mut self.values.builder, self.values.stack[slot], lane)
+                }
                 true => self.values.binary(Op::MakeDouble, self.values.stack[slot], lane),
                 false => lane,
             };
@@ -168,7 +202,9 @@ impl Places<'_, '_> {
     /// The vector of `words`, from the components of the value from `start`.
     fn pack(&mut self, words: &[Word], start: usize) -> Operand {
         let (kind, mut parts) = (common_kind(words), SmallVec::<[Operand; 4]>::new());
-        for alike in words.chunk_by(|a, b| a.scalar == b.scalar && a.scalar != Scalar::Double) {
+        for alike in
+            words.chunk_by(|a, b| a.scalar == b.scalar && (a.scalar.width() != 64 || a.is_sized))
+        {
             let lanes = alike.iter().map(|word| self.values.stack[start + word.component as usize]);
             let lanes: SmallVec<[Operand; 4]> = lanes.collect();
             let vector = self.values.compose(&lanes);
@@ -178,15 +214,20 @@ impl Places<'_, '_> {
                     self.values.unary(Op::DoubleHigh, vector)
                 }
                 Scalar::Double => self.values.low_words(vector),
-                _ => vector,
+                scalar if !scalar.is_sized() || alike[0].is_sized => vector,
+                _ if alike[0].is_high_half => self.values.high_bits(vector),
+                _ => self.values.low_bits(vector),
             };
             parts.push(self.values.bitcast(vector, kind));
         }
         self.values.compose(&parts)
     }
 
-    /// True is all ones, but a `bool` that is only copied keeps its word, as in FXC.
+    /// True is all ones, but a `bool` that is only copied keeps its word, as in FXC. To DXC true is 1.
     fn truths_as_words(&mut self, truths: Operand) -> Operand {
+        if self.profile.has(Features::DXIL) {
+            return self.values.convert_vector(truths, Scalar::Bool, Scalar::Uint);
+        }
         let body = self.values.builder.body();
         let stored = |at| {
             let truth = body.origin(truths, at);
@@ -218,6 +259,7 @@ impl Places<'_, '_> {
                 Space::Structured(buffer, element) => {
                     self.values.act(Op::StoreStructured, &[buffer, element, offset, value]);
                 }
+                Space::Device(base) => self.values.act(Op::StoreAddress, &[base, offset, value]),
                 Space::Local(id) => {
                     let mask = Mask::first(run.len()).0 << lane_of(&run[0]);
                     let store = Inst::new(Op::StoreLocal, Ty::VOID).with_imm(id.0).with_aux(mask);
@@ -237,7 +279,7 @@ impl Places<'_, '_> {
             Space::Structured(buffer, element) => {
                 Some([buffer, self.values.compose(&[element, offset])])
             }
-            Space::Local(_) | Space::Table(_) => None,
+            Space::Device(_) | Space::Local(_) | Space::Table(_) => None,
         }
     }
 
@@ -276,7 +318,7 @@ impl Places<'_, '_> {
     /// The kind in which a texel of type `ty` is fetched.
     pub fn texel_kind(&mut self, ty: TypeId) -> Kind {
         match ty.numeric_scalar().map(kind_of) {
-            Some(Kind::Float) => Kind::Float,
+            Some(Kind::Float | Kind::Float16) => Kind::Float,
             Some(_) => Kind::Int,
             None => common_kind(&self.texel_words(ty)),
         }
@@ -288,13 +330,26 @@ impl Places<'_, '_> {
         if let Some(Kind::Float | Kind::Int) = ty.numeric_scalar().map(kind_of) {
             return self.values.push(fetched.truncate(count.min(4)));
         }
+        if let Some(scalar) = ty.numeric_scalar().filter(|it| it.width() == 16) {
+            let narrow = self.values.convert_vector(
+                fetched.truncate(count.min(4)),
+                scalar.as_word(),
+                scalar,
+            );
+            return self.values.push(narrow);
+        }
         let words = self.texel_words(ty);
         self.values.stack.resize(start + count, Operand::undefined(Ty::INT));
         self.unpack(fetched, &words, start);
     }
 
     /// Pops a value of type `ty`, and gives the four lanes that store it.
-    pub fn pack_texel(&mut self, ty: TypeId) -> Operand {
+    pub fn pack_texel(&mut self, mut ty: TypeId) -> Operand {
+        if let Some(scalar) = ty.numeric_scalar().filter(|it| it.width() == 16) {
+            let narrow = ty;
+            ty = narrow.with_scalar(scalar.as_word());
+            self.values.convert(narrow, ty);
+        }
         let (start, words) =
             (self.values.stack.len() - self.values.components(ty), self.texel_words(ty));
         let packed = self.pack(&words, start);

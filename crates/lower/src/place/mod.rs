@@ -14,9 +14,12 @@ mod intrinsic;
 mod member;
 mod memory;
 mod method;
+mod model6;
 mod narrow;
 mod object;
+mod ray;
 mod root;
+mod stage_memory;
 mod variable;
 
 use ferrofx_base::Profile;
@@ -85,7 +88,7 @@ impl<'p, 'a> Places<'p, 'a> {
             io,
             rounds,
             tight: Layout::new(Packing::Tight),
-            rows: Layout::new(Packing::Constant),
+            rows: Layout::new(Packing::Words),
             identity: None,
         }
     }

@@ -72,7 +72,9 @@ impl Places<'_, '_> {
                 _ => at / new.columns * columns + at % new.columns,
             };
             place.pick(cast.ty, (0..new.end()).map(position));
-        } else if place.picks.is_none() && !matches!(place.root, Root::Elements(_)) {
+        } else if place.picks.is_none()
+            && !matches!(place.root, Root::Elements(_) | Root::MeshArray(_))
+        {
             place.ty = cast.ty;
             self.follow_changing_member(place);
         } else {
@@ -139,7 +141,7 @@ impl Places<'_, '_> {
             return;
         }
         match &mut place.root {
-            Root::Uniform(_) | Root::Elements(_) => {
+            Root::MeshArray(_) | Root::Uniform(_) | Root::Elements(_) => {
                 let index = self.values.int(at);
                 return self.address_element(place, index, ty);
             }
@@ -166,6 +168,9 @@ impl Places<'_, '_> {
             }
             Root::Elements(handle) => {
                 place.root = Root::Memory(Address::new(Space::Structured(*handle, index)));
+            }
+            Root::MeshArray(array) => {
+                place.root = Root::MeshElement { array: *array, element: index, offset: 0 }
             }
             _ => unreachable!("only memory has addresses"),
         }
@@ -206,7 +211,7 @@ impl Places<'_, '_> {
                 self.address_element(place, index, expr.ty);
                 return Ok(());
             }
-            Root::Memory(_) | Root::Elements(_) => {
+            Root::MeshArray(_) | Root::Memory(_) | Root::Elements(_) => {
                 self.address_element(place, index, expr.ty);
                 return Ok(());
             }

@@ -31,6 +31,8 @@ pub(crate) enum Object {
     Resource(ResourceId, Index),
     /// A place of a class's or a `ConstantBuffer`'s type.
     Place(Place),
+    /// A ray query. Its number names it in the IR too.
+    Query,
 }
 
 journaled! {
@@ -89,7 +91,7 @@ impl Places<'_, '_> {
         self.values.int(number)
     }
 
-    fn push_object(&mut self, object: Object) {
+    pub(super) fn push_object(&mut self, object: Object) {
         let number = self.values.int(self.objects.list.len() as u32);
         self.objects.list.push(object);
         self.values.stack.push(number);
@@ -112,7 +114,7 @@ impl Places<'_, '_> {
     }
 
     /// Pops an object. If it is not known, the enclosing loops are asked to unroll.
-    fn pop_object(&mut self, span: Span) -> std::result::Result<Object, Diagnostic> {
+    pub(super) fn pop_object(&mut self, span: Span) -> std::result::Result<Object, Diagnostic> {
         let number = self.values.stack.pop().unwrap_or(Operand::undefined(Ty::INT));
         if let Some(&object) =
             self.values.known(number).and_then(|at| self.objects.list.get(at as usize))
@@ -141,7 +143,9 @@ impl Places<'_, '_> {
     pub fn pop_instance(&mut self, span: Span) -> Result<Place> {
         match self.pop_object(span)? {
             Object::Place(place) => Ok(place),
-            Object::Resource(..) => Err(Diagnostic::not_implemented(span, "a copy of this object")),
+            Object::Resource(..) | Object::Query => {
+                Err(Diagnostic::not_implemented(span, "a copy of this object"))
+            }
         }
     }
 
@@ -164,7 +168,7 @@ impl Places<'_, '_> {
     }
 
     /// One that is not known is an error if the instruction is kept.
-    fn pop_handle(&mut self, &Expr { span, ty, .. }: &Expr) -> Result<Operand> {
+    pub(super) fn pop_handle(&mut self, &Expr { span, ty, .. }: &Expr) -> Result<Operand> {
         let is_unset = self.values.stack.last().is_some_and(|&number| self.values.is_unset(number));
         if is_unset && matches!(self.unit.types.get(ty), Type::Sampler(_)) {
             return Err(Diagnostic::error(
@@ -182,7 +186,7 @@ impl Places<'_, '_> {
                 };
                 Ok(self.handle_of(resource, index))
             }
-            Ok(Object::Place(_)) => Err(unresolved(span)),
+            Ok(Object::Place(_) | Object::Query) => Err(unresolved(span)),
             Err(error) => Ok(self.values.deferred_error(Ty::HANDLE, error)),
         }
     }

@@ -53,6 +53,19 @@ pub(crate) enum Root {
         start: u32,
         count: u32,
     },
+    /// The components from `offset` of a struct that ray-tracing shaders share.
+    Record {
+        id: u32,
+        offset: u32,
+    },
+    /// One of a mesh shader's arrays of outputs, by its place in `Io::mesh_arrays`.
+    MeshArray(u8),
+    /// The components from `offset` of one element of it.
+    MeshElement {
+        array: u8,
+        element: Operand,
+        offset: u32,
+    },
     /// Past the end of an array, as indexed at this span.
     OutOfRange(Span),
 }
@@ -72,7 +85,7 @@ impl Place {
     /// Whether it is in a variable that may change.
     pub fn is_variable(&self) -> bool {
         match self.root {
-            Root::Mutable { .. } => true,
+            Root::Mutable { .. } | Root::Record { .. } => true,
             Root::Memory(address) => !address.is_fixed,
             _ => false,
         }
@@ -102,6 +115,8 @@ impl Root {
     pub fn skip(&mut self, count: usize) {
         if let Root::Saved { start, .. }
         | Root::Mutable { start, .. }
+        | Root::Record { offset: start, .. }
+        | Root::MeshElement { offset: start, .. }
         | Root::Choice { offset: start, .. } = self
         {
             *start += count as u32;
@@ -118,15 +133,22 @@ pub(crate) enum Space {
     Raw(Operand),
     /// The buffer, and the index of one element.
     Structured(Operand, Operand),
+    /// At an `Int64` address.
+    Device(Operand),
     Local(LocalId),
     Table(TableId),
 }
 
 impl Space {
+    /// Whether it holds numbers of 16 and 64 bits as they are. A texel is laid out as raw memory without a buffer.
+    pub fn has_widths(self) -> bool {
+        self.unit() == 1 && !matches!(self, Space::Raw(Operand::NONE))
+    }
+
     /// What a run-time offset counts.
     pub fn unit(self) -> u32 {
         match self {
-            Space::Raw(_) | Space::Structured(..) => 1,
+            Space::Raw(_) | Space::Structured(..) | Space::Device(_) => 1,
             Space::Local(_) | Space::Table(_) => REGISTER_BYTES,
         }
     }

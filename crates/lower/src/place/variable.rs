@@ -1,6 +1,6 @@
 //! Where each local, parameter and static lives: as fixed components, as variables of the builder, or in memory.
 
-use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_ir::{Builder, DeferredError, Flags, Kind, Mask, Op, Operand, TableId, Ty, Var};
 use ferrofx_sema::hir::{Declaration, GlobalId, Modifiers, Storage};
@@ -93,6 +93,10 @@ impl<'a> Places<'_, 'a> {
     pub fn push_unset(&mut self, variable: Variable) -> Result<()> {
         let &Declaration { name, span, ty, .. } = self.declaration(variable);
         self.values.afford(ty, span)?;
+        if !self.values.follows_fxc() {
+            self.push_unchecked(ty);
+            return Ok(());
+        }
         self.values
             .push_undefined(ty, &DeferredError::Uninitialised { name: self.unit.name(name), span });
         Ok(())
@@ -289,7 +293,7 @@ impl<'a> Places<'_, 'a> {
 
     pub fn is_group_shared(&self, id: GlobalId) -> bool {
         self.unit[id].storage == Storage::GroupShared
-            && self.profile.stage == Stage::Compute
+            && self.profile.stage.has_groups()
             && !self.is_private_to_group(id)
     }
 

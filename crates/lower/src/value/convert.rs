@@ -22,11 +22,15 @@ impl Values<'_> {
                 let one = self.builder.number_like(zero, 1.0);
                 return self.select(vector, one, zero);
             }
-            (Kind::Int, _) if from.is_signed_integer() => Op::SToF,
-            (Kind::Int, _) => Op::UToF,
-            (_, Kind::Int) if to.is_signed_integer() => Op::FToS,
-            (_, Kind::Int) => Op::FToU,
-            _ => Op::FConvert,
+            _ => match (from.is_float(), to.is_float()) {
+                (true, true) => Op::FConvert,
+                (true, false) if to.is_signed_integer() => Op::FToS,
+                (true, false) => Op::FToU,
+                (false, true) if from.is_signed_integer() => Op::SToF,
+                (false, true) => Op::UToF,
+                (false, false) if from.is_signed_integer() => Op::SConvert,
+                (false, false) => Op::UConvert,
+            },
         };
         self.builder.convert(op, vector, kind)
     }

@@ -10,6 +10,7 @@ mod intrinsic;
 mod literal;
 mod operator;
 mod precise;
+mod sized;
 mod stack;
 
 pub(crate) use emit::precision_of;
@@ -17,6 +18,7 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span};
 use ferrofx_ir::{BodyKind, Builder, Flags, Folds, Operand, Settings};
 use ferrofx_sema::hir::Unit;
 pub(crate) use intrinsic::inside_factors;
+pub(crate) use sized::{from_low_bits, join_halves};
 pub(crate) use stack::kind_of;
 
 use crate::journal::journaled;
@@ -96,6 +98,11 @@ impl<'a> Values<'a> {
     /// The instructions to come have full precision.
     pub fn reset_flags(&mut self) {
         self.builder.set_flags(self.mode);
+    }
+
+    /// Whether what FXC refuses and DXC lets pass is an error.
+    pub fn follows_fxc(&self) -> bool {
+        self.unit.dialect.is_fxc() && !self.profile.has(Features::DXIL)
     }
 
     /// Whether the present code may not run at all.

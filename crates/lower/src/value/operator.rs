@@ -44,7 +44,7 @@ impl Values<'_> {
         let kind = ty.numeric_scalar().map_or(Kind::Int, kind_of);
         let op = match (op, kind) {
             (UnaryOp::Negate, Kind::Bool) => return Ok(()),
-            (UnaryOp::Negate, Kind::Int) => Op::INeg,
+            (UnaryOp::Negate, Kind::Int | Kind::Int16 | Kind::Int64) => Op::INeg,
             (UnaryOp::Negate, _) => Op::FNeg,
             (UnaryOp::Not, _) => Op::Not,
             (UnaryOp::Complement, _) => {
@@ -120,6 +120,11 @@ impl Values<'_> {
                 return self.deferred_error(self.builder.body().type_of(a), error);
             }
             Divide => ([Op::FDiv, Op::SDiv, Op::UDiv], a, b),
+            Remainder if scalar == Scalar::Float16 => {
+                let [a, b] = [a, b].map(|side| self.convert_vector(side, scalar, Scalar::Float));
+                let remainder = self.float_remainder(a, b);
+                return self.convert_vector(remainder, Scalar::Float, scalar);
+            }
             Remainder if scalar.is_float() => return self.float_remainder(a, b),
             Remainder => ([Op::Nop, Op::SRem, Op::URem], a, b),
             Less | Greater | LessEqual | GreaterEqual if scalar == Scalar::Bool => {
@@ -144,6 +149,7 @@ impl Values<'_> {
     /// A division that a condition guards may never run.
     fn divides_by_zero(&self, divisor: Operand) -> bool {
         !self.is_conditional()
+            && self.follows_fxc()
             && (0..divisor.width()).any(|at| self.builder.body().constant(divisor, at) == Some(0))
     }
 

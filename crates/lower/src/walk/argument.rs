@@ -123,7 +123,8 @@ impl<'a> Walker<'_, 'a> {
         let (target, call) = (self.pop_place(), self.calls.callee());
         let (parameter, output) = (call.parameter(at), call.first_local + call.locals.len() + at);
         let declaration = &self.unit[parameter];
-        if may_refer && target.is_variable() {
+        let is_write_only = matches!(target.root, Root::MeshArray(_));
+        if may_refer && target.is_variable() || is_write_only {
             self.note_place(Home::Parameter(parameter), target);
             return Ok(());
         } else if declaration.modifiers.contains(Modifiers::IN) {
@@ -150,6 +151,7 @@ impl<'a> Walker<'_, 'a> {
             let values = &mut self.places.values;
             let is_numeric = parameter.ty.numeric_scalar().is_some();
             if is_numeric
+                && values.follows_fxc()
                 && !parameter.modifiers.contains(Modifiers::IN)
                 && values.builder.is_reachable()
                 && values.stack[top..].iter().any(|&lane| values.is_unset(lane))

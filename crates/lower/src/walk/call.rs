@@ -76,6 +76,8 @@ pub(crate) enum EntryArgument {
     Lanes(Vec<Operand>),
     Uniform(UniformPart),
     Expr(ExprId),
+    /// Storage outside the shader, which the parameter names.
+    Place(Place),
     Out,
 }
 
@@ -98,7 +100,11 @@ impl Walker<'_, '_> {
         let mut outputs = Vec::with_capacity(unit[function].parameters.len());
         for (at, parameter) in unit.parameters(function).iter().enumerate() {
             let place = self.locals[self.calls.callee().first_local + at].place;
-            if let Some(place) = place.filter(|_| parameter.modifiers.contains(Modifiers::OUT)) {
+            let is_written_at_once =
+                |it: &Place| matches!(it.root, Root::Record { .. } | Root::MeshArray(_));
+            if let Some(place) = place.filter(|it| {
+                parameter.modifiers.contains(Modifiers::OUT) && !is_written_at_once(it)
+            }) {
                 self.places.load(&place, span)?;
             }
             outputs.push(std::mem::take(&mut self.values().stack));
@@ -125,6 +131,16 @@ impl Walker<'_, '_> {
                 self.places.load(&place, span)?;
             }
             EntryArgument::Expr(value) => return self.initialise(home, Some(value), changes),
+            // An input that the shader changes is its own copy.
+            EntryArgument::Place(place)
+                if changes && !self.unit[parameter].modifiers.contains(Modifiers::OUT) =>
+            {
+                self.places.load(&place, span)?
+            }
+            EntryArgument::Place(place) => {
+                self.note_place(home, place);
+                return Ok(());
+            }
             EntryArgument::Out => return self.initialise(home, None, true),
         }
         self.bind(home, changes)

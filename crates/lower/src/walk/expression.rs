@@ -3,7 +3,7 @@
 use ferrofx_base::limits;
 use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_ir::{Hint, Operand, Ty};
-use ferrofx_sema::hir::{BinaryOp, Expr, ExprId, ExprKind, Intrinsic, Method, Role};
+use ferrofx_sema::hir::{BinaryOp, Expr, ExprId, ExprKind, Intrinsic, Method, Model6, Role};
 
 use super::{Task, Walker, past_limit};
 use crate::Result;
@@ -182,6 +182,10 @@ impl Walker<'_, '_> {
                 self.then_values(rest);
                 self.tasks.push(Task::Place(memory, Access::Write));
             }
+            (Intrinsic::Model6(Model6::DispatchMesh), &[ref groups @ .., payload]) => {
+                self.tasks.push(Task::Place(payload, Access::Read));
+                self.then_values(groups);
+            }
             (Intrinsic::Printf | Intrinsic::Errorf, [_, rest @ ..]) => self.then_values(rest),
             _ => self.then_values(inputs),
         }
@@ -220,6 +224,13 @@ impl Walker<'_, '_> {
             ExprKind::Intrinsic { intrinsic: Intrinsic::Interlocked(atomic), arguments } => {
                 let memory = self.pop_place();
                 self.places.interlocked(expr, atomic, &memory, &unit[arguments][1..])?
+            }
+            ExprKind::Intrinsic {
+                intrinsic: Intrinsic::Model6(Model6::DispatchMesh),
+                arguments,
+            } => {
+                let payload = self.pop_place();
+                return self.places.dispatch_mesh(expr, &payload, unit[arguments][3]);
             }
             ExprKind::Intrinsic { intrinsic, arguments } => {
                 self.places.intrinsic(expr, intrinsic, &unit[arguments], start)?

@@ -154,7 +154,9 @@ impl<'p, 'a> Walker<'p, 'a> {
 
     fn weigh_rolled_loop(&mut self, before: Before, outcome: Result<()>) -> Result<()> {
         let (builder, interface) = (&self.places.values.builder, self.places.io.interface());
-        let has_gradients = outcome.is_ok() && builder.gradients() > before.gradients;
+        // Shader model 6 keeps such a loop, and says nothing of it.
+        let has_gradients =
+            outcome.is_ok() && builder.gradients() > before.gradients && !self.has(Features::DXIL);
         let rolled = Rolled {
             opener: outcome.is_ok().then_some(before.opener),
             wish: self.places.wishes.close(before.depth),

@@ -98,7 +98,7 @@ impl<'p, 'a> Walker<'p, 'a> {
     /// Reports each warning once, however often its code was inlined, and stops at the first error.
     pub fn finish(self, outcome: Result<()>, diagnostics: &mut Diagnostics) -> Result<Body> {
         let (Places { values, io, .. }, mut divergence) = (self.places, self.divergence);
-        let mut seen = FxHashSet::default();
+        let (mut seen, follows_fxc) = (FxHashSet::default(), values.follows_fxc());
         for message in values.messages {
             if message.severity == Severity::Error {
                 return Err(message);
@@ -110,8 +110,15 @@ impl<'p, 'a> Walker<'p, 'a> {
         io.settings().has_precise |= values.computes_precise;
         io.settings().splits_doubles |= values.splits_doubles;
         let mut body = values.builder.finish()?;
-        if values.profile.stage == Stage::Compute {
-            divergence.check_group(&mut body, io.interface())?;
+        if values.profile.stage == Stage::Compute
+            && let Err(mut error) = divergence.check_group(&mut body, io.interface())
+        {
+            if follows_fxc {
+                return Err(error);
+            }
+            // DXC lets a race or a divergent barrier pass.
+            error.severity = Severity::Warning;
+            diagnostics.push(error.with_code(Code::Advice));
         }
         Ok(body)
     }

@@ -119,7 +119,7 @@ impl Sets {
                     _ => resource.buffer()?,
                 });
             }
-            kind @ (DescriptorKind::CombinedImageSampler | DescriptorKind::AtomicCounter) => {
+            kind => {
                 return Err(format!("the harness binds no {kind:?}"));
             }
         }

@@ -21,6 +21,10 @@ const EXTENSIONS: &[&CStr] = &[
     ash::ext::descriptor_indexing::NAME,
     ash::khr::shader_float_controls::NAME,
     ash::nv::compute_shader_derivatives::NAME,
+    ash::khr::shader_float16_int8::NAME,
+    ash::khr::shader_atomic_int64::NAME,
+    ash::khr::shader_integer_dot_product::NAME,
+    ash::khr::shader_subgroup_extended_types::NAME,
 ];
 
 pub(super) struct Device {
@@ -108,7 +112,17 @@ fn create_device(
     let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
     let mut indexing = vk::PhysicalDeviceDescriptorIndexingFeatures::default();
     let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
+    let mut halves = vk::PhysicalDeviceShaderFloat16Int8Features::default();
+    let mut storage = vk::PhysicalDevice16BitStorageFeatures::default();
+    let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
+    let mut dots = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default();
+    let mut subgroups = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default();
     let mut all = vk::PhysicalDeviceFeatures2::default()
+        .push_next(&mut halves)
+        .push_next(&mut storage)
+        .push_next(&mut atomics)
+        .push_next(&mut dots)
+        .push_next(&mut subgroups)
         .push_next(&mut parameters)
         .push_next(&mut demote)
         .push_next(&mut interlock)
@@ -133,7 +147,9 @@ fn create_device(
     missing.set(Features::DEMOTE_TO_HELPER, demote.shader_demote_to_helper_invocation == vk::FALSE);
     missing.set(Features::DRAW_PARAMETERS, parameters.shader_draw_parameters == vk::FALSE);
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
-    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut floats);
+    let mut waves = vk::PhysicalDeviceSubgroupProperties::default();
+    let mut properties =
+        vk::PhysicalDeviceProperties2::default().push_next(&mut floats).push_next(&mut waves);
     // SAFETY: the device is this instance's, and the chain outlives the call.
     unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
     let preserves = floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE
@@ -147,6 +163,23 @@ fn create_device(
         ("float64", core.shader_float64),
         ("fog", vk::TRUE),
         ("geometry-shader", core.geometry_shader),
+        ("int64", core.shader_int64),
+        (
+            "int64-atomics",
+            atomics.shader_buffer_int64_atomics & atomics.shader_shared_int64_atomics,
+        ),
+        (
+            "native-16-bit",
+            halves.shader_float16 & core.shader_int16 & storage.storage_buffer16_bit_access,
+        ),
+        ("packed-dots", dots.shader_integer_dot_product),
+        (
+            "wave-ops",
+            waves
+                .supported_operations
+                .contains(vk::SubgroupFeatureFlags::ARITHMETIC | vk::SubgroupFeatureFlags::QUAD)
+                .into(),
+        ),
         ("point-size", core.large_points),
         ("rov", interlock.fragment_shader_pixel_interlock),
         ("rt-vp-array-index", has(ash::ext::shader_viewport_index_layer::NAME).into()),

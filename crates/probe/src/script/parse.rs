@@ -172,7 +172,11 @@ fn requirement(requirements: &mut Requirements, words: &mut Words) -> Result {
         words.pick(FORMATS)?;
         words.expect("uav-load")?;
     } else {
-        requirements.features.push(words.next().to_owned());
+        let feature = words.next();
+        if feature == "native-16-bit" {
+            requirements.flags |= ferrofx::CompileFlags::ENABLE_16BIT_TYPES;
+        }
+        requirements.features.push(feature.to_owned());
     }
     Ok(())
 }

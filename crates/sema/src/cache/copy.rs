@@ -461,7 +461,9 @@ impl<'a> Copier<'a> {
                     UavType::Structured(element) | UavType::Append(element) | UavType::Consume(element),
                 ..
             } => *element = self.ty(*element)?,
-            Type::Texture(TextureType::Typed { texel, .. })
+            Type::Texture(
+                TextureType::Typed { texel, .. } | TextureType::Subpass { texel, .. },
+            )
             | Type::Uav { view: UavType::Typed(_, texel), .. } => texel.ty = self.ty(texel.ty)?,
             Type::Void
             | Type::Scalar(_)
@@ -476,6 +478,9 @@ impl<'a> Copier<'a> {
             | Type::RenderTargetView
             | Type::DepthStencilView
             | Type::Shader(_)
+            | Type::RayQuery { .. }
+            | Type::Heap { .. }
+            | Type::Buffer(BufferType::AccelerationStructure)
             | Type::Technique
             | Type::Pass
             | Type::Group => {}

@@ -198,6 +198,9 @@ impl Checker<'_> {
             }
             Type::Buffer(BufferType::Structured(element))
             | Type::Uav { view: UavType::Structured(element), .. } => (element, 1),
+            Type::Heap { has_samplers, is_entry: false } => {
+                return self.heap_entry(has_samplers, index, span);
+            }
             _ if let Some(call) = self.call_operator("[]", resource, &[index], span) => {
                 return call;
             }

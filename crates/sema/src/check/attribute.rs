@@ -96,6 +96,9 @@ impl Checker<'_> {
                 );
                 self.unit.deferred.push((id, error));
             }
+            if self.bytes(attribute.name.symbol).starts_with(b"vk::") {
+                continue;
+            }
             match self.function_attribute(attribute)? {
                 Some(kind) => attributes.push(Attribute { kind, span: attribute.name.span }),
                 None => self.unit.deferred.push((id, self.ignored(attribute))),
@@ -109,7 +112,19 @@ impl Checker<'_> {
 
     fn function_attribute(&mut self, attribute: &ast::Attribute) -> Checked<Option<AttributeKind>> {
         use AttributeKind::*;
-        Ok(match (self.bytes(attribute.name.symbol), &self.ast[attribute.arguments]) {
+        let (is_newer, mut name) = (self.knows_model_6(), self.bytes(attribute.name.symbol));
+        let lower_case;
+        if is_newer {
+            lower_case = name.to_ascii_lowercase();
+            name = &lower_case;
+        }
+        Ok(match (name, &self.ast[attribute.arguments]) {
+            (b"shader", &[text]) if is_newer => self.string(text)?.map(Shader),
+            ([b'n', b'o', b'd', b'e', ..], _) if is_newer => {
+                return Err(
+                    self.report(Diagnostic::not_implemented(attribute.name.span, "work graphs"))
+                );
+            }
             (b"numthreads", &[x, y, z]) => {
                 match (self.integer(x)?, self.integer(y)?, self.integer(z)?) {
                     (Some(x), Some(y), Some(z)) => Some(NumThreads([x, y, z])),
@@ -157,7 +172,7 @@ impl Checker<'_> {
         Ok(integer.map(|(_, value)| value as i64 as u32))
     }
 
-    fn string(&mut self, expr: ast::ExprId) -> Checked<Option<Symbol>> {
+    pub(super) fn string(&mut self, expr: ast::ExprId) -> Checked<Option<Symbol>> {
         let Node::Expr(id) = self.expr(expr)?.node else { return Ok(None) };
         Ok(match self.unit[id].kind {
             ExprKind::String(text) => Some(text),

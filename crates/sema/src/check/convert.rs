@@ -77,6 +77,11 @@ impl Checker<'_> {
         if operand.ty == to || Shape::of(to).is_some_and(|it| Some(it) == Shape::of(operand.ty)) {
             return operand.untyped_if(false);
         }
+        if operand.ty > TypeId::VOID
+            && let Some(resource) = self.entry_as(operand, to)
+        {
+            return resource;
+        }
         let id = self.id(operand);
         self.node(ExprKind::Convert(id), to, operand.span)
     }
@@ -105,6 +110,9 @@ impl Checker<'_> {
                 self.unit.types.structs[id].interfaces.contains(&interface)
             }
             (Type::Sampler(SamplerType::State), Type::Sampler(SamplerType::Legacy(_))) => true,
+            (Type::Heap { has_samplers, is_entry }, to) => {
+                is_entry && Self::heap_holds(has_samplers, to)
+            }
             (
                 Type::Texture(TextureType::Typed { dimension, texel, .. }),
                 Type::Texture(TextureType::Typed { dimension: other, texel: its_texel, .. }),

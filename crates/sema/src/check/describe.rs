@@ -113,6 +113,17 @@ impl Checker<'_> {
             Type::RenderTargetView => "RenderTargetView".into(),
             Type::DepthStencilView => "DepthStencilView".into(),
             Type::Technique => "technique".into(),
+            Type::Texture(TextureType::Subpass { texel, is_multisampled }) => {
+                of(if is_multisampled { "SubpassInputMS" } else { "SubpassInput" }, texel.ty)
+            }
+            Type::Buffer(BufferType::AccelerationStructure) => {
+                "RaytracingAccelerationStructure".into()
+            }
+            Type::RayQuery { flags } => format!("RayQuery<{flags}>"),
+            Type::Heap { has_samplers, is_entry } => {
+                let kind = if has_samplers { "Sampler" } else { "Resource" };
+                format!("{kind}DescriptorHeap{}", if is_entry { "[]" } else { "" })
+            }
             Type::Pass => "pass".into(),
             Type::Group => "fxgroup".into(),
         }

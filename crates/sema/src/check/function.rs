@@ -216,7 +216,8 @@ impl Checker<'_> {
                 "a `void` function has no result to give a semantic"
             );
         }
-        let mut result = Declaration { semantic, ..Declaration::plain(syntax.name, named) };
+        let vulkan = self.vulkan_attributes(syntax.attributes, super::vulkan::Site::Varying)?;
+        let mut result = Declaration { semantic, vulkan, ..Declaration::plain(syntax.name, named) };
         if owner == Owner::None {
             result.name = self.qualify(result.name);
         }
@@ -310,6 +311,8 @@ impl Checker<'_> {
             );
         }
         let mut declaration = Declaration::plain(name, named);
+        declaration.vulkan =
+            self.vulkan_attributes(parameter.attributes, super::vulkan::Site::Varying)?;
         if !declarator.specifiers.is_empty() {
             let specifiers = self.specifiers(declarator.specifiers)?;
             (declaration.semantic, declaration.registers) =

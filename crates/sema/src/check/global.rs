@@ -43,7 +43,7 @@ impl Checker<'_> {
             );
         }
         let is_half = ty.numeric_scalar() == Some(Scalar::Half) && !is_open;
-        if is_half && self.dialect.is_fxc() && !self.is_compatible() && !self.is_effect() {
+        if is_half && !self.knows_model_6() && !self.is_compatible() && !self.is_effect() {
             self.report(half_global(name.span));
         }
         let specifiers = match self.buffer {
@@ -271,7 +271,7 @@ impl Checker<'_> {
         self.unit.globals[id].declaration.ty =
             self.unit.types_mut().intern(Type::Array { element, length: 0 });
         if !self.flags.contains(CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES)
-            && self.dialect.is_fxc()
+            && !self.knows_model_6()
         {
             let error = Diagnostic::error(
                 Code::UnboundedArraysDisabled,
@@ -288,6 +288,7 @@ impl Checker<'_> {
         let specifiers = self.buffer_specifiers(buffer.specifiers);
         let annotations = self.annotations(buffer.annotations);
         let name = self.qualify(buffer.name.symbol);
+        let vulkan = self.vulkan_attributes(buffer.attributes, super::vulkan::Site::Buffer);
         let id = self.unit.buffers.push(Buffer {
             name,
             span: buffer.name.span,
@@ -296,6 +297,7 @@ impl Checker<'_> {
             registers: specifiers.as_ref().map_or(List::EMPTY, |specifiers| specifiers.registers),
             annotations: annotations.unwrap_or(List::EMPTY),
             members: Vec::with_capacity(buffer.items.len()),
+            vulkan: vulkan.unwrap_or_default(),
         });
         let outer = self.buffer.replace(id);
         self.items(buffer.items);

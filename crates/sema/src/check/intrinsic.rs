@@ -15,9 +15,15 @@ use crate::hir::{
 use ferrofx_syntax::ast::Ident;
 
 /// The scalar type that an intrinsic of this class takes for arguments of this one.
-fn restrict(class: Class, scalar: Scalar) -> Option<Scalar> {
+fn restrict(row: &IntrinsicRow, scalar: Scalar) -> Option<Scalar> {
     use Scalar::*;
+    let (class, is_atomic) = (row.class, matches!(row.intrinsic, Intrinsic::Interlocked(_)));
     Some(match (class, scalar) {
+        (Class::Short, _) => Some(scalar).filter(|it| it.width() == 16)?,
+        (Class::Integer, Int16 | Int64) => scalar,
+        (Class::Unsigned, Int16) | (Class::Integer | Class::Unsigned, Uint16) => Uint16,
+        (Class::Unsigned, Int64) | (Class::Integer | Class::Unsigned, Uint64) => Uint64,
+        (Class::Word, Int64 | Uint64) if is_atomic => scalar,
         (Class::Numeric, Bool) | (Class::Float, Double) | (Class::Word, Half) => Float,
         (Class::Float | Class::FloatOrDouble, _) if !scalar.is_float() => Float,
         (Class::Integer, _) if scalar.is_signed_integer() => Int,
@@ -72,7 +78,7 @@ impl Generic {
             };
         }
         let element = element.unwrap_or(Element::typed(Scalar::Float));
-        let scalar = restrict(row.class, element.scalar)?;
+        let scalar = restrict(row, element.scalar)?;
         let is_untyped = element.is_untyped && matches!(scalar, Scalar::Int | Scalar::Float);
         Some(Generic { element: Element { scalar, is_untyped }, shape })
     }
@@ -91,12 +97,15 @@ impl Generic {
 
 impl Checker<'_> {
     pub(super) fn intrinsic_rows(&mut self, name: Symbol) -> &'static [IntrinsicRow] {
+        let newer = if self.knows_model_6() { hir::MODEL_6_INTRINSICS } else { &[] };
         let text = self.unit.symbols.bytes(name);
         self.scopes.intrinsics.entry(name).or_insert_with(|| {
             let is_named = |row: &IntrinsicRow| {
                 row.name.as_bytes().first() == text.first() && row.name.as_bytes() == text
             };
-            let rows = &INTRINSICS[INTRINSICS.iter().position(is_named).unwrap_or(0)..];
+            let from =
+                |table: &'static [IntrinsicRow]| Some(&table[table.iter().position(is_named)?..]);
+            let rows = from(INTRINSICS).or_else(|| from(newer)).unwrap_or_default();
             &rows[..rows.iter().take_while(|row| is_named(row)).count()]
         })
     }
@@ -123,6 +132,9 @@ impl Checker<'_> {
             _ if matches!(first.intrinsic, Intrinsic::Printf | Intrinsic::Errorf) => {
                 self.message(first.intrinsic, arguments, span)
             }
+            _ if let Intrinsic::Model6(which) = first.intrinsic => {
+                self.model6_call(which, rows, arguments, span)?
+            }
             Some(row) => self.apply(row, arguments, span)?,
             None => None,
         };
@@ -137,7 +149,7 @@ impl Checker<'_> {
     }
 
     /// Returns nothing if the arguments do not fit the row.
-    fn apply(
+    pub(super) fn apply(
         &mut self,
         row: &IntrinsicRow,
         arguments: &mut [Operand],
@@ -145,6 +157,11 @@ impl Checker<'_> {
     ) -> Checked<Option<Operand>> {
         let Some(generic) = Generic::infer(row, arguments) else { return Ok(None) };
         let scalar = generic.element.scalar;
+        if scalar.is_sized()
+            && let Some(call) = self.sized_call(row, scalar, arguments, span)?
+        {
+            return Ok(Some(call));
+        }
         let first_shape = arguments.first().and_then(Operand::numeric).map(|(_, shape)| shape);
         let ty = match (row.intrinsic, first_shape) {
             (Intrinsic::Mul, _) => return self.mul(generic.element, arguments, span).map(Some),
@@ -270,15 +287,23 @@ impl Checker<'_> {
             _ => false,
         };
         let is_integer = matches!(stored.scalar, Scalar::Int | Scalar::Uint);
+        let is_wide =
+            matches!(stored.scalar, Scalar::Int64 | Scalar::Uint64) || row.class == Class::Float;
         if !is_shared {
             let message = "an atomic operation needs `groupshared` memory or a UAV's element";
             self.defer(Diagnostic::error(Code::AtomicNotShared, arguments[0].span, message));
-        } else if !is_integer && (op != Atomic::Exchange || stored.scalar != Scalar::Float) {
+        } else if !is_integer
+            && !is_wide
+            && (op != Atomic::Exchange || stored.scalar != Scalar::Float)
+        {
             let message = "an atomic operation needs an `int` or a `uint`";
             self.defer(Diagnostic::error(Code::BadAtomicType, arguments[0].span, message));
         }
         self.note_write(root);
-        if op == Atomic::Exchange {
+        if is_wide {
+            self.wide_atomic(op, row, arguments, span)?;
+            return Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)));
+        } else if op == Atomic::Exchange {
             arguments[1] = self.convert(arguments[1], Atomic::word(arguments[1].ty))?;
             arguments[2] = self.output(arguments[2], Atomic::word(arguments[2].ty), false)?;
             return Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)));

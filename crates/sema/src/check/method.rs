@@ -1,6 +1,6 @@
 //! Calls of the methods of resources and streams, by the rules in their table.
 
-use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{
     BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType,
 };
@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::expr::Operand;
 use super::numeric::Shape;
 use super::{Checked, Checker, describe};
-use crate::hir::{Argument, Atomic, ExprKind, METHODS, Method, MethodRow, Objects, Role};
+use crate::hir::{
+    Argument, Atomic, ExprKind, METHODS, MODEL_6_METHODS, Method, MethodRow, Objects, Role,
+};
 use ferrofx_syntax::ast::Ident;
 
 const FLOAT: TypeId = TypeId::scalar(Scalar::Float);
@@ -70,7 +72,11 @@ impl Checker<'_> {
         arguments: &[Operand],
         span: Span,
     ) -> Checked<Operand> {
-        let Some(receiver) = Receiver::of(self.unit.types.get(object.ty)) else {
+        let is_newer = self.knows_model_6();
+        if is_newer && let Some(call) = self.model6_method(object, name, arguments, span)? {
+            return Ok(call);
+        }
+        let Some(mut receiver) = Receiver::of(self.unit.types.get(object.ty)) else {
             return self.no_method(object.ty, name);
         };
         let contents = match arguments {
@@ -81,9 +87,11 @@ impl Checker<'_> {
         };
         let arguments = contents.as_ref().map_or(arguments, |contents| contents);
         let (family, channel) = split_channel(self.bytes(name.symbol));
+        let (kind, newer) = (receiver.kind, if is_newer { MODEL_6_METHODS } else { &[] });
         let mut rows = METHODS
             .iter()
-            .filter(|row| row.objects.contains(receiver.kind) && row.name.as_bytes() == family)
+            .chain(newer)
+            .filter(|row| row.objects.contains(kind) && row.name.as_bytes() == family)
             .peekable();
         if rows.peek().is_none() {
             return self.no_method(object.ty, name);
@@ -93,6 +101,13 @@ impl Checker<'_> {
         else {
             return self.no_form(name, arguments);
         };
+        if is_newer
+            && matches!(row.method, Method::InterlockedRaw(_))
+            && let Some(scalar) = wide_scalar(row.name)
+        {
+            self.need(Features::WIDE_ATOMICS, row.name, span);
+            receiver.element = TypeId::scalar(scalar);
+        }
         let Some(passed) = self.pass_roles(row, receiver, arguments)? else {
             return self.no_form(name, arguments);
         };
@@ -161,6 +176,12 @@ impl Checker<'_> {
                 FLOAT
             }
             (Role::Value, Method::StoreRaw(words)) => lanes(words.into(), Scalar::Uint),
+            (Role::Value | Role::Comparand, Method::InterlockedRaw(_))
+                if receiver.element != UINT =>
+            {
+                let is_signed = receiver.element != FLOAT && given.is_signed_integer();
+                if is_signed { TypeId::scalar(Scalar::Int64) } else { receiver.element }
+            }
             (Role::Value, Method::InterlockedRaw(Atomic::Exchange)) => Atomic::word(argument.ty),
             (Role::Value, Method::InterlockedRaw(op))
                 if given.is_float() && !matches!(op, Atomic::Min | Atomic::Max) =>
@@ -187,6 +208,15 @@ impl Checker<'_> {
             receiver.is_some_and(|it| row.objects.contains(it.kind)) && !row.name.ends_with('*')
         });
         Err(self.report(describe::suggest(error, &text, rows.map(|row| row.name.as_bytes()))))
+    }
+}
+
+/// What an atomic method of shader model 6.6 works on.
+fn wide_scalar(name: &str) -> Option<Scalar> {
+    if name.ends_with("64") {
+        Some(Scalar::Uint64)
+    } else {
+        name.contains("Float").then_some(Scalar::Float)
     }
 }
 

@@ -22,6 +22,7 @@ mod global;
 mod initialiser;
 mod intrinsic;
 mod method;
+mod model6;
 mod named;
 mod newer;
 mod numeric;
@@ -40,6 +41,7 @@ mod template;
 mod temporary;
 mod types;
 mod variable;
+mod vulkan;
 
 use ferrofx_base::{
     Code, CompileFlags, Diagnostic, Diagnostics, Dialect, IdVec, Profile, SourceMap, Span, Symbol,
@@ -157,6 +159,7 @@ fn run(
         explicit: template::Arguments::new(),
         is_lazy: false,
         uncached_uses: 0,
+        model6: model6::Declared::default(),
     };
     checker.items(ast.items);
     checker.finish_instances();
@@ -216,6 +219,7 @@ struct Checker<'a> {
     is_lazy: bool,
     /// See [`Self::leave_cache`].
     uncached_uses: usize,
+    model6: model6::Declared,
 }
 
 /// Proof that an error has been reported.

@@ -61,7 +61,9 @@ impl Checker<'_> {
         // The second letter serves code that is shared with Direct3D 9.
         let letters = &letters
             [..if self.profile.has(Features::DESCRIPTOR_RANGES) { 1 } else { letters.len() }];
-        match self.unit[declaration.registers].iter().find(|it| !letters.contains(&it.class)) {
+        let is_wrong =
+            |it: &&Register| !letters.contains(&it.class) && it.class != Register::NO_CLASS;
+        match self.unit[declaration.registers].iter().find(is_wrong) {
             Some(wrong) => self.wrong_letter(wrong, letters[0]),
             None => Ok(()),
         }
@@ -107,7 +109,9 @@ impl Checker<'_> {
                     register.span,
                     "a buffer's register cannot depend on the profile",
                 ));
-            } else if register.class != letter && !(is_old && register.class == b'c') {
+            } else if !([letter, Register::NO_CLASS].contains(&register.class)
+                || is_old && register.class == b'c')
+            {
                 return self.wrong_letter(register, letter);
             } else if register.class == registers[0].class && register.index != registers[0].index {
                 return misplaced(register.span, "a buffer has only one register");

@@ -22,6 +22,21 @@ pub(super) struct RecordFacts {
     pub has_bit_fields: bool,
 }
 
+impl RecordFacts {
+    /// Of a built-in struct, before its fields are added.
+    pub fn complete(scope: ScopeId) -> RecordFacts {
+        RecordFacts {
+            scope,
+            components: 0,
+            depth: 1,
+            contains_objects: false,
+            progress: Progress::Complete,
+            bit_fields: Vec::new(),
+            has_bit_fields: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {
     /// It has only a name.
@@ -276,6 +291,7 @@ impl<'a> Checker<'a> {
             ty: field.ty,
             alias: field.alias.map(|alias| self.unit.name(alias)),
             semantic: field.semantic.map(|semantic| self.unit.name(semantic)),
+            offset: self.unit.vulkan(field.vulkan).and_then(|it| it.offset),
         });
         self.unit.types_mut().structs[id].fields = fields.collect();
         for (method, syntax) in bodies {
@@ -311,7 +327,8 @@ impl<'a> Checker<'a> {
             } else if named.modifiers.contains(Modifiers::STATIC) {
                 self.global(named, declarator)
             } else {
-                self.declare_field(id, named, declarator)
+                self.declare_field(id, named, declarator)?;
+                self.field_attributes(id, decl.attributes)
             }
         })
     }
@@ -382,6 +399,16 @@ impl<'a> Checker<'a> {
         facts.depth = facts.depth.max(depth);
         facts.contains_objects |= contains_objects;
         self.unit.structs[id].fields.push(field);
+    }
+
+    /// For the field that was added last.
+    #[inline]
+    fn field_attributes(&mut self, id: StructId, list: ast::List<ast::Attribute>) -> Checked<()> {
+        let vulkan = self.vulkan_attributes(list, super::vulkan::Site::Field)?;
+        if let Some(field) = self.unit.structs[id].fields.last_mut() {
+            field.vulkan = vulkan;
+        }
+        Ok(())
     }
 
     pub(super) fn field_index(&self, id: StructId, name: Symbol) -> Option<u32> {

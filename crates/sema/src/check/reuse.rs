@@ -133,6 +133,7 @@ impl Checker<'_> {
                 this.unit.structs.len(),
                 this.unit.types.interfaces.len(),
                 this.unit.objects.len(),
+                this.unit.vulkan.len(),
             ];
             (tables, this.uncached_uses, this.default_components, this.copied_states)
         };

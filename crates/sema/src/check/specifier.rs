@@ -124,6 +124,16 @@ impl Checker<'_> {
         let is_garbled =
             text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);
         if is_garbled && offset.is_none() {
+            if self.knows_model_6() && space.is_none() && text.starts_with(b"space") {
+                let space = Some(self.space(slot, profile.is_some())?);
+                return Ok(Register {
+                    profile: profile.map(|it| it.symbol),
+                    class: Register::NO_CLASS,
+                    index: 0,
+                    space,
+                    span,
+                });
+            }
             return refuse!(
                 self,
                 Code::BadRegister,

@@ -91,7 +91,9 @@ impl Checker<'_> {
             return Ok(self.node(ExprKind::Null, TypeId::VOID, name.span));
         }
         let value = match self.unknown {
-            Unknown::Error => return self.undeclared(name),
+            Unknown::Error => {
+                return self.model6_name(name).map_or_else(|| self.undeclared(name), Ok);
+            }
             Unknown::Integer => 0,
             Unknown::ValueOf(row) | Unknown::Met(row, _)
                 if let Some(value) = row.value(self.bytes(name.symbol)) =>

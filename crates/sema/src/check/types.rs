@@ -298,14 +298,15 @@ impl Checker<'_> {
             C::RenderTargetView => Type::RenderTargetView,
             C::DepthStencilView => Type::DepthStencilView,
             C::Shader(stage) => Type::Shader(stage),
+            C::Model6(which) => self.model6_type(which, named, count, span)?,
         })
     }
 
-    fn texel(&mut self, named: Named, span: Span) -> Checked<Texel> {
+    pub(super) fn texel(&mut self, named: Named, span: Span) -> Checked<Texel> {
         if self.innermost(named.ty).0 != named.ty {
             return refuse!(self, Code::NoConstructor, span, "a texel cannot be an array");
         }
-        let is_double = named.ty.numeric_scalar() == Some(Scalar::Double);
+        let is_double = named.ty.numeric_scalar().is_some_and(|it| it.width() == 64);
         if self.count(named.ty) > if is_double { 2 } else { 4 } {
             return refuse!(
                 self,

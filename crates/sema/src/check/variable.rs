@@ -47,6 +47,7 @@ impl Declaration {
             semantic: None,
             registers: List::EMPTY,
             initialiser: None,
+            vulkan: Default::default(),
         }
     }
 }
@@ -88,10 +89,16 @@ impl Checker<'_> {
         for declarator in &self.ast[decl.declarators] {
             let declared = named.and_then(|named| match site {
                 _ if decl.is_typedef => self.typedef(named, declarator),
+                DeclarationSite::Global if !decl.attributes.is_empty() => self.attributed_global(
+                    decl.attributes,
+                    named.packed(declarator.pack_matrix),
+                    declarator,
+                ),
                 DeclarationSite::Global => {
                     self.global(named.packed(declarator.pack_matrix), declarator)
                 }
                 DeclarationSite::Local | DeclarationSite::Loop => {
+                    self.vulkan_attributes(decl.attributes, super::vulkan::Site::Local)?;
                     self.local(named, declarator, site)
                 }
             });
@@ -236,6 +243,8 @@ impl Checker<'_> {
     /// A local `ConstantBuffer<T>` is a `const T`, and a patch is `const` and may be an array.
     fn local_type(&mut self, named: Named, init: Option<ast::ExprId>) -> Checked<Named> {
         let ty = match self.unit.types.get(named.ty) {
+            // An entry of a heap needs the type of a resource to become one.
+            Type::ConstantBuffer { .. } if self.profile.has(Features::DXIL) => return Ok(named),
             Type::ConstantBuffer { .. } if init.is_none() && !self.dialect.is_fxc() => {
                 return Ok(named);
             }

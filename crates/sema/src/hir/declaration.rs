@@ -25,6 +25,7 @@ pub struct Declaration {
     /// Of the whole type. A static's first value, a uniform's or parameter's default value, and a
     /// local's value in [`super::StmtKind::Declare`].
     pub initialiser: Option<ExprId>,
+    pub vulkan: super::VulkanId,
 }
 
 /// `register(ps_5_0, t3[1], space2)`.
@@ -37,6 +38,11 @@ pub struct Register {
     pub index: u32,
     pub space: Option<u32>,
     pub span: Span,
+}
+
+impl Register {
+    /// The class of `register(space1)`, which leaves the register to the compiler.
+    pub const NO_CLASS: u8 = b' ';
 }
 
 /// `packoffset(c2.y)`.
@@ -100,6 +106,7 @@ pub struct Buffer {
     pub annotations: List<Declaration>,
     /// Its uniforms, in order.
     pub members: Vec<GlobalId>,
+    pub vulkan: super::VulkanId,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -162,4 +169,6 @@ pub enum AttributeKind {
     EarlyDepthStencil,
     ClipPlanes(List<ExprId>),
     RootSignature(Symbol),
+    /// The stage of an entry point in a library.
+    Shader(Symbol),
 }

@@ -44,6 +44,8 @@ pub enum Class {
     Unsigned,
     /// `float`, `int` and `uint`, for the bit casts.
     Word,
+    /// The three types of 16 bits, likewise.
+    Short,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +108,7 @@ impl Atomic {
     pub fn word(number: TypeId) -> TypeId {
         TypeId::scalar(match number.numeric_scalar() {
             Some(integer @ (Scalar::Int | Scalar::Uint)) => integer,
+            Some(wide @ (Scalar::Int64 | Scalar::Uint64)) => wide,
             _ => Scalar::Float,
         })
     }
@@ -132,27 +135,27 @@ pub enum Reduction {
     Min,
 }
 
-const fn input(shape: Shape, scalar: Option<Scalar>) -> Parameter {
+pub(super) const fn input(shape: Shape, scalar: Option<Scalar>) -> Parameter {
     Parameter { shape, scalar, is_output: false }
 }
 
-const fn out(parameter: Parameter) -> Parameter {
+pub(super) const fn out(parameter: Parameter) -> Parameter {
     Parameter { is_output: true, ..parameter }
 }
 
-const fn like(scalar: Scalar) -> Parameter {
+pub(super) const fn like(scalar: Scalar) -> Parameter {
     input(Shape::Common, Some(scalar))
 }
 
-const fn fixed(scalar: Scalar, lanes: u8) -> Parameter {
+pub(super) const fn fixed(scalar: Scalar, lanes: u8) -> Parameter {
     input(if lanes == 1 { Shape::Scalar } else { Shape::Vector(lanes) }, Some(scalar))
 }
 
-const fn float(lanes: u8) -> Parameter {
+pub(super) const fn float(lanes: u8) -> Parameter {
     fixed(Scalar::Float, lanes)
 }
 
-const fn t(lanes: u8) -> Parameter {
+pub(super) const fn t(lanes: u8) -> Parameter {
     input(if lanes == 1 { Shape::Scalar } else { Shape::Vector(lanes) }, None)
 }
 
@@ -164,13 +167,13 @@ const fn takes_vectors(parameters: &[Parameter]) -> bool {
     matches!(parameters, [first, ..] if !matches!(first.shape, Shape::Common))
 }
 
-const T: Parameter = input(Shape::Common, None);
+pub(super) const T: Parameter = input(Shape::Common, None);
 const V: Parameter = input(Shape::CommonVector, None);
-const VOID: Parameter = input(Shape::Void, None);
-const SPECIAL: Parameter = input(Shape::Special, None);
-const BOOL: Parameter = fixed(Scalar::Bool, 1);
-const UINT: Parameter = fixed(Scalar::Uint, 1);
-const BOOLS: Parameter = like(Scalar::Bool);
+pub(super) const VOID: Parameter = input(Shape::Void, None);
+pub(super) const SPECIAL: Parameter = input(Shape::Special, None);
+pub(super) const BOOL: Parameter = fixed(Scalar::Bool, 1);
+pub(super) const UINT: Parameter = fixed(Scalar::Uint, 1);
+pub(super) const BOOLS: Parameter = like(Scalar::Bool);
 const INTS: Parameter = like(Scalar::Int);
 const UINTS: Parameter = like(Scalar::Uint);
 const FLOATS: Parameter = like(Scalar::Float);
@@ -205,6 +208,7 @@ macro_rules! intrinsics {
             /// With whether the group's threads wait for each other.
             Barrier(Memory, bool),
             ProcessTessFactors(TessDomain, Reduction),
+            Model6(super::Model6),
         }
 
         impl Intrinsic {

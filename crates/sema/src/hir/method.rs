@@ -135,8 +135,8 @@ pub struct MethodRow {
 }
 
 macro_rules! methods {
-    ($($name:literal $($object:ident)|+ ($($role:ident),* $(; $($optional:ident),+)?) $method:expr;)*) => {
-        pub static METHODS: &[MethodRow] = {
+    ($table:ident: $($name:literal $($object:ident)|+ ($($role:ident),* $(; $($optional:ident),+)?) $method:expr;)*) => {
+        pub static $table: &[MethodRow] = {
             use Method::*;
             &[$(MethodRow {
                 name: $name,
@@ -152,6 +152,7 @@ macro_rules! methods {
 // name, objects (required arguments; optional ones) method. `GatherRed` and its like have the rows
 // of `Gather*`, and `GatherCmpRed` those of `GatherCmp*`.
 methods! {
+    METHODS:
     "Sample" GRIDS (Sampler, Coordinates; Offset, Clamp, Status) Sample;
     "Sample" CUBES (Sampler, Coordinates; Clamp, Status) Sample;
     "SampleLevel" GRIDS (Sampler, Coordinates, Level; Offset, Status) Sample;
@@ -214,4 +215,27 @@ methods! {
     "InterlockedExchange" RW_RAW (Address, Value, Original) InterlockedRaw(Atomic::Exchange);
     "InterlockedCompareStore" RW_RAW (Address, Comparand, Value) InterlockedRaw(Atomic::CompareExchange);
     "InterlockedCompareExchange" RW_RAW (Address, Comparand, Value, Original) InterlockedRaw(Atomic::CompareExchange);
+}
+
+// Those that FXC's dialect lacks. The end of an atomic's name says what type it works on.
+methods! {
+    MODEL_6_METHODS:
+    "SampleCmpLevel" COMPARABLE (ComparisonSampler, Coordinates, Reference, Level; Offset, Status) Sample;
+    "SampleCmpLevel" CUBES (ComparisonSampler, Coordinates, Reference, Level; Status) Sample;
+    "SampleCmpBias" COMPARABLE (ComparisonSampler, Coordinates, Reference, Bias; Offset, Clamp, Status) Sample;
+    "SampleCmpBias" CUBES (ComparisonSampler, Coordinates, Reference, Bias; Clamp, Status) Sample;
+    "SampleCmpGrad" COMPARABLE (ComparisonSampler, Coordinates, Reference, Ddx, Ddy; Offset, Clamp, Status) Sample;
+    "SampleCmpGrad" CUBES (ComparisonSampler, Coordinates, Reference, Ddx, Ddy; Clamp, Status) Sample;
+    "InterlockedAdd64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Add);
+    "InterlockedAnd64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::And);
+    "InterlockedOr64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Or);
+    "InterlockedXor64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Xor);
+    "InterlockedMin64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Min);
+    "InterlockedMax64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Max);
+    "InterlockedExchange64" RW_RAW (Address, Value, Original) InterlockedRaw(Atomic::Exchange);
+    "InterlockedExchangeFloat" RW_RAW (Address, Value, Original) InterlockedRaw(Atomic::Exchange);
+    "InterlockedCompareStore64" RW_RAW (Address, Comparand, Value) InterlockedRaw(Atomic::CompareExchange);
+    "InterlockedCompareExchange64" RW_RAW (Address, Comparand, Value, Original) InterlockedRaw(Atomic::CompareExchange);
+    "InterlockedCompareStoreFloatBitwise" RW_RAW (Address, Comparand, Value) InterlockedRaw(Atomic::CompareExchange);
+    "InterlockedCompareExchangeFloatBitwise" RW_RAW (Address, Comparand, Value, Original) InterlockedRaw(Atomic::CompareExchange);
 }

@@ -13,7 +13,9 @@ mod effect;
 mod expr;
 mod intrinsic;
 mod method;
+mod model6;
 mod stmt;
+mod vulkan;
 
 use std::marker::PhantomData;
 use std::ops::{Index, Range};
@@ -31,7 +33,9 @@ pub use effect::*;
 pub use expr::*;
 pub use intrinsic::*;
 pub use method::*;
+pub use model6::*;
 pub use stmt::*;
+pub use vulkan::*;
 
 ids! {
     pub struct ExprId;
@@ -65,6 +69,10 @@ pub struct Unit {
     pub groups: Vec<Group>,
     /// Whether the word `precise` occurs at all.
     pub uses_precise: bool,
+    /// What each declaration with `[[vk::...]]` attributes says.
+    pub(crate) vulkan: Vec<Vulkan>,
+    /// The first such attribute that was dropped, as the unit was not checked for SPIR-V.
+    pub dropped_vulkan: Option<ferrofx_base::Span>,
     /// Messages that only count if the entry point reaches their function.
     pub(crate) deferred: Vec<(FunctionId, Diagnostic)>,
     /// The values of the constant expressions that are arrays or structs.

@@ -14,6 +14,12 @@ macro_rules! formats {
         impl ImageFormat {
             const ALL: &[ImageFormat] = &[$(ImageFormat::$format),*];
 
+            /// By DXC's name, which is GLSL's without its underscores.
+            pub(crate) fn from_attribute(name: &str) -> Option<ImageFormat> {
+                let name = if name == "r11g11b10f" { "r11fg11fb10f" } else { name };
+                ImageFormat::ALL.iter().copied().find(|it| it.name().replace('_', "") == name)
+            }
+
             /// GLSL's name.
             pub fn name(self) -> &'static str {
                 match self { $(ImageFormat::$format => $name,)* }

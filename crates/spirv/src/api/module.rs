@@ -143,6 +143,8 @@ pub enum DescriptorKind {
     StorageBuffer,
     /// OpenGL's, which is no Vulkan descriptor.
     AtomicCounter,
+    InputAttachment,
+    AccelerationStructure,
 }
 
 /// A semantic and its place in the interface between two stages.

@@ -131,7 +131,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn load_builtin(&mut self, builtin: BuiltIn) -> Val {
+    pub(super) fn load_builtin(&mut self, builtin: BuiltIn) -> Val {
         let variable = self.builtin_variable(Side::Input, builtin, None);
         self.w.load(variable, &[])
     }

@@ -42,6 +42,7 @@ pub(super) fn pins(shader: &Shader, options: &Options, scheme: Scheme) -> [Vec<P
         }
         (_, None) => {}
     }
+    locations::obey_attributes(shader.profile.stage, &mut pins);
     pins
 }
 
@@ -106,6 +107,11 @@ fn builtin(stage: Stage, side: Side, element: &Element) -> Option<BuiltIn> {
     Some(match (element.system, stage, side) {
         (S::EdgeTessFactor, _, Side::Patch) => B::TessLevelOuter,
         (S::InsideTessFactor, _, Side::Patch) => B::TessLevelInner,
+        (S::ShadingRate, Stage::Vertex | Stage::Geometry, _)
+        | (S::ShadingRate, Stage::Mesh, Side::Patch) => B::PrimitiveShadingRateKHR,
+        (S::CullPrimitive, ..) => B::CullPrimitiveEXT,
+        (S::PrimitiveId, Stage::Mesh, Side::Patch) => B::PrimitiveId,
+        (_, Stage::Mesh, Side::Patch) => return layer_builtin(element),
         (S::VertexId, Stage::Vertex, Side::Input) => B::VertexIndex,
         (S::InstanceId, Stage::Vertex, Side::Input) => B::InstanceIndex,
         // Nothing between these two, or before a vertex shader, gives a semantic any meaning.

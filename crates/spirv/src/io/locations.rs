@@ -89,8 +89,33 @@ pub(super) fn assign(shader: &Shader, options: &Options, scheme: Scheme, pins: &
         | (Scheme::Declarations, Stage::Domain, [points, _, patch]) => {
             alphabetically(points, patch)
         }
+        (_, Stage::Mesh, [_, vertices, primitives]) => {
+            let located = vertices
+                .iter_mut()
+                .chain(primitives)
+                .filter(|pin| matches!(pin.link, Link::Location(_)));
+            in_order(&mut Vec::from_iter(located), false);
+        }
         _ => {}
     }
+}
+
+/// Moves the pins that have a `[[vk::location]]` there. The others of that direction then come after them.
+pub(super) fn obey_attributes(stage: Stage, [inputs, outputs, patch]: &mut [Vec<Pin>; 3]) {
+    let obey = |own: &mut [Pin], patch: &mut [Pin]| {
+        let given = own.iter().chain(&*patch).filter_map(|pin| pin.element.vulkan.location);
+        let Some(last) = given.max() else { return };
+        let mut free = u32::from(last) + 1..;
+        for pin in own.iter_mut().chain(patch).filter(|pin| matches!(pin.link, Link::Location(_))) {
+            let location = pin.element.vulkan.location.map(u32::from).or_else(|| free.next());
+            pin.link = Link::Location(location.unwrap_or(0));
+            (pin.mask, pin.first_lane) = (Mask::first(pin.element.lanes.into()), 0);
+        }
+    };
+    let (with_patch, without) =
+        if stage == Stage::Domain { (inputs, outputs) } else { (outputs, inputs) };
+    obey(with_patch, patch);
+    obey(without, &mut []);
 }
 
 /// A system value that has a location in some stages alone comes last, where it moves no other.

@@ -7,7 +7,9 @@ mod fixed_function;
 mod input;
 mod layout;
 mod locations;
+mod mesh;
 mod output;
+mod system;
 mod variable;
 
 use ferrofx_base::Stage;
@@ -27,6 +29,8 @@ pub(crate) struct Io {
     scheme: Scheme,
     builtins: SmallVec<[(BuiltIn, Ptr); 4]>,
     exports: Vec<output::Export>,
+    /// The inputs that are read at each vertex.
+    per_vertex: Vec<(Port, Ptr)>,
     output_points: u32,
     pub phase_instance: Option<Val>,
 }
@@ -69,6 +73,7 @@ impl Io {
             scheme,
             builtins: SmallVec::new(),
             exports: Vec::new(),
+            per_vertex: Vec::new(),
             output_points: output_points.into_iter().find(|&count| count > 0).unwrap_or(1),
             phase_instance: None,
         }
@@ -138,7 +143,7 @@ fn builtin_shape(builtin: BuiltIn) -> ValueType {
         }
         GlobalInvocationId | LocalInvocationId | WorkgroupId => Num::Uint.by(3),
         LocalInvocationIndex => Num::Uint.into(),
-        FrontFacing | FullyCoveredEXT => Num::Bool.into(),
+        CullPrimitiveEXT | FrontFacing | FullyCoveredEXT => Num::Bool.into(),
         _ => Num::Int.into(),
     }
 }
@@ -155,6 +160,8 @@ impl Emitter<'_> {
                 Some(self.shader.interface.settings.input_points.max(1))
             }
             (Stage::Hull, Side::Output) => Some(self.io.output_points),
+            (Stage::Mesh, Side::Output) => Some(self.shader.interface.settings.max_vertices),
+            (Stage::Mesh, Side::Patch) => Some(self.shader.interface.settings.max_primitives),
             _ => None,
         }
     }
@@ -174,7 +181,8 @@ impl Emitter<'_> {
         if let Some(&(_, variable)) = known {
             return variable;
         }
-        let per_vertex = matches!(builtin, Position | ClipDistance | CullDistance);
+        let per_vertex = matches!(builtin, Position | ClipDistance | CullDistance)
+            || self.stage() == Stage::Mesh;
         let lengths: SmallVec<[u32; 2]> =
             self.points(side).filter(|_| per_vertex).into_iter().chain(length).collect();
         let variable = self.w.declare(class, builtin_shape(builtin), &lengths);
@@ -188,6 +196,9 @@ impl Emitter<'_> {
                 Some(Decoration::Invariant)
             }
             TessLevelOuter | TessLevelInner => Some(Decoration::Patch),
+            _ if (self.stage(), side) == (Stage::Mesh, Side::Patch) => {
+                Some(Decoration::PerPrimitiveEXT)
+            }
             PrimitiveId | Layer | ViewportIndex | SampleId if self.stage() == Stage::Pixel => {
                 Some(Decoration::Flat)
             }
@@ -230,6 +241,9 @@ impl Emitter<'_> {
                 return self
                     .w
                     .extension("SPV_EXT_shader_stencil_export", Capability::StencilExportEXT);
+            }
+            (PrimitiveShadingRateKHR, _) => {
+                return self.w.extension(system::SHADING_RATES, Capability::FragmentShadingRateKHR);
             }
             (FullyCoveredEXT, _) => {
                 let capability = Capability::FragmentFullyCoveredEXT;

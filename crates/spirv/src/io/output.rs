@@ -111,13 +111,13 @@ impl Emitter<'_> {
     }
 
     /// Whether it is a position that the options move to another clip space.
-    fn is_moved(&self, port: Port) -> bool {
+    pub(super) fn is_moved(&self, port: Port) -> bool {
         (self.options.flip_y || self.options.remap_depth)
             && self.stage() != Stage::Hull
             && self.io.pin(port).link == Link::Builtin(BuiltIn::Position)
     }
 
-    fn moved(&mut self, mut position: Val) -> Val {
+    pub(super) fn moved(&mut self, mut position: Val) -> Val {
         if self.options.flip_y {
             let y = self.w.lane(position, 1);
             let y = self.w.unary(Spv::FNegate, y);
@@ -145,8 +145,8 @@ impl Emitter<'_> {
             self.options.output_swizzles.get(location as usize).filter(|&&it| it != [0, 1, 2, 3]);
         let mask = if swizzle.is_some() { Mask::ALL } else { element.mask() };
         let to = self.pin_variable(port, location, mask);
-        if second_source {
-            self.w.decorate(to.id, Decoration::Index, &[1]);
+        if let Some(index) = element.vulkan.index.or(second_source.then_some(1)) {
+            self.w.decorate(to.id, Decoration::Index, &[index.into()]);
         }
         let Some(swizzle) = swizzle else { return to };
         self.io.exports.push(Export { lanes: swizzle.map(usize::from), ..Export::new(to, port) });

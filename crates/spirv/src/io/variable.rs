@@ -49,7 +49,12 @@ impl Emitter<'_> {
             self.w.decorate(variable.id, Decoration::Component, &[first]);
         }
         if side == Side::Patch {
-            self.w.decorate(variable.id, Decoration::Patch, &[]);
+            let is_mesh = self.stage() == Stage::Mesh;
+            self.w.decorate(
+                variable.id,
+                if is_mesh { Decoration::PerPrimitiveEXT } else { Decoration::Patch },
+                &[],
+            );
         }
         let scalar = match num {
             Num::Int => AttributeScalar::Int,

@@ -70,7 +70,7 @@ impl Emitter<'_> {
             Some(View::Structured { stride }) => {
                 self.w.binary_with(Spv::UDiv, length, (stride / 4).max(1))
             }
-            Some(View::Typed { .. }) | None => length,
+            Some(View::Typed { .. } | View::AccelerationStructure) | None => length,
         }
     }
 
@@ -188,15 +188,7 @@ impl Emitter<'_> {
                 self.fail("SPIR-V has no atomic arithmetic on a view of floats");
                 Spv::AtomicExchange
             }
-            Atomic::Add => Spv::AtomicIAdd,
-            Atomic::And => Spv::AtomicAnd,
-            Atomic::Or => Spv::AtomicOr,
-            Atomic::Xor => Spv::AtomicXor,
-            Atomic::SMin => Spv::AtomicSMin,
-            Atomic::SMax => Spv::AtomicSMax,
-            Atomic::UMin => Spv::AtomicUMin,
-            Atomic::UMax => Spv::AtomicUMax,
-            Atomic::CompareExchange => Spv::AtomicCompareExchange,
+            atomic => super::sized::atomic_instruction(atomic),
         };
         let scope =
             if pointer.class != StorageClass::Workgroup { Scope::Device } else { Scope::Workgroup };
@@ -206,7 +198,13 @@ impl Emitter<'_> {
     }
 
     /// Direct3D's atomics order nothing but themselves.
-    fn atomic_op(&mut self, op: Spv, scope: Scope, pointer: Ptr, values: [Option<Val>; 2]) -> Val {
+    pub(super) fn atomic_op(
+        &mut self,
+        op: Spv,
+        scope: Scope,
+        pointer: Ptr,
+        values: [Option<Val>; 2],
+    ) -> Val {
         let [scope, relaxed] =
             [scope as u32, MemorySemantics::NONE.bits()].map(|it| self.w.uint(it).id);
         let mut operands = SmallVec::<[Id; 6]>::from_slice(&[pointer.id, scope, relaxed]);

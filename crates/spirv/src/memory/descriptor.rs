@@ -25,7 +25,7 @@ pub(super) struct ImageType {
 /// A declared variable.
 #[derive(Clone, Copy)]
 pub(super) struct DescriptorVariable {
-    variable: Id,
+    pub variable: Id,
     contents: DescriptorType,
     /// What to add to an index, if the variable is an array. `first` is also a lone counter's word.
     first: u32,
@@ -95,6 +95,10 @@ fn indexing_capabilities(kind: DescriptorKind) -> [Capability; 2] {
         Kind::StorageBuffer | Kind::AtomicCounter => {
             [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing]
         }
+        Kind::InputAttachment => {
+            [InputAttachmentArrayDynamicIndexing, InputAttachmentArrayNonUniformIndexing]
+        }
+        Kind::AccelerationStructure => [Shader; 2],
         Kind::UniformTexelBuffer => {
             [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
         }
@@ -180,7 +184,9 @@ impl<'a> Emitter<'a> {
             self.w.capability(dynamic);
             if matches!(
                 kind,
-                DescriptorKind::UniformTexelBuffer | DescriptorKind::StorageTexelBuffer
+                DescriptorKind::UniformTexelBuffer
+                    | DescriptorKind::StorageTexelBuffer
+                    | DescriptorKind::InputAttachment
             ) {
                 self.descriptor_indexing(dynamic);
             }
@@ -231,6 +237,9 @@ impl<'a> Emitter<'a> {
                 || self.options.api == Api::OpenGl && resource.ty.is_none());
         let name = if stands_alone { "" } else { &resource.name };
         let bound = self.bind(name, id, contents, binding);
+        if let Some(index) = resource.vulkan.as_ref().and_then(|it| it.input_attachment) {
+            self.w.decorate(bound.variable, Decoration::InputAttachmentIndex, &[index]);
+        }
         // OpenGL and WebGPU count a storage buffer's access as part of its declaration, which must not change with
         // the stage or the permutation. WebGPU lets no vertex shader write one.
         let keeps_access = contents.kind == Some(DescriptorKind::StorageBuffer)
@@ -274,6 +283,9 @@ impl<'a> Emitter<'a> {
             return texels;
         }
         let plain = |ty, kind, class| DescriptorType { ty, kind, class, image: None };
+        if let Some(contents) = self.vulkan_contents(id) {
+            return contents;
+        }
         match resource.kind {
             ResourceKind::ConstantBuffer(ref buffer) => plain(
                 self.constant_block(id, buffer),

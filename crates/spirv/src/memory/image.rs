@@ -24,7 +24,7 @@ impl ImageType {
     }
 }
 
-fn texel_num(texel: TexelKind) -> Num {
+pub(super) fn texel_num(texel: TexelKind) -> Num {
     match texel {
         TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => Num::Float,
         TexelKind::Int => Num::Int,
@@ -104,7 +104,14 @@ impl Emitter<'_> {
         let (resource, stage) = (&self.shader.interface.resources[id], self.shader.profile.stage);
         let register = self.slots.of(id, false).map(|it| it.register).or(register_of(resource))?;
         let mut formats = self.options.formats.iter();
-        let &(_, format) = formats.rfind(|it| it.0.fits(stage, &resource.name, register))?;
+        let format = match resource.vulkan.as_ref().and_then(|it| it.format.as_deref()) {
+            Some("unknown") => return None,
+            Some(name) => ImageFormat::from_attribute(name).or_else(|| {
+                self.fail_at(resource.span, format!("there is no image format `{name}`"));
+                None
+            })?,
+            None => formats.rfind(|it| it.0.fits(stage, &resource.name, register))?.1,
+        };
         let why = if format.num() != texel_num(texel) {
             "does not suit the type of its texels"
         } else if resource.usage.contains(Usage::ATOMIC) && format != declared_format(texel, 1) {

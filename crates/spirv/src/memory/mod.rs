@@ -17,8 +17,10 @@ mod parameter;
 mod path;
 mod pushed;
 mod sample;
+mod sized;
 mod structured;
 mod typed_buffer;
+mod vulkan;
 mod webgpu_sample;
 
 pub(crate) use arrays::Arrays;
@@ -63,6 +65,8 @@ struct Declared {
     root: Option<NodeId>,
     /// The block of a constant buffer that is declared as registers.
     registers: Vec<Member>,
+    /// The same memory as numbers of 16 bits, and of 64.
+    sized: [Option<DescriptorVariable>; 2],
     /// The words of group-shared memory, with its padding.
     shared_length: Option<ArrayLength>,
 }
@@ -75,7 +79,7 @@ impl<'a> Resources<'a> {
             combined: Vec::new(),
             samplers: match options.combines_samplers() {
                 true => combined::samplers_of_textures(shader),
-                false => FxHashMap::default(),
+                false => vulkan::combined_samplers(shader),
             },
             push_constants: None,
             specialized: Vec::new(),

@@ -14,8 +14,12 @@ fn instructions(op: Op) -> [Spv; 2] {
     use Spv::*;
     match op {
         Op::SampleLevel | Op::SampleGrad => [ImageSampleExplicitLod, ImageSparseSampleExplicitLod],
-        Op::SampleCompare => [ImageSampleDrefImplicitLod, ImageSparseSampleDrefImplicitLod],
-        Op::SampleCompareZero => [ImageSampleDrefExplicitLod, ImageSparseSampleDrefExplicitLod],
+        Op::SampleCompareBias | Op::SampleCompare => {
+            [ImageSampleDrefImplicitLod, ImageSparseSampleDrefImplicitLod]
+        }
+        Op::SampleCompareLevel | Op::SampleCompareGrad | Op::SampleCompareZero => {
+            [ImageSampleDrefExplicitLod, ImageSparseSampleDrefExplicitLod]
+        }
         Op::Gather => [ImageGather, ImageSparseGather],
         Op::GatherCompare => [ImageDrefGather, ImageSparseDrefGather],
         _ => [ImageSampleImplicitLod, ImageSparseSampleImplicitLod],
@@ -73,13 +77,10 @@ impl Emitter<'_> {
         operands.extend(third.map(|third| third.id));
         operands.extend((!mask.is_empty()).then_some(mask.bits()));
         operands.extend(extras);
-        let lanes =
-            if matches!(inst.op, Op::SampleCompare | Op::SampleCompareZero) { 1 } else { 4 };
-        self.fetch_op(
-            special.map_or(instructions(inst.op), |it| [it; 2]),
-            ty.num.by(lanes),
-            &operands,
-        )
+        let is_compared = matches!(inst.op, Op::SampleCompare | Op::SampleCompareZero)
+            || inst.op.is(ferrofx_ir::Traits::MODEL_6);
+        let ty = ty.num.by(if is_compared { 1 } else { 4 });
+        self.fetch_op(special.map_or(instructions(inst.op), |it| [it; 2]), ty, &operands)
     }
 
     /// The optional operands, in the order of their bits.
@@ -90,9 +91,9 @@ impl Emitter<'_> {
         sampling: &Sampling,
     ) -> (ImageOperands, SmallVec<[Id; 4]>) {
         let mut mask = match op {
-            Op::SampleBias => ImageOperands::BIAS,
-            Op::SampleLevel | Op::SampleCompareZero => ImageOperands::LOD,
-            Op::SampleGrad => ImageOperands::GRAD,
+            Op::SampleCompareBias | Op::SampleBias => ImageOperands::BIAS,
+            Op::SampleCompareLevel | Op::SampleLevel | Op::SampleCompareZero => ImageOperands::LOD,
+            Op::SampleCompareGrad | Op::SampleGrad => ImageOperands::GRAD,
             _ => ImageOperands::NONE,
         };
         let level = [sampling.level, sampling.gradient_y].into_iter();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ferrofx_base::RangeSet;
 use rustc_hash::FxHashSet;
 
-use super::{Entry, rules};
+use super::{Entry, rules, vulkan};
 use crate::{Api, Options, RegisterClass, Slot, Table};
 
 /// The indices that entries have, by table and set.
@@ -47,7 +47,7 @@ pub(super) fn place(entries: &mut [Entry<'_>], mut waiting: Vec<usize>, options:
 
 impl Tables {
     fn take(&mut self, entry: &Entry<'_>, first: u32) -> Slot {
-        let set = if entry.table == Table::Set { entry.register.space } else { 0 };
+        let set = if entry.table == Table::Set { vulkan::set_of(entry) } else { 0 };
         let (taken, length) = (self.0.entry((entry.table, set)).or_default(), entry.length());
         let own = rules::own_index(entry).map(|index| index.saturating_add(first));
         let binding = own.filter(|&own| taken.gap_from(own, length) == own).unwrap_or_else(|| {

@@ -9,6 +9,7 @@
 mod free;
 mod rules;
 mod sdl;
+mod vulkan;
 
 use ferrofx_base::{Code, Diagnostic, Features, Stage};
 use ferrofx_ir::{
@@ -111,6 +112,7 @@ fn place<'a>(
     stage: Stage,
     options: &Options,
 ) -> Result<(Vec<Entry<'a>>, Option<ResourceId>), Diagnostic> {
+    entries.retain(|it| it.resource.vulkan_place() != ferrofx_ir::VulkanPlace::ShaderRecord);
     let rules = Rules::new(options, stage, &entries);
     let mut pushed = None;
     for entry in entries.extract_if(.., |it| rules.is_pushed(it)) {
@@ -120,6 +122,11 @@ fn place<'a>(
         {
             return Err(
                 entry.refusal("is not a single constant buffer, so it cannot be in push constants")
+            );
+        }
+        if pushed.is_some() && entry.id.is_some() {
+            return Err(
+                entry.refusal("is the second buffer of push constants, and a shader has one")
             );
         }
         pushed = pushed.or(entry.id);
@@ -133,6 +140,7 @@ fn place<'a>(
             Err(_) => {}
         }
     }
+    vulkan::make_way(&mut entries, &mut waiting);
     free::place(&mut entries, waiting, options);
     rules.check(&entries)?;
     check_clashes(entries.iter().filter(|it| it.id.is_some()).collect(), options)?;

@@ -4,8 +4,8 @@ use ferrofx_base::{Diagnostic, Stage};
 use ferrofx_ir::types::Dimension;
 use ferrofx_ir::{Count, Resource, ResourceKind, View};
 
-use super::Entry;
 use super::sdl::Sdl;
+use super::{Entry, vulkan};
 use crate::{Api, Options, Preset, RegisterClass as Class, Selector, Slot, Table};
 
 /// The default scheme of a descriptor set has a binding for each register class in turn.
@@ -38,6 +38,7 @@ pub(super) struct Rules<'a> {
     stage: Stage,
     preset: Option<Preset>,
     sdl: Option<Sdl>,
+    heap_set: u32,
 }
 
 /// Whether it is a buffer without a format.
@@ -70,7 +71,7 @@ impl<'a> Rules<'a> {
     pub fn new(options: &'a Options, stage: Stage, entries: &[Entry<'_>]) -> Self {
         let preset = options.preset();
         let sdl = (preset == Some(Preset::Sdl)).then(|| Sdl::new(stage, entries));
-        Rules { options, stage, preset, sdl }
+        Rules { options, stage, preset, sdl, heap_set: vulkan::heap_set(entries) }
     }
 
     fn selects(&self, selector: &Selector, entry: &Entry<'_>) -> bool {
@@ -79,17 +80,26 @@ impl<'a> Rules<'a> {
 
     pub fn is_pushed(&self, entry: &Entry<'_>) -> bool {
         let selector = self.options.layout.push_constants.as_ref();
-        self.options.api == Api::Vulkan && selector.is_some_and(|it| self.selects(it, entry))
+        let is_marked = entry.resource.vulkan_place() == ferrofx_ir::VulkanPlace::PushConstants;
+        self.options.api == Api::Vulkan
+            && (is_marked || selector.is_some_and(|it| self.selects(it, entry)))
     }
 
     /// `None` for an entry that must take a free index.
     pub fn slot(&self, entry: &Entry<'_>) -> Result<Option<Slot>, Diagnostic> {
         let layout = &self.options.layout;
+        if let Some(slot) = vulkan::given_slot(entry) {
+            return Ok(slot);
+        }
         if let Some(&(_, slot)) = layout.explicit.iter().rfind(|it| self.selects(&it.0, entry)) {
             let set = if entry.table == Table::Set { slot.set } else { 0 };
             return Ok(Some(Slot { set, ..slot }));
         }
-        if layout.is_all_explicit() && has_own_slot(entry, self.options) {
+        if let Some(slot) = vulkan::heap_slot(entry, self.heap_set) {
+            return Ok(Some(slot));
+        }
+        let moves_only_heaps = layout.explicit.iter().all(|it| vulkan::is_heap(&it.0));
+        if layout.is_all_explicit() && !moves_only_heaps && has_own_slot(entry, self.options) {
             return Err(entry.refusal("has no binding").with_help(
                 "where one resource has an explicit binding, each needs one, or a shift or preset",
             ));
@@ -190,7 +200,8 @@ pub(super) fn can_share(one: &Entry<'_>, other: &Entry<'_>, options: &Options) -
             && is_texture(texture.resource)
             && matches!(sampler.resource.kind, ResourceKind::Sampler { .. })
     };
-    options.api == Api::Vulkan && (joins(one, other) || joins(other, one))
+    let are_aliases = vulkan::may_alias(one) && vulkan::may_alias(other);
+    options.api == Api::Vulkan && (joins(one, other) || joins(other, one) || are_aliases)
 }
 
 pub(super) fn describe(entry: &Entry<'_>) -> String {

@@ -84,6 +84,11 @@ bitflags::bitflags! {
         const LINE_ADJ = 1 << 25;
         const TRIANGLE_ADJ = 1 << 26;
         const SINGLE = 1 << 27;
+        /// This and the next three are for the parameters of a mesh shader.
+        const VERTICES = 1 << 28;
+        const PRIMITIVES = 1 << 29;
+        const INDICES = 1 << 30;
+        const PAYLOAD = 1 << 31;
     }
 }
 
@@ -163,6 +168,27 @@ pub enum ObjectClass {
     RenderTargetView,
     DepthStencilView,
     Shader(ShaderType),
+    Model6(Model6Type),
+}
+
+/// The types that came with shader model 6.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model6Type {
+    AccelerationStructure,
+    /// Its flags are the `count`.
+    RayQuery,
+    RayDesc,
+    TriangleAttributes,
+    Subpass {
+        is_multisampled: bool,
+    },
+    /// A number type that the profile or the flags do not allow.
+    Unavailable(Scalar),
+    /// This and the rest are not implemented.
+    WritableMultisampled,
+    SamplerFeedback,
+    WorkGraph,
+    Subobject,
 }
 
 /// Whether a view is spelled `RW…` or `RasterizerOrdered…`.

@@ -83,6 +83,8 @@ macro_rules! tree {
             /// The spelling of every name and string.
             pub names: Interner,
             pub dialect: Dialect,
+            /// Whether `[[vk::...]]` attributes count.
+            pub is_for_spirv: bool,
             /// The file's top level.
             pub items: List<Item>,
             /// Whether the preprocessor or the parser reported an error.

@@ -381,7 +381,14 @@ impl Parser<'_> {
         if !self.at(Kind::Colon) {
             return Ok(List::EMPTY);
         }
-        self.collect(|this| this.eat(Kind::Colon).then(|| this.specifier()).transpose())
+        self.collect(|this| {
+            while this.eat(Kind::Colon) {
+                if this.dialect.is_fxc() || !this.payload_access()? {
+                    return this.specifier().map(Some);
+                }
+            }
+            Ok(None)
+        })
     }
 
     #[inline(never)]

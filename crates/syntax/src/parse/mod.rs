@@ -8,6 +8,7 @@ mod attribute;
 mod effect;
 mod expr;
 mod item;
+mod model6;
 mod newer;
 mod operand;
 mod operator;
@@ -57,6 +58,7 @@ pub fn parse_with_cache(
     (ast.names, ast.warning_rules, ast.def_pragmas) = (names, warning_rules, def_pragmas);
     (ast.items, ast.has_errors) = (items, diagnostics.has_errors());
     ast.dialect = language.dialect;
+    ast.is_for_spirv = language.is_for_spirv;
     ast.lost_names.extend(lost_names);
     ast
 }

@@ -17,7 +17,11 @@ impl Modifiers {
         .union(Self::LINE)
         .union(Self::TRIANGLE)
         .union(Self::LINE_ADJ)
-        .union(Self::TRIANGLE_ADJ);
+        .union(Self::TRIANGLE_ADJ)
+        .union(Self::VERTICES)
+        .union(Self::PRIMITIVES)
+        .union(Self::INDICES)
+        .union(Self::PAYLOAD);
     const OF_ELEMENTS: Self =
         Self::ROW_MAJOR.union(Self::COLUMN_MAJOR).union(Self::UNORM).union(Self::SNORM);
     /// Those that a typedef or a cast may have.
@@ -37,7 +41,7 @@ fn template_arguments(class: ObjectClass) -> (Need, Need) {
     use ObjectClass::*;
     match class {
         Texture(dimension) if dimension.is_multisampled() => (Need::Always, Need::Optional),
-        Texture(_) => (Need::Optional, Need::Never),
+        Texture(_) | Model6(_) => (Need::Optional, Need::Never),
         InputPatch | OutputPatch => (Need::Always, Need::Always),
         RwTexture(..)
         | StructuredBuffer
@@ -184,6 +188,11 @@ impl Parser<'_> {
                 *pack_matrix = this.token.pack_matrix;
                 Ok(TypeSpecKind::MatrixOf { element, rows, columns })
             })?,
+            Builtin::Object(ObjectClass::Model6(ty))
+                if !matches!(ty, Model6Type::Subpass { .. }) =>
+            {
+                self.model6_type(ty)?
+            }
             Builtin::Object(class) => self.object(class)?,
         })
     }

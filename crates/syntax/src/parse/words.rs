@@ -3,6 +3,7 @@
 use ferrofx_base::type_names::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
 use ferrofx_base::{CompileFlags, Dialect, Features};
 
+use super::model6::Model6Words;
 use crate::Language;
 use crate::ast::{Modifiers, ObjectClass, Order, RecordKind, TechniqueKind};
 
@@ -109,6 +110,7 @@ pub(super) struct Lexicon {
     pub dialect: Dialect,
     is_strict: bool,
     has_buffer_templates: bool,
+    model6: Option<Model6Words>,
 }
 
 impl Lexicon {
@@ -116,12 +118,17 @@ impl Lexicon {
         Lexicon {
             dialect,
             is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS) && dialect.is_fxc(),
+            model6: (profile.has(Features::DXIL) || !dialect.is_fxc())
+                .then(|| Model6Words::new(profile, flags)),
             has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES) || !dialect.is_fxc(),
         }
     }
 
     /// Called once for each distinct spelling in a file.
     pub(super) fn classify(self, word: &[u8]) -> Meaning {
+        if let Some(meaning) = self.model6.and_then(|words| words.classify(word)) {
+            return meaning;
+        }
         match self.dialect {
             Dialect::Fxc => self.classify_as_fxc(word),
             _ => newer_keyword(word)
@@ -281,18 +288,31 @@ fn object(class: ObjectClass) -> Meaning {
 
 /// `float`, `float3`, `float3x4` and their like.
 fn numeric(word: &[u8]) -> Option<Meaning> {
-    let (name, rows, columns) = match *word {
-        [ref name @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => (name, rows, columns),
-        [ref name @ .., lanes @ b'1'..=b'4'] => (name, b'0', lanes),
-        _ => (word, b'0', b'0'),
-    };
-    let scalar = Scalar::named(name)?;
-    let ty = match (rows - b'0', columns - b'0') {
-        (0, 0) => Builtin::Scalar(scalar),
-        (0, lanes) => Builtin::Vector(scalar, lanes),
-        (rows, columns) => Builtin::Matrix(scalar, rows, columns),
-    };
-    Some(Meaning::Builtin(ty, Standing::Global))
+    let (name, shape) = split_shape(word);
+    Some(Meaning::Builtin(Builtin::shaped(Scalar::named(name)?, shape), Standing::Global))
+}
+
+/// The name of the scalar, then the rows and columns. Each is 0 where the word has none.
+#[inline]
+pub(super) fn split_shape(word: &[u8]) -> (&[u8], (u8, u8)) {
+    match *word {
+        [ref name @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => {
+            (name, (rows - b'0', columns - b'0'))
+        }
+        [ref name @ .., lanes @ b'1'..=b'4'] => (name, (0, lanes - b'0')),
+        _ => (word, (0, 0)),
+    }
+}
+
+impl Builtin {
+    #[inline]
+    pub fn shaped(scalar: Scalar, shape: (u8, u8)) -> Builtin {
+        match shape {
+            (0, 0) => Builtin::Scalar(scalar),
+            (0, lanes) => Builtin::Vector(scalar, lanes),
+            (rows, columns) => Builtin::Matrix(scalar, rows, columns),
+        }
+    }
 }
 
 fn lower_case(word: &[u8], is_strict: bool) -> Option<Meaning> {

@@ -186,6 +186,9 @@ fn slot(resource: &Resource, profile: Profile) -> ResourceSlot {
 fn declared_view(view: View) -> sm4::View {
     match view {
         View::Raw => sm4::View::Raw,
+        View::AccelerationStructure => {
+            unreachable!("only shader model 6 has acceleration structures")
+        }
         View::Structured { stride } => sm4::View::Structured { stride },
         View::Typed { dimension, texel, lanes, samples } => sm4::View::Typed {
             dimension: declared_dimension(dimension),

@@ -8,7 +8,7 @@ use ferrofx_ir::{
 
 use super::{End, Leaf, Signatures, Walk};
 use crate::Result;
-use crate::interface::semantic::{Meaning, Role, Rule, Semantic, Shape};
+use crate::interface::semantic::{Meaning, Role, Rule, Semantic, Shape, vulkan_rule};
 use ferrofx_sema::hir::Modifiers;
 
 impl Signatures<'_> {
@@ -20,9 +20,28 @@ impl Signatures<'_> {
     ) -> Result<&'static Rule> {
         let (Semantic { name, index, .. }, span) = (semantic, leaf.declaration.span);
         let (profile, direction) = (self.profile, role.direction());
+        if let Some(builtin) = self.unit.vulkan(leaf.declaration.vulkan).and_then(|it| it.builtin) {
+            let rule = vulkan_rule(builtin, role)
+                .filter(|&rule| leaf.vectors == 1 && check_shape(rule, role, leaf).is_ok());
+            let message =
+                || format!("this built-in is not an {direction} of {profile}, or not of this type");
+            return rule.ok_or_else(|| Diagnostic::error(Code::BadSemantic, span, message()));
+        }
         let Some(rule) = semantic.rule(role, profile) else {
             return Err(self.misplaced(role, semantic, span));
         };
+        let is_lenient = profile.has(Features::DXIL);
+        if is_lenient && leaf.scalar.width() == 64 {
+            return Err(Diagnostic::not_implemented(span, format!("an {direction} of 64 bits")));
+        } else if is_lenient
+            && rule.shape == Shape::Uint
+            && !leaf.scalar.is_float()
+            && leaf.lanes == 1
+            && *index == 0
+            && leaf.vectors == 1
+        {
+            return Ok(rule);
+        }
         if index.saturating_add(u32::from(leaf.vectors) - 1) > rule.last_index {
             let message = format!("the index of `{name}` can be at most {}", rule.last_index);
             return Err(Diagnostic::error(Code::BadSemantic, span, message));
@@ -119,7 +138,8 @@ impl Signatures<'_> {
             span: leaf.declaration.span,
             interpolation,
             stream: walk.stream,
-            ..Element::new(semantic.name.clone(), index, leaf.scalar, leaf.lanes)
+            vulkan: walk.vulkan,
+            ..Element::new(semantic.name.clone(), index, leaf.scalar.as_word(), leaf.lanes)
         })
     }
 
@@ -177,6 +197,7 @@ fn check_shape(
     let (is_float, lanes) = (leaf.scalar.is_float(), usize::from(leaf.lanes));
     let most = match rule.meaning {
         Meaning::Builtin(builtin) => builtin.ty().lanes(),
+        Meaning::System(input) => input.ty().lanes(),
         Meaning::Element(_) if rule.shape == Shape::Integers => 1,
         Meaning::Element(_) | Meaning::Absent => 4,
     };

@@ -5,7 +5,10 @@ mod register;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Name, Profile, Span, limits};
 use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
-use ferrofx_ir::{Builtin, Element, Interface, Port, RegisterClass, Side, SystemValue};
+use ferrofx_ir::{
+    Builtin, Element, Interface, Port, RegisterClass, SamplePlace, Side, SystemInput, SystemValue,
+    VulkanElement,
+};
 use register::{register_limit, too_many};
 use smallvec::SmallVec;
 
@@ -39,6 +42,7 @@ pub(crate) enum End {
     /// `VFACE` under backwards compatibility: the front-face flag, as 1 or -1.
     SignedFace(Port),
     Builtin(Builtin),
+    System(SystemInput, SamplePlace),
     /// See [`Meaning::Absent`].
     Absent(Span),
 }
@@ -69,6 +73,8 @@ struct Walk<'d> {
     /// It is a geometry shader's primitive's, and serves only the members that have none.
     is_default: bool,
     is_aligned: bool,
+    /// From `[[vk::location]]`, for the next element.
+    vulkan: VulkanElement,
 }
 
 /// A scalar, vector or matrix.
@@ -124,6 +130,7 @@ impl<'a> Signatures<'a> {
             is_default: false,
             parameter: declaration,
             is_aligned: false,
+            vulkan: VulkanElement::default(),
         };
         self.declaration(&mut walk, declaration, ty, Modifiers::empty())?;
         Ok(walk.bundle)
@@ -148,6 +155,26 @@ impl<'a> Signatures<'a> {
     }
 
     fn declaration(
+        &mut self,
+        walk: &mut Walk,
+        declaration: &Declaration,
+        ty: TypeId,
+        outer: Modifiers,
+    ) -> Result<()> {
+        let Some(vulkan) = self
+            .unit
+            .vulkan(declaration.vulkan)
+            .filter(|it| it.element != VulkanElement::default())
+        else {
+            return self.with_semantic(walk, declaration, ty, outer);
+        };
+        let before = std::mem::replace(&mut walk.vulkan, vulkan.element);
+        self.with_semantic(walk, declaration, ty, outer)?;
+        walk.vulkan = before;
+        Ok(())
+    }
+
+    fn with_semantic(
         &mut self,
         walk: &mut Walk,
         declaration: &Declaration,
@@ -270,12 +297,14 @@ impl<'a> Signatures<'a> {
                 Meaning::Builtin(builtin) => {
                     self.builtin(walk.role, builtin, &semantic, declared)?
                 }
+                Meaning::System(input) => system_end(input, leaf.modifiers),
                 Meaning::Absent => {
                     self.interface.settings.inner_coverage |= semantic.is("SV_InnerCoverage");
                     End::Absent(leaf.declaration.span)
                 }
                 Meaning::Element(system) => {
                     let element = self.element(walk, &semantic, system, declared, vector)?;
+                    walk.vulkan.location = walk.vulkan.location.map(|it| it.saturating_add(1));
                     let port = self.add(walk, element, declared, &mut place)?;
                     if vector == 0 && !self.profile.has(Features::FIXED_SEMANTICS) {
                         self.check_layout(port, leaf)?;
@@ -300,6 +329,21 @@ impl<'a> Signatures<'a> {
         walk.is_aligned = false;
         Ok(())
     }
+}
+
+/// Only barycentrics are interpolated.
+fn system_end(input: SystemInput, modifiers: Modifiers) -> End {
+    let place =
+        match (modifiers.contains(Modifiers::SAMPLE), modifiers.contains(Modifiers::CENTROID)) {
+            _ if input != SystemInput::Barycentrics => {
+                return End::System(input, SamplePlace::Centre);
+            }
+            (true, _) => SamplePlace::Sample,
+            (false, true) => SamplePlace::Centroid,
+            (false, false) => SamplePlace::Centre,
+        };
+    let is_linear = modifiers.contains(Modifiers::NO_PERSPECTIVE);
+    End::System(if is_linear { SystemInput::LinearBarycentrics } else { input }, place)
 }
 
 fn missing_code(role: Role) -> Code {

@@ -135,7 +135,11 @@ impl Signatures<'_> {
                 span,
                 "clip and cull distances must fit in two registers",
             ))
-        } else if role == Role::PIXEL_IN && !is_generated && packer.follows_generated(register) {
+        } else if role == Role::PIXEL_IN
+            && !is_generated
+            && !self.profile.has(Features::DXIL)
+            && packer.follows_generated(register)
+        {
             let message =
                 format!("`{}` comes after a value that the rasterizer makes", element.name);
             let help = "declare `SV_IsFrontFace` and `SV_SampleIndex` last";
@@ -172,7 +176,7 @@ impl Signatures<'_> {
 
 fn side_of(role: Role) -> Side {
     match role {
-        _ if role.intersects(Role::PATCH_CONSTANTS) => Side::Patch,
+        _ if role.intersects(Role::PATCH_CONSTANTS | Role::PRIMITIVE_OUT) => Side::Patch,
         _ if role.is_output() => Side::Output,
         _ => Side::Input,
     }

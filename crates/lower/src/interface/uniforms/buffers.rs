@@ -73,10 +73,10 @@ impl Uniforms<'_> {
         let kind = buffer_kind(self.lay_out(&members), block.is_texture_buffer);
         let mut resource = Resource::new(self.unit.name(block.name), block.span, kind);
         resource.owner.order = members.first().map_or(0, |&first| self.order(first) - 1);
-        if let Some(register) = self.block_register(block) {
-            (resource.reserved, resource.space) =
-                (Some(register.index), register.space.unwrap_or(0));
-        }
+        let register = self.block_register(block);
+        resource.reserved = register.map(|it| it.index);
+        resource.space = self.space(block.registers, register);
+        self.apply_vulkan(&mut resource, block.vulkan);
         self.resources.push(resource)
     }
 
@@ -158,7 +158,8 @@ impl Uniforms<'_> {
         declaration: &Declaration,
         bytes: u32,
     ) -> Option<Box<[u32]>> {
-        let initialiser = declaration.initialiser.filter(|_| bytes > 0)?;
+        let initialiser =
+            declaration.initialiser.filter(|_| bytes > 0 && !self.profile.has(Features::DXIL))?;
         let mut literals = self.unit.components(initialiser)?.into_iter();
         let mut words = vec![0; bytes as usize / 4].into_boxed_slice();
         let mut places: Vec<(Scalar, u32)> = Vec::new();

@@ -10,6 +10,7 @@ mod linkage;
 mod loose;
 mod objects;
 mod registers;
+mod vulkan;
 
 use ferrofx_base::{Features, IdVec, Profile};
 use ferrofx_ir::layout::{Layout, Packing, REGISTER_BYTES};
@@ -21,7 +22,7 @@ pub(crate) use linkage::InterfaceSlot;
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::value::precision_of;
+use crate::value::{from_low_bits, join_halves, precision_of};
 use ferrofx_sema::hir::{Declaration, GlobalId, LocalId, Unit};
 
 /// A uniform: a global, or a parameter of the entry point.
@@ -223,6 +224,16 @@ impl<'a> Uniforms<'a> {
                     let (low, high) =
                         (word(Kind::Int, byte), word(Kind::Int, byte.wrapping_add(4)));
                     b.binary(Op::MakeDouble, low, high)
+                }
+                Scalar::Int64 | Scalar::Uint64 => {
+                    let (low, high) =
+                        (word(Kind::Int, byte), word(Kind::Int, byte.wrapping_add(4)));
+                    join_halves(b, low, high)
+                }
+                Scalar::Float16 | Scalar::Int16 | Scalar::Uint16 => {
+                    let (word, place) = (word(Kind::Int, byte), b.uint(byte % 4 * 8));
+                    let low = b.binary(Op::UShr, word, place);
+                    from_low_bits(b, low, scalar)
                 }
                 Scalar::Bool => {
                     let word = word(Kind::Int, byte);

@@ -109,10 +109,10 @@ impl Uniforms<'_> {
         }
         let all = self.layout.extent(&self.unit.types, declaration.ty).objects;
         let register = self.register(root, class)?;
-        let resource = Resource {
+        let mut resource = Resource {
             ty: Some(place.ty),
             count,
-            space: register.and_then(|register| register.space).unwrap_or(0),
+            space: self.space(declaration.registers, register),
             reserved: register.map(|register| register.index),
             owner: Owner {
                 order: self.order(root),
@@ -122,6 +122,8 @@ impl Uniforms<'_> {
             },
             ..Resource::new(name, declaration.span, self.resource_kind(root, place.ty))
         };
+        self.apply_vulkan(&mut resource, declaration.vulkan);
+        self.check_attachment(&resource)?;
         let id = self.resources.push(resource);
         self.objects.insert((root, place.object), id);
         Ok(id)
@@ -177,6 +179,14 @@ impl Uniforms<'_> {
                 ResourceKind::ReadOnly(self.typed_view(dimension, texel, samples))
             }
             Type::Buffer(BufferType::Raw) => ResourceKind::ReadOnly(View::Raw),
+            Type::Buffer(BufferType::AccelerationStructure) => {
+                ResourceKind::ReadOnly(View::AccelerationStructure)
+            }
+            Type::Texture(TextureType::Subpass { texel, is_multisampled }) => {
+                let dimension =
+                    if is_multisampled { Dimension::Texture2DMs } else { Dimension::Texture2D };
+                ResourceKind::ReadOnly(self.typed_view(dimension, texel, 0))
+            }
             Type::Buffer(BufferType::Structured(element)) => {
                 ResourceKind::ReadOnly(View::Structured { stride: self.tight_size(element) })
             }
@@ -219,7 +229,7 @@ impl Uniforms<'_> {
         let texel = match (texel.normalisation, scalar) {
             (Normalisation::Unorm, _) => TexelKind::Unorm,
             (Normalisation::Snorm, _) => TexelKind::Snorm,
-            (_, Scalar::Double) => TexelKind::Double,
+            _ if scalar.width() == 64 => TexelKind::Double,
             _ if scalar.is_float() => TexelKind::Float,
             _ if scalar.is_signed_integer() => TexelKind::Int,
             _ => TexelKind::Uint,
@@ -241,6 +251,12 @@ impl Uniforms<'_> {
         let mut resource = Resource::new(self.unit.name(declaration.name), declaration.span, kind);
         resource.owner.order = self.order(root);
         *self.objects.entry((root, 0)).or_insert(self.resources.push(resource))
+    }
+
+    /// The memory of a mesh shader's payload, where no `groupshared` variable is that.
+    pub fn payload(&mut self, ty: TypeId, span: ferrofx_base::Span) -> ResourceId {
+        let kind = ResourceKind::GroupShared { view: View::Raw, bytes: self.tight_size(ty) };
+        self.resources.push(Resource::new(Name::new_static("payload"), span, kind))
     }
 
     /// The texture that `tex2D` and its family read through `sampler`.

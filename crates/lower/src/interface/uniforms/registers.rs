@@ -26,6 +26,14 @@ impl<'a> Uniforms<'a> {
         self.unit[list].iter().filter(move |it| it.class == letter && self.holds_here(it))
     }
 
+    /// The space of a resource with this list, of which `register` is the one for its class.
+    pub(super) fn space(&self, list: List<Register>, register: Option<&Register>) -> u32 {
+        register
+            .or_else(|| self.registers(list, Register::NO_CLASS).last())
+            .and_then(|it| it.space)
+            .unwrap_or(0)
+    }
+
     pub(super) fn block_register(&self, block: &Buffer) -> Option<&'a Register> {
         self.registers(block.registers, block_class(block).letter()).last()
     }

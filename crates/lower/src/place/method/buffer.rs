@@ -18,6 +18,9 @@ impl Places<'_, '_> {
     pub(super) fn load_by_rows(&mut self, buffer: Operand, index: Operand, ty: TypeId) -> Operand {
         let mut start = self.values.stack.len();
         let loaded = self.load_element(buffer, index, ty);
+        if !self.values.follows_fxc() {
+            return loaded;
+        }
         self.values.for_each_leaf(ty, &mut |values, leaf| {
             let end = start + values.components(leaf);
             if let Type::Matrix { majority: Majority::Column, .. } = values.unit.types.get(leaf) {
@@ -180,12 +183,19 @@ impl Places<'_, '_> {
             (Atomic::Exchange, _) => ir::Atomic::Exchange,
             (Atomic::CompareExchange, _) => ir::Atomic::CompareExchange,
         };
-        args[2] = self.values.bitcast(args[2], Kind::Int);
-        let old =
-            self.values.builder.emit(Inst::new(Op::Atomic, Ty::INT).with_aux(atomic as u8), &args);
+        let is_wide = ty.numeric_scalar().is_some_and(|it| kind_of(it) == Kind::Int64);
+        let kind = if is_wide { Kind::Int64 } else { Kind::Int };
+        for value in args[2..].iter_mut().filter(|value| !value.is_none()) {
+            *value = self.values.bitcast(*value, kind);
+        }
+        let inst = Inst::new(Op::Atomic, Ty::new(kind, 1)).with_aux(atomic as u8);
+        let old = self.values.builder.emit(inst, &args);
         let Some(original) = original else { return Ok(Outputs::new()) };
-        let ty =
-            if atomic == ir::Atomic::Exchange { Atomic::word(self.unit[original].ty) } else { ty };
+        let ty = if atomic == ir::Atomic::Exchange && self.values.follows_fxc() {
+            Atomic::word(self.unit[original].ty)
+        } else {
+            ty
+        };
         let old = self.values.bitcast(old, ty.numeric_scalar().map_or(Kind::Int, kind_of));
         self.values.push(old);
         Ok(smallvec![(original, ty)])

@@ -32,7 +32,7 @@ impl Places<'_, '_> {
     pub(super) fn sample(&mut self, method: Method, call: &Invocation<'_>) -> Result<Operand> {
         let op = match method {
             Method::SampleCmpLevelZero => Op::SampleCompareZero,
-            _ if call.has(Role::Reference) => Op::SampleCompare,
+            _ if call.has(Role::Reference) => self.comparing_sample(call)?,
             _ if call.has(Role::Bias) => Op::SampleBias,
             _ if call.has(Role::Level) => Op::SampleLevel,
             _ if call.has(Role::Ddx) => Op::SampleGrad,
@@ -68,6 +68,31 @@ impl Places<'_, '_> {
         Ok(self.emit_sample(call.call, op, sampling))
     }
 
+    fn comparing_sample(&self, call: &Invocation<'_>) -> Result<Op> {
+        let (op, needs, name) = match () {
+            _ if call.has(Role::Level) => (
+                Op::SampleCompareLevel,
+                Features::ADVANCED_TEXTURES,
+                "`SampleCmpLevel`, which needs shader model 6.7",
+            ),
+            _ if call.has(Role::Bias) => (
+                Op::SampleCompareBias,
+                Features::EXTENDED_COMPARISONS,
+                "`SampleCmpBias`, which needs shader model 6.8",
+            ),
+            _ if call.has(Role::Ddx) => (
+                Op::SampleCompareGrad,
+                Features::EXTENDED_COMPARISONS,
+                "`SampleCmpGrad`, which needs shader model 6.8",
+            ),
+            _ => return Ok(Op::SampleCompare),
+        };
+        match self.profile.has(needs) {
+            true => Ok(op),
+            false => Err(self.values.lacks(Code::UnsupportedOperation, call.span(), name)),
+        }
+    }
+
     fn emit_sample(&mut self, call: &Expr, op: Op, sampling: Sampling) -> Operand {
         if op.is(Traits::CONVERGENT) && !self.values.has_gradients() {
             return self.refuse(
@@ -93,7 +118,8 @@ impl Places<'_, '_> {
                 return self.refuse(call, Code::NoInstruction, "texel offsets");
             }
         }
-        let compares = matches!(op, Op::SampleCompare | Op::SampleCompareZero);
+        let compares =
+            matches!(op, Op::SampleCompare | Op::SampleCompareZero) || op.is(Traits::MODEL_6);
         let ty = if compares { Ty::FLOAT } else { FLOAT4 };
         let sampled = self.values.builder.sample(op, ty, sampling);
         self.push_texel(if ty == FLOAT4 { sampled } else { sampled.splat(4) }, call.ty);

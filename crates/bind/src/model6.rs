@@ -1,0 +1,43 @@
+//! The parts of the interface that come with shader model 6 and with `[[vk::...]]`.
+
+use ferrofx_base::{Code, Diagnostic};
+use ferrofx_ir::{Element, Interface, Op, Shader, SystemValue, Traits};
+
+/// A group has quads only if it takes gradients, since they need an extension in Vulkan.
+pub(super) fn drop_unused_quads(shader: &mut Shader) {
+    let is_gradient = |op: Op| op.is(Traits::CONVERGENT) && !op.is(Traits::EFFECT | Traits::PINNED);
+    if !shader.bodies.iter().flat_map(|body| body.insts.iter()).any(|inst| is_gradient(inst.op)) {
+        shader.interface.settings.derivative_group = None;
+    }
+}
+
+/// In each direction, either every element has a `[[vk::location]]` of its own or none has one.
+pub(super) fn check_locations(interface: &Interface) -> Result<(), Diagnostic> {
+    [&interface.inputs, &interface.outputs, &interface.patch_constants]
+        .into_iter()
+        .filter(|elements| elements.iter().any(|it| it.vulkan.location.is_some()))
+        .try_for_each(|elements| check_signature(elements))
+}
+
+fn check_signature(elements: &[Element]) -> Result<(), Diagnostic> {
+    let has_location = |it: &&Element| matches!(it.system, SystemValue::None | SystemValue::Target);
+    let located: Vec<&Element> = elements.iter().filter(has_location).collect();
+    if located.iter().all(|it| it.vulkan.location.is_none()) {
+        return Ok(());
+    }
+    let place = |it: &Element| (it.vulkan.location, it.vulkan.index.unwrap_or(0), it.stream);
+    for (at, element) in located.iter().enumerate() {
+        let name = &element.name;
+        let message = match element.vulkan.location {
+            None => format!("`{name}` needs a `[[vk::location]]`, as those beside it have one"),
+            Some(location) => match located[..at].iter().find(|it| place(it) == place(element)) {
+                Some(other) => {
+                    format!("`{name}` and `{}` are both at location {location}", other.name)
+                }
+                None => continue,
+            },
+        };
+        return Err(Diagnostic::error(Code::ConflictingElements, element.span, message));
+    }
+    Ok(())
+}

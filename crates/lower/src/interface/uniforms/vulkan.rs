@@ -1,0 +1,41 @@
+//! Gives a resource what its `[[vk::...]]` attributes say.
+
+use ferrofx_base::{Code, Diagnostic};
+use ferrofx_ir::types::{TextureType, Type};
+use ferrofx_ir::{Count, Resource, VulkanPlace};
+use ferrofx_sema::hir::VulkanId;
+
+use super::Uniforms;
+use crate::Result;
+
+/// Direct3D 12 keeps the spaces from this one on for itself, so no source names one.
+const SYSTEM_SPACES: u32 = 0xffff_fff0;
+
+impl Uniforms<'_> {
+    #[inline]
+    pub(super) fn apply_vulkan(&self, resource: &mut Resource, id: VulkanId) {
+        let Some(vulkan) = self.unit.vulkan(id) else { return };
+        let mut vulkan = Box::new(vulkan.resource.clone());
+        if let VulkanPlace::Binding { set: set @ u32::MAX, .. } = &mut vulkan.place {
+            *set = resource.space;
+        }
+        // Its register then means nothing, but must not run into the others'.
+        if vulkan.place != VulkanPlace::Register && resource.count == Count::Unbounded {
+            (resource.space, resource.reserved) = (SYSTEM_SPACES - resource.owner.order, Some(0));
+        }
+        resource.vulkan = Some(vulkan);
+    }
+
+    #[inline]
+    pub(super) fn check_attachment(&self, resource: &Resource) -> Result<()> {
+        let is_attachment =
+            |ty| matches!(self.unit.types.get(ty), Type::Texture(TextureType::Subpass { .. }));
+        if resource.ty.is_some_and(is_attachment)
+            && resource.vulkan.as_ref().is_none_or(|it| it.input_attachment.is_none())
+        {
+            let message = format!("`{}` needs a `[[vk::input_attachment_index]]`", resource.name);
+            return Err(Diagnostic::error(Code::BadAttribute, resource.span, message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! The places that the next shader reads: ray tracing's records, and a mesh shader's payload and outputs.
+//!
+//! They are written at once, and not when the entry point returns. An any-hit shader can end anywhere, and many threads
+//! share one mesh.
+
+use ferrofx_base::Stage;
+use ferrofx_ir::types::TypeId;
+use ferrofx_ir::{Inst, Kind, Op, Operand, ResourceId, Ty};
+use ferrofx_sema::hir::{Expr, ExprId, ExprKind};
+
+use super::root::{Address, Space};
+use super::{Place, Places, Root};
+use crate::Result;
+use crate::value::kind_of;
+
+impl Places<'_, '_> {
+    pub(super) fn load_record(&mut self, id: u32, offset: u32, place: &Place) {
+        for (at, scalar) in self.values.scalars(&[place.ty]).into_iter().enumerate() {
+            let component = self.values.int(offset + place.position(at) as u32);
+            let inst = Inst::new(Op::LoadRecord, Ty::new(scalar.map_or(Kind::Int, kind_of), 1));
+            let value = self.values.builder.emit(inst.with_imm(id), &[component]);
+            self.values.stack.push(value);
+        }
+    }
+
+    /// Stores the value on top of the stack, as does the next. Components that nothing has set are left out.
+    pub(super) fn store_record(&mut self, id: u32, offset: u32, place: &Place) {
+        for (component, value) in self.set_components(offset, place) {
+            let component = self.values.int(component as u32);
+            self.values
+                .builder
+                .emit(Inst::new(Op::StoreRecord, Ty::VOID).with_imm(id), &[component, value]);
+        }
+    }
+
+    pub(super) fn store_to_mesh(
+        &mut self,
+        array: u8,
+        element: Operand,
+        offset: u32,
+        place: &Place,
+    ) {
+        let components = self.set_components(offset, place);
+        self.io.write_to_mesh(&mut self.values.builder, array, element, &components);
+    }
+
+    fn set_components(&self, offset: u32, place: &Place) -> Vec<(usize, Operand)> {
+        let lanes =
+            &self.values.stack[self.values.stack.len() - self.values.components(place.ty)..];
+        let set = lanes.iter().enumerate().filter(|&(_, &lane)| !self.values.is_unset(lane));
+        set.map(|(at, &lane)| (offset as usize + place.position(at), lane)).collect()
+    }
+
+    /// The place of a whole variable in group-shared memory.
+    pub fn shared_place(&mut self, id: ResourceId, ty: TypeId) -> Place {
+        let handle = self.handle_of(id, Operand::NONE);
+        Place::new(Root::Memory(Address::new(Space::Raw(handle))), ty)
+    }
+
+    /// The numbers of groups are on top of the stack. A `groupshared` struct is the payload itself; any other is copied.
+    pub fn dispatch_mesh(&mut self, call: &Expr, payload: &Place, argument: ExprId) -> Result<()> {
+        self.require_stage(call, Stage::Amplification, "`DispatchMesh`")?;
+        let (groups, Expr { kind, ty, span }) = (self.values.pop(3), self.unit[argument]);
+        let id = match (kind, payload.root) {
+            (ExprKind::Global(global), Root::Memory(_)) if self.is_group_shared(global) => {
+                self.uniforms.group_shared(global)
+            }
+            _ => {
+                let id = self.uniforms.payload(ty, span);
+                let copy = self.shared_place(id, ty);
+                self.load(payload, span)?;
+                self.store(&copy, span)?;
+                self.values.drop_value(ty);
+                id
+            }
+        };
+        let handle = self.handle_of(id, Operand::NONE);
+        self.io.settings().mesh_payload = Some(id);
+        self.values.builder.locate(call.span);
+        self.values.act(Op::DispatchMesh, &[handle, groups]);
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! `ResourceDescriptorHeap[i]`, and the other names that need no declaration.
+//!
+//! An entry of a heap has no type of its own until it is converted to a resource. It then becomes an element of an
+//! unbounded array of that type, which the checker declares as the source could have. All such arrays share one
+//! binding.
+
+use ferrofx_base::Span;
+use ferrofx_ir::types::{Type, TypeId};
+use ferrofx_ir::{RegisterClass, VulkanPlace};
+use ferrofx_syntax::ast::Ident;
+
+use super::{UINT, ray};
+use crate::check::expr::Operand;
+use crate::check::named::Named;
+use crate::check::{Checked, Checker};
+use crate::hir::{
+    Declaration, ExprKind, Global, GlobalId, Intrinsic, List, Model6, Modifiers, Storage, Vulkan,
+};
+
+const HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
+
+impl Checker<'_> {
+    pub(in crate::check) fn model6_name(&mut self, name: Ident) -> Option<Operand> {
+        let text = Some(self.bytes(name.symbol)).filter(|_| self.knows_model_6())?;
+        if let Some(&(_, value)) = ray::CONSTANTS.iter().find(|it| it.0.as_bytes() == text) {
+            return Some(Operand::constant(value.into(), UINT, name.span));
+        }
+        let heap = HEAPS.iter().position(|it| it.as_bytes() == text)?;
+        self.need(Model6::HeapEntry.needs(), HEAPS[heap], name.span);
+        let ty =
+            self.unit.types_mut().intern(Type::Heap { has_samplers: heap == 1, is_entry: false });
+        Some(self.node(ExprKind::Null, ty, name.span))
+    }
+
+    pub(in crate::check) fn heap_entry(
+        &mut self,
+        has_samplers: bool,
+        index: Operand,
+        span: Span,
+    ) -> Checked<Operand> {
+        let ty = self.unit.types_mut().intern(Type::Heap { has_samplers, is_entry: true });
+        let index = self.convert(index, UINT)?;
+        Ok(self.model6_node(Model6::HeapEntry, &[index], ty, span))
+    }
+
+    /// Whether an entry of the heap can be a resource of this type.
+    pub(in crate::check) fn heap_holds(has_samplers: bool, ty: Type) -> bool {
+        RegisterClass::of_type(ty).is_some_and(|it| (it == RegisterClass::Sampler) == has_samplers)
+    }
+
+    /// `entry` as a resource, if it is an entry of a heap.
+    #[cold]
+    pub(in crate::check) fn entry_as(&mut self, entry: Operand, to: TypeId) -> Option<Operand> {
+        let Type::Heap { has_samplers, .. } = self.unit.types.get(entry.ty) else { return None };
+        let ExprKind::Intrinsic { intrinsic: Intrinsic::Model6(Model6::HeapEntry), arguments } =
+            self.kind_of(entry)?
+        else {
+            return None;
+        };
+        let known = self.model6.heaps.iter().find(|it| it.0 == to).map(|it| it.1);
+        let id = known.unwrap_or_else(|| self.declare_heap(has_samplers, to, entry.span));
+        let array = self.node(ExprKind::Global(id), self.unit[id].declaration.ty, entry.span);
+        let kind = ExprKind::Index { object: self.id(array), index: self.unit[arguments][0] };
+        Some(self.node(kind, to, entry.span))
+    }
+
+    fn declare_heap(&mut self, has_samplers: bool, element: TypeId, span: Span) -> GlobalId {
+        let ty = self.unit.types_mut().intern(Type::Array { element, length: 0 });
+        // The variable that takes an entry may say so, and is not at hand here.
+        let coherent = Modifiers::GLOBALLY_COHERENT;
+        let is_coherent = self.ast.type_specs.iter().any(|it| it.modifiers.contains(coherent));
+        let modifiers = if is_coherent { coherent } else { Modifiers::empty() };
+        let name =
+            Ident { symbol: self.unit.intern(HEAPS[usize::from(has_samplers)].as_bytes()), span };
+        let mut vulkan = Vulkan::default();
+        vulkan.resource.place = VulkanPlace::Heap;
+        let declaration = Declaration {
+            vulkan: self.keep_vulkan(vulkan),
+            ..Declaration::plain(name, Named { ty, modifiers, alias: None })
+        };
+        let id = self.unit.globals.push(Global {
+            declaration,
+            storage: Storage::Uniform,
+            buffer: None,
+            pack_offset: None,
+            is_assigned: false,
+            texture: None,
+            annotations: List::EMPTY,
+            objects: List::EMPTY,
+        });
+        self.model6.heaps.push((element, id));
+        id
+    }
+}

@@ -1,0 +1,128 @@
+//! The built-in types of shader model 6.
+
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span};
+use ferrofx_ir::types::{BufferType, Field, Scalar, Struct, TextureType, Type, TypeId};
+use ferrofx_syntax::ast::{self, Ident, Model6Type};
+
+use super::lacking;
+use crate::check::named::Named;
+use crate::check::record::RecordFacts;
+use crate::check::scope::{Entity, NameKind};
+use crate::check::{Checked, Checker, refuse};
+use crate::hir::{Declaration, StructDetails};
+
+const FLOAT: TypeId = TypeId::scalar(Scalar::Float);
+const FLOAT2: TypeId = TypeId::vector(Scalar::Float, 2);
+const FLOAT3: TypeId = TypeId::vector(Scalar::Float, 3);
+
+impl Checker<'_> {
+    pub(in crate::check) fn model6_type(
+        &mut self,
+        which: Model6Type,
+        element: Named,
+        count: Option<ast::ExprId>,
+        span: Span,
+    ) -> Checked<Type> {
+        let (needs, what) = match which {
+            Model6Type::Unavailable(scalar) => {
+                return self.check_available(scalar, span).map(|()| Type::Scalar(scalar));
+            }
+            Model6Type::WritableMultisampled => {
+                return self.missing("writable multisampled textures", span);
+            }
+            Model6Type::SamplerFeedback => {
+                return self.missing("sampler feedback, which Vulkan lacks", span);
+            }
+            Model6Type::WorkGraph => return self.missing("work graphs", span),
+            Model6Type::Subobject => return self.missing("the subobjects of a library", span),
+            Model6Type::RayQuery => (Features::RAY_QUERIES, "a ray query"),
+            Model6Type::Subpass { .. } => (Features::DXIL, "an input attachment"),
+            Model6Type::AccelerationStructure
+            | Model6Type::RayDesc
+            | Model6Type::TriangleAttributes => (Features::RAY_TRACING, "ray tracing"),
+        };
+        // A header may declare what the entry point never uses, and DXC lets it in every model 6.
+        if !self.profile.has(Features::DXIL) {
+            return Err(self.report(lacking(self.profile, needs, what, span)));
+        }
+        Ok(match which {
+            Model6Type::Subpass { is_multisampled } => Type::Texture(TextureType::Subpass {
+                texel: self.texel(element, span)?,
+                is_multisampled,
+            }),
+            Model6Type::RayQuery => {
+                match count.map(|it| self.constant(it)).transpose()?.flatten() {
+                    Some((_, flags)) => Type::RayQuery { flags: flags as u32 },
+                    None => {
+                        return refuse!(
+                            self,
+                            Code::NotConstant,
+                            span,
+                            "a query's flags must be a constant"
+                        );
+                    }
+                }
+            }
+            Model6Type::RayDesc => {
+                let ty = self.ray_desc(span);
+                self.unit.types.get(ty)
+            }
+            Model6Type::TriangleAttributes => {
+                let ty = self.model6.triangle_attributes.unwrap_or_else(|| {
+                    let name = "BuiltInTriangleIntersectionAttributes";
+                    self.builtin_struct(name, &[("barycentrics", FLOAT2)], span)
+                });
+                self.model6.triangle_attributes = Some(ty);
+                self.unit.types.get(ty)
+            }
+            _ => Type::Buffer(BufferType::AccelerationStructure),
+        })
+    }
+
+    pub(super) fn check_available(&mut self, scalar: Scalar, span: Span) -> Checked<()> {
+        let (what, is_short) = (format!("`{}`", scalar.name()), scalar.width() == 16);
+        let needs = if is_short { Features::NATIVE_16_BIT } else { Features::INT64 };
+        let error = if !self.profile.has(needs) {
+            lacking(self.profile, needs, &what, span)
+        } else if is_short && !self.flags.contains(CompileFlags::ENABLE_16BIT_TYPES) {
+            Diagnostic::error(Code::UnsupportedOperation, span, format!("{what} is not enabled"))
+                .with_help("pass --enable-16bit-types")
+        } else {
+            return Ok(());
+        };
+        Err(self.report(error))
+    }
+
+    pub(super) fn ray_desc(&mut self, span: Span) -> TypeId {
+        let fields = [("Origin", FLOAT3), ("TMin", FLOAT), ("Direction", FLOAT3), ("TMax", FLOAT)];
+        let ty =
+            self.model6.ray_desc.unwrap_or_else(|| self.builtin_struct("RayDesc", &fields, span));
+        *self.model6.ray_desc.insert(ty)
+    }
+
+    fn builtin_struct(&mut self, name: &str, fields: &[(&str, TypeId)], span: Span) -> TypeId {
+        let field = |&(name, ty): &(&str, TypeId)| Field {
+            name: name.into(),
+            ty,
+            alias: None,
+            semantic: None,
+            offset: None,
+        };
+        let whole = Struct {
+            name: name.into(),
+            fields: fields.iter().map(field).collect(),
+            ..Struct::default()
+        };
+        let (id, qualifier) =
+            (self.unit.types_mut().structs.push(whole), self.unit.intern(name.as_bytes()));
+        let scope = self.scopes.add_scope(Some(qualifier), None);
+        self.unit.structs.push(StructDetails::default());
+        self.records.push(RecordFacts::complete(scope));
+        for (index, &(name, ty)) in (0..).zip(fields) {
+            let symbol = self.unit.intern(name.as_bytes());
+            self.scopes.bind_member(scope, symbol, NameKind::Values, Entity::Field(index));
+            self.add_field(id, Declaration::plain(Ident { symbol, span }, ty.into()));
+        }
+        self.unit.types_mut().intern(Type::Struct(id))
+    }
+}

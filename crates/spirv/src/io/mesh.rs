@@ -1,0 +1,72 @@
+//! A mesh shader's outputs. Each is an array with one element for each vertex or primitive, and is written in place.
+
+use ferrofx_ir::{Inst, Mask, Primitive, Side};
+use spirv::{BuiltIn, Decoration, Op as Spv, StorageClass};
+
+use super::Link;
+use crate::emitter::Emitter;
+use crate::types::Num;
+
+impl Emitter<'_> {
+    pub fn declare_mesh_outputs(&mut self) {
+        for port in self.io.ports(Side::Output).chain(self.io.ports(Side::Patch)) {
+            let home = match self.io.pin(port).link {
+                Link::Location(location) => self.own_variable(port, location),
+                Link::Builtin(builtin) => self.builtin_variable(port.side, builtin, None),
+                Link::Array(builtin, _) => {
+                    let length = self.io.array_length(port.side, builtin);
+                    self.builtin_variable(port.side, builtin, Some(length))
+                }
+            };
+            self.io.pin_mut(port).home = Some(home);
+        }
+    }
+
+    pub fn mesh_output(&mut self, inst: &Inst) {
+        let (port, mask) = (inst.port(), inst.write_mask());
+        let (Some(home), Some(count)) = (self.io.pin(port).home, self.points(port.side)) else {
+            return;
+        };
+        let (mut value, element) =
+            (self.operand(inst.arg(0)), self.clamped(inst.arg(1), count - 1).id);
+        if home.shape.num == Num::Bool {
+            value = self.w.compare_with(Spv::INotEqual, value, 0);
+        } else if self.is_moved(port) && mask == Mask::ALL {
+            value = self.moved(value);
+        } else if self.is_moved(port) {
+            self.refuse_options(
+                self.span(),
+                "a mesh shader must write its position whole, to have it flipped or remapped",
+            );
+        }
+        let Link::Array(_, first) = self.io.pin(port).link else {
+            return self.w.store_lanes(home, Some(element), mask, value);
+        };
+        for (from, to) in mask.iter().enumerate() {
+            let (lane, index) = (self.w.lane(value, from), self.w.uint(first + to as u32));
+            self.w.store(home, &[element, index.id], lane);
+        }
+    }
+
+    pub fn mesh_indices(&mut self, inst: &Inst) {
+        let settings = &self.shader.interface.settings;
+        let (builtin, corners) = match settings.mesh_primitive {
+            Some(Primitive::Line) => (BuiltIn::PrimitiveLineIndicesEXT, 2),
+            _ => (BuiltIn::PrimitiveTriangleIndicesEXT, 3),
+        };
+        let known = self.io.builtins.iter().find(|it| it.0 == builtin).map(|it| it.1);
+        let variable = known.unwrap_or_else(|| {
+            let variable = self.w.declare(
+                StorageClass::Output,
+                Num::Uint.by(corners),
+                &[settings.max_primitives],
+            );
+            self.w.decorate(variable.id, Decoration::BuiltIn, &[builtin as u32]);
+            self.io.builtins.push((builtin, variable));
+            variable
+        });
+        let (value, element) =
+            (self.operand(inst.arg(0)), self.clamped(inst.arg(1), settings.max_primitives - 1));
+        self.w.store_lanes(variable, Some(element.id), inst.write_mask(), value);
+    }
+}

@@ -1,0 +1,262 @@
+//! Numbers of 16 bits and integers of 64 in raw, structured and group-shared memory.
+//!
+//! A buffer is declared again at the same binding, as an array of that width. Only an atomic operation needs that for
+//! 64 bits, so other accesses take two words, and need no more alignment than those. Group-shared memory has an array
+//! of its own for each width: it has types, so no byte is ever reached at two widths.
+
+use ferrofx_ir::{Atomic, Inst, Kind, Op, Operand, ResourceKind, UavFlags, Usage, View};
+use spirv::{Capability, Decoration, Op as Spv, Scope, StorageClass};
+
+use super::descriptor::{DescriptorPointer, DescriptorType};
+use crate::emitter::{Emitter, num};
+use crate::types::{Lanes, Num, Ptr, Val};
+
+/// Consecutive units of one width.
+struct Units {
+    access: DescriptorPointer,
+    num: Num,
+    first: Val,
+    end: End,
+}
+
+enum End {
+    /// The device checks.
+    None,
+    Checked(Val),
+    /// The last unit, which stands for any after it.
+    Clamped(u32),
+}
+
+fn bytes(num: Num) -> u32 {
+    match num {
+        Num::Uint16 => 2,
+        Num::Uint64 => 8,
+        _ => 4,
+    }
+}
+
+impl Emitter<'_> {
+    pub fn view_of(&self, handle: Operand) -> Option<View> {
+        self.resource(handle).kind.view()
+    }
+
+    /// The memory as an array of `num`.
+    fn sized_view(&mut self, handle: Operand, num: Num) -> DescriptorPointer {
+        let (id, resource) = (self.body[handle].resource(), self.resource(handle));
+        let which = usize::from(num == Num::Uint64);
+        if num == Num::Uint {
+            return self.access(handle);
+        } else if let Some(known) = self.resources.own[id].sized[which] {
+            return self.element(known, handle);
+        }
+        let (unit, name) = (self.w.ty(num.into()), format!("{}_{}", resource.name, 8 * bytes(num)));
+        let bound = if let ResourceKind::GroupShared { bytes: size, .. } = resource.kind {
+            if self.shader.interface.settings.mesh_payload == Some(id) {
+                self.fail_as_not_implemented(
+                    "16-bit numbers or 64-bit atomics in a mesh shader's payload".into(),
+                );
+            }
+            let ty = self.w.array(unit, (size / bytes(num)).max(1));
+            self.bind(
+                &name,
+                id,
+                DescriptorType { ty, kind: None, class: StorageClass::Workgroup, image: None },
+                None,
+            )
+        } else {
+            let (words, contents) =
+                (self.variable_of(id), self.storage_block(&name, unit, bytes(num)));
+            let (binding, listed) = (self.binding(id, false), self.module.descriptors.len());
+            let bound = self.bind(&name, id, contents, binding);
+            self.module.descriptors.truncate(listed);
+            if num == Num::Uint16 {
+                self.w.capability(Capability::StorageBuffer16BitAccess);
+            }
+            match resource.kind {
+                ResourceKind::Uav { flags, .. } => {
+                    let is_first = self.resources.own[id].sized.iter().all(Option::is_none);
+                    for variable in
+                        is_first.then_some(words.variable).into_iter().chain([bound.variable])
+                    {
+                        self.w.decorate(variable, Decoration::Aliased, &[]);
+                    }
+                    if flags.intersects(UavFlags::GLOBALLY_COHERENT | UavFlags::RASTERIZER_ORDERED)
+                        || resource.usage.contains(Usage::POLLED)
+                    {
+                        self.w.decorate(bound.variable, Decoration::Coherent, &[]);
+                    }
+                    if resource.usage.contains(Usage::POLLED) {
+                        self.w.decorate(bound.variable, Decoration::Volatile, &[]);
+                    }
+                }
+                _ => self.w.decorate_member(contents.ty, 0, Decoration::NonWritable, &[]),
+            }
+            bound
+        };
+        self.resources.own[id].sized[which] = Some(bound);
+        self.element(bound, handle)
+    }
+
+    fn units(
+        &mut self,
+        handle: Operand,
+        element: Option<Operand>,
+        byte: Operand,
+        num: Num,
+    ) -> Units {
+        let (access, kind) = (self.sized_view(handle, num), &self.resource(handle).kind);
+        let uses_texels =
+            [self.options.raw_srvs, self.options.raw_uavs].contains(&crate::BufferKind::Texel);
+        if uses_texels && kind.class().is_some() {
+            self.fail_as_not_implemented(
+                "numbers of 16 or 64 bits in a buffer that is bound as texels".into(),
+            );
+        }
+        let mut byte = self.operand(byte);
+        if let (Some(element), Some(View::Structured { stride })) = (element, kind.view()) {
+            // The address must not wrap around to a small one.
+            let element = self.clamped(element, u32::MAX / stride.max(2) - 1);
+            let start = self.w.binary_with(Spv::IMul, element, stride);
+            byte = self.w.binary(Spv::IAdd, start, byte);
+        }
+        let end = match *kind {
+            ResourceKind::GroupShared { bytes: size, .. } => {
+                End::Clamped((size / bytes(num)).saturating_sub(1))
+            }
+            _ if self.options.robust_device => End::None,
+            _ => End::Checked(self.length(access)),
+        };
+        Units {
+            access,
+            num,
+            first: self.w.binary_with(Spv::ShiftRightLogical, byte, bytes(num).ilog2()),
+            end,
+        }
+    }
+
+    /// Where a load or store of `kind` goes.
+    fn units_of(&mut self, inst: &Inst, kind: Kind) -> Units {
+        let (handle, is_structured) =
+            (inst.arg(0), matches!(inst.op, Op::LoadStructured | Op::StoreStructured));
+        let is_payload =
+            self.shader.interface.settings.mesh_payload == Some(self.body[handle].resource());
+        let is_shared = self.resource(handle).kind.class().is_none() && !is_payload;
+        let num = match kind {
+            Kind::Int64 if is_shared => Num::Uint64,
+            Kind::Int64 => Num::Uint,
+            _ => Num::Uint16,
+        };
+        self.units(
+            handle,
+            is_structured.then(|| inst.arg(1)),
+            inst.arg(1 + usize::from(is_structured)),
+            num,
+        )
+    }
+
+    /// A pointer to unit `at` that is safe to read, and whether it is the one asked for.
+    fn unit(&mut self, units: &Units, at: usize) -> (Ptr, Option<Val>) {
+        let index = self.add(units.first, at as u32);
+        let (index, in_range) = match units.end {
+            End::None => (index, None),
+            End::Clamped(last) => (self.w.at_most(index, last), None),
+            End::Checked(end) => {
+                let in_range = Some(self.w.compare(Spv::ULessThan, index, end));
+                (self.w.zero_unless(in_range, index), in_range)
+            }
+        };
+        let member = units.access.contents.kind.map(|_| self.w.uint(0).id);
+        let pointer = self.w.chain(
+            units.access.to(units.num.into()),
+            &Vec::from_iter(member.into_iter().chain([index.id])),
+        );
+        self.mark(units.access, pointer.id);
+        (pointer, in_range)
+    }
+
+    pub fn load_sized(&mut self, inst: &Inst) -> Val {
+        let (units, num) = (self.units_of(inst, inst.ty.kind()), num(inst.ty.kind()));
+        let each = if units.num == Num::Uint { 2 } else { 1 };
+        let lanes = Lanes::from_iter((0..inst.ty.lanes()).map(|lane| {
+            if !self.live_lanes().has(lane) {
+                return self.w.zero(num.into());
+            }
+            let parts = Lanes::from_iter((each * lane..each * (lane + 1)).map(|at| {
+                let (pointer, in_range) = self.unit(&units, at);
+                let value = self.w.load(pointer, &[]);
+                self.w.zero_unless(in_range, value)
+            }));
+            let bits = self.w.join(&parts);
+            if bits.shape.num == num {
+                bits
+            } else {
+                self.w.op(Spv::Bitcast, num.into(), &[bits.id])
+            }
+        }));
+        self.w.join(&lanes)
+    }
+
+    pub fn store_sized(&mut self, inst: &Inst) {
+        let value = inst.arg(if inst.op == Op::StoreStructured { 3 } else { 2 });
+        let units = self.units_of(inst, self.body.kind_of(value));
+        let each = if units.num == Num::Uint { 2 } else { 1 };
+        for (lane, number) in value.lanes().enumerate() {
+            let mut bits = self.operand(number);
+            if each == 2 {
+                bits = self.w.op(Spv::Bitcast, Num::Uint.by(2), &[bits.id]);
+            }
+            for part in 0..each {
+                let (pointer, in_range) = self.unit(&units, each * lane + part);
+                let (part, condition) = (self.w.lane(bits, part), self.may_write(in_range));
+                let guard = self.w.begin_if(condition);
+                self.w.store(pointer, &[], part);
+                self.w.end_if(guard);
+            }
+        }
+    }
+
+    pub fn wide_atomic(&mut self, inst: &Inst) -> Val {
+        let (handle, address) = (inst.arg(0), inst.arg(1));
+        let element = match self.view_of(handle) {
+            Some(View::Raw) => None,
+            Some(View::Structured { .. }) => Some(address.lane(0)),
+            _ => {
+                self.fail_as_not_implemented("64-bit atomics on a texture or typed buffer".into());
+                return self.w.zero(Num::Uint64.into());
+            }
+        };
+        self.w.capability(Capability::Int64Atomics);
+        let units =
+            self.units(handle, element, address.lane(usize::from(element.is_some())), Num::Uint64);
+        let (pointer, in_range) = self.unit(&units, 0);
+        let (values, condition) =
+            ([2, 3].map(|at| self.optional(inst.arg(at))), self.may_write(in_range));
+        let scope =
+            if pointer.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
+        let guard = self.w.begin_if(condition);
+        let old = self.atomic_op(atomic_instruction(inst.atomic()), scope, pointer, values);
+        self.w.end_if_with(guard, old)
+    }
+
+    /// The elements of a structured buffer whose stride is no multiple of a word.
+    pub fn count_short_elements(&mut self, handle: Operand, stride: u32) -> Val {
+        let access = self.sized_view(handle, Num::Uint16);
+        let units = self.length(access);
+        self.w.binary_with(Spv::UDiv, units, stride / 2)
+    }
+}
+
+pub(super) fn atomic_instruction(atomic: Atomic) -> Spv {
+    match atomic {
+        Atomic::Add => Spv::AtomicIAdd,
+        Atomic::And => Spv::AtomicAnd,
+        Atomic::Or => Spv::AtomicOr,
+        Atomic::Xor => Spv::AtomicXor,
+        Atomic::SMin => Spv::AtomicSMin,
+        Atomic::SMax => Spv::AtomicSMax,
+        Atomic::UMin => Spv::AtomicUMin,
+        Atomic::UMax => Spv::AtomicUMax,
+        Atomic::Exchange => Spv::AtomicExchange,
+        Atomic::CompareExchange => Spv::AtomicCompareExchange,
+    }
+}

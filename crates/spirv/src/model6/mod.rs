@@ -1,0 +1,160 @@
+//! The operations and stages of shader model 6. Its inputs and outputs are in `io`, and its memory in `memory`.
+
+mod query;
+mod ray;
+mod sized;
+mod wave;
+
+use ferrofx_base::{Diagnostic, Stage};
+use ferrofx_ir::{BarrierFlags, Inst, Kind, Op, Primitive, Shader, Traits};
+use rustc_hash::FxHashMap;
+use spirv::{Capability, Decoration, ExecutionMode as Mode, Op as Spv, StorageClass};
+
+pub(crate) use self::ray::ray_model;
+use crate::emitter::{Emitter, num};
+use crate::types::{Id, Num, Ptr, Val};
+use crate::{Api, Environment, Options};
+
+/// What has been declared so far.
+#[derive(Default)]
+pub(crate) struct Variables {
+    /// Whether the shader may have numbers of 16 bits, or integers of 64.
+    pub has_widths: bool,
+    constants: FxHashMap<u32, Val>,
+    /// An amplification shader's groups, and its payload.
+    dispatch: Option<(Ptr, Id)>,
+    record_types: FxHashMap<ferrofx_ir::types::TypeId, Id>,
+    /// These two are of the entry point at hand, by their numbers in the IR.
+    queries: FxHashMap<u32, Id>,
+    records: FxHashMap<u32, Id>,
+}
+
+/// Refuses what only Vulkan 1.1 and later has.
+pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Diagnostic> {
+    let target = match (options.api, options.environment) {
+        _ if shader.origin == ferrofx_ir::Origin::Bytecode => return Ok(()),
+        (Api::Vulkan, Environment::Vulkan1_1) => return Ok(()),
+        (Api::Metal, Environment::Vulkan1_1) => "Metal",
+        (Api::WebGpu, _) => "WebGPU",
+        (Api::OpenGl, _) | (_, Environment::OpenGl) => "OpenGL",
+        _ => "Vulkan 1.0",
+    };
+    if matches!(shader.profile.stage, Stage::Mesh | Stage::Amplification | Stage::Library) {
+        let what = format!("{} for {target}", shader.profile);
+        return Err(Diagnostic::not_implemented(shader.interface.span, what));
+    }
+    let is_metal = options.api == Api::Metal;
+    let is_missing = |op: Op| match op {
+        Op::SampleCompareLevel | Op::SampleCompareBias | Op::SampleCompareGrad => false,
+        Op::Wave | Op::SystemInput | Op::SpecConstant => !is_metal,
+        _ => op.is(Traits::MODEL_6),
+    };
+    for body in &shader.bodies {
+        if let Some((value, inst)) = body.insts.enumerate().find(|it| is_missing(it.1.op)) {
+            let what = format!("the operation `{}` for {target}", inst.op.info().name);
+            return Err(Diagnostic::not_implemented(body.span(value), what));
+        }
+    }
+    if is_metal { Ok(()) } else { shader.refuse_kinds(Kind::MODERN, target) }
+}
+
+impl Emitter<'_> {
+    #[inline(never)]
+    pub fn model6_instruction(&mut self, inst: &Inst) -> Option<Val> {
+        match inst.op {
+            Op::Wave => return Some(self.wave(inst)),
+            Op::SystemInput => return Some(self.system(inst.system_input(), inst.aux)),
+            Op::InputAtVertex => return Some(self.input_at_vertex(inst)),
+            Op::SpecConstant => return Some(self.spec_constant(inst)),
+            Op::PackedDot => return Some(self.packed_dot(inst)),
+            Op::SampleCompareLevel | Op::SampleCompareBias | Op::SampleCompareGrad => {
+                return Some(self.sample(inst));
+            }
+            Op::LoadSubpass => return Some(self.load_subpass(inst)),
+            Op::LoadAddress | Op::StoreAddress => return self.access_address(inst),
+            Op::StartQuery => self.start_query(),
+            Op::StepQuery => return self.step_query(inst),
+            Op::ReadRay if inst.arg(0).is_none() => return Some(self.read_ray(inst.ray_read())),
+            Op::ReadRay => return Some(self.read_query(inst)),
+            Op::SetMeshCounts => {
+                let counts = [0, 1].map(|at| self.operand(inst.arg(at)).id);
+                self.w.code.push(Spv::SetMeshOutputsEXT, &counts);
+            }
+            Op::MeshOutput => self.mesh_output(inst),
+            Op::MeshIndices => self.mesh_indices(inst),
+            Op::DispatchMesh => {
+                let groups = self.w.declare(StorageClass::Function, Num::Uint.by(3), &[]);
+                let value = self.operand(inst.arg(1));
+                self.w.store(groups, &[], value);
+                self.model6.dispatch = Some((groups, self.shared_variable(inst.arg(0))));
+            }
+            _ => return self.ray_instruction(inst),
+        }
+        None
+    }
+
+    fn spec_constant(&mut self, inst: &Inst) -> Val {
+        let num = num(inst.ty.kind());
+        if let Some(&known) = self.model6.constants.get(&inst.imm) {
+            if known.shape.num != num {
+                self.fail(format!("two specialisation constants have the id {}", inst.imm));
+            }
+            return known;
+        }
+        let bits = self.body.constant(inst.arg(0), 0).unwrap_or(0);
+        let op = match num {
+            Num::Bool if bits == 0 => Spv::SpecConstantFalse,
+            Num::Bool => Spv::SpecConstantTrue,
+            _ => Spv::SpecConstant,
+        };
+        let words = if num == Num::Bool { 0 } else { inst.ty.kind().width().div_ceil(32) as usize };
+        let ty = self.w.ty(num.into());
+        let id = self.w.global(op, ty, &[bits as u32, (bits >> 32) as u32][..words]);
+        self.w.decorate(id, Decoration::SpecId, &[inst.imm]);
+        *self.model6.constants.entry(inst.imm).or_insert(Val { id, shape: num.into() })
+    }
+
+    fn packed_dot(&mut self, inst: &Inst) -> Val {
+        const FOUR_BYTES: u32 = 0;
+        self.w.extension("SPV_KHR_integer_dot_product", Capability::DotProduct);
+        self.w.capability(Capability::DotProductInput4x8BitPacked);
+        let [a, b, sum] = [0, 1, 2].map(|at| self.operand(inst.arg(at)));
+        let product = self.w.op(
+            if inst.aux == 1 { Spv::SDot } else { Spv::UDot },
+            a.shape,
+            &[a.id, b.id, FOUR_BYTES],
+        );
+        self.w.binary(Spv::IAdd, product, sum)
+    }
+
+    /// A mesh or amplification shader.
+    pub fn mesh_stage(&mut self) {
+        self.w.is_1_4 = true;
+        self.w.extension("SPV_EXT_mesh_shader", Capability::MeshShadingEXT);
+        self.compute_modes();
+        let settings = &self.shader.interface.settings;
+        if let Some(primitive) = settings.mesh_primitive {
+            self.w.mode(
+                if primitive == Primitive::Line {
+                    Mode::OutputLinesEXT
+                } else {
+                    Mode::OutputTrianglesEXT
+                },
+                &[],
+            );
+            self.w.mode(Mode::OutputVertices, &[settings.max_vertices.max(1)]);
+            self.w.mode(Mode::OutputPrimitivesEXT, &[settings.max_primitives.max(1)]);
+            self.declare_mesh_outputs();
+        }
+        self.shader.bodies.iter().for_each(|body| self.run(body));
+        // This ends the shader, which in HLSL may go on after its call.
+        if let Some((groups, payload)) = self.model6.dispatch {
+            self.barrier(BarrierFlags::THREADS | BarrierFlags::GROUP_SHARED);
+            let groups = self.w.load(groups, &[]);
+            let [x, y, z] = [0, 1, 2].map(|lane| self.w.lane(groups, lane).id);
+            self.w.code.push(Spv::EmitMeshTasksEXT, &[x, y, z, payload]);
+            let unreachable = self.w.id();
+            self.w.start_block(unreachable);
+        }
+    }
+}

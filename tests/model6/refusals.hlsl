@@ -1,0 +1,91 @@
+// ps_6_4
+// error `WaveMatch` needs shader model 6.5
+float4 main() : SV_Target { return WaveMatch(1); }
+// ----
+// ps_6_5
+// error `ResourceDescriptorHeap` needs shader model 6.6
+float4 main() : SV_Target { Buffer<float4> b = ResourceDescriptorHeap[0]; return b[0]; }
+// ----
+// ps_6_6
+// error cannot convert
+float4 main() : SV_Target { Buffer<float4> b = SamplerDescriptorHeap[0]; return b[0]; }
+// ----
+// ps_6_2
+// error `float16_t` is not enabled
+float16_t a;
+float4 main() : SV_Target { return a; }
+// ----
+// vs_6_0
+// error quad operations
+float4 main(float4 a : A) : SV_Position { return QuadReadAcrossX(a); }
+// ----
+// lib_6_8
+// error work graphs
+[Shader("node")] [NodeLaunch("thread")] void main() {}
+// ----
+// ps_6_0
+// error inline SPIR-V
+[[vk::ext_instruction(1)]] float f();
+float4 main() : SV_Target { return 0; }
+// ----
+// ps_6_0
+// error `[[vk::post_depth_coverage]]`
+[[vk::post_depth_coverage]] float4 main() : SV_Target { return 0; }
+// ----
+// ps_6_0
+// error cannot stand here
+[[vk::location(0)]] Texture2D t;
+float4 main() : SV_Target { return 0; }
+// ----
+// ps_6_0
+// error needs a `[[vk::location]]`
+float4 main([[vk::location(0)]] float4 a : A, float4 b : B) : SV_Target { return a + b; }
+// ----
+// ps_6_0
+// error both at location 1
+float4 main([[vk::location(1)]] float4 a : A, [[vk::location(1)]] float4 b : B) : SV_Target { return a + b; }
+// ----
+// ps_6_0
+// error second buffer of push constants
+struct S { float4 a; };
+[[vk::push_constant]] S one;
+[[vk::push_constant]] S two;
+float4 main() : SV_Target { return one.a + two.a; }
+// ----
+// ps_6_0
+// error no image format `rgb7`
+[[vk::image_format("rgb7")]] RWBuffer<float4> b;
+float4 main() : SV_Target { return b[0]; }
+// ----
+// ps_6_0
+// error input_attachment_index
+SubpassInput colour;
+float4 main() : SV_Target { return colour.SubpassLoad(); }
+// ----
+// ps_6_5
+// error sampler feedback
+FeedbackTexture2D<SAMPLER_FEEDBACK_MIN_MIP> t;
+float4 main() : SV_Target { return 0; }
+// ----
+// ps_6_7
+// error writable multisampled
+RWTexture2DMS<float4> t;
+float4 main() : SV_Target { return 0; }
+// ----
+// cs_6_6
+// error 64-bit atomics on a texture
+RWTexture2D<uint64_t> t;
+[numthreads(1, 1, 1)] void main() { InterlockedAdd(t[uint2(0, 0)], 1); }
+// ----
+// lib_6_3
+// error only for these shaders of a library: anyhit
+[shader("raygeneration")] void main() { IgnoreHit(); }
+// ----
+// as_6_5
+// error exactly once
+[numthreads(1, 1, 1)] void main() {}
+// ----
+// ms_6_5
+// error reading an output
+[numthreads(1, 1, 1)] [outputtopology("line")]
+void main(out indices uint2 lines[1]) { lines[0] += 1; }
