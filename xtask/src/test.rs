@@ -35,8 +35,11 @@ pub fn all(arguments: &[OsString]) -> Result {
     if std::env::var_os("CI").is_some() && !corpus::is_there() {
         corpus::lay_out(&[])?;
     }
-    let outcome =
-        shell::run(shell::cargo("test").arg("--workspace").args(WITH_WGPU).args(arguments));
+    // The C library's tests would build it themselves, but with other features, and so every dependency again.
+    shell::run(shell::cargo("build").args(["--workspace", "--lib", "--tests"]).args(WITH_WGPU))?;
+    let mut test = shell::cargo("test");
+    test.env("FERROFX_C_IS_BUILT", "1").arg("--workspace").args(WITH_WGPU);
+    let outcome = shell::run(test.args(arguments));
     for need in NEEDS {
         if need.packages.iter().any(|package| absent.contains(package)) {
             let (tests, packages) = (need.tests, need.packages.join(" "));

@@ -12,12 +12,14 @@ use ferrofx_testing::{is_installed, main, need, need_tool, skip};
 
 const DIRECTX_STUBS: &str = "/usr/include/wsl/stubs";
 
-/// Cargo builds no `cdylib` for tests, so this does.
+/// Cargo builds no `cdylib` for tests, so this does, unless `cargo xtask test` has.
 static LIBRARY_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    run(Command::new(env!("CARGO"))
-        .args(["build", "--package", "ferrofx-c", "--target-dir"])
-        .arg(target));
+    if std::env::var_os("FERROFX_C_IS_BUILT").is_none() {
+        run(Command::new(env!("CARGO"))
+            .args(["build", "--package", "ferrofx-c", "--target-dir"])
+            .arg(target));
+    }
     target.join("debug")
 });
 
