@@ -4,6 +4,7 @@
 extern crate ferrofx_testing;
 
 mod classes;
+mod dialects;
 mod effect_limits;
 mod effects;
 mod errors;

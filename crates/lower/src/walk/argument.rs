@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_sema::hir::{ExprId, ExprKind, LocalId, Modifiers};
+use ferrofx_sema::hir::{ExprId, ExprKind, LocalId, Modifiers, Owner};
 
 use super::task::Home;
 use super::{Task, Walker};
@@ -42,7 +42,15 @@ impl<'a> Walker<'_, 'a> {
             return self.pass_place(argument, at, false);
         }
         let is_range = |(_, length)| length == 0 || self.unit[argument].ty != declaration.ty;
-        if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty) {
+        let is_object = at == 0 && matches!(self.unit[call.function].owner, Owner::Struct(_));
+        if declaration.modifiers.contains(Modifiers::GROUPSHARED)
+            || is_object && !self.unit.dialect.is_fxc()
+        {
+            let is_output = declaration.modifiers.contains(Modifiers::OUT);
+            self.tasks.push(Task::PassReference { argument, at: at as u32 });
+            self.place(argument, if is_output { Access::Write } else { Access::Read })
+        } else if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty)
+        {
             let may_refer = call.given.is_empty() && self.may_refer(self.arguments(site), at);
             self.tasks.push(Task::PassPlace { argument, at: at as u32, may_refer });
             self.place(argument, Access::Write)
@@ -102,6 +110,20 @@ impl<'a> Walker<'_, 'a> {
             }
             _ => false,
         }
+    }
+
+    /// The callee works on the argument's own place, which other threads may share. What is read-only is copied
+    /// for a callee that changes it.
+    pub(super) fn pass_reference(&mut self, argument: ExprId, at: usize) -> Result<()> {
+        let (place, parameter) = (self.pop_place(), self.calls.callee().parameter(at));
+        let is_writable =
+            place.is_variable() || matches!(place.root, Root::Elements(_) | Root::Texel { .. });
+        if place.ty == self.unit[parameter].ty && (is_writable || !self.changes(parameter)) {
+            self.note_place(Home::Parameter(parameter), place);
+            return Ok(());
+        }
+        self.operands.push(place);
+        self.pass_place(argument, at, false)
     }
 
     pub(super) fn pass_range(&mut self, argument: ExprId, at: usize) -> Result<()> {

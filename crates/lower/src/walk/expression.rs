@@ -74,6 +74,13 @@ impl Walker<'_, '_> {
                     self.then([Task::Guard, Task::Value(then), Task::Value(otherwise), apply]);
                     condition
                 }
+                // DXC evaluates the value before the target.
+                ExprKind::Assign { target, value } | ExprKind::Update { target, value, .. }
+                    if !unit.dialect.is_fxc() =>
+                {
+                    self.then([Task::Place(target, Access::Write), apply]);
+                    value
+                }
                 ExprKind::Assign { target, value } | ExprKind::Update { target, value, .. } => {
                     self.then([Task::Value(value), apply]);
                     break self.place(target, Access::Write)?;

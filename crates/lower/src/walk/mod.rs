@@ -167,6 +167,9 @@ impl<'p, 'a> Walker<'p, 'a> {
             Task::PassPlace { argument, at, may_refer } => {
                 return self.pass_place(argument, at as usize, may_refer);
             }
+            Task::PassReference { argument, at } => {
+                return self.pass_reference(argument, at as usize);
+            }
             Task::PassRange { argument, at } => return self.pass_range(argument, at as usize),
             Task::Leave { start } => return self.leave(start as usize),
             Task::CopyOutputs(site) => return self.copy_outputs(site),

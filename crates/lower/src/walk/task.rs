@@ -62,6 +62,10 @@ pub(crate) enum Task {
         at: u32,
         may_refer: bool,
     },
+    PassReference {
+        argument: ExprId,
+        at: u32,
+    },
     PassRange {
         argument: ExprId,
         at: u32,

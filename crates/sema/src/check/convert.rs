@@ -5,6 +5,7 @@ use ferrofx_ir::types::{SamplerType, TextureType, Type, TypeId};
 
 use super::expr::{Node, Operand};
 use super::named::Named;
+use super::newer::rounded;
 use super::numeric::Shape;
 use super::{Checked, Checker, refuse};
 use crate::hir::{ExprId, ExprKind};
@@ -29,7 +30,11 @@ impl Checker<'_> {
     }
 
     fn convert_different(&mut self, operand: Operand, to: TypeId) -> Checked<Operand> {
-        let operand = self.contents(operand);
+        let operand = if self.dialect.is_fxc() {
+            self.contents(operand)
+        } else {
+            rounded(self.contents(operand))
+        };
         if !self.converts(operand.ty, to) {
             return self.cannot_convert(operand, to);
         }
@@ -159,6 +164,7 @@ impl Checker<'_> {
             _ if from == TypeId::VOID || to == TypeId::VOID => false,
             (Some(_), Some(_)) => false,
             (Some(_), None) if have == 1 => return !self.contains_objects(to),
+            _ if !self.dialect.is_fxc() => have >= want,
             (Some((_, shape)), None) if !shape.is_line() => have == want,
             (None, Some((_, shape))) if shape.size().0 > 1 => have == want,
             _ => have >= want,

@@ -131,7 +131,7 @@ impl Checker<'_> {
         }
         match self.find_instance(is_rooted, path, name, NameKind::Values)? {
             // `Base::field`, which a field of the method's own struct may hide.
-            Some(Entity::Field(_) | Entity::BitField(_)) => {
+            Some(Entity::Field(_) | Entity::InnerField(_) | Entity::BitField(_)) => {
                 let (object, scope) = (self.this(name)?, self.find_scope(is_rooted, path)?);
                 let base = self.base_with_scope(object, scope, name.span)?;
                 self.field(base, name, span)
@@ -233,7 +233,7 @@ impl Checker<'_> {
                 Ok(self.node(ExprKind::Global(id), self.unit[id].declaration.ty, span))
             }
             Some(Entity::Constant { ty, value, .. }) => Ok(Operand::constant(value, ty, span)),
-            Some(Entity::Field(_) | Entity::BitField(_)) => {
+            Some(Entity::Field(_) | Entity::InnerField(_) | Entity::BitField(_)) => {
                 let object = self.this(name)?;
                 self.field(object, name, span)
             }

@@ -281,7 +281,11 @@ impl Checker<'_> {
                 return refuse!(self, Code::MissingLength, span, "this array needs a length");
             }
         };
-        let forbidden = Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUPSHARED;
+        let mut forbidden = Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUPSHARED;
+        if named.modifiers.contains(Modifiers::GROUPSHARED) && !self.dialect.is_fxc() {
+            forbidden -= Modifiers::GROUPSHARED;
+            named.modifiers |= DIRECTION;
+        }
         if named.modifiers.contains(Modifiers::STATIC) {
             return refuse!(self, Code::Syntax, span, "a parameter cannot be `static`");
         }

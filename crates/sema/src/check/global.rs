@@ -86,7 +86,8 @@ impl Checker<'_> {
     }
 
     fn check_global_modifiers(&mut self, modifiers: Modifiers, span: Span) -> Checked<()> {
-        let forbidden = Modifiers::IN | Modifiers::OUT | Modifiers::INLINE | Modifiers::VOLATILE;
+        let mut forbidden = Modifiers::IN | Modifiers::OUT;
+        forbidden.set(Modifiers::INLINE | Modifiers::VOLATILE, self.dialect.is_fxc());
         self.forbid(modifiers & forbidden, "a global variable", span)?;
         if modifiers.intersects(Modifiers::EXTERN | Modifiers::UNIFORM) {
             let storage = Modifiers::STATIC | Modifiers::GROUPSHARED;

@@ -22,7 +22,7 @@ impl Checker<'_> {
         let given = self.total(&parts);
         if !self.dialect.is_fxc()
             && let [only] = parts[..]
-            && (only.ty == ty || given == 1 && self.count(ty) == 1 || self.has_conversions(only.ty))
+            && (only.ty == ty || given == 1 && self.count(ty) == 1)
         {
             return self.newer_cast(Operand { span, ..only }, named);
         }

@@ -284,6 +284,15 @@ impl Checker<'_> {
         let is_shared = match root {
             PlaceRoot::Global(id) => self.unit[id].storage == Storage::GroupShared,
             PlaceRoot::Resource(_) => self.is_assignable(root),
+            // What it is, is known once the call is inlined.
+            PlaceRoot::Local(id)
+                if self.unit[id].modifiers.contains(hir::Modifiers::OUT)
+                    && !self.dialect.is_fxc() =>
+            {
+                self.unit.locals[id].modifiers |= hir::Modifiers::GROUPSHARED;
+                self.body.changes_object |= self.unit[id].name == self.this;
+                true
+            }
             _ => false,
         };
         let is_integer = matches!(stored.scalar, Scalar::Int | Scalar::Uint);

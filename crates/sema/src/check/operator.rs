@@ -165,7 +165,11 @@ impl Checker<'_> {
         }
         let ((a, left_shape), (b, right_shape)) =
             (self.expect_numeric(left)?, self.expect_numeric(right)?);
-        let Some(shape) = left_shape.common(right_shape) else { return self.mismatch(left, right) };
+        let Some(shape) =
+            left_shape.common(right_shape).or_else(|| self.common_line(left_shape, right_shape))
+        else {
+            return self.mismatch(left, right);
+        };
         if matches!(op, ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor) {
             self.expect_integer(left)?;
             self.expect_integer(right)?;

@@ -65,6 +65,23 @@ impl Default for Members<'_> {
 impl<'a> Checker<'a> {
     pub(super) fn record(&mut self, id: ast::RecordId) -> Checked<TypeId> {
         let record = &self.ast[id];
+        if record.scopes.is_empty() {
+            return self.record_here(record);
+        }
+        let scope = self.find_scope(false, &self.ast[record.scopes])?;
+        if let Some(name) = record.name
+            && (self.scopes.is_in_block()
+                || self.scopes.own_member(scope, name.symbol, NameKind::Types).is_none())
+        {
+            return self.not_declared_there(name);
+        }
+        let outer = self.scopes.enter(scope);
+        let ty = self.record_here(record);
+        self.scopes.enter(outer);
+        ty
+    }
+
+    fn record_here(&mut self, record: &'a ast::Record) -> Checked<TypeId> {
         let mut declared = None;
         if let Some(name) = record.name
             && let Some(old) = self.scopes.declared_here(name.symbol, NameKind::Types)
@@ -307,6 +324,13 @@ impl<'a> Checker<'a> {
     }
 
     fn declare_method(&mut self, id: StructId, syntax: &ast::Function) -> Checked<FunctionId> {
+        if self.bytes(syntax.name.symbol) == b"operator T" {
+            self.warn(
+                Code::Advice,
+                syntax.name.span,
+                "as in DXC, a cast takes the fields, and never calls this operator",
+            );
+        }
         let is_static = self.ast[syntax.result].modifiers.contains(Modifiers::STATIC);
         let owner = if is_static { Owner::Static(id) } else { Owner::Struct(id) };
         let method = self.declare_function(syntax, owner, Some(self.records[id].scope));
@@ -321,6 +345,13 @@ impl<'a> Checker<'a> {
         let decl = self.ast[decl];
         let named =
             if decl.is_typedef { self.resolve_lazily(decl.ty) } else { self.resolve(decl.ty) }?;
+        if decl.declarators.is_empty()
+            && !self.dialect.is_fxc()
+            && let ast::TypeSpecKind::Record(inner) = self.ast[decl.ty].kind
+            && self.ast[inner].name.is_none()
+        {
+            return self.anonymous_member(id, named, self.ast[inner].span);
+        }
         self.ast[decl.declarators].iter().try_for_each(|declarator| {
             if decl.is_typedef {
                 self.typedef(named, declarator)

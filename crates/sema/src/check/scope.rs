@@ -48,6 +48,8 @@ pub(super) enum Entity {
     },
     /// Of the record whose method is being checked.
     Field(u32),
+    /// A field of the field with this index, which has no name.
+    InnerField(u32),
     /// An index into the checker's bit-fields.
     BitField(u32),
     /// `alias` is its enum's.

@@ -37,7 +37,7 @@ impl Checker<'_> {
         self.close_list(start)
     }
 
-    fn close_list(&mut self, start: usize) -> List<StmtId> {
+    pub(super) fn close_list(&mut self, start: usize) -> List<StmtId> {
         let list = self.unit.list(&self.pending[start..]);
         self.pending.truncate(start);
         list
@@ -57,7 +57,7 @@ impl Checker<'_> {
         self.unit.stmts.push(Stmt { kind, span: self.ast[id].span })
     }
 
-    fn statement(&mut self, id: ast::StmtId) -> Checked<()> {
+    pub(super) fn statement(&mut self, id: ast::StmtId) -> Checked<()> {
         let stmt = &self.ast[id];
         let plain = |condition, body, tests_last| LoopSyntax {
             condition: Some(condition),
@@ -114,6 +114,10 @@ impl Checker<'_> {
             Syntax::Expr(expr) => StmtKind::Expr(self.effect(expr)?),
             Syntax::Return(value) => StmtKind::Return(self.returned(value, stmt.span)?),
             Syntax::Error => return Err(Reported),
+            Syntax::Label(_) => {
+                let what = "a label that is in a branch or a loop, or in no `switch`";
+                return Err(self.report(Diagnostic::not_implemented(stmt.span, what)));
+            }
             Syntax::Directive(directive) => return self.directive(directive),
             Syntax::Discard => StmtKind::Discard,
             Syntax::Break if self.body.in_switch => StmtKind::Break,
@@ -264,8 +268,13 @@ impl Checker<'_> {
         let mut checked = Vec::with_capacity(cases.len());
         for case in &self.ast[cases] {
             let value = case.value.map(|value| self.label(value)).transpose();
+            let label = value.map(|value| Case { value, body: List::EMPTY, span: case.span });
+            if self.ast.has_inner_labels {
+                self.case_with_inner_labels(label, case.body, &mut checked);
+                continue;
+            }
             let body = self.statements(case.body);
-            checked.push(value.map(|value| Case { value, body, span: case.span }));
+            checked.push(label.map(|label| Case { body, ..label }));
         }
         self.scopes.close_block(block);
         self.body.in_switch = in_switch;
@@ -301,7 +310,7 @@ impl Checker<'_> {
         Ok(self.id(operand))
     }
 
-    fn label(&mut self, expr: ast::ExprId) -> Checked<u32> {
+    pub(super) fn label(&mut self, expr: ast::ExprId) -> Checked<u32> {
         match self.constant(expr)? {
             Some((_, value)) => Ok(value as i64 as u32),
             None => refuse!(

@@ -150,6 +150,21 @@ impl Checker<'_> {
         Ok(temporary)
     }
 
+    /// Stands in for an `out` argument that has fewer components than its parameter's type `ty`.
+    pub(super) fn wider_stand_in(
+        &mut self,
+        argument: Operand,
+        ty: TypeId,
+        is_read: bool,
+    ) -> Checked<Operand> {
+        let temporary = self.temporary(ty, argument.span)?;
+        let before =
+            is_read.then(|| self.assign(temporary, argument, argument.span)).transpose()?;
+        let after = Some(self.assign(argument, temporary, argument.span)?);
+        self.copies.push(ArgumentCopy { before, after });
+        Ok(temporary)
+    }
+
     /// Puts the copies from `first` on around a call.
     #[cold]
     pub(super) fn with_copies(&mut self, first: usize, call: Operand) -> Checked<Operand> {

@@ -240,12 +240,13 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// A local `ConstantBuffer<T>` is a `const T`, and a patch is `const` and may be an array.
+    /// To FXC a local `ConstantBuffer<T>` is a `const T`, and a patch is `const` and may be an array.
     fn local_type(&mut self, named: Named, init: Option<ast::ExprId>) -> Checked<Named> {
         let ty = match self.unit.types.get(named.ty) {
             // An entry of a heap needs the type of a resource to become one.
-            Type::ConstantBuffer { .. } if self.profile.has(Features::DXIL) => return Ok(named),
-            Type::ConstantBuffer { .. } if init.is_none() && !self.dialect.is_fxc() => {
+            Type::ConstantBuffer { .. }
+                if self.profile.has(Features::DXIL) || !self.dialect.is_fxc() =>
+            {
                 return Ok(named);
             }
             Type::ConstantBuffer { element, .. } => element,

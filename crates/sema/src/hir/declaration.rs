@@ -17,7 +17,7 @@ pub struct Declaration {
     pub ty: TypeId,
     /// The typedef's name, if the source used one for the type (without array lengths).
     pub alias: Option<Symbol>,
-    /// A parameter has `IN`, `OUT` or both. Majority and normalisation count only in the type.
+    /// A parameter has `IN`, `OUT` or both, and with `GROUPSHARED` is passed by reference. Majority and normalisation count only in the type.
     pub modifiers: Modifiers,
     /// As written, with its index.
     pub semantic: Option<Symbol>,

@@ -18,6 +18,8 @@ pub enum StmtKind {
     Expr(ExprId),
     Decl(DeclId),
     Directive(DirectiveId),
+    /// A `case`, or without a value a `default`, within a block of a case.
+    Label(Option<ExprId>),
     Block(List<StmtId>),
     /// A whole `if … else if … else` chain. Each arm holds its own attributes; the statement's are
     /// the first arm's.

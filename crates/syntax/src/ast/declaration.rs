@@ -209,6 +209,8 @@ pub enum RecordKind {
 pub struct Record {
     pub attributes: List<Attribute>,
     pub kind: RecordKind,
+    /// The `A` of `struct A::B { ... }`.
+    pub scopes: List<Ident>,
     pub name: Option<Ident>,
     pub bases: List<TypeSpecId>,
     /// What [`Item::Needs`] says of a member, for the bases.

@@ -16,8 +16,9 @@ pub struct Template {
 #[derive(Clone, Copy, Debug)]
 pub struct TemplateParameter {
     pub name: Option<Ident>,
-    /// That of a value. A `typename` has none.
+    /// That of a value. A `typename` and a template have none.
     pub ty: Option<TypeSpecId>,
+    pub is_template: bool,
     pub default: Option<TemplateArgument>,
 }
 

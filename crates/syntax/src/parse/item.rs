@@ -70,6 +70,17 @@ impl Parser<'_> {
         Ok(items)
     }
 
+    /// Runs `read` among the members of `A::B`.
+    #[inline]
+    pub fn within<T>(&mut self, scopes: List<Ident>, read: impl FnOnce(&mut Self) -> T) -> T {
+        for &scope in &self.ast[scopes] {
+            self.scopes.enter_space(self.ast.split_name(scope).0.symbol);
+        }
+        let result = read(self);
+        (0..scopes.len()).for_each(|_| self.scopes.leave_space());
+        result
+    }
+
     /// The body of a namespace or record.
     pub fn space(&mut self, name: Symbol, container: Container) -> Parsed<List<Item>> {
         self.scopes.enter_space(name);
@@ -181,41 +192,40 @@ impl Parser<'_> {
         } else if !scopes.is_empty() {
             self.note_declared(plain.symbol);
         }
-        for index in 0..scopes.len() {
-            self.scopes.enter_space(self.ast.split_name(self.ast[scopes][index]).0.symbol);
-        }
-        let function = self.scoped(|this| {
-            let signature = this.signature().unwrap_or_else(|_| {
-                this.skip_signature();
-                result = this.error_type(name.span);
-                Signature::default()
-            });
-            let Signature { dimensions, is_const, parameters, specifiers, annotations } = signature;
-            if is_free {
-                this.end_signature();
-            }
-            let deepest = this.templates.deepest.take();
-            let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose();
-            this.templates.deepest = deepest;
-            let body = body?;
-            if body.is_none() {
-                this.eat(Kind::Semicolon);
-            }
-            Ok(Function {
-                attributes,
-                result,
-                scopes,
-                name,
-                parameters,
-                specifiers,
-                annotations,
-                dimensions,
-                is_const,
-                body,
-                key: None,
+        let function = self.within(scopes, |this| {
+            this.scoped(|this| {
+                let signature = this.signature().unwrap_or_else(|_| {
+                    this.skip_signature();
+                    result = this.error_type(name.span);
+                    Signature::default()
+                });
+                let Signature { dimensions, is_const, parameters, specifiers, annotations } =
+                    signature;
+                if is_free {
+                    this.end_signature();
+                }
+                let deepest = this.templates.deepest.take();
+                let body = this.at(Kind::OpenBrace).then(|| this.block(List::EMPTY)).transpose();
+                this.templates.deepest = deepest;
+                let body = body?;
+                if body.is_none() {
+                    this.eat(Kind::Semicolon);
+                }
+                Ok(Function {
+                    attributes,
+                    result,
+                    scopes,
+                    name,
+                    parameters,
+                    specifiers,
+                    annotations,
+                    dimensions,
+                    is_const,
+                    body,
+                    key: None,
+                })
             })
         });
-        (0..scopes.len()).for_each(|_| self.scopes.leave_space());
         Ok(self.ast.functions.push(function?))
     }
 

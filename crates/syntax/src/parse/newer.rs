@@ -71,7 +71,7 @@ impl Parser<'_> {
         let name = self.optional_name()?.unwrap_or(Ident { symbol: NO_SYMBOL, span });
         // The names of one without a name are found without their being written.
         self.source.is_tracking &= name.symbol != NO_SYMBOL;
-        let items = self.tracked_scope(Some(name), |this| {
+        let read = |this: &mut Self| {
             if !this.at(Kind::ColonColon) {
                 return this.space(name.symbol, Container::File);
             }
@@ -79,7 +79,9 @@ impl Parser<'_> {
             let inner = this.nested(Self::newer_namespace);
             this.scopes.leave_space();
             Ok(this.ast.list(&[inner?]))
-        })?;
+        };
+        // A namespace takes twice the stack of a block, so it counts as two levels.
+        let items = self.nested(|this| this.tracked_scope(Some(name), read))?;
         Ok(Item::Namespace { name, items })
     }
 

@@ -68,6 +68,9 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Using | Keyword::StaticAssert) => {
                 self.directive().map(StmtKind::Directive)
             }
+            Meaning::Keyword(Keyword::Case | Keyword::Default) if !self.dialect.is_fxc() => {
+                self.inner_label()
+            }
             _ => self.simple_statement(),
         }?;
         if let StmtKind::Decl(decl) = kind
@@ -235,6 +238,15 @@ impl Parser<'_> {
 
     fn at_label(&self) -> bool {
         matches!(self.meaning(), Meaning::Keyword(Keyword::Case | Keyword::Default))
+    }
+
+    #[inline(never)]
+    fn inner_label(&mut self) -> Parsed<StmtKind> {
+        let has_value = self.at_keyword(Keyword::Case);
+        self.advance();
+        let value = has_value.then(|| self.expression(Precedence::Conditional)).transpose()?;
+        self.ast.has_inner_labels = true;
+        self.expect(Kind::Colon).map(|()| StmtKind::Label(value))
     }
 
     fn case(&mut self) -> Parsed<Case> {

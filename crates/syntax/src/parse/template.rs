@@ -1,6 +1,6 @@
 //! Templates, and their arguments. A template is parsed once, and the checker reads its tree for each instance.
 
-use ferrofx_base::{Diagnostic, Dialect, Symbol};
+use ferrofx_base::{Dialect, Symbol};
 use rustc_hash::FxHashSet;
 
 use super::operator::Precedence;
@@ -57,12 +57,13 @@ impl Parser<'_> {
     }
 
     fn template_parameter(&mut self) -> Parsed<TemplateParameter> {
-        if self.at_keyword(Keyword::Template) {
-            let error = Diagnostic::not_implemented(
-                self.token.span,
-                "a template as a template's parameter",
-            );
-            return Err(self.syntax_error(error));
+        let is_template = self.at_keyword(Keyword::Template) && self.peek(1).kind == Kind::Less;
+        if is_template {
+            self.advance();
+            let outer = self.scopes.parameter_count();
+            let own = self.nested(|this| this.nested(Self::template_parameters));
+            self.scopes.drop_parameters(outer);
+            own?;
         }
         let is_type = matches!(
             self.meaning(),
@@ -78,10 +79,14 @@ impl Parser<'_> {
         if let Some(name) = name {
             self.scopes.declare_parameter(
                 name.symbol,
-                if is_type { Meaning::UserType } else { Meaning::Value },
+                match (is_template, is_type) {
+                    (true, _) => Meaning::TypeTemplate,
+                    (_, true) => Meaning::UserType,
+                    _ => Meaning::Value,
+                },
             );
         }
-        Ok(TemplateParameter { name, ty, default })
+        Ok(TemplateParameter { name, ty, is_template, default })
     }
 
     /// Reads the arguments after `name`, and gives the symbol that stands for both.

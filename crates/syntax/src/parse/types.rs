@@ -1,7 +1,7 @@
 //! Types and their modifiers.
 
 use ferrofx_base::type_names::{Majority, Scalar};
-use ferrofx_base::{Code, Diagnostic, Span, limits};
+use ferrofx_base::{Code, Span, limits};
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
@@ -251,18 +251,21 @@ impl Parser<'_> {
             _ => return Err(self.unexpected("'int' after 'unsigned'")),
         };
         self.advance();
+        let unsigned = |scalar| match scalar {
+            Scalar::Int => Some(Scalar::Uint),
+            _ if self.dialect.is_fxc() => None,
+            Scalar::Int16 => Some(Scalar::Uint16),
+            Scalar::Int64 => Some(Scalar::Uint64),
+            Scalar::Min16Int | Scalar::Min12Int => Some(Scalar::Min16Uint),
+            _ => Some(scalar).filter(|it| it.is_unsigned_integer()),
+        };
         match signed {
-            Builtin::Scalar(Scalar::Int) => Ok(TypeSpecKind::Scalar(Scalar::Uint)),
-            Builtin::Scalar(Scalar::Uint) if !self.dialect.is_fxc() => {
-                Ok(TypeSpecKind::Scalar(Scalar::Uint))
+            Builtin::Scalar(it) if let Some(it) = unsigned(it) => Ok(TypeSpecKind::Scalar(it)),
+            Builtin::Vector(it, lanes) if let Some(it) = unsigned(it) => {
+                Ok(TypeSpecKind::Vector(it, lanes))
             }
-            Builtin::Scalar(Scalar::Int64) => Ok(TypeSpecKind::Scalar(Scalar::Uint64)),
-            Builtin::Scalar(Scalar::Min16Int) if !self.dialect.is_fxc() => {
-                Ok(TypeSpecKind::Scalar(Scalar::Min16Uint))
-            }
-            Builtin::Vector(Scalar::Int, lanes) => Ok(TypeSpecKind::Vector(Scalar::Uint, lanes)),
-            Builtin::Matrix(Scalar::Int, rows, columns) => {
-                Ok(TypeSpecKind::Matrix(Scalar::Uint, rows, columns))
+            Builtin::Matrix(it, rows, columns) if let Some(it) = unsigned(it) => {
+                Ok(TypeSpecKind::Matrix(it, rows, columns))
             }
             _ => Err(self.error(
                 Code::BadTypeModifier,
@@ -283,11 +286,14 @@ impl Parser<'_> {
             let path = path?;
             if !matches!(self.token.kind, Kind::OpenBrace | Kind::Colon | Kind::Semicolon) {
                 return Ok(TypeSpecKind::Named(path));
-            } else if !path.scopes.is_empty() {
-                let what = "a struct that is defined outside its scope";
-                return Err(self.syntax_error(Diagnostic::not_implemented(path.name.span, what)));
             }
-            return self.record_after(attributes, kind, Some(path.name), start);
+            let record = self.within(path.scopes, |this| {
+                this.record_after(attributes, kind, Some(path.name), start)
+            })?;
+            if let TypeSpecKind::Record(id) = record {
+                self.ast.records[id].scopes = path.scopes;
+            }
+            return Ok(record);
         }
         // A first member straight after the name is a definition that lacks its `{`.
         let is_definition = matches!(
@@ -336,7 +342,17 @@ impl Parser<'_> {
             true => List::EMPTY,
             false => self.space(plain.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?,
         };
-        let record = Record { attributes, kind, name, bases, needs, is_forward, members, span };
+        let record = Record {
+            attributes,
+            kind,
+            scopes: List::EMPTY,
+            name,
+            bases,
+            needs,
+            is_forward,
+            members,
+            span,
+        };
         Ok(TypeSpecKind::Record(self.ast.records.push(record)))
     }
 

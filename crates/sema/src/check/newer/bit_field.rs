@@ -21,7 +21,7 @@ pub(in crate::check) struct BitField {
     width: u32,
     scalar: Scalar,
     alias: Option<Symbol>,
-    is_named: bool,
+    pub name: Symbol,
 }
 
 impl BitField {
@@ -36,7 +36,7 @@ impl BitField {
     }
 
     fn mask(self) -> u64 {
-        u64::MAX >> (u64::BITS - self.width)
+        u64::MAX.unbounded_shr(u64::BITS - self.width)
     }
 
     fn constant(self, bits: u64, span: Span) -> Operand {
@@ -94,11 +94,17 @@ impl Checker<'_> {
         let (word, offset) = open.map_or((fields, 0), |last| (last.word, last.offset + last.width));
         // One without bits fills its word.
         let width = if width == 0 { (size - offset) % size } else { width };
-        if width == 0 {
+        if width == 0 && open.is_none() {
             return Ok(());
         }
-        let field =
-            BitField { word, offset, width, scalar, alias: self.enum_alias(named.alias), is_named };
+        let field = BitField {
+            word,
+            offset,
+            width,
+            scalar,
+            alias: self.enum_alias(named.alias),
+            name: name.symbol,
+        };
         if open.is_none() {
             let ty = if scalar == Scalar::Bool || scalar.is_minimum_precision() {
                 field.integer(false)
@@ -137,7 +143,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
-    fn field_at(&mut self, object: Operand, index: u32, span: Span) -> Checked<Operand> {
+    pub fn field_at(&mut self, object: Operand, index: u32, span: Span) -> Checked<Operand> {
         let Type::Struct(id) = self.unit.types.get(object.ty) else { return Err(Reported) };
         let kind = ExprKind::Field { object: self.id(object), index };
         Ok(self.node(kind, self.unit[id].fields[index as usize].ty, span))
@@ -172,7 +178,8 @@ impl Checker<'_> {
     fn insert_bits(&mut self, word: Operand, field: BitField, value: Operand) -> Checked<Operand> {
         let value = self.convert(value, TypeId::scalar(field.scalar))?;
         let [word, value] = [word, value].map(|it| self.coerce(it, field.integer(false)));
-        let rest = self.bits(BinaryOp::BitAnd, word, field, !(field.mask() << field.offset))?;
+        let rest =
+            self.bits(BinaryOp::BitAnd, word, field, !field.mask().unbounded_shl(field.offset))?;
         let low = self.bits(BinaryOp::BitAnd, value, field, field.mask())?;
         let placed = self.bits(BinaryOp::ShiftLeft, low, field, field.offset.into())?;
         self.binary(BinaryOp::BitOr, rest, placed, word.span)
@@ -255,7 +262,7 @@ impl Checker<'_> {
         Ok(self.operand(id))
     }
 
-    /// An initialiser list where some type has bit-fields, each of which takes or gives one component. With
+    /// An initialiser list where some type has bit-fields, each of which, named or not, is one component. With
     /// `is_open`, `ty` is that of an element.
     #[inline(never)]
     pub fn list_with_bit_fields(
@@ -323,7 +330,7 @@ impl Checker<'_> {
                     if bit_fields.is_empty() {
                         self.spread(field, components)?;
                     }
-                    for bits in bit_fields.into_iter().filter(|it| it.is_named) {
+                    for bits in bit_fields {
                         components.push(self.extract_bits(field, bits)?);
                     }
                 }
@@ -373,7 +380,7 @@ impl Checker<'_> {
                 continue;
             };
             let mut word = first.constant(0, span);
-            for &bits in bit_fields.iter().filter(|it| it.is_named) {
+            for &bits in &bit_fields {
                 let Some(value) = given.next() else { return too_few(self) };
                 word = self.insert_bits(word, bits, value)?;
             }

@@ -1,136 +1,19 @@
-//! Calls in the newer dialects, where one name may reach several scopes, and templates.
+//! Calls in the newer dialects, of functions, methods and overloaded operators.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
+use ferrofx_base::{Code, Diagnostic, Span, Symbol};
 use ferrofx_ir::types::{Scalar, TypeId};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
-use smallvec::SmallVec;
 
+use super::candidate::Candidates;
 use crate::Referent;
 use crate::check::assign::PlaceRoot;
-use crate::check::call::Cost;
 use crate::check::expr::{Operand, Operands};
-use crate::check::named::Named;
-use crate::check::scope::{Entity, NameKind, ScopeId};
-use crate::check::template::{Given, TemplateArgument, TemplateId};
+use crate::check::scope::{Entity, NameKind};
+use crate::check::template::TemplateArgument;
 use crate::check::{Checked, Checker, Reported, refuse};
-use crate::hir::{Declaration, FunctionId, Modifiers, Owner};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::check) enum Candidate {
-    Function(FunctionId),
-    Template(TemplateId),
-}
-
-type Candidates = SmallVec<[Candidate; 4]>;
-
-/// How well a function fits a call. The least is the best.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    cost: Cost,
-    /// How many arguments have another type than their parameters, even at no cost.
-    inexact: usize,
-    is_template: bool,
-    generality: u32,
-}
+use crate::hir::{FunctionId, Modifiers, Owner};
 
 impl Checker<'_> {
-    pub fn extra_candidates(&self, scope: ScopeId, name: Symbol) -> &[Candidate] {
-        self.newer.candidates.get(&(scope, name)).map_or(&[], |it| it)
-    }
-
-    pub fn add_candidate(
-        &mut self,
-        scope: ScopeId,
-        name: Ident,
-        candidate: Candidate,
-    ) -> Checked<()> {
-        match self.scopes.own_member(scope, name.symbol, NameKind::Values) {
-            None => self.scopes.bind_in(scope, name.symbol, NameKind::Values, Entity::Overloads),
-            Some(Entity::Function(_) | Entity::Overloads | Entity::Error) => {}
-            Some(_) => return self.redefinition(name),
-        }
-        let candidates = self.newer.candidates.entry((scope, name.symbol)).or_default();
-        candidates.push(candidate);
-        if candidates.len() > limits::OVERLOADS {
-            let (text, limit) = (self.unit.name(name.symbol), limits::OVERLOADS);
-            return refuse!(
-                self,
-                Code::PastLimit,
-                name.span,
-                "`{text}` is past the limit of {limit} overloads"
-            );
-        }
-        Ok(())
-    }
-
-    fn add_own_candidates(&self, scope: ScopeId, name: Symbol, found: &mut Candidates) {
-        if let Some(Entity::Function(last)) = self.scopes.own_member(scope, name, NameKind::Values)
-        {
-            found.extend(self.overloads_from(last).map(Candidate::Function));
-        }
-        found.extend_from_slice(self.extra_candidates(scope, name));
-    }
-
-    /// Adds those of the scope or of its nearest base that has any, and those of the namespaces that it uses.
-    /// Returns whether there were any of the first kind.
-    fn add_candidates(&self, scope: ScopeId, name: Symbol, found: &mut Candidates) -> bool {
-        let before = found.len();
-        let has_own = self.scopes.with_bases(scope).any(|scope| {
-            self.add_own_candidates(scope, name, found);
-            found.len() > before
-        });
-        for used in self.scopes.used_namespaces(scope) {
-            self.add_own_candidates(used, name, found);
-        }
-        has_own
-    }
-
-    pub fn candidates_in(&self, scope: ScopeId, name: Symbol) -> Candidates {
-        let mut found = Candidates::new();
-        self.add_candidates(scope, name, &mut found);
-        found
-    }
-
-    /// Those of the nearest scope, and those in the namespaces of the arguments' types.
-    fn visible_candidates(
-        &mut self,
-        name: Symbol,
-        is_declared: bool,
-        arguments: &[Operand],
-    ) -> Candidates {
-        let mut found = Candidates::new();
-        if is_declared {
-            self.scopes
-                .outwards(self.scopes.current())
-                .any(|scope| self.add_candidates(scope, name, &mut found));
-        }
-        let is_free = |it: &Candidate| !matches!(*it, Candidate::Function(id) if self.unit[id].owner != Owner::None);
-        let mut has_struct = false;
-        if found.iter().all(is_free) {
-            for id in arguments
-                .iter()
-                .filter(|it| it.ty > TypeId::VOID)
-                .flat_map(|it| self.lineage(it.ty))
-            {
-                self.add_own_candidates(
-                    self.scopes.namespace_around(self.records[id].scope),
-                    name,
-                    &mut found,
-                );
-                has_struct = true;
-            }
-        }
-        // An instance is checked after the whole file, and must not prefer what came after its template.
-        if let Some(horizon) = self.templates.horizon.filter(|_| !has_struct && !found.is_empty()) {
-            let is_early = |it: &Candidate| !matches!(*it, Candidate::Function(id) if id.0 as usize >= horizon && self.unit[id].owner == Owner::None);
-            let early: Candidates = found.iter().copied().filter(is_early).collect();
-            if !early.is_empty() || !self.intrinsic_rows(name).is_empty() {
-                return early;
-            }
-        }
-        found
-    }
-
     /// A method's object is the first of the operands.
     #[inline(never)]
     pub fn newer_call(
@@ -175,8 +58,10 @@ impl Checker<'_> {
         }
         let explicit = self.explicit_arguments(written)?;
         let best = self.best_fit(&candidates, name, explicit.as_deref(), operands)?;
-        // An intrinsic takes each numeric type as it is, so only an exact function of the user's is as good.
-        let is_exact = best.is_some_and(|(_, fit)| fit.cost == 0);
+        // An intrinsic takes each numeric type as it is, and literals too, so only an exact function of the user's is as good.
+        let is_exact = best.is_some_and(|(_, fit)| {
+            fit.inexact == 0 && (fit.is_template || !operands.iter().any(|it| it.is_untyped))
+        });
         if !is_exact && self.is_intrinsic(name.symbol) {
             let attempt = self
                 .quietly(|this| this.newer_intrinsic(name, written, &mut operands.clone(), span));
@@ -321,7 +206,7 @@ impl Checker<'_> {
     }
 
     /// The overloads of an operator that a type has.
-    pub(super) fn operators(&self, ty: TypeId, spelling: &str) -> Option<(Symbol, Candidates)> {
+    fn operators(&self, ty: TypeId, spelling: &str) -> Option<(Symbol, Candidates)> {
         let (scope, name) =
             (self.scope_of(ty)?, self.unit.symbols.get(format!("operator{spelling}").as_bytes())?);
         Some((name, self.candidates_in(scope, name))).filter(|it| !it.1.is_empty())
@@ -350,122 +235,7 @@ impl Checker<'_> {
         }))
     }
 
-    fn given(&mut self, arguments: &[Operand]) -> SmallVec<[Given; 4]> {
-        let given = |&it: &Operand| Given {
-            named: Named { alias: self.enum_of(it), ..it.ty.into() },
-            is_literal: it.is_untyped,
-        };
-        arguments.iter().map(given).collect()
-    }
-
-    /// The best of the candidates, if any fits. A tie is an error.
-    fn best_fit(
-        &mut self,
-        candidates: &[Candidate],
-        name: Ident,
-        explicit: Option<&[TemplateArgument]>,
-        arguments: &[Operand],
-    ) -> Checked<Option<(FunctionId, Fit)>> {
-        let (mut best, mut rival) = (None::<(FunctionId, Fit)>, None);
-        for &candidate in candidates {
-            let (function, rank) = match candidate {
-                Candidate::Function(_) if explicit.is_some() => continue,
-                Candidate::Function(function) => (function, None),
-                Candidate::Template(template) => {
-                    let (given, explicit) = (self.given(arguments), explicit.unwrap_or_default());
-                    let found = self.quietly(|this| {
-                        this.deduce_function(template, explicit, &given, None, name.span)
-                    });
-                    let Some((function, rank)) = found else { continue };
-                    (function, Some(rank))
-                }
-            };
-            let Some(fit) = self.fit(function, rank, arguments) else { continue };
-            match best {
-                Some((_, least)) if fit > least => {}
-                // The same function by two ways, or a template's prototype and its definition.
-                Some((known, least)) if fit == least => {
-                    let is_same = known == function
-                        || fit.is_template
-                            && self.same_parameters(&self.unit[known], &self.unit[function]);
-                    rival = rival.or((!is_same).then_some(function));
-                }
-                _ => (best, rival) = (Some((function, fit)), None),
-            }
-        }
-        match (best, rival) {
-            (Some((first, _)), Some(second)) => self.no_overload(
-                Code::AmbiguousCall,
-                "more than one",
-                &[first, second],
-                name,
-                arguments,
-            ),
-            _ => Ok(best),
-        }
-    }
-
-    fn fit(&self, function: FunctionId, rank: Option<u32>, arguments: &[Operand]) -> Option<Fit> {
-        let mut fit = Fit {
-            cost: 0,
-            inexact: 0,
-            is_template: rank.is_some(),
-            generality: u32::MAX - rank.unwrap_or(0),
-        };
-        for (parameter, argument) in self.written_parameters(function).iter().zip(arguments) {
-            fit.cost = fit.cost.saturating_add(self.newer_cost(argument, parameter)?);
-            fit.inexact += usize::from(
-                argument.ty != parameter.ty
-                    || self.enum_of(*argument) != self.enum_alias(parameter.alias),
-            );
-        }
-        self.takes(function, arguments.len()).then_some(fit)
-    }
-
-    fn newer_cost(&self, argument: &Operand, parameter: &Declaration) -> Option<Cost> {
-        if self
-            .enum_alias(parameter.alias)
-            .is_some_and(|wanted| self.enum_of(*argument) != Some(wanted))
-            && !self.may_be_any_enum(*argument)
-        {
-            return None;
-        }
-        self.steps_to_base(argument.ty, parameter.ty)
-            .map(Cost::from)
-            .or_else(|| self.cost(argument, parameter))
-    }
-
-    /// The best function, or the reason why there is none.
-    fn fitting(
-        &mut self,
-        best: Option<(FunctionId, Fit)>,
-        candidates: &[Candidate],
-        name: Ident,
-        explicit: Option<&[TemplateArgument]>,
-        arguments: &[Operand],
-    ) -> Checked<FunctionId> {
-        if let Some((function, _)) = best {
-            self.refer(name.span, Referent::Function(function));
-            return Ok(function);
-        }
-        let mut functions = Vec::new();
-        for &candidate in candidates {
-            functions.extend(match candidate {
-                Candidate::Function(function) => Some(function),
-                Candidate::Template(template) => {
-                    let (given, explicit) = (self.given(arguments), explicit.unwrap_or_default());
-                    let deduce = |this: &mut Self| {
-                        this.deduce_function(template, explicit, &given, None, name.span)
-                    };
-                    if candidates.len() == 1 { Some(deduce(self)?) } else { self.quietly(deduce) }
-                        .map(|it| it.0)
-                }
-            });
-        }
-        self.no_overload(Code::NoMatchingOverload, "no", &functions, name, arguments)
-    }
-
-    pub(super) fn finish_newer_call(
+    fn finish_newer_call(
         &mut self,
         function: FunctionId,
         mut object: Option<Operand>,
@@ -475,9 +245,15 @@ impl Checker<'_> {
         self.want_body(function);
         self.complete(self.unit[function].result.ty, span)?;
         for (at, argument) in arguments.iter_mut().enumerate() {
-            let ty = self.written_parameters(function)[at].ty;
-            if self.steps_to_base(argument.ty, ty).is_some() {
-                *argument = self.coerce(*argument, ty);
+            let parameter = self.written_parameters(function)[at];
+            if self.steps_to_base(argument.ty, parameter.ty).is_some() {
+                *argument = self.coerce(*argument, parameter.ty);
+            } else if self.is_truncated_output(*argument, &parameter) {
+                *argument = self.wider_stand_in(
+                    *argument,
+                    parameter.ty,
+                    parameter.modifiers.contains(Modifiers::IN),
+                )?;
             }
         }
         match object.map(|it| (it, self.root(it))) {

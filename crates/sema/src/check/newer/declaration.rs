@@ -1,10 +1,11 @@
 //! `using`, `_Static_assert`, and the variables that DXC starts at run time.
 
-use ferrofx_base::{Code, Diagnostic, Span};
-use ferrofx_ir::types::{Scalar, TypeId};
+use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
 use ferrofx_syntax::ast::{self, Declarator, Directive, Ident, Path};
 
 use crate::check::expr::{Node, Operand};
+use crate::check::named::Named;
 use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::{Checked, Checker, Reported, refuse};
 use crate::hir::{
@@ -96,6 +97,41 @@ impl Checker<'_> {
             }
             _ => refuse!(self, Code::Unnumbered, span, "static assertion failed"),
         }
+    }
+
+    /// `struct { float a; };` in a struct: a field without a name, whose own fields are found as the outer one's.
+    #[inline(never)]
+    pub fn anonymous_member(&mut self, id: StructId, inner: Named, span: Span) -> Checked<()> {
+        let (index, scope) = (self.unit[id].fields.len() as u32, self.records[id].scope);
+        for symbol in self.field_names(inner.ty) {
+            if self.scopes.own_member(scope, symbol, NameKind::Values).is_some() {
+                return self.redefinition(Ident { symbol, span });
+            }
+            self.scopes.bind_member(scope, symbol, NameKind::Values, Entity::InnerField(index));
+        }
+        let name = Ident { symbol: self.unit.intern(b""), span };
+        self.add_field(id, Declaration::plain(name, inner));
+        Ok(())
+    }
+
+    /// Also those of its bit-fields, and of its members without names.
+    fn field_names(&self, ty: TypeId) -> Vec<Symbol> {
+        let Type::Struct(id) = self.unit.types.get(ty) else { return Vec::new() };
+        let mut names: Vec<_> = self.records[id]
+            .bit_fields
+            .iter()
+            .map(|&at| self.newer.bit_fields[at as usize].name)
+            .collect();
+        for field in &self.unit[id].fields {
+            match self.bytes(field.name) {
+                b"" => names.extend(self.field_names(field.ty)),
+                _ => names.push(field.name),
+            }
+        }
+        names.retain(|&name| !self.bytes(name).is_empty());
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// A `static` local with an initial value. Unless that is a constant, it is worked out when first reached.

@@ -5,16 +5,20 @@
 
 mod bit_field;
 mod call;
+mod candidate;
+mod convert;
 mod declaration;
 mod enumeration;
 mod expr;
+mod overload;
 mod stmt;
 
 use ferrofx_base::Symbol;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(super) use self::call::Candidate;
+pub(super) use self::candidate::Candidate;
+pub(super) use self::expr::rounded;
 use super::scope::ScopeId;
 use crate::hir::{ExprId, FunctionId};
 

@@ -1,8 +1,8 @@
-//! Cases that fall through, which DXC allows.
+//! What DXC allows in a `switch`: cases that fall through, and labels and variables in more places.
 
 use ferrofx_syntax::ast;
 
-use crate::check::Checker;
+use crate::check::{Checked, Checker};
 use crate::hir::{Case, List, StmtKind};
 
 impl Checker<'_> {
@@ -28,6 +28,55 @@ impl Checker<'_> {
                 case.body = List::new(rest.clone());
                 rest.start += own;
             }
+        }
+    }
+
+    /// Adds a case, and one more for each label within its blocks.
+    #[inline(never)]
+    pub fn case_with_inner_labels(
+        &mut self,
+        label: Checked<Case>,
+        body: ast::List<ast::StmtId>,
+        cases: &mut Vec<Checked<Case>>,
+    ) {
+        let start = self.pending.len();
+        cases.push(label);
+        self.cut_at_labels(body, start, cases);
+        self.end_case(start, cases);
+    }
+
+    /// The statements of the last case so far are pending from `start` on.
+    fn cut_at_labels(
+        &mut self,
+        list: ast::List<ast::StmtId>,
+        start: usize,
+        cases: &mut Vec<Checked<Case>>,
+    ) {
+        let scope = self.scopes.current();
+        for &id in &self.ast[list] {
+            let ast::Stmt { kind, span, .. } = self.ast[id];
+            match kind {
+                ast::StmtKind::Label(value) => {
+                    self.end_case(start, cases);
+                    let value = value.map(|value| self.label(value)).transpose();
+                    cases.push(value.map(|value| Case { value, body: List::EMPTY, span }));
+                }
+                ast::StmtKind::Block(inner) => {
+                    let block = self.scopes.open_block();
+                    self.cut_at_labels(inner, start, cases);
+                    self.scopes.close_block(block);
+                }
+                // The error is in the list, and the next statement may have another.
+                _ => _ = self.statement(id),
+            }
+        }
+        self.scopes.enter(scope);
+    }
+
+    fn end_case(&mut self, start: usize, cases: &mut [Checked<Case>]) {
+        let body = self.close_list(start);
+        if let Some(Ok(case)) = cases.last_mut() {
+            case.body = body;
         }
     }
 

@@ -77,6 +77,11 @@ impl<'a> Checker<'a> {
             (ast::TemplateArgument::Type(spec, dimensions), TemplateArgument::Type(named)) => {
                 self.match_array(deduction, spec, &self.ast[dimensions], named);
             }
+            (ast::TemplateArgument::Type(spec, _), TemplateArgument::Template(_)) => {
+                if let TypeSpecKind::Named(path) = self.ast[spec].kind {
+                    self.match_name(deduction, path.name.symbol, given);
+                }
+            }
             (ast::TemplateArgument::Value(value), TemplateArgument::Value(..)) => {
                 if let ExprKind::Name(name) = self.ast[value].kind {
                     self.match_name(deduction, name, given);
@@ -171,6 +176,15 @@ impl<'a> Checker<'a> {
     /// `S<T, 3>`, with an instance of `S` or a struct derived from one, or with what the alias `S` stands for.
     fn match_instance(&self, deduction: &mut Deduction<'a>, path: ast::Path, given: Named) {
         let (name, Some(patterns)) = self.ast.split_name(path.name) else { return };
+        if let Some(instance) = self.instance_of(given.ty).filter(|_| path.scopes.is_empty())
+            && self.match_name(
+                deduction,
+                name.symbol,
+                TemplateArgument::Template(instance.template),
+            )
+        {
+            return self.match_all(deduction, patterns, &instance.arguments);
+        }
         let Some(template) = self.pattern_template(deduction.source, path, name.symbol) else {
             return;
         };

@@ -253,7 +253,9 @@ impl<'a> Checker<'a> {
                 match this.ast[source.syntax].item {
                     Item::Function(function) => this.outer_method(function, home, layer),
                     Item::Template(inner) => this.member_template(inner, home, layer),
-                    Item::Decl(decl) => this.declaration(decl, DeclarationSite::Global),
+                    Item::Decl(decl) if head.kind == NameKind::Values => {
+                        this.declaration(decl, DeclarationSite::Global)
+                    }
                     _ => Ok(()),
                 }
             })?;
