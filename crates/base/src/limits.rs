@@ -78,6 +78,8 @@ pub const TYPE_DEPTH: usize = 32;
 /// Scalars and strings in the default values of all the uniforms, and in annotations.
 pub const DEFAULT_COMPONENTS: u64 = 1 << 22;
 
+/// Namespaces that `using namespace` names.
+pub const USED_NAMESPACES: usize = 128;
 /// Instances of templates, each needed by the one before.
 pub const TEMPLATE_DEPTH: usize = 1024;
 /// Instances of templates in one compile.

@@ -72,9 +72,13 @@ impl Seeds {
             .filter(|&profile| text.contains("technique") || !PROFILES[profile].starts_with("fx"))
             .map(input);
         let compiled = inputs.filter_map(|input| Some((targets::compile(&input)?, input)));
-        let compiled: Vec<_> = compiled.take(2).collect();
+        let mut compiled: Vec<_> = compiled.take(2).collect();
         if compiled.is_empty() {
-            self.hlsl.push(input(0));
+            let newer = input(ferrofx::Dialect::Hlsl2021 as usize * PROFILES.len());
+            match targets::compile(&newer) {
+                Some(bytecode) => compiled.push((bytecode, newer)),
+                None => self.hlsl.push(input(0)),
+            }
         }
         for (bytecode, input) in compiled.into_iter().filter(|it| it.0.len() <= LARGEST) {
             self.hlsl.push(input);

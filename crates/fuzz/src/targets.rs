@@ -4,7 +4,8 @@ use std::io;
 
 use ferrofx::container::Part;
 use ferrofx::{
-    CompileFlags, IncludeHandler, IncludeRequest, IncludedFile, Options, Shader, Source, Stage,
+    CompileFlags, Dialect, IncludeHandler, IncludeRequest, IncludedFile, Options, Shader, Source,
+    Stage,
 };
 use ferrofx_base::DiagnosticPlace;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
@@ -39,12 +40,14 @@ impl IncludeHandler for OneHeader {
     }
 }
 
-/// A byte that picks from [`PROFILES`], a byte with a bit for each of `FLAGS`, and then the text.
+/// A byte that picks from [`PROFILES`] and from the dialects, a byte with a bit for each of `FLAGS`, and then the text.
 fn job(bytes: &[u8]) -> Option<(Options, &[u8])> {
     let ([profile, bits], text) = bytes.split_first_chunk()?;
     let flags = (0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, flag)| flag);
     let options = Options::new(PROFILES[usize::from(*profile) % PROFILES.len()]).ok()?;
-    Some((options.flags(flags.collect()), text))
+    let dialect =
+        Dialect::ALL.get(usize::from(*profile) / PROFILES.len()).copied().unwrap_or_default();
+    Some((options.flags(flags.collect()).dialect(dialect), text))
 }
 
 pub fn compile(bytes: &[u8]) -> Option<Vec<u8>> {
@@ -57,7 +60,10 @@ pub fn compile(bytes: &[u8]) -> Option<Vec<u8>> {
 pub fn hlsl(bytes: &[u8]) {
     let Some((options, text)) = job(bytes) else { return };
     let Some(bytecode) = compile(bytes) else {
-        return drop(ferrofx::preprocess(Source::new("f.hlsl", text).includes(&mut OneHeader)));
+        return drop(
+            ferrofx::Compiler::new()
+                .preprocess_for(Source::new("f.hlsl", text).includes(&mut OneHeader), &options),
+        );
     };
     ferrofx::disassemble(&bytecode, &Default::default()).expect("our own output can be listed");
     if options.profile.stage != Stage::Effect {

@@ -89,7 +89,7 @@ fn random(
     };
     let (mut whole, mut partial, mut failures) = (0, 0, 0);
     for seed in seeds {
-        let case = Case::new(seed, false);
+        let case = Case::in_any_language(seed);
         match check(&case) {
             Ok(Reach::Bytecode) => whole += 1,
             Ok(Reach::IrOnly) => partial += 1,

@@ -38,6 +38,13 @@ impl Case {
         }
     }
 
+    /// Like [`Case::new`], and in HLSL 2021 for a third of the seeds.
+    pub fn in_any_language(seed: u64) -> Case {
+        let mut case = Case::new(seed, false);
+        case.program.is_2021 = seed / Dialect::ALL.len() as u64 % 3 == 2;
+        case
+    }
+
     fn of(program: Program, inputs: impl IntoIterator<Item = Inputs>) -> Case {
         let runs = inputs
             .into_iter()
@@ -75,8 +82,9 @@ impl Case {
             Dialect::Pixel3 | Dialect::Pixel5 => ("pixel", TARGET, "draw quad", "probe (0, 0)"),
             Dialect::Compute5 => ("compute", BUFFERS, "dispatch 1 1 1", "probe uav 0 (0)"),
         };
+        let language = if self.program.is_2021 { "hlsl 2021\n" } else { "" };
         let mut text = format!(
-            "[require]\nshader model >= {model}\nshader model < {next}\n\n{target}[{stage} shader]\n{}\n[test]\n",
+            "[require]\nshader model >= {model}\nshader model < {next}\n{language}\n{target}[{stage} shader]\n{}\n[test]\n",
             self.hlsl()
         );
         for (inputs, [x, y, z, w]) in &self.runs {

@@ -17,7 +17,11 @@ pub fn hlsl(program: &Program) -> String {
             format!("{mode}{}", printer.variable(id))
         });
         let parameters = join(parameters);
-        printer.line(&format!("{} f{index}({parameters})", printer.type_name(function.result.ty)));
+        let result = match program.is_2021 {
+            true => "template <typename Result> Result".into(),
+            false => printer.type_name(function.result.ty),
+        };
+        printer.line(&format!("{result} f{index}({parameters})"));
         printer.block(&function.body, &format!("return {};", printer.expr(&function.result)));
     }
     printer.line("void run()");
@@ -72,6 +76,9 @@ impl Printer<'_> {
             if is_legacy { "float4" } else { "int4" }
         ));
         self.line(if is_legacy { "static float4 sum = 0;" } else { "static uint4 sum = 0;" });
+        if self.program.is_2021 {
+            self.line("template <typename T> T same(T value) { return value; }");
+        }
         if self.program.dialect == Dialect::Compute5 {
             self.line("RWStructuredBuffer<float4> result : register(u0);");
         }
@@ -150,7 +157,7 @@ impl Printer<'_> {
                     Argument::Value(value) => self.expr(value),
                     Argument::Reference(place) => self.place(place),
                 });
-                format!("{} = f{function}({});", self.variable(*result), join(args))
+                format!("{} = {}({});", self.variable(*result), self.callee(*function), join(args))
             }
             Statement::If { attribute, condition, yes, no } => {
                 self.line(&format!("{attribute}if ({})", self.expr(condition)));
@@ -241,6 +248,31 @@ impl Printer<'_> {
         format!("v{}{}", place.variable, steps.collect::<String>())
     }
 
+    fn callee(&self, function: usize) -> String {
+        match self.program.is_2021 {
+            true => format!(
+                "f{function}<{}>",
+                self.type_name(self.program.functions[function].result.ty)
+            ),
+            false => format!("f{function}"),
+        }
+    }
+
+    /// In HLSL 2021 these operators take scalars only, and a call in an operand makes them branch.
+    fn operation(&self, text: &'static str, expr: &Expr) -> &'static str {
+        let is_scalar = self.program.components(expr.ty).len() == 1;
+        match text {
+            _ if !self.program.is_2021 => text,
+            "(#0 ? #1 : #2)" if is_scalar => "(#0 ? same(#1) : #2)",
+            "(#0 && #1)" if is_scalar => "(#0 && same(#1))",
+            "(#0 || #1)" if is_scalar => "(#0 || same(#1))",
+            "(#0 ? #1 : #2)" => "select(#0, #1, #2)",
+            "(#0 && #1)" => "and(#0, #1)",
+            "(#0 || #1)" => "or(#0, #1)",
+            _ => text,
+        }
+    }
+
     fn expr(&self, expr: &Expr) -> String {
         let parts: Vec<String> = expr.args.iter().map(|arg| self.expr(arg)).collect();
         let (name, args) = (self.type_name(expr.ty), parts.join(", "));
@@ -258,7 +290,7 @@ impl Printer<'_> {
             }
             ExprKind::Read(place) => self.place(place),
             ExprKind::Operation(operation) => {
-                let text = operation.text.replace("#T", &name);
+                let text = self.operation(operation.text, expr).replace("#T", &name);
                 parts
                     .iter()
                     .enumerate()
@@ -272,7 +304,7 @@ impl Printer<'_> {
             ExprKind::All => format!("all({args})"),
             ExprKind::Product => format!("mul({args})"),
             ExprKind::Transpose => format!("transpose({args})"),
-            ExprKind::Call(function) => format!("f{function}({args})"),
+            ExprKind::Call(function) => format!("{}({args})", self.callee(*function)),
         }
     }
 }

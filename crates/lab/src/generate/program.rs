@@ -177,6 +177,8 @@ pub type Inputs = [[u32; 4]; INPUTS];
 #[derive(Clone, Debug)]
 pub struct Program {
     pub dialect: Dialect,
+    /// Whether it is written in HLSL 2021, with its functions as templates.
+    pub is_2021: bool,
     pub aggregates: Vec<Aggregate>,
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,

@@ -27,8 +27,9 @@ impl Case {
     /// Compiles and runs the case unoptimised, optimised, and as bytecode lifted back.
     pub fn check(&self) -> Result<Reach, String> {
         crate::catch(|| {
-            let options =
+            let mut options =
                 Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
+            options.dialect = self.program.is_2021.then_some(ferrofx::Dialect::Hlsl2021);
             let trace = stages::trace(&mut Job::new("random.hlsl", self.hlsl(), options));
             trace.lowered.iter().try_for_each(|shader| self.run("unoptimised", shader))?;
             trace.optimised.iter().try_for_each(|shader| self.run("optimised", shader))?;

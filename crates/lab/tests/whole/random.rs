@@ -7,7 +7,7 @@ use ferrofx_testing::need;
 #[test]
 fn random_programs_are_right_in_every_form() {
     for seed in 0..300 {
-        let case = Case::new(seed, false);
+        let case = Case::in_any_language(seed);
         if let Err(failure) = case.check() {
             panic!(
                 "seed {seed}: {failure}\n{}",
@@ -23,7 +23,7 @@ fn random_programs_are_right_on_vulkan() {
     need(gpu.is_ok(), "a Vulkan driver");
     let gpu = gpu.unwrap();
     for seed in 0..18 {
-        assert_eq!(Case::new(seed, false).check_on(&gpu), Ok(()), "seed {seed}");
+        assert_eq!(Case::in_any_language(seed).check_on(&gpu), Ok(()), "seed {seed}");
     }
 }
 

@@ -1,7 +1,8 @@
 //! Giving locals, parameters and statics their places, and finding those again.
 
 use ferrofx_base::{Code, Diagnostic};
-use ferrofx_sema::hir::{ExprId, ExprKind, LocalId, Storage};
+use ferrofx_sema::hir::{ExprId, ExprKind, GlobalId, LocalId, Storage};
+use smallvec::SmallVec;
 
 use super::task::Home;
 use super::{Task, Walker};
@@ -131,6 +132,7 @@ impl Walker<'_, '_> {
 
     /// Gives the statics their first values, in order. Constants wait for their first use.
     pub fn initialise_statics(&mut self) -> Result<()> {
+        let mut order = SmallVec::<[GlobalId; 8]>::new();
         for (id, global) in self.unit.globals.enumerate() {
             let value = global.declaration.initialiser;
             let is_plain = || value.is_none_or(|value| self.unit.constant(value).is_some());
@@ -140,7 +142,17 @@ impl Walker<'_, '_> {
             {
                 continue;
             }
-            match is_uniform || value.is_none() {
+            order.push(id);
+        }
+        if !self.unit.dialect.is_fxc() {
+            // A member of a template is declared after the variable whose value first names it.
+            order.sort_by_key(|&id| {
+                self.unit[id].declaration.initialiser.filter(|&it| self.unit.constant(it).is_none())
+            });
+        }
+        for id in order {
+            let (global, value) = (&self.unit[id], self.unit[id].declaration.initialiser);
+            match global.storage == Storage::Uniform || value.is_none() {
                 true => drop(self.places.initialise_plain_static(id)?),
                 false => self
                     .run(|walker| walker.initialise(Home::Static(id), value, global.is_assigned))?,

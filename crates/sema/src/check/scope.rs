@@ -209,7 +209,8 @@ impl Scopes {
     }
 
     pub fn use_namespace(&mut self, scope: ScopeId, used: ScopeId) {
-        self.used.entry(scope).or_default().push(used);
+        let known = self.used.entry(scope).or_default();
+        known.extend((!known.contains(&used)).then_some(used));
     }
 
     /// Those that the scope uses, and those that these do.

@@ -132,7 +132,8 @@ impl Preprocessor<'_> {
         }
         let mut text = Vec::new();
         literal::append_string(self.names.bytes(tokens[1].symbol), &mut text);
-        if self.charge(text.len() + 1, name.span) {
+        // Each becomes a file of the source map, which takes as much memory as several tokens.
+        if self.charge(text.len() + 16, name.span) {
             self.pragma_operator(text, name.span);
         }
         true

@@ -19,6 +19,7 @@ pub fn program(seed: u64, dialect: Dialect, for_fxc: bool) -> Program {
     let variables = [Scalar::Float, Scalar::Float, Scalar::Int, Scalar::Int].map(input).into();
     let program = Program {
         dialect,
+        is_2021: false,
         aggregates: Vec::new(),
         variables,
         functions: Vec::new(),

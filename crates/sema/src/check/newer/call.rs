@@ -1,7 +1,7 @@
 //! Calls in the newer dialects, of functions, methods and overloaded operators.
 
 use ferrofx_base::{Code, Diagnostic, Span, Symbol};
-use ferrofx_ir::types::{Scalar, TypeId};
+use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
 
 use super::candidate::Candidates;
@@ -262,11 +262,7 @@ impl Checker<'_> {
                     .calls_on_this
                     .extend(self.body.function.map(|caller| (function, caller)));
             }
-            // A method may change its copy of what is read-only.
-            Some((value, root @ (PlaceRoot::Resource(_) | PlaceRoot::Global(_))))
-                if !self.is_assignable(root)
-                    && self.unit.parameters(function)[0].modifiers.contains(Modifiers::OUT) =>
-            {
+            Some((value, root)) if self.needs_copy(function, root) => {
                 let nothing = Operand::constant(0.into(), TypeId::scalar(Scalar::Int), value.span);
                 object = Some(self.sequence(nothing, value));
             }
@@ -285,6 +281,20 @@ impl Checker<'_> {
             return Err(self.report(error));
         }
         self.finish_call(function, object, arguments, span)
+    }
+
+    /// Whether a method may change its object, and that is read-only. Lowering copies a uniform by itself.
+    fn needs_copy(&self, method: FunctionId, root: PlaceRoot) -> bool {
+        let may_change = match root {
+            PlaceRoot::Resource(ty)
+                if !matches!(self.unit.types.get(ty), Type::ConstantBuffer { .. }) =>
+            {
+                self.unit.parameters(method)[0].modifiers.contains(Modifiers::OUT)
+            }
+            PlaceRoot::Resource(_) | PlaceRoot::Global(_) => self.overloads[method].changes_object,
+            _ => false,
+        };
+        may_change && !self.is_assignable(root)
     }
 
     /// Until its callees had bodies, a method had to assume that they change its object. Now it is known.

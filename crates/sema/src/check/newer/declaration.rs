@@ -1,6 +1,6 @@
 //! `using`, `_Static_assert`, and the variables that DXC starts at run time.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
 use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
 use ferrofx_syntax::ast::{self, Declarator, Directive, Ident, Path};
 
@@ -18,6 +18,17 @@ impl Checker<'_> {
         match self.ast[id] {
             Directive::UsingNamespace(path) => {
                 let used = self.namespace_at(path)?;
+                self.leave_cache();
+                self.newer.used_namespaces.insert(used);
+                if self.newer.used_namespaces.len() > limits::USED_NAMESPACES {
+                    let limit = limits::USED_NAMESPACES;
+                    return refuse!(
+                        self,
+                        Code::PastLimit,
+                        path.name.span,
+                        "this is past the limit of {limit} used namespaces"
+                    );
+                }
                 let scope = self.scope_for_using();
                 self.scopes.use_namespace(scope, used);
                 Ok(())

@@ -14,7 +14,7 @@ mod overload;
 mod stmt;
 
 use ferrofx_base::Symbol;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub(super) use self::candidate::Candidate;
@@ -27,6 +27,7 @@ use crate::hir::{ExprId, FunctionId};
 pub(super) struct Newer {
     /// The function templates of each scope and name, and the functions that `using` has brought there.
     candidates: FxHashMap<(ScopeId, Symbol), SmallVec<[Candidate; 2]>>,
+    used_namespaces: FxHashSet<ScopeId>,
     /// By the alias that declarations of its type have.
     enums: FxHashMap<Symbol, enumeration::Enum>,
     /// The enum of each expression that has one and names no declaration.
