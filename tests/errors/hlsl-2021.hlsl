@@ -32,7 +32,7 @@ float4 main(float4 v : V) : SV_Target {
     Later later; // error X3004: Later => not defined
     A a = {1};
     B b = a; // error X3017: a; => needs the cast
-    paint(1); // error X3013: paint
+    paint(1); // error X3013: paint => paint(enum Colour)
     sin<float>(1); // error X3013: sin => no template arguments
     for (int i = 0; i < 2; i++);
     v.x = i; // error X3004: i;

@@ -286,8 +286,13 @@ impl Checker<'_> {
         let text = self.unit.name(name.symbol);
         let given = self.spell_all(arguments.iter().map(|argument| argument.ty));
         let forms = functions.iter().take(SHOWN).map(|&function| {
-            let types = self.written_parameters(function).iter().map(|parameter| parameter.ty);
-            format!("`{text}({})`", self.spell_all(types))
+            let types = self.written_parameters(function).iter().map(|it| {
+                match self.enum_alias(it.alias) {
+                    Some(alias) => self.unit.name(alias).into(),
+                    None => self.spell(it.ty),
+                }
+            });
+            format!("`{text}({})`", types.collect::<Vec<String>>().join(", "))
         });
         let help = format!("there is {}", forms.collect::<Vec<_>>().join(", and "));
         let message = format!("{how_many} `{text}` takes `({given})`");

@@ -62,7 +62,8 @@ impl Parser<'_> {
 
     fn braced_items(&mut self, container: Container) -> Parsed<List<Item>> {
         self.open_body()?;
-        let items = self.nested(|this| Ok(this.items(Kind::CloseBrace, container)))?;
+        let levels = if container == Container::Record && !self.dialect.is_fxc() { 4 } else { 1 };
+        let items = self.nested_by(levels, |this| Ok(this.items(Kind::CloseBrace, container)))?;
         // A method may use members that the end of the file has cut off.
         if self.expect(Kind::CloseBrace).is_err() && container == Container::Record {
             return Err(Reported);

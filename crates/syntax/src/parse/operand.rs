@@ -67,7 +67,7 @@ impl Parser<'_> {
             Keyword::False => ExprKind::Bool(false),
             Keyword::Null => ExprKind::Null,
             Keyword::CompileShader => ExprKind::Name(self.token.symbol),
-            Keyword::SizeOf => return self.nested(|this| this.nested(Self::size_of)),
+            Keyword::SizeOf => return self.nested_by(2, Self::size_of),
             Keyword::Typename | Keyword::Decltype => return self.construction(),
             Keyword::Unsigned if !self.dialect.is_fxc() => return self.construction(),
             Keyword::Operator => return Ok(ExprKind::Name(self.operator_name()?.symbol)),

@@ -292,6 +292,22 @@ impl<'a> Parser<'a> {
         result
     }
 
+    /// Like [`Self::nested`], for what takes as much stack as several levels.
+    #[inline]
+    pub fn nested_by<T>(
+        &mut self,
+        levels: usize,
+        read: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
+        if self.depth + levels > limits::NESTING {
+            return Err(self.too_deep(self.token.span));
+        }
+        self.depth += levels;
+        let result = read(self);
+        self.depth -= levels;
+        result
+    }
+
     /// Runs `read` in a scope of its own.
     #[inline]
     pub fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {

@@ -232,7 +232,8 @@ impl Parser<'_> {
             let statements = self.statements(Self::at_label)?;
             unreached = if self.dialect.is_fxc() { unreached } else { statements };
         }
-        let cases = self.scoped(|this| this.until(Kind::CloseBrace, Self::case))?;
+        let read = |this: &mut Self| this.scoped(|this| this.until(Kind::CloseBrace, Self::case));
+        let cases = self.nested_by(usize::from(!self.dialect.is_fxc()), read)?;
         Ok(StmtKind::Switch { selector, unreached, cases })
     }
 

@@ -61,7 +61,7 @@ impl Parser<'_> {
         if is_template {
             self.advance();
             let outer = self.scopes.parameter_count();
-            let own = self.nested(|this| this.nested(Self::template_parameters));
+            let own = self.nested_by(2, Self::template_parameters);
             self.scopes.drop_parameters(outer);
             own?;
         }
@@ -96,10 +96,7 @@ impl Parser<'_> {
         let needs_types = std::mem::take(&mut self.templates.needs_types);
         let arguments = match self.at_close_angle() {
             true => Ok(List::EMPTY),
-            // The checker takes several frames for each of these levels.
-            false => self.nested(|this| {
-                this.nested(|this| this.nested(|this| this.separated(Self::template_argument)))
-            }),
+            false => self.nested_by(3, |this| this.separated(Self::template_argument)),
         };
         self.templates.needs_types = needs_types;
         let found = TemplateName { name: name.symbol, arguments: arguments? };

@@ -68,7 +68,10 @@ impl<'a> Checker<'a> {
         match (self.templates.records.get(&id).map(|it| it.template), self.records[id].progress) {
             (Some(template), Progress::Declared) => {
                 let source = self.templates.list[template].definition;
-                self.detached(source, span, |this| Ok(this.complete_with_needs(id, span)))?;
+                self.detached(source, span, |this| {
+                    this.complete_with_needs(id, span);
+                    Ok(())
+                })?;
             }
             (Some(_), _) => self.leave_cache(),
             (None, Progress::Declared) => {
