@@ -302,6 +302,7 @@ impl Scopes {
     }
 
     pub fn bind_member(&mut self, scope: ScopeId, symbol: Symbol, space: NameKind, entity: Entity) {
+        self.make_room(symbol.index() + 1);
         self.member_names[symbol.index() / 64] |= 1 << (symbol.index() % 64);
         self.members.insert((scope, symbol, space), entity);
     }
