@@ -72,10 +72,13 @@ fn macros_expand_as_in_c() {
     }
 }
 
+/// The promise of 256 KB is for optimised builds, whose frames are much smaller.
+const SMALL_STACK: usize = if cfg!(debug_assertions) { 512 << 10 } else { 256 << 10 };
+
 fn on_small_stack(globals: String, value: String) -> Result<(), String> {
     let text = format!("{globals}\nfloat4 main(float4 a : A) : SV_Target {{ return {value}; }}");
     let compile = move || ferrofx::compile(Source::new("test", &text), &options(Dialect::Hlsl2021));
-    let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(compile).unwrap();
+    let thread = std::thread::Builder::new().stack_size(SMALL_STACK).spawn(compile).unwrap();
     thread.join().unwrap().map(drop).map_err(|error| error.to_string())
 }
 
