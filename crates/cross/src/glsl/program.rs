@@ -113,6 +113,10 @@ impl<'a> Writer<'a> {
         if is_block(descriptor) {
             let block = self.compiler.name(base_type)?.as_deref().unwrap_or_default().to_owned();
             self.compiler.set_name(base_type, self.in_program(descriptor, &block))?;
+            // A variable with its block's name would get a number instead, and another in each stage.
+            if own.is_empty() || own == block {
+                self.compiler.set_name(handle, format!("{}_data", block.trim_end_matches('_')))?;
+            }
         } else {
             self.compiler.set_name(handle, self.in_program(descriptor, &own))?;
         }

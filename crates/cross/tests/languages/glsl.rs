@@ -89,6 +89,18 @@ fn stages_that_are_compiled_alone_link() {
 }
 
 #[test]
+fn a_block_has_one_declaration_in_both_stages() {
+    let text = "cbuffer Frame { float4x4 camera; float4 tint; }
+        float4 VS(float4 p : P) : SV_Position { return mul(p, camera); }
+        float4 PS() : SV_Target { return tint; }";
+    for stage in pair(text, "5_0", shader) {
+        let text = glsl(&stage, "450").unwrap().text;
+        let block = "uniform Frame\n{\n    mat4 camera;\n    vec4 tint;\n} Frame_data;";
+        assert!(text.contains(block), "{text}");
+    }
+}
+
+#[test]
 fn pairs_link_where_their_stages_differ() {
     let narrower = "float4 VS(float4 p : POSITION, out float4 a : A, out float b : B) : SV_Position { a = p; b = p.x; return p; }
         float4 PS(nointerpolation float b : B, centroid float2 a : A) : SV_Target { return a.xyxy * b; }";
