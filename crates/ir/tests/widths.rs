@@ -294,5 +294,11 @@ fn the_verifier_refuses_mixed_widths() {
     assert!(broken(&|b, x| b.bitcast(x[1], Float)).ends_with("does not take this kind"));
     assert!(broken(&|b, _| b.constant(Int16, &[1 << 16])).ends_with("beyond its width"));
     let store = Inst::new(Op::StoreRaw, Ty::VOID);
-    assert!(broken(&|b, x| b.emit(store, &[x[0], x[0], x[1]])).ends_with("not of 32 bits"));
+    let stores_double = |b: &mut Builder, x: &[Operand]| {
+        let double = b.bitcast(x[1], Double);
+        b.emit(store, &[x[0], x[0], double])
+    };
+    assert!(broken(&stores_double).ends_with("memory holds no doubles"));
+    let output = Inst::new(Op::Output, Ty::VOID).with_aux(1);
+    assert!(broken(&|b, x| b.emit(output, &[x[1]])).ends_with("an int or a float"));
 }
