@@ -124,6 +124,7 @@ impl Scopes {
         self.member_in_reach(name, entry.meaning)
     }
 
+    #[inline(never)]
     fn member_in_reach(&self, name: Symbol, global: Meaning) -> Meaning {
         let parameter = self.parameters.iter().rfind(|it| it.0 == name).map(|it| it.1);
         let member = || {
