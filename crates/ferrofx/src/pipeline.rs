@@ -114,13 +114,19 @@ impl Pipeline<'_> {
     pub fn emit(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
         if options.profile.stage == Stage::Effect {
             return self.effect(unit, options);
-        } else if options.profile.has(Features::DXIL) {
+        }
+        let shader = self.direct3d_shader(unit, options)?;
+        self.bytecode(&shader, options)
+    }
+
+    /// A shader for the profile's own bytecode.
+    fn direct3d_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
+        if options.profile.has(Features::DXIL) {
             let what = format!("DXIL, the bytecode of {}", options.profile);
             let error = Diagnostic::not_implemented(DiagnosticPlace::Whole, what);
             return self.take(Err(error.with_help("compile it to SPIR-V, with `--target spirv`")));
         }
-        let shader = self.lower(unit, options, None)?;
-        self.bytecode(&shader, options)
+        self.lower(unit, options, None)
     }
 
     /// Bytecode, and its layout unless the registers are Direct3D 9's, which only the bytecode has as resources.
@@ -129,7 +135,7 @@ impl Pipeline<'_> {
         unit: &hir::Unit,
         options: &Options,
     ) -> Option<(Vec<u8>, Option<Layout>)> {
-        let shader = self.lower(unit, options, None)?;
+        let shader = self.direct3d_shader(unit, options)?;
         let has_slots = !shader.profile.has(Features::REGISTER_SETS);
         Some((self.bytecode(&shader, options)?, has_slots.then(|| layout::direct3d(&shader))))
     }

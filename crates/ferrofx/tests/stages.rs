@@ -103,3 +103,11 @@ fn errors_have_kinds() {
     assert_eq!(kind(ferrofx::reflect(&bytecode[..100])), Some(Malformed));
     assert_eq!(kind(container::private_data(&bytecode)), Some(MissingPart));
 }
+
+#[test]
+fn dxil_is_refused_with_a_layout_too() {
+    let source = Source::new("flat.hlsl", "float4 main() : SV_Target { return 1; }");
+    let outcome = Compiler::new().compile_with_layout(source, &Options::new("ps_6_0").unwrap());
+    let error = outcome.map(drop).unwrap_err().to_string();
+    assert!(error.contains("not implemented: DXIL"), "{error}");
+}
