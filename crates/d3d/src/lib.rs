@@ -8,6 +8,7 @@ pub mod bytes;
 pub mod chunk;
 mod coded;
 mod container;
+pub mod dxil;
 pub mod effect;
 pub mod listing;
 pub mod root_signature;
