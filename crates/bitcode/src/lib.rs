@@ -1,0 +1,10 @@
+//! The LLVM 3.7 modules that DXIL is stored as: a model in memory, and its bitcode and text.
+//!
+//! Knows neither our IR nor what a DXIL operation means.
+//!
+//! Types, constants and metadata are interned, so equal ids mean equal things. Each of them names
+//! only entries made before it, except that metadata may have cycles.
+
+mod model;
+
+pub use model::*;
