@@ -5,6 +5,14 @@
 //! Types, constants and metadata are interned, so equal ids mean equal things. Each of them names
 //! only entries made before it, except that metadata may have cycles.
 
+mod codes;
+mod error;
+pub mod limits;
 mod model;
+mod read;
+mod write;
 
+pub use error::{Error, Result};
 pub use model::*;
+pub use read::read;
+pub use write::{write, write_declarations};

@@ -21,6 +21,8 @@ pub struct Body {
     /// Names of arguments and instructions. Most have none.
     pub value_names: FxHashMap<Value, Name>,
     pub block_names: FxHashMap<BlockId, Name>,
+    /// How to permute some blocks' predecessors in a listing. Bitcode records this, and it means nothing.
+    pub(crate) predecessor_orders: FxHashMap<BlockId, Box<[u32]>>,
     values: Vec<Value>,
     edges: Vec<(Value, BlockId)>,
 }

@@ -6,7 +6,6 @@ use super::body::{Attachment, Body};
 use super::instruction::{Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate};
 use super::module::Module;
 use super::pool::List;
-use super::types::Type;
 use super::value::{AttributesId, BlockId, FunctionId, InstId, MetaId, MetaKind, TypeId, Value};
 
 /// Dereferences to its module, for types and constants. Operands of the wrong type are the caller's
@@ -88,10 +87,8 @@ impl<'m> Builder<'m> {
     }
 
     pub fn compare(&mut self, predicate: Predicate, flags: OpFlags, lhs: Value, rhs: Value) -> Value {
-        let ty = match self.module.types[self.ty(lhs)] {
-            Type::Vector { len, .. } => self.module.types.vector(TypeId::I1, len),
-            _ => TypeId::I1,
-        };
+        let operand_type = self.ty(lhs);
+        let ty = self.module.types.condition_of(operand_type);
         self.push(ty, Op::Compare { predicate, flags, lhs, rhs })
     }
 

@@ -155,6 +155,17 @@ impl BinaryOp {
     pub fn is_float(self) -> bool {
         self as u8 >= Self::FLOAT_OFFSET
     }
+
+    /// The flags that this can have, and how far down bitcode moves them.
+    pub(crate) fn flag_field(self) -> (OpFlags, u32) {
+        let lowest = |flags: OpFlags| (flags, flags.bits().trailing_zeros());
+        match self {
+            Self::Add | Self::Sub | Self::Mul | Self::Shl => lowest(OpFlags::NO_UNSIGNED_WRAP | OpFlags::NO_SIGNED_WRAP),
+            Self::UDiv | Self::SDiv | Self::LShr | Self::AShr => lowest(OpFlags::EXACT),
+            _ if self.is_float() => lowest(OpFlags::FAST),
+            _ => (OpFlags::empty(), 0),
+        }
+    }
 }
 
 impl Predicate {

@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use ferrofx_base::{IdVec, Name};
 
+use super::instruction::CastOp;
 use super::pool::{ContentIndex, List};
 use super::value::TypeId;
 
@@ -211,6 +212,46 @@ impl Types {
             Type::Double => Some(64),
             _ => None,
         }
+    }
+
+    /// A vector's element, or any other type itself.
+    pub fn scalar_of(&self, ty: TypeId) -> TypeId {
+        match self[ty] {
+            Type::Vector { element, .. } => element,
+            _ => ty,
+        }
+    }
+
+    /// The type of a comparison of two `ty`.
+    pub fn condition_of(&mut self, ty: TypeId) -> TypeId {
+        match self[ty] {
+            Type::Vector { len, .. } => self.vector(TypeId::I1, len),
+            _ => TypeId::I1,
+        }
+    }
+
+    pub fn can_cast(&self, op: CastOp, from: TypeId, to: TypeId) -> bool {
+        let lanes = |ty| if let Type::Vector { len, .. } = self[ty] { Some(u64::from(len)) } else { None };
+        let (source, target) = (self.scalar_of(from), self.scalar_of(to));
+        let (source_bits, target_bits) = (self.bits(source), self.bits(target));
+        let is_int = |ty| matches!(self[ty], Type::Int(_));
+        let is_pointer = |ty| self.pointee(ty).is_some();
+        let fits = match op {
+            CastOp::Trunc => is_int(source) && is_int(target) && source_bits > target_bits,
+            CastOp::ZExt | CastOp::SExt => is_int(source) && is_int(target) && source_bits < target_bits,
+            CastOp::FpToUi | CastOp::FpToSi => source.is_float() && is_int(target),
+            CastOp::UiToFp | CastOp::SiToFp => is_int(source) && target.is_float(),
+            CastOp::FpTrunc => source.is_float() && target.is_float() && source_bits > target_bits,
+            CastOp::FpExt => source.is_float() && target.is_float() && source_bits < target_bits,
+            CastOp::PtrToInt => is_pointer(source) && is_int(target),
+            CastOp::IntToPtr => is_int(source) && is_pointer(target),
+            CastOp::Bitcast if !is_pointer(source) => {
+                let size = |bits: Option<u32>, ty| bits.map(|bits| u64::from(bits) * lanes(ty).unwrap_or(1));
+                return source_bits.is_some() && size(source_bits, from) == size(target_bits, to);
+            }
+            CastOp::Bitcast | CastOp::AddrSpaceCast => is_pointer(source) && is_pointer(target),
+        };
+        fits && lanes(from) == lanes(to)
     }
 
     /// The types that `ty` is made of.

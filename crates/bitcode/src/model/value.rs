@@ -44,6 +44,11 @@ impl Value {
         Self(index << TAG_BITS | ARGUMENT)
     }
 
+    /// Whether this is an argument or an instruction, which mean something in one function only.
+    pub fn is_local(self) -> bool {
+        matches!(self.kind(), ValueKind::Argument(_) | ValueKind::Inst(_))
+    }
+
     #[inline]
     pub fn kind(self) -> ValueKind {
         let index = self.0 >> TAG_BITS;

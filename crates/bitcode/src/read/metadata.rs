@@ -1,0 +1,98 @@
+//! Reads a module's metadata.
+
+use ferrofx_base::Name;
+
+use super::reader::Reader;
+use super::record::Record;
+use crate::codes::{block, metadata};
+use crate::{Meta, MetaId, NamedMetadata, Result, limits};
+
+/// A node's operand that is defined after the node.
+struct ForwardOperand {
+    node: MetaId,
+    index: usize,
+    number: u64,
+    offset: usize,
+}
+
+impl Reader<'_> {
+    pub(super) fn metadata(&mut self) -> Result<()> {
+        let mut name = Name::default();
+        let mut forward = Vec::new();
+        let mut operands = Vec::new();
+        self.records(block::METADATA, |this, code, record| {
+            let id = match code {
+                metadata::NAME => return record.name().map(|text| name = text),
+                metadata::NAMED_NODES => return this.named_nodes(std::mem::take(&mut name), record),
+                metadata::KIND => return this.metadata_kind(record),
+                metadata::STRING => {
+                    this.module.metadata.string(record.rest.iter().map(|&byte| byte as u8).collect::<Vec<_>>())
+                }
+                metadata::VALUE => {
+                    let (_, value) = (this.ty(record)?, record.entry(&this.values, "value")?);
+                    this.module.metadata.value(value)
+                }
+                metadata::NODE | metadata::DISTINCT_NODE => {
+                    this.node(record, code == metadata::DISTINCT_NODE, &mut operands, &mut forward)
+                }
+                // All the rest is debug information.
+                _ => MetaId::NULL,
+            };
+            this.metadata.push(id);
+            Ok(())
+        })?;
+        for ForwardOperand { node, index, number, offset } in forward {
+            let operand = Record { rest: &[], offset }.look_up(number, &self.metadata, "metadata")?;
+            self.module.metadata.operands_mut(node)[index] = operand;
+        }
+        Ok(())
+    }
+
+    fn node(
+        &mut self,
+        record: &Record,
+        distinct: bool,
+        operands: &mut Vec<MetaId>,
+        forward: &mut Vec<ForwardOperand>,
+    ) -> MetaId {
+        // An operand is one more than its number, and 0 is null.
+        let defined = self.metadata.len() as u64;
+        operands.clear();
+        operands.extend(record.rest.iter().map(|&operand| {
+            if (1..=defined).contains(&operand) { self.metadata[operand as usize - 1] } else { MetaId::NULL }
+        }));
+        let later = record.rest.iter().enumerate().filter(|&(_, &operand)| operand > defined);
+        if !distinct && later.clone().next().is_none() {
+            return self.module.metadata.node(operands);
+        }
+        let (node, offset) = (self.module.metadata.push_node(operands, distinct), record.offset);
+        forward.extend(later.map(|(index, operand)| ForwardOperand { node, index, number: operand - 1, offset }));
+        node
+    }
+
+    fn named_nodes(&mut self, name: Name, record: &mut Record) -> Result<()> {
+        let table = &mut self.module.metadata;
+        check_count(record, table.named.len())?;
+        let mut nodes = record.entries(&self.metadata, "metadata")?;
+        let is_debug = nodes.contains(&MetaId::NULL);
+        nodes.retain(|&node| matches!(table[node], Meta::Node { .. }));
+        if !is_debug {
+            table.named.push(NamedMetadata { name, nodes });
+        }
+        Ok(())
+    }
+
+    fn metadata_kind(&mut self, record: &mut Record) -> Result<()> {
+        check_count(record, self.module.metadata.kinds().len())?;
+        self.kinds.insert(record.next()?, self.module.metadata.kind(&record.name()?));
+        Ok(())
+    }
+}
+
+/// Names and kinds are looked up by going through them all.
+fn check_count(record: &Record, count: usize) -> Result<()> {
+    if count < limits::METADATA_NAMES {
+        return Ok(());
+    }
+    Err(record.error(format!("the module has more than {} names or kinds of metadata", limits::METADATA_NAMES)))
+}
