@@ -74,7 +74,8 @@ pub(crate) const LINKAGES: [(Linkage, u64, &str); 6] = [
     (Linkage::LinkOnceOdr, 19, "linkonce_odr "),
 ];
 
-pub(crate) const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+pub(crate) const CHAR6: &[u8; 64] =
+    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// How an abbreviation stores one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

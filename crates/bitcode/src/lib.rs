@@ -9,10 +9,12 @@ mod codes;
 mod error;
 pub mod limits;
 mod model;
+mod print;
 mod read;
 mod write;
 
 pub use error::{Error, Result};
 pub use model::*;
+pub use print::{Annotator, print};
 pub use read::read;
 pub use write::{write, write_declarations};

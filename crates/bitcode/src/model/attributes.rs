@@ -97,7 +97,9 @@ impl Attributes {
         if groups.is_empty() {
             return AttributesId::NONE;
         }
-        let found = self.index.find_or_claim(groups, self.lists.next_id().0, |id| *self.lists[AttributesId(id)] == *groups);
+        let found = self.index.find_or_claim(groups, self.lists.next_id().0, |id| {
+            *self.lists[AttributesId(id)] == *groups
+        });
         found.map_or_else(|| self.lists.push(groups.into()), AttributesId)
     }
 

@@ -43,7 +43,11 @@ pub struct Attachment {
 
 impl Body {
     pub fn with_capacity(insts: usize) -> Self {
-        Self { insts: IdVec::with_capacity(insts), values: Vec::with_capacity(2 * insts), ..Self::default() }
+        Self {
+            insts: IdVec::with_capacity(insts),
+            values: Vec::with_capacity(2 * insts),
+            ..Self::default()
+        }
     }
 
     /// A block that is not in the layout yet.
@@ -81,7 +85,9 @@ impl Body {
     pub fn for_each_successor(&self, block: BlockId, mut visit: impl FnMut(BlockId)) {
         match self.terminator(block) {
             Some(Op::Br(target)) => visit(target),
-            Some(Op::CondBr { if_true, if_false, .. }) => [if_true, if_false].into_iter().for_each(visit),
+            Some(Op::CondBr { if_true, if_false, .. }) => {
+                [if_true, if_false].into_iter().for_each(visit)
+            }
             Some(Op::Switch { default, cases, .. }) => {
                 visit(default);
                 self[cases].iter().for_each(|case| visit(case.1));
@@ -109,14 +115,18 @@ impl Body {
 
     /// The node of this kind on an instruction. `attachments` must be sorted.
     pub fn attachment(&self, inst: InstId, kind: MetaKind) -> Option<MetaId> {
-        let found = self.attachments.binary_search_by_key(&(inst, kind), |each| (each.inst, each.kind));
+        let found =
+            self.attachments.binary_search_by_key(&(inst, kind), |each| (each.inst, each.kind));
         found.ok().map(|index| self.attachments[index].node)
     }
 }
 
 /// Visits the operands that `op` holds itself, and returns the lists that hold the rest.
 #[inline]
-fn fixed_operands(op: &mut Op, mut visit: impl FnMut(&mut Value)) -> (List<Value>, List<(Value, BlockId)>) {
+fn fixed_operands(
+    op: &mut Op,
+    mut visit: impl FnMut(&mut Value),
+) -> (List<Value>, List<(Value, BlockId)>) {
     match op {
         Op::Cast { value, .. }
         | Op::ExtractValue { aggregate: value, .. }

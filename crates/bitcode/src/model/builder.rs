@@ -3,7 +3,9 @@
 use std::ops::{Deref, DerefMut};
 
 use super::body::{Attachment, Body};
-use super::instruction::{Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate};
+use super::instruction::{
+    Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate,
+};
 use super::module::Module;
 use super::pool::List;
 use super::value::{AttributesId, BlockId, FunctionId, InstId, MetaId, MetaKind, TypeId, Value};
@@ -25,7 +27,8 @@ impl<'m> Builder<'m> {
         let mut body = Body::with_capacity(insts);
         let block = body.new_block();
         body[block].insts.reserve(insts);
-        let mut builder = Self { module, body, function, block, placed: Vec::new(), allocas: Vec::new() };
+        let mut builder =
+            Self { module, body, function, block, placed: Vec::new(), allocas: Vec::new() };
         builder.switch_to(block);
         builder
     }
@@ -86,7 +89,13 @@ impl<'m> Builder<'m> {
         self.push(ty, Op::Cast { op, value })
     }
 
-    pub fn compare(&mut self, predicate: Predicate, flags: OpFlags, lhs: Value, rhs: Value) -> Value {
+    pub fn compare(
+        &mut self,
+        predicate: Predicate,
+        flags: OpFlags,
+        lhs: Value,
+        rhs: Value,
+    ) -> Value {
         let operand_type = self.ty(lhs);
         let ty = self.module.types.condition_of(operand_type);
         self.push(ty, Op::Compare { predicate, flags, lhs, rhs })
@@ -136,8 +145,12 @@ impl<'m> Builder<'m> {
     /// An address inside what `pointer` points to. It is a constant if all of its operands are.
     pub fn gep(&mut self, inbounds: bool, pointer: Value, indices: &[Value]) -> Value {
         if pointer.as_global().is_some() && indices.iter().all(|index| index.as_const().is_some()) {
-            let operands: smallvec::SmallVec<[Value; 4]> = [pointer].iter().chain(indices).copied().collect();
-            return self.module.const_gep(inbounds, &operands).expect("indices that fit the pointer");
+            let operands: smallvec::SmallVec<[Value; 4]> =
+                [pointer].iter().chain(indices).copied().collect();
+            return self
+                .module
+                .const_gep(inbounds, &operands)
+                .expect("indices that fit the pointer");
         }
         let pointer_type = self.ty(pointer);
         let ty = self.module.gep_type(pointer_type, indices).expect("indices that fit the pointer");
@@ -146,7 +159,10 @@ impl<'m> Builder<'m> {
     }
 
     pub fn atomic_rmw(&mut self, op: AtomicOp, pointer: Value, value: Value) -> Value {
-        self.push(self.ty(value), Op::AtomicRmw { op, pointer, value, ordering: Ordering::SeqCst, volatile: false })
+        self.push(
+            self.ty(value),
+            Op::AtomicRmw { op, pointer, value, ordering: Ordering::SeqCst, volatile: false },
+        )
     }
 
     /// Gives `{ old value, i1 exchanged }`.
@@ -160,12 +176,21 @@ impl<'m> Builder<'m> {
     #[inline]
     pub fn call(&mut self, callee: FunctionId, arguments: &[Value]) -> Value {
         debug_assert!(
-            arguments.iter().map(|&value| self.ty(value)).eq(self.module.parameters(callee).iter().copied()),
+            arguments.iter().map(|&value| self.ty(value)).eq(self
+                .module
+                .parameters(callee)
+                .iter()
+                .copied()),
             "the arguments do not fit {}",
             self.module.functions[callee].name
         );
         let arguments = self.body.list(arguments);
-        let op = Op::Call { callee, arguments, attributes: AttributesId::NONE, flags: CallFlags::empty() };
+        let op = Op::Call {
+            callee,
+            arguments,
+            attributes: AttributesId::NONE,
+            flags: CallFlags::empty(),
+        };
         self.push(self.module.functions[callee].result, op)
     }
 

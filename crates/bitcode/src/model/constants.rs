@@ -20,8 +20,14 @@ pub enum Constant {
     /// Every element of an array or vector, or field of a struct.
     Aggregate(List<Value>),
     /// An address: the pointer, then the indices.
-    Gep { inbounds: bool, operands: List<Value> },
-    Cast { op: CastOp, value: Value },
+    Gep {
+        inbounds: bool,
+        operands: List<Value>,
+    },
+    Cast {
+        op: CastOp,
+        value: Value,
+    },
 }
 
 /// A module's constants. Those that nothing uses are not written.
@@ -62,21 +68,37 @@ impl Constants {
         if let (TypeId::I32, Constant::Int(value)) = (ty, constant)
             && value < self.small_i32.len() as u64
         {
-            return (*self.small_i32[value as usize].get_or_insert_with(|| self.constants.push((ty, constant)))).into();
+            return (*self.small_i32[value as usize]
+                .get_or_insert_with(|| self.constants.push((ty, constant))))
+            .into();
         }
         let entry = (ty, constant);
-        let found = self.index.find_or_claim(entry, self.constants.next_id().0, |id| self.constants[ConstId(id)] == entry);
+        let found = self.index.find_or_claim(entry, self.constants.next_id().0, |id| {
+            self.constants[ConstId(id)] == entry
+        });
         found.map_or_else(|| self.constants.push(entry), ConstId).into()
     }
 
-    pub(crate) fn intern_list(&mut self, ty: TypeId, items: &[Value], make: impl Fn(List<Value>) -> Constant) -> Value {
-        let found = self.index.find_or_claim((ty, items), self.constants.next_id().0, |id| match self.constants[ConstId(id)] {
-            entry @ (_, Constant::Aggregate(list) | Constant::Gep { operands: list, .. }) => {
-                entry == (ty, make(list)) && self.lists[list.range()] == *items
+    pub(crate) fn intern_list(
+        &mut self,
+        ty: TypeId,
+        items: &[Value],
+        make: impl Fn(List<Value>) -> Constant,
+    ) -> Value {
+        let found = self.index.find_or_claim((ty, items), self.constants.next_id().0, |id| {
+            match self.constants[ConstId(id)] {
+                entry @ (_, Constant::Aggregate(list) | Constant::Gep { operands: list, .. }) => {
+                    entry == (ty, make(list)) && self.lists[list.range()] == *items
+                }
+                _ => false,
             }
-            _ => false,
         });
-        found.map_or_else(|| self.constants.push((ty, make(List::new(&mut self.lists, items)))), ConstId).into()
+        found
+            .map_or_else(
+                || self.constants.push((ty, make(List::new(&mut self.lists, items)))),
+                ConstId,
+            )
+            .into()
     }
 
     /// The values that a constant is made of.

@@ -14,36 +14,122 @@ const _: () = assert!(size_of::<Inst>() == 24);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
-    Binary { op: BinaryOp, flags: OpFlags, lhs: Value, rhs: Value },
-    Cast { op: CastOp, value: Value },
-    Compare { predicate: Predicate, flags: OpFlags, lhs: Value, rhs: Value },
-    Select { condition: Value, if_true: Value, if_false: Value },
-    ExtractValue { aggregate: Value, index: u32 },
-    InsertValue { aggregate: Value, value: Value, index: u32 },
-    ExtractElement { vector: Value, index: Value },
-    InsertElement { vector: Value, value: Value, index: Value },
-    ShuffleVector { lhs: Value, rhs: Value, mask: Value },
+    Binary {
+        op: BinaryOp,
+        flags: OpFlags,
+        lhs: Value,
+        rhs: Value,
+    },
+    Cast {
+        op: CastOp,
+        value: Value,
+    },
+    Compare {
+        predicate: Predicate,
+        flags: OpFlags,
+        lhs: Value,
+        rhs: Value,
+    },
+    Select {
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    },
+    ExtractValue {
+        aggregate: Value,
+        index: u32,
+    },
+    InsertValue {
+        aggregate: Value,
+        value: Value,
+        index: u32,
+    },
+    ExtractElement {
+        vector: Value,
+        index: Value,
+    },
+    InsertElement {
+        vector: Value,
+        value: Value,
+        index: Value,
+    },
+    ShuffleVector {
+        lhs: Value,
+        rhs: Value,
+        mask: Value,
+    },
     /// Room for `count` of what the result points to.
-    Alloca { count: Value, align: Align },
-    Load { pointer: Value, align: Align, volatile: bool },
-    Store { pointer: Value, value: Value, align: Align, volatile: bool },
-    Gep { inbounds: bool, pointer: Value, indices: List<Value> },
-    AtomicRmw { op: AtomicOp, pointer: Value, value: Value, ordering: Ordering, volatile: bool },
+    Alloca {
+        count: Value,
+        align: Align,
+    },
+    Load {
+        pointer: Value,
+        align: Align,
+        volatile: bool,
+    },
+    Store {
+        pointer: Value,
+        value: Value,
+        align: Align,
+        volatile: bool,
+    },
+    Gep {
+        inbounds: bool,
+        pointer: Value,
+        indices: List<Value>,
+    },
+    AtomicRmw {
+        op: AtomicOp,
+        pointer: Value,
+        value: Value,
+        ordering: Ordering,
+        volatile: bool,
+    },
     /// Gives `{ old value, i1 exchanged }`.
-    CmpXchg { pointer: Value, expected: Value, value: Value, success: Ordering, failure: Ordering, volatile: bool },
-    Call { callee: FunctionId, arguments: List<Value>, attributes: AttributesId, flags: CallFlags },
-    Phi { incoming: List<(Value, BlockId)> },
+    CmpXchg {
+        pointer: Value,
+        expected: Value,
+        value: Value,
+        success: Ordering,
+        failure: Ordering,
+        volatile: bool,
+    },
+    Call {
+        callee: FunctionId,
+        arguments: List<Value>,
+        attributes: AttributesId,
+        flags: CallFlags,
+    },
+    Phi {
+        incoming: List<(Value, BlockId)>,
+    },
     Br(BlockId),
-    CondBr { condition: Value, if_true: BlockId, if_false: BlockId },
+    CondBr {
+        condition: Value,
+        if_true: BlockId,
+        if_false: BlockId,
+    },
     /// Each case's value is an integer constant.
-    Switch { value: Value, default: BlockId, cases: List<(Value, BlockId)> },
+    Switch {
+        value: Value,
+        default: BlockId,
+        cases: List<(Value, BlockId)>,
+    },
     Ret(Option<Value>),
     Unreachable,
 }
 
 impl Op {
     pub fn is_terminator(self) -> bool {
-        matches!(self, Self::Br(_) | Self::CondBr { .. } | Self::Switch { .. } | Self::Ret(_) | Self::Unreachable)
+        matches!(
+            self,
+            Self::Br(_)
+                | Self::CondBr { .. }
+                | Self::Switch { .. }
+                | Self::Ret(_)
+                | Self::Unreachable
+        )
     }
 }
 
@@ -160,7 +246,9 @@ impl BinaryOp {
     pub(crate) fn flag_field(self) -> (OpFlags, u32) {
         let lowest = |flags: OpFlags| (flags, flags.bits().trailing_zeros());
         match self {
-            Self::Add | Self::Sub | Self::Mul | Self::Shl => lowest(OpFlags::NO_UNSIGNED_WRAP | OpFlags::NO_SIGNED_WRAP),
+            Self::Add | Self::Sub | Self::Mul | Self::Shl => {
+                lowest(OpFlags::NO_UNSIGNED_WRAP | OpFlags::NO_SIGNED_WRAP)
+            }
             Self::UDiv | Self::SDiv | Self::LShr | Self::AShr => lowest(OpFlags::EXACT),
             _ if self.is_float() => lowest(OpFlags::FAST),
             _ => (OpFlags::empty(), 0),

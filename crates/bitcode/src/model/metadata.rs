@@ -84,14 +84,19 @@ impl Metadata {
         let found = self.index.find_or_claim(text, self.entries.next_id().0, |id| {
             matches!(self.entries[MetaId(id)], Meta::String(list) if self.bytes[list.range()] == *text)
         });
-        found.map_or_else(|| self.entries.push(Meta::String(List::new(&mut self.bytes, text))), MetaId)
+        found.map_or_else(
+            || self.entries.push(Meta::String(List::new(&mut self.bytes, text))),
+            MetaId,
+        )
     }
 
     /// A constant, a global or a function as metadata.
     pub fn value(&mut self, value: impl Into<Value>) -> MetaId {
         let value = value.into();
         let entry = Meta::Value(value);
-        let found = self.index.find_or_claim(value, self.entries.next_id().0, |id| self.entries[MetaId(id)] == entry);
+        let found = self
+            .index
+            .find_or_claim(value, self.entries.next_id().0, |id| self.entries[MetaId(id)] == entry);
         found.map_or_else(|| self.entries.push(entry), MetaId)
     }
 
@@ -104,13 +109,15 @@ impl Metadata {
 
     /// A distinct node whose first operand is itself, followed by `rest`: the form of hints on branches.
     pub fn self_referring_node(&mut self, rest: &[MetaId]) -> MetaId {
-        let operands: smallvec::SmallVec<[MetaId; 4]> = [self.entries.next_id()].iter().chain(rest).copied().collect();
+        let operands: smallvec::SmallVec<[MetaId; 4]> =
+            [self.entries.next_id()].iter().chain(rest).copied().collect();
         self.push_node(&operands, true)
     }
 
     /// A node that is not interned, so that [`Self::operands_mut`] may change it.
     pub fn push_node(&mut self, operands: &[MetaId], distinct: bool) -> MetaId {
-        self.entries.push(Meta::Node { operands: List::new(&mut self.operands, operands), distinct })
+        self.entries
+            .push(Meta::Node { operands: List::new(&mut self.operands, operands), distinct })
     }
 
     /// A node's operands. Other metadata has none.

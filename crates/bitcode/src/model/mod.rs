@@ -15,10 +15,14 @@ pub use attributes::{AttributeFlags, AttributeGroup, AttributeTarget, Attributes
 pub use body::{Attachment, Block, Body};
 pub use builder::Builder;
 pub use constants::{Constant, Constants};
-pub use instruction::{Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate};
+pub use instruction::{
+    Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate,
+};
 pub use metadata::{Meta, Metadata, NamedMetadata};
 pub use module::{Function, Global, Linkage, Module};
 pub use pool::List;
 pub use types::{StructType, Type, Types};
-pub use value::{AttributesId, BlockId, ConstId, FunctionId, GlobalId, InstId, MetaId, MetaKind, TypeId};
+pub use value::{
+    AttributesId, BlockId, ConstId, FunctionId, GlobalId, InstId, MetaId, MetaKind, TypeId,
+};
 pub use value::{Value, ValueKind};

@@ -74,11 +74,20 @@ impl Module {
         } else {
             "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
         };
-        Self { triple: Name::new_static("dxil-ms-dx"), data_layout: Name::new_static(data_layout), ..Self::default() }
+        Self {
+            triple: Name::new_static("dxil-ms-dx"),
+            data_layout: Name::new_static(data_layout),
+            ..Self::default()
+        }
     }
 
     /// Adds an external variable with no initializer. Its other properties are public fields.
-    pub fn add_global(&mut self, name: impl Into<Name>, value_type: TypeId, space: u32) -> GlobalId {
+    pub fn add_global(
+        &mut self,
+        name: impl Into<Name>,
+        value_type: TypeId,
+        space: u32,
+    ) -> GlobalId {
         self.globals.push(Global {
             name: name.into(),
             ty: self.types.pointer(value_type, space),
@@ -115,7 +124,9 @@ impl Module {
     }
 
     pub fn parameters(&self, function: FunctionId) -> &[TypeId] {
-        self.types.signature(self.functions[function].signature).map_or(&[], |signature| signature.1)
+        self.types
+            .signature(self.functions[function].signature)
+            .map_or(&[], |signature| signature.1)
     }
 
     /// The type of a value that `body`, which belongs to `function`, uses.
@@ -135,7 +146,9 @@ impl Module {
             ValueKind::Const(id) => self.constants.ty(id),
             ValueKind::Global(id) => self.globals[id].ty,
             ValueKind::Function(id) => self.functions[id].ty,
-            ValueKind::Argument(_) | ValueKind::Inst(_) => unreachable!("a local value outside its function"),
+            ValueKind::Argument(_) | ValueKind::Inst(_) => {
+                unreachable!("a local value outside its function")
+            }
         }
     }
 
@@ -185,7 +198,8 @@ impl Module {
     pub fn scalar(&mut self, ty: TypeId, bits: u64) -> Value {
         let unused = 64 - self.types.bits(ty).unwrap_or(64);
         let bits = bits << unused >> unused;
-        self.constants.intern(ty, if ty.is_float() { Constant::Float(bits) } else { Constant::Int(bits) })
+        self.constants
+            .intern(ty, if ty.is_float() { Constant::Float(bits) } else { Constant::Int(bits) })
     }
 
     pub fn undef(&mut self, ty: TypeId) -> Value {
@@ -202,7 +216,12 @@ impl Module {
 
     /// An array, vector or struct. One of zeros alone is [`Constant::Null`], as in LLVM.
     pub fn aggregate(&mut self, ty: TypeId, elements: &[Value]) -> Value {
-        let is_zero = |&value| matches!(self.as_constant(value), Some(Constant::Null | Constant::Int(0) | Constant::Float(0)));
+        let is_zero = |&value| {
+            matches!(
+                self.as_constant(value),
+                Some(Constant::Null | Constant::Int(0) | Constant::Float(0))
+            )
+        };
         if elements.iter().all(is_zero) {
             self.null(ty)
         } else if elements.iter().all(|&value| self.is_undef(value)) {
@@ -216,7 +235,10 @@ impl Module {
     pub fn const_gep(&mut self, inbounds: bool, operands: &[Value]) -> Option<Value> {
         let (&pointer, indices) = operands.split_first()?;
         let ty = self.gep_type(self.type_of(pointer), indices)?;
-        Some(self.constants.intern_list(ty, operands, |operands| Constant::Gep { inbounds, operands }))
+        Some(
+            self.constants
+                .intern_list(ty, operands, |operands| Constant::Gep { inbounds, operands }),
+        )
     }
 
     pub fn const_cast(&mut self, op: CastOp, value: Value, ty: TypeId) -> Value {
@@ -245,7 +267,8 @@ impl Module {
 
     /// A node of `i32`s.
     pub fn meta_i32s(&mut self, values: &[u32]) -> MetaId {
-        let operands: smallvec::SmallVec<[MetaId; 16]> = values.iter().map(|&value| self.meta_i32(value)).collect();
+        let operands: smallvec::SmallVec<[MetaId; 16]> =
+            values.iter().map(|&value| self.meta_i32(value)).collect();
         self.metadata.node(&operands)
     }
 }

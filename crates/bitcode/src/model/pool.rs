@@ -50,7 +50,12 @@ impl ContentIndex {
 
     /// The entry for `key` that `matches`. If there is none, the caller must add it as entry `next`.
     #[inline]
-    pub(crate) fn find_or_claim(&mut self, key: impl Hash, next: u32, matches: impl Fn(u32) -> bool) -> Option<u32> {
+    pub(crate) fn find_or_claim(
+        &mut self,
+        key: impl Hash,
+        next: u32,
+        matches: impl Fn(u32) -> bool,
+    ) -> Option<u32> {
         let mut hash = FxBuildHasher.hash_one(key);
         loop {
             match self.0.entry(hash) {

@@ -18,11 +18,23 @@ pub enum Type {
     Metadata,
     /// With its width, from 1 to 64 bits.
     Int(u32),
-    Pointer { pointee: TypeId, space: u32 },
-    Array { element: TypeId, len: u32 },
-    Vector { element: TypeId, len: u32 },
+    Pointer {
+        pointee: TypeId,
+        space: u32,
+    },
+    Array {
+        element: TypeId,
+        len: u32,
+    },
+    Vector {
+        element: TypeId,
+        len: u32,
+    },
     Struct(StructType),
-    Function { result: TypeId, parameters: List<TypeId> },
+    Function {
+        result: TypeId,
+        parameters: List<TypeId>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -85,7 +97,9 @@ impl Types {
     }
 
     fn intern(&mut self, ty: Type) -> TypeId {
-        let found = self.index.find_or_claim(&ty, self.types.next_id().0, |id| self.types[TypeId(id)] == ty);
+        let found = self
+            .index
+            .find_or_claim(&ty, self.types.next_id().0, |id| self.types[TypeId(id)] == ty);
         found.map_or_else(|| self.types.push(ty), TypeId)
     }
 
@@ -115,7 +129,8 @@ impl Types {
                 if other == result && self.lists[list.range()] == *parameters)
         });
         found.map(TypeId).unwrap_or_else(|| {
-            self.types.push(Type::Function { result, parameters: List::new(&mut self.lists, parameters) })
+            self.types
+                .push(Type::Function { result, parameters: List::new(&mut self.lists, parameters) })
         })
     }
 
@@ -130,7 +145,12 @@ impl Types {
     }
 
     /// Any struct. Without `fields` it is opaque.
-    pub fn structure(&mut self, name: Option<&str>, fields: Option<&[TypeId]>, packed: bool) -> TypeId {
+    pub fn structure(
+        &mut self,
+        name: Option<&str>,
+        fields: Option<&[TypeId]>,
+        packed: bool,
+    ) -> TypeId {
         let (opaque, fields) = (fields.is_none(), fields.unwrap_or_default());
         let same_body = |lists: &[TypeId], ty: &Type| {
             matches!(ty, Type::Struct(other)
@@ -140,7 +160,9 @@ impl Types {
         let found = self.index.find_or_claim((name, fields, packed), next, |id| {
             let ty = &self.types[TypeId(id)];
             let same_stem = |own: &str| match (own, name) {
-                (own, Some(name)) => own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+                (own, Some(name)) => own
+                    .strip_prefix(name)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
                 _ => false,
             };
             same_body(&self.lists, ty) && struct_name(ty).map_or(name.is_none(), same_stem)
@@ -158,7 +180,8 @@ impl Types {
         let next = self.types.next_id().0;
         let mut name = Name::new(stem);
         loop {
-            let has_name = |id| self.types.get(id as usize).and_then(struct_name) == Some(name.as_str());
+            let has_name =
+                |id| self.types.get(id as usize).and_then(struct_name) == Some(name.as_str());
             if self.index.find_or_claim(name.as_str(), next, has_name).is_none() {
                 return name;
             }
@@ -231,14 +254,17 @@ impl Types {
     }
 
     pub fn can_cast(&self, op: CastOp, from: TypeId, to: TypeId) -> bool {
-        let lanes = |ty| if let Type::Vector { len, .. } = self[ty] { Some(u64::from(len)) } else { None };
+        let lanes =
+            |ty| if let Type::Vector { len, .. } = self[ty] { Some(u64::from(len)) } else { None };
         let (source, target) = (self.scalar_of(from), self.scalar_of(to));
         let (source_bits, target_bits) = (self.bits(source), self.bits(target));
         let is_int = |ty| matches!(self[ty], Type::Int(_));
         let is_pointer = |ty| self.pointee(ty).is_some();
         let fits = match op {
             CastOp::Trunc => is_int(source) && is_int(target) && source_bits > target_bits,
-            CastOp::ZExt | CastOp::SExt => is_int(source) && is_int(target) && source_bits < target_bits,
+            CastOp::ZExt | CastOp::SExt => {
+                is_int(source) && is_int(target) && source_bits < target_bits
+            }
             CastOp::FpToUi | CastOp::FpToSi => source.is_float() && is_int(target),
             CastOp::UiToFp | CastOp::SiToFp => is_int(source) && target.is_float(),
             CastOp::FpTrunc => source.is_float() && target.is_float() && source_bits > target_bits,
@@ -246,7 +272,9 @@ impl Types {
             CastOp::PtrToInt => is_pointer(source) && is_int(target),
             CastOp::IntToPtr => is_int(source) && is_pointer(target),
             CastOp::Bitcast if !is_pointer(source) => {
-                let size = |bits: Option<u32>, ty| bits.map(|bits| u64::from(bits) * lanes(ty).unwrap_or(1));
+                let size = |bits: Option<u32>, ty| {
+                    bits.map(|bits| u64::from(bits) * lanes(ty).unwrap_or(1))
+                };
                 return source_bits.is_some() && size(source_bits, from) == size(target_bits, to);
             }
             CastOp::Bitcast | CastOp::AddrSpaceCast => is_pointer(source) && is_pointer(target),

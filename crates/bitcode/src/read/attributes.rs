@@ -22,7 +22,9 @@ impl Reader<'_> {
             while let Some(number) = record.optional() {
                 let group = this.attribute_groups.get(&number).cloned();
                 let group = record.some(group, "a group of attributes is not defined")?;
-                this.spend(group.strings.iter().map(|(key, value)| 1 + key.len() + value.len()).sum())?;
+                this.spend(
+                    group.strings.iter().map(|(key, value)| 1 + key.len() + value.len()).sum(),
+                )?;
                 if group != (AttributeGroup { target: group.target, ..AttributeGroup::default() }) {
                     groups.push(group);
                 }
@@ -44,7 +46,9 @@ fn group(record: &mut Record) -> Result<AttributeGroup> {
     while !record.rest.is_empty() {
         match record.u32()? {
             attribute::FORM_FLAG => {
-                group.flags |= AttributeFlags::from_bits_truncate(1u64.checked_shl(record.u32()?).unwrap_or(0));
+                group.flags |= AttributeFlags::from_bits_truncate(
+                    1u64.checked_shl(record.u32()?).unwrap_or(0),
+                );
             }
             attribute::FORM_INTEGER => match (record.u32()?, record.next()?) {
                 (attribute::ALIGN, bytes) => group.align = bytes,
@@ -52,7 +56,9 @@ fn group(record: &mut Record) -> Result<AttributeGroup> {
                 _ => {}
             },
             attribute::FORM_KEY => group.strings.push((record.terminated_name()?, "".into())),
-            attribute::FORM_KEY_VALUE => group.strings.push((record.terminated_name()?, record.terminated_name()?)),
+            attribute::FORM_KEY_VALUE => {
+                group.strings.push((record.terminated_name()?, record.terminated_name()?))
+            }
             _ => return Err(record.error("an attribute has an unknown form")),
         }
     }

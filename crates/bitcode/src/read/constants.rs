@@ -51,44 +51,69 @@ impl Reader<'_> {
         Ok(match (code, &module.types[ty]) {
             (constant::UNDEF, _) => module.undef(ty),
             (constant::NULL, _) => module.null(ty),
-            (constant::INTEGER, Type::Int(_)) => module.int(ty, codes::unfold_sign(record.next()?) as u64),
+            (constant::INTEGER, Type::Int(_)) => {
+                module.int(ty, codes::unfold_sign(record.next()?) as u64)
+            }
             (constant::FLOAT, _) if ty.is_float() => module.scalar(ty, record.next()?),
             (
                 constant::DATA | constant::STRING | constant::C_STRING,
                 &(Type::Array { element, len } | Type::Vector { element, len }),
             ) if module.types.bits(element).is_some() => {
-                let bits = record.rest.iter().copied().chain((code == constant::C_STRING).then_some(0));
+                let bits =
+                    record.rest.iter().copied().chain((code == constant::C_STRING).then_some(0));
                 let elements: Vec<_> = bits.map(|bits| module.scalar(element, bits)).collect();
-                record.require(elements.len() == len as usize, "a constant does not fit its type")?;
+                record
+                    .require(elements.len() == len as usize, "a constant does not fit its type")?;
                 module.aggregate(ty, &elements)
             }
-            _ => return Err(record.error(format!("DXIL has no constant of code {code} and this type"))),
+            _ => {
+                return Err(
+                    record.error(format!("DXIL has no constant of code {code} and this type"))
+                );
+            }
         })
     }
 
     /// Makes a composite after its parts. `depth` is how many wait for it, which also stops a cycle.
-    fn make(&mut self, composite: &Composite, composites: &[Composite], depth: usize) -> Result<Value> {
+    fn make(
+        &mut self,
+        composite: &Composite,
+        composites: &[Composite],
+        depth: usize,
+    ) -> Result<Value> {
         if self.values[composite.number].as_const().is_some() {
             return Ok(self.values[composite.number]);
         }
         let record = Record { rest: &[], offset: composite.offset };
-        let too_deep = || record.error(format!("constants nest more than {} deep", limits::BITCODE_NESTING));
+        let too_deep =
+            || record.error(format!("constants nest more than {} deep", limits::BITCODE_NESTING));
         if depth > limits::BITCODE_NESTING {
             return Err(too_deep());
         }
         let mut parts = Vec::with_capacity(composite.parts.len());
         for &number in &composite.parts {
             let value = record.look_up(number, &self.values, "value")?;
-            parts.push(match composites.binary_search_by_key(&number, |other| other.number as u64) {
-                Ok(index) => self.make(&composites[index], composites, depth + 1)?,
-                Err(_) => record.some((!value.is_local()).then_some(value), "a constant uses a local value")?,
-            });
+            parts.push(
+                match composites.binary_search_by_key(&number, |other| other.number as u64) {
+                    Ok(index) => self.make(&composites[index], composites, depth + 1)?,
+                    Err(_) => record.some(
+                        (!value.is_local()).then_some(value),
+                        "a constant uses a local value",
+                    )?,
+                },
+            );
         }
-        let value = record.some(self.assemble(composite, &parts), "a constant does not fit its type")?;
+        let value =
+            record.some(self.assemble(composite, &parts), "a constant does not fit its type")?;
 
         self.constant_depths.resize(self.module.constants.ids().len(), 0);
         let slot = |value: &Value| value.as_const().map(|id| id.0 as usize);
-        let nesting = parts.iter().filter_map(slot).map(|part| self.constant_depths[part] + 1).max().unwrap_or(0);
+        let nesting = parts
+            .iter()
+            .filter_map(slot)
+            .map(|part| self.constant_depths[part] + 1)
+            .max()
+            .unwrap_or(0);
         if usize::from(nesting) > limits::BITCODE_NESTING {
             return Err(too_deep());
         }
@@ -97,7 +122,11 @@ impl Reader<'_> {
         Ok(value)
     }
 
-    fn assemble(&mut self, &Composite { ty, form, .. }: &Composite, parts: &[Value]) -> Option<Value> {
+    fn assemble(
+        &mut self,
+        &Composite { ty, form, .. }: &Composite,
+        parts: &[Value],
+    ) -> Option<Value> {
         let module = &mut self.module;
         let value = match form {
             Form::Aggregate => {
@@ -106,16 +135,19 @@ impl Reader<'_> {
                     Type::Struct(ty) => ty.fields.len(),
                     _ => return None,
                 };
-                let fits = |(&part, index)| module.types.member(ty, index) == Some(module.type_of(part));
-                (parts.len() == len && parts.iter().zip(0..).all(fits)).then(|| module.aggregate(ty, parts))?
+                let fits =
+                    |(&part, index)| module.types.member(ty, index) == Some(module.type_of(part));
+                (parts.len() == len && parts.iter().zip(0..).all(fits))
+                    .then(|| module.aggregate(ty, parts))?
             }
             Form::Gep { inbounds } => {
                 let is_index = |&part| matches!(module.types[module.type_of(part)], Type::Int(_));
                 parts.iter().skip(1).all(is_index).then(|| module.const_gep(inbounds, parts))??
             }
-            Form::Cast(op) => {
-                module.types.can_cast(op, module.type_of(parts[0]), ty).then(|| module.const_cast(op, parts[0], ty))?
-            }
+            Form::Cast(op) => module
+                .types
+                .can_cast(op, module.type_of(parts[0]), ty)
+                .then(|| module.const_cast(op, parts[0], ty))?,
         };
         (module.type_of(value) == ty).then_some(value)
     }
@@ -126,11 +158,13 @@ fn composite_record(code: u32, record: &mut Record) -> Result<Option<(Form, Vec<
         constant::AGGREGATE => (Form::Aggregate, record.rest.to_vec()),
         constant::GEP | constant::INBOUNDS_GEP => {
             // Pairs of a type and a value, after the type that is pointed to if that is stated.
-            let parts = record.rest.iter().skip(record.rest.len() % 2 + 1).step_by(2).copied().collect();
+            let parts =
+                record.rest.iter().skip(record.rest.len() % 2 + 1).step_by(2).copied().collect();
             (Form::Gep { inbounds: code == constant::INBOUNDS_GEP }, parts)
         }
         constant::CAST => {
-            let (op, _type, value) = (record.coded(CastOp::from_code)?, record.next()?, record.next()?);
+            let (op, _type, value) =
+                (record.coded(CastOp::from_code)?, record.next()?, record.next()?);
             (Form::Cast(op), vec![value])
         }
         _ => return Ok(None),

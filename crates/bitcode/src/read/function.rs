@@ -5,7 +5,10 @@ use super::reader::Reader;
 use super::record::Record;
 use super::stream::Entry;
 use crate::codes::{block, inst, metadata, symbol, use_list};
-use crate::{Attachment, Block, BlockId, Body, FunctionId, Inst, InstId, Meta, Op, Result, TypeId, Value, limits};
+use crate::{
+    Attachment, Block, BlockId, Body, FunctionId, Inst, InstId, Meta, Op, Result, TypeId, Value,
+    limits,
+};
 
 #[derive(Default)]
 struct Progress {
@@ -39,7 +42,9 @@ impl Reader<'_> {
                 }
                 Entry::Block(block::CONSTANTS) => self.constants()?,
                 Entry::Block(block::SYMBOLS) => self.local_symbols(&mut decoder.body)?,
-                Entry::Block(block::ATTACHMENTS) => self.attachments(&mut decoder.body, &progress.insts)?,
+                Entry::Block(block::ATTACHMENTS) => {
+                    self.attachments(&mut decoder.body, &progress.insts)?
+                }
                 Entry::Block(block::USE_LISTS) => self.use_lists(&mut decoder.body)?,
                 Entry::Block(_) => self.stream.skip()?,
                 Entry::End => break,
@@ -57,7 +62,8 @@ impl Reader<'_> {
 
     fn declare_blocks(&mut self, record: &mut Record, body: &mut Body) -> Result<()> {
         let count = record.u32()? as usize;
-        let is_possible = body.blocks.is_empty() && count <= self.stream.remaining_bits().min(limits::BITCODE_INSTRUCTIONS);
+        let is_possible = body.blocks.is_empty()
+            && count <= self.stream.remaining_bits().min(limits::BITCODE_INSTRUCTIONS);
         record.require(is_possible, "a function's number of blocks is wrong")?;
         body.blocks = vec![Block::default(); count].into();
         body.layout = body.blocks.ids().collect();
@@ -65,18 +71,31 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn append(&mut self, inst: Option<Inst>, record: &Record, body: &mut Body, progress: &mut Progress) -> Result<()> {
+    fn append(
+        &mut self,
+        inst: Option<Inst>,
+        record: &Record,
+        body: &mut Body,
+        progress: &mut Progress,
+    ) -> Result<()> {
         let Some(Inst { ty, op }) = inst else {
             progress.insts.push(None);
             return Ok(());
         };
-        record.require(progress.block < body.blocks.len(), "an instruction is outside every block")?;
+        record
+            .require(progress.block < body.blocks.len(), "an instruction is outside every block")?;
         if body.insts.len() == limits::BITCODE_INSTRUCTIONS {
-            return Err(record.error(format!("a function has more than {} instructions", limits::BITCODE_INSTRUCTIONS)));
+            return Err(record.error(format!(
+                "a function has more than {} instructions",
+                limits::BITCODE_INSTRUCTIONS
+            )));
         }
         let block = BlockId(progress.block as u32);
         if let (Op::Phi { .. }, Some(&previous)) = (op, body[block].insts.last()) {
-            record.require(matches!(body[previous].op, Op::Phi { .. }), "a phi is not at the head of its block")?;
+            record.require(
+                matches!(body[previous].op, Op::Phi { .. }),
+                "a phi is not at the head of its block",
+            )?;
         }
         let id = body.push(block, ty, op);
         progress.insts.push(Some(id));
@@ -91,7 +110,9 @@ impl Reader<'_> {
         self.records(block::SYMBOLS, |this, code, record| {
             if code == symbol::BLOCK {
                 body.block_names.insert(record.entry(&body.layout, "block")?, record.name()?);
-            } else if let Some(value) = Some(record.entry(&this.values, "value")?).filter(|value| value.is_local()) {
+            } else if let Some(value) =
+                Some(record.entry(&this.values, "value")?).filter(|value| value.is_local())
+            {
                 body.value_names.insert(value, record.name()?);
             }
             Ok(())
@@ -106,7 +127,8 @@ impl Reader<'_> {
             }
             let Some(inst) = record.entry(insts, "instruction")? else { return Ok(()) };
             while let Some(kind) = record.optional() {
-                let kind = record.some(this.kinds.get(&kind).copied(), "a kind of metadata is not defined")?;
+                let kind = record
+                    .some(this.kinds.get(&kind).copied(), "a kind of metadata is not defined")?;
                 let node = record.entry(&this.metadata, "metadata")?;
                 if matches!(this.module.metadata[node], Meta::Node { .. }) {
                     body.attachments.push(Attachment { inst, kind, node });
@@ -120,7 +142,8 @@ impl Reader<'_> {
         self.records(block::USE_LISTS, |_, code, record| {
             if let (use_list::BLOCK, Some((&block, order))) = (code, record.rest.split_last()) {
                 let block = record.look_up(block, &body.layout, "block")?;
-                body.predecessor_orders.insert(block, order.iter().map(|&place| place as u32).collect());
+                body.predecessor_orders
+                    .insert(block, order.iter().map(|&place| place as u32).collect());
             }
             Ok(())
         })

@@ -6,7 +6,10 @@
 use super::reader::Reader;
 use super::record::Record;
 use crate::codes::{self, inst};
-use crate::{AtomicOp, BinaryOp, BlockId, Body, CallFlags, CastOp, FunctionId, Inst, List, Module, Op, OpFlags};
+use crate::{
+    AtomicOp, BinaryOp, BlockId, Body, CallFlags, CastOp, FunctionId, Inst, List, Module, Op,
+    OpFlags,
+};
 use crate::{Ordering, Predicate, Result, Type, TypeId, Value, ValueKind};
 
 const MISMATCH: &str = "an instruction's operand has the wrong type";
@@ -30,7 +33,13 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub(super) fn new(function: FunctionId) -> Self {
-        Self { body: Body::default(), function, forward: Vec::new(), values: Vec::new(), edges: Vec::new() }
+        Self {
+            body: Body::default(),
+            function,
+            forward: Vec::new(),
+            values: Vec::new(),
+            edges: Vec::new(),
+        }
     }
 
     /// Puts the values in place of their placeholders.
@@ -43,7 +52,9 @@ impl Decoder {
         let values: Vec<_> = self.forward.iter().map(resolve).collect::<Result<_>>()?;
         if !values.is_empty() {
             self.body.map_operands(|value| match value.kind() {
-                ValueKind::Argument(index @ FIRST_PLACEHOLDER..) => values[(index - FIRST_PLACEHOLDER) as usize],
+                ValueKind::Argument(index @ FIRST_PLACEHOLDER..) => {
+                    values[(index - FIRST_PLACEHOLDER) as usize]
+                }
                 _ => value,
             });
         }
@@ -57,9 +68,17 @@ impl Decoder {
 
     /// The value of this number, which must have the type `ty`.
     #[inline]
-    fn numbered(&mut self, reader: &Reader, record: &Record, number: u32, ty: TypeId) -> Result<Value> {
+    fn numbered(
+        &mut self,
+        reader: &Reader,
+        record: &Record,
+        number: u32,
+        ty: TypeId,
+    ) -> Result<Value> {
         match reader.values.get(number as usize) {
-            Some(&value) => record.some((self.type_of(&reader.module, value) == ty).then_some(value), MISMATCH),
+            Some(&value) => {
+                record.some((self.type_of(&reader.module, value) == ty).then_some(value), MISMATCH)
+            }
             None => {
                 self.forward.push(ForwardUse { number, ty, offset: record.offset });
                 Ok(Value::argument(FIRST_PLACEHOLDER + self.forward.len() as u32 - 1))
@@ -86,7 +105,12 @@ impl Decoder {
     }
 
     /// As [`Self::typed`], for an operand whose type is known.
-    fn typed_as(&mut self, reader: &Reader, record: &mut Record, expected: TypeId) -> Result<Value> {
+    fn typed_as(
+        &mut self,
+        reader: &Reader,
+        record: &mut Record,
+        expected: TypeId,
+    ) -> Result<Value> {
         let (value, ty) = self.typed(reader, record)?;
         record.some((ty == expected).then_some(value), MISMATCH)
     }
@@ -99,7 +123,8 @@ impl Decoder {
     /// A pointer, and the type that it points to.
     fn pointer(&mut self, reader: &Reader, record: &mut Record) -> Result<(Value, TypeId)> {
         let (value, ty) = self.typed(reader, record)?;
-        let pointee = reader.module.types.pointee(ty).filter(|&(pointee, _)| reader.is_data(pointee));
+        let pointee =
+            reader.module.types.pointee(ty).filter(|&(pointee, _)| reader.is_data(pointee));
         Ok((value, record.some(pointee, MISMATCH)?.0))
     }
 
@@ -119,7 +144,12 @@ impl Decoder {
 
     /// The instruction of a record, or none if it is debug information.
     #[inline]
-    pub(super) fn decode(&mut self, reader: &mut Reader, code: u32, record: &mut Record) -> Result<Option<Inst>> {
+    pub(super) fn decode(
+        &mut self,
+        reader: &mut Reader,
+        code: u32,
+        record: &mut Record,
+    ) -> Result<Option<Inst>> {
         let (ty, op) = match code {
             inst::CALL => return self.call(reader, record),
             inst::BINARY => self.binary(reader, record)?,
@@ -134,17 +164,20 @@ impl Decoder {
                 let (if_true, ty) = self.typed(reader, record)?;
                 let if_false = self.value(reader, record, ty)?;
                 let (condition, condition_type) = self.typed(reader, record)?;
-                let fits = condition_type == TypeId::I1 || condition_type == reader.module.types.condition_of(ty);
+                let fits = condition_type == TypeId::I1
+                    || condition_type == reader.module.types.condition_of(ty);
                 record.require(fits, MISMATCH)?;
                 (ty, Op::Select { condition, if_true, if_false })
             }
             inst::PHI => self.phi(reader, record)?,
-            inst::EXTRACT_VALUE..=inst::INSERT_VALUE | inst::EXTRACT_ELEMENT..=inst::SHUFFLE_VECTOR => {
-                self.member(reader, code, record)?
-            }
-            inst::ALLOCA | inst::LOAD | inst::STORE | inst::GEP | inst::ATOMIC_RMW | inst::CMPXCHG => {
-                self.memory(reader, code, record)?
-            }
+            inst::EXTRACT_VALUE..=inst::INSERT_VALUE
+            | inst::EXTRACT_ELEMENT..=inst::SHUFFLE_VECTOR => self.member(reader, code, record)?,
+            inst::ALLOCA
+            | inst::LOAD
+            | inst::STORE
+            | inst::GEP
+            | inst::ATOMIC_RMW
+            | inst::CMPXCHG => self.memory(reader, code, record)?,
             _ => (TypeId::VOID, self.terminator(reader, code, record)?),
         };
         Ok(Some(Inst { ty, op }))
@@ -155,10 +188,15 @@ impl Decoder {
         let rhs = self.value(reader, record, ty)?;
         let scalar = reader.module.types.scalar_of(ty);
         let (code, offset) = (record.next()?, u64::from(BinaryOp::FLOAT_OFFSET));
-        let op = BinaryOp::from_code(code.saturating_add(if scalar.is_float() { offset } else { 0 }));
-        let op = record.some(op.filter(|_| code < offset && reader.module.types.bits(scalar).is_some()), MISMATCH)?;
+        let op =
+            BinaryOp::from_code(code.saturating_add(if scalar.is_float() { offset } else { 0 }));
+        let op = record.some(
+            op.filter(|_| code < offset && reader.module.types.bits(scalar).is_some()),
+            MISMATCH,
+        )?;
         let (allowed, shift) = op.flag_field();
-        let flags = OpFlags::from_bits_truncate((record.optional().unwrap_or(0) << shift) as u8) & allowed;
+        let flags =
+            OpFlags::from_bits_truncate((record.optional().unwrap_or(0) << shift) as u8) & allowed;
         Ok((ty, Op::Binary { op, flags, lhs, rhs }))
     }
 
@@ -169,13 +207,16 @@ impl Decoder {
         let types = &mut reader.module.types;
         let scalar = types.scalar_of(ty);
         let is_integer = matches!(types[scalar], Type::Int(_) | Type::Pointer { .. });
-        record.require(if predicate.is_float() { scalar.is_float() } else { is_integer }, MISMATCH)?;
-        let flags = OpFlags::from_bits_truncate(record.optional().unwrap_or(0) as u8) & OpFlags::FAST;
+        record
+            .require(if predicate.is_float() { scalar.is_float() } else { is_integer }, MISMATCH)?;
+        let flags =
+            OpFlags::from_bits_truncate(record.optional().unwrap_or(0) as u8) & OpFlags::FAST;
         Ok((types.condition_of(ty), Op::Compare { predicate, flags, lhs, rhs }))
     }
 
     fn call(&mut self, reader: &Reader, record: &mut Record) -> Result<Option<Inst>> {
-        let (attributes, form) = (record.entry(&reader.attributes, "the list of attributes")?, record.next()?);
+        let (attributes, form) =
+            (record.entry(&reader.attributes, "the list of attributes")?, record.next()?);
         if form & codes::CALL_EXPLICIT_TYPE != 0 && reader.takes_metadata(reader.ty(record)?) {
             return Ok(None);
         }
@@ -189,7 +230,10 @@ impl Decoder {
         record.require(record.rest.is_empty(), "a call has too many arguments")?;
         let mut flags = CallFlags::empty();
         flags.set(CallFlags::TAIL, form & codes::CALL_TAIL != 0);
-        flags.set(CallFlags::FAST_CONVENTION, (form >> codes::CALL_CONVENTION_SHIFT) as u8 == codes::FAST_CONVENTION as u8);
+        flags.set(
+            CallFlags::FAST_CONVENTION,
+            (form >> codes::CALL_CONVENTION_SHIFT) as u8 == codes::FAST_CONVENTION as u8,
+        );
         let op = Op::Call { callee, arguments: self.body.list(&self.values), attributes, flags };
         Ok(Some(Inst { ty: reader.module.functions[callee].result, op }))
     }
@@ -198,15 +242,24 @@ impl Decoder {
         let ty = reader.data_type(record)?;
         self.edges.clear();
         while let Some(distance) = record.optional() {
-            let number = (reader.values.len() as u32).wrapping_sub(codes::unfold_sign(distance) as u32);
-            let edge = (self.numbered(reader, record, number, ty)?, record.entry(&self.body.layout, "block")?);
+            let number =
+                (reader.values.len() as u32).wrapping_sub(codes::unfold_sign(distance) as u32);
+            let edge = (
+                self.numbered(reader, record, number, ty)?,
+                record.entry(&self.body.layout, "block")?,
+            );
             self.edges.push(edge);
         }
         Ok((ty, Op::Phi { incoming: self.body.edges(&self.edges) }))
     }
 
     /// The operations on members of aggregates and elements of vectors.
-    fn member(&mut self, reader: &mut Reader, code: u32, record: &mut Record) -> Result<(TypeId, Op)> {
+    fn member(
+        &mut self,
+        reader: &mut Reader,
+        code: u32,
+        record: &mut Record,
+    ) -> Result<(TypeId, Op)> {
         Ok(match code {
             inst::EXTRACT_VALUE => {
                 let (aggregate, ty) = self.typed(reader, record)?;
@@ -214,7 +267,8 @@ impl Decoder {
                 (member, Op::ExtractValue { aggregate, index })
             }
             inst::INSERT_VALUE => {
-                let ((aggregate, ty), (value, value_type)) = (self.typed(reader, record)?, self.typed(reader, record)?);
+                let ((aggregate, ty), (value, value_type)) =
+                    (self.typed(reader, record)?, self.typed(reader, record)?);
                 let (index, member) = member_index(&reader.module, record, ty)?;
                 record.require(member == value_type, MISMATCH)?;
                 (ty, Op::InsertValue { aggregate, value, index })
@@ -230,8 +284,10 @@ impl Decoder {
             }
             _ => {
                 let (lhs, ty, element) = self.vector(reader, record)?;
-                let (rhs, (mask, mask_type)) = (self.value(reader, record, ty)?, self.typed(reader, record)?);
-                let Type::Vector { element: TypeId::I32, len } = reader.module.types[mask_type] else {
+                let (rhs, (mask, mask_type)) =
+                    (self.value(reader, record, ty)?, self.typed(reader, record)?);
+                let Type::Vector { element: TypeId::I32, len } = reader.module.types[mask_type]
+                else {
                     return Err(record.error(MISMATCH));
                 };
                 (reader.module.types.vector(element, len), Op::ShuffleVector { lhs, rhs, mask })
@@ -239,7 +295,12 @@ impl Decoder {
         })
     }
 
-    fn memory(&mut self, reader: &mut Reader, code: u32, record: &mut Record) -> Result<(TypeId, Op)> {
+    fn memory(
+        &mut self,
+        reader: &mut Reader,
+        code: u32,
+        record: &mut Record,
+    ) -> Result<(TypeId, Op)> {
         match code {
             inst::ALLOCA => return self.alloca(reader, record),
             inst::GEP => return self.gep(reader, record),
@@ -255,18 +316,24 @@ impl Decoder {
             }
             inst::STORE => {
                 let value = self.typed_as(reader, record, ty)?;
-                (TypeId::VOID, Op::Store { pointer, value, align: record.align()?, volatile: record.flag()? })
+                (
+                    TypeId::VOID,
+                    Op::Store { pointer, value, align: record.align()?, volatile: record.flag()? },
+                )
             }
             inst::ATOMIC_RMW => {
                 record.require(reader.module.types.bits(ty).is_some(), MISMATCH)?;
-                let (value, op) = (self.value(reader, record, ty)?, record.coded(AtomicOp::from_code)?);
+                let (value, op) =
+                    (self.value(reader, record, ty)?, record.coded(AtomicOp::from_code)?);
                 let (volatile, ordering) = (record.flag()?, record.coded(Ordering::from_code)?);
                 (ty, Op::AtomicRmw { op, pointer, value, ordering, volatile })
             }
             _ => {
                 record.require(reader.module.types.bits(ty).is_some(), MISMATCH)?;
-                let (expected, value) = (self.typed_as(reader, record, ty)?, self.value(reader, record, ty)?);
-                let (volatile, success, _scope) = (record.flag()?, record.coded(Ordering::from_code)?, record.next()?);
+                let (expected, value) =
+                    (self.typed_as(reader, record, ty)?, self.value(reader, record, ty)?);
+                let (volatile, success, _scope) =
+                    (record.flag()?, record.coded(Ordering::from_code)?, record.next()?);
                 let failure = record.coded(Ordering::from_code)?;
                 let result = reader.module.types.literal_struct(&[ty, TypeId::I1]);
                 (result, Op::CmpXchg { pointer, expected, value, success, failure, volatile })
@@ -282,7 +349,10 @@ impl Decoder {
             ty = reader.module.types.pointer(ty, 0);
         }
         let types = &reader.module.types;
-        record.require(types.pointee(ty).is_some() && matches!(types[count_type], Type::Int(_)), MISMATCH)?;
+        record.require(
+            types.pointee(ty).is_some() && matches!(types[count_type], Type::Int(_)),
+            MISMATCH,
+        )?;
         let count = self.numbered(reader, record, count, count_type)?;
         Ok((ty, Op::Alloca { count, align: record.align_from(form & ALIGN_MASK)? }))
     }
@@ -313,7 +383,9 @@ impl Decoder {
                 Op::Switch { value, default, cases: self.cases(reader, record, ty)? }
             }
             inst::RET => match reader.module.functions[self.function].result {
-                TypeId::VOID => record.some(record.rest.is_empty().then_some(Op::Ret(None)), MISMATCH)?,
+                TypeId::VOID => {
+                    record.some(record.rest.is_empty().then_some(Op::Ret(None)), MISMATCH)?
+                }
                 ty => Op::Ret(Some(self.typed_as(reader, record, ty)?)),
             },
             inst::UNREACHABLE => Op::Unreachable,
@@ -321,11 +393,19 @@ impl Decoder {
         })
     }
 
-    fn cases(&mut self, reader: &Reader, record: &mut Record, ty: TypeId) -> Result<List<(Value, BlockId)>> {
+    fn cases(
+        &mut self,
+        reader: &Reader,
+        record: &mut Record,
+        ty: TypeId,
+    ) -> Result<List<(Value, BlockId)>> {
         self.edges.clear();
         while !record.rest.is_empty() {
             let label = record.entry(&reader.values, "value")?;
-            record.require(reader.module.as_int(label).is_some() && reader.module.type_of(label) == ty, MISMATCH)?;
+            record.require(
+                reader.module.as_int(label).is_some() && reader.module.type_of(label) == ty,
+                MISMATCH,
+            )?;
             let target = self.target(record)?;
             self.edges.push((label, target));
         }

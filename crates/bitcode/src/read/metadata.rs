@@ -23,11 +23,14 @@ impl Reader<'_> {
         self.records(block::METADATA, |this, code, record| {
             let id = match code {
                 metadata::NAME => return record.name().map(|text| name = text),
-                metadata::NAMED_NODES => return this.named_nodes(std::mem::take(&mut name), record),
-                metadata::KIND => return this.metadata_kind(record),
-                metadata::STRING => {
-                    this.module.metadata.string(record.rest.iter().map(|&byte| byte as u8).collect::<Vec<_>>())
+                metadata::NAMED_NODES => {
+                    return this.named_nodes(std::mem::take(&mut name), record);
                 }
+                metadata::KIND => return this.metadata_kind(record),
+                metadata::STRING => this
+                    .module
+                    .metadata
+                    .string(record.rest.iter().map(|&byte| byte as u8).collect::<Vec<_>>()),
                 metadata::VALUE => {
                     let (_, value) = (this.ty(record)?, record.entry(&this.values, "value")?);
                     this.module.metadata.value(value)
@@ -42,7 +45,8 @@ impl Reader<'_> {
             Ok(())
         })?;
         for ForwardOperand { node, index, number, offset } in forward {
-            let operand = Record { rest: &[], offset }.look_up(number, &self.metadata, "metadata")?;
+            let operand =
+                Record { rest: &[], offset }.look_up(number, &self.metadata, "metadata")?;
             self.module.metadata.operands_mut(node)[index] = operand;
         }
         Ok(())
@@ -59,14 +63,23 @@ impl Reader<'_> {
         let defined = self.metadata.len() as u64;
         operands.clear();
         operands.extend(record.rest.iter().map(|&operand| {
-            if (1..=defined).contains(&operand) { self.metadata[operand as usize - 1] } else { MetaId::NULL }
+            if (1..=defined).contains(&operand) {
+                self.metadata[operand as usize - 1]
+            } else {
+                MetaId::NULL
+            }
         }));
         let later = record.rest.iter().enumerate().filter(|&(_, &operand)| operand > defined);
         if !distinct && later.clone().next().is_none() {
             return self.module.metadata.node(operands);
         }
         let (node, offset) = (self.module.metadata.push_node(operands, distinct), record.offset);
-        forward.extend(later.map(|(index, operand)| ForwardOperand { node, index, number: operand - 1, offset }));
+        forward.extend(later.map(|(index, operand)| ForwardOperand {
+            node,
+            index,
+            number: operand - 1,
+            offset,
+        }));
         node
     }
 
@@ -94,5 +107,8 @@ fn check_count(record: &Record, count: usize) -> Result<()> {
     if count < limits::METADATA_NAMES {
         return Ok(());
     }
-    Err(record.error(format!("the module has more than {} names or kinds of metadata", limits::METADATA_NAMES)))
+    Err(record.error(format!(
+        "the module has more than {} names or kinds of metadata",
+        limits::METADATA_NAMES
+    )))
 }

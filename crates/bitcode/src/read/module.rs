@@ -27,7 +27,9 @@ impl Reader<'_> {
                 Entry::Block(block::MODULE) => break,
                 Entry::Block(block::INFO) => self.stream.info_block(&mut operands)?,
                 Entry::Block(_) => self.stream.skip()?,
-                Entry::Record(_) | Entry::End => return Err(self.stream.error("the bitcode has no module")),
+                Entry::Record(_) | Entry::End => {
+                    return Err(self.stream.error("the bitcode has no module"));
+                }
             }
         }
         self.stream.enter(block::MODULE)?;
@@ -47,7 +49,10 @@ impl Reader<'_> {
                 Entry::Block(block::SYMBOLS) => self.module_symbols()?,
                 Entry::Block(block::FUNCTION) => {
                     let function = awaited.bodies.pop_front();
-                    self.function(function.ok_or_else(|| self.stream.error("a body belongs to no function"))?)?;
+                    self.function(
+                        function
+                            .ok_or_else(|| self.stream.error("a body belongs to no function"))?,
+                    )?;
                 }
                 Entry::Block(_) => self.stream.skip()?,
                 Entry::End => return self.finish(awaited),
@@ -69,11 +74,19 @@ impl Reader<'_> {
         Ok(self.module)
     }
 
-    fn module_record(&mut self, code: u32, record: &mut Record, awaited: &mut Awaited) -> Result<()> {
+    fn module_record(
+        &mut self,
+        code: u32,
+        record: &mut Record,
+        awaited: &mut Awaited,
+    ) -> Result<()> {
         match code {
             module::VERSION => {
                 let version = record.next()?;
-                record.require(version == codes::MODULE_VERSION, "this is not the bitcode of LLVM 3.7")?;
+                record.require(
+                    version == codes::MODULE_VERSION,
+                    "this is not the bitcode of LLVM 3.7",
+                )?;
             }
             module::TRIPLE => self.module.triple = record.name()?,
             module::DATA_LAYOUT => self.module.data_layout = record.name()?,
@@ -95,19 +108,23 @@ impl Reader<'_> {
         };
         let id = self.module.add_global("", value_type, space);
         self.values.push(id.into());
-        awaited.initializers.extend(record.next()?.checked_sub(1).map(|number| (id, number, record.offset)));
+        awaited
+            .initializers
+            .extend(record.next()?.checked_sub(1).map(|number| (id, number, record.offset)));
         let global = &mut self.module.globals[id];
         global.constant = flags & 1 != 0;
         global.linkage = linkage(record)?;
         global.align = record.align()?;
-        global.unnamed_addr = record.rest.get(UNNAMED_ADDR_AFTER_ALIGN).is_some_and(|&flag| flag != 0);
+        global.unnamed_addr =
+            record.rest.get(UNNAMED_ADDR_AFTER_ALIGN).is_some_and(|&flag| flag != 0);
         Ok(())
     }
 
     fn declaration(&mut self, record: &mut Record, awaited: &mut Awaited) -> Result<()> {
         let (ty, convention, is_declaration) = (self.ty(record)?, record.next()?, record.flag()?);
         let signature = self.module.types.pointee(ty).map_or(ty, |(pointee, _)| pointee);
-        let (result, _) = record.some(self.module.types.signature(signature), "a function has another kind of type")?;
+        let (result, _) = record
+            .some(self.module.types.signature(signature), "a function has another kind of type")?;
         let ty = self.module.types.pointer(signature, 0);
         if self.takes_metadata(signature) {
             // Its calls are dropped, so nothing needs it.

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::record::Record;
 use super::stream::Stream;
-use crate::{AttributeGroup, AttributesId, MetaId, MetaKind, Module, Result, TypeId, Value, limits};
+use crate::{
+    AttributeGroup, AttributesId, MetaId, MetaKind, Module, Result, TypeId, Value, limits,
+};
 
 pub(super) struct Reader<'a> {
     pub stream: Stream<'a>,
@@ -41,8 +43,11 @@ impl<'a> Reader<'a> {
     /// Counts `operands` against the limit on a module's size.
     #[inline]
     pub(super) fn spend(&mut self, operands: usize) -> Result<()> {
-        let error = || format!("the module has more than {} records and operands", limits::BITCODE_OPERANDS);
-        self.budget = self.budget.checked_sub(operands).ok_or_else(|| self.stream.error(error()))?;
+        let error = || {
+            format!("the module has more than {} records and operands", limits::BITCODE_OPERANDS)
+        };
+        self.budget =
+            self.budget.checked_sub(operands).ok_or_else(|| self.stream.error(error()))?;
         Ok(())
     }
 
@@ -75,6 +80,9 @@ impl<'a> Reader<'a> {
 
     /// Whether a function of this type carries debug information, as `llvm.dbg.value` does.
     pub(super) fn takes_metadata(&self, signature: TypeId) -> bool {
-        self.module.types.signature(signature).is_some_and(|(_, parameters)| parameters.first() == Some(&TypeId::METADATA))
+        self.module
+            .types
+            .signature(signature)
+            .is_some_and(|(_, parameters)| parameters.first() == Some(&TypeId::METADATA))
     }
 }

@@ -67,7 +67,8 @@ impl Record<'_> {
     /// A variant of an enum, from its `from_code`.
     pub(super) fn coded<T>(&mut self, from_code: fn(u64) -> Option<T>) -> Result<T> {
         let code = self.next()?;
-        from_code(code).ok_or_else(|| self.error(format!("an instruction has the unknown variant {code}")))
+        from_code(code)
+            .ok_or_else(|| self.error(format!("an instruction has the unknown variant {code}")))
     }
 
     pub(super) fn align_from(&self, stored: u64) -> Result<Align> {
@@ -97,7 +98,8 @@ impl Record<'_> {
         }
         let (text, rest) = self.rest.split_at(len);
         self.rest = rest;
-        let bytes: smallvec::SmallVec<[u8; 128]> = text.iter().map(|&operand| operand as u8).collect();
+        let bytes: smallvec::SmallVec<[u8; 128]> =
+            text.iter().map(|&operand| operand as u8).collect();
         Ok(Name::new(String::from_utf8_lossy(&bytes)))
     }
 }

@@ -103,7 +103,8 @@ impl<'a> Stream<'a> {
 
     /// A number of things that each take a bit or more.
     fn count(&mut self, width: u32) -> Result<usize> {
-        let count = usize::try_from(self.vbr(width)).ok().filter(|&count| count <= self.remaining_bits());
+        let count =
+            usize::try_from(self.vbr(width)).ok().filter(|&count| count <= self.remaining_bits());
         count.ok_or_else(|| self.error("a record is longer than the bitcode"))
     }
 
@@ -124,7 +125,8 @@ impl<'a> Stream<'a> {
 
     pub(super) fn enter(&mut self, kind: u32) -> Result<()> {
         let (entry_width, _) = self.header()?;
-        let scope = Scope { kind, entry_width, shared: self.shared[kind as usize].len(), own: Vec::new() };
+        let scope =
+            Scope { kind, entry_width, shared: self.shared[kind as usize].len(), own: Vec::new() };
         self.outer.push(std::mem::replace(&mut self.scope, scope));
         Ok(())
     }
@@ -140,7 +142,10 @@ impl<'a> Stream<'a> {
         self.enter(block::INFO)?;
         while let Some(code) = self.next_record(operands)? {
             if code == info::SET_BLOCK {
-                self.described = operands.first().filter(|&&kind| kind < BLOCK_KINDS as u64).map(|&kind| kind as usize);
+                self.described = operands
+                    .first()
+                    .filter(|&&kind| kind < BLOCK_KINDS as u64)
+                    .map(|&kind| kind as usize);
             }
         }
         Ok(())
@@ -166,7 +171,8 @@ impl<'a> Stream<'a> {
             let entry = match self.fixed(self.scope.entry_width) as u32 {
                 entry::END_BLOCK => {
                     self.align();
-                    self.scope = self.outer.pop().ok_or_else(|| self.error("the bitcode has no module"))?;
+                    self.scope =
+                        self.outer.pop().ok_or_else(|| self.error("the bitcode has no module"))?;
                     Entry::End
                 }
                 entry::ENTER_BLOCK => Entry::Block(narrow(self.vbr(8))),
@@ -180,7 +186,9 @@ impl<'a> Stream<'a> {
                     operands.extend((0..count).map(|_| self.vbr(6)));
                     Entry::Record(narrow(code))
                 }
-                id => Entry::Record(narrow(self.abbreviated((id - entry::FIRST_ABBREVIATION) as usize, operands)?)),
+                id => Entry::Record(narrow(
+                    self.abbreviated((id - entry::FIRST_ABBREVIATION) as usize, operands)?,
+                )),
             };
             if self.position > self.bytes.len() * 8 {
                 return Err(self.error("the bitcode is cut short"));
@@ -192,14 +200,20 @@ impl<'a> Stream<'a> {
     fn define(&mut self) -> Result<()> {
         let (start, count) = (self.fields.len(), self.count(5)?);
         if count > limits::ABBREVIATION_FIELDS {
-            return Err(self.error(format!("an abbreviation has more than {} fields", limits::ABBREVIATION_FIELDS)));
+            return Err(self.error(format!(
+                "an abbreviation has more than {} fields",
+                limits::ABBREVIATION_FIELDS
+            )));
         }
         for _ in 0..count {
-            let field = if self.fixed(1) == 1 { Field::Literal(self.vbr(8)) } else { self.encoding()? };
+            let field =
+                if self.fixed(1) == 1 { Field::Literal(self.vbr(8)) } else { self.encoding()? };
             self.fields.push(field);
         }
         let scalars = match self.fields[start..] {
-            [ref scalars @ .., Field::Array, Field::Fixed(_) | Field::Vbr(_) | Field::Char6] => scalars,
+            [ref scalars @ .., Field::Array, Field::Fixed(_) | Field::Vbr(_) | Field::Char6] => {
+                scalars
+            }
             ref scalars => scalars,
         };
         if scalars.is_empty() || scalars.contains(&Field::Array) {
@@ -216,7 +230,8 @@ impl<'a> Stream<'a> {
 
     fn encoding(&mut self) -> Result<Field> {
         let encoding = self.fixed(3) as u32;
-        let width = if matches!(encoding, encoding::FIXED | encoding::VBR) { self.vbr(5) } else { 0 };
+        let width =
+            if matches!(encoding, encoding::FIXED | encoding::VBR) { self.vbr(5) } else { 0 };
         Ok(match (encoding, width) {
             (encoding::FIXED | encoding::VBR, 0) => Field::Literal(0),
             (encoding::FIXED, 1..=32) => Field::Fixed(width as u32),
@@ -244,7 +259,9 @@ impl<'a> Stream<'a> {
             None => self.shared[self.scope.kind as usize].get(index),
             Some(index) => self.scope.own.get(index),
         };
-        let fields = fields.cloned().ok_or_else(|| self.error("a record uses an abbreviation that is not defined"))?;
+        let fields = fields
+            .cloned()
+            .ok_or_else(|| self.error("a record uses an abbreviation that is not defined"))?;
         let code = self.field(self.fields[fields.start]);
         for index in fields.skip(1) {
             if self.fields[index] == Field::Array {

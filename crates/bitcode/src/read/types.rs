@@ -22,9 +22,14 @@ impl Reader<'_> {
                     let ty = this.type_record(code, record, &mut name)?;
                     depths.resize(this.module.types.ids().len(), 0);
                     let mut depth = 0;
-                    this.module.types.for_each_part(ty, |part| depth = depth.max(depths[part.0 as usize] + 1));
+                    this.module
+                        .types
+                        .for_each_part(ty, |part| depth = depth.max(depths[part.0 as usize] + 1));
                     if depth > limits::BITCODE_NESTING {
-                        return Err(record.error(format!("types nest more than {} deep", limits::BITCODE_NESTING)));
+                        return Err(record.error(format!(
+                            "types nest more than {} deep",
+                            limits::BITCODE_NESTING
+                        )));
                     }
                     depths[ty.0 as usize] = depth;
                     this.types.push(ty);
@@ -57,13 +62,18 @@ impl Reader<'_> {
             }
             types::VECTOR => {
                 let (len, element) = (record.u32()?, self.ty(record)?);
-                record.require(len != 0 && self.module.types.bits(element).is_some(), "a vector type is malformed")?;
+                record.require(
+                    len != 0 && self.module.types.bits(element).is_some(),
+                    "a vector type is malformed",
+                )?;
                 self.module.types.vector(element, len)
             }
             types::OPAQUE => self.module.types.structure(Some(&std::mem::take(name)), None, false),
             types::LITERAL_STRUCT | types::NAMED_STRUCT => {
                 let packed = record.flag()?;
-                let fields: Vec<_> = (0..record.rest.len()).map(|_| self.data_type(record)).collect::<Result<_>>()?;
+                let fields: Vec<_> = (0..record.rest.len())
+                    .map(|_| self.data_type(record))
+                    .collect::<Result<_>>()?;
                 let name = (code == types::NAMED_STRUCT).then(|| std::mem::take(name));
                 self.module.types.structure(name.as_deref(), Some(&fields), packed)
             }
@@ -71,7 +81,8 @@ impl Reader<'_> {
                 let is_variadic = record.flag()?;
                 record.require(!is_variadic, "DXIL has no variadic functions")?;
                 let (result, parameters) = (self.ty(record)?, record.entries(&self.types, "type")?);
-                let is_debug = parameters.first() == Some(&TypeId::METADATA) && result == TypeId::VOID;
+                let is_debug =
+                    parameters.first() == Some(&TypeId::METADATA) && result == TypeId::VOID;
                 let is_valid = (result == TypeId::VOID || self.is_data(result))
                     && (is_debug || parameters.iter().all(|&ty| self.is_data(ty)));
                 record.require(is_valid, "a function type is malformed")?;
@@ -83,7 +94,10 @@ impl Reader<'_> {
 
     /// Whether a value can have this type.
     pub(super) fn is_data(&self, ty: TypeId) -> bool {
-        !matches!(self.module.types[ty], Type::Void | Type::Label | Type::Metadata | Type::Function { .. })
+        !matches!(
+            self.module.types[ty],
+            Type::Void | Type::Label | Type::Metadata | Type::Function { .. }
+        )
     }
 
     pub(super) fn data_type(&self, record: &mut Record) -> Result<TypeId> {

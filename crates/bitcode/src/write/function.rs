@@ -32,7 +32,17 @@ pub(super) fn write(
     stream.enter(block::FUNCTION, 4);
     stream.record(inst::BLOCK_COUNT, &[body.layout.len() as u64]);
     let record = Vec::with_capacity(32);
-    let mut writer = Writer { stream, module, numbering, shared, body, results, blocks, next: first_result, record };
+    let mut writer = Writer {
+        stream,
+        module,
+        numbering,
+        shared,
+        body,
+        results,
+        blocks,
+        next: first_result,
+        record,
+    };
     for &block in &body.layout {
         debug_assert!(body.terminator(block).is_some(), "{block:?} has no terminator");
         body[block].insts.iter().for_each(|&id| writer.instruction(function, body[id]));
@@ -60,7 +70,10 @@ impl Writer<'_> {
     fn number(&self, value: Value) -> u32 {
         match value.kind() {
             ValueKind::Inst(id) => {
-                debug_assert_ne!(self.results[id], NOT_LAID_OUT, "{id:?} is used, but gives no value");
+                debug_assert_ne!(
+                    self.results[id], NOT_LAID_OUT,
+                    "{id:?} is used, but gives no value"
+                );
                 self.results[id]
             }
             ValueKind::Argument(index) => self.numbering.first_local + index,
@@ -104,18 +117,27 @@ impl Writer<'_> {
     /// Fills the record and returns its code, unless it has been written with an abbreviation.
     #[inline]
     fn operation(&mut self, function: FunctionId, Inst { ty, op }: Inst) -> Option<u32> {
-        let (module, body, numbering, shared) = (self.module, self.body, self.numbering, self.shared);
+        let (module, body, numbering, shared) =
+            (self.module, self.body, self.numbering, self.shared);
         let type_of = |value| module.type_in(function, body, value);
         let pointee = |ty| numbering.ty(module.types.pointee(ty).expect("a pointer").0);
         let (code, form) = match op {
             Op::Binary { op, flags, lhs, rhs } => {
-                debug_assert!(type_of(lhs) == ty && type_of(rhs) == ty, "the operands of {op:?} differ in type");
+                debug_assert!(
+                    type_of(lhs) == ty && type_of(rhs) == ty,
+                    "the operands of {op:?} differ in type"
+                );
                 let is_defined = self.typed(lhs);
                 self.value(rhs);
                 self.fields([(op as u8 % BinaryOp::FLOAT_OFFSET).into()]);
                 let flags = binary_flags(op, flags);
                 self.record.extend((flags != 0).then_some(flags));
-                (inst::BINARY, is_defined.then(|| if flags == 0 { shared.binary() } else { shared.flagged_binary() }))
+                (
+                    inst::BINARY,
+                    is_defined.then(|| {
+                        if flags == 0 { shared.binary() } else { shared.flagged_binary() }
+                    }),
+                )
             }
             Op::Cast { op, value } => {
                 let is_defined = self.typed(value);
@@ -132,19 +154,37 @@ impl Writer<'_> {
                 for &index in &body[indices] {
                     self.typed(index);
                 }
-                self.stream.abbreviated(shared.gep(), &[inbounds.into(), pointee(type_of(pointer))], &self.record);
+                self.stream.abbreviated(
+                    shared.gep(),
+                    &[inbounds.into(), pointee(type_of(pointer))],
+                    &self.record,
+                );
                 return None;
             }
             Op::Alloca { count, align } => {
                 let align = u64::from(align.0) | codes::ALLOCA_EXPLICIT_TYPE;
-                self.fields([pointee(ty), numbering.ty(type_of(count)), self.number(count).into(), align]);
+                self.fields([
+                    pointee(ty),
+                    numbering.ty(type_of(count)),
+                    self.number(count).into(),
+                    align,
+                ]);
                 (inst::ALLOCA, None)
             }
             Op::Call { callee, arguments, attributes, flags } => {
-                let convention = if flags.contains(CallFlags::FAST_CONVENTION) { codes::FAST_CONVENTION } else { 0 };
+                let convention = if flags.contains(CallFlags::FAST_CONVENTION) {
+                    codes::FAST_CONVENTION
+                } else {
+                    0
+                };
                 let tail = if flags.contains(CallFlags::TAIL) { codes::CALL_TAIL } else { 0 };
-                let form = convention << codes::CALL_CONVENTION_SHIFT | tail | codes::CALL_EXPLICIT_TYPE;
-                self.fields([numbering.attributes(attributes), form, numbering.ty(module.functions[callee].signature)]);
+                let form =
+                    convention << codes::CALL_CONVENTION_SHIFT | tail | codes::CALL_EXPLICIT_TYPE;
+                self.fields([
+                    numbering.attributes(attributes),
+                    form,
+                    numbering.ty(module.functions[callee].signature),
+                ]);
                 self.value(callee.into());
                 body[arguments].iter().for_each(|&argument| self.value(argument));
                 (inst::CALL, None)
@@ -184,7 +224,9 @@ impl Writer<'_> {
                 self.value(rhs);
                 self.fields([predicate as u64]);
                 let flags = flags & OpFlags::FAST;
-                self.record.extend((predicate.is_float() && !flags.is_empty()).then_some(u64::from(flags.bits())));
+                self.record.extend(
+                    (predicate.is_float() && !flags.is_empty()).then_some(u64::from(flags.bits())),
+                );
                 inst::COMPARE
             }
             Op::Select { condition, if_true, if_false } => {
@@ -238,7 +280,13 @@ impl Writer<'_> {
                 self.typed(expected);
                 self.value(value);
                 let is_weak = 0;
-                self.fields([volatile.into(), success as u64, codes::CROSS_THREAD, failure as u64, is_weak]);
+                self.fields([
+                    volatile.into(),
+                    success as u64,
+                    codes::CROSS_THREAD,
+                    failure as u64,
+                    is_weak,
+                ]);
                 inst::CMPXCHG
             }
             Op::Br(target) => {
@@ -263,11 +311,16 @@ impl Writer<'_> {
 
     fn symbols(&mut self) {
         let (body, shared) = (self.body, self.shared);
-        let is_defined = |value: Value| value.as_inst().is_none_or(|id| self.results[id] != NOT_LAID_OUT);
+        let is_defined =
+            |value: Value| value.as_inst().is_none_or(|id| self.results[id] != NOT_LAID_OUT);
         let values = body.value_names.iter().filter(|(value, _)| is_defined(**value));
         let values = values.map(|(&value, name)| (shared.value_name(), self.number(value), name));
-        let blocks = body.block_names.iter().map(|(&block, name)| (shared.block_name(), self.blocks[block], name));
-        let mut names: Vec<_> = values.chain(blocks.filter(|entry| entry.1 != NOT_LAID_OUT)).collect();
+        let blocks = body
+            .block_names
+            .iter()
+            .map(|(&block, name)| (shared.block_name(), self.blocks[block], name));
+        let mut names: Vec<_> =
+            values.chain(blocks.filter(|entry| entry.1 != NOT_LAID_OUT)).collect();
         if names.is_empty() {
             return;
         }

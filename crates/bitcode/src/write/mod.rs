@@ -25,7 +25,10 @@ pub fn write_declarations(module: &Module) -> Vec<u8> {
 fn write_module(module: &Module, with_bodies: bool) -> Vec<u8> {
     const TYPICAL_TABLE_BYTES: usize = 2048;
     const TYPICAL_INST_BYTES: usize = 10;
-    let bodies = module.functions.enumerate().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
+    let bodies = module
+        .functions
+        .enumerate()
+        .filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
     let bodies: Vec<_> = bodies.filter(|_| with_bodies).collect();
     let insts: usize = bodies.iter().map(|(_, body)| body.insts.len()).sum();
     let mut stream = Stream::with_capacity(TYPICAL_TABLE_BYTES + TYPICAL_INST_BYTES * insts);

@@ -2,7 +2,9 @@
 
 use ferrofx_base::{Id, IdVec};
 
-use crate::{AttributesId, Body, ConstId, Constant, Meta, MetaId, Module, Op, Type, TypeId, Value, ValueKind};
+use crate::{
+    AttributesId, Body, ConstId, Constant, Meta, MetaId, Module, Op, Type, TypeId, Value, ValueKind,
+};
 
 const UNUSED: u32 = u32::MAX;
 const USED: u32 = 0;
@@ -147,7 +149,9 @@ impl Numbering {
             ValueKind::Const(id) => self.constants[id],
             ValueKind::Global(id) => id.0,
             ValueKind::Function(id) => self.first_function + id.0,
-            ValueKind::Argument(_) | ValueKind::Inst(_) => unreachable!("a local value outside its function"),
+            ValueKind::Argument(_) | ValueKind::Inst(_) => {
+                unreachable!("a local value outside its function")
+            }
         }
     }
 
@@ -178,10 +182,15 @@ fn assign<I: Id>(numbers: &mut IdVec<I, u32>, order: &[I], first: u32) {
 /// Whether a constant is stored as the bits of its elements, which then need no numbers.
 pub(super) fn is_data(module: &Module, id: ConstId) -> bool {
     let Constant::Aggregate(elements) = module.constants[id] else { return false };
-    let (Type::Array { element, .. } | Type::Vector { element, .. }) = module.types[module.constants.ty(id)] else {
+    let (Type::Array { element, .. } | Type::Vector { element, .. }) =
+        module.types[module.constants.ty(id)]
+    else {
         return false;
     };
-    let is_scalar = |&value| matches!(module.as_constant(value), Some(Constant::Int(_) | Constant::Float(_)));
-    matches!(element, TypeId::I8 | TypeId::I16 | TypeId::I32 | TypeId::I64 | TypeId::FLOAT | TypeId::DOUBLE)
-        && module.constants[elements].iter().all(is_scalar)
+    let is_scalar =
+        |&value| matches!(module.as_constant(value), Some(Constant::Int(_) | Constant::Float(_)));
+    matches!(
+        element,
+        TypeId::I8 | TypeId::I16 | TypeId::I32 | TypeId::I64 | TypeId::FLOAT | TypeId::DOUBLE
+    ) && module.constants[elements].iter().all(is_scalar)
 }

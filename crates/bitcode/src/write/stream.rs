@@ -38,7 +38,13 @@ pub(super) struct Stream {
 
 impl Stream {
     pub(super) fn with_capacity(bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), pending: 0, pending_len: 0, entry_width: 2, open: SmallVec::new() }
+        Self {
+            bytes: Vec::with_capacity(bytes),
+            pending: 0,
+            pending_len: 0,
+            entry_width: 2,
+            open: SmallVec::new(),
+        }
     }
 
     pub(super) fn finish(self) -> Vec<u8> {
@@ -76,7 +82,8 @@ impl Stream {
         }
         let value = value as u32;
         let continued = (value | 1).ilog2() / 5 * 6;
-        let spread = (0..5).fold(0, |spread, chunk| spread | (value & CHUNK << (5 * chunk)) << chunk);
+        let spread =
+            (0..5).fold(0, |spread, chunk| spread | (value & CHUNK << (5 * chunk)) << chunk);
         self.fixed(spread | MORE & ((1 << continued) - 1), continued + 6);
     }
 
@@ -147,7 +154,12 @@ impl Stream {
 
     /// `scalars` fill the fields after the code, and `array` the array, if there is one.
     #[inline]
-    pub(super) fn abbreviated<T: Copy + Into<u64>>(&mut self, form: Abbreviation, scalars: &[u64], array: &[T]) {
+    pub(super) fn abbreviated<T: Copy + Into<u64>>(
+        &mut self,
+        form: Abbreviation,
+        scalars: &[u64],
+        array: &[T],
+    ) {
         self.fixed(form.id, self.entry_width);
         let (scalar_fields, rest) = form.fields[1..].split_at(scalars.len());
         scalar_fields.iter().zip(scalars).for_each(|(&field, &value)| self.field(field, value));

@@ -7,9 +7,18 @@ use super::numbering::{Numbering, is_data};
 use super::stream::{Abbreviation, Stream, is_char6};
 use crate::codes::Field::{self, Array, Char6, Fixed, Literal};
 use crate::codes::{self, attribute, block, constant, entry, metadata, types};
-use crate::{AttributeFlags, AttributeGroup, AttributeTarget, ConstId, Constant, Linkage, Meta, Module, Type, Value};
+use crate::{
+    AttributeFlags, AttributeGroup, AttributeTarget, ConstId, Constant, Linkage, List, Meta,
+    Module, Type, TypeId, Value,
+};
 
-pub(super) fn write(stream: &mut Stream, module: &Module, numbering: &Numbering, shared: &Shared, with_bodies: bool) {
+pub(super) fn write(
+    stream: &mut Stream,
+    module: &Module,
+    numbering: &Numbering,
+    shared: &Shared,
+    with_bodies: bool,
+) {
     let mut tables = Tables { stream, module, numbering, shared, record: Vec::with_capacity(64) };
     tables.attributes();
     tables.types();
@@ -74,16 +83,23 @@ impl Tables<'_> {
         let record = &mut self.record;
         record.clear();
         record.extend([number, target]);
-        for (flag, _) in AttributeFlags::KEYWORDS.iter().filter(|(flag, _)| group.flags.contains(*flag)) {
+        for (flag, _) in
+            AttributeFlags::KEYWORDS.iter().filter(|(flag, _)| group.flags.contains(*flag))
+        {
             record.extend([attribute::FORM_FLAG, flag.bits().trailing_zeros()].map(u64::from));
         }
-        for (kind, value) in [(attribute::ALIGN, group.align), (attribute::DEREFERENCEABLE, group.dereferenceable)] {
+        for (kind, value) in
+            [(attribute::ALIGN, group.align), (attribute::DEREFERENCEABLE, group.dereferenceable)]
+        {
             if value != 0 {
                 record.extend([attribute::FORM_INTEGER.into(), kind.into(), value]);
             }
         }
         for (key, value) in &group.strings {
-            record.push(if value.is_empty() { attribute::FORM_KEY } else { attribute::FORM_KEY_VALUE }.into());
+            record.push(
+                if value.is_empty() { attribute::FORM_KEY } else { attribute::FORM_KEY_VALUE }
+                    .into(),
+            );
             record.extend(key.bytes().chain([0]).map(u64::from));
             if !value.is_empty() {
                 record.extend(value.bytes().chain([0]).map(u64::from));
@@ -96,7 +112,7 @@ impl Tables<'_> {
         const NAME: [Field; 3] = [Literal(types::STRUCT_NAME as u64), Array, Fixed(8)];
         const NAME_CHAR6: [Field; 3] = [Literal(types::STRUCT_NAME as u64), Array, Char6];
         let (table, numbering) = (&self.module.types, self.numbering);
-        let numbers = |list| table[list].iter().map(|&ty: &crate::TypeId| numbering.ty(ty));
+        let numbers = |list: List<TypeId>| table[list].iter().map(|&ty| numbering.ty(ty));
         self.stream.enter(block::TYPES, 4);
         let (name_form, char6_form) = (self.define(0, &NAME), self.define(1, &NAME_CHAR6));
         self.emit(types::COUNT, [numbering.type_order.len() as u64]);
@@ -109,16 +125,31 @@ impl Tables<'_> {
                 Type::Label => self.emit(types::LABEL, []),
                 Type::Metadata => self.emit(types::METADATA, []),
                 Type::Int(bits) => self.emit(types::INTEGER, [bits.into()]),
-                Type::Pointer { pointee, space } => self.emit(types::POINTER, [numbering.ty(pointee), space.into()]),
-                Type::Array { element, len } => self.emit(types::ARRAY, [len.into(), numbering.ty(element)]),
-                Type::Vector { element, len } => self.emit(types::VECTOR, [len.into(), numbering.ty(element)]),
+                Type::Pointer { pointee, space } => {
+                    self.emit(types::POINTER, [numbering.ty(pointee), space.into()])
+                }
+                Type::Array { element, len } => {
+                    self.emit(types::ARRAY, [len.into(), numbering.ty(element)])
+                }
+                Type::Vector { element, len } => {
+                    self.emit(types::VECTOR, [len.into(), numbering.ty(element)])
+                }
                 Type::Function { result, parameters } => {
                     let is_variadic = 0;
-                    self.emit(types::FUNCTION, [is_variadic, numbering.ty(result)].into_iter().chain(numbers(parameters)));
+                    self.emit(
+                        types::FUNCTION,
+                        [is_variadic, numbering.ty(result)].into_iter().chain(numbers(parameters)),
+                    );
                 }
                 Type::Struct(ref ty) => {
-                    if let Some(name) = ty.name.as_deref().map(str::as_bytes).filter(|name| !name.is_empty()) {
-                        self.stream.abbreviated(if is_char6(name) { char6_form } else { name_form }, &[], name);
+                    if let Some(name) =
+                        ty.name.as_deref().map(str::as_bytes).filter(|name| !name.is_empty())
+                    {
+                        self.stream.abbreviated(
+                            if is_char6(name) { char6_form } else { name_form },
+                            &[],
+                            name,
+                        );
                     }
                     let code = match ty.name {
                         _ if ty.opaque => types::OPAQUE,
@@ -186,11 +217,14 @@ impl Tables<'_> {
 
     fn constant(&mut self, id: ConstId) {
         let (module, numbering) = (self.module, self.numbering);
-        let typed = |&value: &Value| [numbering.ty(module.type_of(value)), numbering.value(value).into()];
+        let typed =
+            |&value: &Value| [numbering.ty(module.type_of(value)), numbering.value(value).into()];
         let operands = module.constants.operands(id);
         match module.constants[id] {
             Constant::Undef => self.emit(constant::UNDEF, []),
-            Constant::Null | Constant::Int(0) | Constant::Float(0) => self.stream.scalars(self.shared.null(), &[]),
+            Constant::Null | Constant::Int(0) | Constant::Float(0) => {
+                self.stream.scalars(self.shared.null(), &[])
+            }
             Constant::Int(_) => {
                 let value = module.as_signed(id.into()).expect("an integer of an integer type");
                 self.stream.scalars(self.shared.integer(), &[codes::fold_sign(value)]);
@@ -204,12 +238,19 @@ impl Tables<'_> {
                 self.emit(constant::DATA, operands.iter().map(bits));
             }
             Constant::Aggregate(_) => {
-                self.emit(constant::AGGREGATE, operands.iter().map(|&value| numbering.value(value).into()));
+                self.emit(
+                    constant::AGGREGATE,
+                    operands.iter().map(|&value| numbering.value(value).into()),
+                );
             }
             Constant::Gep { inbounds, .. } => {
-                let (pointee, _) = module.types.pointee(module.type_of(operands[0])).expect("a pointer");
+                let (pointee, _) =
+                    module.types.pointee(module.type_of(operands[0])).expect("a pointer");
                 let code = if inbounds { constant::INBOUNDS_GEP } else { constant::GEP };
-                self.emit(code, [numbering.ty(pointee)].into_iter().chain(operands.iter().flat_map(typed)));
+                self.emit(
+                    code,
+                    [numbering.ty(pointee)].into_iter().chain(operands.iter().flat_map(typed)),
+                );
             }
             Constant::Cast { op, value } => {
                 let [ty, value] = typed(&value);
@@ -227,20 +268,34 @@ impl Tables<'_> {
         for &id in &numbering.metadata_order {
             match table[id] {
                 Meta::Null => unreachable!("null has no number"),
-                Meta::String(_) => self.stream.abbreviated(string_form, &[], table.as_bytes(id).unwrap_or_default()),
+                Meta::String(_) => self.stream.abbreviated(
+                    string_form,
+                    &[],
+                    table.as_bytes(id).unwrap_or_default(),
+                ),
                 Meta::Value(value) => {
-                    let operands = [numbering.ty(module.type_of(value)), numbering.value(value).into()];
+                    let operands =
+                        [numbering.ty(module.type_of(value)), numbering.value(value).into()];
                     self.stream.record(metadata::VALUE, &operands);
                 }
                 Meta::Node { distinct, .. } => {
-                    let operands = table.operands(id).iter().map(|&operand| numbering.metadata_or_null(operand));
-                    self.emit(if distinct { metadata::DISTINCT_NODE } else { metadata::NODE }, operands);
+                    let operands = table
+                        .operands(id)
+                        .iter()
+                        .map(|&operand| numbering.metadata_or_null(operand));
+                    self.emit(
+                        if distinct { metadata::DISTINCT_NODE } else { metadata::NODE },
+                        operands,
+                    );
                 }
             }
         }
         for named in &table.named {
             self.stream.abbreviated(name_form, &[], named.name.as_bytes());
-            self.emit(metadata::NAMED_NODES, named.nodes.iter().map(|&node| numbering.metadata(node)));
+            self.emit(
+                metadata::NAMED_NODES,
+                named.nodes.iter().map(|&node| numbering.metadata(node)),
+            );
         }
         self.stream.exit();
     }
@@ -260,7 +315,11 @@ impl Tables<'_> {
         let names = globals.chain(self.module.functions.iter().map(|function| &function.name));
         self.stream.enter(block::SYMBOLS, 4);
         for (name, number) in names.zip(0..).filter(|(name, _)| !name.is_empty()) {
-            let form = if is_char6(name.as_bytes()) { self.shared.value_name_char6() } else { self.shared.value_name() };
+            let form = if is_char6(name.as_bytes()) {
+                self.shared.value_name_char6()
+            } else {
+                self.shared.value_name()
+            };
             self.stream.abbreviated(form, &[number], name.as_bytes());
         }
         self.stream.exit();
