@@ -30,6 +30,9 @@ coded! {
         TriInside 14 "TRIINT";
         LineDetail 15 "LINEDET";
         LineDensity 16 "LINEDEN";
+        Barycentrics 23 "BARYCEN";
+        ShadingRate 24 "SHDINGRATE";
+        CullPrimitive 25 "CULLPRIM";
         Target 64 "TARGET";
         Depth 65 "DEPTH";
         Coverage 66 "COVERAGE";
@@ -46,6 +49,12 @@ coded! {
         Int 2 "int";
         #[default]
         Float 3 "float";
+        Uint16 4 "uint16";
+        Int16 5 "int16";
+        Float16 6 "fp16";
+        Uint64 7 "uint64";
+        Int64 8 "int64";
+        Double 9 "double";
     }
 }
 
@@ -163,6 +172,10 @@ impl Signature {
 
     /// Appends the data of a chunk with this tag.
     pub fn write(&self, tag: Tag, out: &mut Vec<u8>) {
+        self.write_unpadded(tag, out).align();
+    }
+
+    pub(crate) fn write_unpadded<'a>(&'a self, tag: Tag, out: &'a mut Vec<u8>) -> Writer<'a> {
         let (layout, mut writer) = (Layout::of(tag), Writer::new(out));
         writer.words(&[self.elements.len() as u32, 8]);
         let mut at = writer.reserve(self.elements.len() * layout.words());
@@ -179,6 +192,6 @@ impl Signature {
             ];
             at = writer.patch(at, &record[usize::from(!layout.stream)..][..layout.words()]);
         }
-        writer.align();
+        writer
     }
 }

@@ -1,7 +1,29 @@
-//! What DXIL adds to LLVM's bitcode: its operations.
+//! What DXIL adds to LLVM's bitcode: its operations, the metadata that describes a shader, and the container's parts.
+//!
+//! A [`Description`] is the metadata as plain data. The writer, the lifter, reflection and the listing all go through it.
 
 mod class;
+mod counts;
+mod description;
+mod flags;
+mod kinds;
+mod metadata;
+mod needs;
 mod operation;
+mod pipeline_state;
+mod program;
+mod resource;
+mod signature;
+mod view_state;
 
 pub use class::{Class, ClassInfo, Slot};
+pub use counts::{Count, Counts, TypeSizes};
+pub use description::{Description, Element, Entry, StageState, WaveSize};
+pub use flags::ShaderFlags;
+pub use kinds::{ComponentType, MeshTopology, ResourceClass, ResourceKind, SemanticKind, ShaderKind};
+pub use metadata::{Detail, ResourceTypes};
+pub use needs::{GROUP_SHARED_SPACE, operation_of};
 pub use operation::{Effect, Operation, OperationInfo, Overloads};
+pub use program::{bitcode_of, holds_module, write_program};
+pub use resource::{Field, FieldType, Properties, Resource, Struct, TightLayout};
+pub use view_state::{Dependence, Scalars, ViewState};

@@ -135,9 +135,11 @@ fn element(stored: file::Element, is_target: bool) -> Element {
         other => (system_value(other), stored.index),
     };
     let (scalar, mode) = match stored.component_type {
-        ComponentType::Float => (Scalar::Float, InterpolationMode::Perspective),
-        ComponentType::Int => (Scalar::Int, InterpolationMode::Constant),
-        ComponentType::Uint | ComponentType::Unknown => (Scalar::Uint, InterpolationMode::Constant),
+        ComponentType::Float | ComponentType::Float16 => {
+            (Scalar::Float, InterpolationMode::Perspective)
+        }
+        ComponentType::Int | ComponentType::Int16 => (Scalar::Int, InterpolationMode::Constant),
+        _ => (Scalar::Uint, InterpolationMode::Constant),
     };
     let first_lane = stored.mask.bits().trailing_zeros() as u8;
     let lanes = stored.mask.bits().ilog2() as u8 + 1 - first_lane;

@@ -1,0 +1,151 @@
+//! `!dx.typeAnnotations`: the names, offsets and source types of the fields of LLVM's structs.
+
+use ferrofx_base::limits;
+use ferrofx_bitcode::{MetaId, Module, Type, TypeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::node::{Node, Operands};
+use super::{ANNOTATIONS, COLUMN_MAJOR, ROW_MAJOR, STRUCT_ANNOTATIONS, field_tag};
+use crate::Result;
+use crate::dxil::{ComponentType, Field, FieldType, Struct};
+
+pub(super) fn encode(module: &mut Module, structs: &[Struct], types: &[TypeId]) {
+    if structs.is_empty() {
+        return;
+    }
+    let (mut list, mut seen) = (Operands::default(), FxHashSet::default());
+    list.words(module, &[STRUCT_ANNOTATIONS]);
+    for (layout, &ty) in structs.iter().zip(types).filter(|(_, ty)| seen.insert(**ty)) {
+        let mut record = Operands::default();
+        record.words(module, &[layout.bytes]);
+        record.0.extend(layout.fields.iter().map(|field| encode_field(module, field)));
+        let witness = module.undef(ty);
+        list.0.extend([module.metadata.value(witness), record.finish(module)]);
+    }
+    let list = list.finish(module);
+    module.metadata.set_named(ANNOTATIONS, &[list]);
+}
+
+fn encode_field(module: &mut Module, field: &Field) -> MetaId {
+    let mut tags = Operands::default();
+    if !field.name.is_empty() {
+        tags.tag(module, field_tag::NAME, |it| it.metadata.string(field.name.as_bytes()));
+    }
+    if let FieldType::Matrix { rows, columns, is_row_major, .. } = field.ty {
+        let order = if is_row_major { ROW_MAJOR } else { COLUMN_MAJOR };
+        tags.tag(module, field_tag::MATRIX, |it| {
+            it.meta_i32s(&[rows.into(), columns.into(), order])
+        });
+    }
+    tags.words(module, &[field_tag::OFFSET, field.offset]);
+    if let Some((component, ..)) = field.ty.numbers() {
+        tags.words(module, &[field_tag::COMPONENT, component as u32]);
+    }
+    if field.is_used {
+        tags.tag(module, field_tag::USED, |it| it.meta_i1(true));
+    }
+    if let FieldType::Vector(_, lanes) = field.ty {
+        tags.words(module, &[field_tag::LANES, lanes.into()]);
+    }
+    tags.finish(module)
+}
+
+/// Reads the structs that are asked for, each once.
+pub(super) struct Layouts<'a> {
+    records: FxHashMap<TypeId, Node<'a>>,
+    /// The place in `structs` of each that has been read, and how deep it nests.
+    places: FxHashMap<TypeId, (usize, usize)>,
+    pub structs: Vec<Struct>,
+}
+
+impl<'a> Layouts<'a> {
+    pub fn new(root: Node<'a>) -> Self {
+        let mut records = FxHashMap::default();
+        for list in
+            root.named(ANNOTATIONS).filter(|it| it.at(0).word().ok() == Some(STRUCT_ANNOTATIONS))
+        {
+            for at in (1..list.operands().len()).step_by(2) {
+                records.extend(list.at(at).ty().map(|ty| (ty, list.at(at + 1))));
+            }
+        }
+        Layouts { records, places: FxHashMap::default(), structs: Vec::new() }
+    }
+
+    /// None for a type that has no annotation.
+    pub fn of(&mut self, ty: TypeId) -> Result<Option<usize>> {
+        Ok(self.nested(ty, 0)?.map(|(place, _)| place))
+    }
+
+    fn nested(&mut self, ty: TypeId, depth: usize) -> Result<Option<(usize, usize)>> {
+        let Some(&record) = self.records.get(&ty) else { return Ok(None) };
+        let known = self.places.get(&ty).copied();
+        if depth + known.map_or(0, |(_, height)| height) > limits::BYTECODE_TYPE_DEPTH {
+            let what = format!("structs past the limit of {} levels", limits::BYTECODE_TYPE_DEPTH);
+            return Err(record.error(&what).with_code(ferrofx_base::Code::PastLimit));
+        } else if known.is_some() {
+            return Ok(known);
+        }
+        let (types, mut height) = (&record.module.types, 0);
+        let mut fields = Vec::with_capacity(types.fields(ty).len());
+        for (&field, tags) in types.fields(ty).iter().zip(record.operands().skip(1)) {
+            fields.extend(self.field(field, tags, depth, &mut height)?);
+        }
+        let name = types.struct_name(ty).unwrap_or_default().into();
+        self.structs.push(Struct { name, bytes: record.at(0).word()?, fields });
+        let place = (self.structs.len() - 1, height);
+        self.places.insert(ty, place);
+        Ok(Some(place))
+    }
+
+    /// None for a field that holds no numbers, such as a texture.
+    fn field(
+        &mut self,
+        mut ty: TypeId,
+        tags: Node<'a>,
+        depth: usize,
+        height: &mut usize,
+    ) -> Result<Option<Field>> {
+        let (types, mut lengths) = (&tags.module.types, SmallVec::<[u32; 2]>::new());
+        while let Type::Array { element, len } = types[ty] {
+            if lengths.len() > limits::BYTECODE_TYPE_DEPTH {
+                return Err(tags.error("an array of too many dimensions"));
+            }
+            lengths.push(len);
+            ty = element;
+        }
+        let component = tags.tagged(field_tag::COMPONENT).map(Node::coded).transpose()?;
+        let component = component.unwrap_or(ComponentType::Invalid);
+        let ty = match (tags.tagged(field_tag::MATRIX), &types[ty]) {
+            (Some(matrix), stored) => {
+                let [rows @ 1..=4, columns @ 1..=4, order] = matrix.words()? else {
+                    return Err(tags.error("a matrix of a bad size"));
+                };
+                // It is an array of vectors, or a struct that holds one.
+                if !matches!(stored, Type::Struct(_)) {
+                    lengths.pop();
+                }
+                let (rows, columns) = (rows as u8, columns as u8);
+                FieldType::Matrix { component, rows, columns, is_row_major: order == ROW_MAJOR }
+            }
+            (None, &Type::Vector { len, .. }) => {
+                let lanes =
+                    u8::try_from(len).map_err(|_| tags.error("a vector of too many lanes"))?;
+                FieldType::Vector(component, lanes)
+            }
+            (None, Type::Struct(_)) => {
+                let Some((place, inner)) = self.nested(ty, depth + 1)? else { return Ok(None) };
+                *height = (*height).max(inner + 1);
+                FieldType::Struct(place)
+            }
+            (None, _) => FieldType::Scalar(component),
+        };
+        Ok(Some(Field {
+            name: tags.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
+            offset: tags.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
+            ty,
+            lengths,
+            is_used: tags.tagged_word(field_tag::USED)?.is_some_and(|it| it != 0),
+        }))
+    }
+}
