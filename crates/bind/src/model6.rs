@@ -11,6 +11,14 @@ pub(super) fn drop_unused_quads(shader: &mut Shader) {
     }
 }
 
+/// With DXC's conventions for SPIR-V, the back end numbers the bindings, and resources may share a register.
+pub(super) fn take_registers(interface: &mut Interface) {
+    for resource in interface.resources.iter_mut().filter(|it| it.kind.class().is_some()) {
+        resource.slot =
+            Some(resource.reserved.unwrap_or(0).saturating_add(resource.owner.position));
+    }
+}
+
 /// In each direction, either every element has a `[[vk::location]]` of its own or none has one.
 pub(super) fn check_locations(interface: &Interface) -> Result<(), Diagnostic> {
     [&interface.inputs, &interface.outputs, &interface.patch_constants]

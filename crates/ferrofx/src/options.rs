@@ -77,6 +77,7 @@ pub struct Options {
     pub advice: bool,
     /// Lets a compute shader take gradients, in a [`Shader`](crate::Shader). Bytecode cannot.
     pub derivative_group: Option<crate::DerivativeGroup>,
+    pub(crate) dxc_spirv: Option<ferrofx_ir::DxcSpirv>,
 }
 
 impl Options {
@@ -175,6 +176,7 @@ impl From<Profile> for Options {
             root_signature_1_0: false,
             advice: false,
             derivative_group: None,
+            dxc_spirv: None,
         }
     }
 }

@@ -102,7 +102,9 @@ impl Pipeline<'_> {
         let entry = has_entry.then_some(&*options.entry);
         let reuse = cache.as_deref_mut().map(|cache| Reuse { cache, entry });
         let (sources, diagnostics) = (&reporter.sources, &mut self.diagnostics);
-        let unit = ferrofx_sema::check_with_cache(ast, sources, profile, flags, reuse, diagnostics);
+        let mut unit =
+            ferrofx_sema::check_with_cache(ast, sources, profile, flags, reuse, diagnostics);
+        options.dxc_spirv.into_iter().for_each(|conventions| unit.follow_dxc(conventions));
         if let Some(loan) = &mut self.loan {
             loan.cache = cache;
         }

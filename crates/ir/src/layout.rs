@@ -3,6 +3,7 @@
 //! Objects take no bytes. Sums saturate, so a type that is too large fails its limit and never wraps.
 
 use crate::RegisterClass;
+use crate::block_layout::{BlockClass, BlockLayout};
 use crate::types::{Majority, Scalar, StructId, Type, TypeId, TypeTable};
 
 pub const REGISTER_BYTES: u32 = 16;
@@ -60,11 +61,27 @@ struct StructLayout {
 pub struct Layout {
     packing: Packing,
     structs: Vec<Option<Box<StructLayout>>>,
+    untyped: Option<Box<Untyped>>,
+}
+
+/// How DXC's SPIR-V finds a value in memory that has no declared type. It overrules the packing.
+struct Untyped {
+    block: BlockLayout,
+    /// In a raw buffer only structs have padding, and matrices may all be stored by rows.
+    is_raw: bool,
+    has_rows: bool,
 }
 
 impl Layout {
     pub fn new(packing: Packing) -> Layout {
-        Layout { packing, structs: Vec::new() }
+        Layout { packing, structs: Vec::new(), untyped: None }
+    }
+
+    /// For a raw buffer, or else for memory at an address, with DXC's conventions for SPIR-V.
+    pub fn untyped(dxc: crate::DxcSpirv, is_raw: bool) -> Layout {
+        let block = BlockLayout::new(dxc.rules, BlockClass::Storage);
+        let untyped = Untyped { block, is_raw, has_rows: is_raw && dxc.has_raw_rows };
+        Layout { untyped: Some(Box::new(untyped)), ..Layout::new(Packing::Tight) }
     }
 
     pub fn packing(&self) -> Packing {
@@ -78,12 +95,20 @@ impl Layout {
 
     /// From one element of an array to the next.
     pub fn stride(&mut self, types: &TypeTable, element: TypeId) -> u32 {
+        if let Some(untyped) = &mut self.untyped
+            && !(untyped.is_raw && types.innermost(element).0.numeric().is_some())
+        {
+            return untyped.block.stride(types, element);
+        }
         let bytes = self.size(types, element);
         self.padded(bytes)
     }
 
     pub fn field(&mut self, types: &TypeTable, id: StructId, index: usize) -> u32 {
-        self.of_struct(types, id).fields[index].0
+        match &mut self.untyped {
+            Some(untyped) => untyped.block.field(types, id, index),
+            None => self.of_struct(types, id).fields[index].0,
+        }
     }
 
     pub fn objects_before(&mut self, types: &TypeTable, id: StructId, index: usize) -> Objects {
@@ -179,7 +204,7 @@ impl Layout {
         match types.get(ty) {
             Type::Array { element, length } => {
                 let each = self.extent(types, element);
-                let stride = self.padded(each.bytes);
+                let stride = self.stride(types, element);
                 let is_empty = each.bytes == 0 && each.objects.all == 0;
                 for at in 0..if is_empty { 0 } else { length } {
                     self.leaves(
@@ -208,9 +233,14 @@ impl Layout {
             Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
             _ => return,
         };
+        let untyped = self.untyped.as_deref();
+        let majority = if untyped.is_some_and(|it| it.has_rows) { Majority::Row } else { majority };
         let (_, lanes) = majority.vectors_and_lanes(rows, columns);
         let width = self.width(scalar);
-        let stride = self.padded(width * u32::from(lanes));
+        let stride = match untyped.filter(|it| !it.is_raw) {
+            Some(untyped) => untyped.block.matrix_stride(scalar, rows, columns, majority),
+            None => self.padded(width * u32::from(lanes)),
+        };
         for row in 0..rows {
             for column in 0..columns {
                 let (vector, lane) = majority.vectors_and_lanes(row, column);
@@ -255,10 +285,11 @@ impl Layout {
 
     fn lay_out(&mut self, types: &TypeTable, id: StructId) -> Box<StructLayout> {
         let mut whole = Extent::default();
+        let obeys_offsets = self.packing != Packing::Words && types.dxc_spirv.is_none();
         let fields = types.structs[id].fields.iter().map(|field| {
             let objects = whole.objects;
             let mut offset = self.append(types, &mut whole, field.ty);
-            if let Some(given) = field.offset.filter(|_| self.packing != Packing::Words) {
+            if let Some(given) = field.offset.filter(|_| obeys_offsets) {
                 (offset, whole.bytes) = (given, given.saturating_add(whole.bytes - offset));
             }
             (offset, objects)

@@ -11,6 +11,7 @@
 //! - No walk over a body recurses without a fixed bound.
 
 pub mod analysis;
+pub mod block_layout;
 mod body;
 mod builder;
 pub mod effect;

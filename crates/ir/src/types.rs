@@ -144,6 +144,8 @@ pub struct InterfaceType {
 pub struct TypeTable {
     pub structs: IdVec<StructId, Struct>,
     pub interfaces: IdVec<InterfaceId, InterfaceType>,
+    /// Set when the shader is for DXC's conventions in SPIR-V, which lay these types out in their own way.
+    pub dxc_spirv: Option<crate::DxcSpirv>,
     composites: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
 }

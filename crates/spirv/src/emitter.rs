@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode};
 
 use crate::constructs::Constructs;
+use crate::dxc::DxcOptions;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
 use crate::slots::Slots;
@@ -22,6 +23,8 @@ pub(crate) struct Emitter<'a> {
     pub shader: &'a Shader,
     pub options: &'a Options,
     pub conventions: Conventions,
+    /// With these, DXC's conventions overrule an engine's.
+    pub dxc: Option<&'a DxcOptions>,
     pub slots: Slots,
     pub body: &'a Body,
     /// The instruction at hand.
@@ -75,6 +78,7 @@ impl<'a> Emitter<'a> {
         empty: &'a Body,
         sources: Option<&'a SourceMap>,
         options: &'a Options,
+        dxc: Option<&'a DxcOptions>,
         slots: Slots,
     ) -> Self {
         let instructions = shader.bodies.iter().map(|body| body.insts.len()).sum();
@@ -84,6 +88,7 @@ impl<'a> Emitter<'a> {
             shader,
             options,
             conventions: crate::conventions(shader, options),
+            dxc,
             slots,
             body: empty,
             at: Value(0),
@@ -91,7 +96,7 @@ impl<'a> Emitter<'a> {
             pieces: FxHashMap::default(),
             ranges: Ranges::new(shader, empty),
             constructs: Constructs::default(),
-            io: Io::new(shader, options),
+            io: Io::new(shader, options, dxc),
             resources: Resources::new(shader, options),
             arrays: Arrays::default(),
             model6: Default::default(),
@@ -106,7 +111,8 @@ impl<'a> Emitter<'a> {
         if self.w.has_capability(Capability::Float64) {
             self.need(Features::FLOAT64);
         }
-        self.preserve_special_floats();
+        self.end_entry_point();
+        self.dxc.into_iter().for_each(|dxc| self.fit_environment(dxc));
         let model = self.execution_model();
         if let Some(error) = self.error {
             return Err(error);
@@ -114,6 +120,7 @@ impl<'a> Emitter<'a> {
         // The shaders of a library keep their own names.
         let entry_point =
             match (&self.shader.interface.ray_shaders[..], self.options.entry_point.as_deref()) {
+                ([only], _) if self.dxc.is_some() => only.name.to_string(),
                 ([] | [_], Some(name)) => name.to_owned(),
                 ([], None) => "main".to_owned(),
                 ([.., last], _) => last.name.to_string(),
@@ -123,6 +130,16 @@ impl<'a> Emitter<'a> {
         let words =
             words.ok_or_else(|| Diagnostic::error(Code::PastLimit, Span::NONE, too_long))?;
         Ok(Module { words, entry_point, declared: self.slots.declared, ..self.module })
+    }
+
+    /// Adds the execution modes that any stage may have.
+    pub fn end_entry_point(&mut self) {
+        const MAXIMALLY_RECONVERGES: u32 = 6023;
+        self.preserve_special_floats();
+        if self.dxc.is_some_and(|dxc| dxc.reconverges_maximally) {
+            self.w.extension("SPV_KHR_maximal_reconvergence", Capability::Shader);
+            self.w.numbered_mode(MAXIMALLY_RECONVERGES, &[]);
+        }
     }
 
     /// Vulkan lets a driver assume that there are no NaNs, infinities or negative zeros, unless a module asks.

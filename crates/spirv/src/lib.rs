@@ -7,12 +7,13 @@
 //! `writer` and `value` know SPIR-V alone. `emitter` walks the IR, and hands each operation to
 //! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
 //! `slots` decides where each resource is bound, before the walk, and `webgpu` refuses what that API lacks.
-//! `language` does the same for each version of GLSL and MSL.
+//! `language` does the same for each version of GLSL and MSL. `dxc` is the way in for DXC's conventions.
 
 pub mod api;
 mod arithmetic;
 mod constructs;
 mod control;
+pub mod dxc;
 mod emitter;
 mod io;
 mod language;
@@ -37,15 +38,11 @@ pub fn emit(
 ) -> Result<Module, Diagnostic> {
     let is_for_webgpu = options.api == Api::WebGpu;
     let uniform_loads = is_for_webgpu.then(|| webgpu::check(shader, options)).transpose()?;
-    if let Some(variable) = shader.interface.linkage.variables.iter().find(|it| it.slot.is_some()) {
-        let what = "dynamic class linkage in SPIR-V";
-        return Err(Diagnostic::not_implemented(variable.span, what)
-            .with_help("call the method of a class instance instead"));
-    }
+    refuse_linkage(shader)?;
     model6::check_target(shader, options)?;
     let slots = slots::Slots::new(shader, options)?;
     let empty = Body::default();
-    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, slots);
+    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, None, slots);
     uniform_loads.into_iter().for_each(|loads| emitter.prepare_for_naga(loads));
     emitter.entry_point();
     let mut module = emitter.finish()?;
@@ -54,6 +51,14 @@ pub fn emit(
     }
     language::check(shader, options, &mut module)?;
     Ok(module)
+}
+
+fn refuse_linkage(shader: &Shader) -> Result<(), Diagnostic> {
+    let linked = shader.interface.linkage.variables.iter().find(|it| it.slot.is_some());
+    linked.map_or(Ok(()), |variable| {
+        Err(Diagnostic::not_implemented(variable.span, "dynamic class linkage in SPIR-V")
+            .with_help("call the method of a class instance instead"))
+    })
 }
 
 /// Whether the shader's source has such a resource, under the register that an engine or FXC gives it.

@@ -71,11 +71,11 @@ impl<'a> Emitter<'a> {
             }
         };
         // The two are the same, but that only the later one has mesh and task shaders.
-        let name = if self.w.is_1_4 {
-            "SPV_KHR_compute_shader_derivatives"
-        } else {
-            "SPV_NV_compute_shader_derivatives"
-        };
+        let [earlier, later] =
+            ["SPV_NV_compute_shader_derivatives", "SPV_KHR_compute_shader_derivatives"];
+        let is_later = self.shader.profile.stage != Stage::Compute
+            || self.dxc.is_some_and(|dxc| dxc.names(later));
+        let name = if is_later { later } else { earlier };
         self.w.extension(name, capability);
         self.w.mode(mode, &[]);
     }
@@ -102,7 +102,10 @@ impl<'a> Emitter<'a> {
                 && resource.usage.contains(Usage::USED)
         });
         let discards = |body: &Body| body.insts.iter().any(|inst| inst.op == Op::Discard);
-        if !self.has(Features::DEMOTE_TO_HELPER) && self.shader.bodies.iter().any(discards) {
+        if !self.has(Features::DEMOTE_TO_HELPER)
+            && self.dxc.is_none()
+            && self.shader.bodies.iter().any(discards)
+        {
             let flag = self.w.declare(StorageClass::Function, Num::Bool.into(), &[]);
             let no = self.w.zero(flag.shape);
             self.w.name(flag.id, "discarded");
@@ -137,6 +140,10 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn discard(&mut self, condition: Operand) {
+        if self.dxc.is_some_and(|dxc| !dxc.demotes()) {
+            let condition = self.operand(condition);
+            return self.w.kill_if(condition);
+        }
         let is_certain = self.constant(condition) == Some(1);
         let condition = (!is_certain).then(|| self.operand(condition));
         let guard = self.w.begin_if(condition);

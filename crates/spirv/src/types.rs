@@ -1,5 +1,6 @@
 //! Ids, with the types of the values and pointers that they stand for.
 
+use ferrofx_ir::types::Scalar;
 use smallvec::SmallVec;
 use spirv::StorageClass;
 
@@ -44,6 +45,32 @@ pub(crate) type Lanes = SmallVec<[Val; 4]>;
 
 impl Num {
     pub const COUNT: usize = 10;
+
+    /// The type of a number in a buffer or a varying, where a `bool` is a `uint`.
+    pub fn stored(scalar: Scalar) -> Num {
+        let [short, word, long] = match scalar {
+            _ if scalar.is_float() => [Num::Half, Num::Float, Num::Double],
+            _ if scalar.is_signed_integer() => [Num::Int16, Num::Int, Num::Int64],
+            _ => [Num::Uint16, Num::Uint, Num::Uint64],
+        };
+        match scalar.width() {
+            16 => short,
+            64 => long,
+            _ => word,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        match self {
+            Num::Half | Num::Uint16 | Num::Int16 => 2,
+            Num::Bool | Num::Uint | Num::Int | Num::Float => 4,
+            Num::Double | Num::Uint64 | Num::Int64 => 8,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Num::Half | Num::Float | Num::Double)
+    }
 
     pub const fn by(self, lanes: usize) -> ValueType {
         ValueType { num: self, lanes: lanes as u8 }

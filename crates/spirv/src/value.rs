@@ -202,19 +202,13 @@ impl Writer {
     }
 
     /// Stores the lanes of `value`, in order, to the lanes in `mask`.
-    pub fn store_lanes(
-        &mut self,
-        base: Ptr,
-        index: Option<Id>,
-        mask: ferrofx_ir::Mask,
-        value: Val,
-    ) {
+    pub fn store_lanes(&mut self, base: Ptr, path: &[Id], mask: ferrofx_ir::Mask, value: Val) {
         if mask.count() == base.shape.lanes() {
-            return self.store(base, index.as_slice(), value);
+            return self.store(base, path, value);
         }
         for (from, to) in mask.iter().enumerate() {
             let (lane, to) = (self.lane(value, from), self.uint(to as u32).id);
-            let indices: SmallVec<[Id; 2]> = index.into_iter().chain([to]).collect();
+            let indices: SmallVec<[Id; 4]> = path.iter().copied().chain([to]).collect();
             self.store(base.to_lanes(), &indices, lane);
         }
     }

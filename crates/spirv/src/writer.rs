@@ -66,9 +66,13 @@ pub(crate) struct Writer {
     next_id: Id,
     keep_names: bool,
     capabilities: SmallVec<[Capability; 8]>,
-    extensions: SmallVec<[&'static str; 2]>,
+    pub extensions: SmallVec<[&'static str; 2]>,
     /// Mesh shaders and ray tracing need SPIR-V 1.4, where an entry point lists every global variable.
     pub is_1_4: bool,
+    /// The version of SPIR-V, where the caller has fixed it.
+    pub minor_version: Option<u32>,
+    /// The shader model that the module states, as in 620 for 6.2.
+    pub source: Option<u32>,
     /// The function in the making, and its first block.
     function: (Id, Id),
     /// In a library, the entry points and functions before it.
@@ -99,6 +103,8 @@ impl Writer {
             capabilities: SmallVec::from_slice(&[Capability::Shader]),
             extensions: SmallVec::new(),
             is_1_4: false,
+            minor_version: None,
+            source: None,
             function: (MAIN, FIRST_BLOCK),
             entry_points: Section::default(),
             functions: Section::default(),
@@ -141,7 +147,11 @@ impl Writer {
     }
 
     pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        self.modes.push_parts(Op::ExecutionMode, &[MAIN, mode as u32], operands);
+        self.numbered_mode(mode as u32, operands);
+    }
+
+    pub fn numbered_mode(&mut self, mode: u32, operands: &[u32]) {
+        self.modes.push_parts(Op::ExecutionMode, &[self.function.0, mode], operands);
     }
 
     pub fn string(&mut self, text: &str) -> Id {
@@ -164,6 +174,14 @@ impl Writer {
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         self.decorations.push_parts(Op::Decorate, &[id, decoration as u32], operands);
+    }
+
+    pub fn decorate_with_text(&mut self, id: Id, decoration: Decoration, text: &str) {
+        self.decorations.push_string(Op::DecorateString, &[id, decoration as u32], text, &[]);
+    }
+
+    pub fn decorate_with_id(&mut self, id: Id, decoration: Decoration, other: Id) {
+        self.decorations.push(Op::DecorateId, &[id, decoration as u32, other]);
     }
 
     pub fn decorate_member(
@@ -394,6 +412,9 @@ impl Writer {
     ) -> Option<Vec<u32>> {
         let ((void, signature), (function, first_block)) = (self.function_type(), self.function);
         self.name(function, name);
+        if let Some(model) = self.source {
+            self.strings.push(Op::Source, &[spirv::SourceLanguage::HLSL as u32, model]);
+        }
         let before = [
             &self.modes,
             &self.strings,
@@ -407,6 +428,7 @@ impl Writer {
         let mut out =
             Section::with_capacity(128 + sections().map(|it| it.words.len()).sum::<usize>());
         let version = match environment {
+            _ if let Some(minor) = self.minor_version => VERSION_1_0 | minor << 8,
             _ if self.is_1_4 => VERSION_1_4,
             Environment::Vulkan1_1 => VERSION_1_3,
             _ => VERSION_1_0,

@@ -65,6 +65,8 @@ pub struct Element {
 }
 
 impl Element {
+    pub const MOST_REACH: u32 = 32;
+
     /// A plain element with no register.
     pub fn new(semantic: Name, semantic_index: u32, scalar: Scalar, lanes: u8) -> Element {
         Element {
@@ -101,8 +103,7 @@ impl Element {
 
     /// How many values a run-time index from this element can have.
     pub fn indices(&self) -> u32 {
-        const REGISTERS: u32 = 32;
-        self.reach.clamp(1, REGISTERS).div_ceil(self.step)
+        self.reach.clamp(1, Self::MOST_REACH).div_ceil(self.step)
     }
 
     /// The lanes of the register that hold the element's own `lanes`.

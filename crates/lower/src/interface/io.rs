@@ -385,6 +385,10 @@ impl Io<'_> {
         let strides: Vec<_> =
             (0..width).map(|at| self.stride(b, column(at))).collect::<Option<_>>()?;
         let length = (array.len() / width) as u32;
+        let is_far = |step: u32| (length - 1) * step >= Element::MOST_REACH;
+        if strides.iter().any(|it| matches!(it.1, Stride::Registers(step) if is_far(step))) {
+            return None;
+        }
         let read = |(at, (Source { inst, lane }, stride))| match stride {
             Stride::Same => array[at],
             Stride::Points => b.emit(inst, &[index, inst.arg(1)]).lane(lane),

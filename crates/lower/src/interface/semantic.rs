@@ -222,6 +222,7 @@ const DIRECT3D_9: &[Rule] = rules! {
 pub(crate) struct Semantic {
     pub name: Name,
     pub index: u32,
+    pub spells_index: bool,
     /// It ended in `_centroid`.
     pub is_centroid: bool,
 }
@@ -233,7 +234,7 @@ impl Semantic {
         let name = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
         let digits = &text[name.len()..];
         let index = if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u32::MAX) };
-        Semantic { name: Name::new(name), index, is_centroid }
+        Semantic { name: Name::new(name), index, spells_index: !digits.is_empty(), is_centroid }
     }
 
     pub fn is(&self, name: &str) -> bool {

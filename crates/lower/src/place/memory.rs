@@ -74,7 +74,17 @@ fn lane_of(word: &Word) -> usize {
 
 impl Places<'_, '_> {
     pub fn layout(&mut self, space: Space) -> &mut Layout {
-        if space.unit() == 1 { &mut self.tight } else { &mut self.rows }
+        let is_buffer = |handle: Operand| {
+            let inst = handle.get().map(|it| &self.values.builder.body()[it]);
+            let id = inst.filter(|it| it.op == Op::Handle).map(Inst::resource);
+            id.is_some_and(|id| self.uniforms.resource(id).kind.class().is_some())
+        };
+        match (space, &mut self.untyped) {
+            (Space::Device(_), Some([device, _])) => device,
+            (Space::Raw(handle), Some([_, raw])) if is_buffer(handle) => raw,
+            _ if space.unit() == 1 => &mut self.tight,
+            _ => &mut self.rows,
+        }
     }
 
     /// Moves on by `index` times `stride` bytes.

@@ -59,6 +59,8 @@ journaled! {
             pub rounds: &'p Rounds,
             /// For structured buffers and group-shared memory.
             tight: Layout,
+            /// With DXC's conventions for SPIR-V, for memory at an address and for raw buffers.
+            untyped: Option<[Layout; 2]>,
             /// For local arrays and tables.
             rows: Layout,
             /// The rows of the identity matrix. The builder keeps its tables.
@@ -75,7 +77,9 @@ impl<'p, 'a> Places<'p, 'a> {
         rounds: &'p Rounds,
     ) -> Self {
         values.builder.set_group_size(io.group_size());
+        let dxc = values.unit.types.dxc_spirv;
         Places {
+            untyped: dxc.map(|dxc| [false, true].map(|is_raw| Layout::untyped(dxc, is_raw))),
             unit: values.unit,
             profile: values.profile,
             values,

@@ -45,7 +45,7 @@ fn rule(name: &[u8]) -> Option<(&'static [Site], usize, usize)> {
         }
         b"combinedImageSampler" => (&[Global], 0, 0),
         b"location" | b"index" | b"builtin" => (&[Field, Varying], 1, 1),
-        b"offset" => (&[Field], 1, 1),
+        b"offset" => (&[Field, Global], 1, 1),
         _ => return None,
     })
 }
@@ -188,7 +188,8 @@ impl Checker<'_> {
         declarator: &Declarator,
     ) -> Checked<()> {
         let (name, vulkan) = (declarator.name, self.vulkan_attributes(list, Site::Global)?);
-        let Some(Vulkan { resource, constant_id, .. }) = self.unit.vulkan(vulkan).cloned() else {
+        let Some(Vulkan { resource, constant_id, offset, .. }) = self.unit.vulkan(vulkan).cloned()
+        else {
             return self.global(named, declarator);
         };
         let is_block =
@@ -214,6 +215,7 @@ impl Checker<'_> {
                 (!matches!(inner, Type::Texture(TextureType::Subpass { .. })))
                     .then_some("a `SubpassInput`")
             }
+            None if offset.is_some() => self.buffer.is_none().then_some("a member of a buffer"),
             None => class.is_none().then_some("a resource"),
         };
         if let Some(wanted) = complaint {

@@ -25,6 +25,11 @@ pub enum VulkanBuiltin {
 }
 
 impl Unit {
+    /// Has the unit lowered for DXC's conventions in SPIR-V.
+    pub fn follow_dxc(&mut self, conventions: ferrofx_ir::DxcSpirv) {
+        self.types_mut().dxc_spirv = Some(conventions);
+    }
+
     #[inline]
     pub fn vulkan(&self, id: VulkanId) -> Option<&Vulkan> {
         self.vulkan.get(id.0.checked_sub(1)? as usize)

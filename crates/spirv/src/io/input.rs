@@ -62,6 +62,7 @@ impl Emitter<'_> {
         let pin = self.io.pin(port);
         let (link, lanes) = (pin.link, usize::from(pin.element.lanes));
         if let Some(home) = pin.home {
+            let point = point.or_else(|| self.is_read_at_vertices(port).then(|| self.w.uint(0).id));
             return self.read_home(port, home, point);
         }
         let value = match link {
@@ -86,13 +87,17 @@ impl Emitter<'_> {
         self.w.resize(value, lanes)
     }
 
-    fn read_home(&mut self, port: Port, home: Ptr, point: Option<Id>) -> Val {
-        let value = self.w.load(home, point.as_slice());
+    pub(super) fn read_home(&mut self, port: Port, home: Ptr, point: Option<Id>) -> Val {
+        let path = self.path_to(port, point);
+        let value = self.w.load(home, &path);
         self.own_lanes(port, home, value)
     }
 
     /// The element's part of a whole variable.
     fn own_lanes(&mut self, port: Port, home: Ptr, value: Val) -> Val {
+        if value.shape.num.bytes() != 4 {
+            return self.as_words(port, value);
+        }
         let pin = self.io.pin(port);
         let lanes = usize::from(pin.element.lanes).min(value.shape.lanes());
         self.w.swizzle(value, &[0, 1, 2, 3][pin.offset_in(home)..][..lanes])
@@ -152,6 +157,9 @@ impl Emitter<'_> {
                     // Reading this is what makes Vulkan run the shader for each sample.
                     self.load_builtin(BuiltIn::SampleId);
                 }
+                if self.dxc.is_some_and(|dxc| !dxc.inverts_position_w) {
+                    return value;
+                }
                 let (one, reciprocal) = (self.w.float(1.0), self.w.lane(value, 3));
                 let w = self.w.binary(Spv::FDiv, one, reciprocal);
                 self.w.op(Spv::CompositeInsert, value.shape, &[w.id, value.id, 3])
@@ -179,7 +187,12 @@ impl Emitter<'_> {
     }
 
     fn less_base(&mut self, index: Val, base: BuiltIn) -> Val {
-        if !self.has(Features::DRAW_PARAMETERS) {
+        let is_wanted = match self.dxc {
+            Some(dxc) if base == BuiltIn::BaseVertex => dxc.subtracts_base_vertex,
+            Some(dxc) => dxc.subtracts_base_instance,
+            None => self.has(Features::DRAW_PARAMETERS),
+        };
+        if !is_wanted {
             return index;
         }
         let base = self.load_builtin(base);
@@ -223,8 +236,10 @@ impl Emitter<'_> {
             let plain = this.read(port, None);
             match this.io.pin(port).home {
                 Some(home) if home.class == StorageClass::Input && !this.is_flat(port) => {
+                    let path = this.path_to(port, None);
+                    let own = this.w.chain(home, &path);
                     let operands =
-                        [GLSL_STD, op as u32, home.id].into_iter().chain(place.map(|it| it.id));
+                        [GLSL_STD, op as u32, own.id].into_iter().chain(place.map(|it| it.id));
                     let operands = SmallVec::<[u32; 4]>::from_iter(operands);
                     let value = this.w.op(Spv::ExtInst, home.shape, &operands);
                     this.own_lanes(port, home, value)

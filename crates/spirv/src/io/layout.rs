@@ -2,15 +2,21 @@
 
 use ferrofx_base::{Name, Stage};
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Element, Shader, Side, SystemValue};
+use ferrofx_ir::{Element, Mask, Shader, Side, SystemValue};
 use spirv::BuiltIn;
 
 use super::locations::{self, Scheme, fixed_location, registers};
 use super::{Link, Pin, element_shape, is_named};
+use crate::dxc::DxcOptions;
 use crate::{Environment, FogSource, Options};
 
 /// By [`Side`].
-pub(super) fn pins(shader: &Shader, options: &Options, scheme: Scheme) -> [Vec<Pin>; 3] {
+pub(super) fn pins(
+    shader: &Shader,
+    options: &Options,
+    dxc: Option<&DxcOptions>,
+    scheme: Scheme,
+) -> [Vec<Pin>; 3] {
     let mut pins = [Side::Input, Side::Output, Side::Patch].map(|side| {
         let fog = added_fog(shader, options, side);
         side_pins(
@@ -22,6 +28,13 @@ pub(super) fn pins(shader: &Shader, options: &Options, scheme: Scheme) -> [Vec<P
             scheme,
         )
     });
+    if let Some(dxc) = dxc {
+        for pin in pins.iter_mut().flatten() {
+            (pin.mask, pin.first_lane) = (Mask::first(pin.element.lanes.into()), 0);
+        }
+        super::dxc::assign_locations(shader.profile.stage, dxc, &mut pins);
+        return pins;
+    }
     locations::assign(shader, options, scheme, &mut pins);
     let [inputs, outputs, _] = &mut pins;
     match (shader.profile.stage, shader.interface.partner.as_deref()) {
@@ -86,6 +99,7 @@ fn side_pins(
         mask: element.mask(),
         first_lane: element.first_lane,
         home: None,
+        path: Default::default(),
         element,
     };
     signature.iter().cloned().chain(fog).map(pin).collect()

@@ -31,16 +31,21 @@ impl Emitter<'_> {
             (self.operand(inst.arg(0)), self.clamped(inst.arg(1), count - 1).id);
         if home.shape.num == Num::Bool {
             value = self.w.compare_with(Spv::INotEqual, value, 0);
+        } else if self.is_moved(port) && !self.options.remap_depth && mask != Mask::ALL {
+            value = self.w.per_lane(mask.count(), |w, at| {
+                let lane = w.lane(value, at);
+                if mask.iter().nth(at) == Some(1) { w.unary(Spv::FNegate, lane) } else { lane }
+            });
         } else if self.is_moved(port) && mask == Mask::ALL {
             value = self.moved(value);
         } else if self.is_moved(port) {
             self.refuse_options(
                 self.span(),
-                "a mesh shader must write its position whole, to have it flipped or remapped",
+                "a mesh shader must write its position whole, to have it remapped",
             );
         }
         let Link::Array(_, first) = self.io.pin(port).link else {
-            return self.w.store_lanes(home, Some(element), mask, value);
+            return self.store_to_pin(port, home, Some(element), mask, value);
         };
         for (from, to) in mask.iter().enumerate() {
             let (lane, index) = (self.w.lane(value, from), self.w.uint(first + to as u32));
@@ -67,6 +72,6 @@ impl Emitter<'_> {
         });
         let (value, element) =
             (self.operand(inst.arg(0)), self.clamped(inst.arg(1), settings.max_primitives - 1));
-        self.w.store_lanes(variable, Some(element.id), inst.write_mask(), value);
+        self.w.store_lanes(variable, &[element.id], inst.write_mask(), value);
     }
 }

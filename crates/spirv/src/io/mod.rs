@@ -3,6 +3,7 @@
 //! Each element of a signature is a [`Pin`]. An output is written straight to its variable where
 //! Vulkan's form is Direct3D's. Any other has a private variable, which `export` copies out.
 
+mod dxc;
 mod fixed_function;
 mod input;
 mod layout;
@@ -18,6 +19,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use self::locations::Scheme;
+use crate::dxc::DxcOptions;
 use crate::emitter::Emitter;
 use crate::language::Need;
 use crate::types::{Num, Ptr, Val, ValueType};
@@ -30,7 +32,7 @@ pub(crate) struct Io {
     builtins: SmallVec<[(BuiltIn, Ptr); 4]>,
     exports: Vec<output::Export>,
     /// The inputs that are read at each vertex.
-    per_vertex: Vec<(Port, Ptr)>,
+    per_vertex: Vec<Port>,
     output_points: u32,
     pub phase_instance: Option<Val>,
 }
@@ -44,6 +46,8 @@ struct Pin {
     first_lane: u8,
     /// Where the code reads or writes it, once that is declared.
     home: Option<Ptr>,
+    /// Where the home is an array or a matrix, the indices of its own vector.
+    path: SmallVec<[u32; 2]>,
 }
 
 impl Pin {
@@ -64,12 +68,12 @@ enum Link {
 }
 
 impl Io {
-    pub fn new(shader: &Shader, options: &Options) -> Io {
+    pub fn new(shader: &Shader, options: &Options, dxc: Option<&DxcOptions>) -> Io {
         let settings = &shader.interface.settings;
         let output_points = [settings.output_points, settings.input_points, 1];
         let scheme = Scheme::of(shader, options);
         Io {
-            pins: layout::pins(shader, options, scheme),
+            pins: layout::pins(shader, options, dxc, scheme),
             scheme,
             builtins: SmallVec::new(),
             exports: Vec::new(),
@@ -207,6 +211,14 @@ impl Emitter<'_> {
         decoration.into_iter().for_each(|it| self.w.decorate(variable.id, it, &[]));
         if (builtin, side) == (ClipDistance, Side::Output) {
             self.module.clip_distances = length.unwrap_or(0);
+        }
+        if self.dxc.is_some_and(|dxc| dxc.reflects) {
+            let is_it = |pin: &&Pin| matches!(pin.link, Link::Builtin(it) | Link::Array(it, _) if it == builtin);
+            let semantic = self.io.pins[side as usize]
+                .iter()
+                .find(is_it)
+                .map(|pin| dxc::semantic(&pin.element));
+            semantic.into_iter().for_each(|it| self.reflect_semantic(variable.id, &it));
         }
         self.enable_builtin(builtin);
         self.io.builtins.push((builtin, variable));

@@ -57,7 +57,7 @@ impl Emitter<'_> {
         let (shape, mut export) = (element_shape(&element), None);
         match link {
             Link::Location(_) if self.next_stage().is_some() => {}
-            Link::Location(location) if self.stage() == Stage::Pixel => {
+            Link::Location(location) if self.stage() == Stage::Pixel && self.dxc.is_none() => {
                 return Some(self.declare_target(port, &element, location));
             }
             Link::Location(_) if self.is_layer_alone(&element) => {}
@@ -101,6 +101,7 @@ impl Emitter<'_> {
     /// Whether no stage can follow that would read a layer or viewport index from a location.
     fn is_layer_alone(&self, element: &Element) -> bool {
         let is_last = self.shader.interface.partner.is_some()
+            || self.dxc.is_some()
             || matches!(self.options.api, Api::Metal | Api::WebGpu);
         is_last && self.exports_layers() && layer_builtin(element).is_some()
     }
@@ -262,7 +263,7 @@ impl Emitter<'_> {
     pub(super) fn write(&mut self, port: Port, mask: Mask, value: Val) {
         let (point, pin) = (self.own_point(port.side), self.io.pin(port));
         if let Some(home) = pin.home {
-            return self.w.store_lanes(home, point, Mask(mask.0 << pin.offset_in(home)), value);
+            return self.store_to_pin(port, home, point, mask, value);
         }
         let (Link::Array(builtin, first), Some(point)) = (pin.link, point) else { return };
         let array = self.builtin_variable(port.side, builtin, None);
@@ -275,7 +276,10 @@ impl Emitter<'_> {
     pub fn output(&mut self, inst: &Inst) {
         let (port, mask) = (inst.port(), inst.write_mask());
         let Some(index) = self.optional(inst.arg(1)) else {
-            let num = self.io.pin(port).home.map_or(Num::Float, |home| home.shape.num);
+            let pin = self.io.pin(port);
+            let num = pin.home.map_or(Num::Float, |home| {
+                if home.shape.num.bytes() == 4 { home.shape.num } else { pin.num }
+            });
             let value = self.operand_as(inst.arg(0), num);
             return self.write(port, mask, value);
         };

@@ -62,6 +62,7 @@ impl Emitter<'_> {
                     "SPV_EXT_demote_to_helper_invocation",
                     Capability::DemoteToHelperInvocation,
                 );
+                self.model6.asks_for_helpers = true;
                 return self.w.op(Spv::IsHelperInvocationEXT, Num::Bool.into(), &[]);
             }
             SystemInput::IsHelperLane => (BuiltIn::HelperInvocation, Capability::Shader, None),
@@ -142,7 +143,7 @@ impl Emitter<'_> {
         self.w.load(variable, column.as_slice())
     }
 
-    /// An input that `GetAttributeAtVertex` reads is an array of the three vertices' values.
+    /// An input that `GetAttributeAtVertex` reads is an array of the three vertices' values. A plain read gives the first.
     pub fn declare_per_vertex_inputs(&mut self) {
         let insts = self.shader.bodies.iter().flat_map(|body| body.insts.iter());
         for port in insts.filter(|inst| inst.op == Op::InputAtVertex).map(Inst::port) {
@@ -150,33 +151,36 @@ impl Emitter<'_> {
             let (Link::Location(location), None) = (pin.link, self.per_vertex(port)) else {
                 continue;
             };
-            let (shape, name) = (element_shape(&pin.element), self.pin_name(port));
-            let variable = self.w.declare(StorageClass::Input, shape, &[3]);
+            let shape = element_shape(&pin.element);
+            self.io.per_vertex.push(self.first_part(port));
+            let variable = self.dxc_variable(port, Some(3)).unwrap_or_else(|| {
+                let (variable, name) =
+                    (self.w.declare(StorageClass::Input, shape, &[3]), self.pin_name(port));
+                self.w.name(variable.id, &name);
+                self.w.decorate(variable.id, Decoration::Location, &[location]);
+                variable
+            });
             self.w.extension(BARYCENTRICS, Capability::FragmentBarycentricKHR);
-            self.w.name(variable.id, &name);
-            self.w.decorate(variable.id, Decoration::Location, &[location]);
             self.w.decorate(variable.id, Decoration::PerVertexKHR, &[]);
-            self.io.per_vertex.push((port, variable));
+            self.io.pin_mut(port).home = Some(variable);
         }
     }
 
+    fn first_part(&self, port: Port) -> Port {
+        let before = self.io.pin(port).element.vulkan.variable.map_or(0, |it| it.part);
+        Port { index: port.index.saturating_sub(before), ..port }
+    }
+
+    pub(super) fn is_read_at_vertices(&self, port: Port) -> bool {
+        !self.io.per_vertex.is_empty() && self.io.per_vertex.contains(&self.first_part(port))
+    }
+
     fn per_vertex(&self, port: Port) -> Option<Ptr> {
-        self.io.per_vertex.iter().find(|it| it.0 == port).map(|it| it.1)
+        self.io.pin(port).home.filter(|_| self.is_read_at_vertices(port))
     }
 
     pub fn input_at_vertex(&mut self, inst: &Inst) -> Val {
         let (variable, vertex) = (self.per_vertex(inst.port()), self.clamped(inst.arg(0), 2));
-        self.w.load(variable.expect("each such input is declared"), &[vertex.id])
-    }
-
-    /// A plain read of such an input gives the first vertex's value.
-    pub fn provoking_input(&mut self, inst: &Inst) -> Option<Val> {
-        let (variable, first) = (self.per_vertex(inst.port())?, self.w.uint(0));
-        if !inst.arg(1).is_none() {
-            self.fail_as_not_implemented(
-                "a run-time index of an input that is also read at a vertex".into(),
-            );
-        }
-        Some(self.w.load(variable, &[first.id]))
+        self.read_home(inst.port(), variable.expect("each such input is declared"), Some(vertex.id))
     }
 }

@@ -13,6 +13,12 @@ use crate::{Attribute, AttributeScalar, Conventions};
 impl Emitter<'_> {
     /// The variable at the pin's own place, which the pins of one whole register share.
     pub(super) fn own_variable(&mut self, port: Port, location: u32) -> Ptr {
+        if self.dxc.is_some()
+            && let Some(home) =
+                self.io.pin(port).home.or_else(|| self.dxc_variable(port, self.points(port.side)))
+        {
+            return home;
+        }
         let pins = self.io.pins[port.side as usize].iter();
         let mut in_register = pins.filter(|pin| pin.link == Link::Location(location));
         if self.io.scheme == Scheme::WholeRegisters

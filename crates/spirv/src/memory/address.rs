@@ -156,6 +156,7 @@ impl Emitter<'_> {
     pub(super) fn element_index(&mut self, index: Operand, stride: u32) -> Val {
         let last = u32::MAX / (4 * stride) - 1;
         let may_wrap = self.options.robust_device
+            && self.dxc.is_none()
             && stride > 1
             && self.ranges.unsigned_in_direct3d(self.at, index).high > last.into();
         if may_wrap { self.clamped(index, last) } else { self.operand(index) }

@@ -43,7 +43,7 @@ impl Emitter<'_> {
     pub fn store_local(&mut self, inst: &Inst) {
         let (array, index) = self.local_element(inst);
         let value = self.operand_as(inst.arg(1), array.shape.num);
-        self.w.store_lanes(array, Some(index), inst.write_mask(), value);
+        self.w.store_lanes(array, &[index], inst.write_mask(), value);
     }
 
     pub fn load_table(&mut self, inst: &Inst) -> Val {

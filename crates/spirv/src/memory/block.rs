@@ -37,6 +37,7 @@ impl Emitter<'_> {
                     (element, false) => self.w.strided_array(element, Some(length), stride),
                 }
             }
+            Form::Columns { .. } => unreachable!("it is declared with its node"),
             Form::Struct { name, fields } => self.struct_type(&name, &fields),
         };
         *self.resources.members.nodes[node].id.insert(id)

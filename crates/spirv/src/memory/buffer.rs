@@ -38,14 +38,21 @@ impl Emitter<'_> {
             .unwrap_or_else(|| self.words(&self.shader.interface.resources[id].name, kind, is_uav))
     }
 
+    /// That of a storage buffer, with the decoration of its block. DXC keeps the older form as long as SPIR-V does.
+    pub(super) fn storage_class(&self) -> (StorageClass, Decoration) {
+        let is_newer = match self.dxc {
+            Some(dxc) => dxc.environment.minor_version() >= 4,
+            None => self.options.environment == Environment::Vulkan1_1,
+        };
+        match is_newer {
+            true => (StorageClass::StorageBuffer, Decoration::Block),
+            false => (StorageClass::Uniform, Decoration::BufferBlock),
+        }
+    }
+
     /// A block of one array that reaches the buffer's end.
     pub(super) fn storage_block(&mut self, name: &str, element: Id, stride: u32) -> DescriptorType {
-        let (class, decoration) = match self.options.environment {
-            Environment::Vulkan1_1 => (StorageClass::StorageBuffer, Decoration::Block),
-            Environment::Vulkan1_0 | Environment::OpenGl => {
-                (StorageClass::Uniform, Decoration::BufferBlock)
-            }
-        };
+        let (class, decoration) = self.storage_class();
         let elements = self.w.strided_array(element, None, stride);
         let ty = self.structure(&format!("{name}_block"), &[(elements, 0)]);
         self.w.decorate(ty, decoration, &[]);
@@ -74,7 +81,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn word_pointer(&mut self, access: DescriptorPointer, index: Val) -> Ptr {
+    pub(super) fn word_pointer(&mut self, access: DescriptorPointer, index: Val) -> Ptr {
         if access.contents.image.is_some() {
             return self.texel_pointer(access, index);
         }
@@ -178,6 +185,9 @@ impl Emitter<'_> {
                 .map(|(access, index, in_range)| (self.word_pointer(access, index), in_range)),
         };
         let Some((pointer, in_range)) = found else { return self.w.uint(0) };
+        if pointer.shape.num.bytes() == 8 {
+            self.w.capability(spirv::Capability::Int64Atomics);
+        }
         let condition = self.may_write(in_range);
         let guard = self.w.begin_if(condition);
         let operands = [inst.arg(2), inst.arg(3)]
@@ -219,6 +229,11 @@ impl Emitter<'_> {
         let guard = self.w.begin_if(condition);
         let pointer = match access.contents.class {
             StorageClass::AtomicCounter => access.to(word.shape),
+            _ if self.dxc.is_some() => {
+                let pointer = self.w.chain(access.to(Num::Int.into()), &[word.id]);
+                self.mark(access, pointer.id);
+                pointer
+            }
             _ => self.word_pointer(access, word),
         };
         let count = if inst.op == Op::CounterIncrement {

@@ -4,7 +4,7 @@ use ferrofx_ir::{Count, Op, Operand, Resource, ResourceId, Shader, Traits};
 use rustc_hash::FxHashMap;
 use spirv::Op as Spv;
 
-use super::descriptor::{DescriptorPointer, fits};
+use super::descriptor::{DescriptorPointer, DescriptorVariable, fits};
 use crate::emitter::Emitter;
 use crate::slots::{METAL_SAMPLERS, count_of, register_of};
 use crate::{Api, Binding, DescriptorKind, Register};
@@ -36,22 +36,32 @@ impl Emitter<'_> {
             Some(_) => self.combined_by_map(texture, sampler)?,
             None => self.combined_by_layout(texture, sampler)?,
         };
-        let id = self.body[texture].resource();
+        let bound = self.combined_variable(self.body[texture].resource(), binding, sampler);
+        Some(self.element(bound, texture))
+    }
+
+    pub(super) fn combined_variable(
+        &mut self,
+        id: ResourceId,
+        binding: Binding,
+        sampler: Option<Register>,
+    ) -> DescriptorVariable {
+        let resource = &self.shader.interface.resources[id];
         let known = self.resources.combined.iter().find(|(it, _)| *it == binding.slot);
-        let bound = known.map(|&(_, bound)| bound).unwrap_or_else(|| {
+        known.map(|&(_, bound)| bound).unwrap_or_else(|| {
             let mut contents = self.contents(id);
             if contents.kind == Some(DescriptorKind::SampledImage) {
                 contents.ty = self.w.shared_type(Spv::TypeSampledImage, &[contents.ty]);
                 contents.kind = Some(DescriptorKind::CombinedImageSampler);
             }
-            let bound = self.bind(&self.resource(texture).name, id, contents, Some(binding));
+            let bound = self.bind(&resource.name, id, contents, Some(binding));
+            self.reflect_resource(bound.variable, resource);
             if let Some(descriptor) = self.module.descriptors.last_mut() {
                 descriptor.sampler = sampler;
             }
             self.resources.combined.push((binding.slot, bound));
             bound
-        });
-        Some(self.element(bound, texture))
+        })
     }
 
     fn combined_by_map(
@@ -76,7 +86,12 @@ impl Emitter<'_> {
         sampler: Option<Operand>,
     ) -> Option<(Binding, Option<Register>)> {
         let id = self.body[texture].resource();
-        let joined = *self.resources.samplers.get(&id)?;
+        let Some(&joined) = self.resources.samplers.get(&id) else {
+            let is_combined =
+                self.resource(texture).vulkan.as_ref().is_some_and(|it| it.is_combined);
+            let is_declared_so = is_combined && sampler.is_none() && self.dxc.is_some();
+            return is_declared_so.then(|| self.binding(id, false))?.map(|it| (it, None));
+        };
         if let Some(sampler) = sampler {
             self.check_joined(texture, sampler, joined);
         }

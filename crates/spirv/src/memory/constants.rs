@@ -137,7 +137,7 @@ impl Emitter<'_> {
             Some((index, None)) => (inst.imm, Some(index)),
             None => (inst.imm, None),
         };
-        if let ResourceKind::TextureBuffer(_) = resource.kind {
+        if let (ResourceKind::TextureBuffer(_), None) = (&resource.kind, self.dxc) {
             let index = self.register_index(register, index);
             return self.read_texel(handle, index, None);
         }

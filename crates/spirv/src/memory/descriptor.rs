@@ -123,22 +123,42 @@ impl<'a> Emitter<'a> {
         *self.resources.own[id].variable.insert(bound)
     }
 
+    /// Declares those that no code uses too. A sampler that is combined with a texture has no variable.
+    pub fn declare_all_resources(&mut self) {
+        for id in self.shader.interface.bindings() {
+            let resource = &self.shader.interface.resources[id];
+            match resource.vulkan.as_ref().is_some_and(|it| it.is_combined) {
+                true if matches!(resource.kind, ResourceKind::Sampler { .. }) => {}
+                true => _ = self.binding(id, false).map(|it| self.combined_variable(id, it, None)),
+                false => _ = self.variable_of(id),
+            }
+        }
+    }
+
     /// A UAV's counter, and the word of it that counts.
     pub(super) fn access_counter(&mut self, handle: Operand) -> (DescriptorPointer, u32) {
         let (id, resource) = (self.body[handle].resource(), self.resource(handle));
         let bound = self.resources.own[id].counter.unwrap_or_else(|| {
-            let name = format!("{}_counter", resource.name);
+            let name = match self.dxc {
+                Some(_) => format!("counter.var.{}", resource.name),
+                None => format!("{}_counter", resource.name),
+            };
             let is_opengl = self.options.environment == Environment::OpenGl;
             let contents = if is_opengl {
                 self.w.capability(Capability::AtomicStorage);
                 let (ty, kind) = (self.w.ty(Num::Uint.into()), Some(DescriptorKind::AtomicCounter));
                 DescriptorType { ty, kind, class: StorageClass::AtomicCounter, image: None }
+            } else if self.dxc.is_some() {
+                self.dxc_counter(resource)
             } else {
                 self.words(&name, self.options.counters, true)
             };
             let binding = self.binding(id, true);
             let bound = self.bind(&name, id, contents, binding);
-            if is_opengl {
+            if self.dxc.is_some_and(|dxc| dxc.reflects) {
+                let buffer = self.variable_of(id).variable;
+                self.reflect_counter(buffer, bound.variable);
+            } else if is_opengl {
                 self.w.decorate(bound.variable, Decoration::Offset, &[bound.first.wrapping_mul(4)]);
             }
             bound
@@ -240,6 +260,10 @@ impl<'a> Emitter<'a> {
         if let Some(index) = resource.vulkan.as_ref().and_then(|it| it.input_attachment) {
             self.w.decorate(bound.variable, Decoration::InputAttachmentIndex, &[index]);
         }
+        if self.dxc.is_some() {
+            self.dxc_decorations(bound.variable, resource);
+            return bound;
+        }
         // OpenGL and WebGPU count a storage buffer's access as part of its declaration, which must not change with
         // the stage or the permutation. WebGPU lets no vertex shader write one.
         let keeps_access = contents.kind == Some(DescriptorKind::StorageBuffer)
@@ -283,7 +307,8 @@ impl<'a> Emitter<'a> {
             return texels;
         }
         let plain = |ty, kind, class| DescriptorType { ty, kind, class, image: None };
-        if let Some(contents) = self.vulkan_contents(id) {
+        let dxc = self.dxc.and_then(|_| self.dxc_contents(id));
+        if let Some(contents) = dxc.or_else(|| self.vulkan_contents(id)) {
             return contents;
         }
         match resource.kind {
@@ -299,7 +324,7 @@ impl<'a> Emitter<'a> {
                 StorageClass::UniformConstant,
             ),
             ResourceKind::ReadOnly(View::Typed { dimension, texel, .. }) => {
-                self.sampled_image(dimension, texel)
+                self.read_only_view(id, dimension, texel)
             }
             ResourceKind::Uav { view: View::Typed { dimension, texel, lanes, .. }, .. } => {
                 self.typed_uav(id, dimension, texel, lanes)

@@ -54,6 +54,21 @@ impl Emitter<'_> {
         self.image_contents(dimension, texel, false, None)
     }
 
+    /// DXC gives a read-only typed buffer a format too.
+    pub(super) fn read_only_view(
+        &mut self,
+        id: ResourceId,
+        dimension: Dimension,
+        texel: TexelKind,
+    ) -> DescriptorType {
+        let has_format = self.dxc.is_some() && dimension == Dimension::Buffer;
+        let format = has_format.then(|| self.chosen_format(id, texel)).flatten();
+        if format.is_some_and(ImageFormat::is_extended) {
+            self.w.capability(Capability::StorageImageExtendedFormats);
+        }
+        self.image_contents(dimension, texel, false, format)
+    }
+
     pub(super) fn typed_uav(
         &mut self,
         id: ResourceId,
@@ -110,6 +125,7 @@ impl Emitter<'_> {
                 self.fail_at(resource.span, format!("there is no image format `{name}`"));
                 None
             })?,
+            None if self.dxc.is_some() => return self.dxc_format(resource),
             None => formats.rfind(|it| it.0.fits(stage, &resource.name, register))?.1,
         };
         let why = if format.num() != texel_num(texel) {
@@ -153,7 +169,7 @@ impl Emitter<'_> {
         let operands = [
             self.w.ty(num.into()),
             dim as u32,
-            0,
+            self.depth_operand(),
             dimension.is_array().into(),
             dimension.is_multisampled().into(),
             1 + u32::from(is_storage),
@@ -172,6 +188,11 @@ impl Emitter<'_> {
             class: StorageClass::UniformConstant,
             image: Some(ImageType { id, dimension, num, is_storage, format }),
         }
+    }
+
+    /// DXC does not say whether an image holds depths.
+    pub(super) fn depth_operand(&self) -> u32 {
+        if self.dxc.is_some() { 2 } else { 0 }
     }
 
     /// A view that is used without a sampler.

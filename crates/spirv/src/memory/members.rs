@@ -38,7 +38,7 @@ pub(super) struct Node {
     /// With the padding at its end that the target lets no other member use.
     pub size: u32,
     /// Where the target's language would put it without being told.
-    alignment: u32,
+    pub alignment: u32,
     /// Its SPIR-V type, once that is declared.
     pub id: Option<Id>,
 }
@@ -51,6 +51,12 @@ pub(super) enum Form {
         length: u32,
         stride: u32,
         is_matrix: bool,
+    },
+    /// A matrix that is stored column by column, and declared as DXC does: its first index is the row.
+    Columns {
+        column: ValueType,
+        length: u32,
+        stride: u32,
     },
     /// The fields are sorted by offset.
     Struct {
@@ -402,7 +408,7 @@ impl<'a> Members<'a> {
     pub fn vector_at(&self, mut node: NodeId, mut byte: u32) -> Option<ValueType> {
         loop {
             match &self.nodes[node].form {
-                Form::Vector(shape) => return Some(*shape),
+                Form::Vector(shape) | Form::Columns { column: shape, .. } => return Some(*shape),
                 Form::Array { element, stride, .. } => (node, byte) = (*element, byte % stride),
                 Form::Struct { fields, .. } => {
                     let field = fields.iter().rfind(|field| field.offset <= byte)?;

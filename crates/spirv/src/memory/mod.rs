@@ -11,7 +11,9 @@ mod buffer;
 mod combined;
 mod constants;
 mod descriptor;
+mod dxc_types;
 mod image;
+mod leaf;
 mod members;
 mod parameter;
 mod path;
@@ -27,17 +29,21 @@ pub(crate) use arrays::Arrays;
 use ferrofx_base::IdVec;
 use ferrofx_ir::{Body, Op, ResourceId, Shader, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use self::constants::Member;
 use self::descriptor::DescriptorVariable;
 use self::members::{Members, NodeId};
-use crate::types::{Ptr, Val};
+use crate::types::{Id, Ptr, Val};
 use crate::writer::ArrayLength;
 use crate::{Options, Slot};
 
 /// The variables that have been declared so far.
 pub(crate) struct Resources<'a> {
     members: Members<'a>,
+    dxc: dxc_types::DxcTypes,
+    /// The matrix that was last read whole: the block that read it, the way to it, and its transpose.
+    transposed: Option<(Id, SmallVec<[Id; 8]>, Id)>,
     own: IdVec<ResourceId, Declared>,
     /// Textures that the caller binds together with a sampler.
     combined: Vec<(Slot, DescriptorVariable)>,
@@ -60,7 +66,7 @@ struct Declared {
     variable: Option<DescriptorVariable>,
     counter: Option<DescriptorVariable>,
     /// For WebGPU, a second variable of a depth texture.
-    alias: Option<crate::types::Id>,
+    alias: Option<Id>,
     /// A constant buffer's block, or a structured buffer's element, if it is declared with its members.
     root: Option<NodeId>,
     /// The block of a constant buffer that is declared as registers.
@@ -75,6 +81,8 @@ impl<'a> Resources<'a> {
     pub fn new(shader: &'a Shader, options: &Options) -> Self {
         Resources {
             members: Members::new(shader, options),
+            dxc: Default::default(),
+            transposed: None,
             own: vec![Declared::default(); shader.interface.resources.len()].into(),
             combined: Vec::new(),
             samplers: match options.combines_samplers() {

@@ -13,12 +13,12 @@
 
 use ferrofx_ir::{Body, Op, Operand};
 use smallvec::SmallVec;
-use spirv::{MemoryAccess, Op as Spv};
+use spirv::Op as Spv;
 
 use super::descriptor::DescriptorPointer;
 use super::members::{Form, NodeId};
-use crate::emitter::{Emitter, Pieces};
-use crate::types::{Id, Num, Ptr, Val, ValueType};
+use crate::emitter::Emitter;
+use crate::types::{Id, Val, ValueType};
 
 /// A factor past this is a negative number, or no stride.
 const MOST_FACTOR: u32 = 1 << 16;
@@ -57,12 +57,16 @@ pub(super) struct Address {
     pub guard: IndexGuard,
 }
 
-/// The scalar or vector that holds a word.
+/// The scalar or vector that holds a byte.
 pub(super) struct Leaf {
-    indices: SmallVec<[Id; 6]>,
-    shape: ValueType,
-    lane: usize,
-    in_range: Option<Val>,
+    pub indices: SmallVec<[Id; 6]>,
+    pub shape: ValueType,
+    pub lane: usize,
+    /// The byte is in the upper word of a number of 64 bits.
+    pub is_high: bool,
+    pub in_range: Option<Val>,
+    /// The last two indices are a row and a column of this matrix, and are constants.
+    pub in_columns: Option<(NodeId, [u32; 2])>,
 }
 
 /// An [`Address`] on its way down.
@@ -75,6 +79,7 @@ struct Cursor {
     in_range: Option<Val>,
 }
 
+#[derive(Clone, Copy)]
 enum Index {
     Fixed(u32),
     Moving(Val),
@@ -142,8 +147,8 @@ impl Emitter<'_> {
     }
 
     /// `None` where there is no member.
-    pub(super) fn leaf(&mut self, address: &Address, word: usize) -> Option<Leaf> {
-        let fixed = address.fixed.checked_add(4 * word as u32)?;
+    pub(super) fn leaf(&mut self, address: &Address, byte: u32) -> Option<Leaf> {
+        let fixed = address.fixed.checked_add(byte)?;
         let Address { mut node, moving, guard, .. } = *address;
         let mut cursor = Cursor { fixed, moving, rest: fixed.into(), guard, in_range: None };
         let mut indices = address.indices.clone();
@@ -152,8 +157,10 @@ impl Emitter<'_> {
                 Some(&self.resources.members.nodes[node]).filter(|it| cursor.fixed < it.size)?;
             let index = match at.form {
                 Form::Struct { ref fields, .. } => {
-                    let member =
-                        fields.partition_point(|it| it.offset <= cursor.fixed).checked_sub(1)?;
+                    let before = &fields[..fields.partition_point(|it| it.offset <= cursor.fixed)];
+                    let member = before
+                        .iter()
+                        .rposition(|it| self.resources.members.nodes[it.node].size > 0)?;
                     node = fields[member].node;
                     cursor.fixed -= fields[member].offset;
                     cursor.rest -= i64::from(fields[member].offset);
@@ -165,21 +172,56 @@ impl Emitter<'_> {
                 }
                 Form::Vector(shape) => {
                     cursor.moving.take_if(|it| it.multiple >= at.size);
-                    let (shape, lane) = match self.step(&mut cursor, shape.lanes() as u32, 4) {
-                        Index::Moving(lane) if shape.lanes() > 1 => {
-                            indices.push(lane.id);
-                            (shape.num.into(), 0)
-                        }
-                        Index::Moving(_) => (shape, 0),
-                        Index::Fixed(lane) => (shape, lane as usize),
+                    let (shape, lane) =
+                        match self.step(&mut cursor, shape.lanes() as u32, shape.num.bytes()) {
+                            Index::Moving(lane) if shape.lanes() > 1 => {
+                                indices.push(lane.id);
+                                (shape.num.into(), 0)
+                            }
+                            Index::Moving(_) => (shape, 0),
+                            Index::Fixed(lane) => (shape, lane as usize),
+                        };
+                    let (is_high, in_range) = (cursor.fixed >= 4, cursor.in_range);
+                    return Some(Leaf {
+                        indices,
+                        shape,
+                        lane,
+                        is_high,
+                        in_range,
+                        in_columns: None,
+                    });
+                }
+                Form::Columns { column: shape, length, stride } => {
+                    let column = self.step(&mut cursor, length, stride);
+                    let (rows, width) = (shape.lanes() as u32, shape.num.bytes());
+                    if cursor.fixed >= rows * width {
+                        return None;
+                    }
+                    let row = self.step(&mut cursor, rows, width);
+                    let in_columns = match (row, column) {
+                        (Index::Fixed(row), Index::Fixed(column)) => Some((node, [row, column])),
+                        _ => None,
                     };
-                    return Some(Leaf { indices, shape, lane, in_range: cursor.in_range });
+                    indices.extend([row, column].map(|index| self.index_id(index)));
+                    let (is_high, in_range) = (cursor.fixed >= 4, cursor.in_range);
+                    return Some(Leaf {
+                        indices,
+                        shape: shape.num.into(),
+                        lane: 0,
+                        is_high,
+                        in_range,
+                        in_columns,
+                    });
                 }
             };
-            indices.push(match index {
-                Index::Fixed(index) => self.w.uint(index).id,
-                Index::Moving(index) => index.id,
-            });
+            indices.push(self.index_id(index));
+        }
+    }
+
+    fn index_id(&mut self, index: Index) -> Id {
+        match index {
+            Index::Fixed(index) => self.w.uint(index).id,
+            Index::Moving(index) => index.id,
         }
     }
 
@@ -222,58 +264,5 @@ impl Emitter<'_> {
                 self.w.zero_unless(Some(in_range), index)
             }
         })
-    }
-
-    fn leaf_pointer(&mut self, address: &Address, leaf: &Leaf) -> Ptr {
-        let pointer = self.w.chain(address.access.to(leaf.shape), &leaf.indices);
-        self.mark(address.access, pointer.id);
-        pointer
-    }
-
-    /// A pointer to the one word.
-    pub(super) fn word_of(&mut self, address: &Address, mut leaf: Leaf) -> Ptr {
-        if leaf.shape.lanes() > 1 {
-            leaf.indices.push(self.w.uint(leaf.lane as u32).id);
-            leaf.shape = leaf.shape.num.into();
-        }
-        self.leaf_pointer(address, &leaf)
-    }
-
-    /// The live lanes of the load at hand, which are zero unless `exists`.
-    pub(super) fn load_members(&mut self, address: &Address, exists: Option<Val>) -> Pieces {
-        let inst = &self.body[self.at];
-        let (is_volatile, mut pieces) = (inst.is_polled(), Pieces::default());
-        for word in self.live_lanes().iter().filter(|&word| word < inst.ty.lanes()) {
-            if pieces[word].is_some() {
-                continue;
-            }
-            let Some(leaf) = self.leaf(address, word) else { continue };
-            let operands = [self.leaf_pointer(address, &leaf).id, MemoryAccess::VOLATILE.bits()];
-            let value = self.w.op(Spv::Load, leaf.shape, &operands[..1 + usize::from(is_volatile)]);
-            let in_range = self.w.both(exists, leaf.in_range);
-            let value = self.w.zero_unless(in_range, value);
-            for (piece, lane) in pieces[word..].iter_mut().zip(leaf.lane..leaf.shape.lanes()) {
-                *piece = Some((value, lane));
-            }
-        }
-        pieces
-    }
-
-    pub(super) fn store_members(&mut self, address: &Address, value: Operand) {
-        let mut words = 0..value.width();
-        while let Some(word) = words.next() {
-            let Some(leaf) = self.leaf(address, word) else { continue };
-            let is_whole = leaf.lane == 0 && word + leaf.shape.lanes() <= value.width();
-            let (num, count): (Num, _) =
-                (leaf.shape.num, if is_whole { leaf.shape.lanes() } else { 1 });
-            let pointer = if is_whole {
-                self.leaf_pointer(address, &leaf)
-            } else {
-                self.word_of(address, leaf)
-            };
-            let part = self.operand_as(value.swizzle(word..word + count), num);
-            self.w.store(pointer, &[], part);
-            words.start = word + count;
-        }
     }
 }

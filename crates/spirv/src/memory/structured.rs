@@ -12,6 +12,15 @@ use crate::emitter::{Emitter, shape};
 use crate::types::{Num, Ptr, Val};
 use crate::{Api, Conventions};
 
+/// The handle, element and byte that an instruction reaches. A payload has no elements.
+fn place_of(inst: &Inst) -> [Operand; 3] {
+    match (inst.op, inst.arg(1)) {
+        (Op::LoadStructured | Op::StoreStructured, element) => [inst.arg(0), element, inst.arg(2)],
+        (_, byte) if byte.width() == 1 => [inst.arg(0), Operand::NONE, byte],
+        (_, both) => [inst.arg(0), both.lane(0), both.lane(1)],
+    }
+}
+
 impl Emitter<'_> {
     /// The type of a structured buffer, if it can have its members.
     pub(super) fn structured_block(&mut self, id: ResourceId) -> Option<DescriptorType> {
@@ -54,11 +63,13 @@ impl Emitter<'_> {
     }
 
     /// Whether a handle's buffer has its members. It declares the buffer.
-    pub(super) fn has_members(&mut self, handle: Operand) -> bool {
+    pub fn has_members(&mut self, handle: Operand) -> bool {
         let id = self.body[handle].resource();
-        if self.conventions != Conventions::Engine
-            || !matches!(self.resource(handle).kind.view(), Some(View::Structured { .. }))
-        {
+        let may_have = match self.resource(handle).kind.view() {
+            Some(View::Structured { .. }) => self.conventions == Conventions::Engine,
+            _ => self.dxc.is_some() && self.shader.interface.settings.mesh_payload == Some(id),
+        };
+        if !may_have {
             return false;
         }
         self.variable_of(id);
@@ -73,7 +84,15 @@ impl Emitter<'_> {
     ) -> Option<(Address, Option<Val>)> {
         let (access, node) =
             (self.access(handle), self.resources.own[self.body[handle].resource()].root?);
-        let stride = self.resources.members.nodes[node].size.div_ceil(4);
+        let (fixed, moving) = split_offset(self.body, byte);
+        if element.is_none() {
+            let (moving, guard) = (moving.map(|offset| self.moving(offset, 1)), IndexGuard::None);
+            return Some((
+                Address { access, indices: smallvec![], node, fixed, moving, guard },
+                None,
+            ));
+        }
+        let stride = self.resources.members.nodes[node].size.div_ceil(4).max(1);
         let mut index = self.element_index(element, stride);
         // No buffer is empty.
         let is_certain = self.options.robust_device || self.constant(element) == Some(0);
@@ -84,7 +103,6 @@ impl Emitter<'_> {
         if is_read {
             index = self.w.zero_unless(in_range, index);
         }
-        let (fixed, moving) = split_offset(self.body, byte);
         let address = Address {
             access,
             indices: smallvec![self.w.uint(0).id, index.id],
@@ -97,9 +115,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load_element(&mut self, inst: &Inst) -> Val {
-        let Some((address, in_range)) =
-            self.element_address([0, 1, 2].map(|at| inst.arg(at)), true)
-        else {
+        let Some((address, in_range)) = self.element_address(place_of(inst), true) else {
             return self.w.zero(shape(inst.ty));
         };
         let pieces = self.load_members(&address, in_range);
@@ -107,21 +123,18 @@ impl Emitter<'_> {
     }
 
     pub(super) fn store_element(&mut self, inst: &Inst) {
-        let Some((address, in_range)) =
-            self.element_address([0, 1, 2].map(|at| inst.arg(at)), false)
-        else {
+        let Some((address, in_range)) = self.element_address(place_of(inst), false) else {
             return;
         };
         let condition = self.may_write(in_range);
         let guard = self.w.begin_if(condition);
-        self.store_members(&address, inst.arg(3));
+        self.store_members(&address, inst.arg(if inst.op == Op::StoreRaw { 2 } else { 3 }));
         self.w.end_if(guard);
     }
 
     /// The word of an atomic operation, and whether it exists.
     pub(super) fn atomic_member(&mut self, inst: &Inst) -> Option<(Ptr, Option<Val>)> {
-        let operands = [inst.arg(0), inst.arg(1).lane(0), inst.arg(1).lane(1)];
-        let (address, in_range) = self.element_address(operands, false)?;
+        let (address, in_range) = self.element_address(place_of(inst), false)?;
         let leaf = self.leaf(&address, 0)?;
         Some((self.word_of(&address, leaf), in_range))
     }

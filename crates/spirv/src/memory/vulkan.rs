@@ -50,7 +50,7 @@ impl Emitter<'_> {
                 let operands = [
                     self.w.ty(num.into()),
                     Dim::DimSubpassData as u32,
-                    0,
+                    self.depth_operand(),
                     0,
                     is_multisampled.into(),
                     2,

@@ -20,6 +20,7 @@ use crate::{Api, Environment, Options};
 pub(crate) struct Variables {
     /// Whether the shader may have numbers of 16 bits, or integers of 64.
     pub has_widths: bool,
+    pub asks_for_helpers: bool,
     constants: FxHashMap<u32, Val>,
     /// An amplification shader's groups, and its payload.
     dispatch: Option<(Ptr, Id)>,

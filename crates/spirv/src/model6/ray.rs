@@ -3,10 +3,10 @@
 //! A record has its struct's own members, with DXC's types for them, so it matches that of a shader from DXC.
 
 use ferrofx_ir::types::{Scalar, Type, TypeId, TypeTable};
-use ferrofx_ir::{Inst, Kind, Op, RayShader, RayStage, RecordClass};
+use ferrofx_ir::{Inst, Op, RayShader, RayStage, RecordClass};
 use spirv::{Capability, ExecutionModel, Op as Spv, StorageClass};
 
-use crate::emitter::{Emitter, num};
+use crate::emitter::Emitter;
 use crate::types::{Id, Num, Ptr, Val};
 
 pub(crate) fn ray_model(shader: Option<&RayShader>) -> ExecutionModel {
@@ -31,12 +31,7 @@ fn storage_class(class: RecordClass) -> StorageClass {
 }
 
 fn declared_num(scalar: Scalar) -> Num {
-    match num(Kind::of_scalar(scalar)) {
-        Num::Uint if scalar.is_signed_integer() => Num::Int,
-        Num::Uint16 if scalar.is_signed_integer() => Num::Int16,
-        Num::Uint64 if scalar.is_signed_integer() => Num::Int64,
-        other => other,
-    }
+    if scalar == Scalar::Bool { Num::Bool } else { Num::stored(scalar) }
 }
 
 /// Rows and columns. A single row or column is a vector, and a vector of one a scalar.
@@ -98,6 +93,7 @@ impl Emitter<'_> {
         for (at, (shader, body)) in shaders.iter().zip(bodies).enumerate() {
             self.run(body);
             if at + 1 < shaders.len() {
+                self.end_entry_point();
                 let mut own = self.io.forget_builtins();
                 own.extend(self.model6.records.drain().map(|record| record.1));
                 self.model6.queries.clear();

@@ -14,16 +14,21 @@ impl Emitter<'_> {
             return match inst.op {
                 Op::QueryLength
                     if let Some(View::Structured { stride }) = self.view_of(inst.arg(0))
-                        && stride % 4 != 0 =>
+                        && stride % 4 != 0
+                        && self.dxc.is_none() =>
                 {
                     Some(Some(self.count_short_elements(inst.arg(0), stride)))
                 }
-                Op::Input => self.provoking_input(inst).map(Some),
                 _ => None,
             };
         }
         let (shape, width) = (shape(inst.ty), inst.ty.kind().width());
         let op = match inst.op {
+            Op::LoadRaw | Op::LoadStructured | Op::StoreRaw | Op::StoreStructured | Op::Atomic
+                if self.has_members(inst.arg(0)) =>
+            {
+                return None;
+            }
             Op::LoadRaw | Op::LoadStructured => return Some(Some(self.load_sized(inst))),
             Op::Atomic => return Some(Some(self.wide_atomic(inst))),
             Op::StoreRaw | Op::StoreStructured => {

@@ -88,17 +88,17 @@ impl Slots {
             let Entry { resource, name, register, table, slot: Some(slot), .. } = entry else {
                 continue;
             };
-            let is_counter = register.class == RegisterClass::Counter;
-            slots.own.extend(entry.id.map(|id| ((id, is_counter), slots.declared.len())));
-            slots.declared.push(DeclaredSlot {
-                name,
-                register,
-                count: count_of(resource),
-                slot,
-                table,
-            });
+            let count = count_of(resource);
+            slots.add(entry.id, DeclaredSlot { name, register, count, slot, table });
         }
         Ok(slots)
+    }
+
+    /// Lists a resource or its counter. It has an `id` if the shader uses it.
+    pub fn add(&mut self, id: Option<ResourceId>, declared: DeclaredSlot) {
+        let is_counter = declared.register.class == RegisterClass::Counter;
+        self.own.extend(id.map(|id| ((id, is_counter), self.declared.len())));
+        self.declared.push(declared);
     }
 
     pub fn of(&self, id: ResourceId, is_counter: bool) -> Option<&DeclaredSlot> {

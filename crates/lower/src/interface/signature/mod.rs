@@ -7,7 +7,7 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Name, Profile, Span
 use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
 use ferrofx_ir::{
     Builtin, Element, Interface, Port, RegisterClass, SamplePlace, Side, SystemInput, SystemValue,
-    VulkanElement,
+    Varying, VulkanElement,
 };
 use register::{register_limit, too_many};
 use smallvec::SmallVec;
@@ -57,6 +57,8 @@ pub(crate) struct Signatures<'a> {
     packers: [Packer; 6],
     /// The port at which each leaf starts, with its `vectors` and `is_row_major_matrix`.
     starts: SmallVec<[(Port, (u8, bool)); 16]>,
+    /// How many [`Varying`]s there have been.
+    varyings: u16,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -109,6 +111,7 @@ impl<'a> Signatures<'a> {
             interface,
             packers,
             starts: SmallVec::new(),
+            varyings: 0,
             warnings,
         }
     }
@@ -216,9 +219,26 @@ impl<'a> Signatures<'a> {
         ty: TypeId,
         modifiers: Modifiers,
     ) -> Result<()> {
-        let (scalar, rows, columns, majority) = match self.unit.types.get(ty) {
+        let types = &self.unit.types;
+        if types.dxc_spirv.is_some()
+            && walk.vulkan.variable.is_none()
+            && types.innermost(ty).0.numeric().is_some()
+        {
+            let spells_index = walk.semantic.as_ref().is_some_and(|it| it.spells_index);
+            self.varyings = self.varyings.saturating_add(1);
+            walk.vulkan.variable =
+                Some(Varying { ty, order: self.varyings, part: 0, spells_index });
+            self.value(walk, declaration, ty, modifiers)?;
+            walk.vulkan.variable = None;
+            return Ok(());
+        }
+        let (scalar, rows, columns, majority) = match types.get(ty) {
             Type::Scalar(scalar) => (scalar, 1, 1, Majority::Row),
             Type::Vector(scalar, lanes) => (scalar, 1, lanes, Majority::Row),
+            // In DXC's SPIR-V each row has a location, and a single column is a vector.
+            Type::Matrix { scalar, rows, columns, .. } if types.dxc_spirv.is_some() => {
+                (scalar, rows, columns, if columns == 1 { Majority::Column } else { Majority::Row })
+            }
             Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
             Type::Array { element, length } => {
                 for _ in 0..length {
@@ -305,6 +325,7 @@ impl<'a> Signatures<'a> {
                 Meaning::Element(system) => {
                     let element = self.element(walk, &semantic, system, declared, vector)?;
                     walk.vulkan.location = walk.vulkan.location.map(|it| it.saturating_add(1));
+                    walk.vulkan.variable.iter_mut().for_each(|it| it.part += 1);
                     let port = self.add(walk, element, declared, &mut place)?;
                     if vector == 0 && !self.profile.has(Features::FIXED_SEMANTICS) {
                         self.check_layout(port, leaf)?;

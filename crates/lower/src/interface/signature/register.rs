@@ -11,6 +11,7 @@ use crate::value::precision_of;
 
 /// Shader models 1 to 3 count only the elements in use, so here they need a bound of their own.
 const DIRECT3D_9_ELEMENTS: usize = 256;
+const UNPACKED_ELEMENTS: usize = 256;
 
 impl Signatures<'_> {
     /// `place` is that of the matrix's last vector, if there was one.
@@ -29,6 +30,13 @@ impl Signatures<'_> {
             let is_numbered = element.system == SystemValue::Target
                 && !self.profile.has(Features::FIXED_SEMANTICS);
             element.register = is_numbered.then_some(element.semantic_index);
+        } else if self.unit.types.dxc_spirv.is_some() {
+            // Nothing shares a location there, and only the device limits how many there are.
+            let count = self.interface.signature(side).len();
+            if count >= UNPACKED_ELEMENTS {
+                return Err(too_many(walk.role, self.profile, UNPACKED_ELEMENTS, element.span));
+            }
+            element.register = Some(count as u32);
         } else if !self.profile.has(Features::FIXED_SEMANTICS) {
             let (register, lane) = match *place {
                 Some((register, lane)) => (register + 1, lane),

@@ -63,7 +63,8 @@ impl Uniforms<'_> {
     ) -> ResourceId {
         let kind = ResourceKind::ConstantBuffer(self.lay_out(&members));
         let mut resource = Resource::new(Name::new_static(name), Span::NONE, kind);
-        resource.owner.order = order;
+        (resource.owner.order, resource.space) = (order, self.default_space());
+        self.list_members(&mut resource, &members);
         self.resources.push(resource)
     }
 
@@ -77,6 +78,7 @@ impl Uniforms<'_> {
         resource.reserved = register.map(|it| it.index);
         resource.space = self.space(block.registers, register);
         self.apply_vulkan(&mut resource, block.vulkan);
+        self.list_members(&mut resource, &members);
         self.resources.push(resource)
     }
 
@@ -102,8 +104,15 @@ impl Uniforms<'_> {
     }
 
     fn fixed_offset(&self, root: Uniform) -> Option<u32> {
+        self.given_offset(root).filter(|_| self.unit.types.dxc_spirv.is_none())
+    }
+
+    pub(super) fn given_offset(&self, root: Uniform) -> Option<u32> {
         let Uniform::Global(id) = root else { return None };
         let global = &self.unit[id];
+        if let Some(offset) = self.unit.vulkan(global.declaration.vulkan).and_then(|it| it.offset) {
+            return Some(offset);
+        }
         let (register, lane) = match (global.pack_offset, global.buffer) {
             (Some(offset), _) => (offset.register, offset.lane),
             (None, None) => (self.registers(global.declaration.registers, b'c').last()?.index, 0),

@@ -87,7 +87,10 @@ impl Uniforms<'_> {
                 Count::Array(outer) => Count::Array(outer.saturating_mul(length)),
             };
         }
-        if self.profile.has(Features::DESCRIPTOR_RANGES) && self.class_of(ty).is_some() {
+        let is_flat = self.unit.types.dxc_spirv.is_some_and(|dxc| dxc.flattens_arrays)
+            && count != Count::Unbounded;
+        if self.profile.has(Features::DESCRIPTOR_RANGES) && self.class_of(ty).is_some() && !is_flat
+        {
             count
         } else {
             Count::One
@@ -122,6 +125,9 @@ impl Uniforms<'_> {
             },
             ..Resource::new(name, declaration.span, self.resource_kind(root, place.ty))
         };
+        if self.unit.types.dxc_spirv.is_some() {
+            (resource.owner.position, resource.owner.registers) = (before.all, all.all);
+        }
         self.apply_vulkan(&mut resource, declaration.vulkan);
         self.check_attachment(&resource)?;
         let id = self.resources.push(resource);
@@ -249,14 +255,15 @@ impl Uniforms<'_> {
         };
         let kind = ResourceKind::GroupShared { view, bytes: self.tight_size(declaration.ty) };
         let mut resource = Resource::new(self.unit.name(declaration.name), declaration.span, kind);
-        resource.owner.order = self.order(root);
+        (resource.owner.order, resource.ty) = (self.order(root), Some(declaration.ty));
         *self.objects.entry((root, 0)).or_insert(self.resources.push(resource))
     }
 
     /// The memory of a mesh shader's payload, where no `groupshared` variable is that.
     pub fn payload(&mut self, ty: TypeId, span: ferrofx_base::Span) -> ResourceId {
         let kind = ResourceKind::GroupShared { view: View::Raw, bytes: self.tight_size(ty) };
-        self.resources.push(Resource::new(Name::new_static("payload"), span, kind))
+        let resource = Resource::new(Name::new_static("payload"), span, kind);
+        self.resources.push(Resource { ty: Some(ty), ..resource })
     }
 
     /// The texture that `tex2D` and its family read through `sampler`.

@@ -31,7 +31,7 @@ impl<'a> Uniforms<'a> {
         register
             .or_else(|| self.registers(list, Register::NO_CLASS).last())
             .and_then(|it| it.space)
-            .unwrap_or(0)
+            .unwrap_or_else(|| self.default_space())
     }
 
     pub(super) fn block_register(&self, block: &Buffer) -> Option<&'a Register> {
@@ -44,7 +44,12 @@ impl<'a> Uniforms<'a> {
         class: RegisterClass,
     ) -> Result<Option<&'a Register>> {
         let declaration = self.declaration(root);
-        if self.profile.has(Features::DESCRIPTOR_RANGES) {
+        if self.unit.types.dxc_spirv.is_some() {
+            // All the resources of a struct count on from one binding.
+            return Ok(self.unit[declaration.registers]
+                .iter()
+                .find(|it| b"bstu".contains(&it.class)));
+        } else if self.profile.has(Features::DESCRIPTOR_RANGES) {
             // Here the first counts, whichever profile it names.
             return Ok(self.unit[declaration.registers]
                 .iter()

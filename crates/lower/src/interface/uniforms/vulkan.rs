@@ -1,11 +1,11 @@
 //! Gives a resource what its `[[vk::...]]` attributes say.
 
 use ferrofx_base::{Code, Diagnostic};
-use ferrofx_ir::types::{TextureType, Type};
+use ferrofx_ir::types::{Field, TextureType, Type};
 use ferrofx_ir::{Count, Resource, VulkanPlace};
-use ferrofx_sema::hir::VulkanId;
+use ferrofx_sema::hir::{Declaration, VulkanId};
 
-use super::Uniforms;
+use super::{Uniform, Uniforms};
 use crate::Result;
 
 /// Direct3D 12 keeps the spaces from this one on for itself, so no source names one.
@@ -17,13 +17,31 @@ impl Uniforms<'_> {
         let Some(vulkan) = self.unit.vulkan(id) else { return };
         let mut vulkan = Box::new(vulkan.resource.clone());
         if let VulkanPlace::Binding { set: set @ u32::MAX, .. } = &mut vulkan.place {
-            *set = resource.space;
+            *set = self.unit.types.dxc_spirv.map_or(resource.space, |dxc| dxc.default_space);
         }
         // Its register then means nothing, but must not run into the others'.
         if vulkan.place != VulkanPlace::Register && resource.count == Count::Unbounded {
             (resource.space, resource.reserved) = (SYSTEM_SPACES - resource.owner.order, Some(0));
         }
         resource.vulkan = Some(vulkan);
+    }
+
+    pub(super) fn default_space(&self) -> u32 {
+        self.unit.types.dxc_spirv.map_or(0, |dxc| dxc.default_space)
+    }
+
+    /// With DXC's conventions, the back end places the members of a buffer.
+    #[inline]
+    pub(super) fn list_members(&self, resource: &mut Resource, members: &[Uniform]) {
+        if self.unit.types.dxc_spirv.is_none() {
+            return;
+        }
+        let field = |&root: &Uniform| {
+            let (&Declaration { name, ty, .. }, offset) =
+                (self.declaration(root), self.given_offset(root));
+            Field { name: self.unit.name(name), ty, alias: None, semantic: None, offset }
+        };
+        resource.vulkan.get_or_insert_default().members = members.iter().map(field).collect();
     }
 
     #[inline]

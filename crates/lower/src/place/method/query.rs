@@ -40,7 +40,8 @@ impl Places<'_, '_> {
                 },
                 _,
             ) => {
-                let stride = self.tight.stride(&self.unit.types, element);
+                let layout = self.untyped.as_mut().map_or(&mut self.tight, |[device, _]| device);
+                let stride = layout.stride(&self.unit.types, element);
                 self.values.int(stride)
             }
             (_, _, None | Some(Dimension::Buffer)) if !self.profile.has(Features::UAVS) => {
