@@ -44,6 +44,8 @@ pub struct StageSettings {
     pub mesh_primitive: Option<Primitive>,
     /// The group-shared memory that passes from an amplification shader to its mesh shaders.
     pub mesh_payload: Option<ResourceId>,
+    /// Whether that memory is only a copy, which each thread makes of a variable of its own.
+    pub copies_payload: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -67,6 +67,7 @@ impl Places<'_, '_> {
             }
             _ => {
                 let id = self.uniforms.payload(ty, span);
+                self.io.settings().copies_payload = true;
                 let copy = self.shared_place(id, ty);
                 self.load(payload, span)?;
                 self.store(&copy, span)?;
