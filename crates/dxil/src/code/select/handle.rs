@@ -1,0 +1,62 @@
+//! The handles of resources.
+
+use ferrofx_bitcode::{TypeId, Value};
+use ferrofx_d3d::dxil::{Operation, Slot};
+use ferrofx_ir::{Flags, Inst, ResourceId, ResourceKind};
+
+use super::Selector;
+use crate::code::declarations::slot_type;
+use crate::code::scalar::Builder;
+
+impl Selector<'_> {
+    /// One that does not depend on a value is made once, at the start.
+    pub(super) fn handle(&mut self, inst: &Inst) {
+        let id = inst.resource();
+        if self.shader.interface.resources[id].kind.class().is_none() {
+            return;
+        }
+        let index = match inst.arg(0).get() {
+            Some(index) => self.scalar(index),
+            None => self.b.int(0),
+        };
+        let (source, is_non_uniform) = (self.source, inst.flags.contains(Flags::NON_UNIFORM));
+        let is_bound = !source.resources.record(id).is_heap;
+        self.lanes[self.at][0] = match index.as_const() {
+            Some(_) if is_bound => self.b.hoisted(|b| create_handle(b, source, id, index, false)),
+            _ => create_handle(&mut self.b, source, id, index, is_non_uniform),
+        };
+    }
+}
+
+/// `index` counts from the resource's first register.
+fn create_handle(
+    b: &mut Builder<'_>,
+    source: &crate::code::Source<'_>,
+    id: ResourceId,
+    index: Value,
+    is_non_uniform: bool,
+) -> Value {
+    let (record, is_non_uniform) = (source.resources.record(id), b.module.i1(is_non_uniform));
+    let handle = if record.is_heap {
+        let kind = &source.shader.interface.resources[id].kind;
+        let is_sampler = b.module.i1(matches!(kind, ResourceKind::Sampler { .. }));
+        b.compute(Operation::CreateHandleFromHeap, TypeId::VOID, &[index, is_sampler, is_non_uniform])
+    } else {
+        let (class, register) = (b.module.i8(record.class as u8), b.add_constant(index, record.lower));
+        if !source.shader.profile.at_least(6, 6) {
+            let args = [class, b.int(record.range), register, is_non_uniform];
+            return b.compute(Operation::CreateHandle, TypeId::VOID, &args);
+        }
+        let fields = [b.int(record.lower), b.int(record.upper), b.int(record.space), class];
+        let binding = constant_struct(b, Slot::ResourceBinding, &fields);
+        b.compute(Operation::CreateHandleFromBinding, TypeId::VOID, &[binding, register, is_non_uniform])
+    };
+    let fields = record.properties.map(|word| b.int(word));
+    let properties = constant_struct(b, Slot::ResourceProperties, &fields);
+    b.compute(Operation::AnnotateHandle, TypeId::VOID, &[handle, properties])
+}
+
+fn constant_struct(b: &mut Builder<'_>, slot: Slot, fields: &[Value]) -> Value {
+    let ty = slot_type(b.module, slot, TypeId::VOID);
+    b.module.aggregate(ty, fields)
+}
