@@ -31,7 +31,8 @@ pub(super) fn function(
 ) {
     let mut out = Builder::new(module, id, code.nodes.len() + code.blocks.len());
     let starts_block = |&block: &BlockId| {
-        block == ENTRY || !code.blocks[block].incoming.is_empty() && !code.continues_predecessor(block)
+        block == ENTRY
+            || !code.blocks[block].incoming.is_empty() && !code.continues_predecessor(block)
     };
     let starts: Vec<_> = code.blocks.ids().filter(starts_block).collect();
     let mut blocks: IdVec<_, _> = vec![out.current_block(); code.blocks.len()].into();
@@ -76,11 +77,15 @@ impl Writer<'_> {
         for &argument in code.arguments(id) {
             self.arguments.push(self.value(argument));
         }
-        let flags = |is_float: bool| if is_float && !node.is_precise { OpFlags::FAST } else { OpFlags::empty() };
+        let flags = |is_float: bool| {
+            if is_float && !node.is_precise { OpFlags::FAST } else { OpFlags::empty() }
+        };
         let (out, arguments) = (&mut self.out, &mut self.arguments[..]);
         match node.op {
             Op::Binary(op) => out.binary(op, flags(op.is_float()), arguments[0], arguments[1]),
-            Op::Compare(predicate) => out.compare(predicate, flags(predicate.is_float()), arguments[0], arguments[1]),
+            Op::Compare(predicate) => {
+                out.compare(predicate, flags(predicate.is_float()), arguments[0], arguments[1])
+            }
             Op::Cast(op) => out.cast(op, arguments[0], node.ty),
             Op::Select => out.select(arguments[0], arguments[1], arguments[2]),
             Op::Call(operation, overload) => {
@@ -162,7 +167,9 @@ impl Writer<'_> {
         if let Some(hint) = hint {
             self.attach_hint(exit, hint);
         }
-        let repeats_kept_loop = |to: BlockId| to <= block && code.blocks[to].role == Role::LoopHeader { stays_rolled: true };
+        let repeats_kept_loop = |to: BlockId| {
+            to <= block && code.blocks[to].role == Role::LoopHeader { stays_rolled: true }
+        };
         if code.outgoing(block).any(|edge| repeats_kept_loop(code.edges[edge].to)) {
             let text = self.out.metadata.string("llvm.loop.unroll.disable");
             let option = self.out.metadata.node(&[text]);
@@ -171,12 +178,14 @@ impl Writer<'_> {
     }
 
     fn attach_hint(&mut self, exit: Value, hint: Hint) {
-        let parts = [self.out.metadata.string("dx.controlflow.hints"), self.out.meta_i32(hint as u32)];
+        let parts =
+            [self.out.metadata.string("dx.controlflow.hints"), self.out.meta_i32(hint as u32)];
         self.attach(exit, "dx.controlflow.hints", &parts);
     }
 
     fn attach(&mut self, exit: Value, kind: &str, parts: &[MetaId]) {
-        let (kind, node) = (self.out.metadata.kind(kind), self.out.metadata.self_referring_node(parts));
+        let (kind, node) =
+            (self.out.metadata.kind(kind), self.out.metadata.self_referring_node(parts));
         self.out.attach(exit, kind, node);
     }
 

@@ -36,7 +36,9 @@ impl Builder<'_> {
         // The path is right up to the first dominator that it has already.
         self.path.resize(depth as usize + 1, ENTRY);
         let mut block = self.current;
-        while std::mem::replace(&mut self.path[self.code.blocks[block].depth as usize], block) != block {
+        while std::mem::replace(&mut self.path[self.code.blocks[block].depth as usize], block)
+            != block
+        {
             block = self.code.blocks[block].dominator;
         }
         self.current
@@ -74,7 +76,11 @@ impl Builder<'_> {
     }
 
     /// Ends the block with one edge for each of `cases`, and gives the first. The others follow it.
-    pub fn end_block(&mut self, exit: Exit, cases: impl IntoIterator<Item = Option<u32>>) -> EdgeId {
+    pub fn end_block(
+        &mut self,
+        exit: Exit,
+        cases: impl IntoIterator<Item = Option<u32>>,
+    ) -> EdgeId {
         let (first, from) = (self.code.edges.next_id(), self.current);
         for case in cases {
             self.code.edges.push(Edge { from, to: ENTRY, case, arguments: 0 });

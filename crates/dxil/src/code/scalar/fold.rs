@@ -39,7 +39,8 @@ fn inverse(predicate: Predicate) -> Predicate {
         [Slt, Sge],
         [Sgt, Sle],
     ];
-    let other = |&[a, b]: &[Predicate; 2]| (a == predicate).then_some(b).or((b == predicate).then_some(a));
+    let other =
+        |&[a, b]: &[Predicate; 2]| (a == predicate).then_some(b).or((b == predicate).then_some(a));
     PAIRS.iter().find_map(other).expect("a predicate that selection makes")
 }
 
@@ -66,7 +67,8 @@ impl Builder<'_> {
     /// The `x` of `-x`.
     fn negated(&self, value: Value) -> Option<Value> {
         let ty = self.ty(value);
-        let (op, zero) = if ty.is_float() { (BinaryOp::FSub, sign_bit(ty)) } else { (BinaryOp::Sub, 0) };
+        let (op, zero) =
+            if ty.is_float() { (BinaryOp::FSub, sign_bit(ty)) } else { (BinaryOp::Sub, 0) };
         let [left, right] = self.parts(value, Op::Binary(op))?;
         (self.bits(left) == Some(zero)).then_some(right)
     }
@@ -214,7 +216,9 @@ impl Builder<'_> {
     }
 
     fn quotient(&mut self, offset: Value, unit: u32, depth: u32) -> Option<Value> {
-        let divided = |bits: u64| (bits as i32 % unit as i32 == 0).then(|| (bits as i32 / unit as i32) as u32);
+        let divided = |bits: u64| {
+            (bits as i32 % unit as i32 == 0).then(|| (bits as i32 / unit as i32) as u32)
+        };
         if unit == 1 {
             return Some(offset);
         } else if let Some(bits) = self.bits(offset) {
@@ -276,7 +280,8 @@ impl Builder<'_> {
     }
 
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
-        let is_symmetric = matches!(predicate, Predicate::Eq | Predicate::Ne | Predicate::FOeq | Predicate::FUne);
+        let is_symmetric =
+            matches!(predicate, Predicate::Eq | Predicate::Ne | Predicate::FOeq | Predicate::FUne);
         let [a, b] = if is_symmetric { self.ordered(a, b) } else { [a, b] };
         if matches!(predicate, Predicate::Eq | Predicate::Ne)
             && self.bits(b) == Some(0)
@@ -299,7 +304,9 @@ impl Builder<'_> {
             (Some(1), _) if ty == TypeId::I1 => return self.bitwise(BinaryOp::Or, condition, b),
             (Some(0), Some(1)) if ty == TypeId::I1 => return self.not(condition),
             (Some(1), Some(0)) => return self.cast(CastOp::ZExt, condition, ty),
-            (Some(all), Some(0)) if all == ones(ty) => return self.cast(CastOp::SExt, condition, ty),
+            (Some(all), Some(0)) if all == ones(ty) => {
+                return self.cast(CastOp::SExt, condition, ty);
+            }
             _ => {}
         }
         if let Some([a, b]) = self.all_as_halves([a, b]) {
@@ -318,7 +325,8 @@ impl Builder<'_> {
         }
         let number = self.number(value)?;
         let bits = eval::from_number(Kind::Float16, number);
-        (eval::to_number(Kind::Float16, bits) == number).then(|| self.module.scalar(TypeId::HALF, bits))
+        (eval::to_number(Kind::Float16, bits) == number)
+            .then(|| self.module.scalar(TypeId::HALF, bits))
     }
 
     pub fn is_widened_half(&self, value: Value) -> bool {
@@ -339,7 +347,9 @@ impl Builder<'_> {
 
     /// The narrower integer that `value` extends, and whether by its sign.
     fn extended(&self, value: Value) -> Option<(Value, bool)> {
-        let op @ Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) = self.op_of(value)? else { return None };
+        let op @ Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) = self.op_of(value)? else {
+            return None;
+        };
         self.parts(value, op).map(|[narrow]| (narrow, cast == CastOp::SExt))
     }
 

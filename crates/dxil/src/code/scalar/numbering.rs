@@ -58,7 +58,8 @@ impl<'m> Builder<'m> {
                 let dominates =
                     depth <= blocks[self.current].depth && self.path[depth as usize] == old.block;
                 let range = old.arguments.start as usize..old.arguments.end as usize;
-                if dominates && (old.op, old.ty) == (op, ty) && self.code.pool[range] == *arguments {
+                if dominates && (old.op, old.ty) == (op, ty) && self.code.pool[range] == *arguments
+                {
                     old.is_precise |= is_precise;
                     return (*latest).into();
                 }
@@ -97,7 +98,12 @@ impl<'m> Builder<'m> {
 
     /// A call whose arguments alone decide its result.
     #[inline]
-    pub fn compute(&mut self, operation: Operation, overload: TypeId, arguments: &[Value]) -> Value {
+    pub fn compute(
+        &mut self,
+        operation: Operation,
+        overload: TypeId,
+        arguments: &[Value],
+    ) -> Value {
         self.call(operation, overload, arguments, Sharing::Shared)
     }
 

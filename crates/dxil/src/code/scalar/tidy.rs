@@ -41,8 +41,10 @@ impl Code {
             while let Some(id) = next {
                 let Code { nodes, blocks, edges, pool, .. } = self;
                 let (arguments, block) = (nodes[id].arguments.clone(), &blocks[nodes[id].block]);
-                let incoming = if nodes[id].op == Op::Parameter { &block.incoming[..] } else { &[] };
-                let handed = incoming.iter().map(|&edge| edges[edge].arguments + id.0 - block.nodes.start);
+                let incoming =
+                    if nodes[id].op == Op::Parameter { &block.incoming[..] } else { &[] };
+                let handed =
+                    incoming.iter().map(|&edge| edges[edge].arguments + id.0 - block.nodes.start);
                 for used in arguments.chain(handed).filter_map(|at| pool[at as usize].as_inst()) {
                     nodes[used].uses += 1;
                     if used > cursor && nodes[used].uses == 1 {
@@ -69,7 +71,9 @@ impl Code {
         // A difference needs a constant to take the sign.
         let mut signed = |value: Value| match module.as_constant(value) {
             _ if !is_difference => Some(value),
-            Some(ferrofx_bitcode::Constant::Float(bits)) => Some(module.scalar(ty, bits ^ 1 << (width(ty) - 1))),
+            Some(ferrofx_bitcode::Constant::Float(bits)) => {
+                Some(module.scalar(ty, bits ^ 1 << (width(ty) - 1)))
+            }
             _ => None,
         };
         let fused = factors(right)
@@ -107,7 +111,9 @@ impl Code {
         let target = self.edges[onward].to;
         // A loop keeps one way in and one way back, which is not the way out of another loop.
         if matches!(self.blocks[target].role, Role::LoopHeader { .. })
-            && (own.incoming.len() > 1 || own.role == Role::AfterLoop || self.leaves_loop(own.incoming[0]))
+            && (own.incoming.len() > 1
+                || own.role == Role::AfterLoop
+                || self.leaves_loop(own.incoming[0]))
         {
             return;
         }
@@ -115,10 +121,13 @@ impl Code {
         let is_second_edge = |&edge: &EdgeId| {
             let from = self.edges[edge].from;
             matches!(self.blocks[from].exit, Exit::Switch(..))
-                || self.outgoing(from).any(|other| other != edge && [block, target].contains(&self.edges[other].to))
+                || self
+                    .outgoing(from)
+                    .any(|other| other != edge && [block, target].contains(&self.edges[other].to))
         };
         let has_phis = self.live_parameters(target).next().is_some();
-        if has_phis && own.incoming.iter().any(is_second_edge) || !self.only_hands_on(block, onward) {
+        if has_phis && own.incoming.iter().any(is_second_edge) || !self.only_hands_on(block, onward)
+        {
             return;
         }
         for edge in std::mem::take(&mut self.blocks[block].incoming) {
@@ -140,8 +149,10 @@ impl Code {
 
     /// Whether nothing but `onward` uses the parameters of `block`.
     fn only_hands_on(&self, block: BlockId, onward: EdgeId) -> bool {
-        let handed = self.live_parameters(self.edges[onward].to).map(|(at, _)| self.handed(onward, at));
-        let own = handed.filter(|value| value.as_inst().is_some_and(|id| self.nodes[id].block == block));
+        let handed =
+            self.live_parameters(self.edges[onward].to).map(|(at, _)| self.handed(onward, at));
+        let own =
+            handed.filter(|value| value.as_inst().is_some_and(|id| self.nodes[id].block == block));
         own.count() == self.live_parameters(block).map(|(_, id)| self.nodes[id].uses as usize).sum()
     }
 

@@ -83,12 +83,18 @@ impl Selector<'_> {
         self.each_lane(|this, lane| {
             let mut all = [Value::argument(0); 4];
             let args = &mut all[..operands.len()];
-            args.iter_mut().zip(operands).for_each(|(arg, &operand)| *arg = this.lane(operand, lane));
+            args.iter_mut()
+                .zip(operands)
+                .for_each(|(arg, &operand)| *arg = this.lane(operand, lane));
             if args.iter().all(|arg| arg.as_const().is_some()) {
-                let bits = std::array::from_fn(|at| args.get(at).and_then(|&arg| this.b.bits(arg)).unwrap_or(0));
+                let bits = std::array::from_fn(|at| {
+                    args.get(at).and_then(|&arg| this.b.bits(arg)).unwrap_or(0)
+                });
                 match eval::evaluate(inst.op, inst.flags, source, kind, bits) {
                     Some(bits) => return this.b.module.scalar(ty, bits),
-                    None if matches!(inst.op, Op::DerivX | Op::DerivY) => return this.b.float(ty, 0.0),
+                    None if matches!(inst.op, Op::DerivX | Op::DerivY) => {
+                        return this.b.float(ty, 0.0);
+                    }
                     None => {}
                 }
             }
@@ -110,8 +116,14 @@ impl Selector<'_> {
         }
         // A conversion would cost more than these gain.
         let is_cheap = matches!(inst.op, Op::FNeg | Op::FAbs) || inst.ty.kind() == Kind::Bool;
-        let fits = |&arg: &Value| match self.b.bits(arg).map(|bits| eval::to_number(Kind::Float, bits).abs()) {
-            Some(size) => size == 0.0 || (eval::least_normal(Kind::Float16)..=HALF_LIMIT).contains(&size),
+        let fits = |&arg: &Value| match self
+            .b
+            .bits(arg)
+            .map(|bits| eval::to_number(Kind::Float, bits).abs())
+        {
+            Some(size) => {
+                size == 0.0 || (eval::least_normal(Kind::Float16)..=HALF_LIMIT).contains(&size)
+            }
             None => !is_cheap || self.b.is_widened_half(arg),
         };
         let narrows = args.iter().all(fits);
@@ -143,7 +155,9 @@ impl Selector<'_> {
             Op::IAdd => b.add(x, y),
             Op::IMul => b.multiply(x, y),
             Op::And => b.bitwise(BinaryOp::And, x, y),
-            Op::Or => self.wide_constant(x, y).unwrap_or_else(|| self.b.bitwise(BinaryOp::Or, x, y)),
+            Op::Or => {
+                self.wide_constant(x, y).unwrap_or_else(|| self.b.bitwise(BinaryOp::Or, x, y))
+            }
             Op::Xor => b.bitwise(BinaryOp::Xor, x, y),
             Op::Not => b.not(x),
             Op::Shl => self.shift(BinaryOp::Shl, inst, lane, [x, y]),
@@ -151,7 +165,11 @@ impl Selector<'_> {
             Op::UShr => self.shift(BinaryOp::LShr, inst, lane, [x, y]),
             Op::SDiv | Op::SRem | Op::UDiv | Op::URem => self.divide(op, x, y),
             Op::SMulHigh | Op::UMulHigh => {
-                let both = b.compute(if op == Op::SMulHigh { Operation::IMul } else { Operation::UMul }, ty, args);
+                let both = b.compute(
+                    if op == Op::SMulHigh { Operation::IMul } else { Operation::UMul },
+                    ty,
+                    args,
+                );
                 b.extract(both, 0, ty)
             }
             Op::DerivX | Op::DerivY => {
@@ -180,9 +198,9 @@ impl Selector<'_> {
             Op::SToF => b.cast(CastOp::SiToFp, x, ty),
             Op::UToF => b.cast(CastOp::UiToFp, x, ty),
             Op::FConvert => b.resize_float(x, ty),
-            Op::SConvert | Op::UConvert => {
-                self.narrow_constant(x, ty).unwrap_or_else(|| self.b.resize_integer(x, ty, op == Op::SConvert))
-            }
+            Op::SConvert | Op::UConvert => self
+                .narrow_constant(x, ty)
+                .unwrap_or_else(|| self.b.resize_integer(x, ty, op == Op::SConvert)),
             Op::F32ToF16 => b.compute(Operation::LegacyF32ToF16, TypeId::VOID, &[x]),
             Op::F16ToF32 => b.compute(Operation::LegacyF16ToF32, TypeId::VOID, &[x]),
             Op::MakeDouble => self
@@ -200,7 +218,13 @@ impl Selector<'_> {
     }
 
     /// LLVM leaves a count past the width undefined, where HLSL takes its low bits.
-    fn shift(&mut self, op: BinaryOp, inst: &Inst, lane: usize, [value, count]: [Value; 2]) -> Value {
+    fn shift(
+        &mut self,
+        op: BinaryOp,
+        inst: &Inst,
+        lane: usize,
+        [value, count]: [Value; 2],
+    ) -> Value {
         let ty = self.b.ty(value);
         let mask = width(ty) - 1;
         if let Some(count) = self.b.bits(count) {
@@ -225,7 +249,9 @@ impl Selector<'_> {
                 let is_negative = b.compare(Predicate::Slt, a, zero);
                 b.select(is_negative, one, ones)
             }
-            (Op::UDiv, Some(bits)) if bits.is_power_of_two() => b.shift_by(BinaryOp::LShr, a, bits.trailing_zeros()),
+            (Op::UDiv, Some(bits)) if bits.is_power_of_two() => {
+                b.shift_by(BinaryOp::LShr, a, bits.trailing_zeros())
+            }
             (Op::URem, Some(bits)) if bits.is_power_of_two() => {
                 let mask = b.module.scalar(ty, bits - 1);
                 b.bitwise(BinaryOp::And, a, mask)
@@ -239,7 +265,8 @@ impl Selector<'_> {
 
     pub(super) fn dot(&mut self, inst: &Inst) {
         let (count, ty) = (inst.arg(0).width(), type_of(inst.ty.kind()));
-        let mut args: SmallVec<[_; 8]> = (0..2 * count).map(|at| self.lane(inst.arg(at / count), at % count)).collect();
+        let mut args: SmallVec<[_; 8]> =
+            (0..2 * count).map(|at| self.lane(inst.arg(at / count), at % count)).collect();
         self.narrow(inst, &mut args);
         let operation = [Operation::Dot2, Operation::Dot3, Operation::Dot4][count - 2];
         let sum = self.b.compute(operation, self.b.ty(args[0]), &args);
@@ -247,7 +274,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn packed_dot(&mut self, inst: &Inst) {
-        let operation = if inst.aux == 1 { Operation::Dot4AddI8Packed } else { Operation::Dot4AddU8Packed };
+        let operation =
+            if inst.aux == 1 { Operation::Dot4AddI8Packed } else { Operation::Dot4AddU8Packed };
         let args = [2, 0, 1].map(|at| self.scalar(inst.arg(at)));
         self.lanes[self.at][0] = self.b.compute(operation, TypeId::I32, &args);
     }

@@ -52,9 +52,16 @@ impl Selector<'_> {
         self.b.ty(self.b.before_bitcast(value))
     }
 
-    pub(super) fn new_array(&mut self, name: Name, element: TypeId, length: u32, storage: Storage) -> Array {
+    pub(super) fn new_array(
+        &mut self,
+        name: Name,
+        element: TypeId,
+        length: u32,
+        storage: Storage,
+    ) -> Array {
         let ty = self.b.module.types.array(element, length);
-        let address = self.b.variable(Variable { name, ty, alignment: width(element) / 8, storage });
+        let address =
+            self.b.variable(Variable { name, ty, alignment: width(element) / 8, storage });
         Array { address, element, length, is_member: false }
     }
 
@@ -62,21 +69,35 @@ impl Selector<'_> {
         if let Some(&array) = self.arrays.locals.get(&(inst.imm, lane)) {
             return array;
         }
-        let array = self.new_array(Name::default(), element, self.body.locals[inst.local()].length, Storage::Local);
+        let array = self.new_array(
+            Name::default(),
+            element,
+            self.body.locals[inst.local()].length,
+            Storage::Local,
+        );
         *self.arrays.locals.entry((inst.imm, lane)).or_insert(array)
     }
 
     fn table_entry(&mut self, inst: &Inst, lane: usize, index: Value) -> Value {
         let (rows, element) = (&self.body.tables[inst.table()].rows, type_of(inst.ty.kind()));
         if let Some(index) = self.b.bits(index) {
-            return self.b.module.scalar(element, rows.get(index as usize).map_or(0, |row| row[lane].into()));
+            return self
+                .b
+                .module
+                .scalar(element, rows.get(index as usize).map_or(0, |row| row[lane].into()));
         }
         let array = self.arrays.tables.get(&(inst.imm, lane)).copied().unwrap_or_else(|| {
             let (module, length) = (&mut *self.b.module, rows.len() as u32);
-            let numbers: Vec<_> = rows.iter().map(|row| module.scalar(element, row[lane].into())).collect();
+            let numbers: Vec<_> =
+                rows.iter().map(|row| module.scalar(element, row[lane].into())).collect();
             let ty = module.types.array(element, length);
             let storage = Storage::Constant(module.aggregate(ty, &numbers));
-            let array = self.new_array(format!("table.{}.{lane}", inst.imm).into(), element, length, storage);
+            let array = self.new_array(
+                format!("table.{}.{lane}", inst.imm).into(),
+                element,
+                length,
+                storage,
+            );
             *self.arrays.tables.entry((inst.imm, lane)).or_insert(array)
         });
         self.load_element(array, index, Sharing::Shared)

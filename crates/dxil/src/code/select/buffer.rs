@@ -58,7 +58,8 @@ impl Selector<'_> {
     /// The IR reads constants as words, and DXIL at any width. This is the half of a word that is cut to 16 bits.
     pub(super) fn narrow_constant(&mut self, value: Value, ty: TypeId) -> Option<Value> {
         let shifted = self.b.parts(value, scalar::Op::Binary(BinaryOp::LShr));
-        let high = shifted.filter(|&[_, count]| self.b.bits(count) == Some(16)).map(|[word, _]| word);
+        let high =
+            shifted.filter(|&[_, count]| self.b.bits(count) == Some(16)).map(|[word, _]| word);
         let (register, word) = self.constant_place(high.unwrap_or(value))?;
         (ty == TypeId::I16 && self.b.ty(value) == TypeId::I32)
             .then(|| self.constant_at(register, 2 * word + usize::from(high.is_some()), ty))
@@ -72,16 +73,22 @@ impl Selector<'_> {
 
     /// The 64-bit constant whose words these are.
     pub(super) fn constant_pair(&mut self, low: Value, high: Value, ty: TypeId) -> Option<Value> {
-        let (register, word) = self.constant_place(low).filter(|_| self.b.ty(low) == TypeId::I32)?;
-        (word % 2 == 0 && self.b.ty(high) == TypeId::I32 && self.constant_place(high) == Some((register, word + 1)))
-            .then(|| self.constant_at(register, word / 2, ty))
+        let (register, word) =
+            self.constant_place(low).filter(|_| self.b.ty(low) == TypeId::I32)?;
+        (word % 2 == 0
+            && self.b.ty(high) == TypeId::I32
+            && self.constant_place(high) == Some((register, word + 1)))
+        .then(|| self.constant_at(register, word / 2, ty))
     }
 
     /// The same, for the two sides of the `Or` that joins an integer's words.
     pub(super) fn wide_constant(&mut self, low: Value, high: Value) -> Option<Value> {
         let [low] = self.b.parts(low, scalar::Op::Cast(CastOp::ZExt))?;
         let [high, count] = self.b.parts(high, scalar::Op::Binary(BinaryOp::Shl))?;
-        let [high] = self.b.parts(high, scalar::Op::Cast(CastOp::ZExt)).filter(|_| self.b.bits(count) == Some(32))?;
+        let [high] = self
+            .b
+            .parts(high, scalar::Op::Cast(CastOp::ZExt))
+            .filter(|_| self.b.bits(count) == Some(32))?;
         self.constant_pair(low, high, TypeId::I64)
     }
 
@@ -155,12 +162,19 @@ impl Selector<'_> {
             }
         }
         // Floats that the IR stores as words are stored as they are, unless the buffer is raw, and so of words.
-        let is_float = |&it: &Value| it.as_const().is_some() || self.b.ty(self.b.before_bitcast(it)) == TypeId::FLOAT;
-        if place.element.is_some() && self.b.ty(numbers[0]) == TypeId::I32 && numbers.iter().any(|it| it.as_inst().is_some()) && numbers.iter().all(is_float) {
+        let is_float = |&it: &Value| {
+            it.as_const().is_some() || self.b.ty(self.b.before_bitcast(it)) == TypeId::FLOAT
+        };
+        if place.element.is_some()
+            && self.b.ty(numbers[0]) == TypeId::I32
+            && numbers.iter().any(|it| it.as_inst().is_some())
+            && numbers.iter().all(is_float)
+        {
             numbers.iter_mut().for_each(|number| *number = self.b.bitcast(*number, TypeId::FLOAT));
         }
         let ty = self.b.ty(numbers[0]);
-        let operation = if self.has_model(2) { Operation::RawBufferStore } else { Operation::BufferStore };
+        let operation =
+            if self.has_model(2) { Operation::RawBufferStore } else { Operation::BufferStore };
         for (offset, run) in (0..).step_by(16).zip(numbers.chunks(4)) {
             let mut args = self.buffer_address(place, offset);
             args.extend_from_slice(run);
@@ -235,7 +249,11 @@ impl Selector<'_> {
         };
         if has_groups {
             // A barrier must name some memory.
-            mode |= if flags.contains(BarrierFlags::GROUP_SHARED) || mode == 0 { FENCE_GROUP_SHARED } else { 0 };
+            mode |= if flags.contains(BarrierFlags::GROUP_SHARED) || mode == 0 {
+                FENCE_GROUP_SHARED
+            } else {
+                0
+            };
             mode |= if flags.contains(BarrierFlags::THREADS) { SYNC_THREADS } else { 0 };
         }
         if mode != 0 {

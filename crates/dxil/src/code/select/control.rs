@@ -69,12 +69,21 @@ impl Selector<'_> {
         let around = constructs.last().filter(|_| inst.op == Op::If);
         let breakable = around.map_or(constructs.len(), |around| around.breakable);
         let (arms, exits, repeats) = Default::default();
-        constructs.push_mut(Construct { opener: self.at, arm: self.at, arms, exits, breakable, repeats, header: None })
+        constructs.push_mut(Construct {
+            opener: self.at,
+            arm: self.at,
+            arms,
+            exits,
+            breakable,
+            repeats,
+            header: None,
+        })
     }
 
     fn begin_if(&mut self, inst: &Inst) {
         let condition = self.scalar(inst.arg(0));
-        let ([then, otherwise], marker) = (self.b.branch(condition, hint(inst)), self.body.else_of(self.at));
+        let ([then, otherwise], marker) =
+            (self.b.branch(condition, hint(inst)), self.body.else_of(self.at));
         self.open(inst).arms.push((marker, otherwise.0..otherwise.0 + 1));
         self.b.begin_block(&[then], Role::Plain);
     }
@@ -82,7 +91,9 @@ impl Selector<'_> {
     fn begin_switch(&mut self, inst: &Inst) {
         let (body, selector) = (self.body, self.scalar(inst.arg(0)));
         let labels: Vec<_> = body.cases(self.at).collect();
-        let cases = labels.iter().map(|&(label, _)| (body[label].op == Op::Case).then_some(body[label].imm));
+        let cases = labels
+            .iter()
+            .map(|&(label, _)| (body[label].op == Op::Case).then_some(body[label].imm));
         let first = self.b.end_block(Exit::Switch(selector, hint(inst)), cases);
         let arms = &mut self.open(inst).arms;
         for (edge, (label, starts_arm)) in (first.0..).zip(labels) {
@@ -113,7 +124,8 @@ impl Selector<'_> {
         self.b.hand_over(edge, &firsts);
         let stays_rolled = inst.hint() == ir::Hint::Keep;
         let header = self.b.begin_block(&[edge], Role::LoopHeader { stays_rolled });
-        let parameters: Vec<_> = firsts.iter().map(|&first| self.b.parameter(self.b.ty(first))).collect();
+        let parameters: Vec<_> =
+            firsts.iter().map(|&first| self.b.parameter(self.b.ty(first))).collect();
         self.set_lanes(targets, &parameters);
         self.open(inst).header = Some((header, parameters));
     }
@@ -137,19 +149,28 @@ impl Selector<'_> {
 
     fn set_lanes(&mut self, targets: impl Iterator<Item = ir::Value>, values: &[Value]) {
         let body = self.body;
-        let lanes = targets.flat_map(|target| body.live[target].iter().map(move |lane| (target, lane)));
+        let lanes =
+            targets.flat_map(|target| body.live[target].iter().map(move |lane| (target, lane)));
         lanes.zip(values).for_each(|((target, lane), &value)| self.lanes[target][lane] = value);
     }
 
     fn leave(&mut self, exit: &Inst) {
         let (body, innermost) = (self.body, self.control.constructs.len() - 1);
-        let depth = if exit.op == Op::Yield { innermost } else { self.control.constructs[innermost].breakable };
+        let depth = if exit.op == Op::Yield {
+            innermost
+        } else {
+            self.control.constructs[innermost].breakable
+        };
         let join = |construct: &mut Construct, join: Join| match exit.op {
             Op::Continue => std::mem::replace(&mut construct.repeats, join),
             _ => std::mem::replace(&mut construct.exits, join),
         };
         let mut own = join(&mut self.control.constructs[depth], Join::default());
-        let targets = if exit.op == Op::Continue { body.params(exit.link()) } else { body.results(exit.link()) };
+        let targets = if exit.op == Op::Continue {
+            body.params(exit.link())
+        } else {
+            body.results(exit.link())
+        };
         self.push_handed(targets, &mut own.values);
         own.edges.push(match exit.op == Op::Break && self.breaks_after_wave(depth) {
             true => self.break_opaquely(depth),
@@ -163,7 +184,11 @@ impl Selector<'_> {
     fn breaks_after_wave(&self, depth: usize) -> bool {
         let (body, constructs) = (self.body, &self.control.constructs[depth..]);
         // Where no arm of a branch comes out of it, the way out may start before the branch.
-        let comes_out = |it: &&Construct| body.insts.get(body[it.opener].imm as usize + 1).is_none_or(|next| next.op != Op::Unreachable);
+        let comes_out = |it: &&Construct| {
+            body.insts
+                .get(body[it.opener].imm as usize + 1)
+                .is_none_or(|next| next.op != Op::Unreachable)
+        };
         let start = constructs.iter().rfind(comes_out).unwrap_or(&constructs[0]).arm;
         constructs[0].header.is_some() && self.control.last_wave > Some(start)
     }
@@ -175,20 +200,28 @@ impl Selector<'_> {
             self.b.hoisted(|b| {
                 let (ty, zero) = (b.module.types.array(TypeId::I32, 1), b.int(0));
                 let storage = Storage::Constant(b.module.null(ty));
-                let array = b.variable(Variable { name: Name::new_static("dx.break.cond"), ty, alignment: 4, storage });
+                let array = b.variable(Variable {
+                    name: Name::new_static("dx.break.cond"),
+                    ty,
+                    alignment: 4,
+                    storage,
+                });
                 let address = b.shared(scalar::Op::Address, TypeId::VOID, &[array, zero]);
                 let word = b.load(address, TypeId::I32, Sharing::Shared);
                 b.compare(Predicate::Eq, word, zero)
             })
         });
-        let ([out, back], construct) = (self.b.branch(truth, None), &mut self.control.constructs[depth]);
+        let ([out, back], construct) =
+            (self.b.branch(truth, None), &mut self.control.constructs[depth]);
         construct.repeats.edges.push(back);
         construct.repeats.values.extend(construct.header.iter().flat_map(|header| &header.1));
         out
     }
 
     fn end(&mut self, opener: ir::Value) {
-        let Some(Construct { exits, repeats, header, .. }) = self.control.constructs.pop() else { return };
+        let Some(Construct { exits, repeats, header, .. }) = self.control.constructs.pop() else {
+            return;
+        };
         if let Some((header, _)) = header.as_ref().filter(|_| !repeats.edges.is_empty()) {
             let (edge, values) = match repeats.edges[..] {
                 [only] => (only, repeats.values),
@@ -202,7 +235,8 @@ impl Selector<'_> {
         }
         self.is_reachable = !exits.edges.is_empty();
         if self.is_reachable {
-            let values = self.join(&exits, if header.is_some() { Role::AfterLoop } else { Role::Plain });
+            let values =
+                self.join(&exits, if header.is_some() { Role::AfterLoop } else { Role::Plain });
             self.set_lanes(self.body.results(opener), &values);
         }
     }
@@ -214,7 +248,8 @@ impl Selector<'_> {
         let (mut phis, mut columns) = (FxHashMap::<Column, Value>::default(), Vec::new());
         let mut values: Vec<_> = (0..count)
             .map(|place| {
-                let mut column: Column = join.values[place..].iter().copied().step_by(count).collect();
+                let mut column: Column =
+                    join.values[place..].iter().copied().step_by(count).collect();
                 self.only_value(&column).unwrap_or_else(|| {
                     self.narrow_column(&mut column);
                     *phis.entry(column).or_insert_with_key(|column| {
@@ -239,8 +274,11 @@ impl Selector<'_> {
     /// The value that needs no phi, as every edge has it or does not care.
     fn only_value(&mut self, column: &[Value]) -> Option<Value> {
         let mut defined = column.iter().copied().filter(|&value| !self.b.module.is_undef(value));
-        let Some(first) = defined.next() else { return Some(self.b.module.scalar(self.b.ty(column[0]), 0)) };
-        let is_visible = first.as_inst().is_none_or(|id| self.b.is_dominated_by(self.b.code[id].block));
+        let Some(first) = defined.next() else {
+            return Some(self.b.module.scalar(self.b.ty(column[0]), 0));
+        };
+        let is_visible =
+            first.as_inst().is_none_or(|id| self.b.is_dominated_by(self.b.code[id].block));
         (is_visible && defined.all(|other| other == first)).then_some(first)
     }
 
@@ -249,7 +287,13 @@ impl Selector<'_> {
         if column.iter().any(|&value| self.b.is_widened_half(value))
             && let Some(halves) = column
                 .iter()
-                .map(|&value| if self.b.module.is_undef(value) { Some(self.undef(TypeId::HALF)) } else { self.b.as_half(value) })
+                .map(|&value| {
+                    if self.b.module.is_undef(value) {
+                        Some(self.undef(TypeId::HALF))
+                    } else {
+                        self.b.as_half(value)
+                    }
+                })
                 .collect()
         {
             *column = halves;

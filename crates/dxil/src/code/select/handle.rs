@@ -40,16 +40,25 @@ fn create_handle(
     let handle = if record.is_heap {
         let kind = &source.shader.interface.resources[id].kind;
         let is_sampler = b.module.i1(matches!(kind, ResourceKind::Sampler { .. }));
-        b.compute(Operation::CreateHandleFromHeap, TypeId::VOID, &[index, is_sampler, is_non_uniform])
+        b.compute(
+            Operation::CreateHandleFromHeap,
+            TypeId::VOID,
+            &[index, is_sampler, is_non_uniform],
+        )
     } else {
-        let (class, register) = (b.module.i8(record.class as u8), b.add_constant(index, record.lower));
+        let (class, register) =
+            (b.module.i8(record.class as u8), b.add_constant(index, record.lower));
         if !source.shader.profile.at_least(6, 6) {
             let args = [class, b.int(record.range), register, is_non_uniform];
             return b.compute(Operation::CreateHandle, TypeId::VOID, &args);
         }
         let fields = [b.int(record.lower), b.int(record.upper), b.int(record.space), class];
         let binding = constant_struct(b, Slot::ResourceBinding, &fields);
-        b.compute(Operation::CreateHandleFromBinding, TypeId::VOID, &[binding, register, is_non_uniform])
+        b.compute(
+            Operation::CreateHandleFromBinding,
+            TypeId::VOID,
+            &[binding, register, is_non_uniform],
+        )
     };
     let fields = record.properties.map(|word| b.int(word));
     let properties = constant_struct(b, Slot::ResourceProperties, &fields);

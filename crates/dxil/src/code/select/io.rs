@@ -5,7 +5,8 @@ use ferrofx_bitcode::{BinaryOp, BlockId, Predicate, TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{
-    BodyKind, Builtin, Inst, Mask, Op, Operand, Port, Primitive, SamplePlace, Side, SystemInput, SystemValue,
+    BodyKind, Builtin, Inst, Mask, Op, Operand, Port, Primitive, SamplePlace, Side, SystemInput,
+    SystemValue,
 };
 
 use super::{Arguments, Selector, type_of};
@@ -43,7 +44,10 @@ impl Selector<'_> {
 
     /// The reverse of [`Self::widen`].
     pub(super) fn shorten(&mut self, word: Value, scalar: Scalar) -> Value {
-        let word = self.b.bitcast(word, stored_type(if scalar.is_float() { Scalar::Float } else { Scalar::Uint }));
+        let word = self.b.bitcast(
+            word,
+            stored_type(if scalar.is_float() { Scalar::Float } else { Scalar::Uint }),
+        );
         match scalar.is_float() {
             true => self.b.resize_float(word, stored_type(scalar)),
             false => self.b.resize_integer(word, stored_type(scalar), false),
@@ -77,7 +81,13 @@ impl Selector<'_> {
     }
 
     /// An array that is one element takes the index as its row. One that is several is read whole.
-    fn indexed_input(&mut self, inst: &Inst, first: PortPlace, lane: usize, index: Operand) -> Value {
+    fn indexed_input(
+        &mut self,
+        inst: &Inst,
+        first: PortPlace,
+        lane: usize,
+        index: Operand,
+    ) -> Value {
         let (interface, signatures) = (&self.shader.interface, self.source.signatures);
         let (element, registers) = (interface.element(inst.port()), self.scalar(index));
         let reached = (1..element.indices()).map(|at| {
@@ -85,7 +95,9 @@ impl Selector<'_> {
             Some((at, signatures.place(port)?, lane))
         });
         let is_next_row = |found: Option<(u32, PortPlace, usize)>| {
-            found.is_some_and(|(at, place, column)| (place.id, place.row, column) == (first.id, first.row + at, lane))
+            found.is_some_and(|(at, place, column)| {
+                (place.id, place.row, column) == (first.id, first.row + at, lane)
+            })
         };
         if registers.as_inst().is_some() && reached.clone().all(is_next_row) {
             let rows = self.b.divide_exactly(registers, element.step);
@@ -104,7 +116,8 @@ impl Selector<'_> {
     }
 
     fn load_input(&mut self, inst: &Inst, place: PortPlace, row: Value, column: usize) -> Value {
-        let mut args = Arguments::from_slice(&[self.b.int(place.id), row, self.b.module.i8(column as u8)]);
+        let mut args =
+            Arguments::from_slice(&[self.b.int(place.id), row, self.b.module.i8(column as u8)]);
         let (operation, count) = match (inst.op, inst.port().side) {
             (Op::EvalCentroid, _) => (Operation::EvalCentroid, 0),
             (Op::EvalSample, _) => (Operation::EvalSampleIndex, 1),
@@ -126,7 +139,13 @@ impl Selector<'_> {
     }
 
     /// An `i8` must be a constant.
-    fn at_any_vertex(&mut self, inst: &Inst, place: PortPlace, args: &[Value], vertex: Value) -> Value {
+    fn at_any_vertex(
+        &mut self,
+        inst: &Inst,
+        place: PortPlace,
+        args: &[Value],
+        vertex: Value,
+    ) -> Value {
         let [first, second, third] = [0, 1, 2].map(|at| {
             let args = [args, &[self.b.module.i8(at)]].concat();
             self.read_element(Operation::AttributeAtVertex, place, &args, inst)
@@ -138,7 +157,13 @@ impl Selector<'_> {
         })
     }
 
-    fn read_element(&mut self, operation: Operation, place: PortPlace, args: &[Value], inst: &Inst) -> Value {
+    fn read_element(
+        &mut self,
+        operation: Operation,
+        place: PortPlace,
+        args: &[Value],
+        inst: &Inst,
+    ) -> Value {
         // An evaluation needs its neighbours, so an earlier one will not do.
         let evaluates = matches!(inst.op, Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped);
         let sharing = if evaluates { Sharing::Unique } else { Sharing::Shared };
@@ -176,8 +201,13 @@ impl Selector<'_> {
             (true, true) => Operation::StorePrimitiveOutput,
         };
         let head = [self.b.int(place.id), self.b.int(place.row), self.b.module.i8(lane as u8)];
-        let args: Arguments = head.into_iter().chain([self.shorten(word, place.scalar)]).chain(element).collect();
-        self.b.act(operation, stored_type(place.scalar), &args);
+        let mut value = self.shorten(word, place.scalar);
+        if self.shader.interface.element(port).system == SystemValue::CullPrimitive {
+            let zero = self.b.int(0);
+            value = self.b.compare(Predicate::Ne, value, zero);
+        }
+        let args: Arguments = head.into_iter().chain([value]).chain(element).collect();
+        self.b.act(operation, self.b.ty(value), &args);
     }
 
     /// The validator wants a store to every lane of a system value. Those that the source leaves unset get zeros.
@@ -210,9 +240,12 @@ impl Selector<'_> {
             Builtin::DomainLocation => Operation::DomainLocation,
             Builtin::Coverage => Operation::Coverage,
             Builtin::InnerCoverage => Operation::InnerCoverage,
-            Builtin::PhaseInstanceId => return self.refuse("DXIL has no instances of a hull shader's phases"),
+            Builtin::PhaseInstanceId => {
+                return self.refuse("DXIL has no instances of a hull shader's phases");
+            }
         };
-        let is_triangle = self.shader.interface.settings.domain == Some(ferrofx_ir::Domain::Triangle);
+        let is_triangle =
+            self.shader.interface.settings.domain == Some(ferrofx_ir::Domain::Triangle);
         self.each_lane(|this, lane| {
             let b = &mut this.b;
             match builtin {
@@ -232,21 +265,39 @@ impl Selector<'_> {
     pub(super) fn system_input(&mut self, inst: &Inst) {
         let input = inst.system_input();
         self.lanes[self.at][0] = match input {
-            SystemInput::WaveLaneIndex => self.b.read(Operation::WaveGetLaneIndex, TypeId::VOID, &[]),
-            SystemInput::WaveLaneCount => self.b.compute(Operation::WaveGetLaneCount, TypeId::VOID, &[]),
+            SystemInput::WaveLaneIndex => {
+                self.b.read(Operation::WaveGetLaneIndex, TypeId::VOID, &[])
+            }
+            SystemInput::WaveLaneCount => {
+                self.b.compute(Operation::WaveGetLaneCount, TypeId::VOID, &[])
+            }
             SystemInput::IsHelperLane => self.is_helper_lane(),
             SystemInput::ViewId => self.b.compute(Operation::ViewID, TypeId::I32, &[]),
-            SystemInput::StartVertex => self.b.compute(Operation::StartVertexLocation, TypeId::I32, &[]),
-            SystemInput::StartInstance => self.b.compute(Operation::StartInstanceLocation, TypeId::I32, &[]),
-            SystemInput::DrawIndex | SystemInput::DeviceIndex => return self.refuse("only Vulkan has this input"),
-            SystemInput::Barycentrics | SystemInput::LinearBarycentrics | SystemInput::ShadingRate => {
-                let at = [SamplePlace::Centre, SamplePlace::Centroid, SamplePlace::Sample][usize::from(inst.aux)];
+            SystemInput::StartVertex => {
+                self.b.compute(Operation::StartVertexLocation, TypeId::I32, &[])
+            }
+            SystemInput::StartInstance => {
+                self.b.compute(Operation::StartInstanceLocation, TypeId::I32, &[])
+            }
+            SystemInput::DrawIndex | SystemInput::DeviceIndex => {
+                return self.refuse("only Vulkan has this input");
+            }
+            SystemInput::Barycentrics
+            | SystemInput::LinearBarycentrics
+            | SystemInput::ShadingRate => {
+                let at = [SamplePlace::Centre, SamplePlace::Centroid, SamplePlace::Sample]
+                    [usize::from(inst.aux)];
                 let Some(place) = self.source.signatures.system_place(input, at) else {
                     return self.refuse("this input is not in the shader's signature");
                 };
                 return self.each_lane(|this, lane| {
                     let b = &mut this.b;
-                    let args = [b.int(place.id), b.int(place.row), b.module.i8(lane as u8), b.module.undef(TypeId::I32)];
+                    let args = [
+                        b.int(place.id),
+                        b.int(place.row),
+                        b.module.i8(lane as u8),
+                        b.module.undef(TypeId::I32),
+                    ];
                     this.read_element(Operation::LoadInput, place, &args, inst)
                 });
             }
@@ -258,7 +309,8 @@ impl Selector<'_> {
         if self.has_model(6) {
             return self.b.read(Operation::IsHelperLane, TypeId::I1, &[]);
         }
-        let (coverage, zero) = (self.b.compute(Operation::Coverage, TypeId::I32, &[]), self.b.int(0));
+        let (coverage, zero) =
+            (self.b.compute(Operation::Coverage, TypeId::I32, &[]), self.b.int(0));
         let is_outside = self.b.compare(Predicate::Eq, coverage, zero);
         let Some(flag) = self.discarded_flag() else { return is_outside };
         let word = self.b.load(flag, TypeId::I32, Sharing::Unique);
@@ -267,12 +319,22 @@ impl Selector<'_> {
     }
 
     fn discarded_flag(&mut self) -> Option<Value> {
-        let asks = |inst: &Inst| inst.op == Op::SystemInput && inst.system_input() == SystemInput::IsHelperLane;
+        let asks = |inst: &Inst| {
+            inst.op == Op::SystemInput && inst.system_input() == SystemInput::IsHelperLane
+        };
         let (insts, is_emulated) = (&self.body.insts, !self.has_model(6));
         *self.io.discarded.get_or_insert_with(|| {
-            (is_emulated && insts.iter().any(asks) && insts.iter().any(|inst| inst.op == Op::Discard)).then(|| {
+            (is_emulated
+                && insts.iter().any(asks)
+                && insts.iter().any(|inst| inst.op == Op::Discard))
+            .then(|| {
                 self.b.hoisted(|b| {
-                    let variable = Variable { name: Name::default(), ty: TypeId::I32, alignment: 4, storage: Storage::Local };
+                    let variable = Variable {
+                        name: Name::default(),
+                        ty: TypeId::I32,
+                        alignment: 4,
+                        storage: Storage::Local,
+                    };
                     let (flag, zero) = (b.variable(variable), b.int(0));
                     b.store(flag, zero);
                     flag
@@ -287,7 +349,10 @@ impl Selector<'_> {
             Op::Discard => {
                 args.push(self.scalar(inst.arg(0)));
                 if let Some(flag) = self.discarded_flag() {
-                    let (before, now) = (self.b.load(flag, TypeId::I32, Sharing::Unique), self.b.resize_integer(args[0], TypeId::I32, false));
+                    let (before, now) = (
+                        self.b.load(flag, TypeId::I32, Sharing::Unique),
+                        self.b.resize_integer(args[0], TypeId::I32, false),
+                    );
                     let either = self.b.bitwise(BinaryOp::Or, before, now);
                     self.b.store(flag, either);
                 }
@@ -305,7 +370,12 @@ impl Selector<'_> {
                 Operation::SetMeshOutputCounts
             }
             _ => {
-                let corners = if self.shader.interface.settings.mesh_primitive == Some(Primitive::Line) { 2 } else { 3 };
+                let corners =
+                    if self.shader.interface.settings.mesh_primitive == Some(Primitive::Line) {
+                        2
+                    } else {
+                        3
+                    };
                 if inst.write_mask() != Mask::first(corners) {
                     self.refuse("the indices of a primitive must be written all at once");
                 }

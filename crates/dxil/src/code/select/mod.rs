@@ -87,7 +87,8 @@ fn type_of(kind: Kind) -> TypeId {
 
 impl Selector<'_> {
     fn walk(&mut self) {
-        let (body, is_strict) = (self.body, self.shader.flags.contains(CompileFlags::IEEE_STRICTNESS));
+        let (body, is_strict) =
+            (self.body, self.shader.flags.contains(CompileFlags::IEEE_STRICTNESS));
         while let Some(inst) = body.insts.get(self.at.0 as usize) {
             self.b.is_precise = is_strict || inst.is_precise();
             if inst.op.is(Traits::CONTROL) {
@@ -131,8 +132,8 @@ impl Selector<'_> {
             LoadTexel => self.load_texel(inst),
             StoreTexel => self.store_texel(inst),
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero
-            | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | Gather | GatherCompare
-            | GatherRaw => self.sample(inst),
+            | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | Gather
+            | GatherCompare | GatherRaw => self.sample(inst),
             WriteFeedback => self.write_feedback(inst),
             Status => self.status(inst),
             IsResident => self.is_resident(inst),
@@ -177,7 +178,13 @@ impl Selector<'_> {
     }
 
     /// Appends `count` arguments: the lanes of `operand`, and then `undef`.
-    fn push_padded(&mut self, arguments: &mut Arguments, operand: Operand, count: usize, ty: TypeId) {
+    fn push_padded(
+        &mut self,
+        arguments: &mut Arguments,
+        operand: Operand,
+        count: usize,
+        ty: TypeId,
+    ) {
         let width = operand.get().map_or(0, Operand::width);
         for at in 0..count {
             arguments.push(if at < width { self.lane(operand, at) } else { self.undef(ty) });
@@ -208,7 +215,8 @@ impl Selector<'_> {
     /// Reports an error at the instruction at hand. The walk goes on with zeros for its lanes.
     #[cold]
     fn refuse(&mut self, message: impl Into<String>) {
-        let error = Diagnostic::error(ErrorCode::UnsupportedOperation, self.body.span(self.at), message);
+        let error =
+            Diagnostic::error(ErrorCode::UnsupportedOperation, self.body.span(self.at), message);
         self.error.get_or_insert(error);
         let (ty, at) = (type_of(self.body[self.at].ty.kind()), self.at);
         if ty != TypeId::VOID {

@@ -48,23 +48,49 @@ fn readers(value: RayValue) -> [Option<Operation>; 3] {
         RayValue::Flags => all(RayFlags, RayQueryRayFlags, RayQueryRayFlags),
         RayValue::TMin => all(RayTMin, RayQueryRayTMin, RayQueryRayTMin),
         RayValue::T => all(RayTCurrent, RayQueryCandidateTriangleRayT, RayQueryCommittedRayT),
-        RayValue::WorldOrigin => all(WorldRayOrigin, RayQueryWorldRayOrigin, RayQueryWorldRayOrigin),
-        RayValue::WorldDirection => all(WorldRayDirection, RayQueryWorldRayDirection, RayQueryWorldRayDirection),
-        RayValue::ObjectOrigin => all(ObjectRayOrigin, RayQueryCandidateObjectRayOrigin, RayQueryCommittedObjectRayOrigin),
-        RayValue::ObjectDirection => all(ObjectRayDirection, RayQueryCandidateObjectRayDirection, RayQueryCommittedObjectRayDirection),
-        RayValue::ObjectToWorld => all(ObjectToWorld, RayQueryCandidateObjectToWorld3x4, RayQueryCommittedObjectToWorld3x4),
-        RayValue::WorldToObject => all(WorldToObject, RayQueryCandidateWorldToObject3x4, RayQueryCommittedWorldToObject3x4),
-        RayValue::InstanceIndex => all(InstanceIndex, RayQueryCandidateInstanceIndex, RayQueryCommittedInstanceIndex),
-        RayValue::InstanceId => all(InstanceID, RayQueryCandidateInstanceID, RayQueryCommittedInstanceID),
-        RayValue::GeometryIndex => all(GeometryIndex, RayQueryCandidateGeometryIndex, RayQueryCommittedGeometryIndex),
-        RayValue::PrimitiveIndex => all(PrimitiveIndex, RayQueryCandidatePrimitiveIndex, RayQueryCommittedPrimitiveIndex),
+        RayValue::WorldOrigin => {
+            all(WorldRayOrigin, RayQueryWorldRayOrigin, RayQueryWorldRayOrigin)
+        }
+        RayValue::WorldDirection => {
+            all(WorldRayDirection, RayQueryWorldRayDirection, RayQueryWorldRayDirection)
+        }
+        RayValue::ObjectOrigin => {
+            all(ObjectRayOrigin, RayQueryCandidateObjectRayOrigin, RayQueryCommittedObjectRayOrigin)
+        }
+        RayValue::ObjectDirection => all(
+            ObjectRayDirection,
+            RayQueryCandidateObjectRayDirection,
+            RayQueryCommittedObjectRayDirection,
+        ),
+        RayValue::ObjectToWorld => {
+            all(ObjectToWorld, RayQueryCandidateObjectToWorld3x4, RayQueryCommittedObjectToWorld3x4)
+        }
+        RayValue::WorldToObject => {
+            all(WorldToObject, RayQueryCandidateWorldToObject3x4, RayQueryCommittedWorldToObject3x4)
+        }
+        RayValue::InstanceIndex => {
+            all(InstanceIndex, RayQueryCandidateInstanceIndex, RayQueryCommittedInstanceIndex)
+        }
+        RayValue::InstanceId => {
+            all(InstanceID, RayQueryCandidateInstanceID, RayQueryCommittedInstanceID)
+        }
+        RayValue::GeometryIndex => {
+            all(GeometryIndex, RayQueryCandidateGeometryIndex, RayQueryCommittedGeometryIndex)
+        }
+        RayValue::PrimitiveIndex => {
+            all(PrimitiveIndex, RayQueryCandidatePrimitiveIndex, RayQueryCommittedPrimitiveIndex)
+        }
         RayValue::Status => of_query(RayQueryCandidateType, RayQueryCommittedStatus),
         RayValue::HitGroupOffset => of_query(
             RayQueryCandidateInstanceContributionToHitGroupIndex,
             RayQueryCommittedInstanceContributionToHitGroupIndex,
         ),
-        RayValue::Barycentrics => of_query(RayQueryCandidateTriangleBarycentrics, RayQueryCommittedTriangleBarycentrics),
-        RayValue::IsFrontFace => of_query(RayQueryCandidateTriangleFrontFace, RayQueryCommittedTriangleFrontFace),
+        RayValue::Barycentrics => {
+            of_query(RayQueryCandidateTriangleBarycentrics, RayQueryCommittedTriangleBarycentrics)
+        }
+        RayValue::IsFrontFace => {
+            of_query(RayQueryCandidateTriangleFrontFace, RayQueryCommittedTriangleFrontFace)
+        }
         RayValue::IsNonOpaque => [None, Some(RayQueryCandidateProceduralPrimitiveNonOpaque), None],
     }
 }
@@ -100,7 +126,17 @@ fn record_type(
         Type::Matrix { scalar, rows, columns, majority } => {
             let (rows, columns) = (u32::from(rows), u32::from(columns));
             for at in 0..rows * columns {
-                add(scalar, &[0, if majority == Majority::Row { at } else { at % columns * rows + at / columns }]);
+                add(
+                    scalar,
+                    &[
+                        0,
+                        if majority == Majority::Row {
+                            at
+                        } else {
+                            at % columns * rows + at / columns
+                        },
+                    ],
+                );
             }
             let numbers = module.types.array(memory_type(scalar), rows * columns);
             module.types.named_struct("struct.Matrix", &[numbers])
@@ -134,15 +170,18 @@ impl Selector<'_> {
     fn query_handle(&mut self, query: Operand) -> Value {
         let (body, number) = (self.body, self.body.constant(query, 0).unwrap_or(0));
         let known = self.rays.query_flags.get_or_insert_with(|| {
-            let (mut known, analysis) = (FxHashMap::default(), Analysis { body, assumes_finite: false, is_legacy: false });
+            let (mut known, analysis) =
+                (FxHashMap::default(), Analysis { body, assumes_finite: false, is_legacy: false });
             for (value, _) in body.insts.enumerate().filter(|(_, inst)| inst.op == Op::StartQuery) {
                 let args = body.args(value);
-                *known.entry(body.constant(args[0], 0).unwrap_or(0)).or_insert(QUERY_FLAGS) &= analysis.facts(args[2]).ones;
+                *known.entry(body.constant(args[0], 0).unwrap_or(0)).or_insert(QUERY_FLAGS) &=
+                    analysis.facts(args[2]).ones;
             }
             known
         });
         let flags = self.b.int(known.get(&number).copied().unwrap_or(0));
-        let allocate = || self.b.hoisted(|b| b.read(Operation::AllocateRayQuery, TypeId::VOID, &[flags]));
+        let allocate =
+            || self.b.hoisted(|b| b.read(Operation::AllocateRayQuery, TypeId::VOID, &[flags]));
         *self.rays.queries.entry(number).or_insert_with(allocate)
     }
 
@@ -161,15 +200,22 @@ impl Selector<'_> {
             None => (Operation::RayQueryTraceRayInline, TypeId::VOID),
             Some(QueryStep::Proceed) => (Operation::RayQueryProceed, TypeId::I1),
             Some(QueryStep::Abort) => (Operation::RayQueryAbort, TypeId::VOID),
-            Some(QueryStep::CommitTriangle) => (Operation::RayQueryCommitNonOpaqueTriangleHit, TypeId::VOID),
-            Some(QueryStep::CommitProcedural) => (Operation::RayQueryCommitProceduralPrimitiveHit, TypeId::VOID),
+            Some(QueryStep::CommitTriangle) => {
+                (Operation::RayQueryCommitNonOpaqueTriangleHit, TypeId::VOID)
+            }
+            Some(QueryStep::CommitProcedural) => {
+                (Operation::RayQueryCommitProceduralPrimitiveHit, TypeId::VOID)
+            }
         };
         self.lanes[self.at][0] = self.b.act(operation, overload, &args);
     }
 
     pub(super) fn read_ray(&mut self, inst: &Inst) {
-        let (read, query) = (inst.ray_read(), inst.arg(0).get().map(|query| self.query_handle(query)));
-        let Some(operation) = readers(read.value)[query.map_or(0, |_| 1 + usize::from(read.is_committed))] else {
+        let (read, query) =
+            (inst.ray_read(), inst.arg(0).get().map(|query| self.query_handle(query)));
+        let Some(operation) =
+            readers(read.value)[query.map_or(0, |_| 1 + usize::from(read.is_committed))]
+        else {
             return self.refuse("DXIL cannot read this of a ray");
         };
         // What a shader knows of its own ray stays the same, but for the distance.
@@ -181,13 +227,21 @@ impl Selector<'_> {
             } else if inst.ty.lanes() > 1 {
                 args.push(b.module.i8(lane as u8));
             }
-            b.call(operation, type_of(inst.ty.kind()), &args, if is_fixed { Sharing::Shared } else { Sharing::Unique })
+            b.call(
+                operation,
+                type_of(inst.ty.kind()),
+                &args,
+                if is_fixed { Sharing::Shared } else { Sharing::Unique },
+            )
         });
     }
 
     /// Makes the function's parameters the records with these numbers, and gives their types.
     pub(super) fn take_records(&mut self, ids: &[u32]) -> Vec<TypeId> {
-        (0..).zip(ids).map(|(at, &id)| self.declare_record(id, Some(Value::argument(at))).pointer_type).collect()
+        (0..)
+            .zip(ids)
+            .map(|(at, &id)| self.declare_record(id, Some(Value::argument(at))).pointer_type)
+            .collect()
     }
 
     /// One that is no parameter is a local variable.
@@ -195,7 +249,13 @@ impl Selector<'_> {
         let (shader, b) = (self.shader, &mut self.b);
         self.rays.records.entry(id).or_insert_with(|| {
             let (declared, mut components) = (shader.interface.records[id as usize].ty, Vec::new());
-            let mut ty = record_type(b.module, &shader.types, declared, &mut SmallVec::new(), &mut components);
+            let mut ty = record_type(
+                b.module,
+                &shader.types,
+                declared,
+                &mut SmallVec::new(),
+                &mut components,
+            );
             if !matches!(shader.types.get(declared), Type::Struct(_)) {
                 ty = b.module.types.named_struct("struct.Record", &[ty]);
                 components.iter_mut().for_each(|component| component.path.insert(0, 0));
@@ -210,9 +270,15 @@ impl Selector<'_> {
     pub(super) fn record(&mut self, inst: &Inst) {
         let number = self.body.constant(inst.arg(0), 0).unwrap_or(0) as usize;
         let record = self.declare_record(inst.imm, None);
-        let (start, scalar, path) = (record.address, record.components[number].scalar, record.components[number].path.clone());
-        let path: Arguments = std::iter::once(start).chain(path.into_iter().map(|index| self.b.int(index))).collect();
-        let (address, stored) = (self.b.shared(scalar::Op::Address, TypeId::VOID, &path), memory_type(scalar));
+        let (start, scalar, path) = (
+            record.address,
+            record.components[number].scalar,
+            record.components[number].path.clone(),
+        );
+        let path: Arguments =
+            std::iter::once(start).chain(path.into_iter().map(|index| self.b.int(index))).collect();
+        let (address, stored) =
+            (self.b.shared(scalar::Op::Address, TypeId::VOID, &path), memory_type(scalar));
         let resize = |this: &mut Self, value, ty: TypeId| match ty {
             TypeId::I1 => {
                 let zero = this.b.int(0);
@@ -239,7 +305,11 @@ impl Selector<'_> {
             Op::CallShader => Operation::CallShader,
             Op::ReportHit => Operation::ReportHit,
             _ => {
-                let end = if inst.op == Op::IgnoreHit { Operation::IgnoreHit } else { Operation::AcceptHitAndEndSearch };
+                let end = if inst.op == Op::IgnoreHit {
+                    Operation::IgnoreHit
+                } else {
+                    Operation::AcceptHitAndEndSearch
+                };
                 self.b.act(end, TypeId::VOID, &[]);
                 self.b.end_block(Exit::Unreachable, []);
                 return self.is_reachable = false;

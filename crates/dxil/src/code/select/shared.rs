@@ -70,8 +70,17 @@ impl Access {
             Op::Atomic => [inst.arg(1).lane(0), inst.arg(1).lane(1), inst.arg(2)],
             _ => return None,
         };
-        let (id, kind) = (body[inst.arg(0)].resource(), value.get().map_or(inst.ty.kind(), |it| body.kind_of(it)));
-        shader.interface.resources[id].kind.class().is_none().then_some(Access { id, element, byte, value, kind })
+        let (id, kind) = (
+            body[inst.arg(0)].resource(),
+            value.get().map_or(inst.ty.kind(), |it| body.kind_of(it)),
+        );
+        shader.interface.resources[id].kind.class().is_none().then_some(Access {
+            id,
+            element,
+            byte,
+            value,
+            kind,
+        })
     }
 }
 
@@ -83,8 +92,10 @@ impl Memory {
         }
         for inst in body.insts.iter() {
             let Some(access) = Access::of(shader, body, inst) else { continue };
-            let (uses, offset) = (memory.uses.entry(access.id).or_default(), body.constant(access.byte, 0));
-            uses.is_flat |= offset.is_none() || shader.interface.settings.mesh_payload == Some(access.id);
+            let (uses, offset) =
+                (memory.uses.entry(access.id).or_default(), body.constant(access.byte, 0));
+            uses.is_flat |=
+                offset.is_none() || shader.interface.settings.mesh_payload == Some(access.id);
             uses.narrowest = uses.narrowest.min(access.kind.width());
             let lanes = access.value.get().map_or(inst.ty.lanes(), Operand::width) as i32;
             uses.float_lead += if access.kind.is_float() { lanes } else { -lanes };
@@ -111,7 +122,9 @@ impl Uses {
 
 impl Selector<'_> {
     pub(super) fn shared_memory(&mut self, inst: &Inst) {
-        let Some(access) = Access::of(self.shader, self.body, inst) else { return self.dispatch_mesh(inst) };
+        let Some(access) = Access::of(self.shader, self.body, inst) else {
+            return self.dispatch_mesh(inst);
+        };
         let ty = type_of(access.kind);
         match (inst.op, access.value.get()) {
             (Op::Atomic, _) => self.shared_atomic(inst, &access),
@@ -131,7 +144,8 @@ impl Selector<'_> {
                     let index = this.b.add_constant(index, at);
                     this.load_element(array, index, Sharing::Unique)
                 };
-                let pieces: SmallVec<[_; 4]> = (0..width(ty) / width(array.element)).map(load).collect();
+                let pieces: SmallVec<[_; 4]> =
+                    (0..width(ty) / width(array.element)).map(load).collect();
                 this.join_pieces(&pieces, ty)
             }),
         }
@@ -140,7 +154,9 @@ impl Selector<'_> {
     /// The bytes of a variable, and of each of its elements.
     fn extent(&self, id: ResourceId) -> (u32, u32) {
         match self.shader.interface.resources[id].kind {
-            ResourceKind::GroupShared { view: View::Structured { stride }, bytes } => (bytes, stride),
+            ResourceKind::GroupShared { view: View::Structured { stride }, bytes } => {
+                (bytes, stride)
+            }
             ResourceKind::GroupShared { bytes, .. } => (bytes, bytes),
             _ => unreachable!("only group-shared memory has no class"),
         }
@@ -156,12 +172,18 @@ impl Selector<'_> {
         };
         if !uses.is_flat {
             let offset = offset + self.body.constant(access.byte, 0).unwrap_or(0) as u32;
-            let ty = if self.shared.atomic_offsets.contains(&(id, offset)) { integer_type(bits) } else { ty };
+            let ty = if self.shared.atomic_offsets.contains(&(id, offset)) {
+                integer_type(bits)
+            } else {
+                ty
+            };
             return (self.shared_array(id, offset, ty, bytes.div_ceil(stride)), element);
         }
         // An atomic operation cannot work in pieces. Numbers of two widths never overlap, so each width has an array.
         let is_payload = self.shader.interface.settings.mesh_payload == Some(id);
-        let unit = if uses.widest_atomic > uses.narrowest && !is_payload { bits } else { uses.narrowest } / 8;
+        let unit =
+            if uses.widest_atomic > uses.narrowest && !is_payload { bits } else { uses.narrowest }
+                / 8;
         let array = match is_payload {
             true => self.payload(id),
             false => self.shared_array(id, unit, uses.element_type(8 * unit), bytes.div_ceil(unit)),
@@ -184,7 +206,8 @@ impl Selector<'_> {
 
     /// The type of a pointer to the payload, and the type and count of its numbers.
     fn payload_type(&mut self, id: ResourceId) -> (TypeId, TypeId, u32) {
-        let (bytes, uses) = (self.extent(id).0, self.shared.uses.get(&id).copied().unwrap_or_default());
+        let (bytes, uses) =
+            (self.extent(id).0, self.shared.uses.get(&id).copied().unwrap_or_default());
         let unit = (uses.narrowest / 8).min(1 << bytes.trailing_zeros().min(3));
         let (element, types) = (uses.element_type(8 * unit), &mut self.b.module.types);
         let array = types.array(element, bytes / unit);
@@ -192,7 +215,11 @@ impl Selector<'_> {
     }
 
     fn payload_storage(&self) -> Storage {
-        if self.shader.interface.settings.copies_payload { Storage::Local } else { Storage::GroupShared }
+        if self.shader.interface.settings.copies_payload {
+            Storage::Local
+        } else {
+            Storage::GroupShared
+        }
     }
 
     fn payload(&mut self, id: ResourceId) -> Array {
@@ -207,12 +234,19 @@ impl Selector<'_> {
             let (name, storage) = (Name::new_static("shared.payload"), self.payload_storage());
             self.b.variable(Variable { name, ty, alignment: width(element) / 8, storage })
         };
-        *self.shared.arrays.entry((id, 0)).or_insert(Array { address, element, length, is_member: true })
+        *self.shared.arrays.entry((id, 0)).or_insert(Array {
+            address,
+            element,
+            length,
+            is_member: true,
+        })
     }
 
     fn dispatch_mesh(&mut self, inst: &Inst) {
         if self.is_in_construct() {
-            return self.refuse("every thread must reach `DispatchMesh`, so it cannot be in a branch or loop");
+            return self.refuse(
+                "every thread must reach `DispatchMesh`, so it cannot be in a branch or loop",
+            );
         }
         let (id, mut args) = (self.body[inst.arg(0)].resource(), Arguments::new());
         self.push_padded(&mut args, inst.arg(1), 3, TypeId::I32);
@@ -227,7 +261,9 @@ impl Selector<'_> {
         let ty = type_of(access.kind);
         let (array, index) = self.locate(access, 0, ty);
         if array.element != ty {
-            return self.refuse("an atomic operation on a payload that has narrower numbers is not implemented");
+            return self.refuse(
+                "an atomic operation on a payload that has narrower numbers is not implemented",
+            );
         }
         let Some(address) = self.element_address(array, index) else {
             return self.lanes[self.at][0] = self.b.module.scalar(ty, 0);
@@ -245,10 +281,12 @@ impl Selector<'_> {
             Atomic::Exchange => AtomicOp::Xchg,
             Atomic::CompareExchange => {
                 let args = [address, self.scalar(inst.arg(3)), value];
-                let pair = self.b.push(scalar::Op::CompareExchange, TypeId::VOID, &args, Sharing::Effect);
+                let pair =
+                    self.b.push(scalar::Op::CompareExchange, TypeId::VOID, &args, Sharing::Effect);
                 return self.lanes[self.at][0] = self.b.extract(pair, 0, ty);
             }
         };
-        self.lanes[self.at][0] = self.b.push(scalar::Op::Atomic(op), ty, &[address, value], Sharing::Effect);
+        self.lanes[self.at][0] =
+            self.b.push(scalar::Op::Atomic(op), ty, &[address, value], Sharing::Effect);
     }
 }

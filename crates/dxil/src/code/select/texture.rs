@@ -27,9 +27,8 @@ impl Selector<'_> {
             unreachable!("only a typed view has texels")
         };
         let declared = resource.ty.and_then(|ty| match self.shader.types.get(ty) {
-            Type::Texture(TextureType::Typed { texel, .. }) | Type::Uav { view: UavType::Typed(_, texel, _), .. } => {
-                texel.ty.numeric_scalar()
-            }
+            Type::Texture(TextureType::Typed { texel, .. })
+            | Type::Uav { view: UavType::Typed(_, texel, _), .. } => texel.ty.numeric_scalar(),
             _ => None,
         });
         let word = if texel.kind().is_float() { Scalar::Float } else { Scalar::Uint };
@@ -50,7 +49,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn load_texel(&mut self, inst: &Inst) {
-        let (view, mut args) = (self.typed(inst.arg(0)), Arguments::from_slice(&[self.scalar(inst.arg(0))]));
+        let (view, mut args) =
+            (self.typed(inst.arg(0)), Arguments::from_slice(&[self.scalar(inst.arg(0))]));
         if view.dimension == Dimension::Buffer {
             self.push_padded(&mut args, inst.arg(1), 2, TypeId::I32);
             return self.fetch(Operation::BufferLoad, view.scalar, &args);
@@ -66,7 +66,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn store_texel(&mut self, inst: &Inst) {
-        let (view, mut args) = (self.typed(inst.arg(0)), Arguments::from_slice(&[self.scalar(inst.arg(0))]));
+        let (view, mut args) =
+            (self.typed(inst.arg(0)), Arguments::from_slice(&[self.scalar(inst.arg(0))]));
         let (operation, slots) = match view.dimension {
             Dimension::Buffer => (Operation::BufferStore, 2),
             dimension if dimension.is_multisampled() => (Operation::TextureStoreSample, 3),
@@ -117,7 +118,12 @@ impl Selector<'_> {
             args.push(self.b.int(inst.aux.into()));
         }
         args.extend(sampling.reference.get().map(|reference| self.scalar(reference)));
-        self.push_level(&mut args, &sampling, matches!(inst.op, Op::SampleBias | Op::SampleCompareBias), !sampling.gradient_y.is_none());
+        self.push_level(
+            &mut args,
+            &sampling,
+            matches!(inst.op, Op::SampleBias | Op::SampleCompareBias),
+            !sampling.gradient_y.is_none(),
+        );
         if args.len() < operation.info().class.info().parameters.len() {
             args.push(self.optional(sampling.clamp, TypeId::FLOAT));
         }
@@ -136,21 +142,30 @@ impl Selector<'_> {
     }
 
     /// Appends the level, the bias or the gradients, if there are any.
-    fn push_level(&mut self, args: &mut Arguments, sampling: &Sampling, is_bias: bool, has_gradients: bool) {
+    fn push_level(
+        &mut self,
+        args: &mut Arguments,
+        sampling: &Sampling,
+        is_bias: bool,
+        has_gradients: bool,
+    ) {
         if has_gradients {
             self.push_padded(args, sampling.level, 3, TypeId::FLOAT);
             self.push_padded(args, sampling.gradient_y, 3, TypeId::FLOAT);
         } else if let Some(level) = sampling.level.get() {
             let level = self.scalar(level);
             args.push(match self.b.bits(level).filter(|_| is_bias) {
-                Some(bits) => self.b.module.f32(f32::from_bits(bits as u32).max(BIAS[0]).min(BIAS[1])),
+                Some(bits) => {
+                    self.b.module.f32(f32::from_bits(bits as u32).max(BIAS[0]).min(BIAS[1]))
+                }
                 None => level,
             });
         }
     }
 
     pub(super) fn write_feedback(&mut self, inst: &Inst) {
-        let (sampling, level) = (Sampling::from_args(self.body.args(self.at)), inst.feedback_level());
+        let (sampling, level) =
+            (Sampling::from_args(self.body.args(self.at)), inst.feedback_level());
         let operation = match level {
             FeedbackLevel::Implicit => Operation::WriteSamplerFeedback,
             FeedbackLevel::Bias => Operation::WriteSamplerFeedbackBias,
@@ -159,7 +174,12 @@ impl Selector<'_> {
         };
         let mut args = Arguments::from_slice(&[self.scalar(sampling.reference)]);
         self.push_location(&mut args, &sampling);
-        self.push_level(&mut args, &sampling, level == FeedbackLevel::Bias, level == FeedbackLevel::Gradient);
+        self.push_level(
+            &mut args,
+            &sampling,
+            level == FeedbackLevel::Bias,
+            level == FeedbackLevel::Gradient,
+        );
         if level != FeedbackLevel::Level {
             args.push(self.optional(sampling.clamp, TypeId::FLOAT));
         }
@@ -169,25 +189,33 @@ impl Selector<'_> {
     pub(super) fn status(&mut self, inst: &Inst) {
         let fetch = self.body.origin(inst.arg(0), 0).value();
         match self.fetches.binary_search_by_key(&fetch, |fetch| fetch.0) {
-            Ok(at) => self.lanes[self.at][0] = self.b.extract(self.fetches[at].1, STATUS, TypeId::I32),
+            Ok(at) => {
+                self.lanes[self.at][0] = self.b.extract(self.fetches[at].1, STATUS, TypeId::I32)
+            }
             Err(_) => self.refuse("only a load, sample or gather has a status"),
         }
     }
 
     pub(super) fn is_resident(&mut self, inst: &Inst) {
         let status = self.scalar(inst.arg(0));
-        self.lanes[self.at][0] = self.b.compute(Operation::CheckAccessFullyMapped, TypeId::I32, &[status]);
+        self.lanes[self.at][0] =
+            self.b.compute(Operation::CheckAccessFullyMapped, TypeId::I32, &[status]);
     }
 
     pub(super) fn query(&mut self, inst: &Inst) {
-        let mut args: Arguments = inst.arg(0).get().map(|handle| self.scalar(handle)).into_iter().collect();
+        let mut args: Arguments =
+            inst.arg(0).get().map(|handle| self.scalar(handle)).into_iter().collect();
         match inst.op {
             Op::QueryLod => {
                 args.push(self.scalar(inst.arg(1)));
                 self.push_padded(&mut args, inst.arg(2), 3, TypeId::FLOAT);
                 self.each_lane(|this, lane| {
                     let is_clamped = this.b.module.i1(lane == 0);
-                    this.b.read(Operation::CalculateLOD, TypeId::FLOAT, &[&args[..], &[is_clamped]].concat())
+                    this.b.read(
+                        Operation::CalculateLOD,
+                        TypeId::FLOAT,
+                        &[&args[..], &[is_clamped]].concat(),
+                    )
                 });
             }
             Op::SamplePosition => {
@@ -200,7 +228,8 @@ impl Selector<'_> {
                 self.extract_lanes(position, TypeId::FLOAT);
             }
             Op::QuerySamples if args.is_empty() => {
-                self.lanes[self.at][0] = self.b.compute(Operation::RenderTargetGetSampleCount, TypeId::VOID, &[]);
+                self.lanes[self.at][0] =
+                    self.b.compute(Operation::RenderTargetGetSampleCount, TypeId::VOID, &[]);
             }
             _ => self.dimensions(inst, args[0]),
         }
@@ -215,10 +244,13 @@ impl Selector<'_> {
             Some(View::Feedback { .. }) => Dimension::Texture2D,
             _ => Dimension::Buffer,
         };
-        let has_levels = inst.op == Op::QuerySize && !dimension.is_multisampled() && dimension != Dimension::Buffer;
+        let has_levels = inst.op == Op::QuerySize
+            && !dimension.is_multisampled()
+            && dimension != Dimension::Buffer;
         let level = if has_levels { self.scalar(inst.arg(1)) } else { self.undef(TypeId::I32) };
         let sizes = self.b.compute(Operation::GetDimensions, TypeId::VOID, &[handle, level]);
-        let count = dimension.coordinates() - usize::from(matches!(dimension, Dimension::Cube | Dimension::CubeArray));
+        let count = dimension.coordinates()
+            - usize::from(matches!(dimension, Dimension::Cube | Dimension::CubeArray));
         self.each_lane(|this, lane| match lane {
             _ if inst.op == Op::QuerySamples => this.b.extract(sizes, LAST, TypeId::I32),
             LAST if !has_levels => this.b.int(1),

@@ -54,7 +54,12 @@ impl Selector<'_> {
         self.control.last_wave = Some(self.at);
         let ((op, combine), mut rest) = (inst.wave(), Arguments::new());
         let (operation, constants) = operation(op, combine);
-        self.push_padded(&mut rest, inst.arg(1), inst.arg(1).get().map_or(0, |it| it.width()), TypeId::I32);
+        self.push_padded(
+            &mut rest,
+            inst.arg(1),
+            inst.arg(1).get().map_or(0, |it| it.width()),
+            TypeId::I32,
+        );
         if op == WaveOp::QuadReadLaneAt
             && let Some(lane) = self.b.bits(rest[0])
         {
@@ -62,7 +67,9 @@ impl Selector<'_> {
         }
         rest.extend(constants.iter().map(|&constant| self.b.module.i8(constant)));
         match op {
-            WaveOp::IsFirstLane => self.lanes[self.at][0] = self.b.read(operation, TypeId::VOID, &[]),
+            WaveOp::IsFirstLane => {
+                self.lanes[self.at][0] = self.b.read(operation, TypeId::VOID, &[])
+            }
             WaveOp::Ballot | WaveOp::Match => {
                 let value = self.scalar(inst.arg(0));
                 let mask = self.wave_call(operation, value, &rest);
@@ -71,10 +78,16 @@ impl Selector<'_> {
             _ => self.each_lane(|this, lane| {
                 let value = this.lane(inst.arg(0), lane);
                 match this.b.parts(value, scalar::Op::Cast(CastOp::ZExt)) {
-                    Some([truth]) if (op, combine) == (WaveOp::MultiPrefix, Combine::Sum) && (this.b.ty(truth), this.b.ty(value)) == (TypeId::I1, TypeId::I32) => {
+                    Some([truth])
+                        if (op, combine) == (WaveOp::MultiPrefix, Combine::Sum)
+                            && (this.b.ty(truth), this.b.ty(value))
+                                == (TypeId::I1, TypeId::I32) =>
+                    {
                         this.wave_call(Operation::WaveMultiPrefixBitCount, truth, &rest[..4])
                     }
-                    _ if operation == Operation::QuadVote && !this.has_model(7) => this.vote_by_reads(op, value),
+                    _ if operation == Operation::QuadVote && !this.has_model(7) => {
+                        this.vote_by_reads(op, value)
+                    }
                     _ => this.wave_call(operation, value, &rest),
                 }
             }),
@@ -84,8 +97,10 @@ impl Selector<'_> {
     /// A `bool` goes as a word if the operation has no overload for it.
     fn wave_call(&mut self, operation: Operation, value: Value, rest: &[Value]) -> Value {
         let (overloads, ty) = (operation.info().overloads, self.b.ty(value));
-        let is_widened = ty == TypeId::I1 && !overloads.is_empty() && !overloads.contains(Overloads::I1);
-        let value = if is_widened { self.b.resize_integer(value, TypeId::I32, false) } else { value };
+        let is_widened =
+            ty == TypeId::I1 && !overloads.is_empty() && !overloads.contains(Overloads::I1);
+        let value =
+            if is_widened { self.b.resize_integer(value, TypeId::I32, false) } else { value };
         let overload = if overloads.is_empty() { TypeId::VOID } else { self.b.ty(value) };
         let args: Arguments = std::iter::once(value).chain(rest.iter().copied()).collect();
         let (result, zero) = (self.b.read(operation, overload, &args), self.b.int(0));
@@ -97,7 +112,11 @@ impl Selector<'_> {
 
     /// `QuadAny` and `QuadAll`, before they were operations.
     fn vote_by_reads(&mut self, op: WaveOp, truth: Value) -> Value {
-        let join = if op == WaveOp::QuadAny { ferrofx_bitcode::BinaryOp::Or } else { ferrofx_bitcode::BinaryOp::And };
+        let join = if op == WaveOp::QuadAny {
+            ferrofx_bitcode::BinaryOp::Or
+        } else {
+            ferrofx_bitcode::BinaryOp::And
+        };
         (0..3).fold(truth, |vote, direction| {
             let direction = self.b.module.i8(direction);
             let other = self.wave_call(Operation::QuadOp, truth, &[direction]);
