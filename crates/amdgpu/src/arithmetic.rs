@@ -85,7 +85,10 @@ fn one_lane(f: &mut Function, inst: &Inst, args: &[V]) -> Option<V> {
         Some(Direct::Convert(op)) => f.convert(op, a, ty),
         Some(Direct::Exact(name)) => f.math(name, args),
         Some(Direct::Approximate(name)) => approximate(f, name, a),
-        None => return float_lane(f, inst, args).or_else(|| integer_lane(f, inst.op, args)),
+        None => {
+            let result = float_lane(f, inst, args).or_else(|| integer_lane(f, inst.op, args));
+            return result.or_else(|| function_lane(f, inst.op, args));
+        }
     })
 }
 
@@ -131,6 +134,67 @@ fn float_lane(f: &mut Function, inst: &Inst, args: &[V]) -> Option<V> {
         }
         _ => return None,
     })
+}
+
+/// The functions that shader model 6 has as one operation.
+fn function_lane(f: &mut Function, op: Op, args: &[V]) -> Option<V> {
+    use std::f32::consts::{FRAC_PI_2, LOG2_E};
+    let a = args[0];
+    // LLVM's masks of classes.
+    let mut is_in = |classes| f.call(BOOL, "is.fpclass.f32", &[a, int(classes)]);
+    Some(match op {
+        Op::IsNan => is_in(0x003),
+        Op::IsInf => is_in(0x204),
+        Op::IsFinite => is_in(0x1f8),
+        Op::IsNormal => is_in(0x108),
+        Op::FRem => f.binary("frem", a, args[1]),
+        Op::Tan => {
+            let [sine, cosine] = ["sin", "cos"].map(|name| approximate(f, name, a));
+            divide(f, sine, cosine)
+        }
+        Op::Atan => arctangent(f, a),
+        Op::Asin | Op::Acos => {
+            let [less, more] = ["fsub", "fadd"].map(|op| f.binary(op, a.number(1.0), a));
+            let square = f.binary("fmul", less, more);
+            let cosine = approximate(f, "sqrt", square);
+            let tangent = divide(f, a, cosine);
+            let angle = arctangent(f, tangent);
+            if op == Op::Asin { angle } else { f.binary("fsub", a.number(FRAC_PI_2), angle) }
+        }
+        Op::Sinh | Op::Cosh => {
+            let [rising, falling] = [LOG2_E, -LOG2_E].map(|scale| {
+                let power = f.binary("fmul", a, a.number(scale));
+                approximate(f, "exp2", power)
+            });
+            let twice = f.binary(if op == Op::Sinh { "fsub" } else { "fadd" }, rising, falling);
+            f.binary("fmul", twice, a.number(0.5))
+        }
+        Op::Tanh => {
+            let power = f.binary("fmul", a, a.number(2.0 * LOG2_E));
+            let rising = approximate(f, "exp2", power);
+            let sum = f.binary("fadd", rising, a.number(1.0));
+            let rest = divide(f, a.number(2.0), sum);
+            f.binary("fsub", a.number(1.0), rest)
+        }
+        _ => return None,
+    })
+}
+
+/// Formula 4.4.47 of Abramowitz and Stegun.
+fn arctangent(f: &mut Function, a: V) -> V {
+    const SERIES: [f32; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let size = f.math("fabs", &[a]);
+    let inverse = divide(f, a.number(1.0), size);
+    let is_steep = f.compare("fcmp olt", inverse, size);
+    let ratio = f.select(is_steep, inverse, size);
+    let square = f.binary("fmul", ratio, ratio);
+    let sum = SERIES[1..]
+        .iter()
+        .fold(a.number(SERIES[0]), |sum, &next| f.math("fma", &[sum, square, a.number(next)]));
+    let angle = f.binary("fmul", ratio, sum);
+    let complement = f.binary("fsub", a.number(std::f32::consts::FRAC_PI_2), angle);
+    let angle = f.select(is_steep, complement, angle);
+    f.math("copysign", &[angle, a])
 }
 
 fn integer_lane(f: &mut Function, op: Op, args: &[V]) -> Option<V> {

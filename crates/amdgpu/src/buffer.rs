@@ -190,7 +190,7 @@ impl<'a> Emitter<'a> {
             Some(View::Structured { .. }) => {
                 self.word(handle, Some(address.lane(0)), address.lane(1), 0)
             }
-            Some(View::Raw | View::AccelerationStructure) | None => {
+            Some(View::Raw | View::AccelerationStructure | View::Feedback { .. }) | None => {
                 self.word(handle, None, address, 0)
             }
         };

@@ -128,12 +128,13 @@ bitflags! {
         const GROUP_DERIVATIVES = 1 << 53;
         /// `pack_u8`, `unpack_u8u32` and their families.
         const BYTE_PACKING = 1 << 54;
-        /// `SampleCmpLevel`, `QuadAny` and `QuadAll`.
+        /// `SampleCmpLevel`, `GatherRaw`, `RWTexture2DMS`, run-time offsets, samples of integers, `QuadAny` and `QuadAll`.
         const ADVANCED_TEXTURES = 1 << 59;
-        /// `SampleCmpBias` and `SampleCmpGrad`, and level queries with a comparison sampler.
+        /// `SampleCmpBias` and `SampleCmpGrad`, level queries with a comparison sampler, and `Barrier`.
         const EXTENDED_COMPARISONS = 1 << 60;
         /// `SV_StartVertexLocation` and `SV_StartInstanceLocation`.
         const DRAW_PARAMETERS = 1 << 61;
+        const SAMPLER_FEEDBACK = 1 << 62;
     }
 }
 
@@ -166,7 +167,7 @@ features! {
     MODEL_6_2 = MODEL_6_1 | NATIVE_16_BIT;
     MODEL_6_3 = MODEL_6_2 | RAY_TRACING;
     MODEL_6_4 = MODEL_6_3 | PACKED_DOTS | SHADING_RATES;
-    MODEL_6_5 = MODEL_6_4 | RAY_QUERIES | WAVE_PARTITIONS;
+    MODEL_6_5 = MODEL_6_4 | RAY_QUERIES | WAVE_PARTITIONS | SAMPLER_FEEDBACK;
     MODEL_6_6 = MODEL_6_5 | DESCRIPTOR_HEAPS | WIDE_ATOMICS | GROUP_DERIVATIVES | BYTE_PACKING;
     MODEL_6_7 = MODEL_6_6 | ADVANCED_TEXTURES;
     MODEL_6_8 = MODEL_6_7 | EXTENDED_COMPARISONS | DRAW_PARAMETERS;

@@ -2,8 +2,8 @@
 
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{
-    Body, Builtin, ConstantBuffer, Count, Inst, Interface, Mask, Op, Operand, ResourceId,
-    ResourceKind, Shader, Side, SystemValue, Usage, Value,
+    Body, Builtin, ConstantBuffer, Count, Inst, Interface, Kind, Mask, Op, Operand, ResourceId,
+    ResourceKind, Sampling, Shader, Side, SystemValue, Usage, Value,
 };
 
 /// Lanes of one register of a constant buffer that an instruction reads.
@@ -55,7 +55,11 @@ impl Marker<'_> {
                 let element = &mut self.interface.signature_mut(port.side)[usize::from(port.index)];
                 return element.used |= inst.write_mask();
             }
-            Op::LoadSubpass => Usage::READ,
+            Op::LoadSubpass | Op::GatherRaw => Usage::READ,
+            Op::WriteFeedback => {
+                self.add(body, Sampling::from_args(body.args(value)).reference, Usage::WRITTEN);
+                Usage::READ
+            }
             Op::Builtin if inst.builtin() == Builtin::PrimitiveId => {
                 let inputs = self.interface.inputs.iter_mut();
                 let named = inputs.filter(|input| input.system == SystemValue::PrimitiveId);
@@ -80,6 +84,9 @@ impl Marker<'_> {
                 Usage::READ | Usage::COMPARED
             }
             Op::StoreRaw | Op::StoreStructured | Op::StoreTexel => Usage::WRITTEN,
+            Op::Atomic if inst.ty.kind() == Kind::Int64 => {
+                Usage::READ | Usage::WRITTEN | Usage::ATOMIC | Usage::WIDE_ATOMIC
+            }
             Op::Atomic => Usage::READ | Usage::WRITTEN | Usage::ATOMIC,
             Op::CounterIncrement | Op::CounterDecrement => Usage::COUNTER,
             _ => return,

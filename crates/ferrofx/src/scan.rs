@@ -72,6 +72,10 @@ mirrors! {
         Uint,
         /// `double`.
         Double,
+        /// `int64_t`.
+        Int64,
+        /// `uint64_t`.
+        Uint64,
     }
 
     /// A hull shader's `[partitioning]`.
@@ -242,7 +246,7 @@ fn contents(view: View) -> Contents {
         View::Typed { dimension, texel, .. } => {
             Contents::Texels(Dimension::of(dimension), TexelKind::of(texel))
         }
-        View::Raw | View::AccelerationStructure => Contents::Raw,
+        View::Raw | View::AccelerationStructure | View::Feedback { .. } => Contents::Raw,
         View::Structured { .. } => Contents::Structured,
     }
 }

@@ -37,6 +37,15 @@ pub fn from_number(kind: Kind, number: f64) -> u64 {
     }
 }
 
+/// The least positive float of a kind that is not denormal.
+pub fn least_normal(kind: Kind) -> f64 {
+    match kind {
+        Kind::Double => f64::MIN_POSITIVE,
+        Kind::Float16 => 1.0 / 16384.0,
+        _ => f32::MIN_POSITIVE.into(),
+    }
+}
+
 /// An integer lane, read with a sign.
 pub fn to_signed(kind: Kind, bits: u64) -> i64 {
     sign_extend(bits, kind.width())
@@ -104,6 +113,10 @@ fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
         Op::FNe => return Some(u64::from(a != b)),
         Op::FLt => return Some(u64::from(a < b)),
         Op::FGe => return Some(u64::from(a >= b)),
+        Op::IsNan => return Some(u64::from(a.is_nan())),
+        Op::IsInf => return Some(u64::from(a.is_infinite())),
+        Op::IsFinite => return Some(u64::from(a.is_finite())),
+        Op::IsNormal => return Some(u64::from(a.is_finite() && a.abs() >= least_normal(kind))),
         Op::Saturate => {
             if a > 0.0 {
                 a.min(1.0)
@@ -139,6 +152,14 @@ fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
         Op::Log2 => libm::log2(a),
         Op::Sin => libm::sin(a),
         Op::Cos => libm::cos(a),
+        Op::Tan => libm::tan(a),
+        Op::Asin => libm::asin(a),
+        Op::Acos => libm::acos(a),
+        Op::Atan => libm::atan(a),
+        Op::Sinh => libm::sinh(a),
+        Op::Cosh => libm::cosh(a),
+        Op::Tanh => libm::tanh(a),
+        Op::FRem => libm::fmod(a, b),
         Op::Frac => a - a.floor(),
         Op::Floor => a.floor(),
         Op::Ceil => a.ceil(),

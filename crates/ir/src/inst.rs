@@ -3,7 +3,8 @@
 use bitflags::bitflags;
 
 use crate::{
-    Atomic, BarrierFlags, Builtin, Derivative, Hint, Mask, Op, Operand, Port, ResourceId, Ty, Value,
+    Atomic, BarrierFlags, Builtin, Derivative, FeedbackLevel, Hint, Mask, Op, Operand, Port,
+    ResourceId, Ty, Value,
 };
 
 ferrofx_base::ids! {
@@ -127,6 +128,10 @@ impl Inst {
 
     pub fn derivative(&self) -> Derivative {
         Derivative::ALL[usize::from(self.aux)]
+    }
+
+    pub fn feedback_level(&self) -> FeedbackLevel {
+        FeedbackLevel::ALL[usize::from(self.aux)]
     }
 
     pub fn atomic(&self) -> Atomic {

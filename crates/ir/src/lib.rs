@@ -42,7 +42,8 @@ pub use inst::{Flags, Inst, LocalId, Precision, TableId};
 pub use interface::*;
 pub use kind::{Kind, NumberClass};
 pub use op::{
-    Atomic, BarrierFlags, Builtin, Derivative, Hint, Op, OpInfo, Sampling, Traits, VARIADIC, Yields,
+    Atomic, BarrierFlags, Builtin, Derivative, FeedbackLevel, Hint, Op, OpInfo, Sampling, Traits,
+    VARIADIC, Yields,
 };
 pub use ray::{QueryStep, RayRead, RayShader, RayStage, RayValue, Record, RecordClass};
 pub use value::{Mask, Operand, Ty, Value};

@@ -118,6 +118,21 @@ operations! {
     Log2            "log2"          1 Same    LANEWISE | FLOAT;
     Sin             "sin"           1 Same    LANEWISE | FLOAT;
     Cos             "cos"           1 Same    LANEWISE | FLOAT;
+    /// From here to `IsNormal`, only shader model 6 has the function as one operation, and none takes a `Double`.
+    Tan             "tan"           1 Same    LANEWISE | FLOAT;
+    Asin            "asin"          1 Same    LANEWISE | FLOAT;
+    Acos            "acos"          1 Same    LANEWISE | FLOAT;
+    Atan            "atan"          1 Same    LANEWISE | FLOAT;
+    Sinh            "sinh"          1 Same    LANEWISE | FLOAT;
+    Cosh            "cosh"          1 Same    LANEWISE | FLOAT;
+    Tanh            "tanh"          1 Same    LANEWISE | FLOAT;
+    /// Has the sign of the dividend.
+    FRem            "frem"          2 Same    LANEWISE | FLOAT;
+    /// This and the next three are folded only for a constant, whatever is assumed of floats.
+    IsNan           "is_nan"        1 Bool    LANEWISE | FLOAT;
+    IsInf           "is_inf"        1 Bool    LANEWISE | FLOAT;
+    IsFinite        "is_finite"     1 Bool    LANEWISE | FLOAT;
+    IsNormal        "is_normal"     1 Bool    LANEWISE | FLOAT;
     Frac            "frac"          1 Same    LANEWISE | FLOAT;
     Floor           "floor"         1 Same    LANEWISE | FLOAT;
     Ceil            "ceil"          1 Same    LANEWISE | FLOAT;
@@ -239,9 +254,9 @@ operations! {
     /// `[buffer, element, byte, value]`.
     StoreStructured "store_structured" 4 Nothing EFFECT | WRITES;
     /// `[view, coordinates, level or sample?, offset?]`: four lanes. Coordinates are `Dimension::coordinates` `Int`s.
-    /// Buffers and UAVs have no level.
+    /// Buffers and UAVs have no level. From shader model 6.7 on, no offset need be a constant.
     LoadTexel       "load_texel"    4 Given   FETCH | READS;
-    /// `[uav, coordinates, value]`: four lanes.
+    /// `[uav, coordinates, value]`: four lanes. If the view is multisampled, the sample follows the coordinates.
     StoreTexel      "store_texel"   3 Nothing EFFECT | WRITES;
     /// `[memory, address, value, compare?]`: gives the old value. `aux` is an [`Atomic`]. The address is a
     /// typed view's coordinates, a raw one's byte, or a structured one's element and byte.
@@ -302,6 +317,13 @@ operations! {
     SampleCompareLevel "sample_compare_level" 8 Given MODEL_6 | FETCH;
     SampleCompareBias "sample_compare_bias" 8 Given MODEL_6 | FETCH | CONVERGENT;
     SampleCompareGrad "sample_compare_grad" 8 Given MODEL_6 | FETCH;
+    /// As `Gather`, but gives each texel's bits as one integer of any width.
+    GatherRaw       "gather_raw"    8 Given   MODEL_6 | FETCH;
+    /// Records what a sample would read. The arguments are a [`Sampling`] whose `reference` is the feedback map, and
+    /// `aux` is a [`FeedbackLevel`].
+    WriteFeedback   "write_feedback" 8 Nothing MODEL_6 | EFFECT;
+    /// Vulkan's `Int64` clock. `imm` is SPIR-V's scope.
+    ReadClock       "read_clock"    0 Given   MODEL_6 | EFFECT;
     /// `[attachment, sample?]`: four lanes, at the pixel's own place.
     LoadSubpass     "load_subpass"  2 Given   MODEL_6 | FETCH;
     /// `[address, byte]`: one to four lanes, from an `Int64` address in the device's memory.
@@ -424,6 +446,16 @@ stored_enum! {
 }
 
 stored_enum! {
+    /// How the sample that feedback stands for finds its level.
+    FeedbackLevel {
+        Implicit,
+        Bias,
+        Level,
+        Gradient,
+    }
+}
+
+stored_enum! {
     Atomic {
         Add,
         And,
@@ -476,6 +508,28 @@ bitflags! {
         const GROUP_SHARED = 2;
         const GROUP_UAV = 4;
         const GLOBAL_UAV = 8;
+    }
+}
+
+impl BarrierFlags {
+    /// What does at least as much as `Barrier(memory, semantics)`, whose flags have HLSL's values.
+    pub fn of_model_6_8(memory: u32, semantics: u32) -> BarrierFlags {
+        const UAV_MEMORY: u32 = 1;
+        const GROUP_SHARED_MEMORY: u32 = 2;
+        const GROUP_SYNC: u32 = 1;
+        const DEVICE_SCOPE: u32 = 4;
+        let mut flags = BarrierFlags::empty();
+        if memory & UAV_MEMORY != 0 {
+            flags = if semantics & DEVICE_SCOPE != 0 { Self::GLOBAL_UAV } else { Self::GROUP_UAV };
+        }
+        // A `sync` must name some memory.
+        let waits = semantics & GROUP_SYNC != 0;
+        flags.set(
+            Self::GROUP_SHARED,
+            memory & GROUP_SHARED_MEMORY != 0 || waits && flags.is_empty(),
+        );
+        flags.set(Self::THREADS, waits);
+        flags
     }
 }
 

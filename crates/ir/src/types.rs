@@ -37,9 +37,21 @@ pub enum TextureType {
     Subpass { texel: Texel, is_multisampled: bool },
 }
 
+/// What a sampler feedback map records. The values are those of HLSL's constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FeedbackKind {
+    MinMip,
+    MipRegionUsed,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UavType {
-    Typed(Dimension, Texel),
+    /// With the `n` of `RWTexture2DMS<T, n>`, or 0.
+    Typed(Dimension, Texel, u32),
+    Feedback {
+        kind: FeedbackKind,
+        is_array: bool,
+    },
     Raw,
     Structured(TypeId),
     Append(TypeId),

@@ -33,6 +33,14 @@ fn direct(op: Op, kind: Kind) -> Option<Direct> {
         Op::Log2 => Glsl(GLOp::Log2),
         Op::Sin => Glsl(GLOp::Sin),
         Op::Cos => Glsl(GLOp::Cos),
+        Op::Tan => Glsl(GLOp::Tan),
+        Op::Asin => Glsl(GLOp::Asin),
+        Op::Acos => Glsl(GLOp::Acos),
+        Op::Atan => Glsl(GLOp::Atan),
+        Op::Sinh => Glsl(GLOp::Sinh),
+        Op::Cosh => Glsl(GLOp::Cosh),
+        Op::Tanh => Glsl(GLOp::Tanh),
+        Op::FRem => Core(Spv::FRem),
         Op::Frac => Glsl(GLOp::Fract),
         Op::Floor => Glsl(GLOp::Floor),
         Op::Ceil => Glsl(GLOp::Ceil),
@@ -286,7 +294,14 @@ impl Emitter<'_> {
         }
         self.need_derivatives();
         let value = self.operand(inst.arg(0));
-        self.w.unary(if inst.op == Op::DerivX { x } else { y }, value)
+        let op = if inst.op == Op::DerivX { x } else { y };
+        if value.shape.num == Num::Float {
+            return self.w.unary(op, value);
+        }
+        // Vulkan derives only 32-bit floats.
+        let wide = self.w.op(Spv::FConvert, value.shape.of(Num::Float), &[value.id]);
+        let change = self.w.unary(op, wide);
+        self.w.op(Spv::FConvert, value.shape, &[change.id])
     }
 }
 
@@ -328,9 +343,31 @@ fn expand(w: &mut Writer, op: Op, shape: ValueType, args: &[Val]) -> Option<Val>
             let halves = w.glsl_to(GLOp::UnpackDouble2x32, Num::Uint.by(2), &[value]);
             w.lane(halves, usize::from(op == Op::DoubleHigh))
         }),
+        Op::IsNan | Op::IsInf | Op::IsFinite | Op::IsNormal => classify(w, op, a),
         Op::IsResident => w.compare_with(Spv::INotEqual, a, 0),
         _ => return None,
     })
+}
+
+/// Tests the bits, since a driver may assume that a float is finite.
+fn classify(w: &mut Writer, op: Op, mut value: Val) -> Val {
+    const INFINITY: u32 = f32::INFINITY.to_bits();
+    let kind = if value.shape.num == Num::Half { Kind::Float16 } else { Kind::Float };
+    if kind == Kind::Float16 {
+        value = w.op(Spv::FConvert, value.shape.of(Num::Float), &[value.id]);
+    }
+    let bits = w.cast(value, Num::Uint);
+    let magnitude = w.binary_with(Spv::BitwiseAnd, bits, u32::MAX >> 1);
+    match op {
+        Op::IsNan => w.compare_with(Spv::UGreaterThan, magnitude, INFINITY),
+        Op::IsInf => w.compare_with(Spv::IEqual, magnitude, INFINITY),
+        Op::IsFinite => w.compare_with(Spv::ULessThan, magnitude, INFINITY),
+        _ => {
+            let least = (ferrofx_ir::eval::least_normal(kind) as f32).to_bits();
+            let above = w.binary_with(Spv::ISub, magnitude, least);
+            w.compare_with(Spv::ULessThan, above, INFINITY - least)
+        }
+    }
 }
 
 fn reciprocal(w: &mut Writer, value: Val) -> Val {

@@ -145,8 +145,8 @@ fn data_type(texel: TexelKind) -> u32 {
     match texel {
         TexelKind::Unorm => 1,
         TexelKind::Snorm => 2,
-        TexelKind::Int => 3,
-        TexelKind::Uint => 4,
+        TexelKind::Int | TexelKind::Int64 => 3,
+        TexelKind::Uint | TexelKind::Uint64 => 4,
         TexelKind::Float => 5,
         TexelKind::Double => 7,
         _ => 0,

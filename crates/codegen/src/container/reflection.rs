@@ -249,7 +249,7 @@ impl Describer<'_> {
                 binding.dimension = ViewDimension::Buffer;
                 binding.samples = if let View::Structured { stride } = view { stride } else { 0 };
             }
-            Some(View::AccelerationStructure) | None => {}
+            Some(View::AccelerationStructure | View::Feedback { .. }) | None => {}
         }
         let compares = resource.kind == ResourceKind::Sampler { comparison: true };
         binding.flags.set(BindingFlags::COMPARISON_SAMPLER, compares);
@@ -266,8 +266,8 @@ impl Describer<'_> {
             ResourceKind::Sampler { .. } => BindingKind::Sampler,
             ResourceKind::ReadOnly(View::Typed { .. }) => BindingKind::Texture,
             ResourceKind::ReadOnly(View::Raw) => BindingKind::ByteAddress,
-            ResourceKind::ReadOnly(View::AccelerationStructure) => {
-                unreachable!("only shader model 6 has acceleration structures")
+            ResourceKind::ReadOnly(View::AccelerationStructure | View::Feedback { .. }) => {
+                unreachable!("only shader model 6 has this view")
             }
             ResourceKind::ReadOnly(View::Structured { .. }) => BindingKind::Structured,
             ResourceKind::Uav { view, .. } | ResourceKind::GroupShared { view, .. } => {
@@ -294,7 +294,7 @@ fn return_type(texel: TexelKind) -> ReturnType {
         TexelKind::Unorm => ReturnType::Unorm,
         TexelKind::Snorm => ReturnType::Snorm,
         TexelKind::Int => ReturnType::Int,
-        TexelKind::Uint => ReturnType::Uint,
+        TexelKind::Uint | TexelKind::Int64 | TexelKind::Uint64 => ReturnType::Uint,
         TexelKind::Double => ReturnType::Double,
     }
 }

@@ -178,7 +178,8 @@ impl Emitter<'_> {
             Type::Texture(TextureType::Untyped) => Object::Texture,
             Type::Texture(TextureType::Typed { dimension, .. }) => texture(dimension, false)?,
             Type::Uav { view, rasterizer_ordered: false } => match view {
-                UavType::Typed(dimension, _) => texture(dimension, true)?,
+                UavType::Typed(dimension, ..) => texture(dimension, true)?,
+                UavType::Feedback { .. } => return Err(Unfit::Type),
                 UavType::Raw => Object::RwByteAddressBuffer,
                 UavType::Structured(_) => Object::RwStructuredBuffer,
                 UavType::Append(_) => Object::AppendStructuredBuffer,

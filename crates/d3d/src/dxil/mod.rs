@@ -20,7 +20,9 @@ pub use class::{Class, ClassInfo, Slot};
 pub use counts::{Count, Counts, TypeSizes};
 pub use description::{Description, Element, Entry, StageState, WaveSize};
 pub use flags::ShaderFlags;
-pub use kinds::{ComponentType, MeshTopology, ResourceClass, ResourceKind, SemanticKind, ShaderKind};
+pub use kinds::{
+    ComponentType, MeshTopology, ResourceClass, ResourceKind, SemanticKind, ShaderKind,
+};
 pub use metadata::{Detail, ResourceTypes};
 pub use needs::{GROUP_SHARED_SPACE, operation_of};
 pub use operation::{Effect, Operation, OperationInfo, Overloads};

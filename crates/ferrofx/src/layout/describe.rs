@@ -242,8 +242,8 @@ impl<'a> Describer<'a> {
         let sample_type = match texel {
             _ if resource.usage.contains(Usage::COMPARED) => SampleType::Depth,
             TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => SampleType::Float,
-            TexelKind::Int => SampleType::Int,
-            TexelKind::Uint | TexelKind::Double => SampleType::Uint,
+            TexelKind::Int | TexelKind::Int64 => SampleType::Int,
+            TexelKind::Uint | TexelKind::Uint64 | TexelKind::Double => SampleType::Uint,
         };
         let (dimension, is_sampled) = (Dimension::of(dimension), self.sampled.contains(&id));
         Some(Image { dimension, sample_type, components: lanes, is_sampled, format: None })

@@ -206,6 +206,17 @@ impl Builder {
         }
     }
 
+    /// A selector for a switch on an `Int64`: its position among `labels`, or their number.
+    pub fn label_position(&mut self, selector: Operand, labels: &[u64]) -> Operand {
+        let none = self.uint(labels.len() as u32);
+        (0..).zip(labels).fold(none, |found, (position, &label)| {
+            let (label, position) =
+                (self.constant(crate::Kind::Int64, &[label]), self.uint(position));
+            let is_equal = self.binary(Op::IEq, selector, label);
+            self.select(is_equal, position, found)
+        })
+    }
+
     /// `values` are those of all its cases. Only `begin_case` or `end_switch` may come next.
     pub fn begin_switch(&mut self, selector: Operand, hint: Hint, values: &[u32]) -> Label {
         let depth = self.control.frames.len();

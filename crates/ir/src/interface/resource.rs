@@ -6,7 +6,7 @@ use bitflags::bitflags;
 use ferrofx_base::{Name, Span, ids};
 
 use crate::Kind;
-use crate::types::{Dimension, Type, TypeId};
+use crate::types::{Dimension, FeedbackKind, Type, TypeId};
 
 ids! {
     pub struct ResourceId;
@@ -206,6 +206,10 @@ pub enum View {
         stride: u32,
     },
     AccelerationStructure,
+    Feedback {
+        kind: FeedbackKind,
+        is_array: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -215,8 +219,11 @@ pub enum TexelKind {
     Snorm,
     Int,
     Uint,
-    /// Read and written as pairs of unsigned integers.
+    /// Read and written as pairs of unsigned integers, as are the next two.
     Double,
+    /// This and the next have one lane, and take atomic operations of 64 bits.
+    Int64,
+    Uint64,
 }
 
 impl TexelKind {
@@ -224,7 +231,7 @@ impl TexelKind {
     pub fn kind(self) -> Kind {
         match self {
             Self::Float | Self::Unorm | Self::Snorm => Kind::Float,
-            Self::Int | Self::Uint | Self::Double => Kind::Int,
+            Self::Int | Self::Uint | Self::Double | Self::Int64 | Self::Uint64 => Kind::Int,
         }
     }
 }
@@ -258,6 +265,8 @@ bitflags! {
         const CHOSEN = 1 << 8;
         /// A loop waits for what it holds.
         const POLLED = 1 << 9;
+        /// An atomic operation of 64 bits.
+        const WIDE_ATOMIC = 1 << 10;
     }
 }
 

@@ -210,16 +210,18 @@ impl Memory<'_> {
             }
             None => inst.imm.wrapping_add(first).checked_mul(4)?,
             Some(View::Raw) => first / 4,
-            Some(View::AccelerationStructure) => return None,
+            Some(View::AccelerationStructure | View::Feedback { .. }) => return None,
             Some(View::Structured { stride }) => {
                 let byte = if inst.op == Op::Atomic { second } else { word(args[2][0]) };
                 first.checked_mul(stride / 4)?.checked_add(byte / 4)?
             }
-            Some(View::Typed { lanes, .. }) => {
+            Some(View::Typed { dimension, lanes, .. }) => {
                 let mut at = args[1].map(word);
                 if inst.op == Op::LoadTexel {
                     at = std::array::from_fn(|axis| at[axis].wrapping_add(word(args[3][axis])));
                     at[3] = word(args[2][0]);
+                } else if dimension == crate::types::Dimension::Texture2DMs {
+                    at = [at[0], at[1], 0, at[2]];
                 }
                 let is_beyond_texel = inst.op == Op::StoreTexel && lane >= usize::from(lanes);
                 return (!is_beyond_texel).then_some(Word::Texel { binding, at, lane: lane as u8 });

@@ -194,7 +194,9 @@ impl Lifter<'_> {
                 dimension.coordinates()
             }
             View::Typed { dimension, .. } if atomic == Atomic::Exchange => dimension.coordinates(),
-            View::Typed { .. } | View::AccelerationStructure => return Err(self.wrong_view()),
+            View::Typed { .. } | View::AccelerationStructure | View::Feedback { .. } => {
+                return Err(self.wrong_view());
+            }
             View::Raw => 1,
             View::Structured { .. } => 2,
         };

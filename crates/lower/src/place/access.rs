@@ -43,8 +43,8 @@ impl Places<'_, '_> {
                 self.load_memory(&address, place);
             }
             Root::Elements(_) => self.for_each_element(place, span, Self::load)?,
-            Root::Texel { handle, coordinates } => {
-                self.load_texel(place.whole(), &[handle, coordinates]);
+            Root::Texel { handle, coordinates, sample } => {
+                self.load_texel(place.whole(), &[handle, coordinates, sample]);
                 self.keep_picks(place, start);
             }
             Root::Choice { id, offset } => self.load_choice(id, offset, place, span)?,
@@ -118,8 +118,15 @@ impl Places<'_, '_> {
                     this.store(element, span).map(|()| this.values.stack.truncate(top))
                 })?;
             }
-            Root::Texel { handle, coordinates } => {
-                let texel = self.whole_texel(place, [handle, coordinates], start, span)?;
+            Root::Texel { handle, mut coordinates, sample } => {
+                let texel = self.whole_texel(place, [handle, coordinates, sample], start, span)?;
+                if !sample.is_none() {
+                    if !self.profile.has(Features::ADVANCED_TEXTURES) {
+                        let what = "stores to multisampled textures, which need shader model 6.7";
+                        return Err(self.values.lacks(Code::UnsupportedOperation, span, what));
+                    }
+                    coordinates = self.values.compose(&[coordinates, sample]);
+                }
                 self.values.act(Op::StoreTexel, &[handle, coordinates, texel]);
             }
             Root::Choice { id, offset } => self.store_choice(id, offset, place, span)?,
@@ -255,7 +262,7 @@ impl Places<'_, '_> {
     fn whole_texel(
         &mut self,
         place: &Place,
-        texel: [Operand; 2],
+        texel: [Operand; 3],
         start: usize,
         span: Span,
     ) -> Result<Operand> {

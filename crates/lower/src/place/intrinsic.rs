@@ -19,7 +19,9 @@ pub(crate) fn output_count(intrinsic: Intrinsic, count: usize) -> usize {
         Frexp | Modf => 1,
         SinCos | SplitDouble | ProcessIsolineTessFactors => 2,
         ProcessTessFactors(..) => 3,
-        Model6(hir::Model6::TraceRay | hir::Model6::CallShader) => 1,
+        Model6(hir::Model6::TraceRay | hir::Model6::CallShader | hir::Model6::LoadAsWithStatus) => {
+            1
+        }
         _ => 0,
     }
 }
@@ -56,6 +58,7 @@ impl Places<'_, '_> {
             _ => self.values.compute(call, intrinsic, inputs, start)?,
         }
         let typed = |(at, &output): (usize, &ExprId)| match (intrinsic, self.unit[inputs[0]].ty) {
+            (Model6(hir::Model6::LoadAsWithStatus), _) => (output, TypeId::scalar(Scalar::Uint)),
             (Model6(_), _) => (output, self.unit[output].ty),
             (SplitDouble, doubles) => (output, doubles.with_scalar(Scalar::Uint)),
             (ProcessTessFactors(domain, _), _) if at > 0 => {
@@ -181,6 +184,10 @@ impl Places<'_, '_> {
             Memory::All => BarrierFlags::GROUP_SHARED | BarrierFlags::GLOBAL_UAV,
         };
         flags.set(BarrierFlags::THREADS, waits);
+        self.emit_barrier(flags, span)
+    }
+
+    pub(super) fn emit_barrier(&mut self, flags: BarrierFlags, span: Span) -> Result<()> {
         let is_compute = self.profile.stage.has_groups();
         if !is_compute
             && (flags != BarrierFlags::GLOBAL_UAV || !self.profile.has(Features::BARRIERS))

@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Stage};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
-use ferrofx_ir::{Combine, Inst, Kind, Op, Operand, SystemInput, Ty, WaveOp};
+use ferrofx_ir::{BarrierFlags, Combine, Inst, Kind, Op, Operand, SystemInput, Ty, WaveOp};
 use ferrofx_sema::hir::{Expr, ExprId, Model6};
 
 use super::object::Object;
@@ -76,6 +76,36 @@ impl Places<'_, '_> {
                 values.stack.truncate(start);
                 Operand::undefined(Ty::INT)
             }
+            Model6::IsNormal => {
+                values.map(ty, 1, &mut |values, [x, ..]| values.is_normal(x));
+                return Ok(());
+            }
+            Model6::ReadClock => {
+                let scope = self.pop_constant(call, "the scope of a clock")?;
+                self.values
+                    .builder
+                    .emit(Inst::new(Op::ReadClock, Ty::new(Kind::Int64, 1)).with_imm(scope), &[])
+            }
+            Model6::Barrier => {
+                let semantics = self.pop_constant(call, "a barrier's flags")?;
+                let memory = self.pop_constant(call, "a barrier's flags")?;
+                let mut flags = BarrierFlags::of_model_6_8(memory, semantics);
+                // `ALL_MEMORY` is whatever the stage has.
+                if !self.profile.stage.has_groups() && memory == ALL_MEMORY {
+                    flags -= BarrierFlags::GROUP_SHARED;
+                }
+                return if flags.is_empty() { Ok(()) } else { self.emit_barrier(flags, call.span) };
+            }
+            Model6::LoadAsWithStatus => {
+                let buffer = self.handle_at(start, inputs[0])?;
+                let address =
+                    Address { offset: self.values.pop(1), ..Address::new(Space::Raw(buffer)) };
+                self.values.stack.truncate(start);
+                let fetched =
+                    self.load_memory(&address, &Place::new(Root::Memory(address), call.ty));
+                self.push_status(fetched);
+                return Ok(());
+            }
             Model6::LoadAs | Model6::StoreAs | Model6::LoadAddress | Model6::StoreAddress => {
                 return self.access_as(call, which, inputs, start);
             }
@@ -96,10 +126,17 @@ impl Places<'_, '_> {
             | Model6::EndSearch => {
                 return self.ray_intrinsic(call, which, inputs, start);
             }
-            Model6::DispatchMesh | Model6::Missing => unreachable!("{which:?} takes no values"),
+            Model6::DispatchMesh => unreachable!("{which:?} takes no values"),
         };
         self.values.push(value);
         Ok(())
+    }
+
+    fn pop_constant(&mut self, call: &Expr, what: &str) -> Result<u32> {
+        let value = self.values.pop(1);
+        let error =
+            || Diagnostic::error(Code::NotConstant, call.span, format!("{what} must be constant"));
+        self.values.known(value).ok_or_else(error)
     }
 
     pub(super) fn require_stage(&self, call: &Expr, stage: Stage, what: &str) -> Result<()> {
@@ -224,6 +261,8 @@ impl Places<'_, '_> {
         }
     }
 }
+
+const ALL_MEMORY: u32 = 15;
 
 /// One bit for each lane of a wave.
 const MASK: Ty = Ty::new(Kind::Int, 4);

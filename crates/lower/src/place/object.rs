@@ -246,11 +246,16 @@ impl Places<'_, '_> {
         let handle = self.values.stack.pop().unwrap_or(Operand::NONE);
         self.values.builder.locate(expr.span);
         let root = match self.unit.types.get(self.unit[resource].ty) {
-            Type::Uav { view: UavType::Typed(..), .. } if access == Access::Write => {
-                Root::Texel { handle, coordinates }
-            }
-            Type::Uav { view: UavType::Typed(..), .. } => {
-                self.load_texel(expr.ty, &[handle, coordinates]);
+            Type::Uav { view: UavType::Typed(dimension, ..), .. } => {
+                let (lanes, mut sample) = (dimension.coordinates(), Operand::NONE);
+                if dimension.is_multisampled() {
+                    sample = coordinates.lanes().nth(lanes).unwrap_or_else(|| self.values.int(0));
+                }
+                let coordinates = coordinates.truncate(lanes);
+                if access == Access::Write {
+                    return Place::new(Root::Texel { handle, coordinates, sample }, expr.ty);
+                }
+                self.load_texel(expr.ty, &[handle, coordinates, sample]);
                 return self.save(expr.ty, None);
             }
             Type::Texture(TextureType::Typed { dimension, .. }) => {

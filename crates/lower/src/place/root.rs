@@ -42,6 +42,8 @@ pub(crate) enum Root {
     Texel {
         handle: Operand,
         coordinates: Operand,
+        /// `NONE`, unless it is multisampled.
+        sample: Operand,
     },
     /// The components from `offset` in an element that selects choose.
     Choice {

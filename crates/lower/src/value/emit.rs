@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Scalar, TypeId};
-use ferrofx_ir::{DeferredError, Inst, Kind, Op, Operand, Precision, Ty};
+use ferrofx_ir::{DeferredError, Inst, Kind, Op, Operand, Precision, Ty, eval};
 
 use super::Values;
 use super::kind_of;
@@ -76,7 +76,10 @@ impl Values<'_> {
     }
 
     pub fn float(&mut self, value: f32) -> Operand {
-        self.builder.float(value)
+        match self.real {
+            Kind::Float => self.builder.float(value),
+            kind => self.constant(kind, eval::from_number(kind, value.into())),
+        }
     }
 
     pub fn int(&mut self, value: u32) -> Operand {
@@ -94,7 +97,13 @@ impl Values<'_> {
     }
 
     pub fn known_float(&self, operand: Operand) -> Option<f32> {
-        self.known(operand).map(f32::from_bits)
+        let body = self.builder.body();
+        match body.kind_of(operand) {
+            Kind::Float16 => {
+                Some(eval::to_number(Kind::Float16, body.splat_constant(operand)?) as f32)
+            }
+            _ => self.known(operand).map(f32::from_bits),
+        }
     }
 
     #[inline]

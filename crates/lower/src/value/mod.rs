@@ -15,7 +15,7 @@ mod stack;
 
 pub(crate) use emit::precision_of;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span};
-use ferrofx_ir::{BodyKind, Builder, Flags, Folds, Operand, Settings};
+use ferrofx_ir::{BodyKind, Builder, Flags, Folds, Kind, Operand, Settings};
 use ferrofx_sema::hir::Unit;
 pub(crate) use intrinsic::inside_factors;
 pub(crate) use sized::{from_low_bits, join_halves};
@@ -50,6 +50,8 @@ journaled! {
             pub has_derivative_group: bool,
             /// The mode of every float operation.
             mode: Flags,
+            /// The kind of the constants in an intrinsic's formula.
+            real: Kind,
             counts: stack::ComponentCounts,
             /// The statements, expressions and components handled so far, in trials too.
             pub work: usize,
@@ -85,6 +87,7 @@ impl<'a> Values<'a> {
             flags,
             has_derivative_group: false,
             mode,
+            real: Kind::Float,
             counts: Default::default(),
             work: 0,
         }

@@ -120,10 +120,8 @@ impl Values<'_> {
                 return self.deferred_error(self.builder.body().type_of(a), error);
             }
             Divide => ([Op::FDiv, Op::SDiv, Op::UDiv], a, b),
-            Remainder if scalar == Scalar::Float16 => {
-                let [a, b] = [a, b].map(|side| self.convert_vector(side, scalar, Scalar::Float));
-                let remainder = self.float_remainder(a, b);
-                return self.convert_vector(remainder, Scalar::Float, scalar);
+            Remainder if scalar.is_float() && self.profile.has(Features::DXIL) => {
+                ([Op::FRem; 3], a, b)
             }
             Remainder if scalar.is_float() => return self.float_remainder(a, b),
             Remainder => ([Op::Nop, Op::SRem, Op::URem], a, b),

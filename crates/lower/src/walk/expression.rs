@@ -201,7 +201,7 @@ impl Walker<'_, '_> {
     fn method_operands(&mut self, call: &Expr) {
         let ExprKind::Method { method, object, arguments } = call.kind else { return };
         for input in self.unit[arguments].iter().rev().filter(|it| !it.role.is_output()) {
-            if let Role::Sampler | Role::ComparisonSampler = input.role {
+            if let Role::Sampler | Role::ComparisonSampler | Role::Texture = input.role {
                 self.tasks.push(Task::Handle(input.value));
             }
             self.tasks.push(Task::Value(input.value));

@@ -1,7 +1,9 @@
 //! `switch` statements.
 
+use std::borrow::Cow;
+
 use ferrofx_base::Features;
-use ferrofx_ir::{Hint, Op, Operand};
+use ferrofx_ir::{Hint, Kind, Op, Operand};
 use ferrofx_sema::hir::{BranchHint, Case, List, StmtId, StmtKind};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -15,10 +17,18 @@ const WIDEST_RANGE: usize = 1024;
 impl Walker<'_, '_> {
     pub(super) fn begin_switch(&mut self, id: StmtId) {
         let StmtKind::Switch { cases, hint, .. } = self.unit[id].kind else { return };
-        let values = self.values();
-        let (selector, conditions) = (values.pop(1), values.conditions);
+        let (unit, values) = (self.unit, self.values());
+        let (mut selector, conditions) = (values.pop(1), values.conditions);
+        let mut cases = Cow::from(&unit[cases]);
+        if values.builder.body().kind_of(selector) == Kind::Int64 {
+            let labels =
+                (0..).zip(cases.to_mut().iter_mut().filter_map(|case| case.value.as_mut()));
+            let labels =
+                Vec::from_iter(labels.map(|(position, label)| std::mem::replace(label, position)));
+            selector = values.builder.label_position(selector, &labels);
+        }
         values.conditions += u32::from(values.known(selector).is_none());
-        let mut arms = self.possible_arms(selector, &self.unit[cases]);
+        let mut arms = self.possible_arms(selector, &cases);
         let is_chain =
             !self.has(Features::JUMPS) || matches!(hint, BranchHint::Branch | BranchHint::Flatten);
         let mut end = self.builder().begin_block();
@@ -41,14 +51,15 @@ impl Walker<'_, '_> {
     fn possible_arms(&self, selector: Operand, cases: &[Case]) -> Vec<Arm> {
         let facts = self.places.values.builder.analysis().facts(selector);
         let is_covered = facts.values(WIDEST_RANGE).is_some_and(|mut values| {
-            let labels: FxHashSet<u32> = cases.iter().filter_map(|case| case.value).collect();
+            let labels: FxHashSet<u32> =
+                cases.iter().filter_map(|case| Some(case.value? as u32)).collect();
             values.all(|value| labels.contains(&value))
         });
         let arms = cases.split_inclusive(|case| !case.body.is_empty()).map(|cases| Arm {
             body: cases.last().map_or(List::EMPTY, |case| case.body),
             values: cases
                 .iter()
-                .filter_map(|case| case.value.filter(|&it| facts.allows(it)))
+                .filter_map(|case| Some(case.value? as u32).filter(|&it| facts.allows(it)))
                 .collect(),
             is_default: !is_covered && cases.iter().any(|case| case.value.is_none()),
         });

@@ -464,7 +464,7 @@ impl<'a> Copier<'a> {
             Type::Texture(
                 TextureType::Typed { texel, .. } | TextureType::Subpass { texel, .. },
             )
-            | Type::Uav { view: UavType::Typed(_, texel), .. } => texel.ty = self.ty(texel.ty)?,
+            | Type::Uav { view: UavType::Typed(_, texel, _), .. } => texel.ty = self.ty(texel.ty)?,
             Type::Void
             | Type::Scalar(_)
             | Type::Vector(..)
@@ -472,7 +472,7 @@ impl<'a> Copier<'a> {
             | Type::String
             | Type::Sampler(_)
             | Type::Texture(TextureType::Untyped)
-            | Type::Uav { view: UavType::Raw, .. }
+            | Type::Uav { view: UavType::Raw | UavType::Feedback { .. }, .. }
             | Type::Buffer(BufferType::Raw)
             | Type::State(_)
             | Type::RenderTargetView

@@ -103,7 +103,7 @@ impl Checker<'_> {
         }
         let length = match self.unit.types.get(object.ty) {
             Type::Texture(TextureType::Typed { dimension, .. })
-            | Type::Uav { view: UavType::Typed(dimension, _), .. }
+            | Type::Uav { view: UavType::Typed(dimension, ..), .. }
                 if !matches!(dimension, Dimension::Cube | Dimension::CubeArray) =>
             {
                 return self.resource_length(object, Some(dimension), span);
@@ -191,7 +191,7 @@ impl Checker<'_> {
     fn element(&mut self, resource: Operand, index: Operand, span: Span) -> Checked<Operand> {
         let (ty, lanes) = match self.unit.types.get(resource.ty) {
             Type::Texture(TextureType::Typed { dimension, texel, .. })
-            | Type::Uav { view: UavType::Typed(dimension, texel), .. }
+            | Type::Uav { view: UavType::Typed(dimension, texel, _), .. }
                 if !matches!(dimension, Dimension::Cube | Dimension::CubeArray) =>
             {
                 (texel.ty, dimension.coordinates())
@@ -252,6 +252,18 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         let object = self.expr(object)?;
         let (first, second) = (self.expr(indices[0])?, self.expr(indices[1])?);
+        if let Type::Uav { view: UavType::Typed(dimension, texel, _), .. } =
+            self.unit.types.get(object.ty)
+            && dimension.is_multisampled()
+            && self.bytes(name.symbol) == b"sample"
+        {
+            let lanes = dimension.coordinates();
+            let parts = [self.address(second, lanes)?, self.address(first, 1)?];
+            let both = ExprKind::Construct(self.unit.list(&parts));
+            let both = self.node(both, Shape::lanes(lanes + 1).with(Scalar::Uint), span);
+            let kind = ExprKind::Element { resource: self.id(object), index: self.id(both) };
+            return Ok(self.node(kind, texel.ty, span));
+        }
         let Type::Texture(TextureType::Typed { dimension, texel, .. }) =
             self.unit.types.get(object.ty)
         else {

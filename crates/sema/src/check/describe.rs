@@ -82,7 +82,14 @@ impl Checker<'_> {
             Type::Uav { view, rasterizer_ordered } => {
                 let prefix = if rasterizer_ordered { "RasterizerOrdered" } else { "RW" };
                 match view {
-                    UavType::Typed(dimension, texel) => {
+                    UavType::Feedback { kind, is_array } => {
+                        format!(
+                            "FeedbackTexture2D{}<{}>",
+                            if is_array { "Array" } else { "" },
+                            kind as u8
+                        )
+                    }
+                    UavType::Typed(dimension, texel, _) => {
                         format!("{prefix}{}", of(dimension_name(dimension), texel.ty))
                     }
                     UavType::Raw => format!("{prefix}ByteAddressBuffer"),

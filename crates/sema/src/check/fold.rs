@@ -256,6 +256,13 @@ impl Checker<'_> {
         }
         let values: SmallVec<[Numbers; 3]> =
             arguments.iter().map(|&it| self.numbers(it)).collect::<Option<_>>()?;
+        if intrinsic == Intrinsic::Single(ferrofx_ir::Op::RoundEven)
+            && self.dialect > ferrofx_base::Dialect::Hlsl2016
+        {
+            return Some(
+                values[0].iter().map(|it| it.as_float().round_ties_even().into()).collect(),
+            );
+        }
         let typed =
             arguments.iter().zip(&values).map(|(&it, numbers)| (self.unit[it].ty, &numbers[..]));
         constant::intrinsic(intrinsic, &typed.collect::<SmallVec<[_; 3]>>())

@@ -38,7 +38,14 @@ impl Receiver {
                 return typed(0, dimension, texel.ty);
             }
             Type::Uav { view, .. } => match view {
-                UavType::Typed(dimension, texel) => return typed(FIRST_UAV, dimension, texel.ty),
+                UavType::Typed(dimension, texel, _) => {
+                    return typed(FIRST_UAV, dimension, texel.ty);
+                }
+                UavType::Feedback { is_array, .. } => {
+                    let dimension =
+                        if is_array { Dimension::Texture2DArray } else { Dimension::Texture2D };
+                    return Some(Receiver { kind: Objects::FEEDBACK, dimension, element: UINT });
+                }
                 UavType::Raw => (Objects::RW_RAW, UINT),
                 UavType::Structured(element) => (Objects::RW_STRUCTURED, element),
                 UavType::Append(element) => (Objects::APPEND, element),
@@ -96,9 +103,16 @@ impl Checker<'_> {
         if rows.peek().is_none() {
             return self.no_method(object.ty, name);
         }
-        let Some(row) =
-            rows.find(|row| (row.required..=row.roles.len()).contains(&arguments.len()))
-        else {
+        let compares = is_newer
+            && self.profile.has(Features::EXTENDED_COMPARISONS)
+            && arguments.first().is_some_and(|it| {
+                self.unit.types.get(it.ty) == Type::Sampler(SamplerType::Comparison)
+            });
+        let fits = |row: &&MethodRow| {
+            (row.required..=row.roles.len()).contains(&arguments.len())
+                && !(compares && row.roles.first() == Some(&Role::Sampler))
+        };
+        let Some(row) = rows.find(fits) else {
             return self.no_form(name, arguments);
         };
         if is_newer
@@ -107,6 +121,16 @@ impl Checker<'_> {
         {
             self.need(Features::WIDE_ATOMICS, row.name, span);
             receiver.element = TypeId::scalar(scalar);
+        }
+        match row.method {
+            Method::WriteFeedback => self.need(Features::SAMPLER_FEEDBACK, row.name, span),
+            Method::GatherRaw
+                if receiver.element.numeric_scalar().is_some_and(Scalar::is_unsigned_integer) =>
+            {
+                self.need(Features::ADVANCED_TEXTURES, row.name, span)
+            }
+            Method::GatherRaw => return self.no_method(object.ty, name),
+            _ => {}
         }
         let Some(passed) = self.pass_roles(row, receiver, arguments)? else {
             return self.no_form(name, arguments);
@@ -164,6 +188,14 @@ impl Checker<'_> {
             (Role::ComparisonSampler, _) => {
                 self.unit.types_mut().intern(Type::Sampler(SamplerType::Comparison))
             }
+            (Role::Texture, _) => match self.unit.types.get(argument.ty) {
+                Type::Texture(TextureType::Typed { dimension, .. })
+                    if dimension == receiver.dimension =>
+                {
+                    argument.ty
+                }
+                _ => TypeId::VOID,
+            },
             (Role::Coordinates, _) => lanes(coordinates, Scalar::Float),
             (Role::Axes | Role::Ddx | Role::Ddy, _) => lanes(axes, Scalar::Float),
             (Role::Address, Method::Load) if is_typed => lanes(coordinates, Scalar::Int),
@@ -172,9 +204,8 @@ impl Checker<'_> {
                 lanes(axes, Scalar::Int)
             }
             (Role::SampleIndex, _) => TypeId::scalar(Scalar::Int),
-            (Role::Level, Method::Sample) | (Role::Bias | Role::Reference | Role::Clamp, _) => {
-                FLOAT
-            }
+            (Role::Level, Method::Sample | Method::WriteFeedback)
+            | (Role::Bias | Role::Reference | Role::Clamp, _) => FLOAT,
             (Role::Value, Method::StoreRaw(words)) => lanes(words.into(), Scalar::Uint),
             (Role::Value | Role::Comparand, Method::InterlockedRaw(_))
                 if receiver.element != UINT =>
@@ -227,7 +258,7 @@ fn result_type(row: &MethodRow, receiver: Receiver) -> TypeId {
         Method::SampleCmpLevelZero | Method::LevelOfDetail | Method::LevelOfDetailUnclamped => {
             FLOAT
         }
-        Method::Gather(_) => {
+        Method::Gather(_) | Method::GatherRaw => {
             TypeId::vector(receiver.element.numeric_scalar().unwrap_or(Scalar::Float), 4)
         }
         Method::LoadRaw(words) => Shape::lanes(words.into()).with(Scalar::Uint),
@@ -236,6 +267,7 @@ fn result_type(row: &MethodRow, receiver: Receiver) -> TypeId {
         Method::StoreRaw(_)
         | Method::InterlockedRaw(_)
         | Method::GetDimensions
+        | Method::WriteFeedback
         | Method::Append
         | Method::Emit
         | Method::RestartStrip => TypeId::VOID,

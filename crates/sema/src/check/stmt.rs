@@ -279,6 +279,10 @@ impl Checker<'_> {
         self.scopes.close_block(block);
         self.body.in_switch = in_switch;
         let mut checked = checked.into_iter().collect::<Checked<Vec<Case>>>()?;
+        let scalar = selector.ok().and_then(|it| self.unit[it].ty.numeric_scalar());
+        for value in checked.iter_mut().filter_map(|case| case.value.as_mut()) {
+            *value &= u64::MAX >> (u64::BITS - scalar.map_or(u32::BITS, Scalar::width));
+        }
         self.judge_cases(&checked);
         if !self.dialect.is_fxc() {
             self.follow_fall_through(&mut checked);
@@ -299,20 +303,19 @@ impl Checker<'_> {
                 "a `switch` chooses by one value"
             );
         }
-        if element.scalar.width() > u32::BITS && !element.scalar.is_float() {
-            return Err(self.report(Diagnostic::not_implemented(
-                operand.span,
-                "a `switch` on a 64-bit integer",
-            )));
-        }
-        let scalar = if element.scalar.is_unsigned_integer() { Scalar::Uint } else { Scalar::Int };
+        let scalar = match element.scalar {
+            wide @ (Scalar::Int64 | Scalar::Uint64) => wide,
+            other if other.is_unsigned_integer() => Scalar::Uint,
+            _ => Scalar::Int,
+        };
         let operand = self.coerce(operand, TypeId::scalar(scalar));
         Ok(self.id(operand))
     }
 
-    pub(super) fn label(&mut self, expr: ast::ExprId) -> Checked<u32> {
-        match self.constant(expr)? {
-            Some((_, value)) => Ok(value as i64 as u32),
+    pub(super) fn label(&mut self, expr: ast::ExprId) -> Checked<u64> {
+        let (operand, is_literal) = self.watch(|checker| checker.expr(expr));
+        match self.number_of(operand?, is_literal) {
+            Some((_, value)) => Ok(value.as_integer() as u64),
             None => refuse!(
                 self,
                 Code::TypeMismatch,

@@ -257,18 +257,12 @@ impl Checker<'_> {
             C::Sampler(sampler) => Type::Sampler(sampler),
             C::UntypedTexture => Type::Texture(TextureType::Untyped),
             C::Texture(dimension) => {
-                // A count below one means none.
-                let samples = match count {
-                    Some(it) if self.constant(it)?.is_none_or(|(_, count)| count >= 1.0) => {
-                        self.size_argument(it, 1..=128, Code::TypeMismatch)?
-                    }
-                    _ => 0,
-                };
-                let texel = self.texel(named, span)?;
+                let (samples, texel) = (self.sample_count(count)?, self.texel(named, span)?);
                 Type::Texture(TextureType::Typed { dimension, texel, samples })
             }
             C::RwTexture(dimension, order) => {
-                uav(UavType::Typed(dimension, self.texel(named, span)?), order)
+                let (samples, texel) = (self.sample_count(count)?, self.texel(named, span)?);
+                uav(UavType::Typed(dimension, texel, samples), order)
             }
             C::ByteAddressBuffer => Type::Buffer(BufferType::Raw),
             C::RwByteAddressBuffer(order) => uav(UavType::Raw, order),
@@ -300,6 +294,16 @@ impl Checker<'_> {
             C::Shader(stage) => Type::Shader(stage),
             C::Model6(which) => self.model6_type(which, named, count, span)?,
         })
+    }
+
+    /// A count below one means none.
+    fn sample_count(&mut self, count: Option<ast::ExprId>) -> Checked<u32> {
+        match count {
+            Some(it) if self.constant(it)?.is_none_or(|(_, count)| count >= 1.0) => {
+                self.size_argument(it, 1..=128, Code::TypeMismatch)
+            }
+            _ => Ok(0),
+        }
     }
 
     pub(super) fn texel(&mut self, named: Named, span: Span) -> Checked<Texel> {

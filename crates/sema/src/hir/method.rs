@@ -9,6 +9,9 @@ pub enum Method {
     SampleCmpLevelZero,
     /// With the channel. It compares if there is a `Reference`.
     Gather(u8),
+    GatherRaw,
+    /// The whole family, as for `Sample`.
+    WriteFeedback,
     /// Of a texture, typed UAV or structured buffer; also `.mips[level][at]` and `.sample[n][at]`.
     Load,
     /// With the number of words.
@@ -33,6 +36,8 @@ pub enum Method {
 pub enum Role {
     Sampler,
     ComparisonSampler,
+    /// The texture that feedback is about.
+    Texture,
     /// Floats, with the array layer (but for the level queries, which take `Axes`).
     Coordinates,
     Axes,
@@ -107,6 +112,8 @@ bitflags::bitflags! {
         const RW_1D_ARRAY = 1 << 12;
         const RW_2D = 1 << 13;
         const RW_2D_ARRAY = 1 << 14;
+        const RW_MS = 1 << 15;
+        const RW_MS_ARRAY = 1 << 16;
         const RW_3D = 1 << 17;
         const RAW = 1 << 20;
         const RW_RAW = 1 << 21;
@@ -115,12 +122,13 @@ bitflags::bitflags! {
         const APPEND = 1 << 24;
         const CONSUME = 1 << 25;
         const STREAM = 1 << 26;
+        const FEEDBACK = 1 << 27;
 
         const PLANES = Self::T2D.bits() | Self::T2D_ARRAY.bits();
         const COMPARABLE = Self::T1D.bits() | Self::T1D_ARRAY.bits() | Self::PLANES.bits();
         const GRIDS = Self::COMPARABLE.bits() | Self::T3D.bits();
         const CUBES = Self::CUBE.bits() | Self::CUBE_ARRAY.bits();
-        const RW_TYPED = 0x3ff << 10;
+        const RW_TYPED = 0x1f << 10 | Self::RW_3D.bits();
     }
 }
 
@@ -226,6 +234,17 @@ methods! {
     "SampleCmpBias" CUBES (ComparisonSampler, Coordinates, Reference, Bias; Clamp, Status) Sample;
     "SampleCmpGrad" COMPARABLE (ComparisonSampler, Coordinates, Reference, Ddx, Ddy; Offset, Clamp, Status) Sample;
     "SampleCmpGrad" CUBES (ComparisonSampler, Coordinates, Reference, Ddx, Ddy; Clamp, Status) Sample;
+    "GatherRaw" PLANES (Sampler, Coordinates; Offset, Status) GatherRaw;
+    "CalculateLevelOfDetail" GRIDS | CUBES (ComparisonSampler, Axes) LevelOfDetail;
+    "CalculateLevelOfDetailUnclamped" GRIDS | CUBES (ComparisonSampler, Axes) LevelOfDetailUnclamped;
+    "Load" RW_MS | RW_MS_ARRAY (Address, SampleIndex; Status) Load;
+    "GetDimensions" RW_MS (Width, Height, Samples) GetDimensions;
+    "GetDimensions" RW_MS_ARRAY (Width, Height, Depth, Samples) GetDimensions;
+    "GetSamplePosition" RW_MS | RW_MS_ARRAY (SampleIndex) GetSamplePosition;
+    "WriteSamplerFeedback" FEEDBACK (Texture, Sampler, Coordinates; Clamp) WriteFeedback;
+    "WriteSamplerFeedbackBias" FEEDBACK (Texture, Sampler, Coordinates, Bias; Clamp) WriteFeedback;
+    "WriteSamplerFeedbackGrad" FEEDBACK (Texture, Sampler, Coordinates, Ddx, Ddy; Clamp) WriteFeedback;
+    "WriteSamplerFeedbackLevel" FEEDBACK (Texture, Sampler, Coordinates, Level) WriteFeedback;
     "InterlockedAdd64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Add);
     "InterlockedAnd64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::And);
     "InterlockedOr64" RW_RAW (Address, Value; Original) InterlockedRaw(Atomic::Or);

@@ -28,6 +28,8 @@ pub enum Model6 {
     },
     /// `[buffer, byte]`, with the type of the call.
     LoadAs,
+    /// `[buffer, byte, status]`.
+    LoadAsWithStatus,
     /// `[buffer, byte, value]`.
     StoreAs,
     /// `[address]`.
@@ -54,8 +56,11 @@ pub enum Model6 {
     EndSearch,
     SetMeshCounts,
     DispatchMesh,
-    /// It is refused by name.
-    Missing,
+    /// `[memory, semantics]`.
+    Barrier,
+    /// `[scope]`.
+    ReadClock,
+    IsNormal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,14 +92,15 @@ impl Model6 {
             CastBits => Features::NATIVE_16_BIT,
             PackedDot { .. } | Dot2Add => Features::PACKED_DOTS,
             Pack(_) | Unpack { .. } => Features::BYTE_PACKING,
-            Bits(_) | LoadAddress | StoreAddress => Features::INT64,
-            LoadAs | StoreAs | SpecConstant | Missing => Features::empty(),
+            Bits(_) | ReadClock | LoadAddress | StoreAddress => Features::INT64,
+            LoadAs | LoadAsWithStatus | StoreAs | SpecConstant => Features::empty(),
+            Barrier => Features::EXTENDED_COMPARISONS,
             HeapEntry => Features::DESCRIPTOR_HEAPS,
             StartQuery | StepQuery(_) => Features::RAY_QUERIES,
             ReadRay(..) | TraceRay | CallShader | ReportHit | IgnoreHit | EndSearch => {
                 Features::RAY_TRACING
             }
-            LoadSubpass | SetMeshCounts | DispatchMesh => Features::DXIL,
+            IsNormal | LoadSubpass | SetMeshCounts | DispatchMesh => Features::DXIL,
         }
     }
 }
@@ -222,8 +228,9 @@ rows! {
     "vk::RawBufferLoad" Any [SPECIAL, UINT] => SPECIAL, LoadAddress;
     "vk::RawBufferStore" Any [SPECIAL, SPECIAL] => VOID, StoreAddress;
     "vk::RawBufferStore" Any [SPECIAL, SPECIAL, UINT] => VOID, StoreAddress;
-    "vk::ReadClock" Any [] => VOID, Missing;
-    "Barrier" Any [] => VOID, Missing;
+    "vk::ReadClock" Any [UINT] => fixed(Scalar::Uint64, 1), ReadClock;
+    "Barrier" Any [SPECIAL, UINT] => VOID, Barrier;
+    "isnormal" Float [T] => BOOLS, IsNormal;
 
     @exchanges
     "InterlockedCompareStoreFloatBitwise" [SPECIAL, t(1), t(1)];

@@ -53,8 +53,8 @@ pub enum BranchHint {
 /// One label. With an empty body it shares that of the next case.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    /// `None` for `default`. No two are equal.
-    pub value: Option<u32>,
+    /// `None` for `default`. No two are equal. It has as many bits as the selector.
+    pub value: Option<u64>,
     pub body: List<StmtId>,
     pub span: Span,
 }

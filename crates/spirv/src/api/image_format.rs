@@ -82,6 +82,8 @@ formats! {
     R32ui        "r32ui"          Uint  false;
     R16ui        "r16ui"          Uint  true;
     R8ui         "r8ui"           Uint  true;
+    R64i         "r64i"           Int64 false;
+    R64ui        "r64ui"          Uint64 false;
 }
 
 impl FromStr for ImageFormat {

@@ -49,7 +49,10 @@ pub(crate) fn check(shader: &Shader, options: &Options, module: &mut Module) -> 
 fn dimension(resource: &Resource) -> Option<Dimension> {
     match resource.kind.view()? {
         View::Typed { dimension, .. } => Some(dimension),
-        View::Raw | View::Structured { .. } | View::AccelerationStructure => None,
+        View::Raw
+        | View::Structured { .. }
+        | View::AccelerationStructure
+        | View::Feedback { .. } => None,
     }
 }
 

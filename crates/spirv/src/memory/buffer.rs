@@ -77,7 +77,8 @@ impl Emitter<'_> {
             Some(View::Structured { stride }) => {
                 self.w.binary_with(Spv::UDiv, length, (stride / 4).max(1))
             }
-            Some(View::Typed { .. } | View::AccelerationStructure) | None => length,
+            Some(View::Typed { .. } | View::AccelerationStructure | View::Feedback { .. })
+            | None => length,
         }
     }
 

@@ -19,6 +19,10 @@ pub(super) struct Image {
 }
 
 impl ImageType {
+    fn is_wide(self) -> bool {
+        matches!(self.num, Num::Int64 | Num::Uint64)
+    }
+
     fn has_levels(self) -> bool {
         !self.is_storage && !self.dimension.is_multisampled() && self.dimension != Dimension::Buffer
     }
@@ -29,6 +33,8 @@ pub(super) fn texel_num(texel: TexelKind) -> Num {
         TexelKind::Float | TexelKind::Unorm | TexelKind::Snorm => Num::Float,
         TexelKind::Int => Num::Int,
         TexelKind::Uint | TexelKind::Double => Num::Uint,
+        TexelKind::Int64 => Num::Int64,
+        TexelKind::Uint64 => Num::Uint64,
     }
 }
 
@@ -41,6 +47,8 @@ pub(super) fn declared_format(texel: TexelKind, lanes: u8) -> ImageFormat {
         TexelKind::Int => [R32i, Rg32i, Rgba32i],
         TexelKind::Uint => [R32ui, Rg32ui, Rgba32ui],
         TexelKind::Double => [Rg32ui, Rgba32ui, Rgba32ui],
+        TexelKind::Int64 => [R64i; 3],
+        TexelKind::Uint64 => [R64ui; 3],
     };
     formats[usize::from(lanes.clamp(1, 3)) - 1]
 }
@@ -165,7 +173,14 @@ impl Emitter<'_> {
             D::CubeArray => (Dim::DimCube, [SampledCubeArray, ImageCubeArray]),
         };
         self.w.capability(capabilities[usize::from(is_storage)]);
+        if is_storage && dimension.is_multisampled() {
+            self.w.capability(StorageImageMultisample);
+            self.w.capability(if dimension.is_array() { ImageMSArray } else { Shader });
+        }
         let num = texel_num(texel);
+        if matches!(num, Num::Int64 | Num::Uint64) {
+            self.w.extension("SPV_EXT_shader_image_int64", Int64ImageEXT);
+        }
         let operands = [
             self.w.ty(num.into()),
             dim as u32,
@@ -267,7 +282,10 @@ impl Emitter<'_> {
 
     pub fn load_texel(&mut self, inst: &Inst) -> Val {
         let mut coordinates = self.operand(inst.arg(1));
-        if let Some(offset) = self.optional(inst.arg(3)) {
+        if let Some(mut offset) = self.optional(inst.arg(3)) {
+            if !self.body.is_constant(inst.arg(3)) {
+                offset = self.wrapped_offset(offset, super::sample::OFFSET_BITS);
+            }
             let offset = self.w.resize(offset, coordinates.shape.lanes());
             coordinates = self.w.binary(Spv::IAdd, coordinates, offset);
         }
@@ -296,7 +314,11 @@ impl Emitter<'_> {
         let is_buffer = image.ty.dimension == Dimension::Buffer;
         let coordinates = self.w.zero_unless(inside.filter(|_| is_buffer), coordinates);
         let in_range = self.w.both(inside, has_level);
-        let texel = self.fetch(image, coordinates, level);
+        let mut texel = self.fetch(image, coordinates, level);
+        if image.ty.is_wide() {
+            let number = self.w.lane(texel, 0);
+            texel = self.w.op(Spv::Bitcast, Num::Uint.by(2), &[number.id]);
+        }
         self.w.zero_unless(in_range, texel)
     }
 
@@ -370,15 +392,28 @@ impl Emitter<'_> {
         // Vulkan always drops a write outside an image, but not one outside a buffer.
         let is_buffer = image.ty.dimension == Dimension::Buffer;
         let in_range = if is_buffer { self.texel_in_range(access, coordinates) } else { None };
-        let (texel, condition) =
-            (self.operand_as(inst.arg(2), image.ty.num), self.may_write(in_range));
+        let texel = if image.ty.is_wide() {
+            let words = self.operand_as(inst.arg(2).truncate(2), Num::Uint);
+            self.w.op(Spv::Bitcast, image.ty.num.into(), &[words.id])
+        } else {
+            self.operand_as(inst.arg(2), image.ty.num)
+        };
+        let condition = self.may_write(in_range);
         let guard = self.w.begin_if(condition);
         self.write_texel(image, coordinates, texel);
         self.w.end_if(guard);
     }
 
+    /// If the image has samples, one follows the coordinates.
     pub(super) fn write_texel(&mut self, image: Image, coordinates: Val, texel: Val) {
         let (coordinates, texel) = (self.w.cast(coordinates, Num::Int), self.w.resize(texel, 4));
+        if image.ty.dimension.is_multisampled() {
+            let lanes = image.ty.dimension.coordinates();
+            let (sample, place) =
+                (self.w.lane(coordinates, lanes), self.w.resize(coordinates, lanes));
+            let operands = [image.id, place.id, texel.id, ImageOperands::SAMPLE.bits(), sample.id];
+            return self.w.code.push(Spv::ImageWrite, &operands);
+        }
         let coordinates = self.in_row(image.ty.dimension, coordinates);
         self.w.code.push(Spv::ImageWrite, &[image.id, coordinates.id, texel.id]);
     }

@@ -6,8 +6,11 @@ use smallvec::SmallVec;
 use spirv::{Capability, ImageOperands, Op as Spv};
 
 use super::descriptor::ImageType;
-use crate::emitter::Emitter;
+use crate::emitter::{Emitter, shape};
 use crate::types::{Id, Num, Val};
+
+pub(super) const OFFSET_BITS: u32 = 4;
+const GATHER_OFFSET_BITS: u32 = 6;
 
 /// The plain and the sparse instruction for an operation.
 fn instructions(op: Op) -> [Spv; 2] {
@@ -46,6 +49,29 @@ impl Emitter<'_> {
             Some(View::Typed { dimension, .. }) => dimension,
             _ => Dimension::Buffer,
         }
+    }
+
+    /// The view has one integer for each texel; or two words, if the bytecode does not say that it is of 64 bits.
+    pub fn gather_raw(&mut self, inst: &Inst) -> Val {
+        let channel =
+            |this: &mut Self, at| this.sample(&Inst::new(Op::Gather, inst.ty).with_aux(at));
+        let (low, shape) = (channel(self, 0), shape(inst.ty));
+        match (shape.num, low.shape.num) {
+            (Num::Uint, _) | (_, Num::Uint64 | Num::Int64) => low,
+            (Num::Uint64, _) => {
+                let [low, high] =
+                    [low, channel(self, 1)].map(|it| self.w.op(Spv::UConvert, shape, &[it.id]));
+                let high = self.w.binary_with(Spv::ShiftLeftLogical, high, u32::BITS);
+                self.w.binary(Spv::BitwiseOr, low, high)
+            }
+            _ => self.w.op(Spv::UConvert, shape, &[low.id]),
+        }
+    }
+
+    /// Direct3D takes the low `bits` of an offset that is no constant, with their sign.
+    pub(super) fn wrapped_offset(&mut self, offset: Val, bits: u32) -> Val {
+        let at_top = self.w.binary_with(Spv::ShiftLeftLogical, offset, u32::BITS - bits);
+        self.w.binary_with(Spv::ShiftRightArithmetic, at_top, u32::BITS - bits)
     }
 
     pub fn sample(&mut self, inst: &Inst) -> Val {
@@ -115,14 +141,13 @@ impl Emitter<'_> {
                 };
                 mask |= ImageOperands::CONST_OFFSET;
                 operands.push(value.id);
-            } else if matches!(op, Op::Gather | Op::GatherCompare) {
-                // Direct3D takes the low six bits, with their sign.
-                let at_top = self.w.binary_with(Spv::ShiftLeftLogical, value, 26);
+            } else {
+                let is_gather = matches!(op, Op::Gather | Op::GatherCompare);
+                let bits = if is_gather { GATHER_OFFSET_BITS } else { OFFSET_BITS };
                 self.w.capability(Capability::ImageGatherExtended);
                 mask |= ImageOperands::OFFSET;
-                operands.push(self.w.binary_with(Spv::ShiftRightArithmetic, at_top, 26).id);
-            } else {
-                self.fail("a sample's offset must be a constant");
+                let offset = self.wrapped_offset(value, bits);
+                operands.push(self.in_row(dimension, offset).id);
             }
         }
         if let Some(clamp) = self.optional(sampling.clamp) {

@@ -217,20 +217,18 @@ impl Emitter<'_> {
 
     pub fn wide_atomic(&mut self, inst: &Inst) -> Val {
         let (handle, address) = (inst.arg(0), inst.arg(1));
-        let element = match self.view_of(handle) {
-            Some(View::Raw) => None,
-            Some(View::Structured { .. }) => Some(address.lane(0)),
-            _ => {
-                self.fail_as_not_implemented("64-bit atomics on a texture or typed buffer".into());
-                return self.w.zero(Num::Uint64.into());
-            }
-        };
         self.w.capability(Capability::Int64Atomics);
-        let units =
-            self.units(handle, element, address.lane(usize::from(element.is_some())), Num::Uint64);
-        let (pointer, in_range) = self.unit(&units, 0);
-        let (values, condition) =
-            ([2, 3].map(|at| self.optional(inst.arg(at))), self.may_write(in_range));
+        let (pointer, in_range) = if let Some(View::Typed { .. }) = self.view_of(handle) {
+            let (access, coordinates) = (self.access(handle), self.operand(address));
+            (self.texel_pointer(access, coordinates), self.texel_in_range(access, coordinates))
+        } else {
+            let element = (address.width() > 1).then(|| address.lane(0));
+            let units = self.units(handle, element, address.lane(address.width() - 1), Num::Uint64);
+            self.unit(&units, 0)
+        };
+        let values =
+            [2, 3].map(|at| inst.arg(at).get().map(|it| self.operand_as(it, pointer.shape.num)));
+        let condition = self.may_write(in_range);
         let scope =
             if pointer.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
         let guard = self.w.begin_if(condition);

@@ -5,8 +5,8 @@ mod ray;
 mod sized;
 mod wave;
 
-use ferrofx_base::{Diagnostic, Stage};
-use ferrofx_ir::{BarrierFlags, Inst, Kind, Op, Primitive, Shader, Traits};
+use ferrofx_base::{Code, Diagnostic, Stage};
+use ferrofx_ir::{BarrierFlags, Inst, Kind, Op, Primitive, Resource, Shader, Traits, Usage, View};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, ExecutionMode as Mode, Op as Spv, StorageClass};
 
@@ -32,6 +32,13 @@ pub(crate) struct Variables {
 
 /// Refuses what only Vulkan 1.1 and later has.
 pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Diagnostic> {
+    let is_feedback = |it: &&Resource| {
+        matches!(it.kind.view(), Some(View::Feedback { .. })) && it.usage.contains(Usage::USED)
+    };
+    if let Some(map) = shader.interface.resources.iter().find(is_feedback) {
+        let message = format!("`{}` is for sampler feedback, which only Direct3D 12 has", map.name);
+        return Err(Diagnostic::error(Code::UnsupportedOperation, map.span, message));
+    }
     let target = match (options.api, options.environment) {
         _ if shader.origin == ferrofx_ir::Origin::Bytecode => return Ok(()),
         (Api::Vulkan, Environment::Vulkan1_1) => return Ok(()),
@@ -70,6 +77,12 @@ impl Emitter<'_> {
             Op::PackedDot => return Some(self.packed_dot(inst)),
             Op::SampleCompareLevel | Op::SampleCompareBias | Op::SampleCompareGrad => {
                 return Some(self.sample(inst));
+            }
+            Op::GatherRaw => return Some(self.gather_raw(inst)),
+            Op::ReadClock => {
+                self.w.extension("SPV_KHR_shader_clock", Capability::ShaderClockKHR);
+                let scope = self.w.uint(inst.imm);
+                return Some(self.w.op(Spv::ReadClockKHR, Num::Uint64.into(), &[scope.id]));
             }
             Op::LoadSubpass => return Some(self.load_subpass(inst)),
             Op::LoadAddress | Op::StoreAddress => return self.access_address(inst),

@@ -55,9 +55,7 @@ impl Emitter<'_> {
             | Op::FirstBitLow
             | Op::FirstBitHigh
             | Op::FirstBitSigned
-            | Op::ReverseBits
-            | Op::DerivX
-            | Op::DerivY => {
+            | Op::ReverseBits => {
                 self.fail_as_not_implemented(format!(
                     "`{}` of {width} bits in SPIR-V",
                     inst.op.info().name

@@ -115,6 +115,7 @@ fn check_resource(stage: Stage, resource: &Resource) -> Result {
     let Some(View::Typed { dimension, texel, .. }) = resource.kind.view() else { return Ok(()) };
     match (dimension, texel) {
         (_, TexelKind::Double) => refuse("doubles"),
+        (_, TexelKind::Int64 | TexelKind::Uint64) => refuse("64-bit integers"),
         (Dimension::Texture2DMsArray, _) => refuse("arrays of multisampled textures"),
         (Dimension::Texture2DMs, _)
             if resource.kind.class() == Some(ferrofx_ir::RegisterClass::Uav) =>

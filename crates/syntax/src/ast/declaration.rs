@@ -184,9 +184,11 @@ pub enum Model6Type {
     },
     /// A number type that the profile or the flags do not allow.
     Unavailable(Scalar),
+    /// What it records is the `count`.
+    SamplerFeedback {
+        is_array: bool,
+    },
     /// This and the rest are not implemented.
-    WritableMultisampled,
-    SamplerFeedback,
     WorkGraph,
     Subobject,
 }

@@ -2,13 +2,13 @@
 //!
 //! None is reserved: a source that declares `uint64_t` or `RayDesc` for itself keeps its own.
 
-use ferrofx_base::type_names::Scalar;
+use ferrofx_base::type_names::{Dimension, Scalar};
 use ferrofx_base::{CompileFlags, Features, Profile};
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::words::{Builtin, Meaning, Standing, split_shape};
-use crate::ast::{BinaryOp, ExprKind, Model6Type, Modifiers, ObjectClass, TypeSpecKind};
+use crate::ast::{BinaryOp, ExprKind, Model6Type, Modifiers, ObjectClass, Order, TypeSpecKind};
 use crate::preprocess::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,8 @@ impl Model6Words {
             b"indices" => Modifiers::INDICES,
             b"payload" => Modifiers::PAYLOAD,
             _ => {
-                let ty = self.number(word).or_else(|| object(word).map(builtin))?;
+                let ty = self.number(word).or_else(|| object(word).map(builtin));
+                let ty = ty.or_else(|| writable_multisampled(word))?;
                 return Some(Meaning::Builtin(ty, Standing::Fallback));
             }
         };
@@ -72,6 +73,15 @@ fn builtin(ty: Model6Type) -> Builtin {
     Builtin::Object(ObjectClass::Model6(ty))
 }
 
+fn writable_multisampled(word: &[u8]) -> Option<Builtin> {
+    let dimension = match word {
+        b"RWTexture2DMS" => Dimension::Texture2DMs,
+        b"RWTexture2DMSArray" => Dimension::Texture2DMsArray,
+        _ => return None,
+    };
+    Some(Builtin::Object(ObjectClass::RwTexture(dimension, Order::Unordered)))
+}
+
 fn object(word: &[u8]) -> Option<Model6Type> {
     Some(match word {
         b"RaytracingAccelerationStructure" => Model6Type::AccelerationStructure,
@@ -80,8 +90,8 @@ fn object(word: &[u8]) -> Option<Model6Type> {
         b"BuiltInTriangleIntersectionAttributes" => Model6Type::TriangleAttributes,
         b"SubpassInput" => Model6Type::Subpass { is_multisampled: false },
         b"SubpassInputMS" => Model6Type::Subpass { is_multisampled: true },
-        b"RWTexture2DMS" | b"RWTexture2DMSArray" => Model6Type::WritableMultisampled,
-        b"FeedbackTexture2D" | b"FeedbackTexture2DArray" => Model6Type::SamplerFeedback,
+        b"FeedbackTexture2D" => Model6Type::SamplerFeedback { is_array: false },
+        b"FeedbackTexture2DArray" => Model6Type::SamplerFeedback { is_array: true },
         b"DispatchNodeInputRecord"
         | b"RWDispatchNodeInputRecord"
         | b"GroupNodeInputRecords"
@@ -128,7 +138,7 @@ impl Parser<'_> {
     /// The template arguments after the name, unless they are an element type.
     pub(super) fn model6_type(&mut self, ty: Model6Type) -> Parsed<TypeSpecKind> {
         let (class, mut count) = (ObjectClass::Model6(ty), None);
-        if ty == Model6Type::RayQuery {
+        if matches!(ty, Model6Type::RayQuery | Model6Type::SamplerFeedback { .. }) {
             self.expect(Kind::Less)?;
             let start = self.token.span;
             let mut flags = self.expression(Precedence::Sum)?;

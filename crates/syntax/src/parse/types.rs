@@ -40,7 +40,9 @@ enum Need {
 fn template_arguments(class: ObjectClass) -> (Need, Need) {
     use ObjectClass::*;
     match class {
-        Texture(dimension) if dimension.is_multisampled() => (Need::Always, Need::Optional),
+        Texture(dimension) | RwTexture(dimension, _) if dimension.is_multisampled() => {
+            (Need::Always, Need::Optional)
+        }
         Texture(_) | Model6(_) => (Need::Optional, Need::Never),
         InputPatch | OutputPatch => (Need::Always, Need::Always),
         RwTexture(..)

@@ -136,7 +136,7 @@ fn has_minimum_texels(shader: &Shader, resource: &Resource) -> bool {
     {
         Some(
             Type::Texture(TextureType::Typed { texel, .. })
-            | Type::Uav { view: UavType::Typed(_, texel), .. },
+            | Type::Uav { view: UavType::Typed(_, texel, _), .. },
         ) => texel.ty.numeric_scalar().is_some_and(Scalar::is_minimum_precision),
         Some(
             Type::Buffer(BufferType::Structured(element))

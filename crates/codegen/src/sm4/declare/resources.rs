@@ -186,8 +186,8 @@ fn slot(resource: &Resource, profile: Profile) -> ResourceSlot {
 fn declared_view(view: View) -> sm4::View {
     match view {
         View::Raw => sm4::View::Raw,
-        View::AccelerationStructure => {
-            unreachable!("only shader model 6 has acceleration structures")
+        View::AccelerationStructure | View::Feedback { .. } => {
+            unreachable!("only shader model 6 has this view")
         }
         View::Structured { stride } => sm4::View::Structured { stride },
         View::Typed { dimension, texel, lanes, samples } => sm4::View::Typed {
@@ -220,7 +220,7 @@ fn return_types(texel: TexelKind, lanes: u8) -> [ReturnType; 4] {
         TexelKind::Unorm => [ReturnType::Unorm; 4],
         TexelKind::Snorm => [ReturnType::Snorm; 4],
         TexelKind::Int => [ReturnType::Int; 4],
-        TexelKind::Uint => [ReturnType::Uint; 4],
+        TexelKind::Uint | TexelKind::Int64 | TexelKind::Uint64 => [ReturnType::Uint; 4],
         TexelKind::Double if lanes == 1 => [Double, Continued, Unused, Unused],
         TexelKind::Double => [Double, Continued, Double, Continued],
     }

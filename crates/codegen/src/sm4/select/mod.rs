@@ -156,7 +156,7 @@ impl Selector<'_> {
                 match resource.ty.map(|ty| self.shader.types.get(ty)) {
                     Some(
                         Type::Texture(TextureType::Typed { texel, .. })
-                        | Type::Uav { view: UavType::Typed(_, texel), .. },
+                        | Type::Uav { view: UavType::Typed(_, texel, _), .. },
                     ) => texel.ty.numeric_scalar().map_or(Precision::Full, container::precision),
                     _ => Precision::Full,
                 }

@@ -36,6 +36,7 @@ impl Builder {
                 self.simplify_integer_comparison(inst)
             }
             Op::And | Op::Or | Op::Xor | Op::Not => self.simplify_logic(inst),
+            Op::IsNan | Op::IsInf | Op::IsFinite | Op::IsNormal => None,
             op if op.is(Traits::FLOAT) => self.simplify_float(inst),
             _ => self.simplify_integer(inst),
         }

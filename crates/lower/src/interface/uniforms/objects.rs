@@ -205,7 +205,10 @@ impl Uniforms<'_> {
                     modifiers.contains(Modifiers::GLOBALLY_COHERENT),
                 );
                 let view = match view {
-                    UavType::Typed(dimension, texel) => self.typed_view(dimension, texel, 0),
+                    UavType::Typed(dimension, texel, samples) => {
+                        self.typed_view(dimension, texel, samples)
+                    }
+                    UavType::Feedback { kind, is_array } => View::Feedback { kind, is_array },
                     UavType::Raw => View::Raw,
                     UavType::Structured(ty) | UavType::Append(ty) | UavType::Consume(ty) => {
                         View::Structured { stride: self.tight_size(ty) }
@@ -235,6 +238,8 @@ impl Uniforms<'_> {
         let texel = match (texel.normalisation, scalar) {
             (Normalisation::Unorm, _) => TexelKind::Unorm,
             (Normalisation::Snorm, _) => TexelKind::Snorm,
+            (_, Scalar::Int64) if lanes == 1 => TexelKind::Int64,
+            (_, Scalar::Uint64) if lanes == 1 => TexelKind::Uint64,
             _ if scalar.width() == 64 => TexelKind::Double,
             _ if scalar.is_float() => TexelKind::Float,
             _ if scalar.is_signed_integer() => TexelKind::Int,

@@ -134,7 +134,11 @@ impl Places<'_, '_> {
                     "atomic operations on a part of a texel",
                 ));
             }
-            Root::Texel { handle, coordinates } => Some([handle, coordinates]),
+            Root::Texel { sample, .. } if !sample.is_none() => {
+                let what = "atomic operations on a multisampled texture";
+                return Err(self.values.lacks(Code::BadAtomicType, call.span, what));
+            }
+            Root::Texel { handle, coordinates, .. } => Some([handle, coordinates]),
             Root::OutOfRange(_) => {
                 self.values.push(value);
                 self.store(place, call.span)?;

@@ -43,7 +43,7 @@ impl Invocation<'_> {
     fn dimension(&self) -> Option<Dimension> {
         match self.object {
             Type::Texture(TextureType::Typed { dimension, .. })
-            | Type::Uav { view: UavType::Typed(dimension, _), .. } => Some(dimension),
+            | Type::Uav { view: UavType::Typed(dimension, ..), .. } => Some(dimension),
             _ => None,
         }
     }
@@ -82,6 +82,10 @@ impl Places<'_, '_> {
         let fetched = match method {
             Method::Sample | Method::SampleCmpLevelZero => self.sample(method, invocation)?,
             Method::Gather(channel) => self.gather_texels(channel, invocation)?,
+            Method::GatherRaw => self.gather_raw(invocation),
+            Method::WriteFeedback => {
+                return self.write_feedback(invocation).map(|()| Outputs::new());
+            }
             Method::Load if invocation.dimension().is_some() => self.load_typed(invocation),
             Method::Load => self.load_by_rows(
                 invocation.handle,
@@ -115,11 +119,15 @@ impl Places<'_, '_> {
             ));
         }
         let Some(status) = status else { return Ok(Outputs::new()) };
+        self.push_status(fetched);
+        Ok(smallvec![(status, TypeId::scalar(Scalar::Uint))])
+    }
+
+    pub(super) fn push_status(&mut self, fetched: Operand) {
         let code = self.values.fetch(Op::Status, Ty::INT, &[fetched]);
         let is_resident = self.values.unary(Op::IsResident, code);
         let mask = self.values.builder.bool_to_mask(is_resident);
         self.values.push(mask);
-        Ok(smallvec![(status, TypeId::scalar(Scalar::Uint))])
     }
 
     /// The vertex, if there is one, is on top of the stack.

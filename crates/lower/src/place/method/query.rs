@@ -85,10 +85,12 @@ impl Places<'_, '_> {
             );
             self.values.push(position);
         } else {
+            let sampler =
+                call.get(Role::Sampler).get().unwrap_or(call.get(Role::ComparisonSampler));
             let levels = self.values.fetch(
                 Op::QueryLod,
                 pair,
-                &[call.handle, call.get(Role::Sampler), call.get(Role::Axes)],
+                &[call.handle, sampler, call.get(Role::Axes)],
             );
             self.values.push(levels.lane(usize::from(method == Method::LevelOfDetailUnclamped)));
         }

@@ -2,14 +2,13 @@
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
-use ferrofx_ir::{Inst, Kind, Op, Operand, Sampling, Traits, Ty};
+use ferrofx_ir::{FeedbackLevel, Inst, Kind, Op, Operand, Sampling, Traits, Ty};
 
 use super::Invocation;
 use crate::Result;
 use crate::place::Places;
+use crate::value::kind_of;
 use ferrofx_sema::hir::{Expr, ExprId, LegacySample, Method, Role};
-
-const FLOAT4: Ty = Ty::new(Kind::Float, 4);
 
 impl Places<'_, '_> {
     fn sampling(&self, call: &Invocation<'_>) -> Sampling {
@@ -42,7 +41,9 @@ impl Places<'_, '_> {
             Type::Texture(TextureType::Typed { texel, .. }) => texel.ty,
             _ => call.call.ty,
         };
-        if self.texel_kind(texel) != Kind::Float {
+        let samples_integers =
+            self.profile.has(Features::ADVANCED_TEXTURES) && !call.has(Role::Reference);
+        if self.texel_kind(texel) != Kind::Float && !samples_integers {
             let error = Diagnostic::error(
                 Code::IntegerTextureSampled,
                 call.span(),
@@ -120,9 +121,9 @@ impl Places<'_, '_> {
         }
         let compares =
             matches!(op, Op::SampleCompare | Op::SampleCompareZero) || op.is(Traits::MODEL_6);
-        let ty = if compares { Ty::FLOAT } else { FLOAT4 };
+        let ty = if compares { Ty::FLOAT } else { Ty::new(self.texel_kind(call.ty), 4) };
         let sampled = self.values.builder.sample(op, ty, sampling);
-        self.push_texel(if ty == FLOAT4 { sampled } else { sampled.splat(4) }, call.ty);
+        self.push_texel(if compares { sampled.splat(4) } else { sampled }, call.ty);
         sampled
     }
 
@@ -132,6 +133,9 @@ impl Places<'_, '_> {
             return Operand::NONE;
         }
         if !self.values.builder.body().is_constant(offset) {
+            if self.profile.has(Features::ADVANCED_TEXTURES) {
+                return offset;
+            }
             self.require(offset);
         } else if offset
             .lanes()
@@ -177,6 +181,35 @@ impl Places<'_, '_> {
         }
         self.push_texel(texels, call.call.ty);
         Ok(first)
+    }
+
+    pub(super) fn gather_raw(&mut self, call: &Invocation<'_>) -> Operand {
+        let ty = Ty::new(call.call.ty.numeric_scalar().map_or(Kind::Int, kind_of), 4);
+        let texels = self.values.fetch(Op::GatherRaw, ty, &self.sampling(call).args());
+        self.values.push(texels);
+        texels
+    }
+
+    pub(super) fn write_feedback(&mut self, call: &Invocation<'_>) -> Result<()> {
+        let level = match () {
+            _ if call.has(Role::Level) => FeedbackLevel::Level,
+            _ if call.has(Role::Ddx) => FeedbackLevel::Gradient,
+            _ if !matches!(self.profile.stage, Stage::Pixel | Stage::Library) => {
+                let what = "feedback that finds its own level; give the level";
+                return Err(self.values.lacks(Code::NoInstruction, call.span(), what));
+            }
+            _ if call.has(Role::Bias) => FeedbackLevel::Bias,
+            _ => FeedbackLevel::Implicit,
+        };
+        let sampling = Sampling {
+            texture: call.get(Role::Texture),
+            reference: call.handle,
+            ..self.sampling(call)
+        };
+        self.values
+            .builder
+            .emit(Inst::new(Op::WriteFeedback, Ty::VOID).with_aux(level as u8), &sampling.args());
+        Ok(())
     }
 
     pub(super) fn load_typed(&mut self, call: &Invocation<'_>) -> Operand {

@@ -142,7 +142,7 @@ impl Values<'_> {
         let mut result = self.constant(Kind::Bool, u64::from(is_all));
         while self.stack.len() > start {
             let mut vector = self.pop((self.stack.len() - start).min(4));
-            if has_dot_product(scalar) && vector.width() > 1 {
+            if has_dot_product(scalar) && vector.width() > 1 && !self.profile.has(Features::DXIL) {
                 vector =
                     if is_all { self.reduce(Op::FMul, vector) } else { self.dot(vector, vector) };
             }

@@ -3,7 +3,7 @@
 use ferrofx_base::Features;
 use ferrofx_ir::analysis::May;
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Derivative, Inst, Kind, Op, Operand, Ty};
+use ferrofx_ir::{Derivative, Inst, Kind, Op, Operand};
 
 use super::Part;
 use crate::value::Values;
@@ -24,6 +24,10 @@ impl Values<'_> {
         use Intrinsic::*;
         if let Some(exact) = self.fold_exactly(intrinsic, x, y) {
             return exact;
+        } else if self.profile.has(Features::DXIL)
+            && let Some(value) = self.as_in_dxc(intrinsic, [x, y, z])
+        {
+            return value;
         } else if let Some(formula) = intrinsic.formula() {
             return self.formula(formula, &[x, y, z]);
         }
@@ -109,6 +113,10 @@ impl Values<'_> {
         let (width, distance) = (self.sub(high, low), self.sub(x, low));
         let scale = self.binary(Op::FDiv, 1.0, width);
         let t = self.mul(scale, distance);
+        self.hermite(t)
+    }
+
+    pub(super) fn hermite(&mut self, t: Operand) -> Operand {
         let t = self.unary(Op::Saturate, t);
         let (square, slope) = (self.mul(t, t), self.mad(t, -2.0, 3.0));
         self.mul(square, slope)
@@ -136,7 +144,7 @@ impl Values<'_> {
     }
 
     fn derivative(&mut self, op: Op, derivative: Derivative, x: Operand) -> Operand {
-        let inst = Inst::new(op, Ty::new(Kind::Float, x.width())).with_aux(derivative as u8);
+        let inst = Inst::new(op, self.builder.body().type_of(x)).with_aux(derivative as u8);
         self.builder.emit(inst, &[x])
     }
 

@@ -1,6 +1,8 @@
-//! The intrinsics that only compute. The expansions and their constants are FXC's, so the values are too.
+//! The intrinsics that only compute. The expansions and their constants are FXC's, so the values are too; `dxc` has
+//! those that differ in shader model 6.
 
 mod bits;
+mod dxc;
 mod geometry;
 mod lanewise;
 mod matrix;
@@ -21,6 +23,22 @@ impl Values<'_> {
     /// Replaces the inputs of a pure intrinsic, which lie on the stack from `start`, with the result and then the
     /// outputs.
     pub fn compute(
+        &mut self,
+        call: &Expr,
+        intrinsic: Intrinsic,
+        inputs: &[ExprId],
+        start: usize,
+    ) -> Result<()> {
+        let scalar = inputs.first().and_then(|&first| self.unit[first].ty.numeric_scalar());
+        if scalar == Some(Scalar::Float16) {
+            self.real = Kind::Float16;
+        }
+        let result = self.expand(call, intrinsic, inputs, start);
+        self.real = Kind::Float;
+        result
+    }
+
+    fn expand(
         &mut self,
         call: &Expr,
         intrinsic: Intrinsic,

@@ -43,6 +43,8 @@ impl Values<'_> {
     /// `components` the whole value has.
     pub fn pow(&mut self, base: Operand, exponent: Operand, components: usize) -> Operand {
         match self.known_float(exponent) {
+            // DXC makes a product of a square alone, unless it is to be like FXC.
+            Some(power) if power != 2.0 && power != 0.0 && self.has_plain_powers() => {}
             None if self.known_float(base) == Some(0.0) => return base,
             Some(0.0) => return self.float(1.0).splat(base.width()),
             Some(0.5) => return self.unary(Op::Sqrt, base),

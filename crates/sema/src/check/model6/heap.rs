@@ -22,7 +22,8 @@ const HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
 impl Checker<'_> {
     pub(in crate::check) fn model6_name(&mut self, name: Ident) -> Option<Operand> {
         let text = Some(self.bytes(name.symbol)).filter(|_| self.knows_model_6())?;
-        if let Some(&(_, value)) = ray::CONSTANTS.iter().find(|it| it.0.as_bytes() == text) {
+        let mut constants = ray::CONSTANTS.iter().chain(super::CONSTANTS);
+        if let Some(&(_, value)) = constants.find(|it| it.0.as_bytes() == text) {
             return Some(Operand::constant(value.into(), UINT, name.span));
         }
         let heap = HEAPS.iter().position(|it| it.as_bytes() == text)?;

@@ -20,6 +20,28 @@ use crate::hir::{ExprKind, GlobalId, Intrinsic, IntrinsicRow, Model6};
 
 const UINT: TypeId = TypeId::scalar(Scalar::Uint);
 
+const UAV_MEMORY: u32 = 1;
+
+/// Those of ray tracing are in `ray`.
+const CONSTANTS: &[(&str, u32)] = &[
+    ("SAMPLER_FEEDBACK_MIN_MIP", 0),
+    ("SAMPLER_FEEDBACK_MIP_REGION_USED", 1),
+    ("UAV_MEMORY", UAV_MEMORY),
+    ("GROUP_SHARED_MEMORY", 2),
+    ("NODE_INPUT_MEMORY", 4),
+    ("NODE_OUTPUT_MEMORY", 8),
+    ("ALL_MEMORY", 15),
+    ("GROUP_SYNC", 1),
+    ("GROUP_SCOPE", 2),
+    ("DEVICE_SCOPE", 4),
+    ("vk::CrossDeviceScope", 0),
+    ("vk::DeviceScope", 1),
+    ("vk::WorkgroupScope", 2),
+    ("vk::SubgroupScope", 3),
+    ("vk::InvocationScope", 4),
+    ("vk::QueueFamilyScope", 5),
+];
+
 /// What the checker has declared by itself, each at its first use.
 #[derive(Default)]
 pub(super) struct Declared {
@@ -74,9 +96,6 @@ impl Checker<'_> {
         arguments: &mut [Operand],
         span: Span,
     ) -> Checked<Option<Operand>> {
-        if which == Model6::Missing {
-            return self.missing(format_args!("`{}`", rows[0].name), span);
-        }
         let Some(row) = rows.iter().find(|row| row.parameters.len() == arguments.len()) else {
             return Ok(None);
         };
@@ -88,6 +107,15 @@ impl Checker<'_> {
             }
             Model6::TraceRay | Model6::CallShader | Model6::ReportHit | Model6::DispatchMesh => {
                 self.call_with_record(which, row, arguments, span).map(Some)
+            }
+            Model6::Barrier => {
+                // A barrier for one UAV is one for all.
+                let memory = match self.unit.types.get(arguments[0].ty) {
+                    Type::Uav { .. } => Operand::constant(UAV_MEMORY.into(), UINT, span),
+                    _ => self.convert(arguments[0], UINT)?,
+                };
+                let semantics = self.convert(arguments[1], UINT)?;
+                Ok(Some(self.model6_node(which, &[memory, semantics], TypeId::VOID, span)))
             }
             Model6::LoadAddress | Model6::StoreAddress => {
                 let address = self.convert(arguments[0], TypeId::scalar(Scalar::Uint64))?;
@@ -125,8 +153,10 @@ impl Checker<'_> {
                 let address = self.convert(address, UINT)?;
                 self.access_as(Model6::LoadAs, explicit, &[object, address], None, span).map(Some)
             }
-            (_, b"Load", [_, _]) if is_raw && is_templated => {
-                self.missing("the residency status of a templated load", span)
+            (_, b"Load", &[address, status]) if is_raw && is_templated => {
+                let place =
+                    [object, self.convert(address, UINT)?, self.output(status, UINT, false)?];
+                self.access_as(Model6::LoadAsWithStatus, explicit, &place, None, span).map(Some)
             }
             // As in DXC, `Store` writes its value as it is, whatever the type.
             (_, b"Store", &[address, value]) if is_writable => {
@@ -143,7 +173,6 @@ impl Checker<'_> {
                 }
                 Ok(Some(self.model6_node(Model6::LoadSubpass, &operands, texel.ty, span)))
             }
-            (Type::Texture(_), b"GatherRaw", _) => self.missing("`GatherRaw`", span),
             _ if is_templated => self.no_form(name, arguments).map(Some),
             _ => Ok(None),
         }

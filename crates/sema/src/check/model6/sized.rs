@@ -1,7 +1,6 @@
 //! The older intrinsics on numbers of 16 bits, and on integers of 64.
 //!
-//! Most are one operation at any width. Those that expand to a formula with constants are computed on `float`s, which
-//! is also more exact.
+//! Most work at any width. Those that look at a float's bits, or at an input, take words.
 
 use ferrofx_base::{Code, Features, Span};
 use ferrofx_ir::Op;
@@ -27,32 +26,14 @@ impl Checker<'_> {
             Single(Op::ReverseBits) => BitCount::Reverse,
             Single(Op::FirstBitLow) => BitCount::Lowest,
             FirstBitHigh => BitCount::Highest,
-            Single(_)
-            | Abs
-            | Min
-            | Max
-            | Clamp
-            | Mad
-            | Lerp
-            | Sign
-            | Dot
-            | Mul
-            | Transpose
-            | All
-            | Any
-            | Cross
-            | Length
-            | Distance
-            | Normalize
-            | Reflect
-            | Rcp
-            | NonUniformResourceIndex
-            | Interlocked(_)
-            | Model6(_) => return Ok(None),
-            _ if scalar.width() == 64 => {
+            EvaluateAtCentroid | EvaluateAtSample | EvaluateSnapped if scalar.width() == 64 => {
                 return self.missing(format_args!("`{}` of 64-bit integers", row.name), span);
             }
-            _ => return self.call_on_words(row, scalar, arguments, span),
+            EvaluateAtCentroid | EvaluateAtSample | EvaluateSnapped | Clip | Frexp | IsFinite
+            | IsInf | IsNan | Noise => {
+                return self.call_on_words(row, scalar, arguments, span);
+            }
+            _ => return Ok(None),
         };
         let value = self.convert(arguments[0], arguments[0].ty.with_scalar(scalar))?;
         let ty =

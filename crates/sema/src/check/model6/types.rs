@@ -1,7 +1,9 @@
 //! The built-in types of shader model 6.
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span};
-use ferrofx_ir::types::{BufferType, Field, Scalar, Struct, TextureType, Type, TypeId};
+use ferrofx_ir::types::{
+    BufferType, FeedbackKind, Field, Scalar, Struct, TextureType, Type, TypeId, UavType,
+};
 use ferrofx_syntax::ast::{self, Ident, Model6Type};
 
 use super::lacking;
@@ -27,12 +29,7 @@ impl Checker<'_> {
             Model6Type::Unavailable(scalar) => {
                 return self.check_available(scalar, span).map(|()| Type::Scalar(scalar));
             }
-            Model6Type::WritableMultisampled => {
-                return self.missing("writable multisampled textures", span);
-            }
-            Model6Type::SamplerFeedback => {
-                return self.missing("sampler feedback, which Vulkan lacks", span);
-            }
+            Model6Type::SamplerFeedback { .. } => (Features::SAMPLER_FEEDBACK, "sampler feedback"),
             Model6Type::WorkGraph => return self.missing("work graphs", span),
             Model6Type::Subobject => return self.missing("the subobjects of a library", span),
             Model6Type::RayQuery => (Features::RAY_QUERIES, "a ray query"),
@@ -50,6 +47,21 @@ impl Checker<'_> {
                 texel: self.texel(element, span)?,
                 is_multisampled,
             }),
+            Model6Type::SamplerFeedback { is_array } => {
+                let kind = match count.map(|it| self.constant(it)).transpose()?.flatten() {
+                    Some((_, 0.0)) => FeedbackKind::MinMip,
+                    Some((_, 1.0)) => FeedbackKind::MipRegionUsed,
+                    _ => {
+                        return refuse!(
+                            self,
+                            Code::NotConstant,
+                            span,
+                            "a feedback map records `SAMPLER_FEEDBACK_MIN_MIP` or `SAMPLER_FEEDBACK_MIP_REGION_USED`"
+                        );
+                    }
+                };
+                Type::Uav { view: UavType::Feedback { kind, is_array }, rasterizer_ordered: false }
+            }
             Model6Type::RayQuery => {
                 match count.map(|it| self.constant(it)).transpose()?.flatten() {
                     Some((_, flags)) => Type::RayQuery { flags: flags as u32 },

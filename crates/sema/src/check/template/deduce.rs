@@ -231,7 +231,7 @@ impl<'a> Checker<'a> {
 fn object_arguments(ty: Type) -> Option<(Named, u32)> {
     let (texel, samples) = match ty {
         Type::Texture(TextureType::Typed { texel, samples, .. }) => (texel, samples),
-        Type::Uav { view: UavType::Typed(_, texel), .. } => (texel, 0),
+        Type::Uav { view: UavType::Typed(_, texel, samples), .. } => (texel, samples),
         Type::Patch { element, points, .. } => return Some((element.into(), points)),
         Type::Uav {
             view:
