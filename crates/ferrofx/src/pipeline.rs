@@ -83,10 +83,8 @@ impl Pipeline<'_> {
         wanted: Wanted,
     ) -> Option<hir::Unit> {
         self.take(options.validate())?;
-        // The cache knows nothing of the types and heaps that shader model 6 declares by itself.
-        // Without includes it saves only the work on names, which a unit that is kept would have to copy.
-        let may_reuse =
-            !options.profile.has(Features::DXIL) && (wanted != Wanted::Any || source.may_include());
+        // Without includes the cache saves only the work on names, which a unit that is kept would have to copy.
+        let may_reuse = wanted != Wanted::Any || source.may_include();
         let loan = self.loan.as_ref().filter(|_| may_reuse);
         let mut language = options.language();
         language.is_for_spirv |= wanted == Wanted::PortableEntryPoint;
@@ -98,7 +96,8 @@ impl Pipeline<'_> {
         let mut ast = syntax::parse_with_cache(sources, source.input(language), texts, diagnostics);
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let has_entry = wanted != Wanted::Any && profile.stage != Stage::Effect;
+        let has_entry =
+            wanted != Wanted::Any && !matches!(profile.stage, Stage::Effect | Stage::Library);
         let entry = has_entry.then_some(&*options.entry);
         let reuse = cache.as_deref_mut().map(|cache| Reuse { cache, entry });
         let (sources, diagnostics) = (&reporter.sources, &mut self.diagnostics);

@@ -308,3 +308,38 @@ fn a_hull_shader_finds_its_patch_function_in_a_header() {
     assert!(outcomes[0].bytes.is_some(), "{:?}", outcomes[0].messages);
     assert_eq!(outcomes[0], outcomes[2]);
 }
+
+#[test]
+fn what_shader_model_6_declares_by_itself_is_declared_again() {
+    let library = "float plain(float x) { return x * 2; }
+        float near(float t) { RayDesc ray = (RayDesc)t; return ray.TMin; }
+        float across(BuiltInTriangleIntersectionAttributes hit) { return hit.barycentrics.x; }
+        float centre(float x) { return across((BuiltInTriangleIntersectionAttributes)x); }
+        float heap(uint n) { RWBuffer<float> b = ResourceDescriptorHeap[n]; return b[0]; }
+        float twice(uint n) { return heap(n) + heap(n + 1); }
+        void store(COHERENT RWBuffer<float> b) { b[0] = 1; }
+        [[vk::binding(7, 1)]] Buffer<float> placed;
+        float read(uint n) { return placed[n]; }";
+    let preludes = [
+        "#define COHERENT",
+        "#define COHERENT globallycoherent",
+        "#define COHERENT\nstruct Early { int a; RayDesc ray; };",
+        "#define COHERENT\nfloat early() { RWBuffer<float> b = ResourceDescriptorHeap[9]; return b[0]; }",
+    ];
+    let calls = ["plain(x)", "near(x)", "centre(x)", "twice(x)", "read(x)"];
+    let (options, warm, mut choices) =
+        (Options::new("ps_6_6").unwrap(), Compiler::new(), Choices(1));
+    for _ in 0..60 {
+        let (prelude, call) = (choices.any(&preludes), choices.any(&calls));
+        let text = format!(
+            "{prelude}\n#include \"library\"\nfloat main(float x : X) : SV_Target {{ return {call}; }}"
+        );
+        let words = |compiler: &Compiler| {
+            let mut handler = Handler { library, calls: Vec::new() };
+            let source = Source::new("main.hlsl", &text).includes(&mut handler);
+            let shader = compiler.shader(source, &options).unwrap().value;
+            shader.to_spirv(&Default::default()).unwrap().words
+        };
+        assert_eq!(words(&warm), words(&Compiler::new()), "{text}");
+    }
+}

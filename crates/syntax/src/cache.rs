@@ -145,8 +145,9 @@ impl Cache {
         self.compiles = self.compiles.saturating_add(1);
         self.declarations.clear();
         self.keys.begin(KeyKind::Options);
-        let Language { dialect, profile, flags, is_for_spirv: _ } = language;
+        let Language { dialect, profile, flags, is_for_spirv } = language;
         self.keys.add_pair(flags.bits(), dialect as u32);
+        self.keys.add(is_for_spirv.into());
         let count = self.profiles.len() as u32;
         self.keys.add(*self.profiles.entry(profile).or_insert(count));
         self.scope = self.keys.finish();

@@ -171,12 +171,17 @@ impl Parser<'_> {
     fn extend_run(&mut self, mut recording: Recording, item: CachedItem) {
         // The checker looks this name up without its being written.
         let this = self.intern(b"this");
+        let coherent = self.intern(b"globallycoherent");
         let (range, position) = (self.tokens_since(recording.position), self.position());
         let Some(cache) = self.source.cache.as_deref() else { return };
         let (tokens, scope) = (&self.window[range], cache.scope);
         let words = tokens.iter().filter(|it| it.kind == Kind::Word).map(|it| it.symbol);
         for word in words.chain(self.tracker.parts.iter().copied()).chain([this]) {
             recording.run.words.entry(word).or_insert_with(|| cache.declarations.get(word));
+        }
+        // The checker searches the whole tree for this modifier, to declare the descriptor heaps.
+        if recording.run.words.contains_key(&coherent) {
+            return;
         }
         recording.run.items.push(item);
         let Some(last) = tokens.last().filter(|last| last.ends_text()) else {

@@ -58,6 +58,7 @@ impl Checker<'_> {
         else {
             return None;
         };
+        self.leave_cache();
         let known = self.model6.heaps.iter().find(|it| it.0 == to).map(|it| it.1);
         let id = known.unwrap_or_else(|| self.declare_heap(has_samplers, to, entry.span));
         let array = self.node(ExprKind::Global(id), self.unit[id].declaration.ty, entry.span);

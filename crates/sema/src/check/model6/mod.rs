@@ -42,7 +42,7 @@ const CONSTANTS: &[(&str, u32)] = &[
     ("vk::QueueFamilyScope", 5),
 ];
 
-/// What the checker has declared by itself, each at its first use.
+/// What the checker has declared by itself, each at its first use. No item owns these, so every use leaves the cache.
 #[derive(Default)]
 pub(super) struct Declared {
     ray_desc: Option<TypeId>,

@@ -80,6 +80,7 @@ impl Checker<'_> {
                 self.unit.types.get(ty)
             }
             Model6Type::TriangleAttributes => {
+                self.leave_cache();
                 let ty = self.model6.triangle_attributes.unwrap_or_else(|| {
                     let name = "BuiltInTriangleIntersectionAttributes";
                     self.builtin_struct(name, &[("barycentrics", FLOAT2)], span)
@@ -106,6 +107,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn ray_desc(&mut self, span: Span) -> TypeId {
+        self.leave_cache();
         let fields = [("Origin", FLOAT3), ("TMin", FLOAT), ("Direction", FLOAT3), ("TMax", FLOAT)];
         let ty =
             self.model6.ray_desc.unwrap_or_else(|| self.builtin_struct("RayDesc", &fields, span));
