@@ -185,6 +185,7 @@ impl BlockLayout {
                 let each = self.extent(types, element);
                 self.array(each, length)
             }
+            Type::Struct(_) if types.pointee(ty).is_some() => self.vector(Scalar::Uint64, 1),
             Type::Struct(id) => self.of_struct(types, id).0,
             _ => Extent { bytes: 0, alignment: 1 },
         }

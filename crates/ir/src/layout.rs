@@ -152,6 +152,7 @@ impl Layout {
                     ..each
                 }
             }
+            Type::Struct(_) if types.pointee(ty).is_some() => self.numbers(Scalar::Uint64, 1, 1),
             Type::Struct(id) => self.of_struct(types, id).whole,
             object @ (Type::Void
             | Type::String

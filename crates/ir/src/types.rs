@@ -158,6 +158,8 @@ pub struct TypeTable {
     pub interfaces: IdVec<InterfaceId, InterfaceType>,
     /// Set when the shader is for DXC's conventions in SPIR-V, which lay these types out in their own way.
     pub dxc_spirv: Option<crate::DxcSpirv>,
+    /// What each `vk::BufferPointer` points to. Such a type is a struct of one address.
+    pub pointees: FxHashMap<TypeId, TypeId>,
     composites: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
 }
@@ -213,6 +215,11 @@ impl TypeTable {
                 TypeId(TypeId::VOID.0 + self.composites.len() as u32)
             }),
         }
+    }
+
+    #[inline]
+    pub fn pointee(&self, pointer: TypeId) -> Option<TypeId> {
+        if self.pointees.is_empty() { None } else { self.pointees.get(&pointer).copied() }
     }
 
     /// Every struct is interned when it is declared.

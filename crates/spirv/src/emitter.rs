@@ -136,7 +136,16 @@ impl<'a> Emitter<'a> {
     pub fn end_entry_point(&mut self) {
         const MAXIMALLY_RECONVERGES: u32 = 6023;
         self.preserve_special_floats();
-        if self.dxc.is_some_and(|dxc| dxc.reconverges_maximally) {
+        const REQUIRE_FULL_QUADS: u32 = 5089;
+        const QUAD_CONTROL: u32 = 5087;
+        let has_full_quads = self.shader.interface.settings.waves_include_helpers
+            && self.shader.profile.stage == ferrofx_base::Stage::Pixel;
+        if has_full_quads {
+            self.w.extension("SPV_KHR_quad_control", Capability::Shader);
+            self.w.numbered_capability(QUAD_CONTROL);
+            self.w.numbered_mode(REQUIRE_FULL_QUADS, &[]);
+        }
+        if has_full_quads || self.dxc.is_some_and(|dxc| dxc.reconverges_maximally) {
             self.w.extension("SPV_KHR_maximal_reconvergence", Capability::Shader);
             self.w.numbered_mode(MAXIMALLY_RECONVERGES, &[]);
         }
@@ -220,6 +229,10 @@ impl<'a> Emitter<'a> {
             Op::Nop | Op::Const | Op::Undefined | Op::Compose | Op::Handle => return None,
             // A construct makes its own phis, which nothing may come between.
             Op::Param | Op::Result => return None,
+            Op::Print if self.dxc.is_some() => {
+                self.print(inst);
+                return None;
+            }
             // Only Direct3D's debug layer acts on these.
             Op::Print | Op::Abort => return None,
             op if op.is(ferrofx_ir::Traits::CONTROL) => {

@@ -3,8 +3,8 @@
 use ferrofx_base::Stage;
 use ferrofx_ir::types::Topology;
 use ferrofx_ir::{
-    self as ir, BarrierFlags, Body, BodyKind, Builtin, DerivativeGroup, Domain, Inst, Op, Operand,
-    Partitioning, ResourceKind, UavFlags, Usage,
+    self as ir, BarrierFlags, Body, BodyKind, Builtin, DerivativeGroup, Domain, FragmentTests,
+    Inst, Op, Operand, Partitioning, ResourceKind, UavFlags, Usage,
 };
 use spirv::{
     Capability, ExecutionMode as Mode, ExecutionModel, LoopControl, MemorySemantics, Op as Spv,
@@ -15,6 +15,18 @@ use crate::emitter::Emitter;
 use crate::types::{Num, Val};
 use crate::{Features, Spacing, Tessellator, TessellatorOutput};
 
+const TEST_MODES: [(FragmentTests, Mode); 9] = [
+    (FragmentTests::POST_DEPTH_COVERAGE, Mode::PostDepthCoverage),
+    (FragmentTests::EARLY_AND_LATE, Mode::EarlyAndLateFragmentTestsAMD),
+    (FragmentTests::DEPTH_UNCHANGED, Mode::DepthUnchanged),
+    (FragmentTests::FRONT_UNCHANGED, Mode::StencilRefUnchangedFrontAMD),
+    (FragmentTests::FRONT_GREATER, Mode::StencilRefGreaterFrontAMD),
+    (FragmentTests::FRONT_LESS, Mode::StencilRefLessFrontAMD),
+    (FragmentTests::BACK_UNCHANGED, Mode::StencilRefUnchangedBackAMD),
+    (FragmentTests::BACK_GREATER, Mode::StencilRefGreaterBackAMD),
+    (FragmentTests::BACK_LESS, Mode::StencilRefLessBackAMD),
+];
+
 impl<'a> Emitter<'a> {
     pub fn execution_model(&mut self) -> ExecutionModel {
         match self.shader.profile.stage {
@@ -24,6 +36,8 @@ impl<'a> Emitter<'a> {
             Stage::Geometry => ExecutionModel::Geometry,
             Stage::Pixel => ExecutionModel::Fragment,
             Stage::Compute => ExecutionModel::GLCompute,
+            Stage::Mesh if self.has_nvidia_meshes() => ExecutionModel::MeshNV,
+            Stage::Amplification if self.has_nvidia_meshes() => ExecutionModel::TaskNV,
             Stage::Mesh => ExecutionModel::MeshEXT,
             Stage::Amplification => ExecutionModel::TaskEXT,
             Stage::Library => crate::model6::ray_model(self.shader.interface.ray_shaders.last()),
@@ -97,6 +111,7 @@ impl<'a> Emitter<'a> {
         if interface.settings.early_depth_stencil {
             self.w.mode(Mode::EarlyFragmentTests, &[]);
         }
+        self.fragment_tests(interface.settings.fragment_tests);
         let is_ordered = interface.resources.iter().any(|resource| {
             matches!(resource.kind, ResourceKind::Uav { flags, .. } if flags.contains(UavFlags::RASTERIZER_ORDERED))
                 && resource.usage.contains(Usage::USED)
@@ -128,6 +143,22 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    fn fragment_tests(&mut self, tests: FragmentTests) {
+        for (_, mode) in TEST_MODES.into_iter().filter(|it| tests.contains(it.0)) {
+            self.w.mode(mode, &[]);
+        }
+        if tests.contains(FragmentTests::POST_DEPTH_COVERAGE) {
+            self.w
+                .extension("SPV_KHR_post_depth_coverage", Capability::SampleMaskPostDepthCoverage);
+        }
+        if tests.intersects(FragmentTests::EARLY_AND_LATE | FragmentTests::STENCIL) {
+            self.w.extension("SPV_AMD_shader_early_and_late_fragment_tests", Capability::Shader);
+        }
+        if tests.intersects(FragmentTests::STENCIL) {
+            self.w.extension("SPV_EXT_shader_stencil_export", Capability::StencilExportEXT);
+        }
+    }
+
     fn interlock_mode(&mut self) {
         let (capability, mode) = if self.w.has_capability(Capability::SampleRateShading) {
             (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT)
@@ -139,8 +170,13 @@ impl<'a> Emitter<'a> {
         self.w.mode(mode, &[]);
     }
 
+    /// DXC ends a discarded pixel there and then, unless it may make it a helper.
+    pub fn kills_at_once(&self) -> bool {
+        self.dxc.is_some_and(|dxc| !dxc.demotes())
+    }
+
     pub fn discard(&mut self, condition: Operand) {
-        if self.dxc.is_some_and(|dxc| !dxc.demotes()) {
+        if self.kills_at_once() {
             let condition = self.operand(condition);
             return self.w.kill_if(condition);
         }

@@ -65,7 +65,7 @@ pub(crate) struct ArrayLength(usize);
 pub(crate) struct Writer {
     next_id: Id,
     keep_names: bool,
-    capabilities: SmallVec<[Capability; 8]>,
+    capabilities: SmallVec<[u32; 8]>,
     pub extensions: SmallVec<[&'static str; 2]>,
     /// Mesh shaders and ray tracing need SPIR-V 1.4, where an entry point lists every global variable.
     pub is_1_4: bool,
@@ -73,6 +73,7 @@ pub(crate) struct Writer {
     pub minor_version: Option<u32>,
     /// The shader model that the module states, as in 620 for 6.2.
     pub source: Option<u32>,
+    debug_printf: Option<Id>,
     /// The function in the making, and its first block.
     function: (Id, Id),
     /// In a library, the entry points and functions before it.
@@ -100,11 +101,12 @@ impl Writer {
         Writer {
             next_id: FIRST_BLOCK + 1,
             keep_names,
-            capabilities: SmallVec::from_slice(&[Capability::Shader]),
+            capabilities: SmallVec::from_slice(&[Capability::Shader as u32]),
             extensions: SmallVec::new(),
             is_1_4: false,
             minor_version: None,
             source: None,
+            debug_printf: None,
             function: (MAIN, FIRST_BLOCK),
             entry_points: Section::default(),
             functions: Section::default(),
@@ -130,13 +132,18 @@ impl Writer {
     }
 
     pub fn capability(&mut self, capability: Capability) {
+        self.numbered_capability(capability as u32);
+    }
+
+    /// For one that is newer than the `spirv` crate, as is a numbered mode.
+    pub fn numbered_capability(&mut self, capability: u32) {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
         }
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&capability)
+        self.capabilities.contains(&(capability as u32))
     }
 
     pub fn extension(&mut self, name: &'static str, capability: Capability) {
@@ -152,6 +159,12 @@ impl Writer {
 
     pub fn numbered_mode(&mut self, mode: u32, operands: &[u32]) {
         self.modes.push_parts(Op::ExecutionMode, &[self.function.0, mode], operands);
+    }
+
+    /// The set of extended instructions that prints.
+    pub fn debug_printf(&mut self) -> Id {
+        let id = self.debug_printf.unwrap_or_else(|| self.id());
+        *self.debug_printf.insert(id)
     }
 
     pub fn string(&mut self, text: &str) -> Id {
@@ -435,12 +448,15 @@ impl Writer {
         };
         out.words.extend([spirv::MAGIC_NUMBER, version, 0, self.next_id, 0]);
         for &capability in &self.capabilities {
-            out.push(Op::Capability, &[capability as u32]);
+            out.push(Op::Capability, &[capability]);
         }
         for extension in &self.extensions {
             out.push_string(Op::Extension, &[], extension, &[]);
         }
         out.push_string(Op::ExtInstImport, &[GLSL_STD], "GLSL.std.450", &[]);
+        if let Some(id) = self.debug_printf {
+            out.push_string(Op::ExtInstImport, &[id], "NonSemantic.DebugPrintf", &[]);
+        }
         let addressing = match self.has_capability(Capability::PhysicalStorageBufferAddresses) {
             true => spirv::AddressingModel::PhysicalStorageBuffer64,
             false => spirv::AddressingModel::Logical,

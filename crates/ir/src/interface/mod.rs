@@ -45,6 +45,7 @@ pub struct Interface {
     /// A library's entry points, and the structs that they pass around.
     pub ray_shaders: Vec<crate::RayShader>,
     pub records: Vec<crate::Record>,
+    pub spec_constants: Vec<SpecConstant>,
     /// The text of a `RootSignature` attribute.
     pub root_signature: Option<(String, Span)>,
 }

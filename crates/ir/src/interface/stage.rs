@@ -10,6 +10,9 @@ pub struct StageSettings {
     /// Lets a compute shader take gradients, on the targets that can.
     pub derivative_group: Option<DerivativeGroup>,
     pub early_depth_stencil: bool,
+    /// `[WaveOpsIncludeHelperLanes]`.
+    pub waves_include_helpers: bool,
+    pub fragment_tests: crate::FragmentTests,
     /// Whether `SV_InnerCoverage` is declared, which needs the feature even if nothing reads it.
     pub inner_coverage: bool,
     /// Whether a `precise` variable gets a value at run time. Shader model 4 can say so only of the whole shader.

@@ -3,7 +3,39 @@
 use ferrofx_base::Name;
 
 use crate::block_layout::BlockRules;
-use crate::types::{Field, TypeId};
+use crate::types::{Field, Scalar, TypeId};
+
+/// A `[[vk::constant_id]]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SpecConstant {
+    pub id: u32,
+    pub name: Name,
+    pub scalar: Scalar,
+}
+
+bitflags::bitflags! {
+    /// What a pixel shader's attributes say of the depth and stencil tests.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct FragmentTests: u16 {
+        const POST_DEPTH_COVERAGE = 1 << 0;
+        const EARLY_AND_LATE = 1 << 1;
+        const DEPTH_UNCHANGED = 1 << 2;
+        /// This and the next five say how the shader may change the stencil reference of a face.
+        const FRONT_UNCHANGED = 1 << 3;
+        const FRONT_GREATER = 1 << 4;
+        const FRONT_LESS = 1 << 5;
+        const BACK_UNCHANGED = 1 << 6;
+        const BACK_GREATER = 1 << 7;
+        const BACK_LESS = 1 << 8;
+    }
+}
+
+impl FragmentTests {
+    pub const FRONT: Self =
+        Self::FRONT_UNCHANGED.union(Self::FRONT_GREATER).union(Self::FRONT_LESS);
+    pub const BACK: Self = Self::BACK_UNCHANGED.union(Self::BACK_GREATER).union(Self::BACK_LESS);
+    pub const STENCIL: Self = Self::FRONT.union(Self::BACK);
+}
 
 /// The part of DXC's conventions for SPIR-V that lowering must know.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +85,7 @@ pub struct VulkanElement {
     pub location: Option<u16>,
     /// Which input of dual-source blending a pixel shader's output is.
     pub index: Option<u8>,
-    /// With DXC's conventions, the variable that the element is a part of.
+    /// With DXC's conventions, and for numbers of 64 bits, the variable that the element is a part of.
     pub variable: Option<Varying>,
 }
 

@@ -42,6 +42,8 @@ pub(super) fn apply<'a>(
 ) -> Result<References<'a>> {
     let (settings, mut references) = (&mut interface.settings, References::default());
     let mut has_output_points = false;
+    settings.fragment_tests =
+        unit.vulkan(function.result.vulkan).map(|it| it.tests).unwrap_or_default();
     for attribute in &unit[function.attributes] {
         let span = attribute.span;
         let check = |holds: bool, code, message: &str| {
@@ -110,6 +112,9 @@ pub(super) fn apply<'a>(
                 if profile.has(Features::PIXEL_CONTROL) =>
             {
                 settings.early_depth_stencil = true;
+            }
+            (AttributeKind::WaveOpsIncludeHelperLanes, Stage::Pixel) => {
+                settings.waves_include_helpers = true
             }
             (AttributeKind::ClipPlanes(planes), Stage::Vertex)
                 if !profile.has(Features::FIXED_SEMANTICS) =>

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::semantic::Role;
 use super::signature::{Bundle, End, Signatures, Wire};
 use crate::Result;
-use crate::value::precision_of;
+use crate::value::{join_halves, precision_of};
 use ferrofx_sema::hir::{Declaration, Unit};
 
 /// A geometry shader's stream. It has outputs only once something is appended to it.
@@ -120,6 +120,13 @@ impl Io<'_> {
                     }
                     _ => b.is_nonzero(value),
                 };
+            } else if wire.scalar.width() == 64 && value.width() == 2 * usize::from(wire.lanes) {
+                let [low, high] =
+                    [0, 1].map(|half| value.swizzle((half..value.width()).step_by(2)));
+                value = match wire.scalar {
+                    Scalar::Double => b.binary(Op::MakeDouble, low, high),
+                    _ => join_halves(b, low, high),
+                };
             } else if wire.scalar.is_sized() {
                 let op = if wire.scalar.is_float() { Op::FConvert } else { Op::UConvert };
                 value = b.convert(op, value, Kind::of_scalar(wire.scalar));
@@ -188,11 +195,30 @@ impl Io<'_> {
         if lanes.is_empty() {
             return;
         }
-        let value = self.output_value(b, port, lanes);
+        let (mask, value) = self.output_words(b, port, mask, lanes);
         b.output(port, mask, value, Operand::NONE);
     }
 
-    pub(super) fn output_value(&self, b: &mut Builder, port: Port, lanes: &[Operand]) -> Operand {
+    /// The lanes of the element that are written, and their value. A number of 64 bits takes two.
+    pub(super) fn output_words(
+        &self,
+        b: &mut Builder,
+        port: Port,
+        mask: Mask,
+        lanes: &[Operand],
+    ) -> (Mask, Operand) {
+        if b.body().kind_of(lanes[0]).width() < 64 || !self.profile.has(Features::DXIL) {
+            return (mask, self.output_value(b, port, lanes));
+        }
+        let words =
+            SmallVec::<[_; 4]>::from_iter(lanes.iter().flat_map(|&number| halves(b, number)));
+        let pairs = mask
+            .iter()
+            .fold(Mask::NONE, |all, at| all | Mask::lane(2 * at) | Mask::lane(2 * at + 1));
+        (pairs, b.compose(&words))
+    }
+
+    fn output_value(&self, b: &mut Builder, port: Port, lanes: &[Operand]) -> Operand {
         let element = self.signatures.interface.element(port);
         let value = if element.scalar == Scalar::Bool {
             let is_one =
@@ -467,6 +493,16 @@ fn has_even_registers(elements: &[Element], first: u32, last: u32) -> bool {
         within.map(|element| (element.mask(), element.interpolation, element.system))
     };
     (first..=last).all(|register| shape(register).eq(shape(first)))
+}
+
+/// The low and the high word.
+fn halves(b: &mut Builder, number: Operand) -> [Operand; 2] {
+    if b.body().kind_of(number) == Kind::Double {
+        return [Op::DoubleLow, Op::DoubleHigh].map(|op| b.unary(op, number));
+    }
+    let bits = b.uint(32);
+    let bits = b.convert(Op::UConvert, bits, Kind::Int64);
+    [number, b.binary(Op::UShr, number, bits)].map(|half| b.convert(Op::UConvert, half, Kind::Int))
 }
 
 fn truth_as_number(b: &mut Builder, truth: Operand) -> Operand {

@@ -41,9 +41,9 @@ impl Io<'_> {
         for wire in &bundle.wires {
             let (mask, lanes) = written(components(wire), given);
             if let (End::Port(port), false) = (wire.end, lanes.is_empty()) {
+                let (mask, value) = self.output_words(b, port, mask, &lanes);
                 let inst =
                     Inst::new(Op::MeshOutput, Ty::VOID).with_imm(port.bits()).with_aux(mask.0);
-                let value = self.output_value(b, port, &lanes);
                 b.emit(inst, &[value, element]);
             }
         }

@@ -223,7 +223,12 @@ impl Places<'_, '_> {
     }
 
     pub fn print(&mut self, arguments: &[ExprId], is_error: bool, start: usize) -> Result<()> {
-        let format = &self.unit[arguments[0]];
+        let mut format = &self.unit[arguments[0]];
+        if let ExprKind::Global(id) = format.kind
+            && self.profile.has(Features::DXIL)
+        {
+            format = self.unit[id].declaration.initialiser.map_or(format, |it| &self.unit[it]);
+        }
         let ExprKind::String(text) = format.kind else {
             return Err(Diagnostic::error(
                 Code::UnsupportedOperation,

@@ -33,6 +33,11 @@ impl Places<'_, '_> {
             ExprKind::Swizzle { components, .. } => {
                 place.pick(expr.ty, components.as_slice().iter().map(|&at| at.into()));
             }
+            ExprKind::Contents(_) if self.unit.types.pointee(place.ty).is_some() => {
+                self.load(place, expr.span)?;
+                let address = Address::new(Space::Device(self.values.pop(1)));
+                *place = Place::new(Root::Memory(address), expr.ty);
+            }
             ExprKind::Contents(_) => *place = self.contents(place, expr)?,
             _ => self.cast_place(place, expr)?,
         }

@@ -122,6 +122,10 @@ impl Walker<'_, '_> {
                         narrow,
                     ]);
                 }
+                // A pointer is only read, whatever is done to its contents.
+                ExprKind::Contents(pointer) if unit.types.pointee(unit[pointer].ty).is_some() => {
+                    break self.then([Task::Value(pointer), Task::Save(pointer), narrow]);
+                }
                 // As in FXC, an index is evaluated before what it indexes.
                 ExprKind::Index { object, index } => {
                     break self.then([Task::Value(index), Task::Place(object, access), narrow]);

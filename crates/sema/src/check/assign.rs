@@ -182,7 +182,10 @@ impl Checker<'_> {
                 !global.declaration.modifiers.contains(Modifiers::CONST)
                     && (global.storage != Storage::Uniform || self.is_compatible())
             }
-            PlaceRoot::Resource(ty) => matches!(self.unit.types.get(ty), Type::Uav { .. }),
+            PlaceRoot::Resource(ty) => {
+                matches!(self.unit.types.get(ty), Type::Uav { .. })
+                    || self.unit.types.pointee(ty).is_some()
+            }
             PlaceRoot::Repeated | PlaceRoot::Value => false,
         }
     }

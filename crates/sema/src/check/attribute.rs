@@ -145,6 +145,7 @@ impl Checker<'_> {
                 let factor = self.constant(factor)?.filter(|(scalar, _)| scalar.is_float());
                 factor.map(|(_, value)| MaxTessFactor(value as f32))
             }
+            (b"waveopsincludehelperlanes", []) => Some(WaveOpsIncludeHelperLanes),
             (b"earlydepthstencil", []) => Some(EarlyDepthStencil),
             (b"clipplanes", _) => {
                 let planes = self.operands(attribute.arguments)?;

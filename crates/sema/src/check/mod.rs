@@ -116,6 +116,7 @@ fn run(
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         dialect: ast.dialect,
+        is_for_spirv: ast.is_for_spirv,
         symbols: std::mem::take(&mut ast.names).into(),
         exprs: IdVec::with_capacity(ast.exprs.len()),
         stmts: IdVec::with_capacity(ast.stmts.len()),

@@ -3,7 +3,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Span};
 use ferrofx_ir::types::{TextureType, Type, TypeId};
-use ferrofx_ir::{RegisterClass, SystemInput, VulkanPlace};
+use ferrofx_ir::{FragmentTests, RegisterClass, SystemInput, VulkanPlace};
 use ferrofx_syntax::ast::{self, Declarator};
 
 use super::expr::Operand;
@@ -34,6 +34,22 @@ const BUILTINS: [(&str, VulkanBuiltin); 6] = [
     ("DeviceIndex", VulkanBuiltin::Input(SystemInput::DeviceIndex)),
 ];
 
+const TESTS: [(&str, FragmentTests); 9] = [
+    ("post_depth_coverage", FragmentTests::POST_DEPTH_COVERAGE),
+    ("early_and_late_tests", FragmentTests::EARLY_AND_LATE),
+    ("depth_unchanged", FragmentTests::DEPTH_UNCHANGED),
+    ("stencil_ref_unchanged_front", FragmentTests::FRONT_UNCHANGED),
+    ("stencil_ref_greater_equal_front", FragmentTests::FRONT_GREATER),
+    ("stencil_ref_less_equal_front", FragmentTests::FRONT_LESS),
+    ("stencil_ref_unchanged_back", FragmentTests::BACK_UNCHANGED),
+    ("stencil_ref_greater_equal_back", FragmentTests::BACK_GREATER),
+    ("stencil_ref_less_equal_back", FragmentTests::BACK_LESS),
+];
+
+fn named_test(name: &[u8]) -> Option<FragmentTests> {
+    TESTS.iter().find(|it| it.0.as_bytes() == name).map(|it| it.1)
+}
+
 /// Where each attribute may stand, and its least and most arguments.
 fn rule(name: &[u8]) -> Option<(&'static [Site], usize, usize)> {
     use Site::*;
@@ -45,7 +61,9 @@ fn rule(name: &[u8]) -> Option<(&'static [Site], usize, usize)> {
         }
         b"combinedImageSampler" => (&[Global], 0, 0),
         b"location" | b"index" | b"builtin" => (&[Field, Varying], 1, 1),
+        b"aliased_pointer" => (&[Global, Field, Varying, Local], 0, 0),
         b"offset" => (&[Field, Global], 1, 1),
+        _ if named_test(name).is_some() => (&[Varying], 0, 0),
         _ => return None,
     })
 }
@@ -105,6 +123,19 @@ impl Checker<'_> {
         arguments: &[ast::ExprId],
         span: Span,
     ) -> Checked<()> {
+        if let Some(test) = named_test(name) {
+            let mut faces = [FragmentTests::FRONT, FragmentTests::BACK].into_iter();
+            if faces.any(|face| face.contains(test) && face.intersects(vulkan.tests)) {
+                return refuse!(
+                    self,
+                    Code::ConflictingAttributes,
+                    span,
+                    "a face has one rule for its stencil reference"
+                );
+            }
+            vulkan.tests |= test;
+            return Ok(());
+        }
         let (resource, element) = (&mut vulkan.resource, &mut vulkan.element);
         let place = match name {
             b"binding" => {
@@ -116,6 +147,8 @@ impl Checker<'_> {
             b"shader_record_ext" | b"shader_record_nv" => VulkanPlace::ShaderRecord,
             _ => {
                 match name {
+                    // Every pointer is taken to alias.
+                    b"aliased_pointer" => {}
                     b"combinedImageSampler" => resource.is_combined = true,
                     b"counter_binding" => {
                         resource.counter_binding = Some(self.bounded(arguments[0], u32::MAX)?)

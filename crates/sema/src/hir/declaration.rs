@@ -167,6 +167,7 @@ pub enum AttributeKind {
     PatchConstantFunc(Symbol),
     MaxTessFactor(f32),
     EarlyDepthStencil,
+    WaveOpsIncludeHelperLanes,
     ClipPlanes(List<ExprId>),
     RootSignature(Symbol),
     /// The stage of an entry point in a library.

@@ -52,6 +52,8 @@ ids! {
 #[derive(Default)]
 pub struct Unit {
     pub dialect: Dialect,
+    /// Whether it was checked for SPIR-V.
+    pub is_for_spirv: bool,
     /// A cache shares them.
     pub symbols: Arc<Interner>,
     pub types: Arc<TypeTable>,

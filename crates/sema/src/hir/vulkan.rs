@@ -1,6 +1,6 @@
 //! The `[[vk::...]]` attributes of a declaration.
 
-use ferrofx_ir::{SystemInput, VulkanElement, VulkanResource};
+use ferrofx_ir::{FragmentTests, SystemInput, VulkanElement, VulkanResource};
 
 use super::Unit;
 
@@ -16,6 +16,8 @@ pub struct Vulkan {
     /// Of a field, in bytes.
     pub offset: Option<u32>,
     pub constant_id: Option<u32>,
+    /// Of a function.
+    pub tests: FragmentTests,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,10 @@ impl Unit {
     /// Has the unit lowered for DXC's conventions in SPIR-V.
     pub fn follow_dxc(&mut self, conventions: ferrofx_ir::DxcSpirv) {
         self.types_mut().dxc_spirv = Some(conventions);
+    }
+
+    pub fn has_vulkan(&self) -> bool {
+        !self.vulkan.is_empty()
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, Op as Spv, StorageClass};
 
 use super::Link;
 use crate::emitter::Emitter;
-use crate::types::Num;
+use crate::types::{Num, Ptr, ValueType};
 
 impl Emitter<'_> {
     pub fn declare_mesh_outputs(&mut self) {
@@ -53,25 +53,37 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn mesh_indices(&mut self, inst: &Inst) {
-        let settings = &self.shader.interface.settings;
-        let (builtin, corners) = match settings.mesh_primitive {
-            Some(Primitive::Line) => (BuiltIn::PrimitiveLineIndicesEXT, 2),
-            _ => (BuiltIn::PrimitiveTriangleIndicesEXT, 3),
-        };
+    /// An output of a mesh or amplification shader that has no semantic.
+    pub fn mesh_builtin(&mut self, builtin: BuiltIn, shape: ValueType, length: Option<u32>) -> Ptr {
         let known = self.io.builtins.iter().find(|it| it.0 == builtin).map(|it| it.1);
-        let variable = known.unwrap_or_else(|| {
-            let variable = self.w.declare(
-                StorageClass::Output,
-                Num::Uint.by(corners),
-                &[settings.max_primitives],
-            );
+        known.unwrap_or_else(|| {
+            let variable = self.w.declare(StorageClass::Output, shape, length.as_slice());
             self.w.decorate(variable.id, Decoration::BuiltIn, &[builtin as u32]);
             self.io.builtins.push((builtin, variable));
             variable
-        });
-        let (value, element) =
-            (self.operand(inst.arg(0)), self.clamped(inst.arg(1), settings.max_primitives - 1));
-        self.w.store_lanes(variable, &[element.id], inst.write_mask(), value);
+        })
+    }
+
+    pub fn mesh_indices(&mut self, inst: &Inst) {
+        let settings = &self.shader.interface.settings;
+        let (builtin, corners) = match settings.mesh_primitive {
+            Some(Primitive::Point) => (BuiltIn::PrimitivePointIndicesEXT, 1),
+            Some(Primitive::Line) => (BuiltIn::PrimitiveLineIndicesEXT, 2),
+            _ => (BuiltIn::PrimitiveTriangleIndicesEXT, 3),
+        };
+        let count = settings.max_primitives;
+        let (value, element) = (self.operand(inst.arg(0)), self.clamped(inst.arg(1), count - 1));
+        if !self.has_nvidia_meshes() {
+            let variable = self.mesh_builtin(builtin, Num::Uint.by(corners as usize), Some(count));
+            return self.w.store_lanes(variable, &[element.id], inst.write_mask(), value);
+        }
+        let list =
+            self.mesh_builtin(BuiltIn::PrimitiveIndicesNV, Num::Uint.into(), Some(count * corners));
+        let first = self.w.binary_with(Spv::IMul, element, corners);
+        for (from, corner) in inst.write_mask().iter().enumerate() {
+            let (vertex, index) =
+                (self.w.lane(value, from), self.w.binary_with(Spv::IAdd, first, corner as u32));
+            self.w.store(list, &[index.id], vertex);
+        }
     }
 }

@@ -238,6 +238,10 @@ impl Emitter<'_> {
                     .extension("SPV_KHR_shader_draw_parameters", Capability::DrawParameters);
             }
             (BaseVertex | BaseInstance, _) => Capability::DrawParameters,
+            (CullPrimitiveEXT, _) if self.has_nvidia_meshes() => {
+                let message = "`SV_CullPrimitive` needs SPV_EXT_mesh_shader, and so SPIR-V 1.4";
+                return self.refuse_options(self.shader.interface.span, message);
+            }
             (SampleId, _) => Capability::SampleRateShading,
             (PointSize, Stage::Domain) => Capability::TessellationPointSize,
             (PointSize, Stage::Geometry) => Capability::GeometryPointSize,

@@ -13,7 +13,7 @@ use crate::{Attribute, AttributeScalar, Conventions};
 impl Emitter<'_> {
     /// The variable at the pin's own place, which the pins of one whole register share.
     pub(super) fn own_variable(&mut self, port: Port, location: u32) -> Ptr {
-        if self.dxc.is_some()
+        if self.io.pin(port).element.vulkan.variable.is_some()
             && let Some(home) =
                 self.io.pin(port).home.or_else(|| self.dxc_variable(port, self.points(port.side)))
         {

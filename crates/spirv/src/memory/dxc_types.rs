@@ -42,7 +42,8 @@ struct Memory {
 
 impl Memory {
     fn has_offsets(self) -> bool {
-        self.class != StorageClass::TaskPayloadWorkgroupEXT
+        use StorageClass::*;
+        !matches!(self.class, TaskPayloadWorkgroupEXT | Workgroup | Private)
     }
 }
 
@@ -72,7 +73,7 @@ impl<'a> Emitter<'a> {
             (ResourceKind::GroupShared { .. }, _)
                 if interface.settings.mesh_payload == Some(id) =>
             {
-                let class = StorageClass::TaskPayloadWorkgroupEXT;
+                let class = self.payload_class();
                 let memory = self.memory(Memory {
                     packing: Packing::Tight,
                     block: BlockClass::Storage,
@@ -277,6 +278,9 @@ impl<'a> Emitter<'a> {
                 let element = self.dxc_node(memory, element);
                 let id = self.dxc_array(memory, element, length, declared);
                 self.add_node(Form::Array { element, length, stride, is_matrix: false }, size, id)
+            }
+            Type::Struct(_) if types.pointee(ty).is_some() => {
+                self.dxc_vector(memory, Scalar::Uint64, 1)
             }
             Type::Struct(id) => {
                 let members = self.members_of(memory, id);

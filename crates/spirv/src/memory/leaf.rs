@@ -5,7 +5,7 @@
 
 use ferrofx_ir::{Op, Operand};
 use smallvec::SmallVec;
-use spirv::{MemoryAccess, Op as Spv};
+use spirv::{MemoryAccess, Op as Spv, StorageClass};
 
 use super::members::{Form, NodeId};
 use super::path::{Address, Leaf};
@@ -14,6 +14,12 @@ use crate::types::{Id, Num, Ptr, Val};
 
 impl Emitter<'_> {
     fn leaf_pointer(&mut self, address: &Address, leaf: &Leaf) -> Ptr {
+        if address.access.contents.class == StorageClass::Private
+            && let [member, within @ ..] = &leaf.indices[..]
+            && let Some(id) = self.task_input(*member)
+        {
+            return self.w.chain(Ptr { id, class: StorageClass::Input, shape: leaf.shape }, within);
+        }
         let pointer = self.w.chain(address.access.to(leaf.shape), &leaf.indices);
         self.mark(address.access, pointer.id);
         pointer

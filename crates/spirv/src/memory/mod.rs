@@ -21,6 +21,7 @@ mod pushed;
 mod sample;
 mod sized;
 mod structured;
+mod task;
 mod typed_buffer;
 mod vulkan;
 mod webgpu_sample;
@@ -44,6 +45,8 @@ pub(crate) struct Resources<'a> {
     dxc: dxc_types::DxcTypes,
     /// The matrix that was last read whole: the block that read it, the way to it, and its transpose.
     transposed: Option<(Id, SmallVec<[Id; 8]>, Id)>,
+    /// The members of a payload that are inputs, by the ids of their indices.
+    task_inputs: FxHashMap<Id, Id>,
     own: IdVec<ResourceId, Declared>,
     /// Textures that the caller binds together with a sampler.
     combined: Vec<(Slot, DescriptorVariable)>,
@@ -83,6 +86,7 @@ impl<'a> Resources<'a> {
             members: Members::new(shader, options),
             dxc: Default::default(),
             transposed: None,
+            task_inputs: FxHashMap::default(),
             own: vec![Declared::default(); shader.interface.resources.len()].into(),
             combined: Vec::new(),
             samplers: match options.combines_samplers() {

@@ -174,7 +174,46 @@ impl Emitter<'_> {
         (pointer, in_range)
     }
 
+    /// DXC declares a raw buffer as words alone, so a device need not have 16-bit storage.
+    fn has_only_words(&self, handle: Operand, kind: Kind) -> bool {
+        self.dxc.is_some() && kind.width() == 16 && self.resource(handle).kind.class().is_some()
+    }
+
+    /// The word that holds number `at` of an access of 16 bits, and how far up in it that lies.
+    fn half_word(&mut self, inst: &Inst, at: usize) -> (Ptr, Val) {
+        let (access, first) = (self.access(inst.arg(0)), self.operand(inst.arg(1)));
+        let byte = self.add(first, 2 * at as u32);
+        let (word, within) = (
+            self.w.binary_with(Spv::ShiftRightLogical, byte, 2),
+            self.w.binary_with(Spv::BitwiseAnd, byte, 2),
+        );
+        (self.word_pointer(access, word), self.w.binary_with(Spv::ShiftLeftLogical, within, 3))
+    }
+
+    fn load_half_word(&mut self, inst: &Inst, at: usize) -> Val {
+        let (pointer, shift) = self.half_word(inst, at);
+        let word = self.w.load(pointer, &[]);
+        let low = self.w.binary(Spv::ShiftRightLogical, word, shift);
+        self.w.op(Spv::UConvert, Num::Uint16.into(), &[low.id])
+    }
+
+    /// Another thread may be writing the other half.
+    fn store_half_word(&mut self, inst: &Inst, at: usize, value: Operand) {
+        let ((pointer, shift), bits) =
+            (self.half_word(inst, at), self.operand_as(value, Num::Uint16));
+        let halves = [self.w.uint(0xffff), self.w.op(Spv::UConvert, pointer.shape, &[bits.id])];
+        let [place, bits] = halves.map(|half| self.w.binary(Spv::ShiftLeftLogical, half, shift));
+        let others = self.w.unary(Spv::Not, place);
+        self.atomic_op(Spv::AtomicAnd, Scope::Device, pointer, [Some(others), None]);
+        self.atomic_op(Spv::AtomicOr, Scope::Device, pointer, [Some(bits), None]);
+    }
+
     pub fn load_sized(&mut self, inst: &Inst) -> Val {
+        if self.has_only_words(inst.arg(0), inst.ty.kind()) {
+            let lanes =
+                Lanes::from_iter((0..inst.ty.lanes()).map(|at| self.load_half_word(inst, at)));
+            return self.w.join(&lanes);
+        }
         let (units, num) = (self.units_of(inst, inst.ty.kind()), num(inst.ty.kind()));
         let each = if units.num == Num::Uint { 2 } else { 1 };
         let lanes = Lanes::from_iter((0..inst.ty.lanes()).map(|lane| {
@@ -198,6 +237,12 @@ impl Emitter<'_> {
 
     pub fn store_sized(&mut self, inst: &Inst) {
         let value = inst.arg(if inst.op == Op::StoreStructured { 3 } else { 2 });
+        if self.has_only_words(inst.arg(0), self.body.kind_of(value)) {
+            return value
+                .lanes()
+                .enumerate()
+                .for_each(|(at, lane)| self.store_half_word(inst, at, lane));
+        }
         let units = self.units_of(inst, self.body.kind_of(value));
         let each = if units.num == Num::Uint { 2 } else { 1 };
         for (lane, number) in value.lanes().enumerate() {

@@ -1,14 +1,16 @@
 //! The operations and stages of shader model 6. Its inputs and outputs are in `io`, and its memory in `memory`.
 
+mod helpers;
+mod mesh;
 mod query;
 mod ray;
 mod sized;
 mod wave;
 
 use ferrofx_base::{Code, Diagnostic, Stage};
-use ferrofx_ir::{BarrierFlags, Inst, Kind, Op, Primitive, Resource, Shader, Traits, Usage, View};
+use ferrofx_ir::{Inst, Kind, Op, Resource, Shader, Traits, Usage, View};
 use rustc_hash::FxHashMap;
-use spirv::{Capability, Decoration, ExecutionMode as Mode, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, Op as Spv};
 
 pub(crate) use self::ray::ray_model;
 use crate::emitter::{Emitter, num};
@@ -21,6 +23,8 @@ pub(crate) struct Variables {
     /// Whether the shader may have numbers of 16 bits, or integers of 64.
     pub has_widths: bool,
     pub asks_for_helpers: bool,
+    /// Whether a pixel may be discarded and go on, once that has been asked.
+    discards: Option<bool>,
     constants: FxHashMap<u32, Val>,
     /// An amplification shader's groups, and its payload.
     dispatch: Option<(Ptr, Id)>,
@@ -90,25 +94,23 @@ impl Emitter<'_> {
             Op::StepQuery => return self.step_query(inst),
             Op::ReadRay if inst.arg(0).is_none() => return Some(self.read_ray(inst.ray_read())),
             Op::ReadRay => return Some(self.read_query(inst)),
-            Op::SetMeshCounts => {
-                let counts = [0, 1].map(|at| self.operand(inst.arg(at)).id);
-                self.w.code.push(Spv::SetMeshOutputsEXT, &counts);
-            }
+            Op::SetMeshCounts => self.set_mesh_counts(inst),
             Op::MeshOutput => self.mesh_output(inst),
             Op::MeshIndices => self.mesh_indices(inst),
-            Op::DispatchMesh => {
-                let groups = self.w.declare(StorageClass::Function, Num::Uint.by(3), &[]);
-                let value = self.operand(inst.arg(1));
-                self.w.store(groups, &[], value);
-                self.model6.dispatch = Some((groups, self.shared_variable(inst.arg(0))));
-            }
+            Op::DispatchMesh => self.dispatch_mesh(inst),
             _ => return self.ray_instruction(inst),
         }
         None
     }
 
     fn spec_constant(&mut self, inst: &Inst) -> Val {
-        let num = num(inst.ty.kind());
+        let mut all = self.shader.interface.spec_constants.iter();
+        let declared =
+            all.find(|it| it.id == inst.imm && Kind::of_scalar(it.scalar) == inst.ty.kind());
+        let num = match declared {
+            Some(it) if it.scalar.is_signed_integer() => Num::stored(it.scalar),
+            _ => num(inst.ty.kind()),
+        };
         if let Some(&known) = self.model6.constants.get(&inst.imm) {
             if known.shape.num != num {
                 self.fail(format!("two specialisation constants have the id {}", inst.imm));
@@ -123,7 +125,9 @@ impl Emitter<'_> {
         };
         let words = if num == Num::Bool { 0 } else { inst.ty.kind().width().div_ceil(32) as usize };
         let ty = self.w.ty(num.into());
-        let id = self.w.global(op, ty, &[bits as u32, (bits >> 32) as u32][..words]);
+        let low = if num == Num::Int16 { bits as i16 as u32 } else { bits as u32 };
+        let id = self.w.global(op, ty, &[low, (bits >> 32) as u32][..words]);
+        self.w.name(id, declared.map_or("", |it| &it.name));
         self.w.decorate(id, Decoration::SpecId, &[inst.imm]);
         *self.model6.constants.entry(inst.imm).or_insert(Val { id, shape: num.into() })
     }
@@ -141,34 +145,14 @@ impl Emitter<'_> {
         self.w.binary(Spv::IAdd, product, sum)
     }
 
-    /// A mesh or amplification shader.
-    pub fn mesh_stage(&mut self) {
-        self.w.is_1_4 = true;
-        self.w.extension("SPV_EXT_mesh_shader", Capability::MeshShadingEXT);
-        self.compute_modes();
-        let settings = &self.shader.interface.settings;
-        if let Some(primitive) = settings.mesh_primitive {
-            self.w.mode(
-                if primitive == Primitive::Line {
-                    Mode::OutputLinesEXT
-                } else {
-                    Mode::OutputTrianglesEXT
-                },
-                &[],
-            );
-            self.w.mode(Mode::OutputVertices, &[settings.max_vertices.max(1)]);
-            self.w.mode(Mode::OutputPrimitivesEXT, &[settings.max_primitives.max(1)]);
-            self.declare_mesh_outputs();
-        }
-        self.shader.bodies.iter().for_each(|body| self.run(body));
-        // This ends the shader, which in HLSL may go on after its call.
-        if let Some((groups, payload)) = self.model6.dispatch {
-            self.barrier(BarrierFlags::THREADS | BarrierFlags::GROUP_SHARED);
-            let groups = self.w.load(groups, &[]);
-            let [x, y, z] = [0, 1, 2].map(|lane| self.w.lane(groups, lane).id);
-            self.w.code.push(Spv::EmitMeshTasksEXT, &[x, y, z, payload]);
-            let unreachable = self.w.id();
-            self.w.start_block(unreachable);
-        }
+    /// As Vulkan's validation layer reads it. Other conventions leave messages out, as they need an extension.
+    pub fn print(&mut self, inst: &Inst) {
+        const DEBUG_PRINTF: u32 = 1;
+        self.w.extension("SPV_KHR_non_semantic_info", Capability::Shader);
+        let format = self.w.string(&self.body.strings[inst.imm as usize]);
+        let mut operands = vec![self.w.debug_printf(), DEBUG_PRINTF, format];
+        operands.extend(self.body.args(self.at).iter().map(|&value| self.operand(value).id));
+        let void = self.w.shared_type(Spv::TypeVoid, &[]);
+        self.w.result(Spv::ExtInst, void, &operands);
     }
 }

@@ -34,7 +34,11 @@ impl Emitter<'_> {
             GroupNonUniformVote as Vote,
         };
         let ((op, combine), shape) = (inst.wave(), shape(inst.ty));
-        let Some(value) = self.optional(inst.arg(0)) else {
+        let takes_part = self.takes_part(op);
+        let Some(mut value) = self.optional(inst.arg(0)) else {
+            if let Some(takes_part) = takes_part {
+                return self.is_first_of(takes_part);
+            }
             return self.subgroup(
                 Capability::GroupNonUniform,
                 Spv::GroupNonUniformElect,
@@ -42,6 +46,9 @@ impl Emitter<'_> {
                 &[],
             );
         };
+        if let Some(takes_part) = takes_part {
+            value = self.contribution((op, combine), value, takes_part);
+        }
         let combining = combining(combine, inst.ty.kind().is_float());
         let (all, below) = (GroupOperation::Reduce as u32, GroupOperation::ExclusiveScan as u32);
         match op {
@@ -55,10 +62,9 @@ impl Emitter<'_> {
                 }));
                 self.w.join(&lanes)
             }
-            WaveOp::Ballot => self.subgroup(Ballot, Spv::GroupNonUniformBallot, shape, &[value.id]),
+            WaveOp::Ballot => self.ballot(value),
             WaveOp::CountBits | WaveOp::PrefixCountBits => {
-                let mask =
-                    self.subgroup(Ballot, Spv::GroupNonUniformBallot, Num::Uint.by(4), &[value.id]);
+                let mask = self.ballot(value);
                 let which = if op == WaveOp::CountBits { all } else { below };
                 self.subgroup(Ballot, Spv::GroupNonUniformBallotBitCount, shape, &[which, mask.id])
             }
@@ -73,7 +79,9 @@ impl Emitter<'_> {
             WaveOp::Prefix => self.subgroup(Arithmetic, combining, shape, &[below, value.id]),
             WaveOp::Match => {
                 self.w.extension(PARTITIONS, Capability::GroupNonUniformPartitionedNV);
-                self.w.op(Spv::GroupNonUniformPartitionNV, shape, &[value.id])
+                let alike = self.w.op(Spv::GroupNonUniformPartitionNV, shape, &[value.id]);
+                let all = takes_part.map(|it| self.ballot(it));
+                all.map_or(alike, |all| self.w.binary(Spv::BitwiseAnd, alike, all))
             }
             WaveOp::MultiPrefix => {
                 self.w.extension(PARTITIONS, Capability::GroupNonUniformPartitionedNV);
@@ -99,7 +107,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn subgroup(
+    pub(super) fn subgroup(
         &mut self,
         capability: Capability,
         op: Spv,
@@ -112,7 +120,7 @@ impl Emitter<'_> {
         self.w.op(op, shape, &all)
     }
 
-    fn shuffle(&mut self, value: Val, lane: Val) -> Val {
+    pub(super) fn shuffle(&mut self, value: Val, lane: Val) -> Val {
         self.subgroup(
             Capability::GroupNonUniformShuffle,
             Spv::GroupNonUniformShuffle,

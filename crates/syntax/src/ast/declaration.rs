@@ -174,6 +174,11 @@ pub enum ObjectClass {
 /// The types that came with shader model 6.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model6Type {
+    BufferPointer,
+    /// `vk::SampledTexture2D` and its family.
+    SampledTexture,
+    /// `vk::SpirvType` and its family.
+    InlineSpirv,
     AccelerationStructure,
     /// Its flags are the `count`.
     RayQuery,

@@ -119,6 +119,27 @@ fn object(word: &[u8]) -> Option<Model6Type> {
 }
 
 impl Parser<'_> {
+    /// The type of the namespace `vk` whose name starts `at` tokens ahead, unless the source has declared that name.
+    pub(super) fn vulkan_type(&mut self, at: usize) -> Option<Model6Type> {
+        let scope = self.look(at);
+        if scope.kind != Kind::Word
+            || self.spelling(scope.symbol) != b"vk"
+            || self.look(at + 1).kind != Kind::ColonColon
+        {
+            return None;
+        }
+        let name = Some(self.look(at + 2)).filter(|it| it.kind == Kind::Word)?.symbol;
+        let ty = match self.spelling(name) {
+            b"BufferPointer" => Model6Type::BufferPointer,
+            b"SpirvType" | b"SpirvOpaqueType" | b"ext_type" | b"ext_result_id" => {
+                Model6Type::InlineSpirv
+            }
+            other if other.starts_with(b"SampledTexture") => Model6Type::SampledTexture,
+            _ => return None,
+        };
+        (!self.scopes.meaning_anywhere(name).is_user_type()).then_some(ty)
+    }
+
     /// Skips `read(...)` or `write(...)` after a payload's member. They let a driver leave it out of some stages.
     pub(super) fn payload_access(&mut self) -> Parsed<bool> {
         if self.peek(1).kind != Kind::OpenParen

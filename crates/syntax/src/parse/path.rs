@@ -112,6 +112,7 @@ impl Parser<'_> {
                     if !matches!(builtin, Builtin::Scalar(_) | Builtin::Vector(..) | Builtin::Matrix(..))
             )
             || before > 0 && self.is_keyword(before - 1, Keyword::Template)
+            || before > 1 && self.vulkan_type(before - 2).is_some()
     }
 
     /// Finds the `>` for the `<` that is `open` tokens ahead. A guess, as for `buffer.Load<S>(0)`, takes only one

@@ -43,6 +43,7 @@ fn template_arguments(class: ObjectClass) -> (Need, Need) {
         Texture(dimension) | RwTexture(dimension, _) if dimension.is_multisampled() => {
             (Need::Always, Need::Optional)
         }
+        Model6(Model6Type::BufferPointer) => (Need::Always, Need::Optional),
         Texture(_) | Model6(_) => (Need::Optional, Need::Never),
         InputPatch | OutputPatch => (Need::Always, Need::Always),
         RwTexture(..)
@@ -74,7 +75,7 @@ impl Parser<'_> {
             && meaning.can_be_name()
             && !matches!(meaning, Meaning::Builtin(..))
         {
-            return self.scan_path().meaning.is_user_type();
+            return self.scan_path().meaning.is_user_type() || self.vulkan_type(0).is_some();
         }
         match meaning {
             Meaning::Unknown | Meaning::Value | Meaning::VariableTemplate => false,
@@ -135,6 +136,12 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
             Meaning::Keyword(Keyword::Enum) => self.nested(Self::enumeration)?,
             Meaning::Keyword(Keyword::Decltype) => self.nested(Self::decltype)?,
+            _ if self.may_be_newer_path()
+                && let Some(ty) = self.vulkan_type(0) =>
+            {
+                (0..3).for_each(|_| _ = self.advance());
+                self.builtin(Builtin::Object(ObjectClass::Model6(ty)), &mut pack_matrix)?
+            }
             _ if self.eat_keyword(Keyword::Typename)
                 || self.starts_type(self.token, self.peek(1))
                 || self.may_be_newer_path() && self.peek(1).kind != Kind::Less =>
@@ -191,7 +198,7 @@ impl Parser<'_> {
                 Ok(TypeSpecKind::MatrixOf { element, rows, columns })
             })?,
             Builtin::Object(ObjectClass::Model6(ty))
-                if !matches!(ty, Model6Type::Subpass { .. }) =>
+                if !matches!(ty, Model6Type::Subpass { .. } | Model6Type::BufferPointer) =>
             {
                 self.model6_type(ty)?
             }

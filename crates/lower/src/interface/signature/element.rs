@@ -32,7 +32,11 @@ impl Signatures<'_> {
         };
         let is_lenient = profile.has(Features::DXIL);
         if is_lenient && leaf.scalar.width() == 64 {
-            return Err(Diagnostic::not_implemented(span, format!("an {direction} of 64 bits")));
+            let is_plain = rule.meaning == Meaning::Element(SystemValue::None);
+            let why = if is_plain { "in DXIL" } else { "as a system value" };
+            let message = format!("a number of 64 bits cannot be an {direction} {why}");
+            let error = Diagnostic::error(Code::DoubleInSignature, span, message);
+            return if is_plain && self.unit.is_for_spirv { Ok(rule) } else { Err(error) };
         } else if is_lenient
             && rule.shape == Shape::Uint
             && !leaf.scalar.is_float()

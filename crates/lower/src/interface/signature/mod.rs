@@ -220,9 +220,11 @@ impl<'a> Signatures<'a> {
         modifiers: Modifiers,
     ) -> Result<()> {
         let types = &self.unit.types;
-        if types.dxc_spirv.is_some()
+        if self.unit.is_for_spirv
             && walk.vulkan.variable.is_none()
-            && types.innermost(ty).0.numeric().is_some()
+            && let Some(scalar) = types.innermost(ty).0.numeric_scalar()
+            && (types.dxc_spirv.is_some()
+                || scalar.width() == 64 && self.profile.has(Features::DXIL))
         {
             let spells_index = walk.semantic.as_ref().is_some_and(|it| it.spells_index);
             self.varyings = self.varyings.saturating_add(1);
@@ -236,7 +238,7 @@ impl<'a> Signatures<'a> {
             Type::Scalar(scalar) => (scalar, 1, 1, Majority::Row),
             Type::Vector(scalar, lanes) => (scalar, 1, lanes, Majority::Row),
             // In DXC's SPIR-V each row has a location, and a single column is a vector.
-            Type::Matrix { scalar, rows, columns, .. } if types.dxc_spirv.is_some() => {
+            Type::Matrix { scalar, rows, columns, .. } if walk.vulkan.variable.is_some() => {
                 (scalar, rows, columns, if columns == 1 { Majority::Column } else { Majority::Row })
             }
             Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
@@ -311,6 +313,9 @@ impl<'a> Signatures<'a> {
         let declared =
             if is_old_face { Leaf { scalar: Scalar::Bool, is_old_face, ..leaf } } else { leaf };
         let rule = self.rule(walk.role, &semantic, declared)?;
+        if leaf.scalar.width() == 64 && walk.vulkan.variable.is_some() {
+            return self.wide_leaf(walk, &semantic, leaf);
+        }
         let mut place = None;
         for vector in 0..leaf.vectors {
             let end = match rule.meaning {
@@ -348,6 +353,24 @@ impl<'a> Signatures<'a> {
         }
         walk.bundle.components += u32::from(leaf.vectors * leaf.lanes);
         walk.is_aligned = false;
+        Ok(())
+    }
+
+    /// Numbers of 64 bits pass as words, so an element holds two of them. Each vector is a row, or the only column.
+    fn wide_leaf(&mut self, walk: &mut Walk, semantic: &Semantic, leaf: Leaf<'_>) -> Result<()> {
+        for vector in 0..leaf.vectors {
+            for first in (0..leaf.lanes).step_by(2) {
+                let lanes = (leaf.lanes - first).min(2);
+                let words = Leaf { scalar: Scalar::Uint, lanes: 2 * lanes, vectors: 1, ..leaf };
+                let element = self.element(walk, semantic, SystemValue::None, words, vector)?;
+                walk.vulkan.location = walk.vulkan.location.map(|it| it.saturating_add(1));
+                walk.vulkan.variable.iter_mut().for_each(|it| it.part += 1);
+                let end = End::Port(self.add(walk, element, words, &mut None)?);
+                let first = walk.bundle.components;
+                walk.bundle.wires.push(Wire { end, scalar: leaf.scalar, lanes, first, step: 1 });
+                walk.bundle.components += u32::from(lanes);
+            }
+        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Adds an element to its signature, and finds its register.
 
 use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage};
+use ferrofx_ir::types::Type;
 use ferrofx_ir::{Element, Port, SamplePlace, Side, SystemValue};
 
 use super::{End, Leaf, Signatures, Walk, Wire};
@@ -64,7 +65,18 @@ impl Signatures<'_> {
                 SystemValue::Depth | SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual
             )
         };
+        // The elements of one variable lie together, so none of them can stand for another's.
+        let is_part = |it: &Element| {
+            let is_alone = |ty| match self.unit.types.get(ty) {
+                Type::Scalar(scalar) | Type::Vector(scalar, _) => scalar.width() < 64,
+                _ => false,
+            };
+            it.system == SystemValue::None && it.vulkan.variable.is_some_and(|it| !is_alone(it.ty))
+        };
         for (at, other) in self.interface.signature(side).iter().enumerate() {
+            if is_part(element) || is_part(other) {
+                continue;
+            }
             let is_same = other.semantic_index == *index && other.stream == element.stream;
             let (code, message) = if !(is_same && other.semantic.eq_ignore_ascii_case(semantic)) {
                 if !(is_depth(*system) && is_depth(other.system)) {

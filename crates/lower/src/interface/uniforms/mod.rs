@@ -102,6 +102,7 @@ impl<'a> Uniforms<'a> {
             true => self.add_reserved(),
             false => interface.reservations = self.reservations(),
         }
+        interface.spec_constants = self.spec_constants();
         self.finish_unreserved(interface);
     }
 

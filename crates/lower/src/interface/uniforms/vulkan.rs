@@ -2,8 +2,8 @@
 
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::types::{Field, TextureType, Type};
-use ferrofx_ir::{Count, Resource, VulkanPlace};
-use ferrofx_sema::hir::{Declaration, VulkanId};
+use ferrofx_ir::{Count, Resource, SpecConstant, VulkanPlace};
+use ferrofx_sema::hir::{Declaration, Global, VulkanId};
 
 use super::{Uniform, Uniforms};
 use crate::Result;
@@ -24,6 +24,19 @@ impl Uniforms<'_> {
             (resource.space, resource.reserved) = (SYSTEM_SPACES - resource.owner.order, Some(0));
         }
         resource.vulkan = Some(vulkan);
+    }
+
+    pub(super) fn spec_constants(&self) -> Vec<SpecConstant> {
+        let constant = |global: &Global| {
+            let Declaration { name, ty, vulkan, .. } = global.declaration;
+            let id = self.unit.vulkan(vulkan)?.constant_id?;
+            Some(SpecConstant { id, name: self.unit.name(name), scalar: ty.numeric_scalar()? })
+        };
+        if self.unit.has_vulkan() {
+            self.unit.globals.iter().filter_map(constant).collect()
+        } else {
+            Vec::new()
+        }
     }
 
     pub(super) fn default_space(&self) -> u32 {

@@ -4,6 +4,7 @@
 //! dialect cannot name. So that dialect pays nothing for any of it.
 
 mod heap;
+mod pointer;
 mod ray;
 mod sized;
 mod types;
@@ -47,6 +48,8 @@ const CONSTANTS: &[(&str, u32)] = &[
 pub(super) struct Declared {
     ray_desc: Option<TypeId>,
     triangle_attributes: Option<TypeId>,
+    /// The `vk::BufferPointer` to each type.
+    pointers: rustc_hash::FxHashMap<TypeId, TypeId>,
     /// The array that stands for a descriptor heap, for each type that it is read as.
     heaps: Vec<(TypeId, GlobalId)>,
 }

@@ -30,6 +30,9 @@ impl Checker<'_> {
                 return self.check_available(scalar, span).map(|()| Type::Scalar(scalar));
             }
             Model6Type::SamplerFeedback { .. } => (Features::SAMPLER_FEEDBACK, "sampler feedback"),
+            Model6Type::BufferPointer => return self.written_pointer(element.ty, count, span),
+            Model6Type::SampledTexture => return self.missing("`vk::SampledTexture`", span),
+            Model6Type::InlineSpirv => return self.missing("inline SPIR-V", span),
             Model6Type::WorkGraph => return self.missing("work graphs", span),
             Model6Type::Subobject => return self.missing("the subobjects of a library", span),
             Model6Type::RayQuery => (Features::RAY_QUERIES, "a ray query"),
@@ -114,7 +117,12 @@ impl Checker<'_> {
         *self.model6.ray_desc.insert(ty)
     }
 
-    fn builtin_struct(&mut self, name: &str, fields: &[(&str, TypeId)], span: Span) -> TypeId {
+    pub(super) fn builtin_struct(
+        &mut self,
+        name: &str,
+        fields: &[(&str, TypeId)],
+        span: Span,
+    ) -> TypeId {
         let field = |&(name, ty): &(&str, TypeId)| Field {
             name: name.into(),
             ty,

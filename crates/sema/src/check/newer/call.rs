@@ -117,6 +117,10 @@ impl Checker<'_> {
                 (b"and", &[a, b]) => this.binary(ast::BinaryOp::And, a, b, span),
                 (b"or", &[a, b]) => this.binary(ast::BinaryOp::Or, a, b, span),
                 (b"select", &[condition, a, b]) => this.select_lanes(condition, a, b, span),
+                (b"vk::static_pointer_cast", &[pointer]) => this.pointer_cast(pointer, true, span),
+                (b"vk::reinterpret_pointer_cast", &[pointer]) => {
+                    this.pointer_cast(pointer, false, span)
+                }
                 (b"and" | b"or" | b"select", _) => this.no_form(name, arguments),
                 _ => this.intrinsic(name, arguments, span),
             });
@@ -158,6 +162,9 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         self.reads_variable = true;
         let (object, name) = (self.contents(object), self.ast.split_name(written).0);
+        if let Some(pointee) = self.pointer_method(object, name, arguments, span)? {
+            return Ok(pointee);
+        }
         let Some(scope) = self.scope_of(object.ty) else {
             let call = self
                 .with_explicit(written, |this| this.object_method(object, name, arguments, span));
