@@ -19,6 +19,12 @@ pub(super) fn take_registers(interface: &mut Interface) {
     }
 }
 
+/// DXC's `-auto-binding-space`, before [`bind`](crate::bind): moves the resources that have neither a register nor a space.
+pub fn move_to_space(shader: &mut Shader, space: u32) {
+    let resources = shader.interface.resources.iter_mut();
+    resources.filter(|it| it.reserved.is_none() && it.space == 0).for_each(|it| it.space = space);
+}
+
 /// In each direction, either every element has a `[[vk::location]]` of its own or none has one.
 pub(super) fn check_locations(interface: &Interface) -> Result<(), Diagnostic> {
     [&interface.inputs, &interface.outputs, &interface.patch_constants]

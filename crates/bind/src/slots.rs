@@ -1,4 +1,4 @@
-//! Gives each resource in use the register that FXC would.
+//! Gives each resource in use the register that FXC would, or from shader model 6 on DXC.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use ferrofx_base::{Code, Diagnostic, Features, Profile, RangeSet, Target};
 use ferrofx_ir::types::{Type, TypeTable};
 use ferrofx_ir::{
-    Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
+    Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue,
+    Usage, VulkanPlace,
 };
 
 /// Slots are `u64` here, so that a range can end after the last register.
@@ -23,6 +24,8 @@ enum Rank {
     /// By [`Interface::buffer_order`].
     HullBuffer(usize),
     Plain,
+    /// From shader model 6 on, a resource in a struct. Each has a register of its own.
+    Member,
     /// An array whose first element is not used.
     SparseArray,
     LateTextureBuffer,
@@ -59,6 +62,13 @@ struct Allocator<'a> {
 pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
     let interface = &mut shader.interface;
     let mut bound = interface.bindings();
+    // A view of a descriptor heap has no register.
+    bound.retain(|&id| {
+        let resource = &mut interface.resources[id];
+        let is_heap = resource.vulkan_place() == VulkanPlace::Heap;
+        resource.slot = resource.slot.or(is_heap.then_some(0));
+        !is_heap
+    });
     let class_of = |interface: &Interface, id: ResourceId| interface.resources[id].kind.class();
     bound.sort_by_key(|&id| {
         (class_of(interface, id), group_key(&interface.resources[id], &shader.types))
@@ -83,6 +93,15 @@ pub(crate) fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
     (resource.owner.order, resource.ty.is_some_and(|ty| matches!(types.get(ty), Type::Sampler(_))))
 }
 
+/// DXC numbers its ranges in this order, and otherwise as declared.
+fn dxc_rank(resource: &Resource) -> Rank {
+    match resource.kind {
+        ResourceKind::TextureBuffer(_) => Rank::LateTextureBuffer,
+        _ if resource.name.contains('.') => Rank::Member,
+        _ => Rank::Plain,
+    }
+}
+
 impl Allocator<'_> {
     fn has_spaces(&self) -> bool {
         self.profile.has(Features::DESCRIPTOR_RANGES)
@@ -90,7 +109,8 @@ impl Allocator<'_> {
 
     fn place(&mut self, members: &[ResourceId]) -> Result<(), Diagnostic> {
         let key = |id: &ResourceId| group_key(&self.interface.resources[*id], self.types);
-        let groups = members.chunk_by(|one, other| key(one) == key(other));
+        let is_alone = |id: &ResourceId| self.is_loose_member(&self.interface.resources[*id]);
+        let groups = members.chunk_by(|one, other| key(one) == key(other) && !is_alone(one));
         let mut groups: Vec<_> = groups.map(|parts| self.group(parts)).collect();
         let is_free = |group: &Group<'_>| self.first(group).reserved.is_none();
         groups.sort_by_key(|group| (is_free(group), group.rank));
@@ -107,11 +127,19 @@ impl Allocator<'_> {
                 taken.take(start, start + group.registers);
             }
             for &id in group.parts {
-                let resource = &mut self.interface.resources[id];
-                resource.slot = Some(start as u32 + resource.owner.position);
+                let resource = &self.interface.resources[id];
+                let position =
+                    if self.is_loose_member(resource) { 0 } else { resource.owner.position };
+                self.interface.resources[id].slot = Some(start as u32 + position);
             }
         }
         Ok(())
+    }
+
+    fn is_loose_member(&self, resource: &Resource) -> bool {
+        self.profile.has(Features::DXIL)
+            && resource.reserved.is_none()
+            && dxc_rank(resource) == Rank::Member
     }
 
     fn first(&self, group: &Group<'_>) -> &Resource {
@@ -127,6 +155,8 @@ impl Allocator<'_> {
         let (_, is_sampler) = group_key(first, self.types);
         let (registers, rank) = match first.count {
             Count::Unbounded => (END_OF_SPACE / 2, Rank::Unbounded),
+            _ if self.is_loose_member(first) => (1, Rank::Member),
+            _ if self.profile.has(Features::DXIL) => (declared, dxc_rank(first)),
             Count::Array(_)
                 if !first.usage.contains(Usage::FROM_START) && first.kind.constants().is_none() =>
             {
@@ -223,6 +253,11 @@ impl Allocator<'_> {
             if earlier.space == later.space && slot(later) < end {
                 return Err(self.clash(earlier, later));
             }
+        }
+        if self.profile.has(Features::DXIL) {
+            let resources = &mut self.interface.resources;
+            members.sort_by_key(|&id| (dxc_rank(&resources[id]), resources[id].owner.order, id));
+            (0..).zip(members).for_each(|(range, id)| resources[*id].range = range);
         }
         Ok(())
     }

@@ -60,6 +60,11 @@ pub mod amdgpu {
     pub use ferrofx_amdgpu::{Entry, Generation, Module, Options};
 }
 
+/// What can be chosen about DXIL, the bytecode of shader model 6.
+pub mod dxil {
+    pub use ferrofx_dxil::{Denormals, Options};
+}
+
 /// What can be chosen about a SPIR-V module, and what is told about it.
 pub mod spirv {
     pub use ferrofx_spirv::api::*;

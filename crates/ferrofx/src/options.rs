@@ -1,7 +1,7 @@
 //! What the caller gives to a compile.
 
 use ferrofx_base::{
-    Code, CompileFlags, Diagnostic, DiagnosticPlace, Dialect, Features, Profile, Stage,
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Dialect, Features, Profile, Stage, Version,
 };
 use ferrofx_syntax::Language;
 use ferrofx_syntax::preprocess::{IncludeHandler, Input};
@@ -77,6 +77,8 @@ pub struct Options {
     pub advice: bool,
     /// Lets a compute shader take gradients, in a [`Shader`](crate::Shader). Bytecode cannot.
     pub derivative_group: Option<crate::DerivativeGroup>,
+    /// DXC's switches for the bytecode of shader model 6.
+    pub dxil: crate::dxil::Options,
     pub(crate) dxc_spirv: Option<ferrofx_ir::DxcSpirv>,
 }
 
@@ -115,7 +117,7 @@ impl Options {
         Options { dialect: Some(dialect), ..self }
     }
 
-    /// How the source is read. Shader model 6 has no target but SPIR-V.
+    /// How the source is read. Unless it is known to be for DXIL, shader model 6 is read as for SPIR-V.
     pub(crate) fn language(&self) -> Language {
         Language {
             dialect: self.dialect.unwrap_or(Dialect::default_for(self.profile)),
@@ -154,6 +156,16 @@ impl Options {
             && !profile.has(Features::NATIVE_16_BIT)
         {
             (Code::BadOptions, "16-bit types need shader model 6.2")
+        } else if self.dxil.denormals != crate::dxil::Denormals::Any
+            && !profile.has(Features::NATIVE_16_BIT)
+        {
+            (Code::BadOptions, "a mode for denormal numbers needs shader model 6.2")
+        } else if self
+            .dxil
+            .validator
+            .is_some_and(|it| it != Version(0, 0) && it < Version(1, profile.version.1.min(8)))
+        {
+            (Code::BadOptions, "shader model 6.n needs at least version 1.n of the validator")
         } else if is_compatible && has_ranges {
             (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
         } else if profile.stage == Stage::Effect && !self.language().dialect.is_fxc() {
@@ -176,6 +188,7 @@ impl From<Profile> for Options {
             root_signature_1_0: false,
             advice: false,
             derivative_group: None,
+            dxil: crate::dxil::Options::default(),
             dxc_spirv: None,
         }
     }

@@ -87,7 +87,9 @@ impl Pipeline<'_> {
         let may_reuse = wanted != Wanted::Any || source.may_include();
         let loan = self.loan.as_ref().filter(|_| may_reuse);
         let mut language = options.language();
-        language.is_for_spirv |= wanted == Wanted::PortableEntryPoint;
+        if wanted != Wanted::Any {
+            language.is_for_spirv = wanted == Wanted::PortableEntryPoint;
+        }
         let Language { profile, flags, .. } = language;
         let mut cache = loan.map(|loan| loan.lender.take());
         let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
@@ -116,18 +118,8 @@ impl Pipeline<'_> {
         if options.profile.stage == Stage::Effect {
             return self.effect(unit, options);
         }
-        let shader = self.direct3d_shader(unit, options)?;
+        let shader = self.lower(unit, options, None)?;
         self.bytecode(&shader, options)
-    }
-
-    /// A shader for the profile's own bytecode.
-    fn direct3d_shader(&mut self, unit: &hir::Unit, options: &Options) -> Option<ir::Shader> {
-        if options.profile.has(Features::DXIL) {
-            let what = format!("DXIL, the bytecode of {}", options.profile);
-            let error = Diagnostic::not_implemented(DiagnosticPlace::Whole, what);
-            return self.take(Err(error.with_help("compile it to SPIR-V, with `--target spirv`")));
-        }
-        self.lower(unit, options, None)
     }
 
     /// Bytecode, and its layout unless the registers are Direct3D 9's, which only the bytecode has as resources.
@@ -136,13 +128,16 @@ impl Pipeline<'_> {
         unit: &hir::Unit,
         options: &Options,
     ) -> Option<(Vec<u8>, Option<Layout>)> {
-        let shader = self.direct3d_shader(unit, options)?;
+        let shader = self.lower(unit, options, None)?;
         let has_slots = !shader.profile.has(Features::REGISTER_SETS);
         Some((self.bytecode(&shader, options)?, has_slots.then(|| layout::direct3d(&shader))))
     }
 
     fn bytecode(&mut self, shader: &ir::Shader, options: &Options) -> Option<Vec<u8>> {
-        let mut bytes = self.take(ferrofx_codegen::emit(shader))?;
+        let mut bytes = self.take(match shader.profile.has(Features::DXIL) {
+            true => ferrofx_dxil::emit(shader, &options.dxil),
+            false => ferrofx_codegen::emit(shader),
+        })?;
         if options.root_signature_1_0 {
             bytes = self.take(container::with_root_version(bytes, RootVersion::V1_0))?;
         }
@@ -161,6 +156,14 @@ impl Pipeline<'_> {
         let group = options.derivative_group.filter(|_| options.profile.stage == Stage::Compute);
         let shader = self.lower(unit, options, group)?;
         let entry = self.take(entry_point(unit, options))?;
+        if shader.interface.settings.wave_size.is_some() {
+            let message = "`WaveSize` counts only in DXIL; set the subgroup size when you create the pipeline";
+            self.diagnostics.push(Diagnostic::warning(
+                ferrofx_base::Code::AttributeIgnored,
+                shader.interface.span,
+                message,
+            ));
+        }
         let declared = ferrofx_lower::declared_resources(unit, entry, shader.profile, shader.flags);
         self.take(ferrofx_bind::portable(shader, declared))
     }
@@ -177,6 +180,9 @@ impl Pipeline<'_> {
             options.profile.as_target(flags, DiagnosticPlace::Whole, &mut self.diagnostics)?;
         let mut shader =
             ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
+        if let Some(space) = options.dxil.auto_binding_space {
+            ferrofx_bind::move_to_space(&mut shader, space);
+        }
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;
         Some(shader)
@@ -238,7 +244,9 @@ impl Pipeline<'_> {
             Version(1, 0) => RootVersion::V1_0,
             _ => RootVersion::V1_1,
         };
-        Some(self.take(RootSignature::parse(&text, version, span.into()))?.to_container())
+        let is_fxc = options.language().dialect.is_fxc();
+        let parse = if is_fxc { RootSignature::parse } else { RootSignature::parse_model_6 };
+        Some(self.take(parse(&text, version, span.into()))?.to_container())
     }
 
     pub fn assemble(

@@ -183,9 +183,9 @@ fn binding(binding: &rdef::Binding, uav_flags: UavFlags) -> Binding {
     let (class, has_stride) = match binding.kind {
         ConstantBuffer => ("b", false),
         Sampler => ("s", false),
-        TextureBuffer | Texture | ByteAddress => ("t", false),
+        TextureBuffer | Texture | ByteAddress | AccelerationStructure => ("t", false),
         Structured => ("t", true),
-        TypedUav | ByteAddressUav => ("u", false),
+        TypedUav | ByteAddressUav | FeedbackUav => ("u", false),
         StructuredUav | Append | Consume | CounterUav => ("u", true),
     };
     let is_typed =

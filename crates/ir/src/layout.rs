@@ -30,6 +30,12 @@ pub struct Extent {
     ends_minimum: Option<bool>,
 }
 
+impl Extent {
+    pub fn alignment(self) -> u32 {
+        self.alignment
+    }
+}
+
 /// A count of objects: all of them, and those of each class of register.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Objects {

@@ -3,6 +3,8 @@
 //! A [`Description`] is the metadata as plain data. The writer, the lifter, reflection and the listing all go through it.
 
 mod class;
+mod compiled;
+mod container;
 mod counts;
 mod description;
 mod flags;
@@ -12,11 +14,14 @@ mod needs;
 mod operation;
 mod pipeline_state;
 mod program;
+mod reflection;
 mod resource;
 mod signature;
 mod view_state;
 
 pub use class::{Class, ClassInfo, Slot};
+pub use compiled::CompiledModule;
+pub use container::{Parts, write_container};
 pub use counts::{Count, Counts, TypeSizes};
 pub use description::{Description, Element, Entry, StageState, WaveSize};
 pub use flags::ShaderFlags;
@@ -26,6 +31,6 @@ pub use kinds::{
 pub use metadata::{Detail, ResourceTypes};
 pub use needs::{GROUP_SHARED_SPACE, operation_of};
 pub use operation::{Effect, Operation, OperationInfo, Overloads};
-pub use program::{bitcode_of, holds_module, write_program};
+pub use program::{bitcode_of, holds_module, read_module, write_program};
 pub use resource::{Field, FieldType, Properties, Resource, Struct, TightLayout};
 pub use view_state::{Dependence, Scalars, ViewState};

@@ -1,6 +1,7 @@
 //! The header before the bitcode in the `DXIL`, `STAT` and `ILDB` parts.
 
-use ferrofx_base::Version;
+use ferrofx_base::{Diagnostic, Version};
+use ferrofx_bitcode::Module;
 
 use super::Description;
 use crate::bytes::{Field, Writer};
@@ -28,6 +29,15 @@ pub fn bitcode_of(part: Chunk<'_>) -> Result<Chunk<'_>> {
     }
     let mut bitcode = part.reader().at(offset.saturating_add(MAGIC_AT));
     Ok(Chunk { tag: part.tag, offset: bitcode.file_offset(), data: bitcode.bytes(size as usize)? })
+}
+
+/// Reads the module in a part, and its description.
+pub fn read_module(part: Chunk<'_>) -> Result<(Module, Description)> {
+    let bitcode = bitcode_of(part)?;
+    let module = ferrofx_bitcode::read(bitcode.data)
+        .map_err(|error| Diagnostic::malformed(bitcode.offset + error.offset, error.message))?;
+    let description = Description::decode(&module, bitcode.offset)?;
+    Ok((module, description))
 }
 
 /// Appends a part's data. The length of `bitcode` is a multiple of four.

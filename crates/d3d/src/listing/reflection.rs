@@ -153,10 +153,12 @@ fn kind_and_prefix(binding: &Binding) -> (&'static str, &'static str) {
     match binding.kind {
         ConstantBuffer => ("cbuffer", "cb"),
         TextureBuffer => ("tbuffer", "t"),
-        Texture | Structured | ByteAddress => ("texture", "t"),
+        Texture | Structured | ByteAddress | AccelerationStructure => ("texture", "t"),
         Sampler if binding.flags.contains(BindingFlags::COMPARISON_SAMPLER) => ("sampler_c", "s"),
         Sampler => ("sampler", "s"),
-        TypedUav | StructuredUav | ByteAddressUav | Append | Consume | CounterUav => ("UAV", "u"),
+        TypedUav | StructuredUav | ByteAddressUav | Append | Consume | CounterUav | FeedbackUav => {
+            ("UAV", "u")
+        }
     }
 }
 
@@ -171,7 +173,7 @@ fn format_and_dimension(binding: &Binding) -> (String, String) {
         Append => ("struct", "append"),
         Consume => ("struct", "consume"),
         CounterUav => ("struct", "r/w+cnt"),
-        Texture | TypedUav => {
+        Texture | TypedUav | AccelerationStructure | FeedbackUav => {
             let counted = |name: &str, count: u32, plain: u32| match count {
                 _ if count == plain || count == u32::MAX || count == 0 => name.to_owned(),
                 _ => format!("{name}{count}"),

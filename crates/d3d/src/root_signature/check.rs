@@ -4,6 +4,7 @@ use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
 use super::*;
 use crate::chunk::rdef::{Binding, BindingKind};
+use crate::dxil::{Description, ShaderFlags};
 use crate::sm4::Register;
 use crate::{Coded, Result};
 
@@ -66,6 +67,25 @@ impl RootSignature {
             })?;
         }
         Ok(())
+    }
+
+    /// Checks that the signature gives a shader of model 6 its bindings, and the descriptor heaps if it indexes them.
+    pub fn check_module(&self, description: &Description, place: DiagnosticPlace) -> Result<()> {
+        for (need, flag) in [
+            (ShaderFlags::RESOURCE_HEAP, RootFlags::CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED),
+            (ShaderFlags::SAMPLER_HEAP, RootFlags::SAMPLER_HEAP_DIRECTLY_INDEXED),
+        ] {
+            if let Some((name, _)) =
+                (flag - self.flags).iter_names().find(|_| description.flags.contains(need))
+            {
+                let message =
+                    format!("the root signature does not fit: it needs the flag `{name}`");
+                return Err(Diagnostic::error(Code::RootInvalid, place, message));
+            }
+        }
+        let bindings: Vec<_> =
+            description.bindings().map(|(range, it)| it.binding(range)).collect();
+        self.check_bindings(description.kind.stage(), &bindings, place)
     }
 
     /// In order of kind, space and register.
@@ -196,7 +216,8 @@ fn check_binding(claims: &[Claim], binding: &Binding) -> Verdict {
     let Some(claim) = claims[..after].last().filter(covers) else {
         return Err(format!("is not covered by one {} range that this stage sees", kind.name()));
     };
-    let needs_table = matches!(binding.kind, TextureBuffer | Texture | TypedUav | CounterUav);
+    let needs_table =
+        matches!(binding.kind, TextureBuffer | Texture | TypedUav | CounterUav | FeedbackUav);
     let reason = "must be in a descriptor table: a root descriptor is a raw or structured buffer with no counter";
     require(!(claim.is_root_descriptor && needs_table), reason)
 }

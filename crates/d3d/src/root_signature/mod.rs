@@ -140,6 +140,8 @@ coded! {
         Domain 3 "SHADER_VISIBILITY_DOMAIN";
         Geometry 4 "SHADER_VISIBILITY_GEOMETRY";
         Pixel 5 "SHADER_VISIBILITY_PIXEL";
+        Amplification 6 "SHADER_VISIBILITY_AMPLIFICATION";
+        Mesh 7 "SHADER_VISIBILITY_MESH";
     }
 
     /// `D3D12_TEXTURE_ADDRESS_MODE`.
@@ -184,6 +186,11 @@ bitflags::bitflags! {
         const DENY_GEOMETRY_SHADER_ROOT_ACCESS = 0x10;
         const DENY_PIXEL_SHADER_ROOT_ACCESS = 0x20;
         const ALLOW_STREAM_OUTPUT = 0x40;
+        const LOCAL_ROOT_SIGNATURE = 0x80;
+        const DENY_AMPLIFICATION_SHADER_ROOT_ACCESS = 0x100;
+        const DENY_MESH_SHADER_ROOT_ACCESS = 0x200;
+        const CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED = 0x400;
+        const SAMPLER_HEAP_DIRECTLY_INDEXED = 0x800;
     }
 
     /// Named as in the text language. Version 1.0 has none, and a root descriptor only `DATA_` ones.
@@ -216,12 +223,18 @@ impl RangeKind {
 }
 
 /// What a stage sees, and the flag that denies it everything. Compute shaders see only `All`.
-const STAGES: [(Stage, Visibility, RootFlags); 5] = [
+const STAGES: [(Stage, Visibility, RootFlags); 7] = [
     (Stage::Vertex, Visibility::Vertex, RootFlags::DENY_VERTEX_SHADER_ROOT_ACCESS),
     (Stage::Hull, Visibility::Hull, RootFlags::DENY_HULL_SHADER_ROOT_ACCESS),
     (Stage::Domain, Visibility::Domain, RootFlags::DENY_DOMAIN_SHADER_ROOT_ACCESS),
     (Stage::Geometry, Visibility::Geometry, RootFlags::DENY_GEOMETRY_SHADER_ROOT_ACCESS),
     (Stage::Pixel, Visibility::Pixel, RootFlags::DENY_PIXEL_SHADER_ROOT_ACCESS),
+    (
+        Stage::Amplification,
+        Visibility::Amplification,
+        RootFlags::DENY_AMPLIFICATION_SHADER_ROOT_ACCESS,
+    ),
+    (Stage::Mesh, Visibility::Mesh, RootFlags::DENY_MESH_SHADER_ROOT_ACCESS),
 ];
 
 impl RootSignature {

@@ -9,6 +9,24 @@ use crate::{Coded, Result};
 impl RootSignature {
     /// Parses and validates `text`. Errors have FXC's codes, and are reported at `place`.
     pub fn parse(text: &[u8], version: RootVersion, place: DiagnosticPlace) -> Result<Self> {
+        let signature = Self::parse_model_6(text, version, place)?;
+        let parameters = signature.parameters.iter().map(|it| it.visibility);
+        let mut visibilities = parameters.chain(signature.samplers.iter().map(|it| it.visibility));
+        if signature.flags.bits() >= RootFlags::LOCAL_ROOT_SIGNATURE.bits()
+            || visibilities.any(|it| it > Visibility::Pixel)
+        {
+            let message = "in the root signature: a flag or a visibility needs shader model 6";
+            return Err(Diagnostic::error(Code::RootSyntax, place, message));
+        }
+        Ok(signature)
+    }
+
+    /// The same, with the flags and stages that DXC adds.
+    pub fn parse_model_6(
+        text: &[u8],
+        version: RootVersion,
+        place: DiagnosticPlace,
+    ) -> Result<Self> {
         let stray =
             |_| Diagnostic::error(Code::RootSyntax, place, "the root signature is not ASCII");
         let mut parser =

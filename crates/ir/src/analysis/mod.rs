@@ -19,6 +19,7 @@ mod choices;
 mod dependence;
 mod facts;
 mod floats;
+mod influence;
 mod integers;
 mod polling;
 mod ranges;
@@ -26,6 +27,7 @@ mod uniformity;
 
 pub use arms::{Arms, Occurrences, Surroundings};
 pub use facts::{Facts, May};
+pub use influence::Influence;
 pub use ranges::Ranges;
 pub use uniformity::{Spread, Uniformity};
 

@@ -24,6 +24,8 @@ pub struct Interface {
     pub outputs: Vec<Element>,
     /// A hull shader's outputs for the whole patch, which are a domain shader's inputs. A mesh shader's for each primitive.
     pub patch_constants: Vec<Element>,
+    /// From shader model 6 on, how the source groups the three signatures, in its order of declaration.
+    pub members: Vec<SignatureMember>,
     pub resources: IdVec<ResourceId, Resource>,
     /// In shader models 1 to 3, the registers of the uniforms in use, in order of use. Set by the binding step.
     pub register_runs: Vec<RegisterRun>,

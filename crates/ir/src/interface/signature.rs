@@ -1,9 +1,10 @@
 //! Inputs and outputs.
 
 use ferrofx_base::{Name, Span};
+use smallvec::SmallVec;
 
 use crate::types::Scalar;
-use crate::{Kind, Mask, Ty};
+use crate::{Kind, Mask, SystemInput, Ty};
 
 /// Which signature. A patch phase reads the finished control points from `Output`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -11,6 +12,10 @@ pub enum Side {
     Input,
     Output,
     Patch,
+}
+
+impl Side {
+    pub const ALL: [Side; 3] = [Side::Input, Side::Output, Side::Patch];
 }
 
 /// Names one element of one signature.
@@ -27,10 +32,7 @@ impl Port {
     }
 
     pub(crate) fn from_bits(bits: u32) -> Port {
-        Port {
-            side: [Side::Input, Side::Output, Side::Patch][bits as usize >> 16],
-            index: bits as u16,
-        }
+        Port { side: Side::ALL[bits as usize >> 16], index: bits as u16 }
     }
 }
 
@@ -62,6 +64,15 @@ pub struct Element {
     /// The element's own lanes that live code reads or writes.
     pub used: Mask,
     pub vulkan: crate::VulkanElement,
+}
+
+/// One scalar, vector or matrix of an entry point's parameters, in all the elements of the arrays round it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SignatureMember {
+    /// `scalar` is as declared, where the elements have the 32-bit type.
+    Ports { side: Side, scalar: Scalar, ports: SmallVec<[u16; 4]> },
+    /// One that has no port, and what its element would be.
+    System { input: SystemInput, place: SamplePlace, element: Box<Element> },
 }
 
 impl Element {

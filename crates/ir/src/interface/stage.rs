@@ -9,6 +9,8 @@ pub struct StageSettings {
     pub thread_group: [u32; 3],
     /// Lets a compute shader take gradients, on the targets that can.
     pub derivative_group: Option<DerivativeGroup>,
+    /// `[WaveSize]`: the least, the most and the preferred. Those that it leaves out are 0.
+    pub wave_size: Option<[u32; 3]>,
     pub early_depth_stencil: bool,
     /// `[WaveOpsIncludeHelperLanes]`.
     pub waves_include_helpers: bool,

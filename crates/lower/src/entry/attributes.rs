@@ -56,6 +56,9 @@ pub(super) fn apply<'a>(
                     settings.derivative_group = settings.derivative_group.or(natural_quads(sizes));
                 }
             }
+            (AttributeKind::WaveSize(sizes), Stage::Compute) if profile.has(Features::DXIL) => {
+                settings.wave_size = Some(wave_size(sizes, profile, span)?);
+            }
             (AttributeKind::OutputTopology(name), Stage::Mesh) => {
                 settings.mesh_primitive = Some(choice(unit, name, span, MESH_TOPOLOGIES)?);
             }
@@ -208,6 +211,22 @@ fn thread_group(sizes: [u32; 3], profile: Profile, span: Span) -> Result<[u32; 3
         return Ok(sizes);
     };
     Err(Diagnostic::error(Code::GroupTooDeep, span, message))
+}
+
+fn wave_size([least, most, preferred]: [u32; 3], profile: Profile, span: Span) -> Result<[u32; 3]> {
+    let is_size = |size: u32| size.is_power_of_two() && (4..=128).contains(&size);
+    let message = if !is_size(least)
+        || [most, preferred].into_iter().any(|it| it != 0 && !is_size(it))
+    {
+        "a wave size is a power of 2 from 4 to 128"
+    } else if most != 0 && most < least || preferred != 0 && !(least..=most).contains(&preferred) {
+        "`WaveSize` takes the least size, the most, and one between them"
+    } else if !profile.at_least(6, if most == 0 { 6 } else { 8 }) {
+        "`WaveSize` needs shader model 6.6, and with a range 6.8"
+    } else {
+        return Ok(if most == least { [least, 0, 0] } else { [least, most, preferred] });
+    };
+    Err(Diagnostic::error(Code::BadAttribute, span, message))
 }
 
 /// From shader model 6.6 on, the shape of a group says which of its threads form quads.

@@ -2,7 +2,7 @@
 //!
 //! The patch-constant function is one fork phase, which may read all the control points and write every constant.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Symbol};
 use ferrofx_ir::types::Type;
 use ferrofx_ir::{
     Body, BodyKind, Builtin, Domain, Element, Interface, Mask, Op, Operand, Side, SystemValue,
@@ -32,8 +32,8 @@ impl Entry<'_, '_> {
         if patches.output.is_some() || self.expect_pass_through(&mut patches, plan)? {
             bodies.push(self.body(plan, BodyKind::ControlPoints, &ClipPlanes::default())?);
         }
-        let interface = self.interface();
-        bodies.retain(|body| !only_copies(body, interface));
+        let (keeps_copies, interface) = (self.profile.has(Features::DXIL), self.interface());
+        bodies.retain(|body| keeps_copies || !only_copies(body, interface));
         if bodies.is_empty() {
             pass_through(interface, &mut patches);
         }

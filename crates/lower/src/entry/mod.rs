@@ -16,7 +16,7 @@ use ferrofx_ir::{
 };
 
 use crate::interface::semantic::Role;
-use crate::interface::signature::{Bundle, End};
+use crate::interface::signature::{Bundle, End, planes_per_port};
 pub use library::first_of_library;
 use plan::{Plan, Supply};
 
@@ -321,7 +321,9 @@ fn write_clip_distances(
 ) -> Result<()> {
     // A body may be lowered more than once.
     walker.places.io.signatures.interface.settings.clip_rows.clear();
-    for (planes, &port) in clip.planes.chunks(4).zip(&clip.ports) {
+    for (planes, &port) in
+        clip.planes.chunks(planes_per_port(walker.places.profile)).zip(&clip.ports)
+    {
         let mut distances = Vec::new();
         for &plane in planes {
             let (span, plane) = (walker.places.unit[plane].span, walker.evaluate(plane)?);

@@ -152,7 +152,11 @@ impl Entry<'_, '_> {
                     return Err(Diagnostic::error(Code::ObjectInStruct, span, message));
                 }
                 streams.push(Stream { declaration, vertex: element, topology, bundle: None });
-                Ok(Supply::Stream(streams.len() as u32 - 1))
+                let number = streams.len() - 1;
+                if self.profile.has(Features::DXIL) && self.unit.types.dxc_spirv.is_none() {
+                    self.io.declare_stream(number, span)?;
+                }
+                Ok(Supply::Stream(number as u32))
             }
             (Type::Patch { element, points, is_output }, _)
                 if primitive.is_none_or(|row| row.3 == points) =>

@@ -256,20 +256,7 @@ impl Io<'_> {
         span: Span,
     ) -> Result<()> {
         let Some(number) = self.open(b, stream, span)? else { return Ok(()) };
-        let stream = &mut self.streams[number];
-        let bundle = match stream.bundle.take() {
-            Some(bundle) => bundle,
-            None => {
-                // A semantic on the stream itself does not count.
-                let declaration = Declaration { semantic: None, ..*stream.declaration };
-                self.signatures.declare(
-                    &declaration,
-                    stream.vertex,
-                    Role::STREAM_OUT,
-                    number as u8,
-                )?
-            }
-        };
+        let bundle = self.take_outputs(number)?;
         for wire in &bundle.wires {
             if let End::Port(port) = wire.end {
                 let lanes: SmallVec<[_; 4]> =
@@ -280,6 +267,23 @@ impl Io<'_> {
         self.streams[number].bundle = Some(bundle);
         b.emit(Inst::new(Op::Emit, Ty::VOID).with_imm(number as u32), &[]);
         Ok(())
+    }
+
+    /// DXC declares the outputs of every stream, whether or not anything is appended to it.
+    pub fn declare_stream(&mut self, number: usize, span: Span) -> Result<()> {
+        self.use_stream(number, span)?;
+        self.streams[number].bundle = Some(self.take_outputs(number)?);
+        Ok(())
+    }
+
+    fn take_outputs(&mut self, number: usize) -> Result<Bundle> {
+        let stream = &mut self.streams[number];
+        // A semantic on the stream itself does not count.
+        let declaration = Declaration { semantic: None, ..*stream.declaration };
+        let bundle = stream.bundle.take();
+        let declare =
+            || self.signatures.declare(&declaration, stream.vertex, Role::STREAM_OUT, number as u8);
+        bundle.map_or_else(declare, Ok)
     }
 
     pub fn settings(&mut self) -> &mut StageSettings {
@@ -334,6 +338,10 @@ impl Io<'_> {
                 "a stream must be one parameter of a geometry shader, known at compile time";
             return Err(Diagnostic::error(Code::BadStream, span, message));
         };
+        self.use_stream(number, span).map(|()| Some(number))
+    }
+
+    fn use_stream(&mut self, number: usize, span: Span) -> Result<()> {
         let count = if self.profile.has(Features::STREAMS) { 4 } else { 1 };
         if number >= count {
             let message = format!("this is stream {number}, and {} has {count}", self.profile);
@@ -346,7 +354,7 @@ impl Io<'_> {
             let message = "a shader with several streams can only have `PointStream`s";
             return Err(Diagnostic::error(Code::StreamsNotPoints, span, message));
         }
-        Ok(Some(number))
+        Ok(())
     }
 
     /// `EvaluateAttributeCentroid` and its family. `None` unless every lane comes straight from an input.
@@ -460,12 +468,10 @@ impl Io<'_> {
                     && (source.inst.arg(0), source.inst.arg(1))
                         == (first.inst.arg(0), Operand::NONE)
                     && first.inst.arg(1).is_none();
+                let signature = interface.signature(first.inst.port().side);
                 let is_alike = is_alike
-                    && has_even_registers(
-                        interface.signature(first.inst.port().side),
-                        start.register?,
-                        element.register?,
-                    );
+                    && (self.profile.has(Features::DXIL)
+                        || has_even_registers(signature, start.register?, element.register?));
                 let apart = element.register?.checked_sub(start.register?)?;
                 (is_alike && apart > 0 && apart % distance == 0)
                     .then_some(Stride::Registers(apart / distance))?

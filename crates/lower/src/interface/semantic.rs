@@ -228,9 +228,12 @@ pub(crate) struct Semantic {
 }
 
 impl Semantic {
-    pub fn parse(text: &str) -> Semantic {
-        let (text, _) = without_suffix(text, "_pp");
-        let (text, is_centroid) = without_suffix(text, "_centroid");
+    /// To DXC, the suffixes are part of the name.
+    pub fn parse(text: &str, profile: Profile) -> Semantic {
+        let (text, is_centroid) = match profile.has(Features::DXIL) {
+            true => (text, false),
+            false => without_suffix(without_suffix(text, "_pp").0, "_centroid"),
+        };
         let name = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
         let digits = &text[name.len()..];
         let index = if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u32::MAX) };

@@ -125,6 +125,17 @@ impl Checker<'_> {
                     self.report(Diagnostic::not_implemented(attribute.name.span, "work graphs"))
                 );
             }
+            (b"wavesize", arguments @ ([_] | [_, _] | [_, _, _])) if is_newer => {
+                let mut sizes = Some([0; 3]);
+                for (at, &argument) in arguments.iter().enumerate() {
+                    let size = self.integer(argument)?;
+                    sizes = sizes.zip(size).map(|(mut sizes, size)| {
+                        sizes[at] = size;
+                        sizes
+                    });
+                }
+                sizes.map(WaveSize)
+            }
             (b"numthreads", &[x, y, z]) => {
                 match (self.integer(x)?, self.integer(y)?, self.integer(z)?) {
                     (Some(x), Some(y), Some(z)) => Some(NumThreads([x, y, z])),

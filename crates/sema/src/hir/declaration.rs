@@ -158,6 +158,8 @@ pub struct Attribute {
 #[derive(Clone, Copy, Debug)]
 pub enum AttributeKind {
     NumThreads([u32; 3]),
+    /// The least, the most and the preferred. Those that are left out are 0.
+    WaveSize([u32; 3]),
     MaxVertexCount(u32),
     Instance(u32),
     Domain(Symbol),

@@ -86,6 +86,8 @@ coded! {
         Append 9 "append buffer";
         Consume 10 "consume buffer";
         CounterUav 11 "structured UAV with counter";
+        AccelerationStructure 12 "acceleration structure";
+        FeedbackUav 13 "feedback texture";
     }
 
     /// `D3D_SRV_DIMENSION`, which is not numbered as the code's dimensions are.
@@ -185,6 +187,11 @@ coded! {
         Min12Int 55 "min12int";
         Min16Int 56 "min16int";
         Min16Uint 57 "min16uint";
+        Int16 58 "int16_t";
+        Uint16 59 "uint16_t";
+        Float16 60 "float16_t";
+        Int64 61 "int64_t";
+        Uint64 62 "uint64_t";
     }
 }
 
@@ -216,10 +223,11 @@ impl BindingKind {
         match self {
             ConstantBuffer => Register::ConstantBuffer,
             Sampler => Register::Sampler,
-            TextureBuffer | Texture | Structured | ByteAddress => Register::Resource,
-            TypedUav | StructuredUav | ByteAddressUav | Append | Consume | CounterUav => {
-                Register::Uav
+            TextureBuffer | Texture | Structured | ByteAddress | AccelerationStructure => {
+                Register::Resource
             }
+            TypedUav | StructuredUav | ByteAddressUav | Append | Consume | CounterUav
+            | FeedbackUav => Register::Uav,
         }
     }
 }

@@ -255,6 +255,6 @@ proptest! {
         let signature = root_signature(&mut Dice(words.into_iter()));
         let (bytes, text) = (written(|out| signature.write(out)), signature.to_string());
         prop_assert_eq!(&RootSignature::read(Chunk::new(Tag::RTS0, &bytes)).unwrap(), &signature);
-        prop_assert_eq!(RootSignature::parse(text.as_bytes(), signature.version, DiagnosticPlace::Whole), Ok(signature));
+        prop_assert_eq!(RootSignature::parse_model_6(text.as_bytes(), signature.version, DiagnosticPlace::Whole), Ok(signature));
     }
 }

@@ -6,10 +6,10 @@ mod register;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Name, Profile, Span, limits};
 use ferrofx_ir::types::{Majority, Scalar, Type, TypeId};
 use ferrofx_ir::{
-    Builtin, Element, Interface, Port, RegisterClass, SamplePlace, Side, SystemInput, SystemValue,
-    Varying, VulkanElement,
+    Builtin, Element, Interface, Port, RegisterClass, SamplePlace, Side, SignatureMember,
+    SystemInput, SystemValue, Varying, VulkanElement,
 };
-use register::{register_limit, too_many};
+use register::{register_limit, side_of, too_many};
 use smallvec::SmallVec;
 
 use super::packing::Packer;
@@ -77,6 +77,8 @@ struct Walk<'d> {
     is_aligned: bool,
     /// From `[[vk::location]]`, for the next element.
     vulkan: VulkanElement,
+    /// The member that the next leaf belongs to. Each element of an array starts again at the array's first.
+    member: usize,
 }
 
 /// A scalar, vector or matrix.
@@ -134,6 +136,7 @@ impl<'a> Signatures<'a> {
             parameter: declaration,
             is_aligned: false,
             vulkan: VulkanElement::default(),
+            member: self.interface.members.len(),
         };
         self.declaration(&mut walk, declaration, ty, Modifiers::empty())?;
         Ok(walk.bundle)
@@ -143,18 +146,29 @@ impl<'a> Signatures<'a> {
     pub fn declare_clip_planes(&mut self, planes: usize, span: Span) -> Vec<Port> {
         self.interface.settings.clip_planes = planes as u32;
         let first = self.packers[2].register_count() as u32;
-        let outputs = &mut self.interface.outputs;
+        let (Interface { outputs, members, .. }, each) =
+            (&mut self.interface, planes_per_port(self.profile));
         let declare = |index: u32| {
-            let lanes = (planes as u32 - index * 4).min(4) as u8;
+            let (plane, port) = (index * each as u32, outputs.len() as u16);
+            let lanes = (planes - plane as usize).min(each) as u8;
             outputs.push(Element {
                 system: SystemValue::ClipDistance,
-                register: Some(first + index),
+                register: Some(first + plane / 4),
+                first_lane: plane as u8 % 4,
                 span,
                 ..Element::new(Name::new_static("SV_ClipDistance"), index, Scalar::Float, lanes)
             });
-            Port { side: Side::Output, index: outputs.len() as u16 - 1 }
+            if self.profile.has(Features::DXIL) {
+                let ports = SmallVec::from_elem(port, 1);
+                members.push(SignatureMember::Ports {
+                    side: Side::Output,
+                    scalar: Scalar::Float,
+                    ports,
+                });
+            }
+            Port { side: Side::Output, index: port }
         };
-        (0..planes.div_ceil(4) as u32).map(declare).collect()
+        (0..planes.div_ceil(each) as u32).map(declare).collect()
     }
 
     fn declaration(
@@ -203,8 +217,11 @@ impl<'a> Signatures<'a> {
             return self.value(walk, declaration, ty, modifiers);
         }
         let text = self.unit.name(symbol);
-        let outer =
-            (walk.semantic.replace(Semantic::parse(&text)), walk.inherited_from, walk.is_default);
+        let outer = (
+            walk.semantic.replace(Semantic::parse(&text, self.profile)),
+            walk.inherited_from,
+            walk.is_default,
+        );
         (walk.inherited_from, walk.is_default) =
             (walk.bundle.wires.len(), is_parameter && walk.role == Role::PRIMITIVE_IN);
         self.value(walk, declaration, ty, modifiers)?;
@@ -243,9 +260,10 @@ impl<'a> Signatures<'a> {
             }
             Type::Matrix { scalar, rows, columns, majority } => (scalar, rows, columns, majority),
             Type::Array { element, length } => {
+                let first = walk.member;
                 for _ in 0..length {
                     let before = walk.bundle.components;
-                    walk.is_aligned = true;
+                    (walk.is_aligned, walk.member) = (true, first);
                     self.value(walk, declaration, element, modifiers)?;
                     if walk.bundle.components == before {
                         break;
@@ -316,7 +334,8 @@ impl<'a> Signatures<'a> {
         if leaf.scalar.width() == 64 && walk.vulkan.variable.is_some() {
             return self.wide_leaf(walk, &semantic, leaf);
         }
-        let mut place = None;
+        let (mut place, first_wire) = (None, walk.bundle.wires.len());
+        let ports = Side::ALL.map(|side| self.interface.signature(side).len());
         for vector in 0..leaf.vectors {
             let end = match rule.meaning {
                 Meaning::Builtin(builtin) => {
@@ -351,6 +370,10 @@ impl<'a> Signatures<'a> {
                 step,
             });
         }
+        if self.profile.has(Features::DXIL) {
+            let end = walk.bundle.wires[first_wire].end;
+            self.add_member(walk, end, &semantic, declared, ports);
+        }
         walk.bundle.components += u32::from(leaf.vectors * leaf.lanes);
         walk.is_aligned = false;
         Ok(())
@@ -373,6 +396,42 @@ impl<'a> Signatures<'a> {
         }
         Ok(())
     }
+
+    /// `before` has the length of each signature before the leaf was added.
+    fn add_member(
+        &mut self,
+        walk: &mut Walk,
+        end: End,
+        semantic: &Semantic,
+        leaf: Leaf<'_>,
+        before: [usize; 3],
+    ) {
+        let side = side_of(walk.role);
+        let side = if let End::Builtin(_) = end { Side::Input } else { side };
+        let added = before[side as usize] as u16..self.interface.signature(side).len() as u16;
+        let members = &mut self.interface.members;
+        match (members.get_mut(walk.member), end) {
+            (Some(SignatureMember::Ports { ports, .. }), _) => ports.extend(added),
+            (Some(SignatureMember::System { .. }), _) => {}
+            (None, End::System(input, place)) => {
+                let element =
+                    Element::new(semantic.name.clone(), semantic.index, leaf.scalar, leaf.lanes);
+                let element = Box::new(Element { span: leaf.declaration.span, ..element });
+                members.push(SignatureMember::System { input, place, element });
+            }
+            (None, _) => members.push(SignatureMember::Ports {
+                side,
+                scalar: leaf.scalar,
+                ports: added.collect(),
+            }),
+        }
+        walk.member += 1;
+    }
+}
+
+/// FXC gives `[clipplanes]` a vector for every four planes, and DXC a scalar for each.
+pub(crate) fn planes_per_port(profile: Profile) -> usize {
+    if profile.has(Features::DXIL) { 1 } else { 4 }
 }
 
 /// Only barycentrics are interpolated.

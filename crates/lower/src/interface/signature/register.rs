@@ -45,7 +45,9 @@ impl Signatures<'_> {
             };
             *place = Some((register, lane));
             (element.register, element.first_lane) = (Some(register), lane);
-            self.join_register(side, walk, &mut element);
+            if !self.profile.has(Features::DXIL) {
+                self.join_register(side, walk, &mut element);
+            }
         }
         let elements = self.interface.signature_mut(side);
         if self.profile.has(Features::FIXED_SEMANTICS) && elements.len() >= DIRECT3D_9_ELEMENTS {
@@ -194,7 +196,7 @@ impl Signatures<'_> {
     }
 }
 
-fn side_of(role: Role) -> Side {
+pub(super) fn side_of(role: Role) -> Side {
     match role {
         _ if role.intersects(Role::PATCH_CONSTANTS | Role::PRIMITIVE_OUT) => Side::Patch,
         _ if role.is_output() => Side::Output,

@@ -1,0 +1,32 @@
+//! What the caller may choose about DXIL.
+
+use ferrofx_base::Version;
+
+/// DXC's switches that concern only DXIL.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// `-pack-optimized`: packs signatures into the fewest rows. Both stages must then declare the same elements.
+    pub pack_optimized: bool,
+    /// `-Qstrip_reflect`: leaves out the names of resources and the layouts of buffers.
+    pub strip_reflection: bool,
+    /// `-validator-version`: the release of Microsoft's validator that the container is for. Without one it is 1.8.
+    pub validator: Option<Version>,
+    /// `-auto-binding-space`: the space of the resources that name no register and no space.
+    pub auto_binding_space: Option<u32>,
+    /// `-denorm`, from shader model 6.2.
+    pub denormals: Denormals,
+}
+
+/// What 32-bit arithmetic does with a denormal number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Denormals {
+    /// As the device likes.
+    #[default]
+    Any,
+    /// Keeps it.
+    Preserve,
+    /// Takes it for zero.
+    FlushToZero,
+}
