@@ -1,4 +1,4 @@
-//! ferrofx behind the C interfaces of `d3dcompiler_47.dll` and `libvkd3d-shader`.
+//! ferrofx behind the C interfaces of `d3dcompiler_47.dll`, `dxcompiler.dll` and `libvkd3d-shader`.
 //!
 //! It compiles through the public API of `ferrofx` and `ferrofx-cross` alone, and only converts: structures, pointers and result codes.
 //!
@@ -9,14 +9,19 @@
 
 #![allow(unsafe_code, reason = "this is the C boundary")]
 
+#[macro_use]
+mod abi;
+mod com;
 mod d3dcompiler;
+mod dxcompiler;
 mod process;
 mod raw;
+mod reflect;
 mod vkd3d;
 
 use std::sync::LazyLock;
 
 use ferrofx::Compiler;
 
-/// One for the process, which both interfaces and all threads share.
+/// One for the process, which all interfaces and all threads share.
 static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);

@@ -148,7 +148,7 @@ impl Compiler {
         self.preprocess_as(source, options.language())
     }
 
-    fn preprocess_as(
+    pub(crate) fn preprocess_as(
         &self,
         source: Source<'_>,
         language: Language,

@@ -31,10 +31,15 @@ pub enum Part {
 }
 
 impl Part {
+    pub(crate) fn has(self, tag: Tag) -> bool {
+        self.tags().contains(&tag)
+    }
+
     fn tags(self) -> &'static [Tag] {
+        const ILDB: Tag = Tag(*b"ILDB");
         match self {
             Part::Reflection => &[Tag::RDEF, Tag::STAT],
-            Part::Debug => &[Tag::SDBG, Tag::SPDB],
+            Part::Debug => &[Tag::SDBG, Tag::SPDB, ILDB],
             Part::Private => &[Tag::PRIV],
             Part::RootSignature => &[Tag::RTS0],
         }
@@ -65,7 +70,7 @@ pub fn from_chunks<'a>(chunks: impl IntoIterator<Item = Chunk<'a>>) -> Vec<u8> {
 /// The shader without these parts.
 pub fn strip(bytecode: &[u8], parts: &[Part]) -> Result<Vec<u8>, Error> {
     let mut container = Container::read(bytecode)?;
-    container.chunks.retain(|chunk| !parts.iter().any(|part| part.tags().contains(&chunk.tag)));
+    container.chunks.retain(|chunk| !parts.iter().any(|part| part.has(chunk.tag)));
     Ok(container.write())
 }
 

@@ -25,6 +25,7 @@ mod caches;
 mod compiler;
 pub mod container;
 pub mod desc;
+pub mod dxc;
 mod file_cache;
 mod files;
 pub mod layout;

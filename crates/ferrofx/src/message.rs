@@ -97,6 +97,8 @@ pub struct Location {
     pub last_column: u32,
     /// The whole line in the source's encoding, unless it is very long.
     pub excerpt: Option<Vec<u8>>,
+    /// For an error, the file and line of each `#include` that leads here, outermost first.
+    pub included_from: Vec<(String, u32)>,
 }
 
 /// What a successful step made, and what it had to say.
@@ -171,7 +173,7 @@ impl Message {
     }
 
     pub(crate) fn locate(diagnostic: &Diagnostic, sources: &SourceMap) -> Message {
-        let (location, offset) = match diagnostic.place {
+        let (mut location, offset) = match diagnostic.place {
             DiagnosticPlace::Whole => (None, None),
             DiagnosticPlace::Source(span) => (Location::of(span, sources), None),
             DiagnosticPlace::Offset(offset) => (None, Some(offset)),
@@ -179,7 +181,10 @@ impl Message {
         let code = diagnostic.code.number();
         let help = diagnostic.help.clone();
         let notes = match (diagnostic.severity, diagnostic.place) {
-            (Severity::Error, DiagnosticPlace::Source(span)) => macro_notes(span, sources),
+            (Severity::Error, DiagnosticPlace::Source(span)) => {
+                location.iter_mut().for_each(|it| it.included_from = includers(span, sources));
+                macro_notes(span, sources)
+            }
             _ => Vec::new(),
         };
         Message {
@@ -192,6 +197,13 @@ impl Message {
             ..Message::new(diagnostic.severity, &diagnostic.message)
         }
     }
+}
+
+fn includers(span: Span, sources: &SourceMap) -> Vec<(String, u32)> {
+    let mut offsets = sources.reading_order(span.start);
+    offsets.pop();
+    let places = offsets.into_iter().filter_map(|offset| sources.locate(offset));
+    places.map(|place| (place.file.into(), place.line)).collect()
 }
 
 fn macro_notes(span: Span, sources: &SourceMap) -> Vec<Message> {
@@ -219,6 +231,7 @@ impl Location {
             column: start.column,
             last_column: last.min(start.text.len() as u32).max(start.column),
             excerpt: (start.text.len() <= LONGEST_EXCERPT).then(|| start.text.into()),
+            included_from: Vec::new(),
         })
     }
 }

@@ -53,7 +53,8 @@ impl<'a> Source<'a> {
 
     pub(crate) fn input(&mut self, language: Language) -> Input<'_> {
         let includes = self.includes.as_mut().map(|handler| &mut **handler as _);
-        Input { name: self.name, text: self.text, defines: &self.defines, includes, language }
+        let (name, text, defines) = (self.name, self.text, &self.defines[..]);
+        Input { name, text, defines, includes, language, root_signature_macro: None }
     }
 }
 
@@ -73,6 +74,8 @@ pub struct Options {
     pub effect_flags: u32,
     /// Writes an embedded root signature as version 1.0, not 1.1.
     pub root_signature_1_0: bool,
+    /// DXC's `-rootsig-define`. If the source defines this macro, it wins over a `RootSignature` attribute.
+    pub(crate) root_signature_macro: Option<String>,
     /// Also gives the warnings that FXC does not. They never count as errors.
     pub advice: bool,
     /// Lets a compute shader take gradients, in a [`Shader`](crate::Shader). Bytecode cannot.
@@ -140,8 +143,10 @@ impl Options {
     /// Refuses flags that do not go with each other, or with the profile.
     pub(crate) fn validate(&self) -> Result<(), Diagnostic> {
         let (profile, is_set) = (self.profile, |flag| self.flags.contains(flag));
-        let has_ranges = profile.has(Features::DESCRIPTOR_RANGES);
-        let may_alias = profile.stage == Stage::Compute && profile.has(Features::UAVS);
+        let is_model_6 = profile.has(Features::DXIL);
+        let has_ranges = profile.has(Features::DESCRIPTOR_RANGES) && !is_model_6;
+        let may_alias =
+            is_model_6 || profile.stage == Stage::Compute && profile.has(Features::UAVS);
         let may_flatten = !has_ranges || is_set(CompileFlags::ALL_RESOURCES_BOUND);
         let is_compatible = is_set(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY);
         let (code, message) = if is_set(CompileFlags::RESOURCES_MAY_ALIAS) && !may_alias {
@@ -186,6 +191,7 @@ impl From<Profile> for Options {
             flags: CompileFlags::empty(),
             effect_flags: 0,
             root_signature_1_0: false,
+            root_signature_macro: None,
             advice: false,
             derivative_group: None,
             dxil: crate::dxil::Options::default(),

@@ -50,6 +50,8 @@ pub(crate) struct Pipeline<'a> {
     pub diagnostics: Diagnostics,
     pub observer: Option<&'a dyn Fn(Step<'_>)>,
     pub loan: Option<Loan<'a>>,
+    /// The value of [`Options::root_signature_macro`], from the check until lowering.
+    pub root_signature: Option<(Vec<u8>, Span)>,
 }
 
 impl Pipeline<'_> {
@@ -95,7 +97,10 @@ impl Pipeline<'_> {
         let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
         texts.iter_mut().for_each(|texts| texts.begin(language));
         let (sources, diagnostics) = (&mut reporter.sources, &mut self.diagnostics);
-        let mut ast = syntax::parse_with_cache(sources, source.input(language), texts, diagnostics);
+        let mut input = source.input(language);
+        input.root_signature_macro = options.root_signature_macro.as_deref();
+        let mut ast = syntax::parse_with_cache(sources, input, texts, diagnostics);
+        self.root_signature = ast.root_signature.take();
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
         let has_entry =
@@ -182,6 +187,9 @@ impl Pipeline<'_> {
             ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
         if let Some(space) = options.dxil.auto_binding_space {
             ferrofx_bind::move_to_space(&mut shader, space);
+        }
+        if let Some((text, span)) = &self.root_signature {
+            shader.interface.root_signature = Some((String::from_utf8_lossy(text).into(), *span));
         }
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;

@@ -1,6 +1,6 @@
 //! The exports that do nothing. They exist so that programs which import them still load.
 
-use super::com::{E_NOTIMPL, HResult};
+use crate::com::{E_NOTIMPL, HResult};
 
 /// Each has the right number of arguments, since on 32-bit Windows the callee pops them.
 macro_rules! not_implemented {

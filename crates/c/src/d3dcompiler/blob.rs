@@ -1,11 +1,12 @@
 //! `ID3DBlob`, and blobs as files.
 
 use std::ffi::c_void;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::{fs, ptr};
 
-use super::com::*;
+use crate::com::windows::{add_ref, query_interface, release};
+use crate::com::*;
 use crate::raw;
 
 const IID: Guid = Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102);
@@ -73,19 +74,6 @@ pub unsafe fn wide_path(name: *const u16) -> PathBuf {
     let length = (0..).take_while(|&index| unsafe { name.add(index).read() } != 0).count();
     // SAFETY: `length` units were just read.
     String::from_utf16_lossy(unsafe { raw::slice(name, length) }).into()
-}
-
-/// The `HRESULT` that Windows gives for a failure of a file.
-pub fn file_error(error: &io::Error) -> HResult {
-    let code = match (error.raw_os_error(), error.kind()) {
-        (Some(code), _) if cfg!(windows) => code,
-        (_, io::ErrorKind::NotFound) => 2,
-        (_, io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory) => 5,
-        (_, io::ErrorKind::AlreadyExists) => 80,
-        (_, io::ErrorKind::StorageFull) => 112,
-        _ => return E_FAIL,
-    };
-    0x8007_0000_u32 as i32 | code
 }
 
 windows_abi! {

@@ -6,10 +6,10 @@ use ferrofx::{
     CompileFlags, Error, FileIncludes, MessageKind, Options, Output, Profile, Source, Stage,
 };
 
-use super::blob::{BlobOut, file_error, wide_path};
-use super::com::*;
+use super::blob::{BlobOut, wide_path};
 use super::include::{CallerIncludes, Include, STANDARD};
 use crate::COMPILER;
+use crate::com::*;
 use crate::raw::{self, Macro};
 
 /// `D3DCOMPILE_FLAGS2_FORCE_ROOT_SIGNATURE_1_0`.

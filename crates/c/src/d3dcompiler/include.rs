@@ -5,7 +5,7 @@ use std::{io, ptr};
 
 use ferrofx::{IncludeHandler, IncludeRequest, IncludedFile};
 
-use super::com::HResult;
+use crate::com::HResult;
 use crate::raw;
 
 #[repr(C)]

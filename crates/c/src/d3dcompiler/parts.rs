@@ -6,7 +6,7 @@ use ferrofx::ListingOptions;
 use ferrofx::container::{self, Chunk, Part, Tag};
 
 use super::blob::BlobOut;
-use super::com::*;
+use crate::com::*;
 use crate::raw;
 
 /// `D3D_DISASM_` flags.

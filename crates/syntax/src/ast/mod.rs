@@ -96,6 +96,8 @@ macro_rules! tree {
             /// The items that the checker should keep for later compiles: as what, and the text that each comes from.
             pub to_cache: FxHashMap<Key, (CachedId, Span)>,
             pub warning_rules: WarningRules,
+            /// The value of the macro that the caller named for it, and where that is defined.
+            pub root_signature: Option<(Vec<u8>, Span)>,
             /// Whether there is any [`StmtKind::Label`].
             pub has_inner_labels: bool,
             pub def_pragmas: Vec<DefPragma>,

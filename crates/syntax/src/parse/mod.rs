@@ -46,11 +46,12 @@ pub fn parse_with_cache(
     cache: Option<&mut Cache>,
     diagnostics: &mut Diagnostics,
 ) -> Ast {
-    let language = input.language;
+    let (language, root_signature_macro) = (input.language, input.root_signature_macro);
     let source = Preprocessor::with_cache(sources, input, cache, diagnostics);
     let mut parser = Parser::new(source, Lexicon::new(language));
     let items = parser.items(Kind::End, scopes::Container::File);
     let Parser { mut source, mut ast, scopes, .. } = parser;
+    ast.root_signature = root_signature_macro.and_then(|name| source.string_in_macro(name));
     if let Some(cache) = &mut source.cache {
         cache.vocabularies.push(scopes.into_vocabulary());
     }

@@ -44,7 +44,7 @@ pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
 use crate::Language;
 use crate::ast::DefPragma;
 use crate::cache::Cache;
-pub use crate::warnings::WarningRules;
+pub use crate::warnings::{WARNING_GROUPS, WarningRules};
 
 pub(crate) const BATCH: usize = 256;
 
@@ -62,6 +62,8 @@ pub struct Input<'a> {
     pub defines: &'a [(String, String)],
     pub includes: Option<&'a mut dyn IncludeHandler>,
     pub language: Language,
+    /// The macro whose value at the end of the source is a root signature.
+    pub root_signature_macro: Option<&'a str>,
 }
 
 pub(crate) struct Preprocessor<'a> {

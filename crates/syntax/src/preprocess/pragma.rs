@@ -58,6 +58,10 @@ impl Preprocessor<'_> {
         match self.names.bytes(name.symbol) {
             b"pack_matrix" | b"warning" => return false,
             b"once" => self.include_once(),
+            b"dxc" | b"clang" | b"GCC" => {
+                self.diagnostic_pragma(name);
+                return true;
+            }
             b"message" => {
                 let line = std::iter::repeat_with(|| self.next_expanded(Lines::Stop));
                 let line = line.take_while(|token| token.kind != Kind::EndOfLine);
@@ -68,6 +72,30 @@ impl Preprocessor<'_> {
         }
         self.skip_line();
         true
+    }
+
+    /// `diagnostic push`, `diagnostic ignored "-Wconversion"` and their like, after the compiler's name.
+    fn diagnostic_pragma(&mut self, compiler: Token) {
+        let line = std::iter::once(compiler).chain(std::iter::repeat_with(|| self.next_in_line()));
+        let tokens: Vec<Token> = line.take_while(|token| token.kind != Kind::EndOfLine).collect();
+        let words: Vec<&[u8]> = tokens.iter().map(|token| token.spelling(&self.names)).collect();
+        let (rules, offset) = (&mut self.warning_rules, compiler.span.start);
+        match words[1..] {
+            [b"diagnostic", b"push"] => rules.push(),
+            [b"diagnostic", b"pop"] => rules.pop(offset),
+            [b"diagnostic", verb, [b'"', b'-', b'W', group @ .., b'"']] => {
+                let action = match verb {
+                    b"ignored" => WarningAction::Disable,
+                    b"error" | b"fatal" => WarningAction::Error,
+                    _ => WarningAction::Default,
+                };
+                rules.add_for_group(group, action, offset);
+            }
+            _ => return,
+        }
+        if self.keeps_pragmas {
+            self.keep_pragma(&tokens, compiler.span);
+        }
     }
 
     /// `_Pragma("text")`, whose string stands at `span`.

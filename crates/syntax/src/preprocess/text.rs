@@ -108,29 +108,34 @@ pub fn string_macro(
 ) -> Option<(Vec<u8>, Span)> {
     let mut source = Preprocessor::new(sources, input, diagnostics);
     source.for_each_token(|_, _| {});
-    let symbol = source.names.intern(name.as_bytes());
-    let body = source.macros.get(symbol).map(|found| &source.macros.tokens[found.body.clone()]);
-    let Some(span) = body.and_then(|body| Some(body.first()?.span)) else {
+    let value = source.string_in_macro(name);
+    if value.is_none() {
         let message = format!("there is no macro '{name}' with the text of a root signature");
         source.stop(Diagnostic::error(Code::Undeclared, DiagnosticPlace::Whole, message));
-        return None;
-    };
-    source.expansions.pending.push(Token::new(Kind::Word, symbol, span));
-    let mut value = Vec::new();
-    source.for_each_token(|source, token| {
-        if token.kind == Kind::String {
-            literal::append_string(source.names.bytes(token.symbol), &mut value);
-            source.check_length(&value);
-        } else {
-            let message =
-                format!("expected a string in '{name}', found {}", source.describe(token));
-            source.stop(Diagnostic::error(Code::Syntax, span, message));
-        }
-    });
-    (!diagnostics.has_errors()).then_some((value, span))
+    }
+    value.filter(|_| !diagnostics.has_errors())
 }
 
 impl Preprocessor<'_> {
+    /// The same, once the input has been read to its end.
+    pub(crate) fn string_in_macro(&mut self, name: &str) -> Option<(Vec<u8>, Span)> {
+        let symbol = self.names.intern(name.as_bytes());
+        let span = self.macros.tokens[self.macros.get(symbol)?.body.clone()].first()?.span;
+        self.expansions.pending.push(Token::new(Kind::Word, symbol, span));
+        let mut value = Vec::new();
+        self.for_each_token(|source, token| {
+            if token.kind == Kind::String {
+                literal::append_string(source.names.bytes(token.symbol), &mut value);
+                source.check_length(&value);
+            } else {
+                let message =
+                    format!("expected a string in '{name}', found {}", source.describe(token));
+                source.stop(Diagnostic::error(Code::Syntax, span, message));
+            }
+        });
+        Some((value, span))
+    }
+
     /// Stops the reading when a text that tokens are joined into has grown too long.
     pub(crate) fn check_length(&mut self, text: &[u8]) {
         if text.len() > limits::SOURCE_BYTES {

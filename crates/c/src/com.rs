@@ -1,4 +1,4 @@
-//! The little of COM that the interface needs.
+//! The little of COM that the interfaces need.
 //!
 //! A COM object is a pointer to a struct whose first field points to a table of functions. Each function takes the
 //! object as its first argument, so C's `blob->lpVtbl->GetBufferSize(blob)` calls the fifth entry of the table. The
@@ -7,13 +7,17 @@
 //! Here that struct is an [`Object`], which adds a reference count to any Rust value, and the table is a static
 //! [`Methods`]. A class lists its functions in `methods!`, in the order of Microsoft's header; nothing but the tests
 //! in C checks that order. The last `Release` drops the value.
+//!
+//! An object has one table. For an interface that needs another, `QueryInterface` makes a [`TearOff`].
 
 use std::ffi::c_void;
+use std::io;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub type HResult = i32;
 
 pub const S_OK: HResult = 0;
+pub const S_FALSE: HResult = 1;
 pub const E_NOTIMPL: HResult = 0x8000_4001_u32 as i32;
 pub const E_NOINTERFACE: HResult = 0x8000_4002_u32 as i32;
 pub const E_POINTER: HResult = 0x8000_4003_u32 as i32;
@@ -23,6 +27,19 @@ pub const E_INVALIDARG: HResult = 0x8007_0057_u32 as i32;
 pub const PATH_NOT_FOUND: HResult = 0x8007_0003_u32 as i32;
 pub const D3DXERR_INVALIDDATA: HResult = 0x8876_0b59_u32 as i32;
 pub const D3DERR_INVALIDCALL: HResult = 0x8876_086c_u32 as i32;
+
+/// The `HRESULT` that Windows gives for a failure of a file.
+pub fn file_error(error: &io::Error) -> HResult {
+    let code = match (error.raw_os_error(), error.kind()) {
+        (Some(code), _) if cfg!(windows) => code,
+        (_, io::ErrorKind::NotFound) => 2,
+        (_, io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory) => 5,
+        (_, io::ErrorKind::AlreadyExists) => 80,
+        (_, io::ErrorKind::StorageFull) => 112,
+        _ => return E_FAIL,
+    };
+    0x8007_0000_u32 as i32 | code
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
@@ -39,6 +56,11 @@ impl Guid {
 /// The state of a counted object.
 pub trait Class {
     fn implements(&self, interface: Guid) -> bool;
+
+    /// The table of a further interface, whose methods take a [`TearOff`].
+    fn tear_off(&self, _interface: Guid) -> Option<&'static [*const ()]> {
+        None
+    }
 }
 
 /// A table of methods, in the order of the interface's declaration.
@@ -48,12 +70,6 @@ pub struct Methods<const N: usize>(pub [*const (); N]);
 // SAFETY: it holds only pointers to functions, and never changes.
 unsafe impl<const N: usize> Sync for Methods<N> {}
 
-/// Makes a table from the names of functions.
-macro_rules! methods {
-    ($($method:expr),* $(,)?) => { $crate::d3dcompiler::com::Methods([$($method as *const ()),*]) };
-}
-pub(super) use methods;
-
 #[repr(C)]
 pub struct Object<T> {
     methods: *const *const (),
@@ -62,14 +78,34 @@ pub struct Object<T> {
 }
 
 impl<T: Class> Object<T> {
-    /// The table starts with [`query_interface`], [`add_ref`] and [`release`] for `T`.
+    /// The table starts with `query_interface`, `add_ref` and `release` for `T`.
     pub fn create<const N: usize>(methods: &'static Methods<N>, state: T) -> *mut Object<T> {
-        let (methods, references) = (methods.0.as_ptr(), AtomicU32::new(1));
+        Object::with_table(&methods.0, state)
+    }
+
+    fn with_table(table: &'static [*const ()], state: T) -> *mut Object<T> {
+        let (methods, references) = (table.as_ptr(), AtomicU32::new(1));
         Box::into_raw(Box::new(Object { methods, references, state }))
     }
 }
 
-windows_abi! {
+/// An object's further interface. It holds a reference to the object, which answers its `QueryInterface`.
+pub struct TearOff<T: Class>(pub *mut Object<T>);
+
+impl<T: Class> Class for TearOff<T> {
+    fn implements(&self, _interface: Guid) -> bool {
+        false
+    }
+}
+
+impl<T: Class> Drop for TearOff<T> {
+    fn drop(&mut self) {
+        // SAFETY: it gives up the reference that `query_interface` took for it.
+        unsafe { native::release(self.0) };
+    }
+}
+
+in_both_conventions! {
     pub fn query_interface<T: Class>(this: *mut Object<T>, interface: *const Guid, result: *mut *mut c_void) -> HResult {
         if result.is_null() {
             return E_POINTER;
@@ -80,6 +116,11 @@ windows_abi! {
             if interface.as_ref().is_some_and(|&id| id == Guid::UNKNOWN || (*this).state.implements(id)) {
                 add_ref(this);
                 result.write(this.cast());
+                return S_OK;
+            }
+            if let Some(table) = interface.as_ref().and_then(|&id| (*this).state.tear_off(id)) {
+                add_ref(this);
+                result.write(Object::with_table(table, TearOff(this)).cast());
                 return S_OK;
             }
             result.write(std::ptr::null_mut());

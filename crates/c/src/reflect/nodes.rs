@@ -7,9 +7,8 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use ferrofx::desc::{BufferDesc, TypeDesc, VariableDesc};
 
-use crate::d3dcompiler::com::{E_FAIL, HResult, Methods, S_OK, methods};
-
-const S_FALSE: HResult = 1;
+use crate::abi::Convention;
+use crate::com::{E_FAIL, HResult, Methods, S_FALSE, S_OK};
 
 /// A lookup that finds nothing gives a node without data, whose every method fails in turn.
 #[repr(C)]
@@ -22,11 +21,15 @@ pub type Buffer = Node<BufferData, 3>;
 pub type Variable = Node<VariableData, 4>;
 type Type = Node<TypeData, 11>;
 
-static BUFFER_METHODS: Methods<3> =
-    methods![buffer_description, variable_by_index, variable_by_name];
-static VARIABLE_METHODS: Methods<4> =
-    methods![variable_description, variable_type, variable_buffer, interface_slot];
-static TYPE_METHODS: Methods<11> = methods![
+static BUFFER_METHODS: [Methods<3>; 2] =
+    methods_in_both_conventions![buffer_description, variable_by_index, variable_by_name];
+static VARIABLE_METHODS: [Methods<4>; 2] = methods_in_both_conventions![
+    variable_description,
+    variable_type,
+    variable_buffer,
+    interface_slot
+];
+static TYPE_METHODS: [Methods<11>; 2] = methods_in_both_conventions![
     type_description,
     member_by_index,
     member_by_name,
@@ -40,9 +43,9 @@ static TYPE_METHODS: Methods<11> = methods![
     implements_interface,
 ];
 
-pub static NO_BUFFER: Buffer = Node { methods: &BUFFER_METHODS, data: None };
-pub static NO_VARIABLE: Variable = Node { methods: &VARIABLE_METHODS, data: None };
-static NO_TYPE: Type = Node { methods: &TYPE_METHODS, data: None };
+pub static NO_BUFFER: [Buffer; 2] = Node::absent(&BUFFER_METHODS);
+pub static NO_VARIABLE: [Variable; 2] = Node::absent(&VARIABLE_METHODS);
+static NO_TYPE: [Type; 2] = Node::absent(&TYPE_METHODS);
 
 pub struct BufferData {
     name: CString,
@@ -102,17 +105,21 @@ pub unsafe fn is_named(own: &CStr, wanted: *const c_char) -> bool {
     !wanted.is_null() && own == unsafe { CStr::from_ptr(wanted) }
 }
 
-pub fn buffers(records: Vec<BufferDesc>, types: &[TypeDesc]) -> Vec<Buffer> {
+pub fn buffers(
+    records: Vec<BufferDesc>,
+    types: &[TypeDesc],
+    convention: Convention,
+) -> Vec<Buffer> {
     let variable = |record: VariableDesc| {
-        let (name, ty) = (c_string(&record.name), type_node(types, record.ty, 0));
+        let (name, ty) = (c_string(&record.name), type_node(types, record.ty, 0, convention));
         let data = VariableData { name, record, ty, buffer: AtomicPtr::default() };
-        Node { methods: &VARIABLE_METHODS, data: Some(data) }
+        Node { methods: convention.choose(&VARIABLE_METHODS), data: Some(data) }
     };
     let buffer = |record: BufferDesc| {
         let numbers = [record.kind, record.variables.len() as u32, record.size, record.flags];
         let variables = record.variables.into_iter().map(variable).collect();
         Node {
-            methods: &BUFFER_METHODS,
+            methods: convention.choose(&BUFFER_METHODS),
             data: Some(BufferData { name: c_string(&record.name), numbers, variables }),
         }
     };
@@ -125,9 +132,9 @@ pub fn buffers(records: Vec<BufferDesc>, types: &[TypeDesc]) -> Vec<Buffer> {
     buffers
 }
 
-fn type_node(types: &[TypeDesc], identity: usize, offset: u32) -> Type {
+fn type_node(types: &[TypeDesc], identity: usize, offset: u32, convention: Convention) -> Type {
     let ty = &types[identity];
-    let part = |index| type_node(types, index, 0);
+    let part = |index| type_node(types, index, 0, convention);
     let data = TypeData {
         identity,
         numbers: [
@@ -143,16 +150,20 @@ fn type_node(types: &[TypeDesc], identity: usize, offset: u32) -> Type {
         members: ty
             .members
             .iter()
-            .map(|it| (c_string(&it.name), type_node(types, it.ty, it.offset)))
+            .map(|it| (c_string(&it.name), type_node(types, it.ty, it.offset, convention)))
             .collect(),
         pointee: ty.pointee.map(|index| Box::new(part(index))),
         base_class: ty.base_class.map(|index| Box::new(part(index))),
         interfaces: ty.interfaces.iter().copied().map(part).collect(),
     };
-    Node { methods: &TYPE_METHODS, data: Some(data) }
+    Node { methods: convention.choose(&TYPE_METHODS), data: Some(data) }
 }
 
 impl<T, const N: usize> Node<T, N> {
+    const fn absent([windows, native]: &'static [Methods<N>; 2]) -> [Self; 2] {
+        [Node { methods: windows, data: None }, Node { methods: native, data: None }]
+    }
+
     unsafe fn describe<D>(&self, place: *mut D, description: impl FnOnce(&T) -> D) -> HResult {
         let (Some(data), false) = (&self.data, place.is_null()) else { return E_FAIL };
         // SAFETY: it is not null, and the caller promises room for a `D`.
@@ -206,22 +217,22 @@ impl Type {
     }
 }
 
-windows_abi! {
-    fn buffer_description(this: &Buffer, place: *mut BufferDescription) -> HResult {
+in_both_conventions! {
+    pub(super) fn buffer_description(this: &Buffer, place: *mut BufferDescription) -> HResult {
         // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, |data| BufferDescription { name: data.name.as_ptr(), numbers: data.numbers }) }
     }
 
-    fn variable_by_index(this: &Buffer, index: u32) -> *const Variable {
-        this.variables().get(index as usize).unwrap_or(&NO_VARIABLE)
+    pub(super) fn variable_by_index(this: &Buffer, index: u32) -> *const Variable {
+        this.variables().get(index as usize).unwrap_or(CONVENTION.choose(&NO_VARIABLE))
     }
 
-    fn variable_by_name(this: &Buffer, name: *const c_char) -> *const Variable {
+    pub(super) fn variable_by_name(this: &Buffer, name: *const c_char) -> *const Variable {
         // SAFETY: `name` is null or the caller's NUL-terminated string.
-        unsafe { this.find(name) }.unwrap_or(&NO_VARIABLE)
+        unsafe { this.find(name) }.unwrap_or(CONVENTION.choose(&NO_VARIABLE))
     }
 
-    fn variable_description(this: &Variable, place: *mut VariableDescription) -> HResult {
+    pub(super) fn variable_description(this: &Variable, place: *mut VariableDescription) -> HResult {
         let description = |VariableData { name, record, .. }: &VariableData| VariableDescription {
             name: name.as_ptr(),
             offset: record.offset,
@@ -234,65 +245,65 @@ windows_abi! {
         unsafe { this.describe(place, description) }
     }
 
-    fn variable_type(this: &Variable) -> *const Type {
-        this.data.as_ref().map_or(&NO_TYPE, |data| &data.ty)
+    pub(super) fn variable_type(this: &Variable) -> *const Type {
+        this.data.as_ref().map_or(CONVENTION.choose(&NO_TYPE), |data| &data.ty)
     }
 
-    fn variable_buffer(this: &Variable) -> *const Buffer {
-        this.data.as_ref().map_or(&NO_BUFFER, |data| data.buffer.load(Relaxed).cast_const())
+    pub(super) fn variable_buffer(this: &Variable) -> *const Buffer {
+        this.data.as_ref().map_or(CONVENTION.choose(&NO_BUFFER), |data| data.buffer.load(Relaxed).cast_const())
     }
 
-    fn interface_slot(this: &Variable, index: u32) -> u32 {
+    pub(super) fn interface_slot(this: &Variable, index: u32) -> u32 {
         this.data.as_ref().and_then(|data| data.record.interface_slot(index)).unwrap_or(u32::MAX)
     }
 
-    fn type_description(this: &Type, place: *mut TypeDescription) -> HResult {
+    pub(super) fn type_description(this: &Type, place: *mut TypeDescription) -> HResult {
         let name = |data: &TypeData| data.name.as_deref().map_or(ptr::null(), CStr::as_ptr);
         // SAFETY: `place` is null or has room for the description that this method declares.
         unsafe { this.describe(place, |data| TypeDescription { numbers: data.numbers, name: name(data) }) }
     }
 
-    fn member_by_index(this: &Type, index: u32) -> *const Type {
-        this.members().get(index as usize).map_or(&NO_TYPE, |member| &member.1)
+    pub(super) fn member_by_index(this: &Type, index: u32) -> *const Type {
+        this.members().get(index as usize).map_or(CONVENTION.choose(&NO_TYPE), |member| &member.1)
     }
 
-    fn member_by_name(this: &Type, name: *const c_char) -> *const Type {
+    pub(super) fn member_by_name(this: &Type, name: *const c_char) -> *const Type {
         // SAFETY: `name` is null or the caller's NUL-terminated string.
-        this.members().iter().find(|member| unsafe { is_named(&member.0, name) }).map_or(&NO_TYPE, |member| &member.1)
+        this.members().iter().find(|member| unsafe { is_named(&member.0, name) }).map_or(CONVENTION.choose(&NO_TYPE), |member| &member.1)
     }
 
-    fn member_name(this: &Type, index: u32) -> *const c_char {
+    pub(super) fn member_name(this: &Type, index: u32) -> *const c_char {
         match this.data {
             Some(_) => this.members().get(index as usize).map_or(ptr::null(), |member| member.0.as_ptr()),
             None => c"$Invalid".as_ptr(),
         }
     }
 
-    fn is_equal(this: &Type, other: Option<&Type>) -> HResult {
+    pub(super) fn is_equal(this: &Type, other: Option<&Type>) -> HResult {
         this.relate(other, |other| this.identity() == other)
     }
 
-    fn sub_type(this: &Type) -> *const Type {
-        this.data.as_ref().map_or(&NO_TYPE, |data| data.pointee.as_deref().map_or(ptr::null(), ptr::from_ref))
+    pub(super) fn sub_type(this: &Type) -> *const Type {
+        this.data.as_ref().map_or(CONVENTION.choose(&NO_TYPE), |data| data.pointee.as_deref().map_or(ptr::null(), ptr::from_ref))
     }
 
-    fn base_class(this: &Type) -> *const Type {
-        this.data.as_ref().map_or(&NO_TYPE, |data| data.base_class.as_deref().map_or(ptr::null(), ptr::from_ref))
+    pub(super) fn base_class(this: &Type) -> *const Type {
+        this.data.as_ref().map_or(CONVENTION.choose(&NO_TYPE), |data| data.base_class.as_deref().map_or(ptr::null(), ptr::from_ref))
     }
 
-    fn interface_count(this: &Type) -> u32 {
+    pub(super) fn interface_count(this: &Type) -> u32 {
         this.interfaces().len() as u32
     }
 
-    fn interface_by_index(this: &Type, index: u32) -> *const Type {
-        this.interfaces().get(index as usize).unwrap_or(&NO_TYPE)
+    pub(super) fn interface_by_index(this: &Type, index: u32) -> *const Type {
+        this.interfaces().get(index as usize).unwrap_or(CONVENTION.choose(&NO_TYPE))
     }
 
-    fn is_of_type(this: &Type, other: Option<&Type>) -> HResult {
+    pub(super) fn is_of_type(this: &Type, other: Option<&Type>) -> HResult {
         this.relate(other, |other| this.lineage().any(|ty| ty.identity() == other))
     }
 
-    fn implements_interface(this: &Type, other: Option<&Type>) -> HResult {
+    pub(super) fn implements_interface(this: &Type, other: Option<&Type>) -> HResult {
         this.relate(other, |other| this.lineage().flat_map(Type::interfaces).any(|ty| ty.identity() == other))
     }
 }

@@ -1,21 +1,22 @@
-//! `D3DReflect`: `ID3D11ShaderReflection` and `ID3D12ShaderReflection`.
+//! `ID3D11ShaderReflection` and `ID3D12ShaderReflection`.
 
 mod nodes;
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, c_char};
 use std::mem::take;
 use std::ptr;
 
-use ferrofx::desc::{self, BindDesc, ParameterDesc, ShaderDesc};
-use ferrofx::{Profile, Stage, Version, container};
+use ferrofx::desc::{BindDesc, ParameterDesc, ShaderDesc};
+use ferrofx::{Profile, Stage, Version};
 
 use self::nodes::{Buffer, NO_BUFFER, NO_VARIABLE, Variable, c_string, is_named};
-use super::com::*;
+use crate::abi::Convention;
+use crate::com::*;
 use crate::raw;
 
 /// The interfaces have the same methods, and differ in how long two structures are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Interface {
+pub enum Interface {
     /// That of `d3dcompiler_43`, whose parameters have no precision.
     D3d11Old,
     D3d11,
@@ -29,8 +30,14 @@ const INTERFACES: [(Guid, Interface); 3] = [
     (Guid::new(0x5a58797d_a72c_478d_8ba2_efc6b0efe88e), Interface::D3d12),
 ];
 
-struct Reflector {
-    interface: (Guid, Interface),
+impl Interface {
+    pub fn find(id: Guid) -> Option<Interface> {
+        INTERFACES.iter().find(|known| known.0 == id).map(|known| known.1)
+    }
+}
+
+pub struct Reflector {
+    interface: Interface,
     /// Its lists have moved to the fields below, which have C strings.
     shader: ShaderDesc,
     creator: Option<CString>,
@@ -75,14 +82,12 @@ impl<const N: usize> Named<N> {
 
 impl Class for Reflector {
     fn implements(&self, interface: Guid) -> bool {
-        interface == self.interface.0
+        Interface::find(interface) == Some(self.interface)
     }
 }
 
-static METHODS: Methods<22> = methods![
-    query_interface::<Reflector>,
-    add_ref::<Reflector>,
-    release::<Reflector>,
+static METHODS: [Methods<22>; 2] = methods_in_both_conventions![
+    Reflector:
     description,
     buffer_by_index,
     buffer_by_name,
@@ -105,7 +110,11 @@ static METHODS: Methods<22> = methods![
 ];
 
 impl Reflector {
-    fn new(mut shader: ShaderDesc, interface: (Guid, Interface)) -> Reflector {
+    pub fn create(shader: ShaderDesc, interface: Interface, convention: Convention) -> *mut This {
+        Object::create(convention.choose(&METHODS), Reflector::new(shader, interface, convention))
+    }
+
+    fn new(mut shader: ShaderDesc, interface: Interface, convention: Convention) -> Reflector {
         let signatures = take(&mut shader.signatures);
         let named = |all: Vec<ParameterDesc>| {
             all.into_iter().map(|it| (c_string(&it.semantic), it)).collect()
@@ -114,7 +123,11 @@ impl Reflector {
         Reflector {
             interface,
             creator: shader.creator.as_deref().map(c_string),
-            buffers: nodes::buffers(take(&mut shader.buffers), &take(&mut shader.types)),
+            buffers: nodes::buffers(
+                take(&mut shader.buffers),
+                &take(&mut shader.types),
+                convention,
+            ),
             bindings: bindings.map(|it| (c_string(&it.name), it)).collect(),
             signatures: [signatures.inputs, signatures.outputs, signatures.patch_constants]
                 .map(named),
@@ -135,7 +148,7 @@ impl Reflector {
             it.space,
             it.id,
         ];
-        let count = if self.interface.1 == Interface::D3d12 { 9 } else { 7 };
+        let count = if self.interface == Interface::D3d12 { 9 } else { 7 };
         // SAFETY: `count` is the length of the structure in the interface that the caller asked
         // for.
         unsafe { Named { name: name.as_ptr(), words }.write(place, count) }
@@ -155,7 +168,7 @@ impl Reflector {
             it.stream,
             it.min_precision,
         ];
-        let count = if self.interface.1 == Interface::D3d11Old { 6 } else { 7 };
+        let count = if self.interface == Interface::D3d11Old { 6 } else { 7 };
         // SAFETY: `count` is the length of the structure in the interface that the caller asked
         // for.
         unsafe { Named { name: name.as_ptr(), words }.write(place, count) }
@@ -163,25 +176,29 @@ impl Reflector {
 }
 
 fn version_token(Profile { stage, version: Version(major, minor), .. }: Profile) -> u32 {
-    let stages =
-        [Stage::Pixel, Stage::Vertex, Stage::Geometry, Stage::Hull, Stage::Domain, Stage::Compute];
-    let kind = stages.iter().position(|&other| other == stage).unwrap_or(0);
-    (kind as u32) << 16 | u32::from(major) << 4 | u32::from(minor)
-}
-
-macro_rules! counter_methods {
-    ($($method:ident $counter:ident),*) => {
-        windows_abi! { $(fn $method(this: &This) -> u32 { this.state.shader.statistics.$counter })* }
+    let kind: u32 = match stage {
+        Stage::Pixel | Stage::Effect | Stage::RootSignature => 0,
+        Stage::Vertex => 1,
+        Stage::Geometry => 2,
+        Stage::Hull => 3,
+        Stage::Domain => 4,
+        Stage::Compute => 5,
+        Stage::Library => 6,
+        Stage::Mesh => 13,
+        Stage::Amplification => 14,
     };
+    kind << 16 | u32::from(major) << 4 | u32::from(minor)
 }
 
-counter_methods!(
-    mov_count moves, movc_count selects, conversion_count conversions, bitwise_count bitwise,
-    input_primitive input_primitive, is_per_sample sample_frequency
-);
+in_both_conventions! {
+    pub(super) fn mov_count(this: &This) -> u32 { this.state.shader.statistics.moves }
+    pub(super) fn movc_count(this: &This) -> u32 { this.state.shader.statistics.selects }
+    pub(super) fn conversion_count(this: &This) -> u32 { this.state.shader.statistics.conversions }
+    pub(super) fn bitwise_count(this: &This) -> u32 { this.state.shader.statistics.bitwise }
+    pub(super) fn input_primitive(this: &This) -> u32 { this.state.shader.statistics.input_primitive }
+    pub(super) fn is_per_sample(this: &This) -> u32 { this.state.shader.statistics.sample_frequency }
 
-windows_abi! {
-    fn description(this: &This, place: *mut ShaderDescription) -> HResult {
+    pub(super) fn description(this: &This, place: *mut ShaderDescription) -> HResult {
         if place.is_null() {
             return E_FAIL;
         }
@@ -213,56 +230,56 @@ windows_abi! {
         S_OK
     }
 
-    fn buffer_by_index(this: &This, index: u32) -> *const Buffer {
-        this.state.buffers.get(index as usize).unwrap_or(&NO_BUFFER)
+    pub(super) fn buffer_by_index(this: &This, index: u32) -> *const Buffer {
+        this.state.buffers.get(index as usize).unwrap_or(CONVENTION.choose(&NO_BUFFER))
     }
 
-    fn buffer_by_name(this: &This, name: *const c_char) -> *const Buffer {
+    pub(super) fn buffer_by_name(this: &This, name: *const c_char) -> *const Buffer {
         // SAFETY: `name` is null or the caller's NUL-terminated string.
-        this.state.buffers.iter().find(|buffer| unsafe { buffer.is_named(name) }).unwrap_or(&NO_BUFFER)
+        this.state.buffers.iter().find(|buffer| unsafe { buffer.is_named(name) }).unwrap_or(CONVENTION.choose(&NO_BUFFER))
     }
 
-    fn variable_by_name(this: &This, name: *const c_char) -> *const Variable {
+    pub(super) fn variable_by_name(this: &This, name: *const c_char) -> *const Variable {
         // SAFETY: `name` is null or the caller's NUL-terminated string.
-        this.state.buffers.iter().find_map(|buffer| unsafe { buffer.find(name) }).unwrap_or(&NO_VARIABLE)
+        this.state.buffers.iter().find_map(|buffer| unsafe { buffer.find(name) }).unwrap_or(CONVENTION.choose(&NO_VARIABLE))
     }
 
-    fn binding_by_index(this: &This, index: u32, place: *mut Named<9>) -> HResult {
+    pub(super) fn binding_by_index(this: &This, index: u32, place: *mut Named<9>) -> HResult {
         // SAFETY: `place` is null or has room for a binding's description.
         unsafe { this.state.binding(this.state.bindings.get(index as usize), place) }
     }
 
-    fn binding_by_name(this: &This, name: *const c_char, place: *mut Named<9>) -> HResult {
+    pub(super) fn binding_by_name(this: &This, name: *const c_char, place: *mut Named<9>) -> HResult {
         // SAFETY: `name` is null or NUL-terminated, and `place` is null or has room for a binding.
         unsafe { this.state.binding(this.state.bindings.iter().find(|it| is_named(&it.0, name)), place) }
     }
 
-    fn input(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+    pub(super) fn input(this: &This, index: u32, place: *mut Named<7>) -> HResult {
         // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(0, index, place) }
     }
 
-    fn output(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+    pub(super) fn output(this: &This, index: u32, place: *mut Named<7>) -> HResult {
         // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(1, index, place) }
     }
 
-    fn patch_constant(this: &This, index: u32, place: *mut Named<7>) -> HResult {
+    pub(super) fn patch_constant(this: &This, index: u32, place: *mut Named<7>) -> HResult {
         // SAFETY: `place` is null or has room for a parameter's description.
         unsafe { this.state.parameter(2, index, place) }
     }
 
-    fn interface_slots(this: &This) -> u32 {
+    pub(super) fn interface_slots(this: &This) -> u32 {
         this.state.shader.interface_slots
     }
 
-    fn feature_level(this: &This, place: *mut u32) -> HResult {
+    pub(super) fn feature_level(this: &This, place: *mut u32) -> HResult {
         // SAFETY: `place` is null or points to a `UINT`.
         unsafe { raw::store(place, || this.state.shader.feature_level) };
         if place.is_null() { E_INVALIDARG } else { S_OK }
     }
 
-    fn thread_group(this: &This, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
+    pub(super) fn thread_group(this: &This, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
         let sizes = this.state.shader.thread_group.unwrap_or_default();
         for (place, size) in [x, y, z].into_iter().zip(sizes) {
             // SAFETY: `place` is null or points to a `UINT`.
@@ -271,30 +288,7 @@ windows_abi! {
         sizes.into_iter().fold(1, u32::wrapping_mul)
     }
 
-    fn requirements(this: &This) -> u64 {
+    pub(super) fn requirements(this: &This) -> u64 {
         this.state.shader.requirements
-    }
-}
-
-exports! {
-    fn D3DReflect(data: *const u8, size: usize, interface: Option<&Guid>, result: *mut *mut c_void) -> HResult {
-        // SAFETY: `data` is null or has `size` bytes, and the reflector copies what it keeps.
-        let bytecode = unsafe { raw::slice(data, size) };
-        let described = raw::guarded(|| desc::describe(bytecode));
-        if described.is_err() && container::chunks(bytecode).is_err() {
-            return D3DERR_INVALIDCALL;
-        }
-        if result.is_null() {
-            return E_FAIL;
-        }
-        let Some(&interface) = INTERFACES.iter().find(|known| Some(&known.0) == interface) else {
-            return E_INVALIDARG;
-        };
-        match raw::guarded(|| Ok(Reflector::new(described?, interface))) {
-            // SAFETY: `result` is not null, and the caller then owns the one reference.
-            Ok(reflector) => unsafe { result.write(Object::create(&METHODS, reflector).cast()) },
-            Err(_) => return E_INVALIDARG,
-        }
-        S_OK
     }
 }

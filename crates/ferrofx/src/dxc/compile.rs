@@ -1,0 +1,173 @@
+//! Runs one job of DXC's.
+
+use ferrofx_base::{Features, Profile, Severity, Stage};
+use ferrofx_d3d::Container;
+
+use super::arguments::{Arguments, Task};
+use super::includes::{Includes, Loader};
+use super::parse::refusal;
+use super::products::Products;
+use crate::{Compiler, Error, Options, Output, Source};
+
+/// What came of a job.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Nothing if it failed.
+    pub products: Option<Products>,
+    /// Errors and warnings in Clang's form.
+    pub messages: String,
+    /// The included files, each once, by the names that the loader was given.
+    pub includes: Vec<String>,
+}
+
+/// What comes of the source, before any part is added or taken out.
+enum Made {
+    Container(Vec<u8>),
+    Spirv(Vec<u8>),
+    Text(Vec<u8>),
+}
+
+/// Compiles or preprocesses `text`. The loader reads its includes, and the files that options add to the object.
+pub fn compile(
+    compiler: &Compiler,
+    arguments: &Arguments,
+    text: &[u8],
+    loader: &mut dyn Loader,
+) -> Outcome {
+    let name = arguments.source_name();
+    let mut includes = Includes::new(name, &arguments.include_directories, loader);
+    let mut source = Source::new(name, text).includes(&mut includes);
+    if arguments.is_for_spirv {
+        source = source.defines(arguments.spirv.defines());
+    }
+    let made = make(compiler, arguments, source.defines(arguments.defines.iter().cloned()));
+    let includes = includes.into_names();
+    let products = made.and_then(|output| {
+        output.and_then(|made| match made {
+            Made::Container(bytes) => Products::of_container(bytes, arguments, loader),
+            Made::Spirv(bytes) => Ok(Products { object: Some(bytes), ..Products::default() }),
+            Made::Text(text) => Ok(Products { preprocessed: Some(text), ..Products::default() }),
+        })
+    });
+    Outcome { includes, ..Outcome::of(products, arguments) }
+}
+
+/// Takes a container that is compiled already through the options that add parts or take them out.
+pub fn repackage(arguments: &Arguments, container: Vec<u8>, loader: &mut dyn Loader) -> Outcome {
+    let is_whole = Container::read_ignoring_checksum(&container).map(drop).map_err(Error::from);
+    let products = is_whole.and_then(|()| Products::of_container(container, arguments, loader));
+    Outcome::of(products.map(Output::from), arguments)
+}
+
+fn make(
+    compiler: &Compiler,
+    arguments: &Arguments,
+    source: Source<'_>,
+) -> Result<Output<Made>, Error> {
+    let options = arguments.options()?;
+    if matches!(arguments.task, Task::Preprocess | Task::ListDependencies) {
+        let mut language = options.language();
+        language.is_for_spirv = arguments.is_for_spirv;
+        return Ok(compiler.preprocess_as(source, language)?.map(Made::Text));
+    }
+    if !arguments.is_for_spirv {
+        return Ok(compiler.compile(source, &options)?.map(Made::Container));
+    }
+    compiler.shader(source, &options)?.and_then(|shader| {
+        Ok(Made::Spirv(arguments.spirv.to_spirv(&shader, &options.entry)?.to_bytes()))
+    })
+}
+
+impl Outcome {
+    fn of(result: Result<Output<Products>, Error>, arguments: &Arguments) -> Outcome {
+        let (products, messages) = match result {
+            Ok(output) => (Some(output.value), output.messages),
+            Err(error) => (None, error.messages),
+        };
+        debug_assert!(
+            products.is_some() || messages.iter().any(|it| it.severity == Severity::Error)
+        );
+        let (messages, has_error) = arguments.style.render(&messages, arguments.is_for_spirv);
+        Outcome { products: products.filter(|_| !has_error), messages, includes: Vec::new() }
+    }
+
+    /// A job that failed before it could start, or after it ended.
+    pub fn failure(error: Error, arguments: &Arguments) -> Outcome {
+        Outcome::of(Err(error), arguments)
+    }
+
+    /// What `-Vi` prints.
+    pub fn include_report(&self) -> String {
+        let line = |(index, name)| format!("Opening file [{name}], stack top [{index}]\n");
+        self.includes.iter().enumerate().map(line).collect()
+    }
+}
+
+impl Arguments {
+    fn target(&self) -> Result<Profile, Error> {
+        let Some(name) = &self.profile else {
+            return match self.task {
+                Task::Preprocess => Ok(Profile::new(Stage::Pixel, 6, 0)),
+                _ => Err(refusal("no target profile; give one with -T")),
+            };
+        };
+        let profile = Options::new(name)?.profile;
+        if profile.has(Features::DXIL) || profile.stage == Stage::RootSignature {
+            return Ok(profile);
+        }
+        Err(refusal(format!(
+            "invalid profile {name}; DXC's begin at shader model 6.0, and `ferrofx --hlsl 2021` has the earlier ones"
+        )))
+    }
+
+    fn options(&self) -> Result<Options, Error> {
+        let mut options = Options::from(self.target()?).entry(self.entry_point()).flags(self.flags);
+        options.dialect = Some(self.dialect.unwrap_or(ferrofx_base::Dialect::Hlsl2021));
+        if self.is_for_spirv {
+            self.refuse_parts()?;
+            self.spirv.configure(&mut options);
+        } else {
+            self.refuse_missing()?;
+            options.root_signature_macro = self.root_signature_macro.clone();
+            options.root_signature_1_0 = self.root_signature_1_0;
+        }
+        Ok(options)
+    }
+
+    /// A SPIR-V module has no parts.
+    fn refuse_parts(&self) -> Result<(), Error> {
+        let paths = &self.paths;
+        let given = [
+            ("-Fre", paths.reflection.is_some()),
+            ("-Frs", paths.root_signature.is_some()),
+            ("-Fsh", paths.hash.is_some()),
+            ("-setprivate", paths.set_private.is_some()),
+            ("-getprivate", paths.get_private.is_some()),
+            ("-setrootsignature", paths.set_root_signature.is_some()),
+            ("-verifyrootsignature", paths.verify_root_signature.is_some()),
+            ("-extractrootsignature", self.extracts_root_signature),
+        ];
+        match given.iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => Err(refusal(format!("{name} does not go with -spirv"))),
+            None => Ok(()),
+        }
+    }
+
+    fn refuse_missing(&self) -> Result<(), Error> {
+        let given = [
+            ("-denorm", self.denormals.is_some()),
+            ("-auto-binding-space", self.default_space.is_some_and(|space| space != 0)),
+            ("-pack-optimized", self.packs_tightly),
+            ("-flegacy-resource-reservation", self.reserves_unused_registers),
+            ("-validator-version", self.validator_version.is_some()),
+            ("-exports", !self.exports.is_empty()),
+            ("-export-shaders-only", self.exports_only_shaders),
+            ("-default-linkage", self.exports_by_default.is_some()),
+        ];
+        match given.iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => Err(Error::not_implemented(name)),
+            None => Ok(()),
+        }
+    }
+}

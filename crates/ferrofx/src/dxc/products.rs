@@ -1,0 +1,110 @@
+//! What a compile makes, and the options that put parts into a container or take them out.
+
+use ferrofx_d3d::{Chunk, Container, Tag};
+
+use super::arguments::Arguments;
+use super::includes::{Loader, Text, place};
+use super::parse::refusal;
+use crate::{Error, container};
+
+const HASH: Tag = Tag(*b"HASH");
+const RDAT: Tag = Tag(*b"RDAT");
+
+/// The outputs of a job that succeeded.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Products {
+    /// A container, or a SPIR-V module.
+    pub object: Option<Vec<u8>>,
+    /// The container before `-Qstrip_...` took anything out, if it did. Its listing has more names.
+    pub unstripped: Option<Vec<u8>>,
+    /// The text of `-P`.
+    pub preprocessed: Option<Vec<u8>>,
+    /// The parts that reflection needs, without a container. See [`container_of_parts`].
+    pub reflection: Option<Vec<u8>>,
+    /// What `CreateRootSignature` takes.
+    pub root_signature: Option<Vec<u8>>,
+    /// A `DxcShaderHash`.
+    pub hash: Option<Vec<u8>>,
+}
+
+impl Products {
+    pub(super) fn of_container(
+        mut bytes: Vec<u8>,
+        arguments: &Arguments,
+        loader: &mut dyn Loader,
+    ) -> Result<Products, Error> {
+        let paths = &arguments.paths;
+        if let Some(path) = &paths.set_private {
+            bytes = container::with_private_data(&bytes, (*load(loader, path)?).as_ref())?;
+        }
+        if let Some(path) = &paths.set_root_signature {
+            let signature = load(loader, path)?;
+            container::verify_root_signature(&bytes, (*signature).as_ref())?;
+            bytes = container::with_root_signature(&bytes, (*signature).as_ref())?;
+        }
+        if let Some(path) = &paths.verify_root_signature {
+            container::verify_root_signature(&bytes, (*load(loader, path)?).as_ref())?;
+        }
+        let parts = Container::read_ignoring_checksum(&bytes)?;
+        let is_shader = parts.find(&[Tag::DXIL]).is_some();
+        let find = |tag| parts.find(&[tag]).filter(|_| is_shader);
+        let mut products = Products {
+            reflection: find(Tag::STAT).map(|it| bare_parts([it].into_iter().chain(find(RDAT)))),
+            root_signature: find(Tag::RTS0)
+                .map(|chunk| Container { chunks: [chunk].into_iter().collect() }.write()),
+            hash: find(HASH).map(|chunk| chunk.data.into()),
+            ..Products::default()
+        };
+        let is_stripped = |chunk: &Chunk<'_>| arguments.stripped.iter().any(|it| it.has(chunk.tag));
+        let strips = parts.chunks.iter().any(is_stripped);
+        drop(parts);
+        (products.object, products.unstripped) = if arguments.extracts_root_signature {
+            (Some(container::root_signature(&bytes)?), Some(bytes))
+        } else if strips {
+            (Some(container::strip(&bytes, &arguments.stripped)?), Some(bytes))
+        } else {
+            (Some(bytes), None)
+        };
+        Ok(products)
+    }
+}
+
+fn load(loader: &mut dyn Loader, path: &str) -> Result<Text, Error> {
+    match loader.load_binary(&place("", path)) {
+        Ok(Some(text)) => Ok(text),
+        Ok(None) => Err(refusal(format!("cannot read '{path}': file not found"))),
+        Err(error) => Err(refusal(format!("cannot read '{path}': {error}"))),
+    }
+}
+
+/// Each with its tag and size, as in a container.
+fn bare_parts<'a>(chunks: impl Iterator<Item = Chunk<'a>>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for chunk in chunks {
+        bytes.extend(chunk.tag.0);
+        bytes.extend((chunk.data.len() as u32).to_le_bytes());
+        bytes.extend(chunk.data);
+    }
+    bytes
+}
+
+/// Makes a container, which [`describe`](crate::desc::describe) takes, of the other things that DXC reflects:
+/// [`Products::reflection`], or the contents of one `DXIL` or `STAT` part.
+pub fn container_of_parts(mut bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut parts = Container::default();
+    // A program's header has its version and size, and then the bitcode's own header.
+    if bytes.get(8..12) == Some(b"DXIL") {
+        parts.chunks.push(Chunk::new(Tag::DXIL, std::mem::take(&mut bytes)));
+    }
+    while let Some((&tag, rest)) = bytes.split_first_chunk() {
+        let (&size, rest) = rest.split_first_chunk()?;
+        let (data, rest) = rest.split_at_checked(u32::from_le_bytes(size) as usize)?;
+        if ![Tag::STAT, Tag::DXIL, RDAT].contains(&Tag(tag)) {
+            return None;
+        }
+        parts.chunks.push(Chunk::new(Tag(tag), data));
+        bytes = rest;
+    }
+    (!parts.chunks.is_empty()).then(|| parts.write())
+}
