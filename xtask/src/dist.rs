@@ -22,7 +22,7 @@ struct Library {
 const LIBRARIES: [Library; 3] = [
     Library {
         soname: "libferrofx_c.so",
-        exports: "{ global: D3D*; vkd3d_shader_*; local: *; };",
+        exports: "{ global: D3D*; Dxc*; vkd3d_shader_*; local: *; };",
         package: ["ferrofx", "ferrofx_c"],
     },
     Library {
@@ -37,6 +37,15 @@ const LIBRARIES: [Library; 3] = [
     },
 ];
 
+/// A prefix of its own for what has DXC's names, so that installing the archive does not shadow a DXC.
+const DXC_PREFIX: &str = "dxc";
+
+const DXC_LIBRARY: Library = Library {
+    soname: "libdxcompiler.so",
+    exports: "{ global: Dxc*; local: *; };",
+    package: ["dxcompiler", "dxcompiler"],
+};
+
 const CMAKE: &str = r#"get_filename_component(_ferrofx "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 if(NOT TARGET ferrofx::c)
   add_library(ferrofx::c SHARED IMPORTED)
@@ -47,6 +56,8 @@ if(NOT TARGET ferrofx::c)
     add_executable(ferrofx::${_program} IMPORTED)
     set_target_properties(ferrofx::${_program} PROPERTIES IMPORTED_LOCATION "${_ferrofx}/bin/${_program}")
   endforeach()
+  add_executable(ferrofx::dxc IMPORTED)
+  set_target_properties(ferrofx::dxc PROPERTIES IMPORTED_LOCATION "${_ferrofx}/dxc/bin/dxc")
 endif()
 "#;
 
@@ -58,7 +69,7 @@ pub fn dist(arguments: &[OsString]) -> Result {
         _ => return Err("usage: cargo xtask dist [--debug]".into()),
     };
     let guide = (profile == "release").then(Guide::train).transpose()?;
-    let programs = ("build", &["-p", "ferrofx-cli"][..]);
+    let programs = ("build", &["-p", "ferrofx-cli", "-p", "ferrofx-dxc"][..]);
     for (verb, what) in [programs, ("rustc", &["-p", "ferrofx-c", "--crate-type", "staticlib"])] {
         let mut command = shell::cargo(verb);
         if let Some(guide) = &guide {
@@ -79,6 +90,8 @@ pub fn dist(arguments: &[OsString]) -> Result {
     for library in &LIBRARIES {
         link(library, &built, &prefix.join("lib"))?;
     }
+    shell::copy(&built.join("dxc"), &prefix.join(DXC_PREFIX).join("bin/dxc"))?;
+    link(&DXC_LIBRARY, &built, &prefix.join(DXC_PREFIX).join("lib"))?;
     shell::write(&prefix.join("lib/cmake/ferrofx/ferrofx-config.cmake"), CMAKE)?;
     shell::copy(&shell::root().join("crates/c/include"), &prefix.join("include/ferrofx"))?;
     for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs"] {

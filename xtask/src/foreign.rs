@@ -62,8 +62,10 @@ pub fn dll(arguments: &[OsString]) -> Result {
             "ferrofx-c",
             "-p",
             "ferrofx-cli",
+            "-p",
+            "ferrofx-dxc",
         ]);
-        command.args(["--lib", "--bin", "fxc"]);
+        command.args(["--lib", "--bin", "fxc", "--bin", "dxc"]);
         let setting = |name| {
             format!("CARGO_TARGET_{}_{name}", windows.target.to_uppercase().replace('-', "_"))
         };
@@ -77,7 +79,10 @@ pub fn dll(arguments: &[OsString]) -> Result {
         shell::run(&mut command)?;
 
         let (from, to) = (built.join(folder), shell::target().join("dll").join(windows.directory));
-        shell::copy(&from.join("fxc.exe"), &to.join("fxc.exe"))?;
+        for program in ["fxc.exe", "dxc.exe"] {
+            shell::copy(&from.join(program), &to.join(program))?;
+        }
+        shell::copy(&from.join("ferrofx_c.dll"), &to.join("dxcompiler.dll"))?;
         for version in DLL_VERSIONS {
             shell::copy(
                 &from.join("ferrofx_c.dll"),

@@ -40,7 +40,11 @@ const TASKS: &[Task] = &[
         run: permutations::bench,
     },
     Task { name: "fuzz", about: "Fuzz one reader, for 15 minutes", run: fuzz::fuzz },
-    Task { name: "dll", about: "Build the DLL and fxc.exe for Windows", run: foreign::dll },
+    Task {
+        name: "dll",
+        about: "Build the DLLs, fxc.exe and dxc.exe for Windows",
+        run: foreign::dll,
+    },
     Task { name: "dist", about: "Make an archive for Linux", run: dist::dist },
     Task {
         name: "portable",

@@ -1,13 +1,15 @@
-//! The `ferrofx` and `fxc` programs. This library is what they share, and no API.
+//! The `ferrofx`, `fxc` and `dxc` programs. This library is what they share, and no API.
 //!
 //! Uses the `ferrofx` crate alone. An output file is replaced whole or not at all, and never if it
 //! is an input.
 
 mod build;
 mod depfile;
+pub mod dxc;
 mod extras;
 mod files;
 pub mod fxc;
+mod header;
 mod interface;
 mod isa;
 mod job;
@@ -17,6 +19,7 @@ pub mod program;
 mod reflect;
 mod report;
 mod targets;
+mod words;
 
 use std::sync::LazyLock;
 

@@ -1,5 +1,6 @@
 //! The `ferrofx` program: its command line and its verbs.
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,7 +15,7 @@ use crate::job::Job;
 use crate::output_format::OutputFormat;
 use crate::pair::PairStage;
 use crate::report::Format;
-use crate::{COMPILER, Result, build, depfile, isa, reflect};
+use crate::{COMPILER, Result, build, depfile, dxc, isa, reflect};
 
 /// Compiles HLSL to Direct3D bytecode, and HLSL or bytecode to SPIR-V and other targets
 #[derive(Parser)]
@@ -78,6 +79,12 @@ enum Verb {
         #[arg(long)]
         no_validation: bool,
     },
+    /// Take DXC's command line; -help lists its options
+    #[command(disable_help_flag = true)]
+    Dxc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -95,6 +102,7 @@ pub fn main() -> ExitCode {
                 if *no_validation { CompileFlags::SKIP_VALIDATION } else { CompileFlags::empty() };
             assemble(input, output, flags, &arguments)
         }
+        Some(Verb::Dxc { words }) => return dxc::main(words.iter().cloned()),
         Some(Verb::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "ferrofx", &mut script);

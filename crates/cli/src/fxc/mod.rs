@@ -1,7 +1,6 @@
 //! The `fxc` program, which scripts written for Microsoft's can call unchanged.
 
 mod arguments;
-mod header;
 mod options;
 mod parse;
 
@@ -15,7 +14,7 @@ use ferrofx::{
 use self::arguments::Arguments;
 use crate::files::{self, Outputs};
 use crate::report::Format;
-use crate::{COMPILER, Result, job, refusal};
+use crate::{COMPILER, Result, header, job, refusal};
 
 const BANNER: &str =
     concat!("ferrofx Direct3D Shader Compiler ", env!("CARGO_PKG_VERSION"), "\n\n");

@@ -6,25 +6,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::iter::Peekable;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{mem, vec};
 
 use ferrofx::native_path;
 
 use super::arguments::Arguments;
 use super::options::{self, Action::*};
-use crate::{Result, files, refusal};
-
-const RESPONSE_FILE_DEPTH: usize = 8;
+use crate::words::{expand, output_path};
+use crate::{Result, refusal};
 
 type RemainingWords = Peekable<vec::IntoIter<OsString>>;
 
 impl Arguments {
     pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Arguments> {
-        let (mut arguments, mut expanded) = (Arguments::default(), Vec::new());
-        for word in words {
-            arguments.expand(word, 0, &mut expanded)?;
-        }
+        let (expanded, response_files) = expand(words)?;
+        let mut arguments = Arguments { response_files, ..Arguments::default() };
         let mut words = expanded.into_iter().peekable();
         while let Some(word) = words.next() {
             match option_text(&word) {
@@ -56,24 +53,6 @@ impl Arguments {
                 *listing = name.file_name().unwrap_or_default().into();
             }
         }
-    }
-
-    fn expand(&mut self, word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result {
-        let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
-            words.push(word);
-            return Ok(());
-        };
-        if depth == RESPONSE_FILE_DEPTH {
-            return Err(refusal(format!(
-                "response files nest past the limit of {depth}, at '{path}'"
-            )));
-        }
-        let path = native_path(path);
-        let text = files::read_text(&path)?;
-        self.response_files.push(path);
-        text.lines()
-            .flat_map(split_line)
-            .try_for_each(|word| self.expand(word.into(), depth + 1, words))
     }
 
     fn apply(&mut self, text: &str, rest: &mut RemainingWords) -> Result {
@@ -108,14 +87,6 @@ impl Arguments {
     }
 }
 
-/// The directory is found as on Windows. The file keeps its letter case, which a build rule expects.
-fn output_path(path: PathBuf) -> PathBuf {
-    match path.to_str().and_then(|text| Some(text.split_at(text.rfind(['/', '\\'])? + 1))) {
-        Some((directory, name)) => native_path(directory).join(name),
-        None => path,
-    }
-}
-
 /// What follows the `/` or `-`, unless the word is a path.
 fn option_text(word: &OsStr) -> Option<&str> {
     let text = word.to_str()?.strip_prefix(['/', '-']).filter(|text| !text.is_empty())?;
@@ -139,24 +110,4 @@ fn is_known_option(word: &OsStr) -> bool {
 
 fn names_entry(word: &OsStr) -> bool {
     option_text(word).and_then(options::find).is_some_and(|((name, ..), _)| *name == "E")
-}
-
-/// RemainingWords are split at blanks outside quotes. A `#` before a word starts a comment.
-fn split_line(line: &str) -> Vec<String> {
-    let (mut words, mut word, mut is_quoted) = (Vec::new(), None::<String>, false);
-    let mut letters = line.chars().peekable();
-    while let Some(letter) = letters.next() {
-        match letter {
-            '#' if word.is_none() => break,
-            '\\' if letters.next_if_eq(&'"').is_some() => word.get_or_insert_default().push('"'),
-            '"' => {
-                is_quoted = !is_quoted;
-                word.get_or_insert_default();
-            }
-            _ if letter.is_whitespace() && !is_quoted => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(letter),
-        }
-    }
-    words.extend(word);
-    words
 }

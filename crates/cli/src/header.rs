@@ -5,6 +5,7 @@ use ferrofx::Profile;
 use crate::{Result, refusal};
 
 const BYTES_IN_A_LINE: usize = 6;
+const BYTES_IN_A_LINE_OF_DXC: usize = 12;
 
 /// `g_main`, or before shader model 4 the likes of `g_ps20_main`.
 pub fn default_name(profile: Option<Profile>, entry: &str) -> String {
@@ -19,7 +20,24 @@ fn is_in_name(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
 }
 
+/// FXC's form, with the bytes in decimal.
 pub fn header(name: &str, listing: &str, bytes: &[u8]) -> Result<String> {
+    let row =
+        |row: &[u8]| row.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", ");
+    let rows = bytes.chunks(BYTES_IN_A_LINE).map(row).collect::<Vec<_>>().join(", \n    ");
+    Ok(format!("{}const BYTE {name}[] =\n{{\n    {rows}\n}};\n", preamble(name, listing)?))
+}
+
+/// DXC's form, with the bytes in hexadecimal.
+pub fn dxc_header(name: &str, listing: &str, bytes: &[u8]) -> Result<String> {
+    let row =
+        |row: &[u8]| row.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", ");
+    let rows = bytes.chunks(BYTES_IN_A_LINE_OF_DXC).map(row).collect::<Vec<_>>().join(",\n  ");
+    Ok(format!("{}const unsigned char {name}[] = {{\n  {rows}\n}};\n", preamble(name, listing)?))
+}
+
+/// What comes before the array `name`.
+fn preamble(name: &str, listing: &str) -> Result<String> {
     let is_name = |part: &str| {
         part.chars().all(is_in_name) && part.starts_with(|first: char| !first.is_numeric())
     };
@@ -27,10 +45,7 @@ pub fn header(name: &str, listing: &str, bytes: &[u8]) -> Result<String> {
         return Err(refusal(format!("/Vn needs a name that C allows, not {name:?}")));
     }
     let listing: String = listing.lines().flat_map(|line| line.split('\r')).map(inert).collect();
-    let row =
-        |row: &[u8]| row.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", ");
-    let rows = bytes.chunks(BYTES_IN_A_LINE).map(row).collect::<Vec<_>>().join(", \n    ");
-    Ok(format!("#if 0\n{listing}#endif\n\nconst BYTE {name}[] =\n{{\n    {rows}\n}};\n"))
+    Ok(format!("#if 0\n{listing}#endif\n\n"))
 }
 
 /// A line that cannot end the `#if 0`, open a comment or string, or join the next line. The names
