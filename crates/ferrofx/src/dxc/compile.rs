@@ -130,6 +130,7 @@ impl Arguments {
         } else {
             self.refuse_missing()?;
             options.root_signature_macro = self.root_signature_macro.clone();
+            options.dxil = self.dxil.clone();
             options.root_signature_1_0 = self.root_signature_1_0;
         }
         Ok(options)
@@ -156,11 +157,7 @@ impl Arguments {
 
     fn refuse_missing(&self) -> Result<(), Error> {
         let given = [
-            ("-denorm", self.denormals.is_some()),
-            ("-auto-binding-space", self.default_space.is_some_and(|space| space != 0)),
-            ("-pack-optimized", self.packs_tightly),
             ("-flegacy-resource-reservation", self.reserves_unused_registers),
-            ("-validator-version", self.validator_version.is_some()),
             ("-exports", !self.exports.is_empty()),
             ("-export-shaders-only", self.exports_only_shaders),
             ("-default-linkage", self.exports_by_default.is_some()),

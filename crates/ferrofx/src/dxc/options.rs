@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use ferrofx_base::{CompileFlags as Flags, Dialect};
+use ferrofx_base::{CompileFlags as Flags, Dialect, Version};
 
 use super::arguments::{Arguments, Paths, Task};
 use super::messages::LocationForm;
 use crate::container::Part;
+use crate::dxil::Denormals;
 
 /// Where an option's value stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,11 +75,11 @@ pub(super) const COMMON: &[Row] = rows! {
     "res-may-alias" Bare Flag(Flags::RESOURCES_MAY_ALIAS), "views may share memory";
     "res_may_alias" Bare Flag(Flags::RESOURCES_MAY_ALIAS), "";
     "denorm" Either Parse(denormals), "<any|preserve|ftz>  what happens to denormal floats";
-    "auto-binding-space" Separate Parse(|it, text| text.parse().ok().map(|space| it.default_space = Some(space))),
+    "auto-binding-space" Separate Parse(|it, text| text.parse().ok().map(|space| it.dxil.auto_binding_space = Some(space))),
         "<number>  the space of resources that name none";
     "flegacy-resource-reservation" Bare Set(|it| it.reserves_unused_registers = true), "unused resources keep their registers";
-    "pack-optimized" Bare Set(|it| it.packs_tightly = true), "pack signatures tightly";
-    "pack_optimized" Bare Set(|it| it.packs_tightly = true), "";
+    "pack-optimized" Bare Set(|it| it.dxil.pack_optimized = true), "pack signatures tightly";
+    "pack_optimized" Bare Set(|it| it.dxil.pack_optimized = true), "";
     "validator-version" Separate Parse(validator_version), "<major.minor>  write what this validator knows";
     "exports" Separate Text(|it, text| it.exports.push(text)), "<names>  what a library exports";
     "export-shaders-only" Bare Set(|it| it.exports_only_shaders = true), "a library exports only its shaders";
@@ -256,15 +257,15 @@ fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Option<T> {
 }
 
 fn denormals(arguments: &mut Arguments, text: &str) -> Option<()> {
-    let mode =
-        choice(text, &[("any", None), ("preserve", Some("preserve")), ("ftz", Some("ftz"))])?;
-    arguments.denormals = mode.map(String::from);
+    use Denormals::*;
+    let modes = [("any", Any), ("preserve", Preserve), ("ftz", FlushToZero)];
+    arguments.dxil.denormals = choice(text, &modes)?;
     Some(())
 }
 
 fn validator_version(arguments: &mut Arguments, text: &str) -> Option<()> {
     let (major, minor) = text.split_once('.')?;
-    arguments.validator_version = Some((major.parse().ok()?, minor.parse().ok()?));
+    arguments.dxil.validator = Some(Version(major.parse().ok()?, minor.parse().ok()?));
     Some(())
 }
 

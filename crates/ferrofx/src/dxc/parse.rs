@@ -96,7 +96,7 @@ impl Arguments {
     /// Draws what follows from several options together.
     fn complete(mut self) -> Result<Arguments, Error> {
         self.writes_dependencies |= self.paths.dependencies.is_some();
-        if let Some(space) = self.default_space {
+        if let Some(space) = self.dxil.auto_binding_space {
             self.spirv.set_default_space(space);
         }
         if self.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)
