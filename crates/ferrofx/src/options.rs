@@ -171,7 +171,7 @@ impl Options {
             .is_some_and(|it| it != Version(0, 0) && it < Version(1, profile.version.1.min(8)))
         {
             (Code::BadOptions, "shader model 6.n needs at least version 1.n of the validator")
-        } else if is_compatible && has_ranges {
+        } else if is_compatible && has_ranges && !profile.has(Features::DXIL) {
             (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
         } else if profile.stage == Stage::Effect && !self.language().dialect.is_fxc() {
             (Code::BadOptions, "effects are written in FXC's dialect (--hlsl fxc)")

@@ -80,7 +80,7 @@ impl Places<'_, '_> {
                 (0..size)
                     .for_each(|at| self.values.stack.push(self.values.stack[source(part, at)]));
                 let differs = self.test_index(Op::INe, &choice, part);
-                self.values.select_values(differs, place.ty, result);
+                self.select_values(differs, place.ty, result);
             }
         }
         self.values.stack.drain(start..result);
@@ -96,7 +96,7 @@ impl Places<'_, '_> {
             self.values.stack.extend_from_within(top - size..top);
             (0..size).for_each(|at| self.values.stack.push(self.values.stack[target(part, at)]));
             let matches = self.test_index(Op::IEq, &choice, part);
-            self.values.select_values(matches, place.ty, scratch);
+            self.select_values(matches, place.ty, scratch);
             (0..size).for_each(|at| {
                 self.values.stack[target(part, at)] = self.values.stack[scratch + at]
             });

@@ -13,6 +13,7 @@ mod choice;
 mod intrinsic;
 mod member;
 mod memory;
+mod merged;
 mod method;
 mod model6;
 mod narrow;
@@ -22,7 +23,7 @@ mod root;
 mod stage_memory;
 mod variable;
 
-use ferrofx_base::Profile;
+use ferrofx_base::{Features, Profile};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::TypeId;
 use ferrofx_ir::{Operand, TableId};
@@ -100,7 +101,8 @@ impl<'p, 'a> Places<'p, 'a> {
     pub fn findings(&self) -> Findings {
         Findings {
             indexed: self.variables.indexed.clone(),
-            was_relaxed: !self.values.is_exact(),
+            has_unresolved_objects: self.objects.has_unresolved && self.profile.has(Features::DXIL),
+was_relaxed: !self.values.is_exact(),
             met_precise: self.values.meets_precise,
             computed_precise: self.values.computes_precise,
         }

@@ -249,14 +249,15 @@ impl Places<'_, '_> {
         let (types, mut queries) = (&self.unit.types, Vec::new());
         self.values.for_each_leaf(ty, &mut |values, leaf| {
             if matches!(types.get(leaf), Type::RayQuery { .. }) {
-                queries.push(values.stack.len());
+                queries.push((values.stack.len(), leaf));
             }
             let lane =
                 Operand::undefined(Ty::new(leaf.numeric_scalar().map_or(Kind::Int, kind_of), 1));
             values.stack.resize(values.stack.len() + values.components(leaf), lane);
         });
-        for at in queries {
-            self.push_object(Object::Query);
+        for (at, ty) in queries {
+self.objects.has_queries = true;
+self.push_object(Object::Query(ty));
             self.values.stack.swap_remove(at);
         }
     }

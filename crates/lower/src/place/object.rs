@@ -1,11 +1,12 @@
 //! Resources and class instances as values.
 //!
 //! The IR cannot select or merge handles, so a component that holds an object is an integer: its
-//! number in [`Objects`]. Where the object is used, that integer must have folded to a constant.
+//! number in [`Objects`]. Where the object is used, that integer must have folded to a constant. In shader model 6,
+//! [`merged`](super::merged) sees to that where only an index differs.
 
 use ferrofx_base::{Code, Diagnostic, Features, Span};
 use ferrofx_ir::types::{TextureType, Type, TypeId, UavType};
-use ferrofx_ir::{Flags, Kind, Op, Operand, ResourceId, Traits, Ty, Value};
+use ferrofx_ir::{Flags, Kind, Op, Operand, ResourceId, Traits, Ty, Value, Var};
 
 use super::Places;
 use super::root::{Address, Space};
@@ -24,6 +25,8 @@ pub(crate) enum Index {
     None,
     Known(u32),
     RunTime(Operand),
+/// It is in the second lane of the variable that holds this object.
+Stored,
 }
 
 #[derive(Clone, Copy)]
@@ -32,18 +35,22 @@ pub(crate) enum Object {
     /// A place of a class's or a `ConstantBuffer`'s type.
     Place(Place),
     /// A ray query. Its number names it in the IR too.
-    Query,
-}
+    Query(TypeId), }
 
 journaled! {
     #[derive(Default)]
     pub(crate) struct Objects {
         rewound {
-            list: Vec<Object>,
+            pub(super) list: Vec<Object>,
             numbers: JournalMap<(ResourceId, Index), u32>,
             /// The values that `NonUniformResourceIndex` has passed.
             non_uniform: JournalMap<Value, ()>,
-            /// Which way each counter moves.
+            /// For each variable that holds an object: the only one that it has been given, if there is just one.
+pub(super) sole: JournalMap<Var, Option<Operand>>,
+/// Whether an object was not known where it had to be.
+pub(super) has_unresolved: bool,
+pub(super) has_queries: bool,
+/// Which way each counter moves.
             pub counters: JournalMap<ResourceId, Op>,
         }
     }
@@ -82,16 +89,41 @@ impl Places<'_, '_> {
             Some(index) => self.values.known(index).map_or(Index::RunTime(index), Index::Known),
             None => Index::None,
         };
-        let (Objects { list, numbers, .. }, key) = (&mut self.objects, (inst.resource(), index));
-        let number = numbers.get(&key).copied().unwrap_or_else(|| {
-            numbers.insert(key, list.len() as u32);
-            list.push(Object::Resource(inst.resource(), index));
-            list.len() as u32 - 1
-        });
-        self.values.int(number)
-    }
+        self.number_element(inst.resource(), index)
+}
 
-    pub(super) fn push_object(&mut self, object: Object) {
+pub(super) fn number_element(&mut self, resource: ResourceId, index: Index) -> Operand {
+    let (Objects { list, numbers, .. }, key) = (&mut self.objects, (resource, index));
+    let number = numbers.get(&key).copied().unwrap_or_else(|| {
+        numbers.insert(key, list.len() as u32);
+        list.push(Object::Resource(resource, index));
+        list.len() as u32 - 1
+    });
+    self.values.int(number)
+}
+
+/// The element at an index that came through a variable or a select. If that made a new value, threads may differ in it.
+pub(super) fn number_merged(&mut self, resource: ResourceId, index: Operand) -> Operand {
+    let key = self.values.known(index).map_or(Index::RunTime(index), Index::Known);
+    if key == Index::RunTime(index) && !self.objects.numbers.contains_key(&(resource, key)) {
+        self.objects.non_uniform.insert(index.value(), ());
+    }
+    self.number_element(resource, key)
+}
+
+pub(super) fn object_numbered(&self, number: Operand) -> Option<Object> {
+    self.values.known(number).and_then(|at| self.objects.list.get(at as usize)).copied()
+}
+
+pub(super) fn index_value(&mut self, index: Index) -> Option<Operand> {
+    match index {
+        Index::None | Index::Stored => None,
+        Index::Known(at) => Some(self.values.int(at)),
+        Index::RunTime(index) => Some(index),
+    }
+}
+
+pub(super) fn push_object(&mut self, object: Object) {
         let number = self.values.int(self.objects.list.len() as u32);
         self.objects.list.push(object);
         self.values.stack.push(number);
@@ -116,9 +148,7 @@ impl Places<'_, '_> {
     /// Pops an object. If it is not known, the enclosing loops are asked to unroll.
     pub(super) fn pop_object(&mut self, span: Span) -> std::result::Result<Object, Diagnostic> {
         let number = self.values.stack.pop().unwrap_or(Operand::undefined(Ty::INT));
-        if let Some(&object) =
-            self.values.known(number).and_then(|at| self.objects.list.get(at as usize))
-        {
+        if let Some(object) = self.object_numbered(number) {
             return Ok(object);
         }
         if self.values.is_unset(number) {
@@ -136,6 +166,7 @@ impl Places<'_, '_> {
             ));
         }
         self.require(number);
+self.objects.has_unresolved = true;
         Err(unresolved(span))
     }
 
@@ -143,7 +174,7 @@ impl Places<'_, '_> {
     pub fn pop_instance(&mut self, span: Span) -> Result<Place> {
         match self.pop_object(span)? {
             Object::Place(place) => Ok(place),
-            Object::Resource(..) | Object::Query => {
+            Object::Resource(..) | Object::Query(_) => {
                 Err(Diagnostic::not_implemented(span, "a copy of this object"))
             }
         }
@@ -179,14 +210,10 @@ impl Places<'_, '_> {
         }
         match self.pop_object(span) {
             Ok(Object::Resource(resource, index)) => {
-                let index = match index {
-                    Index::None => Operand::NONE,
-                    Index::Known(at) => self.values.int(at),
-                    Index::RunTime(index) => index,
-                };
+                let index = self.index_value(index).unwrap_or(Operand::NONE);
                 Ok(self.handle_of(resource, index))
             }
-            Ok(Object::Place(_) | Object::Query) => Err(unresolved(span)),
+            Ok(Object::Place(_) | Object::Query(_)) => Err(unresolved(span)),
             Err(error) => Ok(self.values.deferred_error(Ty::HANDLE, error)),
         }
     }
@@ -197,7 +224,11 @@ impl Places<'_, '_> {
         self.values.builder.handle(id, resource, index, is_non_uniform)
     }
 
-    pub fn is_writable(&self, handle: Operand) -> bool {
+    pub fn holds_objects(&mut self, ty: TypeId) -> bool {
+    self.rows.extent(&self.unit.types, self.unit.types.innermost(ty).0).objects.all > 0
+}
+
+pub fn is_writable(&self, handle: Operand) -> bool {
         self.values.builder.body()[handle].flags.contains(Flags::WRITABLE)
     }
 

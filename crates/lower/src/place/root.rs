@@ -68,7 +68,7 @@ pub(crate) enum Root {
         element: Operand,
         offset: u32,
     },
-    /// Past the end of an array, as indexed at this span.
+    /// Past the end of an array, as indexed at this span. Without one it is no error: it reads 0, and takes no store.
     OutOfRange(Span),
 }
 

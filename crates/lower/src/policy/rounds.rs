@@ -43,13 +43,16 @@ pub(crate) struct Rounds {
     in_memory: FxHashMap<Owner, Vec<Member>>,
     spilling_rounds: u32,
     exactness: Exactness,
+merges_objects: bool,
 }
 
 /// What one round came upon.
 pub(crate) struct Findings {
     /// The arrays in registers that were indexed at run time.
     pub indexed: Vec<(Owner, Member)>,
-    /// Whether floats were folded freely.
+    /// Whether some resource was not known, in a profile that can choose among those of an array.
+pub has_unresolved_objects: bool,
+/// Whether floats were folded freely.
     pub was_relaxed: bool,
     pub met_precise: bool,
     pub computed_precise: bool,
@@ -60,7 +63,10 @@ impl Rounds {
         self.exactness == Exactness::Needed
     }
 
-    /// Whether all of a variable of type `ty` belongs there.
+    /// Whether variables and selects take the elements of arrays of resources apart, so that only their indices merge.
+pub fn merges_objects(&self) -> bool { self.merges_objects }
+
+/// Whether all of a variable of type `ty` belongs there.
     pub fn wants_in_memory(&self, owner: Owner, ty: TypeId) -> bool {
         self.spilling_rounds >= 2 * PATIENCE
             || self.members_in_memory(owner).contains(&Member { offset: 0, ty })
@@ -86,7 +92,8 @@ impl Rounds {
                 next.exactness = Exactness::Needed;
             }
             Exactness::Needed if !findings.computed_precise => next.exactness = Exactness::Needless,
-            _ if findings.indexed.is_empty() => return None,
+            _ if findings.has_unresolved_objects && !self.merges_objects => next.merges_objects = true,
+_ if findings.indexed.is_empty() => return None,
             _ => {
                 for (owner, member) in findings.indexed {
                     for copy in [owner.copy, owner.copy.in_any_iteration()] {

@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_sema::hir::{ExprId, ExprKind, LocalId, Modifiers, Owner};
+use ferrofx_sema::hir::{Declaration, ExprId, ExprKind, LocalId, Modifiers, Owner};
 
 use super::task::Home;
 use super::{Task, Walker};
@@ -28,7 +28,11 @@ impl<'a> Walker<'_, 'a> {
         is_written && !self.is_stream(self.unit[parameter].ty)
     }
 
-    fn is_stream(&self, ty: TypeId) -> bool {
+    fn has_no_length(&self, ty: TypeId) -> bool {
+    matches!(self.unit.types.get(ty), Type::Array { length: 0, .. })
+}
+
+fn is_stream(&self, ty: TypeId) -> bool {
         matches!(self.unit.types.get(ty), Type::Stream { .. })
     }
 
@@ -49,7 +53,10 @@ impl<'a> Walker<'_, 'a> {
             let is_output = declaration.modifiers.contains(Modifiers::OUT);
             self.tasks.push(Task::PassReference { argument, at: at as u32 });
             self.place(argument, if is_output { Access::Write } else { Access::Read })
-        } else if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty)
+        } else if declaration.modifiers.contains(Modifiers::OUT) && self.has_no_length(declaration.ty) {
+self.tasks.push(Task::PassRange { argument, at: at as u32 });
+self.place(argument, Access::Write)
+} else if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty)
         {
             let may_refer = call.given.is_empty() && self.may_refer(self.arguments(site), at);
             self.tasks.push(Task::PassPlace { argument, at: at as u32, may_refer });
@@ -128,7 +135,19 @@ impl<'a> Walker<'_, 'a> {
 
     pub(super) fn pass_range(&mut self, argument: ExprId, at: usize) -> Result<()> {
         let (place, parameter) = (self.pop_place(), self.calls.callee().parameter(at));
-        if self.changes(parameter) || !matches!(place.root, Root::Uniform(_)) {
+        let Declaration { ty, modifiers, .. } = self.unit[parameter];
+if self.has_no_length(ty) && !self.unit.dialect.is_fxc() {
+    // The parameter has the length of its argument, and is a copy only if a change must not reach that.
+    let is_copy = self.changes(parameter) && !modifiers.contains(Modifiers::OUT);
+    if is_copy {
+        let what = "a change of an `in` parameter that is an array without a length";
+        return Err(Diagnostic::not_implemented(self.unit[argument].span, what));
+    } else if !matches!(place.root, Root::Uniform(_)) || !self.places.holds_objects(ty) {
+        self.note_place(Home::Parameter(parameter), place);
+        return Ok(());
+    }
+}
+if self.changes(parameter) || !matches!(place.root, Root::Uniform(_)) {
             let message = "an array of another length must be a uniform, and stay unchanged";
             return Err(Diagnostic::error(Code::CannotConvert, self.unit[argument].span, message));
         }

@@ -1,6 +1,6 @@
 //! Fields, swizzles and indexing.
 
-use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_base::{Code, Diagnostic, Dialect, Span};
 use ferrofx_ir::types::{BufferType, Dimension, Scalar, TextureType, Type, TypeId, UavType};
 
 use super::expr::{Node, Operand};
@@ -98,7 +98,7 @@ impl Checker<'_> {
 
     /// `.Length`, the last thing that a member can be.
     fn length(&mut self, object: Operand, name: Ident, span: Span) -> Checked<Operand> {
-        if self.bytes(name.symbol) != b"Length" {
+        if self.bytes(name.symbol) != b"Length" || self.dialect > Dialect::Hlsl2016 {
             return self.no_member(object.ty, name);
         }
         let length = match self.unit.types.get(object.ty) {

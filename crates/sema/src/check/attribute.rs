@@ -3,6 +3,8 @@
 use ferrofx_base::{Code, Diagnostic, Symbol};
 use ferrofx_ir::types::{Scalar, TypeId};
 
+use smallvec::SmallVec;
+
 use super::expr::Node;
 use super::{Checked, Checker};
 use crate::hir::{Attribute, AttributeKind, BranchHint, ExprKind, FunctionId, LoopHint};
@@ -26,11 +28,18 @@ impl Checker<'_> {
         Diagnostic::warning(Code::AttributeIgnored, attribute.name.span, message)
     }
 
-    #[cold]
+    /// To DXC, its case makes no difference.
+fn attribute_name(&self, attribute: &ast::Attribute) -> SmallVec<[u8; 24]> {
+    let mut name = SmallVec::from_slice(self.bytes(attribute.name.symbol));
+    if !self.dialect.is_fxc() { name.make_ascii_lowercase(); }
+    name
+}
+
+#[cold]
     fn conflict(&mut self, attribute: &ast::Attribute) {
         let name = self.unit.name(attribute.name.symbol);
         let message = format!("`[{name}]` repeats or contradicts an attribute before it");
-        self.defer(Diagnostic::error(Code::ConflictingAttributes, attribute.name.span, message));
+        self.language_error(Diagnostic::error(Code::ConflictingAttributes, attribute.name.span, message));
     }
 
     #[inline]
@@ -43,7 +52,7 @@ impl Checker<'_> {
     pub(super) fn branch_hint(&mut self, attributes: Attributes, is_switch: bool) -> BranchHint {
         let mut chosen = BranchHint::None;
         for attribute in &self.ast[attributes] {
-            let hint = match self.bytes(attribute.name.symbol) {
+            let hint = match &self.attribute_name(attribute)[..] {
                 _ if !attribute.arguments.is_empty() => BranchHint::None,
                 b"branch" => BranchHint::Branch,
                 b"flatten" => BranchHint::Flatten,
@@ -54,6 +63,10 @@ impl Checker<'_> {
             match (chosen, hint) {
                 (_, BranchHint::None) => self.defer(self.ignored(attribute)),
                 (BranchHint::None, _) => chosen = hint,
+// DXC has no use for these two, and lets any be repeated.
+(BranchHint::ForceCase | BranchHint::Call, _) if !self.dialect.is_fxc() => chosen = hint,
+(_, BranchHint::ForceCase | BranchHint::Call) if !self.dialect.is_fxc() => {}
+_ if chosen == hint && !self.dialect.is_fxc() => {}
                 _ => self.conflict(attribute),
             }
         }
@@ -63,12 +76,15 @@ impl Checker<'_> {
     pub(super) fn loop_attributes(&mut self, attributes: Attributes) -> LoopAttributes {
         let mut chosen = LoopAttributes::default();
         for attribute in &self.ast[attributes] {
-            let is_hint = matches!(self.bytes(attribute.name.symbol), b"loop" | b"unroll");
-            if is_hint && chosen.hint != LoopHint::None {
-                self.conflict(attribute);
-            }
-            match (self.bytes(attribute.name.symbol), &self.ast[attribute.arguments]) {
-                (b"loop", []) => chosen.hint = LoopHint::Loop,
+            let name = self.attribute_name(attribute);
+let conflicts = match (&name[..], chosen.hint) {
+    (b"loop", LoopHint::Loop) | (b"unroll", LoopHint::Unroll(_)) => self.dialect.is_fxc(),
+    (b"loop" | b"unroll", hint) => hint != LoopHint::None,
+    _ => false,
+};
+if conflicts { self.conflict(attribute); }
+match (&name[..], &self.ast[attribute.arguments]) {
+(b"loop", []) => chosen.hint = LoopHint::Loop,
                 (b"unroll", []) => chosen.hint = LoopHint::Unroll(None),
                 (b"unroll", &[count]) => match self.integer(count) {
                     Ok(Some(count)) => {
@@ -88,7 +104,7 @@ impl Checker<'_> {
         let mut attributes = Vec::new();
         let mut names = rustc_hash::FxHashSet::default();
         for attribute in &self.ast[list] {
-            if !names.insert(attribute.name.symbol) {
+            if !names.insert(attribute.name.symbol) && self.dialect.is_fxc() {
                 let error = Diagnostic::error(
                     Code::ConflictingAttributes,
                     attribute.name.span,
@@ -96,7 +112,8 @@ impl Checker<'_> {
                 );
                 self.unit.deferred.push((id, error));
             }
-            if self.bytes(attribute.name.symbol).starts_with(b"vk::") {
+            let name = self.bytes(attribute.name.symbol);
+if name.starts_with(b"vk::") || name == b"noinline" && !self.dialect.is_fxc() {
                 continue;
             }
             match self.function_attribute(attribute)? {
@@ -153,7 +170,7 @@ impl Checker<'_> {
             (b"patchconstantfunc", &[text]) => self.string(text)?.map(PatchConstantFunc),
             (b"rootsignature" | b"RootSignature", &[text]) => self.string(text)?.map(RootSignature),
             (b"maxtessfactor", &[factor]) => {
-                let factor = self.constant(factor)?.filter(|(scalar, _)| scalar.is_float());
+                let factor = self.constant(factor)?.filter(|(scalar, _)| scalar.is_float() || is_newer);
                 factor.map(|(_, value)| MaxTessFactor(value as f32))
             }
             (b"waveopsincludehelperlanes", []) => Some(WaveOpsIncludeHelperLanes),

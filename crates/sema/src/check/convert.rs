@@ -48,7 +48,8 @@ impl Checker<'_> {
             if shape.count() < from.count() {
                 self.lossy(Code::ImplicitTruncation, "implicit truncation", operand, to);
             }
-            if element.narrows_to(scalar) {
+            // DXC looks at a constant's value, not at its type.
+if element.narrows_to(scalar) && (self.dialect.is_fxc() || matches!(operand.node, Node::Expr(_))) {
                 self.lossy(Code::PrecisionLoss, "possible loss of precision", operand, to);
             }
         }
@@ -93,7 +94,7 @@ impl Checker<'_> {
 
     pub(super) fn converts(&self, from: TypeId, to: TypeId) -> bool {
         match (Shape::of(from), Shape::of(to)) {
-            (Some((_, from)), Some((_, to))) => from.converts_to(to),
+            (Some((_, from)), Some((_, to))) => from.converts_to(to) || self.shortens_to_column(from, to),
             (None, None) if from == TypeId::VOID || to == TypeId::VOID => false,
             (None, None) if self.is_aggregate(from) && self.is_aggregate(to) => {
                 let are_alike = from == to
@@ -121,7 +122,7 @@ impl Checker<'_> {
             (
                 Type::Texture(TextureType::Typed { dimension, texel, .. }),
                 Type::Texture(TextureType::Typed { dimension: other, texel: its_texel, .. }),
-            ) => (dimension, texel) == (other, its_texel),
+            ) => dimension == other && (texel == its_texel || texel.ty == its_texel.ty && !self.dialect.is_fxc()),
             _ => from == to,
         }
     }

@@ -1,6 +1,6 @@
 //! Functions: their signatures, prototypes and bodies.
 
-use ferrofx_base::{Code, Diagnostic, Symbol, limits};
+use ferrofx_base::{Code, Symbol, limits};
 use ferrofx_ir::types::{Type, TypeId};
 
 use super::named::Named;
@@ -8,7 +8,7 @@ use super::scope::{Entity, NameKind, ScopeId};
 use super::{Checked, Checker, refuse};
 use crate::cache::CachedBody;
 use crate::hir::{
-    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtKind,
+    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtId, StmtKind,
     Write,
 };
 use ferrofx_syntax::ast::{self, Ident};
@@ -35,7 +35,9 @@ pub(super) struct Body {
     /// Whether a `break` would leave a `switch`.
     pub in_switch: bool,
     pub changes_object: bool,
-    /// Whether the result's type has an error.
+    /// Whether a `switch` has a label for each value of an enum. DXC then asks for no `return` after it.
+pub covers_enum: bool,
+/// Whether the result's type has an error.
     pub has_unknown_result: bool,
     /// Each is reported once in a function.
     pub undeclared: Vec<Symbol>,
@@ -274,7 +276,8 @@ impl Checker<'_> {
         }
         named.ty = match self.dimensions(named.ty, declarator.dimensions, span)? {
             (ty, false) => ty,
-            (element, true) if self.forms_ranges(element) => {
+            (element, true) if self.forms_ranges(element) || !self.dialect.is_fxc() => {
+self.complete(element, span)?;
                 self.unit.types_mut().intern(Type::Array { element, length: 0 })
             }
             (_, true) => {
@@ -340,22 +343,27 @@ impl Checker<'_> {
     }
 
     /// In the newer dialects it need not be a constant. Each call evaluates it.
-    #[inline(never)]
-    fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
-        self.complete(ty, name.span)?;
-        let writes = self.unit.pools.writes.len();
-        let value = self.initial_value(name, ty, false, init)?;
-        // A caller's list of writes would lack those of its default arguments.
-        if !self.unit.statics_written(&self.unit.pools.writes[writes..]).is_empty() {
-            return Err(self.report(Diagnostic::not_implemented(
-                value.span,
-                "a default argument that changes a variable",
-            )));
-        }
-        Ok(self.id(value))
+#[inline(never)]
+fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
+    self.complete(ty, name.span)?;
+    let first_write = self.unit.pools.writes.len();
+    let value = self.initial_value(name, ty, false, init)?;
+    let (value, writes) = (self.id(value), first_write..self.unit.pools.writes.len());
+    if !writes.is_empty() {
+        self.leave_cache();
+        self.newer.default_writes.insert(value, writes);
     }
+    Ok(value)
+}
 
-    fn contains_stream(&self, ty: TypeId) -> bool {
+/// What a default argument changes, its caller changes.
+pub(super) fn repeat_writes_of_default(&mut self, value: ExprId) {
+    if let Some(writes) = self.newer.default_writes.get(&value) {
+        self.unit.pools.writes.extend_from_within(writes.clone());
+    }
+}
+
+fn contains_stream(&self, ty: TypeId) -> bool {
         let is_stream =
             |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
         self.contains_objects(ty) && self.runs(ty).iter().any(is_stream)
@@ -366,7 +374,7 @@ impl Checker<'_> {
             let parameters = function.parameters.ids().map(|id| &self.unit[id]);
             let written = parameters.filter(|parameter| parameter.name != self.this);
             written.map(|it| {
-                (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM), self.enum_alias(it.alias))
+                (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM), self.distinct_alias(it.alias).map(|alias| self.bytes(alias)))
             })
         };
         // Conversions differ in their results alone.
@@ -427,8 +435,9 @@ impl Checker<'_> {
         let block = self.scopes.open_block();
         let parameters = self.bind_parameters(id);
         let first_write = self.unit.pools.writes.len();
-        let body = self.statements(statements);
-        self.scopes.close_block(block);
+        let mut body = self.statements(statements);
+if self.body.covers_enum { body = self.with_last_return(id, body); }
+self.scopes.close_block(block);
         let state = std::mem::replace(&mut self.body, outer);
 
         let writes = List::new(first_write..self.unit.pools.writes.len());
@@ -445,7 +454,21 @@ impl Checker<'_> {
         }
     }
 
-    #[inline(never)]
+    /// Ends a body with the `return` of a variable that has no value.
+#[cold]
+fn with_last_return(&mut self, id: FunctionId, body: List<StmtId>) -> List<StmtId> {
+    let (Declaration { ty, span, .. }, start) = (self.unit[id].result, self.pending.len());
+    if ty == TypeId::VOID || self.unit[body].iter().any(|&it| self.leaves(it)) { return body; }
+    self.pending.extend_from_slice(&self.unit[body]);
+    if let Ok(unset) = self.temporary(ty, span) {
+        let value = self.id(unset);
+        self.emit(StmtKind::Return(Some(value)), span);
+        self.body.returns += 1;
+    }
+    self.close_list(start)
+}
+
+#[inline(never)]
     fn complete_signature(&mut self, id: FunctionId) -> Checked<()> {
         let Function { result, parameters, .. } = self.unit[id];
         self.complete(result.ty, result.span)?;

@@ -149,7 +149,7 @@ impl Element {
             false => self.scalar as usize,
         };
         let steps = match self.scalar.is_sized() || to.is_sized() {
-            true => sized_steps(self.scalar, to).iter(),
+            true => sized_steps(self, to).iter(),
             false => STEPS[row][3 * to as usize..][..2].iter(),
         };
         steps.filter_map(|step| ORDER.iter().position(|it| it == step)).map(|at| at as u32 + 1)
@@ -164,13 +164,26 @@ impl Element {
 
 /// The steps of a conversion to or from a type that FXC lacks, as in the table of the others.
 #[cold]
-fn sized_steps(from: Scalar, to: Scalar) -> &'static [u8] {
-    match (from.class() == to.class(), bits(from).cmp(&bits(to))) {
-        _ if from == to => b"",
-        (true, Ordering::Greater) => b"N",
-        (true, _) => b"W",
-        (false, Ordering::Greater) => b"KN",
-        (false, _) => b"K",
+fn sized_steps(Element { scalar: from, is_untyped }: Element, to: Scalar) -> &'static [u8] {
+    let (width, is_unsigned) = (bits(to).cmp(&bits(from)), from.is_unsigned_integer());
+    match (from, to) {
+        _ if from == to || is_untyped && from.is_float() == to.is_float() && to != Scalar::Bool => b"",
+        (Scalar::Bool, _) => b"K",
+        (_, Scalar::Bool) => b"N",
+        _ if from.is_float() && to.is_float() && width.is_gt() => b"W",
+        (Scalar::Half, _) => b"WN",
+        _ if from.is_float() => b"N",
+        (_, Scalar::Half) => b"KN",
+        _ if to.is_float() => b"K",
+        (Scalar::Min16Int | Scalar::Min12Int, _) if to.is_unsigned_integer() => b"K",
+        _ => match (width, is_unsigned, to.is_unsigned_integer()) {
+            (Ordering::Greater, true, false) => b"WU",
+            (Ordering::Greater, ..) => b"W",
+            (Ordering::Equal, true, _) => b"U",
+            (Ordering::Equal, false, _) => b"S",
+            (Ordering::Less, false, true) => b"SN",
+            (Ordering::Less, ..) => b"N",
+        },
     }
 }
 
@@ -195,10 +208,14 @@ fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
         _ if a.is_float() && b.is_float() => wider,
         _ if a.is_float() => a,
         _ if b.is_float() => b,
-        // As in C, the wider decides the sign. Unlike C, 16 bits are not promoted.
-        _ if (a.is_sized() || b.is_sized()) && bits(a) != bits(b) => wider,
-        _ if a.is_sized() || b.is_sized() => [a, b][usize::from(b.is_unsigned_integer())],
-        (Bool, _) | (_, Bool) if wider != Uint => Int,
+        // Unlike in C, 16 bits are not promoted, and even a narrower type makes the result unsigned.
+_ if a.is_sized() || b.is_sized() => match (bits(wider), a.is_unsigned_integer() || b.is_unsigned_integer()) {
+    (64, true) => Uint64,
+    (32, true) => Uint,
+    (_, true) => Uint16,
+    (_, false) => wider,
+},
+(Bool, _) | (_, Bool) if wider != Uint => Int,
         _ if !a.is_unsigned_integer() && !b.is_unsigned_integer() => wider,
         _ if bits(wider) == 32 => Uint,
         _ => Min16Uint,

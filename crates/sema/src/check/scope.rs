@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::named::Named;
-use super::template::TemplateId;
+
 use super::{Checked, Checker, Reported, describe, refuse};
 use crate::hir::{FunctionId, GlobalId, IntrinsicRow, LocalId};
 use ferrofx_syntax::ast::Ident;
@@ -17,6 +17,7 @@ use ferrofx_syntax::ast::Ident;
 ids! {
     /// A namespace or a record.
     pub(super) struct ScopeId;
+    pub(super) struct TemplateId;
 }
 
 const ROOT: ScopeId = ScopeId(0);
@@ -163,8 +164,9 @@ impl Scopes {
 
     pub fn resume_blocks(&mut self, SuspendedBlocks(locals, depth): SuspendedBlocks) {
         self.depth = depth;
-        for binding in locals {
-            self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
+        for mut binding in locals {
+binding.shadowed = self.slots[binding.slot as usize];
+self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
             self.bindings.push(binding);
         }
     }

@@ -12,6 +12,12 @@ pub(super) struct Specifiers {
     pub pack_offset: Option<PackOffset>,
 }
 
+const STAGES: [&str; 6] = ["vs", "ps", "gs", "hs", "ds", "cs"];
+
+fn is_stage_or_profile(text: &[u8]) -> bool {
+    str::from_utf8(text).is_ok_and(|it| STAGES.contains(&it) || Profile::parse(it).is_some())
+}
+
 fn number(digits: &[u8]) -> Option<u32> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
@@ -118,8 +124,11 @@ impl Checker<'_> {
         offset: Option<ast::ExprId>,
         space: Option<Ident>,
     ) -> Checked<Register> {
-        let span = slot.span;
-        let text = self.bytes(slot.symbol);
+        let span = slot.span; let text = self.bytes(slot.symbol);
+if let (None, Some(space), false) = (profile, space, self.dialect.is_fxc()) && is_stage_or_profile(text) {
+    let (space, profile) = (Some(self.space(space, true)?), Some(slot.symbol));
+    return Ok(Register { profile, class: Register::NO_CLASS, index: 0, space, span });
+}
         let class = text.first().unwrap_or(&0);
         let is_garbled =
             text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);
@@ -155,7 +164,7 @@ impl Checker<'_> {
         }
         if let Some(profile) = profile {
             let name = self.unit.name(profile.symbol);
-            let is_stage = ["vs", "ps", "gs", "hs", "ds", "cs"].contains(&name.as_str());
+            let is_stage = STAGES.contains(&name.as_str());
             let parse =
                 if self.profile.has(Features::DXIL) { Profile::parse } else { Profile::parse_fxc };
             if !is_stage && parse(&name).is_none() {

@@ -43,10 +43,12 @@ impl Checker<'_> {
         list
     }
 
-    /// The body of a branch or loop. Without braces it has no scope of its own.
+    /// The body of a branch or loop. To FXC it has no scope of its own without braces.
     fn nested(&mut self, id: ast::StmtId) -> StmtId {
         let start = self.pending.len();
-        let _ = self.statement(id);
+let block = (!self.dialect.is_fxc()).then(|| self.scopes.open_block());
+let _ = self.statement(id);
+block.into_iter().for_each(|block| self.scopes.close_block(block));
         if let [only] = self.pending[start..]
             && !matches!(self.unit[only].kind, StmtKind::Declare(_))
         {
@@ -119,7 +121,8 @@ impl Checker<'_> {
                 return Err(self.report(Diagnostic::not_implemented(stmt.span, what)));
             }
             Syntax::Directive(directive) => return self.directive(directive),
-            Syntax::Discard => StmtKind::Discard,
+            Syntax::Prototype(function) => return self.local_prototype(function),
+Syntax::Discard => StmtKind::Discard,
             Syntax::Break if self.body.in_switch => StmtKind::Break,
             Syntax::Break if self.body.in_loop => {
                 self.body.jumps |= Jumps::BREAK;
@@ -130,16 +133,14 @@ impl Checker<'_> {
                 StmtKind::Continue
             }
             Syntax::Break => {
-                self.defer(Diagnostic::error(
-                    Code::StrayBreak,
+                self.language_error(Diagnostic::error( Code::StrayBreak,
                     stmt.span,
                     "there is no loop to `break` from",
                 ));
                 return Ok(());
             }
             Syntax::Continue => {
-                self.defer(Diagnostic::error(
-                    Code::StrayContinue,
+                self.language_error(Diagnostic::error( Code::StrayContinue,
                     stmt.span,
                     "there is no loop to `continue`",
                 ));
@@ -286,6 +287,7 @@ impl Checker<'_> {
         self.judge_cases(&checked);
         if !self.dialect.is_fxc() {
             self.follow_fall_through(&mut checked);
+self.body.covers_enum |= selector.is_ok_and(|it| self.covers_enum(it, checked.len()));
         }
         let cases = self.unit.list(&checked);
         self.emit(StmtKind::Switch { selector: selector?, cases, hint }, stmt.span);
@@ -329,8 +331,7 @@ impl Checker<'_> {
         let mut seen = FxHashSet::default();
         for case in cases {
             if !seen.insert(case.value) {
-                self.defer(Diagnostic::error(
-                    Code::RepeatedLabel,
+                self.language_error(Diagnostic::error( Code::RepeatedLabel,
                     case.span,
                     "this label is used twice",
                 ));

@@ -113,14 +113,17 @@ impl Checker<'_> {
 
     pub(super) fn typedef(&mut self, named: Named, declarator: &Declarator) -> Checked<()> {
         let name = declarator.name;
-        let ty = self.sized_array(named.ty, declarator.dimensions, name.span)?;
+        let ty = match self.dialect.is_fxc() {
+    true => self.sized_array(named.ty, declarator.dimensions, name.span)?,
+    false => self.any_array(named.ty, declarator.dimensions, name.span)?,
+};
         match self.scopes.declared_here(name.symbol, NameKind::Types) {
             Some(Entity::Type(old)) if old.ty == ty && !self.dialect.is_fxc() => return Ok(()),
             Some(_) => return self.redefinition(name),
             None => {}
         }
         let named =
-            Named { ty, alias: self.enum_alias(named.alias).or(Some(name.symbol)), ..named };
+            Named { ty, alias: self.distinct_alias(named.alias).or(Some(name.symbol)), ..named };
         self.note_type_definition(named, name.span);
         self.scopes.bind(name.symbol, NameKind::Types, Entity::Type(named));
         Ok(())
@@ -141,10 +144,8 @@ impl Checker<'_> {
             .union(Modifiers::OUT);
         let name = declarator.name;
         self.forbid(named.modifiers & FORBIDDEN, "a local variable", name.span)?;
-        if !declarator.specifiers.is_empty() {
-            return refuse!(
-                self,
-                Code::MisplacedSemantic,
+        let is_ignored = |it: &ast::Specifier| matches!(it, ast::Specifier::Register { .. }) && !self.dialect.is_fxc();
+if !self.ast[declarator.specifiers].iter().all(is_ignored) { return refuse!( self, Code::MisplacedSemantic,
                 name.span,
                 "a local variable has no semantic or register"
             );

@@ -2,7 +2,7 @@
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
-use super::words::{Builtin, Keyword, Meaning};
+use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, Spacing};
 

@@ -8,7 +8,7 @@ use ferrofx_base::{Code, Id, Span, limits};
 
 use super::operator::{Operation, Pending, Precedence, infix};
 use super::parser::{Parsed, Parser, Reported};
-use super::words::{Keyword, Meaning};
+use super::meaning::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 

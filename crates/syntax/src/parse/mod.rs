@@ -8,6 +8,7 @@ mod attribute;
 mod effect;
 mod expr;
 mod item;
+mod meaning;
 mod model6;
 mod newer;
 mod operand;
@@ -19,6 +20,7 @@ mod reuse;
 mod scopes;
 mod stmt;
 mod template;
+mod template_state;
 #[cfg(test)]
 mod tests;
 mod tracker;

@@ -5,11 +5,9 @@
 use ferrofx_base::type_names::{Dimension, Scalar};
 use ferrofx_base::{CompileFlags, Features, Profile};
 
-use super::operator::Precedence;
-use super::parser::{Parsed, Parser};
-use super::words::{Builtin, Meaning, Standing, split_shape};
-use crate::ast::{BinaryOp, ExprKind, Model6Type, Modifiers, ObjectClass, Order, TypeSpecKind};
-use crate::preprocess::Kind;
+
+use super::meaning::{Builtin, Meaning, Standing, split_shape};
+use crate::ast::{Model6Type, Modifiers, ObjectClass, Order};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Model6Words {
@@ -43,19 +41,23 @@ impl Model6Words {
 
     fn number(self, word: &[u8]) -> Option<Builtin> {
         let (name, shape) = split_shape(word);
+let synonym = |scalar| Some(Builtin::Synonym(scalar, shape));
         let scalar = match name {
             b"float32_t" => Scalar::Float,
             b"float64_t" => Scalar::Double,
             b"int32_t" => Scalar::Int,
-            b"uint32_t" | b"int8_t4_packed" | b"uint8_t4_packed" | b"dword" => Scalar::Uint,
+            b"uint32_t" | b"dword" => Scalar::Uint,
+b"RAY_FLAG" | b"COMMITTED_STATUS" | b"CANDIDATE_TYPE" if name == word => Scalar::Uint,
+b"int8_t4_packed" | b"uint8_t4_packed" => return synonym(Scalar::Uint),
             b"int64_t" => Scalar::Int64,
             b"uint64_t" => Scalar::Uint64,
             b"float16_t" => Scalar::Float16,
             b"int16_t" => Scalar::Int16,
             b"uint16_t" => Scalar::Uint16,
-            b"half" | b"min16float" | b"min10float" if self.has_16_bits => Scalar::Float16,
-            b"min16int" | b"min12int" if self.has_16_bits => Scalar::Int16,
-            b"min16uint" if self.has_16_bits => Scalar::Uint16,
+            b"half" if self.has_16_bits => Scalar::Float16,
+b"min16float" | b"min10float" if self.has_16_bits => return synonym(Scalar::Float16),
+b"min16int" | b"min12int" if self.has_16_bits => return synonym(Scalar::Int16),
+b"min16uint" if self.has_16_bits => return synonym(Scalar::Uint16),
             _ => return None,
         };
         let is_allowed = match scalar.width() {
@@ -118,63 +120,3 @@ fn object(word: &[u8]) -> Option<Model6Type> {
     })
 }
 
-impl Parser<'_> {
-    /// The type of the namespace `vk` whose name starts `at` tokens ahead, unless the source has declared that name.
-    pub(super) fn vulkan_type(&mut self, at: usize) -> Option<Model6Type> {
-        let scope = self.look(at);
-        if scope.kind != Kind::Word
-            || self.spelling(scope.symbol) != b"vk"
-            || self.look(at + 1).kind != Kind::ColonColon
-        {
-            return None;
-        }
-        let name = Some(self.look(at + 2)).filter(|it| it.kind == Kind::Word)?.symbol;
-        let ty = match self.spelling(name) {
-            b"BufferPointer" => Model6Type::BufferPointer,
-            b"SpirvType" | b"SpirvOpaqueType" | b"ext_type" | b"ext_result_id" => {
-                Model6Type::InlineSpirv
-            }
-            other if other.starts_with(b"SampledTexture") => Model6Type::SampledTexture,
-            _ => return None,
-        };
-        (!self.scopes.meaning_anywhere(name).is_user_type()).then_some(ty)
-    }
-
-    /// Skips `read(...)` or `write(...)` after a payload's member. They let a driver leave it out of some stages.
-    pub(super) fn payload_access(&mut self) -> Parsed<bool> {
-        if self.peek(1).kind != Kind::OpenParen
-            || !matches!(self.spelling(self.token.symbol), b"read" | b"write")
-        {
-            return Ok(false);
-        }
-        self.advance();
-        self.advance();
-        while !self.eat(Kind::CloseParen) {
-            self.name()?;
-            self.eat(Kind::Comma);
-        }
-        Ok(true)
-    }
-
-    /// The template arguments after the name, unless they are an element type.
-    pub(super) fn model6_type(&mut self, ty: Model6Type) -> Parsed<TypeSpecKind> {
-        let (class, mut count) = (ObjectClass::Model6(ty), None);
-        if matches!(ty, Model6Type::RayQuery | Model6Type::SamplerFeedback { .. }) {
-            self.expect(Kind::Less)?;
-            let start = self.token.span;
-            let mut flags = self.expression(Precedence::Sum)?;
-            while self.eat(Kind::Pipe) {
-                let more = self.expression(Precedence::Sum)?;
-                flags = self.node(ExprKind::Binary(BinaryOp::BitOr, flags, more), start);
-            }
-            self.expect(Kind::Greater)?;
-            count = Some(flags);
-        } else if self.eat(Kind::Less) {
-            // The checker refuses the type, whatever they are.
-            while !self.eat(Kind::Greater) && !self.at(Kind::Semicolon) && !self.at(Kind::End) {
-                self.advance();
-            }
-        }
-        Ok(TypeSpecKind::Object { class, element: None, count })
-    }
-}

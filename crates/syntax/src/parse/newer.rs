@@ -5,7 +5,8 @@ use ferrofx_base::{Code, Diagnostic, Dialect};
 use super::operator::{Precedence, infix};
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
-use super::words::{Keyword, Meaning, newer_keyword};
+use super::meaning::{Keyword, Meaning};
+use super::words::{newer_keyword};
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL, Token};
 
@@ -284,7 +285,60 @@ impl Parser<'_> {
         Ok(self.node(ExprKind::Declared(decl), name.span))
     }
 
-    /// Passes over the states of an effect's object, if any are here.
+    /// The type of the namespace `vk` whose name starts `at` tokens ahead, unless the source has declared that name.
+    pub fn vulkan_type(&mut self, at: usize) -> Option<Model6Type> {
+        let scope = self.look(at);
+        if scope.kind != Kind::Word
+            || self.spelling(scope.symbol) != b"vk"
+            || self.look(at + 1).kind != Kind::ColonColon
+        {
+            return None;
+        }
+        let name = Some(self.look(at + 2)).filter(|it| it.kind == Kind::Word)?.symbol;
+        let ty = match self.spelling(name) {
+            b"BufferPointer" => Model6Type::BufferPointer,
+            b"SpirvType" | b"SpirvOpaqueType" | b"ext_type" | b"ext_result_id" => {
+                Model6Type::InlineSpirv
+            }
+            other if other.starts_with(b"SampledTexture") => Model6Type::SampledTexture,
+            _ => return None,
+        };
+        (!self.scopes.meaning_anywhere(name).is_user_type()).then_some(ty)
+    }
+
+    /// Skips `read(...)` or `write(...)` after a payload's member. They let a driver leave it out of some stages.
+    pub fn payload_access(&mut self) -> Parsed<bool> {
+        if self.peek(1).kind != Kind::OpenParen
+            || !matches!(self.spelling(self.token.symbol), b"read" | b"write")
+        {
+            return Ok(false);
+        }
+        self.advance();
+        self.advance();
+        while !self.eat(Kind::CloseParen) {
+            self.name()?;
+            self.eat(Kind::Comma);
+        }
+        Ok(true)
+    }
+
+    /// The template arguments after the name, unless they are an element type.
+    pub fn model6_type(&mut self, ty: Model6Type) -> Parsed<TypeSpecKind> {
+        let (class, mut count) = (ObjectClass::Model6(ty), None);
+        if matches!(ty, Model6Type::RayQuery | Model6Type::SamplerFeedback { .. }) {
+            self.expect(Kind::Less)?;
+            count = Some(self.template_value()?);
+self.close_angle()?;
+} else if self.eat(Kind::Less) {
+            // The checker refuses the type, whatever they are.
+            while !self.eat(Kind::Greater) && !self.at(Kind::Semicolon) && !self.at(Kind::End) {
+                self.advance();
+            }
+        }
+        Ok(TypeSpecKind::Object { class, element: None, count })
+    }
+
+/// Passes over the states of an effect's object, if any are here.
     pub fn skip_states(&mut self) -> Parsed<()> {
         if self.at(Kind::Equal)
             && self.scopes.meaning(self.peek(1).symbol) == Meaning::Keyword(Keyword::SamplerState)

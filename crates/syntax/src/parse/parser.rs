@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::operator::Pending;
 use super::scopes::{Scopes, Vocabulary};
-use super::template::Templates;
+use super::template_state::Templates;
 use super::tracker::Tracker;
-use super::words::{Keyword, Lexicon, Meaning, Standing};
+use super::meaning::{Keyword, Meaning, Standing};
+use super::words::{Lexicon};
 use crate::ast::{Ast, Ident, List, Path, Pooled};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 

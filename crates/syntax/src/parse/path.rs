@@ -6,13 +6,16 @@
 use smallvec::SmallVec;
 
 use super::parser::{Parsed, Parser};
-use super::words::{Builtin, Keyword, Meaning};
+use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 use ferrofx_base::Symbol;
 
 /// How many tokens a scan may look ahead.
 pub(super) const HORIZON: usize = 4096;
+
+/// The one template that DXC declares, in `std`.
+const IS_SAME: &[u8] = b"is_same";
 
 /// A name that has been scanned.
 pub(super) struct Scanned {
@@ -52,7 +55,10 @@ impl Parser<'_> {
     fn part_meaning(&self, is_rooted: bool, scopes: &[Symbol], name: Symbol) -> Meaning {
         match self.scopes.meaning(name) {
             meaning if !is_rooted && scopes.is_empty() || !meaning.can_be_name() => meaning,
-            _ => self.scopes.qualified_meaning(is_rooted, scopes, name),
+            _ => match self.scopes.qualified_meaning(is_rooted, scopes, name) {
+Meaning::Unknown if self.spelling(name) == IS_SAME => Meaning::TypeTemplate,
+meaning => meaning,
+},
         }
     }
 
@@ -109,10 +115,11 @@ impl Parser<'_> {
             || matches!(
                 meanings[0],
                 Meaning::Builtin(builtin, _)
-                    if !matches!(builtin, Builtin::Scalar(_) | Builtin::Vector(..) | Builtin::Matrix(..))
+                    if !matches!(builtin, Builtin::Scalar(_) | Builtin::Vector(..) | Builtin::Matrix(..) | Builtin::Synonym(..))
             )
             || before > 0 && self.is_keyword(before - 1, Keyword::Template)
             || before > 1 && self.vulkan_type(before - 2).is_some()
+|| before > 0 && self.look(before - 1).kind == Kind::ColonColon && self.spelling(name) == IS_SAME
     }
 
     /// Finds the `>` for the `<` that is `open` tokens ahead. A guess, as for `buffer.Load<S>(0)`, takes only one

@@ -17,7 +17,7 @@
 use ferrofx_base::{Code, Diagnostic, Span, limits};
 
 use super::parser::{Parsed, Parser, Reported};
-use super::words::{Keyword, Meaning, Standing};
+use super::meaning::{Keyword, Meaning, Standing};
 use crate::ast::*;
 use crate::preprocess::{Kind, Spacing};
 

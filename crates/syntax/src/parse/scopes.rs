@@ -3,7 +3,8 @@
 use ferrofx_base::{Id, Interner, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::words::{Lexicon, Meaning};
+use super::meaning::{Meaning};
+use super::words::{Lexicon};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]

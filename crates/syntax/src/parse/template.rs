@@ -1,29 +1,14 @@
 //! Templates, and their arguments. A template is parsed once, and the checker reads its tree for each instance.
 
-use ferrofx_base::{Dialect, Symbol};
-use rustc_hash::FxHashSet;
+use ferrofx_base::Dialect;
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::path::HORIZON;
 use super::scopes::Container;
-use super::words::{Keyword, Meaning};
+use super::meaning::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
-
-#[derive(Default)]
-pub(super) struct Templates {
-    /// The name of every function template so far, in any scope.
-    pub functions: FxHashSet<Symbol>,
-    /// Whether the next name that is declared is a template's.
-    pub is_head: bool,
-    /// In a template and outside the bodies of its functions: the deepest nesting so far.
-    pub deepest: Option<usize>,
-    /// See [`Item::Needs`].
-    needs: Vec<Path>,
-    /// Whether a type that is named here must be complete, as that of a field must.
-    pub needs_types: bool,
-}
 
 impl Parser<'_> {
     #[inline(never)]

@@ -1,12 +1,12 @@
 //! Types and their modifiers.
 
 use ferrofx_base::type_names::{Majority, Scalar};
-use ferrofx_base::{Code, Span, limits};
+use ferrofx_base::{Code, Span, Symbol, limits};
 
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
-use super::words::{Builtin, Keyword, Meaning};
+use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL, Token};
 
@@ -129,8 +129,8 @@ impl Parser<'_> {
         let Token { span, mut pack_matrix, .. } = self.token;
         let kind = match self.meaning() {
             Meaning::Builtin(builtin, _) => {
-                self.advance();
-                self.builtin(builtin, &mut pack_matrix)?
+                let name = self.advance().symbol;
+self.builtin(builtin, name, &mut pack_matrix)?
             }
             Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
@@ -166,8 +166,7 @@ impl Parser<'_> {
     #[inline]
     fn builtin(
         &mut self,
-        builtin: Builtin,
-        pack_matrix: &mut Option<Majority>,
+        builtin: Builtin, name: Symbol, pack_matrix: &mut Option<Majority>,
     ) -> Parsed<TypeSpecKind> {
         // `Texture2D<>` has the default arguments.
         if self.at(Kind::Less)
@@ -179,6 +178,7 @@ impl Parser<'_> {
         }
         Ok(match builtin {
             Builtin::Void => TypeSpecKind::Void,
+Builtin::Synonym(scalar, (rows, columns)) => TypeSpecKind::Synonym { name, scalar, rows, columns },
             Builtin::Scalar(scalar) => TypeSpecKind::Scalar(scalar),
             Builtin::Vector(scalar, lanes) => TypeSpecKind::Vector(scalar, lanes),
             Builtin::Matrix(scalar, rows, columns) => TypeSpecKind::Matrix(scalar, rows, columns),
@@ -232,14 +232,22 @@ impl Parser<'_> {
             this.note_nesting(0);
             let allowed =
                 if this.dialect.is_fxc() { Modifiers::OF_ELEMENTS } else { Modifiers::OF_TYPES };
-            let element = this.type_spec(allowed)?;
-            rest(this, element)
+            let mut element = this.type_spec(allowed)?;
+if this.at(Kind::OpenBracket) && !this.dialect.is_fxc() { element = this.array_type(element)?; }
+rest(this, element)
         })?;
         self.close_angle()?;
         Ok(kind)
     }
 
-    fn template_count(&mut self) -> Parsed<ExprId> {
+    #[cold]
+fn array_type(&mut self, element: TypeSpecId) -> Parsed<TypeSpecId> {
+    let kind = TypeSpecKind::Array(element, self.dimensions()?);
+    let span = self.since(self.ast[element].span);
+    Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers: Modifiers::empty(), pack_matrix: None, span }))
+}
+
+fn template_count(&mut self) -> Parsed<ExprId> {
         self.expect(Kind::Comma)?;
         if self.dialect.is_fxc() { self.expression(Precedence::Sum) } else { self.template_value() }
     }
@@ -255,7 +263,8 @@ impl Parser<'_> {
     fn unsigned(&mut self) -> Parsed<TypeSpecKind> {
         let start = self.advance().span;
         let signed = match self.meaning() {
-            Meaning::Builtin(builtin, _) => builtin,
+            Meaning::Builtin(Builtin::Synonym(scalar, shape), _) => Builtin::shaped(scalar, shape),
+Meaning::Builtin(builtin, _) => builtin,
             Meaning::UserType => return self.path().map(TypeSpecKind::Unsigned),
             _ => return Err(self.unexpected("'int' after 'unsigned'")),
         };

@@ -3,106 +3,10 @@
 use ferrofx_base::type_names::{Dimension, SamplerType, Scalar, ShaderType, StateType, Topology};
 use ferrofx_base::{CompileFlags, Dialect, Features};
 
+use super::meaning::{Builtin, Keyword, Meaning, Standing, split_shape};
 use super::model6::Model6Words;
 use crate::Language;
 use crate::ast::{Modifiers, ObjectClass, Order, RecordKind, TechniqueKind};
-
-/// What a word stands for at some place in the file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
-    /// Not declared; also every token that is no word.
-    Unknown,
-    /// A variable or function.
-    Value,
-    UserType,
-    /// Of a record or an alias.
-    TypeTemplate,
-    VariableTemplate,
-    /// `a::b`.
-    Qualified,
-    Keyword(Keyword),
-    Modifier(Modifiers),
-    /// A modifier before a type, and a plain name elsewhere.
-    SoftModifier(Modifiers),
-    Builtin(Builtin, Standing),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Builtin {
-    Void,
-    Scalar(Scalar),
-    Vector(Scalar, u8),
-    Matrix(Scalar, u8, u8),
-    VectorTemplate,
-    MatrixTemplate,
-    Object(ObjectClass),
-}
-
-/// How firmly a built-in type holds its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
-    Keyword,
-    /// As if declared in the global scope, so inner scopes may take the name.
-    Global,
-    /// Any declaration may take the name.
-    Fallback,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Keyword {
-    Asm,
-    AsmFragment,
-    Break,
-    Case,
-    CBuffer,
-    Compile,
-    CompileFragment,
-    CompileShader,
-    Continue,
-    Decl,
-    Default,
-    Discard,
-    Do,
-    Else,
-    False,
-    For,
-    FxGroup,
-    If,
-    Namespace,
-    Null,
-    PackOffset,
-    Pass,
-    Record(RecordKind),
-    Register,
-    Return,
-    SamplerState,
-    StateBlockState,
-    Switch,
-    TBuffer,
-    Technique(TechniqueKind),
-    True,
-    Typedef,
-    Unsigned,
-    While,
-    Decltype,
-    Enum,
-    Operator,
-    SizeOf,
-    StaticAssert,
-    Template,
-    Typename,
-    Using,
-    /// Has no use, and cannot be a name.
-    Reserved,
-    /// An old spelling that strict mode refuses.
-    Deprecated,
-}
-
-impl Meaning {
-    pub fn can_be_name(self) -> bool {
-        !matches!(self, Self::Keyword(_) | Self::Modifier(_) | Self::Builtin(_, Standing::Keyword))
-    }
-}
 
 /// The options that change which words are reserved.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -248,9 +152,8 @@ fn as_in_dxc(word: &[u8], meaning: Meaning) -> Meaning {
     match meaning {
         Meaning::Keyword(
             AsmFragment | Compile | CompileFragment | CompileShader | Decl | FxGroup | Null | Pass
-            | StateBlockState,
-        )
-        | Meaning::Builtin(_, Standing::Fallback) => Meaning::Unknown,
+            | StateBlockState, ) => Meaning::Unknown,
+Meaning::Builtin(_, Standing::Fallback) if word != b"Texture" => Meaning::Unknown,
         Meaning::Keyword(Asm | Technique(_))
             if word[0].is_ascii_uppercase() && word != b"Technique" =>
         {
@@ -290,29 +193,6 @@ fn object(class: ObjectClass) -> Meaning {
 fn numeric(word: &[u8]) -> Option<Meaning> {
     let (name, shape) = split_shape(word);
     Some(Meaning::Builtin(Builtin::shaped(Scalar::named(name)?, shape), Standing::Global))
-}
-
-/// The name of the scalar, then the rows and columns. Each is 0 where the word has none.
-#[inline]
-pub(super) fn split_shape(word: &[u8]) -> (&[u8], (u8, u8)) {
-    match *word {
-        [ref name @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => {
-            (name, (rows - b'0', columns - b'0'))
-        }
-        [ref name @ .., lanes @ b'1'..=b'4'] => (name, (0, lanes - b'0')),
-        _ => (word, (0, 0)),
-    }
-}
-
-impl Builtin {
-    #[inline]
-    pub fn shaped(scalar: Scalar, shape: (u8, u8)) -> Builtin {
-        match shape {
-            (0, 0) => Builtin::Scalar(scalar),
-            (0, lanes) => Builtin::Vector(scalar, lanes),
-            (rows, columns) => Builtin::Matrix(scalar, rows, columns),
-        }
-    }
 }
 
 fn lower_case(word: &[u8], is_strict: bool) -> Option<Meaning> {

@@ -4,6 +4,7 @@
 //! dialect cannot name. So that dialect pays nothing for any of it.
 
 mod heap;
+mod interpolate;
 mod pointer;
 mod ray;
 mod sized;

@@ -1,8 +1,7 @@
 //! The functions that a name reaches, through scopes, bases, `using` and the types of the arguments.
 
 use crate::check::expr::Operand;
-use crate::check::scope::{Entity, NameKind, ScopeId};
-use crate::check::template::TemplateId;
+use crate::check::scope::{Entity, NameKind, ScopeId, TemplateId};
 use crate::check::{Checked, Checker, refuse};
 use crate::hir::{FunctionId, Owner};
 use ferrofx_base::{Code, Symbol, limits};

@@ -1,6 +1,6 @@
 //! `using`, `_Static_assert`, and the variables that DXC starts at run time.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol, limits};
+use ferrofx_base::{Code, Span, Symbol, limits};
 use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
 use ferrofx_syntax::ast::{self, Declarator, Directive, Ident, Path};
 
@@ -9,7 +9,7 @@ use crate::check::named::Named;
 use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::{Checked, Checker, Reported, refuse};
 use crate::hir::{
-    BranchHint, Declaration, ExprKind, Global, GlobalId, Modifiers, Stmt, StmtKind, Write,
+    BranchHint, Declaration, ExprKind, Global, GlobalId, Modifiers, Owner, Stmt, StmtKind, Write,
 };
 
 impl Checker<'_> {
@@ -86,7 +86,21 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn static_assert(
+    /// `float f(float);` among statements. The name stays declared after the block.
+#[inline(never)]
+pub fn local_prototype(&mut self, id: ast::FunctionId) -> Checked<()> {
+    self.leave_cache();
+    let namespace = self.scopes.namespace_around(self.scopes.current());
+    let (blocks, outer) = (self.scopes.suspend_blocks(), self.scopes.enter(namespace));
+    let body = std::mem::take(&mut self.body);
+    let declared = self.declare_function(&self.ast[id], Owner::None, None);
+    self.body = body;
+    self.scopes.enter(outer);
+    self.scopes.resume_blocks(blocks);
+    declared.map(drop)
+}
+
+fn static_assert(
         &mut self,
         condition: ast::ExprId,
         message: Option<ast::ExprId>,
@@ -165,7 +179,8 @@ impl Checker<'_> {
         let is_uniform_object =
             matches!(self.unit[first].kind, ExprKind::Global(it) if self.is_uniform(it));
         if !(is_literal && self.unit.constant(first).is_some() || is_uniform_object) {
-            return self.initialise_once(id, value, name.span);
+            self.initialise_once(id, value, name.span);
+return Ok(());
         }
         self.unit.globals[id].declaration.initialiser = Some(first);
         if declaration.modifiers.contains(Modifiers::CONST) && is_literal {
@@ -185,11 +200,8 @@ impl Checker<'_> {
     }
 
     /// `if (!done) { variable = value; done = true; }`
-    fn initialise_once(&mut self, variable: GlobalId, value: Operand, span: Span) -> Checked<()> {
-        if self.contains_objects(value.ty) {
-            let what = "a `static` local whose resources are chosen at run time";
-            return Err(self.report(Diagnostic::not_implemented(span, what)));
-        }
+    fn initialise_once(&mut self, variable: GlobalId, value: Operand, span: Span) {
+        
         let (boolean, name) = (
             TypeId::scalar(Scalar::Bool),
             Ident { symbol: self.unit.intern(b"(initialised)"), span },
@@ -212,10 +224,7 @@ impl Checker<'_> {
                 .map(|kind| self.unit.stmts.push(Stmt { kind, span }));
         let condition = self.id(done);
         self.emit(
-            StmtKind::If { condition, then, otherwise: Some(otherwise), hint: BranchHint::None },
-            span,
-        );
-        Ok(())
+            StmtKind::If { condition, then, otherwise: Some(otherwise), hint: BranchHint::None }, span, );
     }
 
     /// The `int a = b` of a condition: declares `a` before the statement, and assigns it at each test.

@@ -5,16 +5,18 @@
 use ferrofx_base::{Code, Span, Symbol};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_syntax::ast;
+use rustc_hash::FxHashSet;
 
 use crate::check::expr::{Node, Operand};
 use crate::check::named::Named;
 use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::{Checked, Checker, refuse};
-use crate::hir::{Expr, ExprKind, Number};
+use crate::hir::{Expr, ExprId, ExprKind, Number};
 
 pub(super) struct Enum {
     scope: ScopeId,
     is_defined: bool,
+values: Vec<Number>,
 }
 
 impl Checker<'_> {
@@ -56,7 +58,8 @@ impl Checker<'_> {
         });
         let values: Vec<_> = values.collect();
         self.scopes.close_block(block);
-        let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
+        self.newer.enums.entry(alias).and_modify(|it| it.values.extend(values.iter().flatten()));
+let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
         for (&ast::Enumerator { name, .. }, value) in
             self.ast[syntax.enumerators].iter().zip(values)
         {
@@ -96,7 +99,7 @@ impl Checker<'_> {
         }
         self.newer
             .enums
-            .insert(alias, Enum { scope: self.scopes.add_scope(name, None), is_defined });
+            .insert(alias, Enum { scope: self.scopes.add_scope(name, None), is_defined, values: Vec::new() });
         if let Some(name) = syntax.name {
             let named = Named { alias: Some(alias), ..ty.into() };
             self.note_type_definition(named, name.span);
@@ -111,7 +114,14 @@ impl Checker<'_> {
         alias.filter(|alias| self.newer.enums.contains_key(alias))
     }
 
-    pub fn enum_scope(&self, named: Named) -> Option<ScopeId> {
+    /// Whether the selector is an enum, and there are as many labels as it has values.
+pub fn covers_enum(&self, selector: ExprId, labels: usize) -> bool {
+    let Some(alias) = self.enum_of(self.operand(selector)) else { return false };
+    let values: FxHashSet<_> = self.newer.enums[&alias].values.iter().map(|it| it.as_integer()).collect();
+    labels >= values.len()
+}
+
+pub fn enum_scope(&self, named: Named) -> Option<ScopeId> {
         self.newer.enums.get(&named.alias?).map(|it| it.scope)
     }
 

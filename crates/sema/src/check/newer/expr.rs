@@ -67,7 +67,7 @@ impl Checker<'_> {
             FloatSuffix::Half if self.flags.contains(CompileFlags::ENABLE_16BIT_TYPES) => {
                 Scalar::Float16
             }
-            FloatSuffix::Half => Scalar::Half,
+            FloatSuffix::Half => Scalar::Float,
             FloatSuffix::Double => Scalar::Double,
         };
         let is_untyped = suffix == FloatSuffix::None && self.dialect < Dialect::Hlsl202x;
@@ -85,7 +85,10 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<Checked<Operand>> {
         let (spelling, folded) = match op {
-            ast::UnaryOp::Plus => ("+", None),
+            ast::UnaryOp::Plus if operand.ty.numeric_scalar() == Some(Scalar::Bool) => {
+return Some(Ok(self.coerce(operand, operand.ty.with_scalar(Scalar::Int))));
+}
+ast::UnaryOp::Plus => ("+", None),
             ast::UnaryOp::Not => ("!", None),
             ast::UnaryOp::Negate => ("-", Some(UnaryOp::Negate)),
             ast::UnaryOp::BitNot => ("~", Some(UnaryOp::Complement)),
@@ -146,13 +149,23 @@ impl Checker<'_> {
     }
 
     /// Unlike FXC, DXC cuts a vector short for a shorter column.
-    #[cold]
-    pub fn common_line(&self, a: Shape, b: Shape) -> Option<Shape> {
-        let lanes = Shape::Vector(a.count().min(b.count()));
-        Some(lanes).filter(|&it| !self.dialect.is_fxc() && a.converts_to(it) && b.converts_to(it))
-    }
+#[cold]
+pub fn shortens_to_column(&self, from: Shape, to: Shape) -> bool {
+    matches!((from, to), (Shape::Vector(lanes), Shape::Matrix(rows, 1)) if lanes > rows) && !self.dialect.is_fxc()
+}
 
-    fn one_condition(
+/// The shape in which an operator works on a row and a column of different lengths.
+#[cold]
+pub fn common_line(&self, a: Shape, b: Shape) -> Option<Shape> {
+    let lanes = Shape::Vector(a.count().min(b.count()));
+    match (self.shortens_to_column(a, b), self.shortens_to_column(b, a)) {
+        (true, _) => Some(b),
+        (_, true) => Some(a),
+        _ => Some(lanes).filter(|&it| !self.dialect.is_fxc() && a.converts_to(it) && b.converts_to(it)),
+    }
+}
+
+fn one_condition(
         &mut self,
         operand: Operand,
         operator: &str,

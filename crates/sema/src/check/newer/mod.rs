@@ -12,6 +12,7 @@ mod enumeration;
 mod expr;
 mod overload;
 mod stmt;
+mod synonym;
 
 use ferrofx_base::Symbol;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,6 +36,8 @@ pub(super) struct Newer {
     pub bit_fields: Vec<bit_field::BitField>,
     /// The reads of bit-fields, which may turn out to be assigned: each with its word, and its bit-field.
     bit_reads: FxHashMap<ExprId, (ExprId, u32)>,
-    /// Each method that calls another on its own object, after that other.
+    /// Where in the unit's pool the writes of each default argument are, if it has any.
+pub default_writes: FxHashMap<ExprId, std::ops::Range<usize>>,
+/// Each method that calls another on its own object, after that other.
     calls_on_this: Vec<(FunctionId, FunctionId)>,
 }

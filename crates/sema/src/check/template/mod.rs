@@ -15,7 +15,7 @@ mod function;
 mod instance;
 mod record;
 
-use ferrofx_base::{Code, Diagnostic, IdVec, Name, Span, Symbol, ids, limits};
+use ferrofx_base::{Code, Diagnostic, IdVec, Name, Span, Symbol, limits};
 use ferrofx_ir::types::{StructId, TypeId};
 use ferrofx_syntax::ast::{self, Ident};
 use rustc_hash::FxHashMap;
@@ -23,13 +23,11 @@ use smallvec::SmallVec;
 
 pub(super) use self::function::Given;
 use super::named::Named;
-use super::scope::{Entity, NameKind, ScopeId};
+use super::scope::{Entity, NameKind, ScopeId, TemplateId};
 use super::{Checked, Checker, Reported};
 use crate::hir::{FunctionId, Number, Owner};
 
-ids! {
-    pub(super) struct TemplateId;
-}
+
 
 #[derive(Clone, Copy)]
 pub(super) enum TemplateArgument {
@@ -87,7 +85,12 @@ pub(super) struct Templates {
     depth: usize,
     /// The levels of nesting that the open instantiations take on the stack.
     nesting: usize,
-    /// While an instance is checked: how many functions its template could see.
+    /// Whether [`Checker::chain_of_instances`] is at work, and at which level of nesting.
+is_in_chain: bool,
+chain_base: usize,
+/// The instance that it must make first. Until then every other fails.
+postponed: Option<(TemplateId, Arguments)>,
+/// While an instance is checked: how many functions its template could see.
     pub horizon: Option<usize>,
     /// The instance that is being checked, for messages.
     pub current: Option<Name>,
@@ -124,8 +127,7 @@ impl Checker<'_> {
     ) -> Checked<T> {
         self.leave_cache();
         let nesting = self.templates.nesting;
-        if self.templates.is_exhausted {
-            return Err(Reported);
+        if self.templates.is_exhausted || self.templates.postponed.is_some() { return Err(Reported);
         } else if nesting > limits::TEMPLATE_NESTING {
             return Err(self.exhaust(span, limits::TEMPLATE_NESTING, "levels of nesting"));
         }
@@ -143,7 +145,7 @@ impl Checker<'_> {
         self.scopes.enter(scope);
         self.scopes.resume_blocks(blocks);
         self.templates.nesting = nesting;
-        outcome
+if self.templates.postponed.is_some() { Err(Reported) } else { outcome }
     }
 
     /// Runs `check`, and takes back its messages if it fails, as a failure to substitute is no error.
