@@ -22,7 +22,7 @@ const TOPOLOGIES: &[(&str, TessellatorOutput)] = &[
 ];
 
 const MESH_TOPOLOGIES: &[(&str, Primitive)] =
-    &[("line", Primitive::Line), ("triangle", Primitive::Triangle)];
+    &[("point", Primitive::Point), ("line", Primitive::Line), ("triangle", Primitive::Triangle)];
 pub(super) const CONTROL_POINTS: u32 = 32;
 const CLIP_PLANES: usize = 6;
 
@@ -44,6 +44,8 @@ pub(super) fn apply<'a>(
     let mut has_output_points = false;
     settings.fragment_tests =
         unit.vulkan(function.result.vulkan).map(|it| it.tests).unwrap_or_default();
+    // In Vulkan either stage may set the tessellator, and the device limits the instances.
+    let is_vulkan = unit.types.dxc_spirv.is_some();
     for attribute in &unit[function.attributes] {
         let span = attribute.span;
         let check = |holds: bool, code, message: &str| {
@@ -52,7 +54,7 @@ pub(super) fn apply<'a>(
         match (attribute.kind, profile.stage) {
             (AttributeKind::NumThreads(sizes), stage) if stage.has_groups() => {
                 settings.thread_group = thread_group(sizes, profile, span)?;
-                if profile.has(Features::GROUP_DERIVATIVES) {
+                if profile.has(Features::GROUP_DERIVATIVES) || is_vulkan {
                     settings.derivative_group = settings.derivative_group.or(natural_quads(sizes));
                 }
             }
@@ -60,7 +62,11 @@ pub(super) fn apply<'a>(
                 settings.wave_size = Some(wave_size(sizes, profile, span)?);
             }
             (AttributeKind::OutputTopology(name), Stage::Mesh) => {
-                settings.mesh_primitive = Some(choice(unit, name, span, MESH_TOPOLOGIES)?);
+                // Direct3D has no meshes of points. DXC takes the word, and then the indices of triangles.
+                settings.mesh_primitive = Some(match choice(unit, name, span, MESH_TOPOLOGIES)? {
+                    Primitive::Point if !is_vulkan => Primitive::Triangle,
+                    primitive => primitive,
+                });
             }
             (AttributeKind::MaxVertexCount(count), Stage::Geometry) => {
                 check(
@@ -77,7 +83,7 @@ pub(super) fn apply<'a>(
                     "`instance` needs shader model 5",
                 )?;
                 check(
-                    (1..=32).contains(&count),
+                    (1..=32).contains(&count) || is_vulkan && count > 0,
                     Code::BadGeometryInterface,
                     "`instance` must be from 1 to 32",
                 )?;
@@ -159,17 +165,17 @@ pub(super) fn apply<'a>(
             "maxvertexcount(n)",
         ),
         (
-            (is_hull || stage == Stage::Domain) && settings.domain.is_none(),
+            (is_hull || stage == Stage::Domain) && settings.domain.is_none() && !is_vulkan,
             Code::BadAttribute,
             "domain(\"tri\")",
         ),
         (
-            is_hull && settings.partitioning.is_none(),
+            is_hull && settings.partitioning.is_none() && !is_vulkan,
             Code::BadAttribute,
             "partitioning(\"integer\")",
         ),
         (
-            is_hull && settings.tessellator_output.is_none(),
+            is_hull && settings.tessellator_output.is_none() && !is_vulkan,
             Code::BadAttribute,
             "outputtopology(\"triangle_cw\")",
         ),
@@ -188,7 +194,9 @@ pub(super) fn apply<'a>(
     let is_isoline = settings.domain == Some(Domain::Isoline);
     match settings.tessellator_output {
         None | Some(TessellatorOutput::Point) => Ok(references),
-        Some(output) if (output == TessellatorOutput::Line) == is_isoline => Ok(references),
+        Some(output) if (output == TessellatorOutput::Line) == is_isoline || is_vulkan => {
+            Ok(references)
+        }
         Some(_) => {
             let message = "the `isoline` domain makes lines, and the others make triangles";
             Err(Diagnostic::error(Code::BadTessellationAttribute, function.result.span, message))

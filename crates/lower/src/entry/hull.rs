@@ -29,7 +29,11 @@ impl Entry<'_, '_> {
         };
         let mut patches = self.patches(plan);
         let mut bodies = Vec::new();
-        if patches.output.is_some() || self.expect_pass_through(&mut patches, plan)? {
+        // In shader model 6, a shader without outputs gives control points that hold nothing.
+        if patches.output.is_some()
+            || self.profile.has(Features::DXIL)
+            || self.expect_pass_through(&mut patches, plan)?
+        {
             bodies.push(self.body(plan, BodyKind::ControlPoints, &ClipPlanes::default())?);
         }
         let (keeps_copies, interface) = (self.profile.has(Features::DXIL), self.interface());
@@ -108,8 +112,11 @@ impl Entry<'_, '_> {
     }
 
     pub(super) fn check_tess_factors(&mut self, span: Span) -> Result<()> {
+        let is_vulkan = self.unit.types.dxc_spirv.is_some();
         let Interface { settings, patch_constants, .. } = self.interface();
         let (edges, insides) = match settings.domain {
+            // Vulkan has room for those of any domain.
+            _ if is_vulkan => (4, 2),
             Some(Domain::Quad) => (4, 2),
             Some(Domain::Triangle) => (3, 1),
             Some(Domain::Isoline) | None => (2, 0),
@@ -120,7 +127,7 @@ impl Entry<'_, '_> {
         ] {
             let factors = patch_constants.iter().filter(|element| element.system == system);
             let extra = factors.clone().find(|factor| factor.semantic_index >= count);
-            if extra.is_some() || factors.count() < count as usize {
+            if extra.is_some() || factors.count() < count as usize && !is_vulkan {
                 let (code, span) = extra.map_or((Code::MissingInputSemantic, span), |extra| {
                     (Code::BadSemantic, extra.span)
                 });

@@ -38,8 +38,13 @@ impl Entry<'_, '_> {
         else {
             return refuse("this must be an `out` array of at most 256 elements");
         };
+        let has_points = self.unit.types.dxc_spirv.is_some();
         let settings = &mut self.interface().settings;
-        let corners = if settings.mesh_primitive == Some(Primitive::Line) { 2 } else { 3 };
+        let indices = match settings.mesh_primitive {
+            Some(Primitive::Point) if has_points => TypeId::scalar(Scalar::Uint),
+            Some(Primitive::Line) => TypeId::vector(Scalar::Uint, 2),
+            _ => TypeId::vector(Scalar::Uint, 3),
+        };
         let is_vertices = modifiers.contains(Modifiers::VERTICES);
         let most =
             if is_vertices { &mut settings.max_vertices } else { &mut settings.max_primitives };
@@ -49,7 +54,7 @@ impl Entry<'_, '_> {
         let bundle = if !modifiers.contains(Modifiers::INDICES) {
             let role = if is_vertices { Role::POINT_OUT } else { Role::PRIMITIVE_OUT };
             Some(self.io.signatures.declare(declaration, element, role, 0)?)
-        } else if element != TypeId::vector(Scalar::Uint, corners) {
+        } else if element != indices {
             return refuse(
                 "the indices of a triangle are a `uint3`, and those of a line a `uint2`",
             );

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Profile, Span, Stage};
 use ferrofx_ir::{
-    Body, BodyKind, DerivativeGroup, Flags, Interface, Mask, Op, Operand, Origin, Port, Resource,
-    ResourceId, Shader, SystemValue,
+    Body, BodyKind, DerivativeGroup, Flags, Interface, Mask, Op, Operand, Origin, Port, Primitive,
+    Resource, ResourceId, Shader, SystemValue,
 };
 
 use crate::interface::semantic::Role;
@@ -151,7 +151,7 @@ impl<'a> Entry<'a, '_> {
             return self.hull_phases(&plan, name, span);
         }
         let span = unit[function].result.span;
-        if profile.stage == Stage::Domain {
+        if profile.stage == Stage::Domain && !profile.has(Features::DXIL) {
             self.check_tess_factors(span)?;
         }
         let clip = self.clip_planes(references.clip_planes, span)?;
@@ -222,11 +222,10 @@ impl<'a> Entry<'a, '_> {
         {
             return Err(Diagnostic::error(Code::Uninitialised, declaration.span, message));
         }
-        self.diagnostics.push(Diagnostic::warning(
-            Code::OutputIncomplete,
-            declaration.span,
-            message,
-        ));
+        // DXC warns of a render target only.
+        let is_advice = self.profile.has(Features::DXIL) && element.system != SystemValue::Target;
+        let code = if is_advice { Code::Advice } else { Code::OutputIncomplete };
+        self.diagnostics.push(Diagnostic::warning(code, declaration.span, message));
         if self.io.is_required(port) && !self.profile.has(Features::DXIL) {
             let message =
                 format!("`{semantic}` is a system value, so every lane of it must be written");
@@ -254,8 +253,11 @@ impl<'a> Entry<'a, '_> {
     }
 
     fn check_geometry(&mut self, span: Span) -> Result<()> {
+        let may_lack_input = self.profile.has(Features::DXIL);
         let Interface { settings, outputs, .. } = self.interface();
-        if settings.input_primitive.is_none() {
+        if settings.input_primitive.is_none() && may_lack_input {
+            (settings.input_primitive, settings.input_points) = (Some(Primitive::Point), 1);
+        } else if settings.input_primitive.is_none() {
             let message =
                 "a geometry shader needs an input with a primitive type, such as `triangle`";
             return Err(Diagnostic::error(Code::BadGeometryInterface, span, message));

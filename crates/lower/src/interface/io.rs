@@ -103,6 +103,9 @@ impl Io<'_> {
                     let is_front = b.is_nonzero(face);
                     b.select(is_front, front, back)
                 }
+                End::Zero => {
+                    b.splat(Ty::new(Kind::of_scalar(wire.scalar.as_word()), wire.lanes.into()), 0)
+                }
                 End::Absent(span) => {
                     let message = format!("{} cannot read this system value here", self.profile);
                     let kind = if wire.scalar.is_float() { Kind::Float } else { Kind::Int };

@@ -3,6 +3,7 @@
 //! An element goes into the emptiest register that can take it, after the lanes that are there. Two
 //! stages link by register, so a shader of ours works beside one of FXC's only if this is exact.
 
+use ferrofx_base::{Features, Profile};
 use ferrofx_ir::{Element, Interpolation, SystemValue};
 
 use super::semantic::Role;
@@ -79,8 +80,13 @@ impl Packer {
         self.registers.len()
     }
 
-    pub fn distance_registers(&self) -> usize {
-        self.registers.iter().filter(|register| register.class == Class::Distance).count()
+    /// They have two registers. DXIL packs them anew, and more tightly.
+    pub fn has_too_many_distances(&self, profile: Profile) -> bool {
+        let registers = self.registers.iter().filter(|register| register.class == Class::Distance);
+        match profile.has(Features::DXIL) {
+            true => registers.map(|register| u32::from(register.lanes)).sum::<u32>() > 8,
+            false => registers.count() > 2,
+        }
     }
 
     /// Whether this register, or one before it, holds a value that the rasterizer makes.

@@ -65,6 +65,8 @@ pub(crate) enum Meaning {
     Element(SystemValue),
     Builtin(Builtin),
     System(SystemInput),
+    /// An input that is always 0.
+    Zero,
     /// An input that may be declared here, but has nothing to read.
     Absent,
 }
@@ -118,6 +120,7 @@ const PLAIN: Rule = Rule {
 };
 
 const ABSENT: Rule = Rule { meaning: Meaning::Absent, ..PLAIN };
+const ZERO: Rule = Rule { meaning: Meaning::Zero, ..PLAIN };
 
 /// Name, meaning, places, shape, highest index, first shader model.
 #[rustfmt::skip]
@@ -269,6 +272,13 @@ impl Semantic {
                 Some(&ABSENT)
             }
             Some(rule) => (profile.version >= rule.since).then_some(rule),
+            // A pixel shader may share a mesh shader's struct, and never runs for a primitive that is culled.
+            None if role == Role::PIXEL_IN
+                && self.is("SV_CullPrimitive")
+                && profile.has(Features::DXIL) =>
+            {
+                Some(&ZERO)
+            }
             None if role.intersects(Role::HULL_IN | Role::PATCH_IN) => ALSO_PLAIN
                 .iter()
                 .any(|row| row.1 == Role::DATA && self.is(row.0))

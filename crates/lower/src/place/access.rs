@@ -30,13 +30,15 @@ impl Places<'_, '_> {
                 let slots = &self.variables.mutable[first as usize..];
                 self.values.stack.extend(positions.map(|at| slots[at].read(&self.values.builder)));
                 if self.rounds.merges_objects() {
-    for at in 0..count {
-        if let Some(var) = self.variables.mutable[first as usize + place.position(at)].object() {
-            self.values.stack[start + at] = self.read_object(var);
-        }
-    }
-}
-if self.has_moved_members() {
+                    for at in 0..count {
+                        if let Some(var) =
+                            self.variables.mutable[first as usize + place.position(at)].object()
+                        {
+                            self.values.stack[start + at] = self.read_object(var);
+                        }
+                    }
+                }
+                if self.has_moved_members() {
                     self.load_moved_members(place, span)?;
                 }
             }
@@ -71,7 +73,7 @@ if self.has_moved_members() {
                 self.values.push_zero(place.ty)
             }
             Root::OutOfRange(Span::NONE) => self.values.push_zero(place.ty),
-Root::OutOfRange(span) => self.values.push_deferred_error(place.ty, out_of_range(span)),
+            Root::OutOfRange(span) => self.values.push_deferred_error(place.ty, out_of_range(span)),
         }
         Ok(())
     }
@@ -142,7 +144,7 @@ Root::OutOfRange(span) => self.values.push_deferred_error(place.ty, out_of_range
             // A condition may keep it from running, and then it has nothing to change.
             Root::OutOfRange(_) if self.values.is_conditional() => {}
             Root::OutOfRange(Span::NONE) => {}
-Root::OutOfRange(span) => self.values.messages.push(out_of_range(span)),
+            Root::OutOfRange(span) => self.values.messages.push(out_of_range(span)),
             Root::Saved { .. } | Root::Uniform(_) => {
                 return Err(Diagnostic::error(
                     Code::NotAssignable,

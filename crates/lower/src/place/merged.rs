@@ -40,7 +40,9 @@ impl Places<'_, '_> {
 
     /// Stores the object's index, if it has one, and gives what belongs in the first lane.
     pub(super) fn split_object(&mut self, var: Var, number: Operand) -> Operand {
-        let Some(Object::Resource(array, index)) = self.object_numbered(number) else { return number };
+        let Some(Object::Resource(array, index)) = self.object_numbered(number) else {
+            return number;
+        };
         let Some(index) = self.index_value(index) else { return number };
         self.values.builder.set_lanes(var, [INDEX_LANE], index);
         self.number_element(array, Index::Stored)
@@ -74,7 +76,9 @@ impl Places<'_, '_> {
             next += values.components(leaf);
         });
         for at in positions {
-            if let Some(merged) = self.merged(condition, [at, at + size].map(|at| self.values.stack[at])) {
+            if let Some(merged) =
+                self.merged(condition, [at, at + size].map(|at| self.values.stack[at]))
+            {
                 (self.values.stack[at], self.values.stack[at + size]) = (merged, merged);
             }
         }
@@ -82,7 +86,9 @@ impl Places<'_, '_> {
 
     fn merged(&mut self, condition: Operand, numbers: [Operand; 2]) -> Option<Operand> {
         match numbers.map(|it| self.object_numbered(it)) {
-            [Some(Object::Resource(array, a)), Some(Object::Resource(other, b))] if array == other => {
+            [Some(Object::Resource(array, a)), Some(Object::Resource(other, b))]
+                if array == other =>
+            {
                 let (a, b) = (self.index_value(a)?, self.index_value(b)?);
                 let index = self.values.builder.select(condition, a, b);
                 Some(self.number_merged(array, index))

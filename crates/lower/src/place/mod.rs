@@ -102,7 +102,7 @@ impl<'p, 'a> Places<'p, 'a> {
         Findings {
             indexed: self.variables.indexed.clone(),
             has_unresolved_objects: self.objects.has_unresolved && self.profile.has(Features::DXIL),
-was_relaxed: !self.values.is_exact(),
+            was_relaxed: !self.values.is_exact(),
             met_precise: self.values.meets_precise,
             computed_precise: self.values.computes_precise,
         }

@@ -1,6 +1,6 @@
 //! The intrinsics of shader model 6, but for those of rays and meshes.
 
-use ferrofx_base::{Code, Diagnostic, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Stage};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_ir::{BarrierFlags, Combine, Inst, Kind, Op, Operand, SystemInput, Ty, WaveOp};
 use ferrofx_sema::hir::{Expr, ExprId, Model6};
@@ -167,6 +167,17 @@ impl Places<'_, '_> {
         };
         let result = match op {
             IsFirstLane => values.wave(op, combine, Ty::BOOL, &[]),
+            // Before shader model 6.7 they are made of reads.
+            QuadAny | QuadAll if !values.profile.has(Features::ADVANCED_TEXTURES) => {
+                let (own, join) = (values.pop(1), if op == QuadAny { Op::Or } else { Op::And });
+                [QuadAcrossX, QuadAcrossY, QuadAcrossDiagonal].into_iter().fold(
+                    own,
+                    |so_far, read| {
+                        let other = values.wave(read, combine, Ty::BOOL, &[own]);
+                        values.binary(join, so_far, other)
+                    },
+                )
+            }
             Ballot => {
                 let truth = values.pop(1);
                 values.wave(op, combine, MASK, &[truth])
@@ -256,8 +267,8 @@ impl Places<'_, '_> {
             values.stack.resize(values.stack.len() + values.components(leaf), lane);
         });
         for (at, ty) in queries {
-self.objects.has_queries = true;
-self.push_object(Object::Query(ty));
+            self.objects.has_queries = true;
+            self.push_object(Object::Query(ty));
             self.values.stack.swap_remove(at);
         }
     }

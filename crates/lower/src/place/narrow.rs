@@ -108,10 +108,13 @@ impl Places<'_, '_> {
                     return Ok(());
                 }
                 // DXC looks only at what the source spells, and not at the rows of a matrix.
-let is_literal = matches!(expr.kind, ExprKind::Index { index, .. } if self.unit.constant(index).is_some());
-let is_row = matches!(self.unit.types.get(place.ty), Type::Matrix { .. });
-let is_error = self.values.follows_fxc() || holds_objects || is_literal && !is_row;
-*place = Place::new(Root::OutOfRange(if is_error { expr.span } else { Span::NONE }), expr.ty);
+                let is_literal = matches!(expr.kind, ExprKind::Index { index, .. } if self.unit.constant(index).is_some());
+                let is_row = matches!(self.unit.types.get(place.ty), Type::Matrix { .. });
+                let is_error = self.values.follows_fxc() || holds_objects || is_literal && !is_row;
+                *place = Place::new(
+                    Root::OutOfRange(if is_error { expr.span } else { Span::NONE }),
+                    expr.ty,
+                );
             }
             Some(at) => self.element(place, at, expr.ty),
             None if matches!(place.root, Root::OutOfRange(_)) => self.element(place, 0, expr.ty),

@@ -25,8 +25,8 @@ pub(crate) enum Index {
     None,
     Known(u32),
     RunTime(Operand),
-/// It is in the second lane of the variable that holds this object.
-Stored,
+    /// It is in the second lane of the variable that holds this object.
+    Stored,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,8 @@ pub(crate) enum Object {
     /// A place of a class's or a `ConstantBuffer`'s type.
     Place(Place),
     /// A ray query. Its number names it in the IR too.
-    Query(TypeId), }
+    Query(TypeId),
+}
 
 journaled! {
     #[derive(Default)]
@@ -90,40 +91,40 @@ impl Places<'_, '_> {
             None => Index::None,
         };
         self.number_element(inst.resource(), index)
-}
-
-pub(super) fn number_element(&mut self, resource: ResourceId, index: Index) -> Operand {
-    let (Objects { list, numbers, .. }, key) = (&mut self.objects, (resource, index));
-    let number = numbers.get(&key).copied().unwrap_or_else(|| {
-        numbers.insert(key, list.len() as u32);
-        list.push(Object::Resource(resource, index));
-        list.len() as u32 - 1
-    });
-    self.values.int(number)
-}
-
-/// The element at an index that came through a variable or a select. If that made a new value, threads may differ in it.
-pub(super) fn number_merged(&mut self, resource: ResourceId, index: Operand) -> Operand {
-    let key = self.values.known(index).map_or(Index::RunTime(index), Index::Known);
-    if key == Index::RunTime(index) && !self.objects.numbers.contains_key(&(resource, key)) {
-        self.objects.non_uniform.insert(index.value(), ());
     }
-    self.number_element(resource, key)
-}
 
-pub(super) fn object_numbered(&self, number: Operand) -> Option<Object> {
-    self.values.known(number).and_then(|at| self.objects.list.get(at as usize)).copied()
-}
-
-pub(super) fn index_value(&mut self, index: Index) -> Option<Operand> {
-    match index {
-        Index::None | Index::Stored => None,
-        Index::Known(at) => Some(self.values.int(at)),
-        Index::RunTime(index) => Some(index),
+    pub(super) fn number_element(&mut self, resource: ResourceId, index: Index) -> Operand {
+        let (Objects { list, numbers, .. }, key) = (&mut self.objects, (resource, index));
+        let number = numbers.get(&key).copied().unwrap_or_else(|| {
+            numbers.insert(key, list.len() as u32);
+            list.push(Object::Resource(resource, index));
+            list.len() as u32 - 1
+        });
+        self.values.int(number)
     }
-}
 
-pub(super) fn push_object(&mut self, object: Object) {
+    /// The element at an index that came through a variable or a select. If that made a new value, threads may differ in it.
+    pub(super) fn number_merged(&mut self, resource: ResourceId, index: Operand) -> Operand {
+        let key = self.values.known(index).map_or(Index::RunTime(index), Index::Known);
+        if key == Index::RunTime(index) && !self.objects.numbers.contains_key(&(resource, key)) {
+            self.objects.non_uniform.insert(index.value(), ());
+        }
+        self.number_element(resource, key)
+    }
+
+    pub(super) fn object_numbered(&self, number: Operand) -> Option<Object> {
+        self.values.known(number).and_then(|at| self.objects.list.get(at as usize)).copied()
+    }
+
+    pub(super) fn index_value(&mut self, index: Index) -> Option<Operand> {
+        match index {
+            Index::None | Index::Stored => None,
+            Index::Known(at) => Some(self.values.int(at)),
+            Index::RunTime(index) => Some(index),
+        }
+    }
+
+    pub(super) fn push_object(&mut self, object: Object) {
         let number = self.values.int(self.objects.list.len() as u32);
         self.objects.list.push(object);
         self.values.stack.push(number);
@@ -166,7 +167,7 @@ pub(super) fn push_object(&mut self, object: Object) {
             ));
         }
         self.require(number);
-self.objects.has_unresolved = true;
+        self.objects.has_unresolved = true;
         Err(unresolved(span))
     }
 
@@ -225,10 +226,10 @@ self.objects.has_unresolved = true;
     }
 
     pub fn holds_objects(&mut self, ty: TypeId) -> bool {
-    self.rows.extent(&self.unit.types, self.unit.types.innermost(ty).0).objects.all > 0
-}
+        self.rows.extent(&self.unit.types, self.unit.types.innermost(ty).0).objects.all > 0
+    }
 
-pub fn is_writable(&self, handle: Operand) -> bool {
+    pub fn is_writable(&self, handle: Operand) -> bool {
         self.values.builder.body()[handle].flags.contains(Flags::WRITABLE)
     }
 

@@ -2,7 +2,8 @@
 
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::types::Type;
-use ferrofx_ir::{ Hint, Inst, Op, Operand, QueryStep, RayRead, RayStage, RayValue, Record, RecordClass, Ty,
+use ferrofx_ir::{
+    Hint, Inst, Op, Operand, QueryStep, RayRead, RayStage, RayValue, Record, RecordClass, Ty,
 };
 use ferrofx_sema::hir::{Expr, ExprId, Model6};
 
@@ -44,8 +45,10 @@ impl Places<'_, '_> {
         let is_query =
             |&it: &ExprId| matches!(self.unit.types.get(self.unit[it].ty), Type::RayQuery { .. });
         let query = match inputs.first().is_some_and(is_query) {
-            true if self.is_chosen_at_run_time(self.values.stack[start]) => return self.on_each_query(call, which, inputs, start),
-true => self.query_at(start, call)?,
+            true if self.is_chosen_at_run_time(self.values.stack[start]) => {
+                return self.on_each_query(call, which, inputs, start);
+            }
+            true => self.query_at(start, call)?,
             false => self.check_ray_stage(call, which).map(|()| Operand::NONE)?,
         };
         let at = |this: &Self, at: usize| this.values.stack[start + at];
@@ -111,31 +114,44 @@ true => self.query_at(start, call)?,
     }
 
     fn is_chosen_at_run_time(&self, query: Operand) -> bool {
-    let body = self.values.builder.body();
-    self.values.builder.is_reachable() && !body.is_constant(query) && body[query].op != Op::Undefined
-}
-
-/// The IR names a query by a constant. So the call is made on each that it may be, in a branch of its own.
-#[cold]
-fn on_each_query(&mut self, call: &Expr, which: Model6, inputs: &[ExprId], start: usize) -> Result<()> {
-    let (arguments, ty) = (self.values.stack.split_off(start), self.unit[inputs[0]].ty);
-    let (result, facts) = (self.blank(call.ty, call.span)?, self.values.builder.analysis().facts(arguments[0]));
-    let may_be = |&(number, object): &(u32, &Object)| matches!(*object, Object::Query(own) if own == ty) && facts.allows(number);
-    let queries: Vec<u32> = (0..).zip(&self.objects.list).filter(may_be).map(|it| it.0).collect();
-    self.values.work += self.objects.list.len();
-    for number in queries {
-        let (is_it, number) = (self.values.binary(Op::IEq, arguments[0], number), self.values.int(number));
-        self.values.builder.begin_if(is_it, Hint::Keep);
-        self.values.stack.extend([number].iter().chain(&arguments[1..]));
-        self.ray_intrinsic(call, which, inputs, start)?;
-        self.store(&result, call.span)?;
-        self.values.stack.truncate(start);
-        self.values.builder.end_if();
+        let body = self.values.builder.body();
+        self.values.builder.is_reachable()
+            && !body.is_constant(query)
+            && body[query].op != Op::Undefined
     }
-    self.load(&result, call.span)
-}
 
-/// The number of the query that lies on the stack at `at`.
+    /// The IR names a query by a constant. So the call is made on each that it may be, in a branch of its own.
+    #[cold]
+    fn on_each_query(
+        &mut self,
+        call: &Expr,
+        which: Model6,
+        inputs: &[ExprId],
+        start: usize,
+    ) -> Result<()> {
+        let (arguments, ty) = (self.values.stack.split_off(start), self.unit[inputs[0]].ty);
+        let (result, facts) =
+            (self.blank(call.ty, call.span)?, self.values.builder.analysis().facts(arguments[0]));
+        let may_be = |&(number, object): &(u32, &Object)| {
+            matches!(*object, Object::Query(own) if own == ty) && facts.allows(number)
+        };
+        let queries: Vec<u32> =
+            (0..).zip(&self.objects.list).filter(may_be).map(|it| it.0).collect();
+        self.values.work += self.objects.list.len();
+        for number in queries {
+            let (is_it, number) =
+                (self.values.binary(Op::IEq, arguments[0], number), self.values.int(number));
+            self.values.builder.begin_if(is_it, Hint::Keep);
+            self.values.stack.extend([number].iter().chain(&arguments[1..]));
+            self.ray_intrinsic(call, which, inputs, start)?;
+            self.store(&result, call.span)?;
+            self.values.stack.truncate(start);
+            self.values.builder.end_if();
+        }
+        self.load(&result, call.span)
+    }
+
+    /// The number of the query that lies on the stack at `at`.
     fn query_at(&mut self, at: usize, call: &Expr) -> Result<Operand> {
         let number = self.values.stack[at];
         if self.values.builder.is_reachable() {

@@ -24,9 +24,11 @@ pub(crate) struct MutableLane {
 
 impl MutableLane {
     /// The variable, if it holds an object.
-pub fn object(self) -> Option<Var> { self.is_object.then_some(self.var) }
+    pub fn object(self) -> Option<Var> {
+        self.is_object.then_some(self.var)
+    }
 
-#[inline]
+    #[inline]
     pub fn read(self, builder: &Builder) -> Operand {
         builder.lane(self.var, self.lane.into())
     }
@@ -192,7 +194,7 @@ impl<'a> Places<'_, 'a> {
     /// Pops a value into new variables of the builder, one for each vector.
     fn make_mutable(&mut self, ty: TypeId, owner: Option<OwnerId>) -> Place {
         let (lanes, merges_objects) = (&mut self.variables.mutable, self.rounds.merges_objects());
-let (first, top) = (lanes.len(), self.values.stack.len() - self.values.components(ty));
+        let (first, top) = (lanes.len(), self.values.stack.len() - self.values.components(ty));
         self.values.for_each_leaf(ty, &mut |values, leaf| {
             let kind = leaf.numeric_scalar().map(kind_of);
             let mut grid = values.grid(leaf, top + lanes.len() - first);
@@ -203,7 +205,7 @@ let (first, top) = (lanes.len(), self.values.stack.len() - self.values.component
             lanes.resize(first + grid.end() - top, blank);
             for row in 0..grid.rows {
                 let width = grid.columns + usize::from(blank.is_object && merges_objects);
-let var = values.builder.declare(Ty::new(kind.unwrap_or(Kind::Int), width));
+                let var = values.builder.declare(Ty::new(kind.unwrap_or(Kind::Int), width));
                 for lane in 0..grid.columns {
                     let at = grid.at(row, lane);
                     values.builder.set_lanes(var, [lane], values.stack[at]);
@@ -212,48 +214,48 @@ let var = values.builder.declare(Ty::new(kind.unwrap_or(Kind::Int), width));
             }
         });
         if merges_objects {
-    for at in 0..self.values.stack.len() - top {
-        if let Some(var) = self.variables.mutable[first + at].object() {
-            self.write_object(var, self.values.stack[top + at], Span::NONE);
+            for at in 0..self.values.stack.len() - top {
+                if let Some(var) = self.variables.mutable[first + at].object() {
+                    self.write_object(var, self.values.stack[top + at], Span::NONE);
+                }
+            }
         }
-    }
-}
-self.values.stack.truncate(top);
+        self.values.stack.truncate(top);
         Place::new(Root::Mutable { start: first as u32, owner }, ty)
     }
 
     #[inline]
     pub(super) fn write_lane(&mut self, target: MutableLane, value: Operand, span: Span) {
         match target.is_object {
-    true => self.write_object(target.var, value, span),
-    false => self.values.builder.set_lanes(target.var, [target.lane.into()], value),
-}
-}
-
-/// A loop has taken a variable that was known at its start to stay so, and a ray query to be one of those before it.
-fn write_object(&mut self, var: Var, mut number: Operand, span: Span) {
-    if self.rounds.merges_objects() {
-        number = self.split_object(var, number);
-    }
-    if self.wishes.is_outside_a_loop(var) {
-        let old = self.first_lane(var);
-        let is_changed = match self.values.known(old) {
-            Some(old) => self.values.known(number) != Some(old),
-            None => self.objects.has_queries && old != number && !self.values.is_unset(old),
-        };
-        if is_changed {
-            self.wishes.require_of_all();
-            self.objects.has_unresolved = true;
-            return self.values.messages.push(super::object::unresolved(span));
+            true => self.write_object(target.var, value, span),
+            false => self.values.builder.set_lanes(target.var, [target.lane.into()], value),
         }
     }
-    if self.rounds.merges_objects() {
-        self.note_first_lane(var, number);
-    }
-    self.values.builder.set_lanes(var, [0], number);
-}
 
-/// Where the lanes of a place start among the mutable ones, and how many they are.
+    /// A loop has taken a variable that was known at its start to stay so, and a ray query to be one of those before it.
+    fn write_object(&mut self, var: Var, mut number: Operand, span: Span) {
+        if self.rounds.merges_objects() {
+            number = self.split_object(var, number);
+        }
+        if self.wishes.is_outside_a_loop(var) {
+            let old = self.first_lane(var);
+            let is_changed = match self.values.known(old) {
+                Some(old) => self.values.known(number) != Some(old),
+                None => self.objects.has_queries && old != number && !self.values.is_unset(old),
+            };
+            if is_changed {
+                self.wishes.require_of_all();
+                self.objects.has_unresolved = true;
+                return self.values.messages.push(super::object::unresolved(span));
+            }
+        }
+        if self.rounds.merges_objects() {
+            self.note_first_lane(var, number);
+        }
+        self.values.builder.set_lanes(var, [0], number);
+    }
+
+    /// Where the lanes of a place start among the mutable ones, and how many they are.
     pub fn mutable_run(&self, place: &Place) -> Option<(usize, usize)> {
         let Root::Mutable { start, .. } = place.root else { return None };
         Some((start as usize, self.values.components(place.ty)))
@@ -267,12 +269,15 @@ fn write_object(&mut self, var: Var, mut number: Operand, span: Span) {
         for (start, count) in runs {
             for it in &self.variables.mutable[start..start + count] {
                 let is_known = || self.values.known(it.read(&self.values.builder)).is_some();
-match lanes.last_mut() {
-_ if it.is_object && self.rounds.merges_objects() => {
-    lanes.push((it.var, if is_known() { Mask::lane(1) } else { Mask::first(2) }));
-}
-_ if it.is_object && is_known() => {}
-Some(last) if last.0 == it.var => last.1 |= Mask::lane(it.lane.into()),
+                match lanes.last_mut() {
+                    _ if it.is_object && self.rounds.merges_objects() => {
+                        lanes.push((
+                            it.var,
+                            if is_known() { Mask::lane(1) } else { Mask::first(2) },
+                        ));
+                    }
+                    _ if it.is_object && is_known() => {}
+                    Some(last) if last.0 == it.var => last.1 |= Mask::lane(it.lane.into()),
                     _ => lanes.push((it.var, Mask::lane(it.lane.into()))),
                 }
             }
@@ -315,7 +320,11 @@ Some(last) if last.0 == it.var => last.1 |= Mask::lane(it.lane.into()),
             self.load(&Place::new(Root::Uniform(self.uniforms.global(id)), ty), span)?;
         } else if let Some(components) = initialiser.and_then(|value| self.unit.components(value)) {
             self.values.push_components(&components);
-        } else if self.values.follows_fxc() { self.values.push_zero(ty); } else { self.push_zero_or_unset(ty); }
+        } else if self.values.follows_fxc() {
+            self.values.push_zero(ty);
+        } else {
+            self.push_zero_or_unset(ty);
+        }
         let owner = Owner { variable: Variable::Global(id), copy: InlinedCopy::default() };
         let place = self.bind(owner, global.is_assigned)?;
         self.note_static(id, place);
@@ -323,21 +332,21 @@ Some(last) if last.0 == it.var => last.1 |= Mask::lane(it.lane.into()),
     }
 
     /// Numbers start as zero, and objects as in a local.
-fn push_zero_or_unset(&mut self, ty: TypeId) {
-    let mut at = self.values.stack.len();
-    self.push_unchecked(ty);
-    self.values.for_each_leaf(ty, &mut |values, leaf| {
-        let (count, top) = (values.components(leaf), values.stack.len());
-        if leaf.numeric_scalar().is_some() {
-            values.push_zero(leaf);
-            values.stack.copy_within(top.., at);
-            values.stack.truncate(top);
-        }
-        at += count;
-    });
-}
+    fn push_zero_or_unset(&mut self, ty: TypeId) {
+        let mut at = self.values.stack.len();
+        self.push_unchecked(ty);
+        self.values.for_each_leaf(ty, &mut |values, leaf| {
+            let (count, top) = (values.components(leaf), values.stack.len());
+            if leaf.numeric_scalar().is_some() {
+                values.push_zero(leaf);
+                values.stack.copy_within(top.., at);
+                values.stack.truncate(top);
+            }
+            at += count;
+        });
+    }
 
-pub fn is_group_shared(&self, id: GlobalId) -> bool {
+    pub fn is_group_shared(&self, id: GlobalId) -> bool {
         self.unit[id].storage == Storage::GroupShared
             && self.profile.stage.has_groups()
             && !self.is_private_to_group(id)

@@ -43,7 +43,7 @@ pub(crate) struct Rounds {
     in_memory: FxHashMap<Owner, Vec<Member>>,
     spilling_rounds: u32,
     exactness: Exactness,
-merges_objects: bool,
+    merges_objects: bool,
 }
 
 /// What one round came upon.
@@ -51,8 +51,8 @@ pub(crate) struct Findings {
     /// The arrays in registers that were indexed at run time.
     pub indexed: Vec<(Owner, Member)>,
     /// Whether some resource was not known, in a profile that can choose among those of an array.
-pub has_unresolved_objects: bool,
-/// Whether floats were folded freely.
+    pub has_unresolved_objects: bool,
+    /// Whether floats were folded freely.
     pub was_relaxed: bool,
     pub met_precise: bool,
     pub computed_precise: bool,
@@ -64,9 +64,11 @@ impl Rounds {
     }
 
     /// Whether variables and selects take the elements of arrays of resources apart, so that only their indices merge.
-pub fn merges_objects(&self) -> bool { self.merges_objects }
+    pub fn merges_objects(&self) -> bool {
+        self.merges_objects
+    }
 
-/// Whether all of a variable of type `ty` belongs there.
+    /// Whether all of a variable of type `ty` belongs there.
     pub fn wants_in_memory(&self, owner: Owner, ty: TypeId) -> bool {
         self.spilling_rounds >= 2 * PATIENCE
             || self.members_in_memory(owner).contains(&Member { offset: 0, ty })
@@ -92,8 +94,10 @@ pub fn merges_objects(&self) -> bool { self.merges_objects }
                 next.exactness = Exactness::Needed;
             }
             Exactness::Needed if !findings.computed_precise => next.exactness = Exactness::Needless,
-            _ if findings.has_unresolved_objects && !self.merges_objects => next.merges_objects = true,
-_ if findings.indexed.is_empty() => return None,
+            _ if findings.has_unresolved_objects && !self.merges_objects => {
+                next.merges_objects = true
+            }
+            _ if findings.indexed.is_empty() => return None,
             _ => {
                 for (owner, member) in findings.indexed {
                     for copy in [owner.copy, owner.copy.in_any_iteration()] {

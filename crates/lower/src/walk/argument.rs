@@ -29,10 +29,10 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn has_no_length(&self, ty: TypeId) -> bool {
-    matches!(self.unit.types.get(ty), Type::Array { length: 0, .. })
-}
+        matches!(self.unit.types.get(ty), Type::Array { length: 0, .. })
+    }
 
-fn is_stream(&self, ty: TypeId) -> bool {
+    fn is_stream(&self, ty: TypeId) -> bool {
         matches!(self.unit.types.get(ty), Type::Stream { .. })
     }
 
@@ -53,10 +53,12 @@ fn is_stream(&self, ty: TypeId) -> bool {
             let is_output = declaration.modifiers.contains(Modifiers::OUT);
             self.tasks.push(Task::PassReference { argument, at: at as u32 });
             self.place(argument, if is_output { Access::Write } else { Access::Read })
-        } else if declaration.modifiers.contains(Modifiers::OUT) && self.has_no_length(declaration.ty) {
-self.tasks.push(Task::PassRange { argument, at: at as u32 });
-self.place(argument, Access::Write)
-} else if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty)
+        } else if declaration.modifiers.contains(Modifiers::OUT)
+            && self.has_no_length(declaration.ty)
+        {
+            self.tasks.push(Task::PassRange { argument, at: at as u32 });
+            self.place(argument, Access::Write)
+        } else if declaration.modifiers.contains(Modifiers::OUT) && !self.is_stream(declaration.ty)
         {
             let may_refer = call.given.is_empty() && self.may_refer(self.arguments(site), at);
             self.tasks.push(Task::PassPlace { argument, at: at as u32, may_refer });
@@ -136,18 +138,18 @@ self.place(argument, Access::Write)
     pub(super) fn pass_range(&mut self, argument: ExprId, at: usize) -> Result<()> {
         let (place, parameter) = (self.pop_place(), self.calls.callee().parameter(at));
         let Declaration { ty, modifiers, .. } = self.unit[parameter];
-if self.has_no_length(ty) && !self.unit.dialect.is_fxc() {
-    // The parameter has the length of its argument, and is a copy only if a change must not reach that.
-    let is_copy = self.changes(parameter) && !modifiers.contains(Modifiers::OUT);
-    if is_copy {
-        let what = "a change of an `in` parameter that is an array without a length";
-        return Err(Diagnostic::not_implemented(self.unit[argument].span, what));
-    } else if !matches!(place.root, Root::Uniform(_)) || !self.places.holds_objects(ty) {
-        self.note_place(Home::Parameter(parameter), place);
-        return Ok(());
-    }
-}
-if self.changes(parameter) || !matches!(place.root, Root::Uniform(_)) {
+        if self.has_no_length(ty) && !self.unit.dialect.is_fxc() {
+            // The parameter has the length of its argument, and is a copy only if a change must not reach that.
+            let is_copy = self.changes(parameter) && !modifiers.contains(Modifiers::OUT);
+            if is_copy {
+                let what = "a change of an `in` parameter that is an array without a length";
+                return Err(Diagnostic::not_implemented(self.unit[argument].span, what));
+            } else if !matches!(place.root, Root::Uniform(_)) || !self.places.holds_objects(ty) {
+                self.note_place(Home::Parameter(parameter), place);
+                return Ok(());
+            }
+        }
+        if self.changes(parameter) || !matches!(place.root, Root::Uniform(_)) {
             let message = "an array of another length must be a uniform, and stay unchanged";
             return Err(Diagnostic::error(Code::CannotConvert, self.unit[argument].span, message));
         }

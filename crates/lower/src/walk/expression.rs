@@ -250,11 +250,11 @@ impl Walker<'_, '_> {
                 self.places.method(expr, method, object, arguments, start)?
             }
             ExprKind::Select { .. } if expr.ty > TypeId::VOID => {
-    let condition = self.values().stack[start];
-    self.places.merge_objects(condition, expr.ty, start + 1);
-    return self.values().apply_operator(expr, start);
-}
-_ => return self.values().apply_operator(expr, start),
+                let condition = self.values().stack[start];
+                self.places.merge_objects(condition, expr.ty, start + 1);
+                return self.values().apply_operator(expr, start);
+            }
+            _ => return self.values().apply_operator(expr, start),
         };
         if !outputs.is_empty() {
             self.store_outputs(&outputs);

@@ -197,7 +197,10 @@ impl<'p, 'a> Walker<'p, 'a> {
         let body = values.builder.body();
         let after = body.insts.get(body[opener].link().index() + 1);
         // Direct3D refuses such a loop, and DXC's SPIR-V has it.
-if values.conditions == 0 && values.unit.types.dxc_spirv.is_none() && after.is_some_and(|inst| inst.op == Op::Unreachable) {
+        if values.conditions == 0
+            && values.unit.types.dxc_spirv.is_none()
+            && after.is_some_and(|inst| inst.op == Op::Unreachable)
+        {
             values.messages.push(Diagnostic::error(Code::NeverEnds, span, "this loop never ends"));
         }
     }

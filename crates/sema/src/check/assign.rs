@@ -127,19 +127,19 @@ impl Checker<'_> {
     }
 
     /// Whether a place is a variable or, in the newer dialects, a part of one that no value chooses.
-fn is_fixed_part(&self, mut place: ExprId) -> bool {
-    loop {
-        place = match self.unit[place].kind {
-            ExprKind::Local(_) | ExprKind::Global(_) => return true,
-            _ if self.dialect.is_fxc() => return false,
-            ExprKind::Field { object, .. } | ExprKind::Swizzle { object, .. } => object,
-            ExprKind::Index { object, index } if self.unit.constant(index).is_some() => object,
-            _ => return false,
-        };
+    fn is_fixed_part(&self, mut place: ExprId) -> bool {
+        loop {
+            place = match self.unit[place].kind {
+                ExprKind::Local(_) | ExprKind::Global(_) => return true,
+                _ if self.dialect.is_fxc() => return false,
+                ExprKind::Field { object, .. } | ExprKind::Swizzle { object, .. } => object,
+                ExprKind::Index { object, index } if self.unit.constant(index).is_some() => object,
+                _ => return false,
+            };
+        }
     }
-}
 
-/// The operand of a field, index, swizzle or cast that is a place if its operand is.
+    /// The operand of a field, index, swizzle or cast that is a place if its operand is.
     fn whole_of(&self, part: ExprId) -> Option<ExprId> {
         match self.unit[part].kind {
             ExprKind::Field { object, .. }
@@ -348,10 +348,12 @@ fn is_fixed_part(&self, mut place: ExprId) -> bool {
                 "cannot store a `{from}` output in a `{to}`"
             );
         }
-        if self.dialect.is_fxc() { self.warn_of_loss(Operand { ty, ..argument }, argument.ty); } else if let Some((assignment, place)) = self.assigned_variable(argument) {
-self.evaluate_before_call(self.operand(assignment));
-argument = self.operand(place);
-}
+        if self.dialect.is_fxc() {
+            self.warn_of_loss(Operand { ty, ..argument }, argument.ty);
+        } else if let Some((assignment, place)) = self.assigned_variable(argument) {
+            self.evaluate_before_call(self.operand(assignment));
+            argument = self.operand(place);
+        }
         let is_cast = matches!(self.kind_of(argument), Some(ExprKind::Convert(inner))
             if self.count(self.unit[inner].ty) == self.count(ty)
                 && !matches!(self.unit[inner].kind, ExprKind::Convert(_))

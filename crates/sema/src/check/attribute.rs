@@ -29,17 +29,23 @@ impl Checker<'_> {
     }
 
     /// To DXC, its case makes no difference.
-fn attribute_name(&self, attribute: &ast::Attribute) -> SmallVec<[u8; 24]> {
-    let mut name = SmallVec::from_slice(self.bytes(attribute.name.symbol));
-    if !self.dialect.is_fxc() { name.make_ascii_lowercase(); }
-    name
-}
+    fn attribute_name(&self, attribute: &ast::Attribute) -> SmallVec<[u8; 24]> {
+        let mut name = SmallVec::from_slice(self.bytes(attribute.name.symbol));
+        if !self.dialect.is_fxc() {
+            name.make_ascii_lowercase();
+        }
+        name
+    }
 
-#[cold]
+    #[cold]
     fn conflict(&mut self, attribute: &ast::Attribute) {
         let name = self.unit.name(attribute.name.symbol);
         let message = format!("`[{name}]` repeats or contradicts an attribute before it");
-        self.language_error(Diagnostic::error(Code::ConflictingAttributes, attribute.name.span, message));
+        self.language_error(Diagnostic::error(
+            Code::ConflictingAttributes,
+            attribute.name.span,
+            message,
+        ));
     }
 
     #[inline]
@@ -63,10 +69,12 @@ fn attribute_name(&self, attribute: &ast::Attribute) -> SmallVec<[u8; 24]> {
             match (chosen, hint) {
                 (_, BranchHint::None) => self.defer(self.ignored(attribute)),
                 (BranchHint::None, _) => chosen = hint,
-// DXC has no use for these two, and lets any be repeated.
-(BranchHint::ForceCase | BranchHint::Call, _) if !self.dialect.is_fxc() => chosen = hint,
-(_, BranchHint::ForceCase | BranchHint::Call) if !self.dialect.is_fxc() => {}
-_ if chosen == hint && !self.dialect.is_fxc() => {}
+                // DXC has no use for these two, and lets any be repeated.
+                (BranchHint::ForceCase | BranchHint::Call, _) if !self.dialect.is_fxc() => {
+                    chosen = hint
+                }
+                (_, BranchHint::ForceCase | BranchHint::Call) if !self.dialect.is_fxc() => {}
+                _ if chosen == hint && !self.dialect.is_fxc() => {}
                 _ => self.conflict(attribute),
             }
         }
@@ -77,14 +85,18 @@ _ if chosen == hint && !self.dialect.is_fxc() => {}
         let mut chosen = LoopAttributes::default();
         for attribute in &self.ast[attributes] {
             let name = self.attribute_name(attribute);
-let conflicts = match (&name[..], chosen.hint) {
-    (b"loop", LoopHint::Loop) | (b"unroll", LoopHint::Unroll(_)) => self.dialect.is_fxc(),
-    (b"loop" | b"unroll", hint) => hint != LoopHint::None,
-    _ => false,
-};
-if conflicts { self.conflict(attribute); }
-match (&name[..], &self.ast[attribute.arguments]) {
-(b"loop", []) => chosen.hint = LoopHint::Loop,
+            let conflicts = match (&name[..], chosen.hint) {
+                (b"loop", LoopHint::Loop) | (b"unroll", LoopHint::Unroll(_)) => {
+                    self.dialect.is_fxc()
+                }
+                (b"loop" | b"unroll", hint) => hint != LoopHint::None,
+                _ => false,
+            };
+            if conflicts {
+                self.conflict(attribute);
+            }
+            match (&name[..], &self.ast[attribute.arguments]) {
+                (b"loop", []) => chosen.hint = LoopHint::Loop,
                 (b"unroll", []) => chosen.hint = LoopHint::Unroll(None),
                 (b"unroll", &[count]) => match self.integer(count) {
                     Ok(Some(count)) => {
@@ -113,7 +125,7 @@ match (&name[..], &self.ast[attribute.arguments]) {
                 self.unit.deferred.push((id, error));
             }
             let name = self.bytes(attribute.name.symbol);
-if name.starts_with(b"vk::") || name == b"noinline" && !self.dialect.is_fxc() {
+            if name.starts_with(b"vk::") || name == b"noinline" && !self.dialect.is_fxc() {
                 continue;
             }
             match self.function_attribute(attribute)? {
@@ -170,7 +182,8 @@ if name.starts_with(b"vk::") || name == b"noinline" && !self.dialect.is_fxc() {
             (b"patchconstantfunc", &[text]) => self.string(text)?.map(PatchConstantFunc),
             (b"rootsignature" | b"RootSignature", &[text]) => self.string(text)?.map(RootSignature),
             (b"maxtessfactor", &[factor]) => {
-                let factor = self.constant(factor)?.filter(|(scalar, _)| scalar.is_float() || is_newer);
+                let factor =
+                    self.constant(factor)?.filter(|(scalar, _)| scalar.is_float() || is_newer);
                 factor.map(|(_, value)| MaxTessFactor(value as f32))
             }
             (b"waveopsincludehelperlanes", []) => Some(WaveOpsIncludeHelperLanes),

@@ -209,14 +209,14 @@ impl Checker<'_> {
     }
 
     /// A range of descriptors is passed by name, so its length need not be the parameter's. So is any array, to a
-/// parameter without a length.
+    /// parameter without a length.
     fn passes_as_range(&self, argument: TypeId, parameter: &Declaration) -> bool {
         let types = [argument, parameter.ty].map(|ty| self.unit.types.get(ty));
         let [Type::Array { element, .. }, Type::Array { element: wanted, length }] = types else {
             return false;
         };
         let is_range = self.forms_ranges(element) && !parameter.modifiers.contains(Modifiers::OUT);
-element == wanted && (is_range || length == 0 && !self.dialect.is_fxc())
+        element == wanted && (is_range || length == 0 && !self.dialect.is_fxc())
     }
 
     fn conversion_cost(&self, from: &Operand, to: TypeId) -> Option<Cost> {
@@ -233,7 +233,8 @@ element == wanted && (is_range || length == 0 && !self.dialect.is_fxc())
             std::cmp::Ordering::Equal => 0,
             std::cmp::Ordering::Greater => TRUNCATION,
         };
-        (have.converts_to(want) || self.shortens_to_column(have, want)).then_some(of_scalar + of_shape)
+        (have.converts_to(want) || self.shortens_to_column(have, want))
+            .then_some(of_scalar + of_shape)
     }
 
     fn chosen(
@@ -312,13 +313,16 @@ element == wanted && (is_range || length == 0 && !self.dialect.is_fxc())
             let Declaration { ty, modifiers, initialiser, .. } = *parameter;
             let Some(&argument) = arguments.get(index) else {
                 let default = initialiser.ok_or(Reported)?;
-self.repeat_writes_of_default(default);
+                self.repeat_writes_of_default(default);
                 arguments.push(self.operand(default));
                 continue;
             };
             if argument.ty != ty && self.passes_as_range(argument.ty, parameter) {
-if modifiers.contains(Modifiers::OUT) { self.place(argument)?; }
-continue; }
+                if modifiers.contains(Modifiers::OUT) {
+                    self.place(argument)?;
+                }
+                continue;
+            }
             arguments[index] = if modifiers.contains(Modifiers::OUT) {
                 self.output(argument, ty, modifiers.contains(Modifiers::IN))?
             } else {

@@ -49,7 +49,9 @@ impl Checker<'_> {
                 self.lossy(Code::ImplicitTruncation, "implicit truncation", operand, to);
             }
             // DXC looks at a constant's value, not at its type.
-if element.narrows_to(scalar) && (self.dialect.is_fxc() || matches!(operand.node, Node::Expr(_))) {
+            if element.narrows_to(scalar)
+                && (self.dialect.is_fxc() || matches!(operand.node, Node::Expr(_)))
+            {
                 self.lossy(Code::PrecisionLoss, "possible loss of precision", operand, to);
             }
         }
@@ -94,7 +96,9 @@ if element.narrows_to(scalar) && (self.dialect.is_fxc() || matches!(operand.node
 
     pub(super) fn converts(&self, from: TypeId, to: TypeId) -> bool {
         match (Shape::of(from), Shape::of(to)) {
-            (Some((_, from)), Some((_, to))) => from.converts_to(to) || self.shortens_to_column(from, to),
+            (Some((_, from)), Some((_, to))) => {
+                from.converts_to(to) || self.shortens_to_column(from, to)
+            }
             (None, None) if from == TypeId::VOID || to == TypeId::VOID => false,
             (None, None) if self.is_aggregate(from) && self.is_aggregate(to) => {
                 let are_alike = from == to
@@ -122,7 +126,10 @@ if element.narrows_to(scalar) && (self.dialect.is_fxc() || matches!(operand.node
             (
                 Type::Texture(TextureType::Typed { dimension, texel, .. }),
                 Type::Texture(TextureType::Typed { dimension: other, texel: its_texel, .. }),
-            ) => dimension == other && (texel == its_texel || texel.ty == its_texel.ty && !self.dialect.is_fxc()),
+            ) => {
+                dimension == other
+                    && (texel == its_texel || texel.ty == its_texel.ty && !self.dialect.is_fxc())
+            }
             _ => from == to,
         }
     }

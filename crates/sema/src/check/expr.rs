@@ -128,7 +128,10 @@ impl Checker<'_> {
         let (&name, path) = self.ast[parts].split_last().expect("a path ends in a name");
         if let Some(builtin) = self.builtin_name(path, name) {
             return self.unknown_name(builtin);
-        } else if let Some(answer) = self.builtin_trait(path, name) { return answer.map(|it| Operand::constant(it.into(), TypeId::scalar(Scalar::Bool), span)); }
+        } else if let Some(answer) = self.builtin_trait(path, name) {
+            return answer
+                .map(|it| Operand::constant(it.into(), TypeId::scalar(Scalar::Bool), span));
+        }
         match self.find_instance(is_rooted, path, name, NameKind::Values)? {
             // `Base::field`, which a field of the method's own struct may hide.
             Some(Entity::Field(_) | Entity::InnerField(_) | Entity::BitField(_)) => {

@@ -8,8 +8,8 @@ use super::scope::{Entity, NameKind, ScopeId};
 use super::{Checked, Checker, refuse};
 use crate::cache::CachedBody;
 use crate::hir::{
-    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtId, StmtKind,
-    Write,
+    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtId,
+    StmtKind, Write,
 };
 use ferrofx_syntax::ast::{self, Ident};
 
@@ -36,8 +36,8 @@ pub(super) struct Body {
     pub in_switch: bool,
     pub changes_object: bool,
     /// Whether a `switch` has a label for each value of an enum. DXC then asks for no `return` after it.
-pub covers_enum: bool,
-/// Whether the result's type has an error.
+    pub covers_enum: bool,
+    /// Whether the result's type has an error.
     pub has_unknown_result: bool,
     /// Each is reported once in a function.
     pub undeclared: Vec<Symbol>,
@@ -277,7 +277,7 @@ impl Checker<'_> {
         named.ty = match self.dimensions(named.ty, declarator.dimensions, span)? {
             (ty, false) => ty,
             (element, true) if self.forms_ranges(element) || !self.dialect.is_fxc() => {
-self.complete(element, span)?;
+                self.complete(element, span)?;
                 self.unit.types_mut().intern(Type::Array { element, length: 0 })
             }
             (_, true) => {
@@ -343,27 +343,27 @@ self.complete(element, span)?;
     }
 
     /// In the newer dialects it need not be a constant. Each call evaluates it.
-#[inline(never)]
-fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
-    self.complete(ty, name.span)?;
-    let first_write = self.unit.pools.writes.len();
-    let value = self.initial_value(name, ty, false, init)?;
-    let (value, writes) = (self.id(value), first_write..self.unit.pools.writes.len());
-    if !writes.is_empty() {
-        self.leave_cache();
-        self.newer.default_writes.insert(value, writes);
+    #[inline(never)]
+    fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
+        self.complete(ty, name.span)?;
+        let first_write = self.unit.pools.writes.len();
+        let value = self.initial_value(name, ty, false, init)?;
+        let (value, writes) = (self.id(value), first_write..self.unit.pools.writes.len());
+        if !writes.is_empty() {
+            self.leave_cache();
+            self.newer.default_writes.insert(value, writes);
+        }
+        Ok(value)
     }
-    Ok(value)
-}
 
-/// What a default argument changes, its caller changes.
-pub(super) fn repeat_writes_of_default(&mut self, value: ExprId) {
-    if let Some(writes) = self.newer.default_writes.get(&value) {
-        self.unit.pools.writes.extend_from_within(writes.clone());
+    /// What a default argument changes, its caller changes.
+    pub(super) fn repeat_writes_of_default(&mut self, value: ExprId) {
+        if let Some(writes) = self.newer.default_writes.get(&value) {
+            self.unit.pools.writes.extend_from_within(writes.clone());
+        }
     }
-}
 
-fn contains_stream(&self, ty: TypeId) -> bool {
+    fn contains_stream(&self, ty: TypeId) -> bool {
         let is_stream =
             |run: &(TypeId, u64)| matches!(self.unit.types.get(run.0), Type::Stream { .. });
         self.contains_objects(ty) && self.runs(ty).iter().any(is_stream)
@@ -374,7 +374,11 @@ fn contains_stream(&self, ty: TypeId) -> bool {
             let parameters = function.parameters.ids().map(|id| &self.unit[id]);
             let written = parameters.filter(|parameter| parameter.name != self.this);
             written.map(|it| {
-                (it.ty, it.modifiers & (DIRECTION | Modifiers::UNIFORM), self.distinct_alias(it.alias).map(|alias| self.bytes(alias)))
+                (
+                    it.ty,
+                    it.modifiers & (DIRECTION | Modifiers::UNIFORM),
+                    self.distinct_alias(it.alias).map(|alias| self.bytes(alias)),
+                )
             })
         };
         // Conversions differ in their results alone.
@@ -436,8 +440,10 @@ fn contains_stream(&self, ty: TypeId) -> bool {
         let parameters = self.bind_parameters(id);
         let first_write = self.unit.pools.writes.len();
         let mut body = self.statements(statements);
-if self.body.covers_enum { body = self.with_last_return(id, body); }
-self.scopes.close_block(block);
+        if self.body.covers_enum {
+            body = self.with_last_return(id, body);
+        }
+        self.scopes.close_block(block);
         let state = std::mem::replace(&mut self.body, outer);
 
         let writes = List::new(first_write..self.unit.pools.writes.len());
@@ -455,20 +461,22 @@ self.scopes.close_block(block);
     }
 
     /// Ends a body with the `return` of a variable that has no value.
-#[cold]
-fn with_last_return(&mut self, id: FunctionId, body: List<StmtId>) -> List<StmtId> {
-    let (Declaration { ty, span, .. }, start) = (self.unit[id].result, self.pending.len());
-    if ty == TypeId::VOID || self.unit[body].iter().any(|&it| self.leaves(it)) { return body; }
-    self.pending.extend_from_slice(&self.unit[body]);
-    if let Ok(unset) = self.temporary(ty, span) {
-        let value = self.id(unset);
-        self.emit(StmtKind::Return(Some(value)), span);
-        self.body.returns += 1;
+    #[cold]
+    fn with_last_return(&mut self, id: FunctionId, body: List<StmtId>) -> List<StmtId> {
+        let (Declaration { ty, span, .. }, start) = (self.unit[id].result, self.pending.len());
+        if ty == TypeId::VOID || self.unit[body].iter().any(|&it| self.leaves(it)) {
+            return body;
+        }
+        self.pending.extend_from_slice(&self.unit[body]);
+        if let Ok(unset) = self.temporary(ty, span) {
+            let value = self.id(unset);
+            self.emit(StmtKind::Return(Some(value)), span);
+            self.body.returns += 1;
+        }
+        self.close_list(start)
     }
-    self.close_list(start)
-}
 
-#[inline(never)]
+    #[inline(never)]
     fn complete_signature(&mut self, id: FunctionId) -> Checked<()> {
         let Function { result, parameters, .. } = self.unit[id];
         self.complete(result.ty, result.span)?;

@@ -27,9 +27,9 @@ impl Checker<'_> {
             return self.newer_cast(Operand { span, ..only }, named);
         }
         if parts.is_empty() && matches!(self.unit.types.get(ty), Type::RayQuery { .. }) {
-return self.temporary(ty, span);
-}
-match Shape::of(ty) {
+            return self.temporary(ty, span);
+        }
+        match Shape::of(ty) {
             Some((_, shape)) if u64::from(shape.count()) == given => {
                 self.construct(ty, &mut parts, span)
             }
@@ -82,7 +82,7 @@ match Shape::of(ty) {
                     "these are not the kinds of value in a `{name}`"
                 );
             }
-self.give_entries_their_types(ty, parts);
+            self.give_entries_their_types(ty, parts);
         }
         if let [only] = *parts
             && only.numeric().is_some_and(|(_, shape)| shape.is_line())

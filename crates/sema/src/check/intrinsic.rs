@@ -128,10 +128,12 @@ impl Checker<'_> {
             }
             return self.undeclared(name);
         };
-        if !self.dialect.is_fxc() && let Some(result) = self.evaluate_each_element(first.intrinsic, name, arguments, span) {
-return result;
-}
-let result = match rows.iter().find(|row| row.parameters.len() == arguments.len()) {
+        if !self.dialect.is_fxc()
+            && let Some(result) = self.evaluate_each_element(first.intrinsic, name, arguments, span)
+        {
+            return result;
+        }
+        let result = match rows.iter().find(|row| row.parameters.len() == arguments.len()) {
             _ if matches!(first.intrinsic, Intrinsic::Printf | Intrinsic::Errorf) => {
                 self.message(first.intrinsic, arguments, span)
             }

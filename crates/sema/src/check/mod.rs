@@ -307,15 +307,15 @@ impl Checker<'_> {
     }
 
     /// An error that DXC gives in any function, and FXC only if the entry point reaches it.
-#[cold]
-fn language_error(&mut self, error: Diagnostic) {
-    match self.dialect.is_fxc() {
-        true => self.defer(error),
-        false => drop(self.report(error)),
+    #[cold]
+    fn language_error(&mut self, error: Diagnostic) {
+        match self.dialect.is_fxc() {
+            true => self.defer(error),
+            false => drop(self.report(error)),
+        }
     }
-}
 
-/// Fails silently if an earlier error may be why `name` is not what its use needs.
+    /// Fails silently if an earlier error may be why `name` is not what its use needs.
     #[cold]
     fn unless_lost(&self, name: Symbol) -> Checked<()> {
         let is_lost = self.lost_names.contains(&name) || self.ast.lost_names.contains(&name);

@@ -167,7 +167,9 @@ impl Element {
 fn sized_steps(Element { scalar: from, is_untyped }: Element, to: Scalar) -> &'static [u8] {
     let (width, is_unsigned) = (bits(to).cmp(&bits(from)), from.is_unsigned_integer());
     match (from, to) {
-        _ if from == to || is_untyped && from.is_float() == to.is_float() && to != Scalar::Bool => b"",
+        _ if from == to || is_untyped && from.is_float() == to.is_float() && to != Scalar::Bool => {
+            b""
+        }
         (Scalar::Bool, _) => b"K",
         (_, Scalar::Bool) => b"N",
         _ if from.is_float() && to.is_float() && width.is_gt() => b"W",
@@ -209,13 +211,15 @@ fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
         _ if a.is_float() => a,
         _ if b.is_float() => b,
         // Unlike in C, 16 bits are not promoted, and even a narrower type makes the result unsigned.
-_ if a.is_sized() || b.is_sized() => match (bits(wider), a.is_unsigned_integer() || b.is_unsigned_integer()) {
-    (64, true) => Uint64,
-    (32, true) => Uint,
-    (_, true) => Uint16,
-    (_, false) => wider,
-},
-(Bool, _) | (_, Bool) if wider != Uint => Int,
+        _ if a.is_sized() || b.is_sized() => {
+            match (bits(wider), a.is_unsigned_integer() || b.is_unsigned_integer()) {
+                (64, true) => Uint64,
+                (32, true) => Uint,
+                (_, true) => Uint16,
+                (_, false) => wider,
+            }
+        }
+        (Bool, _) | (_, Bool) if wider != Uint => Int,
         _ if !a.is_unsigned_integer() && !b.is_unsigned_integer() => wider,
         _ if bits(wider) == 32 => Uint,
         _ => Min16Uint,

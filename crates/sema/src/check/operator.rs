@@ -104,7 +104,8 @@ impl Checker<'_> {
                 (UnaryOp::Negate, promote(element))
             }
         };
-        let shape = if op == UnaryOp::Not && self.dialect.is_fxc() { shape.plainest() } else { shape };
+        let shape =
+            if op == UnaryOp::Not && self.dialect.is_fxc() { shape.plainest() } else { shape };
         let operand = self.coerce(operand, shape.with(element.scalar));
         let result = match operand.node {
             Node::Expr(id) => self.node(ExprKind::Unary(op, id), operand.ty, span),
@@ -194,9 +195,14 @@ impl Checker<'_> {
             ));
         }
         if op == Remainder && element.scalar == Scalar::Double && !self.dialect.is_fxc() {
-return refuse!(self, Code::TypeMismatch, left.span.to(right.span), "`%` takes no `double`; cast to `float`");
-}
-let is_signed = |it: Element| it.scalar.is_signed_integer() && !it.is_untyped;
+            return refuse!(
+                self,
+                Code::TypeMismatch,
+                left.span.to(right.span),
+                "`%` takes no `double`; cast to `float`"
+            );
+        }
+        let is_signed = |it: Element| it.scalar.is_signed_integer() && !it.is_untyped;
         if is_comparison(op) && element.scalar == Scalar::Uint && (is_signed(a) || is_signed(b)) {
             let span = left.span.to(right.span);
             self.warn(
@@ -217,7 +223,11 @@ let is_signed = |it: Element| it.scalar.is_signed_integer() && !it.is_untyped;
     fn result_shape(&self, shape: Shape, left: Operand, right: Operand) -> Shape {
         let component = |it: Operand| (it.numeric().map(|it| it.0), self.has_uniform_type(it));
         let plainest = shape.plainest();
-        if plainest == shape || !self.dialect.is_fxc() || component(left) == component(right) { shape } else { plainest }
+        if plainest == shape || !self.dialect.is_fxc() || component(left) == component(right) {
+            shape
+        } else {
+            plainest
+        }
     }
 
     #[cold]
@@ -241,7 +251,9 @@ let is_signed = |it: Element| it.scalar.is_signed_integer() && !it.is_untyped;
     ) -> Checked<Operand> {
         let (element, shape) = self.operation_type(op, &left, &right)?;
         let is_test = is_comparison(op) || matches!(op, BinaryOp::And | BinaryOp::Or);
-        let shape = match is_test || left.ty.numeric_scalar() == Some(Scalar::Bool) { true if self.dialect.is_fxc() => shape.plainest(), _ => self.result_shape(shape, left, right),
+        let shape = match is_test || left.ty.numeric_scalar() == Some(Scalar::Bool) {
+            true if self.dialect.is_fxc() => shape.plainest(),
+            _ => self.result_shape(shape, left, right),
         };
         let ty = shape.with(element.scalar);
         let (left, right) = (self.convert(left, ty)?, self.convert(right, ty)?);

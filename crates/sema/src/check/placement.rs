@@ -61,10 +61,14 @@ impl Checker<'_> {
         // The second letter serves code that is shared with Direct3D 9.
         let letters = &letters
             [..if self.profile.has(Features::DESCRIPTOR_RANGES) { 1 } else { letters.len() }];
-        let is_right = |it: &Register| letters.contains(&it.class) || it.class == Register::NO_CLASS;
-// DXC passes over one that is for some profile, or stands beside the right one.
-let is_spare = |it: &Register| !self.dialect.is_fxc() && (it.profile.is_some() || self.unit[declaration.registers].iter().any(is_right));
-let is_wrong = |it: &&Register| !is_right(it) && !is_spare(it);
+        let is_right =
+            |it: &Register| letters.contains(&it.class) || it.class == Register::NO_CLASS;
+        // DXC passes over one that is for some profile, or stands beside the right one.
+        let is_spare = |it: &Register| {
+            !self.dialect.is_fxc()
+                && (it.profile.is_some() || self.unit[declaration.registers].iter().any(is_right))
+        };
+        let is_wrong = |it: &&Register| !is_right(it) && !is_spare(it);
         match self.unit[declaration.registers].iter().find(is_wrong) {
             Some(wrong) => self.wrong_letter(wrong, letters[0]),
             None => Ok(()),
@@ -136,7 +140,9 @@ let is_wrong = |it: &&Register| !is_right(it) && !is_spare(it);
     fn check_pack_offset(&self, member: &Global) -> Verdict {
         let Global { declaration, pack_offset, .. } = member;
         let Some(offset) = pack_offset else {
-            if self.is_placed(member) || !self.dialect.is_fxc() { return Ok(()); }
+            if self.is_placed(member) || !self.dialect.is_fxc() {
+                return Ok(());
+            }
             return misplaced(
                 declaration.span,
                 "if one member of a buffer has a `packoffset` or a `register`, all must have",

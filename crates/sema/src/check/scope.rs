@@ -165,8 +165,8 @@ impl Scopes {
     pub fn resume_blocks(&mut self, SuspendedBlocks(locals, depth): SuspendedBlocks) {
         self.depth = depth;
         for mut binding in locals {
-binding.shadowed = self.slots[binding.slot as usize];
-self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
+            binding.shadowed = self.slots[binding.slot as usize];
+            self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
             self.bindings.push(binding);
         }
     }

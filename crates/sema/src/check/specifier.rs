@@ -124,11 +124,14 @@ impl Checker<'_> {
         offset: Option<ast::ExprId>,
         space: Option<Ident>,
     ) -> Checked<Register> {
-        let span = slot.span; let text = self.bytes(slot.symbol);
-if let (None, Some(space), false) = (profile, space, self.dialect.is_fxc()) && is_stage_or_profile(text) {
-    let (space, profile) = (Some(self.space(space, true)?), Some(slot.symbol));
-    return Ok(Register { profile, class: Register::NO_CLASS, index: 0, space, span });
-}
+        let span = slot.span;
+        let text = self.bytes(slot.symbol);
+        if let (None, Some(space), false) = (profile, space, self.dialect.is_fxc())
+            && is_stage_or_profile(text)
+        {
+            let (space, profile) = (Some(self.space(space, true)?), Some(slot.symbol));
+            return Ok(Register { profile, class: Register::NO_CLASS, index: 0, space, span });
+        }
         let class = text.first().unwrap_or(&0);
         let is_garbled =
             text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);

@@ -46,9 +46,9 @@ impl Checker<'_> {
     /// The body of a branch or loop. To FXC it has no scope of its own without braces.
     fn nested(&mut self, id: ast::StmtId) -> StmtId {
         let start = self.pending.len();
-let block = (!self.dialect.is_fxc()).then(|| self.scopes.open_block());
-let _ = self.statement(id);
-block.into_iter().for_each(|block| self.scopes.close_block(block));
+        let block = (!self.dialect.is_fxc()).then(|| self.scopes.open_block());
+        let _ = self.statement(id);
+        block.into_iter().for_each(|block| self.scopes.close_block(block));
         if let [only] = self.pending[start..]
             && !matches!(self.unit[only].kind, StmtKind::Declare(_))
         {
@@ -122,7 +122,7 @@ block.into_iter().for_each(|block| self.scopes.close_block(block));
             }
             Syntax::Directive(directive) => return self.directive(directive),
             Syntax::Prototype(function) => return self.local_prototype(function),
-Syntax::Discard => StmtKind::Discard,
+            Syntax::Discard => StmtKind::Discard,
             Syntax::Break if self.body.in_switch => StmtKind::Break,
             Syntax::Break if self.body.in_loop => {
                 self.body.jumps |= Jumps::BREAK;
@@ -133,14 +133,16 @@ Syntax::Discard => StmtKind::Discard,
                 StmtKind::Continue
             }
             Syntax::Break => {
-                self.language_error(Diagnostic::error( Code::StrayBreak,
+                self.language_error(Diagnostic::error(
+                    Code::StrayBreak,
                     stmt.span,
                     "there is no loop to `break` from",
                 ));
                 return Ok(());
             }
             Syntax::Continue => {
-                self.language_error(Diagnostic::error( Code::StrayContinue,
+                self.language_error(Diagnostic::error(
+                    Code::StrayContinue,
                     stmt.span,
                     "there is no loop to `continue`",
                 ));
@@ -287,7 +289,7 @@ Syntax::Discard => StmtKind::Discard,
         self.judge_cases(&checked);
         if !self.dialect.is_fxc() {
             self.follow_fall_through(&mut checked);
-self.body.covers_enum |= selector.is_ok_and(|it| self.covers_enum(it, checked.len()));
+            self.body.covers_enum |= selector.is_ok_and(|it| self.covers_enum(it, checked.len()));
         }
         let cases = self.unit.list(&checked);
         self.emit(StmtKind::Switch { selector: selector?, cases, hint }, stmt.span);
@@ -331,7 +333,8 @@ self.body.covers_enum |= selector.is_ok_and(|it| self.covers_enum(it, checked.le
         let mut seen = FxHashSet::default();
         for case in cases {
             if !seen.insert(case.value) {
-                self.language_error(Diagnostic::error( Code::RepeatedLabel,
+                self.language_error(Diagnostic::error(
+                    Code::RepeatedLabel,
                     case.span,
                     "this label is used twice",
                 ));

@@ -161,16 +161,16 @@ impl Checker<'_> {
         let before =
             is_read.then(|| self.assign(temporary, argument, argument.span)).transpose()?;
         let shortened = self.coerce(temporary, argument.ty);
-let after = Some(self.assign(argument, shortened, argument.span)?);
+        let after = Some(self.assign(argument, shortened, argument.span)?);
         self.copies.push(ArgumentCopy { before, after });
         Ok(temporary)
     }
 
     pub(super) fn evaluate_before_call(&mut self, effect: Operand) {
-    self.copies.push(ArgumentCopy { before: Some(effect), after: None });
-}
+        self.copies.push(ArgumentCopy { before: Some(effect), after: None });
+    }
 
-/// Puts the copies from `first` on around a call.
+    /// Puts the copies from `first` on around a call.
     #[cold]
     pub(super) fn with_copies(&mut self, first: usize, call: Operand) -> Checked<Operand> {
         let copies = self.copies.split_off(first);

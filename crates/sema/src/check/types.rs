@@ -81,14 +81,18 @@ impl Checker<'_> {
                 self.unit.types_mut().intern(ty)
             }
             TypeSpecKind::Synonym { name, scalar, rows, columns } => {
-    let shape = match (rows, columns) { (0, 0) => Shape::Scalar, (0, lanes) => Shape::Vector(lanes), _ => Shape::Matrix(rows, columns) };
-    return Ok(Named { alias: Some(name), ..shape.with(scalar).into() });
-}
-TypeSpecKind::Array(element, dimensions) => {
-    let element = self.resolve(element)?.ty;
-    self.sized_array(element, dimensions, spec.span)?
-}
-TypeSpecKind::Record(record) => self.record(record)?,
+                let shape = match (rows, columns) {
+                    (0, 0) => Shape::Scalar,
+                    (0, lanes) => Shape::Vector(lanes),
+                    _ => Shape::Matrix(rows, columns),
+                };
+                return Ok(Named { alias: Some(name), ..shape.with(scalar).into() });
+            }
+            TypeSpecKind::Array(element, dimensions) => {
+                let element = self.resolve(element)?.ty;
+                self.sized_array(element, dimensions, spec.span)?
+            }
+            TypeSpecKind::Record(record) => self.record(record)?,
             TypeSpecKind::Enum(id) => return self.enumeration(id),
             TypeSpecKind::Of(value) => return self.type_of(value),
             TypeSpecKind::Named(path) => return self.named_type(path),
@@ -364,10 +368,15 @@ TypeSpecKind::Record(record) => self.record(record)?,
                     "an array's length must be a constant number"
                 );
             };
-            ty = self.array_of(ty, length.trunc(), span)?; }
-// A typedef may have left the length out.
-if ty > TypeId::VOID && let Type::Array { element, length: 0 } = self.unit.types.get(ty) { return Ok((element, true)); }
-Ok((ty, false))
+            ty = self.array_of(ty, length.trunc(), span)?;
+        }
+        // A typedef may have left the length out.
+        if ty > TypeId::VOID
+            && let Type::Array { element, length: 0 } = self.unit.types.get(ty)
+        {
+            return Ok((element, true));
+        }
+        Ok((ty, false))
     }
 
     pub(super) fn sized_array(
@@ -383,17 +392,22 @@ Ok((ty, false))
     }
 
     /// Like [`Self::sized_array`], where the first length may be missing. It is then 0.
-pub(super) fn any_array(&mut self, element: TypeId, dimensions: ast::List<ArraySize>, span: Span) -> Checked<TypeId> {
-    Ok(match self.dimensions(element, dimensions, span)? {
-        (ty, false) => ty,
-        (element, true) => {
-            self.complete(element, span)?;
-            self.unit.types_mut().intern(Type::Array { element, length: 0 })
-        }
-    })
-}
+    pub(super) fn any_array(
+        &mut self,
+        element: TypeId,
+        dimensions: ast::List<ArraySize>,
+        span: Span,
+    ) -> Checked<TypeId> {
+        Ok(match self.dimensions(element, dimensions, span)? {
+            (ty, false) => ty,
+            (element, true) => {
+                self.complete(element, span)?;
+                self.unit.types_mut().intern(Type::Array { element, length: 0 })
+            }
+        })
+    }
 
-/// From shader model 5.1 on, an array of resources is a range of descriptors, which may have no length.
+    /// From shader model 5.1 on, an array of resources is a range of descriptors, which may have no length.
     pub(super) fn forms_ranges(&self, element: TypeId) -> bool {
         self.profile.has(Features::DESCRIPTOR_RANGES)
             && matches!(
@@ -411,8 +425,12 @@ pub(super) fn any_array(&mut self, element: TypeId, dimensions: ast::List<ArrayS
             self.complete(element, span)?;
         }
         let elements = length * self.innermost(element).1 as f64;
-        let limit = if self.profile.has(Features::DXIL) { limits::TYPE_COMPONENTS as u32 } else { limits::ARRAY_LENGTH };
-if !(1.0..=limit.into()).contains(&elements) {
+        let limit = if self.profile.has(Features::DXIL) {
+            limits::TYPE_COMPONENTS as u32
+        } else {
+            limits::ARRAY_LENGTH
+        };
+        if !(1.0..=limit.into()).contains(&elements) {
             return refuse!(
                 self,
                 Code::TypeTooLarge,

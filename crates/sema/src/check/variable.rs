@@ -114,9 +114,9 @@ impl Checker<'_> {
     pub(super) fn typedef(&mut self, named: Named, declarator: &Declarator) -> Checked<()> {
         let name = declarator.name;
         let ty = match self.dialect.is_fxc() {
-    true => self.sized_array(named.ty, declarator.dimensions, name.span)?,
-    false => self.any_array(named.ty, declarator.dimensions, name.span)?,
-};
+            true => self.sized_array(named.ty, declarator.dimensions, name.span)?,
+            false => self.any_array(named.ty, declarator.dimensions, name.span)?,
+        };
         match self.scopes.declared_here(name.symbol, NameKind::Types) {
             Some(Entity::Type(old)) if old.ty == ty && !self.dialect.is_fxc() => return Ok(()),
             Some(_) => return self.redefinition(name),
@@ -144,8 +144,13 @@ impl Checker<'_> {
             .union(Modifiers::OUT);
         let name = declarator.name;
         self.forbid(named.modifiers & FORBIDDEN, "a local variable", name.span)?;
-        let is_ignored = |it: &ast::Specifier| matches!(it, ast::Specifier::Register { .. }) && !self.dialect.is_fxc();
-if !self.ast[declarator.specifiers].iter().all(is_ignored) { return refuse!( self, Code::MisplacedSemantic,
+        let is_ignored = |it: &ast::Specifier| {
+            matches!(it, ast::Specifier::Register { .. }) && !self.dialect.is_fxc()
+        };
+        if !self.ast[declarator.specifiers].iter().all(is_ignored) {
+            return refuse!(
+                self,
+                Code::MisplacedSemantic,
                 name.span,
                 "a local variable has no semantic or register"
             );

@@ -21,7 +21,9 @@ use std::marker::PhantomData;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use ferrofx_base::{Code, Diagnostic, Diagnostics, Dialect, Id, IdVec, Interner, Name, Symbol, ids};
+use ferrofx_base::{
+    Code, Diagnostic, Diagnostics, Dialect, Id, IdVec, Interner, Name, Symbol, ids,
+};
 use ferrofx_ir::types::{StructId, TypeTable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -118,10 +120,14 @@ impl Unit {
             }
         }
         // DXC's SPIR-V has the features of every shader model.
-let is_waived = |it: &Diagnostic| it.code == Code::UnsupportedOperation && self.types.dxc_spirv.is_some();
-for (owner, diagnostic) in &self.deferred {
-    if is_reached[owner.index()] && !is_waived(diagnostic) { diagnostics.push(diagnostic.clone()); }
-}
+        let is_waived = |it: &Diagnostic| {
+            it.code == Code::UnsupportedOperation && self.types.dxc_spirv.is_some()
+        };
+        for (owner, diagnostic) in &self.deferred {
+            if is_reached[owner.index()] && !is_waived(diagnostic) {
+                diagnostics.push(diagnostic.clone());
+            }
+        }
     }
 
     /// The statics that these writes may change, through any calls among them.

@@ -86,7 +86,7 @@ impl Model6 {
             Wave(WaveOp::Match | WaveOp::MultiPrefix, _) | MultiPrefixCountBits => {
                 Features::WAVE_PARTITIONS
             }
-            Wave(WaveOp::QuadAny | WaveOp::QuadAll, _) => Features::ADVANCED_TEXTURES,
+
             Wave(..) | Input(_) => Features::WAVES,
             AttributeAtVertex => Features::VIEWS_AND_BARYCENTRICS,
             CastBits => Features::NATIVE_16_BIT,

@@ -18,8 +18,8 @@ pub enum StmtKind {
     Expr(ExprId),
     Decl(DeclId),
     Directive(DirectiveId),
-/// It declares a function of the namespace around.
-Prototype(FunctionId),
+    /// It declares a function of the namespace around.
+    Prototype(FunctionId),
     /// A `case`, or without a value a `default`, within a block of a case.
     Label(Option<ExprId>),
     Block(List<StmtId>),

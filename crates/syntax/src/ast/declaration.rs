@@ -114,7 +114,12 @@ pub enum TypeSpecKind {
     /// `float3x4` (rows, then columns), and a bare `matrix`.
     Matrix(Scalar, u8, u8),
     /// `min16float3` where that is a `float16_t3`, and `uint8_t4_packed`. Without rows or columns, those are 0.
-    Synonym { name: Symbol, scalar: Scalar, rows: u8, columns: u8 },
+    Synonym {
+        name: Symbol,
+        scalar: Scalar,
+        rows: u8,
+        columns: u8,
+    },
     /// The `T[n]` of `StructuredBuffer<T[n]>`.
     Array(TypeSpecId, List<ArraySize>),
     /// `vector<T, n>`.

@@ -1,8 +1,8 @@
 //! The syntax of effects: techniques, passes, states, and shaders as values.
 
+use super::meaning::{Builtin, Keyword, Meaning};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
-use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, Spacing};
 

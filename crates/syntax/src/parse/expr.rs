@@ -6,9 +6,9 @@
 
 use ferrofx_base::{Code, Id, Span, limits};
 
+use super::meaning::{Keyword, Meaning};
 use super::operator::{Operation, Pending, Precedence, infix};
 use super::parser::{Parsed, Parser, Reported};
-use super::meaning::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 

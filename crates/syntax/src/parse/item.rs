@@ -2,10 +2,10 @@
 
 use ferrofx_base::{Code, Dialect, Symbol};
 
+use super::meaning::{Builtin, Keyword, Meaning};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser, Reported};
 use super::scopes::Container;
-use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL};
 
@@ -231,17 +231,21 @@ impl Parser<'_> {
     }
 
     /// `float f(float);` among statements.
-#[cold]
-pub fn local_prototype(&mut self, result: TypeSpecId) -> Parsed<StmtKind> {
-    let id = self.nested_by(4, |this| this.function(List::EMPTY, result, Container::Block))?;
-    let Function { name, body, .. } = self.ast[id];
-    if body.is_some() {
-        return Err(self.error(Code::Syntax, name.span, "a function cannot be defined in another"));
+    #[cold]
+    pub fn local_prototype(&mut self, result: TypeSpecId) -> Parsed<StmtKind> {
+        let id = self.nested_by(4, |this| this.function(List::EMPTY, result, Container::Block))?;
+        let Function { name, body, .. } = self.ast[id];
+        if body.is_some() {
+            return Err(self.error(
+                Code::Syntax,
+                name.span,
+                "a function cannot be defined in another",
+            ));
+        }
+        Ok(StmtKind::Prototype(id))
     }
-    Ok(StmtKind::Prototype(id))
-}
 
-/// Also gives the name without its template arguments.
+    /// Also gives the name without its template arguments.
     fn newer_function_name(&mut self, container: Container) -> Parsed<(Path, Ident)> {
         self.forget_needs();
         if container == Container::File && self.at_keyword(Keyword::Operator) {

@@ -31,8 +31,8 @@ pub(super) enum Builtin {
     Vector(Scalar, u8),
     Matrix(Scalar, u8, u8),
     /// A number type under a name that only overloads tell from its own, with its rows and columns.
-Synonym(Scalar, (u8, u8)),
-VectorTemplate,
+    Synonym(Scalar, (u8, u8)),
+    VectorTemplate,
     MatrixTemplate,
     Object(ObjectClass),
 }
@@ -125,4 +125,3 @@ impl Builtin {
         }
     }
 }
-

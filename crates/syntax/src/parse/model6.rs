@@ -5,7 +5,6 @@
 use ferrofx_base::type_names::{Dimension, Scalar};
 use ferrofx_base::{CompileFlags, Features, Profile};
 
-
 use super::meaning::{Builtin, Meaning, Standing, split_shape};
 use crate::ast::{Model6Type, Modifiers, ObjectClass, Order};
 
@@ -41,23 +40,23 @@ impl Model6Words {
 
     fn number(self, word: &[u8]) -> Option<Builtin> {
         let (name, shape) = split_shape(word);
-let synonym = |scalar| Some(Builtin::Synonym(scalar, shape));
+        let synonym = |scalar| Some(Builtin::Synonym(scalar, shape));
         let scalar = match name {
             b"float32_t" => Scalar::Float,
             b"float64_t" => Scalar::Double,
             b"int32_t" => Scalar::Int,
             b"uint32_t" | b"dword" => Scalar::Uint,
-b"RAY_FLAG" | b"COMMITTED_STATUS" | b"CANDIDATE_TYPE" if name == word => Scalar::Uint,
-b"int8_t4_packed" | b"uint8_t4_packed" => return synonym(Scalar::Uint),
+            b"RAY_FLAG" | b"COMMITTED_STATUS" | b"CANDIDATE_TYPE" if name == word => Scalar::Uint,
+            b"int8_t4_packed" | b"uint8_t4_packed" => return synonym(Scalar::Uint),
             b"int64_t" => Scalar::Int64,
             b"uint64_t" => Scalar::Uint64,
             b"float16_t" => Scalar::Float16,
             b"int16_t" => Scalar::Int16,
             b"uint16_t" => Scalar::Uint16,
             b"half" if self.has_16_bits => Scalar::Float16,
-b"min16float" | b"min10float" if self.has_16_bits => return synonym(Scalar::Float16),
-b"min16int" | b"min12int" if self.has_16_bits => return synonym(Scalar::Int16),
-b"min16uint" if self.has_16_bits => return synonym(Scalar::Uint16),
+            b"min16float" | b"min10float" if self.has_16_bits => return synonym(Scalar::Float16),
+            b"min16int" | b"min12int" if self.has_16_bits => return synonym(Scalar::Int16),
+            b"min16uint" if self.has_16_bits => return synonym(Scalar::Uint16),
             _ => return None,
         };
         let is_allowed = match scalar.width() {
@@ -119,4 +118,3 @@ fn object(word: &[u8]) -> Option<Model6Type> {
         _ => return None,
     })
 }
-

@@ -2,11 +2,11 @@
 
 use ferrofx_base::{Code, Diagnostic, Dialect};
 
+use super::meaning::{Keyword, Meaning};
 use super::operator::{Precedence, infix};
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
-use super::meaning::{Keyword, Meaning};
-use super::words::{newer_keyword};
+use super::words::newer_keyword;
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL, Token};
 
@@ -338,7 +338,7 @@ self.close_angle()?;
         Ok(TypeSpecKind::Object { class, element: None, count })
     }
 
-/// Passes over the states of an effect's object, if any are here.
+    /// Passes over the states of an effect's object, if any are here.
     pub fn skip_states(&mut self) -> Parsed<()> {
         if self.at(Kind::Equal)
             && self.scopes.meaning(self.peek(1).symbol) == Meaning::Keyword(Keyword::SamplerState)

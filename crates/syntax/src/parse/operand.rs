@@ -1,8 +1,8 @@
 //! What stands between the operators of an expression.
 
+use super::meaning::{Builtin, Keyword, Meaning, Standing};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser, Reported};
-use super::meaning::{Builtin, Keyword, Meaning, Standing};
 use crate::ast::*;
 use crate::preprocess::{Kind, literal};
 use ferrofx_base::{Code, Dialect};
@@ -30,8 +30,12 @@ impl Parser<'_> {
             }
             Meaning::Qualified if !self.starts_type(self.token, next) => self.qualified()?,
             Meaning::Modifier(_) => return Err(self.unexpected("an expression")),
-            Meaning::Builtin(Builtin::Object(ObjectClass::Model6(Model6Type::RayQuery)), _) if next.kind == Kind::Less => self.construction()?,
-Meaning::Builtin(_, Standing::Fallback) if next.kind != Kind::OpenParen => {
+            Meaning::Builtin(Builtin::Object(ObjectClass::Model6(Model6Type::RayQuery)), _)
+                if next.kind == Kind::Less =>
+            {
+                self.construction()?
+            }
+            Meaning::Builtin(_, Standing::Fallback) if next.kind != Kind::OpenParen => {
                 ExprKind::Name(self.advance().symbol)
             }
             Meaning::Builtin(..)

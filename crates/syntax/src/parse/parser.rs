@@ -5,12 +5,12 @@ use std::ops::Range;
 use ferrofx_base::{Code, Diagnostic, Dialect, Span, Symbol, limits};
 use smallvec::SmallVec;
 
+use super::meaning::{Keyword, Meaning, Standing};
 use super::operator::Pending;
 use super::scopes::{Scopes, Vocabulary};
 use super::template_state::Templates;
 use super::tracker::Tracker;
-use super::meaning::{Keyword, Meaning, Standing};
-use super::words::{Lexicon};
+use super::words::Lexicon;
 use crate::ast::{Ast, Ident, List, Path, Pooled};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 

@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::parser::{Parsed, Parser};
 use super::meaning::{Builtin, Keyword, Meaning};
+use super::parser::{Parsed, Parser};
 use crate::ast::*;
 use crate::preprocess::Kind;
 use ferrofx_base::Symbol;
@@ -56,9 +56,9 @@ impl Parser<'_> {
         match self.scopes.meaning(name) {
             meaning if !is_rooted && scopes.is_empty() || !meaning.can_be_name() => meaning,
             _ => match self.scopes.qualified_meaning(is_rooted, scopes, name) {
-Meaning::Unknown if self.spelling(name) == IS_SAME => Meaning::TypeTemplate,
-meaning => meaning,
-},
+                Meaning::Unknown if self.spelling(name) == IS_SAME => Meaning::TypeTemplate,
+                meaning => meaning,
+            },
         }
     }
 

@@ -16,8 +16,8 @@
 
 use ferrofx_base::{Code, Diagnostic, Span, limits};
 
-use super::parser::{Parsed, Parser, Reported};
 use super::meaning::{Keyword, Meaning, Standing};
+use super::parser::{Parsed, Parser, Reported};
 use crate::ast::*;
 use crate::preprocess::{Kind, Spacing};
 

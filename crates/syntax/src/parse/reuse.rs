@@ -5,10 +5,10 @@
 
 use ferrofx_base::{Id, Span, Symbol};
 
+use super::meaning::Meaning;
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
 use super::tracker::{Recording, Tracker};
-use super::meaning::{Meaning};
 use crate::ast::{Ident, Item, Pooled};
 use crate::cache::{CachedId, CachedItem, Key, KeyKind, Status};
 use crate::preprocess::{Kind, Lookup, OpenRun, Seam};

@@ -3,8 +3,8 @@
 use ferrofx_base::{Id, Interner, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::meaning::{Meaning};
-use super::words::{Lexicon};
+use super::meaning::Meaning;
+use super::words::Lexicon;
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! Statements.
 
 use super::item::OF_VARIABLES;
+use super::meaning::{Keyword, Meaning};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
-use super::meaning::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 
@@ -65,8 +65,12 @@ impl Parser<'_> {
             Meaning::Keyword(Keyword::Using) if self.peek(2).kind == Kind::Equal => {
                 self.alias().map(StmtKind::Decl)
             }
-            Meaning::Keyword(Keyword::Namespace) if !self.dialect.is_fxc() && self.peek(2).kind == Kind::Equal => self.directive().map(StmtKind::Directive),
-Meaning::Keyword(Keyword::Using | Keyword::StaticAssert) => {
+            Meaning::Keyword(Keyword::Namespace)
+                if !self.dialect.is_fxc() && self.peek(2).kind == Kind::Equal =>
+            {
+                self.directive().map(StmtKind::Directive)
+            }
+            Meaning::Keyword(Keyword::Using | Keyword::StaticAssert) => {
                 self.directive().map(StmtKind::Directive)
             }
             Meaning::Keyword(Keyword::Case | Keyword::Default) if !self.dialect.is_fxc() => {
@@ -105,9 +109,10 @@ Meaning::Keyword(Keyword::Using | Keyword::StaticAssert) => {
                 return Err(self.close_block());
             }
             let ty = self.type_spec(OF_VARIABLES)?;
-if !self.dialect.is_fxc() && self.at(Kind::Word) && self.peek(1).kind == Kind::OpenParen {
-    return self.local_prototype(ty);
-}
+            if !self.dialect.is_fxc() && self.at(Kind::Word) && self.peek(1).kind == Kind::OpenParen
+            {
+                return self.local_prototype(ty);
+            }
             if next.kind != Kind::Less || !self.at(Kind::OpenParen) {
                 return self.declarators(ty, Container::Block).map(StmtKind::Decl);
             }
@@ -227,8 +232,10 @@ if !self.dialect.is_fxc() && self.at(Kind::Word) && self.peek(1).kind == Kind::O
     #[inline(never)]
     fn switch(&mut self) -> Parsed<StmtKind> {
         let selector = self.keyword_and_condition()?;
-if !self.at(Kind::OpenBrace) && !self.dialect.is_fxc() { return self.nested(|this| this.switch_without_braces(selector)); }
-self.open_body()?;
+        if !self.at(Kind::OpenBrace) && !self.dialect.is_fxc() {
+            return self.nested(|this| this.switch_without_braces(selector));
+        }
+        self.open_body()?;
         let mut unreached = List::EMPTY;
         if !self.at_label() {
             if self.dialect.is_fxc() {
@@ -243,37 +250,38 @@ self.open_body()?;
     }
 
     /// Any number of labels, and one statement.
-#[cold]
-fn switch_without_braces(&mut self, selector: ExprId) -> Parsed<StmtKind> {
-    let mut cases = Vec::new();
-    while self.at_label() {
-        let span = self.token.span;
-        cases.push(Case { value: self.label()?, body: List::EMPTY, span });
+    #[cold]
+    fn switch_without_braces(&mut self, selector: ExprId) -> Parsed<StmtKind> {
+        let mut cases = Vec::new();
+        while self.at_label() {
+            let span = self.token.span;
+            cases.push(Case { value: self.label()?, body: List::EMPTY, span });
+        }
+        let (statement, mut unreached) = (self.statement_or_error(), List::EMPTY);
+        *cases.last_mut().map_or(&mut unreached, |last| &mut last.body) =
+            self.ast.list(&[statement]);
+        Ok(StmtKind::Switch { selector, unreached, cases: self.ast.list(&cases) })
     }
-    let (statement, mut unreached) = (self.statement_or_error(), List::EMPTY);
-    *cases.last_mut().map_or(&mut unreached, |last| &mut last.body) = self.ast.list(&[statement]);
-    Ok(StmtKind::Switch { selector, unreached, cases: self.ast.list(&cases) })
-}
 
-fn at_label(&self) -> bool {
+    fn at_label(&self) -> bool {
         matches!(self.meaning(), Meaning::Keyword(Keyword::Case | Keyword::Default))
     }
 
     #[inline(never)]
     fn inner_label(&mut self) -> Parsed<StmtKind> {
-    self.ast.has_inner_labels = true;
-    self.label().map(StmtKind::Label)
-}
+        self.ast.has_inner_labels = true;
+        self.label().map(StmtKind::Label)
+    }
 
-/// `case value:` or `default:`, in a newer dialect.
-fn label(&mut self) -> Parsed<Option<ExprId>> {
-    let has_value = self.at_keyword(Keyword::Case);
-    self.advance();
-    let value = has_value.then(|| self.expression(Precedence::Conditional)).transpose()?;
-    self.expect(Kind::Colon).map(|()| value)
-}
+    /// `case value:` or `default:`, in a newer dialect.
+    fn label(&mut self) -> Parsed<Option<ExprId>> {
+        let has_value = self.at_keyword(Keyword::Case);
+        self.advance();
+        let value = has_value.then(|| self.expression(Precedence::Conditional)).transpose()?;
+        self.expect(Kind::Colon).map(|()| value)
+    }
 
-fn case(&mut self) -> Parsed<Case> {
+    fn case(&mut self) -> Parsed<Case> {
         if !self.at_label() {
             return Err(self.missing(Kind::CloseBrace));
         }

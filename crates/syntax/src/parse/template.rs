@@ -2,11 +2,11 @@
 
 use ferrofx_base::Dialect;
 
+use super::meaning::{Keyword, Meaning};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::path::HORIZON;
 use super::scopes::Container;
-use super::meaning::{Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::Kind;
 

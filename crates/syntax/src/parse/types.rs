@@ -3,10 +3,10 @@
 use ferrofx_base::type_names::{Majority, Scalar};
 use ferrofx_base::{Code, Span, Symbol, limits};
 
+use super::meaning::{Builtin, Keyword, Meaning};
 use super::operator::Precedence;
 use super::parser::{Parsed, Parser};
 use super::scopes::Container;
-use super::meaning::{Builtin, Keyword, Meaning};
 use crate::ast::*;
 use crate::preprocess::{Kind, NO_SYMBOL, Token};
 
@@ -130,7 +130,7 @@ impl Parser<'_> {
         let kind = match self.meaning() {
             Meaning::Builtin(builtin, _) => {
                 let name = self.advance().symbol;
-self.builtin(builtin, name, &mut pack_matrix)?
+                self.builtin(builtin, name, &mut pack_matrix)?
             }
             Meaning::Keyword(Keyword::Unsigned) => self.unsigned()?,
             Meaning::Keyword(Keyword::Record(kind)) => self.nested(|this| this.record(kind))?,
@@ -166,7 +166,9 @@ self.builtin(builtin, name, &mut pack_matrix)?
     #[inline]
     fn builtin(
         &mut self,
-        builtin: Builtin, name: Symbol, pack_matrix: &mut Option<Majority>,
+        builtin: Builtin,
+        name: Symbol,
+        pack_matrix: &mut Option<Majority>,
     ) -> Parsed<TypeSpecKind> {
         // `Texture2D<>` has the default arguments.
         if self.at(Kind::Less)
@@ -178,7 +180,9 @@ self.builtin(builtin, name, &mut pack_matrix)?
         }
         Ok(match builtin {
             Builtin::Void => TypeSpecKind::Void,
-Builtin::Synonym(scalar, (rows, columns)) => TypeSpecKind::Synonym { name, scalar, rows, columns },
+            Builtin::Synonym(scalar, (rows, columns)) => {
+                TypeSpecKind::Synonym { name, scalar, rows, columns }
+            }
             Builtin::Scalar(scalar) => TypeSpecKind::Scalar(scalar),
             Builtin::Vector(scalar, lanes) => TypeSpecKind::Vector(scalar, lanes),
             Builtin::Matrix(scalar, rows, columns) => TypeSpecKind::Matrix(scalar, rows, columns),
@@ -233,21 +237,28 @@ Builtin::Synonym(scalar, (rows, columns)) => TypeSpecKind::Synonym { name, scala
             let allowed =
                 if this.dialect.is_fxc() { Modifiers::OF_ELEMENTS } else { Modifiers::OF_TYPES };
             let mut element = this.type_spec(allowed)?;
-if this.at(Kind::OpenBracket) && !this.dialect.is_fxc() { element = this.array_type(element)?; }
-rest(this, element)
+            if this.at(Kind::OpenBracket) && !this.dialect.is_fxc() {
+                element = this.array_type(element)?;
+            }
+            rest(this, element)
         })?;
         self.close_angle()?;
         Ok(kind)
     }
 
     #[cold]
-fn array_type(&mut self, element: TypeSpecId) -> Parsed<TypeSpecId> {
-    let kind = TypeSpecKind::Array(element, self.dimensions()?);
-    let span = self.since(self.ast[element].span);
-    Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers: Modifiers::empty(), pack_matrix: None, span }))
-}
+    fn array_type(&mut self, element: TypeSpecId) -> Parsed<TypeSpecId> {
+        let kind = TypeSpecKind::Array(element, self.dimensions()?);
+        let span = self.since(self.ast[element].span);
+        Ok(self.ast.type_specs.push(TypeSpec {
+            kind,
+            modifiers: Modifiers::empty(),
+            pack_matrix: None,
+            span,
+        }))
+    }
 
-fn template_count(&mut self) -> Parsed<ExprId> {
+    fn template_count(&mut self) -> Parsed<ExprId> {
         self.expect(Kind::Comma)?;
         if self.dialect.is_fxc() { self.expression(Precedence::Sum) } else { self.template_value() }
     }
@@ -264,7 +275,7 @@ fn template_count(&mut self) -> Parsed<ExprId> {
         let start = self.advance().span;
         let signed = match self.meaning() {
             Meaning::Builtin(Builtin::Synonym(scalar, shape), _) => Builtin::shaped(scalar, shape),
-Meaning::Builtin(builtin, _) => builtin,
+            Meaning::Builtin(builtin, _) => builtin,
             Meaning::UserType => return self.path().map(TypeSpecKind::Unsigned),
             _ => return Err(self.unexpected("'int' after 'unsigned'")),
         };

@@ -152,8 +152,9 @@ fn as_in_dxc(word: &[u8], meaning: Meaning) -> Meaning {
     match meaning {
         Meaning::Keyword(
             AsmFragment | Compile | CompileFragment | CompileShader | Decl | FxGroup | Null | Pass
-            | StateBlockState, ) => Meaning::Unknown,
-Meaning::Builtin(_, Standing::Fallback) if word != b"Texture" => Meaning::Unknown,
+            | StateBlockState,
+        ) => Meaning::Unknown,
+        Meaning::Builtin(_, Standing::Fallback) if word != b"Texture" => Meaning::Unknown,
         Meaning::Keyword(Asm | Technique(_))
             if word[0].is_ascii_uppercase() && word != b"Technique" =>
         {

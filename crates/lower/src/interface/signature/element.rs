@@ -46,7 +46,13 @@ impl Signatures<'_> {
         {
             return Ok(rule);
         }
-        if index.saturating_add(u32::from(leaf.vectors) - 1) > rule.last_index {
+        let is_distance = matches!(
+            rule.meaning,
+            Meaning::Element(SystemValue::ClipDistance | SystemValue::CullDistance)
+        );
+        if index.saturating_add(u32::from(leaf.vectors) - 1) > rule.last_index
+            && !(is_lenient && is_distance)
+        {
             let message = format!("the index of `{name}` can be at most {}", rule.last_index);
             return Err(Diagnostic::error(Code::BadSemantic, span, message));
         }
@@ -203,7 +209,7 @@ fn check_shape(
         Meaning::Builtin(builtin) => builtin.ty().lanes(),
         Meaning::System(input) => input.ty().lanes(),
         Meaning::Element(_) if rule.shape == Shape::Integers => 1,
-        Meaning::Element(_) | Meaning::Absent => 4,
+        Meaning::Element(_) | Meaning::Zero | Meaning::Absent => 4,
     };
     let is_face = rule.meaning == Meaning::Element(SystemValue::IsFrontFace);
     match rule.shape {

@@ -43,6 +43,7 @@ pub(crate) enum End {
     SignedFace(Port),
     Builtin(Builtin),
     System(SystemInput, SamplePlace),
+    Zero,
     /// See [`Meaning::Absent`].
     Absent(Span),
 }
@@ -342,6 +343,7 @@ impl<'a> Signatures<'a> {
                     self.builtin(walk.role, builtin, &semantic, declared)?
                 }
                 Meaning::System(input) => system_end(input, leaf.modifiers),
+                Meaning::Zero => End::Zero,
                 Meaning::Absent => {
                     self.interface.settings.inner_coverage |= semantic.is("SV_InnerCoverage");
                     End::Absent(leaf.declaration.span)

@@ -151,7 +151,7 @@ impl Signatures<'_> {
         let is_generated = class == Class::Generated || leaf.is_old_face;
         if packer.register_count() > limit {
             Err(too_many(role, self.profile, limit, span))
-        } else if class == Class::Distance && packer.distance_registers() > 2 {
+        } else if class == Class::Distance && packer.has_too_many_distances(self.profile) {
             Err(Diagnostic::error(
                 Code::BadSystemValue,
                 span,

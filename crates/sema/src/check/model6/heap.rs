@@ -63,41 +63,53 @@ self.leave_cache();
     }
 
     /// The index of an entry, or of whichever entry a `?:` chooses.
-fn heap_index(&mut self, entry: Operand) -> Option<Operand> {
-    let (mut choices, mut last) = (Vec::new(), entry);
-    while let ExprKind::Select { condition, then, otherwise, is_lazy } = self.kind_of(last)? {
-        choices.push((condition, self.heap_index(self.operand(then))?, is_lazy));
-        last = self.operand(otherwise);
-    }
-    let mut index = match self.kind_of(last)? {
-        ExprKind::Intrinsic { intrinsic: Intrinsic::Model6(Model6::HeapEntry), arguments } => self.operand(self.unit[arguments][0]),
-        ExprKind::Sequence(first, rest) => {
-            let index = self.heap_index(self.operand(rest))?;
-            self.sequence(self.operand(first), index)
+    fn heap_index(&mut self, entry: Operand) -> Option<Operand> {
+        let (mut choices, mut last) = (Vec::new(), entry);
+        while let ExprKind::Select { condition, then, otherwise, is_lazy } = self.kind_of(last)? {
+            choices.push((condition, self.heap_index(self.operand(then))?, is_lazy));
+            last = self.operand(otherwise);
         }
-        _ => return None,
-    };
-    for (condition, then, is_lazy) in choices.into_iter().rev() {
-        let (then, otherwise) = (self.id(then), self.id(index));
-        index = self.node(ExprKind::Select { condition, then, otherwise, is_lazy }, UINT, entry.span);
-    }
-    Some(index)
-}
-
-/// Converts each entry among the parts of a `whole` to the resource in its position.
-pub(in crate::check) fn give_entries_their_types(&mut self, whole: TypeId, parts: &mut [Operand]) {
-    let (mut runs, mut position) = (self.runs(whole).into_iter(), 0);
-    let (mut wanted, mut end) = (whole, 0);
-    for part in parts {
-        while end <= position && let Some((ty, count)) = runs.next() {
-            (wanted, end) = (ty, end + count);
+        let mut index = match self.kind_of(last)? {
+            ExprKind::Intrinsic { intrinsic: Intrinsic::Model6(Model6::HeapEntry), arguments } => {
+                self.operand(self.unit[arguments][0])
+            }
+            ExprKind::Sequence(first, rest) => {
+                let index = self.heap_index(self.operand(rest))?;
+                self.sequence(self.operand(first), index)
+            }
+            _ => return None,
+        };
+        for (condition, then, is_lazy) in choices.into_iter().rev() {
+            let (then, otherwise) = (self.id(then), self.id(index));
+            index = self.node(
+                ExprKind::Select { condition, then, otherwise, is_lazy },
+                UINT,
+                entry.span,
+            );
         }
-        position += self.count(part.ty);
-        *part = self.entry_as(*part, wanted).unwrap_or(*part);
+        Some(index)
     }
-}
 
-fn declare_heap(&mut self, has_samplers: bool, element: TypeId, span: Span) -> GlobalId {
+    /// Converts each entry among the parts of a `whole` to the resource in its position.
+    pub(in crate::check) fn give_entries_their_types(
+        &mut self,
+        whole: TypeId,
+        parts: &mut [Operand],
+    ) {
+        let (mut runs, mut position) = (self.runs(whole).into_iter(), 0);
+        let (mut wanted, mut end) = (whole, 0);
+        for part in parts {
+            while end <= position
+                && let Some((ty, count)) = runs.next()
+            {
+                (wanted, end) = (ty, end + count);
+            }
+            position += self.count(part.ty);
+            *part = self.entry_as(*part, wanted).unwrap_or(*part);
+        }
+    }
+
+    fn declare_heap(&mut self, has_samplers: bool, element: TypeId, span: Span) -> GlobalId {
         let ty = self.unit.types_mut().intern(Type::Array { element, length: 0 });
         // The variable that takes an entry may say so, and is not at hand here.
         let coherent = Modifiers::GLOBALLY_COHERENT;

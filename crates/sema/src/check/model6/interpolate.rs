@@ -17,16 +17,34 @@ const MOST_INPUTS: u32 = 32;
 impl Checker<'_> {
     /// Gives nothing for any other call.
     #[inline]
-    pub(in crate::check) fn evaluate_each_element(&mut self, intrinsic: Intrinsic, name: Ident, arguments: &[Operand], span: Span) -> Option<Checked<Operand>> {
+    pub(in crate::check) fn evaluate_each_element(
+        &mut self,
+        intrinsic: Intrinsic,
+        name: Ident,
+        arguments: &[Operand],
+        span: Span,
+    ) -> Option<Checked<Operand>> {
         use Intrinsic::{EvaluateAtCentroid, EvaluateAtSample, EvaluateSnapped};
-        let (EvaluateAtCentroid | EvaluateAtSample | EvaluateSnapped | Intrinsic::Model6(Model6::AttributeAtVertex)) = intrinsic else { return None };
-        let ExprKind::Index { object, index } = self.kind_of(*arguments.first()?)? else { return None };
+        let (EvaluateAtCentroid
+        | EvaluateAtSample
+        | EvaluateSnapped
+        | Intrinsic::Model6(Model6::AttributeAtVertex)) = intrinsic
+        else {
+            return None;
+        };
+        let ExprKind::Index { object, index } = self.kind_of(*arguments.first()?)? else {
+            return None;
+        };
         let (array, rest) = (self.operand(object), &arguments[1..]);
-        let Type::Array { length: length @ 1..=MOST_INPUTS, .. } = self.unit.types.get(array.ty) else { return None };
+        let Type::Array { length: length @ 1..=MOST_INPUTS, .. } = self.unit.types.get(array.ty)
+        else {
+            return None;
+        };
         let may_repeat = self.is_plain(array) && rest.iter().all(|&it| self.is_plain(it));
         (may_repeat && self.unit.constant(index).is_none()).then(|| {
             let evaluate = |at: u32| {
-                let element = self.subscript(array, Operand::constant(at.into(), UINT, span), span)?;
+                let element =
+                    self.subscript(array, Operand::constant(at.into(), UINT, span), span)?;
                 self.intrinsic(name, &mut [&[element], rest].concat(), span)
             };
             let mut results = (0..length).map(evaluate).collect::<Checked<Operands>>()?;

@@ -87,20 +87,20 @@ impl Checker<'_> {
     }
 
     /// `float f(float);` among statements. The name stays declared after the block.
-#[inline(never)]
-pub fn local_prototype(&mut self, id: ast::FunctionId) -> Checked<()> {
-    self.leave_cache();
-    let namespace = self.scopes.namespace_around(self.scopes.current());
-    let (blocks, outer) = (self.scopes.suspend_blocks(), self.scopes.enter(namespace));
-    let body = std::mem::take(&mut self.body);
-    let declared = self.declare_function(&self.ast[id], Owner::None, None);
-    self.body = body;
-    self.scopes.enter(outer);
-    self.scopes.resume_blocks(blocks);
-    declared.map(drop)
-}
+    #[inline(never)]
+    pub fn local_prototype(&mut self, id: ast::FunctionId) -> Checked<()> {
+        self.leave_cache();
+        let namespace = self.scopes.namespace_around(self.scopes.current());
+        let (blocks, outer) = (self.scopes.suspend_blocks(), self.scopes.enter(namespace));
+        let body = std::mem::take(&mut self.body);
+        let declared = self.declare_function(&self.ast[id], Owner::None, None);
+        self.body = body;
+        self.scopes.enter(outer);
+        self.scopes.resume_blocks(blocks);
+        declared.map(drop)
+    }
 
-fn static_assert(
+    fn static_assert(
         &mut self,
         condition: ast::ExprId,
         message: Option<ast::ExprId>,
@@ -180,7 +180,7 @@ fn static_assert(
             matches!(self.unit[first].kind, ExprKind::Global(it) if self.is_uniform(it));
         if !(is_literal && self.unit.constant(first).is_some() || is_uniform_object) {
             self.initialise_once(id, value, name.span);
-return Ok(());
+            return Ok(());
         }
         self.unit.globals[id].declaration.initialiser = Some(first);
         if declaration.modifiers.contains(Modifiers::CONST) && is_literal {
@@ -201,7 +201,6 @@ return Ok(());
 
     /// `if (!done) { variable = value; done = true; }`
     fn initialise_once(&mut self, variable: GlobalId, value: Operand, span: Span) {
-        
         let (boolean, name) = (
             TypeId::scalar(Scalar::Bool),
             Ident { symbol: self.unit.intern(b"(initialised)"), span },
@@ -224,7 +223,9 @@ return Ok(());
                 .map(|kind| self.unit.stmts.push(Stmt { kind, span }));
         let condition = self.id(done);
         self.emit(
-            StmtKind::If { condition, then, otherwise: Some(otherwise), hint: BranchHint::None }, span, );
+            StmtKind::If { condition, then, otherwise: Some(otherwise), hint: BranchHint::None },
+            span,
+        );
     }
 
     /// The `int a = b` of a condition: declares `a` before the statement, and assigns it at each test.

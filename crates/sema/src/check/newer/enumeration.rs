@@ -16,7 +16,7 @@ use crate::hir::{Expr, ExprId, ExprKind, Number};
 pub(super) struct Enum {
     scope: ScopeId,
     is_defined: bool,
-values: Vec<Number>,
+    values: Vec<Number>,
 }
 
 impl Checker<'_> {
@@ -59,7 +59,7 @@ impl Checker<'_> {
         let values: Vec<_> = values.collect();
         self.scopes.close_block(block);
         self.newer.enums.entry(alias).and_modify(|it| it.values.extend(values.iter().flatten()));
-let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
+        let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
         for (&ast::Enumerator { name, .. }, value) in
             self.ast[syntax.enumerators].iter().zip(values)
         {
@@ -97,9 +97,10 @@ let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
         if self.newer.enums.contains_key(&alias) {
             alias = self.unit.intern(format!("{text}#{}", self.newer.enums.len()).as_bytes());
         }
-        self.newer
-            .enums
-            .insert(alias, Enum { scope: self.scopes.add_scope(name, None), is_defined, values: Vec::new() });
+        self.newer.enums.insert(
+            alias,
+            Enum { scope: self.scopes.add_scope(name, None), is_defined, values: Vec::new() },
+        );
         if let Some(name) = syntax.name {
             let named = Named { alias: Some(alias), ..ty.into() };
             self.note_type_definition(named, name.span);
@@ -115,13 +116,14 @@ let mut outcome = Ok(Named { alias: Some(alias), ..ty.into() });
     }
 
     /// Whether the selector is an enum, and there are as many labels as it has values.
-pub fn covers_enum(&self, selector: ExprId, labels: usize) -> bool {
-    let Some(alias) = self.enum_of(self.operand(selector)) else { return false };
-    let values: FxHashSet<_> = self.newer.enums[&alias].values.iter().map(|it| it.as_integer()).collect();
-    labels >= values.len()
-}
+    pub fn covers_enum(&self, selector: ExprId, labels: usize) -> bool {
+        let Some(alias) = self.enum_of(self.operand(selector)) else { return false };
+        let values: FxHashSet<_> =
+            self.newer.enums[&alias].values.iter().map(|it| it.as_integer()).collect();
+        labels >= values.len()
+    }
 
-pub fn enum_scope(&self, named: Named) -> Option<ScopeId> {
+    pub fn enum_scope(&self, named: Named) -> Option<ScopeId> {
         self.newer.enums.get(&named.alias?).map(|it| it.scope)
     }
 

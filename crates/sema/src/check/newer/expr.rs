@@ -86,9 +86,9 @@ impl Checker<'_> {
     ) -> Option<Checked<Operand>> {
         let (spelling, folded) = match op {
             ast::UnaryOp::Plus if operand.ty.numeric_scalar() == Some(Scalar::Bool) => {
-return Some(Ok(self.coerce(operand, operand.ty.with_scalar(Scalar::Int))));
-}
-ast::UnaryOp::Plus => ("+", None),
+                return Some(Ok(self.coerce(operand, operand.ty.with_scalar(Scalar::Int))));
+            }
+            ast::UnaryOp::Plus => ("+", None),
             ast::UnaryOp::Not => ("!", None),
             ast::UnaryOp::Negate => ("-", Some(UnaryOp::Negate)),
             ast::UnaryOp::BitNot => ("~", Some(UnaryOp::Complement)),
@@ -149,23 +149,25 @@ ast::UnaryOp::Plus => ("+", None),
     }
 
     /// Unlike FXC, DXC cuts a vector short for a shorter column.
-#[cold]
-pub fn shortens_to_column(&self, from: Shape, to: Shape) -> bool {
-    matches!((from, to), (Shape::Vector(lanes), Shape::Matrix(rows, 1)) if lanes > rows) && !self.dialect.is_fxc()
-}
-
-/// The shape in which an operator works on a row and a column of different lengths.
-#[cold]
-pub fn common_line(&self, a: Shape, b: Shape) -> Option<Shape> {
-    let lanes = Shape::Vector(a.count().min(b.count()));
-    match (self.shortens_to_column(a, b), self.shortens_to_column(b, a)) {
-        (true, _) => Some(b),
-        (_, true) => Some(a),
-        _ => Some(lanes).filter(|&it| !self.dialect.is_fxc() && a.converts_to(it) && b.converts_to(it)),
+    #[cold]
+    pub fn shortens_to_column(&self, from: Shape, to: Shape) -> bool {
+        matches!((from, to), (Shape::Vector(lanes), Shape::Matrix(rows, 1)) if lanes > rows)
+            && !self.dialect.is_fxc()
     }
-}
 
-fn one_condition(
+    /// The shape in which an operator works on a row and a column of different lengths.
+    #[cold]
+    pub fn common_line(&self, a: Shape, b: Shape) -> Option<Shape> {
+        let lanes = Shape::Vector(a.count().min(b.count()));
+        match (self.shortens_to_column(a, b), self.shortens_to_column(b, a)) {
+            (true, _) => Some(b),
+            (_, true) => Some(a),
+            _ => Some(lanes)
+                .filter(|&it| !self.dialect.is_fxc() && a.converts_to(it) && b.converts_to(it)),
+        }
+    }
+
+    fn one_condition(
         &mut self,
         operand: Operand,
         operator: &str,

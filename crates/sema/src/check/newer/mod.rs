@@ -37,7 +37,7 @@ pub(super) struct Newer {
     /// The reads of bit-fields, which may turn out to be assigned: each with its word, and its bit-field.
     bit_reads: FxHashMap<ExprId, (ExprId, u32)>,
     /// Where in the unit's pool the writes of each default argument are, if it has any.
-pub default_writes: FxHashMap<ExprId, std::ops::Range<usize>>,
-/// Each method that calls another on its own object, after that other.
+    pub default_writes: FxHashMap<ExprId, std::ops::Range<usize>>,
+    /// Each method that calls another on its own object, after that other.
     calls_on_this: Vec<(FunctionId, FunctionId)>,
 }

@@ -19,8 +19,8 @@ pub(super) struct Fit {
     /// How many arguments have another type than their parameters, even at no cost.
     pub inexact: usize,
     /// How many have their parameters' types under other built-in names.
-renamed: usize,
-pub is_template: bool,
+    renamed: usize,
+    pub is_template: bool,
     generality: u32,
 }
 
@@ -55,7 +55,9 @@ impl Checker<'_> {
                     (function, Some(rank))
                 }
             };
-            let Some(fit) = self.fit(function, rank, arguments, candidates.len() > 1) else { continue };
+            let Some(fit) = self.fit(function, rank, arguments, candidates.len() > 1) else {
+                continue;
+            };
             match best {
                 Some((_, least)) if fit > least => {}
                 // The same function by two ways, or a template's prototype and its definition.
@@ -80,10 +82,18 @@ impl Checker<'_> {
         }
     }
 
-    fn fit(&self, function: FunctionId, rank: Option<u32>, arguments: &[Operand], has_rivals: bool) -> Option<Fit> {
+    fn fit(
+        &self,
+        function: FunctionId,
+        rank: Option<u32>,
+        arguments: &[Operand],
+        has_rivals: bool,
+    ) -> Option<Fit> {
         let mut fit = Fit {
             cost: 0,
-            inexact: 0, renamed: 0, is_template: rank.is_some(),
+            inexact: 0,
+            renamed: 0,
+            is_template: rank.is_some(),
             generality: u32::MAX - rank.unwrap_or(0),
         };
         for (parameter, argument) in self.written_parameters(function).iter().zip(arguments) {
@@ -92,9 +102,10 @@ impl Checker<'_> {
                 argument.ty != parameter.ty
                     || self.enum_of(*argument) != self.enum_alias(parameter.alias),
             );
-if has_rivals && rank.is_none() {
-    fit.renamed += usize::from(self.synonym_of(*argument) != self.synonym(parameter.alias));
-}
+            if has_rivals && rank.is_none() {
+                fit.renamed +=
+                    usize::from(self.synonym_of(*argument) != self.synonym(parameter.alias));
+            }
         }
         self.takes(function, arguments.len()).then_some(fit)
     }

@@ -10,13 +10,22 @@ use crate::check::Checker;
 use crate::check::expr::{Node, Operand};
 use crate::hir::ExprKind;
 
-const SYNONYMS: [&[u8]; 7] = [b"min16float", b"min10float", b"min16int", b"min12int", b"min16uint", b"int8_t4_packed", b"uint8_t4_packed"];
+const SYNONYMS: [&[u8]; 7] = [
+    b"min16float",
+    b"min10float",
+    b"min16int",
+    b"min12int",
+    b"min16uint",
+    b"int8_t4_packed",
+    b"uint8_t4_packed",
+];
 
 impl Checker<'_> {
     /// Which of [`SYNONYMS`] the alias is, in any shape.
     pub fn synonym(&self, alias: Option<Symbol>) -> Option<usize> {
         let text = self.bytes(alias.filter(|_| !self.dialect.is_fxc())?);
-        let is_shape = |rest: &[u8]| matches!(rest, [] | [b'1'..=b'4'] | [b'1'..=b'4', b'x', b'1'..=b'4']);
+        let is_shape =
+            |rest: &[u8]| matches!(rest, [] | [b'1'..=b'4'] | [b'1'..=b'4', b'x', b'1'..=b'4']);
         SYNONYMS.iter().position(|name| text.strip_prefix(*name).is_some_and(is_shape))
     }
 
@@ -34,10 +43,12 @@ impl Checker<'_> {
                 ExprKind::Local(local) => break &self.unit[local],
                 ExprKind::Global(global) => break &self.unit[global].declaration,
                 ExprKind::Call { function, .. } => break &self.unit[function].result,
-                ExprKind::Field { object, index } => match self.unit.types.get(self.unit[object].ty) {
-                    Type::Struct(record) => break &self.unit[record].fields[index as usize],
-                    _ => return None,
-                },
+                ExprKind::Field { object, index } => {
+                    match self.unit.types.get(self.unit[object].ty) {
+                        Type::Struct(record) => break &self.unit[record].fields[index as usize],
+                        _ => return None,
+                    }
+                }
                 ExprKind::Binary(_, left, right) if self.unit.constant(left).is_some() => right,
                 ExprKind::Binary(_, inner, _)
                 | ExprKind::Unary(_, inner)

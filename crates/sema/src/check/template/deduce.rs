@@ -144,8 +144,10 @@ impl<'a> Checker<'a> {
                 }
                 self.match_instance(deduction, path, given);
             }
-            (TypeSpecKind::Array(element, dimensions), _) => self.match_array(deduction, element, &self.ast[dimensions], given),
-(TypeSpecKind::VectorOf { element: pattern, lanes }, Type::Vector(scalar, given)) => {
+            (TypeSpecKind::Array(element, dimensions), _) => {
+                self.match_array(deduction, element, &self.ast[dimensions], given)
+            }
+            (TypeSpecKind::VectorOf { element: pattern, lanes }, Type::Vector(scalar, given)) => {
                 self.match_argument(deduction, whole(pattern), element(TypeId::scalar(scalar)));
                 self.match_count(deduction, Some(lanes), given.into());
             }

@@ -45,27 +45,35 @@ impl Checker<'_> {
     }
 
     /// `std::is_same<A, B>::value`, and that of `true_type` and `false_type`, unless the source has declared its own.
-pub fn builtin_trait(&mut self, path: &[Ident], member: Ident) -> Option<Checked<bool>> {
-    let &[scope, written] = path else { return None };
-    let name = self.ast.split_name(written).0.symbol;
-    let own = self.scopes.find(scope.symbol, NameKind::Types).and_then(|it| self.scope_of_entity(it));
-    if [scope.symbol, member.symbol].map(|it| self.bytes(it)) != [&b"std"[..], b"value"]
-        || own.is_some_and(|it| self.scopes.member(it, name, NameKind::Types).is_some())
-    {
-        return None;
+    pub fn builtin_trait(&mut self, path: &[Ident], member: Ident) -> Option<Checked<bool>> {
+        let &[scope, written] = path else { return None };
+        let name = self.ast.split_name(written).0.symbol;
+        let own =
+            self.scopes.find(scope.symbol, NameKind::Types).and_then(|it| self.scope_of_entity(it));
+        if [scope.symbol, member.symbol].map(|it| self.bytes(it)) != [&b"std"[..], b"value"]
+            || own.is_some_and(|it| self.scopes.member(it, name, NameKind::Types).is_some())
+        {
+            return None;
+        }
+        Some(match self.bytes(name) {
+            b"true_type" => Ok(true),
+            b"false_type" => Ok(false),
+            b"is_same" => self.arguments_of(written).and_then(|arguments| match arguments[..] {
+                [a @ TemplateArgument::Type(_), b @ TemplateArgument::Type(_)] => {
+                    Ok(self.identity(a) == self.identity(b))
+                }
+                _ => refuse!(
+                    self,
+                    Code::NoMatchingOverload,
+                    written.span,
+                    "`is_same` takes two types"
+                ),
+            }),
+            _ => return None,
+        })
     }
-    Some(match self.bytes(name) {
-        b"true_type" => Ok(true),
-        b"false_type" => Ok(false),
-        b"is_same" => self.arguments_of(written).and_then(|arguments| match arguments[..] {
-            [a @ TemplateArgument::Type(_), b @ TemplateArgument::Type(_)] => Ok(self.identity(a) == self.identity(b)),
-            _ => refuse!(self, Code::NoMatchingOverload, written.span, "`is_same` takes two types"),
-        }),
-        _ => return None,
-    })
-}
 
-/// The arguments that are written after a name.
+    /// The arguments that are written after a name.
     pub fn arguments_of(&mut self, name: Ident) -> Checked<Arguments> {
         let written = self.ast.split_name(name).1.unwrap_or_default();
         self.ast[written].iter().map(|&argument| self.template_argument(argument)).collect()
@@ -109,54 +117,69 @@ pub fn builtin_trait(&mut self, path: &[Ident], member: Ident) -> Option<Checked
             return Ok(entity);
         }
         match self.record_of(self.templates.list[template].first.syntax) {
-    Some(record) => {
-        let entity = self.declare_instance(template, arguments, record.kind);
-        self.add_instance(key, entity, span).map(|()| entity)
-    }
-    None if !self.templates.is_in_chain => self.chain_of_instances((template, arguments), span),
-    None if self.templates.nesting > self.templates.chain_base + CHAIN_NESTING => {
-        self.templates.postponed = Some((template, arguments));
-        Err(Reported)
-    }
-    None => self.alias_or_variable(template, &arguments, span),
-}
-}
-
-/// An alias or a variable may need a long chain of others, as `Factorial<20>` does, and the stack holds only a few.
-/// So one that lies too deep is postponed: all that led to it fails, it is made from here, and they are tried again.
-fn chain_of_instances(&mut self, first: (TemplateId, Arguments), span: Span) -> Checked<Entity> {
-    let outer = (self.templates.is_in_chain, self.templates.chain_base);
-    (self.templates.is_in_chain, self.templates.chain_base) = (true, self.templates.nesting);
-    let (mut waiting, mut outcome) = (vec![first], Err(Reported));
-    while let Some((template, arguments)) = waiting.last() {
-        let messages = self.diagnostics.len();
-        outcome = self.alias_or_variable(*template, arguments, span);
-        match self.templates.postponed.take() {
-            Some(_) if waiting.len() == limits::TEMPLATE_DEPTH => {
-                self.exhaust(span, limits::TEMPLATE_DEPTH, "instances within one another");
-                break;
+            Some(record) => {
+                let entity = self.declare_instance(template, arguments, record.kind);
+                self.add_instance(key, entity, span).map(|()| entity)
             }
-            Some(next) => {
-                self.diagnostics.truncate(messages);
-                waiting.push(next);
+            None if !self.templates.is_in_chain => {
+                self.chain_of_instances((template, arguments), span)
             }
-            None if outcome.is_ok() => drop(waiting.pop()),
-            None => break,
+            None if self.templates.nesting > self.templates.chain_base + CHAIN_NESTING => {
+                self.templates.postponed = Some((template, arguments));
+                Err(Reported)
+            }
+            None => self.alias_or_variable(template, &arguments, span),
         }
     }
-    (self.templates.is_in_chain, self.templates.chain_base) = outer;
-    outcome
-}
 
-fn alias_or_variable(&mut self, template: TemplateId, arguments: &[TemplateArgument], span: Span) -> Checked<Entity> {
-    let (source, _) = self.choose_definition(template, arguments, span)?;
-    let (Item::Decl(decl), head) = (self.ast[source.syntax].item, self.head(source.syntax)?) else { return Err(Reported) };
-    self.detached(source, span, |this| this.declaration(decl, DeclarationSite::Global))?;
-    let entity = self.scopes.own_member(source.scope, head.name.symbol, head.kind).ok_or(Reported)?;
-    self.add_instance(self.instance_key(template, arguments), entity, span).map(|()| entity)
-}
+    /// An alias or a variable may need a long chain of others, as `Factorial<20>` does, and the stack holds only a few.
+    /// So one that lies too deep is postponed: all that led to it fails, it is made from here, and they are tried again.
+    fn chain_of_instances(
+        &mut self,
+        first: (TemplateId, Arguments),
+        span: Span,
+    ) -> Checked<Entity> {
+        let outer = (self.templates.is_in_chain, self.templates.chain_base);
+        (self.templates.is_in_chain, self.templates.chain_base) = (true, self.templates.nesting);
+        let (mut waiting, mut outcome) = (vec![first], Err(Reported));
+        while let Some((template, arguments)) = waiting.last() {
+            let messages = self.diagnostics.len();
+            outcome = self.alias_or_variable(*template, arguments, span);
+            match self.templates.postponed.take() {
+                Some(_) if waiting.len() == limits::TEMPLATE_DEPTH => {
+                    self.exhaust(span, limits::TEMPLATE_DEPTH, "instances within one another");
+                    break;
+                }
+                Some(next) => {
+                    self.diagnostics.truncate(messages);
+                    waiting.push(next);
+                }
+                None if outcome.is_ok() => drop(waiting.pop()),
+                None => break,
+            }
+        }
+        (self.templates.is_in_chain, self.templates.chain_base) = outer;
+        outcome
+    }
 
-pub(super) fn add_instance(
+    fn alias_or_variable(
+        &mut self,
+        template: TemplateId,
+        arguments: &[TemplateArgument],
+        span: Span,
+    ) -> Checked<Entity> {
+        let (source, _) = self.choose_definition(template, arguments, span)?;
+        let (Item::Decl(decl), head) = (self.ast[source.syntax].item, self.head(source.syntax)?)
+        else {
+            return Err(Reported);
+        };
+        self.detached(source, span, |this| this.declaration(decl, DeclarationSite::Global))?;
+        let entity =
+            self.scopes.own_member(source.scope, head.name.symbol, head.kind).ok_or(Reported)?;
+        self.add_instance(self.instance_key(template, arguments), entity, span).map(|()| entity)
+    }
+
+    pub(super) fn add_instance(
         &mut self,
         key: InstanceKey,
         entity: Entity,

@@ -27,8 +27,6 @@ use super::scope::{Entity, NameKind, ScopeId, TemplateId};
 use super::{Checked, Checker, Reported};
 use crate::hir::{FunctionId, Number, Owner};
 
-
-
 #[derive(Clone, Copy)]
 pub(super) enum TemplateArgument {
     Type(Named),
@@ -86,11 +84,11 @@ pub(super) struct Templates {
     /// The levels of nesting that the open instantiations take on the stack.
     nesting: usize,
     /// Whether [`Checker::chain_of_instances`] is at work, and at which level of nesting.
-is_in_chain: bool,
-chain_base: usize,
-/// The instance that it must make first. Until then every other fails.
-postponed: Option<(TemplateId, Arguments)>,
-/// While an instance is checked: how many functions its template could see.
+    is_in_chain: bool,
+    chain_base: usize,
+    /// The instance that it must make first. Until then every other fails.
+    postponed: Option<(TemplateId, Arguments)>,
+    /// While an instance is checked: how many functions its template could see.
     pub horizon: Option<usize>,
     /// The instance that is being checked, for messages.
     pub current: Option<Name>,
@@ -127,7 +125,8 @@ impl Checker<'_> {
     ) -> Checked<T> {
         self.leave_cache();
         let nesting = self.templates.nesting;
-        if self.templates.is_exhausted || self.templates.postponed.is_some() { return Err(Reported);
+        if self.templates.is_exhausted || self.templates.postponed.is_some() {
+            return Err(Reported);
         } else if nesting > limits::TEMPLATE_NESTING {
             return Err(self.exhaust(span, limits::TEMPLATE_NESTING, "levels of nesting"));
         }
@@ -145,7 +144,7 @@ impl Checker<'_> {
         self.scopes.enter(scope);
         self.scopes.resume_blocks(blocks);
         self.templates.nesting = nesting;
-if self.templates.postponed.is_some() { Err(Reported) } else { outcome }
+        if self.templates.postponed.is_some() { Err(Reported) } else { outcome }
     }
 
     /// Runs `check`, and takes back its messages if it fails, as a failure to substitute is no error.

@@ -91,8 +91,8 @@ impl<'a> Checker<'a> {
     fn complete_with_needs(&mut self, first: StructId, span: Span) {
         let outer = (self.templates.nesting, self.templates.current.take(), self.templates.horizon);
         let errors = self.diagnostics.error_count();
-// A struct cannot be tried again, so the chains in its members are their own.
-let is_in_chain = std::mem::take(&mut self.templates.is_in_chain);
+        // A struct cannot be tried again, so the chains in its members are their own.
+        let is_in_chain = std::mem::take(&mut self.templates.is_in_chain);
         let mut frames = Vec::from_iter(self.begin_instance(first, span));
         while let Some(frame) = frames.last_mut() {
             self.scopes.enter(self.records[frame.id].scope);
@@ -122,7 +122,7 @@ let is_in_chain = std::mem::take(&mut self.templates.is_in_chain);
             }
         }
         self.templates.is_in_chain = is_in_chain;
-self.templates.hard_errors += self.diagnostics.error_count() - errors;
+        self.templates.hard_errors += self.diagnostics.error_count() - errors;
         (self.templates.nesting, self.templates.current, self.templates.horizon) = outer;
     }
 
