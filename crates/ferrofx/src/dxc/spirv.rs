@@ -101,12 +101,17 @@ impl SpirvArguments {
             ("fvk-b-shift" | "fvk-t-shift" | "fvk-s-shift" | "fvk-u-shift", "") => {
                 let (class, amount) = (class(&flag["fvk-".len()..])?, number(rest)?);
                 let space = value(rest)?;
-                let space = (!space.eq_ignore_ascii_case("all")).then(|| parse(space)).transpose()?;
+                let space =
+                    (!space.eq_ignore_ascii_case("all")).then(|| parse(space)).transpose()?;
                 options.shifts.push(Shift { class, space, amount });
             }
             ("fvk-bind-register" | "vkbr", "") => {
                 let name = value(rest)?;
-                let register = Register { class: class(name)?, index: parse(&name[1..])?, space: number(rest)? };
+                let register = Register {
+                    class: class(name)?,
+                    index: parse(&name[1..])?,
+                    space: number(rest)?,
+                };
                 options.registers.push((register, slot(rest)?));
             }
             ("fvk-bind-globals", "") => options.globals = Some(slot(rest)?),
@@ -114,13 +119,19 @@ impl SpirvArguments {
             ("fvk-bind-sampler-heap", "") => options.sampler_heap = Some(slot(rest)?),
             ("fvk-bind-counter-heap", "") => options.counter_heap = Some(slot(rest)?),
             ("fspv-max-id", "") => options.most_ids = Some(number(rest)?),
-            ("fspv-entrypoint-name", name) if !name.is_empty() => self.entry_point = Some(name.into()),
-            ("fspv-extension", name) if dxc::is_known_extension(name) => options.extensions.push(name.into()),
+            ("fspv-entrypoint-name", name) if !name.is_empty() => {
+                self.entry_point = Some(name.into())
+            }
+            ("fspv-extension", name) if dxc::is_known_extension(name) => {
+                options.extensions.push(name.into())
+            }
             ("fspv-extension", _) => return Err("unknown SPIR-V extension".into()),
             ("fspv-target-env", name) => options.environment = environment(name)?,
             ("fspv-debug", "file" | "line") => self.has_lines = true,
             ("fspv-debug", _) => {
-                return Err("not implemented: debug information other than `file` and `line`".into());
+                return Err(
+                    "not implemented: debug information other than `file` and `line`".into()
+                );
             }
             ("fvk-stage-io-order", _) => return Err("the orders are `alpha` and `decl`".into()),
             (name, _) if NOT_IMPLEMENTED.contains(&name) => return Err("not implemented".into()),

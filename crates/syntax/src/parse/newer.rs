@@ -328,8 +328,8 @@ impl Parser<'_> {
         if matches!(ty, Model6Type::RayQuery | Model6Type::SamplerFeedback { .. }) {
             self.expect(Kind::Less)?;
             count = Some(self.template_value()?);
-self.close_angle()?;
-} else if self.eat(Kind::Less) {
+            self.close_angle()?;
+        } else if self.eat(Kind::Less) {
             // The checker refuses the type, whatever they are.
             while !self.eat(Kind::Greater) && !self.at(Kind::Semicolon) && !self.at(Kind::End) {
                 self.advance();

@@ -119,7 +119,9 @@ impl Parser<'_> {
             )
             || before > 0 && self.is_keyword(before - 1, Keyword::Template)
             || before > 1 && self.vulkan_type(before - 2).is_some()
-|| before > 0 && self.look(before - 1).kind == Kind::ColonColon && self.spelling(name) == IS_SAME
+            || before > 0
+                && self.look(before - 1).kind == Kind::ColonColon
+                && self.spelling(name) == IS_SAME
     }
 
     /// Finds the `>` for the `<` that is `open` tokens ahead. A guess, as for `buffer.Load<S>(0)`, takes only one

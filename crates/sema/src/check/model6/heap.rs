@@ -54,7 +54,7 @@ impl Checker<'_> {
     pub(in crate::check) fn entry_as(&mut self, entry: Operand, to: TypeId) -> Option<Operand> {
         let Type::Heap { has_samplers, .. } = self.unit.types.get(entry.ty) else { return None };
         let index = self.heap_index(entry)?;
-self.leave_cache();
+        self.leave_cache();
         let known = self.model6.heaps.iter().find(|it| it.0 == to).map(|it| it.1);
         let id = known.unwrap_or_else(|| self.declare_heap(has_samplers, to, entry.span));
         let array = self.node(ExprKind::Global(id), self.unit[id].declaration.ty, entry.span);
