@@ -139,8 +139,8 @@ impl Parser<'_> {
             _ if self.may_be_newer_path()
                 && let Some(ty) = self.vulkan_type(0) =>
             {
-                (0..3).for_each(|_| _ = self.advance());
-                self.builtin(Builtin::Object(ObjectClass::Model6(ty)), &mut pack_matrix)?
+                let [.., name] = [(); 3].map(|()| self.advance().symbol);
+                self.builtin(Builtin::Object(ObjectClass::Model6(ty)), name, &mut pack_matrix)?
             }
             _ if self.eat_keyword(Keyword::Typename)
                 || self.starts_type(self.token, self.peek(1))
