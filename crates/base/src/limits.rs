@@ -30,6 +30,8 @@ pub const BYTECODE_TYPE_DEPTH: usize = 32;
 pub const BYTECODE_NESTING: usize = 256;
 /// Elements of one indexable temporary, in bytecode that is translated.
 pub const BYTECODE_ARRAY: usize = 65_536;
+/// Calls within one another, in DXIL that is translated.
+pub const DXIL_CALLS: usize = 32;
 /// Bytes in one listing.
 pub const LISTING: usize = 256 << 20;
 

@@ -71,7 +71,7 @@ static void test_refusals(STRUCT(code) dxbc)
     check_refusal(quiet, VKD3D_ERROR_INVALID_SHADER, "test.hlsl(1,1): error X3000");
     check_refusal(request(NULL, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "profile");
     check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_D3D_BYTECODE)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_5_0");
-    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_NOT_IMPLEMENTED, "DXIL");
+    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_ARGUMENT, "source_type");
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_TEXT)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
     check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
     quiet.log_level = V(LOG_NONE);
@@ -292,7 +292,8 @@ int main(void)
 
     CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 1 && minor == 17);
     CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
-    CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) && !count);
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
+    CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_NONE), &count) && !count);
     test_refusals(dxbc);
     test_scan(dxbc);
     test_bindings(dxbc);

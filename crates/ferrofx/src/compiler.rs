@@ -196,7 +196,7 @@ impl Compiler {
         Ok(ir.map(|ir| Shader::new(ir, unit.reporter.clone())))
     }
 
-    /// Reads bytecode of any shader model from 1 to 5.1. The options say what the application knows and the
+    /// Reads bytecode of any shader model from 1 to 6.8. The options say what the application knows and the
     /// code does not.
     pub fn lift(&self, bytecode: &[u8], options: &BytecodeOptions) -> Result<Shader, Error> {
         let (mut pipeline, reporter) = (Pipeline::default(), Reporter::default());

@@ -185,9 +185,9 @@ impl Shader {
         pairs.into_iter().map(pair).collect()
     }
 
-    /// A compute shader's `[numthreads]`.
+    /// The `[numthreads]` of a compute, mesh or amplification shader.
     pub fn thread_group(&self) -> Option<[u32; 3]> {
-        (self.ir.profile.stage == Stage::Compute).then_some(self.ir.interface.settings.thread_group)
+        self.ir.profile.stage.has_groups().then_some(self.ir.interface.settings.thread_group)
     }
 
     /// How a hull shader has the tessellator divide an edge.

@@ -133,7 +133,7 @@ impl Verifier<'_> {
             Op::Dot => is(inst.arg(0), body.type_of(inst.arg(1))),
             op if op.is(Traits::LANEWISE) => self.lanewise(inst, body.args(value)),
             Op::Const => self.constant(value),
-            Op::Undefined | Op::Param | Op::Result | Op::Print => Ok(()),
+            Op::Undefined | Op::Param | Op::Result | Op::Print | Op::Status => Ok(()),
             Op::LoadRaw | Op::LoadStructured | Op::StoreRaw | Op::StoreStructured | Op::Atomic => {
                 let kinds = body.operands(value).map(|operand| body.kind_of(operand));
                 require(

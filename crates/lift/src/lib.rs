@@ -1,14 +1,15 @@
 //! Direct3D bytecode to IR.
 //!
-//! Uses `ir` and `d3d`. Registers are untyped 32-bit lanes: each becomes a variable of the builder, typed by the
+//! Uses `ir`, `d3d` and `bitcode`. Before DXIL, registers are untyped 32-bit lanes: each becomes a variable of the builder, typed by the
 //! operation that last wrote it. Subroutines are inlined, and only exact folds are made. Bad bytecode gets an
 //! error with its offset. What comes out still holds dead code, and has not been through the binding step.
 
+mod dxil;
 mod sm1;
 mod sm4;
 
 use ferrofx_base::Diagnostic;
-use ferrofx_d3d::Container;
+use ferrofx_d3d::{Container, Tag};
 use ferrofx_ir::Shader;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -55,5 +56,9 @@ pub fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
     }
     let read =
         if options.ignore_checksum { Container::read_ignoring_checksum } else { Container::read };
-    sm4::lift(&read(bytes)?)
+    let container = read(bytes)?;
+    match (container.find(Tag::CODE), container.find(&[Tag::DXIL])) {
+        (None, Some(part)) => dxil::lift(part),
+        _ => sm4::lift(&container),
+    }
 }

@@ -184,6 +184,7 @@ pub mod source_type {
     pub const TPF: u32 = 1;
     pub const HLSL: u32 = 2;
     pub const D3D_BYTECODE: u32 = 3;
+    pub const DXIL: u32 = 4;
 }
 
 pub mod target_type {

@@ -47,7 +47,9 @@ fn targets(source: u32) -> &'static [u32] {
     use target_type::*;
     let all: &[u32] = match source {
         source_type::HLSL => &[SPIRV, ASM, D3D_BYTECODE, TPF, FX, GLSL, MSL, WGSL],
-        source_type::TPF | source_type::D3D_BYTECODE => &[SPIRV, ASM, GLSL, MSL, WGSL],
+        source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL => {
+            &[SPIRV, ASM, GLSL, MSL, WGSL]
+        }
         _ => return &[],
     };
     if cfg!(feature = "cross") { all } else { &all[..all.len() - TEXTS.len()] }
@@ -189,7 +191,7 @@ exports! {
     }
 
     fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
-        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE], count)
+        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE, source_type::DXIL], count)
     }
 
     fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {

@@ -100,13 +100,19 @@ pub unsafe fn bytecode<'a>(
             Ok(unsafe { run(info, messages, |source| COMPILER.compile(source, &options)) }?.into())
         }
         (source_type::TPF, true) | (source_type::D3D_BYTECODE, false) => Ok(bytes.into()),
-        (source_type::TPF | source_type::D3D_BYTECODE, _) => {
+        (source_type::DXIL, true) if has_dxil(bytes) => Ok(bytes.into()),
+        (source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL, _) => {
             Err(Failure::argument("the code is not of the type that source_type names"))
         }
         (0, _) => Err(Failure::argument("source_type is not set")),
-        (4, _) => Err(Failure::not_implemented("DXIL (shader model 6)")),
         (other, _) => Err(Failure::not_implemented(format!("source type {other}"))),
     }
+}
+
+/// A damaged container passes, so that its reader says what is wrong with it.
+fn has_dxil(container: &[u8]) -> bool {
+    let chunks = ferrofx::container::chunks_ignoring_checksum(container);
+    chunks.map_or(true, |chunks| chunks.iter().any(|it| it.tag == ferrofx::container::Tag::DXIL))
 }
 
 pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {

@@ -22,6 +22,7 @@ const EXTENSIONS: [(u32, Features); 5] = [
 
 const FEATURE_FLOAT64: u32 = 2;
 const OPENGL: u32 = 1;
+const VULKAN_1_0: u32 = 2;
 const VULKAN_1_1: u32 = 3;
 
 pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Options> {
@@ -58,7 +59,7 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     }
     // SAFETY: each link of the chain has the type that its tag names, with its arrays and strings.
     unsafe {
-        environment(info.find(), &mut options)?;
+        environment(info.find(), shader, &mut options)?;
         options.next_stage =
             info.find().map(|map| next_stage(map, bytecode, shader)).transpose()?;
     }
@@ -77,8 +78,13 @@ pub unsafe fn pipeline_state(info: &CompileInfo, options: &mut Options) -> Outco
 }
 
 /// A caller that lists no environment gets the extensions that its shader cannot do without.
-unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -> Outcome {
-    options.environment = Environment::Vulkan1_0;
+unsafe fn environment(
+    target: Option<&SpirvTargetInfo>,
+    shader: &Shader,
+    options: &mut Options,
+) -> Outcome {
+    let is_model_6 = shader.profile().at_least(6, 0);
+    options.environment = if is_model_6 { Environment::Vulkan1_1 } else { Environment::Vulkan1_0 };
     // The interface has no way to say that the device has this.
     options.missing |= Features::FLOAT_CONTROLS;
     let Some(target) = target else {
@@ -87,6 +93,7 @@ unsafe fn environment(target: Option<&SpirvTargetInfo>, options: &mut Options) -
     };
     match target.environment {
         OPENGL => options.environment = Environment::OpenGl,
+        VULKAN_1_0 => options.environment = Environment::Vulkan1_0,
         VULKAN_1_1 => options.environment = Environment::Vulkan1_1,
         _ => {}
     }

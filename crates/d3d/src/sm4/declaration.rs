@@ -139,7 +139,7 @@ impl Primitive {
         }
     }
 
-    pub(super) fn decode(code: u32, offset: usize) -> crate::Result<Primitive> {
+    pub fn decode(code: u32, offset: usize) -> crate::Result<Primitive> {
         match code.checked_sub(Self::BEFORE_PATCHES) {
             Some(points @ 1..=32) => Ok(Primitive::Patch(points)),
             _ => crate::Coded::decode(code, offset).map(Primitive::Basic),

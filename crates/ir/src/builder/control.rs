@@ -68,6 +68,8 @@ pub(super) struct Control {
     pub edges: Vec<Edge>,
     pub changes: Vec<(Var, VarLanes)>,
     pub carried: Vec<(Var, Mask)>,
+    /// See [`Builder::carry_only_named`].
+    pub may_drop_changes: bool,
     pub discards: Vec<Value>,
     /// Lanes and their values once the paths that go further have left; `settle` empties it.
     pub staying: Vec<(Var, usize, Operand)>,
@@ -194,6 +196,12 @@ impl Builder {
         let flag = self.new_flag();
         self.new_flag();
         self.begin(ConstructKind::Real, depth, flag)
+    }
+
+    /// For a front end whose own form is SSA. From here on, a loop may change a variable that it does not carry: each
+    /// iteration starts with the value from before the loop.
+    pub fn carry_only_named(&mut self) {
+        self.control.may_drop_changes = true;
     }
 
     pub fn end_loop(&mut self) {

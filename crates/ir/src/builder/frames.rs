@@ -246,7 +246,9 @@ impl Builder {
             let exit = self.push_marker(op, opener.0);
             self.add_edge(target, exit, false);
         } else {
-            self.check_carried(vars, carried.clone());
+            if !self.control.may_drop_changes {
+                self.check_carried(vars, carried.clone());
+            }
             let pooled = self.body.pool.len();
             let words = self.pool_carried(carried);
             self.hand_on(self.body.pool.len() - pooled);

@@ -5,8 +5,8 @@ mod flow;
 mod memory;
 mod outline;
 mod registers;
-mod resources;
-mod signature;
+pub(crate) mod resources;
+pub(crate) mod signature;
 mod sources;
 mod texture;
 

@@ -16,7 +16,7 @@ use super::{Lifter, error_at};
 use crate::Result;
 
 /// The 16-byte registers that a constant buffer can have.
-pub(super) const CONSTANT_REGISTERS: u32 = 4096;
+pub(crate) const CONSTANT_REGISTERS: u32 = 4096;
 
 /// Each resource by its register file and its number in the code.
 pub(super) struct ResourceIds(FxHashMap<(Register, u32), ResourceId>);

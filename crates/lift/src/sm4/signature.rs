@@ -173,7 +173,7 @@ fn system_value(stored: file::SystemValue) -> SystemValue {
     }
 }
 
-fn interpolation_of(mode: sm4::Interpolation) -> Interpolation {
+pub(crate) fn interpolation_of(mode: sm4::Interpolation) -> Interpolation {
     use {InterpolationMode::*, SamplePlace::*, sm4::Interpolation as Stored};
     let (mode, place) = match mode {
         Stored::Undefined | Stored::Constant => (Constant, Centre),
@@ -188,7 +188,7 @@ fn interpolation_of(mode: sm4::Interpolation) -> Interpolation {
 }
 
 /// Records what a declaration says of the fixed-function parts. `stream` is the last one declared.
-fn settle(settings: &mut StageSettings, stream: &mut usize, declaration: &Declaration) {
+pub(crate) fn settle(settings: &mut StageSettings, stream: &mut usize, declaration: &Declaration) {
     use Declaration as D;
     match *declaration {
         D::GlobalFlags(flags) => {

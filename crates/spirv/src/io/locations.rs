@@ -89,7 +89,7 @@ pub(super) fn assign(shader: &Shader, options: &Options, scheme: Scheme, pins: &
         | (Scheme::Declarations, Stage::Domain, [points, _, patch]) => {
             alphabetically(points, patch)
         }
-        (_, Stage::Mesh, [_, vertices, primitives]) => {
+        (_, Stage::Mesh, [_, vertices, primitives]) if shader.origin == Origin::Hlsl => {
             let located = vertices
                 .iter_mut()
                 .chain(primitives)
@@ -193,7 +193,7 @@ pub(super) fn fixed_location(element: &Element) -> Option<u32> {
 fn register_location(shader: &Shader, side: Side, element: &Element) -> u32 {
     let interface = &shader.interface;
     let before = match (side, shader.profile.stage) {
-        (Side::Patch, Stage::Hull) => registers(&interface.outputs, 0),
+        (Side::Patch, Stage::Hull | Stage::Mesh) => registers(&interface.outputs, 0),
         (Side::Patch, _) => registers(&interface.inputs, 0),
         _ => (0..element.stream).map(|stream| registers(&interface.outputs, stream)).sum(),
     };

@@ -4,6 +4,7 @@ use ferrofx_base::Stage;
 use ferrofx_ir::{Inst, Op, Port, RayRead, RayValue, SamplePlace, SystemInput};
 use spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
 
+use super::locations::Scheme;
 use super::{Io, Link, element_shape};
 use crate::Features;
 use crate::emitter::{Emitter, shape};
@@ -151,13 +152,21 @@ impl Emitter<'_> {
             let (Link::Location(location), None) = (pin.link, self.per_vertex(port)) else {
                 continue;
             };
-            let shape = element_shape(&pin.element);
+            let (shape, component) = (element_shape(&pin.element), pin.first_lane.into());
+            let sharing = self.io.pins[port.side as usize].iter().filter(|it| it.link == pin.link);
+            if self.io.scheme == Scheme::WholeRegisters && sharing.count() > 1 {
+                let what = "`GetAttributeAtVertex` of a part of a register that is one varying";
+                return self.fail_as_not_implemented(what.into());
+            }
             self.io.per_vertex.push(self.first_part(port));
             let variable = self.dxc_variable(port, Some(3)).unwrap_or_else(|| {
                 let (variable, name) =
                     (self.w.declare(StorageClass::Input, shape, &[3]), self.pin_name(port));
                 self.w.name(variable.id, &name);
                 self.w.decorate(variable.id, Decoration::Location, &[location]);
+                if component != 0 {
+                    self.w.decorate(variable.id, Decoration::Component, &[component]);
+                }
                 variable
             });
             self.w.extension(BARYCENTRICS, Capability::FragmentBarycentricKHR);

@@ -288,7 +288,11 @@ impl<'a> Emitter<'a> {
             {
                 decorate(Decoration::Coherent);
             }
-            if keeps_access {
+            // A 16-bit store to a word that is a texel is a pair of atomics.
+            let may_have_atomics = self.model6.has_widths
+                && contents.image.is_some()
+                && !matches!(resource.kind.view(), Some(View::Typed { .. }));
+            if keeps_access || may_have_atomics {
                 return bound;
             } else if !resource.usage.intersects(Usage::READ | Usage::ATOMIC) {
                 decorate(Decoration::NonReadable);

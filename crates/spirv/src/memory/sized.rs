@@ -8,6 +8,7 @@ use ferrofx_ir::{Atomic, Inst, Kind, Op, Operand, ResourceKind, UavFlags, Usage,
 use spirv::{Capability, Decoration, Op as Spv, Scope, StorageClass};
 
 use super::descriptor::{DescriptorPointer, DescriptorType};
+use crate::BufferKind;
 use crate::emitter::{Emitter, num};
 use crate::types::{Lanes, Num, Ptr, Val};
 
@@ -40,11 +41,29 @@ impl Emitter<'_> {
         self.resource(handle).kind.view()
     }
 
-    /// The memory as an array of `num`.
+    fn is_bound_as_texels(&self, handle: Operand) -> bool {
+        BufferKind::Texel
+            == match self.resource(handle).kind {
+                ResourceKind::ReadOnly(_) => self.options.raw_srvs,
+                ResourceKind::Uav { .. } => self.options.raw_uavs,
+                _ => return false,
+            }
+    }
+
+    /// How many units a buffer has.
+    fn unit_count(&mut self, access: DescriptorPointer, num: Num) -> Val {
+        let length = self.length(access);
+        match (access.contents.image, num) {
+            (Some(_), Num::Uint16) => self.w.binary_with(Spv::ShiftLeftLogical, length, 1),
+            _ => length,
+        }
+    }
+
+    /// The memory as an array of `num`, or of words if it is bound as texels.
     fn sized_view(&mut self, handle: Operand, num: Num) -> DescriptorPointer {
         let (id, resource) = (self.body[handle].resource(), self.resource(handle));
         let which = usize::from(num == Num::Uint64);
-        if num == Num::Uint {
+        if num == Num::Uint || self.is_bound_as_texels(handle) {
             return self.access(handle);
         } else if let Some(known) = self.resources.own[id].sized[which] {
             return self.element(known, handle);
@@ -105,12 +124,9 @@ impl Emitter<'_> {
         num: Num,
     ) -> Units {
         let (access, kind) = (self.sized_view(handle, num), &self.resource(handle).kind);
-        let uses_texels =
-            [self.options.raw_srvs, self.options.raw_uavs].contains(&crate::BufferKind::Texel);
-        if uses_texels && kind.class().is_some() {
-            self.fail_as_not_implemented(
-                "numbers of 16 or 64 bits in a buffer that is bound as texels".into(),
-            );
+        if num == Num::Uint64 && self.is_bound_as_texels(handle) {
+            let what = "64-bit atomics on a raw or structured buffer that is bound as texels";
+            self.fail_as_not_implemented(what.into());
         }
         let mut byte = self.operand(byte);
         if let (Some(element), Some(View::Structured { stride })) = (element, kind.view()) {
@@ -124,7 +140,7 @@ impl Emitter<'_> {
                 End::Clamped((size / bytes(num)).saturating_sub(1))
             }
             _ if self.options.robust_device => End::None,
-            _ => End::Checked(self.length(access)),
+            _ => End::Checked(self.unit_count(access, num)),
         };
         Units {
             access,
@@ -154,24 +170,66 @@ impl Emitter<'_> {
         )
     }
 
-    /// A pointer to unit `at` that is safe to read, and whether it is the one asked for.
-    fn unit(&mut self, units: &Units, at: usize) -> (Ptr, Option<Val>) {
+    /// An index for unit `at` that is safe to read, and whether it is the one asked for.
+    fn unit(&mut self, units: &Units, at: usize) -> (Val, Option<Val>) {
         let index = self.add(units.first, at as u32);
-        let (index, in_range) = match units.end {
+        match units.end {
             End::None => (index, None),
             End::Clamped(last) => (self.w.at_most(index, last), None),
             End::Checked(end) => {
                 let in_range = Some(self.w.compare(Spv::ULessThan, index, end));
                 (self.w.zero_unless(in_range, index), in_range)
             }
-        };
+        }
+    }
+
+    fn unit_pointer(&mut self, units: &Units, index: Val) -> Ptr {
         let member = units.access.contents.kind.map(|_| self.w.uint(0).id);
         let pointer = self.w.chain(
             units.access.to(units.num.into()),
             &Vec::from_iter(member.into_iter().chain([index.id])),
         );
         self.mark(units.access, pointer.id);
-        (pointer, in_range)
+        pointer
+    }
+
+    /// The word that has a 16-bit unit, and the unit's first bit there.
+    fn half_of_word(&mut self, index: Val) -> [Val; 2] {
+        let is_high = self.w.binary_with(Spv::BitwiseAnd, index, 1);
+        let word = self.w.binary_with(Spv::ShiftRightLogical, index, 1);
+        [word, self.w.binary_with(Spv::IMul, is_high, 16)]
+    }
+
+    fn read_unit(&mut self, units: &Units, index: Val) -> Val {
+        if units.access.contents.image.is_none() {
+            let pointer = self.unit_pointer(units, index);
+            return self.w.load(pointer, &[]);
+        }
+        let half = (units.num == Num::Uint16).then(|| self.half_of_word(index));
+        let image = self.image(units.access);
+        let texel = self.fetch(image, half.map_or(index, |[word, _]| word), None);
+        let word = self.w.lane(texel, 0);
+        let Some([_, first_bit]) = half else { return word };
+        let bits = self.w.binary(Spv::ShiftRightLogical, word, first_bit);
+        self.w.op(Spv::UConvert, units.num.into(), &[bits.id])
+    }
+
+    fn write_unit(&mut self, units: &Units, index: Val, value: Val) {
+        if units.access.contents.image.is_none() {
+            let pointer = self.unit_pointer(units, index);
+            return self.w.store(pointer, &[], value);
+        } else if units.num != Num::Uint16 {
+            let (image, texel) = (self.image(units.access), self.w.broadcast(value, 4));
+            return self.write_texel(image, index, texel);
+        }
+        // Another thread may write the word's other half.
+        let ([word, first_bit], value) = (self.half_of_word(index), self.w.cast(value, units.num));
+        let (pointer, ones) = (self.texel_pointer(units.access, word), self.w.uint(0xffff));
+        let value = self.w.op(Spv::UConvert, ones.shape, &[value.id]);
+        let [own, value] = [ones, value].map(|it| self.w.binary(Spv::ShiftLeftLogical, it, first_bit));
+        let other = self.w.unary(Spv::Not, own);
+        self.atomic_op(Spv::AtomicAnd, Scope::Device, pointer, [Some(other), None]);
+        self.atomic_op(Spv::AtomicOr, Scope::Device, pointer, [Some(value), None]);
     }
 
     /// DXC declares a raw buffer as words alone, so a device need not have 16-bit storage.
@@ -221,8 +279,8 @@ impl Emitter<'_> {
                 return self.w.zero(num.into());
             }
             let parts = Lanes::from_iter((each * lane..each * (lane + 1)).map(|at| {
-                let (pointer, in_range) = self.unit(&units, at);
-                let value = self.w.load(pointer, &[]);
+                let (index, in_range) = self.unit(&units, at);
+                let value = self.read_unit(&units, index);
                 self.w.zero_unless(in_range, value)
             }));
             let bits = self.w.join(&parts);
@@ -251,10 +309,10 @@ impl Emitter<'_> {
                 bits = self.w.op(Spv::Bitcast, Num::Uint.by(2), &[bits.id]);
             }
             for part in 0..each {
-                let (pointer, in_range) = self.unit(&units, each * lane + part);
+                let (index, in_range) = self.unit(&units, each * lane + part);
                 let (part, condition) = (self.w.lane(bits, part), self.may_write(in_range));
                 let guard = self.w.begin_if(condition);
-                self.w.store(pointer, &[], part);
+                self.write_unit(&units, index, part);
                 self.w.end_if(guard);
             }
         }
@@ -269,7 +327,8 @@ impl Emitter<'_> {
         } else {
             let element = (address.width() > 1).then(|| address.lane(0));
             let units = self.units(handle, element, address.lane(address.width() - 1), Num::Uint64);
-            self.unit(&units, 0)
+            let (index, in_range) = self.unit(&units, 0);
+            (self.unit_pointer(&units, index), in_range)
         };
         let values =
             [2, 3].map(|at| inst.arg(at).get().map(|it| self.operand_as(it, pointer.shape.num)));
@@ -284,7 +343,7 @@ impl Emitter<'_> {
     /// The elements of a structured buffer whose stride is no multiple of a word.
     pub fn count_short_elements(&mut self, handle: Operand, stride: u32) -> Val {
         let access = self.sized_view(handle, Num::Uint16);
-        let units = self.length(access);
+        let units = self.unit_count(access, Num::Uint16);
         self.w.binary_with(Spv::UDiv, units, stride / 2)
     }
 }

@@ -7,7 +7,7 @@ mod ray;
 mod sized;
 mod wave;
 
-use ferrofx_base::{Code, Diagnostic, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Stage};
 use ferrofx_ir::{Inst, Kind, Op, Resource, Shader, Traits, Usage, View};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, Op as Spv};
@@ -43,8 +43,9 @@ pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Dia
         let message = format!("`{}` is for sampler feedback, which only Direct3D 12 has", map.name);
         return Err(Diagnostic::error(Code::UnsupportedOperation, map.span, message));
     }
+    let is_lifted = shader.origin == ferrofx_ir::Origin::Bytecode;
     let target = match (options.api, options.environment) {
-        _ if shader.origin == ferrofx_ir::Origin::Bytecode => return Ok(()),
+        _ if is_lifted && !shader.profile.has(Features::DXIL) => return Ok(()),
         (Api::Vulkan, Environment::Vulkan1_1) => return Ok(()),
         (Api::Metal, Environment::Vulkan1_1) => "Metal",
         (Api::WebGpu, _) => "WebGPU",
@@ -67,7 +68,13 @@ pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Dia
             return Err(Diagnostic::not_implemented(body.span(value), what));
         }
     }
-    if is_metal { Ok(()) } else { shader.refuse_kinds(Kind::MODERN, target) }
+    match (options.api, options.environment) {
+        (Api::Metal, _) => Ok(()),
+        (Api::Vulkan, Environment::Vulkan1_0) if is_lifted => {
+            shader.refuse_kinds(&[Kind::Int16, Kind::Float16], target)
+        }
+        _ => shader.refuse_kinds(Kind::MODERN, target),
+    }
 }
 
 impl Emitter<'_> {
