@@ -37,7 +37,7 @@ pub(crate) fn write(
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostic> {
     let mut description = description(shader, options)?;
-    set_denormals(&mut module, options.denormals);
+    set_attributes(&mut module, shader, options);
     let entry = entry(shader, signatures, functions, options)?;
     description.flags |= entry.flags;
     description.view_state = view_state(shader, signatures, &entry);
@@ -54,18 +54,21 @@ pub(crate) fn write(
     Ok(write_container(module, &description, parts))
 }
 
-/// The mode is an attribute of each function that has code.
-pub(crate) fn set_denormals(module: &mut Module, denormals: Denormals) {
-    let mode = match denormals {
-        Denormals::Any => return,
-        Denormals::Preserve => "preserve",
-        Denormals::FlushToZero => "ftz",
+/// Some settings are attributes of each function that has code.
+pub(crate) fn set_attributes(module: &mut Module, shader: &Shader, options: &Options) {
+    let denormals = match options.denormals {
+        Denormals::Any => None,
+        Denormals::Preserve => Some(("fp32-denorm-mode", "preserve")),
+        Denormals::FlushToZero => Some(("fp32-denorm-mode", "ftz")),
     };
-    for function in module.functions.iter_mut().filter(|function| function.body.is_some()) {
-        let own = module.attributes.group(function.attributes, AttributeTarget::Function);
-        let mut group: AttributeGroup = own.cloned().unwrap_or_default();
-        group.strings.push((Name::new_static("fp32-denorm-mode"), Name::new_static(mode)));
-        function.attributes = module.attributes.intern(&[group]);
+    let helpers = shader.interface.settings.waves_include_helpers.then_some(("waveops-include-helper-lanes", ""));
+    for (key, value) in denormals.into_iter().chain(helpers) {
+        for function in module.functions.iter_mut().filter(|function| function.body.is_some()) {
+            let own = module.attributes.group(function.attributes, AttributeTarget::Function);
+            let mut group: AttributeGroup = own.cloned().unwrap_or_default();
+            group.strings.push((Name::new_static(key), Name::new_static(value)));
+            function.attributes = module.attributes.intern(&[group]);
+        }
     }
 }
 

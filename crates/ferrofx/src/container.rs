@@ -2,6 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 pub use ferrofx_d3d::Tag;
+use ferrofx_d3d::dxil::CompiledModule;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{self as d3d, CompiledShader, Container};
 
@@ -36,10 +37,9 @@ impl Part {
     }
 
     fn tags(self) -> &'static [Tag] {
-        const ILDB: Tag = Tag(*b"ILDB");
         match self {
             Part::Reflection => &[Tag::RDEF, Tag::STAT],
-            Part::Debug => &[Tag::SDBG, Tag::SPDB, ILDB],
+            Part::Debug => &[Tag::SDBG, Tag::SPDB, Tag::ILDB, Tag::SRCI],
             Part::Private => &[Tag::PRIV],
             Part::RootSignature => &[Tag::RTS0],
         }
@@ -98,6 +98,10 @@ pub fn with_root_signature(bytecode: &[u8], signature: &[u8]) -> Result<Vec<u8>,
 pub fn verify_root_signature(bytecode: &[u8], signature: &[u8]) -> Result<(), Error> {
     let signature = RootSignature::read(root_chunk(signature)?)?;
     let container = Container::read(bytecode)?;
+    if CompiledModule::is_in(&container) {
+        let description = CompiledModule::read(&container)?.description;
+        return Ok(signature.check_module(&description, DiagnosticPlace::Whole)?);
+    }
     required(&container, Tag::RDEF, "reflection data")?;
     let shader = CompiledShader::read(&container)?;
     let bindings = shader.rdef.map(|rdef| rdef.bindings).unwrap_or_default();

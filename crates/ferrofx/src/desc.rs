@@ -7,6 +7,7 @@
 use ferrofx_base::{Profile, Stage, Version};
 use ferrofx_d3d::chunk::rdef::{self, Rdef, VariableFlags};
 use ferrofx_d3d::chunk::{self, Counter, Features, Signature};
+use ferrofx_d3d::dxil::{CompiledModule, ShaderFlags};
 use ferrofx_d3d::sm4::{Declaration, GlobalFlags, Program};
 use ferrofx_d3d::{CompiledShader, Container, Tag};
 
@@ -248,9 +249,15 @@ statistics! {
 /// `D3D_SHADER_REQUIRES_EARLY_DEPTH_STENCIL`, in the place of a feature that is not reported.
 const REQUIRES_EARLY_DEPTH_STENCIL: u64 = 2;
 
-/// Describes bytecode of shader model 4 or 5.
+/// `D3D_FEATURE_LEVEL_12_0`, which DXC gives for all DXIL.
+const LEVEL_OF_DXIL: u32 = 0xc000;
+
+/// Describes bytecode of shader model 4, 5 or 6. For model 6, the reflection data alone will do.
 pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
     let container = Container::read(bytecode)?;
+    if CompiledModule::is_in(&container) {
+        return Ok(describe_module(&CompiledModule::read(&container)?));
+    }
     let shader = CompiledShader::read(&container)?;
     let (program, rdef) = (&shader.program, shader.rdef.as_ref());
     let is_early = program.global_flags().contains(GlobalFlags::EARLY_DEPTH_STENCIL);
@@ -275,6 +282,31 @@ pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
     })
 }
 
+fn describe_module(compiled: &CompiledModule) -> ShaderDesc {
+    let (description, flags) = (&compiled.description, compiled.description.flags);
+    let (rdef, [inputs, outputs, patch_constants]) = (description.rdef(), description.reflected_signatures());
+    let is_early = flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
+    let features = flags.features().difference(Features::RAW_AND_STRUCTURED_BUFFERS);
+    ShaderDesc {
+        profile: description.profile(),
+        creator: Some(description.creator.to_string()),
+        flags: 0,
+        feature_level: LEVEL_OF_DXIL,
+        requirements: features.bits() | if is_early { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
+        thread_group: description.entry().and_then(|entry| entry.thread_group),
+        interface_slots: 0,
+        statistics: Statistics::of(&compiled.counts().statistics(description.entry())),
+        signatures: Signatures {
+            inputs: parameters(inputs, false),
+            outputs: parameters(outputs, true),
+            patch_constants: parameters(patch_constants, true),
+        },
+        bindings: rdef.bindings.iter().map(binding).collect(),
+        buffers: rdef.buffers.iter().map(buffer).collect(),
+        types: rdef.types.iter().map(type_desc).collect(),
+    }
+}
+
 /// Reads a container's signatures alone. It need hold no code, and its checksum is not checked. `stage` says
 /// whether the patch constants are written or read.
 pub fn signatures(container: &[u8], stage: Stage) -> Result<Signatures, Error> {
@@ -286,7 +318,7 @@ pub fn signatures(container: &[u8], stage: Stage) -> Result<Signatures, Error> {
     Ok(Signatures {
         inputs: read(Tag::INPUTS, false)?,
         outputs: read(Tag::OUTPUTS, true)?,
-        patch_constants: read(Tag::PATCH_CONSTANTS, stage == Stage::Hull)?,
+        patch_constants: read(Tag::PATCH_CONSTANTS, stage != Stage::Domain)?,
     })
 }
 

@@ -3,8 +3,9 @@
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Profile, Stage, limits};
 use ferrofx_d3d::chunk::rdef::{self, BindingKind, Class, Rdef, VariableFlags, ViewDimension};
 use ferrofx_d3d::chunk::{Signature, signature};
+use ferrofx_d3d::dxil::{CompiledModule, Count, ShaderKind};
 use ferrofx_d3d::sm4::{Declaration, UavFlags};
-use ferrofx_d3d::{Coded, CompiledShader, Container, sm1};
+use ferrofx_d3d::{Coded, CompiledShader, Container, Tag, sm1};
 
 use crate::{Error, desc};
 
@@ -16,13 +17,13 @@ pub struct Reflection {
     pub profile: Profile,
     /// How many instructions it has.
     pub instructions: usize,
-    /// A compute shader's `numthreads`.
+    /// A compute, mesh or amplification shader's `numthreads`.
     pub thread_group: Option<[u32; 3]>,
     /// What it reads from the stage before. Before model 4, those that it declares.
     pub inputs: Vec<Element>,
     /// What it writes for the stage after. Before model 4, those that it declares.
     pub outputs: Vec<Element>,
-    /// What a hull shader gives a domain shader for the whole patch.
+    /// What a hull shader gives a domain shader for the whole patch, or a mesh shader's outputs for each primitive.
     pub patch_constants: Vec<Element>,
     /// Its resources. Before model 4, its constants too.
     pub bindings: Vec<Binding>,
@@ -40,7 +41,7 @@ pub struct Element {
     pub index: u32,
     /// Depth, coverage and their like have none.
     pub register: Option<u32>,
-    /// `float`, `int` or `uint`.
+    /// `float`, `int` or `uint`; in DXIL also `fp16`, `int16` or `uint16`.
     pub component_type: &'static str,
     /// Its lanes of the register, with x in bit 0.
     pub mask: u8,
@@ -115,7 +116,11 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
     if sm1::Program::is_bytecode(bytecode) {
         return legacy(&sm1::Program::decode(bytecode)?);
     }
-    let shader = CompiledShader::read(&Container::read(bytecode)?)?;
+    let container = Container::read(bytecode)?;
+    if CompiledModule::is_in(&container) {
+        return model_6(&CompiledModule::read(&container)?);
+    }
+    let shader = CompiledShader::read(&container)?;
     let (program, rdefs) = (&shader.program, shader.rdef.iter());
     rdefs.clone().try_for_each(check_expansion)?;
     let elements = |signature: &Option<Signature>, is_written| {
@@ -139,6 +144,31 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
             .map(|it| binding(it, uavs.get(&it.id).copied().unwrap_or_default()))
             .collect(),
         buffers: rdefs.flat_map(|rdef| rdef.buffers.iter().map(|it| buffer(rdef, it))).collect(),
+    })
+}
+
+fn model_6(compiled: &CompiledModule) -> Result<Reflection, Error> {
+    let (description, rdef) = (&compiled.description, compiled.description.rdef());
+    check_expansion(&rdef)?;
+    let entry = description.entry();
+    let elements = |tag, is_written| {
+        let rows = entry.into_iter().flat_map(|entry| description.signature(entry, tag).elements);
+        rows.map(|it| element(&it, is_written)).collect()
+    };
+    let bindings = description.bindings().zip(&rdef.bindings).map(|((_, resource), it)| Binding {
+        is_globally_coherent: resource.properties.is_globally_coherent,
+        is_rasterizer_ordered: resource.properties.is_rasterizer_ordered,
+        ..binding(it, UavFlags::empty())
+    });
+    Ok(Reflection {
+        profile: description.profile(),
+        instructions: compiled.counts()[Count::Instructions] as usize,
+        thread_group: entry.and_then(|entry| entry.thread_group),
+        inputs: elements(Tag::ISG1, false),
+        outputs: elements(Tag::OSG1, true),
+        patch_constants: elements(Tag::PSG1, description.kind != ShaderKind::Domain),
+        bindings: bindings.collect(),
+        buffers: rdef.buffers.iter().map(|it| buffer(&rdef, it)).collect(),
     })
 }
 

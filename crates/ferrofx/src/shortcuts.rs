@@ -27,7 +27,7 @@ pub fn assemble(source: Source<'_>, flags: CompileFlags) -> Result<Output<Vec<u8
     Compiler::new().assemble(source, flags)
 }
 
-/// Lists bytecode as FXC's `/Fc` does.
+/// Lists bytecode as FXC's `/Fc` does, and DXIL as DXC's does.
 pub fn disassemble(bytecode: &[u8], options: &ListingOptions) -> Result<String, Error> {
     Ok(listing::list(bytecode, options)?)
 }

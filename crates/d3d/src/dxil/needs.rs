@@ -195,7 +195,7 @@ impl Scan<'_> {
                     | when(it.is_from_heap, F::ATOMIC_64_ON_HEAP)
             }),
             AnnotateHandle if self.description.model >= Version(6, 7) => {
-                let properties = arguments.get(1).and_then(|&it| self.properties(it));
+                let properties = arguments.get(1).and_then(|&it| Properties::from_constant(self.module, it));
                 properties.filter(|it| it.class == ResourceClass::Uav).map_or(F::empty(), |uav| {
                     F::UAVS_DO_NOT_ALIAS
                         | when(uav.kind.is_multisampled(), F::WRITABLE_MULTISAMPLED)
@@ -252,22 +252,12 @@ impl Scan<'_> {
         operation_of(self.module, self.body, &self.body[value.as_inst()?])
     }
 
-    fn properties(&self, constant: Value) -> Option<Properties> {
-        let &[basic, detail] = self.module.constants.operands(constant.as_const()?) else {
-            return None;
-        };
-        Properties::from_words([
-            self.module.as_int(basic)? as u32,
-            self.module.as_int(detail)? as u32,
-        ])
-    }
-
     fn handle(&self, handle: Value) -> Option<Handle> {
         let resource = match self.call(handle)? {
             (Operation::AnnotateHandle, &[inner, properties]) => {
                 let is_from_heap =
                     matches!(self.call(inner), Some((Operation::CreateHandleFromHeap, _)));
-                return Some(Handle { properties: self.properties(properties)?, is_from_heap });
+                return Some(Handle { properties: Properties::from_constant(self.module, properties)?, is_from_heap });
             }
             (Operation::CreateHandle, &[class, range, ..]) => {
                 let class = ResourceClass::from_code(self.module.as_int(class)? as u32)?;

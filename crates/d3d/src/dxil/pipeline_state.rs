@@ -24,22 +24,22 @@ const ELEMENT_BYTES: u32 = 16;
 const IS_PLACED: u8 = 0x40;
 
 /// The rows that one stream of a signature spans.
-pub(super) fn rows(signature: &[Element], stream: u8) -> u32 {
+pub(crate) fn rows(signature: &[Element], stream: u8) -> u32 {
     Element::scalars(signature, stream).div_ceil(4)
 }
 
 impl Entry {
-    pub(super) fn writes_position(&self) -> bool {
+    pub(crate) fn writes_position(&self) -> bool {
         self.outputs.iter().any(|output| output.kind == SemanticKind::Position)
     }
 
-    pub(super) fn writes_depth(&self) -> bool {
+    pub(crate) fn writes_depth(&self) -> bool {
         let depths = SemanticKind::Depth..=SemanticKind::DepthGreaterEqual;
         self.outputs.iter().any(|output| depths.contains(&output.kind))
     }
 
     /// The least and the most lanes that a wave may have.
-    pub(super) fn wave_lanes(&self) -> [u32; 2] {
+    pub(crate) fn wave_lanes(&self) -> [u32; 2] {
         self.wave_size.map_or([0, u32::MAX], |size| [size.min, size.max.max(size.min)])
     }
 }

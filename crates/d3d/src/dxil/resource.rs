@@ -1,7 +1,7 @@
 //! A module's resources, and the layouts of their buffers.
 
 use ferrofx_base::Name;
-use ferrofx_bitcode::GlobalId;
+use ferrofx_bitcode::{GlobalId, Module, Value};
 use smallvec::SmallVec;
 
 use super::{ComponentType, ResourceClass, ResourceKind};
@@ -106,6 +106,12 @@ impl Properties {
         [basic, detail]
     }
 
+    /// From the argument of an `annotateHandle`.
+    pub fn from_constant(module: &Module, constant: Value) -> Option<Properties> {
+        let &[basic, detail] = module.constants.operands(constant.as_const()?) else { return None };
+        Properties::from_words([module.as_int(basic)? as u32, module.as_int(detail)? as u32])
+    }
+
     /// None if the words name a kind or a component type that does not exist.
     pub fn from_words([basic, detail]: [u32; 2]) -> Option<Properties> {
         let kind = ResourceKind::from_code(KIND.get(basic))?;
@@ -169,13 +175,17 @@ pub struct Field {
 }
 
 impl Field {
+    pub fn new(name: Name, offset: u32, ty: FieldType) -> Field {
+        Field { name, offset, ty, lengths: SmallVec::new(), is_used: false }
+    }
+
     /// How many of `ty` it has.
     pub fn elements(&self) -> u32 {
         self.lengths.iter().fold(1, |all, &length| all.saturating_mul(length))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FieldType {
     Scalar(ComponentType),
     Vector(ComponentType, u8),

@@ -36,7 +36,7 @@ pub(crate) const FEATURE_NAMES: [(Features, &str); 14] = [
 pub(crate) const SIGNATURE_TITLES: [&str; 3] = ["Patch Constant", "Input", "Output"];
 
 /// What stands in the register column for a system value that has no numbered register.
-const SPECIAL_REGISTERS: [(SystemValue, &str); 7] = [
+pub(super) const SPECIAL_REGISTERS: [(SystemValue, &str); 7] = [
     (SystemValue::PrimitiveId, "primID"),
     (SystemValue::Depth, "oDepth"),
     (SystemValue::DepthGreaterEqual, "oDepthGE"),
@@ -115,7 +115,7 @@ fn signature(out: &mut Text, title: &str, table: &Signature, written: bool) -> f
 }
 
 /// Each lane's letter in its own column.
-fn columns(mask: Mask) -> String {
+pub(super) fn columns(mask: Mask) -> String {
     Lane::ALL.iter().map(|&lane| if mask.has(lane) { lane.name() } else { " " }).collect()
 }
 

@@ -1,7 +1,8 @@
-//! Bytecode as the text that FXC prints with `/Fc`.
+//! Bytecode as the text that FXC prints with `/Fc`, or from shader model 6 on DXC.
 
 pub(crate) mod code;
 pub(crate) mod declaration;
+mod dxil;
 pub(crate) mod interface;
 mod number;
 mod reflection;
@@ -11,6 +12,7 @@ use std::fmt::{self, Write};
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, limits};
 
 use crate::chunk::Counter;
+use crate::dxil::CompiledModule;
 use crate::root_signature::RootSignature;
 use crate::sm1::level9::Role;
 use crate::sm1::{self, Level9};
@@ -39,6 +41,9 @@ pub(crate) fn list_shader(bytes: &[u8], options: &Options) -> Result<String> {
         return Ok(sm1::listing(&sm1::Program::decode(bytes)?));
     }
     let container = Container::read(bytes)?;
+    if CompiledModule::is_in(&container) {
+        return dxil::list(&container, options);
+    }
     if let (None, Some(chunk)) = (container.find(Tag::CODE), container.find(&[Tag::RTS0])) {
         return Ok(format!("{}\n", RootSignature::read(chunk)?));
     }

@@ -1,0 +1,64 @@
+//! A container of shader model 6 as the text that DXC prints with `-Fc`.
+
+mod calls;
+mod head;
+mod resources;
+
+use std::fmt::{self, Write};
+
+use ferrofx_bitcode::{Body, InstId};
+
+use super::{Options, Text, too_long};
+use crate::chunk::{Features, Signature};
+use crate::dxil::CompiledModule;
+use crate::{Container, Result, Tag};
+
+/// The hash follows a word of flags.
+const HASH_AT: u32 = 4;
+/// The name follows a word with its flags and length.
+const DEBUG_NAME_AT: u32 = 4;
+
+pub(super) fn list(container: &Container<'_>, options: &Options) -> Result<String> {
+    let (compiled, mut out) = (CompiledModule::read(container)?, Text::default());
+    if !options.code_only {
+        parts(&mut out, container)?;
+        describe(&mut out, &compiled, container.find(&[Tag::PSV0]).is_some()).map_err(too_long)?;
+    }
+    let module = &compiled.module;
+    let comment = |body: &Body, id: InstId, out: &mut String| _ = calls::comment(out, module, body, &body[id]);
+    if ferrofx_bitcode::print(module, &comment, &mut out.0) { Ok(out.0) } else { Err(too_long(fmt::Error)) }
+}
+
+fn parts(out: &mut Text, container: &Container<'_>) -> Result<()> {
+    if let Some(part) = container.find(&[Tag::SFI0]) {
+        head::features(out, Features::read(part)?).map_err(too_long)?;
+    }
+    // DXC lists patch constants as outputs, even a domain shader's.
+    for (tag, title) in [(Tag::ISG1, "Input"), (Tag::OSG1, "Output"), (Tag::PSG1, "Patch Constant")] {
+        if let Some(part) = container.find(&[tag]) {
+            head::signature(out, title, &Signature::read(part)?, tag == Tag::ISG1).map_err(too_long)?;
+        }
+    }
+    if let Some(part) = container.find(&[Tag::ILDN]) {
+        writeln!(out, "; shader debug name: {}", part.reader().name_at(DEBUG_NAME_AT)?).map_err(too_long)?;
+    }
+    if let Some(part) = container.find(&[Tag::HASH]) {
+        let hash = u128::from_be_bytes(part.reader().at(HASH_AT).array()?);
+        let note = if part.reader().u32()? & 1 != 0 { " (includes source)" } else { "" };
+        writeln!(out, "; shader hash: {hash:032x}{note}").map_err(too_long)?;
+    }
+    Ok(())
+}
+
+fn describe(out: &mut Text, compiled: &CompiledModule, has_pipeline_state: bool) -> fmt::Result {
+    let description = &compiled.description;
+    if let Some(entry) = description.entry() {
+        if has_pipeline_state {
+            head::pipeline_state(out, description, entry, compiled.sizes().shared_bytes(&compiled.module))?;
+        }
+        head::elements(out, entry)?;
+    }
+    resources::buffers(out, description)?;
+    resources::bindings(out, description)?;
+    description.view_state.iter().try_for_each(|state| head::view_state(out, description.kind, state))
+}
