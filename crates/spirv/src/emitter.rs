@@ -26,6 +26,8 @@ pub(crate) struct Emitter<'a> {
     /// With these, DXC's conventions overrule an engine's.
     pub dxc: Option<&'a DxcOptions>,
     pub slots: Slots,
+    /// The entry point keeps its own name, as the module has others.
+    pub is_in_library: bool,
     pub body: &'a Body,
     /// The instruction at hand.
     pub at: Value,
@@ -90,6 +92,7 @@ impl<'a> Emitter<'a> {
             conventions: crate::conventions(shader, options),
             dxc,
             slots,
+            is_in_library: false,
             body: empty,
             at: Value(0),
             ids: IdVec::default(),
@@ -107,6 +110,23 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Ends the entry point of `earlier`, and goes on in its module.
+    pub fn follow(&mut self, mut earlier: Emitter<'a>) -> Result<(), Diagnostic> {
+        earlier.end_entry_point();
+        if let Some(dxc) = self.dxc {
+            earlier.check_version(dxc);
+        }
+        let (model, interface) = (earlier.execution_model(), &earlier.shader.interface);
+        if let Some(error) = earlier.error {
+            return Err(error);
+        }
+        let shared = self.resources.take_over(self.shader, earlier.resources, earlier.shader);
+        earlier.w.next_function(model, &interface.name, |id| shared.contains(&id));
+        self.model6.take_over(earlier.model6);
+        (self.w, self.module, self.lines) = (earlier.w, earlier.module, earlier.lines);
+        Ok(())
+    }
+
     pub fn finish(mut self) -> Result<Module, Diagnostic> {
         if self.w.has_capability(Capability::Float64) {
             self.need(Features::FLOAT64);
@@ -120,6 +140,8 @@ impl<'a> Emitter<'a> {
         // The shaders of a library keep their own names.
         let entry_point =
             match (&self.shader.interface.ray_shaders[..], self.options.entry_point.as_deref()) {
+                ([], _) if self.is_in_library => self.shader.interface.name.to_string(),
+                ([only], _) if self.is_in_library => only.name.to_string(),
                 ([only], _) if self.dxc.is_some() => only.name.to_string(),
                 ([] | [_], Some(name)) => name.to_owned(),
                 ([], None) => "main".to_owned(),

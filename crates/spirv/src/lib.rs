@@ -17,6 +17,7 @@ pub mod dxc;
 mod emitter;
 mod io;
 mod language;
+mod library;
 mod memory;
 mod model6;
 mod slots;
@@ -28,7 +29,7 @@ mod writer;
 
 use api::*;
 use ferrofx_base::{Diagnostic, SourceMap};
-use ferrofx_ir::{Body, Origin, Shader};
+use ferrofx_ir::{Origin, Shader};
 
 /// Translates a shader. With `sources`, instructions are marked with their lines.
 pub fn emit(
@@ -37,15 +38,14 @@ pub fn emit(
     options: &Options,
 ) -> Result<Module, Diagnostic> {
     let is_for_webgpu = options.api == Api::WebGpu;
-    let uniform_loads = is_for_webgpu.then(|| webgpu::check(shader, options)).transpose()?;
+    let mut uniform_loads = is_for_webgpu.then(|| webgpu::check(shader, options)).transpose()?;
     refuse_linkage(shader)?;
     model6::check_target(shader, options)?;
-    let slots = slots::Slots::new(shader, options)?;
-    let empty = Body::default();
-    let mut emitter = emitter::Emitter::new(shader, &empty, sources, options, None, slots);
-    uniform_loads.into_iter().for_each(|loads| emitter.prepare_for_naga(loads));
-    emitter.entry_point();
-    let mut module = emitter.finish()?;
+    let slots = |part: &Shader| slots::Slots::new(part, options);
+    let mut module = library::emit(shader, sources, options, None, slots, |emitter| {
+        uniform_loads.take().into_iter().for_each(|loads| emitter.prepare_for_naga(loads));
+        emitter.entry_point();
+    })?;
     if is_for_webgpu {
         webgpu::check_formats(shader, &module)?;
     }

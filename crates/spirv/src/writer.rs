@@ -388,8 +388,13 @@ impl Writer {
         self.block = label;
     }
 
-    /// Ends one entry point of a library, and starts the next. That one does not list the variables in `own`.
-    pub fn next_function(&mut self, model: ExecutionModel, name: &str, own: &[Id]) {
+    /// Ends one entry point of a library, and starts the next. That one lists the variables that are `shared` too.
+    pub fn next_function(
+        &mut self,
+        model: ExecutionModel,
+        name: &str,
+        shared: impl Fn(Id) -> bool,
+    ) {
         let (void, signature) = self.function_type();
         let (function, first_block) = self.function;
         self.name(function, name);
@@ -406,7 +411,7 @@ impl Writer {
         }
         self.functions.push(Op::Return, &[]);
         self.functions.push(Op::FunctionEnd, &[]);
-        self.interface.retain(|id| !own.contains(id));
+        self.interface.retain(|id| shared(*id));
         self.function = (self.id(), self.id());
         self.block = self.function.1;
     }

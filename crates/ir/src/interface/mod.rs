@@ -47,6 +47,8 @@ pub struct Interface {
     /// A library's entry points, and the structs that they pass around.
     pub ray_shaders: Vec<crate::RayShader>,
     pub records: Vec<crate::Record>,
+    /// In a library for SPIR-V, the entry points that are not for ray tracing.
+    pub other_stages: Vec<crate::Shader>,
     pub spec_constants: Vec<SpecConstant>,
     /// The text of a `RootSignature` attribute.
     pub root_signature: Option<(String, Span)>,

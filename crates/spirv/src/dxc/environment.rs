@@ -136,8 +136,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// After the walk.
-    pub fn fit_environment(&mut self, dxc: &DxcOptions) {
+    pub fn check_version(&mut self, dxc: &DxcOptions) {
         let (minor, span) = (dxc.environment.minor_version(), self.shader.interface.span);
         if minor < 3 && SUBGROUPS.iter().any(|&it| self.w.has_capability(it)) {
             self.refuse_options(span, "wave operations need -fspv-target-env=vulkan1.1 or later");
@@ -146,6 +145,12 @@ impl Emitter<'_> {
             let message = format!("{profile} needs -fspv-target-env=vulkan1.1spirv1.4 or later");
             self.refuse_options(span, message);
         }
+    }
+
+    /// After the walk.
+    pub fn fit_environment(&mut self, dxc: &DxcOptions) {
+        let span = self.shader.interface.span;
+        self.check_version(dxc);
         for &(capability, extension) in BEFORE_1_3 {
             if self.w.has_capability(capability) {
                 self.w.extension(extension, capability);

@@ -12,10 +12,9 @@ mod reflect;
 use std::borrow::Cow;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, SourceMap, Span};
-use ferrofx_ir::{Body, DxcSpirv, Shader, Usage};
+use ferrofx_ir::{DxcSpirv, Shader, Usage};
 
 pub use self::environment::{TargetEnvironment, is_known_extension};
-use crate::emitter::Emitter;
 use crate::{Conventions, Environment, Features, Module, Options, Register, RegisterClass, Slot};
 
 /// What DXC's `-fvk-*` and `-fspv-*` arguments say.
@@ -85,14 +84,14 @@ pub fn emit(
     let shader =
         if dxc.preserves_bindings { Cow::Owned(with_all(shader)) } else { Cow::Borrowed(shader) };
     crate::refuse_linkage(&shader)?;
-    let (slots, empty) = (bindings::assign(&shader, dxc)?, Body::default());
-    let mut emitter = Emitter::new(&shader, &empty, sources, &options, Some(dxc), slots);
-    emitter.begin_for_dxc(dxc);
-    emitter.entry_point();
-    if dxc.preserves_interface {
-        emitter.declare_all_inputs();
-    }
-    emitter.finish()
+    let slots = |part: &Shader| bindings::assign(part, dxc);
+    crate::library::emit(&shader, sources, &options, Some(dxc), slots, |emitter| {
+        emitter.begin_for_dxc(dxc);
+        emitter.entry_point();
+        if dxc.preserves_interface {
+            emitter.declare_all_inputs();
+        }
+    })
 }
 
 /// The shader, with every resource that its source declares among those in use.
@@ -103,5 +102,6 @@ fn with_all(shader: &Shader) -> Shader {
         declared.resource.usage |= Usage::USED;
         declared.id = Some(interface.resources.push(declared.resource.clone()));
     }
+    interface.other_stages = interface.other_stages.iter().map(with_all).collect();
     shader
 }

@@ -153,7 +153,10 @@ impl<'a> Emitter<'a> {
 
     fn list_pushed(&mut self, id: ResourceId, size: u32) {
         let resource = &self.shader.interface.resources[id];
-        if !self.module.push_constants.is_empty() && self.shader.interface.ray_shaders.len() < 2 {
+        if !self.module.push_constants.is_empty()
+            && !self.is_in_library
+            && self.shader.interface.ray_shaders.len() < 2
+        {
             let message = format!(
                 "`{}` is the second block of push constants, and a shader has one",
                 resource.name

@@ -28,7 +28,7 @@ mod webgpu_sample;
 
 pub(crate) use arrays::Arrays;
 use ferrofx_base::IdVec;
-use ferrofx_ir::{Body, Op, ResourceId, Shader, Value};
+use ferrofx_ir::{Body, Op, RegisterClass, Resource, ResourceId, Shader, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -48,6 +48,8 @@ pub(crate) struct Resources<'a> {
     /// The members of a payload that are inputs, by the ids of their indices.
     task_inputs: FxHashMap<Id, Id>,
     own: IdVec<ResourceId, Declared>,
+    /// Those of a library's earlier entry points, by class, uniform and place in it.
+    inherited: FxHashMap<(Option<RegisterClass>, u32, u32), Declared>,
     /// Textures that the caller binds together with a sampler.
     combined: Vec<(Slot, DescriptorVariable)>,
     /// With combined samplers, the one of each texture that is sampled.
@@ -86,6 +88,7 @@ impl<'a> Resources<'a> {
             members: Members::new(shader, options),
             dxc: Default::default(),
             transposed: None,
+            inherited: FxHashMap::default(),
             task_inputs: FxHashMap::default(),
             own: vec![Declared::default(); shader.interface.resources.len()].into(),
             combined: Vec::new(),
@@ -99,6 +102,36 @@ impl<'a> Resources<'a> {
             spare_words: address::spare_words(shader),
             uniform_loads: FxHashSet::default(),
         }
+    }
+
+    /// Keeps the types and descriptors that an earlier entry point of a library has declared, and gives their variables.
+    pub fn take_over(
+        &mut self,
+        shader: &Shader,
+        earlier: Resources<'a>,
+        its_shader: &Shader,
+    ) -> FxHashSet<Id> {
+        let key = |it: &Resource| (it.kind.class(), it.owner.order, it.owner.position);
+        let before = its_shader.interface.resources.iter().zip(earlier.own.iter());
+        let bound = before
+            .filter(|(resource, own)| resource.kind.class().is_some() && own.variable.is_some());
+        self.inherited = earlier.inherited;
+        self.inherited.extend(bound.map(|(resource, own)| (key(resource), own.clone())));
+        (self.members, self.dxc, self.combined) = (earlier.members, earlier.dxc, earlier.combined);
+        let mut shared = FxHashSet::from_iter(self.combined.iter().map(|it| it.1.variable));
+        for (id, resource) in shader.interface.resources.enumerate() {
+            self.own[id] = self.inherited.get(&key(resource)).cloned().unwrap_or_default();
+        }
+        for own in self.inherited.values() {
+            shared.extend(
+                [own.variable, own.counter]
+                    .iter()
+                    .chain(&own.sized)
+                    .flatten()
+                    .map(|it| it.variable),
+            );
+        }
+        shared
     }
 
     pub fn find_status_reads(&mut self, body: &Body) {

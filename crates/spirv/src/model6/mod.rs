@@ -34,6 +34,14 @@ pub(crate) struct Variables {
     records: FxHashMap<u32, Id>,
 }
 
+impl Variables {
+    /// Keeps what belongs to the module, and not to the earlier entry point.
+    pub fn take_over(&mut self, earlier: Variables) {
+        let Variables { constants, record_types, asks_for_helpers, .. } = earlier;
+        *self = Variables { constants, record_types, asks_for_helpers, ..Variables::default() };
+    }
+}
+
 /// Refuses what only Vulkan 1.1 and later has.
 pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Diagnostic> {
     let is_feedback = |it: &&Resource| {

@@ -97,7 +97,8 @@ impl Emitter<'_> {
                 let mut own = self.io.forget_builtins();
                 own.extend(self.model6.records.drain().map(|record| record.1));
                 self.model6.queries.clear();
-                self.w.next_function(ray_model(Some(shader)), &shader.name, &own);
+                self.w
+                    .next_function(ray_model(Some(shader)), &shader.name, |id| !own.contains(&id));
             }
         }
     }

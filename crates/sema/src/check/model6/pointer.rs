@@ -53,6 +53,7 @@ impl Checker<'_> {
     }
 
     fn pointer_to(&mut self, pointee: TypeId, span: Span) -> TypeId {
+        self.leave_cache();
         if let Some(&known) = self.model6.pointers.get(&pointee) {
             return known;
         }
