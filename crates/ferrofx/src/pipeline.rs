@@ -159,7 +159,14 @@ impl Pipeline<'_> {
                 .take(Err(error.with_help("call `Compiler::shader`, or use shader model 6")));
         }
         let group = options.derivative_group.filter(|_| options.profile.stage == Stage::Compute);
-        let shader = self.lower(unit, options, group)?;
+        let mut shader = self.lower(unit, options, group)?;
+        if options.profile.stage == Stage::Library {
+            for (name, stage) in ferrofx_lower::other_stages_of_library(unit) {
+                let mut options = options.clone().entry(&*name);
+                options.profile.stage = stage;
+                shader.interface.other_stages.push(self.portable_shader(unit, &options)?);
+            }
+        }
         let entry = self.take(entry_point(unit, options))?;
         if shader.interface.settings.wave_size.is_some() {
             let message = "`WaveSize` counts only in DXIL; set the subgroup size when you create the pipeline";

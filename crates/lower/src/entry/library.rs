@@ -1,6 +1,6 @@
 //! A ray-tracing library: one body for each function with a `[shader]` attribute. They share their resources.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{Code, Diagnostic, Name, Span, Stage, Symbol};
 use ferrofx_ir::{Body, BodyKind, RayShader, RayStage, Record, RecordClass};
 use ferrofx_sema::hir::{AttributeKind, FunctionId, Modifiers, Unit};
 
@@ -23,8 +23,30 @@ fn shaders(unit: &Unit) -> impl Iterator<Item = (FunctionId, Symbol, Span)> {
 
 /// The function that stands for a library where one entry point is asked for.
 pub fn first_of_library(unit: &Unit) -> Result<FunctionId> {
-    let none = || Diagnostic::not_implemented(Span::NONE, "a library without a ray-tracing shader");
+    let none =
+        || Diagnostic::not_implemented(Span::NONE, "a library without an entry point in SPIR-V");
     shaders(unit).next().map(|shader| shader.0).ok_or_else(none)
+}
+
+/// The name and stage of each entry point that is not for ray tracing. Each is lowered as a shader of its own.
+pub fn other_stages_of_library(unit: &Unit) -> impl Iterator<Item = (Name, Stage)> {
+    shaders(unit).filter_map(|(id, stage, _)| {
+        Some((unit.name(unit[id].result.name), named_stage(&unit.name(stage))?))
+    })
+}
+
+pub(super) fn named_stage(name: &str) -> Option<Stage> {
+    const STAGES: [(&str, Stage); 8] = [
+        ("vertex", Stage::Vertex),
+        ("hull", Stage::Hull),
+        ("domain", Stage::Domain),
+        ("geometry", Stage::Geometry),
+        ("pixel", Stage::Pixel),
+        ("compute", Stage::Compute),
+        ("mesh", Stage::Mesh),
+        ("amplification", Stage::Amplification),
+    ];
+    STAGES.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
 /// What each parameter of a stage is.
@@ -57,7 +79,7 @@ impl Entry<'_, '_> {
             self.interface().ray_shaders.push(RayShader { name, stage });
             self.body(&plan, BodyKind::Main, &ClipPlanes::default())
         };
-        shaders(unit).map(lower).collect()
+        shaders(unit).filter(|it| named_stage(&unit.name(it.1)).is_none()).map(lower).collect()
     }
 
     fn ray_plan(&mut self, function: FunctionId, stage: RayStage) -> Result<Plan> {

@@ -17,7 +17,7 @@ use ferrofx_ir::{
 
 use crate::interface::semantic::Role;
 use crate::interface::signature::{Bundle, End, planes_per_port};
-pub use library::first_of_library;
+pub use library::{first_of_library, other_stages_of_library};
 use plan::{Plan, Supply};
 
 use crate::Result;
