@@ -27,7 +27,11 @@ struct Task {
 const TASKS: &[Task] = &[
     Task { name: "test", about: "Run every test; arguments go to `cargo test`", run: test::all },
     Task { name: "corpus", about: "Lay out the public test files (--help)", run: corpus::lay_out },
-    Task { name: "probe", about: "Run .shader_test files on Vulkan (--help)", run: test::probe },
+    Task {
+        name: "probe",
+        about: "Run .shader_test and offload .test files on Vulkan (--help)",
+        run: test::probe,
+    },
     Task { name: "bench", about: "Time each phase of the compiler (--help)", run: lab::bench },
     Task {
         name: "differ",

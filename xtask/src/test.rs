@@ -1,6 +1,7 @@
 //! `cargo xtask test` and `cargo xtask probe`.
 
 use std::ffi::OsString;
+use std::process::Command;
 
 use crate::{Result, corpus, packages, shell};
 
@@ -39,6 +40,7 @@ pub fn all(arguments: &[OsString]) -> Result {
     shell::run(shell::cargo("build").args(["--workspace", "--lib", "--tests"]).args(WITH_WGPU))?;
     let mut test = shell::cargo("test");
     test.env("FERROFX_C_IS_BUILT", "1").arg("--workspace").args(WITH_WGPU);
+    use_current_lavapipe(&mut test);
     let outcome = shell::run(test.args(arguments));
     for need in NEEDS {
         if need.packages.iter().any(|package| absent.contains(package)) {
@@ -54,5 +56,23 @@ pub fn probe(arguments: &[OsString]) -> Result {
     packages::install(&[VULKAN.packages, SPIRV_TOOLS.packages, OPENGL.packages, &["g++"]].concat());
     let mut command = shell::cargo("run");
     command.args(WITH_WGPU).args(["--quiet", "--package", "ferrofx-probe", "--bin", "probe", "--"]);
+    use_current_lavapipe(&mut command);
     shell::run(command.args(arguments))
+}
+
+/// Debian's lavapipe has no meshes, rays or 16-bit storage. Without conda-forge's, what needs those is skipped.
+fn use_current_lavapipe(command: &mut Command) {
+    const VARIABLE: &str = "FERROFX_LAVAPIPE";
+    if [VARIABLE, "VK_DRIVER_FILES"].iter().any(|name| std::env::var_os(name).is_some()) {
+        return;
+    }
+    let prefix = shell::target().join("lavapipe");
+    let is_there =
+        || prefix.join("lib/libvulkan_lvp.so").exists() && prefix.join("bin/spirv-val").exists();
+    if !is_there() {
+        packages::install_from_conda("mesa-lavapipe>=26", &prefix, &["spirv-tools"]);
+    }
+    if is_there() {
+        command.env(VARIABLE, &prefix);
+    }
 }

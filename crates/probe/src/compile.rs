@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::rc::Rc;
 
 use ferrofx::spirv::Options;
@@ -150,8 +151,32 @@ impl<'a> BlockCompiler<'a> {
         if let (Code::Hlsl(text), false) = (job.code, route.lifts_bytecode()) {
             return self.with_hlsl(job, text, Compiler::shader);
         }
-        let bytecode = self.bytecode(job)?;
+        let bytecode = match (job.code, &self.settings.dxc) {
+            (Code::Hlsl(text), Some(program)) if route == Route::Dxc => {
+                self.by_dxc(program, job, text)?
+            }
+            _ => self.bytecode(job)?,
+        };
         guarded(|| self.compiler.lift(&bytecode, &Default::default()))
+    }
+
+    fn by_dxc(&self, program: &Path, job: &Block, text: &str) -> Result<Vec<u8>> {
+        const FLAGS: [(CompileFlags, &str); 6] = [
+            (CompileFlags::PACK_MATRIX_ROW_MAJOR, "-Zpr"),
+            (CompileFlags::PACK_MATRIX_COLUMN_MAJOR, "-Zpc"),
+            (CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY, "-Gec"),
+            (CompileFlags::IEEE_STRICTNESS, "-Gis"),
+            (CompileFlags::SKIP_OPTIMIZATION, "-Od"),
+            (CompileFlags::ENABLE_16BIT_TYPES, "-enable-16bit-types"),
+        ];
+        let (profile, dialect) = (job.profile.to_string(), job.dialect.map(|it| it.name()));
+        let mut arguments = vec!["-T", &profile];
+        arguments.extend(dialect.into_iter().flat_map(|name| ["-HV", name]));
+        arguments.extend(FLAGS.iter().filter(|it| job.flags.contains(it.0)).map(|it| it.1));
+        let bytes = crate::tools::dxc(program, &arguments, text)
+            .map_err(|message| Failure { message, cause: Cause::Language })?;
+        self.dump(job, "dxc.bin", &bytes);
+        Ok(bytes)
     }
 
     fn with_hlsl<T>(
@@ -197,7 +222,9 @@ fn translate_for_views<D: Device>(
     })
 }
 
-fn guarded<T>(call: impl FnOnce() -> std::result::Result<T, ferrofx::Error>) -> Result<T> {
+pub(crate) fn guarded<T>(
+    call: impl FnOnce() -> std::result::Result<T, ferrofx::Error>,
+) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|error| {
             let message = error.to_string().trim().to_owned();

@@ -16,14 +16,16 @@ use ferrofx_probe::{Route, isolate};
 use lexopt::prelude::*;
 
 const USAGE: &str = "\
-usage: cargo xtask probe [OPTIONS] FILE.shader_test...
+usage: cargo xtask probe [OPTIONS] FILE...
 
-Exits with 0 only if every block and probe for shader models from 2 on ran on Vulkan, and
-passed wherever it ran. It names the routes that cannot run something.
+Runs .shader_test files, and the .test files of LLVM's offload suite. Exits with 0 only if
+every block and probe for shader models from 2 on ran on Vulkan, and passed wherever it ran.
+It names the routes that cannot run something.
 
-  --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0 and 5.1
-  --route R,...          Of direct, bytecode, gl, gles and wgpu, which are the default,
-                         and amdgpu, gl-bytecode, gl330 and gles300
+  --model M,...          Only these of 2.0, 3.0, 4.0, 4.1, 5.0, 5.1 and 6.0 to 6.8
+  --route R,...          Of direct, bytecode, dxil, dxc, gl, gles and wgpu, which are the
+                         default, and amdgpu, gl-bytecode, gl330 and gles300
+  --dxc PROGRAM          The DXC whose DXIL the route dxc translates (default: $FERROFX_DXC)
   --known-failures FILE  Excuse the failures that FILE lists
   --no-validate          Do not have spirv-val or the driver check each block
   --dump FOLDER          Save each block's source, bytecode and translations
@@ -36,15 +38,15 @@ struct Arguments {
     passed_on: Vec<OsString>,
     known: KnownFailures,
     jobs: Option<NonZero<usize>>,
-    is_worker: bool,
+    share: Option<isolate::Share>,
     files: Vec<PathBuf>,
 }
 
 fn main() -> ExitCode {
     let result = arguments().and_then(|arguments| match &arguments.files[..] {
         [] => Err(USAGE.into()),
-        [file] if arguments.is_worker => {
-            Ok(isolate::work(file, &arguments.settings).map(|()| true)?)
+        [file] if let Some(share) = arguments.share => {
+            Ok(isolate::work(file, &arguments.settings, share).map(|()| true)?)
         }
         _ => run_files(&arguments),
     });
@@ -60,14 +62,14 @@ fn main() -> ExitCode {
 
 fn arguments() -> Result<Arguments, Box<dyn Error>> {
     let (mut arguments, mut parser) = (Arguments::default(), lexopt::Parser::from_env());
-    let Arguments { settings, passed_on, known, jobs, is_worker, files } = &mut arguments;
+    let Arguments { settings, passed_on, known, jobs, share, files } = &mut arguments;
     settings.routes.extend([Route::Gl, Route::Gles, Route::Wgpu]);
     while let Some(argument) = parser.next()? {
         match argument {
             Long("model") => {
                 let names = parser.value()?.string()?;
-                let model =
-                    |name| MODELS.into_iter().find(|it| format!("{}.{}", it.0, it.1) == name);
+                let all = MODELS.into_iter().chain((0..=8).map(|minor| ferrofx::Version(6, minor)));
+                let model = |name| all.clone().find(|it| format!("{}.{}", it.0, it.1) == name);
                 settings.models =
                     names.split(',').map(model).collect::<Option<_>>().ok_or(USAGE)?;
                 passed_on.extend(["--model".into(), names.into()]);
@@ -78,6 +80,10 @@ fn arguments() -> Result<Arguments, Box<dyn Error>> {
                 settings.routes =
                     names.split(',').map(route).collect::<Option<_>>().ok_or(USAGE)?;
                 passed_on.extend(["--route".into(), names.into()]);
+            }
+            Long("dxc") => {
+                let program = settings.dxc.insert(parser.value()?.into());
+                passed_on.extend(["--dxc".into(), program.clone().into()]);
             }
             Long("no-validate") => {
                 settings.validate = false;
@@ -92,7 +98,7 @@ fn arguments() -> Result<Arguments, Box<dyn Error>> {
                 *known = KnownFailures::parse(&std::fs::read_to_string(parser.value()?)?)?;
             }
             Long("jobs") => *jobs = Some(parser.value()?.parse()?),
-            Long("worker") => *is_worker = true,
+            Long("worker") => *share = isolate::Share::named(&parser.value()?.string()?),
             Value(file) => files.push(file.into()),
             _ => return Err(USAGE.into()),
         }
@@ -114,7 +120,8 @@ fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
             let (queue, program) = (&queue, &program);
             scope.spawn(move || {
                 while let Some(file) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                    let outcomes = isolate::run_in_worker(program, &arguments.passed_on, file);
+                    let outcomes =
+                        isolate::run_in_workers(program, &arguments.passed_on, file, driver);
                     sender
                         .send((file.display().to_string(), outcomes))
                         .expect("the receiver lives");
@@ -131,7 +138,9 @@ fn run_files(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
                 .count();
         }
     });
-    print!("On {name}:\n{totals}");
+    let more = isolate::current_lavapipe(driver)
+        .map(|it| format!(", and for shader model 6 the lavapipe in {}", it.display()));
+    print!("On {name}{}:\n{totals}", more.unwrap_or_default());
     if excused > 0 {
         println!("{excused} lines are known failures, and are not counted where they fail");
     }

@@ -24,6 +24,8 @@ pub enum Kind {
     Probe,
     Effect,
     Preprocess,
+    /// A whole test of LLVM's offload suite.
+    Offload,
     /// A draw, a dispatch or the whole file. Only their failures are told.
     Command,
 }
@@ -38,8 +40,8 @@ pub enum Verdict {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 5] =
-        [Kind::Block, Kind::Probe, Kind::Effect, Kind::Preprocess, Kind::Command];
+    pub const ALL: [Kind; 6] =
+        [Kind::Block, Kind::Probe, Kind::Effect, Kind::Preprocess, Kind::Offload, Kind::Command];
 }
 
 impl From<device::Result> for Verdict {
@@ -94,7 +96,7 @@ struct KnownFailure {
 const EVERY_FILE: &str = "*.shader_test";
 
 impl KnownFailures {
-    /// Takes the lines that name a `.shader_test`; other tests have theirs in the same list.
+    /// Takes the lines that name a `.shader_test` or an offload `.test`; other tests have theirs in the same list.
     pub fn parse(text: &str) -> Result<KnownFailures> {
         let entry = |text: &str| {
             let (file, rest) = text.split_once(' ')?;
@@ -109,7 +111,10 @@ impl KnownFailures {
             let (condition, excuse) = (Condition::parse(condition).ok()?, Excuse::parse(rest)?);
             Some(KnownFailure { file: file.into(), lines, condition, excuse })
         };
-        let ours = text.lines().filter(|it| !it.starts_with('#') && it.contains(".shader_test "));
+        let is_test = |file: &str| file.ends_with(".shader_test") || file.ends_with(".test");
+        let ours = text
+            .lines()
+            .filter(|it| !it.starts_with('#') && it.split(' ').next().is_some_and(is_test));
         let wrong = |line| format!("not `FILE LINES (CONDITION) [MESSAGE] REASON`: {line}");
         ours.map(|line| entry(line).ok_or_else(|| wrong(line)))
             .collect::<Result<_>>()
@@ -175,21 +180,26 @@ pub fn describe(file: &str, outcomes: &[Outcome]) -> Vec<String> {
 
 /// How many blocks and probes passed for every model of their family and by every route that can express them.
 #[derive(Debug, Default)]
-pub struct Totals(BTreeMap<(Kind, &'static str), (usize, usize)>);
+pub struct Totals(BTreeMap<(Kind, String), (usize, usize)>);
 
 impl Totals {
     /// Adds the outcomes of one file.
     pub fn add(&mut self, outcomes: &[Outcome]) {
         let mut passed = BTreeMap::new();
         for outcome in outcomes {
+            let route = outcome.route.name();
+            let has_run = matches!(outcome.verdict, Verdict::Passed | Verdict::Failed(_));
             let row = match (outcome.kind, outcome.model.0) {
-                (Kind::Block, ..4) => "SM1-3 blocks",
-                (Kind::Block, _) => "SM4-5.1 blocks",
-                (Kind::Probe, ..4) => "SM1-3 probes",
-                (Kind::Probe, _) => "SM4-5.1 probes",
-                (Kind::Effect, _) => "effect blocks",
-                (Kind::Preprocess, _) => "preprocessor cases",
-                (Kind::Command, _) => continue,
+                (Kind::Block, ..4) => "SM1-3 blocks".into(),
+                (Kind::Block, 4..6) => "SM4-5.1 blocks".into(),
+                (Kind::Block, _) => format!("SM6 blocks, {route}"),
+                (Kind::Probe, ..4) => "SM1-3 probes".into(),
+                (Kind::Probe, 4..6) => "SM4-5.1 probes".into(),
+                (Kind::Probe, _) => format!("SM6 probes, {route}"),
+                (Kind::Effect, _) => "effect blocks".into(),
+                (Kind::Preprocess, _) => "preprocessor cases".into(),
+                (Kind::Offload, _) if has_run => format!("offload tests, {route}"),
+                (Kind::Offload | Kind::Command, _) => continue,
             };
             *passed.entry(((outcome.kind, row), outcome.line)).or_insert(true) &=
                 matches!(outcome.verdict, Verdict::Passed | Verdict::Unsupported(_));
@@ -205,7 +215,7 @@ impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|((_, row), &(passed, all))| {
             let share = 100.0 * passed as f64 / all as f64;
-            writeln!(f, "{row:20}{passed:5} of {all:5} passed ({share:.1}%)")
+            writeln!(f, "{row:22}{passed:5} of {all:5} passed ({share:.1}%)")
         })
     }
 }

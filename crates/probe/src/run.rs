@@ -28,11 +28,10 @@ use crate::device::{Device, DrawCall, Error, Program, Rect, Result};
 use crate::report::{Kind, Outcome, Verdict};
 use crate::scene::Scene;
 use crate::script::{
-    Code, Command, Guarded, Located, MODELS, Requirements, ResourceName, Section, ShaderBlock,
+    Code, Command, Guarded, Located, MODEL_6, Requirements, ResourceName, Section, ShaderBlock,
 };
 use crate::{Route, Settings};
 
-const MODEL_6: Version = Version(6, 0);
 const PLAIN_VERTEX_SHADER: &str = "float4 main(float4 p : position) : sv_position { return p; }";
 /// The requirement that makes compute shaders take derivatives in quads.
 const DERIVATIVE_GROUPS: &str = "derivative-groups";
@@ -46,10 +45,10 @@ pub fn run<D: Device>(
 ) {
     let mut compiler = BlockCompiler::new(settings);
     let fewest = fewest_models(script, &settings.models);
-    let named = if settings.models == MODELS { named_models(script) } else { Vec::new() };
-    for &model in settings.models.iter().chain(&named) {
+    let named = &settings.named;
+    for &model in settings.models.iter().chain(named) {
         for &route in settings.routes.iter().filter(|it| device.info().routes.contains(it)) {
-            if model >= MODEL_6 && route != Route::Direct {
+            if !route.takes(model) || !settings.has(route) {
                 continue;
             }
             if route.is_portable() && !fewest.contains(&model) {
@@ -65,7 +64,7 @@ pub fn run<D: Device>(
                 report,
                 model,
                 route,
-                is_first: model == settings.models[0] && route == settings.routes[0],
+                is_first: Some(&model) == settings.models.first() && route == settings.routes[0],
                 is_named: named.contains(&model),
                 scissor: probed_pixels(script),
                 scene: Scene::new(device),
@@ -99,15 +98,6 @@ fn fewest_models(script: &[Located<Section>], allowed: &[Version]) -> Vec<Versio
         }
     }
     models
-}
-
-/// The models from 6.0 on that a `[require]` section starts at.
-fn named_models(script: &[Located<Section>]) -> Vec<Version> {
-    let starts = script.iter().filter_map(|section| match &section.item {
-        Section::Require(requirements) => Some(requirements.models.start),
-        _ => None,
-    });
-    Vec::from_iter(std::collections::BTreeSet::from_iter(starts.filter(|&model| model >= MODEL_6)))
 }
 
 /// A rectangle around every pixel that the file can see, if it has no other use for its targets.
@@ -221,9 +211,9 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         self.requirements.features.iter().any(|name| name == DERIVATIVE_GROUPS)
     }
 
-    /// Bytecode has no derivatives in compute shaders.
+    /// Before DXIL, bytecode has no derivatives in compute shaders.
     fn is_off_route(&self) -> bool {
-        self.route.lifts_bytecode() && self.needs_derivative_groups()
+        self.route.lifts_bytecode() && self.needs_derivative_groups() && self.model < MODEL_6
     }
 
     fn block(&mut self, line: usize, block: &ShaderBlock) {
@@ -240,6 +230,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             (_, Route::Bytecode) if self.is_refused(block) => {
                 (Kind::Block, self.compiler.bytecode(&job).map(drop))
             }
+            (_, Route::Dxc) if self.is_refused(block) => return,
             _ if block.stage == Stage::Effect || self.is_refused(block) && self.model < MODEL_6 => {
                 return;
             }

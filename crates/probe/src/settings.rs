@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ferrofx::Version;
 
-use crate::script::MODELS;
+use crate::script::{MODEL_6, MODELS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Route {
@@ -12,6 +12,10 @@ pub enum Route {
     Direct,
     /// HLSL to bytecode, and that to SPIR-V.
     Bytecode,
+    /// HLSL to DXIL, and that to SPIR-V.
+    Dxil,
+    /// The DXIL of another compiler to SPIR-V. It runs only if [`Settings::dxc`] names one.
+    Dxc,
     /// HLSL to LLVM IR for AMD's GPUs, run on this processor. It takes compute shaders of model 5.0.
     Amdgpu,
     /// HLSL to WGSL, run on wgpu.
@@ -29,9 +33,11 @@ pub enum Route {
 }
 
 impl Route {
-    pub const ALL: [Route; 9] = [
+    pub const ALL: [Route; 11] = [
         Route::Direct,
         Route::Bytecode,
+        Route::Dxil,
+        Route::Dxc,
         Route::Amdgpu,
         Route::Wgpu,
         Route::Gl,
@@ -41,10 +47,15 @@ impl Route {
         Route::Gles300,
     ];
 
+    pub const ON_VULKAN: [Route; 5] =
+        [Route::Direct, Route::Bytecode, Route::Dxil, Route::Dxc, Route::Amdgpu];
+
     pub fn name(self) -> &'static str {
         match self {
             Route::Direct => "direct",
             Route::Bytecode => "bytecode",
+            Route::Dxil => "dxil",
+            Route::Dxc => "dxc",
             Route::Amdgpu => "amdgpu",
             Route::Wgpu => "wgpu",
             Route::Gl => "gl",
@@ -57,7 +68,7 @@ impl Route {
 
     /// Whether it ends on another API than Vulkan, which may be unable to express a shader.
     pub fn is_portable(self) -> bool {
-        !matches!(self, Route::Direct | Route::Bytecode | Route::Amdgpu)
+        !Route::ON_VULKAN.contains(&self)
     }
 
     pub(crate) fn is_opengl(self) -> bool {
@@ -70,27 +81,43 @@ impl Route {
     }
 
     pub(crate) fn lifts_bytecode(self) -> bool {
-        matches!(self, Route::Bytecode | Route::GlBytecode)
+        matches!(self, Route::Bytecode | Route::GlBytecode | Route::Dxil | Route::Dxc)
+    }
+
+    pub(crate) fn takes(self, model: Version) -> bool {
+        self == Route::Direct || matches!(self, Route::Dxil | Route::Dxc) == (model >= MODEL_6)
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub models: Vec<Version>,
+    /// More models, each only for the sections whose requirement starts at it.
+    pub named: Vec<Version>,
     pub routes: Vec<Route>,
     /// Has the device's validator, such as `spirv-val`, check every shader.
     pub validate: bool,
     /// A folder for each block's source, bytecode and SPIR-V.
     pub dump: Option<PathBuf>,
+    /// A program with DXC's command line.
+    pub dxc: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn has(&self, route: Route) -> bool {
+        self.routes.contains(&route) && (route != Route::Dxc || self.dxc.is_some())
+    }
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Settings {
             models: MODELS.to_vec(),
-            routes: vec![Route::Direct, Route::Bytecode],
+            named: Vec::new(),
+            routes: vec![Route::Direct, Route::Bytecode, Route::Dxil, Route::Dxc],
             validate: true,
             dump: None,
+            dxc: std::env::var_os("FERROFX_DXC").map(PathBuf::from),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Runs our `.shader_test` files and vkd3d's, and checks them against `tests/known-failures.txt`.
+//! Runs our `.shader_test` files, vkd3d's and LLVM's offload tests, and checks them against `tests/known-failures.txt`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use ferrofx_probe::device::{Device, Driver};
 use ferrofx_probe::gpu::Gpu;
-use ferrofx_probe::isolate::run_in_worker;
-use ferrofx_probe::report::{KnownFailures, Verdict, describe};
+use ferrofx_probe::isolate::run_in_workers;
+use ferrofx_probe::report::{Kind, KnownFailures, Verdict, describe};
 use ferrofx_testing::{Test, corpus, find_corpus, is_installed, need, need_tool, root, skip};
 
 static DRIVER: LazyLock<Option<Driver>> =
@@ -35,7 +35,7 @@ fn main() -> std::process::ExitCode {
         options.push("--no-validate".into());
         tests.push(Test::new("validation of every module", || need_tool("spirv-val")));
     }
-    let mut routes = vec!["direct", "bytecode"];
+    let mut routes = vec!["direct", "bytecode", "dxil", "dxc"];
     match is_installed("llc-19") {
         true => routes.push("amdgpu"),
         false => tests.push(Test::new("the amdgpu route", || need_tool("llc-19"))),
@@ -49,10 +49,12 @@ fn main() -> std::process::ExitCode {
         true => routes.push("wgpu"),
         false => tests.push(Test::new("the wgpu route", || need(false, "the feature `wgpu`"))),
     }
-    let mut files = shader_tests(&root().join("tests/probes"));
+    let mut files = files_in(&root().join("tests"), "probes");
     match find_corpus() {
-        Some(corpus) => files.extend(shader_tests(&corpus.join("vkd3d"))),
-        None => tests.push(Test::new("vkd3d/*.shader_test", || drop(corpus()))),
+        Some(corpus) => {
+            files.extend(["vkd3d", "offload"].into_iter().flat_map(|it| files_in(&corpus, it)))
+        }
+        None => tests.push(Test::new("vkd3d/*.shader_test and offload/*.test", || drop(corpus()))),
     }
     tests.extend(files.into_iter().map(|(name, file)| {
         let (mut options, mut routes) = (options.clone(), routes.clone());
@@ -67,8 +69,12 @@ fn main() -> std::process::ExitCode {
 
 fn run(name: &str, file: &Path, options: &[OsString]) {
     need(DRIVER.is_some(), "a Vulkan driver");
-    let mut outcomes = run_in_worker(env!("CARGO_BIN_EXE_probe").as_ref(), options, file);
-    KNOWN.excuse(name, DRIVER.as_ref().unwrap(), &mut outcomes);
+    let driver = DRIVER.as_ref().unwrap();
+    let mut outcomes = run_in_workers(env!("CARGO_BIN_EXE_probe").as_ref(), options, file, driver);
+    KNOWN.excuse(name, driver, &mut outcomes);
+    // An offload test says itself which routes it is not for.
+    outcomes
+        .retain(|it| it.kind != Kind::Offload || !matches!(it.verdict, Verdict::Unsupported(_)));
     let skipped = outcomes.extract_if(.., |it| matches!(it.verdict, Verdict::Skipped(_)));
     let skipped = describe(name, &skipped.collect::<Vec<_>>());
     let failures = describe(name, &outcomes);
@@ -78,12 +84,17 @@ fn run(name: &str, file: &Path, options: &[OsString]) {
     }
 }
 
-/// The files in a folder, each with a name such as `vkd3d/abs.shader_test`.
-fn shader_tests(folder: &Path) -> Vec<(String, PathBuf)> {
-    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    let paths = entries.map(|entry| entry.unwrap().path());
-    let named = |path: PathBuf| {
-        (path.strip_prefix(folder.parent().unwrap()).unwrap().display().to_string(), path)
-    };
-    paths.filter(|path| path.extension().is_some_and(|it| it == "shader_test")).map(named).collect()
+/// The tests in a folder and below it, each with a name such as `vkd3d/abs.shader_test`.
+fn files_in(parent: &Path, folder: &str) -> Vec<(String, PathBuf)> {
+    let (mut found, mut paths) = (Vec::new(), vec![parent.join(folder)]);
+    while let Some(path) = paths.pop() {
+        if path.extension().is_some_and(|it| it == "shader_test" || it == "test") {
+            found.push((path.strip_prefix(parent).unwrap().display().to_string(), path));
+        } else if !path.is_file() {
+            let entries =
+                path.read_dir().unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            paths.extend(entries.map(|entry| entry.unwrap().path()));
+        }
+    }
+    found
 }

@@ -72,6 +72,12 @@ pub struct Info {
 #[derive(Clone, Debug, Default)]
 pub struct Driver(pub Vec<(&'static str, Version)>);
 
+impl Driver {
+    pub fn is(&self, word: &str) -> bool {
+        self.0.iter().any(|it| it.0 == word)
+    }
+}
+
 /// A translated shader, with what the runner needs to link and feed it.
 pub struct Program<Code> {
     pub stage: Stage,

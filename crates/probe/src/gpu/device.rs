@@ -1,35 +1,19 @@
 //! Opening a device, and running commands on it.
 
-use std::ffi::CStr;
 use std::ops::Deref;
 use std::rc::Rc;
 
 use ash::vk;
-use ferrofx::spirv::Features;
 use ferrofx_base::Version;
 
+use super::features::{Opened, Purpose, create_device};
 use super::{Gpu, check};
 use crate::device::{Driver, Info};
 use crate::{Result, Route};
 
-/// Enabled where the device has them.
-const EXTENSIONS: &[&CStr] = &[
-    ash::ext::shader_demote_to_helper_invocation::NAME,
-    ash::ext::fragment_shader_interlock::NAME,
-    ash::ext::shader_stencil_export::NAME,
-    ash::ext::shader_viewport_index_layer::NAME,
-    ash::ext::descriptor_indexing::NAME,
-    ash::khr::shader_float_controls::NAME,
-    ash::nv::compute_shader_derivatives::NAME,
-    ash::khr::shader_float16_int8::NAME,
-    ash::khr::shader_atomic_int64::NAME,
-    ash::khr::shader_integer_dot_product::NAME,
-    ash::khr::shader_subgroup_extended_types::NAME,
-];
-
-pub(super) struct Device {
+pub(crate) struct Device {
     raw: ash::Device,
-    instance: ash::Instance,
+    pub instance: ash::Instance,
     _library: ash::Entry,
     queue: vk::Queue,
     pool: vk::CommandPool,
@@ -37,7 +21,7 @@ pub(super) struct Device {
 }
 
 /// A Vulkan object that is destroyed when it is dropped.
-pub(super) struct Owned<T: Copy> {
+pub(crate) struct Owned<T: Copy> {
     pub handle: T,
     device: Rc<Device>,
     destroy: Destroy<T>,
@@ -47,10 +31,21 @@ type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 impl Gpu {
     pub fn open() -> Result<Gpu> {
+        Gpu::open_for(Purpose::Probes)
+    }
+
+    /// With all that LLVM's offloader enables.
+    pub fn open_for_offload() -> Result<Gpu> {
+        Gpu::open_for(Purpose::Offload)
+    }
+
+    fn open_for(purpose: Purpose) -> Result<Gpu> {
         // SAFETY: this is the system's Vulkan loader, and `Device` keeps it loaded while anything
         // uses it.
         let library = unsafe { ash::Entry::load() }.map_err(|it| format!("no Vulkan: {it}"))?;
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let version =
+            if purpose == Purpose::Offload { vk::API_VERSION_1_3 } else { vk::API_VERSION_1_1 };
+        let application = vk::ApplicationInfo::default().api_version(version);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` borrows all that it points to, and asks for no layer or extension.
         let instance = check("no Vulkan driver", unsafe { library.create_instance(&info, None) })?;
@@ -69,13 +64,15 @@ impl Gpu {
             .iter()
             .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
             .ok_or("no graphics queue")? as u32;
-        let (raw, missing, features) = create_device(&instance, physical, family)?;
+        let Opened { raw, missing, features, offload_features } =
+            create_device(&instance, physical, family, purpose)?;
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         Ok(Gpu {
             pipelines: Default::default(),
+            offload_features,
             info: Info {
                 name: name.into_owned(),
-                routes: &[Route::Direct, Route::Bytecode, Route::Amdgpu],
+                routes: &Route::ON_VULKAN,
                 driver: driver(&instance, physical),
                 missing,
                 features,
@@ -93,100 +90,6 @@ impl Gpu {
             }),
         })
     }
-}
-
-/// Makes a device with every feature on but robust access, so that our own range checks are tested.
-fn create_device(
-    instance: &ash::Instance,
-    physical: vk::PhysicalDevice,
-    family: u32,
-) -> Result<(ash::Device, Features, Vec<&'static str>)> {
-    // SAFETY: the physical device was listed by this instance, which is alive.
-    let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
-    let offered = check("extensions", offered)?;
-    let has = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-    let extensions: Vec<_> = EXTENSIONS.iter().filter(|it| has(it)).map(|it| it.as_ptr()).collect();
-
-    let mut parameters = vk::PhysicalDeviceShaderDrawParametersFeatures::default();
-    let mut demote = vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures::default();
-    let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
-    let mut indexing = vk::PhysicalDeviceDescriptorIndexingFeatures::default();
-    let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
-    let mut halves = vk::PhysicalDeviceShaderFloat16Int8Features::default();
-    let mut storage = vk::PhysicalDevice16BitStorageFeatures::default();
-    let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
-    let mut dots = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default();
-    let mut subgroups = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default();
-    let mut all = vk::PhysicalDeviceFeatures2::default()
-        .push_next(&mut halves)
-        .push_next(&mut storage)
-        .push_next(&mut atomics)
-        .push_next(&mut dots)
-        .push_next(&mut subgroups)
-        .push_next(&mut parameters)
-        .push_next(&mut demote)
-        .push_next(&mut interlock)
-        .push_next(&mut indexing)
-        .push_next(&mut derivatives);
-    // SAFETY: `physical` is this live instance's, and the chain holds borrowed structures for it to
-    // fill.
-    unsafe { instance.get_physical_device_features2(physical, &mut all) };
-    all.features.robust_buffer_access = vk::FALSE;
-    let core = all.features;
-
-    let queues =
-        [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-    let info = vk::DeviceCreateInfo::default()
-        .queue_create_infos(&queues)
-        .enabled_extension_names(&extensions)
-        .push_next(&mut all);
-    // SAFETY: every extension and feature is one that the device reported.
-    let device = check("vkCreateDevice", unsafe { instance.create_device(physical, &info, None) })?;
-
-    let mut missing = Features::empty();
-    missing.set(Features::DEMOTE_TO_HELPER, demote.shader_demote_to_helper_invocation == vk::FALSE);
-    missing.set(Features::DRAW_PARAMETERS, parameters.shader_draw_parameters == vk::FALSE);
-    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
-    let mut waves = vk::PhysicalDeviceSubgroupProperties::default();
-    let mut properties =
-        vk::PhysicalDeviceProperties2::default().push_next(&mut floats).push_next(&mut waves);
-    // SAFETY: the device is this instance's, and the chain outlives the call.
-    unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
-    let preserves = floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE
-        && floats.shader_signed_zero_inf_nan_preserve_float64 >= core.shader_float64;
-    missing.set(Features::FLOAT_CONTROLS, !preserves);
-    let features = [
-        ("clip-planes", core.shader_clip_distance),
-        ("depth-bounds", core.depth_bounds),
-        ("derivative-groups", derivatives.compute_derivative_group_quads),
-        ("descriptor-indexing", indexing.shader_sampled_image_array_non_uniform_indexing),
-        ("float64", core.shader_float64),
-        ("fog", vk::TRUE),
-        ("geometry-shader", core.geometry_shader),
-        ("int64", core.shader_int64),
-        (
-            "int64-atomics",
-            atomics.shader_buffer_int64_atomics & atomics.shader_shared_int64_atomics,
-        ),
-        (
-            "native-16-bit",
-            halves.shader_float16 & core.shader_int16 & storage.storage_buffer16_bit_access,
-        ),
-        ("packed-dots", dots.shader_integer_dot_product),
-        (
-            "wave-ops",
-            waves
-                .supported_operations
-                .contains(vk::SubgroupFeatureFlags::ARITHMETIC | vk::SubgroupFeatureFlags::QUAD)
-                .into(),
-        ),
-        ("point-size", core.large_points),
-        ("rov", interlock.fragment_shader_pixel_interlock),
-        ("rt-vp-array-index", has(ash::ext::shader_viewport_index_layer::NAME).into()),
-        ("tessellation-shader", core.tessellation_shader),
-    ];
-    let features = features.iter().filter(|(_, has)| *has == vk::TRUE).map(|(name, _)| *name);
-    Ok((device, missing, features.collect()))
 }
 
 fn driver(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Driver {
@@ -223,14 +126,21 @@ impl Device {
         self: &Rc<Self>,
         needs: vk::MemoryRequirements,
         flags: vk::MemoryPropertyFlags,
+        is_addressed: bool,
     ) -> Result<Owned<vk::DeviceMemory>> {
         let fits = |&index: &u32| {
             needs.memory_type_bits & (1 << index) != 0
                 && self.memory.memory_types[index as usize].property_flags.contains(flags)
         };
         let index = (0..self.memory.memory_type_count).find(fits).ok_or("no fitting memory")?;
-        let info =
-            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut more = vk::MemoryAllocateFlagsInfo::default();
+        if is_addressed {
+            more.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index)
+            .push_next(&mut more);
         // SAFETY: the type is one of the device's own, and the size is one that it asked for.
         self.own(unsafe { self.allocate_memory(&info, None) }, ash::Device::free_memory)
     }

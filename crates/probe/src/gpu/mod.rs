@@ -7,6 +7,7 @@
 
 mod descriptors;
 mod device;
+mod features;
 mod pipeline;
 mod resource;
 mod transfer;
@@ -20,8 +21,10 @@ use ferrofx::Shader;
 use ferrofx::spirv::{Comparison, Module, Options};
 
 use self::device::Device;
+pub(crate) use self::device::Owned;
+pub(crate) use self::pipeline::FixedState;
 use self::pipeline::{Pipeline, PipelineKey};
-use self::resource::Storage;
+pub(crate) use self::resource::{Buffer, Storage};
 use crate::device::{Draw, Info, Program, Rect, ResourceDesc, Result};
 
 type Resource = crate::device::Resource<Storage>;
@@ -30,8 +33,16 @@ type Bindings = crate::device::Bindings<Storage>;
 /// A Vulkan device. `VK_DRIVER_FILES` chooses among drivers; otherwise hardware comes first.
 pub struct Gpu {
     pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
-    device: Rc<Device>,
+    pub(crate) device: Rc<Device>,
     info: Info,
+    offload_features: Vec<String>,
+}
+
+impl Gpu {
+    /// By a name that LLVM's offload tests use.
+    pub(crate) fn has_offload_feature(&self, name: &str) -> bool {
+        self.offload_features.iter().any(|it| it == name)
+    }
 }
 
 impl crate::device::Device for Gpu {
@@ -110,6 +121,6 @@ fn compare_op(comparison: Comparison) -> vk::CompareOp {
 }
 
 /// Adds the call's name to a Vulkan error.
-fn check<T>(call: &str, result: ash::prelude::VkResult<T>) -> crate::Result<T> {
+pub(crate) fn check<T>(call: &str, result: ash::prelude::VkResult<T>) -> crate::Result<T> {
     result.map_err(|error| format!("{call}: {error:?}"))
 }

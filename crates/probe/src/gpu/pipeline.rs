@@ -20,16 +20,23 @@ type Draw<'a> = device::Draw<'a, Gpu>;
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct PipelineKey {
     modules: Vec<ModuleKey>,
-    inputs: Vec<VertexInput>,
-    strides: Vec<u32>,
-    topology: vk::PrimitiveTopology,
-    patch_size: u32,
-    targets: Vec<Option<vk::Format>>,
-    depth_test: Option<Comparison>,
-    depth_bounds: bool,
-    samples: vk::SampleCountFlags,
-    sample_mask: u32,
-    viewports: u32,
+    state: FixedState,
+}
+
+/// What a graphics pipeline has besides its shaders.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(crate) struct FixedState {
+    pub inputs: Vec<VertexInput>,
+    pub strides: Vec<u32>,
+    pub topology: vk::PrimitiveTopology,
+    pub patch_size: u32,
+    pub front_face: vk::FrontFace,
+    pub targets: Vec<Option<vk::Format>>,
+    pub depth_test: Option<Comparison>,
+    pub depth_bounds: bool,
+    pub samples: vk::SampleCountFlags,
+    pub sample_mask: u32,
+    pub viewports: u32,
 }
 
 /// A module's words, and the registers that its descriptors are filled from, which the words do not tell.
@@ -67,10 +74,33 @@ impl Gpu {
         let attachments = draw.targets.iter().chain([&draw.depth]).flatten();
         let images = attachments.map(|it| it.image()).collect::<Result<Vec<_>>>()?;
         let first = *images.first().ok_or("there is nothing to draw into")?;
-        let pipeline = self.pipeline(draw.key(first), |key| self.graphics_pipeline(key, draw))?;
+        let pipeline = self.pipeline(draw.key(first), |key| self.pipeline_for(&key.state, draw))?;
         let (device, sets) = (&self.device, pipeline.layout.bind(&self.device, bindings)?);
         let pass = pipeline.pass.as_ref().map_or_else(Default::default, |pass| pass.handle);
+        let buffers = draw.vertex_buffers.iter().map(|(it, _)| Ok(it.buffer()?.raw.handle));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let DrawCall { vertices, instances, first_vertex, first_instance, .. } = draw.call;
+        // SAFETY: the command buffer is recording in the pass, and the pipeline, sets and buffers live
+        // until `render` has waited.
+        self.render(pass, &images, draw.state, draw.scissor, |commands| unsafe {
+            self.use_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, &pipeline, &sets.handles);
+            for (slot, &buffer) in (0..).zip(&buffers) {
+                device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
+            }
+            device.cmd_draw(commands, vertices, instances, first_vertex, first_instance);
+        })
+    }
 
+    /// Runs the commands of `record` in a pass over `images`, and waits.
+    pub(crate) fn render(
+        &self,
+        pass: vk::RenderPass,
+        images: &[&Image],
+        state: &RasterState,
+        scissor: Option<Rect>,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> Result {
+        let device = &self.device;
         let edge = |axis: usize| images.iter().map(|image| image.size[axis]).min().unwrap_or(1);
         let whole = Rect { left: 0, top: 0, right: edge(0), bottom: edge(1) };
         let views: Vec<_> = images.iter().map(|image| image.view.handle).collect();
@@ -79,7 +109,7 @@ impl Gpu {
             .attachments(&views)
             .width(whole.right)
             .height(whole.bottom)
-            .layers(first.range.layer_count);
+            .layers(images.first().map_or(1, |it| it.range.layer_count));
         // SAFETY: the pass and the attachments are this device's, and outlive the draw.
         let framebuffer = unsafe { device.create_framebuffer(&info, None) };
         let framebuffer = device.own(framebuffer, ash::Device::destroy_framebuffer)?;
@@ -87,24 +117,16 @@ impl Gpu {
             .render_pass(pass)
             .framebuffer(framebuffer.handle)
             .render_area(whole.to_vk());
-        let viewports = draw.state.viewports(whole);
-        let scissors = vec![draw.scissor.unwrap_or(whole).to_vk(); viewports.len()];
-        let buffers = draw.vertex_buffers.iter().map(|(it, _)| Ok(it.buffer()?.raw.handle));
-        let buffers = buffers.collect::<Result<Vec<_>>>()?;
-        let DrawCall { vertices, instances, first_vertex, first_instance, .. } = draw.call;
-        let (min_depth, max_depth) = draw.state.depth_bounds.unwrap_or((0.0, 1.0));
-        // SAFETY: the command buffer is recording, and the pass, pipeline, sets and buffers live
-        // until `run` has waited.
+        let viewports = state.viewports(whole);
+        let scissors = vec![scissor.unwrap_or(whole).to_vk(); viewports.len()];
+        let (min_depth, max_depth) = state.depth_bounds.unwrap_or((0.0, 1.0));
+        // SAFETY: the command buffer is recording, and the pass and its attachments live until `run` has waited.
         device.run(|commands| unsafe {
             device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
-            self.use_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, &pipeline, &sets.handles);
             device.cmd_set_viewport(commands, 0, &viewports);
             device.cmd_set_scissor(commands, 0, &scissors);
             device.cmd_set_depth_bounds(commands, min_depth, max_depth);
-            for (slot, &buffer) in (0..).zip(&buffers) {
-                device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
-            }
-            device.cmd_draw(commands, vertices, instances, first_vertex, first_instance);
+            record(commands);
             device.cmd_end_render_pass(commands);
         })
     }
@@ -139,15 +161,15 @@ impl Gpu {
         Ok(pipeline)
     }
 
-    fn shader_module(&self, module: &Module) -> Result<Owned<vk::ShaderModule>> {
-        let info = vk::ShaderModuleCreateInfo::default().code(&module.words);
+    pub(crate) fn shader_module(&self, words: &[u32]) -> Result<Owned<vk::ShaderModule>> {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
         // SAFETY: the words are a whole module. Its validity is what is under test, so each file
         // has a process of its own.
         let module = unsafe { self.device.create_shader_module(&info, None) };
         self.device.own(module, ash::Device::destroy_shader_module)
     }
 
-    fn own_pipeline(
+    pub(crate) fn own_pipeline(
         &self,
         created: std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
     ) -> Result<Owned<vk::Pipeline>> {
@@ -156,7 +178,8 @@ impl Gpu {
     }
 
     fn compute_pipeline(&self, module: &Module) -> Result<Pipeline> {
-        let (layout, module) = (Layout::new(&self.device, &[module])?, self.shader_module(module)?);
+        let (layout, module) =
+            (Layout::new(&self.device, &[module])?, self.shader_module(&module.words)?);
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage_info(Stage::Compute, &module))
             .layout(layout.raw.handle)];
@@ -165,46 +188,56 @@ impl Gpu {
         Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: None })
     }
 
-    fn graphics_pipeline(&self, key: &PipelineKey, draw: &Draw) -> Result<Pipeline> {
+    fn pipeline_for(&self, state: &FixedState, draw: &Draw) -> Result<Pipeline> {
         let modules: Vec<_> = draw.stages.iter().map(|it| &it.code).collect();
-        let (layout, pass) = (Layout::new(&self.device, &modules)?, self.render_pass(key)?);
+        let layout = Layout::new(&self.device, &modules)?;
         let modules =
-            modules.iter().map(|it| self.shader_module(it)).collect::<Result<Vec<_>>>()?;
+            modules.iter().map(|it| self.shader_module(&it.words)).collect::<Result<Vec<_>>>()?;
         let stages =
             draw.stages.iter().zip(&modules).map(|(it, module)| stage_info(it.stage, module));
-        let stages: Vec<_> = stages.collect();
+        let (raw, pass) =
+            self.graphics_pipeline(state, &Vec::from_iter(stages), layout.raw.handle)?;
+        Ok(Pipeline { raw, layout, pass: Some(pass) })
+    }
 
-        let buffers = Vec::from_iter((0..).zip(&key.strides).map(|(binding, &stride)| {
+    pub(crate) fn graphics_pipeline(
+        &self,
+        state: &FixedState,
+        stages: &[vk::PipelineShaderStageCreateInfo],
+        layout: vk::PipelineLayout,
+    ) -> Result<(Owned<vk::Pipeline>, Owned<vk::RenderPass>)> {
+        let pass = self.render_pass(state)?;
+        let buffers = Vec::from_iter((0..).zip(&state.strides).map(|(binding, &stride)| {
             vk::VertexInputBindingDescription::default().binding(binding).stride(stride)
         }));
-        let attributes = Vec::from_iter(key.inputs.iter().map(|input| {
+        let attributes = Vec::from_iter(state.inputs.iter().map(|input| {
             let VertexInput { location, buffer: binding, format, offset } = *input;
             vk::VertexInputAttributeDescription { location, binding, format, offset }
         }));
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&buffers)
             .vertex_attribute_descriptions(&attributes);
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(key.topology);
-        let tessellation =
-            vk::PipelineTessellationStateCreateInfo::default().patch_control_points(key.patch_size);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(state.topology);
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(state.patch_size);
         let viewport = vk::PipelineViewportStateCreateInfo::default()
-            .viewport_count(key.viewports)
-            .scissor_count(key.viewports);
+            .viewport_count(state.viewports)
+            .scissor_count(state.viewports);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
-            .front_face(vk::FrontFace::CLOCKWISE)
+            .front_face(state.front_face)
             .line_width(1.0);
-        let sample_mask = [key.sample_mask];
+        let sample_mask = [state.sample_mask];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(key.samples)
+            .rasterization_samples(state.samples)
             .sample_mask(&sample_mask);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(key.depth_test.is_some())
-            .depth_write_enable(key.depth_test.is_some())
-            .depth_compare_op(key.depth_test.map(compare_op).unwrap_or_default())
-            .depth_bounds_test_enable(key.depth_bounds);
+            .depth_test_enable(state.depth_test.is_some())
+            .depth_write_enable(state.depth_test.is_some())
+            .depth_compare_op(state.depth_test.map(compare_op).unwrap_or_default())
+            .depth_bounds_test_enable(state.depth_bounds);
         let write_all = vk::PipelineColorBlendAttachmentState::default()
             .color_write_mask(vk::ColorComponentFlags::RGBA);
-        let blends = vec![write_all; key.targets.len()];
+        let blends = vec![write_all; state.targets.len()];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
             vk::DynamicState::VIEWPORT,
@@ -212,7 +245,7 @@ impl Gpu {
             vk::DynamicState::DEPTH_BOUNDS,
         ]);
         let info = [vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
+            .stages(stages)
             .vertex_input_state(&vertex_input)
             .input_assembly_state(&assembly)
             .tessellation_state(&tessellation)
@@ -222,15 +255,15 @@ impl Gpu {
             .depth_stencil_state(&depth)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
-            .layout(layout.raw.handle)
+            .layout(layout)
             .render_pass(pass.handle)];
         // SAFETY: `info` borrows its states, and the modules, layout and pass are alive.
         let raw = unsafe { self.device.create_graphics_pipelines(Default::default(), &info, None) };
-        Ok(Pipeline { raw: self.own_pipeline(raw)?, layout, pass: Some(pass) })
+        Ok((self.own_pipeline(raw)?, pass))
     }
 
     /// A pass that loads and stores its attachments: the targets that exist, then the depth.
-    fn render_pass(&self, key: &PipelineKey) -> Result<Owned<vk::RenderPass>> {
+    fn render_pass(&self, state: &FixedState) -> Result<Owned<vk::RenderPass>> {
         let layout = vk::ImageLayout::GENERAL;
         let mut attachments = Vec::new();
         let mut attach = |format: Option<vk::Format>| {
@@ -238,12 +271,13 @@ impl Gpu {
                 return vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout };
             };
             let description = vk::AttachmentDescription::default().format(format);
-            attachments
-                .push(description.samples(key.samples).initial_layout(layout).final_layout(layout));
+            attachments.push(
+                description.samples(state.samples).initial_layout(layout).final_layout(layout),
+            );
             vk::AttachmentReference { attachment: attachments.len() as u32 - 1, layout }
         };
-        let targets: Vec<_> = key.targets.iter().copied().map(&mut attach).collect();
-        let depth = attach(key.depth_test.map(|_| vk::Format::D32_SFLOAT));
+        let targets: Vec<_> = state.targets.iter().copied().map(&mut attach).collect();
+        let depth = attach(state.depth_test.map(|_| vk::Format::D32_SFLOAT));
         let subpass = [vk::SubpassDescription::default()
             .color_attachments(&targets)
             .depth_stencil_attachment(&depth)];
@@ -273,8 +307,8 @@ fn stage_info(
 
 impl Draw<'_> {
     fn key(&self, first_attachment: &Image) -> PipelineKey {
-        PipelineKey {
-            modules: self.stages.iter().map(|it| module_key(&it.code)).collect(),
+        let state = FixedState {
+            front_face: vk::FrontFace::CLOCKWISE,
             inputs: self.inputs.clone(),
             strides: self.vertex_buffers.iter().map(|&(_, stride)| stride).collect(),
             topology: self.call.topology,
@@ -285,7 +319,8 @@ impl Draw<'_> {
             samples: first_attachment.samples,
             sample_mask: self.state.sample_mask,
             viewports: self.state.viewports.len().max(1) as u32,
-        }
+        };
+        PipelineKey { modules: self.stages.iter().map(|it| module_key(&it.code)).collect(), state }
     }
 }
 

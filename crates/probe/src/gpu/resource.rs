@@ -16,13 +16,15 @@ pub enum Storage {
 
 pub struct Buffer {
     pub(super) view: Option<Owned<vk::BufferView>>,
-    pub(super) raw: Owned<vk::Buffer>,
+    pub(crate) raw: Owned<vk::Buffer>,
+    /// Where shaders and builds of acceleration structures find it, or 0.
+    pub(crate) address: u64,
     _memory: Owned<vk::DeviceMemory>,
     words: *mut [u32],
 }
 
 pub struct Image {
-    pub(super) view: Owned<vk::ImageView>,
+    pub(crate) view: Owned<vk::ImageView>,
     pub(super) raw: Owned<vk::Image>,
     _memory: Owned<vk::DeviceMemory>,
     pub range: vk::ImageSubresourceRange,
@@ -31,7 +33,7 @@ pub struct Image {
 }
 
 impl Gpu {
-    pub(super) fn make(&self, desc: &ResourceDesc) -> Result<Resource> {
+    pub(crate) fn make(&self, desc: &ResourceDesc) -> Result<Resource> {
         let storage = match desc.extent {
             Extent::Buffer(texels) => {
                 let mut words = desc.data.clone();
@@ -56,16 +58,35 @@ impl Gpu {
 
 impl Buffer {
     /// A buffer for any use, with a texel view if it has a format.
-    pub(super) fn new(
+    pub(crate) fn new(
         device: &Rc<Device>,
         words: &[u32],
         format: Option<vk::Format>,
+    ) -> Result<Buffer> {
+        Buffer::with_usage(device, words, format, vk::BufferUsageFlags::empty())
+    }
+
+    /// A buffer with an address, and with one of the uses that need that.
+    pub(crate) fn addressed(
+        device: &Rc<Device>,
+        words: &[u32],
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Buffer> {
+        Buffer::with_usage(device, words, None, usage | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS)
+    }
+
+    fn with_usage(
+        device: &Rc<Device>,
+        words: &[u32],
+        format: Option<vk::Format>,
+        mut usage: vk::BufferUsageFlags,
     ) -> Result<Buffer> {
         use vk::{BufferUsageFlags as Use, MemoryPropertyFlags as Memory};
         if words.is_empty() {
             return Err("a buffer needs a size or data".into());
         }
-        let mut usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER;
+        let is_addressed = usage.contains(Use::SHADER_DEVICE_ADDRESS);
+        usage |= Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER;
         usage |= Use::UNIFORM_BUFFER | Use::STORAGE_BUFFER;
         usage |= Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
         let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
@@ -74,7 +95,11 @@ impl Buffer {
         unsafe {
             let raw = device.own(device.create_buffer(&info, None), ash::Device::destroy_buffer)?;
             let needs = device.get_buffer_memory_requirements(raw.handle);
-            let memory = device.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
+            let memory = device.allocate(
+                needs,
+                Memory::HOST_VISIBLE | Memory::HOST_COHERENT,
+                is_addressed,
+            )?;
             check("bind", device.bind_buffer_memory(raw.handle, memory.handle, 0))?;
             let mapped = device.map_memory(memory.handle, 0, vk::WHOLE_SIZE, Default::default());
             let start = check("map", mapped)?.cast::<u32>();
@@ -85,7 +110,9 @@ impl Buffer {
                 device.own(view, ash::Device::destroy_buffer_view)
             });
             let words = std::ptr::slice_from_raw_parts_mut(start, words.len());
-            Ok(Buffer { view: view.transpose()?, raw, _memory: memory, words })
+            let info = vk::BufferDeviceAddressInfo::default().buffer(raw.handle);
+            let address = if is_addressed { device.get_buffer_device_address(&info) } else { 0 };
+            Ok(Buffer { view: view.transpose()?, raw, address, _memory: memory, words })
         }
     }
 
@@ -139,7 +166,7 @@ impl Image {
         unsafe {
             let raw = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
             let needs = device.get_image_memory_requirements(raw.handle);
-            let memory = device.allocate(needs, vk::MemoryPropertyFlags::empty())?;
+            let memory = device.allocate(needs, vk::MemoryPropertyFlags::empty(), false)?;
             check("bind", device.bind_image_memory(raw.handle, memory.handle, 0))?;
             let info = vk::ImageViewCreateInfo::default()
                 .image(raw.handle)

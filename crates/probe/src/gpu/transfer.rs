@@ -38,7 +38,7 @@ impl Gpu {
             region
         }));
         let mut words = desc.data.clone();
-        words.resize(size as usize / 4, 0);
+        words.resize(size.div_ceil(4) as usize, 0);
         let staging = Buffer::new(device, &words, None)?;
         let (from, to) = (staging.raw.handle, image.raw.handle);
         // SAFETY: the command buffer is recording, and the staging buffer was sized for these
@@ -48,7 +48,7 @@ impl Gpu {
         })
     }
 
-    pub(super) fn fill(&self, resource: &Resource, value: [f32; 4]) -> Result {
+    pub(crate) fn fill(&self, resource: &Resource, value: [f32; 4]) -> Result {
         use vk::Format as F;
         let colour = match resource.desc.format {
             F::R32_UINT | F::R32G32_UINT | F::R32G32B32A32_UINT => {
@@ -90,7 +90,7 @@ impl Gpu {
         })
     }
 
-    pub(super) fn download(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {
+    pub(crate) fn download(&self, resource: &Resource, rect: Rect, layer: u32) -> Result<Vec<u32>> {
         let texel_words = resource.desc.texel_size as usize / 4;
         let outside = || "that is outside the resource".to_owned();
         let image = match &resource.storage {
@@ -109,8 +109,8 @@ impl Gpu {
             return self.download(&self.resolve(resource, image)?, rect, 0);
         }
         let vk::Rect2D { offset, extent } = rect.to_vk();
-        let texels = (extent.width * extent.height) as usize;
-        let staging = Buffer::new(&self.device, &vec![0; texels * texel_words], None)?;
+        let words = (extent.width * extent.height * resource.desc.texel_size).div_ceil(4);
+        let staging = Buffer::new(&self.device, &vec![0; words as usize], None)?;
         let (z, layer) = if depth > 1 { (layer as i32, 0) } else { (0, layer) };
         let region = [vk::BufferImageCopy::default()
             .image_subresource(image.layers(layer))
@@ -143,7 +143,7 @@ impl Gpu {
 }
 
 impl Resource {
-    pub(super) fn image(&self) -> Result<&Image> {
+    pub(crate) fn image(&self) -> Result<&Image> {
         match &self.storage {
             Storage::Image(image) => Ok(image),
             Storage::Buffer { .. } => Err("expected a texture, found a buffer".into()),

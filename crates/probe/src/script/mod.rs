@@ -18,6 +18,9 @@ use crate::device::{DrawCall, Rect, ResourceDesc, SamplerDesc};
 pub const MODELS: [Version; 6] =
     [Version(2, 0), Version(3, 0), Version(4, 0), Version(4, 1), Version(5, 0), Version(5, 1)];
 
+/// This and the later ones run only where a file or the user names them.
+pub const MODEL_6: Version = Version(6, 0);
+
 /// Something in a file, with the line that it starts on.
 #[derive(Clone, Debug)]
 pub struct Located<T> {
