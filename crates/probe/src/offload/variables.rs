@@ -53,7 +53,7 @@ pub fn variables(words: &[u32]) -> Vec<Variable> {
                 found.extend(seen.variable(words, pointer, id, class))
             }
             (Some(op @ Op::Constant), [_, id, rest @ ..]) | (Some(op), [id, rest @ ..])
-                if op == Op::Constant || op.is_type() =>
+                if op == Op::Constant || is_type(op) =>
             {
                 seen.globals.insert(*id, (op, rest));
             }
@@ -62,6 +62,11 @@ pub fn variables(words: &[u32]) -> Vec<Variable> {
         at = end;
     }
     found
+}
+
+fn is_type(op: Op) -> bool {
+    (Op::TypeVoid as u32..=Op::TypePointer as u32).contains(&(op as u32))
+        || op == Op::TypeAccelerationStructureKHR
 }
 
 impl Definitions<'_> {
