@@ -16,6 +16,7 @@ mod lines;
 mod profile;
 mod range_set;
 mod source;
+mod subobject;
 mod target;
 pub mod type_names;
 
@@ -30,6 +31,7 @@ pub use intern::{Interner, Symbol};
 pub use profile::{Profile, Stage, Variant, Version};
 pub use range_set::RangeSet;
 pub use source::{Location, MacroUse, SourceMap, Span};
+pub use subobject::{PayloadAccess, Subobject, SubobjectKind};
 pub use target::{Features, Target};
 
 /// A name that outlives the source text. Short ones need no allocation, and all clone cheaply.

@@ -49,6 +49,13 @@ impl Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u8, pub u8);
 
+impl Version {
+    /// The latest shader model that is implemented.
+    pub const LATEST: Version = Version(6, 8);
+    /// That of `lib_6_x`, a library that only a linker reads.
+    pub const OFFLINE: Version = Version(6, 15);
+}
+
 /// What tells apart the profiles of one stage and version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variant {
@@ -145,6 +152,7 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (prefix, Version(major, minor)) = (self.stage.prefix(), self.version);
         match self.variant {
+            Variant::Plain if self.version == Version::OFFLINE => write!(f, "{prefix}_{major}_x"),
             Variant::Plain => write!(f, "{prefix}_{major}_{minor}"),
             Variant::A => write!(f, "{prefix}_{major}_a"),
             Variant::B => write!(f, "{prefix}_{major}_b"),

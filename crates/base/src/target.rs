@@ -315,6 +315,7 @@ targets! {
     lib_6_6           Library       6 6 Plain     NONE   SPACES     MODEL_6_6;
     lib_6_7           Library       6 7 Plain     NONE   SPACES     MODEL_6_7;
     lib_6_8           Library       6 8 Plain     NONE   SPACES     MODEL_6_8;
+    lib_6_x           Library       6 15 Plain    NONE   SPACES     MODEL_6_8;
 
     fx_2_0            Effect        2 0 Plain     NONE   NO_SLOTS   DIRECT3D_9;
     fx_4_0            Effect        4 0 Plain     NONE   SLOTS_4    MODEL_4_0;

@@ -42,7 +42,10 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     if shader.profile.has(Features::DXIL) {
         // The rest are rules of FXC and of its bytecode.
         model6::drop_unused_quads(shader);
-        if shader.types.dxc_spirv.is_some() {
+        if shader.interface.links.is_some() {
+            // A library leaves the registers that its source does not give to whoever links it.
+            return Ok(());
+        } else if shader.types.dxc_spirv.is_some() {
             model6::take_registers(&mut shader.interface);
             return Ok(());
         }

@@ -21,6 +21,7 @@ mod interface;
 pub mod interpret;
 mod kind;
 pub mod layout;
+mod library;
 mod liveness;
 mod op;
 mod print;
@@ -41,6 +42,7 @@ use ferrofx_base::{CompileFlags, Diagnostic, Profile};
 pub use inst::{Flags, Inst, LocalId, Precision, TableId};
 pub use interface::*;
 pub use kind::{Kind, NumberClass};
+pub use library::{Definition, Library, Links, Parameter, Prototype, Role, SharedStatic};
 pub use op::{
     Atomic, BarrierFlags, Builtin, Derivative, FeedbackLevel, Hint, Op, OpInfo, Sampling, Traits,
     VARIADIC, Yields,

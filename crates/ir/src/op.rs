@@ -347,6 +347,8 @@ operations! {
     /// Ends an any-hit shader, as does the next.
     IgnoreHit       "ignore_hit"    0 Nothing MODEL_6 | EFFECT;
     EndSearch       "end_search"    0 Nothing MODEL_6 | EFFECT;
+    /// Calls the function at `imm` in [`crate::Links::imports`], with its records.
+    Call            "call"          0 Nothing MODEL_6 | EFFECT | WRITES;
     /// `[component]`: one scalar of the [`crate::Record`] in `imm`. The component is a constant.
     LoadRecord      "load_record"   1 Given   MODEL_6 | PINNED | FREE;
     /// `[component, value]`.

@@ -53,6 +53,10 @@ pub enum RecordClass {
     CallData,
     IncomingCallData,
     HitAttributes,
+    /// A parameter or result of a call between DXIL libraries.
+    Passed,
+    /// A [`SharedStatic`](crate::SharedStatic).
+    Static,
 }
 
 stored_enum! {

@@ -160,6 +160,8 @@ pub struct TypeTable {
     pub dxc_spirv: Option<crate::DxcSpirv>,
     /// What each `vk::BufferPointer` points to. Such a type is a struct of one address.
     pub pointees: FxHashMap<TypeId, TypeId>,
+    /// For the fields of payloads that have access qualifiers, by their places in their structs.
+    pub payload_access: FxHashMap<(StructId, u32), ferrofx_base::PayloadAccess>,
     composites: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
 }

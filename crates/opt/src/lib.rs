@@ -61,7 +61,8 @@ fn drop_needless_stores(body: &mut Body, interface: &Interface, flags: CompileFl
     if !flags.contains(CompileFlags::SKIP_OPTIMIZATION) && overwritten::drop_stores(body) {
         body.prune();
     }
-    if shared_memory::drop_unread(body, interface) {
+    let is_alone = interface.links.as_ref().is_none_or(|links| !links.has_neighbours());
+    if is_alone && shared_memory::drop_unread(body, interface) {
         body.prune();
     }
 }

@@ -50,6 +50,8 @@ pub struct Interface {
     /// In a library for SPIR-V, the entry points that are not for ray tracing.
     pub other_stages: Vec<crate::Shader>,
     pub spec_constants: Vec<SpecConstant>,
+    /// Set in a function of a DXIL library.
+    pub links: Option<Box<crate::Links>>,
     /// The text of a `RootSignature` attribute.
     pub root_signature: Option<(String, Span)>,
 }

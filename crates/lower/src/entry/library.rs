@@ -11,14 +11,15 @@ use crate::place::{Place, Root};
 
 /// Each entry point, with the name of its stage.
 fn shaders(unit: &Unit) -> impl Iterator<Item = (FunctionId, Symbol, Span)> {
-    unit.functions.enumerate().filter(|(_, function)| function.body.is_some()).filter_map(
-        |(id, function)| {
-            unit[function.attributes].iter().find_map(|attribute| match attribute.kind {
-                AttributeKind::Shader(stage) => Some((id, stage, attribute.span)),
-                _ => None,
-            })
-        },
-    )
+    let defined = unit.functions.ids().filter(|&id| unit[id].body.is_some());
+    defined.filter_map(|id| stage_attribute(unit, id).map(|(stage, span)| (id, stage, span)))
+}
+
+pub(super) fn stage_attribute(unit: &Unit, function: FunctionId) -> Option<(Symbol, Span)> {
+    unit[unit[function].attributes].iter().find_map(|attribute| match attribute.kind {
+        AttributeKind::Shader(stage) => Some((stage, attribute.span)),
+        _ => None,
+    })
 }
 
 /// The function that stands for a library where one entry point is asked for.
@@ -50,7 +51,7 @@ pub(super) fn named_stage(name: &str) -> Option<Stage> {
 }
 
 /// What each parameter of a stage is.
-fn records(stage: RayStage) -> &'static [RecordClass] {
+pub(super) fn records(stage: RayStage) -> &'static [RecordClass] {
     match stage {
         RayStage::Generation | RayStage::Intersection => &[],
         RayStage::AnyHit | RayStage::ClosestHit => {
@@ -82,7 +83,7 @@ impl Entry<'_, '_> {
         shaders(unit).filter(|it| named_stage(&unit.name(it.1)).is_none()).map(lower).collect()
     }
 
-    fn ray_plan(&mut self, function: FunctionId, stage: RayStage) -> Result<Plan> {
+    pub(super) fn ray_plan(&mut self, function: FunctionId, stage: RayStage) -> Result<Plan> {
         let (unit, classes) = (self.unit, records(stage));
         let (result, declared) = (&unit[function].result, unit.parameters(function));
         // Vulkan's samples leave out what they do not read, and DXC lets them.

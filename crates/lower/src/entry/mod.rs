@@ -2,6 +2,7 @@
 //! the reading of the inputs and the writing of the outputs.
 
 mod attributes;
+mod exports;
 mod hull;
 mod library;
 mod mesh;
@@ -17,6 +18,7 @@ use ferrofx_ir::{
 
 use crate::interface::semantic::Role;
 use crate::interface::signature::{Bundle, End, planes_per_port};
+pub use exports::{Exports, lower_library};
 pub use library::{first_of_library, other_stages_of_library};
 use plan::{Plan, Supply};
 
@@ -82,7 +84,7 @@ pub fn lower(
     let mut interface =
         Interface { name: unit.name(result.name), span: result.span, ..Interface::default() };
     interface.settings.derivative_group = derivative_group;
-    let mut entry = Entry {
+    let entry = Entry {
         unit,
         profile,
         flags,
@@ -90,25 +92,7 @@ pub fn lower(
         io: Io::new(unit, profile, flags, interface),
         diagnostics,
     };
-    let bodies = entry.bodies(function, uniform_arguments);
-    let Entry { uniforms, io: Io { signatures, .. }, .. } = entry;
-    signatures.warnings.into_iter().for_each(|warning| diagnostics.push(warning));
-    let bodies = bodies.map_err(|error| diagnostics.push(error)).ok()?;
-    let mut interface = signatures.interface;
-    if let Some(message) =
-        derivative_group.and_then(|it| it.misfit(interface.settings.thread_group))
-    {
-        diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
-    }
-    uniforms.finish(&mut interface);
-    Some(Shader {
-        profile,
-        flags,
-        origin: Origin::Hlsl,
-        interface,
-        bodies,
-        types: Arc::clone(&unit.types),
-    })
+    entry.into_shader(|entry| entry.bodies(function, uniform_arguments))
 }
 
 struct Entry<'a, 'd> {
@@ -128,6 +112,28 @@ struct ClipPlanes<'a> {
 }
 
 impl<'a> Entry<'a, '_> {
+    fn into_shader(mut self, bodies: impl FnOnce(&mut Self) -> Result<Vec<Body>>) -> Option<Shader> {
+    let bodies = bodies(&mut self);
+    let Entry { unit, profile, flags, uniforms, io: Io { signatures, .. }, diagnostics } = self;
+    signatures.warnings.into_iter().for_each(|warning| diagnostics.push(warning));
+    let bodies = bodies.map_err(|error| diagnostics.push(error)).ok()?;
+    let mut interface = signatures.interface;
+    if let Some(message) =
+        interface.settings.derivative_group.and_then(|it| it.misfit(interface.settings.thread_group))
+    {
+        diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
+    }
+    uniforms.finish(&mut interface);
+    Some(Shader {
+        profile,
+        flags,
+        origin: Origin::Hlsl,
+        interface,
+        bodies,
+        types: Arc::clone(&unit.types),
+    })
+}
+
     fn interface(&mut self) -> &mut Interface {
         &mut self.io.signatures.interface
     }

@@ -29,6 +29,8 @@ pub(crate) struct Io<'a> {
     pub(crate) streams: Vec<Stream<'a>>,
     /// The wiring of one element of each of a mesh shader's outputs. Its indices have none.
     pub(crate) mesh_arrays: Vec<Option<Bundle>>,
+    /// Set in a function of a DXIL library.
+    pub(crate) linking: Option<super::links::Linking<'a>>,
 }
 
 impl<'a> Io<'a> {
@@ -44,6 +46,7 @@ impl<'a> Io<'a> {
             signatures: Signatures::new(unit, profile, flags, interface),
             streams: Vec::new(),
             mesh_arrays: Vec::new(),
+            linking: None,
         }
     }
 }

@@ -4,6 +4,8 @@
 //! works on single declarations and on lanes of the IR, and knows nothing of statements.
 
 pub(crate) mod io;
+pub(crate) mod links;
+pub(crate) mod mangle;
 mod mesh;
 mod packing;
 pub(crate) mod semantic;

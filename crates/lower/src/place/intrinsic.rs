@@ -188,7 +188,7 @@ impl Places<'_, '_> {
     }
 
     pub(super) fn emit_barrier(&mut self, flags: BarrierFlags, span: Span) -> Result<()> {
-        let is_compute = self.profile.stage.has_groups();
+        let is_compute = self.may_have_groups();
         if !is_compute
             && (flags != BarrierFlags::GLOBAL_UAV || !self.profile.has(Features::BARRIERS))
         {

@@ -23,7 +23,7 @@ mod root;
 mod stage_memory;
 mod variable;
 
-use ferrofx_base::{Features, Profile};
+use ferrofx_base::{Features, Profile, Span};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::TypeId;
 use ferrofx_ir::{Operand, TableId};
@@ -96,6 +96,17 @@ impl<'p, 'a> Places<'p, 'a> {
             rows: Layout::new(Packing::Words),
             identity: None,
         }
+    }
+
+    pub fn may_have_groups(&self) -> bool {
+        self.profile.stage.has_groups() || self.values.is_for_any_stage
+    }
+
+    pub fn copy(&mut self, from: &Place, to: &Place, span: Span) -> crate::Result<()> {
+        self.load(from, span)?;
+        self.store(to, span)?;
+        self.values.drop_value(from.ty);
+        Ok(())
     }
 
     pub fn findings(&self) -> Findings {

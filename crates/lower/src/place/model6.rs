@@ -32,7 +32,7 @@ impl Places<'_, '_> {
                 let count = values.convert_vector(truth, Scalar::Bool, Scalar::Uint);
                 values.wave(WaveOp::MultiPrefix, Combine::Sum, Ty::INT, &[count, mask])
             }
-            Model6::Input(SystemInput::IsHelperLane) if self.profile.stage != Stage::Pixel => {
+            Model6::Input(SystemInput::IsHelperLane) if self.profile.stage != Stage::Pixel && !values.is_for_any_stage => {
                 values.builder.bool(false)
             }
             Model6::Input(input) => values
@@ -152,7 +152,7 @@ impl Places<'_, '_> {
             op,
             QuadReadLaneAt | QuadAcrossX | QuadAcrossY | QuadAcrossDiagonal | QuadAny | QuadAll
         );
-        if is_quad && !self.profile.stage.has_groups() {
+        if is_quad && !self.may_have_groups() {
             self.require_stage(call, Stage::Pixel, "quad operations")?;
         }
         let (unit, values) = (self.unit, &mut self.values);

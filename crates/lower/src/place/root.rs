@@ -84,6 +84,10 @@ impl Place {
         Place { root, ty, picks: None, is_precise: false }
     }
 
+    pub fn record(id: u32, ty: TypeId) -> Place {
+        Place::new(Root::Record { id, offset: 0 }, ty)
+    }
+
     /// Whether it is in a variable that may change.
     pub fn is_variable(&self) -> bool {
         match self.root {

@@ -291,6 +291,9 @@ impl<'a> Places<'_, 'a> {
         let ty = global.declaration.ty;
         if global.storage == Storage::Uniform && !global.is_assigned {
             return Ok(Place::new(Root::Uniform(self.uniforms.global(id)), ty));
+        } else if self.io.shares(self.unit, id) {
+            self.values.afford(ty, global.declaration.span)?;
+            return Ok(Place::record(self.io.shared_static(self.unit, id)?, ty));
         } else if !self.is_group_shared(id) {
             return self.static_place(id).map_or_else(|| self.initialise_plain_static(id), Ok);
         }
@@ -348,7 +351,7 @@ impl<'a> Places<'_, 'a> {
 
     pub fn is_group_shared(&self, id: GlobalId) -> bool {
         self.unit[id].storage == Storage::GroupShared
-            && self.profile.stage.has_groups()
+            && self.may_have_groups()
             && !self.is_private_to_group(id)
     }
 

@@ -68,7 +68,7 @@ impl Values<'_> {
 
     /// Whether a sample can find its own level.
     pub fn has_gradients(&self) -> bool {
-        self.profile.stage == Stage::Pixel || self.has_derivative_group
+        self.profile.stage == Stage::Pixel || self.has_derivative_group || self.is_for_any_stage
     }
 
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Operand {
@@ -192,7 +192,7 @@ impl Values<'_> {
     pub fn discard(&mut self, condition: Operand, span: Span) -> Result<()> {
         match self.known(condition) {
             Some(0) => {}
-            _ if self.profile.stage == Stage::Pixel => self.act(Op::Discard, &[condition]),
+            _ if self.profile.stage == Stage::Pixel || self.is_for_any_stage => self.act(Op::Discard, &[condition]),
             _ => return Err(self.lacks(Code::NoInstruction, span, "`discard` or `clip`")),
         }
         Ok(())

@@ -48,6 +48,8 @@ journaled! {
             pub flags: CompileFlags,
             /// Whether a compute shader may take gradients.
             pub has_derivative_group: bool,
+            /// In a library's exported function, which may do what only some of its callers can.
+            pub is_for_any_stage: bool,
             /// The mode of every float operation.
             mode: Flags,
             /// The kind of the constants in an intrinsic's formula.
@@ -86,6 +88,7 @@ impl<'a> Values<'a> {
             profile,
             flags,
             has_derivative_group: false,
+            is_for_any_stage: false,
             mode,
             real: Kind::Float,
             counts: Default::default(),

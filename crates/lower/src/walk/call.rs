@@ -9,7 +9,7 @@ use ferrofx_base::{Code, Diagnostic, Span, limits};
 use ferrofx_ir::types::TypeId;
 use ferrofx_ir::{Label, Operand};
 use ferrofx_sema::hir::{
-    ExprId, FunctionId, List, LocalId, Modifiers, Owner, StmtId, StmtKind, Write,
+    ExprId, FunctionId, LocalId, Modifiers, Owner, StmtId, StmtKind, Write,
 };
 
 use super::dispatch::Dispatch;
@@ -96,6 +96,10 @@ impl Walker<'_, '_> {
             self.run(|walker| walker.pass_to_entry(parameter, argument, span))?;
         }
         self.run(Walker::inline)?;
+        let links = self.places.io.interface().links.as_ref();
+        if let Some(record) = links.and_then(|links| links.prototype.result) {
+            self.places.store(&Place::record(record, unit[function].result.ty), span)?;
+        }
         let result = std::mem::take(&mut self.values().stack);
         let mut outputs = Vec::with_capacity(unit[function].parameters.len());
         for (at, parameter) in unit.parameters(function).iter().enumerate() {
@@ -175,7 +179,8 @@ impl Walker<'_, '_> {
     ) -> Result<()> {
         let (unit, function) = (self.unit, &self.unit[id]);
         let name = || unit.name(function.result.name);
-        if function.body.is_none() {
+        let is_import = function.owner == Owner::None && self.places.io.linking.is_some();
+        if function.body.is_none() && !is_import {
             return Err(Diagnostic::error(
                 Code::MissingResult,
                 span,
@@ -220,9 +225,9 @@ impl Walker<'_, '_> {
 
     /// Starts on the body of the call whose arguments have been passed.
     pub(super) fn inline(&mut self) -> Result<()> {
+        let function = &self.unit[self.calls.callee().function];
+        let Some(body) = function.body else { return self.call_import() };
         let mut call = self.calls.passing.pop().expect("a call is open");
-        let function = &self.unit[call.function];
-        let body = function.body.unwrap_or(List::EMPTY);
         if function.returns_early || !self.ends_in_return(call.function) {
             let result = self.places.blank(function.result.ty, function.result.span)?;
             call.early_exit = Some((self.builder().begin_block(), result));

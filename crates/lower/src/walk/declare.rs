@@ -139,6 +139,8 @@ impl Walker<'_, '_> {
             let is_uniform = global.storage == Storage::Uniform;
             if (!global.is_assigned && (is_uniform || is_plain()))
                 || self.places.is_group_shared(id)
+                || self.places.io.shares(self.unit, id)
+                    && (is_plain() || self.places.io.role() == ferrofx_ir::Role::Function)
             {
                 continue;
             }
@@ -152,6 +154,13 @@ impl Walker<'_, '_> {
         }
         for id in order {
             let (global, value) = (&self.unit[id], self.unit[id].declaration.initialiser);
+            if let Some(value) = value.filter(|_| self.places.io.shares(self.unit, id)) {
+                let (place, start) = (self.places.global(id)?, self.values().stack.len());
+                self.run(|walker| walker.value(value))?;
+                self.places.store(&place, global.declaration.span)?;
+                self.values().stack.truncate(start);
+                continue;
+            }
             match global.storage == Storage::Uniform || value.is_none() {
                 true => drop(self.places.initialise_plain_static(id)?),
                 false => self

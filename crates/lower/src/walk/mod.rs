@@ -21,6 +21,7 @@ mod count;
 mod declare;
 mod dispatch;
 mod expression;
+mod import;
 mod loops;
 mod statement;
 mod switch;

@@ -410,6 +410,7 @@ impl<'a> Checker<'a> {
         }
         let specifiers = self.specifiers(declarator.specifiers)?;
         let index = self.unit[id].fields.len() as u32;
+        self.payload_field(id, index, declarator.specifiers);
         self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Field(index));
         let field = Declaration {
             semantic: specifiers.semantic,

@@ -84,6 +84,7 @@ impl Checker<'_> {
         for specifier in &self.ast[list] {
             match *specifier {
                 Specifier::Semantic(name) => specifiers.semantic = Some(name.symbol),
+                Specifier::PayloadAccess(_) => {}
                 Specifier::Width(width) => {
                     return refuse!(
                         self,

@@ -70,6 +70,9 @@ impl Checker<'_> {
 
     pub(super) fn declaration(&mut self, id: ast::DeclId, site: DeclarationSite) -> Checked<()> {
         let decl = self.ast[id];
+        if let (Some(kind), DeclarationSite::Global) = (self.subobject_kind(&decl), site) {
+            return self.ast[decl.declarators].iter().try_for_each(|it| self.subobject(kind, it));
+        }
         let named =
             if decl.is_typedef { self.resolve_lazily(decl.ty) } else { self.resolve(decl.ty) };
         if let ast::TypeSpecKind::Record(record) = self.ast[decl.ty].kind

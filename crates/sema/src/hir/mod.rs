@@ -71,6 +71,9 @@ pub struct Unit {
     pub loops: IdVec<LoopId, Loop>,
     pub objects: IdVec<ObjectId, Object>,
     pub groups: Vec<Group>,
+    pub subobjects: Vec<ferrofx_base::Subobject>,
+    /// The functions that are instances of templates.
+    pub(crate) instances: FxHashSet<FunctionId>,
     /// Whether the word `precise` occurs at all.
     pub uses_precise: bool,
     /// What each declaration with `[[vk::...]]` attributes says.
@@ -153,6 +156,28 @@ impl Unit {
             }
         }
         statics
+    }
+
+    pub fn is_instance(&self, function: FunctionId) -> bool {
+        self.instances.contains(&function)
+    }
+
+    /// The qualified name of the enum that a declaration has, or has an array of.
+    pub fn enum_name(&self, declaration: &Declaration) -> Option<Name> {
+        self.name(declaration.alias?).strip_prefix("enum ").map(Name::new)
+    }
+
+    /// Whether a type has no object in it, at any depth.
+    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
+        let (mut pending, mut seen) = (SmallVec::<[TypeId; 8]>::from_slice(&[ty]), FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self.types.get(self.types.innermost(ty).0) {
+                Type::Struct(id) if seen.insert(id) => pending.extend(self[id].fields.iter().map(|it| it.ty)),
+                Type::Struct(_) | Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. } => {}
+                _ => return false,
+            }
+        }
+        true
     }
 
     pub fn parameters(&self, function: FunctionId) -> &[Declaration] {

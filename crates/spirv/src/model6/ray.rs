@@ -27,6 +27,7 @@ fn storage_class(class: RecordClass) -> StorageClass {
         RecordClass::CallData => StorageClass::CallableDataKHR,
         RecordClass::IncomingCallData => StorageClass::IncomingCallableDataKHR,
         RecordClass::HitAttributes => StorageClass::HitAttributeKHR,
+        RecordClass::Passed | RecordClass::Static => StorageClass::Private,
     }
 }
 

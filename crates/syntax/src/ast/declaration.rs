@@ -204,7 +204,7 @@ pub enum Model6Type {
     },
     /// This and the rest are not implemented.
     WorkGraph,
-    Subobject,
+    Subobject(ferrofx_base::SubobjectKind),
 }
 
 /// Whether a view is spelled `RW…` or `RasterizerOrdered…`.
@@ -292,6 +292,8 @@ pub struct ArraySize(pub Option<ExprId>);
 #[derive(Clone, Copy, Debug)]
 pub enum Specifier {
     Semantic(Ident),
+    /// `read(caller, miss)` or `write(closesthit)`, after a field of a payload.
+    PayloadAccess(ferrofx_base::PayloadAccess),
     /// That of a bit-field.
     Width(ExprId),
     /// `register(ps_3_0, c4[2], space1)`. The names are as written; the checker takes them apart.

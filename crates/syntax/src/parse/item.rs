@@ -408,12 +408,11 @@ impl Parser<'_> {
             return Ok(List::EMPTY);
         }
         self.collect(|this| {
-            while this.eat(Kind::Colon) {
-                if this.dialect.is_fxc() || !this.payload_access()? {
-                    return this.specifier().map(Some);
-                }
+            if !this.eat(Kind::Colon) {
+                return Ok(None);
             }
-            Ok(None)
+            let access = if this.dialect.is_fxc() { None } else { this.payload_access()? };
+            access.map_or_else(|| this.specifier(), |it| Ok(Specifier::PayloadAccess(it))).map(Some)
         })
     }
 

@@ -3,7 +3,7 @@
 //! None is reserved: a source that declares `uint64_t` or `RayDesc` for itself keeps its own.
 
 use ferrofx_base::type_names::{Dimension, Scalar};
-use ferrofx_base::{CompileFlags, Features, Profile};
+use ferrofx_base::{CompileFlags, Features, Profile, SubobjectKind};
 
 use super::meaning::{Builtin, Meaning, Standing, split_shape};
 use crate::ast::{Model6Type, Modifiers, ObjectClass, Order};
@@ -106,15 +106,6 @@ fn object(word: &[u8]) -> Option<Model6Type> {
         | b"EmptyNodeOutputArray"
         | b"ThreadNodeOutputRecords"
         | b"GroupNodeOutputRecords" => Model6Type::WorkGraph,
-        b"StateObjectConfig"
-        | b"GlobalRootSignature"
-        | b"LocalRootSignature"
-        | b"SubobjectToExportsAssociation"
-        | b"RaytracingShaderConfig"
-        | b"RaytracingPipelineConfig"
-        | b"RaytracingPipelineConfig1"
-        | b"TriangleHitGroup"
-        | b"ProceduralPrimitiveHitGroup" => Model6Type::Subobject,
-        _ => return None,
+        _ => Model6Type::Subobject(SubobjectKind::named(word)?),
     })
 }

@@ -1,5 +1,6 @@
 //! The declarations that only the newer dialects have, and those of effects, which they pass over.
 
+use ferrofx_base::PayloadAccess;
 use ferrofx_base::{Code, Diagnostic, Dialect};
 
 use super::meaning::{Keyword, Meaning};
@@ -306,20 +307,27 @@ impl Parser<'_> {
         (!self.scopes.meaning_anywhere(name).is_user_type()).then_some(ty)
     }
 
-    /// Skips `read(...)` or `write(...)` after a payload's member. They let a driver leave it out of some stages.
-    pub fn payload_access(&mut self) -> Parsed<bool> {
-        if self.peek(1).kind != Kind::OpenParen
-            || !matches!(self.spelling(self.token.symbol), b"read" | b"write")
-        {
-            return Ok(false);
-        }
+    /// `read(...)` or `write(...)` after a payload's member. They let a driver leave it out of some stages.
+    pub(super) fn payload_access(&mut self) -> Parsed<Option<PayloadAccess>> {
+        let word = (self.peek(1).kind == Kind::OpenParen).then(|| self.spelling(self.token.symbol));
+        let is_write = match word {
+            Some(b"read") => false,
+            Some(b"write") => true,
+            _ => return Ok(None),
+        };
         self.advance();
         self.advance();
+        let mut access = PayloadAccess::default();
         while !self.eat(Kind::CloseParen) {
-            self.name()?;
+            let word = self.spelling(self.token.symbol);
+            let Some(stage) = PayloadAccess::STAGES.iter().position(|it| it.as_bytes() == word) else {
+                return Err(self.unexpected("`caller`, `closesthit`, `miss` or `anyhit`"));
+            };
+            access = access.with(stage, is_write);
+            self.advance();
             self.eat(Kind::Comma);
         }
-        Ok(true)
+        Ok(Some(access))
     }
 
     /// The template arguments after the name, unless they are an element type.

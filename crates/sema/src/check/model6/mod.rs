@@ -6,6 +6,7 @@
 mod heap;
 mod interpolate;
 mod pointer;
+mod library;
 mod ray;
 mod sized;
 mod types;
@@ -51,6 +52,8 @@ pub(super) struct Declared {
     triangle_attributes: Option<TypeId>,
     /// The `vk::BufferPointer` to each type.
     pointers: rustc_hash::FxHashMap<TypeId, TypeId>,
+    /// Their names. No expression can use one.
+    subobjects: rustc_hash::FxHashSet<ferrofx_base::Symbol>,
     /// The array that stands for a descriptor heap, for each type that it is read as.
     heaps: Vec<(TypeId, GlobalId)>,
 }

@@ -34,7 +34,10 @@ impl Checker<'_> {
             Model6Type::SampledTexture => return self.missing("`vk::SampledTexture`", span),
             Model6Type::InlineSpirv => return self.missing("inline SPIR-V", span),
             Model6Type::WorkGraph => return self.missing("work graphs", span),
-            Model6Type::Subobject => return self.missing("the subobjects of a library", span),
+            Model6Type::Subobject(kind) => {
+                let name = kind.name();
+                return refuse!(self, Code::Syntax, span, "only a global variable can be a `{name}`");
+            }
             Model6Type::RayQuery => (Features::RAY_QUERIES, "a ray query"),
             Model6Type::Subpass { .. } => (Features::DXIL, "an input attachment"),
             Model6Type::AccelerationStructure

@@ -160,6 +160,7 @@ impl Checker<'_> {
         let id = self.detached(Source { scope, ..source }, span, |this| {
             let function = this.signature(&syntax, owner)?;
             let id = this.add_function(function, None);
+            this.unit.instances.insert(id);
             this.function_attributes(id, syntax.attributes).map(|()| id)
         })?;
         let (horizon, instance) = (
