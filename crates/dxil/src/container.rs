@@ -1,7 +1,7 @@
 //! Describes a shader's entry point, and puts its module in a container.
 
-use ferrofx_base::{CompileFlags, Diagnostic, DiagnosticPlace, Name, Stage};
-use ferrofx_bitcode::{AttributeGroup, AttributeTarget, FunctionId, Module};
+use ferrofx_base::{CompileFlags, Diagnostic, DiagnosticPlace, Name, Profile, Stage};
+use ferrofx_bitcode::{AttributeTarget, FunctionId, Module};
 use ferrofx_d3d::dxil::{
     Description, Entry, MeshTopology, Parts, ShaderFlags, ShaderKind, StageState, WaveSize,
     write_container,
@@ -36,8 +36,8 @@ pub(crate) fn write(
     functions: Functions,
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostic> {
-    let mut description = description(shader, options)?;
-    set_attributes(&mut module, shader, options);
+    let mut description = description(shader.profile, shader.flags, options)?;
+    set_attributes(&mut module, functions, shader, options);
     let entry = entry(shader, signatures, functions, options)?;
     description.flags |= entry.flags;
     description.view_state = view_state(shader, signatures, &entry);
@@ -48,14 +48,13 @@ pub(crate) fn write(
     let root_signature = root_signature(shader, &description)?;
     let parts = Parts {
         root_signature: root_signature.as_deref(),
-        runtime_data: None,
         strips_reflection: options.strip_reflection,
     };
     Ok(write_container(module, &description, parts))
 }
 
 /// Some settings are attributes of each function that has code.
-pub(crate) fn set_attributes(module: &mut Module, shader: &Shader, options: &Options) {
+pub(crate) fn set_attributes(module: &mut Module, functions: Functions, shader: &Shader, options: &Options) {
     let denormals = match options.denormals {
         Denormals::Any => None,
         Denormals::Preserve => Some(("fp32-denorm-mode", "preserve")),
@@ -63,18 +62,18 @@ pub(crate) fn set_attributes(module: &mut Module, shader: &Shader, options: &Opt
     };
     let helpers = shader.interface.settings.waves_include_helpers.then_some(("waveops-include-helper-lanes", ""));
     for (key, value) in denormals.into_iter().chain(helpers) {
-        for function in module.functions.iter_mut().filter(|function| function.body.is_some()) {
-            let own = module.attributes.group(function.attributes, AttributeTarget::Function);
-            let mut group: AttributeGroup = own.cloned().unwrap_or_default();
-            group.strings.push((Name::new_static(key), Name::new_static(value)));
-            function.attributes = module.attributes.intern(&[group]);
+        for id in functions.entry.into_iter().chain(functions.patch_constants) {
+            let mut groups = module.attributes[module.functions[id].attributes].to_vec();
+            let mut own = groups.pop_if(|group| group.target == AttributeTarget::Function).unwrap_or_default();
+            own.strings.push((Name::new_static(key), Name::new_static(value)));
+            groups.push(own);
+            module.functions[id].attributes = module.attributes.intern(&groups);
         }
     }
 }
 
 /// What follows from the profile and the options alone.
-pub(crate) fn description(shader: &Shader, options: &Options) -> Result<Description, Diagnostic> {
-    let profile = shader.profile;
+pub(crate) fn description(profile: Profile, flags: CompileFlags, options: &Options) -> Result<Description, Diagnostic> {
     let kind = ShaderKind::of(profile.stage).ok_or_else(|| {
         Diagnostic::not_implemented(DiagnosticPlace::Whole, format!("{profile} as DXIL"))
     })?;
@@ -86,7 +85,7 @@ pub(crate) fn description(shader: &Shader, options: &Options) -> Result<Descript
         (CompileFlags::ALL_RESOURCES_BOUND, ShaderFlags::ALL_RESOURCES_BOUND),
         (CompileFlags::ENABLE_16BIT_TYPES, ShaderFlags::NATIVE_LOW_PRECISION),
     ] {
-        description.flags.set(flag, shader.flags.contains(given));
+        description.flags.set(flag, flags.contains(given));
     }
     Ok(description)
 }
@@ -200,5 +199,13 @@ pub(crate) fn root_signature(
     signature.check_module(description, (*span).into())?;
     let mut data = Vec::new();
     signature.write(&mut data);
+    Ok(Some(data))
+}
+
+/// The same for an entry point of a library, whose registers are not all known yet.
+pub(crate) fn unchecked_root_signature(shader: &Shader) -> Result<Option<Vec<u8>>, Diagnostic> {
+    let Some((text, span)) = &shader.interface.root_signature else { return Ok(None) };
+    let mut data = Vec::new();
+    RootSignature::parse_model_6(text.as_bytes(), RootVersion::V1_1, (*span).into())?.write(&mut data);
     Ok(Some(data))
 }

@@ -3,39 +3,39 @@
 //! Uses `ir`, `bitcode` for LLVM's module, and `d3d` for DXIL's operations and its container. The interface is DXC's;
 //! the instructions and their order are ours.
 
+mod abi;
 mod code;
 mod container;
 mod layouts;
+mod library;
 mod options;
 mod resources;
 mod signatures;
 
-use ferrofx_base::{CompileFlags, Diagnostic, Stage};
+use ferrofx_base::{CompileFlags, Diagnostic};
 use ferrofx_bitcode::Module;
 use ferrofx_ir::{BodyKind, Shader};
 
 use self::container::Functions;
-pub use self::options::{Denormals, Options};
+pub use self::library::emit_library;
+pub use self::options::{Denormals, Exports, Options};
 use self::resources::Resources;
 use self::signatures::{PortPlace, Signatures};
 
 /// The signed container of a shader that has been through `opt` and `bind`.
 pub fn emit(shader: &Shader, options: &Options) -> Result<Vec<u8>, Diagnostic> {
     let interface = &shader.interface;
-    if shader.profile.stage == Stage::Library {
-        return Err(Diagnostic::not_implemented(interface.span, "a library as DXIL"));
-    }
     let (signatures, resources) = (Signatures::new(shader)?, Resources::new(shader)?);
-    let source = code::Source { shader, signatures: &signatures, resources: &resources };
+    let source = code::Source { shader, signatures: &signatures, resources: &resources, imports: &[] };
     let mut context =
         code::Context::new(Module::dxil(shader.flags.contains(CompileFlags::ENABLE_16BIT_TYPES)));
     let mut functions = Functions::default();
     for body in &shader.bodies {
         if let BodyKind::Main | BodyKind::ControlPoints = body.kind {
-            functions.entry = Some(context.function(&source, body, &interface.name, &[])?);
+            functions.entry = Some(context.function(&source, body, &interface.name)?);
         } else {
             let name = format!("{}.patch_constants", interface.name);
-            functions.patch_constants = Some(context.function(&source, body, &name, &[])?);
+            functions.patch_constants = Some(context.function(&source, body, &name)?);
         }
     }
     container::write(shader, &signatures, &resources, context.module, functions, options)

@@ -16,6 +16,27 @@ pub struct Options {
     pub auto_binding_space: Option<u32>,
     /// `-denorm`, from shader model 6.2.
     pub denormals: Denormals,
+    /// Which functions a library has.
+    pub exports: Exports,
+    /// `-enable-payload-qualifiers` and `-disable-payload-qualifiers`. Without either, they count from shader model 6.7.
+    pub payload_qualifiers: Option<bool>,
+}
+
+/// Which functions a library exports.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exports {
+    /// [`Marked`](Self::Marked), or for `lib_6_x` [`External`](Self::External).
+    #[default]
+    ByProfile,
+    /// `-default-linkage internal`: entry points, and functions with `export`.
+    Marked,
+    /// `-default-linkage external`: those, and every function that is not `static` or `inline`.
+    External,
+    /// `-export-shaders-only`: entry points alone.
+    EntryPoints,
+    /// `-exports`: only these. Each is a name to export, and the function's own name. Either may be a mangled symbol.
+    Listed(Vec<(String, String)>),
 }
 
 /// What 32-bit arithmetic does with a denormal number.

@@ -26,6 +26,8 @@ pub(crate) struct Record {
     pub properties: [u32; 2],
     /// A view of a descriptor heap has no registers, and is in no list.
     pub is_heap: bool,
+    /// In a library, the variable that stands for it.
+    pub global: Option<ferrofx_bitcode::GlobalId>,
 }
 
 pub(crate) struct Resources {
@@ -60,7 +62,7 @@ impl Resources {
                     upper,
                     space,
                     properties: properties.words(),
-                    is_heap,
+                    is_heap, global: None,
                 },
                 properties,
             )))
@@ -76,6 +78,18 @@ impl Resources {
             .as_ref()
             .expect("`bind` marks the resource of each live handle")
             .0
+    }
+
+    /// Notes the variables of a library's resources, which `description` has from [`Self::describe`].
+    pub fn take_globals(&mut self, description: &dxil::Description) {
+        for (record, _) in self.records.iter_mut().flatten().filter(|it| !it.0.is_heap) {
+            record.global = description.resource(record.class, record.range).and_then(|it| it.global);
+        }
+    }
+
+    /// The records of another shader, from the place that each of its resources has among these.
+    pub fn select(&self, places: &[Option<ResourceId>]) -> Resources {
+        Resources { records: places.iter().map(|place| self.records[(*place)?.0 as usize]).collect() }
     }
 
     /// Fills in a description's resources, and the layouts of their buffers if `has_layouts`.
@@ -99,7 +113,8 @@ impl Resources {
                 lower: record.lower,
                 count: match resource.count {
                     Count::Unbounded => dxil::Resource::UNBOUNDED,
-                    _ => record.upper - record.lower + 1,
+                    Count::Array(length) => length,
+                    Count::One | Count::Linked => 1,
                 },
                 properties,
                 has_atomics_64: resource.usage.contains(Usage::WIDE_ATOMIC),

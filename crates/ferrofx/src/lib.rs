@@ -63,7 +63,7 @@ pub mod amdgpu {
 
 /// What can be chosen about DXIL, the bytecode of shader model 6.
 pub mod dxil {
-    pub use ferrofx_dxil::{Denormals, Options};
+    pub use ferrofx_dxil::{Denormals, Exports, Options};
 }
 
 /// What can be chosen about a SPIR-V module, and what is told about it.

@@ -122,6 +122,8 @@ impl Pipeline<'_> {
     pub fn emit(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
         if options.profile.stage == Stage::Effect {
             return self.effect(unit, options);
+        } else if options.profile.stage == Stage::Library {
+            return self.library(unit, options);
         }
         let shader = self.lower(unit, options, None)?;
         self.bytecode(&shader, options)
@@ -133,6 +135,9 @@ impl Pipeline<'_> {
         unit: &hir::Unit,
         options: &Options,
     ) -> Option<(Vec<u8>, Option<Layout>)> {
+        if options.profile.stage == Stage::Library {
+            return Some((self.library(unit, options)?, None));
+        }
         let shader = self.lower(unit, options, None)?;
         let has_slots = !shader.profile.has(Features::REGISTER_SETS);
         Some((self.bytecode(&shader, options)?, has_slots.then(|| layout::direct3d(&shader))))
@@ -217,6 +222,25 @@ impl Pipeline<'_> {
         let bound = (!self.diagnostics.has_errors()).then(|| ferrofx_bind::bind(shader))?;
         self.show(Step::Optimised(shader));
         Some(bound)
+    }
+
+    fn library(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
+        use {crate::dxil::Exports as Asked, ferrofx_lower::Exports};
+        let exports = match &options.dxil.exports {
+            Asked::Listed(list) => Exports::Listed(list),
+            Asked::EntryPoints => Exports::None,
+            Asked::External => Exports::External,
+            Asked::ByProfile if options.profile.version == Version::OFFLINE => Exports::External,
+            _ => Exports::Marked,
+        };
+        let mut library = ferrofx_lower::lower_library(unit, options.profile, options.flags, exports, &mut self.diagnostics)?;
+        for definition in &mut library.definitions {
+            let bound = self.optimise_and_bind(&mut definition.shader)?;
+            self.take(bound)?;
+        }
+        let bytes = self.take(ferrofx_dxil::emit_library(&library, &options.dxil))?;
+        self.show(Step::Emitted(&bytes));
+        Some(bytes)
     }
 
     fn effect(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {

@@ -242,6 +242,19 @@ impl TypeTable {
         })
     }
 
+    /// Whether a type has no object in it, at any depth.
+    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
+        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self.get(self.innermost(ty).0) {
+                Type::Struct(id) if seen.insert(id) => pending.extend(self.structs[id].fields.iter().map(|it| it.ty)),
+                Type::Struct(_) | Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. } => {}
+                _ => return false,
+            }
+        }
+        true
+    }
+
     /// What is inside all the array dimensions, and how many of it.
     #[inline]
     pub fn innermost(&self, mut ty: TypeId) -> (TypeId, u64) {

@@ -13,6 +13,8 @@ pub struct CompiledModule {
     pub module: Module,
     /// The module's own, with the names and layouts of the reflection data, if there is any.
     pub description: Description,
+    /// What a library's `RDAT` says of its functions.
+    pub functions: Vec<super::FunctionSummary>,
     /// Those that the reflection data has.
     stored_counts: Option<Counts>,
 }
@@ -29,7 +31,7 @@ impl CompiledModule {
         let reflection = container.find(&[Tag::STAT]).filter(|&part| holds_module(part));
         let reflection = reflection.map(read_module).transpose()?;
         let stored_counts = reflection.as_ref().map(|(module, _)| Counts::decode(module));
-        let (module, description) = match (code.map(read_module).transpose()?, reflection) {
+        let (module, mut description) = match (code.map(read_module).transpose()?, reflection) {
             (Some((module, mut description)), Some((_, reflected))) => {
                 description.take_names(reflected);
                 (module, description)
@@ -39,7 +41,10 @@ impl CompiledModule {
                 return Err(Diagnostic::malformed(0, "the container holds no shader code"));
             }
         };
-        Ok(CompiledModule { module, description, stored_counts })
+        let runtime_data = container.find(&[Tag::RDAT]).map(super::RuntimeData::read).transpose()?;
+        let super::RuntimeData { functions, subobjects } = runtime_data.unwrap_or_default();
+        description.library.subobjects = subobjects;
+        Ok(CompiledModule { module, description, functions, stored_counts })
     }
 
     pub fn sizes(&self) -> TypeSizes {

@@ -12,8 +12,6 @@ use crate::{ContainerWriter, Tag};
 pub struct Parts<'a> {
     /// The data of `RTS0`.
     pub root_signature: Option<&'a [u8]>,
-    /// The data of a library's `RDAT`.
-    pub runtime_data: Option<&'a [u8]>,
     /// Leaves out `STAT`.
     pub strips_reflection: bool,
 }
@@ -32,20 +30,23 @@ pub fn write_container(mut module: Module, description: &Description, parts: Par
         container
             .chunk(Tag::PSV0, |out| description.write_pipeline_state(entry, shared_bytes, out));
     }
-    for (tag, data) in [(Tag::RDAT, parts.runtime_data), (Tag::RTS0, parts.root_signature)] {
-        if let Some(data) = data {
-            container.chunk(tag, |out| out.extend_from_slice(data));
-        }
+    if let Some(data) = parts.root_signature {
+        container.chunk(Tag::RTS0, |out| out.extend_from_slice(data));
     }
-    if !parts.strips_reflection {
-        let reflection = reflection_module(&module, description, &Counts::of_code(&module, &sizes));
-        container.chunk(Tag::STAT, |out| {
-            write_program(description, &ferrofx_bitcode::write(&reflection), out)
-        });
+    let reflection = if description.kind == ShaderKind::Library {
+        container.chunk(Tag::RDAT, |out| description.write_runtime_data(&module, out));
+        // A linker needs the names and layouts of a library's resources, and reflection needs all of its functions.
+        description.encode(&mut module, Detail::Reflection);
+        (!parts.strips_reflection).then(|| ferrofx_bitcode::write_declarations(&module))
+    } else {
+        let reflect = || reflection_module(&module, description, &Counts::of_code(&module, &sizes));
+        let reflection = (!parts.strips_reflection).then(|| ferrofx_bitcode::write(&reflect()));
+        description.encode(&mut module, Detail::Stripped);
+        reflection
+    };
+    if let Some(reflection) = reflection {
+        container.chunk(Tag::STAT, |out| write_program(description, &reflection, out));
     }
-    // A linker needs the names and layouts of a library's resources.
-    let is_library = description.kind == ShaderKind::Library;
-    description.encode(&mut module, if is_library { Detail::Reflection } else { Detail::Stripped });
     let bitcode = ferrofx_bitcode::write(&module);
     if description.follows(Version(1, 5)) {
         container.chunk(Tag::HASH, |out| {
@@ -78,7 +79,6 @@ fn reflection_module(code: &Module, description: &Description, counts: &Counts) 
             declare(patch_function);
         }
     }
-    description.resources.iter_mut().flatten().for_each(|resource| resource.global = None);
     description.encode(&mut module, Detail::Reflection);
     counts.encode(&mut module);
     module

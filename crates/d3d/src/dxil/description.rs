@@ -29,6 +29,7 @@ pub struct Description {
     pub view_state: Option<ViewState>,
     /// In a library, the space in which resources without a register were given one.
     pub auto_binding_space: Option<u32>,
+    pub library: super::LibraryDetails,
 }
 
 impl Description {
@@ -47,6 +48,7 @@ impl Description {
             structs: Vec::new(),
             view_state: None,
             auto_binding_space: None,
+            library: Default::default(),
         }
     }
 

@@ -9,6 +9,7 @@ mod counts;
 mod description;
 mod flags;
 mod kinds;
+mod library;
 mod metadata;
 mod needs;
 mod operation;
@@ -27,6 +28,10 @@ pub use description::{Description, Element, Entry, StageState, WaveSize};
 pub use flags::ShaderFlags;
 pub use kinds::{
     ComponentType, MeshTopology, ResourceClass, ResourceKind, SemanticKind, ShaderKind,
+};
+pub use library::{
+    FunctionSummary, LibraryDetails, ParameterAnnotation, RuntimeData, Subobject, SubobjectData, add_initialisers, handle_type, initialisers,
+    unmangled,
 };
 pub use metadata::{Detail, ResourceTypes};
 pub use needs::{GROUP_SHARED_SPACE, operation_of};

@@ -213,11 +213,8 @@ impl Scan<'_> {
             TextureStoreSample => F::WRITABLE_MULTISAMPLED | F::ADVANCED_TEXTURE_OPERATIONS,
             SampleCmpLevel | TextureGatherRaw => F::ADVANCED_TEXTURE_OPERATIONS,
             StartVertexLocation | StartInstanceLocation => F::EXTENDED_COMMAND_INFO,
-            Barrier => {
-                when(constant(0).is_some_and(|mode| mode & !GLOBAL_FENCE != 0), F::REQUIRES_GROUP)
-            }
-            BarrierByMemoryType | BarrierByMemoryHandle => {
-                when(constant(1).is_some_and(|mode| mode & GROUP_SEMANTICS != 0), F::REQUIRES_GROUP)
+            Barrier | BarrierByMemoryType | BarrierByMemoryHandle => {
+                when(barrier_needs_group(self.module, operation, arguments), F::REQUIRES_GROUP)
             }
             WaveAllBitCount | WavePrefixBitCount | QuadVote => F::WAVES,
             _ if (WaveIsFirstLane..=QuadOp).contains(&operation) => F::WAVES,
@@ -283,6 +280,16 @@ impl Scan<'_> {
 const GLOBAL_FENCE: u64 = 2;
 /// `GROUP_SYNC` and `GROUP_SCOPE`.
 const GROUP_SEMANTICS: u64 = 3;
+
+/// Whether an operation is a barrier that concerns a thread group.
+pub(super) fn barrier_needs_group(module: &Module, operation: Operation, arguments: &[Value]) -> bool {
+    let constant = |index: usize| arguments.get(index).and_then(|&it| module.as_int(it)).unwrap_or(0);
+    match operation {
+        Operation::Barrier => constant(0) & !GLOBAL_FENCE != 0,
+        Operation::BarrierByMemoryType | Operation::BarrierByMemoryHandle => constant(1) & GROUP_SEMANTICS != 0,
+        _ => false,
+    }
+}
 
 fn when(condition: bool, flags: ShaderFlags) -> ShaderFlags {
     if condition { flags } else { ShaderFlags::empty() }

@@ -24,6 +24,8 @@ pub(crate) struct Source<'a> {
     pub shader: &'a Shader,
     pub signatures: &'a Signatures,
     pub resources: &'a Resources,
+    /// In a library, the function for each of the shader's imports that it calls.
+    pub imports: &'a [Option<FunctionId>],
 }
 
 /// What the functions of one module share.
@@ -37,18 +39,17 @@ impl Context {
         Context { module, declarations: Declarations::default() }
     }
 
-    /// Adds the function for one body. `parameters` are the numbers of the records that a ray's shader takes.
-    pub fn function(
-        &mut self,
-        source: &Source<'_>,
-        body: &Body,
-        name: &str,
-        parameters: &[u32],
-    ) -> Result<FunctionId, Diagnostic> {
-        let (mut code, types) = select::body(&mut self.module, source, body, parameters)?;
+    /// Adds the function for one body, which takes no parameters.
+    pub fn function(&mut self, source: &Source<'_>, body: &Body, name: &str) -> Result<FunctionId, Diagnostic> {
+        let id = self.module.add_function(name, TypeId::VOID, &[], AttributeFlags::empty());
+        self.define(source, body, id).map(|()| id)
+    }
+
+    /// Gives a function its body.
+    pub fn define(&mut self, source: &Source<'_>, body: &Body, id: FunctionId) -> Result<(), Diagnostic> {
+        let mut code = select::body(&mut self.module, source, body)?;
         code.tidy(&mut self.module);
-        let id = self.module.add_function(name, TypeId::VOID, &types, AttributeFlags::empty());
         write::function(&mut self.module, &mut self.declarations, id, &code);
-        Ok(id)
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use ferrofx_base::IdVec;
 use ferrofx_bitcode::{
-    Align, BlockId, Builder, FunctionId, InstId, Linkage, MetaId, Module, OpFlags, Value,
+    Align, BlockId, Builder, FunctionId, GlobalId, InstId, Linkage, MetaId, Module, OpFlags, Value,
 };
 use smallvec::SmallVec;
 
@@ -21,6 +21,7 @@ struct Writer<'a> {
     blocks: IdVec<BlockId, BlockId>,
     phis: Vec<InstId>,
     arguments: SmallVec<[Value; 20]>,
+    result: Option<Value>,
 }
 
 pub(super) fn function(
@@ -39,7 +40,7 @@ pub(super) fn function(
     starts[1..].iter().for_each(|&block| blocks[block] = out.new_block());
     let values = vec![Value::argument(0); code.nodes.len()].into();
     let (phis, arguments) = Default::default();
-    let mut writer = Writer { out, declarations, code, values, blocks, phis, arguments };
+    let mut writer = Writer { out, declarations, code, values, blocks, phis, arguments, result: None };
     starts.into_iter().for_each(|block| writer.chain(block));
     writer.finish();
 }
@@ -108,6 +109,18 @@ impl Writer<'_> {
                 let is_constant = arguments[1..].iter().all(|index| index.as_const().is_some());
                 out.gep(is_constant, arguments[0], &arguments[1..])
             }
+            Op::Argument(index) => Value::argument(index),
+            Op::Result => *self.result.insert(arguments[0]),
+            Op::Import(callee) => out.call(callee, arguments),
+            Op::Lane(lane) => {
+                let lane = out.i32(lane.into());
+                out.extract_element(arguments[0], lane)
+            }
+            Op::SetLane(lane) => {
+                let lane = out.i32(lane.into());
+                out.insert_element(arguments[0], arguments[1], lane)
+            }
+            Op::Resource(global, is_non_uniform) => load_resource(out, global, arguments.first().copied(), is_non_uniform),
             Op::Load => out.load(arguments[0], Align::new(width(node.ty) / 8)),
             Op::Store => {
                 let align = Align::new(width(out.ty(arguments[1])) / 8);
@@ -124,7 +137,7 @@ impl Writer<'_> {
         let (space, linkage, contents) = match variable.storage {
             Storage::Local => return out.alloca(variable.ty, align),
             Storage::GroupShared => (GROUP_SHARED_SPACE, Linkage::External, out.undef(variable.ty)),
-            Storage::Constant(contents) => (0, Linkage::Internal, contents),
+            Storage::Constant(contents) | Storage::Static(contents) => (0, Linkage::Internal, contents),
         };
         let mut name = variable.name.clone();
         while let Some(&id) = self.declarations.globals.get(&name) {
@@ -137,7 +150,7 @@ impl Writer<'_> {
         self.declarations.globals.insert(name, id);
         let global = &mut out.globals[id];
         (global.initializer, global.linkage, global.align) = (Some(contents), linkage, align);
-        global.constant = linkage == Linkage::Internal;
+        global.constant = matches!(variable.storage, Storage::Constant(_));
         id.into()
     }
 
@@ -146,7 +159,7 @@ impl Writer<'_> {
         let mut edges = code.outgoing(block).map(|edge| &code.edges[edge]);
         let mut target = || self.blocks[edges.next().expect("an edge for each way out").to];
         let (exit, hint) = match code.blocks[block].exit {
-            Exit::Return => (self.out.ret(None), None),
+            Exit::Return => (self.out.ret(self.result), None),
             Exit::Unreachable => (self.out.unreachable(), None),
             Exit::Jump => (self.out.br(target()), None),
             Exit::Branch(condition, hint) => {
@@ -202,4 +215,16 @@ impl Writer<'_> {
         }
         self.out.finish();
     }
+}
+
+fn load_resource(out: &mut Builder<'_>, global: GlobalId, index: Option<Value>, is_non_uniform: bool) -> Value {
+    let address = index.map_or(global.into(), |index| {
+        let first = out.i32(0);
+        out.gep(true, global.into(), &[first, index])
+    });
+    if is_non_uniform {
+        let (kind, one) = (out.metadata.kind("dx.nonuniform"), out.meta_i32s(&[1]));
+        out.attach(address, kind, one);
+    }
+    out.load(address, Align::new(4))
 }

@@ -8,7 +8,7 @@ use ferrofx_bitcode::{FunctionId, Linkage, Module, TypeId};
 use ferrofx_d3d::dxil::{
     Description, Entry, ParameterAnnotation, Parts, ShaderKind, TypeSizes, add_initialisers, write_container,
 };
-use ferrofx_ir::{BodyKind, Library, Links, RayStage, Role, Shader};
+use ferrofx_ir::{BodyKind, Library, Links, Op, RayStage, Role, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::{self, Signature};
@@ -36,7 +36,6 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     }
     measure_records(&module, &mut description);
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
-    container::set_denormals(&mut module, options.denormals);
     description.flags = description.module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
     Ok(write_container(module, &description, Parts { strips_reflection: options.strip_reflection, ..Parts::default() }))
 }
@@ -67,6 +66,7 @@ impl Emitter<'_> {
             self.context.define(&source, body, id)?;
             *(if is_own { &mut functions.entry } else { &mut functions.patch_constants }) = Some(id);
         }
+        container::set_attributes(&mut self.context.module, functions, shader, self.options);
         match (links.role, shader.interface.ray_shaders.first(), functions.entry) {
             (Role::Initialiser, _, Some(id)) => {
                 self.context.module.functions[id].linkage = Linkage::Internal;
@@ -86,13 +86,13 @@ impl Emitter<'_> {
     }
 
     /// The function for each of a shader's imports. Those that no call is left for are not declared.
-    fn imports(&mut self, shader: &Shader, links: &Links) -> FxHashMap<u32, FunctionId> {
-        let calls = shader.bodies.iter().flat_map(|body| body.insts.iter()).filter(|it| it.op == ferrofx_ir::Op::Call);
-        let declare = |index: u32| {
-            let (symbol, prototype) = &links.imports[index as usize];
-            (index, self.declare(shader, &Signature::new(shader, prototype), symbol))
-        };
-        calls.map(|call| call.imm).map(declare).collect()
+    fn imports(&mut self, shader: &Shader, links: &Links) -> Vec<Option<FunctionId>> {
+        let mut functions = vec![None; links.imports.len()];
+        for call in shader.bodies.iter().flat_map(|body| body.insts.iter()).filter(|it| it.op == Op::Call) {
+            let (symbol, prototype) = &links.imports[call.imm as usize];
+            functions[call.imm as usize].get_or_insert_with(|| self.declare(shader, &Signature::new(shader, prototype), symbol));
+        }
+        functions
     }
 
     fn declare(&mut self, shader: &Shader, signature: &Signature, symbol: &Name) -> FunctionId {

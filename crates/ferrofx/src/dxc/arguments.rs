@@ -106,9 +106,6 @@ pub struct Arguments {
     pub(super) stripped: Vec<Part>,
     pub(super) dxil: crate::dxil::Options,
     pub(super) reserves_unused_registers: bool,
-    pub(super) exports: Vec<String>,
-    pub(super) exports_only_shaders: bool,
-    pub(super) exports_by_default: Option<bool>,
     pub(super) style: Style,
     pub(super) spirv: SpirvArguments,
 }

@@ -158,9 +158,6 @@ impl Arguments {
     fn refuse_missing(&self) -> Result<(), Error> {
         let given = [
             ("-flegacy-resource-reservation", self.reserves_unused_registers),
-            ("-exports", !self.exports.is_empty()),
-            ("-export-shaders-only", self.exports_only_shaders),
-            ("-default-linkage", self.exports_by_default.is_some()),
         ];
         match given.iter().find(|(_, is_given)| *is_given) {
             Some((name, _)) => Err(Error::not_implemented(name)),

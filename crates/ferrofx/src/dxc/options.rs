@@ -6,6 +6,7 @@ use ferrofx_base::{CompileFlags as Flags, Dialect, Version};
 
 use super::arguments::{Arguments, Paths, Task};
 use super::messages::LocationForm;
+use crate::dxil::Exports;
 use crate::container::Part;
 use crate::dxil::Denormals;
 
@@ -81,8 +82,8 @@ pub(super) const COMMON: &[Row] = rows! {
     "pack-optimized" Bare Set(|it| it.dxil.pack_optimized = true), "pack signatures tightly";
     "pack_optimized" Bare Set(|it| it.dxil.pack_optimized = true), "";
     "validator-version" Separate Parse(validator_version), "<major.minor>  write what this validator knows";
-    "exports" Separate Text(|it, text| it.exports.push(text)), "<names>  what a library exports";
-    "export-shaders-only" Bare Set(|it| it.exports_only_shaders = true), "a library exports only its shaders";
+    "exports" Separate Parse(exports), "<names>  what a library exports";
+    "export-shaders-only" Bare Set(|it| it.dxil.exports = Exports::EntryPoints), "a library exports only its shaders";
     "default-linkage" Separate Parse(linkage), "<internal|external>  whether a library exports plain functions";
 
     "rootsig-define" Separate Text(|it, text| it.root_signature_macro = Some(text)), "<name>  take the root signature from this macro";
@@ -144,8 +145,8 @@ pub(super) const COMMON: &[Row] = rows! {
     "enable-lifetime-markers" Bare Harmless, "";
     "disable-lifetime-markers" Bare Harmless, "";
     "force-zero-store-lifetimes" Bare Harmless, "";
-    "enable-payload-qualifiers" Bare Harmless, "";
-    "disable-payload-qualifiers" Bare Harmless, "";
+    "enable-payload-qualifiers" Bare Set(|it| it.dxil.payload_qualifiers = Some(true)), "keep payload access qualifiers in shader model 6.6";
+    "disable-payload-qualifiers" Bare Set(|it| it.dxil.payload_qualifiers = Some(false)), "drop payload access qualifiers";
     "memdep-block-scan-limit" Separate Harmless, "";
     "opt-disable" Separate Harmless, "";
     "opt-enable" Separate Harmless, "";
@@ -269,8 +270,29 @@ fn validator_version(arguments: &mut Arguments, text: &str) -> Option<()> {
     Some(())
 }
 
+/// `name;first,second=own`, where `\01` stands for the byte that starts a mangled symbol.
+fn exports(arguments: &mut Arguments, text: &str) -> Option<()> {
+    let mut list = match std::mem::take(&mut arguments.dxil.exports) {
+        Exports::Listed(list) => list,
+        _ => Vec::new(),
+    };
+    for item in text.replace("\\01", "\x01").split(';').filter(|item| !item.is_empty()) {
+        let (names, own) = item.split_once('=').unwrap_or((item, item));
+        for name in names.split(',') {
+            let pair = Some((name.to_owned(), own.to_owned())).filter(|_| !name.is_empty() && !own.is_empty())?;
+            list.extend((!list.contains(&pair)).then_some(pair));
+        }
+    }
+    arguments.dxil.exports = Exports::Listed(list);
+    Some(())
+}
+
 fn linkage(arguments: &mut Arguments, text: &str) -> Option<()> {
-    arguments.exports_by_default = Some(choice(text, &[("internal", false), ("external", true)])?);
+    let is_external = choice(text, &[("internal", false), ("external", true)])?;
+    // The other two options say more.
+    if !matches!(arguments.dxil.exports, Exports::EntryPoints | Exports::Listed(_)) {
+        arguments.dxil.exports = if is_external { Exports::External } else { Exports::Marked };
+    }
     Some(())
 }
 

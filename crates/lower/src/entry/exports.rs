@@ -19,17 +19,6 @@ use crate::interface::mangle::mangle;
 use crate::interface::{Io, Uniforms};
 use crate::place::Place;
 
-const STAGES: [(&str, Stage); 8] = [
-    ("vertex", Stage::Vertex),
-    ("hull", Stage::Hull),
-    ("domain", Stage::Domain),
-    ("geometry", Stage::Geometry),
-    ("pixel", Stage::Pixel),
-    ("compute", Stage::Compute),
-    ("mesh", Stage::Mesh),
-    ("amplification", Stage::Amplification),
-];
-
 const INITIALISER: &str = "_GLOBAL__sub_I_statics";
 
 /// Which functions a library exports, beside its entry points.
@@ -88,12 +77,12 @@ fn kind_of(unit: &Unit, function: FunctionId, profile: Profile) -> Result<Kind> 
     if let Some(&(_, stage)) = RayStage::NAMES.iter().find(|row| row.0 == name) {
         return Ok(Kind::Ray(stage));
     }
-    match STAGES.iter().find(|row| row.0 == name) {
-        Some((_, Stage::Mesh | Stage::Amplification)) if !profile.has(Features::RAY_QUERIES) => {
+    match library::named_stage(&name) {
+        Some(Stage::Mesh | Stage::Amplification) if !profile.has(Features::RAY_QUERIES) => {
             let message = format!("a `{name}` shader needs shader model 6.5, and this is {profile}");
             Err(Diagnostic::error(Code::UnsupportedOperation, span, message))
         }
-        Some(&(_, stage)) => Ok(Kind::Stage(stage)),
+        Some(stage) => Ok(Kind::Stage(stage)),
         None if name == "node" => Err(Diagnostic::not_implemented(span, "work graphs")),
         None => Err(Diagnostic::error(Code::BadAttribute, span, format!("`{name}` is no kind of shader"))),
     }

@@ -33,7 +33,7 @@ pub(crate) fn has_computed_value(unit: &Unit, id: GlobalId) -> bool {
 pub(crate) fn unpassable(unit: &Unit, function: FunctionId) -> Option<&Declaration> {
     let result = Some(&unit[function].result).filter(|result| result.ty != TypeId::VOID);
     let mut declarations = unit.parameters(function).iter().chain(result);
-    declarations.find(|it| !unit.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED))
+    declarations.find(|it| !unit.types.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED))
 }
 
 fn refuse_to_pass(declaration: &Declaration, profile: Profile) -> Diagnostic {
@@ -97,7 +97,7 @@ impl Io<'_> {
             None => {
                 let global = &unit[id];
                 global.storage == Storage::Static
-                    && (global.is_assigned || has_computed_value(unit, id) && unit.holds_only_numbers(global.declaration.ty))
+                    && (global.is_assigned || has_computed_value(unit, id) && unit.types.holds_only_numbers(global.declaration.ty))
             }
         })
     }
@@ -108,7 +108,7 @@ impl Io<'_> {
             return Ok(record);
         }
         let Declaration { name, span, ty, initialiser, .. } = unit[id].declaration;
-        if !unit.holds_only_numbers(ty) {
+        if !unit.types.holds_only_numbers(ty) {
             let message = "an exported function cannot use a static that holds a resource and is assigned";
             return Err(Diagnostic::error(Code::UnsupportedOperation, span, message));
         }

@@ -167,19 +167,6 @@ impl Unit {
         self.name(declaration.alias?).strip_prefix("enum ").map(Name::new)
     }
 
-    /// Whether a type has no object in it, at any depth.
-    pub fn holds_only_numbers(&self, ty: TypeId) -> bool {
-        let (mut pending, mut seen) = (SmallVec::<[TypeId; 8]>::from_slice(&[ty]), FxHashSet::default());
-        while let Some(ty) = pending.pop() {
-            match self.types.get(self.types.innermost(ty).0) {
-                Type::Struct(id) if seen.insert(id) => pending.extend(self[id].fields.iter().map(|it| it.ty)),
-                Type::Struct(_) | Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. } => {}
-                _ => return false,
-            }
-        }
-        true
-    }
-
     pub fn parameters(&self, function: FunctionId) -> &[Declaration] {
         &(*self.locals)[self.functions[function].parameters.range()]
     }

@@ -1,5 +1,6 @@
 //! What only a library has: functions that are no entry points, subobjects, and the `RDAT` part that sums it up.
 
+mod globals;
 mod registers;
 mod runtime_data;
 mod subobject;
@@ -7,6 +8,7 @@ mod summary;
 
 use ferrofx_base::PayloadAccess;
 use ferrofx_bitcode::{FunctionId, TypeId};
+pub use globals::{add_initialisers, handle_type, initialisers};
 pub use runtime_data::RuntimeData;
 pub use subobject::{Subobject, SubobjectData};
 pub use summary::{FunctionSummary, unmangled};

@@ -55,6 +55,9 @@ impl Description {
             description.resources[class as usize] = resources.collect::<Result<_>>()?;
         }
         description.structs = layouts.structs;
+        if kind == ShaderKind::Library {
+            description.library = library::decode(root)?;
+        }
         let state = root.first_named(VIEW_STATE);
         if !state.is_null() {
             let uses_view = description.flags.contains(ShaderFlags::VIEW_ID);

@@ -39,6 +39,7 @@ impl Description {
         if detail == Detail::Reflection {
             annotations::encode(module, &self.structs, &types.structs);
         }
+        library::encode(module, &self.library);
         if let Some(state) = &self.view_state {
             let words = state.to_words(self.kind, self.flags.contains(ShaderFlags::VIEW_ID));
             if words.iter().any(|&word| word != 0) {

@@ -12,6 +12,7 @@
 mod annotations;
 mod decode;
 mod encode;
+mod library;
 mod node;
 mod types;
 

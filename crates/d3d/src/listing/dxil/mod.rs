@@ -60,5 +60,10 @@ fn describe(out: &mut Text, compiled: &CompiledModule, has_pipeline_state: bool)
     }
     resources::buffers(out, description)?;
     resources::bindings(out, description)?;
+    if !description.library.subobjects.is_empty() {
+        out.write_str("; Subobjects:\n;\n")?;
+        description.library.subobjects.iter().try_for_each(|subobject| writeln!(out, ";  {subobject}"))?;
+        out.write_str(";\n")?;
+    }
     description.view_state.iter().try_for_each(|state| head::view_state(out, description.kind, state))
 }

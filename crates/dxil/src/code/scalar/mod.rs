@@ -16,7 +16,7 @@ use std::ops::{Index, Range};
 
 use ferrofx_base::{IdVec, Name, ids};
 use ferrofx_bitcode::{
-    AtomicOp, BinaryOp, BlockId, CastOp, InstId, Module, Predicate, TypeId, Value,
+    AtomicOp, BinaryOp, BlockId, CastOp, FunctionId, GlobalId, InstId, Module, Predicate, TypeId, Value,
 };
 use ferrofx_d3d::dxil::Operation;
 use smallvec::SmallVec;
@@ -47,6 +47,18 @@ pub(super) enum Op {
     Atomic(AtomicOp),
     /// `[pointer, expected, value]`.
     CompareExchange,
+    /// The rest are for libraries. This is one of the function's own.
+    Argument(u32),
+    /// `[value]`: what the function returns.
+    Result,
+    /// Calls a function of another library.
+    Import(FunctionId),
+    /// `[vector]`.
+    Lane(u8),
+    /// `[vector, value]`.
+    SetLane(u8),
+    /// `[index?]`: what a resource's variable holds, and whether the index differs between threads.
+    Resource(GlobalId, bool),
 }
 
 pub(super) struct Node {
@@ -74,6 +86,8 @@ pub(super) enum Storage {
     GroupShared,
     /// With its contents.
     Constant(Value),
+    /// With its first value.
+    Static(Value),
 }
 
 /// The values are those of `dx.controlflow.hints`.

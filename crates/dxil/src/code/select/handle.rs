@@ -1,12 +1,12 @@
 //! The handles of resources.
 
-use ferrofx_bitcode::{TypeId, Value};
+use ferrofx_bitcode::{Type, TypeId, Value};
 use ferrofx_d3d::dxil::{Operation, Slot};
 use ferrofx_ir::{Flags, Inst, ResourceId, ResourceKind};
 
 use super::Selector;
 use crate::code::declarations::slot_type;
-use crate::code::scalar::Builder;
+use crate::code::scalar::{Builder, Op};
 
 impl Selector<'_> {
     /// One that does not depend on a value is made once, at the start.
@@ -45,6 +45,15 @@ fn create_handle(
             TypeId::VOID,
             &[index, is_sampler, is_non_uniform],
         )
+    } else if let Some(global) = record.global {
+        let (ty, is_non_uniform) = (b.module.globals[global].value_type, b.bits(is_non_uniform) == Some(1));
+        let element = if let Type::Array { element, .. } = b.module.types[ty] { Some(element) } else { None };
+        let loaded = b.shared(Op::Resource(global, is_non_uniform), TypeId::VOID, element.map(|_| index).as_slice());
+        let handle = b.compute(Operation::CreateHandleForLib, element.unwrap_or(ty), &[loaded]);
+        if !source.shader.profile.at_least(6, 6) {
+            return handle;
+        }
+        handle
     } else {
         let (class, register) =
             (b.module.i8(record.class as u8), b.add_constant(index, record.lower));

@@ -9,6 +9,7 @@ mod control;
 mod handle;
 mod io;
 mod ray;
+mod record;
 mod shared;
 mod texture;
 mod wave;
@@ -38,18 +39,17 @@ struct Selector<'a> {
     arrays: arrays::Arrays,
     shared: shared::Memory,
     rays: ray::State,
+    records: record::Records,
     /// The struct that each fetch gave, in order, for `Status`.
     fetches: Vec<(ir::Value, Value)>,
     error: Option<Diagnostic>,
 }
 
-/// The code of a body, and the types of its function's parameters.
 pub(super) fn body(
     module: &mut Module,
     source: &Source<'_>,
     body: &Body,
-    parameters: &[u32],
-) -> Result<(Code, Vec<TypeId>), Diagnostic> {
+) -> Result<Code, Diagnostic> {
     let zero = module.i32(0);
     let mut selector = Selector {
         b: Builder::new(module, 3 * body.insts.len()),
@@ -64,12 +64,13 @@ pub(super) fn body(
         arrays: Default::default(),
         shared: shared::Memory::plan(source.shader, body),
         rays: Default::default(),
+        records: Default::default(),
         fetches: Vec::new(),
         error: None,
     };
-    let types = selector.take_records(parameters);
+    selector.take_parameters();
     selector.walk();
-    selector.error.map_or(Ok((selector.b.code, types)), Err)
+    selector.error.map_or(Ok(selector.b.code), Err)
 }
 
 fn type_of(kind: Kind) -> TypeId {
@@ -100,6 +101,7 @@ impl Selector<'_> {
         }
         if self.is_reachable {
             self.complete_outputs();
+            self.give_result();
             self.b.end_block(Exit::Return, []);
         }
     }
@@ -142,6 +144,7 @@ impl Selector<'_> {
             StartQuery | StepQuery => self.ray_query(inst),
             ReadRay => self.read_ray(inst),
             TraceRay | CallShader | ReportHit | IgnoreHit | EndSearch => self.ray_call(inst),
+            Call => self.call_import(inst),
             LoadRecord | StoreRecord => self.record(inst),
             // Only Vulkan can give it another value.
             SpecConstant => self.lanes[self.at][0] = self.scalar(inst.arg(0)),

@@ -1,16 +1,14 @@
-//! Ray queries, and the calls and records of a ray-tracing library's shaders.
+//! Ray queries, and the calls of a ray-tracing library's shaders.
 
-use ferrofx_base::Name;
-use ferrofx_bitcode::{Module, Predicate, TypeId, Value};
+use ferrofx_bitcode::{TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
 use ferrofx_ir::analysis::Analysis;
-use ferrofx_ir::types::{self, Majority, Scalar, Type, TypeTable};
+use ferrofx_ir::types::Type;
 use ferrofx_ir::{Inst, Op, Operand, QueryStep, RayValue};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{Arguments, Selector, type_of};
-use crate::code::scalar::{self, Exit, Sharing, Storage, Variable};
+use crate::code::scalar::{Exit, Sharing};
 
 /// The ray flags that a query's type may have.
 const QUERY_FLAGS: u32 = 0x3ff;
@@ -21,19 +19,6 @@ pub(super) struct State {
     queries: FxHashMap<u64, Value>,
     /// For each query, the flags that all of its rays are known to have.
     query_flags: Option<FxHashMap<u64, u32>>,
-    records: FxHashMap<u32, Record>,
-}
-
-struct Record {
-    address: Value,
-    pointer_type: TypeId,
-    /// Each scalar of the struct, in source order.
-    components: Vec<Component>,
-}
-
-struct Component {
-    scalar: Scalar,
-    path: SmallVec<[u32; 4]>,
 }
 
 /// The operations that read a value: of the shader's own ray, of a query's candidate, and of its committed hit.
@@ -92,76 +77,6 @@ fn readers(value: RayValue) -> [Option<Operation>; 3] {
             of_query(RayQueryCandidateTriangleFrontFace, RayQueryCommittedTriangleFrontFace)
         }
         RayValue::IsNonOpaque => [None, Some(RayQueryCandidateProceduralPrimitiveNonOpaque), None],
-    }
-}
-
-fn memory_type(scalar: Scalar) -> TypeId {
-    match scalar {
-        Scalar::Double => TypeId::DOUBLE,
-        Scalar::Int64 | Scalar::Uint64 => TypeId::I64,
-        _ => super::io::stored_type(scalar),
-    }
-}
-
-/// The type of a record or of a part of it, which lies at `path`. Appends its scalars.
-fn record_type(
-    module: &mut Module,
-    types: &TypeTable,
-    ty: types::TypeId,
-    path: &mut SmallVec<[u32; 4]>,
-    components: &mut Vec<Component>,
-) -> TypeId {
-    let mut add = |scalar, indices: &[u32]| {
-        components.push(Component { scalar, path: path.iter().chain(indices).copied().collect() });
-    };
-    match types.get(ty) {
-        Type::Scalar(scalar) => {
-            add(scalar, &[]);
-            memory_type(scalar)
-        }
-        Type::Vector(scalar, lanes) => {
-            (0..lanes.into()).for_each(|lane| add(scalar, &[lane]));
-            module.types.vector(memory_type(scalar), lanes.into())
-        }
-        Type::Matrix { scalar, rows, columns, majority } => {
-            let (rows, columns) = (u32::from(rows), u32::from(columns));
-            for at in 0..rows * columns {
-                add(
-                    scalar,
-                    &[
-                        0,
-                        if majority == Majority::Row {
-                            at
-                        } else {
-                            at % columns * rows + at / columns
-                        },
-                    ],
-                );
-            }
-            let numbers = module.types.array(memory_type(scalar), rows * columns);
-            module.types.named_struct("struct.Matrix", &[numbers])
-        }
-        Type::Array { element, length } => {
-            // DXIL's arrays have one dimension.
-            let (element, count) = types.innermost(element);
-            let (mut each, count) = (TypeId::I32, length * count as u32);
-            for at in 0..count {
-                path.push(at);
-                each = record_type(module, types, element, path, components);
-                path.pop();
-            }
-            module.types.array(each, count)
-        }
-        Type::Struct(id) => {
-            let mut fields = Vec::new();
-            for (at, field) in (0..).zip(&types.structs[id].fields) {
-                path.push(at);
-                fields.push(record_type(module, types, field.ty, path, components));
-                path.pop();
-            }
-            module.types.named_struct(&format!("struct.{}", types.structs[id].name), &fields)
-        }
-        other => unreachable!("a record holds only numbers, and no {other:?}"),
     }
 }
 
@@ -236,69 +151,6 @@ impl Selector<'_> {
         });
     }
 
-    /// Makes the function's parameters the records with these numbers, and gives their types.
-    pub(super) fn take_records(&mut self, ids: &[u32]) -> Vec<TypeId> {
-        (0..)
-            .zip(ids)
-            .map(|(at, &id)| self.declare_record(id, Some(Value::argument(at))).pointer_type)
-            .collect()
-    }
-
-    /// One that is no parameter is a local variable.
-    fn declare_record(&mut self, id: u32, parameter: Option<Value>) -> &Record {
-        let (shader, b) = (self.shader, &mut self.b);
-        self.rays.records.entry(id).or_insert_with(|| {
-            let (declared, mut components) = (shader.interface.records[id as usize].ty, Vec::new());
-            let mut ty = record_type(
-                b.module,
-                &shader.types,
-                declared,
-                &mut SmallVec::new(),
-                &mut components,
-            );
-            if !matches!(shader.types.get(declared), Type::Struct(_)) {
-                ty = b.module.types.named_struct("struct.Record", &[ty]);
-                components.iter_mut().for_each(|component| component.path.insert(0, 0));
-            }
-            let alignment = components.iter().map(|it| it.scalar.width() / 8).max().unwrap_or(4);
-            let local = Variable { name: Name::default(), ty, alignment, storage: Storage::Local };
-            let address = parameter.unwrap_or_else(|| b.variable(local));
-            Record { address, pointer_type: b.module.types.pointer(ty, 0), components }
-        })
-    }
-
-    pub(super) fn record(&mut self, inst: &Inst) {
-        let number = self.body.constant(inst.arg(0), 0).unwrap_or(0) as usize;
-        let record = self.declare_record(inst.imm, None);
-        let (start, scalar, path) = (
-            record.address,
-            record.components[number].scalar,
-            record.components[number].path.clone(),
-        );
-        let path: Arguments =
-            std::iter::once(start).chain(path.into_iter().map(|index| self.b.int(index))).collect();
-        let (address, stored) =
-            (self.b.shared(scalar::Op::Address, TypeId::VOID, &path), memory_type(scalar));
-        let resize = |this: &mut Self, value, ty: TypeId| match ty {
-            TypeId::I1 => {
-                let zero = this.b.int(0);
-                this.b.compare(Predicate::Ne, value, zero)
-            }
-            _ if ty.is_float() => this.b.resize_float(value, ty),
-            _ => this.b.resize_integer(value, ty, scalar.is_signed_integer()),
-        };
-        let computed = type_of(ferrofx_ir::Kind::of_scalar(scalar));
-        if inst.op == Op::LoadRecord {
-            let value = self.b.load(address, stored, Sharing::Unique);
-            self.lanes[self.at][0] = resize(self, value, computed);
-        } else {
-            let value = self.scalar(inst.arg(1));
-            let value = self.b.bitcast(value, computed);
-            let value = resize(self, value, stored);
-            self.b.store(address, value);
-        }
-    }
-
     pub(super) fn ray_call(&mut self, inst: &Inst) {
         let operation = match inst.op {
             Op::TraceRay => Operation::TraceRay,
@@ -317,7 +169,10 @@ impl Selector<'_> {
         };
         let mut args = Arguments::new();
         self.push_lanes(&mut args, self.body.args(self.at));
-        let &Record { address, pointer_type, .. } = self.declare_record(inst.imm, None);
+        if !matches!(self.shader.types.get(self.shader.interface.records[inst.imm as usize].ty), Type::Struct(_)) {
+            return self.refuse("what a ray's shaders pass to each other must be a struct");
+        }
+        let (address, pointer_type) = self.record_address(inst.imm);
         args.push(address);
         self.lanes[self.at][0] = self.b.act(operation, pointer_type, &args);
     }

@@ -1,7 +1,7 @@
 //! Records: the structs that a ray's shaders share, and all that passes between the functions of libraries.
 
 use ferrofx_base::Name;
-use ferrofx_bitcode::{FunctionId, Predicate, TypeId, Value};
+use ferrofx_bitcode::{Predicate, TypeId, Value};
 use ferrofx_ir::types::Type;
 use ferrofx_ir::{Inst, Kind, Op, RecordClass};
 use rustc_hash::FxHashMap;
@@ -65,7 +65,7 @@ impl Selector<'_> {
         let signature = Signature::new(self.shader, &links.imports[inst.imm as usize].1);
         let argument = |&slot: &Slot| if slot.is_by_value { self.send(slot) } else { self.record_address(slot.record).0 };
         let arguments: Arguments = signature.parameters.iter().map(argument).collect();
-        let callee: FunctionId = self.source.imports[inst.imm as usize];
+        let callee = self.source.imports[inst.imm as usize].expect("each import that is called is declared");
         let ty = self.b.module.functions[callee].result;
         let result = self.b.push(scalar::Op::Import(callee), ty, &arguments, Sharing::Effect);
         signature.result.into_iter().for_each(|slot| self.receive(slot, result));
@@ -194,7 +194,8 @@ impl Selector<'_> {
             (Home::Lanes(lanes), None) => return self.lanes[self.at][0] = resize(self, lanes[number], computed),
             (Home::Lanes(mut lanes), Some(value)) => {
                 lanes[number] = value;
-                return _ = self.records.homes.insert(id, Home::Lanes(lanes));
+                self.records.homes.insert(id, Home::Lanes(lanes));
+                return;
             }
             (Home::Static, _) => self.static_address(id, number, stored),
             (Home::Memory(start), _) if path.is_empty() => start,

@@ -99,7 +99,9 @@ impl Memory {
             uses.narrowest = uses.narrowest.min(access.kind.width());
             let lanes = access.value.get().map_or(inst.ty.lanes(), Operand::width) as i32;
             uses.float_lead += if access.kind.is_float() { lanes } else { -lanes };
-            if inst.op == Op::Atomic {
+            if has_neighbours(shader) && shader.interface.settings.mesh_payload != Some(access.id) {
+                *uses = Uses::AGREED;
+            } else if inst.op == Op::Atomic {
                 uses.widest_atomic = uses.widest_atomic.max(access.kind.width());
                 memory.atomic_offsets.extend(offset.map(|offset| (access.id, offset as u32)));
             }
@@ -108,7 +110,15 @@ impl Memory {
     }
 }
 
+/// Whether other functions of a library may use the same variables.
+fn has_neighbours(shader: &Shader) -> bool {
+    shader.interface.links.as_ref().is_some_and(|links| links.has_neighbours())
+}
+
 impl Uses {
+    /// What leads every function to the same arrays: one of integers for each width.
+    const AGREED: Uses = Uses { is_flat: true, narrowest: 16, widest_atomic: 64, float_lead: 0 };
+
     /// The type of a flat array of numbers of `bits`.
     fn element_type(self, bits: u32) -> TypeId {
         match bits {
@@ -199,7 +209,8 @@ impl Selector<'_> {
         if let Some(&array) = self.shared.arrays.get(&(id, part)) {
             return array;
         }
-        let name = format!("shared.{}.{}.{part}", self.shader.interface.resources[id].name, id.0);
+        let name = &self.shader.interface.resources[id].name;
+        let name = if has_neighbours(self.shader) { format!("shared.{name}..{part}") } else { format!("shared.{name}.{}.{part}", id.0) };
         let array = self.new_array(name.into(), element, length, Storage::GroupShared);
         *self.shared.arrays.entry((id, part)).or_insert(array)
     }
