@@ -61,7 +61,7 @@ impl IndexMut<Count> for Counts {
 impl Counts {
     pub fn of_code(module: &Module, sizes: &TypeSizes) -> Counts {
         let mut counts = Counts::default();
-        for global in module.globals.iter() {
+        for global in module.globals.iter().filter(|global| !global.constant) {
             let count = if global.space == GROUP_SHARED_SPACE {
                 Count::SharedBytes
             } else {
@@ -120,7 +120,7 @@ impl Counts {
             Op::Compare { predicate, .. } if predicate.is_float() => Count::Floats,
             Op::Compare { .. } => Count::Ints,
             Op::AtomicRmw { .. } | Op::CmpXchg { .. } => Count::Atomics,
-            Op::CondBr { .. } | Op::Switch { .. } => Count::Branches,
+            Op::CondBr { .. } => Count::Branches,
             Op::Alloca { .. } => {
                 let ty = module.types.pointee(inst.ty).map_or(inst.ty, |(pointee, _)| pointee);
                 return self.add_array(module, Count::LocalBytes, ty, sizes);
@@ -154,7 +154,7 @@ fn array_access(module: &Module, body: &Body, mut pointer: Value) -> Option<Coun
             } else {
                 Count::StaticAccesses
             };
-            return is_array(global.value_type).then_some(count);
+            return (!global.constant && is_array(global.value_type)).then_some(count);
         }
         pointer = match pointer.as_inst().map(|id| body[id]) {
             Some(Inst { op: Op::Alloca { .. }, ty }) => {

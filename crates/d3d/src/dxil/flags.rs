@@ -45,6 +45,7 @@ shader_flags! {
     NATIVE_LOW_PRECISION         23;
     SHADING_RATE                 24 SHADING_RATE;
     RAY_TRACING_1_1              25 RAY_TRACING_1_1;
+    /// DXC leaves it clear even in a shader that writes feedback, and its validator insists on that.
     SAMPLER_FEEDBACK             26 SAMPLER_FEEDBACK;
     ATOMIC_64_ON_TYPED           27 ATOMIC_64_ON_TYPED;
     ATOMIC_64_ON_GROUP_SHARED    28 ATOMIC_64_ON_GROUP_SHARED;

@@ -219,9 +219,6 @@ impl Scan<'_> {
             WaveAllBitCount | WavePrefixBitCount | QuadVote => F::WAVES,
             _ if (WaveIsFirstLane..=QuadOp).contains(&operation) => F::WAVES,
             _ if (WaveMatch..=WaveMultiPrefixBitCount).contains(&operation) => F::WAVES,
-            _ if (WriteSamplerFeedback..=WriteSamplerFeedbackGrad).contains(&operation) => {
-                F::SAMPLER_FEEDBACK
-            }
             _ => F::empty(),
         }
     }
@@ -262,13 +259,8 @@ impl Scan<'_> {
             }
             (Operation::CreateHandleForLib, &[loaded]) => {
                 let Op::Load { pointer, .. } = self.body[loaded.as_inst()?].op else { return None };
-                let base = match (pointer.as_inst().map(|id| self.body[id].op), pointer.as_const())
-                {
-                    (Some(Op::Gep { pointer, .. }), _) => pointer,
-                    (_, Some(address)) => *self.module.constants.operands(address).first()?,
-                    _ => pointer,
-                };
-                self.description.resource_of(base.as_global()?)?.1
+                // The validator does not follow an index into an array.
+                self.description.resource_of(pointer.as_global()?)?.1
             }
             _ => return None,
         };

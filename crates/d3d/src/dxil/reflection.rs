@@ -1,5 +1,6 @@
 //! A description in the terms of Direct3D's reflection, which are those of `RDEF`.
 
+use ferrofx_base::Name;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -69,14 +70,13 @@ impl Resource {
 fn return_type(component: ComponentType) -> ReturnType {
     use ComponentType::*;
     match component {
-        Invalid => ReturnType::None,
-        SnormF16 | SnormF32 | SnormF64 => ReturnType::Snorm,
+                SnormF16 | SnormF32 | SnormF64 => ReturnType::Snorm,
         UnormF16 | UnormF32 | UnormF64 => ReturnType::Unorm,
         F16 | F32 => ReturnType::Float,
         F64 => ReturnType::Double,
         I16 | I32 | I64 => ReturnType::Int,
         U16 | U32 | U64 | PackedI8 | PackedU8 => ReturnType::Uint,
-        I1 => ReturnType::Mixed,
+        Invalid | I1 => ReturnType::Mixed,
     }
 }
 
@@ -152,8 +152,8 @@ impl Counts {
 }
 
 impl Description {
-    /// The three signatures as DXC's reflection gives them. System values are in capitals, numbers of minimum precision
-    /// have their 32-bit type, and even a domain shader's patch constants have the mask of what is *not* used.
+    /// The three signatures as DXC's reflection gives them. System values are in capitals, 16-bit numbers show as
+    /// 32-bit ones of minimum precision, and even a domain shader's patch constants have the mask of what is *not* used.
     pub fn reflected_signatures(&self) -> [Option<Signature>; 3] {
         [Tag::ISG1, Tag::OSG1, Tag::PSG1].map(|tag| {
             let mut table = self.signature(self.entry()?, tag);
@@ -161,11 +161,12 @@ impl Description {
                 if element.system_value != SystemValue::None {
                     element.name = element.name.to_uppercase().into();
                 }
-                element.component_type = match element.precision {
-                    Precision::Full => element.component_type,
-                    Precision::Float16 | Precision::Float10 => signature::ComponentType::Float,
-                    Precision::Int16 => signature::ComponentType::Int,
-                    Precision::Uint16 => signature::ComponentType::Uint,
+                use signature::ComponentType::*;
+                (element.component_type, element.precision) = match element.component_type {
+                    Float16 => (Float, Precision::Float16),
+                    Int16 => (Int, Precision::Int16),
+                    Uint16 => (Uint, Precision::Uint16),
+                    other => (other, Precision::Full),
                 };
                 if tag == Tag::PSG1 && self.kind == ShaderKind::Domain {
                     element.usage = !element.usage;
@@ -220,7 +221,7 @@ impl Builder<'_> {
                 name: if is_tight { "$Element".into() } else { field.name.clone() },
                 offset: field.offset,
                 size: if is_tight { bytes } else { self.size(field) },
-                flags: if is_tight || field.is_used || kind == BufferKind::Texture { VariableFlags::USED } else { VariableFlags::empty() },
+                flags: if field.is_used || fields.len() == 1 || kind == BufferKind::Texture { VariableFlags::USED } else { VariableFlags::empty() },
                 ty: self.ty(field.ty, elements, is_tight),
                 default: None,
                 textures: objects,
@@ -229,7 +230,8 @@ impl Builder<'_> {
         };
         let variables = fields.iter().map(variable).collect();
         let size = if is_tight { bytes } else { whole_rows(bytes) };
-        Some(Buffer { name: resource.name.clone(), kind, size, flags: 0, variables })
+        let suffix = if is_tight && resource.count != 1 { "[0]" } else { "" };
+        Some(Buffer { name: Name::from_iter([&resource.name, suffix]), kind, size, flags: 0, variables })
     }
 
     /// In a constant buffer, without the padding after its last number.
@@ -307,7 +309,10 @@ fn base_type(component: ComponentType, has_16_bit_types: bool) -> BaseType {
 impl FieldType {
     /// Such as `float3x4`. A struct has none.
     pub fn numeric_name(self, has_16_bit_types: bool) -> String {
-        let scalar = |component| base_type(component, has_16_bit_types).name();
+        let scalar = |component| match base_type(component, has_16_bit_types) {
+            BaseType::Float16 => "half",
+            other => other.name(),
+        };
         match self {
             Self::Scalar(component) => scalar(component).into(),
             Self::Vector(component, lanes) => format!("{}{lanes}", scalar(component)),

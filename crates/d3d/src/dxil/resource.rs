@@ -157,7 +157,7 @@ impl Struct {
 
     /// As the source has it.
     pub fn source_name(&self) -> &str {
-        let prefixes = ["dx.alignment.legacy.", Self::HOST_LAYOUT, "struct."];
+        let prefixes = ["dx.alignment.legacy.", Self::HOST_LAYOUT, "struct.", "class."];
         prefixes.iter().fold(&self.name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name))
     }
 }

@@ -63,6 +63,7 @@ impl Description {
         };
         match component {
             ComponentType::Invalid => Unknown,
+            _ if (ComponentType::SnormF16..=ComponentType::UnormF64).contains(&component) => Unknown,
             _ if component.is_float() => float,
             _ if component.is_signed_integer() => int,
             _ => uint,

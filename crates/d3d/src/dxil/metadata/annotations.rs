@@ -74,38 +74,37 @@ impl<'a> Layouts<'a> {
 
     /// None for a type that has no annotation.
     pub fn of(&mut self, ty: TypeId) -> Result<Option<usize>> {
-        Ok(self.nested(ty, 0)?.map(|(place, _)| place))
+        let record = self.records.get(&ty).copied();
+        record.map(|record| Ok(self.nested(ty, record, 0)?.0)).transpose()
     }
 
-    fn nested(&mut self, ty: TypeId, depth: usize) -> Result<Option<(usize, usize)>> {
-        let Some(&record) = self.records.get(&ty) else { return Ok(None) };
+    fn nested(&mut self, ty: TypeId, record: Node<'a>, depth: usize) -> Result<(usize, usize)> {
         let known = self.places.get(&ty).copied();
         if depth + known.map_or(0, |(_, height)| height) > limits::BYTECODE_TYPE_DEPTH {
             let what = format!("structs past the limit of {} levels", limits::BYTECODE_TYPE_DEPTH);
             return Err(record.error(&what).with_code(ferrofx_base::Code::PastLimit));
-        } else if known.is_some() {
+        } else if let Some(known) = known {
             return Ok(known);
         }
         let (types, mut height) = (&record.module.types, 0);
         let mut fields = Vec::with_capacity(types.fields(ty).len());
         for (&field, tags) in types.fields(ty).iter().zip(record.operands().skip(1)) {
-            fields.extend(self.field(field, tags, depth, &mut height)?);
+            fields.push(self.field(field, tags, depth, &mut height)?);
         }
         let name = types.struct_name(ty).unwrap_or_default().into();
-        self.structs.push(Struct { name, bytes: record.at(0).word()?, fields });
+        self.structs.push(Struct { name, bytes: record.at(0).word().unwrap_or(0), fields });
         let place = (self.structs.len() - 1, height);
         self.places.insert(ty, place);
-        Ok(Some(place))
+        Ok(place)
     }
 
-    /// None for a field that holds no numbers, such as a texture.
     fn field(
         &mut self,
         mut ty: TypeId,
         tags: Node<'a>,
         depth: usize,
         height: &mut usize,
-    ) -> Result<Option<Field>> {
+    ) -> Result<Field> {
         let (types, mut lengths) = (&tags.module.types, SmallVec::<[u32; 2]>::new());
         while let Type::Array { element, len } = types[ty] {
             if lengths.len() > limits::BYTECODE_TYPE_DEPTH {
@@ -121,8 +120,9 @@ impl<'a> Layouts<'a> {
                 let [rows @ 1..=4, columns @ 1..=4, order] = matrix.words()? else {
                     return Err(tags.error("a matrix of a bad size"));
                 };
-                // It is an array of vectors, or a struct that holds one.
-                if !matches!(stored, Type::Struct(_)) {
+                let vectors = if order == ROW_MAJOR { rows } else { columns };
+                // It is one vector, an array of them, or a struct that holds such an array.
+                if vectors > 1 && !matches!(stored, Type::Struct(_)) {
                     lengths.pop();
                 }
                 let (rows, columns) = (rows as u8, columns as u8);
@@ -134,18 +134,20 @@ impl<'a> Layouts<'a> {
                 FieldType::Vector(component, lanes)
             }
             (None, Type::Struct(_)) => {
-                let Some((place, inner)) = self.nested(ty, depth + 1)? else { return Ok(None) };
+                // An empty struct has no annotation.
+                let record = self.records.get(&ty).copied().unwrap_or(Node { id: MetaId::NULL, ..tags });
+                let (place, inner) = self.nested(ty, record, depth + 1)?;
                 *height = (*height).max(inner + 1);
                 FieldType::Struct(place)
             }
             (None, _) => FieldType::Scalar(component),
         };
-        Ok(Some(Field {
+        Ok(Field {
             name: tags.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
             offset: tags.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
             ty,
             lengths,
             is_used: tags.tagged_word(field_tag::USED)?.is_some_and(|it| it != 0),
-        }))
+        })
     }
 }

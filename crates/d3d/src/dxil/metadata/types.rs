@@ -98,7 +98,7 @@ impl ResourceTypes {
             FieldType::Matrix { component, rows, columns, is_row_major } => {
                 let (vectors, lanes) = if is_row_major { (rows, columns) } else { (columns, rows) };
                 let vector = types.vector(self.scalar(component), lanes.into());
-                types.array(vector, vectors.into())
+                if vectors == 1 { vector } else { types.array(vector, vectors.into()) }
             }
             FieldType::Struct(index) => self.structs[index],
         };

@@ -61,7 +61,7 @@ pub(super) fn signature(out: &mut impl Write, title: &str, table: &Signature, is
         let (mask, register, used) = if element.register == signature::Element::NO_REGISTER {
             let special = SPECIAL_REGISTERS.iter().find(|row| row.0 == *system_value);
             let used = if used.is_empty() { "NO" } else { "YES" };
-            ("N/A".into(), special.map_or("special", |row| row.1.trim_start()).into(), used.into())
+            ("N/A".into(), special.map_or("special", |row| row.1).into(), used.into())
         } else {
             (columns(element.mask), element.register.to_string(), columns(used))
         };

@@ -46,12 +46,12 @@ struct Lister<'a, W> {
 impl<W: Write> Lister<'_, W> {
     /// Only the outermost has a size.
     fn field(&mut self, field: &Field, offset: u32, indent: usize, size: Option<u32>) -> fmt::Result {
-        let lengths: String = field.lengths.iter().map(|length| format!("[{length}]")).collect();
+        let lengths = if field.lengths.is_empty() { String::new() } else { format!("[{}]", field.elements()) };
         let (name, has_16_bit_types) = (&field.name, self.description.has_16_bit_types());
         let declaration = match field.ty {
             FieldType::Struct(place) => {
                 self.members(place, offset, indent)?;
-                format!("}} {name}{lengths};{}", if lengths.is_empty() || size.is_some() { "" } else { ";" })
+                format!("}} {name}{lengths};{}", if lengths.is_empty() { "" } else { ";" })
             }
             FieldType::Matrix { is_row_major, .. } => {
                 let order = if is_row_major { "row_major" } else { "column_major" };
