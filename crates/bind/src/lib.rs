@@ -23,7 +23,7 @@ use ferrofx_base::{Diagnostic, Features, Stage};
 use ferrofx_ir::types::{Type, UavType};
 use ferrofx_ir::{Count, Origin, Resource, ResourceKind, Shader, UavFlags, Usage};
 
-pub use self::model6::move_to_space;
+pub use self::model6::{move_to_space, reserve_registers};
 pub use self::pair::{check_registers, link};
 
 /// Each body's `live` must be up to date. Lifted bytecode keeps its slots.

@@ -1,7 +1,7 @@
 //! The parts of the interface that come with shader model 6 and with `[[vk::...]]`.
 
 use ferrofx_base::{Code, Diagnostic};
-use ferrofx_ir::{Element, Interface, Op, Shader, SystemValue, Traits};
+use ferrofx_ir::{Count, Reservation, Resource, Element, Interface, Op, Shader, SystemValue, Traits};
 
 /// A group has quads only if it takes gradients, since they need an extension in Vulkan.
 pub(super) fn drop_unused_quads(shader: &mut Shader) {
@@ -23,6 +23,16 @@ pub(super) fn take_registers(interface: &mut Interface) {
 pub fn move_to_space(shader: &mut Shader, space: u32) {
     let resources = shader.interface.resources.iter_mut();
     resources.filter(|it| it.reserved.is_none() && it.space == 0).for_each(|it| it.space = space);
+}
+
+/// DXC's `-flegacy-resource-reservation`, before [`bind`](crate::bind): each of `declared` keeps its registers, used or not.
+pub fn reserve_registers(shader: &mut Shader, declared: &[Resource]) {
+    let reservation = |it: &Resource| {
+        let (first, is_unbounded) = (it.reserved?, it.count == Count::Unbounded);
+        let end = if is_unbounded { u32::MAX } else { first.saturating_add(it.owner.registers) };
+        Some(Reservation { class: it.kind.class()?, space: it.space, slots: first..end })
+    };
+    shader.interface.reservations.extend(declared.iter().filter_map(reservation));
 }
 
 /// In each direction, either every element has a `[[vk::location]]` of its own or none has one.

@@ -114,7 +114,7 @@ impl Allocator<'_> {
         let mut groups: Vec<_> = groups.map(|parts| self.group(parts)).collect();
         let is_free = |group: &Group<'_>| self.first(group).reserved.is_none();
         groups.sort_by_key(|group| (is_free(group), group.rank));
-        let mut spaces = groups.last().is_some_and(is_free).then(|| Spaces::new(self.kept()));
+        let mut spaces = groups.last().is_some_and(is_free).then(|| self.kept());
         for group in &groups {
             let first = self.first(group);
             let taken = spaces.as_mut().map(|spaces| spaces.of(first.space));
@@ -176,12 +176,12 @@ impl Allocator<'_> {
     }
 
     /// The registers that no resource gets without asking.
-    fn kept(&self) -> RangeSet {
-        let mut taken = RangeSet::default();
+    fn kept(&self) -> Spaces {
+        let mut taken = Spaces::new(RangeSet::default());
         for kept in self.interface.reservations.iter().filter(|kept| kept.class == self.class) {
-            taken.take(kept.slots.start.into(), kept.slots.end.into());
+            taken.of(kept.space).take(kept.slots.start.into(), kept.slots.end.into());
         }
-        taken.take(0, self.render_targets());
+        taken.of(0).take(0, self.render_targets());
         taken
     }
 

@@ -1,7 +1,7 @@
 //! The layouts of buffers, as reflection reports them.
 
 use ferrofx_base::Name;
-use ferrofx_d3d::dxil::{ComponentType, Field, FieldType, Struct};
+use ferrofx_d3d::dxil::{BitField, ComponentType, Field, FieldType, Struct};
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::{BufferType, Majority, Scalar, StructId, Type, TypeId, TypeTable, UavType};
 use ferrofx_ir::{ConstantBuffer, Resource};
@@ -127,7 +127,7 @@ impl<'a> Layouts<'a> {
             Type::Struct(id) => FieldType::Struct(self.structure(id)),
             _ => return None,
         };
-        Some(Field { name, offset, ty, lengths, is_used: false })
+        Some(Field { lengths, ..Field::new(name, offset, ty) })
     }
 
     /// A base is a first member that has the base's name.
@@ -144,7 +144,10 @@ impl<'a> Layouts<'a> {
         let inherited = base.map_or(0, |base| types.structs[base].fields.len());
         for (index, field) in declared.fields.iter().enumerate().skip(inherited) {
             let offset = self.layout.field(types, id, index);
-            fields.extend(self.field(field.name.clone(), field.ty, offset));
+            let bits = types.bit_fields.get(&(id, index as u32)).map_or(&[][..], Vec::as_slice);
+            let name = if bits.is_empty() { field.name.clone() } else { Name::default() };
+            let bit_fields = bits.iter().map(|it| BitField { name: it.name.clone(), offset: it.offset, width: it.width });
+            fields.extend(self.field(name, field.ty, offset).map(|it| Field { bit_fields: bit_fields.collect(), ..it }));
         }
         let name = if declared.name.is_empty() { "anon" } else { &declared.name };
         let bytes = self.layout.size(types, types.id_of_struct(id));

@@ -14,6 +14,8 @@ pub struct Options {
     pub validator: Option<Version>,
     /// `-auto-binding-space`: the space of the resources that name no register and no space.
     pub auto_binding_space: Option<u32>,
+    /// `-flegacy-resource-reservation`: a resource with a `register()` keeps it even if it is not used.
+    pub reserve_unused_registers: bool,
     /// `-denorm`, from shader model 6.2.
     pub denormals: Denormals,
     /// Which functions a library has.

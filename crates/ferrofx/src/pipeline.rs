@@ -197,6 +197,10 @@ impl Pipeline<'_> {
             options.profile.as_target(flags, DiagnosticPlace::Whole, &mut self.diagnostics)?;
         let mut shader =
             ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
+        if options.dxil.reserve_unused_registers {
+            let declared = ferrofx_lower::declared_resources(unit, entry, profile, flags);
+            ferrofx_bind::reserve_registers(&mut shader, &declared);
+        }
         if let Some(space) = options.dxil.auto_binding_space {
             ferrofx_bind::move_to_space(&mut shader, space);
         }

@@ -247,12 +247,14 @@ fn variable(rdef: &Rdef, name: &str, ty: rdef::TypeIndex, offset: u32, is_used: 
     let ty = rdef.ty(ty);
     let (base, rows, columns) = (ty.base_type.name(), ty.rows, ty.columns);
     let member = |it: &rdef::Member| {
-        variable(rdef, &it.name, it.ty, offset.wrapping_add(it.offset), is_used)
+        let within = if rdef.ty(it.ty).class == Class::BitField { 0 } else { it.offset };
+        variable(rdef, &it.name, it.ty, offset.wrapping_add(within), is_used)
     };
     Variable {
         name: name.into(),
         type_name: match ty.class {
             Class::Scalar | Class::Object => base.into(),
+            Class::BitField => format!("{base} : {columns}"),
             Class::Vector => format!("{base}{columns}"),
             Class::ColumnMajorMatrix => format!("{base}{rows}x{columns}"),
             Class::RowMajorMatrix => format!("row_major {base}{rows}x{columns}"),

@@ -123,7 +123,10 @@ impl Layout {
 
     /// Puts a member after those that `sum` holds, and returns its offset.
     pub fn append(&mut self, types: &TypeTable, sum: &mut Extent, ty: TypeId) -> u32 {
-        let member = self.extent(types, ty);
+        let mut member = self.extent(types, ty);
+        if types.has_dxil_layout && ty.numeric().is_none() {
+            member.ends_minimum = Some(false);
+        }
         let mut offset = align(sum.bytes, member.alignment);
         let straddles = (offset % REGISTER_BYTES).saturating_add(member.bytes) > REGISTER_BYTES;
         let changes_precision =
@@ -295,6 +298,9 @@ impl Layout {
         let obeys_offsets = self.packing != Packing::Words && types.dxc_spirv.is_none();
         let fields = types.structs[id].fields.iter().map(|field| {
             let objects = whole.objects;
+            if types.has_dxil_layout {
+                whole.ends_minimum = None;
+            }
             let mut offset = self.append(types, &mut whole, field.ty);
             if let Some(given) = field.offset.filter(|_| obeys_offsets) {
                 (offset, whole.bytes) = (given, given.saturating_add(whole.bytes - offset));
@@ -304,6 +310,7 @@ impl Layout {
         let fields = fields.collect();
         match self.packing {
             Packing::Tight => whole.bytes = align(whole.bytes, whole.alignment),
+            Packing::Constant if types.has_dxil_layout && whole.bytes == 0 => {}
             Packing::Constant | Packing::Words | Packing::Registers => {
                 whole.alignment = REGISTER_BYTES
             }

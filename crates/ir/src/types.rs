@@ -135,6 +135,13 @@ pub struct Field {
     pub offset: Option<u32>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct BitField {
+    pub name: Name,
+    pub offset: u32,
+    pub width: u32,
+}
+
 /// A struct or class.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Struct {
@@ -162,6 +169,10 @@ pub struct TypeTable {
     pub pointees: FxHashMap<TypeId, TypeId>,
     /// For the fields of payloads that have access qualifiers, by their places in their structs.
     pub payload_access: FxHashMap<(StructId, u32), ferrofx_base::PayloadAccess>,
+    /// Whether constants lie as in DXIL, which differs from FXC's bytecode round minimum precision and empty structs.
+    pub has_dxil_layout: bool,
+    /// The bit-fields in each field that holds a run of them, by struct and field.
+    pub bit_fields: FxHashMap<(StructId, u32), Vec<BitField>>,
     composites: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
 }

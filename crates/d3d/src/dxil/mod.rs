@@ -38,5 +38,5 @@ pub use needs::{GROUP_SHARED_SPACE, operation_of};
 pub use operation::{Effect, Operation, OperationInfo, Overloads};
 pub(crate) use pipeline_state::rows;
 pub use program::{bitcode_of, holds_module, read_module, write_program};
-pub use resource::{Field, FieldType, Properties, Resource, Struct, TightLayout};
+pub use resource::{BitField, Field, FieldType, Properties, Resource, Struct, TightLayout};
 pub use view_state::{Dependence, Scalars, ViewState};

@@ -271,6 +271,16 @@ impl Builder<'_> {
         index
     }
 
+    fn with_bit_fields(&mut self, word: TypeIndex, field: &Field) -> TypeIndex {
+        let word = self.rdef.ty(word).clone();
+        let members = field.bit_fields.iter().map(|it| {
+            let ty = self.rdef.add_type(Type { class: Class::BitField, columns: it.width as u16, members: Vec::new(), ..word.clone() });
+            Member { name: it.name.clone(), ty, offset: it.offset }
+        });
+        let members = members.collect();
+        self.rdef.add_type(Type { members, ..word })
+    }
+
     /// A struct has a column for each of its numbers.
     fn structure(&mut self, place: usize, is_tight: bool) -> Type {
         let layout = &self.description.structs[place];
@@ -278,6 +288,7 @@ impl Builder<'_> {
         for (index, field) in layout.fields.iter().enumerate() {
             let offset = if is_tight { self.tight[place].offsets[index] } else { field.offset };
             let member = self.ty(field.ty, array_length(field), is_tight);
+            let member = if field.bit_fields.is_empty() { member } else { self.with_bit_fields(member, field) };
             let Type { rows, columns, elements, .. } = *self.rdef.ty(member);
             ty.columns = ty.columns.saturating_add(rows.saturating_mul(columns).saturating_mul(elements.max(1)));
             ty.members.push(Member { name: field.name.clone(), ty: member, offset });

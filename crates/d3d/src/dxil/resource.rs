@@ -172,11 +172,20 @@ pub struct Field {
     pub lengths: SmallVec<[u32; 2]>,
     /// Whether the code reads it. Only the members of a buffer itself say so.
     pub is_used: bool,
+    pub bit_fields: Vec<BitField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BitField {
+    pub name: Name,
+    /// In bits, as is the next.
+    pub offset: u32,
+    pub width: u32,
 }
 
 impl Field {
     pub fn new(name: Name, offset: u32, ty: FieldType) -> Field {
-        Field { name, offset, ty, lengths: SmallVec::new(), is_used: false }
+        Field { name, offset, ty, lengths: SmallVec::new(), is_used: false, bit_fields: Vec::new() }
     }
 
     /// How many of `ty` it has.

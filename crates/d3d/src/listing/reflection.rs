@@ -106,7 +106,7 @@ fn type_name(ty: &Type) -> String {
     let (base, Type { rows, columns, .. }) = (ty.base_type.name(), ty);
     let own = ty.name.as_deref().unwrap_or(base);
     match ty.class {
-        Class::Scalar | Class::Object | Class::Struct => base.into(),
+        Class::Scalar | Class::Object | Class::Struct | Class::BitField => base.into(),
         Class::Vector => format!("{base}{columns}"),
         Class::RowMajorMatrix => format!("row_major {base}{rows}x{columns}"),
         Class::ColumnMajorMatrix => format!("{base}{rows}x{columns}"),

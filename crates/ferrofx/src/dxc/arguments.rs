@@ -105,7 +105,6 @@ pub struct Arguments {
     pub(super) extracts_root_signature: bool,
     pub(super) stripped: Vec<Part>,
     pub(super) dxil: crate::dxil::Options,
-    pub(super) reserves_unused_registers: bool,
     pub(super) style: Style,
     pub(super) spirv: SpirvArguments,
 }

@@ -128,7 +128,6 @@ impl Arguments {
             self.refuse_parts()?;
             self.spirv.configure(&mut options);
         } else {
-            self.refuse_missing()?;
             options.root_signature_macro = self.root_signature_macro.clone();
             options.dxil = self.dxil.clone();
             options.root_signature_1_0 = self.root_signature_1_0;
@@ -151,16 +150,6 @@ impl Arguments {
         ];
         match given.iter().find(|(_, is_given)| *is_given) {
             Some((name, _)) => Err(refusal(format!("{name} does not go with -spirv"))),
-            None => Ok(()),
-        }
-    }
-
-    fn refuse_missing(&self) -> Result<(), Error> {
-        let given = [
-            ("-flegacy-resource-reservation", self.reserves_unused_registers),
-        ];
-        match given.iter().find(|(_, is_given)| *is_given) {
-            Some((name, _)) => Err(Error::not_implemented(name)),
             None => Ok(()),
         }
     }

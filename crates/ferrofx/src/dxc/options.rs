@@ -78,7 +78,7 @@ pub(super) const COMMON: &[Row] = rows! {
     "denorm" Either Parse(denormals), "<any|preserve|ftz>  what happens to denormal floats";
     "auto-binding-space" Separate Parse(|it, text| text.parse().ok().map(|space| it.dxil.auto_binding_space = Some(space))),
         "<number>  the space of resources that name none";
-    "flegacy-resource-reservation" Bare Set(|it| it.reserves_unused_registers = true), "unused resources keep their registers";
+    "flegacy-resource-reservation" Bare Set(|it| it.dxil.reserve_unused_registers = true), "unused resources keep their registers";
     "pack-optimized" Bare Set(|it| it.dxil.pack_optimized = true), "pack signatures tightly";
     "pack_optimized" Bare Set(|it| it.dxil.pack_optimized = true), "";
     "validator-version" Separate Parse(validator_version), "<major.minor>  write what this validator knows";

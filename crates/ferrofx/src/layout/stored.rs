@@ -178,7 +178,7 @@ impl StoredTypes<'_> {
                     self.stride(&Type::Vector(scalar, if is_row_major { columns } else { rows }))?;
                 Some(Type::Matrix(Matrix { scalar, rows, columns, is_row_major, stride }))
             }
-            Class::Object | Class::Struct | Class::Interface | Class::InterfacePointer => None,
+            Class::Object | Class::Struct | Class::Interface | Class::InterfacePointer | Class::BitField => None,
         }
     }
 

@@ -5,6 +5,7 @@ extern crate ferrofx_testing;
 
 mod classes;
 mod dialects;
+mod dxil;
 mod effect_limits;
 mod effects;
 mod errors;

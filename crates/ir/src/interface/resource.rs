@@ -131,6 +131,7 @@ impl RegisterClass {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reservation {
     pub class: RegisterClass,
+    pub space: u32,
     pub slots: Range<u32>,
 }
 

@@ -124,6 +124,9 @@ fn run(
         functions: IdVec::with_capacity(functions),
         ..Unit::default()
     };
+    if profile.has(ferrofx_base::Features::DXIL) && !ast.is_for_spirv {
+        unit.types_mut().has_dxil_layout = true;
+    }
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
     unit.pools.stmts.reserve(ast.stmts.len());
     unit.pools.writes.reserve(ast.stmts.len());

@@ -125,6 +125,8 @@ coded! {
         Struct 5 "struct";
         Interface 6 "interface class";
         InterfacePointer 7 "interface";
+        /// Its offset and its columns count bits.
+        BitField 8 "bit-field";
     }
 
     /// `D3D_SHADER_VARIABLE_TYPE`.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::node::{Node, Operands};
 use super::{ANNOTATIONS, COLUMN_MAJOR, ROW_MAJOR, STRUCT_ANNOTATIONS, field_tag};
 use crate::Result;
-use crate::dxil::{ComponentType, Field, FieldType, Struct};
+use crate::dxil::{BitField, ComponentType, Field, FieldType, Struct};
 
 pub(super) fn encode(module: &mut Module, structs: &[Struct], types: &[TypeId]) {
     if structs.is_empty() {
@@ -44,6 +44,17 @@ fn encode_field(module: &mut Module, field: &Field) -> MetaId {
     }
     if field.is_used {
         tags.tag(module, field_tag::USED, |it| it.meta_i1(true));
+    }
+    if let (FieldType::Scalar(component), false) = (field.ty, field.bit_fields.is_empty()) {
+        let records = field.bit_fields.iter().map(|BitField { name, offset, width }| {
+            let mut record = Operands::default();
+            record.tag(module, field_tag::NAME, |it| it.metadata.string(name.as_bytes()));
+            record.words(module, &[field_tag::OFFSET, *offset, field_tag::COMPONENT, component as u32]);
+            record.words(module, &[field_tag::WIDTH, *width]);
+            record.finish(module)
+        });
+        let records = Operands(records.collect());
+        tags.tag(module, field_tag::BIT_FIELDS, |it| records.finish(it));
     }
     if let FieldType::Vector(_, lanes) = field.ty {
         tags.words(module, &[field_tag::LANES, lanes.into()]);
@@ -142,7 +153,16 @@ impl<'a> Layouts<'a> {
             }
             (None, _) => FieldType::Scalar(component),
         };
+        let bit_field = |record: Node<'a>| {
+            Ok(BitField {
+                name: record.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
+                offset: record.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
+                width: record.tagged_word(field_tag::WIDTH)?.unwrap_or(0),
+            })
+        };
+        let bit_fields = tags.tagged(field_tag::BIT_FIELDS).into_iter().flat_map(Node::operands);
         Ok(Field {
+            bit_fields: bit_fields.take(u64::BITS as usize).map(bit_field).collect::<Result<_>>()?,
             name: tags.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
             offset: tags.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
             ty,

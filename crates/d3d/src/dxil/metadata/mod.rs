@@ -64,6 +64,8 @@ mod field_tag {
     pub const NAME: u32 = 6;
     pub const COMPONENT: u32 = 7;
     pub const USED: u32 = 9;
+    pub const BIT_FIELDS: u32 = 11;
+    pub const WIDTH: u32 = 12;
     pub const LANES: u32 = 13;
 }
 

@@ -48,6 +48,7 @@ impl<W: Write> Lister<'_, W> {
     fn field(&mut self, field: &Field, offset: u32, indent: usize, size: Option<u32>) -> fmt::Result {
         let lengths = if field.lengths.is_empty() { String::new() } else { format!("[{}]", field.elements()) };
         let (name, has_16_bit_types) = (&field.name, self.description.has_16_bit_types());
+        let numbers = field.ty.numeric_name(has_16_bit_types).replace("min16int", "min16i").replace("min16uint", "min16ui");
         let declaration = match field.ty {
             FieldType::Struct(place) => {
                 self.members(place, offset, indent)?;
@@ -55,9 +56,9 @@ impl<W: Write> Lister<'_, W> {
             }
             FieldType::Matrix { is_row_major, .. } => {
                 let order = if is_row_major { "row_major" } else { "column_major" };
-                format!("{order} {} {name}{lengths};", field.ty.numeric_name(has_16_bit_types))
+                format!("{order} {numbers} {name}{lengths};")
             }
-            _ => format!("{} {name}{lengths};", field.ty.numeric_name(has_16_bit_types)),
+            _ => format!("{numbers} {name}{lengths};"),
         };
         let width = OFFSET_COLUMN.saturating_sub(indent);
         write!(self.out, ";{:indent$}{declaration:width$}; Offset:{offset:5}", "")?;

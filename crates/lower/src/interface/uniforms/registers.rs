@@ -90,7 +90,7 @@ impl<'a> Uniforms<'a> {
             return kept;
         }
         let mut keep = |class, first: u32, count: u32| {
-            kept.push(Reservation { class, slots: first..first.saturating_add(count) });
+            kept.push(Reservation { class, space: 0, slots: first..first.saturating_add(count) });
         };
         for block in self.unit.buffers.iter() {
             if let Some(register) = self.block_register(block) {
