@@ -61,6 +61,8 @@ pub struct Settings {
     pub bit_operations: bool,
     /// If not, constant integers fold as [`crate::whole`] numbers.
     pub integers_wrap: bool,
+    /// Whether a read at a bad index may fault. If so, it stays in the branch that guards it, as a fetch does.
+    pub indices_may_fault: bool,
 }
 
 impl Settings {
@@ -69,6 +71,7 @@ impl Settings {
         flatten: Flatten::Never,
         bit_operations: true,
         integers_wrap: true,
+        indices_may_fault: false,
     };
 
     pub fn hlsl(profile: Profile, flags: CompileFlags) -> Settings {
@@ -91,6 +94,7 @@ impl Settings {
             flatten,
             bit_operations: !is_legacy,
             integers_wrap: !profile.has(Features::UNBOUNDED_INTEGERS),
+            indices_may_fault: profile.has(Features::DXIL),
         }
     }
 }
@@ -274,7 +278,20 @@ impl Builder {
             self.tally.hazards += u32::from(is_hazard);
             self.tally.barriers += u32::from(inst.op == Op::Barrier);
         }
+        self.tally.fetches += u32::from(self.settings.indices_may_fault && self.is_indexed(&inst));
         self.push(inst)
+    }
+
+    /// Whether it is a read that is no fetch, and takes an index of descriptors or a run-time one of an array.
+    fn is_indexed(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::LoadLocal | Op::LoadTable => !self.body.is_constant(inst.arg(0)),
+            Op::LoadConstant => {
+                let buffer = &self.body[inst.arg(0)];
+                !inst.arg(1).is_none() || buffer.op == Op::Handle && !buffer.arg(0).is_none()
+            }
+            _ => false,
+        }
     }
 
     #[cold]

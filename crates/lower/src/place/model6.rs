@@ -209,7 +209,7 @@ impl Places<'_, '_> {
         for at in start..self.values.stack.len() {
             let lane = self.values.stack[at];
             self.values.stack[at] = self.io.at_vertex(&mut self.values.builder, lane, vertex).ok_or_else(|| {
-                let message = "`GetAttributeAtVertex` takes a `nointerpolation` input of 32 bits, as it is";
+                let message = "`GetAttributeAtVertex` takes a `nointerpolation` input, as it is";
                 Diagnostic::error(Code::EvaluatedNonInput, call.span, message)
             })?;
         }

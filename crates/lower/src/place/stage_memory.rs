@@ -5,7 +5,7 @@
 
 use ferrofx_base::Stage;
 use ferrofx_ir::types::TypeId;
-use ferrofx_ir::{Inst, Kind, Op, Operand, ResourceId, Ty};
+use ferrofx_ir::{BarrierFlags, Flags, Inst, Kind, Op, Operand, ResourceId, Ty};
 use ferrofx_sema::hir::{Expr, ExprId, ExprKind};
 
 use super::root::{Address, Space};
@@ -57,6 +57,15 @@ impl Places<'_, '_> {
         Place::new(Root::Memory(Address::new(Space::Raw(handle))), ty)
     }
 
+    fn is_in_shared_memory(&self, place: &Place) -> bool {
+        let Root::Memory(Address { space: Space::Raw(handle) | Space::Structured(handle, _), .. }) =
+            place.root
+        else {
+            return false;
+        };
+        self.values.builder.body()[handle].flags.contains(Flags::GROUP_SHARED)
+    }
+
     /// The numbers of groups are on top of the stack. A `groupshared` struct is the payload itself; any other is copied.
     pub fn dispatch_mesh(&mut self, call: &Expr, payload: &Place, argument: ExprId) -> Result<()> {
         self.require_stage(call, Stage::Amplification, "`DispatchMesh`")?;
@@ -68,6 +77,12 @@ impl Places<'_, '_> {
             _ => {
                 let id = self.uniforms.payload(ty, span);
                 self.io.settings().copies_payload = true;
+                if self.is_in_shared_memory(payload) {
+                    // The call waits for the group, so the copy must see what every thread has written.
+                    let flags = BarrierFlags::THREADS | BarrierFlags::GROUP_SHARED;
+                    let barrier = Inst::new(Op::Barrier, Ty::VOID).with_aux(flags.bits());
+                    self.values.builder.emit(barrier, &[]);
+                }
                 let copy = self.shared_place(id, ty);
                 self.load(payload, span)?;
                 self.store(&copy, span)?;

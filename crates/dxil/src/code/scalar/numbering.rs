@@ -23,6 +23,8 @@ pub(in crate::code) struct Builder<'m> {
     pub code: Code,
     /// Whether the float operations to come must be exact.
     pub is_precise: bool,
+    /// If not, a `half` has minimum precision, which cannot be precise.
+    pub has_exact_halves: bool,
     pub(super) current: BlockId,
     /// The dominators of the latest block, from the entry on.
     pub(super) path: Vec<BlockId>,
@@ -38,6 +40,7 @@ impl<'m> Builder<'m> {
             module,
             code: Code { nodes, pool, ..Code::default() },
             is_precise: false,
+            has_exact_halves: false,
             current: ENTRY,
             path: Vec::new(),
             numbers: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
@@ -47,7 +50,7 @@ impl<'m> Builder<'m> {
     }
 
     pub fn push(&mut self, op: Op, ty: TypeId, arguments: &[Value], sharing: Sharing) -> Value {
-        let is_precise = self.is_precise && is_float_operation(op);
+        let is_precise = self.is_precise && self.can_be_precise(op);
         let id = self.code.nodes.next_id();
         if sharing == Sharing::Shared {
             let hash = FxBuildHasher.hash_one((op, ty, arguments)) as u32;
@@ -173,13 +176,14 @@ impl<'m> Builder<'m> {
     pub fn op_of(&self, value: Value) -> Option<Op> {
         value.as_inst().map(|id| self.code[id].op)
     }
-}
 
-fn is_float_operation(op: Op) -> bool {
-    match op {
-        Op::Binary(op) => op.is_float(),
-        Op::Compare(predicate) => predicate.is_float(),
-        Op::Call(_, overload) => overload.is_float(),
-        _ => false,
+    fn can_be_precise(&self, op: Op) -> bool {
+        match op {
+            Op::Binary(op) => op.is_float(),
+            Op::Compare(predicate) => predicate.is_float(),
+            Op::Call(_, TypeId::HALF) => self.has_exact_halves,
+            Op::Call(_, overload) => overload.is_float(),
+            _ => false,
+        }
     }
 }

@@ -64,6 +64,11 @@ impl Selector<'_> {
         !self.control.constructs.is_empty()
     }
 
+    /// Whether some path through the function may go past this place.
+    pub(super) fn is_conditional(&self) -> bool {
+        self.control.constructs.iter().rev().any(|construct| construct.header.is_none())
+    }
+
     fn open(&mut self, inst: &Inst) -> &mut Construct {
         let constructs = &mut self.control.constructs;
         let around = constructs.last().filter(|_| inst.op == Op::If);
@@ -234,6 +239,9 @@ impl Selector<'_> {
             self.b.connect(edge, *header);
         }
         self.is_reachable = !exits.edges.is_empty();
+        if !self.is_reachable && !repeats.edges.is_empty() && !self.rays.has_ended {
+            self.refuse("this loop never ends, which DXIL does not allow");
+        }
         if self.is_reachable {
             let values =
                 self.join(&exits, if header.is_some() { Role::AfterLoop } else { Role::Plain });

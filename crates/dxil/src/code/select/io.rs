@@ -19,6 +19,8 @@ pub(super) struct State {
     written: Vec<Mask>,
     /// Where a mesh shader sets its counts.
     mesh_counts: Option<BlockId>,
+    /// Its stores that some path reaches before that.
+    early_stores: Vec<(BlockId, ferrofx_ir::Value)>,
     /// Before shader model 6.6, a variable that is 1 after a `Discard`; or none, if nothing asks.
     discarded: Option<Option<Value>>,
 }
@@ -175,7 +177,7 @@ impl Selector<'_> {
     pub(super) fn output(&mut self, inst: &Inst) {
         let (port, mask) = (inst.port(), inst.write_mask());
         let element = if inst.op == Op::MeshOutput {
-            self.require_mesh_counts();
+            self.note_mesh_store();
             Some(self.scalar(inst.arg(1)))
         } else if !inst.arg(1).is_none() {
             return self.refuse("DXIL output with a run-time index is not implemented");
@@ -201,11 +203,7 @@ impl Selector<'_> {
             (true, true) => Operation::StorePrimitiveOutput,
         };
         let head = [self.b.int(place.id), self.b.int(place.row), self.b.module.i8(lane as u8)];
-        let mut value = self.shorten(word, place.scalar);
-        if self.shader.interface.element(port).system == SystemValue::CullPrimitive {
-            let zero = self.b.int(0);
-            value = self.b.compare(Predicate::Ne, value, zero);
-        }
+        let value = self.shorten(word, place.scalar);
         let args: Arguments = head.into_iter().chain([value]).chain(element).collect();
         self.b.act(operation, self.b.ty(value), &args);
     }
@@ -213,7 +211,8 @@ impl Selector<'_> {
     /// The validator wants a store to every lane of a system value. Those that the source leaves unset get zeros.
     pub(super) fn complete_outputs(&mut self) {
         let side = match (self.shader.profile.stage, self.body.kind) {
-            (Stage::Mesh | Stage::Library, _) => return,
+            (Stage::Mesh, _) => return self.check_mesh_stores(),
+            (Stage::Library, _) => return,
             (_, BodyKind::Fork { .. } | BodyKind::Join { .. }) => Side::Patch,
             _ => Side::Output,
         };
@@ -379,7 +378,7 @@ impl Selector<'_> {
                 if inst.write_mask() != Mask::first(corners) {
                     self.refuse("the indices of a primitive must be written all at once");
                 }
-                self.require_mesh_counts();
+                self.note_mesh_store();
                 args.push(self.scalar(inst.arg(1)));
                 self.push_padded(&mut args, inst.arg(0), 3, TypeId::I32);
                 Operation::EmitIndices
@@ -388,8 +387,18 @@ impl Selector<'_> {
         self.b.act(operation, TypeId::VOID, &args);
     }
 
-    fn require_mesh_counts(&mut self) {
-        if !self.io.mesh_counts.is_some_and(|block| self.b.is_dominated_by(block)) {
+    fn note_mesh_store(&mut self) {
+        let block = self.b.current_block();
+        if !self.io.mesh_counts.is_some_and(|counts| self.b.is_dominated_by(counts)) {
+            self.io.early_stores.push((block, self.at));
+        }
+    }
+
+    /// The validator looks only at blocks, so a store may come just before the counts.
+    fn check_mesh_stores(&mut self) {
+        let mut early = self.io.early_stores.iter();
+        if let Some(&(_, store)) = early.find(|store| Some(store.0) != self.io.mesh_counts) {
+            self.at = store;
             self.refuse("every path to this store must call `SetMeshOutputCounts` first");
         }
     }

@@ -90,6 +90,7 @@ impl Selector<'_> {
     fn walk(&mut self) {
         let (body, is_strict) =
             (self.body, self.shader.flags.contains(CompileFlags::IEEE_STRICTNESS));
+        self.b.has_exact_halves = self.shader.flags.contains(CompileFlags::ENABLE_16BIT_TYPES);
         while let Some(inst) = body.insts.get(self.at.0 as usize) {
             self.b.is_precise = is_strict || inst.is_precise();
             if inst.op.is(Traits::CONTROL) {

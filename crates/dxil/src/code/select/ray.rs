@@ -15,6 +15,8 @@ const QUERY_FLAGS: u32 = 0x3ff;
 
 #[derive(Default)]
 pub(super) struct State {
+    /// Whether some path has ended the shader.
+    pub has_ended: bool,
     /// By their numbers in the IR.
     queries: FxHashMap<u64, Value>,
     /// For each query, the flags that all of its rays are known to have.
@@ -164,6 +166,7 @@ impl Selector<'_> {
                 };
                 self.b.act(end, TypeId::VOID, &[]);
                 self.b.end_block(Exit::Unreachable, []);
+                self.rays.has_ended = true;
                 return self.is_reachable = false;
             }
         };

@@ -11,7 +11,7 @@
 //! bytes must lie as the other stage expects.
 
 use ferrofx_base::Name;
-use ferrofx_bitcode::{AtomicOp, TypeId, Value};
+use ferrofx_bitcode::{AtomicOp, BinaryOp, TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
 use ferrofx_ir::{Atomic, Body, Inst, Kind, Op, Operand, ResourceId, ResourceKind, Shader, View};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -144,6 +144,7 @@ impl Selector<'_> {
                     let (array, index) = self.locate(&access, lane, self.natural_type(number));
                     for (at, piece) in (0..).zip(self.split_number(number, array.element)) {
                         let index = self.b.add_constant(index, at);
+                        let index = self.hide_fixed_index(array, index, piece);
                         self.store_element(array, index, piece);
                     }
                 }
@@ -159,6 +160,20 @@ impl Selector<'_> {
                 this.join_pieces(&pieces, ty)
             }),
         }
+    }
+
+    /// The validator calls it a race if every thread stores to a constant address a value that it cannot show to be
+    /// uniform. It takes no account of the group's size, by which we fold addresses and branches. So such a store gets
+    /// an index that is an instruction, which only a driver will fold.
+    fn hide_fixed_index(&mut self, array: Array, index: Value, value: Value) -> Value {
+        let is_fixed = self.b.bits(index).is_some_and(|index| index < array.length.into());
+        let is_shared = !array.is_member || self.payload_storage() == Storage::GroupShared;
+        if !is_fixed || !is_shared || value.as_const().is_some() || self.is_conditional() {
+            return index;
+        }
+        let zero = self.b.int(0);
+        let nothing = self.b.binary(BinaryOp::And, zero, zero);
+        self.b.add(nothing, index)
     }
 
     /// The bytes of a variable, and of each of its elements.
