@@ -28,7 +28,8 @@ impl Builder<'_> {
 
     /// Starts the block that `edges` lead to. There is at least one.
     pub fn begin_block(&mut self, edges: &[EdgeId], role: Role) -> BlockId {
-        let sources = edges.iter().map(|&edge| self.code.edges[edge].from);
+        // From the last, so that the search only ever goes up.
+        let sources = edges.iter().rev().map(|&edge| self.code.edges[edge].from);
         let dominator = sources.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(ENTRY);
         let depth = self.code.blocks[dominator].depth + 1;
         self.add_block(dominator, depth, role);

@@ -109,6 +109,7 @@ impl Selector<'_> {
     fn narrow(&mut self, inst: &Inst, args: &mut [Value]) -> bool {
         if !matches!(inst.flags.precision(), Precision::Float16 | Precision::Float10)
             || !inst.op.is(Traits::FLOAT)
+            || matches!(inst.op, Op::IsNan | Op::IsInf | Op::IsFinite | Op::IsNormal)
             || self.b.is_precise
             || self.b.ty(args[0]) != TypeId::FLOAT
         {
