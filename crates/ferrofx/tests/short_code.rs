@@ -10,7 +10,8 @@ fn instructions(profile: &str, hlsl: &str) -> Vec<String> {
     let bytecode = ferrofx::compile(Source::new("test.hlsl", hlsl), &options).unwrap().value;
     let listing = ferrofx::disassemble(&bytecode, &Default::default()).unwrap();
     if let Some((_, functions)) = listing.split_once("\ndefine ") {
-        let is_code = |line: &&str| line.starts_with("  ") && !line.starts_with("   ") && line.trim() != "]";
+        let is_code =
+            |line: &&str| line.starts_with("  ") && !line.starts_with("   ") && line.trim() != "]";
         return functions.lines().filter(is_code).map(|line| line.trim().into()).collect();
     }
     let others = ["//", "dcl", "def", "{", profile];
@@ -44,19 +45,26 @@ fn each_shader_has_the_code_that_its_row_says() {
 
 #[test]
 fn what_the_validator_would_refuse_is_an_error() {
-    const MESH: &str = "struct V { float4 p : SV_Position; }; [outputtopology(\"triangle\")] [numthreads(4, 1, 1)]
+    const MESH: &str =
+        "struct V { float4 p : SV_Position; }; [outputtopology(\"triangle\")] [numthreads(4, 1, 1)]
         void main(uint i : SV_GroupIndex, out vertices V v[4], out indices uint3 t[1])";
     const TASK: &str = "struct P { uint n; }; [numthreads(4, 1, 1)] void main(uint i : SV_GroupID)";
     const COMPUTE: &str = "RWBuffer<uint> b; [numthreads(1, 1, 1)] void main()";
     for (profile, head, body, message) in [
         ("ms_6_5", MESH, "if (i) SetMeshOutputCounts(4, 1); v[i].p = 0;", "every path"),
-        ("ms_6_5", MESH, "if (i) SetMeshOutputCounts(4, 1); else SetMeshOutputCounts(0, 0);", "only one place"),
+        (
+            "ms_6_5",
+            MESH,
+            "if (i) SetMeshOutputCounts(4, 1); else SetMeshOutputCounts(0, 0);",
+            "only one place",
+        ),
         ("ms_6_5", MESH, "SetMeshOutputCounts(4, 1); t[0].y = i;", "all at once"),
         ("as_6_5", TASK, "P p = { i }; if (i) DispatchMesh(1, 1, 1, p);", "cannot be in a branch"),
         ("cs_6_0", COMPUTE, "for (;;) b[0]++;", "never ends"),
     ] {
         let hlsl = format!("{head} {{ {body} }}");
-        let outcome = ferrofx::compile(Source::new("test.hlsl", &hlsl), &Options::new(profile).unwrap());
+        let outcome =
+            ferrofx::compile(Source::new("test.hlsl", &hlsl), &Options::new(profile).unwrap());
         let error = outcome.map(drop).expect_err(body).to_string();
         assert!(error.contains(message), "{error}");
     }

@@ -411,24 +411,13 @@ impl Io<'_> {
         self.word_at_vertex(b, operand, vertex)
     }
 
-    /// With a run-time index, it reads every element of the array and chooses.
     fn word_at_vertex(&self, b: &mut Builder, word: Operand, vertex: Operand) -> Option<Operand> {
-        let (Source { inst, lane }, interface) = (Source::of(b, word)?, self.interface());
-        let element = interface.element(inst.port());
-        let read = |b: &mut Builder, port: Port, lane| {
-            let inst = Inst::new(Op::InputAtVertex, interface.element(port).ty());
-            b.emit(inst.with_imm(port.bits()), &[vertex]).lane(lane)
-        };
-        let is_flat = element.interpolation.mode == InterpolationMode::Constant;
-        let mut value =
-            (is_flat && element.system == SystemValue::None).then(|| read(b, inst.port(), lane))?;
-        for at in 1..inst.arg(1).get().map_or(1, |_| element.indices()) {
-            let Some((port, lane)) = interface.indexed_lane(inst.port(), lane, at) else { continue };
-            let (other, registers) = (read(b, port, lane), b.uint(at * element.step));
-            let is_chosen = b.binary(Op::IEq, inst.arg(1), registers);
-            value = b.select(is_chosen, other, value);
-        }
-        Some(value)
+        let Source { inst, lane } = Source::of(b, word)?;
+        let element = self.signatures.interface.element(inst.port());
+        let is_plain = element.system == SystemValue::None && inst.arg(1).is_none();
+        (is_plain && element.interpolation.mode == InterpolationMode::Constant).then(|| {
+            b.emit(Inst::new(Op::InputAtVertex, inst.ty).with_imm(inst.imm), &[vertex]).lane(lane)
+        })
     }
 
     /// Element `index` of an array that lies in the input registers, which spares a copy of the array.

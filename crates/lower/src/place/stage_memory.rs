@@ -58,8 +58,9 @@ impl Places<'_, '_> {
     }
 
     fn is_in_shared_memory(&self, place: &Place) -> bool {
-        let Root::Memory(Address { space: Space::Raw(handle) | Space::Structured(handle, _), .. }) =
-            place.root
+        let Root::Memory(Address {
+            space: Space::Raw(handle) | Space::Structured(handle, _), ..
+        }) = place.root
         else {
             return false;
         };
