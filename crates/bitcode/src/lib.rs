@@ -10,7 +10,9 @@ mod error;
 pub mod limits;
 mod model;
 mod print;
+
 mod read;
+pub mod transform;
 mod write;
 
 pub use error::{Error, Result};

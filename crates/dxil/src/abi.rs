@@ -33,6 +33,8 @@ pub(crate) struct Signature {
 pub(crate) struct Component {
     pub scalar: Scalar,
     pub path: SmallVec<[u32; 4]>,
+    /// If the last index is a lane of a vector, how many that has. Otherwise 0.
+    pub lanes: u8,
 }
 
 impl Signature {
@@ -175,16 +177,16 @@ pub(crate) fn add_components(
     path: &mut SmallVec<[u32; 4]>,
     components: &mut Vec<Component>,
 ) {
-    let mut add = |scalar, indices: &[u32]| {
-        components.push(Component { scalar, path: path.iter().chain(indices).copied().collect() });
+    let mut add = |scalar, lanes, indices: &[u32]| {
+        components.push(Component { scalar, lanes, path: path.iter().chain(indices).copied().collect() });
     };
     let parts: Vec<_> = match types.get(ty) {
-        Type::Scalar(scalar) => return add(scalar, &[]),
-        Type::Vector(scalar, lanes) => return (0..lanes.into()).for_each(|lane| add(scalar, &[lane])),
+        Type::Scalar(scalar) => return add(scalar, 0, &[]),
+        Type::Vector(scalar, lanes) => return (0..lanes.into()).for_each(|lane| add(scalar, lanes, &[lane])),
         Type::Matrix { scalar, rows, columns, majority } => {
             let (rows, columns) = (u32::from(rows), u32::from(columns));
             let stored_at = |at| if is_by_value || majority == Majority::Row { at } else { at % columns * rows + at / columns };
-            return (0..rows * columns).map(stored_at).for_each(|at| add(scalar, &[0, at / columns, at % columns]));
+            return (0..rows * columns).map(stored_at).for_each(|at| add(scalar, columns as u8, &[0, at / columns, at % columns]));
         }
         Type::Array { element, length } => vec![element; length as usize],
         Type::Struct(id) => members(types, id).map(|(_, ty)| ty).collect(),

@@ -8,6 +8,7 @@ mod code;
 mod container;
 mod layouts;
 mod library;
+mod link;
 mod options;
 mod resources;
 mod signatures;
@@ -18,6 +19,7 @@ use ferrofx_ir::{BodyKind, Shader};
 
 use self::container::Functions;
 pub use self::library::emit_library;
+pub use self::link::link;
 pub use self::options::{Denormals, Exports, Options};
 use self::resources::Resources;
 use self::signatures::{PortPlace, Signatures};

@@ -88,6 +88,28 @@ impl Compiler {
         self.compile_in(self.pipeline(), source, options)
     }
 
+    /// Links DXIL libraries into the shader that `options` names, or for a `lib_6_*` profile into one library.
+    ///
+    /// ```
+    /// use ferrofx::{Compiler, Options, Source};
+    ///
+    /// let (compiler, library) = (Compiler::new(), Options::new("lib_6_3")?);
+    /// let material = "export float4 shade(float2 uv) { return uv.xyxy; }";
+    /// let pass = r#"float4 shade(float2 uv);
+    ///               [shader("pixel")] float4 main(float2 uv : UV) : SV_Target { return shade(uv); }"#;
+    /// let material = compiler.compile(Source::new("material.hlsl", material), &library)?.value;
+    /// let pass = compiler.compile(Source::new("pass.hlsl", pass), &library)?.value;
+    ///
+    /// let shader = compiler.link(&[&material, &pass], &Options::new("ps_6_0")?)?.value;
+    /// # assert_eq!(ferrofx::desc::describe(&shader)?.signatures.inputs[0].used, 3);
+    /// # Ok::<(), ferrofx::Error>(())
+    /// ```
+    pub fn link(&self, libraries: &[&[u8]], options: &Options) -> Result<Output<Vec<u8>>, Error> {
+        let mut pipeline = Pipeline::default();
+        let bytes = pipeline.link(libraries, options);
+        pipeline.finish(&Reporter::new(options), bytes)
+    }
+
     pub(crate) fn compile_in(
         &self,
         mut pipeline: Pipeline<'_>,

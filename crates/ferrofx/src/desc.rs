@@ -282,6 +282,62 @@ pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
     })
 }
 
+/// `D3D12_LIBRARY_DESC`, with the library's functions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LibraryDesc {
+    /// The compiler that made it.
+    pub creator: String,
+    /// In the order of their names.
+    pub functions: Vec<FunctionDesc>,
+}
+
+/// `D3D12_FUNCTION_DESC`, for one function that a library defines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionDesc {
+    /// Its symbol, which is mangled unless it is an entry point of a stage that exists outside libraries.
+    pub name: String,
+    /// `D3D12_SHADER_VERSION_TYPE`: 6 for a function that is no entry point.
+    pub kind: u32,
+    /// What it needs, and the resources that it uses. It has no signatures or statistics.
+    pub shader: ShaderDesc,
+}
+
+/// Describes a DXIL library. Its reflection data alone will do, if that includes `RDAT`.
+pub fn describe_library(library: &[u8]) -> Result<LibraryDesc, Error> {
+    let compiled = CompiledModule::read(&Container::read(library)?)?;
+    let description = &compiled.description;
+    if description.kind.stage() != Stage::Library {
+        return Err(ferrofx_base::Diagnostic::malformed(0, "this is a shader, and not a library").into());
+    }
+    let blank = ShaderDesc {
+        statistics: Statistics::default(),
+        bindings: Vec::new(),
+        buffers: Vec::new(),
+        types: Vec::new(),
+        ..describe_module(&compiled)
+    };
+    let resources: Vec<_> = description.bindings().collect();
+    let entries = description.entries.iter().filter(|it| it.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL));
+    let early: std::collections::HashSet<_> = entries.map(|it| &it.name).collect();
+    let function = |summary: &ferrofx_d3d::dxil::FunctionSummary| {
+        let rdef = description.rdef_of(summary.resources.iter().filter_map(|&it| resources.get(it as usize).copied()).collect());
+        let features = summary.features - (Features::RAW_AND_STRUCTURED_BUFFERS | Features::USES_DERIVATIVES | Features::REQUIRES_GROUP);
+        let shader = ShaderDesc {
+            requirements: features.bits() | if early.contains(&summary.symbol) { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
+            bindings: rdef.bindings.iter().map(binding).collect(),
+            buffers: rdef.buffers.iter().map(buffer).collect(),
+            types: rdef.types.iter().map(type_desc).collect(),
+            ..blank.clone()
+        };
+        FunctionDesc { name: summary.symbol.to_string(), kind: summary.kind as u32, shader }
+    };
+    let mut functions: Vec<_> = compiled.functions.iter().map(function).collect();
+    functions.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(LibraryDesc { creator: description.creator.to_string(), functions })
+}
+
 fn describe_module(compiled: &CompiledModule) -> ShaderDesc {
     let (description, flags) = (&compiled.description, compiled.description.flags);
     let (rdef, [inputs, outputs, patch_constants]) = (description.rdef(), description.reflected_signatures());

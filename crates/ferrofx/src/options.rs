@@ -226,7 +226,7 @@ impl BinaryFormat {
 fn unknown_profile(name: &str) -> Error {
     let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
         [_, "6", "9" | "10"] => "shader models after 6.8",
-        ["lib", ..] => "libraries other than those of ray tracing, and linking",
+        ["lib", ..] => "libraries before shader model 6.3",
         ["tx", "1", "0"] => "texture shaders",
         [_, _, "sw"] => "the software profiles",
         _ => {

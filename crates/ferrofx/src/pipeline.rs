@@ -247,6 +247,16 @@ impl Pipeline<'_> {
         Some(bytes)
     }
 
+    pub fn link(&mut self, libraries: &[&[u8]], options: &Options) -> Option<Vec<u8>> {
+        self.take(options.validate())?;
+        let Options { profile, ref entry, flags, ref dxil, .. } = *options;
+        if !profile.has(Features::DXIL) {
+            let message = format!("libraries are linked for shader model 6, and not for {profile}");
+            return self.take(Err(Diagnostic::error(ferrofx_base::Code::BadOptions, DiagnosticPlace::Whole, message)));
+        }
+        self.take(ferrofx_dxil::link(libraries, profile, entry, flags, dxil))
+    }
+
     fn effect(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
         let observer = self.observer;
         // An error in one shader does not stop the others, so each has a pipeline of its own.

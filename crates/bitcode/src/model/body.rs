@@ -113,6 +113,45 @@ impl Body {
         listed.for_each(|value| *value = map(*value));
     }
 
+    /// Replaces each use of a key by its value, or by what replaces that in turn.
+    pub fn substitute(&mut self, mut replacements: FxHashMap<Value, Value>) {
+        let mut chain = Vec::new();
+        for key in replacements.keys().copied().collect::<Vec<_>>() {
+            // Taking the links out shortens the chain for the next key, and ends a cycle.
+            let mut end = key;
+            while let Some(next) = replacements.remove(&end) {
+                chain.push(std::mem::replace(&mut end, next));
+            }
+            replacements.extend(chain.drain(..).map(|link| (link, end)));
+        }
+        if !replacements.is_empty() {
+            self.map_operands(|value| replacements.get(&value).copied().unwrap_or(value));
+        }
+    }
+
+    /// An operation of `source` as one of this body, with its lists copied.
+    pub(crate) fn import(&mut self, source: &Body, mut op: Op, value: impl Fn(Value) -> Value, block: impl Fn(BlockId) -> BlockId) -> Op {
+        fixed_operands(&mut op, |operand| *operand = value(*operand));
+        if let Op::Gep { indices: list, .. } | Op::Call { arguments: list, .. } = &mut op {
+            *list = self.list(&source[*list]);
+            self[*list].iter_mut().for_each(|operand| *operand = value(*operand));
+        } else if let Op::Phi { incoming: list } | Op::Switch { cases: list, .. } = &mut op {
+            *list = self.edges(&source[*list]);
+            self[*list].iter_mut().for_each(|edge| *edge = (value(edge.0), block(edge.1)));
+        }
+        match &mut op {
+            Op::Br(target) | Op::Switch { default: target, .. } => *target = block(*target),
+            Op::CondBr { if_true, if_false, .. } => (*if_true, *if_false) = (block(*if_true), block(*if_false)),
+            _ => {}
+        }
+        op
+    }
+
+    /// About what a copy of it costs.
+    pub(crate) fn size(&self) -> usize {
+        self.insts.len() + self.blocks.len() + self.attachments.len() + (self.values.len() + self.edges.len()) / 4
+    }
+
     /// The node of this kind on an instruction. `attachments` must be sorted.
     pub fn attachment(&self, inst: InstId, kind: MetaKind) -> Option<MetaId> {
         let found =

@@ -178,15 +178,20 @@ impl Description {
 
     /// The bindings and buffers as DXC's reflection gives them: the constant buffers, then those of UAVs, then the rest.
     pub fn rdef(&self) -> Rdef {
+        self.rdef_of(self.bindings().collect())
+    }
+
+    /// The same, for some of [`Self::bindings`] in their order.
+    pub fn rdef_of(&self, bindings: Vec<(u32, &Resource)>) -> Rdef {
         let mut builder = Builder {
             description: self,
             tight: TightLayout::of_all(&self.structs, self.has_16_bit_types()),
             rdef: Rdef::new(self.kind.stage(), self.model, 0, self.creator.clone()),
             types: FxHashMap::default(),
         };
-        builder.rdef.bindings = self.bindings().map(|(range, resource)| resource.binding(range)).collect();
+        builder.rdef.bindings = bindings.iter().map(|(range, resource)| resource.binding(*range)).collect();
         for class in [ResourceClass::ConstantBuffer, ResourceClass::Uav, ResourceClass::Srv] {
-            for resource in &self.resources[class as usize] {
+            for (_, resource) in bindings.iter().filter(|(_, it)| it.properties.class == class) {
                 let buffer = builder.buffer(resource);
                 builder.rdef.buffers.extend(buffer);
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(crate) struct Declarations {
     functions: FxHashMap<(Class, TypeId), FunctionId>,
     /// The variables that every function of the module finds by their name.
     pub globals: FxHashMap<ferrofx_base::Name, GlobalId>,
@@ -62,7 +62,7 @@ fn suffix(module: &Module, overload: TypeId) -> &str {
     }
 }
 
-pub(super) fn slot_type(module: &mut Module, slot: Slot, overload: TypeId) -> TypeId {
+pub(crate) fn slot_type(module: &mut Module, slot: Slot, overload: TypeId) -> TypeId {
     use TypeId as T;
     let mut named = |name: &str, fields: &[T]| module.types.named_struct(name, fields);
     match slot {

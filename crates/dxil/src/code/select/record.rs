@@ -3,7 +3,7 @@
 use ferrofx_base::Name;
 use ferrofx_bitcode::{Predicate, TypeId, Value};
 use ferrofx_ir::types::Type;
-use ferrofx_ir::{Inst, Kind, Op, RecordClass};
+use ferrofx_ir::{self as ir, Inst, Kind, Op, RecordClass};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,6 +17,10 @@ pub(super) struct Records {
     components: FxHashMap<u32, Vec<Component>>,
     /// By the record and the component.
     statics: FxHashMap<(u32, usize), Value>,
+    /// The vector that the latest run of loads has read, by its address, and the last load of that run.
+    loaded: Option<(Value, Value, ir::Value)>,
+    /// The lanes that a run of stores has for one vector so far.
+    stored: [Option<Value>; 4],
 }
 
 #[derive(Clone, Copy)]
@@ -173,8 +177,8 @@ impl Selector<'_> {
     pub(super) fn record(&mut self, inst: &Inst) {
         let (id, number) = (inst.imm, self.body.constant(inst.arg(0), 0).unwrap_or(0) as usize);
         let home = self.home(id);
-        let Component { scalar, ref path } = self.records.components[&id][number];
-        let (path, computed) = (path.clone(), type_of(Kind::of_scalar(scalar)));
+        let Component { scalar, ref path, lanes } = self.records.components[&id][number];
+        let (mut path, computed) = (path.clone(), type_of(Kind::of_scalar(scalar)));
         let stored = if let Home::Lanes(lanes) = home { self.b.ty(lanes[0]) } else { abi::scalar_type(scalar) };
         let resize = |this: &mut Self, value, ty: TypeId| match ty {
             _ if this.b.ty(value) == ty => value,
@@ -198,10 +202,21 @@ impl Selector<'_> {
                 return;
             }
             (Home::Static, _) => self.static_address(id, number, stored),
-            (Home::Memory(start), _) if path.is_empty() => start,
+            (Home::Memory(start), _) if lanes == 0 => self.part(start, &path),
+            // As in DXC, a vector is loaded and stored whole.
             (Home::Memory(start), _) => {
-                let path: Arguments = [start].into_iter().chain(path.into_iter().map(|index| self.b.int(index))).collect();
-                self.b.shared(scalar::Op::Address, TypeId::VOID, &path)
+                let lane = path.pop().expect("the index of a lane") as u8;
+                let (address, ty) = (self.part(start, &path), self.b.module.types.vector(stored, lanes.into()));
+                if let Some(value) = value {
+                    self.records.stored[usize::from(lane)] = Some(value);
+                    if !self.next_stores_to(id, &path) {
+                        self.store_vector(address, ty, lanes);
+                    }
+                    return;
+                }
+                let vector = self.load_vector(address, ty);
+                let value = self.b.shared(scalar::Op::Lane(lane), stored, &[vector]);
+                return self.lanes[self.at][0] = resize(self, value, computed);
             }
         };
         match value {
@@ -211,5 +226,45 @@ impl Selector<'_> {
                 self.lanes[self.at][0] = resize(self, value, computed);
             }
         }
+    }
+
+    fn part(&mut self, start: Value, path: &[u32]) -> Value {
+        let operands: Arguments = [start].into_iter().chain(path.iter().map(|&index| self.b.int(index))).collect();
+        if path.is_empty() { start } else { self.b.shared(scalar::Op::Address, TypeId::VOID, &operands) }
+    }
+
+    /// The instruction after `value`, but for those that make no code.
+    fn next_after(&self, value: ir::Value) -> Option<ir::Value> {
+        let mut later = (value.0 + 1..self.body.insts.len() as u32).map(ir::Value);
+        later.find(|&it| !matches!(self.body[it].op, Op::Nop | Op::Const | Op::Undefined))
+    }
+
+    /// Whether the next instruction stores a lane of the vector at `path`.
+    fn next_stores_to(&self, id: u32, path: &[u32]) -> bool {
+        self.next_after(self.at).map(|next| &self.body[next]).is_some_and(|next| {
+            let component = || &self.records.components[&id][self.body.constant(next.arg(0), 0).unwrap_or(0) as usize];
+            next.op == Op::StoreRecord && next.imm == id && component().path.split_last().is_some_and(|it| it.1 == path)
+        })
+    }
+
+    fn load_vector(&mut self, address: Value, ty: TypeId) -> Value {
+        let earlier = self.records.loaded.filter(|it| it.0 == address && self.next_after(it.2) == Some(self.at));
+        let vector = earlier.map_or_else(|| self.b.load(address, ty, Sharing::Unique), |it| it.1);
+        self.records.loaded = Some((address, vector, self.at));
+        vector
+    }
+
+    fn store_vector(&mut self, address: Value, ty: TypeId, count: u8) {
+        let lanes = std::mem::take(&mut self.records.stored);
+        let all: Option<Arguments> = lanes[..count.into()].iter().copied().collect();
+        let vector = match all {
+            Some(all) if all.iter().all(|lane| lane.as_const().is_some()) => self.b.module.aggregate(ty, &all),
+            _ => {
+                let start = if all.is_some() { self.undef(ty) } else { self.b.load(address, ty, Sharing::Unique) };
+                let lanes = (0..).zip(lanes).filter_map(|(at, lane)| Some((at, lane?)));
+                lanes.fold(start, |vector, (at, lane)| self.b.shared(scalar::Op::SetLane(at), ty, &[vector, lane]))
+            }
+        };
+        self.b.store(address, vector);
     }
 }
