@@ -21,6 +21,10 @@ bitflags::bitflags! {
         /// With [`Self::OPTIMIZATION_LEVEL3`], level 2; with neither, level 1.
         const OPTIMIZATION_LEVEL0 = 1 << 14;
         const OPTIMIZATION_LEVEL3 = 1 << 15;
+        /// DXC's `-ignore-line-directives`: `#line` changes nothing. It is for the newer dialects.
+        const IGNORE_LINE_DIRECTIVES = 1 << 16;
+        /// DXC's `-flegacy-macro-expansion`: a macro's arguments are expanded before `##` joins them, as in FXC's dialect.
+        const LEGACY_MACRO_EXPANSION = 1 << 17;
         const WARNINGS_ARE_ERRORS = 1 << 18;
         const RESOURCES_MAY_ALIAS = 1 << 19;
         const ENABLE_UNBOUNDED_DESCRIPTOR_TABLES = 1 << 20;

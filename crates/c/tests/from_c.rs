@@ -92,6 +92,12 @@ fn reflection_of_classes() {
 }
 
 #[test]
+fn dxcompiler() {
+    need_directx_headers();
+    passes_its_checks("dxcompiler");
+}
+
+#[test]
 fn vkd3d_shader() {
     passes_its_checks("vkd3d_shader");
 }

@@ -1,4 +1,4 @@
-//! Runs the two programs as users do.
+//! Runs the programs as users do.
 
 #![cfg_attr(not(unix), allow(unused))]
 
@@ -7,6 +7,8 @@ extern crate ferrofx_testing;
 
 #[cfg(unix)]
 mod build;
+#[cfg(unix)]
+mod dxc;
 #[cfg(unix)]
 mod ferrofx;
 #[cfg(unix)]

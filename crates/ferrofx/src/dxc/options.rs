@@ -69,6 +69,8 @@ pub(super) const COMMON: &[Row] = rows! {
     "Gis" Bare Flag(Flags::IEEE_STRICTNESS), "keep to IEEE 754";
     "Gec" Bare Flag(Flags::ENABLE_BACKWARDS_COMPATIBILITY), "HLSL 2016, with stores to uniforms";
     "Od"  Bare Flag(Flags::SKIP_OPTIMIZATION), "mark the shader as not optimised";
+    "flegacy-macro-expansion" Bare Flag(Flags::LEGACY_MACRO_EXPANSION), "expand arguments before ## joins them";
+    "ignore-line-directives" Bare Flag(Flags::IGNORE_LINE_DIRECTIVES), "#line changes nothing";
     "fno-finite-math-only" Bare Flag(Flags::IEEE_STRICTNESS), "";
     "precise-output" Separate Flag(Flags::IEEE_STRICTNESS), "";
     "all-resources-bound" Bare Flag(Flags::ALL_RESOURCES_BOUND), "every resource will be bound";
@@ -156,8 +158,6 @@ pub(super) const COMMON: &[Row] = rows! {
     "Qstrip_reflect_from_dxil" Bare Harmless, "";
     "Qunused-arguments" Bare Harmless, "";
 
-    "flegacy-macro-expansion" Bare NotImplemented, "FXC's token pasting";
-    "ignore-line-directives" Bare NotImplemented, "ignoring #line";
     "import-binding-table" Either NotImplemented, "binding tables";
     "binding-table-define" Separate NotImplemented, "binding tables";
     "no-legacy-cbuf-layout" Bare NotImplemented, "constant buffers without rows";

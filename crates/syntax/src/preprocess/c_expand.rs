@@ -10,7 +10,7 @@
 use std::mem;
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{CompileFlags, Code, Diagnostic, Span, Symbol};
 use smallvec::SmallVec;
 
 use super::Preprocessor;
@@ -217,7 +217,7 @@ impl Preprocessor<'_> {
             let mark = call.expanded.len() + 1;
             let argument = &tokens[written.clone()];
             let is_needed =
-                |at: usize| usize::from(body[at].mark) == mark && !is_taken_as_written(body, at);
+                |at: usize| usize::from(body[at].mark) == mark && !is_taken_as_written(body, at, self.flags);
             if argument.iter().any(|it| self.macros.has(it.symbol))
                 && (0..body.len()).any(is_needed)
             {
@@ -257,7 +257,7 @@ impl Preprocessor<'_> {
                     places.next();
                 }
                 _ if token.mark == 0 => result.push(Token { span, ..token }),
-                _ if is_taken_as_written(tokens, at) => {
+                _ if is_taken_as_written(tokens, at, self.flags) => {
                     result.extend_from_slice(argument(&call.written, token))
                 }
                 _ => result.extend_from_slice(argument(&call.expanded, token)),
@@ -300,8 +300,9 @@ impl Preprocessor<'_> {
     }
 }
 
-/// Whether the token at `at` of a body is an operand of `#` or `##`.
-fn is_taken_as_written(body: &[Token], at: usize) -> bool {
-    at > 0 && matches!(body[at - 1].kind, Kind::Hash | Kind::HashHash)
-        || body.get(at + 1).is_some_and(|next| next.kind == Kind::HashHash)
+/// Whether the token at `at` of a body is an operand of `#` or, unless the flags say otherwise, of `##`.
+fn is_taken_as_written(body: &[Token], at: usize, flags: CompileFlags) -> bool {
+    let [before, after] = [at.wrapping_sub(1), at + 1].map(|at| body.get(at).map(|it| it.kind));
+    let is_pasted = before == Some(Kind::HashHash) || after == Some(Kind::HashHash);
+    before == Some(Kind::Hash) || is_pasted && !flags.contains(CompileFlags::LEGACY_MACRO_EXPANSION)
 }

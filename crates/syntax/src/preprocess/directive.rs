@@ -1,6 +1,6 @@
 //! Lines that start with `#`.
 
-use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Name, Span, Symbol, limits};
 use smallvec::SmallVec;
 
 use super::definitions::Definition;
@@ -308,7 +308,8 @@ impl Preprocessor<'_> {
         let unquoted = |text: &[u8]| Name::new(String::from_utf8_lossy(&text[1..text.len() - 1]));
         let name = self.lexer.file_name().map(|(_, text)| unquoted(text));
         self.end_of_line()?;
-        if !self.lexer.is_at_end() {
+        let is_ignored = self.is_c && self.flags.contains(CompileFlags::IGNORE_LINE_DIRECTIVES);
+        if !self.lexer.is_at_end() && !is_ignored {
             self.sources.renumber(self.lexer.offset() + 1, line, name);
         }
         Ok(())

@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
-    Code, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity, SourceMap, Span,
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity, SourceMap, Span,
     Symbol, limits,
 };
 use rustc_hash::FxHashMap;
@@ -71,6 +71,7 @@ pub(crate) struct Preprocessor<'a> {
     sources: &'a mut SourceMap,
     /// Whether the rules are C's, and not FXC's.
     is_c: bool,
+    flags: CompileFlags,
     diagnostics: &'a mut Diagnostics,
     includes: Option<&'a mut dyn IncludeHandler>,
     lexer: Lexer,
@@ -147,6 +148,7 @@ impl<'a> Preprocessor<'a> {
             names,
             sources,
             is_c: !input.language.dialect.is_fxc(),
+            flags: input.language.flags,
             included_once: FxHashMap::default(),
             counter: 0,
             rescan: c_expand::Rescan::default(),
