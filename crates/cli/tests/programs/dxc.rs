@@ -139,6 +139,20 @@ fn parts_go_in_and_out() {
 }
 
 #[test]
+fn options_choose_registers() {
+    let project = Project::new();
+    let source = "Buffer<float> idle[2] : register(t0), gains; float main() : SV_Target { return gains[0]; }";
+    project.write("b.hlsl", source);
+    for (option, wanted) in
+        [("", [0, 0]), ("-flegacy-resource-reservation", [2, 0]), ("-auto-binding-space 3", [0, 3])]
+    {
+        project.dxc(&format!("-Tps_6_0 -Fo b.cso b.hlsl {option}")).ok();
+        let bindings = ::ferrofx::desc::describe(&project.bytes("b.cso")).unwrap().bindings;
+        assert_eq!([bindings[0].register, bindings[0].space], wanted, "{option}");
+    }
+}
+
+#[test]
 fn includes_are_listed_and_preprocessed() {
     let project = Project::new();
     let rule = "a.spv: \\\n  a.hlsl \\\n  common/gain.hlsli\n";
@@ -152,13 +166,13 @@ fn includes_are_listed_and_preprocessed() {
     project.dxc("-P b.hlsl").fails(SHADER_ERROR, "angle brackets");
     project.dxc("-P -Icommon b.hlsl").ok();
     project.dxc("-P old.i -Icommon -spirv b.hlsl").ok();
-    assert!(project.text("b.i").ends_with("2 \n") && !project.text("b.i").contains("vulkan"));
+    assert!(project.text("b.i").ends_with("\n2\n") && !project.text("b.i").contains("vulkan"));
     assert!(project.text("old.i").contains("vulkan"));
 
     project.write("c.hlsl", "#define A 1\n#define CAT(a, b) a##b #b\n#line 100\nCAT(x, A) __LINE__\n");
-    assert!(project.dxc("-P -Fi - c.hlsl").ok().ends_with("xA \"A\" 100 \n"));
+    assert!(project.dxc("-P -Fi - c.hlsl").ok().ends_with("xA \"A\" 100\n"));
     let legacy = project.dxc("-P -Fi - -flegacy-macro-expansion -ignore-line-directives c.hlsl");
-    assert!(legacy.ok().ends_with("x1 \"A\" 4 \n"));
+    assert!(legacy.ok().ends_with("x1 \"A\" 4\n"));
 }
 
 #[test]

@@ -36,6 +36,9 @@ const LAYOUTS: [(&str, BlockRules); 3] = [
     ("fvk-use-scalar-layout", BlockRules::Scalar),
 ];
 
+const DEBUG_LEVELS: [&str; 8] =
+    ["file", "source", "line", "tool", "rich", "rich-with-source", "vulkan", "vulkan-with-source"];
+
 const NOT_IMPLEMENTED: [&str; 4] =
     ["fspv-use-vulkan-memory-model", "fspv-use-descriptor-heap", "fspv-print-all", "Oconfig"];
 
@@ -127,12 +130,9 @@ impl SpirvArguments {
             }
             ("fspv-extension", _) => return Err("unknown SPIR-V extension".into()),
             ("fspv-target-env", name) => options.environment = environment(name)?,
-            ("fspv-debug", "file" | "line") => self.has_lines = true,
-            ("fspv-debug", _) => {
-                return Err(
-                    "not implemented: debug information other than `file` and `line`".into()
-                );
-            }
+            // Builds pass these for a debugger's sake, and must work without the rest.
+            ("fspv-debug", level) if DEBUG_LEVELS.contains(&level) => self.has_lines = true,
+            ("fspv-debug", _) => return Err(format!("the levels are {}", DEBUG_LEVELS.join(", "))),
             ("fvk-stage-io-order", _) => return Err("the orders are `alpha` and `decl`".into()),
             (name, _) if NOT_IMPLEMENTED.contains(&name) => return Err("not implemented".into()),
             _ => return Err("unknown argument".into()),

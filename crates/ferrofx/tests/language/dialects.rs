@@ -49,10 +49,11 @@ fn macros_expand_as_in_c() {
         ("#define JOINED a ## b\nJOINED", "ab"),
         (
             "#define F(a, ...) f(a, ## __VA_ARGS__)\nF(1) F(1, 2, (3, 4))",
-            "f ( 1 ) f ( 1 , 2 , ( 3 , 4 ) )",
+            "f(1) f(1, 2, (3, 4))",
         ),
-        ("#define F(rest...) rest\n#define E() 1\nF(a, b) F() E()", "a , b 1"),
-        ("#define SCOPE a\nSCOPE::b", "a :: b"),
+        ("#define F(rest...) rest\n#define E() 1\nF(a, b) F() E()", "a, b 1"),
+        ("#define SCOPE a\nSCOPE::b", "a::b"),
+        ("#define ID(x) x\n#define M -1\n-M ID(a)b ID(1).x ID(v).x ID(<)= ID(/)/", "- -1 a b 1 .x v.x < = / /"),
         (
             "__COUNTER__ __COUNTER__ __HLSL_VERSION __SHADER_TARGET_MAJOR __SHADER_TARGET_STAGE",
             "0 1 2021 5 0",
@@ -65,7 +66,7 @@ fn macros_expand_as_in_c() {
         ),
         (
             "#\n#pragma unknown\n#define P(x) _Pragma(#x)\nP(pack_matrix(row_major)) a",
-            "#pragma pack_matrix ( row_major ) a",
+            "#pragma unknown #pragma pack_matrix ( row_major ) a",
         ),
     ] {
         assert_eq!(preprocessed(text), expected, "{text}");

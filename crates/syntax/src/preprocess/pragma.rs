@@ -68,6 +68,14 @@ impl Preprocessor<'_> {
                 let strings: Vec<Token> = line.filter(|token| token.kind == Kind::String).collect();
                 self.message(&strings);
             }
+            // Another tool may read it in the preprocessed text.
+            word if self.keeps_pragmas && name.kind == Kind::Word => {
+                let text = [b"#pragma ", word, b" ", self.lexer.rest_of_line()].concat();
+                self.skip_line();
+                let symbol = self.names.intern(text.trim_ascii_end());
+                self.expansions.pending.push(Token::new(Kind::Pragma, symbol, name.span));
+                return true;
+            }
             _ => drop(self.lexer.rest_of_line()),
         }
         self.skip_line();

@@ -3,18 +3,20 @@
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, Diagnostics, SourceMap, Span, limits};
 
 use super::expand::quoted;
-use super::token::{Kind, Token};
+use super::token::{Kind, Spacing, Token};
 use super::{Input, Preprocessor, literal};
 
 const MOST_BLANK_LINES: u32 = 8;
+const DEEPEST_INDENT: usize = 120;
 
-/// Lays tokens out as FXC does: a space after each, and `#line` wherever a few line breaks would not
-/// keep the numbering.
+/// Lays tokens out with `#line` wherever a few line breaks would not keep the numbering. As in FXC each has a space
+/// after it; in the newer dialects, as in Clang, it has the space before it that it had.
 #[derive(Default)]
 struct Layout {
     text: Vec<u8>,
     file: Option<String>,
     line: u32,
+    ends_in_number: bool,
 }
 
 impl Layout {
@@ -34,8 +36,31 @@ impl Layout {
             self.text.extend((0..ahead).map(|_| b'\n'));
             self.line = place.line;
         }
-        self.text.extend_from_slice(token.spelling(&source.names));
-        self.text.push(b' ');
+        let spelling = token.spelling(&source.names);
+        let spaces = match (self.text.last(), spelling.first()) {
+            _ if !source.is_c || token.kind == Kind::Pragma => 0,
+            (None | Some(b'\n'), _) => (place.column as usize - 1).min(DEEPEST_INDENT),
+            (Some(&last), Some(&first)) => {
+                usize::from(token.spacing != Spacing::Joined || self.would_join(last, first))
+            }
+            (_, None) => 0,
+        };
+        self.text.extend(std::iter::repeat_n(b' ', spaces));
+        self.text.extend_from_slice(spelling);
+        self.text.extend((!source.is_c).then_some(b' '));
+        self.ends_in_number = matches!(token.kind, Kind::Int | Kind::Float);
+    }
+
+    /// Whether two tokens that a macro has put side by side would be read as one, given the bytes that meet.
+    fn would_join(&self, last: u8, first: u8) -> bool {
+        let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+        match (last, first) {
+            (_, b'.') | (b'e' | b'E', b'+' | b'-') if self.ends_in_number => true,
+            _ if self.ends_in_number || is_in_word(last) => is_in_word(first),
+            (b'.', b'0'..=b'9') | (b'-', b'>') | (b'/', b'*') => true,
+            (_, b'=') => b"+-*/%<>=!&|^".contains(&last),
+            _ => last == first && b"+-<>&|:#./".contains(&last),
+        }
     }
 
     fn end_line(&mut self) {
