@@ -102,7 +102,9 @@ fn warnings_are_dxcs_and_obey_their_groups() {
 #[test]
 fn a_header_holds_the_listing_and_the_bytes() {
     let project = Project::new();
-    let ended = project.dxc("-WX -Zi -Fd a.pdb -Tps_6_0 -Qstrip_reflect -Fh a.h -Vn g_a -Fo a.cso -Fc a.ll a.hlsl");
+    let ended = project.dxc(
+        "-WX -Zi -Fd a.pdb -Tps_6_0 -Qstrip_reflect -Fh a.h -Vn g_a -Fo a.cso -Fc a.ll a.hlsl",
+    );
     assert!(ended.errors.starts_with("note: ") && ended.ok().is_empty());
     let header = project.text("a.h");
     let (listing, array) = header.split_once("#endif\n\nconst unsigned char g_a[] = {").unwrap();
@@ -123,7 +125,9 @@ fn parts_go_in_and_out() {
     project.write("private", "odd");
     project.dxc("-Trootsig_1_1 -E FITS -Fo fits.rs a.hlsl").ok();
     project.dxc("-Trootsig_1_1 -E OTHER -Fo other.rs a.hlsl").ok();
-    project.dxc("-Tps_6_0 -rootsig-define FITS -Fo a.cso -Frs a.rs -Fre a.refl -Fsh a.hash a.hlsl").ok();
+    project
+        .dxc("-Tps_6_0 -rootsig-define FITS -Fo a.cso -Frs a.rs -Fre a.refl -Fsh a.hash a.hlsl")
+        .ok();
     assert_eq!(project.bytes("a.rs"), project.bytes("fits.rs"));
     assert!(project.bytes("a.refl").starts_with(b"STAT") && project.bytes("a.hash").len() == 20);
     project.dxc("-Tps_6_0 -rootsig-define OTHER -Fo a.cso a.hlsl").fails(SHADER_ERROR, "b1");
@@ -169,7 +173,8 @@ fn includes_are_listed_and_preprocessed() {
     assert!(project.text("b.i").ends_with("\n2\n") && !project.text("b.i").contains("vulkan"));
     assert!(project.text("old.i").contains("vulkan"));
 
-    project.write("c.hlsl", "#define A 1\n#define CAT(a, b) a##b #b\n#line 100\nCAT(x, A) __LINE__\n");
+    project
+        .write("c.hlsl", "#define A 1\n#define CAT(a, b) a##b #b\n#line 100\nCAT(x, A) __LINE__\n");
     assert!(project.dxc("-P -Fi - c.hlsl").ok().ends_with("xA \"A\" 100\n"));
     let legacy = project.dxc("-P -Fi - -flegacy-macro-expansion -ignore-line-directives c.hlsl");
     assert!(legacy.ok().ends_with("x1 \"A\" 4\n"));

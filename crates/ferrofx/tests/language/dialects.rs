@@ -47,13 +47,13 @@ fn macros_expand_as_in_c() {
         ),
         ("#define N 1\n#define C(a) a ## 2 a\nC(N)", "N2 1"),
         ("#define JOINED a ## b\nJOINED", "ab"),
-        (
-            "#define F(a, ...) f(a, ## __VA_ARGS__)\nF(1) F(1, 2, (3, 4))",
-            "f(1) f(1, 2, (3, 4))",
-        ),
+        ("#define F(a, ...) f(a, ## __VA_ARGS__)\nF(1) F(1, 2, (3, 4))", "f(1) f(1, 2, (3, 4))"),
         ("#define F(rest...) rest\n#define E() 1\nF(a, b) F() E()", "a, b 1"),
         ("#define SCOPE a\nSCOPE::b", "a::b"),
-        ("#define ID(x) x\n#define M -1\n-M ID(a)b ID(1).x ID(v).x ID(<)= ID(/)/", "- -1 a b 1 .x v.x < = / /"),
+        (
+            "#define ID(x) x\n#define M -1\n-M ID(a)b ID(1).x ID(v).x ID(<)= ID(/)/",
+            "- -1 a b 1 .x v.x < = / /",
+        ),
         (
             "__COUNTER__ __COUNTER__ __HLSL_VERSION __SHADER_TARGET_MAJOR __SHADER_TARGET_STAGE",
             "0 1 2021 5 0",

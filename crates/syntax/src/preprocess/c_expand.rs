@@ -10,7 +10,7 @@
 use std::mem;
 use std::ops::Range;
 
-use ferrofx_base::{CompileFlags, Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Span, Symbol};
 use smallvec::SmallVec;
 
 use super::Preprocessor;
@@ -216,8 +216,9 @@ impl Preprocessor<'_> {
         while let Some(written) = call.written.get(call.expanded.len()).cloned() {
             let mark = call.expanded.len() + 1;
             let argument = &tokens[written.clone()];
-            let is_needed =
-                |at: usize| usize::from(body[at].mark) == mark && !is_taken_as_written(body, at, self.flags);
+            let is_needed = |at: usize| {
+                usize::from(body[at].mark) == mark && !is_taken_as_written(body, at, self.flags)
+            };
             if argument.iter().any(|it| self.macros.has(it.symbol))
                 && (0..body.len()).any(is_needed)
             {

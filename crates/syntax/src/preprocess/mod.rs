@@ -27,8 +27,8 @@ use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
 use ferrofx_base::{
-    Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity, SourceMap, Span,
-    Symbol, limits,
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity,
+    SourceMap, Span, Symbol, limits,
 };
 use rustc_hash::FxHashMap;
 

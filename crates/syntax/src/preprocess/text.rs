@@ -53,7 +53,8 @@ impl Layout {
 
     /// Whether two tokens that a macro has put side by side would be read as one, given the bytes that meet.
     fn would_join(&self, last: u8, first: u8) -> bool {
-        let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+        let is_in_word =
+            |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
         match (last, first) {
             (_, b'.') | (b'e' | b'E', b'+' | b'-') if self.ends_in_number => true,
             _ if self.ends_in_number || is_in_word(last) => is_in_word(first),
