@@ -99,13 +99,18 @@ impl Checker<'_> {
         }
         let (element, shape) = self.operation_type(op, &target, &value)?;
         let ty = shape.with(element.scalar);
+        // DXC does not warn of `half *= 2.0f`.
+        let may_warn = self.dialect.is_fxc() || matches!(value.node, Node::Expr(_));
+        let value = self.narrowed_count(op, value, element.scalar);
         let value = self.converted(value, ty)?;
         if ty != target.ty {
             let result = Operand { ty, span, ..target };
             if !self.converts(ty, target.ty) {
                 return self.cannot_convert(result, target.ty);
             }
-            self.warn_of_loss(result, target.ty);
+            if may_warn {
+                self.warn_of_loss(result, target.ty);
+            }
         }
         let target = self.place(target)?;
         let kind = ExprKind::Update { op, target, value, yields_old };

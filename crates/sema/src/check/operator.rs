@@ -152,6 +152,18 @@ impl Checker<'_> {
         Ok(self.sequence(left, right))
     }
 
+    /// In the newer dialects, a shift's count takes the type of what is shifted without a warning.
+    #[inline]
+    pub(super) fn narrowed_count(&mut self, op: BinaryOp, count: Operand, to: Scalar) -> Operand {
+        if !matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) || self.dialect.is_fxc() {
+            return count;
+        }
+        match count.numeric() {
+            Some((element, shape)) if element.narrows_to(to) => self.coerce(count, shape.with(to)),
+            _ => count,
+        }
+    }
+
     /// The type to which an operator converts both its operands.
     pub(super) fn operation_type(
         &mut self,
@@ -256,6 +268,7 @@ impl Checker<'_> {
             _ => self.result_shape(shape, left, right),
         };
         let ty = shape.with(element.scalar);
+        let right = self.narrowed_count(op, right, element.scalar);
         let (left, right) = (self.convert(left, ty)?, self.convert(right, ty)?);
         let (ty, is_untyped) = match is_comparison(op) {
             true => (shape.with(Scalar::Bool), false),
