@@ -80,12 +80,12 @@ pub struct Object<T> {
 impl<T: Class> Object<T> {
     /// The table starts with `query_interface`, `add_ref` and `release` for `T`.
     pub fn create<const N: usize>(methods: &'static Methods<N>, state: T) -> *mut Object<T> {
-        Object::with_table(&methods.0, state)
+        Box::into_raw(Box::new(Object::new(&methods.0, state)))
     }
 
-    fn with_table(table: &'static [*const ()], state: T) -> *mut Object<T> {
-        let (methods, references) = (table.as_ptr(), AtomicU32::new(1));
-        Box::into_raw(Box::new(Object { methods, references, state }))
+    /// Unless the table lacks `release`, the object must go in a box.
+    pub fn new(table: &'static [*const ()], state: T) -> Object<T> {
+        Object { methods: table.as_ptr(), references: AtomicU32::new(1), state }
     }
 }
 
@@ -120,7 +120,7 @@ in_both_conventions! {
             }
             if let Some(table) = interface.as_ref().and_then(|&id| (*this).state.tear_off(id)) {
                 add_ref(this);
-                result.write(Object::with_table(table, TearOff(this)).cast());
+                result.write(Box::into_raw(Box::new(Object::new(table, TearOff(this)))).cast());
                 return S_OK;
             }
             result.write(std::ptr::null_mut());

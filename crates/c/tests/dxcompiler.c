@@ -216,6 +216,7 @@ static void test_includes(void)
     OK(CALL(utils, CreateDefaultIncludeHandler, &files));
     result = compile("#include \"gain.h\"\n", hold(files), WORDS(L"a.hlsl", L"-Tps_6_0", L"-M", L"-Fo", L"a.cso"));
     CHECK(!strcmp(text(result, OUT_TEXT), "a.cso: a.hlsl \\\n gain.h\n"));
+    CHECK(strstr(text(compile("#include \"Gain.H\"\nG", files, WORDS(L"-P")), OUT_HLSL), "\n7"));
 }
 
 static void test_messages(void)
@@ -367,6 +368,44 @@ static void test_containers(void)
 #endif
 }
 
+static void test_libraries(void)
+{
+    Blob *helper = primary(compile("Buffer<float> gains : register(t3);\n"
+            "export float gain(uint index) { return gains[index]; }", NULL, WORDS(L"-Tlib_6_3")));
+    Blob *user = primary(compile("float gain(uint index);\n"
+            "[shader(\"pixel\")] float shade(uint index : INDEX) : SV_Target { return gain(index); }", NULL,
+            WORDS(L"-Tlib_6_3")));
+    Buffer buffer = buffer_of(helper);
+    ID3D12LibraryReflection *library;
+    D3D12_LIBRARY_DESC whole;
+    D3D12_FUNCTION_DESC one;
+    D3D12_SHADER_INPUT_BIND_DESC binding;
+    OK(CALL(utils, CreateReflection, &buffer, I_LIBRARY_REFLECTION, &library));
+    OK(library->lpVtbl->GetDesc(hold(library), &whole));
+    CHECK_EQUAL(whole.FunctionCount, 1);
+    ID3D12FunctionReflection *function = library->lpVtbl->GetFunctionByIndex(library, 0);
+    OK(function->lpVtbl->GetDesc(function, &one));
+    CHECK(one.Version == 0x60063 && one.BoundResources == 1 && !strcmp(one.Name, "\1?gain@@YAMI@Z"));
+    OK(function->lpVtbl->GetResourceBindingDescByName(function, "gains", &binding));
+    CHECK_EQUAL(binding.BindPoint, 3);
+    function = library->lpVtbl->GetFunctionByIndex(library, 1);
+    CHECK_EQUAL(function->lpVtbl->GetDesc(function, &one), E_FAIL);
+
+    Linker *linker = create(LINKER, I_LINKER);
+    ID3D12ShaderReflection *shader;
+    Result *result;
+    OK(CALL(linker, RegisterLibrary, L"helper", helper));
+    OK(CALL(linker, RegisterLibrary, L"user", user));
+    CHECK_EQUAL(CALL(linker, RegisterLibrary, L"user", user), E_INVALIDARG);
+    OK(CALL(linker, Link, L"shade", L"ps_6_0", WORDS(L"helper", L"user"), NULL, 0, &result));
+    buffer = buffer_of(primary(hold(result)));
+    OK(CALL(utils, CreateReflection, &buffer, I_SHADER_REFLECTION, &shader));
+    OK(shader->lpVtbl->GetResourceBindingDesc(hold(shader), 0, &binding));
+    CHECK(!strcmp(binding.Name, "gains") && binding.BindPoint == 3);
+    OK(CALL(linker, Link, L"shade", L"ps_6_0", WORDS(L"user"), NULL, 0, &result));
+    CHECK(FAILED(status_of(hold(result))) && strstr(text(result, OUT_ERRORS), "gain"));
+}
+
 static void *compile_again(void *expected)
 {
     int matches = is_same(primary(compile(SHADER, NULL, WORDS(L"-Tps_6_6"))), expected);
@@ -398,7 +437,7 @@ int main(void)
 {
     void (*tests[])(void) = {
         test_objects, test_blobs, test_includes, test_messages, test_outputs, test_older_interfaces, test_containers,
-        test_threads,
+        test_libraries, test_threads,
 #ifndef MICROSOFT
         test_spirv,
 #endif

@@ -70,10 +70,8 @@ fn run(words: impl Iterator<Item = OsString>) -> Result<bool> {
         files::write(&output_path(path.into()), outcome.messages.as_bytes(), &inputs)?;
     }
     let Some(products) = outcome.products.take() else { return Ok(false) };
-    if !arguments.is_for_spirv && (arguments.wants_debug_information || paths.debug.is_some()) {
-        report(
-            "note: ferrofx writes no debug information for DXIL, so -Zi, -Zs and -Fd add nothing\n",
-        );
+    if paths.debug.is_some() || arguments.wants_debug_information && !arguments.is_for_spirv {
+        report("note: ferrofx puts no debug information in DXIL, and writes no file for -Fd\n");
     }
     save(&arguments, &products, &sources, &inputs).map(|()| true)
 }
@@ -104,7 +102,10 @@ fn promote_profile(arguments: &mut Arguments) {
 fn make(arguments: &Arguments, sources: &[PathBuf]) -> Result<Outcome> {
     let mut contents = sources.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
     Ok(match arguments.task {
-        Task::Link => return Err(Error::not_implemented("-link")),
+        Task::Link => {
+            let libraries: Vec<_> = contents.iter().map(Vec::as_slice).collect();
+            dxc::link(&COMPILER, arguments, &libraries, &mut Files)
+        }
         Task::Compile | Task::Preprocess | Task::ListDependencies
             if !container::is_container(&contents[0]) =>
         {

@@ -58,13 +58,18 @@ impl SourceFile {
         SourceFile { path, text, digest: OnceLock::new() }
     }
 
-    /// Reads just enough of an oversized file for the compiler to refuse it.
     pub(crate) fn find(place: &Path) -> io::Result<Option<Arc<SourceFile>>> {
-        let path = match place.is_file() {
-            true => Some(place.to_owned()),
-            false => Some(in_any_case(place)).filter(|path| path.is_file()),
-        };
-        let Some(path) = path else { return Ok(None) };
+        match SourceFile::read(place.into())? {
+            None => SourceFile::read(in_any_case(place)),
+            found => Ok(found),
+        }
+    }
+
+    /// Reads just enough of an oversized file for the compiler to refuse it.
+    pub(crate) fn read(path: PathBuf) -> io::Result<Option<Arc<SourceFile>>> {
+        if !path.is_file() {
+            return Ok(None);
+        }
         let (file, most) = (File::open(&path)?, limits::SOURCE_BYTES as u64 + 1);
         let mut text = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
         file.take(most).read_to_end(&mut text)?;

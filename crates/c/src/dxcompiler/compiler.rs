@@ -10,7 +10,7 @@ use super::container::{CONTAINER_INVALID, whole_container};
 use super::foreign::{FIRST_METHOD, Interface, Out, Reference, call};
 use super::result::{Kind, Results};
 use super::text::{self, Buffer, Wide};
-use super::version;
+use super::{utils, version};
 use crate::com::*;
 use crate::{COMPILER, raw};
 
@@ -77,6 +77,13 @@ impl Loader for Handler {
     fn load_binary(&mut self, path: &str) -> io::Result<Option<Text>> {
         // SAFETY: an include handler gives blobs.
         Ok(self.blob(path)?.map(|blob| Box::new(unsafe { Borrowed::of(*blob) }) as Text))
+    }
+
+    fn load_in_any_case(&mut self, path: &str) -> io::Result<Option<Text>> {
+        match self.0.is_some_and(utils::is_file_handler) {
+            true => dxc::Files.load_in_any_case(path),
+            false => Ok(None),
+        }
     }
 }
 

@@ -37,13 +37,31 @@ pub fn whole_container(bytes: &[u8]) -> Result<Vec<u8>, Error> {
 }
 
 pub fn reflect(bytes: &[u8], interface: Option<&Guid>) -> Result<Reference, HResult> {
-    let interface = reflect::Interface::find(*interface.ok_or(E_POINTER)?).ok_or(E_NOINTERFACE)?;
+    let interface = *interface.ok_or(E_POINTER)?;
+    let of_shader = reflect::Interface::find(interface);
+    if of_shader.is_none() && interface != reflect::LIBRARY_REFLECTION {
+        return Err(E_NOINTERFACE);
+    }
     let reflector = raw::guarded(|| {
-        let shader = desc::describe(&whole_container(bytes)?)?;
-        Ok(reflect::Reflector::create(shader, interface, Convention::Native))
+        let container = whole_container(bytes)?;
+        // SAFETY: each object is new, and has the native convention.
+        Ok(unsafe {
+            match of_shader {
+                Some(interface) => {
+                    let shader = desc::describe(&container)?;
+                    Reference::adopt(reflect::Reflector::create(
+                        shader,
+                        interface,
+                        Convention::Native,
+                    ))
+                }
+                None => {
+                    Reference::adopt(reflect::Library::create(desc::describe_library(&container)?))
+                }
+            }
+        })
     });
-    // SAFETY: the reflector is new, and has the native convention.
-    Ok(unsafe { Reference::adopt(reflector.or(Err(E_INVALIDARG))?) })
+    reflector.or(Err(E_INVALIDARG))
 }
 
 /// The container that was last loaded.

@@ -39,9 +39,14 @@ macro_rules! call {
 pub(super) use call;
 
 impl Interface {
+    pub fn table(self) -> *const *const () {
+        // SAFETY: a live object starts with a pointer to its table.
+        unsafe { self.0.read() }
+    }
+
     pub unsafe fn method(self, place: usize) -> *const () {
-        // SAFETY: a live object starts with a pointer to its table, and the caller promises that it is long enough.
-        unsafe { self.0.read().add(place).read() }
+        // SAFETY: the caller promises that the table is long enough.
+        unsafe { self.table().add(place).read() }
     }
 
     pub fn keep(self) -> Reference {

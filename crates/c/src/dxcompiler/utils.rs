@@ -59,6 +59,10 @@ pub fn create() -> Reference {
     Reference::new(&METHODS, Utils)
 }
 
+pub fn is_file_handler(handler: Interface) -> bool {
+    handler.table() == HANDLER_METHODS.0.as_ptr()
+}
+
 /// As in DXC, a string that the blob owns gets a NUL if it has none.
 fn owning_blob(mut bytes: Vec<u8>, code_page: Option<u32>) -> Reference {
     if let Some(unit) = code_page.and_then(text::unit_size)

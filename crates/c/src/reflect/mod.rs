@@ -1,5 +1,6 @@
 //! `ID3D11ShaderReflection` and `ID3D12ShaderReflection`.
 
+mod library;
 mod nodes;
 
 use std::ffi::{CString, c_char};
@@ -7,8 +8,9 @@ use std::mem::take;
 use std::ptr;
 
 use ferrofx::desc::{BindDesc, ParameterDesc, ShaderDesc};
-use ferrofx::{Profile, Stage, Version};
+use ferrofx::{Stage, Version};
 
+pub use self::library::{LIBRARY_REFLECTION, Library};
 use self::nodes::{Buffer, NO_BUFFER, NO_VARIABLE, Variable, c_string, is_named};
 use crate::abi::Convention;
 use crate::com::*;
@@ -38,6 +40,9 @@ impl Interface {
 
 pub struct Reflector {
     interface: Interface,
+    version: u32,
+    /// A function's, in a library.
+    name: CString,
     /// Its lists have moved to the fields below, which have C strings.
     shader: ShaderDesc,
     creator: Option<CString>,
@@ -122,6 +127,8 @@ impl Reflector {
         let bindings = take(&mut shader.bindings).into_iter();
         Reflector {
             interface,
+            version: version_token(kind_of(shader.profile.stage), shader.profile.version),
+            name: CString::default(),
             creator: shader.creator.as_deref().map(c_string),
             buffers: nodes::buffers(
                 take(&mut shader.buffers),
@@ -175,8 +182,13 @@ impl Reflector {
     }
 }
 
-fn version_token(Profile { stage, version: Version(major, minor), .. }: Profile) -> u32 {
-    let kind: u32 = match stage {
+fn version_token(kind: u32, Version(major, minor): Version) -> u32 {
+    kind << 16 | u32::from(major) << 4 | u32::from(minor)
+}
+
+/// `D3D12_SHADER_VERSION_TYPE`.
+fn kind_of(stage: Stage) -> u32 {
+    match stage {
         Stage::Pixel | Stage::Effect | Stage::RootSignature => 0,
         Stage::Vertex => 1,
         Stage::Geometry => 2,
@@ -186,8 +198,7 @@ fn version_token(Profile { stage, version: Version(major, minor), .. }: Profile)
         Stage::Library => 6,
         Stage::Mesh => 13,
         Stage::Amplification => 14,
-    };
-    kind << 16 | u32::from(major) << 4 | u32::from(minor)
+    }
 }
 
 in_both_conventions! {
@@ -217,7 +228,7 @@ in_both_conventions! {
             counts.barriers, counts.atomics, counts.stores,
         ];
         let description = ShaderDescription {
-            version: version_token(it.shader.profile),
+            version: it.version,
             creator: it.creator.as_ref().map_or(ptr::null(), |creator| creator.as_ptr()),
             totals: [it.shader.flags, it.buffers.len() as u32, it.bindings.len() as u32, inputs, outputs],
             counters,

@@ -89,6 +89,11 @@ fn warnings_are_dxcs_and_obey_their_groups() {
     let errors = project.dxc("-Tps_6_0 -spirv -Fo a.spv pragma.hlsl").errors;
     assert!(errors.starts_with("pragma.hlsl:5:") && errors.lines().count() == 3, "{errors}");
 
+    let exact = "half main(uint u : U, half h : H) : SV_Target {\n\
+                   uint64_t count = u; u <<= count; h *= 2.0f; return half(u >> count) * h; }";
+    project.write("exact.hlsl", exact);
+    project.dxc("-Tps_6_2 -enable-16bit-types -WX -Fo a.cso exact.hlsl").ok();
+
     // FXC warns of all of these. DXC has only the message, which `-WX` leaves alone.
     let fxcs = "#pragma message(\"hello\")\nTexture2D t; SamplerState s;\n\
                 float4 main(uint u : U, int i : I, float2 at : A) : SV_Target {\n\
@@ -157,6 +162,20 @@ fn options_choose_registers() {
 }
 
 #[test]
+fn libraries_link() {
+    let project = Project::new();
+    project.write("gain.hlsl", "export float gain() { return 0.375; }");
+    project.write(
+        "b.hlsl",
+        "float gain(); [shader(\"pixel\")] float shade() : SV_Target { return gain(); }",
+    );
+    project.dxc("-Tlib_6_3 -Fo gain.lib gain.hlsl").ok();
+    project.dxc("-Tlib_6_3 -Fo b.lib b.hlsl").ok();
+    assert!(project.dxc("-link gain.lib;b.lib -Tps_6_0 -E shade").ok().contains("3.750000e-01"));
+    project.dxc("-link b.lib -Tps_6_0 -E shade").fails(SHADER_ERROR, "gain");
+}
+
+#[test]
 fn includes_are_listed_and_preprocessed() {
     let project = Project::new();
     let rule = "a.spv: \\\n  a.hlsl \\\n  common/gain.hlsli\n";
@@ -172,6 +191,11 @@ fn includes_are_listed_and_preprocessed() {
     project.dxc("-P old.i -Icommon -spirv b.hlsl").ok();
     assert!(project.text("b.i").ends_with("\n2\n") && !project.text("b.i").contains("vulkan"));
     assert!(project.text("old.i").contains("vulkan"));
+
+    // The name as it is written wins, wherever it is.
+    project.write("other/GAIN.hlsli", "#define GAIN 3\n");
+    assert!(project.dxc("-P -Fi - -Iother -Icommon b.hlsl").ok().ends_with("\n2\n"));
+    assert!(project.dxc("-P -Fi - -Iother b.hlsl").ok().ends_with("\n3\n"));
 
     project
         .write("c.hlsl", "#define A 1\n#define CAT(a, b) a##b #b\n#line 100\nCAT(x, A) __LINE__\n");

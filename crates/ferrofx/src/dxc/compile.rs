@@ -60,6 +60,23 @@ pub fn repackage(arguments: &Arguments, container: Vec<u8>, loader: &mut dyn Loa
     Outcome::of(products.map(Output::from), arguments)
 }
 
+/// Links libraries of DXIL into a shader or another library, as [`Compiler::link`] does.
+pub fn link(
+    compiler: &Compiler,
+    arguments: &Arguments,
+    libraries: &[&[u8]],
+    loader: &mut dyn Loader,
+) -> Outcome {
+    let linked = match arguments.is_for_spirv {
+        true => Err(refusal("only DXIL can be linked")),
+        false => arguments.options().and_then(|options| compiler.link(libraries, &options)),
+    };
+    let products = linked.and_then(|output| {
+        output.and_then(|bytes| Products::of_container(bytes, arguments, loader))
+    });
+    Outcome::of(products, arguments)
+}
+
 fn make(
     compiler: &Compiler,
     arguments: &Arguments,

@@ -1,15 +1,18 @@
 //! DXC's search for included files.
 //!
 //! `"name"` is looked for beside each open file, innermost first, and then in the `-I` directories; `<name>` only
-//! in those. A [`Loader`] is asked for each place, once in a compile, by the name that DXC would use.
+//! in those. A [`Loader`] is asked for each place, once in a compile, by the name that DXC would use. Only if no
+//! place has the file is each tried in any letter case, as that reads whole directories.
 
 use std::collections::hash_map::Entry;
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
+use ferrofx_base::limits;
 use rustc_hash::FxHashMap;
 
+use crate::paths::in_any_case;
 use crate::{IncludeHandler, IncludeRequest, IncludedFile, SourceFile};
 
 /// A file's bytes, in whatever owns them.
@@ -24,9 +27,14 @@ pub trait Loader {
     fn load_binary(&mut self, path: &str) -> io::Result<Option<Text>> {
         self.load(path)
     }
+
+    /// A file whose path differs at most in letter case, where `load` has found none in any place.
+    fn load_in_any_case(&mut self, _path: &str) -> io::Result<Option<Text>> {
+        Ok(None)
+    }
 }
 
-/// The loader that reads the file system. Where no name has the same letter case, another will do.
+/// The loader that reads the file system.
 #[derive(Clone, Copy, Debug)]
 pub struct Files;
 
@@ -40,8 +48,23 @@ impl AsRef<[u8]> for FileText {
 
 impl Loader for Files {
     fn load(&mut self, path: &str) -> io::Result<Option<Text>> {
-        Ok(SourceFile::find(Path::new(path))?.map(|file| Box::new(FileText(file)) as Text))
+        read(path.into())
     }
+
+    fn load_in_any_case(&mut self, path: &str) -> io::Result<Option<Text>> {
+        // There `load` has done so.
+        if cfg!(windows) { Ok(None) } else { read(in_any_case(Path::new(path))) }
+    }
+}
+
+fn read(path: PathBuf) -> io::Result<Option<Text>> {
+    Ok(SourceFile::read(path)?.map(|file| Box::new(FileText(file)) as Text))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Case {
+    Exact,
+    Any,
 }
 
 pub(super) struct Includes<'a> {
@@ -50,14 +73,16 @@ pub(super) struct Includes<'a> {
     open: Vec<String>,
     search: &'a [String],
     /// For each place that was tried, the index of its file.
-    places: FxHashMap<String, Option<usize>>,
+    places: FxHashMap<(String, Case), Option<usize>>,
     files: Vec<(String, Text)>,
+    /// The sum of their sizes. One file has many names, and is kept under each.
+    bytes: usize,
 }
 
 impl<'a> Includes<'a> {
     pub fn new(source: &str, search: &'a [String], loader: &'a mut dyn Loader) -> Self {
         let open = vec![directory_of(source).into()];
-        Includes { loader, open, search, places: FxHashMap::default(), files: Vec::new() }
+        Includes { loader, open, search, places: FxHashMap::default(), files: Vec::new(), bytes: 0 }
     }
 
     /// The files that were read, each once.
@@ -65,38 +90,50 @@ impl<'a> Includes<'a> {
         self.files.into_iter().map(|(name, _)| name).collect()
     }
 
-    fn find(&mut self, name: &str, is_system: bool) -> io::Result<usize> {
+    fn find(&mut self, name: &str, is_system: bool, case: Case) -> io::Result<Option<usize>> {
         let beside = if is_system { &[] } else { &self.open[..] };
         let directories = beside.iter().rev().chain(self.search).map(String::as_str);
         let root = is_absolute(name).then_some("");
         for directory in root.into_iter().chain(directories.filter(|_| root.is_none())) {
-            let found = match self.places.entry(place(directory, name)) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
-                    let index = self.loader.load(new.key())?.map(|text| {
-                        self.files.push((new.key().clone(), text));
-                        self.files.len() - 1
-                    });
-                    *new.insert(index)
-                }
+            let new = match self.places.entry((place(directory, name), case)) {
+                Entry::Occupied(known) if known.get().is_some() => return Ok(*known.get()),
+                Entry::Occupied(_) => continue,
+                Entry::Vacant(new) => new,
             };
-            if let Some(index) = found {
-                return Ok(index);
+            let path = &new.key().0;
+            let loaded = match case {
+                Case::Exact => self.loader.load(path)?,
+                Case::Any => self.loader.load_in_any_case(path)?,
+            };
+            let Some(text) = loaded else {
+                new.insert(None);
+                continue;
+            };
+            self.bytes += (*text).as_ref().len();
+            if self.bytes > limits::SOURCE_BYTES {
+                let limit = limits::SOURCE_BYTES >> 20;
+                let why = format!("the includes are past the limit of {limit} MB");
+                return Err(io::Error::other(why));
             }
+            self.files.push((path.clone(), text));
+            return Ok(*new.insert(Some(self.files.len() - 1)));
         }
-        let why = match is_system {
-            true => {
-                "file not found; a name in angle brackets is looked for only in the -I directories"
-            }
-            false => "file not found",
-        };
-        Err(io::Error::new(io::ErrorKind::NotFound, why))
+        Ok(None)
     }
 }
 
 impl IncludeHandler for Includes<'_> {
     fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
-        let index = self.find(&String::from_utf8_lossy(request.path), request.is_system)?;
+        let (name, is_system) = (String::from_utf8_lossy(request.path), request.is_system);
+        let found = match self.find(&name, is_system, Case::Exact)? {
+            None => self.find(&name, is_system, Case::Any)?,
+            found => found,
+        };
+        let why = match is_system {
+            true => "file not found in the -I directories, as the name is in angle brackets",
+            false => "file not found",
+        };
+        let index = found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, why))?;
         let (name, text) = &self.files[index];
         self.open.push(directory_of(name).into());
         Ok(IncludedFile::new(name, (**text).as_ref()))

@@ -21,7 +21,7 @@ mod products;
 mod spirv;
 
 pub use arguments::{Arguments, Caller, Paths, Task};
-pub use compile::{Outcome, compile, repackage};
+pub use compile::{Outcome, compile, link, repackage};
 pub use includes::{Files, Loader, Text};
 pub use options::help;
 pub use products::{Products, container_of_parts};

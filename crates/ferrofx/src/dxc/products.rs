@@ -71,7 +71,9 @@ impl Products {
 }
 
 fn load(loader: &mut dyn Loader, path: &str) -> Result<Text, Error> {
-    match loader.load_binary(&place("", path)) {
+    let place = place("", path);
+    let exact = loader.load_binary(&place);
+    match if matches!(exact, Ok(None)) { loader.load_in_any_case(&place) } else { exact } {
         Ok(Some(text)) => Ok(text),
         Ok(None) => Err(refusal(format!("cannot read '{path}': file not found"))),
         Err(error) => Err(refusal(format!("cannot read '{path}': {error}"))),
