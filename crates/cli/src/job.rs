@@ -28,9 +28,9 @@ pub struct Job {
     /// The stage and shader model, such as ps_5_0, or a linked pair such as vs_5_0+ps_5_0; HLSL needs one
     #[arg(short = 'T', long)]
     pub profile: Option<String>,
-    /// The function to compile, or those of a pair, as in VS+PS
-    #[arg(short = 'E', long, default_value = "main")]
-    pub entry: String,
+    /// The function to compile, those of a pair, as in VS+PS, or one shader of a DXIL library [default: main]
+    #[arg(short = 'E', long)]
+    entry: Option<String>,
     /// Write only this stage of a pair, to the output's own name
     #[arg(long, value_enum)]
     pub stage: Option<PairStage>,
@@ -256,8 +256,9 @@ impl Job {
     fn options(&self, stage: Option<PairStage>) -> Result<Options> {
         let profile =
             self.profile.as_ref().ok_or_else(|| refusal("HLSL needs a profile, such as ps_5_0"))?;
-        let parts = stage.map(|it| it.part_of(profile).zip(it.part_of(&self.entry)));
-        let (profile, entry) = parts.unwrap_or(Some((profile, &self.entry))).ok_or_else(|| {
+        let entry = self.entry.as_deref().unwrap_or("main");
+        let parts = stage.map(|it| it.part_of(profile).zip(it.part_of(entry)));
+        let (profile, entry) = parts.unwrap_or(Some((profile, entry))).ok_or_else(|| {
             refusal("a pair has two profiles and two entry points, as in -T vs_5_0+ps_5_0 -E VS+PS")
         })?;
         let mut options = Options::new(profile)?.entry(entry).flags(self.switches.flags());
@@ -340,6 +341,9 @@ impl Job {
         let bytes = input.bytes;
         let shader = match self.hlsl(input) {
             Some(source) => COMPILER.shader(source, &self.options(self.stage)?)?,
+            None if let Some(entry) = &self.entry => {
+                COMPILER.lift_entry(bytes, entry, &self.bytecode_options())?.into()
+            }
             None => COMPILER.lift(bytes, &self.bytecode_options())?.into(),
         };
         Ok(shader.map(|shader| vec![shader]))

@@ -93,6 +93,20 @@ pub fn with_bytecode(
     Ok(compare(&theirs.unwrap_or(Form { shader: source, uploads: None }), &ours, world, effort))
 }
 
+/// Runs our DXIL beside another compiler's.
+pub fn dxil(ours: &[u8], theirs: &[u8], effort: Effort) -> Result<Verdict, String> {
+    let form = |bytecode| stages::lift(bytecode).map(|shader| Form { shader, uploads: None });
+    let theirs = match form(theirs) {
+        Ok(form) => form,
+        Err(error) => return Ok(Verdict::NotComparable(stages::describe(&error))),
+    };
+    let mut ours = form(ours).map_err(|error| stages::describe(&error))?;
+    ours.follow_order_of(&theirs);
+    let thread_group = theirs.shader.interface.settings.thread_group;
+    let world = Seeded { thread_group, first_loads: Some(Default::default()), ..Seeded::default() };
+    Ok(compare(&theirs, &ours, world, effort))
+}
+
 /// Runs a Direct3D 9 job's shader for the portable targets beside its bytecode, with the same registers.
 pub fn portable_with_bytecode(job: &mut Job, effort: Effort) -> Result<Verdict, String> {
     let (mut source, bytecode) = stages::shaders(job)?.remove(0);
@@ -109,9 +123,20 @@ struct Form {
 }
 
 impl Form {
+    /// A library's shaders share their memory, so they must run in one order.
+    fn follow_order_of(&mut self, other: &Form) {
+        let Shader { interface, bodies, .. } = &mut self.shader;
+        if !interface.ray_shaders.is_empty() {
+            let mut all = Vec::from_iter(interface.ray_shaders.drain(..).zip(bodies.drain(..)));
+            let order = &other.shader.interface.ray_shaders;
+            all.sort_by_key(|(shader, _)| order.iter().position(|it| it == shader));
+            (interface.ray_shaders, *bodies) = all.into_iter().unzip();
+        }
+    }
+
     fn run(&self, world: &Seeded, steps: u64) -> Result<Outcome, Halt> {
-        let is_compute = self.shader.profile.stage == Stage::Compute;
-        let threads = if is_compute { world.thread_group.iter().product() } else { 4 };
+        let has_groups = self.shader.profile.stage.has_groups();
+        let threads = if has_groups { world.thread_group.iter().product() } else { 4 };
         let mut outcome = match &self.uploads {
             Some(uploads) => {
                 interpret::run(&self.shader, &Uploaded(world, uploads), threads, steps)
@@ -198,7 +223,7 @@ fn world_for(shader: &Shader) -> Seeded {
             .insert(binding, (Layout::new(Packing::Tight).size(&shader.types, element) / 4).max(1));
     }
     let thread_group = shader.interface.settings.thread_group;
-    Seeded { seed: 0, thread_group, integers, strides, has_register_sets, noise: 0.0 }
+    Seeded { thread_group, integers, strides, has_register_sets, ..Seeded::default() }
 }
 
 /// Before shader model 3, Direct3D clamps the colours that a vertex shader writes.

@@ -1,12 +1,14 @@
 //! A world for the interpreter in which every input and resource follows from a seed.
 
+use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
 
 use ferrofx_ir::interpret::{BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Op};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Seeded {
     pub seed: u64,
     pub thread_group: [u32; 3],
@@ -15,6 +17,8 @@ pub struct Seeded {
     pub integers: FxHashSet<(BoundRegister, u32)>,
     /// The words in one element of each structured buffer.
     pub strides: FxHashMap<BoundRegister, u32>,
+    /// DXIL's loads have types, so there a word is a float if the first load of it says so.
+    pub first_loads: Option<Rc<RefCell<FxHashMap<Word, bool>>>>,
     pub has_register_sets: bool,
     /// Every float moves by up to this part of itself, to show which results are ill-conditioned.
     pub noise: f32,
@@ -46,6 +50,9 @@ impl World for Seeded {
         let is_float = match *word {
             // Each form of a shader numbers its group-shared memory in its own way.
             Word::Memory { binding: BoundRegister('g', ..), index } => return self.integer(index),
+            Word::Memory { .. } if let Some(first_loads) = &self.first_loads => {
+                *first_loads.borrow_mut().entry(word.clone()).or_insert(is_float)
+            }
             Word::Memory { binding, index } => match (self.strides.get(&binding), binding.0) {
                 (Some(stride), _) => !self.integers.contains(&(binding, index % stride)),
                 (None, 'b') => !self.integers.contains(&(binding, index)),

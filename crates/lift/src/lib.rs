@@ -50,7 +50,8 @@ pub enum TextureType {
 }
 
 /// Lifts a DXBC container, or the bytecode of shader models 1 to 3.
-pub fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
+/// `entry` names one shader of a DXIL library.
+pub fn lift(bytes: &[u8], entry: Option<&str>, options: &Options) -> Result<Shader> {
     if !Container::is_container(bytes) {
         return sm1::lift(bytes, options);
     }
@@ -58,7 +59,7 @@ pub fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
         if options.ignore_checksum { Container::read_ignoring_checksum } else { Container::read };
     let container = read(bytes)?;
     match (container.find(Tag::CODE), container.find(&[Tag::DXIL])) {
-        (None, Some(part)) => dxil::lift(part),
+        (None, Some(part)) => dxil::lift(part, entry),
         _ => sm4::lift(&container),
     }
 }

@@ -1,8 +1,11 @@
 //! Inputs, outputs and resources, as words of the world.
 
+use std::collections::BTreeMap;
+
+use super::model6::Query;
 use super::{BoundRegister, Halt, Outcome, Request, Word, World};
 use crate::{
-    Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Op, ResourceId, ResourceKind,
+    Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Mask, Op, ResourceId, ResourceKind,
     Side, Value, View, eval,
 };
 
@@ -11,15 +14,17 @@ pub(super) type LaneBits = [Option<u64>; 4];
 
 /// What tells one thread's accesses from another's.
 pub(super) struct Invocation {
-    id: u32,
+    pub id: u32,
     kind: BodyKind,
-    emitted: u32,
-    is_discarded: bool,
+    /// Emits and cuts so far, or calls of other shaders.
+    pub emitted: u32,
+    pub is_discarded: bool,
+    pub queries: BTreeMap<u32, Query>,
 }
 
 impl Invocation {
     pub fn new(id: u32, kind: BodyKind) -> Self {
-        Invocation { id, kind, emitted: 0, is_discarded: false }
+        Invocation { id, kind, emitted: 0, is_discarded: false, queries: BTreeMap::new() }
     }
 }
 
@@ -27,15 +32,17 @@ pub(super) struct Memory<'a> {
     pub interface: &'a Interface,
     pub world: &'a dyn World,
     pub outcome: Outcome,
+    /// In a library, the shader that is running.
+    pub shader_name: &'a str,
 }
 
-const NOTHING: LaneBits = [None; 4];
+pub(super) const NOTHING: LaneBits = [None; 4];
 
-fn word(lane: Option<u64>) -> u32 {
+pub(super) fn word(lane: Option<u64>) -> u32 {
     lane.unwrap_or(0) as u32
 }
 
-fn defined(words: [u32; 4]) -> LaneBits {
+pub(super) fn defined(words: [u32; 4]) -> LaneBits {
     words.map(|word| Some(u64::from(word)))
 }
 
@@ -48,11 +55,9 @@ impl Memory<'_> {
         by: &mut Invocation,
     ) -> Result<LaneBits, Halt> {
         let inst = &body[value];
-        // Bytecode reads a `tbuffer` as integers.
-        let is_float = inst.ty.kind() == Kind::Float && inst.op != Op::LoadConstant;
         Ok(match inst.op {
-            Op::Input | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
-                let point = if inst.op == Op::Input { word(args[0][0]) } else { 0 };
+            Op::Input | Op::InputAtVertex | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+                let point = if matches!(inst.op, Op::Input | Op::InputAtVertex) { word(args[0][0]) } else { 0 };
                 std::array::from_fn(|lane| {
                     let (place, element) = self.port(inst, by, point, word(args[1][0]), lane)?;
                     Some(self.load(&place, element.scalar.is_float()))
@@ -88,9 +93,15 @@ impl Memory<'_> {
             }
             Op::Handle => [Some(u64::from(inst.imm) << 32 | u64::from(word(args[0][0]))); 4],
             Op::LoadConstant | Op::LoadRaw | Op::LoadStructured | Op::LoadTexel => {
+                // Bytecode reads a `tbuffer` as integers.
+                let is_float = inst.ty.kind() == Kind::Float
+                    && (inst.op != Op::LoadConstant || self.binding(args[0]).0 == 'b');
+                let live = body.live.get(value.0 as usize).copied().unwrap_or(Mask::ALL);
                 std::array::from_fn(|lane| {
+                    // The world would take a lane that nothing reads for a use of that type.
+                    live.has(lane).then_some(())?;
                     Some(
-                        self.address(inst, args, lane)
+                        self.word_of(inst, args, lane)
                             .map_or(0, |place| self.load(&place, is_float)),
                     )
                 })
@@ -98,16 +109,16 @@ impl Memory<'_> {
             Op::StoreRaw | Op::StoreStructured | Op::StoreTexel => {
                 let last = usize::from(inst.op.info().arity) - 1;
                 (0..inst.arg(last).width()).for_each(|lane| {
-                    self.store(self.address(inst, args, lane), args[last][lane], by)
+                    self.store(self.word_of(inst, args, lane), args[last][lane], by)
                 });
                 NOTHING
             }
             Op::Atomic => {
-                let place = self.address(inst, args, 0);
+                let place = self.word_of(inst, args, 0);
                 let old = place.as_ref().map_or(0, |place| self.load(place, false));
                 self.store(
                     place,
-                    args[2][0].and_then(|new| combine(inst.atomic(), old, new, args[3][0])),
+                    args[2][0].and_then(|new| combine(inst.atomic(), Kind::Int, old, new, args[3][0])),
                     by,
                 );
                 [Some(old); 4]
@@ -132,7 +143,7 @@ impl Memory<'_> {
         })
     }
 
-    fn load(&self, place: &Word, is_float: bool) -> u64 {
+    pub fn load(&self, place: &Word, is_float: bool) -> u64 {
         u64::from(
             self.outcome
                 .written
@@ -142,7 +153,7 @@ impl Memory<'_> {
         )
     }
 
-    fn store(&mut self, place: Option<Word>, stored: Option<u64>, by: &Invocation) {
+    pub fn store(&mut self, place: Option<Word>, stored: Option<u64>, by: &Invocation) {
         match (place.filter(|_| !by.is_discarded), stored) {
             (Some(place), Some(bits)) => drop(self.outcome.written.insert(place, bits as u32)),
             (Some(place), None) => drop(self.outcome.written.remove(&place)),
@@ -151,7 +162,7 @@ impl Memory<'_> {
     }
 
     /// The element and word that lane `lane` of a port comes to, `index` registers on.
-    fn port(
+    pub fn port(
         &self,
         inst: &Inst,
         by: &Invocation,
@@ -178,7 +189,7 @@ impl Memory<'_> {
         ))
     }
 
-    fn binding(&self, handle: LaneBits) -> BoundRegister {
+    pub fn binding(&self, handle: LaneBits) -> BoundRegister {
         let handle = handle[0].unwrap_or(0);
         let id = ResourceId((handle >> 32) as u32);
         let resource = &self.interface.resources[id];
@@ -197,23 +208,29 @@ impl Memory<'_> {
     }
 
     /// The word that lane `lane` of a load, store or atomic touches.
-    fn address(&self, inst: &Inst, args: &[LaneBits; 8], lane: usize) -> Option<Word> {
+    fn word_of(&self, inst: &Inst, args: &[LaneBits; 8], lane: usize) -> Option<Word> {
+        self.address(inst, args, 4 * lane as u32).map(|it| it.0)
+    }
+
+    /// The word that is `bytes` on from the start of an access, and the byte in that word.
+    pub fn address(&self, inst: &Inst, args: &[LaneBits; 8], bytes: u32) -> Option<(Word, u32)> {
+        let lane = bytes as usize / 4;
         let (binding, [first, second, ..]) = (self.binding(args[0]), args[1].map(word));
         let kind = &self.interface.resources[ResourceId((args[0][0]? >> 32) as u32)].kind;
-        let index = match kind.view() {
+        let start = match kind.view() {
             None if binding.0 == 't' => {
-                return Some(Word::Texel {
+                return Some((Word::Texel {
                     binding,
                     at: [inst.imm.wrapping_add(first), 0, 0, 0],
                     lane: lane as u8,
-                });
+                }, 0));
             }
-            None => inst.imm.wrapping_add(first).checked_mul(4)?,
-            Some(View::Raw) => first / 4,
+            None => u64::from(inst.imm.wrapping_add(first)) * 16,
+            Some(View::Raw) => first.into(),
             Some(View::AccelerationStructure | View::Feedback { .. }) => return None,
             Some(View::Structured { stride }) => {
                 let byte = if inst.op == Op::Atomic { second } else { word(args[2][0]) };
-                first.checked_mul(stride / 4)?.checked_add(byte / 4)?
+                u64::from(first) * u64::from(stride) + u64::from(byte)
             }
             Some(View::Typed { dimension, lanes, .. }) => {
                 let mut at = args[1].map(word);
@@ -224,13 +241,14 @@ impl Memory<'_> {
                     at = [at[0], at[1], 0, at[2]];
                 }
                 let is_beyond_texel = inst.op == Op::StoreTexel && lane >= usize::from(lanes);
-                return (!is_beyond_texel).then_some(Word::Texel { binding, at, lane: lane as u8 });
+                return (!is_beyond_texel).then_some((Word::Texel { binding, at, lane: lane as u8 }, 0));
             }
         };
-        Some(Word::Memory { binding, index: index.checked_add(lane as u32)? })
+        let byte = start + u64::from(bytes);
+        Some((Word::Memory { binding, index: (byte / 4).try_into().ok()? }, byte as u32 % 4))
     }
 
-    fn request(&self, body: &Body, value: Value, args: &[LaneBits; 8]) -> Request {
+    pub fn request(&self, body: &Body, value: Value, args: &[LaneBits; 8]) -> Request {
         let inst = &body[value];
         let is_float = inst.ty.kind() == Kind::Float;
         let mut request = Request {
@@ -253,7 +271,7 @@ impl Memory<'_> {
     }
 }
 
-fn combine(atomic: Atomic, old: u64, new: u64, compare: Option<u64>) -> Option<u64> {
+pub(super) fn combine(atomic: Atomic, kind: Kind, old: u64, new: u64, compare: Option<u64>) -> Option<u64> {
     let op = match atomic {
         Atomic::Exchange => return Some(new),
         Atomic::CompareExchange => return Some(if compare? == old { new } else { old }),
@@ -266,5 +284,5 @@ fn combine(atomic: Atomic, old: u64, new: u64, compare: Option<u64>) -> Option<u
         Atomic::UMin => Op::UMin,
         Atomic::UMax => Op::UMax,
     };
-    eval::evaluate(op, crate::Flags::empty(), Kind::Int, Kind::Int, [old, new, 0, 0])
+    eval::evaluate(op, crate::Flags::empty(), kind, kind, [old, new, 0, 0])
 }

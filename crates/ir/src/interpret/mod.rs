@@ -2,14 +2,17 @@
 //!
 //! A [`World`] says what every input and resource holds at the start; the [`Outcome`] has all that was written. Places
 //! are named by register and binding, so that HLSL and lifted bytecode meet the same world. The threads of one run
-//! are a 2x2 quad of pixels or a thread group: each goes on alone until it needs the others.
+//! are a 2x2 quad of pixels or a thread group: each goes on alone until it needs the others. Of those that
+//! wait, the ones that are furthest behind go first, so a wave's threads meet again as early as they can.
 
 mod memory;
+mod model6;
 mod thread;
+mod wave;
 
 use std::collections::BTreeMap;
 
-use thread::{Stop, Thread};
+use thread::Thread;
 
 use crate::{Builtin, Op, Shader, Side};
 
@@ -90,9 +93,10 @@ pub fn run(
     threads: u32,
     mut steps: u64,
 ) -> Result<Outcome, Halt> {
-    let mut memory =
-        memory::Memory { interface: &shader.interface, world, outcome: Outcome::default() };
-    for body in &shader.bodies {
+    let (interface, outcome) = (&shader.interface, Outcome::default());
+    let mut memory = memory::Memory { interface, world, outcome, shader_name: "" };
+    for (at, body) in shader.bodies.iter().enumerate() {
+        memory.shader_name = interface.ray_shaders.get(at).map_or("", |it| &it.name);
         let count = match body.kind {
             crate::BodyKind::Main => threads,
             crate::BodyKind::ControlPoints => shader.interface.settings.output_points,
@@ -100,16 +104,11 @@ pub fn run(
         };
         let mut threads: Vec<Thread> = (0..count).map(|id| Thread::new(id, body)).collect();
         loop {
-            let stops: Result<Vec<Stop>, Halt> =
-                threads.iter_mut().map(|thread| thread.run(&mut memory, &mut steps)).collect();
-            let stops = stops?;
-            if stops.iter().any(|stop| *stop != stops[0]) {
-                return Err(Halt::Diverged);
+            threads.iter_mut().try_for_each(|thread| thread.run(&mut memory, &mut steps))?;
+            if threads.iter().all(Thread::has_finished) {
+                break;
             }
-            match stops.first() {
-                Some(Stop::Waiting(_)) => Thread::meet(&mut threads)?,
-                _ => break,
-            }
+            Thread::meet(&mut threads)?;
         }
     }
     Ok(memory.outcome)

@@ -2,17 +2,14 @@
 
 use super::Halt;
 use super::memory::{Invocation, LaneBits, Memory};
+use super::wave::{self, Active, WAVE_SIZE};
 use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stop {
-    Finished,
-    Waiting(Value),
-}
 
 pub(super) struct Thread<'a> {
     body: &'a Body,
     next: u32,
+    /// Each loop that it is in, and the iteration there.
+    iterations: Vec<(u32, u32)>,
     values: Vec<LaneBits>,
     locals: Vec<Vec<LaneBits>>,
     invocation: Invocation,
@@ -31,19 +28,21 @@ impl<'a> Thread<'a> {
         Thread {
             body,
             next: 0,
+            iterations: Vec::new(),
             values: body.insts.ids().map(constant).collect(),
             locals,
             invocation: Invocation::new(id, body.kind),
         }
     }
 
-    pub fn run(&mut self, memory: &mut Memory, steps: &mut u64) -> Result<Stop, Halt> {
+    /// Goes on to its end, or to an instruction that needs other threads.
+    pub fn run(&mut self, memory: &mut Memory, steps: &mut u64) -> Result<(), Halt> {
         while let Some(inst) = self.body.insts.get(self.next as usize) {
-            *steps = steps.checked_sub(1).ok_or(Halt::OutOfSteps)?;
             let value = Value(self.next);
-            if matches!(inst.op, Op::Barrier | Op::DerivX | Op::DerivY) {
-                return Ok(Stop::Waiting(value));
+            if matches!(inst.op, Op::Barrier | Op::DerivX | Op::DerivY | Op::Wave) {
+                break;
             }
+            *steps = steps.checked_sub(1).ok_or(Halt::OutOfSteps)?;
             self.next += 1;
             if inst.op.is(Traits::CONTROL) {
                 self.control(value)?;
@@ -51,11 +50,50 @@ impl<'a> Thread<'a> {
                 self.values[value.0 as usize] = self.compute(value, memory)?;
             }
         }
-        Ok(Stop::Finished)
+        Ok(())
     }
 
-    /// Takes threads that all wait at one instruction past it.
+    pub fn has_finished(&self) -> bool {
+        self.next as usize == self.body.insts.len()
+    }
+
+    /// How far it has come, in an order in which a thread never goes back.
+    fn progress(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.iterations.iter().copied().chain([(self.next, 0)])
+    }
+
+    /// The threads of one wave that are furthest behind run their wave operation.
+    fn meet_in_wave(threads: &mut [Thread]) -> bool {
+        let Some(last) = threads.iter().min_by(|one, other| one.progress().cmp(other.progress()))
+        else {
+            return false;
+        };
+        let (body, value) = (last.body, Value(last.next));
+        let Some(inst) = body.insts.get(value.0 as usize).filter(|it| it.op == Op::Wave) else {
+            return false;
+        };
+        let together = (0..).zip(&*threads).filter(|it| it.1.progress().eq(last.progress()));
+        let all = Vec::from_iter(together.map(|(lane, thread)| Active {
+            lane,
+            value: thread.read(inst.arg(0)),
+            other: thread.read(inst.arg(1)),
+        }));
+        let kind = inst.arg(0).get().map_or(Kind::Bool, |it| body.kind_of(it));
+        for own in &all {
+            let thread = &mut threads[own.lane as usize];
+            thread.values[value.0 as usize] = wave::result(inst, kind, own, &all);
+            thread.next += 1;
+        }
+        true
+    }
+
+    /// Takes some threads past the instruction at which they wait. A barrier or derivative needs them all.
     pub fn meet(threads: &mut [Thread]) -> Result<(), Halt> {
+        if threads.chunks_mut(WAVE_SIZE as usize).map(Thread::meet_in_wave).filter(|&it| it).count() > 0 {
+            return Ok(());
+        } else if threads.iter().any(|thread| thread.next != threads[0].next) {
+            return Err(Halt::Diverged);
+        }
         let value = Value(threads[0].next);
         let inst = threads[0].body[value];
         if inst.op != Op::Barrier {
@@ -94,12 +132,17 @@ impl<'a> Thread<'a> {
                 self.next = body.else_of(value).0 + 1
             }
             Op::Switch => self.next = self.case_of(value).0,
-            Op::Loop => self.pass(value, body.params(value)),
+            Op::Loop => {
+                self.iterations.push((value.0, 0));
+                self.pass(value, body.params(value));
+            }
             Op::Continue => {
+                self.iterations.last_mut().into_iter().for_each(|it| it.1 += 1);
                 self.pass(value, body.params(inst.link()));
                 self.next = inst.imm + 1;
             }
             Op::Yield | Op::Break => {
+                self.iterations.pop_if(|it| it.0 == inst.imm);
                 self.pass(value, body.results(inst.link()));
                 self.next = body[inst.link()].imm + 1;
             }
@@ -129,7 +172,6 @@ impl<'a> Thread<'a> {
         }
     }
 
-    /// Its memory is made of words.
     fn is_sized_access(&self, value: Value) -> bool {
         let kinds = self.body.operands(value).map(|operand| self.body.kind_of(operand));
         kinds.chain([self.body[value].ty.kind()]).any(|kind| Kind::MODERN.contains(&kind))
@@ -179,8 +221,13 @@ impl<'a> Thread<'a> {
                 });
                 std::array::from_fn(|at| row.map(|row| u64::from(row[at])))
             }
-            op if op.is(Traits::MODEL_6) || self.is_sized_access(value) => {
-                return Err(Halt::Unsupported(op));
+            op if op.is(Traits::MODEL_6) && op != Op::InputAtVertex => {
+                memory.access_model_6(body, value, &args, &mut self.invocation)?
+            }
+            Op::LoadRaw | Op::LoadStructured | Op::StoreRaw | Op::StoreStructured | Op::Atomic
+                if self.is_sized_access(value) =>
+            {
+                memory.access_sized(body, inst, &args, &self.invocation)
             }
             _ => memory.access(body, value, &args, &mut self.invocation)?,
         })

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use ferrofx_lab::compare::{self, Effort, Verdict};
 use ferrofx_lab::generate::{Case, Reach};
-use ferrofx_lab::{catch, interface, jobs, stages};
+use ferrofx_lab::{catch, dxil, interface, jobs, stages};
 use ferrofx_probe::gpu::Gpu;
 
 #[derive(Parser)]
@@ -48,6 +48,17 @@ enum Command {
         /// Only these lines
         lines: Vec<usize>,
     },
+    /// Run the DXIL of each job of shader model 6 beside another compiler's
+    Dxil {
+        list: PathBuf,
+        /// A folder with N.bin for line N
+        against: PathBuf,
+        /// Only these lines
+        lines: Vec<usize>,
+        /// One set of inputs for each job, and not three
+        #[arg(long)]
+        quick: bool,
+    },
     /// Show where each job's interface differs from that of FXC's bytecode
     Interfaces {
         /// One of the corpus's lists, such as samples.tsv
@@ -72,6 +83,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
         }
         Command::Jobs { list, against, lines } => job_list(&list, against.as_deref(), &lines)?,
+        Command::Dxil { list, against, lines, quick } => {
+            dxil_list(&list, &against, &lines, if quick { Effort::QUICK } else { Effort::THOROUGH })?
+        }
         Command::Interfaces { list, against, record } => interfaces(&list, &against, record)?,
     };
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -158,6 +172,22 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
                 failures += 1;
             }
         }
+    }
+    println!("{same} the same, {passed_over} not comparable, {failures} wrong");
+    Ok(failures)
+}
+
+fn dxil_list(list: &Path, against: &Path, lines: &[usize], effort: Effort) -> std::io::Result<usize> {
+    let (mut same, mut passed_over, mut failures) = (0, 0, 0);
+    for (line, job) in (1..).zip(dxil::read(list)?).filter(|it| lines.is_empty() || lines.contains(&it.0)) {
+        let theirs = bytecode_in(against, line)?;
+        let (count, why) = match catch(|| compare::dxil(&job.compile()?, &theirs, effort)) {
+            Ok(Verdict::Same) => (&mut same, None),
+            Ok(Verdict::NotComparable(why)) => (&mut passed_over, Some(format!("not comparable: {why}"))),
+            Ok(Verdict::Differs(why)) | Err(why) => (&mut failures, Some(why)),
+        };
+        *count += 1;
+        why.into_iter().for_each(|why| println!("{line} {job}: {why}"));
     }
     println!("{same} the same, {passed_over} not comparable, {failures} wrong");
     Ok(failures)

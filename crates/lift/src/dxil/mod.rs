@@ -20,6 +20,7 @@ mod math;
 mod memory;
 mod outline;
 mod pointer;
+mod query;
 mod ray;
 mod resources;
 mod signature;
@@ -33,7 +34,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use ferrofx_base::{
-    Code, CompileFlags, Diagnostic, DiagnosticPlace, IdVec, Profile, Stage, limits,
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, IdVec, Profile, Stage, Version, limits,
 };
 use ferrofx_bitcode::{FunctionId, GlobalId, MetaKind, Module};
 use ferrofx_d3d::Chunk;
@@ -42,6 +43,7 @@ use ferrofx_ir::types::TypeTable;
 use ferrofx_ir::{Body, BodyKind, Builder, Interface, Origin, RayShader, Settings, Shader};
 
 use self::io::WaitingStore;
+use self::query::Queries;
 use self::ray::RecordTypes;
 use self::resources::Resources;
 use self::signature::Ports;
@@ -49,7 +51,7 @@ use self::types::Layouts;
 use self::values::{Frame, Lifted};
 use crate::Result;
 
-pub(crate) fn lift(chunk: Chunk<'_>) -> Result<Shader> {
+pub(crate) fn lift(chunk: Chunk<'_>, entry: Option<&str>) -> Result<Shader> {
     let (module, description) = ferrofx_d3d::dxil::read_module(chunk)?;
     let kind = |name| module.metadata.find_kind(name);
     let program = Program {
@@ -60,7 +62,7 @@ pub(crate) fn lift(chunk: Chunk<'_>) -> Result<Shader> {
         non_uniform: kind("dx.nonuniform"),
         offset: chunk.offset,
     };
-    let entries = program.entries()?;
+    let entries = program.entries(entry)?;
     let mut shader = Declarations::new(&program, entries[0])?;
     let mut bodies = Vec::new();
     for entry in entries {
@@ -125,24 +127,29 @@ impl Declarations {
 }
 
 impl<'a> Program<'a> {
-    /// The shaders to translate: those for ray tracing, or else the only one.
-    fn entries(&self) -> Result<Vec<&'a Entry>> {
-        if self.description.model > ferrofx_base::Version(6, 8) {
+    /// The shaders to translate: the one that is named, or those for ray tracing, or else the only one.
+    fn entries(&self, wanted: Option<&str>) -> Result<Vec<&'a Entry>> {
+        let Description { kind, model, entries, .. } = self.description;
+        if *model > Version(6, 8) {
             return Err(self.not_implemented("DXIL past shader model 6.8, or for offline linking"));
         }
-        let all = self.description.entries.iter().filter(|it| it.kind != ShaderKind::Library);
-        let (rays, others): (Vec<_>, Vec<_>) = all.partition(|it| ray::stage_of(it.kind).is_some());
-        match (rays.len(), others.len()) {
+        let wanted = wanted.filter(|_| *kind == ShaderKind::Library);
+        let all = entries.iter().filter(|it| it.kind != ShaderKind::Library);
+        let named = all.clone().filter(|it| wanted.is_none_or(|name| ray::source_name(&it.name) == name));
+        let (rays, others): (Vec<_>, Vec<_>) = named.partition(|it| ray::stage_of(it.kind).is_some());
+        let message = match (wanted, &others[..]) {
+            _ if !rays.is_empty() => return Ok(rays),
             _ if others.iter().any(|it| it.kind == ShaderKind::Node) => {
-                Err(self.not_implemented("work graphs"))
+                return Err(self.not_implemented("work graphs"));
             }
-            (0, 0) => Err(self.error("this library has functions, but no shader to translate")),
-            (_, 0) => Ok(rays),
-            (0, 1) => Ok(others),
-            _ => Err(self.not_implemented(
-                "translation of a library of several shaders that are not all for ray tracing",
-            )),
-        }
+            (_, [_]) => return Ok(others),
+            (Some(name), []) => format!("the library has no shader `{name}`"),
+            (None, []) => return Err(self.error("this library has functions, but no shader")),
+            _ => "the library has several shaders, so one must be named as the entry point".into(),
+        };
+        let names = Vec::from_iter(all.take(8).map(|it| ray::source_name(&it.name)));
+        let error = Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message);
+        Err(error.with_help(format!("its shaders include: {}", names.join(", "))))
     }
 
     fn functions(&self, entry: &Entry) -> Result<Vec<(BodyKind, FunctionId)>> {
@@ -177,6 +184,7 @@ impl<'a> Program<'a> {
             parts: Vec::with_capacity(64),
             globals: vec![None; self.module.globals.len()].into(),
             waiting: None,
+            queries: Queries::default(),
         };
         lifter.spend(self.module.globals.len())?;
         lifter.initialise_globals()?;
@@ -219,6 +227,7 @@ struct Lifter<'a> {
     /// The address of each global variable that has been met.
     globals: IdVec<GlobalId, Option<Lifted>>,
     waiting: Option<WaitingStore>,
+    queries: Queries,
 }
 
 impl Lifter<'_> {

@@ -1,4 +1,4 @@
-//! Ray queries, the shaders of a ray-tracing library, and the records that those hand to each other.
+//! The shaders of a ray-tracing library, and the records that those hand to each other.
 
 use std::rc::Rc;
 
@@ -39,48 +39,6 @@ pub(super) fn stage_of(kind: ShaderKind) -> Option<RayStage> {
 pub(super) fn source_name(mangled: &str) -> Name {
     let name = mangled.strip_prefix("\u{1}?").and_then(|rest| rest.split('@').next());
     name.unwrap_or(mangled).into()
-}
-
-macro_rules! reads {
-    ($($value:ident: $($own:ident)?, $($candidate:ident)?, $($committed:ident)?;)*) => {
-        /// What an operation reads; and for a query, whether it does so of the committed hit.
-        fn read_of(operation: Operation) -> (RayValue, Option<bool>) {
-            match operation {
-                $(
-                    $(Operation::$own => (RayValue::$value, None),)?
-                    $(Operation::$candidate => (RayValue::$value, Some(false)),)?
-                    $(Operation::$committed => (RayValue::$value, Some(true)),)?
-                )*
-                _ => unreachable!("{operation:?} reads nothing of a ray"),
-            }
-        }
-    };
-}
-
-// Of the shader's own ray, of a query or its candidate, and of its committed hit.
-reads! {
-    DispatchIndex: DispatchRaysIndex, , ;
-    DispatchSize: DispatchRaysDimensions, , ;
-    HitKind: HitKind, , ;
-    Flags: RayFlags, RayQueryRayFlags, ;
-    TMin: RayTMin, RayQueryRayTMin, ;
-    WorldOrigin: WorldRayOrigin, RayQueryWorldRayOrigin, ;
-    WorldDirection: WorldRayDirection, RayQueryWorldRayDirection, ;
-    T: RayTCurrent, RayQueryCandidateTriangleRayT, RayQueryCommittedRayT;
-    ObjectOrigin: ObjectRayOrigin, RayQueryCandidateObjectRayOrigin, RayQueryCommittedObjectRayOrigin;
-    ObjectDirection: ObjectRayDirection, RayQueryCandidateObjectRayDirection, RayQueryCommittedObjectRayDirection;
-    ObjectToWorld: ObjectToWorld, RayQueryCandidateObjectToWorld3x4, RayQueryCommittedObjectToWorld3x4;
-    WorldToObject: WorldToObject, RayQueryCandidateWorldToObject3x4, RayQueryCommittedWorldToObject3x4;
-    InstanceIndex: InstanceIndex, RayQueryCandidateInstanceIndex, RayQueryCommittedInstanceIndex;
-    InstanceId: InstanceID, RayQueryCandidateInstanceID, RayQueryCommittedInstanceID;
-    GeometryIndex: GeometryIndex, RayQueryCandidateGeometryIndex, RayQueryCommittedGeometryIndex;
-    PrimitiveIndex: PrimitiveIndex, RayQueryCandidatePrimitiveIndex, RayQueryCommittedPrimitiveIndex;
-    Status: , RayQueryCandidateType, RayQueryCommittedStatus;
-    HitGroupOffset: , RayQueryCandidateInstanceContributionToHitGroupIndex,
-        RayQueryCommittedInstanceContributionToHitGroupIndex;
-    Barycentrics: , RayQueryCandidateTriangleBarycentrics, RayQueryCommittedTriangleBarycentrics;
-    IsFrontFace: , RayQueryCandidateTriangleFrontFace, RayQueryCommittedTriangleFrontFace;
-    IsNonOpaque: , RayQueryCandidateProceduralPrimitiveNonOpaque, ;
 }
 
 fn scalar_of(kind: Kind) -> Scalar {
@@ -237,14 +195,14 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn scene(&mut self, call: Call<'_>, at: usize) -> Result<Operand> {
+    pub(super) fn scene(&mut self, call: Call<'_>, at: usize) -> Result<Operand> {
         let is_scene =
             |kind: &ResourceKind| kind.view().filter(|&it| it == View::AccelerationStructure);
         Ok(self.handle(call, at, is_scene)?.0.operand)
     }
 
     /// The origin, least distance, direction and greatest distance, from their eight scalars.
-    fn ray(&mut self, values: &[Value]) -> Result<[Operand; 4]> {
+    pub(super) fn ray(&mut self, values: &[Value]) -> Result<[Operand; 4]> {
         Ok([
             self.vector(&values[..3])?,
             self.scalar(values[3])?,
@@ -294,56 +252,5 @@ impl Lifter<'_> {
         }
         self.b.emit(Inst::new(op, Ty::VOID).with_imm(number), &args);
         self.copy(record, data, ty).map(|()| Operand::NONE)
-    }
-
-    /// The constant that names the query of the call's first argument, and the flags of its type.
-    fn query_number(&mut self, call: Call<'_>) -> Result<(Operand, u32)> {
-        let query = self.scalar(call.args[0])?;
-        match self.known(query).and_then(|it| self.shader.resources.query_flags.get(it as usize)) {
-            Some(&flags) => Ok((query, flags)),
-            None => Err(self.program.not_implemented("a ray query that is chosen at run time")),
-        }
-    }
-
-    pub(super) fn query(&mut self, call: Call<'_>) -> Result<Operand> {
-        if call.operation == Operation::AllocateRayQuery {
-            let flags = self.literal(call, 0)?;
-            let queries = &mut self.shader.resources.query_flags;
-            queries.push(flags);
-            return Ok(self.b.uint(queries.len() as u32 - 1));
-        }
-        let (query, own_flags) = self.query_number(call)?;
-        let (step, ty) = match call.operation {
-            Operation::RayQueryTraceRayInline => {
-                let flags = self.scalar(call.args[2])?;
-                let flags = self.with_constant(Op::Or, flags, own_flags);
-                let head = [query, self.scene(call, 1)?, flags, self.scalar(call.args[3])?];
-                let args = [head, self.ray(&call.args[4..])?];
-                return Ok(self.b.emit(Inst::new(Op::StartQuery, Ty::VOID), args.as_flattened()));
-            }
-            Operation::RayQueryProceed => (QueryStep::Proceed, Ty::BOOL),
-            Operation::RayQueryAbort => (QueryStep::Abort, Ty::VOID),
-            Operation::RayQueryCommitNonOpaqueTriangleHit => (QueryStep::CommitTriangle, Ty::VOID),
-            _ => (QueryStep::CommitProcedural, Ty::VOID),
-        };
-        let distance = call.args.get(1).map_or(Ok(Operand::NONE), |&it| self.scalar(it))?;
-        Ok(self.b.emit(Inst::new(Op::StepQuery, ty).with_aux(step as u8), &[query, distance]))
-    }
-
-    pub(super) fn read_ray(&mut self, call: Call<'_>) -> Result<Operand> {
-        let (value, of_query) = read_of(call.operation);
-        let query = match of_query {
-            Some(_) => self.query_number(call)?.0,
-            None => self
-                .need_stage(call.operation, stage_of(self.entry).is_some())
-                .map(|()| Operand::NONE)?,
-        };
-        // The last arguments are the lane, and then a matrix's column.
-        let first = usize::from(of_query.is_some());
-        let column =
-            if value.is_matrix() { self.choice(call, first + 1, &[0, 1, 2, 3])? } else { 0 };
-        let read = RayRead { value, is_committed: of_query == Some(true), column };
-        let whole = self.b.emit(Inst::new(Op::ReadRay, value.ty()).with_imm(read.bits()), &[query]);
-        if call.args.len() == first { Ok(whole) } else { self.chosen_lane(call, first, whole) }
     }
 }

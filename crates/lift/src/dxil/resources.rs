@@ -42,8 +42,6 @@ pub(super) struct Resources {
     globals: IdVec<GlobalId, Option<Root>>,
     /// The kind of each group-shared array of scalars.
     pub shared_elements: FxHashMap<ResourceId, Kind>,
-    /// The flags in the type of each ray query.
-    pub query_flags: Vec<u32>,
 }
 
 impl Resources {
@@ -55,7 +53,6 @@ impl Resources {
             heap_views: FxHashMap::default(),
             globals: vec![None; program.module.globals.len()].into(),
             shared_elements: FxHashMap::default(),
-            query_flags: Vec::new(),
         };
         for (class, letters) in CLASSES {
             let ranges = &program.description.resources[class as usize];

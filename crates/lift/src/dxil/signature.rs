@@ -170,7 +170,8 @@ fn settle_state(settings: &mut StageSettings, stage: Stage, state: StageState) -
             Stage::Geometry,
             StageState::Geometry { input_primitive, max_vertices, streams, topology, instances },
         ) => {
-            declare(InputPrimitive(sm4::Primitive::decode(input_primitive, 0).ok()?));
+            // One without an input has none, and any will do for it.
+            declare(InputPrimitive(sm4::Primitive::decode(input_primitive.max(1), 0).ok()?));
             declare(MaxOutputVertices(max_vertices));
             declare(GsInstances(instances.max(1)));
             for stream in (0..4).filter(|stream| streams >> stream & 1 != 0) {
