@@ -433,6 +433,29 @@ static void test_spirv(void)
 }
 #endif
 
+#if !defined(MICROSOFT) && !defined(_WIN32)
+#include <vkd3d_shader.h>
+
+/* The same library takes what it has compiled as a translation layer would give it. */
+static void test_translation(void)
+{
+    static const char source[] = "[numthreads(4, 2, 1)] void main()"
+            "{ RWByteAddressBuffer b = ResourceDescriptorHeap[3]; b.Store<uint16_t>(2, WaveActiveSum(b.Load<uint16_t>(6))); }";
+    Buffer dxil = buffer_of(primary(compile(source, NULL, WORDS(L"-Tcs_6_6", L"-enable-16bit-types"))));
+    struct vkd3d_shader_scan_descriptor_info scan = {.type = VKD3D_SHADER_STRUCTURE_TYPE_SCAN_DESCRIPTOR_INFO};
+    struct vkd3d_shader_compile_info info = {.type = VKD3D_SHADER_STRUCTURE_TYPE_COMPILE_INFO, .next = &scan,
+            .source = {dxil.data, dxil.size}, .source_type = VKD3D_SHADER_SOURCE_DXBC_DXIL,
+            .target_type = VKD3D_SHADER_TARGET_SPIRV_BINARY};
+    struct vkd3d_shader_code module;
+
+    CHECK_EQUAL(vkd3d_shader_compile(&info, &module, NULL), VKD3D_OK);
+    CHECK(((const UINT *)module.code)[0] == 0x07230203 && ((const UINT *)module.code)[1] == 0x00010300);
+    CHECK(scan.descriptor_count == 1 && scan.descriptors->register_space == ~0u && scan.descriptors->count == ~0u);
+    vkd3d_shader_free_scan_descriptor_info(&scan);
+    vkd3d_shader_free_shader_code(&module);
+}
+#endif
+
 int main(void)
 {
     void (*tests[])(void) = {
@@ -440,6 +463,9 @@ int main(void)
         test_libraries, test_threads,
 #ifndef MICROSOFT
         test_spirv,
+#endif
+#if !defined(MICROSOFT) && !defined(_WIN32)
+        test_translation,
 #endif
     };
     setbuf(stdout, NULL);

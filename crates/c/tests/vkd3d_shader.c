@@ -74,6 +74,8 @@ static void test_refusals(STRUCT(code) dxbc)
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_ARGUMENT, "source_type");
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_TEXT)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
     check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
+    hlsl.profile = "ps_6_0";
+    check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_6_0");
     quiet.log_level = V(LOG_NONE);
     CHECK(vkd3d_shader_compile(&quiet, &code, &messages) < 0 && !messages);
     CHECK_EQUAL(vkd3d_shader_compile(NULL, &code, NULL), VKD3D_ERROR_INVALID_ARGUMENT);

@@ -30,7 +30,7 @@ pub struct Job {
     pub profile: Option<String>,
     /// The function to compile, those of a pair, as in VS+PS, or one shader of a DXIL library [default: main]
     #[arg(short = 'E', long)]
-    entry: Option<String>,
+    pub entry: Option<String>,
     /// Write only this stage of a pair, to the output's own name
     #[arg(long, value_enum)]
     pub stage: Option<PairStage>,

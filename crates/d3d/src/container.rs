@@ -93,6 +93,14 @@ impl<'a> Container<'a> {
             .with_help("the file was damaged or edited after it was compiled"))
     }
 
+    /// Whether it has DXIL, and in place of a checksum what DXC leaves there when no validator has signed it.
+    pub fn is_unsigned_dxil(bytes: &[u8]) -> bool {
+        // None at all, and the two that tell Direct3D 12 to bypass its check.
+        const MARKS: [[u8; 16]; 3] = [[0; 16], [1; 16], [2; 16]];
+        bytes.get(CHECKSUM_AT..HASHED_FROM).is_some_and(|stored| MARKS.iter().any(|it| it == stored))
+            && Container::read_ignoring_checksum(bytes).is_ok_and(|it| it.find(&[Tag::DXIL]).is_some())
+    }
+
     pub fn read_ignoring_checksum(bytes: &'a [u8]) -> Result<Self> {
         let file = Reader::new(Self::trimmed(bytes)?, 0);
         let mut directory = file.at(DIRECTORY_AT as u32 - 4);

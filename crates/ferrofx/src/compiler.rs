@@ -221,18 +221,18 @@ impl Compiler {
     /// Reads bytecode of any shader model from 1 to 6.8. The options say what the application knows and the
     /// code does not.
     pub fn lift(&self, bytecode: &[u8], options: &BytecodeOptions) -> Result<Shader, Error> {
-        self.lift_named(bytecode, None, options)
+        self.lift_wanted(bytecode, ferrofx_lift::Wanted { entry: None, names: true }, options)
     }
 
     /// Reads one shader of a DXIL library. [`lift`](Self::lift) gives all its ray-tracing shaders as one, or else its
     /// only shader. Other bytecode has one entry point, whatever its name.
     pub fn lift_entry(&self, bytecode: &[u8], entry: &str, options: &BytecodeOptions) -> Result<Shader, Error> {
-        self.lift_named(bytecode, Some(entry), options)
+        self.lift_wanted(bytecode, ferrofx_lift::Wanted { entry: Some(entry), names: true }, options)
     }
 
-    fn lift_named(&self, bytecode: &[u8], entry: Option<&str>, options: &BytecodeOptions) -> Result<Shader, Error> {
+    pub(crate) fn lift_wanted(&self, bytecode: &[u8], wanted: ferrofx_lift::Wanted<'_>, options: &BytecodeOptions) -> Result<Shader, Error> {
         let (mut pipeline, reporter) = (Pipeline::default(), Reporter::default());
-        let ir = pipeline.lift(bytecode, entry, options);
+        let ir = pipeline.lift(bytecode, wanted, options);
         Ok(Shader::new(pipeline.finish(&reporter, ir)?.value, Arc::new(reporter)))
     }
 

@@ -212,8 +212,8 @@ impl Pipeline<'_> {
         Some(shader)
     }
 
-    pub fn lift(&mut self, bytecode: &[u8], entry: Option<&str>, options: &BytecodeOptions) -> Option<ir::Shader> {
-        let mut shader = self.take(ferrofx_lift::lift(bytecode, entry, options))?;
+    pub fn lift(&mut self, bytecode: &[u8], wanted: ferrofx_lift::Wanted<'_>, options: &BytecodeOptions) -> Option<ir::Shader> {
+        let mut shader = self.take(ferrofx_lift::lift(bytecode, wanted, options))?;
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;
         Some(shader)

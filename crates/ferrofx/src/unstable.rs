@@ -1,4 +1,4 @@
-//! The compiler's insides, for `ferrofx-cross` and the project's tests and benchmarks. **Any release may change or remove all of this.**
+//! The compiler's insides, for `ferrofx-cross`, the C library and the project's tests and benchmarks. **Any release may change or remove all of this.**
 
 use ferrofx_base::{Code, Diagnostic, Features};
 use ferrofx_ir as ir;
@@ -16,6 +16,15 @@ pub fn compile_observed(
 ) -> Result<Output<Vec<u8>>, Error> {
     let pipeline = Pipeline { observer: Some(observer), ..compiler.pipeline() };
     compiler.compile_in(pipeline, source, options)
+}
+
+/// [`Compiler::lift`], but DXIL's resources are named after their ranges, which is faster.
+pub fn lift_without_names(
+    compiler: &Compiler,
+    bytecode: &[u8],
+    options: &crate::BytecodeOptions,
+) -> Result<Shader, Error> {
+    compiler.lift_wanted(bytecode, ferrofx_lift::Wanted { entry: None, names: false }, options)
 }
 
 /// The IR inside a shader.

@@ -17,6 +17,7 @@ pub struct FuzzTarget {
 pub const TARGETS: &[FuzzTarget] = &[
     FuzzTarget { name: "hlsl", run: targets::hlsl, seeds: |all| all.hlsl },
     FuzzTarget { name: "container", run: targets::container, seeds: |all| all.containers },
+    FuzzTarget { name: "dxil", run: targets::dxil, seeds: |all| all.dxil },
     FuzzTarget { name: "sm4", run: targets::sm4, seeds: |all| all.sm4 },
     FuzzTarget { name: "sm1", run: targets::sm1, seeds: |all| all.sm1 },
     FuzzTarget { name: "effect", run: targets::effect, seeds: |all| all.effects },

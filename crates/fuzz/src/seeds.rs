@@ -22,6 +22,7 @@ const ROOT_SIGNATURE: &str = "#define main \"RootFlags(ALLOW_STREAM_OUTPUT | DEN
 pub struct Seeds {
     pub(crate) hlsl: Vec<Vec<u8>>,
     pub(crate) containers: Vec<Vec<u8>>,
+    pub(crate) dxil: Vec<Vec<u8>>,
     pub(crate) sm4: Vec<Vec<u8>>,
     pub(crate) sm1: Vec<Vec<u8>>,
     pub(crate) effects: Vec<Vec<u8>>,
@@ -44,11 +45,26 @@ impl Seeds {
         seeds
     }
 
+    fn add_model_6(&mut self, text: &str) {
+        let profile = match text {
+            _ if text.contains("[shader(") => "lib_6_6",
+            _ if text.contains("numthreads") => "cs_6_6",
+            _ => "ps_6_6",
+        };
+        let options = ferrofx::Options::new(profile).expect("it is a profile");
+        if let Ok(compiled) = ferrofx::compile(Source::new("", text), &options) {
+            self.add_compiled(compiled.value);
+        }
+    }
+
     fn add_file(&mut self, path: &Path, text: &str) {
         let rows = text.lines().filter(|row| !row.starts_with('#'));
         let cells = rows.flat_map(|row| row.split('\t'));
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("hlsl" | "fx") => self.add_hlsl(text),
+            Some("shader_test") if text.contains("model >= 6") => {
+                shader_sections(text).for_each(|code| self.add_model_6(&code))
+            }
             Some("shader_test") => shader_sections(text).for_each(|code| self.add_code(&code)),
             Some("tsv") => cells.for_each(|cell| self.add_code(cell)),
             _ => {}
@@ -98,6 +114,7 @@ impl Seeds {
                 Tag::SHDR | Tag::SHEX => {
                     self.sm4.push([&chunk.data[..4], &chunk.data[8..]].concat())
                 }
+                Tag::DXIL => self.dxil.push(chunk.data.to_vec()),
                 Tag::FX10 => self.effects.push(chunk.data.to_vec()),
                 Tag::RTS0 => {
                     self.roots.push(chunk.data.to_vec());

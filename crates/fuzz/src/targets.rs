@@ -97,6 +97,11 @@ pub fn container(bytes: &[u8]) {
     }
 }
 
+/// The content of the `DXIL` part.
+pub fn dxil(bytes: &[u8]) {
+    compiled_file(&Container { chunks: [Chunk::new(Tag::DXIL, bytes)].into_iter().collect() }.write());
+}
+
 /// The version token and the instructions; the length between them is put in.
 pub fn sm4(bytes: &[u8]) {
     let Some((version, code)) = bytes.split_first_chunk::<4>() else { return };

@@ -23,6 +23,15 @@ pub struct Options {
     pub samplers: [SamplerOptions; SAMPLERS],
 }
 
+/// What to take from DXIL.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted<'a> {
+    /// One shader of a library.
+    pub entry: Option<&'a str>,
+    /// The names of the resources. They are in a second module, which takes time to read.
+    pub names: bool,
+}
+
 /// The samplers that Direct3D 9 has.
 pub const SAMPLERS: usize = 16;
 
@@ -50,16 +59,16 @@ pub enum TextureType {
 }
 
 /// Lifts a DXBC container, or the bytecode of shader models 1 to 3.
-/// `entry` names one shader of a DXIL library.
-pub fn lift(bytes: &[u8], entry: Option<&str>, options: &Options) -> Result<Shader> {
+pub fn lift(bytes: &[u8], wanted: Wanted<'_>, options: &Options) -> Result<Shader> {
     if !Container::is_container(bytes) {
         return sm1::lift(bytes, options);
     }
-    let read =
-        if options.ignore_checksum { Container::read_ignoring_checksum } else { Container::read };
-    let container = read(bytes)?;
+    let container = match options.ignore_checksum || Container::is_unsigned_dxil(bytes) {
+        true => Container::read_ignoring_checksum(bytes)?,
+        false => Container::read(bytes)?,
+    };
     match (container.find(Tag::CODE), container.find(&[Tag::DXIL])) {
-        (None, Some(part)) => dxil::lift(part, entry),
+        (None, Some(part)) => dxil::lift(&container, part, wanted),
         _ => sm4::lift(&container),
     }
 }

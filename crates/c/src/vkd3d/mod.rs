@@ -112,7 +112,12 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Sh
 
 unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    Ok(COMPILER.lift(bytecode, &unsafe { source::bytecode_options(info) })?)
+    let options = unsafe { source::bytecode_options(info) };
+    // Only text is bound by name.
+    Ok(match target_type::TEXTS.contains(&info.target_type) {
+        true => COMPILER.lift(bytecode, &options)?,
+        false => ferrofx::unstable::lift_without_names(&COMPILER, bytecode, &options)?,
+    })
 }
 
 /// The frame of a call that takes a `vkd3d_shader_compile_info`.

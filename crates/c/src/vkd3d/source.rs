@@ -131,7 +131,7 @@ pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     };
     let is_bytecode_target =
         matches!(info.target_type, target_type::FX | target_type::D3D_BYTECODE | target_type::TPF);
-    if is_bytecode_target && info.target_type != own_target {
+    if is_bytecode_target && (info.target_type != own_target || options.profile.at_least(6, 0)) {
         return Err(Failure::argument(format!(
             "{} does not compile to this target type",
             options.profile

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use ferrofx_d3d::chunk::rdef::{self, BaseType, BufferKind, Class, Rdef};
+use ferrofx_d3d::dxil::CompiledModule;
 use ferrofx_d3d::{Container, Tag, sm1};
 use ferrofx_ir::{NamedRegisters, RegisterSet};
 
@@ -26,11 +27,19 @@ impl Layout {
                     self.resources.iter().all(|it| it.binding.table == Table::Registers);
                 self.name_registers(&uniforms, is_native);
             }
-        } else if let Some(chunk) = Container::read(bytecode)?.find(&[Tag::RDEF]) {
-            let rdef = Rdef::read(chunk)?;
-            crate::reflection::check_expansion(&rdef)?;
-            self.add_members(&rdef);
+            return Ok(());
         }
+        let container = match Container::is_unsigned_dxil(bytecode) {
+            true => Container::read_ignoring_checksum(bytecode)?,
+            false => Container::read(bytecode)?,
+        };
+        let rdef = match container.find(&[Tag::RDEF]) {
+            Some(chunk) => Rdef::read(chunk)?,
+            None if CompiledModule::is_in(&container) => CompiledModule::read(&container)?.description.rdef(),
+            None => return Ok(()),
+        };
+        crate::reflection::check_expansion(&rdef)?;
+        self.add_members(&rdef);
         Ok(())
     }
 

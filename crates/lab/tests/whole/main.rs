@@ -6,6 +6,7 @@ extern crate ferrofx_testing;
 mod budgets;
 mod cases;
 mod corpus;
+mod dxil_in;
 mod idioms;
 mod limits;
 mod portable;

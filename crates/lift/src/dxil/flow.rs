@@ -37,9 +37,8 @@ impl Lifter<'_> {
     pub(super) fn run(&mut self) -> Result<Lifted> {
         let (body, ty) =
             (self.frame.body, self.program.module.functions[self.frame.function].result);
-        self.spend(body.insts.len())?;
         let outline = Outline::of(self.program, body)?;
-        self.spend(outline.variables.len() + outline.structure.steps.len() / 4)?;
+        self.spend(body.insts.len() + outline.uses)?;
         let nowhere = self.b.uint(NOWHERE);
         let mut walk = Walk {
             outline: &outline,

@@ -37,8 +37,8 @@ use ferrofx_base::{
     Code, CompileFlags, Diagnostic, DiagnosticPlace, IdVec, Profile, Stage, Version, limits,
 };
 use ferrofx_bitcode::{FunctionId, GlobalId, MetaKind, Module};
-use ferrofx_d3d::Chunk;
-use ferrofx_d3d::dxil::{Description, Entry, Operation, ShaderFlags, ShaderKind, StageState};
+use ferrofx_d3d::{Chunk, Container};
+use ferrofx_d3d::dxil::{CompiledModule, Description, Entry, Operation, ShaderFlags, ShaderKind, StageState};
 use ferrofx_ir::types::TypeTable;
 use ferrofx_ir::{Body, BodyKind, Builder, Interface, Origin, RayShader, Settings, Shader};
 
@@ -49,10 +49,14 @@ use self::resources::Resources;
 use self::signature::Ports;
 use self::types::Layouts;
 use self::values::{Frame, Lifted};
-use crate::Result;
+use crate::{Result, Wanted};
 
-pub(crate) fn lift(chunk: Chunk<'_>, entry: Option<&str>) -> Result<Shader> {
-    let (module, description) = ferrofx_d3d::dxil::read_module(chunk)?;
+pub(crate) fn lift(container: &Container<'_>, chunk: Chunk<'_>, wanted: Wanted<'_>) -> Result<Shader> {
+    // A shader whose reflection data is damaged still runs.
+    let (module, description) = match wanted.names.then(|| CompiledModule::read(container)) {
+        Some(Ok(CompiledModule { module, description, .. })) => (module, description),
+        _ => ferrofx_d3d::dxil::read_module(chunk)?,
+    };
     let kind = |name| module.metadata.find_kind(name);
     let program = Program {
         module: &module,
@@ -62,7 +66,7 @@ pub(crate) fn lift(chunk: Chunk<'_>, entry: Option<&str>) -> Result<Shader> {
         non_uniform: kind("dx.nonuniform"),
         offset: chunk.offset,
     };
-    let entries = program.entries(entry)?;
+    let entries = program.entries(wanted.entry)?;
     let mut shader = Declarations::new(&program, entries[0])?;
     let mut bodies = Vec::new();
     for entry in entries {

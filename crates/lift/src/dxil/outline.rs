@@ -15,6 +15,8 @@ pub(super) struct Outline {
     moves: Vec<Move>,
     /// Sorted, so in the order in which their scopes open.
     pub variables: Vec<(ScopeId, Variable)>,
+    /// How many operands the function has.
+    pub uses: usize,
 }
 
 /// What an edge gives to one phi.
@@ -48,7 +50,7 @@ impl Outline {
                 program.past_limit("the loops within one another", limits::BYTECODE_NESTING)
             }
         })?;
-        let mut outline = Outline { graph, structure, moves: Vec::new(), variables: Vec::new() };
+        let mut outline = Outline { graph, structure, moves: Vec::new(), variables: Vec::new(), uses: 0 };
         outline.find_variables(program, body)?;
         Ok(outline)
     }
@@ -70,6 +72,7 @@ impl Outline {
         }
         let mut is_used_early = false;
         let mut note_use = |value: Value, step: u32, user: InstId| {
+            self.uses += 1;
             let Some(id) = value.as_inst() else { return };
             let (defined, _, needed) = &mut homes[id];
             is_used_early |= (*defined, id) >= (step, user);

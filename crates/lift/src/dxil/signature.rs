@@ -1,6 +1,7 @@
 //! Inputs, outputs and stage settings. Each row of one of DXIL's elements is an element of the IR.
 
 use ferrofx_base::Stage;
+use ferrofx_bitcode::{AttributeTarget, FunctionId};
 use ferrofx_d3d::dxil::{self, Entry, MeshTopology, SemanticKind, ShaderFlags, StageState};
 use ferrofx_d3d::{Coded, sm4};
 use ferrofx_ir::types::Scalar;
@@ -141,11 +142,20 @@ fn system_value(kind: SemanticKind) -> SystemValue {
     }
 }
 
+const HELPERS: &str = "waveops-include-helper-lanes";
+
+fn has_attribute(program: &Program<'_>, function: FunctionId, key: &str) -> bool {
+    let (module, target) = (program.module, AttributeTarget::Function);
+    let group = module.attributes.group(module.functions[function].attributes, target);
+    group.is_some_and(|group| group.strings.iter().any(|it| it.0 == key))
+}
+
 pub(super) fn settings(program: &Program<'_>, entry: &Entry) -> Result<StageSettings> {
     let (flags, stage) = (program.description.flags | entry.flags, entry.kind.stage());
     let mut settings = StageSettings {
         early_depth_stencil: flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL),
         thread_group: entry.thread_group.filter(|_| stage.has_groups()).unwrap_or_default(),
+        waves_include_helpers: entry.function.is_some_and(|it| has_attribute(program, it, HELPERS)),
         ..StageSettings::default()
     };
     let threads = settings.thread_group.iter().fold(1u64, |all, &it| all.saturating_mul(it.into()));

@@ -172,7 +172,7 @@ impl Manifest {
 fn apply(Choice { role, name, value, .. }: &Choice, job: &mut Job) -> Option<String> {
     match role {
         Role::File => return None,
-        Role::Entry => job.entry = value.into(),
+        Role::Entry => job.entry = Some(value.into()),
         Role::Profile => job.profile = Some(value.into()),
         Role::Target => {}
         Role::Macro => {

@@ -176,7 +176,7 @@ impl Loops {
 
 /// Which blocks can reach each loop's main exit, found when first asked.
 struct Reaching {
-    /// The header of the last loop for which the block was found to.
+    /// The first header for whose loop the block was found to. All between that and the block is marked too.
     marks: IdVec<Block, Loop>,
     done: IdVec<Block, bool>,
 }
@@ -186,11 +186,13 @@ impl Reaching {
         let is_new = !std::mem::replace(&mut self.done[header], true);
         let mut waiting = Vec::from_iter(is_new.then_some(exit));
         while let Some(next) = waiting.pop() {
-            if walk.is_after(next, header) && self.marks[next].replace(header) != Some(header) {
+            let is_marked = self.marks[next].is_some_and(|it| !walk.is_after(it, header));
+            if walk.is_after(next, header) && !is_marked {
+                self.marks[next] = Some(header);
                 waiting.extend(walk.predecessors(next));
             }
         }
-        // Another loop's mark may have replaced this one's. To leave the loop is the safer answer.
+        // The mark may be for another loop's exit. To leave the loop is the safer answer.
         self.marks[block].is_some()
     }
 }
