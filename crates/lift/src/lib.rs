@@ -63,9 +63,9 @@ pub fn lift(bytes: &[u8], wanted: Wanted<'_>, options: &Options) -> Result<Shade
     if !Container::is_container(bytes) {
         return sm1::lift(bytes, options);
     }
-    let container = match options.ignore_checksum || Container::is_unsigned_dxil(bytes) {
+    let container = match options.ignore_checksum {
         true => Container::read_ignoring_checksum(bytes)?,
-        false => Container::read(bytes)?,
+        false => Container::read_even_unsigned(bytes)?,
     };
     match (container.find(Tag::CODE), container.find(&[Tag::DXIL])) {
         (None, Some(part)) => dxil::lift(&container, part, wanted),

@@ -29,10 +29,7 @@ impl Layout {
             }
             return Ok(());
         }
-        let container = match Container::is_unsigned_dxil(bytecode) {
-            true => Container::read_ignoring_checksum(bytecode)?,
-            false => Container::read(bytecode)?,
-        };
+        let container = Container::read_even_unsigned(bytecode)?;
         let rdef = match container.find(&[Tag::RDEF]) {
             Some(chunk) => Rdef::read(chunk)?,
             None if CompiledModule::is_in(&container) => CompiledModule::read(&container)?.description.rdef(),

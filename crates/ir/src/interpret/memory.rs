@@ -13,6 +13,7 @@ use crate::{
 pub(super) type LaneBits = [Option<u64>; 4];
 
 /// What tells one thread's accesses from another's.
+#[derive(Clone)]
 pub(super) struct Invocation {
     pub id: u32,
     kind: BodyKind,
@@ -23,8 +24,8 @@ pub(super) struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(id: u32, kind: BodyKind) -> Self {
-        Invocation { id, kind, emitted: 0, is_discarded: false, queries: BTreeMap::new() }
+    pub fn new(kind: BodyKind) -> Self {
+        Invocation { id: 0, kind, emitted: 0, is_discarded: false, queries: BTreeMap::new() }
     }
 }
 

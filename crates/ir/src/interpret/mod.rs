@@ -102,7 +102,7 @@ pub fn run(
             crate::BodyKind::ControlPoints => shader.interface.settings.output_points,
             crate::BodyKind::Fork { instances } | crate::BodyKind::Join { instances } => instances,
         };
-        let mut threads: Vec<Thread> = (0..count).map(|id| Thread::new(id, body)).collect();
+        let mut threads = Thread::all(count, body);
         loop {
             threads.iter_mut().try_for_each(|thread| thread.run(&mut memory, &mut steps))?;
             if threads.iter().all(Thread::has_finished) {

@@ -5,6 +5,7 @@ use super::memory::{Invocation, LaneBits, Memory};
 use super::wave::{self, Active, WAVE_SIZE};
 use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
 
+#[derive(Clone)]
 pub(super) struct Thread<'a> {
     body: &'a Body,
     next: u32,
@@ -16,7 +17,13 @@ pub(super) struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(id: u32, body: &'a Body) -> Self {
+    pub fn all(count: u32, body: &'a Body) -> Vec<Self> {
+        let mut threads = vec![Thread::new(body); count as usize];
+        (0..).zip(&mut threads).for_each(|(id, thread)| thread.invocation.id = id);
+        threads
+    }
+
+    fn new(body: &'a Body) -> Self {
         let constant = |value: Value| {
             let lanes = if body[value].op == Op::Const { body[value].ty.lanes() } else { 0 };
             std::array::from_fn(|at| {
@@ -31,7 +38,7 @@ impl<'a> Thread<'a> {
             iterations: Vec::new(),
             values: body.insts.ids().map(constant).collect(),
             locals,
-            invocation: Invocation::new(id, body.kind),
+            invocation: Invocation::new(body.kind),
         }
     }
 

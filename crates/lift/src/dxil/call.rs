@@ -147,7 +147,9 @@ impl<'a> Lifter<'a> {
                 return Ok(Lifted::Undefined);
             }
             // The branch that keeps a `break`'s block in its loop, before DXC has made it a load.
-            _ if module.functions[callee].name == "dx.break" && module.functions[callee].result == TypeId::I1 => {
+            _ if module.functions[callee].name == "dx.break"
+                && module.functions[callee].result == TypeId::I1 =>
+            {
                 return Ok(Lifted::Scalar(self.b.bool(true)));
             }
             _ => self.check(callee, code)?,

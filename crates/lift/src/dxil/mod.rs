@@ -37,8 +37,10 @@ use ferrofx_base::{
     Code, CompileFlags, Diagnostic, DiagnosticPlace, IdVec, Profile, Stage, Version, limits,
 };
 use ferrofx_bitcode::{FunctionId, GlobalId, MetaKind, Module};
+use ferrofx_d3d::dxil::{
+    CompiledModule, Description, Entry, Operation, ShaderFlags, ShaderKind, StageState,
+};
 use ferrofx_d3d::{Chunk, Container};
-use ferrofx_d3d::dxil::{CompiledModule, Description, Entry, Operation, ShaderFlags, ShaderKind, StageState};
 use ferrofx_ir::types::TypeTable;
 use ferrofx_ir::{Body, BodyKind, Builder, Interface, Origin, RayShader, Settings, Shader};
 
@@ -51,7 +53,11 @@ use self::types::Layouts;
 use self::values::{Frame, Lifted};
 use crate::{Result, Wanted};
 
-pub(crate) fn lift(container: &Container<'_>, chunk: Chunk<'_>, wanted: Wanted<'_>) -> Result<Shader> {
+pub(crate) fn lift(
+    container: &Container<'_>,
+    chunk: Chunk<'_>,
+    wanted: Wanted<'_>,
+) -> Result<Shader> {
     // A shader whose reflection data is damaged still runs.
     let (module, description) = match wanted.names.then(|| CompiledModule::read(container)) {
         Some(Ok(CompiledModule { module, description, .. })) => (module, description),
@@ -139,8 +145,10 @@ impl<'a> Program<'a> {
         }
         let wanted = wanted.filter(|_| *kind == ShaderKind::Library);
         let all = entries.iter().filter(|it| it.kind != ShaderKind::Library);
-        let named = all.clone().filter(|it| wanted.is_none_or(|name| ray::source_name(&it.name) == name));
-        let (rays, others): (Vec<_>, Vec<_>) = named.partition(|it| ray::stage_of(it.kind).is_some());
+        let named =
+            all.clone().filter(|it| wanted.is_none_or(|name| ray::source_name(&it.name) == name));
+        let (rays, others): (Vec<_>, Vec<_>) =
+            named.partition(|it| ray::stage_of(it.kind).is_some());
         let message = match (wanted, &others[..]) {
             _ if !rays.is_empty() => return Ok(rays),
             _ if others.iter().any(|it| it.kind == ShaderKind::Node) => {

@@ -50,7 +50,8 @@ impl Outline {
                 program.past_limit("the loops within one another", limits::BYTECODE_NESTING)
             }
         })?;
-        let mut outline = Outline { graph, structure, moves: Vec::new(), variables: Vec::new(), uses: 0 };
+        let mut outline =
+            Outline { graph, structure, moves: Vec::new(), variables: Vec::new(), uses: 0 };
         outline.find_variables(program, body)?;
         Ok(outline)
     }

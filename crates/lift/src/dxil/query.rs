@@ -70,7 +70,8 @@ impl Lifter<'_> {
         let mut emit = |this: &mut Self, number: u32| {
             args[0] = this.b.uint(number);
             if let Some(flags) = flags {
-                args[FLAGS] = this.with_constant(Op::Or, flags, this.queries.flags[number as usize]);
+                args[FLAGS] =
+                    this.with_constant(Op::Or, flags, this.queries.flags[number as usize]);
             }
             this.b.emit(inst, args)
         };
@@ -107,7 +108,8 @@ impl Lifter<'_> {
             Operation::AllocateRayQuery => return self.allocate_query(call),
             Operation::RayQueryTraceRayInline => {
                 let (flags, mask) = (self.scalar(call.args[2])?, self.scalar(call.args[3])?);
-                let mut args = [[query, self.scene(call, 1)?, flags, mask], self.ray(&call.args[4..])?];
+                let mut args =
+                    [[query, self.scene(call, 1)?, flags, mask], self.ray(&call.args[4..])?];
                 return self.on_query(Inst::new(Op::StartQuery, Ty::VOID), args.as_flattened_mut());
             }
             Operation::RayQueryProceed => (QueryStep::Proceed, Ty::BOOL),
@@ -123,7 +125,8 @@ impl Lifter<'_> {
         let (value, of_query) = read_of(call.operation);
         // The last arguments are the lane, and then a matrix's column.
         let lane = usize::from(of_query.is_some());
-        let column = if value.is_matrix() { self.choice(call, lane + 1, &[0, 1, 2, 3])? } else { 0 };
+        let column =
+            if value.is_matrix() { self.choice(call, lane + 1, &[0, 1, 2, 3])? } else { 0 };
         let read = RayRead { value, is_committed: of_query == Some(true), column };
         let inst = Inst::new(Op::ReadRay, value.ty()).with_imm(read.bits());
         let whole = if of_query.is_some() {

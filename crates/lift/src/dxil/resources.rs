@@ -121,6 +121,8 @@ fn refuse_extensions(program: &Program<'_>) -> Result<()> {
         return Err(program.not_implemented("AMD's private extension AGS"));
     }
     let names = types.ids().filter(|_| !uavs.is_empty()).filter_map(|ty| types.struct_name(ty));
+    let reflected = program.description.structs.iter().map(|it| &*it.name);
+    let names = names.chain(reflected);
     let mut found = names.filter_map(|name| EXTENSION_STRUCTS.iter().find(|row| row.0 == name));
     found.next().map_or(Ok(()), |row| Err(program.not_implemented(row.1)))
 }

@@ -157,7 +157,8 @@ fn element(record: Node<'_>, id: u32) -> Result<Element> {
     let (stream, is_placed) = (tag(element_tag::STREAM)?, row != u32::MAX);
     let is_sound = word(0)? == id
         && (1..=Element::MAX_ROWS).contains(&rows)
-        && record.at(4).operands().len() == rows as usize
+        // DXC 1.7 gives a mesh shader's output an index for each vertex.
+        && record.at(4).operands().len() >= rows as usize
         && (1..=4).contains(&columns)
         && stream < 4
         && (!is_placed || row <= Element::MAX_ROWS - rows && column <= 4 - columns);
@@ -168,7 +169,7 @@ fn element(record: Node<'_>, id: u32) -> Result<Element> {
         semantic: record.at(1).name(),
         component: record.at(2).coded()?,
         kind: record.at(3).coded()?,
-        indices: record.at(4).operands().map(Node::word).collect::<Result<_>>()?,
+        indices: record.at(4).operands().take(rows as usize).map(Node::word).collect::<Result<_>>()?,
         interpolation: record.at(5).coded()?,
         columns: columns as u8,
         start: is_placed.then_some((row, column as u8)),
