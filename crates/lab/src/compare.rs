@@ -19,8 +19,6 @@ use crate::world::Seeded;
 
 /// A few units in the last place of a float.
 const ROUNDING: f32 = 1e-6;
-/// Worlds to try, to find enough in which a shader finishes and writes something.
-const MOST_WORLDS: u64 = 16;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -42,12 +40,14 @@ impl Verdict {
 #[derive(Clone, Copy)]
 pub struct Effort {
     worlds: u64,
+    /// Worlds to try, to find enough in which a shader finishes and writes something.
+    most_worlds: u64,
     steps: u64,
 }
 
 impl Effort {
-    pub const QUICK: Effort = Effort { worlds: 1, steps: 1_000_000 };
-    pub const THOROUGH: Effort = Effort { worlds: 3, steps: 3_000_000 };
+    pub const QUICK: Effort = Effort { worlds: 1, most_worlds: 6, steps: 1_000_000 };
+    pub const THOROUGH: Effort = Effort { worlds: 3, most_worlds: 16, steps: 3_000_000 };
 }
 
 /// Runs the bytecode of each of a job's shaders beside the IR that it was made from.
@@ -154,7 +154,7 @@ impl Form {
 
 fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) -> Verdict {
     let (mut with_results, mut last_halt) = (0, None);
-    for seed in 0..MOST_WORLDS {
+    for seed in 0..effort.most_worlds {
         world.seed = seed;
         let expected = match reference.run(&world, effort.steps) {
             Ok(outcome) => outcome,

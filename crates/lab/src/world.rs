@@ -48,6 +48,10 @@ impl World for Seeded {
     fn initial(&self, word: &Word, is_float: bool) -> u32 {
         // Bytecode reads memory without a type, so the guess is no use there.
         let is_float = match *word {
+            // DXC splits group-shared arrays, so even the index differs.
+            Word::Memory { binding: BoundRegister('g', ..), .. } if self.first_loads.is_some() => {
+                return 0;
+            }
             // Each form of a shader numbers its group-shared memory in its own way.
             Word::Memory { binding: BoundRegister('g', ..), index } => return self.integer(index),
             Word::Memory { .. } if let Some(first_loads) = &self.first_loads => {
