@@ -100,7 +100,7 @@ fn promote_profile(arguments: &mut Arguments) {
 }
 
 fn make(arguments: &Arguments, sources: &[PathBuf]) -> Result<Outcome> {
-    let mut contents = sources.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+    let contents = sources.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
     Ok(match arguments.task {
         Task::Link => {
             let libraries: Vec<_> = contents.iter().map(Vec::as_slice).collect();
@@ -111,9 +111,7 @@ fn make(arguments: &Arguments, sources: &[PathBuf]) -> Result<Outcome> {
         {
             dxc::compile(&COMPILER, arguments, &contents[0], &mut Files)
         }
-        Task::Compile | Task::ReadBinary => {
-            dxc::repackage(arguments, contents.remove(0), &mut Files)
-        }
+        Task::Compile | Task::ReadBinary => dxc::repackage(arguments, &contents[0], &mut Files),
         _ => return Err(refusal("the input is compiled already")),
     })
 }

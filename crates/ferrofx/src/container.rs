@@ -8,6 +8,9 @@ use ferrofx_d3d::{self as d3d, CompiledShader, Container};
 
 use crate::Error;
 
+/// Where a container has its checksum. DXIL that no validator has signed has zeros there.
+pub const DIGEST: std::ops::Range<usize> = 4..20;
+
 /// One tagged section of a container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chunk<'a> {

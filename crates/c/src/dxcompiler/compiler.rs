@@ -2,11 +2,11 @@
 
 use std::{io, ptr};
 
-use ferrofx::dxc::{self, Arguments, Caller, Loader, Text};
+use ferrofx::dxc::{self, Arguments, Caller, Loader, Text, whole_container};
 
 use super::arguments::{Define, Parameters};
 use super::blob::{self, Borrowed};
-use super::container::{CONTAINER_INVALID, whole_container};
+use super::container::CONTAINER_INVALID;
 use super::foreign::{FIRST_METHOD, Interface, Out, Reference, call};
 use super::result::{Kind, Results};
 use super::text::{self, Buffer, Wide};

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ferrofx::container::{self, Chunk, Tag};
-use ferrofx::{Error, desc, dxc};
+use ferrofx::dxc::whole_container;
+use ferrofx::{Error, desc};
 
 use super::blob::{self, Borrowed};
 use super::foreign::{Interface, Out, Reference, answer};
@@ -27,14 +28,6 @@ const ILDB: Tag = Tag(*b"ILDB");
 
 /// The parts that can change while the code stays valid.
 const OPTIONAL_PARTS: [Tag; 6] = [Tag::PRIV, Tag::RTS0, Tag::STAT, Tag::ILDN, ILDB, Tag(*b"SRCI")];
-
-/// A signed container of whatever DXC reads as code: a container with any digest, or some parts of one.
-pub fn whole_container(bytes: &[u8]) -> Result<Vec<u8>, Error> {
-    match dxc::container_of_parts(bytes) {
-        Some(container) => Ok(container),
-        None => Ok(container::from_chunks(container::chunks_ignoring_checksum(bytes)?)),
-    }
-}
 
 pub fn reflect(bytes: &[u8], interface: Option<&Guid>) -> Result<Reference, HResult> {
     let interface = *interface.ok_or(E_POINTER)?;
@@ -121,13 +114,12 @@ impl Loaded {
 
     /// What came without a digest goes without one, as nothing here has validated it.
     fn serialize(&self) -> Result<Vec<u8>, Error> {
-        const DIGEST: std::ops::Range<usize> = 4..20;
         let mut bytes = self.container();
         if self.has_new_root_signature {
             container::verify_root_signature(&bytes, &bytes)?;
         }
         if !self.is_signed {
-            bytes[DIGEST].fill(0);
+            bytes[container::DIGEST].fill(0);
         }
         Ok(bytes)
     }
@@ -144,11 +136,8 @@ native_abi! {
         let Some(source) = source else { return S_OK };
         // SAFETY: the caller promises a blob.
         let bytes = unsafe { Borrowed::of(source) };
-        let Ok(chunks) = container::chunks_ignoring_checksum(bytes.as_ref()) else { return E_INVALIDARG };
-        // Parts that overlap could be many times the size of their file.
-        if chunks.iter().map(|chunk| chunk.data.len() as u64).sum::<u64>() > bytes.size as u64 {
-            return E_INVALIDARG;
-        }
+        let whole = whole_container(bytes.as_ref()).ok().filter(|_| container::is_container(bytes.as_ref()));
+        let Some(Ok(chunks)) = whole.as_deref().map(container::chunks_ignoring_checksum) else { return E_INVALIDARG };
         *loaded = Some(Loaded {
             parts: chunks.iter().map(|chunk| (chunk.tag, chunk.data.into())).collect(),
             is_signed: container::chunks(bytes.as_ref()).is_ok(),

@@ -6,12 +6,11 @@ use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ferrofx::container::{self, Tag};
-use ferrofx::dxc::{self, Outcome};
+use ferrofx::dxc::{self, Outcome, whole_container};
 
 use super::arguments::Parameters;
 use super::blob::Borrowed;
 use super::compiler::{Handler, run};
-use super::container::whole_container;
 use super::foreign::{Interface, Out, Reference};
 use super::text::{self, Wide};
 use super::version;

@@ -4,10 +4,11 @@
 //! a validator has signed already, and says what it has checked.
 
 use ferrofx::container::{self, Tag};
+use ferrofx::dxc::whole_container;
 use ferrofx::{Error, root_signature};
 
 use super::blob::Borrowed;
-use super::container::{CONTAINER_INVALID, INCORRECT_ROOT_SIGNATURE, whole_container};
+use super::container::{CONTAINER_INVALID, INCORRECT_ROOT_SIGNATURE};
 use super::foreign::{Interface, Out, Reference};
 use super::result::{Kind, Results};
 use super::text::Buffer;

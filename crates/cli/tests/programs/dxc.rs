@@ -145,6 +145,17 @@ fn parts_go_in_and_out() {
     project.dxc("-dumpbin b.cso -setrootsignature fits.rs -Fo c.cso").ok();
     project.dxc("-dumpbin c.cso -extractrootsignature -Fo c.rs").ok();
     assert_eq!(project.bytes("c.rs"), project.bytes("fits.rs"));
+
+    let mut bytes = project.bytes("a.cso");
+    bytes[container::DIGEST].fill(0);
+    project.write("unsigned.cso", &bytes);
+    let listing = project.dxc("-dumpbin unsigned.cso -Qstrip_reflect -Fo d.cso -Fc -").ok();
+    assert_eq!(listing, project.dxc("-dumpbin a.cso").ok());
+    assert_eq!(project.bytes("d.cso")[container::DIGEST], [0; 16]);
+    assert!(project.dxc("-dumpbin a.refl").ok().contains("float3 tint;"));
+    bytes[container::DIGEST].fill(1);
+    project.write("damaged.cso", &bytes);
+    project.dxc("-dumpbin damaged.cso -Fo d.cso").fails(SHADER_ERROR, "checksum");
 }
 
 #[test]
@@ -211,6 +222,7 @@ fn a_failure_leaves_earlier_outputs() {
     let compile = |more: &str| project.dxc(&format!("-Tps_6_0 -spirv -Fo a.spv a.hlsl {more}"));
     compile("-DGAIN=none").fails(SHADER_ERROR, "none");
     compile("-Frs a.rs").fails(SHADER_ERROR, "-Frs does not go with -spirv");
+    compile("-exports main").fails(SHADER_ERROR, "-exports is for");
     compile("-Fh none/a.h").fails(1, "none/a.h");
     compile("-Fh common/gain.hlsli").fails(1, "it is an input");
     compile("-Fh a.h -Vn a;b").fails(1, "Vn needs a name");

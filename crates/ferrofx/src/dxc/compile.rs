@@ -1,13 +1,13 @@
 //! Runs one job of DXC's.
 
 use ferrofx_base::{Features, Profile, Severity, Stage};
-use ferrofx_d3d::Container;
 
 use super::arguments::{Arguments, Task};
 use super::includes::{Includes, Loader};
 use super::parse::refusal;
-use super::products::Products;
-use crate::{Compiler, Error, Options, Output, Source};
+use super::products::{Products, whole_container};
+use crate::dxil::Exports;
+use crate::{Compiler, Error, Options, Output, Source, container};
 
 /// What came of a job.
 #[derive(Clone, Debug, Default)]
@@ -53,10 +53,25 @@ pub fn compile(
     Outcome { includes, ..Outcome::of(products, arguments) }
 }
 
-/// Takes a container that is compiled already through the options that add parts or take them out.
-pub fn repackage(arguments: &Arguments, container: Vec<u8>, loader: &mut dyn Loader) -> Outcome {
-    let is_whole = Container::read_ignoring_checksum(&container).map(drop).map_err(Error::from);
-    let products = is_whole.and_then(|()| Products::of_container(container, arguments, loader));
+/// Takes code that is compiled already through the options that add parts or take them out. What comes without a
+/// digest, as from DXC's `-Vd`, goes without one.
+pub fn repackage(arguments: &Arguments, code: &[u8], loader: &mut dyn Loader) -> Outcome {
+    let is_unsigned = code.get(container::DIGEST) == Some(&[0; 16]);
+    let whole = match container::is_container(code) && !is_unsigned {
+        true => container::chunks(code).map(|_| code.to_vec()),
+        false => whole_container(code),
+    };
+    let products = whole.and_then(|whole| {
+        let mut products = Products::of_container(whole, arguments, loader)?;
+        if let Some(object) = &mut products.object
+            && (is_unsigned || !container::is_container(code))
+            && !arguments.extracts_root_signature
+        {
+            products.unstripped.get_or_insert_with(|| object.clone());
+            object[container::DIGEST].fill(0);
+        }
+        Ok(products)
+    });
     Outcome::of(products.map(Output::from), arguments)
 }
 
@@ -141,6 +156,12 @@ impl Arguments {
     fn options(&self) -> Result<Options, Error> {
         let mut options = Options::from(self.target()?).entry(self.entry_point()).flags(self.flags);
         options.dialect = Some(self.dialect.unwrap_or(ferrofx_base::Dialect::Hlsl2021));
+        if matches!(self.dxil.exports, Exports::Listed(_))
+            && options.profile.stage != Stage::Library
+            && self.task == Task::Compile
+        {
+            return Err(refusal("-exports is for the profiles of libraries"));
+        }
         if self.is_for_spirv {
             self.refuse_parts()?;
             self.spirv.configure(&mut options);

@@ -24,7 +24,7 @@ pub use arguments::{Arguments, Caller, Paths, Task};
 pub use compile::{Outcome, compile, link, repackage};
 pub use includes::{Files, Loader, Text};
 pub use options::help;
-pub use products::{Products, container_of_parts};
+pub use products::{Products, whole_container};
 
 /// The release of DXC whose language and interfaces these are: major, then minor.
 pub const VERSION: (u32, u32) = (1, 9);

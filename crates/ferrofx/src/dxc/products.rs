@@ -1,5 +1,6 @@
 //! What a compile makes, and the options that put parts into a container or take them out.
 
+use ferrofx_base::Diagnostic;
 use ferrofx_d3d::{Chunk, Container, Tag};
 
 use super::arguments::Arguments;
@@ -16,11 +17,11 @@ const RDAT: Tag = Tag(*b"RDAT");
 pub struct Products {
     /// A container, or a SPIR-V module.
     pub object: Option<Vec<u8>>,
-    /// The container before `-Qstrip_...` took anything out, if it did. Its listing has more names.
+    /// The container to list, where that is not the object: `-Qstrip_...` has taken nothing out of it.
     pub unstripped: Option<Vec<u8>>,
     /// The text of `-P`.
     pub preprocessed: Option<Vec<u8>>,
-    /// The parts that reflection needs, without a container. See [`container_of_parts`].
+    /// The parts that reflection needs, without a container. See [`whole_container`].
     pub reflection: Option<Vec<u8>>,
     /// What `CreateRootSignature` takes.
     pub root_signature: Option<Vec<u8>>,
@@ -91,9 +92,24 @@ fn bare_parts<'a>(chunks: impl Iterator<Item = Chunk<'a>>) -> Vec<u8> {
     bytes
 }
 
-/// Makes a container, which [`describe`](crate::desc::describe) takes, of the other things that DXC reflects:
-/// [`Products::reflection`], or the contents of one `DXIL` or `STAT` part.
-pub fn container_of_parts(mut bytes: &[u8]) -> Option<Vec<u8>> {
+/// A container with a right checksum, as [`describe`](crate::desc::describe) and [`disassemble`](crate::disassemble)
+/// need, of whatever DXC reads as code: a container with any digest, [`Products::reflection`], or the contents of one
+/// `DXIL` or `STAT` part. The code is not validated, so the result is for reading only.
+pub fn whole_container(code: &[u8]) -> Result<Vec<u8>, Error> {
+    match loose_parts(code) {
+        Some(parts) => Ok(parts.write()),
+        None => {
+            let parts = Container::read_ignoring_checksum(code)?;
+            // Parts that overlap could be many times the size of their file.
+            if parts.chunks.iter().map(|it| it.data.len() as u64).sum::<u64>() > code.len() as u64 {
+                return Err(Diagnostic::malformed(0, "the container's parts overlap").into());
+            }
+            Ok(parts.write())
+        }
+    }
+}
+
+fn loose_parts(mut bytes: &[u8]) -> Option<Container<'_>> {
     let mut parts = Container::default();
     // A program's header has its version and size, and then the bitcode's own header.
     if bytes.get(8..12) == Some(b"DXIL") {
@@ -108,5 +124,5 @@ pub fn container_of_parts(mut bytes: &[u8]) -> Option<Vec<u8>> {
         parts.chunks.push(Chunk::new(Tag(tag), data));
         bytes = rest;
     }
-    (!parts.chunks.is_empty()).then(|| parts.write())
+    (!parts.chunks.is_empty()).then_some(parts)
 }
