@@ -12,6 +12,8 @@ mod model;
 mod print;
 
 mod read;
+#[cfg(test)]
+mod tests;
 pub mod transform;
 mod write;
 

@@ -1,6 +1,6 @@
 //! A fuzz target for each reader, and its seeds. Not published.
 //!
-//! It uses `ferrofx`, and `d3d` to reach the readers directly. A target may be given any bytes. A panic is a finding; in debug builds that includes the IR's
+//! It uses `ferrofx`, and `d3d` and `bitcode` to reach the readers directly. A target may be given any bytes. A panic is a finding; in debug builds that includes the IR's
 //! verifier and the bytecode's validator.
 
 mod seeds;
@@ -22,5 +22,7 @@ pub const TARGETS: &[FuzzTarget] = &[
     FuzzTarget { name: "sm1", run: targets::sm1, seeds: |all| all.sm1 },
     FuzzTarget { name: "effect", run: targets::effect, seeds: |all| all.effects },
     FuzzTarget { name: "root-signature", run: targets::root_signature, seeds: |all| all.roots },
+    FuzzTarget { name: "bitcode", run: targets::bitcode, seeds: |all| all.bitcode },
+    FuzzTarget { name: "library", run: targets::library, seeds: |all| all.libraries },
     FuzzTarget { name: "assembler", run: targets::assembler, seeds: |all| all.listings },
 ];

@@ -18,6 +18,18 @@ const ROOT_SIGNATURE: &str = "#define main \"RootFlags(ALLOW_STREAM_OUTPUT | DEN
     DescriptorTable(Sampler(s0, numDescriptors = 4)), \
     StaticSampler(s5, addressU = TEXTURE_ADDRESS_CLAMP, mipLODBias = 0.5f, filter = FILTER_ANISOTROPIC)\"";
 
+/// It defines what the linker's other input calls, and calls what that defines.
+const LIBRARY: &str = r#"
+    struct S { float2x2 m; int a[3] : read(caller) : write(miss); }; float3 back(float3 v);
+    RWStructuredBuffer<S> buffers[]; Texture2D t; cbuffer C { uint k; }; groupshared uint cell; static uint calls = k;
+    GlobalRootSignature root = { "CBV(b0)" }; SubobjectToExportsAssociation pair = { "root", "sky" };
+    export float2x2 f(inout S s, uint i) {
+        [loop] for (; i < calls++; i++) { if (s.a[i] > 2) return s.m; InterlockedAdd(cell, i); }
+        buffers[NonUniformResourceIndex(i)][0] = s;
+        return back(t[i.xx].xyz).xyzx;
+    }
+    [shader("miss")] void sky(inout S s) { s.a[1] = 2; }"#;
+
 #[derive(Clone, Default)]
 pub struct Seeds {
     pub(crate) hlsl: Vec<Vec<u8>>,
@@ -28,6 +40,8 @@ pub struct Seeds {
     pub(crate) effects: Vec<Vec<u8>>,
     pub(crate) roots: Vec<Vec<u8>>,
     pub(crate) listings: Vec<Vec<u8>>,
+    pub(crate) bitcode: Vec<Vec<u8>>,
+    pub(crate) libraries: Vec<Vec<u8>>,
 }
 
 impl Seeds {
@@ -42,6 +56,7 @@ impl Seeds {
             }
         }
         seeds.add_hlsl(ROOT_SIGNATURE);
+        ["lib_6_3", "lib_6_7"].into_iter().for_each(|profile| seeds.add_library(profile));
         seeds
     }
 
@@ -55,6 +70,13 @@ impl Seeds {
         if let Ok(compiled) = ferrofx::compile(Source::new("", text), &options) {
             self.add_compiled(compiled.value);
         }
+    }
+
+    fn add_library(&mut self, profile: &str) {
+        let library = targets::compile_library(LIBRARY, profile);
+        let code = Container::read(&library).ok().and_then(|it| it.find(&[Tag::DXIL]));
+        self.bitcode.extend(code.and_then(|it| ferrofx_d3d::dxil::bitcode_of(it).ok()).map(|it| it.data.to_vec()));
+        self.libraries.extend(ferrofx::container::strip(&library, &[ferrofx::container::Part::Reflection]));
     }
 
     fn add_file(&mut self, path: &Path, text: &str) {

@@ -150,3 +150,31 @@ pub fn assembler(text: &[u8]) {
         }
     }
 }
+
+pub fn bitcode(bytes: &[u8]) {
+    let Ok(module) = ferrofx_bitcode::read(bytes) else { return };
+    ferrofx_bitcode::read(&ferrofx_bitcode::write(&module)).expect("what was read can be written");
+    _ = ferrofx_bitcode::print(&module, &|_, _, _| {}, &mut String::new());
+}
+
+pub fn compile_library(text: &str, profile: &str) -> Vec<u8> {
+    let options = Options::new(profile).expect("it is a profile");
+    ferrofx::compile(Source::new("f.hlsl", text), &options).expect("it is a library").value
+}
+
+/// A container, which is linked with a library that calls into it.
+pub fn library(bytes: &[u8]) {
+    static CALLER: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
+        let text = r#"struct S { float2x2 m; int a[3]; }; float2x2 f(inout S s, uint i);
+            export float3 back(float3 v) { return v.zxy; }
+            [shader("compute")] [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { S s = (S)i; s.m = f(s, i); f(s, 1); }"#;
+        compile_library(text, "lib_6_3")
+    });
+    let Some(container) = Container::read_ignoring_checksum(bytes).ok().filter(|it| it.chunks.len() <= 16) else { return };
+    let sealed = container.write();
+    drop(ferrofx::desc::describe_library(&sealed));
+    for profile in ["cs_6_0", "cs_6_6", "lib_6_5"] {
+        let options = Options::new(profile).expect("it is a profile");
+        drop(ferrofx::Compiler::new().link(&[&sealed, &CALLER], &options));
+    }
+}

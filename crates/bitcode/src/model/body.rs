@@ -130,7 +130,13 @@ impl Body {
     }
 
     /// An operation of `source` as one of this body, with its lists copied.
-    pub(crate) fn import(&mut self, source: &Body, mut op: Op, value: impl Fn(Value) -> Value, block: impl Fn(BlockId) -> BlockId) -> Op {
+    pub(crate) fn import(
+        &mut self,
+        source: &Body,
+        mut op: Op,
+        value: impl Fn(Value) -> Value,
+        block: impl Fn(BlockId) -> BlockId,
+    ) -> Op {
         fixed_operands(&mut op, |operand| *operand = value(*operand));
         if let Op::Gep { indices: list, .. } | Op::Call { arguments: list, .. } = &mut op {
             *list = self.list(&source[*list]);
@@ -141,7 +147,9 @@ impl Body {
         }
         match &mut op {
             Op::Br(target) | Op::Switch { default: target, .. } => *target = block(*target),
-            Op::CondBr { if_true, if_false, .. } => (*if_true, *if_false) = (block(*if_true), block(*if_false)),
+            Op::CondBr { if_true, if_false, .. } => {
+                (*if_true, *if_false) = (block(*if_true), block(*if_false))
+            }
             _ => {}
         }
         op
@@ -149,7 +157,10 @@ impl Body {
 
     /// About what a copy of it costs.
     pub(crate) fn size(&self) -> usize {
-        self.insts.len() + self.blocks.len() + self.attachments.len() + (self.values.len() + self.edges.len()) / 4
+        self.insts.len()
+            + self.blocks.len()
+            + self.attachments.len()
+            + (self.values.len() + self.edges.len()) / 4
     }
 
     /// The node of this kind on an instruction. `attachments` must be sorted.

@@ -54,7 +54,7 @@ impl<'a> Stream<'a> {
 
     /// The byte at which the latest entry starts.
     pub(super) fn offset(&self) -> usize {
-        self.entry_start / 8
+        (self.entry_start / 8).min(self.bytes.len())
     }
 
     #[cold]

@@ -2,11 +2,15 @@
 
 use ferrofx_base::IdVec;
 
-use crate::{Attachment, Body, ConstId, Constant, Function, FunctionId, Global, GlobalId, Meta, MetaId, Module};
+use crate::{
+    Attachment, Body, ConstId, Constant, Function, FunctionId, Global, GlobalId, Meta, MetaId,
+    Module,
+};
 use crate::{Op, Type, TypeId, Value, ValueKind};
 
 /// The kinds of metadata on instructions that stay true wherever the code goes.
-const KEPT_METADATA: [&str; 4] = ["dx.precise", "dx.nonuniform", "dx.controlflow.hints", "llvm.loop"];
+const KEPT_METADATA: [&str; 4] =
+    ["dx.precise", "dx.nonuniform", "dx.controlflow.hints", "llvm.loop"];
 /// A loop's node holds its options, and each of those a name and a number.
 const METADATA_DEPTH: u32 = 3;
 
@@ -27,12 +31,19 @@ impl<'a> Copier<'a> {
         for ty in from.types.ids() {
             let all = |list: &[TypeId]| list.iter().map(|&part| types[part]).collect::<Vec<_>>();
             let copy = match from.types[ty] {
-                Type::Void | Type::Half | Type::Float | Type::Double | Type::Label | Type::Metadata => ty,
+                Type::Void
+                | Type::Half
+                | Type::Float
+                | Type::Double
+                | Type::Label
+                | Type::Metadata => ty,
                 Type::Int(bits) => to.types.int(bits),
                 Type::Pointer { pointee, space } => to.types.pointer(types[pointee], space),
                 Type::Array { element, len } => to.types.array(types[element], len),
                 Type::Vector { element, len } => to.types.vector(types[element], len),
-                Type::Function { result, parameters } => to.types.function(types[result], &all(&from.types[parameters])),
+                Type::Function { result, parameters } => {
+                    to.types.function(types[result], &all(&from.types[parameters]))
+                }
                 Type::Struct(ref ty) => {
                     let fields = (!ty.opaque).then(|| all(&from.types[ty.fields]));
                     to.types.structure(ty.name.as_deref(), fields.as_deref(), ty.packed)
@@ -58,7 +69,12 @@ impl<'a> Copier<'a> {
     pub fn declare_global(&mut self, to: &mut Module, id: GlobalId) -> GlobalId {
         let global = &self.from.globals[id];
         let (ty, value_type) = (self.ty(global.ty), self.ty(global.value_type));
-        *self.globals[id].insert(to.globals.push(Global { ty, value_type, initializer: None, ..global.clone() }))
+        *self.globals[id].insert(to.globals.push(Global {
+            ty,
+            value_type,
+            initializer: None,
+            ..global.clone()
+        }))
     }
 
     /// Adds the counterpart of a function, without its body.
@@ -82,7 +98,9 @@ impl<'a> Copier<'a> {
             ValueKind::Argument(_) | ValueKind::Inst(_) => return value,
             ValueKind::Global(id) => self.globals[id].map(Value::from),
             ValueKind::Function(id) => self.functions[id].map(Value::from),
-            ValueKind::Const(id) => Some(self.constants[id].unwrap_or_else(|| self.constant(to, id))),
+            ValueKind::Const(id) => {
+                Some(self.constants[id].unwrap_or_else(|| self.constant(to, id)))
+            }
         };
         // Only code that is no longer laid out names something that has none, or has one of another type.
         let ty = self.ty(self.from.type_of(value));
@@ -91,10 +109,13 @@ impl<'a> Copier<'a> {
 
     fn constant(&mut self, to: &mut Module, id: ConstId) -> Value {
         let (from, ty) = (self.from, self.ty(self.from.constants.ty(id)));
-        let parts: Vec<_> = from.constants.operands(id).iter().map(|&part| self.value(to, part)).collect();
+        let parts: Vec<_> =
+            from.constants.operands(id).iter().map(|&part| self.value(to, part)).collect();
         let copy = match from.constants[id] {
             Constant::Aggregate(_) => to.aggregate(ty, &parts),
-            Constant::Gep { inbounds, .. } => to.const_gep(inbounds, &parts).unwrap_or_else(|| to.undef(ty)),
+            Constant::Gep { inbounds, .. } => {
+                to.const_gep(inbounds, &parts).unwrap_or_else(|| to.undef(ty))
+            }
             Constant::Cast { op, .. } => to.const_cast(op, parts[0], ty),
             plain => to.constants.intern(ty, plain),
         };
@@ -113,7 +134,8 @@ impl<'a> Copier<'a> {
                 *attributes = to.attributes.intern(&from.attributes[*attributes]);
             }
         }
-        copy.attachments.retain(|it| KEPT_METADATA.contains(&from.metadata.kinds()[it.kind].as_str()));
+        copy.attachments
+            .retain(|it| KEPT_METADATA.contains(&from.metadata.kinds()[it.kind].as_str()));
         for Attachment { kind, node, .. } in &mut copy.attachments {
             *kind = to.metadata.kind(&from.metadata.kinds()[*kind]);
             *node = self.metadata(to, *node, METADATA_DEPTH);
@@ -132,8 +154,13 @@ impl<'a> Copier<'a> {
             }
             (_, Meta::Node { .. }, operands) if depth > 0 => {
                 let own = usize::from(operands.first() == Some(&id));
-                let rest: Vec<_> = operands[own..].iter().map(|&it| self.metadata(to, it, depth - 1)).collect();
-                if own == 1 { to.metadata.self_referring_node(&rest) } else { to.metadata.node(&rest) }
+                let rest: Vec<_> =
+                    operands[own..].iter().map(|&it| self.metadata(to, it, depth - 1)).collect();
+                if own == 1 {
+                    to.metadata.self_referring_node(&rest)
+                } else {
+                    to.metadata.node(&rest)
+                }
             }
             _ => return MetaId::NULL,
         };

@@ -6,19 +6,35 @@ use ferrofx_base::IdVec;
 use rustc_hash::FxHashMap;
 
 use super::{Refusal, TOO_LARGE};
-use crate::{Attachment, BlockId, Body, CastOp, FunctionId, Inst, InstId, Module, Op, TypeId, Value, ValueKind};
+use crate::{
+    Attachment, BlockId, Body, CastOp, FunctionId, Inst, InstId, Module, Op, TypeId, Value,
+    ValueKind,
+};
 
 /// The callees must have had their own calls inlined. `budget` counts the instructions that may still be added.
-pub fn inline_calls(module: &mut Module, function: FunctionId, budget: &mut usize) -> Result<(), Refusal> {
+pub fn inline_calls(
+    module: &mut Module,
+    function: FunctionId,
+    budget: &mut usize,
+) -> Result<(), Refusal> {
     let Some(mut body) = module.functions[function].body.take() else { return Ok(()) };
     let (layout, own_insts) = (std::mem::take(&mut body.layout), body.insts.len());
     let mut last_pieces: IdVec<BlockId, BlockId> = body.blocks.ids().collect::<Vec<_>>().into();
-    let mut inliner = Inliner { module, function, body, block: layout[0], allocas: Vec::new(), results: FxHashMap::default() };
+    let mut inliner = Inliner {
+        module,
+        function,
+        body,
+        block: layout[0],
+        allocas: Vec::new(),
+        results: FxHashMap::default(),
+    };
     for &block in &layout {
         inliner.start(block);
         for id in std::mem::take(&mut inliner.body[block].insts) {
             match inliner.body[id].op {
-                Op::Call { callee, .. } if inliner.module.functions[callee].body.is_some() => inliner.call(id, budget)?,
+                Op::Call { callee, .. } if inliner.module.functions[callee].body.is_some() => {
+                    inliner.call(id, budget)?
+                }
                 _ => inliner.body.blocks[inliner.block].insts.push(id),
             }
         }
@@ -57,18 +73,24 @@ impl Inliner<'_> {
         let space = |ty| self.module.types.pointee(ty).map(|(_, space)| space);
         match space(own) {
             _ if own == ty => Ok(value),
-            Some(_) if space(own) == space(ty) => Ok(self.body.push(self.block, ty, Op::Cast { op: CastOp::Bitcast, value }).into()),
+            Some(_) if space(own) == space(ty) => {
+                Ok(self.body.push(self.block, ty, Op::Cast { op: CastOp::Bitcast, value }).into())
+            }
             _ => Err(MISMATCH),
         }
     }
 
     fn call(&mut self, call: InstId, budget: &mut usize) -> Result<(), Refusal> {
-        let Inst { ty, op: Op::Call { callee, arguments, .. } } = self.body[call] else { unreachable!("a call") };
-        let (given, parameters) = (self.body[arguments].to_vec(), self.module.parameters(callee).to_vec());
+        let Inst { ty, op: Op::Call { callee, arguments, .. } } = self.body[call] else {
+            unreachable!("a call")
+        };
+        let (given, parameters) =
+            (self.body[arguments].to_vec(), self.module.parameters(callee).to_vec());
         if given.len() != parameters.len() || ty != self.module.functions[callee].result {
             return Err(MISMATCH);
         }
-        let arguments = given.into_iter().zip(parameters).map(|(value, ty)| self.argument(value, ty));
+        let arguments =
+            given.into_iter().zip(parameters).map(|(value, ty)| self.argument(value, ty));
         let arguments: Vec<_> = arguments.collect::<Result<_, _>>()?;
         let source = self.module.functions[callee].body.as_ref().expect("a callee with a body");
         *budget = budget.checked_sub(source.size()).ok_or(TOO_LARGE)?;
@@ -79,9 +101,12 @@ impl Inliner<'_> {
             value
         } else {
             let after = self.body.new_block();
-            returns.iter().for_each(|&(block, _)| _ = self.body.push(block, TypeId::VOID, Op::Br(after)));
+            returns
+                .iter()
+                .for_each(|&(block, _)| _ = self.body.push(block, TypeId::VOID, Op::Br(after)));
             self.start(after);
-            let incoming: Vec<_> = returns.iter().filter_map(|&(block, value)| Some((value?, block))).collect();
+            let incoming: Vec<_> =
+                returns.iter().filter_map(|&(block, value)| Some((value?, block))).collect();
             let phi = Op::Phi { incoming: self.body.edges(&incoming) };
             (!incoming.is_empty()).then(|| self.body.push(after, ty, phi).into())
         };
@@ -92,7 +117,8 @@ impl Inliner<'_> {
     }
 }
 
-const MISMATCH: Refusal = "calls a function whose definition has other parameters or another result";
+const MISMATCH: Refusal =
+    "calls a function whose definition has other parameters or another result";
 
 /// Appends the code of `source`, from the end of `start`. Gives the blocks that returned, which have no terminator.
 fn append(
@@ -103,7 +129,10 @@ fn append(
     allocas: &mut Vec<InstId>,
 ) -> Vec<(BlockId, Option<Value>)> {
     let first_inst = body.insts.next_id().0;
-    let blocks = source.blocks.ids().map(|block| if block == source.layout[0] { start } else { body.new_block() });
+    let blocks = source
+        .blocks
+        .ids()
+        .map(|block| if block == source.layout[0] { start } else { body.new_block() });
     let blocks: IdVec<BlockId, BlockId> = blocks.collect::<Vec<_>>().into();
     let value = |value: Value| match value.kind() {
         ValueKind::Argument(index) => arguments[index as usize],
@@ -114,7 +143,12 @@ fn append(
         let op = body.import(source, inst.op, value, |block| blocks[block]);
         body.insts.push(Inst { op, ..*inst });
     }
-    body.attachments.extend(source.attachments.iter().map(|it| Attachment { inst: InstId(first_inst + it.inst.0), ..*it }));
+    body.attachments.extend(
+        source
+            .attachments
+            .iter()
+            .map(|it| Attachment { inst: InstId(first_inst + it.inst.0), ..*it }),
+    );
     body.layout.extend(source.layout[1..].iter().map(|&block| blocks[block]));
     let mut returns = Vec::new();
     for &block in &source.layout {

@@ -7,10 +7,17 @@ use crate::{AttributeFlags, AttributeTarget, Body, InstId, Module, Op};
 pub fn prune(module: &Module, body: &mut Body) {
     let has_effect = |op: Op| match op {
         Op::Call { callee, .. } => {
-            let own = module.attributes.group(module.functions[callee].attributes, AttributeTarget::Function);
-            !own.is_some_and(|it| it.flags.intersects(AttributeFlags::READ_NONE | AttributeFlags::READ_ONLY))
+            let own = module
+                .attributes
+                .group(module.functions[callee].attributes, AttributeTarget::Function);
+            !own.is_some_and(|it| {
+                it.flags.intersects(AttributeFlags::READ_NONE | AttributeFlags::READ_ONLY)
+            })
         }
-        Op::Store { .. } | Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::Load { volatile: true, .. } => true,
+        Op::Store { .. }
+        | Op::AtomicRmw { .. }
+        | Op::CmpXchg { .. }
+        | Op::Load { volatile: true, .. } => true,
         _ => op.is_terminator(),
     };
     let mut is_live: IdVec<InstId, bool> = vec![false; body.insts.len()].into();

@@ -33,7 +33,13 @@ pub(super) struct Ssa {
 
 impl Ssa {
     pub fn new(predecessors: IdVec<BlockId, Vec<BlockId>>, budget: usize) -> Self {
-        Self { predecessors, latest: FxHashMap::default(), open: Vec::new(), phis: Vec::new(), budget }
+        Self {
+            predecessors,
+            latest: FxHashMap::default(),
+            open: Vec::new(),
+            phis: Vec::new(),
+            budget,
+        }
     }
 
     pub fn spend(&mut self, steps: usize) -> Result<(), Refusal> {
@@ -46,7 +52,12 @@ impl Ssa {
     }
 
     /// The blocks that dominate `block` must be done.
-    pub fn read(&mut self, body: &mut Body, block: BlockId, variable: Variable) -> Result<Value, Refusal> {
+    pub fn read(
+        &mut self,
+        body: &mut Body,
+        block: BlockId,
+        variable: Variable,
+    ) -> Result<Value, Refusal> {
         let mut at = block;
         let value = loop {
             self.spend(1)?;
@@ -55,7 +66,9 @@ impl Ssa {
                 (None, []) => break variable.initial,
                 (None, &[only]) => at = only,
                 (None, _) => {
-                    let phi = body.insts.push(Inst { ty: variable.ty, op: Op::Phi { incoming: List::EMPTY } });
+                    let phi = body
+                        .insts
+                        .push(Inst { ty: variable.ty, op: Op::Phi { incoming: List::EMPTY } });
                     self.open.push((phi, at, variable));
                     self.write(at, variable, phi.into());
                     break phi.into();
@@ -95,7 +108,9 @@ fn drop_needless_phis(body: &mut Body) -> bool {
             same.insert(id.into(), first);
         }
     }
-    body.blocks.iter_mut().for_each(|block| block.insts.retain(|&id| !same.contains_key(&id.into())));
+    body.blocks
+        .iter_mut()
+        .for_each(|block| block.insts.retain(|&id| !same.contains_key(&id.into())));
     let has_any = !same.is_empty();
     body.substitute(same);
     has_any

@@ -37,7 +37,7 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     measure_records(&module, &mut description);
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
     description.flags = description.module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
-    Ok(write_container(module, &description, Parts { strips_reflection: options.strip_reflection, ..Parts::default() }))
+    Ok(write_container(module, &description, Parts { root_signature: None, strips_reflection: options.strip_reflection }))
 }
 
 struct Emitter<'a> {

@@ -15,11 +15,19 @@ pub(super) struct Merged<'a> {
     pub has_16_bit_types: bool,
     pub entries: Vec<Entry>,
     pub details: LibraryDetails,
-    /// Those of each library in turn, so one may be here twice. Each has the layouts that it refers to.
-    pub resources: Vec<(Resource, &'a [Struct])>,
+    /// Those of each library in turn, so one may be here twice.
+    pub resources: Vec<Declared<'a>>,
     pub initialisers: Vec<Initialiser>,
     /// The library that defines each function.
     pub origins: FxHashMap<FunctionId, usize>,
+}
+
+/// A resource as one library has it.
+pub(super) struct Declared<'a> {
+    pub resource: Resource,
+    pub structs: &'a [Struct],
+    /// How many of its name the library has before it. Two `cbuffer`s may have one name.
+    pub namesakes: u32,
 }
 
 pub(super) struct Initialiser {
@@ -122,9 +130,12 @@ impl<'a> Merged<'a> {
             functions_of(&mut entry).for_each(|function| *function = copy_of(*function));
             self.entries.push(entry);
         }
+        let mut counts = FxHashMap::default();
         for (_, resource) in description.bindings() {
+            let namesakes = *counts.entry(&resource.name).and_modify(|count| *count += 1).or_insert(0);
             let global = resource.global.and_then(|id| copier.globals[id]);
-            self.resources.push((Resource { global, ..resource.clone() }, &description.structs));
+            let resource = Resource { global, ..resource.clone() };
+            self.resources.push(Declared { resource, structs: &description.structs, namesakes });
         }
         let (own, details) = (&description.library, &mut self.details);
         details.annotations.extend(own.annotations.iter().map(|(id, parameters)| (copy_of(*id), parameters.clone())));

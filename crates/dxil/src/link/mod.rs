@@ -54,7 +54,7 @@ pub fn link(libraries: &[&[u8]], profile: Profile, entry: &str, flags: CompileFl
     let module = output::finish(&merged, &exports, &mut description);
     description.flags = description.module_flags(&module, flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
     let root_signature = if is_library { None } else { shader::complete(&module, &mut description)? };
-    let parts = Parts { root_signature: root_signature.as_deref(), strips_reflection: options.strip_reflection, ..Parts::default() };
+    let parts = Parts { root_signature: root_signature.as_deref(), strips_reflection: options.strip_reflection };
     Ok(write_container(module, &description, parts))
 }
 

@@ -2,13 +2,13 @@
 //!
 //! In a library, a handle is `createHandleForLib` of a load from the resource's variable.
 
-use ferrofx_base::{Code, Name, Version};
+use ferrofx_base::{Code, Version};
 use ferrofx_bitcode::{Align, Attachment, AttributesId, BinaryOp, Body, CallFlags, Constant, FunctionId, GlobalId, Inst, InstId};
 use ferrofx_bitcode::{Module, Op, OpFlags, Type, TypeId, Value, transform};
 use ferrofx_d3d::dxil::{Description, FieldType, Operation, Resource, ShaderKind, Slot, Struct, handle_type, operation_of};
 use rustc_hash::FxHashMap;
 
-use super::merge::Merged;
+use super::merge::{Declared, Merged};
 use super::shader::innermost;
 use super::{Result, error, refusal};
 use crate::Options;
@@ -114,14 +114,14 @@ fn elements(module: &Module, mut ty: TypeId) -> u32 {
 
 /// Adds each resource that is used once. Gives the class and the range id of each variable.
 fn join(merged: &Merged, used: &rustc_hash::FxHashSet<GlobalId>, description: &mut Description) -> Result<FxHashMap<GlobalId, (usize, usize)>> {
-    let (mut by_name, mut places) = (FxHashMap::<Name, (usize, usize)>::default(), FxHashMap::default());
+    let (mut by_name, mut places) = (FxHashMap::default(), FxHashMap::default());
     let mut copies = FxHashMap::default();
-    for (resource, structs) in &merged.resources {
+    for Declared { resource, structs, namesakes } in &merged.resources {
         let Some(global) = resource.global.filter(|global| used.contains(global)) else { continue };
         let layout = resource.layout.map(|place| copy_layout(structs, place, &mut description.structs, &mut copies));
         let (resource, class) = (Resource { layout, global: None, ..resource.clone() }, resource.properties.class as usize);
         let next = (class, description.resources[class].len());
-        let place = *by_name.entry(resource.name.clone()).or_insert(next);
+        let place = *by_name.entry((resource.name.clone(), *namesakes)).or_insert(next);
         if place == next {
             description.resources[class].push(resource);
         } else if !unite(&mut description.resources[place.0][place.1], &resource, &mut description.structs) {
@@ -272,8 +272,12 @@ impl Rewriter<'_> {
     fn library_handle(&mut self, global: GlobalId, index: Value, is_non_uniform: bool) -> Value {
         let (whole, mut pointer) = (self.module.globals[global].value_type, global.into());
         let ty = innermost(self.module, whole);
-        if ty != whole {
-            let (indices, address) = (self.body.list(&[self.module.i32(0), index]), self.module.types.pointer(ty, 0));
+        let first = self.module.i32(0);
+        if ty != whole && index.as_const().is_some() {
+            // As an instruction, this would be past the end of an unbounded array.
+            pointer = self.module.const_gep(true, &[pointer, first, index]).expect("an element of an array");
+        } else if ty != whole {
+            let (indices, address) = (self.body.list(&[first, index]), self.module.types.pointer(ty, 0));
             let inst = self.push(address, Op::Gep { inbounds: true, pointer, indices });
             if is_non_uniform {
                 let (kind, node) = (self.module.metadata.kind("dx.nonuniform"), self.module.meta_i32s(&[1]));

@@ -23,7 +23,7 @@ pub(super) fn prepare(merged: &mut Merged, description: &mut Description, name: 
         let (own, asked) = (entry.kind.name(), description.profile());
         return Err(error(Code::BadOptions, format!("`{name}` is a shader of the kind `{own}`, and not for {asked}")));
     }
-    let resource_types = merged.resources.iter().filter_map(|(resource, _)| resource.global);
+    let resource_types = merged.resources.iter().filter_map(|it| it.resource.global);
     let resource_types: FxHashSet<_> = resource_types.map(|id| innermost(module, module.globals[id].value_type)).collect();
     let is_leaf = |module: &Module, ty| {
         resource_types.contains(&ty) || module.types.struct_name(ty).is_none_or(|name| name.starts_with("dx.types."))
@@ -87,23 +87,25 @@ pub(super) fn fit_model(module: &mut Module, functions: &[FunctionId], profile: 
         transform::prune(module, &mut body);
         for id in body.laid_out().collect::<Vec<_>>() {
             let Some((operation, arguments)) = operation_of(module, &body, &body[id]) else { continue };
-            let is_handle = matches!(operation, Operation::CreateHandleForLib | Operation::AnnotateHandle);
-            if is_handle || profile.at_least(6, operation.info().since) {
-                continue;
-            }
             let (older, kept, overload) = match (operation, arguments) {
+                (Operation::CreateHandleForLib | Operation::AnnotateHandle, _) => continue,
                 (Operation::RawBufferLoad, [kept @ .., _mask, _alignment]) => (Operation::BufferLoad, kept, module.types.member(body[id].ty, 0)),
                 (Operation::RawBufferStore, [kept @ .., _alignment]) => {
                     (Operation::BufferStore, kept, kept.get(3).map(|&value| module.type_in(function, &body, value)))
                 }
                 _ => (operation, arguments, None),
             };
+            // Raw buffers have had numbers of 64 bits for one model less than the others.
+            let since = operation.info().since + u8::from(matches!(overload, Some(TypeId::I64 | TypeId::DOUBLE)));
+            if profile.at_least(6, since) {
+                continue;
+            }
             let arguments = [&[module.i32(older as u32)], kept].concat();
             let callee = overload.filter(|ty| matches!(*ty, TypeId::I32 | TypeId::FLOAT)).map(|ty| declarations.function(module, older, ty));
             let types = || arguments.iter().map(|&value| module.type_in(function, &body, value));
             let fits = |&callee: &FunctionId| types().eq(module.parameters(callee).iter().copied()) && module.functions[callee].result == body[id].ty;
             let Some(callee) = callee.filter(fits) else {
-                let (name, since) = (operation.info().name, operation.info().since);
+                let name = operation.info().name;
                 return Err(refusal(module, function, &format!("uses `{name}`, which needs shader model 6.{since}")));
             };
             body[id].op = Op::Call { callee, arguments: body.list(&arguments), attributes: AttributesId::NONE, flags: CallFlags::empty() };

@@ -8,6 +8,7 @@ mod cases;
 mod corpus;
 mod dxil_in;
 mod idioms;
+mod libraries;
 mod limits;
 mod portable;
 mod profiles;

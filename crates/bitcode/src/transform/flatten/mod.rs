@@ -12,9 +12,12 @@ use smallvec::{SmallVec, smallvec};
 
 use self::memory::{Address, Objects};
 use self::shapes::Shapes;
-use super::ssa::Ssa;
 use super::Refusal;
-use crate::{Attachment, BlockId, Body, Constant, FunctionId, Inst, InstId, List, Module, Op, OpFlags, Predicate};
+use super::ssa::Ssa;
+use crate::{
+    Attachment, BlockId, Body, Constant, FunctionId, Inst, InstId, List, Module, Op, OpFlags,
+    Predicate,
+};
 use crate::{TypeId, Value, limits};
 
 type Leaves = SmallVec<[Value; 4]>;
@@ -25,11 +28,17 @@ const NOT_SCALAR: Refusal = "has a vector or a struct where a shader cannot";
 /// `function` takes no parameters, and calls no function that has a body. `is_leaf` says which structs stay whole.
 ///
 /// Each function gets its own copy of the module's internal variables, so they must not be for passing values on.
-pub fn flatten(module: &mut Module, function: FunctionId, is_leaf: impl Fn(&Module, TypeId) -> bool) -> Result<(), Refusal> {
+pub fn flatten(
+    module: &mut Module,
+    function: FunctionId,
+    is_leaf: impl Fn(&Module, TypeId) -> bool,
+) -> Result<(), Refusal> {
     let Some(old) = module.functions[function].body.take() else { return Ok(()) };
     let (order, mut body) = (reverse_post_order(&old), Body::with_capacity(old.insts.len()));
     let mut predecessors: IdVec<BlockId, Vec<BlockId>> = vec![Vec::new(); old.blocks.len()].into();
-    order.iter().for_each(|&block| old.for_each_successor(block, |next| predecessors[next].push(block)));
+    order
+        .iter()
+        .for_each(|&block| old.for_each_successor(block, |next| predecessors[next].push(block)));
     (body.blocks, body.layout) = (vec![Default::default(); old.blocks.len()].into(), order.clone());
     let shapes = Shapes::new(module, is_leaf);
     let mut flattener = Flattener {
@@ -97,7 +106,9 @@ impl Flattener<'_> {
         match old.as_inst() {
             Some(id) => self.values[id].clone().ok_or(MALFORMED),
             None if self.shapes.is_leaf(ty) => Ok(smallvec![old]),
-            None => Ok((0..self.shapes.count(ty)).map(|leaf| self.constant_leaf(old, leaf)).collect()),
+            None => {
+                Ok((0..self.shapes.count(ty)).map(|leaf| self.constant_leaf(old, leaf)).collect())
+            }
         }
     }
 
@@ -110,7 +121,9 @@ impl Flattener<'_> {
                     let (member, _, within) = self.shapes.member_at(self.module, ty, leaf);
                     (constant, leaf) = (self.module.constants[parts][member as usize], within);
                 }
-                Some(Constant::Undef | Constant::Null) => return self.module.null(self.shapes.leaf_type(self.module, ty, leaf)),
+                Some(Constant::Undef | Constant::Null) => {
+                    return self.module.null(self.shapes.leaf_type(self.module, ty, leaf));
+                }
                 _ if self.shapes.is_leaf(ty) => return constant,
                 _ => return self.module.null(self.shapes.leaf_type(self.module, ty, leaf)),
             }
@@ -118,7 +131,11 @@ impl Flattener<'_> {
     }
 
     fn scalar(&mut self, old: Value) -> Result<Value, Refusal> {
-        if self.shapes.is_leaf(self.type_of(old)) { Ok(self.leaves(old)?[0]) } else { Err(NOT_SCALAR) }
+        if self.shapes.is_leaf(self.type_of(old)) {
+            Ok(self.leaves(old)?[0])
+        } else {
+            Err(NOT_SCALAR)
+        }
     }
 
     fn instruction(&mut self, id: InstId) -> Result<(), Refusal> {
@@ -130,30 +147,40 @@ impl Flattener<'_> {
         let leaves = match op {
             Op::Phi { .. } => {
                 let (leaves, phi) = (0..self.shapes.count(ty), Op::Phi { incoming: List::EMPTY });
-                leaves.map(|leaf| self.push(self.shapes.leaf_type(self.module, ty, leaf), phi)).collect()
+                leaves
+                    .map(|leaf| self.push(self.shapes.leaf_type(self.module, ty, leaf), phi))
+                    .collect()
             }
             Op::ExtractElement { vector, index } => smallvec![self.extract(vector, index)?],
             Op::InsertElement { vector, value, index } => self.insert(vector, value, index)?,
             Op::ShuffleVector { lhs, rhs, mask } => {
-                let (lanes, mask) = ([self.leaves(lhs)?, self.leaves(rhs)?].concat(), self.leaves(mask)?);
+                let (lanes, mask) =
+                    ([self.leaves(lhs)?, self.leaves(rhs)?].concat(), self.leaves(mask)?);
                 let lane = |&index| lanes.get(self.module.as_int(index)? as usize).copied();
                 mask.iter().map(lane).collect::<Option<_>>().ok_or(MALFORMED)?
             }
-            Op::ExtractValue { aggregate, index } if !self.shapes.is_leaf(self.type_of(aggregate)) => {
-                let start = self.shapes.offset_of(self.module, self.type_of(aggregate), index) as usize;
+            Op::ExtractValue { aggregate, index }
+                if !self.shapes.is_leaf(self.type_of(aggregate)) =>
+            {
+                let start =
+                    self.shapes.offset_of(self.module, self.type_of(aggregate), index) as usize;
                 self.leaves(aggregate)?[start..][..self.shapes.count(ty) as usize].into()
             }
             Op::InsertValue { aggregate, value, index } if !self.shapes.is_leaf(ty) => {
                 let (mut leaves, part) = (self.leaves(aggregate)?, self.leaves(value)?);
-                leaves[self.shapes.offset_of(self.module, ty, index) as usize..][..part.len()].copy_from_slice(&part);
+                leaves[self.shapes.offset_of(self.module, ty, index) as usize..][..part.len()]
+                    .copy_from_slice(&part);
                 leaves
             }
-            Op::Binary { .. } | Op::Compare { .. } | Op::Cast { .. } | Op::Select { .. } => self.lanewise(ty, op)?,
+            Op::Binary { .. } | Op::Compare { .. } | Op::Cast { .. } | Op::Select { .. } => {
+                self.lanewise(ty, op)?
+            }
             _ if !self.shapes.is_leaf(ty) => return Err(NOT_SCALAR),
             _ => {
                 let mut operands = Vec::new();
                 self.old.for_each_operand(op, |operand| operands.push(operand));
-                let pairs = operands.into_iter().map(|operand| Ok((operand, self.scalar(operand)?)));
+                let pairs =
+                    operands.into_iter().map(|operand| Ok((operand, self.scalar(operand)?)));
                 let new: FxHashMap<_, _> = pairs.collect::<Result<_, Refusal>>()?;
                 let op = self.body.import(self.old, op, |operand| new[&operand], |block| block);
                 smallvec![self.push(ty, op)]
@@ -167,13 +194,23 @@ impl Flattener<'_> {
     fn lanewise(&mut self, ty: TypeId, op: Op) -> Result<Leaves, Refusal> {
         let (count, mut operands) = (self.shapes.count(ty), SmallVec::<[Value; 3]>::new());
         self.old.for_each_operand(op, |operand| operands.push(operand));
-        let all: Vec<_> = operands.iter().map(|&operand| self.leaves(operand)).collect::<Result<_, _>>()?;
-        if all.iter().any(|leaves| leaves.len() != count as usize && (leaves.len() != 1 || matches!(op, Op::Cast { .. }))) {
+        let all: Vec<_> =
+            operands.iter().map(|&operand| self.leaves(operand)).collect::<Result<_, _>>()?;
+        if all.iter().any(|leaves| {
+            leaves.len() != count as usize && (leaves.len() != 1 || matches!(op, Op::Cast { .. }))
+        }) {
             return Err(NOT_SCALAR);
         }
         let lane = |leaf: u32| {
-            let of = |operand| &all[operands.iter().position(|&it| it == operand).expect("one of the operands")];
-            let op = self.body.import(self.old, op, |it| of(it)[leaf as usize % of(it).len()], |block| block);
+            let of = |operand| {
+                &all[operands.iter().position(|&it| it == operand).expect("one of the operands")]
+            };
+            let op = self.body.import(
+                self.old,
+                op,
+                |it| of(it)[leaf as usize % of(it).len()],
+                |block| block,
+            );
             self.push(self.shapes.leaf_type(self.module, ty, leaf), op)
         };
         Ok((0..count).map(lane).collect())
@@ -186,18 +223,33 @@ impl Flattener<'_> {
             return if index == lane as u64 { if_equal } else { otherwise };
         }
         let rhs = self.module.int(type_of(self, index), lane as u64);
-        let condition = self.push(TypeId::I1, Op::Compare { predicate: Predicate::Eq, flags: OpFlags::empty(), lhs: index, rhs });
-        self.push(type_of(self, if_equal), Op::Select { condition, if_true: if_equal, if_false: otherwise })
+        let condition = self.push(
+            TypeId::I1,
+            Op::Compare { predicate: Predicate::Eq, flags: OpFlags::empty(), lhs: index, rhs },
+        );
+        self.push(
+            type_of(self, if_equal),
+            Op::Select { condition, if_true: if_equal, if_false: otherwise },
+        )
     }
 
     fn extract(&mut self, vector: Value, index: Value) -> Result<Value, Refusal> {
         let (lanes, index) = (self.leaves(vector)?, self.scalar(index)?);
-        Ok(lanes.iter().enumerate().skip(1).fold(lanes[0], |chosen, (lane, &value)| self.choose(index, lane, value, chosen)))
+        Ok(lanes
+            .iter()
+            .enumerate()
+            .skip(1)
+            .fold(lanes[0], |chosen, (lane, &value)| self.choose(index, lane, value, chosen)))
     }
 
     fn insert(&mut self, vector: Value, value: Value, index: Value) -> Result<Leaves, Refusal> {
-        let (lanes, value, index) = (self.leaves(vector)?, self.scalar(value)?, self.scalar(index)?);
-        Ok(lanes.into_iter().enumerate().map(|(lane, old)| self.choose(index, lane, value, old)).collect())
+        let (lanes, value, index) =
+            (self.leaves(vector)?, self.scalar(value)?, self.scalar(index)?);
+        Ok(lanes
+            .into_iter()
+            .enumerate()
+            .map(|(lane, old)| self.choose(index, lane, value, old))
+            .collect())
     }
 
     fn finish(mut self, order: &[BlockId]) -> Result<Body, Refusal> {
@@ -205,20 +257,27 @@ impl Flattener<'_> {
         for &block in order {
             for &id in &old[block].insts {
                 let Op::Phi { incoming } = old[id].op else { break };
-                let given: FxHashMap<_, _> = old[incoming].iter().map(|&(value, from)| (from, value)).collect();
+                let given: FxHashMap<_, _> =
+                    old[incoming].iter().map(|&(value, from)| (from, value)).collect();
                 let edges = self.ssa.predecessors[block].clone().into_iter();
-                let edges = edges.map(|from| Ok((self.leaves(*given.get(&from).ok_or(MALFORMED)?)?, from)));
+                let edges =
+                    edges.map(|from| Ok((self.leaves(*given.get(&from).ok_or(MALFORMED)?)?, from)));
                 let edges: Vec<_> = edges.collect::<Result<_, Refusal>>()?;
-                for (leaf, phi) in self.leaves(id.into())?.into_iter().filter_map(Value::as_inst).enumerate() {
-                    let incoming: Vec<_> = edges.iter().map(|(leaves, from)| (leaves[leaf], *from)).collect();
+                for (leaf, phi) in
+                    self.leaves(id.into())?.into_iter().filter_map(Value::as_inst).enumerate()
+                {
+                    let incoming: Vec<_> =
+                        edges.iter().map(|(leaves, from)| (leaves[leaf], *from)).collect();
                     self.body[phi].op = Op::Phi { incoming: self.body.edges(&incoming) };
                 }
             }
         }
         for attachment in &old.attachments {
             let kept = std::mem::discriminant(&old[attachment.inst].op);
-            let made = self.values[attachment.inst].iter().flatten().filter_map(|value| value.as_inst());
-            let made = made.filter(|&inst| std::mem::discriminant(&self.body.insts[inst].op) == kept);
+            let made =
+                self.values[attachment.inst].iter().flatten().filter_map(|value| value.as_inst());
+            let made =
+                made.filter(|&inst| std::mem::discriminant(&self.body.insts[inst].op) == kept);
             self.body.attachments.extend(made.map(|inst| Attachment { inst, ..*attachment }));
         }
         self.body[order[0]].insts.splice(0..0, self.objects.arrays());

@@ -24,7 +24,9 @@ impl Shapes {
             let starts = starts.collect();
             shapes.starts.push(starts);
             shapes.counts.push(match module.types[ty] {
-                Type::Array { element, len } | Type::Vector { element, len } => Some(shapes.count(element).saturating_mul(len)),
+                Type::Array { element, len } | Type::Vector { element, len } => {
+                    Some(shapes.count(element).saturating_mul(len))
+                }
                 Type::Struct(_) if !is_leaf(module, ty) => Some(end),
                 _ => None,
             });
@@ -42,17 +44,25 @@ impl Shapes {
 
     /// The first leaf of a member.
     pub fn offset_of(&self, module: &Module, ty: TypeId, member: u32) -> u32 {
-        let of_element = || module.types.member(ty, 0).map_or(0, |element| self.count(element).wrapping_mul(member));
+        let of_element = || {
+            module.types.member(ty, 0).map_or(0, |element| self.count(element).wrapping_mul(member))
+        };
         self.starts[ty].get(member as usize).copied().unwrap_or_else(of_element)
     }
 
     /// The member that holds a leaf of `ty`, its type, and the leaf's number within it.
     pub fn member_at(&self, module: &Module, ty: TypeId, leaf: u32) -> (u32, TypeId, u32) {
         let member = match module.types[ty] {
-            Type::Array { element, .. } | Type::Vector { element, .. } => leaf / self.count(element),
+            Type::Array { element, .. } | Type::Vector { element, .. } => {
+                leaf / self.count(element)
+            }
             _ => self.starts[ty].partition_point(|&start| start <= leaf) as u32 - 1,
         };
-        (member, module.types.member(ty, member).expect("a member"), leaf - self.offset_of(module, ty, member))
+        (
+            member,
+            module.types.member(ty, member).expect("a member"),
+            leaf - self.offset_of(module, ty, member),
+        )
     }
 
     /// `leaf` is less than the count.

@@ -94,6 +94,17 @@ const WITH_RAYS: &[ShaderKind] = {
     &[Library, Intersection, AnyHit, ClosestHit, Miss, RayGeneration, Callable]
 };
 
+/// A linker can put some operations in the terms of an earlier model.
+fn first_model(operation: Operation, inst: &Inst) -> u8 {
+    use Operation::*;
+    match operation {
+        AtomicBinOp | AtomicCompareExchange if inst.ty == TypeId::I64 => 6,
+        RawBufferLoad | RawBufferStore | QuadVote | BarrierByMemoryType => 0,
+        CreateHandleForLib | AnnotateHandle | CreateHandleFromBinding => 0,
+        _ => operation.info().since,
+    }
+}
+
 fn mask(kinds: &[ShaderKind]) -> u32 {
     kinds.iter().fold(0, |mask, &kind| mask | 1 << kind as u32)
 }
@@ -133,7 +144,7 @@ impl Scan<'_> {
             if let Some((operation, arguments)) = operation_of(module, body, inst) {
                 let needs_group = self.needs_group(operation, arguments).then_some(WITH_GROUPS);
                 stages &= stages_of(operation).or(needs_group).map_or(u32::MAX, mask);
-                minor = minor.max(self.first_model(id, body, inst, operation, arguments));
+                minor = minor.max(first_model(operation, inst));
             } else if let Op::Call { callee, .. } = inst.op {
                 let function = &module.functions[callee];
                 imports.extend((function.body.is_none() && !function.name.starts_with("llvm.")).then_some(callee));
@@ -180,21 +191,6 @@ impl Scan<'_> {
     /// Whether it is a barrier that concerns a thread group.
     fn needs_group(&self, operation: Operation, arguments: &[Value]) -> bool {
         self.description.follows(Version(1, 8)) && crate::dxil::needs::barrier_needs_group(self.module, operation, arguments)
-    }
-
-    /// A linker can put some operations in the terms of an earlier model.
-    fn first_model(&self, function: FunctionId, body: &Body, inst: &Inst, operation: Operation, arguments: &[Value]) -> u8 {
-        use Operation::*;
-        let is_wide = |ty| matches!(ty, TypeId::I64 | TypeId::DOUBLE);
-        let stored = || arguments.get(3).map(|&value| self.module.type_in(function, body, value));
-        match operation {
-            AtomicBinOp | AtomicCompareExchange if is_wide(inst.ty) => 6,
-            RawBufferLoad if self.module.types.member(inst.ty, 0).is_some_and(is_wide) => 3,
-            RawBufferStore if stored().is_some_and(is_wide) => 3,
-            RawBufferLoad | RawBufferStore | CreateHandleForLib | AnnotateHandle | CreateHandleFromBinding => 0,
-            QuadVote | BarrierByMemoryType => 0,
-            _ => operation.info().since,
-        }
     }
 
     fn implied_model(&self, flags: ShaderFlags, entry: Option<&Entry>) -> u8 {
