@@ -64,18 +64,19 @@ float4 main() : SV_Target { return colour.SubpassLoad(); }
 // ----
 // ps_6_5
 // error sampler feedback
-FeedbackTexture2D<SAMPLER_FEEDBACK_MIN_MIP> t;
-float4 main() : SV_Target { return 0; }
+FeedbackTexture2D<SAMPLER_FEEDBACK_MIN_MIP> map;
+Texture2D t;
+SamplerState s;
+void main(float2 uv : UV) { map.WriteSamplerFeedback(t, s, uv); }
 // ----
-// ps_6_7
-// error writable multisampled
+// ps_6_6
+// error multisampled textures, which need shader model 6.7
 RWTexture2DMS<float4> t;
-float4 main() : SV_Target { return 0; }
+void main() { t[uint2(0, 0)] = 1; }
 // ----
-// cs_6_6
-// error 64-bit atomics on a texture
-RWTexture2D<uint64_t> t;
-[numthreads(1, 1, 1)] void main() { InterlockedAdd(t[uint2(0, 0)], 1); }
+// cs_6_8
+// error a barrier's flags must be constant
+[numthreads(2, 1, 1)] void main(uint flags : SV_GroupIndex) { Barrier(UAV_MEMORY, flags); }
 // ----
 // lib_6_3
 // error only for these shaders of a library: anyhit

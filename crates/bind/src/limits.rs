@@ -13,7 +13,10 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
         match &resource.kind {
             ResourceKind::ConstantBuffer(buffer) => {
                 check_size(resource, buffer)?;
-                check_overlap(buffer)?;
+                // To DXC, two globals in one register are two names for it.
+                if !profile.has(Features::DXIL) || resource.name != "$Globals" {
+                    check_overlap(buffer)?;
+                }
             }
             ResourceKind::Uav { flags, .. }
                 if flags.contains(UavFlags::RASTERIZER_ORDERED)

@@ -75,7 +75,9 @@ impl SpirvArguments {
 
     /// Prepares the options of the compile whose shader goes to [`to_spirv`](Self::to_spirv).
     pub fn configure(&self, options: &mut Options) {
-        options.dxc_spirv = Some(self.options.lowering);
+        let mut lowering = self.options.lowering;
+        lowering.is_current = self.options.environment == dxc::TargetEnvironment::Vulkan1_3;
+        options.dxc_spirv = Some(lowering);
     }
 
     /// Writes the module. `entry` is the name of the entry point in the source.

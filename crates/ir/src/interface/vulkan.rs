@@ -45,6 +45,8 @@ pub struct DxcSpirv {
     pub default_space: u32,
     /// Each element of an array of resources is a resource of its own.
     pub flattens_arrays: bool,
+    /// Where releases of DXC differ, it follows the current one and not 1.7.
+    pub is_current: bool,
     /// Every matrix in a raw buffer is stored row by row.
     pub has_raw_rows: bool,
 }

@@ -11,6 +11,9 @@ use super::pipeline::{Kind, Pipeline, Resource};
 use super::variables::{Variable, variables};
 use crate::Result;
 
+/// Where translated DXIL has the views of a heap.
+const HEAP_SPACE: u32 = u32::MAX;
+
 /// SPIR-V, with what the translator said of it if it was DXIL.
 pub struct Object {
     pub words: Vec<u32>,
@@ -24,6 +27,8 @@ pub struct Program<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// The location of each vertex attribute that the shader has.
     pub locations: Vec<Option<u32>>,
+    /// Otherwise a 64-bit texel is two words, as in Direct3D.
+    pub has_wide_texels: bool,
 }
 
 pub struct Binding<'a> {
@@ -49,13 +54,19 @@ pub fn link(pipeline: &Pipeline, objects: Vec<Object>) -> Result<Program<'_>> {
             .find(|it| it.semantic.eq_ignore_ascii_case(&attribute.name))
             .map(|it| it.location)
     });
-    let mut program =
-        Program { modules: Vec::new(), bindings: Vec::new(), locations: locations.collect() };
+    let mut program = Program {
+        modules: Vec::new(),
+        bindings: Vec::new(),
+        locations: locations.collect(),
+        has_wide_texels: false,
+    };
     for Object { mut words, translation } in objects {
         for variable in variables(&words) {
-            let mut descriptors = translation.iter().flat_map(|it| &it.descriptors);
-            let descriptor = descriptors
-                .find(|it| (it.slot.set, it.slot.binding) == (variable.set, variable.binding));
+            let descriptors = translation.iter().flat_map(|it| &it.descriptors);
+            let at_slot = descriptors
+                .filter(|it| (it.slot.set, it.slot.binding) == (variable.set, variable.binding));
+            let descriptor = at_slot.max_by_key(|it| it.id == variable.id);
+            program.has_wide_texels |= variable.is_wide;
             variable.rebind(&mut words, program.bindings.len() as u32);
             program.bindings.push(Binding {
                 ty: variable.ty,
@@ -102,7 +113,9 @@ fn position(
         |is_counter| if is_counter { resource.has_counter } else { types.contains(&variable.ty) };
     let counts = descriptor.map(|it| it.register.class == RegisterClass::Counter);
     let (first, is_counter) = match descriptor {
-        _ if variable.name.contains("DescriptorHeap") => {
+        _ if variable.name.contains("DescriptorHeap")
+            || descriptor.is_some_and(|it| it.register.space == HEAP_SPACE) =>
+        {
             (resource.heap_index?.into(), counts.unwrap_or(variable.name.contains("counter")))
         }
         Some(Descriptor { register, .. }) => {

@@ -8,12 +8,15 @@ use spirv::{Decoration, Dim, Op, StorageClass};
 const HEADER_WORDS: usize = 5;
 
 pub struct Variable {
+    pub id: u32,
     pub name: String,
     pub set: u32,
     pub binding: u32,
     pub ty: DescriptorType,
     /// `None` if it is unbounded.
     pub length: Option<u32>,
+    /// Whether it is an image of 64-bit integers.
+    pub is_wide: bool,
     /// Where its set and its binding are among the words.
     places: [usize; 2],
 }
@@ -102,8 +105,14 @@ impl Definitions<'_> {
                 _ => break DescriptorType::UNIFORM_BUFFER,
             }
         };
+        let is_wide = match self.globals[&element] {
+            (Op::TypeImage, [texel, ..]) => self.globals.get(texel)?.1[0] == u64::BITS,
+            _ => false,
+        };
         let name = self.names.get(&id).cloned().unwrap_or_default();
         Some(Variable {
+            id,
+            is_wide,
             name,
             set: words[places[0]],
             binding: words[places[1]],

@@ -124,10 +124,15 @@ impl Checker<'_> {
                 is_entry && Self::heap_holds(has_samplers, to)
             }
             (
-                Type::Texture(TextureType::Typed { dimension, texel, .. }),
-                Type::Texture(TextureType::Typed { dimension: other, texel: its_texel, .. }),
+                Type::Texture(TextureType::Typed { dimension, texel, samples }),
+                Type::Texture(TextureType::Typed {
+                    dimension: other,
+                    texel: its_texel,
+                    samples: count,
+                }),
             ) => {
                 dimension == other
+                    && (samples == count || self.dialect.is_fxc())
                     && (texel == its_texel || texel.ty == its_texel.ty && !self.dialect.is_fxc())
             }
             _ => from == to,

@@ -119,7 +119,10 @@ impl Checker<'_> {
             && matches!(row.method, Method::InterlockedRaw(_))
             && let Some(scalar) = wide_scalar(row.name)
         {
-            self.need(Features::WIDE_ATOMICS, row.name, span);
+            // An exchange of floats is one of words.
+            if row.name != "InterlockedExchangeFloat" {
+                self.need(Features::WIDE_ATOMICS, row.name, span);
+            }
             receiver.element = TypeId::scalar(scalar);
         }
         match row.method {

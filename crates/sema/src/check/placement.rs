@@ -59,8 +59,9 @@ impl Checker<'_> {
             ));
         }
         // The second letter serves code that is shared with Direct3D 9.
-        let letters = &letters
-            [..if self.profile.has(Features::DESCRIPTOR_RANGES) { 1 } else { letters.len() }];
+        let is_strict =
+            self.profile.has(Features::DESCRIPTOR_RANGES) && !self.profile.has(Features::DXIL);
+        let letters = &letters[..if is_strict { 1 } else { letters.len() }];
         let is_right =
             |it: &Register| letters.contains(&it.class) || it.class == Register::NO_CLASS;
         // DXC passes over one that is for some profile, or stands beside the right one.

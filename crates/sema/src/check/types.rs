@@ -322,6 +322,19 @@ impl Checker<'_> {
         if self.innermost(named.ty).0 != named.ty {
             return refuse!(self, Code::NoConstructor, span, "a texel cannot be an array");
         }
+        let is_plain = matches!(named.ty.numeric(), Some(Type::Scalar(_) | Type::Vector(..)));
+        if !is_plain
+            && self.profile.has(Features::DXIL)
+            && !self.dialect.is_fxc()
+            && !self.ast.is_for_spirv
+        {
+            return refuse!(
+                self,
+                Code::BadTexelType,
+                span,
+                "in shader model 6, a texel is a scalar or a vector"
+            );
+        }
         let is_double = named.ty.numeric_scalar().is_some_and(|it| it.width() == 64);
         if self.count(named.ty) > if is_double { 2 } else { 4 } {
             return refuse!(

@@ -249,7 +249,7 @@ impl Checker<'_> {
                     .then_some("a `SubpassInput`")
             }
             None if offset.is_some() => self.buffer.is_none().then_some("a member of a buffer"),
-            None => class.is_none().then_some("a resource"),
+            None => (!self.contains_objects(named.ty)).then_some("a resource"),
         };
         if let Some(wanted) = complaint {
             return refuse!(self, Code::BadAttribute, name.span, "these attributes need {wanted}");

@@ -37,11 +37,12 @@ pub(super) fn assign(shader: &Shader, options: &DxcOptions) -> Result<Slots, Dia
     let key = |it: &Declared| (order(&it.resource), std::cmp::Reverse(it.resource.owner.order));
     all.sort_by_key(|it| (key(it), it.resource.owner.position));
     // The releases of DXC that have heaps are also those that give no binding to a counter that nothing uses.
-    let has_heaps = all.iter().any(|it| is_heap(&it.resource));
+    let is_current = shader.types.dxc_spirv.is_some_and(|it| it.is_current)
+        || all.iter().any(|it| is_heap(&it.resource));
     let mut groups = Vec::with_capacity(all.len());
     for parts in all.chunk_by(|a, b| key(a) == key(b)) {
         groups.push(Group { parts, is_counter: false, slot: None });
-        for part in parts.chunks(1).filter(|it| has_counter(&it[0].resource, has_heaps)) {
+        for part in parts.chunks(1).filter(|it| has_counter(&it[0].resource, is_current)) {
             groups.push(Group { parts: part, is_counter: true, slot: None });
         }
     }

@@ -17,6 +17,12 @@ use super::semantic::{Meaning, Role, Semantic};
 use crate::Result;
 use ferrofx_sema::hir::{Declaration, Modifiers, Unit};
 
+const INTERPOLATION: Modifiers = Modifiers::LINEAR
+    .union(Modifiers::CENTROID)
+    .union(Modifiers::SAMPLE)
+    .union(Modifiers::NO_INTERPOLATION)
+    .union(Modifiers::NO_PERSPECTIVE);
+
 /// How the components of one parameter or result reach the pipeline.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bundle {
@@ -199,7 +205,11 @@ impl<'a> Signatures<'a> {
         ty: TypeId,
         outer: Modifiers,
     ) -> Result<()> {
-        let modifiers = outer | declaration.modifiers;
+        let mut modifiers = outer | declaration.modifiers;
+        // To DXC, a member that says how it is interpolated says it all.
+        if self.profile.has(Features::DXIL) && declaration.modifiers.intersects(INTERPOLATION) {
+            modifiers = (outer - INTERPOLATION) | declaration.modifiers;
+        }
         let Some(symbol) = declaration.semantic else {
             return self.value(walk, declaration, ty, modifiers);
         };

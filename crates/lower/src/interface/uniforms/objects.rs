@@ -5,8 +5,8 @@ use std::fmt::Write;
 use ferrofx_base::{Code, Diagnostic, Features, Name};
 use ferrofx_ir::layout::{Layout, Objects, Packing};
 use ferrofx_ir::types::{
-    BufferType, Dimension, Normalisation, SamplerType, Scalar, Texel, TextureType, Type, TypeId,
-    UavType,
+    BufferType, Dimension, Normalisation, SamplerType, Scalar, StructId, Texel, TextureType, Type,
+    TypeId, UavType,
 };
 use ferrofx_ir::{
     Builder, Count, Op, Operand, Owner, RegisterClass, Resource, ResourceId, ResourceKind,
@@ -25,7 +25,7 @@ impl Uniforms<'_> {
         }
         let declaration = self.declaration(place.root);
         let Some(class) = self.class_of(place.ty) else { return Ok(Operand::undefined(Ty::INT)) };
-        let count = self.range_count(declaration.ty);
+        let (count, first) = self.range_around(declaration.ty, place.object);
         let (object, index) = match (count, place.objects.get()) {
             (Count::One, None) => (place.object, Operand::NONE),
             (Count::One, Some(_)) => {
@@ -34,8 +34,8 @@ impl Uniforms<'_> {
                 return Err(Diagnostic::error(Code::IndexNotConstant, declaration.span, message));
             }
             (_, more) => {
-                let known = b.uint(place.object);
-                (0, more.map_or(known, |more| b.binary(Op::IAdd, more, known)))
+                let known = b.uint(place.object - first);
+                (first, more.map_or(known, |more| b.binary(Op::IAdd, more, known)))
             }
         };
         let id = match self.objects.get(&(place.root, object)) {
@@ -55,16 +55,18 @@ impl Uniforms<'_> {
 
     /// The resource for object number `object` of a uniform.
     pub(super) fn declare_nth(&mut self, root: Uniform, object: u32) -> Result<Option<ResourceId>> {
+        let whole = self.whole(root);
+        let (count, object) = match self.range_count(whole.ty) {
+            Count::One => self.range_around(whole.ty, object),
+            _ => (Count::One, object),
+        };
         if let Some(&id) = self.objects.get(&(root, object)) {
             return Ok(Some(id));
         }
-        let whole = self.whole(root);
         let (ty, _) = self.find_object(whole.ty, object, &mut String::new());
         let class = self.class_of(ty);
         class
-            .map(|class| {
-                self.declare_object(UniformPart { ty, object, ..whole }, class, Count::One)
-            })
+            .map(|class| self.declare_object(UniformPart { ty, object, ..whole }, class, count))
             .transpose()
     }
 
@@ -97,6 +99,30 @@ impl Uniforms<'_> {
         }
     }
 
+    /// The range that holds object number `object` of a `ty`, and the number of its first object. Only DXC's SPIR-V
+    /// makes one of a struct's member.
+    fn range_around(&mut self, mut ty: TypeId, object: u32) -> (Count, u32) {
+        let (types, mut first) = (&self.unit.types, 0);
+        while let Type::Struct(id) = types.get(ty)
+            && types.dxc_spirv.is_some_and(|dxc| dxc.is_current)
+            && let Some((field, before)) = self.field_with(id, object - first)
+        {
+            (ty, first) = (types.structs[id].fields[field].ty, first + before.all);
+        }
+        match self.range_count(ty) {
+            Count::One => (Count::One, object),
+            count => (count, first),
+        }
+    }
+
+    /// The field that holds object number `object` of a struct, and the objects before that field.
+    fn field_with(&mut self, id: StructId, object: u32) -> Option<(usize, Objects)> {
+        let types = &self.unit.types;
+        let starts = (0..types.structs[id].fields.len())
+            .map(|at| (at, self.layout.objects_before(types, id, at)));
+        starts.rev().find(|(_, before)| before.all <= object)
+    }
+
     pub(super) fn declare_object(
         &mut self,
         place: UniformPart,
@@ -105,10 +131,13 @@ impl Uniforms<'_> {
     ) -> Result<ResourceId> {
         let (root, declaration) = (place.root, self.declaration(place.root));
         let (mut name, mut before) = (self.binding_name(root), Objects::default());
-        if count == Count::One && declaration.ty != place.ty {
+        if declaration.ty != place.ty
+            && (count == Count::One || self.range_count(declaration.ty) == Count::One)
+        {
             let mut path = String::from(name);
             (_, before) = self.find_object(declaration.ty, place.object, &mut path);
-            name = path.into();
+            name =
+                if count == Count::One { path.into() } else { path.trim_end_matches("[0]").into() };
         }
         let all = self.layout.extent(&self.unit.types, declaration.ty).objects;
         let register = self.register(root, class)?;
@@ -165,14 +194,12 @@ impl Uniforms<'_> {
                     (ty, before) = (element, before.plus(each, index));
                 }
                 Type::Struct(id) => {
-                    let fields = &types.structs[id].fields;
-                    let mut start = |index| self.layout.objects_before(types, id, index);
-                    let Some(index) = (0..fields.len()).rfind(|&index| start(index).all <= rest)
-                    else {
+                    let Some((index, start)) = self.field_with(id, rest) else {
                         return (ty, before);
                     };
-                    _ = write!(path, ".{}", fields[index].name);
-                    (ty, before) = (fields[index].ty, before.plus(start(index), 1));
+                    let field = &types.structs[id].fields[index];
+                    _ = write!(path, ".{}", field.name);
+                    (ty, before) = (field.ty, before.plus(start, 1));
                 }
                 _ => return (ty, before),
             }

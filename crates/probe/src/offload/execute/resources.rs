@@ -8,6 +8,7 @@ use super::scene::Scene;
 use crate::Result;
 use crate::device::{self, Extent, Rect, ResourceDesc, Usage};
 use crate::gpu::{Buffer, Gpu, Owned, Storage, check};
+use crate::offload::format::Format;
 use crate::offload::link::{Element, Program};
 use crate::offload::pipeline::{self, Comparison, Kind, Pipeline, Resource};
 use crate::offload::results::Memory;
@@ -57,8 +58,9 @@ impl<'a> Resources<'a> {
         let scene = has_scene.then(|| Scene::new(gpu, pipeline, memory)).transpose()?;
         let mut objects = HashMap::new();
         for (_, resource) in pipeline.resources() {
-            let object =
-                |index| Object::new(gpu, pipeline, memory, scene.as_ref(), resource, index);
+            let object = |index| {
+                Object::new(gpu, pipeline, program, memory, scene.as_ref(), resource, index)
+            };
             objects.insert(
                 key(resource),
                 (0..pipeline.length(resource)?).map(object).collect::<Result<_>>()?,
@@ -203,6 +205,7 @@ impl Object {
     fn new(
         gpu: &Gpu,
         pipeline: &Pipeline,
+        program: &Program,
         memory: &Memory,
         scene: Option<&Scene>,
         resource: &Resource,
@@ -225,9 +228,16 @@ impl Object {
         }
         let (described, mut bytes) =
             (pipeline.buffer(name)?, memory.get(name)?.get(index).cloned().unwrap_or_default());
+        let mut described = described.clone();
+        if described.format.bytes() == 8 && !program.has_wide_texels {
+            (described.format, described.channels) = (Format::UInt32, 2 * described.channels);
+        }
         if let Kind::Texture2D | Kind::SampledTexture2D | Kind::RWTexture2D = kind {
             let usage = if kind.is_writable() { Usage::ReadWrite } else { Usage::Read };
-            return Ok(Object { texture: Some(texture(gpu, described, usage, &bytes)?), ..object });
+            return Ok(Object {
+                texture: Some(texture(gpu, &described, usage, &bytes)?),
+                ..object
+            });
         } else if *kind == Kind::ConstantBuffer {
             bytes.resize(bytes.len().next_multiple_of(CONSTANT_ALIGNMENT), 0);
         }

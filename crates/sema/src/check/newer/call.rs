@@ -11,7 +11,7 @@ use crate::check::expr::{Operand, Operands};
 use crate::check::scope::{Entity, NameKind};
 use crate::check::template::TemplateArgument;
 use crate::check::{Checked, Checker, Reported, refuse};
-use crate::hir::{FunctionId, Modifiers, Owner};
+use crate::hir::{FunctionId, Intrinsic, IntrinsicRow, Modifiers, Owner};
 
 impl Checker<'_> {
     /// A method's object is the first of the operands.
@@ -41,6 +41,7 @@ impl Checker<'_> {
             }
             _ => return self.call_object(callee, operands, span),
         };
+        let has_path = matches!(kind, Syntax::Qualified { parts, .. } if parts.len() > 1);
         let name = self.ast.split_name(written).0;
         let entity = self.scopes.find_in(scope, name.symbol, NameKind::Values);
         let candidates = match (entity, scope) {
@@ -58,11 +59,9 @@ impl Checker<'_> {
         }
         let explicit = self.explicit_arguments(written)?;
         let best = self.best_fit(&candidates, name, explicit.as_deref(), operands)?;
-        // An intrinsic takes each numeric type as it is, and literals too, so only an exact function of the user's is as good.
-        let is_exact = best.is_some_and(|(_, fit)| {
-            fit.inexact == 0 && (fit.is_template || !operands.iter().any(|it| it.is_untyped))
-        });
-        if !is_exact && self.is_intrinsic(name.symbol) {
+        // As in DXC, an intrinsic that fits hides every function but a method, or one that is named with its scope.
+        let is_method = best.is_some_and(|(function, _)| self.unit[function].owner != Owner::None);
+        if !has_path && !is_method && self.hides_functions(name.symbol) {
             let attempt = self
                 .quietly(|this| this.newer_intrinsic(name, written, &mut operands.clone(), span));
             if let Some(call) = attempt {
@@ -100,9 +99,16 @@ impl Checker<'_> {
         Some(Ident { symbol, span: scope.span.to(name.span) })
     }
 
-    fn is_intrinsic(&mut self, name: Symbol) -> bool {
+    /// Not if DXC lacks the intrinsic, or the profile does: the source's function then stands in for it.
+    fn hides_functions(&mut self, name: Symbol) -> bool {
+        let profile = self.profile;
+        let is_there = |row: &IntrinsicRow| match row.intrinsic {
+            Intrinsic::Noise | Intrinsic::Errorf => false,
+            Intrinsic::Model6(which) => profile.has(which.needs()),
+            _ => true,
+        };
         matches!(self.bytes(name), b"and" | b"or" | b"select")
-            || !self.intrinsic_rows(name).is_empty()
+            || self.intrinsic_rows(name).first().is_some_and(is_there)
     }
 
     fn newer_intrinsic(

@@ -17,10 +17,10 @@ use smallvec::SmallVec;
 pub(super) struct Fit {
     cost: Cost,
     /// How many arguments have another type than their parameters, even at no cost.
-    pub inexact: usize,
+    inexact: usize,
     /// How many have their parameters' types under other built-in names.
     renamed: usize,
-    pub is_template: bool,
+    is_template: bool,
     generality: u32,
 }
 
