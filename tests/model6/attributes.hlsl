@@ -75,3 +75,27 @@ void main()
     Pair pair = vk::RawBufferLoad<Pair>(address);
     vk::RawBufferStore<float>(address + 16, pair.a + pair.b.y + vk::RawBufferLoad(address + 20), 4);
 }
+// ----
+// cs_6_0
+// has OpMemoryModel PhysicalStorageBuffer64
+// has OpConvertUToPtr
+// has OpAtomicIAdd
+typedef struct Node Link;
+typedef vk::BufferPointer<Link, 16> Pointer;
+struct Node { float4 value; Pointer next; uint visits; };
+struct Push { Pointer first; uint64_t total; };
+[[vk::push_constant]] Push push;
+[numthreads(1, 1, 1)] void main() {
+    vk::BufferPointer<float4> total = vk::BufferPointer<float4>(push.total);
+    for ([[vk::aliased_pointer]] Pointer node = push.first; (uint64_t)node != 0; node = node.Get().next) {
+        total.Get() += node.Get().value;
+        InterlockedAdd(node.Get().visits, 1);
+    }
+    vk::reinterpret_pointer_cast<uint>(total).Get() |= 1;
+}
+// ----
+// ps_6_0
+// has OpVariable %_ptr_Input_v4double Input
+// has OpDecorate %after Location 2
+// has OpTypeInt 64 0
+float4 main(double4 wide : WIDE, float after : AFTER, uint64_t count : COUNT) : SV_Target { return wide * after + count; }

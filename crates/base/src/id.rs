@@ -58,6 +58,10 @@ impl<I: Id, T> IdVec<I, T> {
         &self.items
     }
 
+    pub fn into_vec(self) -> Vec<T> {
+        self.items
+    }
+
     pub fn reserve(&mut self, additional: usize) {
         self.items.reserve(additional);
     }

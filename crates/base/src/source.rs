@@ -78,6 +78,12 @@ impl SourceMap {
         self.files.last().map_or(1, |file| file.start + file.text.len() as u32 + 1)
     }
 
+    /// The whole text of the file that has this offset.
+    pub fn file_text(&self, offset: u32) -> &[u8] {
+        let before = &self.files[..self.files.partition_point(|file| file.start <= offset)];
+        before.last().map_or(&[], |file| &file.text)
+    }
+
     /// Adds a file, and returns the offset of its first byte.
     pub fn add(&mut self, name: Name, text: Arc<[u8]>) -> u32 {
         self.add_included(name, text, 0)

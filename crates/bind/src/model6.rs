@@ -44,7 +44,9 @@ pub(super) fn check_locations(interface: &Interface) -> Result<(), Diagnostic> {
 }
 
 fn check_signature(elements: &[Element]) -> Result<(), Diagnostic> {
-    let has_location = |it: &&Element| matches!(it.system, SystemValue::None | SystemValue::Target);
+    let has_location = |it: &&Element| {
+        matches!(it.system, SystemValue::None | SystemValue::Target) && !it.vulkan.is_viewport_mask
+    };
     let located: Vec<&Element> = elements.iter().filter(has_location).collect();
     if located.iter().all(|it| it.vulkan.location.is_none()) {
         return Ok(());

@@ -201,7 +201,8 @@ impl Pipeline<'_> {
             let declared = ferrofx_lower::declared_resources(unit, entry, profile, flags);
             ferrofx_bind::reserve_registers(&mut shader, &declared);
         }
-        if let Some(space) = options.dxil.auto_binding_space {
+        if let Some(space) = options.dxil.auto_binding_space.filter(|_| options.dxc_spirv.is_none())
+        {
             ferrofx_bind::move_to_space(&mut shader, space);
         }
         if let Some((text, span)) = &self.root_signature {

@@ -330,6 +330,8 @@ operations! {
     LoadAddress     "load_address"  2 Given   MODEL_6 | FETCH | PINNED;
     /// `[address, byte, value]`.
     StoreAddress    "store_address" 3 Nothing MODEL_6 | EFFECT | WRITES;
+    /// `[address, byte, value, compare?]`: as `Atomic`.
+    AtomicAddress   "atomic_address" 4 Given  MODEL_6 | EFFECT | WRITES;
 
     /// `[query, scene, flags, mask, origin, t_min, direction, t_max]`. A query is a constant that names it.
     StartQuery      "start_query"   8 Nothing MODEL_6 | EFFECT;

@@ -74,7 +74,7 @@ impl Body {
             }
             Op::StoreLocal => write!(f, " #{}.{:?}", inst.imm, inst.write_mask()),
             Op::Builtin => write!(f, " {:?}", inst.builtin()),
-            Op::Atomic => write!(f, " {:?}", inst.atomic()),
+            Op::Atomic | Op::AtomicAddress => write!(f, " {:?}", inst.atomic()),
             Op::Barrier => write!(f, " {:?}", inst.barrier()),
             Op::Handle => write!(f, " resource{}", inst.imm),
             Op::LoadLocal

@@ -18,6 +18,9 @@ use ferrofx_ir::{
 pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
     let settings = Settings::hlsl(shader.profile, shader.flags);
     let has_writable = shader.interface.resources.iter().any(is_writable);
+    // DXC's SPIR-V keeps a store that another overwrites, and with it the resources that it reads.
+    let keeps_stores =
+        shader.flags.contains(CompileFlags::SKIP_OPTIMIZATION) || shader.types.dxc_spirv.is_some();
     for body in &mut shader.bodies {
         debug_verify(body);
         if has_writable {
@@ -30,7 +33,7 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
             return diagnostics.push(error);
         }
         if shader.origin == Origin::Hlsl && has_writable {
-            drop_needless_stores(body, &shader.interface, shader.flags);
+            drop_needless_stores(body, &shader.interface, keeps_stores);
         }
         debug_verify(body);
         deferred::report(body, diagnostics);
@@ -57,8 +60,8 @@ fn is_writable(resource: &Resource) -> bool {
     matches!(resource.kind, ResourceKind::Uav { .. } | ResourceKind::GroupShared { .. })
 }
 
-fn drop_needless_stores(body: &mut Body, interface: &Interface, flags: CompileFlags) {
-    if !flags.contains(CompileFlags::SKIP_OPTIMIZATION) && overwritten::drop_stores(body) {
+fn drop_needless_stores(body: &mut Body, interface: &Interface, keeps_overwritten: bool) {
+    if !keeps_overwritten && overwritten::drop_stores(body) {
         body.prune();
     }
     let is_alone = interface.links.as_ref().is_none_or(|links| !links.has_neighbours());

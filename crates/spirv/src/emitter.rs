@@ -314,7 +314,14 @@ impl<'a> Emitter<'a> {
         let Some(place) = lines.sources.locate(self.body.positions[value]) else { return };
         let file = match lines.files.iter().find(|(name, _)| *name == place.file) {
             Some(&(_, id)) => id,
-            None => lines.files.push_mut((place.file, self.w.string(place.file))).1,
+            None => {
+                let file = self.w.string(place.file);
+                if self.dxc.is_some_and(|dxc| dxc.embeds_sources) {
+                    let text = lines.sources.file_text(self.body.positions[value]);
+                    self.w.embed_source(file, &String::from_utf8_lossy(text));
+                }
+                lines.files.push_mut((place.file, file)).1
+            }
         };
         let mark = (self.w.block, file, place.line);
         if std::mem::replace(&mut lines.last, mark) != mark {

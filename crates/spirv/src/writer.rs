@@ -173,6 +173,18 @@ impl Writer {
         id
     }
 
+    /// `file` is the string of its name.
+    pub fn embed_source(&mut self, file: Id, mut text: &str) {
+        let first = [spirv::SourceLanguage::HLSL as u32, self.source.unwrap_or(0), file];
+        let (mut op, mut head) = (Op::Source, &first[..]);
+        while !text.is_empty() {
+            let part;
+            (part, text) = text.split_at(text.floor_char_boundary(MAX_STRING_BYTES));
+            self.strings.push_string(op, head, part, &[]);
+            (op, head) = (Op::SourceContinued, &[]);
+        }
+    }
+
     pub fn name(&mut self, id: Id, name: &str) {
         if self.keep_names && !name.is_empty() {
             self.names.push_string(Op::Name, &[id], name, &[]);

@@ -185,6 +185,7 @@ impl Arguments {
             ("-setrootsignature", paths.set_root_signature.is_some()),
             ("-verifyrootsignature", paths.verify_root_signature.is_some()),
             ("-extractrootsignature", self.extracts_root_signature),
+            ("-pack-optimized", self.dxil.pack_optimized),
         ];
         match given.iter().find(|(_, is_given)| *is_given) {
             Some((name, _)) => Err(refusal(format!("{name} does not go with -spirv"))),

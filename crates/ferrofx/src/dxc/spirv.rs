@@ -86,10 +86,18 @@ impl SpirvArguments {
             let text = "-fvk-bind-register cannot be used with a -fvk-*-shift";
             return Err(Message::new(Severity::Error, text).into());
         }
-        let has_lines = self.has_lines || shader.ir.flags.contains(CompileFlags::DEBUG);
-        let sources = has_lines.then_some(&shader.reporter.sources);
-        dxc::emit(&shader.ir, sources, &self.options, self.entry_point.as_deref().unwrap_or(entry))
-            .map_err(|error| shader.reporter.message(&error).into())
+        // `-Zi` asks for all kinds of debug information, unless some are named.
+        let has_all = !self.has_lines && shader.ir.flags.contains(CompileFlags::DEBUG);
+        let with_sources =
+            has_all.then(|| DxcOptions { embeds_sources: true, ..self.options.clone() });
+        let sources = (self.has_lines || has_all).then_some(&shader.reporter.sources);
+        dxc::emit(
+            &shader.ir,
+            sources,
+            with_sources.as_ref().unwrap_or(&self.options),
+            self.entry_point.as_deref().unwrap_or(entry),
+        )
+        .map_err(|error| shader.reporter.message(&error).into())
     }
 
     fn apply(&mut self, flag: &str, rest: Rest<'_, '_>) -> Result<(), String> {
@@ -133,7 +141,10 @@ impl SpirvArguments {
             ("fspv-extension", _) => return Err("unknown SPIR-V extension".into()),
             ("fspv-target-env", name) => options.environment = environment(name)?,
             // Builds pass these for a debugger's sake, and must work without the rest.
-            ("fspv-debug", level) if DEBUG_LEVELS.contains(&level) => self.has_lines = true,
+            ("fspv-debug", level) if DEBUG_LEVELS.contains(&level) => {
+                self.has_lines = true;
+                options.embeds_sources |= level.contains("source");
+            }
             ("fspv-debug", _) => return Err(format!("the levels are {}", DEBUG_LEVELS.join(", "))),
             ("fvk-stage-io-order", _) => return Err("the orders are `alpha` and `decl`".into()),
             (name, _) if NOT_IMPLEMENTED.contains(&name) => return Err("not implemented".into()),

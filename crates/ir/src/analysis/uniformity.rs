@@ -212,7 +212,9 @@ fn own_spread(body: &Body, interface: &Interface, value: Value, lane: usize) -> 
             _ => Spread::Varying,
         },
         Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => Spread::Varying,
-        Op::Atomic | Op::CounterIncrement | Op::CounterDecrement => Spread::Varying,
+        Op::Atomic | Op::AtomicAddress | Op::CounterIncrement | Op::CounterDecrement => {
+            Spread::Varying
+        }
         op if op == Op::Param || op.is(Traits::READS | Traits::FETCH | Traits::MODEL_6) => {
             Spread::Unknown
         }

@@ -87,6 +87,8 @@ pub struct VulkanElement {
     pub location: Option<u16>,
     /// Which input of dual-source blending a pixel shader's output is.
     pub index: Option<u8>,
+    /// It is a word of the built-in `ViewportMaskNV`.
+    pub is_viewport_mask: bool,
     /// With DXC's conventions, and for numbers of 64 bits, the variable that the element is a part of.
     pub variable: Option<Varying>,
 }

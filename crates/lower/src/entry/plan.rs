@@ -153,7 +153,9 @@ impl Entry<'_, '_> {
                 }
                 streams.push(Stream { declaration, vertex: element, topology, bundle: None });
                 let number = streams.len() - 1;
-                if self.profile.has(Features::DXIL) && self.unit.types.dxc_spirv.is_none() {
+                if self.profile.has(Features::DXIL)
+                    && (number == 0 || self.unit.types.dxc_spirv.is_none())
+                {
                     self.io.declare_stream(number, span)?;
                 }
                 Ok(Supply::Stream(number as u32))

@@ -180,6 +180,7 @@ const VULKAN_BUILTINS: &[Rule] = rules! {
 pub(crate) fn vulkan_rule(builtin: VulkanBuiltin, role: Role) -> Option<&'static Rule> {
     let meaning = match builtin {
         VulkanBuiltin::PointSize if role == Role::PIXEL_IN => return Some(&ABSENT),
+        VulkanBuiltin::ViewportMask => return (role == Role::PRIMITIVE_OUT).then_some(&PLAIN),
         VulkanBuiltin::PointSize => Meaning::Element(SystemValue::PointSize),
         VulkanBuiltin::Input(input) => Meaning::System(input),
     };
@@ -247,6 +248,10 @@ impl Semantic {
         self.name.eq_ignore_ascii_case(name)
     }
 
+    pub fn is_system(&self) -> bool {
+        self.name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_"))
+    }
+
     /// The system value that this stands for under backwards compatibility.
     pub fn modern_name(&self, role: Role) -> Option<&'static str> {
         let row = RENAMED.iter().find(|row| row.1.contains(role) && self.is(row.0))?;
@@ -262,7 +267,7 @@ impl Semantic {
         if profile.has(Features::FIXED_SEMANTICS) {
             return find(DIRECT3D_9).filter(|rule| self.index <= rule.last_index).or(plain);
         }
-        if !self.name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("SV_")) {
+        if !self.is_system() {
             return plain;
         }
         match find(SYSTEM_VALUES) {

@@ -285,11 +285,11 @@ impl Places<'_, '_> {
         let byte = self.words(address, place).first()?.byte;
         let offset = self.offset_of(address, byte);
         match address.space {
-            Space::Raw(buffer) => Some([buffer, offset]),
+            Space::Raw(memory) | Space::Device(memory) => Some([memory, offset]),
             Space::Structured(buffer, element) => {
                 Some([buffer, self.values.compose(&[element, offset])])
             }
-            Space::Device(_) | Space::Local(_) | Space::Table(_) => None,
+            Space::Local(_) | Space::Table(_) => None,
         }
     }
 

@@ -25,8 +25,9 @@ pub(super) enum Site {
     Local,
 }
 
-const BUILTINS: [(&str, VulkanBuiltin); 6] = [
+const BUILTINS: [(&str, VulkanBuiltin); 7] = [
     ("PointSize", VulkanBuiltin::PointSize),
+    ("ViewportMaskNV", VulkanBuiltin::ViewportMask),
     ("HelperInvocation", VulkanBuiltin::Input(SystemInput::IsHelperLane)),
     ("BaseVertex", VulkanBuiltin::Input(SystemInput::StartVertex)),
     ("BaseInstance", VulkanBuiltin::Input(SystemInput::StartInstance)),
@@ -165,7 +166,11 @@ impl Checker<'_> {
                     }
                     b"index" => element.index = Some(self.bounded(arguments[0], 1)? as u8),
                     b"offset" => vulkan.offset = Some(self.bounded(arguments[0], LAST_OFFSET)?),
-                    _ => vulkan.builtin = Some(self.named_builtin(arguments[0])?),
+                    _ => {
+                        vulkan.builtin = Some(self.named_builtin(arguments[0])?);
+                        element.is_viewport_mask =
+                            vulkan.builtin == Some(VulkanBuiltin::ViewportMask);
+                    }
                 }
                 return Ok(());
             }

@@ -23,6 +23,7 @@ pub struct Vulkan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VulkanBuiltin {
     PointSize,
+    ViewportMask,
     Input(SystemInput),
 }
 

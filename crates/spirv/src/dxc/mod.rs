@@ -15,6 +15,7 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, SourceMap, Span};
 use ferrofx_ir::{DxcSpirv, Shader, Usage};
 
 pub use self::environment::{TargetEnvironment, is_known_extension};
+pub(crate) use self::reflect::unqualified;
 use crate::{Conventions, Environment, Features, Module, Options, Register, RegisterClass, Slot};
 
 /// What DXC's `-fvk-*` and `-fspv-*` arguments say.
@@ -43,6 +44,8 @@ pub struct DxcOptions {
     pub preserves_bindings: bool,
     pub preserves_interface: bool,
     pub reconverges_maximally: bool,
+    /// With the lines of instructions, the text of their files.
+    pub embeds_sources: bool,
     pub most_ids: Option<u32>,
 }
 

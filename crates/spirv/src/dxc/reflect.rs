@@ -9,6 +9,11 @@ use crate::types::Id;
 
 const FUNCTIONALITY: &str = "SPV_GOOGLE_hlsl_functionality1";
 
+/// Without its namespaces.
+pub(crate) fn unqualified(name: &str) -> &str {
+    name.rsplit_once("::").map_or(name, |it| it.1)
+}
+
 /// As HLSL spells it.
 fn spelling(types: &TypeTable, ty: TypeId) -> String {
     let (inner, _) = types.innermost(ty);
@@ -89,7 +94,7 @@ impl Emitter<'_> {
                 format!("type.{prefix}{name}.{}", spelling(types, element))
             }
             Some((prefix, name, None)) => format!("type.{prefix}{name}"),
-            None => format!("type.{}", resource.name),
+            None => format!("type.{}", unqualified(&resource.name)),
         }
     }
 

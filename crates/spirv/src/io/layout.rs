@@ -77,6 +77,10 @@ fn side_pins(
             false => builtin(stage, side, element),
         };
         match builtin.filter(|_| element.stream == 0) {
+            _ if element.vulkan.is_viewport_mask => Link::Array(
+                BuiltIn::ViewportMaskNV,
+                element.vulkan.variable.map_or(0, |it| it.part.into()),
+            ),
             Some(builtin @ (BuiltIn::ClipDistance | BuiltIn::CullDistance)) => {
                 let before = signature.iter().filter(|it| {
                     (it.system, it.stream) == (element.system, 0)

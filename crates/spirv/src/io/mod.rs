@@ -242,6 +242,12 @@ impl Emitter<'_> {
                 let message = "`SV_CullPrimitive` needs SPV_EXT_mesh_shader, and so SPIR-V 1.4";
                 return self.refuse_options(self.shader.interface.span, message);
             }
+            (ViewportMaskNV, _) if !self.has_nvidia_meshes() => {
+                return self.refuse_options(
+                    self.shader.interface.span,
+                    "`ViewportMaskNV` needs SPV_NV_mesh_shader",
+                );
+            }
             (SampleId, _) => Capability::SampleRateShading,
             (PointSize, Stage::Domain) => Capability::TessellationPointSize,
             (PointSize, Stage::Geometry) => Capability::GeometryPointSize,

@@ -111,6 +111,10 @@ impl Emitter<'_> {
 
     fn check_joined(&mut self, texture: Operand, sampler: Operand, joined: ResourceId) {
         let (name, own) = (&self.resource(texture).name, self.resource(sampler));
+        if self.dxc.is_some() && own.vulkan.as_ref().is_some_and(|it| it.is_combined) {
+            // As in DXC, the texture's descriptor has the sampler, whichever stands for it.
+            return;
+        }
         let [texture, sampler] = [texture, sampler].map(|handle| &self.body[handle]);
         let message = if sampler.resource() != joined {
             let first = &self.shader.interface.resources[joined].name;

@@ -2,7 +2,9 @@
 
 use ferrofx_base::Stage;
 use ferrofx_ir::types::Dimension;
-use ferrofx_ir::{Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View};
+use ferrofx_ir::{
+    Count, Flags, Operand, Resource, ResourceId, ResourceKind, UavFlags, Usage, View,
+};
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 
 use crate::emitter::Emitter;
@@ -32,12 +34,7 @@ pub(super) struct DescriptorVariable {
     dynamic_offset: Option<u32>,
     /// Of the array: 1 if there is none, and `u32::MAX` if it is unbounded.
     length: u32,
-}
-
-impl DescriptorVariable {
-    fn is_array(self) -> bool {
-        self.length != 1
-    }
+    is_array: bool,
 }
 
 /// What one descriptor holds.
@@ -140,7 +137,7 @@ impl<'a> Emitter<'a> {
         let (id, resource) = (self.body[handle].resource(), self.resource(handle));
         let bound = self.resources.own[id].counter.unwrap_or_else(|| {
             let name = match self.dxc {
-                Some(_) => format!("counter.var.{}", resource.name),
+                Some(_) => format!("counter.var.{}", crate::dxc::unqualified(&resource.name)),
                 None => format!("{}_counter", resource.name),
             };
             let is_opengl = self.options.environment == Environment::OpenGl;
@@ -164,7 +161,7 @@ impl<'a> Emitter<'a> {
             bound
         });
         self.resources.own[id].counter = Some(bound);
-        (self.element(bound, handle), if bound.is_array() { 0 } else { bound.first })
+        (self.element(bound, handle), if bound.is_array { 0 } else { bound.first })
     }
 
     pub(super) fn element(
@@ -173,7 +170,7 @@ impl<'a> Emitter<'a> {
         handle: Operand,
     ) -> DescriptorPointer {
         let DescriptorVariable { variable, contents, first, length, .. } = bound;
-        let Some(kind) = contents.kind.filter(|_| bound.is_array()) else {
+        let Some(kind) = contents.kind.filter(|_| bound.is_array) else {
             return DescriptorPointer { pointer: variable, contents, non_uniform: false };
         };
         let handle = &self.body[handle];
@@ -391,8 +388,10 @@ impl<'a> Emitter<'a> {
             count == 1 && binding.is_some_and(|it| it.first.class == RegisterClass::Counter);
         let offset = binding.map_or(0, |it| it.offset);
         let length = if is_lone_counter { 1 } else { count.saturating_add(offset) };
+        // DXC keeps an array of one.
+        let is_array = length != 1 || self.dxc.is_some() && resource.count == Count::Array(1);
         let ty = match length {
-            1 => contents.ty,
+            _ if !is_array => contents.ty,
             u32::MAX => {
                 self.descriptor_indexing(Capability::RuntimeDescriptorArray);
                 self.w.shared_type(Spv::TypeRuntimeArray, &[contents.ty])
@@ -400,9 +399,16 @@ impl<'a> Emitter<'a> {
             length => self.w.array(contents.ty, length),
         };
         let variable = self.w.variable(contents.class, ty, None);
-        self.w.name(variable, name);
-        let mut bound =
-            DescriptorVariable { variable, contents, first: offset, dynamic_offset: None, length };
+        self.w
+            .name(variable, if self.dxc.is_some() { crate::dxc::unqualified(name) } else { name });
+        let mut bound = DescriptorVariable {
+            variable,
+            contents,
+            first: offset,
+            dynamic_offset: None,
+            length,
+            is_array,
+        };
         if let (Some(Binding { first: register, slot, dynamic_offset, .. }), Some(kind)) =
             (binding, contents.kind)
         {

@@ -234,6 +234,8 @@ impl<'a> Emitter<'a> {
             _ => return None,
         };
         let [short, long] = match scalar {
+            Scalar::Int64 if width == 0 => return Some(R64i),
+            Scalar::Uint64 if width == 0 => return Some(R64ui),
             _ if scalar.width() == 64 || scalar == Scalar::Bool => return None,
             _ if scalar.is_float() => [[R16f, Rg16f, Rgba16f], [R32f, Rg32f, Rgba32f]],
             _ if scalar.is_signed_integer() => [[R16i, Rg16i, Rgba16i], [R32i, Rg32i, Rgba32i]],
@@ -382,7 +384,7 @@ impl<'a> Emitter<'a> {
         let id = self.w.distinct_type(Spv::TypeStruct, &ids);
         self.w.name(id, name);
         for (at, (_, member)) in (0..).zip(members) {
-            self.w.member_name(id, at, &member.name);
+            self.w.member_name(id, at, crate::dxc::unqualified(&member.name));
             if self.resources.dxc.memories[memory].memory.has_offsets() {
                 self.w.decorate_member(id, at, Decoration::Offset, &[member.offset]);
                 self.describe_matrix(memory, id, at, member.ty);

@@ -133,7 +133,9 @@ impl Emitter<'_> {
                 self.fail_at(resource.span, format!("there is no image format `{name}`"));
                 None
             })?,
-            None if self.dxc.is_some() => return self.dxc_format(resource),
+            None if self.dxc.is_some() => {
+                return self.dxc_format(resource).filter(|it| it.num() == texel_num(texel));
+            }
             None => formats.rfind(|it| it.0.fits(stage, &resource.name, register))?.1,
         };
         let why = if format.num() != texel_num(texel) {

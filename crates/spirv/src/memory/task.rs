@@ -1,6 +1,6 @@
 //! The payload of NVIDIA's mesh shaders, where each member is a variable at an offset.
 
-use ferrofx_base::Stage;
+use ferrofx_base::{Name, Stage};
 use ferrofx_ir::block_layout::{BlockClass, BlockLayout};
 use ferrofx_ir::types::Type;
 use spirv::{Decoration, Op as Spv, StorageClass};
@@ -10,8 +10,8 @@ use crate::emitter::Emitter;
 use crate::types::Id;
 
 /// A member of the payload: the constant that is its index, and its type.
-#[derive(Clone, Copy)]
 struct Member {
+    name: Name,
     index: Id,
     ty: Id,
     offset: u32,
@@ -39,6 +39,7 @@ impl Emitter<'_> {
         let members =
             (0..).zip(layout.members(types, whole)).zip(fields).map(|((at, member), field)| {
                 Member {
+                    name: member.name.clone(),
                     index: self.w.uint(at).id,
                     ty: self.node_type(field.node),
                     offset: member.offset,
@@ -49,6 +50,8 @@ impl Emitter<'_> {
 
     fn task_variable(&mut self, class: StorageClass, member: Member) -> Id {
         let variable = self.w.variable(class, member.ty, None);
+        let direction = if class == StorageClass::Input { "in" } else { "out" };
+        self.w.name(variable, &format!("{direction}.var.{}", member.name));
         self.w.decorate(variable, Decoration::PerTaskNV, &[]);
         self.w.decorate(variable, Decoration::Offset, &[member.offset]);
         variable

@@ -2,18 +2,20 @@
 //! shader's payload, and memory at an address.
 
 use ferrofx_base::Stage;
+use ferrofx_ir::types::{TextureType, Type};
 use ferrofx_ir::{
     Inst, Op, Operand, Resource, ResourceId, ResourceKind, Shader, View, VulkanPlace,
 };
 use rustc_hash::FxHashMap;
-use spirv::{Capability, Dim, ImageOperands, MemoryAccess, Op as Spv, StorageClass};
+use spirv::{Capability, Dim, ImageOperands, MemoryAccess, Op as Spv, Scope, StorageClass};
 
 use super::combined::samplers_of_textures;
 use super::descriptor::{DescriptorType, ImageType};
 use super::image::texel_num;
+use super::sized::atomic_instruction;
 use crate::DescriptorKind;
 use crate::emitter::{Emitter, shape};
-use crate::types::{Id, Num, Val};
+use crate::types::{Id, Num, Ptr, Val};
 
 /// The sampler of each texture that is `[[vk::combinedImageSampler]]`.
 pub(super) fn combined_samplers(shader: &Shader) -> FxHashMap<ResourceId, ResourceId> {
@@ -35,8 +37,8 @@ impl Emitter<'_> {
     pub(super) fn vulkan_contents(&mut self, id: ResourceId) -> Option<DescriptorType> {
         let (interface, stage) = (&self.shader.interface, self.shader.profile.stage);
         let resource = &interface.resources[id];
-        let is_attachment =
-            resource.vulkan.as_ref().is_some_and(|it| it.input_attachment.is_some());
+        let declared = resource.ty.map(|ty| self.shader.types.get(ty));
+        let is_attachment = matches!(declared, Some(Type::Texture(TextureType::Subpass { .. })));
         let (mut image, uniform) = (None, StorageClass::UniformConstant);
         let (ty, kind, class) = match resource.kind {
             ResourceKind::ReadOnly(View::AccelerationStructure) => (
@@ -111,7 +113,7 @@ impl Emitter<'_> {
             "SPV_KHR_physical_storage_buffer",
             Capability::PhysicalStorageBufferAddresses,
         );
-        let ty = if inst.op == Op::LoadAddress { inst.ty } else { self.body.type_of(inst.arg(2)) };
+        let ty = if inst.op == Op::StoreAddress { self.body.type_of(inst.arg(2)) } else { inst.ty };
         if ty.kind().width() == 16 {
             self.w.capability(Capability::StorageBuffer16BitAccess);
         }
@@ -130,6 +132,17 @@ impl Emitter<'_> {
         }
         let (value, condition) = (self.operand(inst.arg(2)), self.may_write(None));
         let guard = self.w.begin_if(condition);
+        if inst.op == Op::AtomicAddress {
+            if ty.kind().width() == 64 {
+                self.w.capability(Capability::Int64Atomics);
+            }
+            let pointer =
+                Ptr { id: pointer, class: StorageClass::PhysicalStorageBuffer, shape: value.shape };
+            let (op, values) =
+                (atomic_instruction(inst.atomic()), [Some(value), self.optional(inst.arg(3))]);
+            let old = self.atomic_op(op, Scope::Device, pointer, values);
+            return Some(self.w.end_if_with(guard, old));
+        }
         self.w.code.push(Spv::Store, &[pointer, value.id, aligned, alignment]);
         self.w.end_if(guard);
         None

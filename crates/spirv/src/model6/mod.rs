@@ -104,7 +104,9 @@ impl Emitter<'_> {
                 return Some(self.w.op(Spv::ReadClockKHR, Num::Uint64.into(), &[scope.id]));
             }
             Op::LoadSubpass => return Some(self.load_subpass(inst)),
-            Op::LoadAddress | Op::StoreAddress => return self.access_address(inst),
+            Op::LoadAddress | Op::StoreAddress | Op::AtomicAddress => {
+                return self.access_address(inst);
+            }
             Op::StartQuery => self.start_query(),
             Op::StepQuery => return self.step_query(inst),
             Op::ReadRay if inst.arg(0).is_none() => return Some(self.read_ray(inst.ray_read())),

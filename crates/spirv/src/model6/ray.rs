@@ -4,7 +4,7 @@
 
 use ferrofx_ir::types::{Scalar, Type, TypeId, TypeTable};
 use ferrofx_ir::{Inst, Op, RayShader, RayStage, RecordClass};
-use spirv::{Capability, ExecutionModel, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, ExecutionModel, Op as Spv, StorageClass};
 
 use crate::emitter::Emitter;
 use crate::types::{Id, Num, Ptr, Val};
@@ -88,6 +88,13 @@ fn path(types: &TypeTable, mut ty: TypeId, mut component: u32) -> (Vec<u32>, Sca
 
 impl Emitter<'_> {
     pub fn library(&mut self) {
+        const NVIDIA_EXTENSION: &str = "SPV_NV_ray_tracing";
+        if self
+            .dxc
+            .is_some_and(|dxc| dxc.names(NVIDIA_EXTENSION) && !dxc.names("SPV_KHR_ray_tracing"))
+        {
+            self.fail_as_not_implemented(NVIDIA_EXTENSION.into());
+        }
         self.w.is_1_4 = true;
         self.w.extension("SPV_KHR_ray_tracing", Capability::RayTracingKHR);
         let (shaders, bodies) = (&self.shader.interface.ray_shaders, &self.shader.bodies);
@@ -164,11 +171,14 @@ impl Emitter<'_> {
         }
         let record = self.shader.interface.records[number as usize];
         let ty = self.record_type(record.ty);
-        *self.model6.records.entry(number).or_insert(self.w.variable(
-            storage_class(record.class),
-            ty,
-            None,
-        ))
+        let variable = self.w.variable(storage_class(record.class), ty, None);
+        // Vulkan does not look at it, but GLSL names such a record by its location.
+        if matches!(record.class, RecordClass::Payload | RecordClass::CallData) {
+            let before = &self.shader.interface.records[..number as usize];
+            let location = before.iter().filter(|it| it.class == record.class).count();
+            self.w.decorate(variable, Decoration::Location, &[location as u32]);
+        }
+        *self.model6.records.entry(number).or_insert(variable)
     }
 
     fn record_type(&mut self, ty: TypeId) -> Id {

@@ -64,6 +64,11 @@ impl Parser<'_> {
 
     #[inline(never)]
     pub fn scan_path(&mut self) -> Scanned {
+        if self.vulkan_type(0).is_some() {
+            let angles =
+                (self.look(3).kind == Kind::Less).then(|| self.skip_angles(3, false)).flatten();
+            return Scanned { end: angles.map_or(3, |it| it.end), meaning: Meaning::UserType };
+        }
         let is_rooted = self.at(Kind::ColonColon);
         let (mut end, mut scopes) = (usize::from(is_rooted), SmallVec::<[Symbol; 4]>::new());
         loop {

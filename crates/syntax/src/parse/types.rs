@@ -75,7 +75,7 @@ impl Parser<'_> {
             && meaning.can_be_name()
             && !matches!(meaning, Meaning::Builtin(..))
         {
-            return self.scan_path().meaning.is_user_type() || self.vulkan_type(0).is_some();
+            return self.scan_path().meaning.is_user_type();
         }
         match meaning {
             Meaning::Unknown | Meaning::Value | Meaning::VariableTemplate => false,
@@ -309,11 +309,17 @@ impl Parser<'_> {
         let start = self.advance().span;
         let attributes = self.newer_attributes()?;
         if !self.dialect.is_fxc() && self.at(Kind::Word) {
+            // As in `typedef struct Node Link;`, which also declares `Node`.
+            let is_new = self.meaning() == Meaning::Unknown
+                && self.peek(1).kind == Kind::Word
+                && self.peek(2).kind == Kind::Semicolon;
             let (needs_types, path) =
                 (std::mem::take(&mut self.templates.needs_types), self.path());
             self.templates.needs_types = needs_types;
             let path = path?;
-            if !matches!(self.token.kind, Kind::OpenBrace | Kind::Colon | Kind::Semicolon) {
+            if !is_new
+                && !matches!(self.token.kind, Kind::OpenBrace | Kind::Colon | Kind::Semicolon)
+            {
                 return Ok(TypeSpecKind::Named(path));
             }
             let record = self.within(path.scopes, |this| {
@@ -366,7 +372,9 @@ impl Parser<'_> {
         if let (Some(name), Meaning::UserType) = (plain, meaning) {
             self.declare(name, meaning);
         }
-        let is_forward = self.at(Kind::Semicolon) && !self.dialect.is_fxc() && name.is_some();
+        let is_forward = matches!(self.token.kind, Kind::Semicolon | Kind::Word)
+            && !self.dialect.is_fxc()
+            && name.is_some();
         let members = match is_forward {
             true => List::EMPTY,
             false => self.space(plain.map_or(NO_SYMBOL, |name| name.symbol), Container::Record)?,

@@ -213,7 +213,9 @@ impl<'a> Signatures<'a> {
         let Some(symbol) = declaration.semantic else {
             return self.value(walk, declaration, ty, modifiers);
         };
-        let is_parameter = std::ptr::eq(declaration, walk.parameter);
+        // In DXC's SPIR-V the outermost semantic always counts.
+        let is_parameter =
+            std::ptr::eq(declaration, walk.parameter) && self.unit.types.dxc_spirv.is_none();
         if walk.semantic.is_some() && !walk.is_default
             || is_parameter && walk.role == Role::POINT_IN
         {
@@ -258,7 +260,14 @@ impl<'a> Signatures<'a> {
             self.varyings = self.varyings.saturating_add(1);
             walk.vulkan.variable =
                 Some(Varying { ty, order: self.varyings, part: 0, spells_index });
+            let plain = walk.semantic.as_ref().filter(|it| !it.is_system());
+            let next =
+                plain.filter(|_| types.dxc_spirv.is_some()).map(|it| it.index.saturating_add(1));
             self.value(walk, declaration, ty, modifiers)?;
+            // There, the members that inherit a semantic count variables and not rows.
+            if let (Some(semantic), Some(next)) = (&mut walk.semantic, next) {
+                semantic.index = next;
+            }
             walk.vulkan.variable = None;
             return Ok(());
         }

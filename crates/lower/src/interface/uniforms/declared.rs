@@ -39,7 +39,7 @@ impl Uniforms<'_> {
             }
         }
         self.declare_sampler_textures(flags);
-        self.resources.iter().cloned().collect()
+        self.resources.into_vec()
     }
 
     /// Under backwards compatibility, `tex2D` can read through any plain sampler.

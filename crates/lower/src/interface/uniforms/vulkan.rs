@@ -61,7 +61,9 @@ impl Uniforms<'_> {
     pub(super) fn check_attachment(&self, resource: &Resource) -> Result<()> {
         let is_attachment =
             |ty| matches!(self.unit.types.get(ty), Type::Texture(TextureType::Subpass { .. }));
+        // To DXC, one without an index is the attachment for depth and stencil.
         if resource.ty.is_some_and(is_attachment)
+            && self.unit.types.dxc_spirv.is_none()
             && resource.vulkan.as_ref().is_none_or(|it| it.input_attachment.is_none())
         {
             let message = format!("`{}` needs a `[[vk::input_attachment_index]]`", resource.name);

@@ -193,7 +193,10 @@ impl Places<'_, '_> {
         for value in args[2..].iter_mut().filter(|value| !value.is_none()) {
             *value = self.values.bitcast(*value, kind);
         }
-        let inst = Inst::new(Op::Atomic, Ty::new(kind, 1)).with_aux(atomic as u8);
+        let is_address = self.values.builder.body().kind_of(args[0]) == Kind::Int64;
+        let inst =
+            Inst::new(if is_address { Op::AtomicAddress } else { Op::Atomic }, Ty::new(kind, 1))
+                .with_aux(atomic as u8);
         let old = self.values.builder.emit(inst, &args);
         let Some(original) = original else { return Ok(Outputs::new()) };
         let ty = if atomic == ir::Atomic::Exchange && self.values.follows_fxc() {
