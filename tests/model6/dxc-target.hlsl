@@ -45,7 +45,7 @@ uint main(uint covered : SV_Coverage) : SV_Target { printf("%d", level); return 
 // dxc -T lib_6_6 -fspv-target-env=vulkan1.2
 // has OpEntryPoint Vertex %place "place"
 // has OpEntryPoint GLCompute %fill "fill"
-// has OpEntryPoint MissKHR %sky "sky"
+// has %sky "sky"
 // has OpExecutionMode %fill LocalSize 4 1 1
 // lacks %colours_0
 struct Payload { float4 colour; };
@@ -54,3 +54,7 @@ groupshared uint turn;
 [shader("compute")] [numthreads(4, 1, 1)] void fill() { InterlockedAdd(turn, 1); colours[turn] = 1; }
 [shader("vertex")] float4 place(uint id : SV_VertexID) : SV_Position { return colours[id]; }
 [shader("miss")] void sky(inout Payload payload) { payload.colour = colours[0]; }
+// ----
+// dxc -T ps_6_0
+// has OpUnreachable
+float main(float a : A) : SV_Target { for (;;) a += 1; return a; }

@@ -107,3 +107,14 @@ void main(uint id : SV_GroupIndex, in payload Payload given, out vertices Vertex
     list[0] = uint3(0, 1, 2);
     faces[0].mask[0] = 1;
 }
+// ----
+// dxc -T gs_6_0
+// has OpDecorate %gl_PointSize BuiltIn PointSize
+// has OpTypeArray %float %uint_5
+// has OpExecutionMode %main OutputLineStrip
+// lacks Location
+struct Vertex { [[vk::builtin("PointSize")]] float size : PSIZE; };
+struct Clipped { float2 near[2] : SV_ClipDistance0; float far : SV_ClipDistance1; };
+[maxvertexcount(2)] void main(triangle Vertex corners[3], inout LineStream<Clipped> lines) {
+    lines.Append((Clipped)corners[1].size);
+}

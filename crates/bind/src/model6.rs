@@ -1,7 +1,9 @@
 //! The parts of the interface that come with shader model 6 and with `[[vk::...]]`.
 
 use ferrofx_base::{Code, Diagnostic};
-use ferrofx_ir::{Count, Reservation, Resource, Element, Interface, Op, Shader, SystemValue, Traits};
+use ferrofx_ir::{
+    Count, Element, Interface, Op, Reservation, Resource, Shader, SystemValue, Traits,
+};
 
 /// A group has quads only if it takes gradients, since they need an extension in Vulkan.
 pub(super) fn drop_unused_quads(shader: &mut Shader) {

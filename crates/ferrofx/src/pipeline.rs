@@ -238,7 +238,13 @@ impl Pipeline<'_> {
             Asked::ByProfile if options.profile.version == Version::OFFLINE => Exports::External,
             _ => Exports::Marked,
         };
-        let mut library = ferrofx_lower::lower_library(unit, options.profile, options.flags, exports, &mut self.diagnostics)?;
+        let mut library = ferrofx_lower::lower_library(
+            unit,
+            options.profile,
+            options.flags,
+            exports,
+            &mut self.diagnostics,
+        )?;
         for definition in &mut library.definitions {
             let bound = self.optimise_and_bind(&mut definition.shader)?;
             self.take(bound)?;

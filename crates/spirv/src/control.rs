@@ -27,7 +27,14 @@ impl Emitter<'_> {
                 let edge = self.edge(value, body.params(inst.link()));
                 self.branch(inst.link(), &edge, |construct| &mut construct.repeat);
             }
-            Op::Unreachable => self.w.code.push(Spv::Unreachable, &[]),
+            Op::Unreachable => {
+                self.w.code.push(Spv::Unreachable, &[]);
+                // After an endless loop, what ends the entry point still needs a block.
+                if self.constructs.is_empty() {
+                    let rest = self.w.id();
+                    self.w.start_block(rest);
+                }
+            }
             Op::End => self.end(inst.link()),
             _ => {}
         }

@@ -233,6 +233,10 @@ impl Checker<'_> {
     ) -> Checked<Type> {
         use ObjectClass as C;
         let named = match element {
+            Some(pointee) if class == C::Model6(ast::Model6Type::BufferPointer) => {
+                let pointee = self.resolve_lazily(pointee)?;
+                return self.model6_type(ast::Model6Type::BufferPointer, pointee, count, span);
+            }
             Some(element) => self.resolve(element)?,
             None => TypeId::vector(Scalar::Float, 4).into(),
         };

@@ -144,8 +144,10 @@ impl Emitter<'_> {
     /// A built-in, changed to what Direct3D would give.
     fn system_input(&mut self, port: Port, builtin: BuiltIn, point: Option<Id>) -> Val {
         let variable = self.builtin_variable(port.side, builtin, None);
-        let value =
-            self.w.load(variable, point.filter(|_| builtin == BuiltIn::Position).as_slice());
+        let value = self.w.load(
+            variable,
+            point.filter(|_| matches!(builtin, BuiltIn::Position | BuiltIn::PointSize)).as_slice(),
+        );
         let element = &self.io.pin(port).element;
         match (element.system, builtin) {
             (SystemValue::PixelPosition, _) => {

@@ -84,7 +84,7 @@ fn side_pins(
             Some(builtin @ (BuiltIn::ClipDistance | BuiltIn::CullDistance)) => {
                 let before = signature.iter().filter(|it| {
                     (it.system, it.stream) == (element.system, 0)
-                        && it.semantic_index < element.semantic_index
+                        && place_among_distances(it) < place_among_distances(element)
                 });
                 Link::Array(builtin, before.map(|it| u32::from(it.lanes)).sum())
             }
@@ -109,11 +109,18 @@ fn side_pins(
     signature.iter().cloned().chain(fog).map(pin).collect()
 }
 
+/// An array that is one variable stays together, though its indices run into those of the next.
+fn place_among_distances(element: &Element) -> (u32, u16) {
+    let part = element.vulkan.variable.map_or(0, |it| it.part);
+    (element.semantic_index.saturating_sub(part.into()), part)
+}
+
 fn per_vertex_builtin(element: &Element) -> Option<BuiltIn> {
     match element.system {
         SystemValue::Position if element.lanes == 4 && element.semantic_index == 0 => {
             Some(BuiltIn::Position)
         }
+        SystemValue::PointSize => Some(BuiltIn::PointSize),
         SystemValue::ClipDistance => Some(BuiltIn::ClipDistance),
         SystemValue::CullDistance => Some(BuiltIn::CullDistance),
         _ => None,
@@ -140,7 +147,7 @@ fn builtin(stage: Stage, side: Side, element: &Element) -> Option<BuiltIn> {
         (S::Position, ..) => B::Position,
         (S::ClipDistance, ..) => B::ClipDistance,
         (S::CullDistance, ..) => B::CullDistance,
-        (S::PointSize, _, Side::Output) => B::PointSize,
+        (S::PointSize, ..) => B::PointSize,
         (S::IsFrontFace | S::Face, Stage::Pixel, _) => B::FrontFacing,
         (S::SampleIndex, Stage::Pixel, _) => B::SampleId,
         (S::Coverage, Stage::Pixel, _) => B::SampleMask,

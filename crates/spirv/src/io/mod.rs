@@ -185,7 +185,7 @@ impl Emitter<'_> {
         if let Some(&(_, variable)) = known {
             return variable;
         }
-        let per_vertex = matches!(builtin, Position | ClipDistance | CullDistance)
+        let per_vertex = matches!(builtin, Position | PointSize | ClipDistance | CullDistance)
             || self.stage() == Stage::Mesh;
         let lengths: SmallVec<[u32; 2]> =
             self.points(side).filter(|_| per_vertex).into_iter().chain(length).collect();
@@ -249,7 +249,7 @@ impl Emitter<'_> {
                 );
             }
             (SampleId, _) => Capability::SampleRateShading,
-            (PointSize, Stage::Domain) => Capability::TessellationPointSize,
+            (PointSize, Stage::Hull | Stage::Domain) => Capability::TessellationPointSize,
             (PointSize, Stage::Geometry) => Capability::GeometryPointSize,
             (Layer | ViewportIndex, Stage::Vertex | Stage::Domain) => {
                 let capability = Capability::ShaderViewportIndexLayerEXT;

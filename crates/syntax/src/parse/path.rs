@@ -105,7 +105,8 @@ impl Parser<'_> {
             return self.skip_angles(at + 1, false);
         }
         let name = self.look(at).symbol;
-        let is_known = self.templates.functions.contains(&name);
+        let is_known = self.templates.functions.contains(&name)
+            || matches!(self.spelling(name), b"static_pointer_cast" | b"reinterpret_pointer_cast");
         let angles = (is_known || meaning == Meaning::Unknown)
             .then(|| self.skip_angles(at + 1, !is_known))??;
         (!angles.is_shared && self.look(angles.end).kind == Kind::OpenParen).then_some(angles)

@@ -73,7 +73,11 @@ impl Signatures<'_> {
                 Type::Scalar(scalar) | Type::Vector(scalar, _) => scalar.width() < 64,
                 _ => false,
             };
-            it.system == SystemValue::None && it.vulkan.variable.is_some_and(|it| !is_alone(it.ty))
+            let may_overlap = matches!(
+                it.system,
+                SystemValue::None | SystemValue::ClipDistance | SystemValue::CullDistance
+            );
+            may_overlap && it.vulkan.variable.is_some_and(|it| !is_alone(it.ty))
         };
         for (at, other) in self.interface.signature(side).iter().enumerate() {
             if is_part(element) || is_part(other) {
