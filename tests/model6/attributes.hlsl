@@ -87,7 +87,8 @@ struct Push { Pointer first; uint64_t total; };
 [[vk::push_constant]] Push push;
 [numthreads(1, 1, 1)] void main() {
     vk::BufferPointer<float4> total = vk::BufferPointer<float4>(push.total);
-    for ([[vk::aliased_pointer]] Pointer node = push.first; (uint64_t)node != 0; node = node.Get().next) {
+    [[vk::aliased_pointer]] Pointer node = push.first;
+    for (; (uint64_t)node != 0; node = node.Get().next) {
         total.Get() += node.Get().value;
         InterlockedAdd(node.Get().visits, 1);
     }
@@ -99,3 +100,8 @@ struct Push { Pointer first; uint64_t total; };
 // has OpDecorate %after Location 2
 // has OpTypeInt 64 0
 float4 main(double4 wide : WIDE, float after : AFTER, uint64_t count : COUNT) : SV_Target { return wide * after + count; }
+// ----
+// ps_6_0
+// has OpIsHelperInvocationEXT
+// has OpGroupNonUniformBallotFindLSB
+float main(float a : A) : SV_Target { clip(a); return WaveReadLaneFirst(a); }

@@ -29,8 +29,8 @@ float4 main(float4 a : A) : SV_Position { return QuadReadAcrossX(a); }
 float4 main() : SV_Target { return 0; }
 // ----
 // ps_6_0
-// error `[[vk::post_depth_coverage]]`
-[[vk::post_depth_coverage]] float4 main() : SV_Target { return 0; }
+// error `[[vk::spvexecutionmode]]`
+[[vk::spvexecutionmode(9)]] float4 main() : SV_Target { return 0; }
 // ----
 // ps_6_0
 // error cannot stand here
