@@ -75,9 +75,7 @@ impl SpirvArguments {
 
     /// Prepares the options of the compile whose shader goes to [`to_spirv`](Self::to_spirv).
     pub fn configure(&self, options: &mut Options) {
-        let mut lowering = self.options.lowering;
-        lowering.is_current = self.options.environment == dxc::TargetEnvironment::Vulkan1_3;
-        options.dxc_spirv = Some(lowering);
+        options.dxc_spirv = Some(self.options.lowering);
     }
 
     /// Writes the module. `entry` is the name of the entry point in the source.
@@ -139,7 +137,10 @@ impl SpirvArguments {
                 options.extensions.push(name.into())
             }
             ("fspv-extension", _) => return Err("unknown SPIR-V extension".into()),
-            ("fspv-target-env", name) => options.environment = environment(name)?,
+            ("fspv-target-env", name) => {
+                options.environment = environment(name)?;
+                options.lowering.is_current = options.environment == TargetEnvironment::Vulkan1_3;
+            }
             // Builds pass these for a debugger's sake, and must work without the rest.
             ("fspv-debug", level) if DEBUG_LEVELS.contains(&level) => {
                 self.has_lines = true;
