@@ -8,8 +8,14 @@ const CONSTANT_REGISTERS: u32 = 4096;
 const STRUCTURE_BYTES: u32 = 2048;
 
 pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagnostic> {
-    let mut shared = 0u64;
-    for resource in interface.resources.iter().filter(|each| each.usage.contains(Usage::USED)) {
+    let (mut shared, settings) = (0u64, &interface.settings);
+    // A payload has memory of its own, unless the source declares it as `groupshared`.
+    let payload =
+        settings.mesh_payload.filter(|_| profile.stage == Stage::Mesh || settings.copies_payload);
+    for (id, resource) in interface.resources.enumerate() {
+        if !resource.usage.contains(Usage::USED) || payload == Some(id) {
+            continue;
+        }
         match &resource.kind {
             ResourceKind::ConstantBuffer(buffer) => {
                 check_size(resource, buffer)?;
@@ -28,7 +34,7 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
                 );
                 return Err(Diagnostic::error(Code::MisplacedOrderedView, resource.span, message));
             }
-            // SPIR-V has no such limit, and shader model 6 no other target.
+            // SPIR-V has no such limit, and DXIL's back end checks its own.
             ResourceKind::ReadOnly(_) | ResourceKind::Uav { .. } if profile.has(Features::DXIL) => {
             }
             ResourceKind::ReadOnly(view) | ResourceKind::Uav { view, .. } => {

@@ -11,6 +11,7 @@ mod library;
 mod link;
 mod options;
 mod resources;
+mod rules;
 mod signatures;
 
 use ferrofx_base::{CompileFlags, Diagnostic};
@@ -26,6 +27,7 @@ use self::signatures::{PortPlace, Signatures};
 
 /// The signed container of a shader that has been through `opt` and `bind`.
 pub fn emit(shader: &Shader, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+    rules::check(shader)?;
     let interface = &shader.interface;
     let (signatures, resources) = (Signatures::new(shader)?, Resources::new(shader)?);
     let source = code::Source { shader, signatures: &signatures, resources: &resources, imports: &[] };

@@ -60,6 +60,42 @@ fn what_the_validator_would_refuse_is_an_error() {
         ),
         ("ms_6_5", MESH, "SetMeshOutputCounts(4, 1); t[0].y = i;", "all at once"),
         ("as_6_5", TASK, "P p = { i }; if (i) DispatchMesh(1, 1, 1, p);", "cannot be in a branch"),
+        (
+            "ms_6_5",
+            &format!("groupshared float g[7169]; {MESH}"),
+            "SetMeshOutputCounts(4, 1); v[i].p = g[i];",
+            "past its 28672 bytes",
+        ),
+        (
+            "ms_6_5",
+            &MESH.replace("v[4]", "v[225]").replace("};", "float4 a[8] : A; };"),
+            "",
+            "take 36864 bytes",
+        ),
+        (
+            "as_6_5",
+            &TASK.replace("n;", "n[4097];"),
+            "P p; DispatchMesh(1, 1, 1, p);",
+            "takes 16388 bytes",
+        ),
+        (
+            "as_6_5",
+            &TASK.replace("uint n;", ""),
+            "P p; DispatchMesh(1, 1, 1, p);",
+            "at least 4 bytes",
+        ),
+        (
+            "ps_6_0",
+            "float main(float4 p : SV_Position) : SV_DepthLessEqual",
+            "return 1;",
+            "the pixel's centre",
+        ),
+        (
+            "cs_6_0",
+            &COMPUTE.replace("RWBuffer<uint> b", "RWStructuredBuffer<uint> b[2]"),
+            "b[0].IncrementCounter(); b[1].DecrementCounter();",
+            "but not both",
+        ),
         ("cs_6_0", COMPUTE, "for (;;) b[0]++;", "never ends"),
     ] {
         let hlsl = format!("{head} {{ {body} }}");

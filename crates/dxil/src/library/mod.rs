@@ -51,6 +51,7 @@ struct Emitter<'a> {
 impl Emitter<'_> {
     fn define(&mut self, shader: &Shader, resources: &Resources, symbol: &Name) -> Result<(), Diagnostic> {
         let links = shader.interface.links.as_deref().expect("a function of a library");
+        crate::rules::check(shader)?;
         let imports = self.imports(shader, links);
         let signatures = Signatures::new(shader)?;
         let source = code::Source { shader, signatures: &signatures, resources, imports: &imports };

@@ -159,6 +159,11 @@ impl Builder<'_> {
         }
     }
 
+    /// The constant `value` as an instruction, for where the validator would refuse a constant. A driver folds it.
+    pub fn disguise(&mut self, value: Value) -> Value {
+        self.binary(BinaryOp::And, value, value)
+    }
+
     /// A sum as its part that varies, and its constant.
     pub fn split_constant(&self, value: Value) -> (Option<Value>, u64) {
         let sum = self.parts(value, Op::Binary(BinaryOp::Add));

@@ -2,7 +2,7 @@
 
 use ferrofx_bitcode::{Type, TypeId, Value};
 use ferrofx_d3d::dxil::{Operation, Slot};
-use ferrofx_ir::{Flags, Inst, ResourceId, ResourceKind};
+use ferrofx_ir::{Count, Flags, Inst, ResourceId, ResourceKind};
 
 use super::Selector;
 use crate::code::declarations::slot_type;
@@ -18,6 +18,11 @@ impl Selector<'_> {
         let index = match inst.arg(0).get() {
             Some(index) => self.scalar(index),
             None => self.b.int(0),
+        };
+        // The validator refuses a constant past the end, which unrolling may leave in a branch that never runs.
+        let index = match (self.b.bits(index), self.shader.interface.resources[id].count) {
+            (Some(at), Count::Array(length)) if at >= length.into() => self.b.disguise(index),
+            _ => index,
         };
         let (source, is_non_uniform) = (self.source, inst.flags.contains(Flags::NON_UNIFORM));
         let is_bound = !source.resources.record(id).is_heap;

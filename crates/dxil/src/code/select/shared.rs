@@ -11,7 +11,7 @@
 //! bytes must lie as the other stage expects.
 
 use ferrofx_base::Name;
-use ferrofx_bitcode::{AtomicOp, BinaryOp, TypeId, Value};
+use ferrofx_bitcode::{AtomicOp, TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
 use ferrofx_ir::{Atomic, Body, Inst, Kind, Op, Operand, ResourceId, ResourceKind, Shader, View};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,6 +29,8 @@ pub(super) struct Memory {
     atomic_offsets: FxHashSet<(ResourceId, u32)>,
     /// By the offset; or, in a flat variable, by the width.
     arrays: FxHashMap<(ResourceId, u32), Array>,
+    /// In all the arrays.
+    bytes: u64,
 }
 
 /// What a body does with one variable.
@@ -163,17 +165,14 @@ impl Selector<'_> {
     }
 
     /// The validator calls it a race if every thread stores to a constant address a value that it cannot show to be
-    /// uniform. It takes no account of the group's size, by which we fold addresses and branches. So such a store gets
-    /// an index that is an instruction, which only a driver will fold.
+    /// uniform. It takes no account of the group's size, by which we fold addresses and branches.
     fn hide_fixed_index(&mut self, array: Array, index: Value, value: Value) -> Value {
         let is_fixed = self.b.bits(index).is_some_and(|index| index < array.length.into());
         let is_shared = !array.is_member || self.payload_storage() == Storage::GroupShared;
         if !is_fixed || !is_shared || value.as_const().is_some() || self.is_conditional() {
             return index;
         }
-        let zero = self.b.int(0);
-        let nothing = self.b.binary(BinaryOp::And, zero, zero);
-        self.b.add(nothing, index)
+        self.b.disguise(index)
     }
 
     /// The bytes of a variable, and of each of its elements.
@@ -226,6 +225,11 @@ impl Selector<'_> {
         }
         let name = &self.shader.interface.resources[id].name;
         let name = if has_neighbours(self.shader) { format!("shared.{name}..{part}") } else { format!("shared.{name}.{}.{part}", id.0) };
+        let limit = crate::rules::shared_memory_limit(self.shader.profile.stage);
+        self.shared.bytes += u64::from(length) * u64::from(width(element) / 8);
+        if self.shared.bytes > limit.into() {
+            self.refuse(format!("with this variable, group-shared memory is past its {limit} bytes"));
+        }
         let array = self.new_array(name.into(), element, length, Storage::GroupShared);
         *self.shared.arrays.entry((id, part)).or_insert(array)
     }

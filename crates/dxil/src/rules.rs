@@ -1,0 +1,109 @@
+//! The rules of Microsoft's validator that a correct source can break, and that SPIR-V does not share.
+
+use ferrofx_base::{Code, Diagnostic, Span, Stage};
+use ferrofx_ir::{Element, Interface, Op, ResourceKind, SamplePlace, Shader, SystemValue, Usage};
+use rustc_hash::FxHashMap;
+
+/// In bytes, as are the rest. The validator cannot measure a smaller payload.
+const LEAST_PAYLOAD: u32 = 4;
+const PAYLOAD: u32 = 16 * 1024;
+const MESH_OUTPUTS: u32 = 32 * 1024;
+const PAYLOAD_AND_OUTPUTS: u32 = 47 * 1024;
+const SHARED_MEMORY: u32 = 32 * 1024;
+const MESH_SHARED_MEMORY: u32 = 28 * 1024;
+/// A mesh's vertices and primitives are counted in runs of this many.
+const MESH_GRANULE: u32 = 32;
+
+pub(crate) fn check(shader: &Shader) -> Result<(), Diagnostic> {
+    check_counters(shader)?;
+    match shader.profile.stage {
+        Stage::Pixel => check_conservative_depth(&shader.interface),
+        Stage::Mesh | Stage::Amplification => check_mesh(&shader.interface, shader.profile.stage),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn shared_memory_limit(stage: Stage) -> u32 {
+    if stage == Stage::Mesh { MESH_SHARED_MEMORY } else { SHARED_MEMORY }
+}
+
+fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::InvalidBytecode, span, message)
+}
+
+/// Lowering has checked single buffers. To the validator, an array of them has one direction too.
+fn check_counters(shader: &Shader) -> Result<(), Diagnostic> {
+    let resources = &shader.interface.resources;
+    if !resources.iter().any(|resource| resource.usage.contains(Usage::COUNTER)) {
+        return Ok(());
+    }
+    let mut directions = FxHashMap::default();
+    for body in &shader.bodies {
+        for (value, inst) in body.insts.enumerate() {
+            if let Op::CounterIncrement | Op::CounterDecrement = inst.op
+                && let id = body[inst.arg(0)].resource()
+                && resources[id].vulkan_place() != ferrofx_ir::VulkanPlace::Heap
+                && *directions.entry(id).or_insert(inst.op) != inst.op
+            {
+                let message =
+                    "a shader may increment or decrement an array's counters, but not both";
+                return Err(Diagnostic::error(Code::CounterBothWays, body.span(value), message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Unlike FXC's rule, this one counts inputs that nothing reads.
+fn check_conservative_depth(interface: &Interface) -> Result<(), Diagnostic> {
+    let is_conservative = |it: &Element| {
+        matches!(it.system, SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual)
+    };
+    let is_per_sample = |it: &Element| {
+        it.system == SystemValue::SampleIndex || it.interpolation.place == SamplePlace::Sample
+    };
+    let at_centre = |it: &&Element| {
+        it.system == SystemValue::Position && it.interpolation.place == SamplePlace::Centre
+    };
+    match interface.inputs.iter().find(at_centre) {
+        Some(position)
+            if interface.outputs.iter().any(is_conservative)
+                && !interface.inputs.iter().any(is_per_sample) =>
+        {
+            let message = "a shader with a conservative depth output cannot take the position at the pixel's centre";
+            Err(invalid(position.span, message).with_help("mark it `centroid` or `sample`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_mesh(interface: &Interface, stage: Stage) -> Result<(), Diagnostic> {
+    let settings = &interface.settings;
+    let payload = match settings.mesh_payload.map(|id| &interface.resources[id].kind) {
+        Some(&ResourceKind::GroupShared { bytes, .. }) => bytes,
+        _ => 0,
+    };
+    if stage == Stage::Amplification && payload < LEAST_PAYLOAD {
+        return Err(invalid(
+            interface.span,
+            format!("a payload needs at least {LEAST_PAYLOAD} bytes"),
+        ));
+    }
+    let bytes = |elements: &[Element], count: u32| {
+        let scalars: u32 = elements.iter().map(|element| u32::from(element.lanes)).sum();
+        4 * scalars * count.next_multiple_of(MESH_GRANULE)
+    };
+    let outputs = bytes(&interface.outputs, settings.max_vertices)
+        + bytes(&interface.patch_constants, settings.max_primitives);
+    let sizes = [
+        ("the payload takes", payload, PAYLOAD),
+        ("the vertices and primitives take", outputs, MESH_OUTPUTS),
+        ("the payload and the outputs take", payload.saturating_add(outputs), PAYLOAD_AND_OUTPUTS),
+    ];
+    match sizes.into_iter().find(|&(_, bytes, limit)| bytes > limit) {
+        Some((what, bytes, limit)) => {
+            Err(invalid(interface.span, format!("{what} {bytes} bytes, and the limit is {limit}")))
+        }
+        None => Ok(()),
+    }
+}
