@@ -26,6 +26,8 @@ enum Rank {
     Plain,
     /// From shader model 6 on, a resource in a struct. Each has a register of its own.
     Member,
+    /// The same for one that is declared inside a `cbuffer`.
+    BufferMember,
     /// An array whose first element is not used.
     SparseArray,
     LateTextureBuffer,
@@ -97,6 +99,7 @@ pub(crate) fn group_key(resource: &Resource, types: &TypeTable) -> (u32, bool) {
 fn dxc_rank(resource: &Resource) -> Rank {
     match resource.kind {
         ResourceKind::TextureBuffer(_) => Rank::LateTextureBuffer,
+        _ if resource.owner.is_in_buffer => Rank::BufferMember,
         _ if resource.name.contains('.') => Rank::Member,
         _ => Rank::Plain,
     }
@@ -139,7 +142,7 @@ impl Allocator<'_> {
     fn is_loose_member(&self, resource: &Resource) -> bool {
         self.profile.has(Features::DXIL)
             && resource.reserved.is_none()
-            && dxc_rank(resource) == Rank::Member
+            && resource.name.contains('.')
     }
 
     fn first(&self, group: &Group<'_>) -> &Resource {
@@ -155,7 +158,7 @@ impl Allocator<'_> {
         let (_, is_sampler) = group_key(first, self.types);
         let (registers, rank) = match first.count {
             Count::Unbounded => (END_OF_SPACE / 2, Rank::Unbounded),
-            _ if self.is_loose_member(first) => (1, Rank::Member),
+            _ if self.is_loose_member(first) => (1, dxc_rank(first)),
             _ if self.profile.has(Features::DXIL) => (declared, dxc_rank(first)),
             Count::Array(_)
                 if !first.usage.contains(Usage::FROM_START) && first.kind.constants().is_none() =>

@@ -1,6 +1,6 @@
 //! A container's chunks, decoded together.
 
-use ferrofx_base::{Diagnostic, DiagnosticPlace, Stage};
+use ferrofx_base::{Diagnostic, Stage};
 
 use crate::chunk::{Features, Linkage, Rdef, Signature, SignatureKind, Statistics};
 use crate::sm4::Program;
@@ -81,10 +81,7 @@ impl Container<'_> {
     pub fn program(&self) -> Result<Program> {
         match (self.find(Tag::CODE), self.find(&[Tag::DXIL])) {
             (Some(code), _) => Program::read(code),
-            (None, Some(dxil)) => Err(Diagnostic::not_implemented(
-                DiagnosticPlace::Offset(dxil.offset),
-                "DXIL (shader model 6)",
-            )),
+            (None, Some(dxil)) => Err(Diagnostic::malformed(dxil.offset, "this is DXIL, where shader model 4 or 5 is needed")),
             (None, None) => Err(Diagnostic::malformed(0, "the container holds no shader code")),
         }
     }

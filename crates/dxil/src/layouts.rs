@@ -78,7 +78,9 @@ impl<'a> Layouts<'a> {
     /// The place of a resource's layout among the structs, if it has one.
     pub fn of(&mut self, resource: &Resource) -> Option<usize> {
         if let Some(buffer) = resource.kind.constants() {
-            let fields = buffer.variables.iter().filter_map(|it| {
+            let mut variables = Vec::from_iter(&buffer.variables);
+            variables.sort_by_key(|it| it.order);
+            let fields = variables.into_iter().filter_map(|it| {
                 Some(Field { is_used: it.used, ..self.field(it.name.clone(), it.ty, it.offset)? })
             });
             let fields = fields.collect();

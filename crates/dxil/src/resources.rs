@@ -126,12 +126,12 @@ impl Resources {
     }
 }
 
-/// DXC spells `a[1].b` as `a.1.b`.
+/// DXC spells `n::a[1].b` as `a.1.b`.
 fn name(resource: &Resource) -> Name {
-    match resource.name.contains('[') {
-        true => resource.name.replace('[', ".").replace(']', "").into(),
-        false => resource.name.clone(),
+    if !resource.name.contains(['[', ':']) {
+        return resource.name.clone();
     }
+    resource.name.rsplit(':').next().unwrap_or_default().replace('[', ".").replace(']', "").into()
 }
 
 fn check_size(resource: &Resource, properties: &Properties) -> Result<(), Diagnostic> {

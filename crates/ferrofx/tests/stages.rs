@@ -105,9 +105,10 @@ fn errors_have_kinds() {
 }
 
 #[test]
-fn dxil_is_refused_with_a_layout_too() {
-    let source = Source::new("flat.hlsl", "float4 main() : SV_Target { return 1; }");
+fn dxil_comes_with_a_layout_too() {
+    let source = Source::new("flat.hlsl", "cbuffer C : register(b3) { float4 c; } float4 main() : SV_Target { return c; }");
     let outcome = Compiler::new().compile_with_layout(source, &Options::new("ps_6_0").unwrap());
-    let error = outcome.map(drop).unwrap_err().to_string();
-    assert!(error.contains("not implemented: DXIL"), "{error}");
+    let (bytecode, layout) = outcome.unwrap().value;
+    assert_eq!(ferrofx::reflect(&bytecode).unwrap().bindings[0].register, 3);
+    assert_eq!((&*layout.resources[0].name, layout.resources[0].binding.index), ("C", 3));
 }

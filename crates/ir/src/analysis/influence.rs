@@ -34,7 +34,15 @@ impl Influence {
             };
             flows_back |= inst.op == Op::Loop || written.is_some();
             edges.extend(read.map(|memory| (memory, own)));
-            dependences.step(body, &mut |from, to| edges.push((from, to)));
+            if matches!(inst.op, Op::Input | Op::InputAtVertex | Op::SystemInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped) {
+                // The graph has the other lanes depend on the first, but here each is a source of its own.
+                dependences.step(body, &mut |_, _| {});
+                for source in body.operands(value).flat_map(Operand::lanes) {
+                    edges.extend((0..inst.ty.lanes()).map(|lane| (Node::of(source), Node::lane(value, lane))));
+                }
+            } else {
+                dependences.step(body, &mut |from, to| edges.push((from, to)));
+            }
             if let Some(memory) = written {
                 edges.extend([own, control[0], control[1]].map(|from| (from, memory)));
             } else if matches!(inst.op, Op::Output | Op::MeshOutput) {

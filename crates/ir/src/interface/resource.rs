@@ -46,7 +46,7 @@ impl Resource {
             count: Count::One,
             space: 0,
             reserved: None,
-            owner: Owner { order: 0, position: 0, registers: 1, is_placed: false },
+            owner: Owner { order: 0, position: 0, registers: 1, is_placed: false, is_in_buffer: false },
             slot: None,
             range: 0,
             usage: Usage::empty(),
@@ -78,6 +78,8 @@ pub struct Owner {
     pub registers: u32,
     /// Whether the source gives the uniform a `packoffset`, or a register of any class.
     pub is_placed: bool,
+    /// Whether it is declared inside a `cbuffer` or `tbuffer`.
+    pub is_in_buffer: bool,
 }
 
 /// In the order in which reflection lists bindings.

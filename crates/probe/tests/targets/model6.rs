@@ -95,11 +95,9 @@ fn what_is_missing_or_wrong_is_refused_by_name() {
 }
 
 #[test]
-fn dxil_and_the_other_back_ends_refuse_by_name() {
+fn a_back_end_without_model_6_refuses_by_name() {
     let hlsl = "float4 main(float4 a : A) : SV_Target { return WaveActiveSum(a); }";
     let options = Options::new("ps_6_0").unwrap();
-    let error = ferrofx::compile(Source::new("test.hlsl", hlsl), &options).unwrap_err();
-    assert!(error.to_string().contains("DXIL"), "{error}");
     let error = shader_with(&options, hlsl).unwrap().to_amdgpu(&Default::default()).unwrap_err();
     assert!(error.to_string().contains("`wave`"), "{error}");
 }

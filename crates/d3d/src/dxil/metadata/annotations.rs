@@ -67,6 +67,8 @@ pub(super) struct Layouts<'a> {
     records: FxHashMap<TypeId, Node<'a>>,
     /// The place in `structs` of each that has been read, and how deep it nests.
     places: FxHashMap<TypeId, (usize, usize)>,
+    /// How many more members may be met. Reflection copies those of a struct for each buffer and field that has it.
+    budget: usize,
     pub structs: Vec<Struct>,
 }
 
@@ -80,7 +82,7 @@ impl<'a> Layouts<'a> {
                 records.extend(list.at(at).ty().map(|ty| (ty, list.at(at + 1))));
             }
         }
-        Layouts { records, places: FxHashMap::default(), structs: Vec::new() }
+        Layouts { records, places: FxHashMap::default(), budget: limits::BYTECODE_RECORDS, structs: Vec::new() }
     }
 
     /// None for a type that has no annotation.
@@ -90,10 +92,11 @@ impl<'a> Layouts<'a> {
     }
 
     fn nested(&mut self, ty: TypeId, record: Node<'a>, depth: usize) -> Result<(usize, usize)> {
+        let members = record.module.types.fields(ty).len();
+        self.budget = self.budget.checked_sub(members).ok_or_else(|| record.past_limit("members", limits::BYTECODE_RECORDS))?;
         let known = self.places.get(&ty).copied();
         if depth + known.map_or(0, |(_, height)| height) > limits::BYTECODE_TYPE_DEPTH {
-            let what = format!("structs past the limit of {} levels", limits::BYTECODE_TYPE_DEPTH);
-            return Err(record.error(&what).with_code(ferrofx_base::Code::PastLimit));
+            return Err(record.past_limit("levels of structs", limits::BYTECODE_TYPE_DEPTH));
         } else if let Some(known) = known {
             return Ok(known);
         }
@@ -155,7 +158,7 @@ impl<'a> Layouts<'a> {
         };
         let bit_field = |record: Node<'a>| {
             Ok(BitField {
-                name: record.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
+                name: record.tagged(field_tag::NAME).map(Node::bounded_name).transpose()?.unwrap_or_default(),
                 offset: record.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
                 width: record.tagged_word(field_tag::WIDTH)?.unwrap_or(0),
             })
@@ -163,7 +166,7 @@ impl<'a> Layouts<'a> {
         let bit_fields = tags.tagged(field_tag::BIT_FIELDS).into_iter().flat_map(Node::operands);
         Ok(Field {
             bit_fields: bit_fields.take(u64::BITS as usize).map(bit_field).collect::<Result<_>>()?,
-            name: tags.tagged(field_tag::NAME).map(Node::name).unwrap_or_default(),
+            name: tags.tagged(field_tag::NAME).map(Node::bounded_name).transpose()?.unwrap_or_default(),
             offset: tags.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
             ty,
             lengths,

@@ -99,7 +99,7 @@ fn entry(record: Node<'_>, kind: ShaderKind, budget: &mut usize) -> Result<Entry
         payload_bytes: properties.tagged_word(PAYLOAD_BYTES)?,
         attribute_bytes: properties.tagged_word(ATTRIBUTE_BYTES)?,
         flags: flags(properties)?,
-        ..Entry::new(record.at(1).name(), kind)
+        ..Entry::new(record.at(1).bounded_name()?, kind)
     };
     for (tag, payload) in [(MESH, 4), (AMPLIFICATION, 1)] {
         if let Some(state) = properties.tagged(tag) {
@@ -166,7 +166,7 @@ fn element(record: Node<'_>, id: u32) -> Result<Element> {
         return Err(record.error("an element that does not fit its signature"));
     }
     Ok(Element {
-        semantic: record.at(1).name(),
+        semantic: record.at(1).bounded_name()?,
         component: record.at(2).coded()?,
         kind: record.at(3).coded()?,
         indices: record.at(4).operands().take(rows as usize).map(Node::word).collect::<Result<_>>()?,
@@ -226,7 +226,7 @@ fn resource(
         properties.bytes = layouts.structs[layout].bytes;
     }
     Ok(Resource {
-        name: record.at(2).name(),
+        name: record.at(2).bounded_name()?,
         space: word(3)?,
         lower: word(4)?,
         count: word(5)?,

@@ -1,10 +1,13 @@
 //! Reading and making the operands of a node.
 
-use ferrofx_base::{Diagnostic, Name};
+use ferrofx_base::{Code, Diagnostic, Name, limits};
 use ferrofx_bitcode::{Constant, FunctionId, MetaId, Module, Type, TypeId, Value};
 use smallvec::SmallVec;
 
 use crate::{Coded, Result};
+
+/// More than any list has kinds of tag.
+const TAGS: usize = 64;
 
 /// Metadata that is being read. An operand that is missing reads as null.
 #[derive(Clone, Copy)]
@@ -41,7 +44,7 @@ impl<'a> Node<'a> {
     pub fn tagged(self, tag: u32) -> Option<Node<'a>> {
         let (pairs, _) = self.module.metadata.operands(self.id).as_chunks();
         let [_, id] =
-            *pairs.iter().find(|[key, _]| self.module.meta_int(*key) == Some(tag.into()))?;
+            *pairs.iter().take(TAGS).find(|[key, _]| self.module.meta_int(*key) == Some(tag.into()))?;
         Some(Node { id, ..self })
     }
 
@@ -77,6 +80,18 @@ impl<'a> Node<'a> {
         Name::new(String::from_utf8_lossy(
             self.module.metadata.as_bytes(self.id).unwrap_or_default(),
         ))
+    }
+
+    /// A name that any number of records may share, each with a copy of its own.
+    pub fn bounded_name(self) -> Result<Name> {
+        match self.module.metadata.as_bytes(self.id) {
+            Some(bytes) if bytes.len() > limits::BYTECODE_NAME => Err(self.past_limit("bytes in a name", limits::BYTECODE_NAME)),
+            _ => Ok(self.name()),
+        }
+    }
+
+    pub fn past_limit(self, what: &str, limit: usize) -> Diagnostic {
+        self.error(&format!("more than the limit of {limit} {what}")).with_code(Code::PastLimit)
     }
 
     pub fn value(self) -> Option<Value> {

@@ -213,9 +213,8 @@ impl<'a> Signatures<'a> {
         let Some(symbol) = declaration.semantic else {
             return self.value(walk, declaration, ty, modifiers);
         };
-        // In DXC's SPIR-V the outermost semantic always counts.
-        let is_parameter =
-            std::ptr::eq(declaration, walk.parameter) && self.unit.types.dxc_spirv.is_none();
+        // To DXC, the semantic of a primitive or a patch is like any other.
+        let is_parameter = std::ptr::eq(declaration, walk.parameter) && !self.profile.has(Features::DXIL);
         if walk.semantic.is_some() && !walk.is_default
             || is_parameter && walk.role == Role::POINT_IN
         {

@@ -124,7 +124,9 @@ impl Uniforms<'_> {
     fn add_variable(&mut self, variables: &mut Vec<Variable>, root: Uniform, offset: u32) {
         let declaration = self.declaration(root);
         let bytes = self.layout.size(&self.unit.types, declaration.ty);
-        if bytes == 0 {
+        let types = &self.unit.types;
+        let is_struct = || matches!(types.get(types.innermost(declaration.ty).0), Type::Struct(_));
+        if bytes == 0 && !(types.has_dxil_layout && is_struct()) {
             return;
         }
         let number = self.number(root);

@@ -151,6 +151,7 @@ impl Uniforms<'_> {
                 position: before.of_class(class),
                 registers: all.of_class(class),
                 is_placed: self.is_placed(root),
+                is_in_buffer: matches!(root, Uniform::Global(id) if self.unit[id].buffer.is_some()),
             },
             ..Resource::new(name, declaration.span, self.resource_kind(root, place.ty))
         };
