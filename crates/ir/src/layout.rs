@@ -121,12 +121,25 @@ impl Layout {
         self.of_struct(types, id).fields[index].1
     }
 
-    /// Puts a member after those that `sum` holds, and returns its offset.
+    /// Puts a buffer's member after those that `sum` holds, and returns its offset.
     pub fn append(&mut self, types: &TypeTable, sum: &mut Extent, ty: TypeId) -> u32 {
         let mut member = self.extent(types, ty);
-        if types.has_dxil_layout && ty.numeric().is_none() {
-            member.ends_minimum = Some(false);
+        if types.has_dxil_layout {
+            // DXC goes by the member's own type, and takes a matrix's `bool`s for small numbers.
+            member.ends_minimum = match types.get(ty) {
+                Type::Array { .. } => None,
+                _ if member.bytes == 0 => None,
+                Type::Struct(_) => Some(false),
+                Type::Matrix { scalar: Scalar::Bool, .. } => Some(!types.has_16_bit_types),
+                _ => member.ends_minimum,
+            };
+            member.alignment = if member.bytes == 0 { 1 } else { member.alignment };
+            sum.ends_minimum.get_or_insert(false);
         }
+        self.place(sum, member)
+    }
+
+    fn place(&self, sum: &mut Extent, member: Extent) -> u32 {
         let mut offset = align(sum.bytes, member.alignment);
         let straddles = (offset % REGISTER_BYTES).saturating_add(member.bytes) > REGISTER_BYTES;
         let changes_precision =
@@ -149,7 +162,12 @@ impl Layout {
             Type::Vector(scalar, lanes) => self.numbers(scalar, 1, lanes),
             Type::Matrix { scalar, rows, columns, majority } => {
                 let (vectors, lanes) = majority.vectors_and_lanes(rows, columns);
-                self.numbers(scalar, vectors, lanes)
+                let mut extent = self.numbers(scalar, vectors, lanes);
+                // DXC leaves room for 32-bit numbers in the last vector.
+                if types.has_dxil_layout && self.packing == Packing::Constant && scalar.width() == 16 {
+                    extent.bytes += 2 * u32::from(lanes);
+                }
+                extent
             }
             Type::Array { element, length } => {
                 let each = self.extent(types, element);
@@ -301,7 +319,8 @@ impl Layout {
             if types.has_dxil_layout {
                 whole.ends_minimum = None;
             }
-            let mut offset = self.append(types, &mut whole, field.ty);
+            let member = self.extent(types, field.ty);
+            let mut offset = self.place(&mut whole, member);
             if let Some(given) = field.offset.filter(|_| obeys_offsets) {
                 (offset, whole.bytes) = (given, given.saturating_add(whole.bytes - offset));
             }
@@ -310,7 +329,6 @@ impl Layout {
         let fields = fields.collect();
         match self.packing {
             Packing::Tight => whole.bytes = align(whole.bytes, whole.alignment),
-            Packing::Constant if types.has_dxil_layout && whole.bytes == 0 => {}
             Packing::Constant | Packing::Words | Packing::Registers => {
                 whole.alignment = REGISTER_BYTES
             }

@@ -169,8 +169,10 @@ pub struct TypeTable {
     pub pointees: FxHashMap<TypeId, TypeId>,
     /// For the fields of payloads that have access qualifiers, by their places in their structs.
     pub payload_access: FxHashMap<(StructId, u32), ferrofx_base::PayloadAccess>,
-    /// Whether constants lie as in DXIL, which differs from FXC's bytecode round minimum precision and empty structs.
+    /// Whether constants lie as in DXIL, which differs from FXC's bytecode at small numbers and empty structs.
     pub has_dxil_layout: bool,
+    /// With DXIL's layout, whether `half` has 16 bits.
+    pub has_16_bit_types: bool,
     /// The bit-fields in each field that holds a run of them, by struct and field.
     pub bit_fields: FxHashMap<(StructId, u32), Vec<BitField>>,
     composites: Vec<Type>,

@@ -100,6 +100,15 @@ fn either_module_alone_can_be_reflected() {
 }
 
 #[test]
+fn unsigned_dxil_is_read_and_a_wrong_digest_is_not() {
+    let mut bytecode = compile(LIT).unwrap();
+    bytecode[4] ^= 1;
+    assert!(ferrofx::reflect(&bytecode).unwrap_err().to_string().contains("checksum"));
+    bytecode[4..20].fill(0);
+    assert_eq!(ferrofx::reflect(&bytecode).unwrap().bindings[0].name, "Scene");
+}
+
+#[test]
 fn a_root_signature_must_allow_the_heap() {
     let source = |flags: &str| {
         format!(
@@ -124,7 +133,7 @@ fn what_does_not_fit_the_interface_is_refused() {
         (
             "// -T ps_6_0\nfloat main(float3 a : SV_ClipDistance0, float3 b : SV_ClipDistance1, \
                 float2 c : SV_CullDistance) : SV_Target { return 0; }".into(),
-            "two r",
+            "two rows",
         ),
     ] {
         let error = compile(&source).unwrap_err();

@@ -125,7 +125,9 @@ fn run(
         ..Unit::default()
     };
     if profile.has(ferrofx_base::Features::DXIL) && !ast.is_for_spirv {
-        unit.types_mut().has_dxil_layout = true;
+        let types = unit.types_mut();
+        types.has_dxil_layout = true;
+        types.has_16_bit_types = flags.contains(CompileFlags::ENABLE_16BIT_TYPES);
     }
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
     unit.pools.stmts.reserve(ast.stmts.len());

@@ -27,7 +27,11 @@ impl Signatures<'_> {
                 || format!("this built-in is not an {direction} of {profile}, or not of this type");
             return rule.ok_or_else(|| Diagnostic::error(Code::BadSemantic, span, message()));
         }
-        let Some(rule) = semantic.rule(role, profile) else {
+        // Only Direct3D lets a later stage read the rate of each vertex.
+        let is_vertex_rate = self.unit.types.has_dxil_layout
+            && role.intersects(Role::PRIMITIVE_IN | Role::POINT_IN)
+            && semantic.is("SV_ShadingRate");
+        let Some(rule) = semantic.rule(if is_vertex_rate { Role::POINT_OUT } else { role }, profile) else {
             return Err(self.misplaced(role, semantic, span));
         };
         let is_lenient = profile.has(Features::DXIL);

@@ -145,7 +145,8 @@ impl Signatures<'_> {
             interpolation: self.interpolation(role, element.system, leaf)?,
             is_aligned: walk.is_aligned || role == Role::VERTEX_IN,
         };
-        let limit = register_limit(role, self.profile);
+        // DXIL is packed again, and more tightly. These registers then only tell the ports apart.
+        let (limit, slack) = (register_limit(role, self.profile), if self.unit.types.has_dxil_layout { 4 } else { 1 });
         let packer = &mut self.packers[match side_of(role) {
             Side::Input => 0,
             Side::Patch => 1,
@@ -153,7 +154,7 @@ impl Signatures<'_> {
         }];
         let (register, lane) = packer.place(block);
         let is_generated = class == Class::Generated || leaf.is_old_face;
-        if packer.register_count() > limit {
+        if packer.register_count() > limit * slack {
             Err(too_many(role, self.profile, limit, span))
         } else if class == Class::Distance && packer.has_too_many_distances(self.profile) {
             Err(Diagnostic::error(
