@@ -14,6 +14,8 @@ const HASHED_FROM: usize = 20;
 const SIZE_AT: usize = 24;
 const DIRECTORY_AT: usize = 32;
 const CHUNK_HEADER: usize = 8;
+/// No checksum, and the two that tell Direct3D 12 not to check it.
+const UNSIGNED: [[u8; 16]; 3] = [[0; 16], [1; 16], [2; 16]];
 
 /// The four characters that name a chunk.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,12 +83,13 @@ impl<'a> Container<'a> {
         bytes.starts_with(MAGIC)
     }
 
-    /// Reads the list of chunks, and checks the checksum.
+    /// Reads the list of chunks, and checks the checksum. DXIL may have none, as DXC leaves it to a validator to sign.
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let bytes = Self::trimmed(bytes)?;
         let container = Self::read_ignoring_checksum(bytes)?;
         let (stored, hashed) = (&bytes[CHECKSUM_AT..HASHED_FROM], &bytes[HASHED_FROM..]);
-        if [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored) {
+        let is_unsigned = UNSIGNED.iter().any(|it| it == stored) && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
+        if is_unsigned || [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored) {
             return Ok(container);
         }
         Err(Diagnostic::malformed(CHECKSUM_AT, "the container's checksum is wrong")

@@ -23,7 +23,7 @@ const FIXED_DECLARATIONS: [&str; 13] = [
     "gsinstances",
 ];
 
-/// The file with FXC's digest for each job of one of the corpus's lists.
+/// The file with FXC's or DXC's digest for each job of one of the corpus's lists.
 pub fn digests_of(list: &str) -> PathBuf {
     jobs::corpus_list("interfaces").join(list)
 }
@@ -32,6 +32,9 @@ pub fn digests_of(list: &str) -> PathBuf {
 pub fn lines(bytecode: &[u8]) -> Result<Vec<String>, String> {
     let listing =
         ferrofx::disassemble(bytecode, &Default::default()).map_err(|it| it.to_string())?;
+    if listing.starts_with(';') {
+        return Ok(lines_of_dxil(&listing));
+    }
     let (mut lines, mut declarations, mut is_in_code) = (Vec::new(), Vec::new(), false);
     for line in listing.lines() {
         let words: Vec<_> = line.split_whitespace().filter(|word| *word != "//").collect();
@@ -54,6 +57,20 @@ pub fn lines(bytecode: &[u8]) -> Result<Vec<String>, String> {
     Ok(lines)
 }
 
+/// The signatures, settings, buffers and bindings. Features, used components and dependences follow from the code.
+fn lines_of_dxil(listing: &str) -> Vec<String> {
+    const USED_WIDTH: usize = 6;
+    const OF_THE_CODE: [&str; 4] = ["shader ", "NumBytesGroupShared", "UsesViewID", "struct "];
+    let head = listing.lines().take_while(|it| it.starts_with(';') && *it != "; ViewId state:");
+    let mut is_in_part = false;
+    let lines = head.skip_while(|it| !it.ends_with(" signature:") && !it.ends_with("Definitions:")).map(|line| {
+        is_in_part = line != ";" && (is_in_part || line.ends_with("Format   Used"));
+        let kept = line.get(..line.len().saturating_sub(USED_WIDTH)).filter(|_| is_in_part).unwrap_or(line);
+        kept[1..].split_whitespace().collect::<Vec<_>>().join(" ")
+    });
+    lines.filter(|it| !it.is_empty() && !OF_THE_CODE.iter().any(|start| it.starts_with(start))).collect()
+}
+
 fn starts_code(line: &str) -> bool {
     matches!(line.as_bytes(), [_, b's', b'_', b'0'..=b'9', ..]) && !line.contains(' ')
 }
@@ -71,7 +88,7 @@ fn the_digest_follows_the_interface_and_not_the_code() {
         let mut job = jobs::Job::new("a.hlsl", text, ferrofx::Options::new(profile).unwrap());
         digest(&lines(&job.compile().unwrap()).unwrap())
     };
-    for profile in ["ps_2_0", "ps_5_0"] {
+    for profile in ["ps_2_0", "ps_5_0", "ps_6_0"] {
         let plain = digest_of(profile, "float4 a;", "a");
         assert_eq!(plain, digest_of(profile, "float4 a;", "a * a + 3"));
         assert_ne!(plain, digest_of(profile, "float4 a : register(c1);", "a"));

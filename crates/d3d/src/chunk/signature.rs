@@ -172,10 +172,6 @@ impl Signature {
 
     /// Appends the data of a chunk with this tag.
     pub fn write(&self, tag: Tag, out: &mut Vec<u8>) {
-        self.write_unpadded(tag, out).align();
-    }
-
-    pub(crate) fn write_unpadded<'a>(&'a self, tag: Tag, out: &'a mut Vec<u8>) -> Writer<'a> {
         let (layout, mut writer) = (Layout::of(tag), Writer::new(out));
         writer.words(&[self.elements.len() as u32, 8]);
         let mut at = writer.reserve(self.elements.len() * layout.words());
@@ -192,6 +188,6 @@ impl Signature {
             ];
             at = writer.patch(at, &record[usize::from(!layout.stream)..][..layout.words()]);
         }
-        writer
+        writer.align();
     }
 }

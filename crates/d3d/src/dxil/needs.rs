@@ -51,6 +51,9 @@ impl Description {
         if may_alias {
             flags -= ShaderFlags::UAVS_DO_NOT_ALIAS;
         }
+        if !self.follows(Version(1, 6)) {
+            flags -= ShaderFlags::BARYCENTRICS;
+        }
         flags | self.resource_flags()
     }
 
@@ -185,7 +188,7 @@ impl Scan<'_> {
             }
             TextureLoad | BufferLoad => {
                 let is_wide_uav = |it: Handle| {
-                    it.properties.class == ResourceClass::Uav && it.properties.lanes > 1
+                    it.properties.class == ResourceClass::Uav && (it.properties.lanes > 1 || !self.description.follows(Version(1, 1)))
                 };
                 self.sample(operation, arguments)
                     | when(handle().is_some_and(is_wide_uav), F::TYPED_UAV_LOAD_FORMATS)

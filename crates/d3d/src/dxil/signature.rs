@@ -4,6 +4,7 @@ use ferrofx_base::Version;
 
 use super::{ComponentType, Description, Element, Entry, SemanticKind, ShaderKind};
 use crate::Tag;
+use crate::bytes::Writer;
 use crate::chunk::Signature;
 use crate::chunk::signature::{self, SystemValue};
 use crate::sm4::{Domain, Mask, Precision};
@@ -72,17 +73,13 @@ impl Description {
 
     /// One signature, row by row in the order of its elements. `tag` is `ISG1`, `OSG1` or `PSG1`.
     pub fn signature(&self, entry: &Entry, tag: Tag) -> Signature {
-        let (elements, is_read) = match tag {
-            Tag::ISG1 => (&entry.inputs, true),
-            Tag::OSG1 => (&entry.outputs, false),
-            _ => (&entry.patch_constants, entry.kind == ShaderKind::Domain),
-        };
+        let (elements, is_read) = entry.signature(tag);
         let mut rows = Vec::with_capacity(elements.len());
         for element in elements {
             let used = match self.follows(Version(1, 5)) {
                 true => element.in_row(element.used),
                 false if is_read => 0,
-                false => 0xf,
+                false => element.mask(),
             };
             let precision = match element.component {
                 _ if self.has_16_bit_types() => Precision::Full,
@@ -109,19 +106,50 @@ impl Description {
 
     /// Appends the data of a signature part. Its records are in order of register, and its names in order of element.
     pub fn write_signature(&self, entry: &Entry, tag: Tag, out: &mut Vec<u8>) {
-        const RECORD: usize = 32;
-        const HEADER: usize = 8;
-        let (start, signature) = (out.len(), self.signature(entry, tag));
-        signature.write_unpadded(tag, out);
-        let (records, _) =
-            out[start + HEADER..][..signature.elements.len() * RECORD].as_chunks_mut::<RECORD>();
-        records.sort_by_key(|record| {
-            let word = |index: usize| u32::from_le_bytes(record.as_chunks().0[index]);
-            let (stream, name, register) = (word(0), word(1), word(5));
-            (stream, register, name)
-        });
-        if self.follows(Version(1, 7)) {
-            out.resize(start + (out.len() - start).next_multiple_of(4), 0);
+        const RECORD_BYTES: u32 = 32;
+        const HEADER_BYTES: u32 = 8;
+        let (elements, is_read) = entry.signature(tag);
+        let rows = self.signature(entry, tag).elements;
+        let (names_at, is_compact) = (HEADER_BYTES + rows.len() as u32 * RECORD_BYTES, self.follows(Version(1, 7)));
+        let (mut names, mut offsets) = (Vec::new(), Vec::<u32>::with_capacity(elements.len()));
+        for (id, element) in elements.iter().enumerate() {
+            let may_share = is_compact || element.kind != SemanticKind::Arbitrary;
+            let earlier = elements[..id].iter().position(|it| may_share && it.semantic == element.semantic);
+            offsets.push(earlier.map_or(names_at + names.len() as u32, |earlier| offsets[earlier]));
+            if earlier.is_none() {
+                names.extend(element.semantic.bytes().chain([0]));
+            }
+        }
+        names.resize(if is_compact { names.len().next_multiple_of(4) } else { names.len() }, 0);
+        let offsets = elements.iter().zip(offsets).flat_map(|(element, offset)| element.indices.iter().map(move |_| offset));
+        let mut records: Vec<_> = rows.iter().zip(offsets).collect();
+        records.sort_by_key(|&(row, name)| (row.stream, row.register, name));
+        let mut writer = Writer::new(out);
+        writer.words(&[rows.len() as u32, HEADER_BYTES]);
+        for (row, name) in records {
+            let usage = if is_read || self.follows(Version(1, 5)) { row.usage.bits() } else { !row.mask.bits() };
+            writer.words(&[
+                row.stream,
+                name,
+                row.index,
+                row.system_value as u32,
+                row.component_type as u32,
+                row.register,
+                u32::from_le_bytes([row.mask.bits(), usage, 0, 0]),
+                row.precision as u32,
+            ]);
+        }
+        writer.bytes(&names);
+    }
+}
+
+impl Entry {
+    /// The elements for a part, and whether the shader reads them.
+    fn signature(&self, tag: Tag) -> (&[Element], bool) {
+        match tag {
+            Tag::ISG1 => (&self.inputs, true),
+            Tag::OSG1 => (&self.outputs, false),
+            _ => (&self.patch_constants, self.kind == ShaderKind::Domain),
         }
     }
 }

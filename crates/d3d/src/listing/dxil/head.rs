@@ -75,7 +75,7 @@ pub(super) fn signature(out: &mut impl Write, title: &str, table: &Signature, is
 pub(super) fn pipeline_state(out: &mut impl Write, description: &Description, entry: &Entry, shared_bytes: u32) -> fmt::Result {
     writeln!(out, ";\n; Pipeline Runtime Information: \n;\n;PSVRuntimeInfo:\n; {:?} Shader", entry.kind)?;
     stage_settings(out, entry)?;
-    if let Some([x, y, z]) = entry.thread_group {
+    if let Some([x, y, z]) = entry.thread_group.filter(|_| description.follows(Version(1, 6))) {
         writeln!(out, "; NumThreads=({x},{y},{z})")?;
         if description.follows(Version(1, 10)) {
             writeln!(out, "; NumBytesGroupSharedMemory: {shared_bytes}")?;
@@ -84,6 +84,9 @@ pub(super) fn pipeline_state(out: &mut impl Write, description: &Description, en
     match entry.wave_lanes() {
         [least, most] if least == most => writeln!(out, "; WaveSize={least}")?,
         [least, most] => writeln!(out, "; MinimumExpectedWaveLaneCount: {least}\n; MaximumExpectedWaveLaneCount: {most}")?,
+    }
+    if !description.follows(Version(1, 1)) {
+        return out.write_str(";\n");
     }
     writeln!(out, "; UsesViewID: {}", description.flags.contains(ShaderFlags::VIEW_ID))?;
     for (title, elements) in ["Input", "Output", "PatchConstOrPrim"].into_iter().zip(entry.signatures()) {
