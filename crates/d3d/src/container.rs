@@ -96,18 +96,6 @@ impl<'a> Container<'a> {
             .with_help("the file was damaged or edited after it was compiled"))
     }
 
-    /// As [`read`](Self::read), but DXIL may have what DXC leaves in place of a checksum when no validator has signed it.
-    pub fn read_even_unsigned(bytes: &'a [u8]) -> Result<Self> {
-        // None at all, and the two that tell Direct3D 12 to bypass its check.
-        const MARKS: [[u8; 16]; 3] = [[0; 16], [1; 16], [2; 16]];
-        let container = Self::read_ignoring_checksum(bytes)?;
-        let is_unsigned = MARKS.iter().any(|mark| *mark == bytes[CHECKSUM_AT..HASHED_FROM]);
-        match is_unsigned && container.find(&[Tag::DXIL]).is_some() {
-            true => Ok(container),
-            false => Self::read(bytes),
-        }
-    }
-
     pub fn read_ignoring_checksum(bytes: &'a [u8]) -> Result<Self> {
         let file = Reader::new(Self::trimmed(bytes)?, 0);
         let mut directory = file.at(DIRECTORY_AT as u32 - 4);

@@ -254,7 +254,7 @@ const LEVEL_OF_DXIL: u32 = 0xc000;
 
 /// Describes bytecode of shader model 4, 5 or 6. For model 6, the reflection data alone will do.
 pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
-    let container = Container::read_even_unsigned(bytecode)?;
+    let container = Container::read(bytecode)?;
     if CompiledModule::is_in(&container) {
         return Ok(describe_module(&CompiledModule::read(&container)?));
     }

@@ -116,7 +116,7 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
     if sm1::Program::is_bytecode(bytecode) {
         return legacy(&sm1::Program::decode(bytecode)?);
     }
-    let container = Container::read_even_unsigned(bytecode)?;
+    let container = Container::read(bytecode)?;
     if CompiledModule::is_in(&container) {
         return model_6(&CompiledModule::read(&container)?);
     }

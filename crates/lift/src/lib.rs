@@ -65,7 +65,7 @@ pub fn lift(bytes: &[u8], wanted: Wanted<'_>, options: &Options) -> Result<Shade
     }
     let container = match options.ignore_checksum {
         true => Container::read_ignoring_checksum(bytes)?,
-        false => Container::read_even_unsigned(bytes)?,
+        false => Container::read(bytes)?,
     };
     match (container.find(Tag::CODE), container.find(&[Tag::DXIL])) {
         (None, Some(part)) => dxil::lift(&container, part, wanted),

@@ -40,7 +40,7 @@ pub(crate) fn list_shader(bytes: &[u8], options: &Options) -> Result<String> {
     if sm1::Program::is_bytecode(bytes) {
         return Ok(sm1::listing(&sm1::Program::decode(bytes)?));
     }
-    let container = Container::read_even_unsigned(bytes)?;
+    let container = Container::read(bytes)?;
     if CompiledModule::is_in(&container) {
         return dxil::list(&container, options);
     }

@@ -29,7 +29,7 @@ impl Layout {
             }
             return Ok(());
         }
-        let container = Container::read_even_unsigned(bytecode)?;
+        let container = Container::read(bytecode)?;
         let rdef = match container.find(&[Tag::RDEF]) {
             Some(chunk) => Rdef::read(chunk)?,
             None if CompiledModule::is_in(&container) => CompiledModule::read(&container)?.description.rdef(),
