@@ -118,3 +118,19 @@ struct Clipped { float2 near[2] : SV_ClipDistance0; float far : SV_ClipDistance1
 [maxvertexcount(2)] void main(triangle Vertex corners[3], inout LineStream<Clipped> lines) {
     lines.Append((Clipped)corners[1].size);
 }
+// ----
+// dxc -T ds_6_0
+// has OpDecorate %in_var_UNUSED Location 1
+struct Point { float4 place : PLACE; float4 unused : UNUSED; };
+struct Factors { float edges[2] : SV_TessFactor; };
+[domain("isoline")] float4 main(OutputPatch<Point, 5> points, Factors factors, uint id : SV_PrimitiveID) : SV_Position {
+    return points[id].place;
+}
+// ----
+// dxc -T cs_6_0
+// has OpIsNan
+RWStructuredBuffer<float> values;
+[numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) {
+    if (values[0] > 0 && !isnan(values[1])) GroupMemoryBarrierWithGroupSync();
+    values[id] = 1;
+}

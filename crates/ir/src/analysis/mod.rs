@@ -251,7 +251,9 @@ impl<'a> Walk<'a> {
                     sides[0].and(sides[1])
                 }
             }
-            _ if op.is(Traits::LANEWISE) && op.info().yields == Yields::Bool => {
+            _ if op.is(Traits::LANEWISE)
+                && (op.info().yields, op.info().arity) == (Yields::Bool, 2) =>
+            {
                 self.compare(op, self.source(site, 0), self.source(site, 1))
             }
             _ => None,

@@ -214,9 +214,14 @@ impl Emitter<'_> {
 
     /// With `-fspv-preserve-interface`.
     pub fn declare_all_inputs(&mut self) {
-        let patch =
-            self.io.ports(Side::Patch).filter(|_| self.shader.profile.stage == Stage::Domain);
-        for port in self.io.ports(Side::Input).chain(patch) {
+        self.declare_inputs(Side::Input);
+        if self.stage() == Stage::Domain {
+            self.declare_inputs(Side::Patch);
+        }
+    }
+
+    pub(super) fn declare_inputs(&mut self, side: Side) {
+        for port in self.io.ports(side) {
             match self.io.pin(port).link {
                 Link::Location(location) => _ = self.own_variable(port, location),
                 Link::Builtin(builtin) => _ = self.builtin_variable(port.side, builtin, None),

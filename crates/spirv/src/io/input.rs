@@ -13,7 +13,16 @@ use crate::{Api, Features};
 
 impl Emitter<'_> {
     pub fn input(&mut self, inst: &Inst) -> Val {
-        let point = self.point(inst.port().side, inst.arg(0));
+        let (side, point) = (inst.port().side, inst.arg(0));
+        // DXC keeps every member of an array of vertices that is indexed at run time.
+        if self.dxc.is_some()
+            && side == Side::Input
+            && self.points(side).is_some()
+            && point.get().and_then(|it| self.constant(it)).is_none()
+        {
+            self.declare_inputs(side);
+        }
+        let point = self.point(side, point);
         self.indexed(inst, |this, port| this.read(port, point))
     }
 
