@@ -90,3 +90,31 @@ void main() { t[uint2(0, 0)] = 1; }
 // error reading an output
 [numthreads(1, 1, 1)] [outputtopology("line")]
 void main(out indices uint2 lines[1]) { lines[0] += 1; }
+// ----
+// ps_6_0
+// error needs a length
+float main(float a[] : A, int i : I) : SV_Target { return a[i]; }
+// ----
+// ps_6_0
+// error which resource this is must be known
+Texture2D a, b;
+float4 main(int i : I) : SV_Target { Texture2D t = a; if (i) t = b; return t.Load(0); }
+// ----
+// ps_6_0
+// error which resource this is must be known
+Texture2D a[2], b[2];
+float4 main(int n : N) : SV_Target {
+    Texture2D t;
+    float4 sum = 0;
+    for (int i = 0; i < n; i++) { if (i == 1) t = a[i]; sum += t.Load(0); t = b[i]; }
+    return sum;
+}
+// ----
+// ps_6_0
+// error takes no `double`
+float main(float a : A) : SV_Target { return (double)a % 2; }
+// ----
+// ps_6_0
+// error no loop to `break` from
+void never_called() { break; }
+float main() : SV_Target { return 0; }

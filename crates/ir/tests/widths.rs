@@ -56,7 +56,7 @@ fn shader_of(kind: Kind, operands: &[u64], loaded: Mask, folds: Folds, make: Exp
     let uav = ResourceKind::Uav { view: View::Raw, flags: UavFlags::empty() };
     let mut interface = Interface::default();
     let id = interface.resources.push(Resource::new("state".into(), Span::NONE, uav));
-    let settings = Settings { folds, ..Settings::BYTECODE };
+    let settings = Settings { folds, expects_nans: false, ..Settings::BYTECODE };
     let mut b = Builder::with_capacity(BodyKind::Main, settings, 32);
     let memory = b.handle(id, &interface.resources[id], Operand::NONE, false);
     let args = Vec::from_iter(operands.iter().enumerate().map(|(at, &bits)| {

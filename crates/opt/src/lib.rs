@@ -16,7 +16,8 @@ use ferrofx_ir::{
 
 /// Optimises every body, and reports the deferred errors that survive.
 pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
-    let settings = Settings::hlsl(shader.profile, shader.flags);
+    let expects_nans = shader.interface.settings.expects_nans;
+    let settings = Settings { expects_nans, ..Settings::hlsl(shader.profile, shader.flags) };
     let has_writable = shader.interface.resources.iter().any(is_writable);
     // DXC's SPIR-V keeps a store that another overwrites, and with it the resources that it reads.
     let keeps_stores =

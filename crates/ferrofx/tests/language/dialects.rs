@@ -159,10 +159,10 @@ const NESTS: &[(&str, Nest)] = &[
 #[test]
 fn any_depth_compiles_or_names_a_limit_on_a_small_stack() {
     for (name, source) in NESTS {
-        for depth in [6, 12, 20, 30, 40, 60, 120, 1100] {
+        for depth in [6, 12, 20, 30, 40, 60, 120, 5000] {
             let (globals, value) = source(depth);
             match on_small_stack(globals, value) {
-                Ok(()) => assert!(depth < 1100, "{depth} {name} are accepted"),
+                Ok(()) => assert!(depth < 5000, "{depth} {name} are accepted"),
                 Err(error) => assert!(
                     depth > 6 && (error.contains("limit") || error.contains("nested")),
                     "{depth} {name}: {error}"
@@ -181,6 +181,7 @@ fn endless_templates_name_their_limit() {
             "S<int>::v",
             "1024 instances within",
         ),
+        ("template <int N> static const int v = v<N + 1>;", "v<0>", "1024 instances within"),
         (
             "template <int N> float f() { return f<2 * N>() + f<2 * N + 1>(); }",
             "f<1>()",

@@ -57,6 +57,8 @@ pub enum Flatten {
 pub struct Settings {
     pub folds: Folds,
     pub flatten: Flatten,
+    /// Whether any float may be NaN or infinite, so that tests and clamps stay, however freely arithmetic folds.
+    pub expects_nans: bool,
     /// Whether arithmetic may be rewritten as shifts and masks.
     pub bit_operations: bool,
     /// If not, constant integers fold as [`crate::whole`] numbers.
@@ -69,6 +71,7 @@ impl Settings {
     pub const BYTECODE: Settings = Settings {
         folds: Folds::Exact,
         flatten: Flatten::Never,
+        expects_nans: true,
         bit_operations: true,
         integers_wrap: true,
         indices_may_fault: false,
@@ -92,6 +95,7 @@ impl Settings {
         Settings {
             folds,
             flatten,
+            expects_nans: false,
             bit_operations: !is_legacy,
             integers_wrap: !profile.has(Features::UNBOUNDED_INTEGERS),
             indices_may_fault: profile.has(Features::DXIL),
@@ -174,8 +178,9 @@ impl Builder {
 
     /// What can be known of the values made so far, under the builder's own view of floats.
     pub fn analysis(&self) -> Analysis<'_> {
-        let assumes_finite =
-            self.settings.folds == Folds::Finite && !self.flags.contains(Flags::PRECISE);
+        let assumes_finite = self.settings.folds == Folds::Finite
+            && !self.settings.expects_nans
+            && !self.flags.contains(Flags::PRECISE);
         Analysis { body: &self.body, assumes_finite, is_legacy: !self.settings.bit_operations }
     }
 

@@ -19,6 +19,8 @@ pub struct StageSettings {
     pub inner_coverage: bool,
     /// Whether a `precise` variable gets a value at run time. Shader model 4 can say so only of the whole shader.
     pub has_precise: bool,
+    /// See [`Settings::expects_nans`](crate::Settings::expects_nans).
+    pub expects_nans: bool,
     /// Whether a run-time double is stored or taken apart. It needs the feature even if only its words move.
     pub splits_doubles: bool,
     /// How many planes a `[clipplanes]` names. Their distances are the last outputs.

@@ -27,7 +27,10 @@ pub struct Case {
 impl Case {
     /// The seed picks the dialect too. With `for_fxc`, the program leaves out what FXC's optimiser refuses.
     pub fn new(seed: u64, for_fxc: bool) -> Case {
-        let dialect = Dialect::ALL[seed as usize % Dialect::ALL.len()];
+        Case::in_dialect(seed, Dialect::ALL[seed as usize % Dialect::ALL.len()], for_fxc)
+    }
+
+    fn in_dialect(seed: u64, dialect: Dialect, for_fxc: bool) -> Case {
         let mut rng = fastrand::Rng::with_seed(seed);
         loop {
             let inputs = [(); 4].map(|()| random::inputs(&mut rng, dialect));
@@ -38,10 +41,15 @@ impl Case {
         }
     }
 
-    /// Like [`Case::new`], and in HLSL 2021 for a third of the seeds.
+    /// Like [`Case::new`], and in HLSL 2021 for a third of the seeds. Half of those are for shader model 6.
     pub fn in_any_language(seed: u64) -> Case {
-        let mut case = Case::new(seed, false);
-        case.program.is_2021 = seed / Dialect::ALL.len() as u64 % 3 == 2;
+        let round = seed / Dialect::ALL.len() as u64 % 6;
+        let mut case = if round == 5 {
+            Case::in_dialect(seed, Dialect::Compute6, false)
+        } else {
+            Case::new(seed, false)
+        };
+        case.program.is_2021 = round % 3 == 2;
         case
     }
 
@@ -73,14 +81,19 @@ impl Case {
 
     /// The case as a file for the probe runner.
     pub fn shader_test(&self) -> String {
-        let (model, next) =
-            if self.dialect().is_legacy() { ("3.0", "4.0") } else { ("5.0", "5.1") };
+        let (model, next) = match self.dialect() {
+            Dialect::Vertex3 | Dialect::Pixel3 => ("3.0", "4.0"),
+            Dialect::Pixel5 | Dialect::Compute5 => ("5.0", "5.1"),
+            Dialect::Compute6 => ("6.2", "6.3\nnative-16-bit\nint64\nfloat64"),
+        };
         let (stage, target, run, probe) = match self.dialect() {
             Dialect::Vertex3 => {
                 ("vertex", &*[TARGET, PASS_ON].concat(), "draw quad", "probe (0, 0)")
             }
             Dialect::Pixel3 | Dialect::Pixel5 => ("pixel", TARGET, "draw quad", "probe (0, 0)"),
-            Dialect::Compute5 => ("compute", BUFFERS, "dispatch 1 1 1", "probe uav 0 (0)"),
+            Dialect::Compute5 | Dialect::Compute6 => {
+                ("compute", BUFFERS, "dispatch 1 1 1", "probe uav 0 (0)")
+            }
         };
         let language = if self.program.is_2021 { "hlsl 2021\n" } else { "" };
         let mut text = format!(

@@ -37,7 +37,7 @@ pub fn hlsl(program: &Program) -> String {
         Dialect::Pixel5 => {
             ("float4 main() : SV_Target", "ints[#]", format!("return sum % {PRIME}u;"))
         }
-        Dialect::Compute5 => (
+        Dialect::Compute5 | Dialect::Compute6 => (
             "    [numthreads(1, 1, 1)]\nvoid main()",
             "ints[#]",
             format!("result[0] = sum % {PRIME}u;"),
@@ -79,7 +79,7 @@ impl Printer<'_> {
         if self.program.is_2021 {
             self.line("template <typename T> T same(T value) { return value; }");
         }
-        if self.program.dialect == Dialect::Compute5 {
+        if self.program.dialect.is_compute() {
             self.line("RWStructuredBuffer<float4> result : register(u0);");
         }
         for (index, aggregate) in self.program.aggregates.iter().enumerate() {
@@ -143,15 +143,14 @@ impl Printer<'_> {
             Statement::Declare(id, value) => {
                 format!("{} = {};", self.variable(*id), self.expr(value))
             }
-            Statement::Assign(place, operation, value) => {
-                format!(
-                    "{} {}= {};",
-                    self.place(place),
-                    operation.and_then(|op| op.compound()).unwrap_or(""),
-                    self.expr(value)
-                )
+            Statement::Assign(..) | Statement::Observe(_) => {
+                format!("{};", self.effect(statement).unwrap_or_default())
             }
-            Statement::Observe(value) => self.observation(value),
+            Statement::If { attribute: "", condition, yes, no }
+                if let Some(line) = self.short_circuit(condition, yes, no) =>
+            {
+                line
+            }
             Statement::Call { function, args, result } => {
                 let args = args.iter().map(|arg| match arg {
                     Argument::Value(value) => self.expr(value),
@@ -189,6 +188,38 @@ impl Printer<'_> {
         self.line(&line);
     }
 
+    /// The statement as an expression, if it is one.
+    fn effect(&self, statement: &Statement) -> Option<String> {
+        match statement {
+            Statement::Assign(place, operation, value) => {
+                let operator = operation.and_then(|op| op.compound()).unwrap_or("");
+                Some(format!("{} {operator}= {}", self.place(place), self.expr(value)))
+            }
+            Statement::Observe(value) => Some(self.observation(value)),
+            _ => None,
+        }
+    }
+
+    /// A branch as an operator of HLSL 2021, if its arms are expressions. Only the chosen one may have its effects.
+    fn short_circuit(
+        &self,
+        condition: &Expr,
+        yes: &[Statement],
+        no: &[Statement],
+    ) -> Option<String> {
+        let arm = |statements: &[Statement]| {
+            let effects = statements.iter().map(|it| self.effect(it)).chain([Some("true".into())]);
+            effects.collect::<Option<Vec<_>>>().map(|effects| effects.join(", "))
+        };
+        let (then, otherwise) = (arm(yes).filter(|_| self.program.is_2021)?, arm(no)?);
+        let condition = self.expr(condition);
+        Some(match (yes.len(), no.len()) {
+            (1, 0) => format!("{condition} && ({then});"),
+            (_, 0) => format!("!{condition} || ({then});"),
+            _ => format!("{condition} ? ({then}) : ({otherwise});"),
+        })
+    }
+
     fn repetition(
         &mut self,
         attribute: &str,
@@ -223,10 +254,10 @@ impl Printer<'_> {
         );
         match components[0] {
             _ if self.program.dialect.is_legacy() => {
-                format!("sum = frac(sum * 3 + float4({wide}) / 256);")
+                format!("sum = frac(sum * 3 + float4({wide}) / 256)")
             }
-            Scalar::Float => format!("sum = sum * 31u + uint4(int4({wide} * 16));"),
-            _ => format!("sum = sum * 31u + uint4({wide});"),
+            Scalar::Float => format!("sum = sum * 31u + uint4(int4({wide} * 16))"),
+            _ => format!("sum = sum * 31u + uint4({wide})"),
         }
     }
 
@@ -290,7 +321,9 @@ impl Printer<'_> {
             }
             ExprKind::Read(place) => self.place(place),
             ExprKind::Operation(operation) => {
-                let text = self.operation(operation.text, expr).replace("#T", &name);
+                let lanes = name.trim_start_matches(char::is_alphabetic);
+                let text =
+                    self.operation(operation.text, expr).replace("#T", &name).replace("#N", lanes);
                 parts
                     .iter()
                     .enumerate()

@@ -1,7 +1,7 @@
 //! A random program, as a tree that can be printed, evaluated and shrunk.
 
-use super::operations::Operation;
 pub use super::operations::Scalar;
+use super::operations::{Needs, Operation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -25,6 +25,8 @@ pub enum Dialect {
     Pixel3,
     Pixel5,
     Compute5,
+    /// With 16-bit types. FXC lacks it, so it is not among [`Self::ALL`].
+    Compute6,
 }
 
 impl Dialect {
@@ -36,12 +38,25 @@ impl Dialect {
         matches!(self, Dialect::Vertex3 | Dialect::Pixel3)
     }
 
+    pub fn is_compute(self) -> bool {
+        matches!(self, Dialect::Compute5 | Dialect::Compute6)
+    }
+
+    pub(super) fn has(self) -> Needs {
+        match self {
+            Dialect::Vertex3 | Dialect::Pixel3 => Needs::Any,
+            Dialect::Pixel5 | Dialect::Compute5 => Needs::Bits,
+            Dialect::Compute6 => Needs::Widths,
+        }
+    }
+
     pub fn profile(self) -> &'static str {
         match self {
             Dialect::Vertex3 => "vs_3_0",
             Dialect::Pixel3 => "ps_3_0",
             Dialect::Pixel5 => "ps_5_0",
             Dialect::Compute5 => "cs_5_0",
+            Dialect::Compute6 => "cs_6_2",
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a case in each form that it takes: in the interpreter, and as SPIR-V on Vulkan.
 
-use ferrofx::{Message, Options};
+use ferrofx::{CompileFlags, Message, Options};
 use ferrofx_base::Code;
 use ferrofx_ir::interpret::{self, BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Shader};
@@ -10,8 +10,8 @@ use ferrofx_probe::report::{Verdict, describe};
 use ferrofx_probe::run::run;
 use ferrofx_probe::script;
 
-use super::Case;
 use super::program::Inputs;
+use super::{Case, Dialect};
 use crate::jobs::Job;
 use crate::stages;
 
@@ -30,6 +30,9 @@ impl Case {
             let mut options =
                 Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
             options.dialect = self.program.is_2021.then_some(ferrofx::Dialect::Hlsl2021);
+            options
+                .flags
+                .set(CompileFlags::ENABLE_16BIT_TYPES, self.dialect() == Dialect::Compute6);
             let trace = stages::trace(&mut Job::new("random.hlsl", self.hlsl(), options));
             trace.lowered.iter().try_for_each(|shader| self.run("unoptimised", shader))?;
             trace.optimised.iter().try_for_each(|shader| self.run("optimised", shader))?;

@@ -6,12 +6,24 @@ use ferrofx_probe::report::Excuse;
 
 use crate::{on_small_stack, root};
 
-/// Runs `check` on each job and its index. The failures must be those that
-/// `tests/known-failures.txt` lists as `NAME LIST JOB: [MESSAGE] REASON`.
+/// Runs `check` on each job and its index.
 fn check_list(
     name: &str,
     list: &str,
     check: impl Fn(&mut Job, usize) -> Result<(), String> + Sync,
+) {
+    let outcome = |(index, mut job): (usize, Job)| {
+        let outcome = on_small_stack(|| catch(|| check(&mut job, index)));
+        (job.to_string(), outcome)
+    };
+    expect_known_failures(name, list, jobs::corpus(list).into_iter().enumerate().map(outcome));
+}
+
+/// The jobs that fail must be those that `tests/known-failures.txt` lists as `NAME LIST JOB: [MESSAGE] REASON`.
+pub fn expect_known_failures(
+    name: &str,
+    list: &str,
+    outcomes: impl Iterator<Item = (String, Result<(), String>)>,
 ) {
     let text = std::fs::read_to_string(root().join("tests/known-failures.txt")).unwrap();
     let prefix = format!("{name} {list} ");
@@ -22,9 +34,8 @@ fn check_list(
     let lines = text.lines().filter_map(|line| line.strip_prefix(&prefix));
     let mut known: Vec<_> = lines.map(|line| entry(line).expect(line)).collect();
     let mut failures = Vec::new();
-    for (index, mut job) in jobs::corpus(list).into_iter().enumerate() {
-        let Err(why) = on_small_stack(|| catch(|| check(&mut job, index))) else { continue };
-        let job = job.to_string();
+    for (job, outcome) in outcomes {
+        let Err(why) = outcome else { continue };
         match known.iter_mut().find(|(listed, excuse, _)| *listed == job && excuse.covers(&why)) {
             Some((.., was_seen)) => *was_seen = true,
             None => failures.push(format!("{prefix}{job}: {}", why.trim_end())),

@@ -10,6 +10,7 @@ mod dxil_in;
 mod idioms;
 mod libraries;
 mod limits;
+mod model6;
 mod portable;
 mod profiles;
 mod random;

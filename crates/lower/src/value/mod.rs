@@ -64,6 +64,7 @@ journaled! {
 impl<'a> Values<'a> {
     pub fn new(unit: &'a Unit, profile: Profile, flags: CompileFlags, is_exact: bool) -> Self {
         let mut settings = Settings::hlsl(profile, flags);
+        settings.expects_nans = !unit.dialect.is_fxc() && profile.has(Features::NANS);
         if is_exact {
             settings.folds = Folds::Exact;
         }

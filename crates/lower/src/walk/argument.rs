@@ -28,7 +28,7 @@ impl<'a> Walker<'_, 'a> {
         is_written && !self.is_stream(self.unit[parameter].ty)
     }
 
-    fn has_no_length(&self, ty: TypeId) -> bool {
+    pub(super) fn has_no_length(&self, ty: TypeId) -> bool {
         matches!(self.unit.types.get(ty), Type::Array { length: 0, .. })
     }
 

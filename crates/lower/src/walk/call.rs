@@ -8,9 +8,7 @@ use std::ops::Range;
 use ferrofx_base::{Code, Diagnostic, Span, limits};
 use ferrofx_ir::types::TypeId;
 use ferrofx_ir::{Label, Operand};
-use ferrofx_sema::hir::{
-    ExprId, FunctionId, LocalId, Modifiers, Owner, StmtId, StmtKind, Write,
-};
+use ferrofx_sema::hir::{ExprId, FunctionId, LocalId, Modifiers, Owner, StmtId, StmtKind, Write};
 
 use super::dispatch::Dispatch;
 use super::task::Home;
@@ -90,7 +88,13 @@ impl Walker<'_, '_> {
         arguments: Vec<EntryArgument>,
     ) -> Result<(Vec<Operand>, Vec<Vec<Operand>>)> {
         let (unit, span) = (self.unit, self.unit[function].result.span);
-        self.initialise_statics()?;
+        for parameter in unit.parameters(function) {
+    if self.has_no_length(parameter.ty) && !self.places.holds_objects(parameter.ty) {
+        let message = "this array needs a length, as no call gives it one";
+        return Err(Diagnostic::error(Code::MissingLength, parameter.span, message));
+    }
+}
+self.initialise_statics()?;
         self.open_call(function, span, self.copy, 0..0)?;
         for (parameter, argument) in unit[function].parameters.ids().zip(arguments) {
             self.run(|walker| walker.pass_to_entry(parameter, argument, span))?;

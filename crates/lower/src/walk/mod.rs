@@ -108,6 +108,7 @@ impl<'p, 'a> Walker<'p, 'a> {
             }
         }
         outcome?;
+        io.settings().expects_nans = values.builder.settings().expects_nans;
         io.settings().has_precise |= values.computes_precise;
         io.settings().splits_doubles |= values.splits_doubles;
         let mut body = values.builder.finish()?;

@@ -94,7 +94,7 @@ impl Checker<'_> {
                 self.as_base(object, parts).and_then(|(base, name)| self.field(base, name, span))
             }
             Syntax::Int(value, suffix) => {
-                let is_unsigned = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
+                let is_unsigned = suffix.is_unsigned();
                 let scalar = if is_unsigned { Scalar::Uint } else { Scalar::Int };
                 let value = Number::wrapped(scalar, value.into());
                 Ok(number(value, scalar).untyped_if(!is_unsigned))

@@ -170,7 +170,13 @@ impl Checker<'_> {
                 "`{text}` is past the limit of {limit} overloads"
             );
         }
-        let id = self.add_function(function, previous);
+        let id = match self.prototype_in_block(place, name.symbol, &function) {
+            Some(id) => {
+                self.overloads[id].previous = previous;
+                self.redeclare_function(id, function, syntax).map(|()| id)?
+            }
+            None => self.add_function(function, previous),
+        };
         match scope {
             Some(scope) => {
                 self.scopes.bind_member(scope, name.symbol, NameKind::Values, Entity::Function(id));

@@ -192,6 +192,12 @@ impl Checker<'_> {
             ShiftLeft | ShiftRight => {
                 Element { is_untyped: a.is_untyped && b.is_untyped, ..promote(a) }
             }
+            // To DXC a `bool` takes the other's type, however narrow.
+            _ if (a.scalar == Scalar::Bool) != (b.scalar == Scalar::Bool)
+                && !self.dialect.is_fxc() =>
+            {
+                Element::typed(if a.scalar == Scalar::Bool { b.scalar } else { a.scalar })
+            }
             Equal | NotEqual => a.common(b),
             _ => promote(a.common(b)),
         };

@@ -209,7 +209,8 @@ impl<'a> Checker<'a> {
         name: Option<Symbol>,
         declared: Option<StructId>,
     ) -> Checked<TypeId> {
-        let bases = self.bases(record)?;
+        // In the newer dialects a struct may be an argument of its own base, so it is declared first.
+        let early_bases = self.dialect.is_fxc().then(|| self.bases(record)).transpose()?;
         let (qualifier, text) = match name {
             Some(name) => (name, self.unit.name(name)),
             None => self.unnamed(),
@@ -219,6 +220,7 @@ impl<'a> Checker<'a> {
         if record.is_forward {
             return Ok(ty);
         }
+        let bases = early_bases.map_or_else(|| self.bases(record), Ok)?;
         self.open_record(id, bases);
         self.unit.structs[id].fields.reserve(record.members.len());
         let (outer, mut members) = (self.scopes.enter(self.records[id].scope), Members::default());

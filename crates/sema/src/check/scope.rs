@@ -164,8 +164,7 @@ impl Scopes {
 
     pub fn resume_blocks(&mut self, SuspendedBlocks(locals, depth): SuspendedBlocks) {
         self.depth = depth;
-        for mut binding in locals {
-            binding.shadowed = self.slots[binding.slot as usize];
+        for binding in locals {
             self.slots[binding.slot as usize] = self.bindings.len() as u32 + 1;
             self.bindings.push(binding);
         }

@@ -158,6 +158,16 @@ pub enum IntSuffix {
     Long,
     /// `ul`.
     UnsignedLong,
+    /// `ll`.
+    LongLong,
+    /// `ull`.
+    UnsignedLongLong,
+}
+
+impl IntSuffix {
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::Unsigned | Self::UnsignedLong | Self::UnsignedLongLong)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -233,6 +233,8 @@ impl Parser<'_> {
     /// `float f(float);` among statements.
     #[cold]
     pub fn local_prototype(&mut self, result: TypeSpecId) -> Parsed<StmtKind> {
+        // A later definition must find it, which a cached one would not.
+        self.source.is_tracking = false;
         let id = self.nested_by(4, |this| this.function(List::EMPTY, result, Container::Block))?;
         let Function { name, body, .. } = self.ast[id];
         if body.is_some() {

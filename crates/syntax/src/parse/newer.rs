@@ -238,13 +238,12 @@ impl Parser<'_> {
             let value = self.expression(Precedence::Prefix)?;
             return Ok(ExprKind::SizeOf(self.type_of(value), List::EMPTY));
         }
-        let kind =
-            if self.starts_type(self.token, self.peek(1)) && self.peek(1).kind != Kind::OpenParen {
-                ExprKind::SizeOf(self.type_spec(Modifiers::OF_TYPES)?, self.dimensions()?)
-            } else {
-                let value = self.expression(Precedence::Comma)?;
-                ExprKind::SizeOf(self.type_of(value), List::EMPTY)
-            };
+        let kind = if self.at_type_argument() {
+            ExprKind::SizeOf(self.type_spec(Modifiers::OF_TYPES)?, self.dimensions()?)
+        } else {
+            let value = self.expression(Precedence::Comma)?;
+            ExprKind::SizeOf(self.type_of(value), List::EMPTY)
+        };
         self.expect(Kind::CloseParen).map(|()| kind)
     }
 
@@ -320,7 +319,8 @@ impl Parser<'_> {
         let mut access = PayloadAccess::default();
         while !self.eat(Kind::CloseParen) {
             let word = self.spelling(self.token.symbol);
-            let Some(stage) = PayloadAccess::STAGES.iter().position(|it| it.as_bytes() == word) else {
+            let Some(stage) = PayloadAccess::STAGES.iter().position(|it| it.as_bytes() == word)
+            else {
                 return Err(self.unexpected("`caller`, `closesthit`, `miss` or `anyhit`"));
             };
             access = access.with(stage, is_write);

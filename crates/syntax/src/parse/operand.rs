@@ -123,16 +123,18 @@ impl Parser<'_> {
         Ok(self.node(kind, start))
     }
 
-    /// By C's rules, which are those of HLSL 202x, a number that is not decimal is unsigned if only that holds it.
+    /// By C's rules, a number that is not decimal is unsigned if only that holds it. Before HLSL 202x they apply
+    /// only with an `l`, which then makes 32 bits.
     fn newer_integer(
         &self,
         literal::Integer { value, suffix, radix, .. }: literal::Integer,
     ) -> ExprKind {
-        let needs_sign_bit = matches!(value.leading_zeros(), 0 | 32);
-        let is_unsigned = self.dialect >= Dialect::Hlsl202x
-            && suffix == IntSuffix::None
-            && radix != 10
-            && needs_sign_bit;
+        let is_unsigned = radix != 10
+            && match (suffix, self.dialect >= Dialect::Hlsl202x) {
+                (IntSuffix::None, true) => matches!(value.leading_zeros(), 0 | 32),
+                (IntSuffix::Long, false) => (value as i32) < 0,
+                _ => false,
+            };
         ExprKind::Int(value, if is_unsigned { IntSuffix::Unsigned } else { suffix })
     }
 

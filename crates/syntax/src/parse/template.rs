@@ -96,13 +96,19 @@ impl Parser<'_> {
 
     fn template_argument(&mut self) -> Parsed<TemplateArgument> {
         self.note_nesting(0);
-        if self.starts_type(self.token, self.peek(1)) && self.peek(1).kind != Kind::OpenParen {
+        if self.at_type_argument() {
             return Ok(TemplateArgument::Type(
                 self.type_spec(Modifiers::OF_TYPES)?,
                 self.dimensions()?,
             ));
         }
         self.template_value().map(TemplateArgument::Value)
+    }
+
+    /// Whether a type starts here, and not a call of its constructor.
+    pub fn at_type_argument(&mut self) -> bool {
+        self.at_keyword(Keyword::Decltype)
+            || self.starts_type(self.token, self.peek(1)) && self.peek(1).kind != Kind::OpenParen
     }
 
     /// An expression that ends at the first `>` outside brackets.

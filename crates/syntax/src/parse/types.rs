@@ -358,8 +358,8 @@ impl Parser<'_> {
         start: Span,
     ) -> Parsed<TypeSpecKind> {
         let (plain, meaning) = (name.map(|name| self.ast.split_name(name).0), self.type_meaning());
-        // A template may be among its own bases.
-        if let (Some(name), Meaning::TypeTemplate) = (plain, meaning) {
+        // In the newer dialects a struct may be an argument of its own base.
+        if let Some(name) = plain.filter(|_| !self.dialect.is_fxc()) {
             self.declare(name, meaning);
         }
         let (bases, needs) = match self.eat(Kind::Colon) {
@@ -369,7 +369,7 @@ impl Parser<'_> {
             false => (Ok(List::EMPTY), List::EMPTY),
         };
         let (bases, span) = (bases?, self.since(start));
-        if let (Some(name), Meaning::UserType) = (plain, meaning) {
+        if let Some(name) = plain.filter(|_| self.dialect.is_fxc()) {
             self.declare(name, meaning);
         }
         let is_forward = matches!(self.token.kind, Kind::Semicolon | Kind::Word)

@@ -184,7 +184,7 @@ impl Evaluator<'_, '_> {
             Kind::Bang => return self.prefixed(|it| ((it.bits == 0).into(), false)),
             Kind::Int => {
                 let literal::Integer { value, suffix, .. } = literal::int_value(spelling);
-                let has_suffix = matches!(suffix, IntSuffix::Unsigned | IntSuffix::UnsignedLong);
+                let has_suffix = suffix.is_unsigned();
                 self.integer(value.into(), has_suffix || i64::try_from(value).is_err())
             }
             Kind::Char => self.integer(literal::char_value(spelling).into(), false),

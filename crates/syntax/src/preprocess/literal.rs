@@ -181,8 +181,13 @@ pub(crate) fn int_value(spelling: &[u8]) -> Integer {
                 integer.suffix = IntSuffix::Unsigned;
             }
             (None, IntSuffix::None) => integer.suffix = IntSuffix::Long,
-            (None, IntSuffix::Long) if byte.eq_ignore_ascii_case(&b'l') => {}
-            (None, _) => integer.suffix = IntSuffix::UnsignedLong,
+            (None, IntSuffix::Long) if byte.eq_ignore_ascii_case(&b'l') => {
+                integer.suffix = IntSuffix::LongLong
+            }
+            (None, IntSuffix::Long | IntSuffix::Unsigned) => {
+                integer.suffix = IntSuffix::UnsignedLong
+            }
+            (None, _) => integer.suffix = IntSuffix::UnsignedLongLong,
         }
     }
     integer

@@ -6,7 +6,7 @@ impl Maker {
     pub(super) fn operation(&mut self, result: Scalar) -> &'static Operation {
         let fitting: Vec<&Operation> = OPERATIONS
             .iter()
-            .filter(|op| op.result == result && (self.has_bits() || !op.needs_bits))
+            .filter(|op| op.result == result && op.needs <= self.program.dialect.has())
             .collect();
         // The first few of each type are the plain arithmetic, of which real shaders are mostly made.
         let count = if self.chance(3) { 4 } else { fitting.len() };

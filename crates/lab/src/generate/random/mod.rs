@@ -162,7 +162,7 @@ impl Maker {
         let has_buffer =
             self.program.variables.iter().any(|variable| variable.storage == Storage::Buffer);
         let (mut ty, storage) =
-            match self.rng.usize(..if self.program.dialect == Dialect::Compute5 { 3 } else { 1 }) {
+            match self.rng.usize(..if self.program.dialect.is_compute() { 3 } else { 1 }) {
                 1 if !has_buffer => (self.small_type(), Storage::Buffer),
                 2 => (self.any_type(), Storage::GroupShared),
                 _ => (self.any_type(), Storage::Static),

@@ -35,12 +35,11 @@ impl Maker {
             10..=12 => {
                 let (attribute, condition) =
                     (self.pick(&["", "", "", "[branch] ", "[flatten] "]), self.expr(BOOL, 2));
-                let attribute =
-                    if attribute == "[flatten] " && self.program.dialect == Dialect::Compute5 {
-                        ""
-                    } else {
-                        attribute
-                    };
+                let attribute = if attribute == "[flatten] " && self.program.dialect.is_compute() {
+                    ""
+                } else {
+                    attribute
+                };
                 let yes = self.block(depth - 1, true);
                 Statement::If {
                     attribute,

@@ -49,6 +49,18 @@ impl<'a> Uniforms<'a> {
             return Ok(self.unit[declaration.registers]
                 .iter()
                 .find(|it| b"bstu".contains(&it.class)));
+        } else if self.profile.has(Features::DXIL) {
+            // One that names the profile wins. Outside a struct, a texture or a sampler may have the other's letter.
+            let is_alone = RegisterClass::of_type(
+                self.unit.types.get(self.unit.types.innermost(declaration.ty).0),
+            )
+            .is_some();
+            let fits = |it: &&Register| {
+                self.holds_here(it)
+                    && (it.class == class.letter() || is_alone && b"st".contains(&it.class))
+            };
+            let rank = |it: &&Register| (it.class == class.letter(), it.profile.is_some());
+            return Ok(self.unit[declaration.registers].iter().filter(fits).max_by_key(rank));
         } else if self.profile.has(Features::DESCRIPTOR_RANGES) {
             // Here the first counts, whichever profile it names.
             return Ok(self.unit[declaration.registers]

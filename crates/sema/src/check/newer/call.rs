@@ -4,7 +4,7 @@ use ferrofx_base::{Code, Diagnostic, Span, Symbol};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_syntax::ast::{self, ExprKind as Syntax, Ident};
 
-use super::candidate::Candidates;
+use super::candidate::{Candidate, Candidates};
 use crate::Referent;
 use crate::check::assign::PlaceRoot;
 use crate::check::expr::{Operand, Operands};
@@ -41,7 +41,6 @@ impl Checker<'_> {
             }
             _ => return self.call_object(callee, operands, span),
         };
-        let has_path = matches!(kind, Syntax::Qualified { parts, .. } if parts.len() > 1);
         let name = self.ast.split_name(written).0;
         let entity = self.scopes.find_in(scope, name.symbol, NameKind::Values);
         let candidates = match (entity, scope) {
@@ -57,23 +56,42 @@ impl Checker<'_> {
         if candidates.is_empty() {
             return self.newer_intrinsic(name, written, operands, span);
         }
+        // As in DXC, an intrinsic that takes the arguments wins, unless the call names a scope or a method.
+        let names_scope = matches!(kind, Syntax::Qualified { parts, .. } if parts.len() > 1);
+        if !names_scope
+            && self.hides_functions(name.symbol)
+            && candidates.iter().all(|&it| self.owner_of(it) == Owner::None)
+            && let Some(call) = self
+                .quietly(|this| this.newer_intrinsic(name, written, &mut operands.clone(), span))
+        {
+            self.advise_of_hidden_function(&candidates, name, operands);
+            return Ok(call);
+        }
         let explicit = self.explicit_arguments(written)?;
         let best = self.best_fit(&candidates, name, explicit.as_deref(), operands)?;
-        // As in DXC, an intrinsic that fits hides every function but a method, or one that is named with its scope.
-        let is_method = best.is_some_and(|(function, _)| self.unit[function].owner != Owner::None);
-        if !has_path && !is_method && self.hides_functions(name.symbol) {
-            let attempt = self
-                .quietly(|this| this.newer_intrinsic(name, written, &mut operands.clone(), span));
-            if let Some(call) = attempt {
-                return Ok(call);
-            }
-        }
         let function = self.fitting(best, &candidates, name, explicit.as_deref(), operands)?;
         let object = match self.unit[function].owner {
             Owner::None | Owner::Static(_) => None,
             Owner::Struct(_) | Owner::Interface(_) => Some(self.this(name)?),
         };
         self.finish_newer_call(function, object, operands, span)
+    }
+
+    #[cold]
+    fn advise_of_hidden_function(
+        &mut self,
+        candidates: &[Candidate],
+        name: Ident,
+        arguments: &[Operand],
+    ) {
+        let is_exact = |it: &Candidate| matches!(*it, Candidate::Function(id) if self.written_parameters(id).iter().map(|it| it.ty).eq(arguments.iter().map(|it| it.ty)));
+        if candidates.iter().any(is_exact) {
+            let message = format!(
+                "as in DXC, this calls the intrinsic `{}`, and not your function",
+                self.unit.name(name.symbol)
+            );
+            self.warn(Code::Advice, name.span, message);
+        }
     }
 
     fn explicit_arguments(

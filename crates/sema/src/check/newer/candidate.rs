@@ -22,6 +22,13 @@ impl Checker<'_> {
         self.newer.candidates.get(&(scope, name)).map_or(&[], |it| it)
     }
 
+    pub(super) fn owner_of(&self, candidate: Candidate) -> Owner {
+        match candidate {
+            Candidate::Function(id) => self.unit[id].owner,
+            Candidate::Template(id) => self.templates.owner(id),
+        }
+    }
+
     pub fn add_candidate(
         &mut self,
         scope: ScopeId,

@@ -4,12 +4,14 @@ use ferrofx_base::{Code, Span, Symbol, limits};
 use ferrofx_ir::types::{Scalar, StructId, Type, TypeId};
 use ferrofx_syntax::ast::{self, Declarator, Directive, Ident, Path};
 
+use super::Candidate;
 use crate::check::expr::{Node, Operand};
 use crate::check::named::Named;
 use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::{Checked, Checker, Reported, refuse};
 use crate::hir::{
-    BranchHint, Declaration, ExprKind, Global, GlobalId, Modifiers, Owner, Stmt, StmtKind, Write,
+    BranchHint, Declaration, ExprKind, Function, FunctionId, Global, GlobalId, Modifiers, Owner,
+    Stmt, StmtKind, Write,
 };
 
 impl Checker<'_> {
@@ -86,18 +88,44 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// `float f(float);` among statements. The name stays declared after the block.
+    /// `float f(float);` among statements. The block knows it, and the namespace once it declares it too.
     #[inline(never)]
     pub fn local_prototype(&mut self, id: ast::FunctionId) -> Checked<()> {
         self.leave_cache();
-        let namespace = self.scopes.namespace_around(self.scopes.current());
-        let (blocks, outer) = (self.scopes.suspend_blocks(), self.scopes.enter(namespace));
-        let body = std::mem::take(&mut self.body);
-        let declared = self.declare_function(&self.ast[id], Owner::None, None);
-        self.body = body;
-        self.scopes.enter(outer);
-        self.scopes.resume_blocks(blocks);
-        declared.map(drop)
+        let (syntax, namespace) =
+            (&self.ast[id], self.scopes.namespace_around(self.scopes.current()));
+        let (own, name) = (self.signature(syntax, Owner::None)?, syntax.name);
+        let declared =
+            self.candidates_in(namespace, name.symbol).into_iter().find_map(|it| match it {
+                Candidate::Function(other) if self.same_parameters(&self.unit[other], &own) => {
+                    Some(other)
+                }
+                _ => None,
+            });
+        let function = declared
+            .or_else(|| self.prototype_in_block(namespace, name.symbol, &own))
+            .unwrap_or_else(|| {
+                let function = self.add_function(own, None);
+                self.newer
+                    .local_prototypes
+                    .entry((namespace, name.symbol))
+                    .or_default()
+                    .push(function);
+                function
+            });
+        let scope = self.scope_for_using();
+        self.add_candidate(scope, name, Candidate::Function(function))
+    }
+
+    /// The same function as `like`, if so far only blocks have declared it.
+    pub fn prototype_in_block(
+        &self,
+        namespace: ScopeId,
+        name: Symbol,
+        like: &Function,
+    ) -> Option<FunctionId> {
+        let prototypes = self.newer.local_prototypes.get(&(namespace, name))?;
+        prototypes.iter().copied().find(|&it| self.same_parameters(&self.unit[it], like))
     }
 
     fn static_assert(

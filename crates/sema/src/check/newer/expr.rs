@@ -48,14 +48,30 @@ pub(in crate::check) fn rounded(mut operand: Operand) -> Operand {
 }
 
 impl Checker<'_> {
-    pub fn newer_integer(&self, value: u64, suffix: IntSuffix, span: Span) -> Operand {
+    pub fn newer_integer(&mut self, value: u64, suffix: IntSuffix, span: Span) -> Operand {
         let scalar = match suffix {
             IntSuffix::None if self.dialect < Dialect::Hlsl202x => {
                 return untyped_integer(value.into(), span);
             }
+            IntSuffix::Long | IntSuffix::Unsigned | IntSuffix::UnsignedLong
+                if self.dialect < Dialect::Hlsl202x =>
+            {
+                if u32::try_from(value).is_err() {
+                    self.warn(
+                        Code::Advice,
+                        span,
+                        "as in DXC, this has 32 bits; `ll` or `ull` makes 64",
+                    );
+                }
+                if suffix.is_unsigned() { Scalar::Uint } else { Scalar::Int }
+            }
             IntSuffix::None if i32::try_from(value).is_ok() => Scalar::Int,
             IntSuffix::Unsigned if u32::try_from(value).is_ok() => Scalar::Uint,
-            IntSuffix::None | IntSuffix::Long if i64::try_from(value).is_ok() => Scalar::Int64,
+            IntSuffix::None | IntSuffix::Long | IntSuffix::LongLong
+                if i64::try_from(value).is_ok() =>
+            {
+                Scalar::Int64
+            }
             _ => Scalar::Uint64,
         };
         Operand::constant(Number::wrapped(scalar, value.into()), TypeId::scalar(scalar), span)
@@ -67,6 +83,7 @@ impl Checker<'_> {
             FloatSuffix::Half if self.flags.contains(CompileFlags::ENABLE_16BIT_TYPES) => {
                 Scalar::Float16
             }
+            FloatSuffix::Half if self.dialect >= Dialect::Hlsl202x => Scalar::Half,
             FloatSuffix::Half => Scalar::Float,
             FloatSuffix::Double => Scalar::Double,
         };

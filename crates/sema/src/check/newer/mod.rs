@@ -29,6 +29,8 @@ pub(super) struct Newer {
     /// The function templates of each scope and name, and the functions that `using` has brought there.
     candidates: FxHashMap<(ScopeId, Symbol), SmallVec<[Candidate; 2]>>,
     used_namespaces: FxHashSet<ScopeId>,
+    /// The functions of each namespace and name that were first declared in a block.
+    local_prototypes: FxHashMap<(ScopeId, Symbol), Vec<FunctionId>>,
     /// By the alias that declarations of its type have.
     enums: FxHashMap<Symbol, enumeration::Enum>,
     /// The enum of each expression that has one and names no declaration.

@@ -94,7 +94,7 @@ impl Checker<'_> {
                     return Ok(TemplateArgument::Template(id));
                 }
                 let named = self.resolve_lazily(spec)?;
-                let ty = self.sized_array(named.ty, dimensions, self.ast[spec].span)?;
+                let ty = self.any_array(named.ty, dimensions, self.ast[spec].span)?;
                 Ok(TemplateArgument::Type(Named { ty, ..named }))
             }
             ast::TemplateArgument::Value(value) => self

@@ -99,6 +99,10 @@ pub(super) struct Templates {
 }
 
 impl Templates {
+    pub fn owner(&self, id: TemplateId) -> Owner {
+        self.list[id].owner
+    }
+
     /// Whether declarations are being made for an instance.
     pub fn is_instantiating(&self) -> bool {
         self.nesting > 0
