@@ -48,6 +48,8 @@ journaled! {
             non_uniform: JournalMap<Value, ()>,
             /// For each variable that holds an object: the only one that it has been given, if there is just one.
 pub(super) sole: JournalMap<Var, Option<Operand>>,
+/// The contents of some element of each `ConstantBuffer` that is a resource here, and no place.
+contents: JournalMap<ResourceId, UniformPart>,
 /// Whether an object was not known where it had to be.
 pub(super) has_unresolved: bool,
 pub(super) has_queries: bool,
@@ -68,7 +70,17 @@ pub(super) fn unresolved(span: Span) -> Diagnostic {
 
 impl Places<'_, '_> {
     pub fn load_uniform(&mut self, uniform: UniformPart, ty: TypeId) -> Result<()> {
-        if let Type::ConstantBuffer { .. } | Type::Interface(_) = self.unit.types.get(ty) {
+        if self.rounds.merges_objects()
+            && let Type::ConstantBuffer { .. } = self.unit.types.get(ty)
+        {
+            let contents = self.uniforms.contents(&mut self.values.builder, uniform)?;
+            self.objects
+                .contents
+                .insert(self.values.builder.body()[contents.buffer].resource(), contents);
+            let number = self.number_resource(contents.buffer);
+            self.values.stack.push(number);
+            return Ok(());
+        } else if let Type::ConstantBuffer { .. } | Type::Interface(_) = self.unit.types.get(ty) {
             self.push_object(Object::Place(Place::new(Root::Uniform(uniform), ty)));
             return Ok(());
         }
@@ -185,11 +197,30 @@ impl Places<'_, '_> {
         let buffer = match buffer.root {
             Root::Uniform(_) => *buffer,
             Root::OutOfRange(_) => return Ok(Place::new(buffer.root, expr.ty)),
-            _ => self.load(buffer, expr.span).and_then(|()| self.pop_instance(expr.span))?,
+            _ => {
+                self.load(buffer, expr.span)?;
+                if let Some(contents) = self.pop_merged_buffer() {
+                    return Ok(Place::new(Root::Uniform(contents), expr.ty));
+                }
+                self.pop_instance(expr.span)?
+            }
         };
         let Root::Uniform(uniform) = buffer.root else { return Err(unresolved(expr.span)) };
         let contents = self.uniforms.contents(&mut self.values.builder, uniform)?;
         Ok(Place::new(Root::Uniform(contents), expr.ty))
+    }
+
+    /// Pops a `ConstantBuffer`, if it is a resource, and gives its contents.
+    fn pop_merged_buffer(&mut self) -> Option<UniformPart> {
+        let Object::Resource(resource, index) = self.object_numbered(*self.values.stack.last()?)?
+        else {
+            return None;
+        };
+        let (mut contents, index) =
+            (*self.objects.contents.get(&resource)?, self.index_value(index));
+        contents.buffer = self.handle_of(resource, index.unwrap_or(Operand::NONE));
+        self.values.stack.pop();
+        Some(contents)
     }
 
     /// Replaces the object on top of the stack, which is the value of `expr`, with its handle.

@@ -9,7 +9,7 @@ use super::numeric::{Element, Shape};
 use super::scope::{Entity, NameKind};
 use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Expr, ExprId, ExprKind, List, LocalId, Number};
-use ferrofx_syntax::ast::{self, ExprKind as Syntax, FloatSuffix, Ident, IntSuffix};
+use ferrofx_syntax::ast::{self, ExprKind as Syntax, FloatSuffix, Ident};
 
 /// What an undeclared name means.
 #[derive(Clone, Copy)]

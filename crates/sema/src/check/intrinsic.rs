@@ -1,6 +1,6 @@
 //! Calls of intrinsic functions, by the rules in their table.
 
-use ferrofx_base::{Code, Diagnostic, Span, Symbol};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Symbol};
 use ferrofx_ir::types::{SamplerType, Scalar, Type, TypeId};
 
 use super::assign::PlaceRoot;
@@ -315,7 +315,11 @@ impl Checker<'_> {
         }
         self.note_write(root);
         if is_wide {
-            self.wide_atomic(op, row, arguments, span)?;
+            self.need(Features::WIDE_ATOMICS, row.name, span);
+        }
+        // FXC exchanges bits. DXC converts, to and from the type of the memory.
+        if is_wide || op == Atomic::Exchange && !self.dialect.is_fxc() {
+            self.exact_atomic(op, row, arguments, span)?;
             return Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)));
         } else if op == Atomic::Exchange {
             arguments[1] = self.convert(arguments[1], Atomic::word(arguments[1].ty))?;

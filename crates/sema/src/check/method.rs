@@ -216,7 +216,9 @@ impl Checker<'_> {
                 let is_signed = receiver.element != FLOAT && given.is_signed_integer();
                 if is_signed { TypeId::scalar(Scalar::Int64) } else { receiver.element }
             }
-            (Role::Value, Method::InterlockedRaw(Atomic::Exchange)) => Atomic::word(argument.ty),
+            (Role::Value, Method::InterlockedRaw(Atomic::Exchange)) if self.dialect.is_fxc() => {
+                Atomic::word(argument.ty)
+            }
             (Role::Value, Method::InterlockedRaw(op))
                 if given.is_float() && !matches!(op, Atomic::Min | Atomic::Max) =>
             {

@@ -200,6 +200,22 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// A matrix, or an array of matrices, as the options alone would pack it.
+    pub(super) fn with_default_majority(&mut self, ty: TypeId) -> TypeId {
+        match self.unit.types.get(ty) {
+            Type::Matrix { scalar, rows, columns, .. } => {
+                let is_row_major = self.flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR);
+                let majority = if is_row_major { Majority::Row } else { Majority::Column };
+                TypeId::matrix(scalar, rows, columns, majority)
+            }
+            Type::Array { element, length } => {
+                let element = self.with_default_majority(element);
+                self.unit.types_mut().intern(Type::Array { element, length })
+            }
+            _ => ty,
+        }
+    }
+
     fn scalar_argument(&mut self, id: ast::TypeSpecId, code: Code) -> Checked<(Scalar, Modifiers)> {
         let named = self.resolve(id)?;
         match named.ty.numeric() {
@@ -240,7 +256,11 @@ impl Checker<'_> {
             Some(element) => self.resolve(element)?,
             None => TypeId::vector(Scalar::Float, 4).into(),
         };
-        let element = self.sized_array(named.ty, ast::List::EMPTY, span)?;
+        let mut element = self.sized_array(named.ty, ast::List::EMPTY, span)?;
+        // DXC's DXIL, unlike its SPIR-V, heeds no majority that is written outside a struct.
+        if !self.dialect.is_fxc() && self.profile.has(Features::DXIL) && !self.ast.is_for_spirv {
+            element = self.with_default_majority(element);
+        }
         if self.contains_objects(element) {
             let name = self.spell(element);
             let code =

@@ -7,7 +7,6 @@ use super::lexer::Lines;
 use super::runs::Event;
 use super::token::{Kind, Token};
 use super::{Outcome, Preprocessor, literal};
-use crate::ast::IntSuffix;
 
 #[derive(Clone, Copy)]
 struct Integer {

@@ -40,7 +40,7 @@ pub(crate) struct UniformPart {
     pub is_non_uniform: bool,
     root: Uniform,
     /// The handle of the `ConstantBuffer<T>` that this lies in, or `NONE`.
-    buffer: Operand,
+    pub buffer: Operand,
     /// Bytes from the start of the uniform, and a number of registers more that is known at run time.
     offset: u32,
     registers: Operand,

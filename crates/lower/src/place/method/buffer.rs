@@ -199,7 +199,7 @@ impl Places<'_, '_> {
                 .with_aux(atomic as u8);
         let old = self.values.builder.emit(inst, &args);
         let Some(original) = original else { return Ok(Outputs::new()) };
-        let ty = if atomic == ir::Atomic::Exchange && self.values.follows_fxc() {
+        let ty = if atomic == ir::Atomic::Exchange && self.unit.dialect.is_fxc() {
             Atomic::word(self.unit[original].ty)
         } else {
             ty

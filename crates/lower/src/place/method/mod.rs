@@ -126,8 +126,10 @@ impl Places<'_, '_> {
     pub(super) fn push_status(&mut self, fetched: Operand) {
         let code = self.values.fetch(Op::Status, Ty::INT, &[fetched]);
         let is_resident = self.values.unary(Op::IsResident, code);
-        let mask = self.values.builder.bool_to_mask(is_resident);
-        self.values.push(mask);
+        let resident = if self.values.follows_fxc() { u32::MAX } else { 1 };
+        let [resident, missing] = [resident, 0].map(|it| self.values.builder.uint(it));
+        let status = self.values.builder.select(is_resident, resident, missing);
+        self.values.push(status);
     }
 
     /// The vertex, if there is one, is on top of the stack.

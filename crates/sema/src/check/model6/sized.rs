@@ -2,7 +2,7 @@
 //!
 //! Most work at any width. Those that look at a float's bits, or at an input, take words.
 
-use ferrofx_base::{Code, Features, Span};
+use ferrofx_base::{Code, Span};
 use ferrofx_ir::Op;
 use ferrofx_ir::types::{Scalar, TypeId};
 
@@ -61,16 +61,15 @@ impl Checker<'_> {
         }))
     }
 
-    /// An atomic operation on 64 bits, or one that compares floats. Every value takes the memory's type.
+    /// An atomic operation in which every value takes the memory's type.
     #[cold]
-    pub(in crate::check) fn wide_atomic(
+    pub(in crate::check) fn exact_atomic(
         &mut self,
         op: Atomic,
         row: &IntrinsicRow,
         arguments: &mut [Operand],
         span: Span,
     ) -> Checked<()> {
-        self.need(Features::WIDE_ATOMICS, row.name, span);
         let ty = arguments[0].ty;
         if row.class == Class::Float && ty != TypeId::scalar(Scalar::Float) {
             return refuse!(

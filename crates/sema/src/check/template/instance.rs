@@ -1,6 +1,7 @@
 //! From a template and its arguments to an instance.
 
 use super::{Arguments, Identity, InstanceKey, Source, TemplateArgument, TemplateId};
+use crate::check::named::MAJORITY;
 use crate::check::named::Named;
 use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::variable::DeclarationSite;
@@ -261,8 +262,11 @@ impl Checker<'_> {
                     "argument {ordinal} of this template must be a template"
                 );
             }
-            (TemplateArgument::Type(named), None) => {
-                (argument, NameKind::Types, Entity::Type(named))
+            (TemplateArgument::Type(mut named), None) => {
+                // An instance is shared by all majorities, so it has none of them.
+                named.ty = self.with_default_majority(named.ty);
+                named.modifiers -= MAJORITY;
+                (TemplateArgument::Type(named), NameKind::Types, Entity::Type(named))
             }
             // As a type, a template has its default arguments.
             (TemplateArgument::Template(id), None) => {
@@ -320,7 +324,11 @@ impl Checker<'_> {
                 if let Some(Type::Matrix { scalar, rows, columns, .. }) = ty.numeric() {
                     ty = TypeId::matrix(scalar, rows, columns, Majority::Column);
                 }
-                Identity::Type(ty, (modifiers - Modifiers::PRECISE).bits(), self.enum_alias(alias))
+                Identity::Type(
+                    ty,
+                    (modifiers - Modifiers::PRECISE - MAJORITY).bits(),
+                    self.enum_alias(alias),
+                )
             }
         }
     }
