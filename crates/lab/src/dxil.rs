@@ -13,6 +13,11 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn with(mut self, argument: &str) -> Job {
+        self.arguments.push(argument.into());
+        self
+    }
+
     pub fn compile(&self) -> Result<Vec<u8>, String> {
         let text = fs::read(&self.path).map_err(|error| error.to_string())?;
         let words = self.arguments.iter().map(String::as_str);
@@ -30,16 +35,25 @@ impl fmt::Display for Job {
 
 /// In the arguments, `@` stands for the list's folder.
 pub fn read(list: &Path) -> io::Result<Vec<Job>> {
-    let folder = std::path::absolute(list.parent().unwrap_or(list).join("."))?;
+    read_in(list, list.parent().unwrap_or(list))
+}
+
+/// A list whose sources are in another folder.
+pub fn read_in(list: &Path, folder: &Path) -> io::Result<Vec<Job>> {
+    let folder = std::path::absolute(folder.join("."))?;
     let job = |line: &str| {
         let fields = Vec::from_iter(line.split('\t').map(|it| if it == "-" { "" } else { it }));
         let [source, profile, entry, others, defines, ..] = fields[..] else {
-            return Err(io::Error::other(format!("{}: a line has under five fields", list.display())));
+            return Err(io::Error::other(format!(
+                "{}: a line has under five fields",
+                list.display()
+            )));
         };
         let path = folder.join(source);
         let mut arguments = vec![path.to_string_lossy().into(), format!("-T{profile}")];
         arguments.extend((!entry.is_empty()).then(|| format!("-E{entry}")));
-        arguments.extend(others.split_whitespace().map(|it| it.replace('@', &folder.to_string_lossy())));
+        arguments
+            .extend(others.split_whitespace().map(|it| it.replace('@', &folder.to_string_lossy())));
         arguments.extend(defines.split_terminator(';').map(|it| format!("-D{it}")));
         Ok(Job { path, arguments })
     };

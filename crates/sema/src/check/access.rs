@@ -98,7 +98,8 @@ impl Checker<'_> {
 
     /// `.Length`, the last thing that a member can be.
     fn length(&mut self, object: Operand, name: Ident, span: Span) -> Checked<Operand> {
-        if self.bytes(name.symbol) != b"Length" || self.dialect > Dialect::Hlsl2016 {
+        let is_patch = matches!(self.unit.types.get(object.ty), Type::Patch { .. });
+        if self.bytes(name.symbol) != b"Length" || self.dialect > Dialect::Hlsl2016 && !is_patch {
             return self.no_member(object.ty, name);
         }
         let length = match self.unit.types.get(object.ty) {

@@ -319,7 +319,7 @@ impl Checker<'_> {
         }
         // FXC exchanges bits. DXC converts, to and from the type of the memory.
         if is_wide || op == Atomic::Exchange && !self.dialect.is_fxc() {
-            self.exact_atomic(op, row, arguments, span)?;
+            self.exact_atomic(op, row, arguments)?;
             return Ok(Some(self.intrinsic_node(row.intrinsic, arguments, TypeId::VOID, span)));
         } else if op == Atomic::Exchange {
             arguments[1] = self.convert(arguments[1], Atomic::word(arguments[1].ty))?;

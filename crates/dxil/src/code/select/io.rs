@@ -394,10 +394,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The validator looks only at blocks, so a store may come just before the counts.
+    /// The validator looks only at blocks, so a store may come just before the counts. It takes a
+    /// shader that never sets them.
     fn check_mesh_stores(&mut self) {
         let mut early = self.io.early_stores.iter();
-        if let Some(&(_, store)) = early.find(|store| Some(store.0) != self.io.mesh_counts) {
+        if let Some(&(_, store)) =
+            early.find(|store| self.io.mesh_counts.is_some_and(|it| it != store.0))
+        {
             self.at = store;
             self.refuse("every path to this store must call `SetMeshOutputCounts` first");
         }

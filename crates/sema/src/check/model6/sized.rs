@@ -68,7 +68,6 @@ impl Checker<'_> {
         op: Atomic,
         row: &IntrinsicRow,
         arguments: &mut [Operand],
-        span: Span,
     ) -> Checked<()> {
         let ty = arguments[0].ty;
         if row.class == Class::Float && ty != TypeId::scalar(Scalar::Float) {
