@@ -128,9 +128,9 @@ struct Factors { float edges[2] : SV_TessFactor; };
 }
 // ----
 // dxc -T cs_6_0
-// has OpIsNan
+// has OpControlBarrier
 RWStructuredBuffer<float> values;
 [numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) {
-    if (values[0] > 0 && !isnan(values[1])) GroupMemoryBarrierWithGroupSync();
+    if (values[0] > 0 && !isnan(values[1]) && isfinite(values[2])) GroupMemoryBarrierWithGroupSync();
     values[id] = 1;
 }
