@@ -83,7 +83,7 @@ impl Compiler {
         Pipeline { loan: Some(Loan { lender: &self.caches, cache: None }), ..Pipeline::default() }
     }
 
-    /// Compiles HLSL to what FXC gives for the profile: bytecode, an effect or a root signature.
+    /// Compiles HLSL to what FXC or DXC gives for the profile: bytecode, which may be DXIL, an effect or a root signature.
     pub fn compile(&self, source: Source<'_>, options: &Options) -> Result<Output<Vec<u8>>, Error> {
         self.compile_in(self.pipeline(), source, options)
     }
@@ -185,13 +185,32 @@ impl Compiler {
     }
 
     /// Preprocesses, parses and checks a source. The options' entry point is not used, and their profile
-    /// chooses the shader model: a unit checked for `vs_5_0` also serves `ps_5_0`.
+    /// chooses the shader model: a unit checked for `vs_5_0` also serves `ps_5_0`. In shader model 6 the source is read
+    /// as for SPIR-V, with `__spirv__` defined.
     pub fn check(&self, source: Source<'_>, options: &Options) -> Result<Output<Unit>, Error> {
+        self.check_for(Wanted::Any, source, options)
+    }
+
+    /// As [`check`](Self::check), but shader model 6 is read as for DXIL, so that [`emit`](Self::emit) takes the unit.
+    pub fn check_for_bytecode(
+        &self,
+        source: Source<'_>,
+        options: &Options,
+    ) -> Result<Output<Unit>, Error> {
+        self.check_for(Wanted::AnyForBytecode, source, options)
+    }
+
+    fn check_for(
+        &self,
+        wanted: Wanted,
+        source: Source<'_>,
+        options: &Options,
+    ) -> Result<Output<Unit>, Error> {
         if options.profile.stage == Stage::RootSignature {
             return Err(unsupported("a root signature has no stages; use `compile`".into()).into());
         }
         let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
-        let hir = pipeline.check(&mut reporter, source, options, Wanted::Any);
+        let hir = pipeline.check(&mut reporter, source, options, wanted);
         let output = pipeline.finish(&reporter, hir)?;
         let message_count = output.messages.len();
         Ok(output.map(|hir| Unit {
@@ -206,6 +225,10 @@ impl Compiler {
     /// Compiles one entry point of a unit to bytecode. A unit that was checked for an `fx_*` profile takes
     /// [`Stage::Effect`] and ignores `entry`.
     pub fn emit(&self, unit: &Unit, stage: Stage, entry: &str) -> Result<Output<Vec<u8>>, Error> {
+        if unit.hir.is_for_spirv {
+            let error = unsupported("a unit that was checked for SPIR-V cannot become DXIL".into());
+            return Err(error.with_help("call `Compiler::check_for_bytecode`").into());
+        }
         unit.resume(stage, entry, |pipeline, options| pipeline.emit(&unit.hir, options))
     }
 
@@ -226,11 +249,25 @@ impl Compiler {
 
     /// Reads one shader of a DXIL library. [`lift`](Self::lift) gives all its ray-tracing shaders as one, or else its
     /// only shader. Other bytecode has one entry point, whatever its name.
-    pub fn lift_entry(&self, bytecode: &[u8], entry: &str, options: &BytecodeOptions) -> Result<Shader, Error> {
-        self.lift_wanted(bytecode, ferrofx_lift::Wanted { entry: Some(entry), names: true }, options)
+    pub fn lift_entry(
+        &self,
+        bytecode: &[u8],
+        entry: &str,
+        options: &BytecodeOptions,
+    ) -> Result<Shader, Error> {
+        self.lift_wanted(
+            bytecode,
+            ferrofx_lift::Wanted { entry: Some(entry), names: true },
+            options,
+        )
     }
 
-    pub(crate) fn lift_wanted(&self, bytecode: &[u8], wanted: ferrofx_lift::Wanted<'_>, options: &BytecodeOptions) -> Result<Shader, Error> {
+    pub(crate) fn lift_wanted(
+        &self,
+        bytecode: &[u8],
+        wanted: ferrofx_lift::Wanted<'_>,
+        options: &BytecodeOptions,
+    ) -> Result<Shader, Error> {
         let (mut pipeline, reporter) = (Pipeline::default(), Reporter::default());
         let ir = pipeline.lift(bytecode, wanted, options);
         Ok(Shader::new(pipeline.finish(&reporter, ir)?.value, Arc::new(reporter)))

@@ -95,7 +95,7 @@ impl Options {
     pub fn for_fxc(profile: &str) -> Result<Options, Error> {
         match Profile::parse(profile) {
             Some(found) if found.has(Features::DXIL) => {
-                let help = "FXC has no shader model 6; `ferrofx --target spirv` compiles it";
+                let help = "FXC has no shader model 6; `ferrofx` and `dxc` compile it";
                 Err(unrecognized(profile, help))
             }
             _ => Options::new(profile),

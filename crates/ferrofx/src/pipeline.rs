@@ -42,7 +42,9 @@ pub(crate) enum Wanted {
     EntryPoint,
     /// The entry point, for a target other than Direct3D's own.
     PortableEntryPoint,
+    /// Shader model 6 is read as for SPIR-V, and earlier ones as for their bytecode.
     Any,
+    AnyForBytecode,
 }
 
 #[derive(Default)]
@@ -86,7 +88,8 @@ impl Pipeline<'_> {
     ) -> Option<hir::Unit> {
         self.take(options.validate())?;
         // Without includes the cache saves only the work on names, which a unit that is kept would have to copy.
-        let may_reuse = wanted != Wanted::Any || source.may_include();
+        let is_kept = matches!(wanted, Wanted::Any | Wanted::AnyForBytecode);
+        let may_reuse = !is_kept || source.may_include();
         let loan = self.loan.as_ref().filter(|_| may_reuse);
         let mut language = options.language();
         if wanted != Wanted::Any {
@@ -103,8 +106,7 @@ impl Pipeline<'_> {
         self.root_signature = ast.root_signature.take();
         reporter.warning_rules = std::mem::take(&mut ast.warning_rules);
         self.show(Step::Parsed);
-        let has_entry =
-            wanted != Wanted::Any && !matches!(profile.stage, Stage::Effect | Stage::Library);
+        let has_entry = !is_kept && !matches!(profile.stage, Stage::Effect | Stage::Library);
         let entry = has_entry.then_some(&*options.entry);
         let reuse = cache.as_deref_mut().map(|cache| Reuse { cache, entry });
         let (sources, diagnostics) = (&reporter.sources, &mut self.diagnostics);

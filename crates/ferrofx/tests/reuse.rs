@@ -251,7 +251,7 @@ fn run(compiler: &Compiler, job: &Job) -> Outcome {
     let source = Source::new("main.hlsl", &job.text).includes(&mut handler);
     let mut messages = Vec::new();
     let result = match job.is_staged {
-        true => compiler.check(source, &job.options).and_then(|unit| {
+        true => compiler.check_for_bytecode(source, &job.options).and_then(|unit| {
             messages = unit.messages;
             compiler.emit(&unit.value, Stage::Pixel, &job.options.entry)
         }),

@@ -96,7 +96,7 @@ fn what_the_validator_would_refuse_is_an_error() {
             "b[0].IncrementCounter(); b[1].DecrementCounter();",
             "but not both",
         ),
-        ("cs_6_0", COMPUTE, "for (;;) b[0]++;", "never ends"),
+        ("cs_6_0", COMPUTE, "if (b[1]) for (;;) b[0]++;", "never ends"),
     ] {
         let hlsl = format!("{head} {{ {body} }}");
         let outcome =

@@ -105,8 +105,24 @@ fn errors_have_kinds() {
 }
 
 #[test]
+fn a_unit_for_dxil_is_not_read_as_for_spirv() {
+    let hlsl =
+        "float main() : SV_Target {\n#ifdef __spirv__\nreturn 1;\n#else\nreturn 2;\n#endif\n}";
+    let (compiler, options) = (Compiler::new(), Options::new("ps_6_0").unwrap());
+    let source = || Source::new("two.hlsl", hlsl);
+    let emit = |unit: Unit| compiler.emit(&unit, Stage::Pixel, "main");
+    let staged = emit(compiler.check_for_bytecode(source(), &options).unwrap().value);
+    assert_eq!(staged.unwrap().value, compiler.compile(source(), &options).unwrap().value);
+    let refusal = emit(compiler.check(source(), &options).unwrap().value).map(drop).unwrap_err();
+    assert!(refusal.to_string().contains("checked for SPIR-V"), "{refusal}");
+}
+
+#[test]
 fn dxil_comes_with_a_layout_too() {
-    let source = Source::new("flat.hlsl", "cbuffer C : register(b3) { float4 c; } float4 main() : SV_Target { return c; }");
+    let source = Source::new(
+        "flat.hlsl",
+        "cbuffer C : register(b3) { float4 c; } float4 main() : SV_Target { return c; }",
+    );
     let outcome = Compiler::new().compile_with_layout(source, &Options::new("ps_6_0").unwrap());
     let (bytecode, layout) = outcome.unwrap().value;
     assert_eq!(ferrofx::reflect(&bytecode).unwrap().bindings[0].register, 3);

@@ -7,6 +7,7 @@ mod budgets;
 mod cases;
 mod corpus;
 mod dxil_in;
+mod dxil_out;
 mod idioms;
 mod libraries;
 mod limits;

@@ -51,9 +51,15 @@ fn create_handle(
             &[index, is_sampler, is_non_uniform],
         )
     } else if let Some(global) = record.global {
-        let (ty, is_non_uniform) = (b.module.globals[global].value_type, b.bits(is_non_uniform) == Some(1));
-        let element = if let Type::Array { element, .. } = b.module.types[ty] { Some(element) } else { None };
-        let loaded = b.shared(Op::Resource(global, is_non_uniform), TypeId::VOID, element.map(|_| index).as_slice());
+        let (ty, is_non_uniform) =
+            (b.module.globals[global].value_type, b.bits(is_non_uniform) == Some(1));
+        let element =
+            if let Type::Array { element, .. } = b.module.types[ty] { Some(element) } else { None };
+        let loaded = b.shared(
+            Op::Resource(global, is_non_uniform),
+            TypeId::VOID,
+            element.map(|_| index).as_slice(),
+        );
         let handle = b.compute(Operation::CreateHandleForLib, element.unwrap_or(ty), &[loaded]);
         if !source.shader.profile.at_least(6, 6) {
             return handle;

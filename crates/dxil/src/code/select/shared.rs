@@ -224,11 +224,17 @@ impl Selector<'_> {
             return array;
         }
         let name = &self.shader.interface.resources[id].name;
-        let name = if has_neighbours(self.shader) { format!("shared.{name}..{part}") } else { format!("shared.{name}.{}.{part}", id.0) };
+        let name = if has_neighbours(self.shader) {
+            format!("shared.{name}..{part}")
+        } else {
+            format!("shared.{name}.{}.{part}", id.0)
+        };
         let limit = crate::rules::shared_memory_limit(self.shader.profile.stage);
         self.shared.bytes += u64::from(length) * u64::from(width(element) / 8);
         if self.shared.bytes > limit.into() {
-            self.refuse(format!("with this variable, group-shared memory is past its {limit} bytes"));
+            self.refuse(format!(
+                "with this variable, group-shared memory is past its {limit} bytes"
+            ));
         }
         let array = self.new_array(name.into(), element, length, Storage::GroupShared);
         *self.shared.arrays.entry((id, part)).or_insert(array)
