@@ -88,8 +88,11 @@ impl<'a> Container<'a> {
         let bytes = Self::trimmed(bytes)?;
         let container = Self::read_ignoring_checksum(bytes)?;
         let (stored, hashed) = (&bytes[CHECKSUM_AT..HASHED_FROM], &bytes[HASHED_FROM..]);
-        let is_unsigned = UNSIGNED.iter().any(|it| it == stored) && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
-        if is_unsigned || [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored) {
+        let is_unsigned = UNSIGNED.iter().any(|it| it == stored)
+            && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
+        if is_unsigned
+            || [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored)
+        {
             return Ok(container);
         }
         Err(Diagnostic::malformed(CHECKSUM_AT, "the container's checksum is wrong")

@@ -54,17 +54,28 @@ pub(crate) fn write(
 }
 
 /// Some settings are attributes of each function that has code.
-pub(crate) fn set_attributes(module: &mut Module, functions: Functions, shader: &Shader, options: &Options) {
+pub(crate) fn set_attributes(
+    module: &mut Module,
+    functions: Functions,
+    shader: &Shader,
+    options: &Options,
+) {
     let denormals = match options.denormals {
         Denormals::Any => None,
         Denormals::Preserve => Some(("fp32-denorm-mode", "preserve")),
         Denormals::FlushToZero => Some(("fp32-denorm-mode", "ftz")),
     };
-    let helpers = shader.interface.settings.waves_include_helpers.then_some(("waveops-include-helper-lanes", ""));
+    let helpers = shader
+        .interface
+        .settings
+        .waves_include_helpers
+        .then_some(("waveops-include-helper-lanes", ""));
     for (key, value) in denormals.into_iter().chain(helpers) {
         for id in functions.entry.into_iter().chain(functions.patch_constants) {
             let mut groups = module.attributes[module.functions[id].attributes].to_vec();
-            let mut own = groups.pop_if(|group| group.target == AttributeTarget::Function).unwrap_or_default();
+            let mut own = groups
+                .pop_if(|group| group.target == AttributeTarget::Function)
+                .unwrap_or_default();
             own.strings.push((Name::new_static(key), Name::new_static(value)));
             groups.push(own);
             module.functions[id].attributes = module.attributes.intern(&groups);
@@ -73,7 +84,11 @@ pub(crate) fn set_attributes(module: &mut Module, functions: Functions, shader: 
 }
 
 /// What follows from the profile and the options alone.
-pub(crate) fn description(profile: Profile, flags: CompileFlags, options: &Options) -> Result<Description, Diagnostic> {
+pub(crate) fn description(
+    profile: Profile,
+    flags: CompileFlags,
+    options: &Options,
+) -> Result<Description, Diagnostic> {
     let kind = ShaderKind::of(profile.stage).ok_or_else(|| {
         Diagnostic::not_implemented(DiagnosticPlace::Whole, format!("{profile} as DXIL"))
     })?;
@@ -206,6 +221,7 @@ pub(crate) fn root_signature(
 pub(crate) fn unchecked_root_signature(shader: &Shader) -> Result<Option<Vec<u8>>, Diagnostic> {
     let Some((text, span)) = &shader.interface.root_signature else { return Ok(None) };
     let mut data = Vec::new();
-    RootSignature::parse_model_6(text.as_bytes(), RootVersion::V1_1, (*span).into())?.write(&mut data);
+    RootSignature::parse_model_6(text.as_bytes(), RootVersion::V1_1, (*span).into())?
+        .write(&mut data);
     Ok(Some(data))
 }

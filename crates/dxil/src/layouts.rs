@@ -148,8 +148,15 @@ impl<'a> Layouts<'a> {
             let offset = self.layout.field(types, id, index);
             let bits = types.bit_fields.get(&(id, index as u32)).map_or(&[][..], Vec::as_slice);
             let name = if bits.is_empty() { field.name.clone() } else { Name::default() };
-            let bit_fields = bits.iter().map(|it| BitField { name: it.name.clone(), offset: it.offset, width: it.width });
-            fields.extend(self.field(name, field.ty, offset).map(|it| Field { bit_fields: bit_fields.collect(), ..it }));
+            let bit_fields = bits.iter().map(|it| BitField {
+                name: it.name.clone(),
+                offset: it.offset,
+                width: it.width,
+            });
+            fields.extend(
+                self.field(name, field.ty, offset)
+                    .map(|it| Field { bit_fields: bit_fields.collect(), ..it }),
+            );
         }
         let name = if declared.name.is_empty() { "anon" } else { &declared.name };
         let bytes = self.layout.size(types, types.id_of_struct(id));

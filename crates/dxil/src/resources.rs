@@ -62,7 +62,8 @@ impl Resources {
                     upper,
                     space,
                     properties: properties.words(),
-                    is_heap, global: None,
+                    is_heap,
+                    global: None,
                 },
                 properties,
             )))
@@ -83,13 +84,16 @@ impl Resources {
     /// Notes the variables of a library's resources, which `description` has from [`Self::describe`].
     pub fn take_globals(&mut self, description: &dxil::Description) {
         for (record, _) in self.records.iter_mut().flatten().filter(|it| !it.0.is_heap) {
-            record.global = description.resource(record.class, record.range).and_then(|it| it.global);
+            record.global =
+                description.resource(record.class, record.range).and_then(|it| it.global);
         }
     }
 
     /// The records of another shader, from the place that each of its resources has among these.
     pub fn select(&self, places: &[Option<ResourceId>]) -> Resources {
-        Resources { records: places.iter().map(|place| self.records[(*place)?.0 as usize]).collect() }
+        Resources {
+            records: places.iter().map(|place| self.records[(*place)?.0 as usize]).collect(),
+        }
     }
 
     /// Fills in a description's resources, and the layouts of their buffers if `has_layouts`.

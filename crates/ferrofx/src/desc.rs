@@ -309,7 +309,9 @@ pub fn describe_library(library: &[u8]) -> Result<LibraryDesc, Error> {
     let compiled = CompiledModule::read(&Container::read(library)?)?;
     let description = &compiled.description;
     if description.kind.stage() != Stage::Library {
-        return Err(ferrofx_base::Diagnostic::malformed(0, "this is a shader, and not a library").into());
+        return Err(
+            ferrofx_base::Diagnostic::malformed(0, "this is a shader, and not a library").into()
+        );
     }
     let blank = ShaderDesc {
         statistics: Statistics::default(),
@@ -319,13 +321,24 @@ pub fn describe_library(library: &[u8]) -> Result<LibraryDesc, Error> {
         ..describe_module(&compiled)
     };
     let resources: Vec<_> = description.bindings().collect();
-    let entries = description.entries.iter().filter(|it| it.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL));
+    let entries =
+        description.entries.iter().filter(|it| it.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL));
     let early: std::collections::HashSet<_> = entries.map(|it| &it.name).collect();
     let function = |summary: &ferrofx_d3d::dxil::FunctionSummary| {
-        let rdef = description.rdef_of(summary.resources.iter().filter_map(|&it| resources.get(it as usize).copied()).collect());
-        let features = summary.features - (Features::RAW_AND_STRUCTURED_BUFFERS | Features::USES_DERIVATIVES | Features::REQUIRES_GROUP);
+        let rdef = description.rdef_of(
+            summary
+                .resources
+                .iter()
+                .filter_map(|&it| resources.get(it as usize).copied())
+                .collect(),
+        );
+        let features = summary.features
+            - (Features::RAW_AND_STRUCTURED_BUFFERS
+                | Features::USES_DERIVATIVES
+                | Features::REQUIRES_GROUP);
         let shader = ShaderDesc {
-            requirements: features.bits() | if early.contains(&summary.symbol) { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
+            requirements: features.bits()
+                | if early.contains(&summary.symbol) { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
             bindings: rdef.bindings.iter().map(binding).collect(),
             buffers: rdef.buffers.iter().map(buffer).collect(),
             types: rdef.types.iter().map(type_desc).collect(),
@@ -340,7 +353,8 @@ pub fn describe_library(library: &[u8]) -> Result<LibraryDesc, Error> {
 
 fn describe_module(compiled: &CompiledModule) -> ShaderDesc {
     let (description, flags) = (&compiled.description, compiled.description.flags);
-    let (rdef, [inputs, outputs, patch_constants]) = (description.rdef(), description.reflected_signatures());
+    let (rdef, [inputs, outputs, patch_constants]) =
+        (description.rdef(), description.reflected_signatures());
     let is_early = flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
     let features = flags.features().difference(Features::RAW_AND_STRUCTURED_BUFFERS);
     ShaderDesc {

@@ -164,7 +164,10 @@ impl Layout {
                 let (vectors, lanes) = majority.vectors_and_lanes(rows, columns);
                 let mut extent = self.numbers(scalar, vectors, lanes);
                 // DXC leaves room for 32-bit numbers in the last vector.
-                if types.has_dxil_layout && self.packing == Packing::Constant && scalar.width() == 16 {
+                if types.has_dxil_layout
+                    && self.packing == Packing::Constant
+                    && scalar.width() == 16
+                {
                     extent.bytes += 2 * u32::from(lanes);
                 }
                 extent

@@ -23,6 +23,10 @@ const FIXED_DECLARATIONS: [&str; 13] = [
     "gsinstances",
 ];
 
+/// The corpus's lists for DXIL.
+pub const LISTS_OF_DXC: [&str; 4] =
+    ["samples6.tsv", "engine.tsv", "features6.tsv", "language6.tsv"];
+
 /// The file with FXC's or DXC's digest for each job of one of the corpus's lists.
 pub fn digests_of(list: &str) -> PathBuf {
     jobs::corpus_list("interfaces").join(list)
@@ -63,12 +67,19 @@ fn lines_of_dxil(listing: &str) -> Vec<String> {
     const OF_THE_CODE: [&str; 4] = ["shader ", "NumBytesGroupShared", "UsesViewID", "struct "];
     let head = listing.lines().take_while(|it| it.starts_with(';') && *it != "; ViewId state:");
     let mut is_in_part = false;
-    let lines = head.skip_while(|it| !it.ends_with(" signature:") && !it.ends_with("Definitions:")).map(|line| {
-        is_in_part = line != ";" && (is_in_part || line.ends_with("Format   Used"));
-        let kept = line.get(..line.len().saturating_sub(USED_WIDTH)).filter(|_| is_in_part).unwrap_or(line);
-        kept[1..].split_whitespace().collect::<Vec<_>>().join(" ")
-    });
-    lines.filter(|it| !it.is_empty() && !OF_THE_CODE.iter().any(|start| it.starts_with(start))).collect()
+    let lines = head
+        .skip_while(|it| !it.ends_with(" signature:") && !it.ends_with("Definitions:"))
+        .map(|line| {
+            is_in_part = line != ";" && (is_in_part || line.ends_with("Format   Used"));
+            let kept = line
+                .get(..line.len().saturating_sub(USED_WIDTH))
+                .filter(|_| is_in_part)
+                .unwrap_or(line);
+            kept[1..].split_whitespace().collect::<Vec<_>>().join(" ")
+        });
+    lines
+        .filter(|it| !it.is_empty() && !OF_THE_CODE.iter().any(|start| it.starts_with(start)))
+        .collect()
 }
 
 fn starts_code(line: &str) -> bool {

@@ -41,7 +41,8 @@ impl CompiledModule {
                 return Err(Diagnostic::malformed(0, "the container holds no shader code"));
             }
         };
-        let runtime_data = container.find(&[Tag::RDAT]).map(super::RuntimeData::read).transpose()?;
+        let runtime_data =
+            container.find(&[Tag::RDAT]).map(super::RuntimeData::read).transpose()?;
         let super::RuntimeData { functions, subobjects } = runtime_data.unwrap_or_default();
         description.library.subobjects = subobjects;
         Ok(CompiledModule { module, description, functions, stored_counts })

@@ -30,8 +30,8 @@ pub use kinds::{
     ComponentType, MeshTopology, ResourceClass, ResourceKind, SemanticKind, ShaderKind,
 };
 pub use library::{
-    FunctionSummary, LibraryDetails, ParameterAnnotation, RuntimeData, Subobject, SubobjectData, add_initialisers, handle_type, initialisers,
-    unmangled,
+    FunctionSummary, LibraryDetails, ParameterAnnotation, RuntimeData, Subobject, SubobjectData,
+    add_initialisers, handle_type, initialisers, unmangled,
 };
 pub use metadata::{Detail, ResourceTypes};
 pub use needs::{GROUP_SHARED_SPACE, operation_of};

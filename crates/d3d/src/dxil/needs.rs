@@ -188,7 +188,8 @@ impl Scan<'_> {
             }
             TextureLoad | BufferLoad => {
                 let is_wide_uav = |it: Handle| {
-                    it.properties.class == ResourceClass::Uav && (it.properties.lanes > 1 || !self.description.follows(Version(1, 1)))
+                    it.properties.class == ResourceClass::Uav
+                        && (it.properties.lanes > 1 || !self.description.follows(Version(1, 1)))
                 };
                 self.sample(operation, arguments)
                     | when(handle().is_some_and(is_wide_uav), F::TYPED_UAV_LOAD_FORMATS)
@@ -198,7 +199,8 @@ impl Scan<'_> {
                     | when(it.is_from_heap, F::ATOMIC_64_ON_HEAP)
             }),
             AnnotateHandle if self.description.model >= Version(6, 7) => {
-                let properties = arguments.get(1).and_then(|&it| Properties::from_constant(self.module, it));
+                let properties =
+                    arguments.get(1).and_then(|&it| Properties::from_constant(self.module, it));
                 properties.filter(|it| it.class == ResourceClass::Uav).map_or(F::empty(), |uav| {
                     F::UAVS_DO_NOT_ALIAS
                         | when(uav.kind.is_multisampled(), F::WRITABLE_MULTISAMPLED)
@@ -254,7 +256,10 @@ impl Scan<'_> {
             (Operation::AnnotateHandle, &[inner, properties]) => {
                 let is_from_heap =
                     matches!(self.call(inner), Some((Operation::CreateHandleFromHeap, _)));
-                return Some(Handle { properties: Properties::from_constant(self.module, properties)?, is_from_heap });
+                return Some(Handle {
+                    properties: Properties::from_constant(self.module, properties)?,
+                    is_from_heap,
+                });
             }
             (Operation::CreateHandle, &[class, range, ..]) => {
                 let class = ResourceClass::from_code(self.module.as_int(class)? as u32)?;
@@ -277,11 +282,18 @@ const GLOBAL_FENCE: u64 = 2;
 const GROUP_SEMANTICS: u64 = 3;
 
 /// Whether an operation is a barrier that concerns a thread group.
-pub(super) fn barrier_needs_group(module: &Module, operation: Operation, arguments: &[Value]) -> bool {
-    let constant = |index: usize| arguments.get(index).and_then(|&it| module.as_int(it)).unwrap_or(0);
+pub(super) fn barrier_needs_group(
+    module: &Module,
+    operation: Operation,
+    arguments: &[Value],
+) -> bool {
+    let constant =
+        |index: usize| arguments.get(index).and_then(|&it| module.as_int(it)).unwrap_or(0);
     match operation {
         Operation::Barrier => constant(0) & !GLOBAL_FENCE != 0,
-        Operation::BarrierByMemoryType | Operation::BarrierByMemoryHandle => constant(1) & GROUP_SEMANTICS != 0,
+        Operation::BarrierByMemoryType | Operation::BarrierByMemoryHandle => {
+            constant(1) & GROUP_SEMANTICS != 0
+        }
         _ => false,
     }
 }

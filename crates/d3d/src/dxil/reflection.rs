@@ -4,17 +4,17 @@ use ferrofx_base::Name;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ComponentType, Count, Counts, Description, Entry, Field, FieldType, Resource, ResourceClass, ResourceKind,
-    ShaderKind, StageState, TightLayout,
+    ComponentType, Count, Counts, Description, Entry, Field, FieldType, Resource, ResourceClass,
+    ResourceKind, ShaderKind, StageState, TightLayout,
 };
 use crate::chunk::rdef::{
-    BaseType, Binding, BindingFlags, BindingKind, Buffer, BufferKind, Class, Member, ObjectRegisters, Rdef, Type,
-    TypeIndex, Variable, VariableFlags, ViewDimension,
+    BaseType, Binding, BindingFlags, BindingKind, Buffer, BufferKind, Class, Member,
+    ObjectRegisters, Rdef, Type, TypeIndex, Variable, VariableFlags, ViewDimension,
 };
 use crate::chunk::signature::{self, SystemValue};
 use crate::chunk::{Counter, Signature, Statistics};
-use crate::{Coded, Tag};
 use crate::sm4::{Precision, ReturnType};
+use crate::{Coded, Tag};
 
 impl Resource {
     /// `range` is its range id.
@@ -70,7 +70,7 @@ impl Resource {
 fn return_type(component: ComponentType) -> ReturnType {
     use ComponentType::*;
     match component {
-                SnormF16 | SnormF32 | SnormF64 => ReturnType::Snorm,
+        SnormF16 | SnormF32 | SnormF64 => ReturnType::Snorm,
         UnormF16 | UnormF32 | UnormF64 => ReturnType::Unorm,
         F16 | F32 => ReturnType::Float,
         F64 => ReturnType::Double,
@@ -124,17 +124,21 @@ impl Counts {
     pub fn statistics(&self, entry: Option<&Entry>) -> Statistics {
         let mut statistics = Statistics::default();
         for (counter, counts) in COUNTERS {
-            statistics[counter] = counts.iter().fold(0, |sum, &count| self[count].saturating_add(sum));
+            statistics[counter] =
+                counts.iter().fold(0, |sum, &count| self[count].saturating_add(sum));
         }
         statistics[Counter::SampleFrequency] = entry.is_some_and(Entry::is_per_sample).into();
-        let settings: &[(Counter, u32)] = match entry.map_or(StageState::None, |entry| entry.state) {
+        let settings: &[(Counter, u32)] = match entry.map_or(StageState::None, |entry| entry.state)
+        {
             StageState::Geometry { input_primitive, max_vertices, topology, instances, .. } => &[
                 (Counter::InputPrimitive, input_primitive),
                 (Counter::MaxOutputVertices, max_vertices),
                 (Counter::OutputTopology, topology),
                 (Counter::GsInstances, instances),
             ],
-            StageState::Hull { input_points, output_points, domain, partitioning, output, .. } => &[
+            StageState::Hull {
+                input_points, output_points, domain, partitioning, output, ..
+            } => &[
                 (Counter::InputPrimitive, StageState::PATCH.saturating_add(input_points)),
                 (Counter::ControlPoints, output_points),
                 (Counter::Domain, domain as u32),
@@ -189,7 +193,8 @@ impl Description {
             rdef: Rdef::new(self.kind.stage(), self.model, 0, self.creator.clone()),
             types: FxHashMap::default(),
         };
-        builder.rdef.bindings = bindings.iter().map(|(range, resource)| resource.binding(*range)).collect();
+        builder.rdef.bindings =
+            bindings.iter().map(|(range, resource)| resource.binding(*range)).collect();
         for class in [ResourceClass::ConstantBuffer, ResourceClass::Uav, ResourceClass::Srv] {
             for (_, resource) in bindings.iter().filter(|(_, it)| it.properties.class == class) {
                 let buffer = builder.buffer(resource);
@@ -217,16 +222,26 @@ impl Builder<'_> {
             _ => return None,
         };
         let (is_tight, bytes) = (kind == BufferKind::BindInfo, resource.properties.bytes);
-        let objects = if kind == BufferKind::Constant { ObjectRegisters { first: 0, count: 0 } } else { ObjectRegisters::NONE };
-        let fields = resource.layout.map_or(&[][..], |place| &self.description.structs[place].fields);
+        let objects = if kind == BufferKind::Constant {
+            ObjectRegisters { first: 0, count: 0 }
+        } else {
+            ObjectRegisters::NONE
+        };
+        let fields =
+            resource.layout.map_or(&[][..], |place| &self.description.structs[place].fields);
         let variable = |field: &Field| {
             // DXC takes the contents of one of an array of constant buffers for an array of one.
-            let elements = array_length(field).max((resource.count != 1 && kind == BufferKind::Constant).into());
+            let elements = array_length(field)
+                .max((resource.count != 1 && kind == BufferKind::Constant).into());
             Variable {
                 name: if is_tight { "$Element".into() } else { field.name.clone() },
                 offset: field.offset,
                 size: if is_tight { bytes } else { self.size(field) },
-                flags: if field.is_used || fields.len() == 1 || kind == BufferKind::Texture { VariableFlags::USED } else { VariableFlags::empty() },
+                flags: if field.is_used || fields.len() == 1 || kind == BufferKind::Texture {
+                    VariableFlags::USED
+                } else {
+                    VariableFlags::empty()
+                },
                 ty: self.ty(field.ty, elements, is_tight),
                 default: None,
                 textures: objects,
@@ -236,16 +251,27 @@ impl Builder<'_> {
         let variables = fields.iter().map(variable).collect();
         let size = if is_tight { bytes } else { whole_rows(bytes) };
         let suffix = if is_tight && resource.count != 1 { "[0]" } else { "" };
-        Some(Buffer { name: Name::from_iter([&resource.name, suffix]), kind, size, flags: 0, variables })
+        Some(Buffer {
+            name: Name::from_iter([&resource.name, suffix]),
+            kind,
+            size,
+            flags: 0,
+            variables,
+        })
     }
 
     /// In a constant buffer, without the padding after its last number.
     fn size(&self, field: &Field) -> u32 {
-        let repeated = |each: u32, count: u32| whole_rows(each).saturating_mul(count.saturating_sub(1)).saturating_add(each);
+        let repeated = |each: u32, count: u32| {
+            whole_rows(each).saturating_mul(count.saturating_sub(1)).saturating_add(each)
+        };
         let each = match (field.ty, field.ty.numbers()) {
             (FieldType::Struct(place), _) => self.description.structs[place].bytes,
             (_, numbers) => numbers.map_or(0, |(component, vectors, lanes)| {
-                repeated(component.stored_bytes(self.description.has_16_bit_types()) * u32::from(lanes), vectors.into())
+                repeated(
+                    component.stored_bytes(self.description.has_16_bit_types()) * u32::from(lanes),
+                    vectors.into(),
+                )
             }),
         };
         repeated(each, field.elements())
@@ -266,12 +292,16 @@ impl Builder<'_> {
         let ty = match shape {
             FieldType::Scalar(component) => numeric(Class::Scalar, component, 1, 1),
             FieldType::Vector(component, lanes) => numeric(Class::Vector, component, 1, lanes),
-            FieldType::Matrix { component, rows, columns, is_row_major } => {
-                numeric(if is_row_major { Class::RowMajorMatrix } else { Class::ColumnMajorMatrix }, component, rows, columns)
-            }
+            FieldType::Matrix { component, rows, columns, is_row_major } => numeric(
+                if is_row_major { Class::RowMajorMatrix } else { Class::ColumnMajorMatrix },
+                component,
+                rows,
+                columns,
+            ),
             FieldType::Struct(place) => self.structure(place, is_tight),
         };
-        let index = self.rdef.add_type(Type { elements: elements.try_into().unwrap_or(u16::MAX), ..ty });
+        let index =
+            self.rdef.add_type(Type { elements: elements.try_into().unwrap_or(u16::MAX), ..ty });
         self.types.insert((shape, elements, is_tight), index);
         index
     }
@@ -279,7 +309,12 @@ impl Builder<'_> {
     fn with_bit_fields(&mut self, word: TypeIndex, field: &Field) -> TypeIndex {
         let word = self.rdef.ty(word).clone();
         let members = field.bit_fields.iter().map(|it| {
-            let ty = self.rdef.add_type(Type { class: Class::BitField, columns: it.width as u16, members: Vec::new(), ..word.clone() });
+            let ty = self.rdef.add_type(Type {
+                class: Class::BitField,
+                columns: it.width as u16,
+                members: Vec::new(),
+                ..word.clone()
+            });
             Member { name: it.name.clone(), ty, offset: it.offset }
         });
         let members = members.collect();
@@ -289,13 +324,22 @@ impl Builder<'_> {
     /// A struct has a column for each of its numbers.
     fn structure(&mut self, place: usize, is_tight: bool) -> Type {
         let layout = &self.description.structs[place];
-        let mut ty = Type { name: Some(layout.source_name().into()), ..Type::new(Class::Struct, BaseType::Void, 1, 0) };
+        let mut ty = Type {
+            name: Some(layout.source_name().into()),
+            ..Type::new(Class::Struct, BaseType::Void, 1, 0)
+        };
         for (index, field) in layout.fields.iter().enumerate() {
             let offset = if is_tight { self.tight[place].offsets[index] } else { field.offset };
             let member = self.ty(field.ty, array_length(field), is_tight);
-            let member = if field.bit_fields.is_empty() { member } else { self.with_bit_fields(member, field) };
+            let member = if field.bit_fields.is_empty() {
+                member
+            } else {
+                self.with_bit_fields(member, field)
+            };
             let Type { rows, columns, elements, .. } = *self.rdef.ty(member);
-            ty.columns = ty.columns.saturating_add(rows.saturating_mul(columns).saturating_mul(elements.max(1)));
+            ty.columns = ty
+                .columns
+                .saturating_add(rows.saturating_mul(columns).saturating_mul(elements.max(1)));
             ty.members.push(Member { name: field.name.clone(), ty: member, offset });
         }
         ty
@@ -319,7 +363,13 @@ fn base_type(component: ComponentType, has_16_bit_types: bool) -> BaseType {
         64 => [BaseType::Double, BaseType::Int64, BaseType::Uint64],
         _ => [BaseType::Float, BaseType::Int, BaseType::Uint],
     };
-    if component.is_float() { float } else if component.is_signed_integer() { int } else { uint }
+    if component.is_float() {
+        float
+    } else if component.is_signed_integer() {
+        int
+    } else {
+        uint
+    }
 }
 
 impl FieldType {
@@ -332,7 +382,9 @@ impl FieldType {
         match self {
             Self::Scalar(component) => scalar(component).into(),
             Self::Vector(component, lanes) => format!("{}{lanes}", scalar(component)),
-            Self::Matrix { component, rows, columns, .. } => format!("{}{rows}x{columns}", scalar(component)),
+            Self::Matrix { component, rows, columns, .. } => {
+                format!("{}{rows}x{columns}", scalar(component))
+            }
             Self::Struct(_) => String::new(),
         }
     }

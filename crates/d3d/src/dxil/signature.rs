@@ -64,7 +64,9 @@ impl Description {
         };
         match component {
             ComponentType::Invalid => Unknown,
-            _ if (ComponentType::SnormF16..=ComponentType::UnormF64).contains(&component) => Unknown,
+            _ if (ComponentType::SnormF16..=ComponentType::UnormF64).contains(&component) => {
+                Unknown
+            }
             _ if component.is_float() => float,
             _ if component.is_signed_integer() => int,
             _ => uint,
@@ -110,24 +112,33 @@ impl Description {
         const HEADER_BYTES: u32 = 8;
         let (elements, is_read) = entry.signature(tag);
         let rows = self.signature(entry, tag).elements;
-        let (names_at, is_compact) = (HEADER_BYTES + rows.len() as u32 * RECORD_BYTES, self.follows(Version(1, 7)));
+        let (names_at, is_compact) =
+            (HEADER_BYTES + rows.len() as u32 * RECORD_BYTES, self.follows(Version(1, 7)));
         let (mut names, mut offsets) = (Vec::new(), Vec::<u32>::with_capacity(elements.len()));
         for (id, element) in elements.iter().enumerate() {
             let may_share = is_compact || element.kind != SemanticKind::Arbitrary;
-            let earlier = elements[..id].iter().position(|it| may_share && it.semantic == element.semantic);
+            let earlier =
+                elements[..id].iter().position(|it| may_share && it.semantic == element.semantic);
             offsets.push(earlier.map_or(names_at + names.len() as u32, |earlier| offsets[earlier]));
             if earlier.is_none() {
                 names.extend(element.semantic.bytes().chain([0]));
             }
         }
         names.resize(if is_compact { names.len().next_multiple_of(4) } else { names.len() }, 0);
-        let offsets = elements.iter().zip(offsets).flat_map(|(element, offset)| element.indices.iter().map(move |_| offset));
+        let offsets = elements
+            .iter()
+            .zip(offsets)
+            .flat_map(|(element, offset)| element.indices.iter().map(move |_| offset));
         let mut records: Vec<_> = rows.iter().zip(offsets).collect();
         records.sort_by_key(|&(row, name)| (row.stream, row.register, name));
         let mut writer = Writer::new(out);
         writer.words(&[rows.len() as u32, HEADER_BYTES]);
         for (row, name) in records {
-            let usage = if is_read || self.follows(Version(1, 5)) { row.usage.bits() } else { !row.mask.bits() };
+            let usage = if is_read || self.follows(Version(1, 5)) {
+                row.usage.bits()
+            } else {
+                !row.mask.bits()
+            };
             writer.words(&[
                 row.stream,
                 name,

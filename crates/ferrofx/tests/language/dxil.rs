@@ -20,7 +20,11 @@ fn head(bytecode: &[u8]) -> Vec<String> {
     let listing = ferrofx::disassemble(bytecode, &ListingOptions::default()).unwrap();
     let lines = listing.lines().map_while(|line| line.strip_prefix(';'));
     let lines = lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-    lines.filter(|it| !(it.is_empty() || it == "}" || NOISE.iter().any(|noise| it.starts_with(noise)))).collect()
+    lines
+        .filter(|it| {
+            !(it.is_empty() || it == "}" || NOISE.iter().any(|noise| it.starts_with(noise)))
+        })
+        .collect()
 }
 
 fn part(bytecode: &[u8], tag: Tag) -> &[u8] {
@@ -73,12 +77,16 @@ fn reflection_has_names_layouts_and_needs() {
     let desc = desc::describe(&compile(LIT).unwrap()).unwrap();
     let (early_depth, waves) = (0x2, 0x4000);
     assert_eq!((desc.requirements, desc.statistics.loads), (early_depth | waves, 1));
-    let bindings = desc.bindings.iter().map(|it| (&*it.name, it.register, it.space, it.count, it.flags));
+    let bindings =
+        desc.bindings.iter().map(|it| (&*it.name, it.register, it.space, it.count, it.flags));
     assert_eq!(Vec::from_iter(bindings), [("Scene", 2, 0, 1, 1), ("maps", 1, 3, 0, 4)]);
     assert_eq!(desc.signatures.outputs[0].semantic, "SV_TARGET");
     let scene = &desc.buffers[0];
     let variables = scene.variables.iter().map(|it| (&*it.name, it.offset, it.size, it.flags));
-    assert_eq!((scene.size, Vec::from_iter(variables)), (96, vec![("idle", 0, 64, 0), ("lights", 64, 32, 2)]));
+    assert_eq!(
+        (scene.size, Vec::from_iter(variables)),
+        (96, vec![("idle", 0, 64, 0), ("lights", 64, 32, 2)])
+    );
     let light = &desc.types[scene.variables[1].ty];
     assert_eq!((light.name.as_deref(), light.elements, light.columns), (Some("Light"), 2, 4));
     let layer = &desc.types[light.members[1].ty].members[1];
@@ -89,7 +97,9 @@ fn reflection_has_names_layouts_and_needs() {
 fn either_module_alone_can_be_reflected() {
     let whole = compile(LIT).unwrap();
     let full = ferrofx::reflect(&whole).unwrap();
-    let alone = container::from_chunks(container::chunks(&whole).unwrap().into_iter().filter(|it| it.tag == Tag::STAT));
+    let alone = container::from_chunks(
+        container::chunks(&whole).unwrap().into_iter().filter(|it| it.tag == Tag::STAT),
+    );
     assert_eq!(ferrofx::reflect(&alone).unwrap(), full);
     let stripped = container::strip(&whole, &[Part::Reflection]).unwrap();
     assert!(!stripped.windows(6).any(|bytes| bytes == b"lights"));
@@ -129,10 +139,16 @@ fn what_does_not_fit_the_interface_is_refused() {
         (format!("// -T cs_6_6\n[WaveSize(24)] {compute} {{}}"), "power of 2"),
         (format!("// -T cs_6_6\n[WaveSize(16, 32)] {compute} {{}}"), "6.8"),
         (format!("// -T cs_6_6 -validator-version 1.5\n{compute} {{}}"), "validator"),
-        (format!("// -T cs_6_0\nfloat4 big[4097]; RWBuffer<float4> o; {compute} {{ o[0] = big[0]; }}"), "65536"),
+        (
+            format!(
+                "// -T cs_6_0\nfloat4 big[4097]; RWBuffer<float4> o; {compute} {{ o[0] = big[0]; }}"
+            ),
+            "65536",
+        ),
         (
             "// -T ps_6_0\nfloat main(float3 a : SV_ClipDistance0, float3 b : SV_ClipDistance1, \
-                float2 c : SV_CullDistance) : SV_Target { return 0; }".into(),
+                float2 c : SV_CullDistance) : SV_Target { return 0; }"
+                .into(),
             "two rows",
         ),
     ] {

@@ -34,11 +34,22 @@ impl Influence {
             };
             flows_back |= inst.op == Op::Loop || written.is_some();
             edges.extend(read.map(|memory| (memory, own)));
-            if matches!(inst.op, Op::Input | Op::InputAtVertex | Op::SystemInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped) {
+            if matches!(
+                inst.op,
+                Op::Input
+                    | Op::InputAtVertex
+                    | Op::SystemInput
+                    | Op::EvalCentroid
+                    | Op::EvalSample
+                    | Op::EvalSnapped
+            ) {
                 // The graph has the other lanes depend on the first, but here each is a source of its own.
                 dependences.step(body, &mut |_, _| {});
                 for source in body.operands(value).flat_map(Operand::lanes) {
-                    edges.extend((0..inst.ty.lanes()).map(|lane| (Node::of(source), Node::lane(value, lane))));
+                    edges.extend(
+                        (0..inst.ty.lanes())
+                            .map(|lane| (Node::of(source), Node::lane(value, lane))),
+                    );
                 }
             } else {
                 dependences.step(body, &mut |from, to| edges.push((from, to)));

@@ -59,13 +59,13 @@ enum Command {
         #[arg(long)]
         quick: bool,
     },
-    /// Show where each job's interface differs from that of FXC's bytecode
+    /// Show where each job's interface differs from that of FXC's or DXC's bytecode
     Interfaces {
         /// One of the corpus's lists, such as samples.tsv
         list: String,
-        /// A folder with FXC's N.bin for line N
+        /// A folder with their N.bin for line N
         against: PathBuf,
-        /// Also record FXC's digests, for the tests
+        /// Also record their digests, for the tests
         #[arg(long)]
         record: bool,
     },
@@ -201,14 +201,22 @@ fn bytecode_in(folder: &Path, line: usize) -> std::io::Result<Vec<u8>> {
 fn interfaces(list: &str, against: &Path, record: bool) -> Result<usize, Box<dyn Error>> {
     let corpus = ferrofx_testing::find_corpus().ok_or("run `cargo xtask corpus` first")?;
     let (mut digests, mut different) = (String::new(), 0);
-    for (line, mut job) in (1..).zip(jobs::read_from(&jobs::corpus_list(list), &corpus)?) {
+    let path = jobs::corpus_list(list);
+    let compiled: Vec<_> = if interface::LISTS_OF_DXC.contains(&list) {
+        let jobs = dxil::read_in(&path, &corpus)?.into_iter();
+        jobs.map(|job| (job.to_string(), catch(|| job.compile()))).collect()
+    } else {
+        let jobs = jobs::read_from(&path, &corpus)?.into_iter();
+        jobs.map(|mut job| (job.to_string(), catch(|| job.compile()))).collect()
+    };
+    for (line, (job, ours)) in (1..).zip(compiled) {
         let theirs = interface::lines(&bytecode_in(against, line)?)?;
         digests += &format!("{}\t{job}\n", interface::digest(&theirs));
-        let ours = catch(|| interface::lines(&job.compile()?)).unwrap_or_else(|error| vec![error]);
+        let ours = ours.and_then(|ours| interface::lines(&ours)).unwrap_or_else(|error| vec![error]);
         if ours != theirs {
             let same = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
             let [ours, theirs] = [&ours, &theirs].map(|it| it.get(same).map_or("", String::as_str));
-            println!("{line} {job}\n  FXC:  {theirs}\n  ours: {ours}");
+            println!("{line} {job}\n  theirs: {theirs}\n  ours:   {ours}");
             different += 1;
         }
     }

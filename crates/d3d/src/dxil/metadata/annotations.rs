@@ -49,7 +49,10 @@ fn encode_field(module: &mut Module, field: &Field) -> MetaId {
         let records = field.bit_fields.iter().map(|BitField { name, offset, width }| {
             let mut record = Operands::default();
             record.tag(module, field_tag::NAME, |it| it.metadata.string(name.as_bytes()));
-            record.words(module, &[field_tag::OFFSET, *offset, field_tag::COMPONENT, component as u32]);
+            record.words(
+                module,
+                &[field_tag::OFFSET, *offset, field_tag::COMPONENT, component as u32],
+            );
             record.words(module, &[field_tag::WIDTH, *width]);
             record.finish(module)
         });
@@ -82,7 +85,12 @@ impl<'a> Layouts<'a> {
                 records.extend(list.at(at).ty().map(|ty| (ty, list.at(at + 1))));
             }
         }
-        Layouts { records, places: FxHashMap::default(), budget: limits::BYTECODE_RECORDS, structs: Vec::new() }
+        Layouts {
+            records,
+            places: FxHashMap::default(),
+            budget: limits::BYTECODE_RECORDS,
+            structs: Vec::new(),
+        }
     }
 
     /// None for a type that has no annotation.
@@ -93,7 +101,10 @@ impl<'a> Layouts<'a> {
 
     fn nested(&mut self, ty: TypeId, record: Node<'a>, depth: usize) -> Result<(usize, usize)> {
         let members = record.module.types.fields(ty).len();
-        self.budget = self.budget.checked_sub(members).ok_or_else(|| record.past_limit("members", limits::BYTECODE_RECORDS))?;
+        self.budget = self
+            .budget
+            .checked_sub(members)
+            .ok_or_else(|| record.past_limit("members", limits::BYTECODE_RECORDS))?;
         let known = self.places.get(&ty).copied();
         if depth + known.map_or(0, |(_, height)| height) > limits::BYTECODE_TYPE_DEPTH {
             return Err(record.past_limit("levels of structs", limits::BYTECODE_TYPE_DEPTH));
@@ -149,7 +160,8 @@ impl<'a> Layouts<'a> {
             }
             (None, Type::Struct(_)) => {
                 // An empty struct has no annotation.
-                let record = self.records.get(&ty).copied().unwrap_or(Node { id: MetaId::NULL, ..tags });
+                let record =
+                    self.records.get(&ty).copied().unwrap_or(Node { id: MetaId::NULL, ..tags });
                 let (place, inner) = self.nested(ty, record, depth + 1)?;
                 *height = (*height).max(inner + 1);
                 FieldType::Struct(place)
@@ -158,15 +170,26 @@ impl<'a> Layouts<'a> {
         };
         let bit_field = |record: Node<'a>| {
             Ok(BitField {
-                name: record.tagged(field_tag::NAME).map(Node::bounded_name).transpose()?.unwrap_or_default(),
+                name: record
+                    .tagged(field_tag::NAME)
+                    .map(Node::bounded_name)
+                    .transpose()?
+                    .unwrap_or_default(),
                 offset: record.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
                 width: record.tagged_word(field_tag::WIDTH)?.unwrap_or(0),
             })
         };
         let bit_fields = tags.tagged(field_tag::BIT_FIELDS).into_iter().flat_map(Node::operands);
         Ok(Field {
-            bit_fields: bit_fields.take(u64::BITS as usize).map(bit_field).collect::<Result<_>>()?,
-            name: tags.tagged(field_tag::NAME).map(Node::bounded_name).transpose()?.unwrap_or_default(),
+            bit_fields: bit_fields
+                .take(u64::BITS as usize)
+                .map(bit_field)
+                .collect::<Result<_>>()?,
+            name: tags
+                .tagged(field_tag::NAME)
+                .map(Node::bounded_name)
+                .transpose()?
+                .unwrap_or_default(),
             offset: tags.tagged_word(field_tag::OFFSET)?.unwrap_or(0),
             ty,
             lengths,

@@ -169,7 +169,12 @@ fn element(record: Node<'_>, id: u32) -> Result<Element> {
         semantic: record.at(1).bounded_name()?,
         component: record.at(2).coded()?,
         kind: record.at(3).coded()?,
-        indices: record.at(4).operands().take(rows as usize).map(Node::word).collect::<Result<_>>()?,
+        indices: record
+            .at(4)
+            .operands()
+            .take(rows as usize)
+            .map(Node::word)
+            .collect::<Result<_>>()?,
         interpolation: record.at(5).coded()?,
         columns: columns as u8,
         start: is_placed.then_some((row, column as u8)),

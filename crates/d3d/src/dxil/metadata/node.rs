@@ -43,8 +43,10 @@ impl<'a> Node<'a> {
     /// The value with this tag, in a list of tags and values.
     pub fn tagged(self, tag: u32) -> Option<Node<'a>> {
         let (pairs, _) = self.module.metadata.operands(self.id).as_chunks();
-        let [_, id] =
-            *pairs.iter().take(TAGS).find(|[key, _]| self.module.meta_int(*key) == Some(tag.into()))?;
+        let [_, id] = *pairs
+            .iter()
+            .take(TAGS)
+            .find(|[key, _]| self.module.meta_int(*key) == Some(tag.into()))?;
         Some(Node { id, ..self })
     }
 
@@ -85,7 +87,9 @@ impl<'a> Node<'a> {
     /// A name that any number of records may share, each with a copy of its own.
     pub fn bounded_name(self) -> Result<Name> {
         match self.module.metadata.as_bytes(self.id) {
-            Some(bytes) if bytes.len() > limits::BYTECODE_NAME => Err(self.past_limit("bytes in a name", limits::BYTECODE_NAME)),
+            Some(bytes) if bytes.len() > limits::BYTECODE_NAME => {
+                Err(self.past_limit("bytes in a name", limits::BYTECODE_NAME))
+            }
             _ => Ok(self.name()),
         }
     }

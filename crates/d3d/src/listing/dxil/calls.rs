@@ -12,9 +12,8 @@ pub(super) fn comment(out: &mut String, module: &Module, body: &Body, inst: &Ins
     let info = operation.info();
     write!(out, "  ; {}({})", info.name, info.class.info().parameter_names.join(","))?;
     match (operation, arguments) {
-        (Operation::AnnotateHandle, &[_, constant]) => {
-            Properties::from_constant(module, constant).map_or(Ok(()), |properties| resource(out, &properties))
-        }
+        (Operation::AnnotateHandle, &[_, constant]) => Properties::from_constant(module, constant)
+            .map_or(Ok(()), |properties| resource(out, &properties)),
         _ => Ok(()),
     }
 }
@@ -33,7 +32,9 @@ fn resource(out: &mut String, properties: &Properties) -> fmt::Result {
     match kind {
         ResourceKind::ConstantBuffer => out.write_str("CBuffer"),
         ResourceKind::TextureBuffer => out.write_str("TBuffer"),
-        ResourceKind::Sampler if properties.is_comparison => out.write_str("SamplerComparisonState"),
+        ResourceKind::Sampler if properties.is_comparison => {
+            out.write_str("SamplerComparisonState")
+        }
         ResourceKind::Sampler => out.write_str("SamplerState"),
         ResourceKind::AccelerationStructure => out.write_str("RTAccelerationStructure"),
         ResourceKind::RawBuffer => write!(out, "{access}ByteAddressBuffer"),
@@ -42,11 +43,16 @@ fn resource(out: &mut String, properties: &Properties) -> fmt::Result {
             write!(out, "{access}StructuredBuffer<stride={}{counter}>", properties.bytes)
         }
         _ if kind.is_feedback() => {
-            write!(out, "{kind:?}<{}>", if properties.feedback == 0 { "MinMip" } else { "MipRegionUsed" })
+            write!(
+                out,
+                "{kind:?}<{}>",
+                if properties.feedback == 0 { "MinMip" } else { "MipRegionUsed" }
+            )
         }
         _ => {
             let class = format!("{kind:?}").replace("Ms", "MS");
-            let lanes = if properties.lanes > 1 { format!("{}x", properties.lanes) } else { String::new() };
+            let lanes =
+                if properties.lanes > 1 { format!("{}x", properties.lanes) } else { String::new() };
             let component = properties.component.name().to_uppercase().replace("NORM_", "Norm");
             write!(out, "{access}{class}<{lanes}{component}>")
         }

@@ -7,7 +7,10 @@ use ferrofx_base::Version;
 use super::super::interface::{FEATURE_NAMES, SPECIAL_REGISTERS, columns};
 use crate::Coded;
 use crate::chunk::{Features, Signature, signature};
-use crate::dxil::{Dependence, Description, Element, Entry, Scalars, ShaderFlags, ShaderKind, StageState, ViewState, rows};
+use crate::dxil::{
+    Dependence, Description, Element, Entry, Scalars, ShaderFlags, ShaderKind, StageState,
+    ViewState, rows,
+};
 use crate::sm4::{Interpolation, Mask};
 
 const MODEL_6_FEATURES: [(Features, &str); 19] = [
@@ -38,7 +41,9 @@ pub(super) fn features(out: &mut impl Write, features: Features) -> fmt::Result 
     }
     out.write_str(";\n; Note: shader requires additional functionality:\n")?;
     for feature in features.iter() {
-        if let Some((_, name)) = FEATURE_NAMES.iter().chain(&MODEL_6_FEATURES).find(|row| row.0 == feature) {
+        if let Some((_, name)) =
+            FEATURE_NAMES.iter().chain(&MODEL_6_FEATURES).find(|row| row.0 == feature)
+        {
             writeln!(out, ";       {name}")?;
         }
     }
@@ -46,7 +51,12 @@ pub(super) fn features(out: &mut impl Write, features: Features) -> fmt::Result 
 }
 
 /// One of the container's signature parts.
-pub(super) fn signature(out: &mut impl Write, title: &str, table: &Signature, is_input: bool) -> fmt::Result {
+pub(super) fn signature(
+    out: &mut impl Write,
+    title: &str,
+    table: &Signature,
+    is_input: bool,
+) -> fmt::Result {
     writeln!(out, ";\n; {title} signature:\n;")?;
     out.write_str("; Name                 Index   Mask Register SysValue  Format   Used\n")?;
     out.write_str("; -------------------- ----- ------ -------- -------- ------- ------\n")?;
@@ -66,14 +76,26 @@ pub(super) fn signature(out: &mut impl Write, title: &str, table: &Signature, is
             (columns(element.mask), element.register.to_string(), columns(used))
         };
         let (value, format) = (system_value.name(), element.component_type.name());
-        writeln!(out, "; {name:20} {index:5} {mask:>6} {register:>8}{value:>9} {format:>7} {used:>6}")?;
+        writeln!(
+            out,
+            "; {name:20} {index:5} {mask:>6} {register:>8}{value:>9} {format:>7} {used:>6}"
+        )?;
     }
     out.write_str(";\n")
 }
 
 /// What `PSV0` says of the stage.
-pub(super) fn pipeline_state(out: &mut impl Write, description: &Description, entry: &Entry, shared_bytes: u32) -> fmt::Result {
-    writeln!(out, ";\n; Pipeline Runtime Information: \n;\n;PSVRuntimeInfo:\n; {:?} Shader", entry.kind)?;
+pub(super) fn pipeline_state(
+    out: &mut impl Write,
+    description: &Description,
+    entry: &Entry,
+    shared_bytes: u32,
+) -> fmt::Result {
+    writeln!(
+        out,
+        ";\n; Pipeline Runtime Information: \n;\n;PSVRuntimeInfo:\n; {:?} Shader",
+        entry.kind
+    )?;
     stage_settings(out, entry)?;
     if let Some([x, y, z]) = entry.thread_group.filter(|_| description.follows(Version(1, 6))) {
         writeln!(out, "; NumThreads=({x},{y},{z})")?;
@@ -83,13 +105,18 @@ pub(super) fn pipeline_state(out: &mut impl Write, description: &Description, en
     }
     match entry.wave_lanes() {
         [least, most] if least == most => writeln!(out, "; WaveSize={least}")?,
-        [least, most] => writeln!(out, "; MinimumExpectedWaveLaneCount: {least}\n; MaximumExpectedWaveLaneCount: {most}")?,
+        [least, most] => writeln!(
+            out,
+            "; MinimumExpectedWaveLaneCount: {least}\n; MaximumExpectedWaveLaneCount: {most}"
+        )?,
     }
     if !description.follows(Version(1, 1)) {
         return out.write_str(";\n");
     }
     writeln!(out, "; UsesViewID: {}", description.flags.contains(ShaderFlags::VIEW_ID))?;
-    for (title, elements) in ["Input", "Output", "PatchConstOrPrim"].into_iter().zip(entry.signatures()) {
+    for (title, elements) in
+        ["Input", "Output", "PatchConstOrPrim"].into_iter().zip(entry.signatures())
+    {
         writeln!(out, "; Sig{title}Elements: {}", elements.len())?;
     }
     writeln!(out, "; SigInputVectors: {}", rows(&entry.inputs, 0))?;
@@ -103,24 +130,34 @@ pub(super) fn pipeline_state(out: &mut impl Write, description: &Description, en
 }
 
 fn stage_settings(out: &mut impl Write, entry: &Entry) -> fmt::Result {
-    const PRIMITIVES: [&str; 8] = ["invalid", "point", "line", "triangle", "invalid", "invalid", "lineadj", "triangleadj"];
+    const PRIMITIVES: [&str; 8] =
+        ["invalid", "point", "line", "triangle", "invalid", "invalid", "lineadj", "triangleadj"];
     const TOPOLOGIES: [&str; 6] = ["invalid", "point", "invalid", "line", "invalid", "triangle"];
     match entry.state {
         StageState::Hull { input_points, output_points, domain, output, .. } => {
-            writeln!(out, "; InputControlPointCount={input_points}\n; OutputControlPointCount={output_points}")?;
+            writeln!(
+                out,
+                "; InputControlPointCount={input_points}\n; OutputControlPointCount={output_points}"
+            )?;
             writeln!(out, "; Domain={}", domain.name().trim_start_matches("domain_"))?;
             writeln!(out, "; OutputPrimitive={}", output.name().trim_start_matches("output_"))?;
         }
-        StageState::Domain { input_points, .. } => writeln!(out, "; InputControlPointCount={input_points}")?,
+        StageState::Domain { input_points, .. } => {
+            writeln!(out, "; InputControlPointCount={input_points}")?
+        }
         StageState::Geometry { input_primitive, streams, topology, .. } => {
             match PRIMITIVES.get(input_primitive as usize) {
                 Some(name) => writeln!(out, "; InputPrimitive={name}")?,
-                None => writeln!(out, "; InputPrimitive=patch{}", input_primitive - StageState::PATCH)?,
+                None => {
+                    writeln!(out, "; InputPrimitive=patch{}", input_primitive - StageState::PATCH)?
+                }
             }
             let topology = TOPOLOGIES.get(topology as usize).unwrap_or(&TOPOLOGIES[0]);
             writeln!(out, "; OutputTopology={topology}\n; OutputStreamMask={}", streams.max(1))?;
         }
-        StageState::Mesh { topology, .. } => writeln!(out, "; MeshOutputTopology={}", topology.name())?,
+        StageState::Mesh { topology, .. } => {
+            writeln!(out, "; MeshOutputTopology={}", topology.name())?
+        }
         StageState::None => {}
     }
     match entry.kind {
@@ -141,7 +178,9 @@ pub(super) fn elements(out: &mut impl Write, entry: &Entry) -> fmt::Result {
         ShaderKind::Mesh => ["Input", "Vertex Output", "Primitive Output"],
         _ => ["Input", "Output", "Patch Constant"],
     };
-    for (title, elements) in titles.into_iter().zip(entry.signatures()).filter(|(_, it)| !it.is_empty()) {
+    for (title, elements) in
+        titles.into_iter().zip(entry.signatures()).filter(|(_, it)| !it.is_empty())
+    {
         writeln!(out, ";\n; {title} signature:\n;")?;
         out.write_str("; Name                 Index             InterpMode DynIdx\n")?;
         out.write_str("; -------------------- ----- ---------------------- ------\n")?;
@@ -165,17 +204,26 @@ pub(super) fn view_state(out: &mut impl Write, kind: ShaderKind, state: &ViewSta
     let mut tables = vec![("Outputs".to_owned(), "Inputs", true, first)];
     match (kind, &state.patch) {
         (ShaderKind::Geometry, _) => {
-            writeln!(out, "outputs per stream: {}", braced(state.streams.iter().map(|it| it.outputs)))?;
+            writeln!(
+                out,
+                "outputs per stream: {}",
+                braced(state.streams.iter().map(|it| it.outputs))
+            )?;
             let streams = state.streams.iter().enumerate().filter(|(_, it)| it.outputs > 0);
-            tables = streams.map(|(stream, it)| (format!("Outputs for Stream {stream}"), "Inputs", true, it)).collect();
+            tables = streams
+                .map(|(stream, it)| (format!("Outputs for Stream {stream}"), "Inputs", true, it))
+                .collect();
         }
         (ShaderKind::Domain, Some(patch)) => {
             writeln!(out, "outputs: {}, patchconst: {}", first.outputs, patch.by_input.len())?;
             tables.push(("Outputs".into(), "PCInputs", false, patch));
         }
         (_, Some(patch)) => {
-            let (count, name) =
-                if kind == ShaderKind::Mesh { ("primitive outputs", "Primitive Outputs") } else { ("patchconst", "PCOutputs") };
+            let (count, name) = if kind == ShaderKind::Mesh {
+                ("primitive outputs", "Primitive Outputs")
+            } else {
+                ("patchconst", "PCOutputs")
+            };
             writeln!(out, "outputs: {}, {count}: {}", first.outputs, patch.outputs)?;
             tables.push((name.into(), "Inputs", true, patch));
         }
@@ -194,7 +242,11 @@ pub(super) fn view_state(out: &mut impl Write, kind: ShaderKind, state: &ViewSta
 fn contributions(out: &mut impl Write, table: &Dependence) -> fmt::Result {
     for output in members(table.by_input.iter().fold(0, |all, set| all | set)) {
         let inputs = (0..).zip(&table.by_input).filter(|(_, set)| *set >> output & 1 != 0);
-        writeln!(out, ";   output {output} depends on inputs: {}", braced(inputs.map(|(input, _)| input)))?;
+        writeln!(
+            out,
+            ";   output {output} depends on inputs: {}",
+            braced(inputs.map(|(input, _)| input))
+        )?;
     }
     Ok(())
 }

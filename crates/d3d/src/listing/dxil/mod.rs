@@ -25,8 +25,14 @@ pub(super) fn list(container: &Container<'_>, options: &Options) -> Result<Strin
         describe(&mut out, &compiled, container.find(&[Tag::PSV0]).is_some()).map_err(too_long)?;
     }
     let module = &compiled.module;
-    let comment = |body: &Body, id: InstId, out: &mut String| _ = calls::comment(out, module, body, &body[id]);
-    if ferrofx_bitcode::print(module, &comment, &mut out.0) { Ok(out.0) } else { Err(too_long(fmt::Error)) }
+    let comment = |body: &Body, id: InstId, out: &mut String| {
+        _ = calls::comment(out, module, body, &body[id])
+    };
+    if ferrofx_bitcode::print(module, &comment, &mut out.0) {
+        Ok(out.0)
+    } else {
+        Err(too_long(fmt::Error))
+    }
 }
 
 fn parts(out: &mut Text, container: &Container<'_>) -> Result<()> {
@@ -34,13 +40,16 @@ fn parts(out: &mut Text, container: &Container<'_>) -> Result<()> {
         head::features(out, Features::read(part)?).map_err(too_long)?;
     }
     // DXC lists patch constants as outputs, even a domain shader's.
-    for (tag, title) in [(Tag::ISG1, "Input"), (Tag::OSG1, "Output"), (Tag::PSG1, "Patch Constant")] {
+    for (tag, title) in [(Tag::ISG1, "Input"), (Tag::OSG1, "Output"), (Tag::PSG1, "Patch Constant")]
+    {
         if let Some(part) = container.find(&[tag]) {
-            head::signature(out, title, &Signature::read(part)?, tag == Tag::ISG1).map_err(too_long)?;
+            head::signature(out, title, &Signature::read(part)?, tag == Tag::ISG1)
+                .map_err(too_long)?;
         }
     }
     if let Some(part) = container.find(&[Tag::ILDN]) {
-        writeln!(out, "; shader debug name: {}", part.reader().name_at(DEBUG_NAME_AT)?).map_err(too_long)?;
+        writeln!(out, "; shader debug name: {}", part.reader().name_at(DEBUG_NAME_AT)?)
+            .map_err(too_long)?;
     }
     if let Some(part) = container.find(&[Tag::HASH]) {
         let hash = u128::from_be_bytes(part.reader().at(HASH_AT).array()?);
@@ -54,7 +63,12 @@ fn describe(out: &mut Text, compiled: &CompiledModule, has_pipeline_state: bool)
     let description = &compiled.description;
     if let Some(entry) = description.entry() {
         if has_pipeline_state {
-            head::pipeline_state(out, description, entry, compiled.sizes().shared_bytes(&compiled.module))?;
+            head::pipeline_state(
+                out,
+                description,
+                entry,
+                compiled.sizes().shared_bytes(&compiled.module),
+            )?;
         }
         head::elements(out, entry)?;
     }
@@ -62,8 +76,15 @@ fn describe(out: &mut Text, compiled: &CompiledModule, has_pipeline_state: bool)
     resources::bindings(out, description)?;
     if !description.library.subobjects.is_empty() {
         out.write_str("; Subobjects:\n;\n")?;
-        description.library.subobjects.iter().try_for_each(|subobject| writeln!(out, ";  {subobject}"))?;
+        description
+            .library
+            .subobjects
+            .iter()
+            .try_for_each(|subobject| writeln!(out, ";  {subobject}"))?;
         out.write_str(";\n")?;
     }
-    description.view_state.iter().try_for_each(|state| head::view_state(out, description.kind, state))
+    description
+        .view_state
+        .iter()
+        .try_for_each(|state| head::view_state(out, description.kind, state))
 }

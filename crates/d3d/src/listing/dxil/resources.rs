@@ -3,7 +3,9 @@
 use std::fmt::{self, Write};
 
 use crate::Coded;
-use crate::dxil::{Description, Field, FieldType, Resource, ResourceClass, ResourceKind, TightLayout};
+use crate::dxil::{
+    Description, Field, FieldType, Resource, ResourceClass, ResourceKind, TightLayout,
+};
 
 /// Where the comment with a member's offset starts, after the line's own `;`.
 const OFFSET_COLUMN: usize = 53;
@@ -17,13 +19,18 @@ pub(super) fn buffers(out: &mut impl Write, description: &Description) -> fmt::R
         let (name, bytes) = (&resource.name, resource.properties.bytes);
         let is_structured = resource.properties.kind == ResourceKind::StructuredBuffer;
         match resource.properties.kind {
-            kind @ (ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) => writeln!(out, "; {} {name}", kind.name())?,
+            kind @ (ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) => {
+                writeln!(out, "; {} {name}", kind.name())?
+            }
             ResourceKind::StructuredBuffer => writeln!(out, "; Resource bind info for {name}")?,
             _ => continue,
         }
         out.write_str("; {\n;\n")?;
         let whole = resource.layout.and_then(|place| match is_structured {
-            true => Some(Field { name: "$Element".into(), ..description.structs[place].fields.first()?.clone() }),
+            true => Some(Field {
+                name: "$Element".into(),
+                ..description.structs[place].fields.first()?.clone()
+            }),
             false => Some(Field::new(name.clone(), 0, FieldType::Struct(place))),
         });
         let mut lister = Lister { out, description, tight: is_structured.then_some(&tight) };
@@ -45,10 +52,24 @@ struct Lister<'a, W> {
 
 impl<W: Write> Lister<'_, W> {
     /// Only the outermost has a size.
-    fn field(&mut self, field: &Field, offset: u32, indent: usize, size: Option<u32>) -> fmt::Result {
-        let lengths = if field.lengths.is_empty() { String::new() } else { format!("[{}]", field.elements()) };
+    fn field(
+        &mut self,
+        field: &Field,
+        offset: u32,
+        indent: usize,
+        size: Option<u32>,
+    ) -> fmt::Result {
+        let lengths = if field.lengths.is_empty() {
+            String::new()
+        } else {
+            format!("[{}]", field.elements())
+        };
         let (name, has_16_bit_types) = (&field.name, self.description.has_16_bit_types());
-        let numbers = field.ty.numeric_name(has_16_bit_types).replace("min16int", "min16i").replace("min16uint", "min16ui");
+        let numbers = field
+            .ty
+            .numeric_name(has_16_bit_types)
+            .replace("min16int", "min16i")
+            .replace("min16uint", "min16ui");
         let declaration = match field.ty {
             FieldType::Struct(place) => {
                 self.members(place, offset, indent)?;
@@ -89,13 +110,23 @@ pub(super) fn bindings(out: &mut impl Write, description: &Description) -> fmt::
     out.write_str("; Name                                 Type  Format         Dim      ID      HLSL Bind  Count\n")?;
     out.write_str("; ------------------------------ ---------- ------- ----------- ------- -------------- ------\n")?;
     for (range, resource) in description.bindings() {
-        let (Resource { name, space, lower, count, .. }, class) = (resource, resource.properties.class);
-        let (ty, letter) = [("texture", "t"), ("UAV", "u"), ("cbuffer", "cb"), ("sampler", "s")][class as usize];
+        let (Resource { name, space, lower, count, .. }, class) =
+            (resource, resource.properties.class);
+        let (ty, letter) =
+            [("texture", "t"), ("UAV", "u"), ("cbuffer", "cb"), ("sampler", "s")][class as usize];
         let (format, dimension) = format_and_dimension(resource);
         let id = format!("{}{range}", class.name());
-        let register = if *space == 0 { format!("{letter}{lower}") } else { format!("{letter}{lower},space{space}") };
-        let count = if *count == Resource::UNBOUNDED { "unbounded".into() } else { count.to_string() };
-        writeln!(out, "; {name:31}{ty:>10}{format:>8}{dimension:>12}{id:>8}{register:>15}{count:>6}")?;
+        let register = if *space == 0 {
+            format!("{letter}{lower}")
+        } else {
+            format!("{letter}{lower},space{space}")
+        };
+        let count =
+            if *count == Resource::UNBOUNDED { "unbounded".into() } else { count.to_string() };
+        writeln!(
+            out,
+            "; {name:31}{ty:>10}{format:>8}{dimension:>12}{id:>8}{register:>15}{count:>6}"
+        )?;
     }
     out.write_str(";\n")
 }

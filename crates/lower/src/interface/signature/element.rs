@@ -31,7 +31,9 @@ impl Signatures<'_> {
         let is_vertex_rate = self.unit.types.has_dxil_layout
             && role.intersects(Role::PRIMITIVE_IN | Role::POINT_IN)
             && semantic.is("SV_ShadingRate");
-        let Some(rule) = semantic.rule(if is_vertex_rate { Role::POINT_OUT } else { role }, profile) else {
+        let Some(rule) =
+            semantic.rule(if is_vertex_rate { Role::POINT_OUT } else { role }, profile)
+        else {
             return Err(self.misplaced(role, semantic, span));
         };
         let is_lenient = profile.has(Features::DXIL);

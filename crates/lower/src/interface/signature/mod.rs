@@ -214,7 +214,8 @@ impl<'a> Signatures<'a> {
             return self.value(walk, declaration, ty, modifiers);
         };
         // To DXC, the semantic of a primitive or a patch is like any other.
-        let is_parameter = std::ptr::eq(declaration, walk.parameter) && !self.profile.has(Features::DXIL);
+        let is_parameter =
+            std::ptr::eq(declaration, walk.parameter) && !self.profile.has(Features::DXIL);
         if walk.semantic.is_some() && !walk.is_default
             || is_parameter && walk.role == Role::POINT_IN
         {

@@ -146,7 +146,10 @@ impl Signatures<'_> {
             is_aligned: walk.is_aligned || role == Role::VERTEX_IN,
         };
         // DXIL is packed again, and more tightly. These registers then only tell the ports apart.
-        let (limit, slack) = (register_limit(role, self.profile), if self.unit.types.has_dxil_layout { 4 } else { 1 });
+        let (limit, slack) = (
+            register_limit(role, self.profile),
+            if self.unit.types.has_dxil_layout { 4 } else { 1 },
+        );
         let packer = &mut self.packers[match side_of(role) {
             Side::Input => 0,
             Side::Patch => 1,
