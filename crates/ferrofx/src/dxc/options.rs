@@ -118,6 +118,9 @@ pub(super) const COMMON: &[Row] = rows! {
     "fdiagnostics-format=" Joined Parse(location_form), "<clang|msvc|vi>  how messages give their place";
     "fdiagnostics-show-option" Bare Set(|it| it.style.hides_groups = false), "";
     "fno-diagnostics-show-option" Bare Set(|it| it.style.hides_groups = true), "do not name a warning's group";
+    "fdiagnostics-color" Joined Harmless, "";
+    "ferror-limit=" Joined Harmless, "";
+    "-all-warnings" Bare Harmless, "";
     "encoding" Separate Parse(encoding), "<utf8|wide>  the encoding of text outputs";
 
     "Zi" Bare Set(debug_information), "source lines in SPIR-V; DXIL gets no debug information";
