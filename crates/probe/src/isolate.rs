@@ -38,7 +38,7 @@ impl Share {
 }
 
 fn is_offload(file: &Path) -> bool {
-    file.extension().is_some_and(|it| it == "test")
+    file.extension().is_some_and(|it| it == "test" || it == "yaml")
 }
 
 /// Where conda-forge's lavapipe and validator are, if they are to stand in for the system's. A distribution's lavapipe

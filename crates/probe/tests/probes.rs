@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use ferrofx_probe::device::{Device, Driver};
 use ferrofx_probe::gpu::Gpu;
-use ferrofx_probe::isolate::run_in_workers;
+use ferrofx_probe::isolate::{current_lavapipe, run_in_workers};
 use ferrofx_probe::report::{Kind, KnownFailures, Verdict, describe};
 use ferrofx_testing::{Test, corpus, find_corpus, is_installed, need, need_tool, root, skip};
 
@@ -20,6 +20,8 @@ static KNOWN: LazyLock<KnownFailures> = LazyLock::new(|| {
 
 /// How the names of the files begin whose GLSL differs the most in the oldest versions and from bytecode.
 const FOR_OTHER_GLSL: [&str; 3] = ["probes/bit-", "probes/lookups-in-rows", "probes/reversebits"];
+
+const OLDEST_MESA_FOR_OFFLOAD: u8 = 26;
 
 fn has_opengl() -> bool {
     #[cfg(feature = "opengl")]
@@ -70,6 +72,15 @@ fn main() -> std::process::ExitCode {
 fn run(name: &str, file: &Path, options: &[OsString]) {
     need(DRIVER.is_some(), "a Vulkan driver");
     let driver = DRIVER.as_ref().unwrap();
+    let is_old = driver
+        .0
+        .iter()
+        .any(|&(name, version)| name == "mesa" && version.0 < OLDEST_MESA_FOR_OFFLOAD);
+    if name.starts_with("offload/") && is_old && current_lavapipe(driver).is_none() {
+        skip(format!(
+            "it needs Mesa {OLDEST_MESA_FOR_OFFLOAD}, which `cargo xtask test` installs with micromamba"
+        ));
+    }
     let mut outcomes = run_in_workers(env!("CARGO_BIN_EXE_probe").as_ref(), options, file, driver);
     KNOWN.excuse(name, driver, &mut outcomes);
     // An offload test says itself which routes it is not for.

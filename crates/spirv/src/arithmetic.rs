@@ -102,6 +102,13 @@ impl Emitter<'_> {
                 self.multiply_high_by_halves(inst)
             }
             Op::DerivX | Op::DerivY => self.derivative(inst),
+            // A driver may otherwise cancel this against the conversion before it, which rounds.
+            Op::FConvert if self.is_rounded_half(args[0]) => {
+                let half = self.operand(args[0]);
+                let wide = self.w.op(Spv::FConvert, shape, &[half.id]);
+                self.w.decorate(wide.id, Decoration::NoContraction, &[]);
+                wide
+            }
             op => {
                 let operands = args;
                 let args: Lanes = args.iter().map(|&arg| self.operand(arg)).collect();
@@ -125,6 +132,11 @@ impl Emitter<'_> {
             self.w.decorate(result.id, Decoration::RelaxedPrecision, &[]);
         }
         result
+    }
+
+    fn is_rounded_half(&self, operand: Operand) -> bool {
+        let is_converted = |at| self.body[self.body.origin(operand, at)].op == Op::FConvert;
+        self.body.kind_of(operand) == Kind::Float16 && (0..operand.width()).any(is_converted)
     }
 
     /// The `x` of `1 / sqrt(x)`. A driver makes one instruction of that, but not once it is asked to keep NaNs.

@@ -65,6 +65,8 @@ pub struct Settings {
     pub integers_wrap: bool,
     /// Whether a read at a bad index may fault. If so, it stays in the branch that guards it, as a fetch does.
     pub indices_may_fault: bool,
+    /// Whether `!(a < b)` may become `a >= b`, which differs for a NaN. FXC does so, and DXC does not.
+    pub inverts_comparisons: bool,
 }
 
 impl Settings {
@@ -75,6 +77,7 @@ impl Settings {
         bit_operations: true,
         integers_wrap: true,
         indices_may_fault: false,
+        inverts_comparisons: false,
     };
 
     pub fn hlsl(profile: Profile, flags: CompileFlags) -> Settings {
@@ -99,6 +102,7 @@ impl Settings {
             bit_operations: !is_legacy,
             integers_wrap: !profile.has(Features::UNBOUNDED_INTEGERS),
             indices_may_fault: profile.has(Features::DXIL),
+            inverts_comparisons: !profile.has(Features::DXIL),
         }
     }
 }

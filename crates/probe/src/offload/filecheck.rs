@@ -6,12 +6,15 @@ use regex_lite::Regex;
 
 use crate::Result;
 
+/// `prefix` may be several, with commas between them.
 pub fn check(file: &str, prefix: &str, output: &str) -> Result {
     // The end of the last match; and of the furthest in the present run of `DAG`s, which match in any order.
     let (mut at, mut furthest) = (0, 0);
     let (mut forbidden, mut has_checks) = (Vec::<(usize, Regex)>::new(), false);
     for (line, text) in (1..).zip(file.lines()) {
-        let Some((suffix, wanted)) = directive(text, prefix) else { continue };
+        let Some((suffix, wanted)) = prefix.split(',').find_map(|it| directive(text, it)) else {
+            continue;
+        };
         let pattern = pattern(wanted)?;
         has_checks = true;
         if suffix == "-NOT" {

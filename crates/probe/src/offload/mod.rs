@@ -180,7 +180,8 @@ impl<'a> Pass<'a> {
 
     /// Gives what the offloader prints.
     fn offload(&self, arguments: &[&str], needs_picture: bool) -> Result<String> {
-        let mut paths = arguments.iter().take_while(|it| !it.starts_with('-'));
+        let mut paths =
+            arguments.iter().take_while(|&&it| it != "-o").filter(|it| it.starts_with("%t"));
         let pipeline = Pipeline::parse(
             self.test.part(paths.next().ok_or("the command names no pipeline")?)?.text,
         )?;

@@ -49,9 +49,9 @@ impl Checker<'_> {
             Type::Uav { .. } => b"u",
             _ => return Ok(()),
         };
-        if let Some(offset) =
-            global.pack_offset.filter(|_| self.profile.has(Features::DESCRIPTOR_RANGES))
-        {
+        let is_strict =
+            self.profile.has(Features::DESCRIPTOR_RANGES) && !self.profile.has(Features::DXIL);
+        if let Some(offset) = global.pack_offset.filter(|_| is_strict) {
             return Err(Diagnostic::error(
                 Code::BadRegisterSpace,
                 offset.span,
@@ -59,8 +59,6 @@ impl Checker<'_> {
             ));
         }
         // The second letter serves code that is shared with Direct3D 9.
-        let is_strict =
-            self.profile.has(Features::DESCRIPTOR_RANGES) && !self.profile.has(Features::DXIL);
         let letters = &letters[..if is_strict { 1 } else { letters.len() }];
         let is_right =
             |it: &Register| letters.contains(&it.class) || it.class == Register::NO_CLASS;

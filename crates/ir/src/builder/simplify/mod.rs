@@ -342,8 +342,8 @@ impl Builder {
             Op::UGe => Op::ULt,
             Op::FEq if is_relaxed => Op::FNe,
             Op::FNe if is_relaxed => Op::FEq,
-            Op::FLt if is_relaxed => Op::FGe,
-            Op::FGe if is_relaxed => Op::FLt,
+            Op::FLt if is_relaxed && self.settings.inverts_comparisons => Op::FGe,
+            Op::FGe if is_relaxed && self.settings.inverts_comparisons => Op::FLt,
             _ => return None,
         };
         self.made_by(a, inner.op).map(|[x, y]| self.binary(opposite, x, y))
