@@ -119,8 +119,8 @@ impl Checker<'_> {
             && matches!(row.method, Method::InterlockedRaw(_))
             && let Some(scalar) = wide_scalar(row.name)
         {
-            // An exchange of floats is one of words.
-            if row.name != "InterlockedExchangeFloat" {
+            // An operation on floats is one on words.
+            if scalar != Scalar::Float {
                 self.need(Features::WIDE_ATOMICS, row.name, span);
             }
             receiver.element = TypeId::scalar(scalar);
