@@ -1,6 +1,7 @@
 //! How DXC lays out what passes between the functions of libraries, and between the shaders of a ray.
 //!
-//! A scalar, vector or matrix that is only an input, or is the result, goes by value. All else goes by address, and a
+//! A scalar, vector or matrix that is only an input, or is the result, goes by value. All else goes by address, a resource
+//! as its handle. A
 //! result that is a struct or array is written through a first parameter. By value, a `bool` has one bit and a matrix
 //! is in the order of its rows. In memory a `bool` is a word, and a matrix has the order that it is declared with.
 
@@ -165,7 +166,7 @@ pub(crate) fn memory_type(module: &mut Module, types: &TypeTable, ty: types::Typ
             let name = if declared.name.is_empty() { "anon" } else { &declared.name };
             module.types.named_struct(&[if declared.is_class { "class." } else { "struct." }, name].concat(), &fields)
         }
-        other => unreachable!("a record holds only numbers, and no {other:?}"),
+        _ => ferrofx_d3d::dxil::handle_type(module),
     }
 }
 
@@ -190,7 +191,8 @@ pub(crate) fn add_components(
         }
         Type::Array { element, length } => vec![element; length as usize],
         Type::Struct(id) => members(types, id).map(|(_, ty)| ty).collect(),
-        other => unreachable!("a record holds only numbers, and no {other:?}"),
+        // A resource.
+        _ => return,
     };
     for (at, part) in (0..).zip(parts) {
         path.push(at);

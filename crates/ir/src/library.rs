@@ -37,6 +37,8 @@ pub struct Links {
     /// The functions that [`Op::Call`](crate::Op::Call) names, with their symbols.
     pub imports: Vec<(Name, Prototype)>,
     pub statics: Vec<SharedStatic>,
+    /// The resources that are its own parameters, each with its record. Only `lib_6_x` has any.
+    pub passed_resources: Vec<(crate::ResourceId, u32)>,
     /// That of a hull shader's patch-constant function.
     pub patch_symbol: Name,
 }

@@ -62,7 +62,12 @@ fn suffix(module: &Module, overload: TypeId) -> &str {
     }
 }
 
-pub(crate) fn slot_type(module: &mut Module, slot: Slot, overload: TypeId) -> TypeId {
+pub(crate) fn constant_struct(module: &mut Module, slot: Slot, fields: &[ferrofx_bitcode::Value]) -> ferrofx_bitcode::Value {
+    let ty = slot_type(module, slot, TypeId::VOID);
+    module.aggregate(ty, fields)
+}
+
+pub(super) fn slot_type(module: &mut Module, slot: Slot, overload: TypeId) -> TypeId {
     use TypeId as T;
     let mut named = |name: &str, fields: &[T]| module.types.named_struct(name, fields);
     match slot {

@@ -15,7 +15,7 @@ use ferrofx_base::Diagnostic;
 use ferrofx_bitcode::{AttributeFlags, FunctionId, Module, TypeId};
 use ferrofx_ir::{Body, Shader};
 
-pub(crate) use self::declarations::{Declarations, slot_type};
+pub(crate) use self::declarations::{Declarations, constant_struct};
 use crate::{Resources, Signatures};
 
 /// A shader, and where its inputs, outputs and resources are.

@@ -19,14 +19,22 @@ pub(super) fn merge(
     module: &mut Module,
 ) -> Result<Vec<Resources>, Diagnostic> {
     let (mut all, mut places) = (IdVec::<ResourceId, Resource>::default(), FxHashMap::default());
-    let mut place_of = |resource: &Resource| {
+    let mut place_of = |resource: &Resource, is_parameter: bool| {
         let class = resource.kind.class().filter(|_| resource.usage.contains(Usage::USED))?;
         let key = (class, resource.owner.order, resource.owner.position, resource.span.start, resource.name.clone());
         let place = *places.entry(key).or_insert_with(|| all.push(resource.clone()));
         add_usage(&mut all[place], resource);
+        if is_parameter {
+            // Like a view of a heap, it has properties but no binding.
+            all[place].vulkan.get_or_insert_default().place = VulkanPlace::Heap;
+        }
         Some(place)
     };
-    let tables = library.definitions.iter().map(|it| it.shader.interface.resources.iter().map(&mut place_of).collect());
+    let tables = library.definitions.iter().map(|definition| {
+        let Interface { resources, links, .. } = &definition.shader.interface;
+        let is_parameter = |id| links.iter().flat_map(|links| &links.passed_resources).any(|it| it.0 == id);
+        resources.enumerate().map(|(id, resource)| place_of(resource, is_parameter(id))).collect()
+    });
     let tables: Vec<Vec<Option<ResourceId>>> = tables.collect();
     number(&mut all);
 

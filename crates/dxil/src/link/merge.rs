@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Name, Version};
 use ferrofx_bitcode::transform::Copier;
-use ferrofx_bitcode::{FunctionId, GlobalId, Linkage, Module, Op, TypeId};
+use ferrofx_bitcode::{AttributesId, Body, CallFlags, FunctionId, GlobalId, Inst, Linkage, List, Module, Op, TypeId};
 use ferrofx_d3d::dxil::{CompiledModule, Entry, LibraryDetails, Resource, Struct, initialisers, unmangled};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -65,7 +65,39 @@ pub(super) fn merge(libraries: &[CompiledModule]) -> Result<Merged<'_>> {
     Ok(merged)
 }
 
+pub(super) fn callees(body: &Body) -> impl Iterator<Item = FunctionId> {
+    body.laid_out().filter_map(|id| if let Op::Call { callee, .. } = body[id].op { Some(callee) } else { None })
+}
+
 impl<'a> Merged<'a> {
+    /// Starts an entry point with the initialisers of the libraries that it can reach. Through a function that is
+    /// still undefined, it can reach any.
+    pub fn initialise_statics(&mut self, entry: FunctionId) {
+        let functions = &self.module.functions;
+        let (mut seen, mut pending) = (FxHashSet::from_iter([entry]), vec![entry]);
+        let (mut reached, mut reaches_all) = (FxHashSet::default(), false);
+        while let Some(function) = pending.pop().filter(|_| !self.initialisers.is_empty()) {
+            pending.extend(functions[function].body.iter().flat_map(callees).filter(|&callee| seen.insert(callee)));
+            match self.origins.get(&function) {
+                Some(&origin) if reached.insert(origin) => {
+                    let own = self.initialisers.iter().map(|it| it.function).filter(|it| self.origins[it] == origin);
+                    pending.extend(own.filter(|&initialiser| seen.insert(initialiser)));
+                }
+                Some(_) => {}
+                None => reaches_all |= !functions[function].name.starts_with("dx.op."),
+            }
+        }
+        let needed = self.initialisers.iter().filter(|it| {
+            let origin = self.origins.get(&it.function);
+            (reaches_all || seen.contains(&it.function)) && !(it.is_in_entry_points && origin == self.origins.get(&entry))
+        });
+        let Some(body) = &mut self.module.functions[entry].body else { return };
+        let call = |callee| Op::Call { callee, arguments: List::EMPTY, attributes: AttributesId::NONE, flags: CallFlags::empty() };
+        let calls: Vec<_> = needed.map(|it| body.insts.push(Inst { ty: TypeId::VOID, op: call(it.function) })).collect();
+        let first = body.layout[0];
+        body[first].insts.splice(0..0, calls);
+    }
+
     fn declare_definitions(&mut self, from: &Module, index: usize, copier: &mut Copier, symbols: &mut Symbols) -> Result<()> {
         for (id, function) in from.functions.enumerate().filter(|(_, it)| it.body.is_some()) {
             let copy = copier.declare_function(&mut self.module, id);
@@ -119,6 +151,7 @@ impl<'a> Merged<'a> {
             // Only shader model 6.6 and later allow these markers, and nothing needs them.
             let is_marker = |op| matches!(op, Op::Call { callee, .. } if from.functions[callee].name.starts_with("llvm.lifetime."));
             code.blocks.iter_mut().for_each(|block| block.insts.retain(|&id| !is_marker(body[id].op) || body[id].ty != TypeId::VOID));
+            code.attachments.sort_unstable();
             self.module.functions[copy].body = Some(code);
         }
     }

@@ -5,13 +5,15 @@
 //! 3. [`resources`] finds what the code still uses, and makes each handle as the target does.
 //! 4. [`output`] copies what is left into the final module.
 
+mod editor;
 mod merge;
+mod models;
 mod output;
 mod resources;
 mod shader;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Name, Profile, Stage, Version, limits};
-use ferrofx_bitcode::{FunctionId, Linkage, Module, Op, transform};
+use ferrofx_bitcode::{FunctionId, Linkage, Module, transform};
 use ferrofx_d3d::Container;
 use ferrofx_d3d::dxil::{CompiledModule, Description, Entry, Parts, ShaderFlags, ShaderKind, StageState, unmangled, write_container};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,9 +46,11 @@ pub fn link(libraries: &[&[u8]], profile: Profile, entry: &str, flags: CompileFl
         true => library(&mut merged, &mut description, options)?,
         false => shader::prepare(&mut merged, &mut description, entry)?,
     };
-    let functions: Vec<_> = exports.iter().map(|export| export.1).collect();
+    let mut functions: Vec<_> = exports.iter().map(|export| export.1).collect();
+    functions.sort_unstable();
+    functions.dedup();
     if description.model != Version::OFFLINE {
-        shader::fit_model(&mut merged.module, &functions, profile)?;
+        functions.iter().try_for_each(|&function| models::fit(&mut merged.module, function, profile))?;
     } else {
         description.validator = Version(0, 0);
     }
@@ -109,6 +113,8 @@ fn library(merged: &mut Merged, description: &mut Description, options: &Options
     let needed = needed.chain(merged.initialisers.iter().map(|it| it.function)).filter(|&id| exported.insert(id));
     exports.extend(needed.map(|id| (merged.module.functions[id].name.clone(), id)));
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
+    let entry_functions: FxHashSet<_> = description.entries.iter_mut().flat_map(functions_of).map(|id| *id).collect();
+    entry_functions.into_iter().for_each(|function| merged.initialise_statics(function));
     description.library = std::mem::take(&mut merged.details);
     inline_all(&mut merged.module, exports.iter().map(|export| export.1))?;
     Ok(exports)
@@ -121,6 +127,7 @@ fn inline_all(module: &mut Module, roots: impl Iterator<Item = FunctionId>) -> R
     while let Some((function, has_callees_done)) = pending.pop() {
         let Some(body) = &module.functions[function].body else { continue };
         if has_callees_done {
+            models::split_vectors(module, function)?;
             transform::inline_calls(module, function, &mut budget).map_err(|what| refusal(module, function, what))?;
             is_done.insert(function, true);
             continue;
@@ -131,10 +138,7 @@ fn inline_all(module: &mut Module, roots: impl Iterator<Item = FunctionId>) -> R
             None => is_done.insert(function, false),
         };
         pending.push((function, true));
-        pending.extend(body.laid_out().filter_map(|id| match body[id].op {
-            Op::Call { callee, .. } => Some((callee, false)),
-            _ => None,
-        }));
+        pending.extend(merge::callees(body).map(|callee| (callee, false)));
     }
     Ok(())
 }

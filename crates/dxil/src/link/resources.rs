@@ -3,16 +3,16 @@
 //! In a library, a handle is `createHandleForLib` of a load from the resource's variable.
 
 use ferrofx_base::{Code, Version};
-use ferrofx_bitcode::{Align, Attachment, AttributesId, BinaryOp, Body, CallFlags, Constant, FunctionId, GlobalId, Inst, InstId};
-use ferrofx_bitcode::{Module, Op, OpFlags, Type, TypeId, Value, transform};
-use ferrofx_d3d::dxil::{Description, FieldType, Operation, Resource, ShaderKind, Slot, Struct, handle_type, operation_of};
+use ferrofx_bitcode::{Align, Attachment, BinaryOp, Body, Constant, FunctionId, GlobalId, Inst, InstId, Module, Op, Type, TypeId, Value, limits, transform};
+use ferrofx_d3d::dxil::{Description, FieldType, Operation, Resource, ShaderKind, Slot, Struct, operation_of};
 use rustc_hash::FxHashMap;
 
+use super::editor::{Edit, Editor, edit};
 use super::merge::{Declared, Merged};
 use super::shader::innermost;
 use super::{Result, error, refusal};
 use crate::Options;
-use crate::code::{Declarations, slot_type};
+use crate::code::constant_struct;
 
 /// Where a handle comes from.
 struct Origin {
@@ -31,6 +31,9 @@ pub(super) fn resolve(merged: &mut Merged, functions: &[FunctionId], description
     let used: rustc_hash::FxHashSet<_> = origins.values().flat_map(FxHashMap::values).map(|it: &Origin| it.global).collect();
     let places = join(merged, &used, description)?;
     let module = &mut merged.module;
+    for &function in functions {
+        note_uses(module, function, |call| places.get(&origins[&function].get(&call)?.global).copied(), description);
+    }
     if description.kind == ShaderKind::Library {
         description.auto_binding_space = options.auto_binding_space;
         options.auto_binding_space.map_or(Ok(()), |space| description.assign_registers(space))?;
@@ -38,17 +41,42 @@ pub(super) fn resolve(merged: &mut Merged, functions: &[FunctionId], description
     } else {
         description.assign_registers(options.auto_binding_space.unwrap_or(0))?;
     }
-    let mut declarations = Declarations::default();
     for &function in functions {
-        let Some((origins, body)) = origins.remove(&function).and_then(|it| Some((it, module.functions[function].body.take()?))) else {
-            continue;
-        };
-        let mut rewriter = Rewriter { module, declarations: &mut declarations, description, body, insts: Vec::new() };
-        let outcome = rewriter.rewrite(&origins, &places);
-        module.functions[function].body = Some(rewriter.body);
-        outcome.ok_or_else(|| refusal(module, function, "makes a handle from what is no resource"))?;
+        let outcome = edit(module, function, |editor, id| {
+            let annotated = match (origins[&function].get(&id), operation_of(editor.module, &editor.body, &editor.body[id])) {
+                (Some(origin), _) => return handle(editor, description, origin, *places.get(&origin.global)?).map(Edit::Replace),
+                (_, Some((Operation::AnnotateHandle, &[inner, _]))) => inner,
+                _ => return Some(Edit::Keep),
+            };
+            // Such a handle has been given the annotation that the target needs.
+            let source = annotated.as_inst().and_then(|id| operation_of(editor.module, &editor.body, &editor.body[id]));
+            let is_needless = matches!(source, Some((Operation::CreateHandleForLib | Operation::AnnotateHandle, _)));
+            Some(if is_needless { Edit::Replace(annotated) } else { Edit::Keep })
+        });
+        outcome.map_err(|_| refusal(module, function, "makes a handle from what is no resource"))?;
     }
     Ok(())
+}
+
+/// A function that takes a resource as a parameter cannot say what it needs of that resource.
+fn note_uses(module: &Module, function: FunctionId, resource_of: impl Fn(InstId) -> Option<(usize, usize)>, description: &mut Description) {
+    let Some(body) = &module.functions[function].body else { return };
+    for inst in body.laid_out().map(|id| &body[id]) {
+        let (counts, mut handle) = match operation_of(module, body, inst) {
+            Some((Operation::BufferUpdateCounter, &[handle, ..])) => (true, handle),
+            Some((Operation::AtomicBinOp | Operation::AtomicCompareExchange, &[handle, ..])) if inst.ty == TypeId::I64 => (false, handle),
+            _ => continue,
+        };
+        for _ in 0..limits::BITCODE_NESTING {
+            let operation = handle.as_inst().and_then(|id| operation_of(module, body, &body[id]));
+            let Some((Operation::AnnotateHandle, &[inner, _])) = operation else { break };
+            handle = inner;
+        }
+        if let Some((class, range)) = handle.as_inst().and_then(&resource_of) {
+            let resource = &mut description.resources[class][range];
+            *(if counts { &mut resource.properties.has_counter } else { &mut resource.has_atomics_64 }) = true;
+        }
+    }
 }
 
 /// By the call that makes each handle. One that is made from another handle is replaced by that.
@@ -62,7 +90,7 @@ fn find_origins(module: &mut Module, function: FunctionId) -> Result<FxHashMap<I
         match loaded.as_inst().map(|it| body[it]) {
             Some(Inst { ty, op: Op::Call { .. } }) if ty == body[id].ty => _ = same.insert(id.into(), loaded),
             _ => {
-                let unknown = || refusal(module, function, "chooses between resources at run time, which the linker cannot follow");
+                let unknown = || refusal(module, function, "chooses or passes a resource in a way that the linker cannot follow");
                 origins.insert(id, origin(module, function, &body, loaded).ok_or_else(unknown)?);
             }
         }
@@ -75,7 +103,7 @@ fn find_origins(module: &mut Module, function: FunctionId) -> Result<FxHashMap<I
 fn origin(module: &Module, function: FunctionId, body: &Body, loaded: Value) -> Option<Origin> {
     let Op::Load { mut pointer, .. } = body[loaded.as_inst()?].op else { return None };
     let (mut indices, mut is_non_uniform) = (Vec::new(), false);
-    for _ in 0..ferrofx_bitcode::limits::BITCODE_NESTING {
+    for _ in 0..limits::BITCODE_NESTING {
         if let Some(global) = pointer.as_global() {
             return Some(Origin { global, indices, is_non_uniform });
         }
@@ -169,123 +197,60 @@ fn unite(first: &mut Resource, second: &Resource, structs: &mut [Struct]) -> boo
     shape(first) == shape(second) && agree(&mut first.space, second.space) && agree(&mut first.lower, second.lower)
 }
 
-struct Rewriter<'a> {
-    module: &'a mut Module,
-    declarations: &'a mut Declarations,
-    description: &'a Description,
-    body: Body,
-    /// Those of the block at hand.
-    insts: Vec<InstId>,
+/// The sum of the indices and `constant`.
+fn index(editor: &mut Editor<'_>, origin: &Origin, mut constant: u32) -> Value {
+    let mut sum = None;
+    for &(index, stride) in &origin.indices {
+        if let Some(index) = editor.module.as_int(index) {
+            constant = constant.wrapping_add((index as u32).wrapping_mul(stride));
+            continue;
+        }
+        let factor = editor.module.i32(stride);
+        let term = if stride == 1 { index } else { editor.binary(BinaryOp::Mul, index, factor) };
+        sum = Some(sum.map_or(term, |sum| editor.binary(BinaryOp::Add, sum, term)));
+    }
+    let offset = editor.module.i32(constant);
+    sum.map_or(offset, |sum| if constant == 0 { sum } else { editor.binary(BinaryOp::Add, sum, offset) })
 }
 
-impl Rewriter<'_> {
-    fn rewrite(&mut self, origins: &FxHashMap<InstId, Origin>, places: &FxHashMap<GlobalId, (usize, usize)>) -> Option<()> {
-        let (handle, mut replaced) = (handle_type(self.module), FxHashMap::<Value, Value>::default());
-        for block in self.body.layout.clone() {
-            for id in std::mem::take(&mut self.body[block].insts) {
-                let operation = operation_of(self.module, &self.body, &self.body[id]);
-                let new = match (origins.get(&id), operation) {
-                    (Some(origin), _) => self.handle(origin, *places.get(&origin.global)?),
-                    // The handle that it takes has been given the annotation that the target needs.
-                    (_, Some((Operation::AnnotateHandle, &[inner, _]))) if !self.is_from_heap(inner) => inner,
-                    _ => {
-                        self.insts.push(id);
-                        continue;
-                    }
-                };
-                let ty = new.as_inst().map(|it| self.body[it].ty);
-                (self.body[id].ty == handle && ty == Some(handle)).then(|| replaced.insert(id.into(), new))?;
-            }
-            self.body[block].insts = std::mem::take(&mut self.insts);
+fn handle(editor: &mut Editor<'_>, description: &Description, origin: &Origin, (class, range): (usize, usize)) -> Option<Value> {
+    let resource = &description.resources[class][range];
+    let (class, is_non_uniform) = (editor.module.i8(class as u8), editor.module.i1(origin.is_non_uniform));
+    let is_annotated = description.model >= Version(6, 6);
+    let index = index(editor, origin, if resource.global.is_some() { 0 } else { resource.lower });
+    let handle = if let Some(global) = resource.global {
+        library_handle(editor, global, index, origin.is_non_uniform)
+    } else if is_annotated {
+        let [lower, upper, space] = [resource.lower, resource.upper(), resource.space].map(|it| editor.module.i32(it));
+        let binding = constant_struct(editor.module, Slot::ResourceBinding, &[lower, upper, space, class]);
+        editor.call(Operation::CreateHandleFromBinding, TypeId::VOID, &[binding, index, is_non_uniform])
+    } else {
+        let range = editor.module.i32(range as u32);
+        editor.call(Operation::CreateHandle, TypeId::VOID, &[class, range, index, is_non_uniform])
+    };
+    if !is_annotated {
+        return handle;
+    }
+    let words = resource.properties.words().map(|word| editor.module.i32(word));
+    let properties = constant_struct(editor.module, Slot::ResourceProperties, &words);
+    editor.call(Operation::AnnotateHandle, TypeId::VOID, &[handle?, properties])
+}
+
+fn library_handle(editor: &mut Editor<'_>, global: GlobalId, index: Value, is_non_uniform: bool) -> Option<Value> {
+    let (whole, mut pointer) = (editor.module.globals[global].value_type, global.into());
+    let (ty, first) = (innermost(editor.module, whole), editor.module.i32(0));
+    if ty != whole && index.as_const().is_some() {
+        // As an instruction, this would be past the end of an unbounded array.
+        pointer = editor.module.const_gep(true, &[pointer, first, index])?;
+    } else if ty != whole {
+        let (indices, address) = (editor.body.list(&[first, index]), editor.module.types.pointer(ty, 0));
+        let inst = editor.push(address, Op::Gep { inbounds: true, pointer, indices });
+        if is_non_uniform {
+            let (kind, node) = (editor.module.metadata.kind("dx.nonuniform"), editor.module.meta_i32s(&[1]));
+            editor.body.attachments.push(Attachment { inst, kind, node });
         }
-        self.body.substitute(replaced);
-        transform::prune(self.module, &mut self.body);
-        Some(())
+        pointer = inst.into();
     }
-
-    /// Or from anywhere else than a variable.
-    fn is_from_heap(&self, handle: Value) -> bool {
-        let operation = handle.as_inst().and_then(|id| operation_of(self.module, &self.body, &self.body[id]));
-        !matches!(operation, Some((Operation::CreateHandleForLib | Operation::AnnotateHandle, _)))
-    }
-
-    fn push(&mut self, ty: TypeId, op: Op) -> InstId {
-        self.insts.push(self.body.insts.push(Inst { ty, op }));
-        self.insts[self.insts.len() - 1]
-    }
-
-    fn call(&mut self, operation: Operation, overload: TypeId, arguments: &[Value]) -> Value {
-        let callee = self.declarations.function(self.module, operation, overload);
-        let arguments = self.body.list(&[&[self.module.i32(operation as u32)], arguments].concat());
-        let op = Op::Call { callee, arguments, attributes: AttributesId::NONE, flags: CallFlags::empty() };
-        self.push(self.module.functions[callee].result, op).into()
-    }
-
-    fn arithmetic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
-        self.push(TypeId::I32, Op::Binary { op, flags: OpFlags::empty(), lhs, rhs }).into()
-    }
-
-    /// The sum of the indices and `constant`.
-    fn index(&mut self, origin: &Origin, mut constant: u32) -> Value {
-        let mut sum = None;
-        for &(index, stride) in &origin.indices {
-            if let Some(index) = self.module.as_int(index) {
-                constant = constant.wrapping_add((index as u32).wrapping_mul(stride));
-                continue;
-            }
-            let factor = self.module.i32(stride);
-            let term = if stride == 1 { index } else { self.arithmetic(BinaryOp::Mul, index, factor) };
-            sum = Some(sum.map_or(term, |sum| self.arithmetic(BinaryOp::Add, sum, term)));
-        }
-        let offset = self.module.i32(constant);
-        sum.map_or(offset, |sum| if constant == 0 { sum } else { self.arithmetic(BinaryOp::Add, sum, offset) })
-    }
-
-    fn constant_struct(&mut self, slot: Slot, fields: &[Value]) -> Value {
-        let ty = slot_type(self.module, slot, TypeId::VOID);
-        self.module.aggregate(ty, fields)
-    }
-
-    fn handle(&mut self, origin: &Origin, (class, range): (usize, usize)) -> Value {
-        let resource = &self.description.resources[class][range];
-        let (class, is_non_uniform) = (self.module.i8(class as u8), self.module.i1(origin.is_non_uniform));
-        let is_annotated = self.description.model >= Version(6, 6);
-        let index = self.index(origin, if resource.global.is_some() { 0 } else { resource.lower });
-        let handle = if let Some(global) = resource.global {
-            self.library_handle(global, index, origin.is_non_uniform)
-        } else if is_annotated {
-            let [lower, upper, space] = [resource.lower, resource.upper(), resource.space].map(|it| self.module.i32(it));
-            let binding = self.constant_struct(Slot::ResourceBinding, &[lower, upper, space, class]);
-            self.call(Operation::CreateHandleFromBinding, TypeId::VOID, &[binding, index, is_non_uniform])
-        } else {
-            let range = self.module.i32(range as u32);
-            self.call(Operation::CreateHandle, TypeId::VOID, &[class, range, index, is_non_uniform])
-        };
-        if !is_annotated {
-            return handle;
-        }
-        let words = resource.properties.words().map(|word| self.module.i32(word));
-        let properties = self.constant_struct(Slot::ResourceProperties, &words);
-        self.call(Operation::AnnotateHandle, TypeId::VOID, &[handle, properties])
-    }
-
-    fn library_handle(&mut self, global: GlobalId, index: Value, is_non_uniform: bool) -> Value {
-        let (whole, mut pointer) = (self.module.globals[global].value_type, global.into());
-        let ty = innermost(self.module, whole);
-        let first = self.module.i32(0);
-        if ty != whole && index.as_const().is_some() {
-            // As an instruction, this would be past the end of an unbounded array.
-            pointer = self.module.const_gep(true, &[pointer, first, index]).expect("an element of an array");
-        } else if ty != whole {
-            let (indices, address) = (self.body.list(&[first, index]), self.module.types.pointer(ty, 0));
-            let inst = self.push(address, Op::Gep { inbounds: true, pointer, indices });
-            if is_non_uniform {
-                let (kind, node) = (self.module.metadata.kind("dx.nonuniform"), self.module.meta_i32s(&[1]));
-                self.body.attachments.push(Attachment { inst, kind, node });
-            }
-            pointer = inst.into();
-        }
-        let loaded = self.push(ty, Op::Load { pointer, align: Align::new(4), volatile: false });
-        self.call(Operation::CreateHandleForLib, ty, &[loaded.into()])
-    }
+    let loaded = editor.push(ty, Op::Load { pointer, align: Align::new(4), volatile: false });
+    editor.call(Operation::CreateHandleForLib, ty, &[loaded.into()])
 }

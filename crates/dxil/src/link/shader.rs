@@ -1,15 +1,14 @@
 //! What a linked shader needs that a library's entry point lacks.
 
-use ferrofx_base::{Code, Name, Profile, Version};
-use ferrofx_bitcode::{AttributesId, Body, CallFlags, FunctionId, Inst, List, Module, Op, TypeId, Value, transform};
+use ferrofx_base::{Code, Name, Version};
+use ferrofx_bitcode::{FunctionId, Module, TypeId, Value, transform};
 use ferrofx_d3d::dxil::{Dependence, Description, Element, Entry, Operation, Scalars, ShaderFlags, ShaderKind, ViewState, operation_of, unmangled};
 use ferrofx_d3d::root_signature::RootSignature;
 use ferrofx_d3d::{Chunk, Coded, Tag};
 use rustc_hash::FxHashSet;
 
-use super::merge::Merged;
+use super::merge::{Merged, callees};
 use super::{Result, error, functions_of, inline_all, refusal};
-use crate::code::Declarations;
 
 /// Finds the entry point, and leaves it with scalar code and no calls. Gives its functions with their symbols.
 pub(super) fn prepare(merged: &mut Merged, description: &mut Description, name: &str) -> Result<Vec<(Name, FunctionId)>> {
@@ -17,24 +16,20 @@ pub(super) fn prepare(merged: &mut Merged, description: &mut Description, name: 
     let missing = || error(Code::EntryPointNotFound, format!("no library has the entry point `{name}`"));
     let mut entry = entry.ok_or_else(missing)?.clone();
     let functions: Vec<_> = functions_of(&mut entry).map(|id| *id).collect();
-    let module = &mut merged.module;
+    let module = &merged.module;
     let is_plain = |&id: &FunctionId| module.functions[id].body.is_some() && module.parameters(id).is_empty();
     if entry.kind != description.kind || !functions.iter().all(is_plain) {
         let (own, asked) = (entry.kind.name(), description.profile());
         return Err(error(Code::BadOptions, format!("`{name}` is a shader of the kind `{own}`, and not for {asked}")));
     }
+    functions.iter().for_each(|&function| merged.initialise_statics(function));
+    let module = &mut merged.module;
     let resource_types = merged.resources.iter().filter_map(|it| it.resource.global);
     let resource_types: FxHashSet<_> = resource_types.map(|id| innermost(module, module.globals[id].value_type)).collect();
     let is_leaf = |module: &Module, ty| {
         resource_types.contains(&ty) || module.types.struct_name(ty).is_none_or(|name| name.starts_with("dx.types."))
     };
     for &function in &functions {
-        let reached = libraries_reached(module, function, &merged.origins);
-        let initialisers = merged.initialisers.iter().filter(|it| {
-            let origin = merged.origins[&it.function];
-            reached.contains(&origin) && !(it.is_in_entry_points && origin == merged.origins[&function])
-        });
-        call_first(module, function, initialisers.map(|it| it.function));
         inline_all(module, [function].into_iter())?;
         check_resolved(module, function)?;
         transform::flatten(module, function, is_leaf).map_err(|what| refusal(module, function, what))?;
@@ -51,68 +46,12 @@ pub(super) fn innermost(module: &Module, mut ty: TypeId) -> TypeId {
     ty
 }
 
-fn callees(body: &Body) -> impl Iterator<Item = FunctionId> {
-    body.laid_out().filter_map(|id| if let Op::Call { callee, .. } = body[id].op { Some(callee) } else { None })
-}
-
-fn libraries_reached(module: &Module, root: FunctionId, origins: &rustc_hash::FxHashMap<FunctionId, usize>) -> FxHashSet<usize> {
-    let (mut seen, mut pending) = (FxHashSet::from_iter([root]), vec![root]);
-    while let Some(function) = pending.pop() {
-        pending.extend(module.functions[function].body.iter().flat_map(callees).filter(|&callee| seen.insert(callee)));
-    }
-    seen.iter().filter_map(|function| origins.get(function).copied()).collect()
-}
-
-fn call_first(module: &mut Module, function: FunctionId, callees: impl Iterator<Item = FunctionId>) {
-    let body = module.functions[function].body.as_mut().expect("an entry point with a body");
-    let call = |callee| Op::Call { callee, arguments: List::EMPTY, attributes: AttributesId::NONE, flags: CallFlags::empty() };
-    let calls: Vec<_> = callees.map(|callee| body.insts.push(Inst { ty: TypeId::VOID, op: call(callee) })).collect();
-    let entry = body.layout[0];
-    body[entry].insts.splice(0..0, calls);
-}
-
 fn check_resolved(module: &Module, function: FunctionId) -> Result<()> {
     let mut names = module.functions[function].body.iter().flat_map(callees).map(|callee| &module.functions[callee].name);
     names.find(|name| !name.starts_with("dx.op.")).map_or(Ok(()), |symbol| {
         let error = error(Code::MissingResult, format!("no library defines `{}`", unmangled(symbol).escape_debug()));
         Err(error.with_help(format!("its symbol is `{}`; a definition needs `export`", symbol.escape_debug())))
     })
-}
-
-/// Puts operations in the terms of an earlier shader model where that can be done, and otherwise refuses them.
-pub(super) fn fit_model(module: &mut Module, functions: &[FunctionId], profile: Profile) -> Result<()> {
-    let mut declarations = Declarations::default();
-    for &function in functions {
-        let Some(mut body) = module.functions[function].body.take() else { continue };
-        transform::prune(module, &mut body);
-        for id in body.laid_out().collect::<Vec<_>>() {
-            let Some((operation, arguments)) = operation_of(module, &body, &body[id]) else { continue };
-            let (older, kept, overload) = match (operation, arguments) {
-                (Operation::CreateHandleForLib | Operation::AnnotateHandle, _) => continue,
-                (Operation::RawBufferLoad, [kept @ .., _mask, _alignment]) => (Operation::BufferLoad, kept, module.types.member(body[id].ty, 0)),
-                (Operation::RawBufferStore, [kept @ .., _alignment]) => {
-                    (Operation::BufferStore, kept, kept.get(3).map(|&value| module.type_in(function, &body, value)))
-                }
-                _ => (operation, arguments, None),
-            };
-            // Raw buffers have had numbers of 64 bits for one model less than the others.
-            let since = operation.info().since + u8::from(matches!(overload, Some(TypeId::I64 | TypeId::DOUBLE)));
-            if profile.at_least(6, since) {
-                continue;
-            }
-            let arguments = [&[module.i32(older as u32)], kept].concat();
-            let callee = overload.filter(|ty| matches!(*ty, TypeId::I32 | TypeId::FLOAT)).map(|ty| declarations.function(module, older, ty));
-            let types = || arguments.iter().map(|&value| module.type_in(function, &body, value));
-            let fits = |&callee: &FunctionId| types().eq(module.parameters(callee).iter().copied()) && module.functions[callee].result == body[id].ty;
-            let Some(callee) = callee.filter(fits) else {
-                let name = operation.info().name;
-                return Err(refusal(module, function, &format!("uses `{name}`, which needs shader model 6.{since}")));
-            };
-            body[id].op = Op::Call { callee, arguments: body.list(&arguments), attributes: AttributesId::NONE, flags: CallFlags::empty() };
-        }
-        module.functions[function].body = Some(body);
-    }
-    Ok(())
 }
 
 /// Checks the finished shader against its stage, and fills in what follows from its code. Gives its root signature.
@@ -126,6 +65,11 @@ pub(super) fn complete(module: &Module, description: &mut Description) -> Result
             let Version(major, minor) = summary.model;
             return Err(error(Code::UnsupportedOperation, format!("`{name}` needs shader model {major}.{minor}")));
         }
+    }
+    let has_vectors = |it: &&ferrofx_bitcode::Global| module.types.scalar_of(innermost(module, it.value_type)) != innermost(module, it.value_type);
+    if let Some(global) = module.globals.iter().find(has_vectors) {
+        let what = format!("linking a library that keeps vectors in `{}`", unmangled(&global.name).escape_debug());
+        return Err(ferrofx_base::Diagnostic::not_implemented(ferrofx_base::DiagnosticPlace::Whole, what));
     }
     let entry = &mut description.entries[0];
     mark_usage(module, entry);

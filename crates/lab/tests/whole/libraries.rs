@@ -123,6 +123,19 @@ fn linked_functions_compute_what_their_sources_say() {
 }
 
 #[test]
+fn an_offline_library_takes_resources() {
+    const PUT: &str = "void put(RWByteAddressBuffer b, uint at, uint value)";
+    let main = caller("lib_6_x", &format!("RWByteAddressBuffer others[2] : register(u5); {PUT};"), "put(others[id % 2], id, 7 + id);");
+    let other = library("lib_6_x", &format!("{PUT} {{ b.Store(4 * at, value); }}"));
+    for target in ["cs_6_0", "cs_6_6"] {
+        let shader = stages::lift(&link(&[&main, &other], target).unwrap()).unwrap();
+        let written = interpret::run(&shader, &Counting, THREADS, 1 << 20).unwrap().written;
+        let word = |register, index| written[&Word::Memory { binding: BoundRegister('u', 0, register), index }];
+        assert_eq!([word(5, 0), word(6, 1), word(5, 2), word(6, 3)], [7, 8, 9, 10]);
+    }
+}
+
+#[test]
 fn a_long_chain_of_calls_needs_little_stack() {
     const CALLS: usize = 200;
     let half = |parity: usize| {
@@ -161,6 +174,7 @@ fn what_cannot_be_linked_is_named() {
 fn symbols_are_spelled_as_by_dxc() {
     for (text, symbol) in [
         ("export void f() {}", "?f@@YAXXZ"),
+        ("export void f(SamplerState s, Texture2DMS<float4> t) {}", "?f@@YAXUSamplerState@@V?$Texture2DMS@V?$vector@M$03@@$0A@@@@Z"),
         (
             "export float4 f(float4 a, float4 b, inout float4 c, inout float4 d, float3 e) { return a; }",
             "?f@@YA?AV?$vector@M$03@@V1@0AIAV1@1V?$vector@M$02@@@Z",
@@ -174,7 +188,7 @@ fn symbols_are_spelled_as_by_dxc() {
             "?f@@YA$$BY02MY02$$CBMY11BE@MY01$$CAVC@@@Z",
         ),
     ] {
-        assert_eq!(symbols(&library("lib_6_3", text)), [symbol]);
+        assert_eq!(symbols(&library("lib_6_x", text)), [symbol]);
     }
 }
 
@@ -185,7 +199,8 @@ fn options_choose_the_exports() {
     let listed = |pairs: &[(&str, &str)]| Exports::Listed(pairs.iter().map(|&(a, b)| (a.into(), b.into())).collect());
     for (profile, exports, expected) in [
         ("lib_6_3", Exports::ByProfile, Ok("marked rays")),
-        ("lib_6_x", Exports::ByProfile, Ok("marked plain rays")),
+        ("lib_6_x", Exports::ByProfile, Ok("marked plain takes rays")),
+        ("lib_6_3", Exports::External, Ok("marked plain rays")),
         ("lib_6_3", Exports::EntryPoints, Ok("rays")),
         ("lib_6_3", listed(&[("a", "rays"), ("b", "rays"), ("c", "\x01?plain@@YAXXZ")]), Ok("c a b")),
         ("lib_6_3", listed(&[("a", "absent")]), Err("no function `absent`")),

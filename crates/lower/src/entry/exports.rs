@@ -14,7 +14,7 @@ use super::plan::{Parameter, Plan, Supply};
 use super::{ClipPlanes, Entry, library, uniforms};
 use crate::Result;
 use crate::body::lower_body;
-use crate::interface::links::{Linking, has_computed_value, unpassable};
+use crate::interface::links::{Linking, has_computed_value, is_passed_resource, unpassable};
 use crate::interface::mangle::mangle;
 use crate::interface::{Io, Uniforms};
 use crate::place::Place;
@@ -115,7 +115,7 @@ fn choose(unit: &Unit, profile: Profile, exports: Exports<'_>) -> Result<Vec<Exp
             }
             _ if kind != Kind::Function => vec![symbol(&name)],
             Exports::Marked | Exports::External if is_marked => vec![symbol(&name)],
-            Exports::External if !is_internal && unpassable(unit, function).is_none() => vec![symbol(&name)],
+            Exports::External if !is_internal && unpassable(unit, function, profile.version == Version::OFFLINE).is_none() => vec![symbol(&name)],
             _ => continue,
         };
         if !symbols.iter().all(|symbol| taken.insert(symbol.clone())) {
@@ -161,13 +161,22 @@ impl Lowering<'_, '_> {
                 let profile = Profile { stage, version: self.profile.version.min(Version::LATEST), ..self.profile };
                 (profile, uniforms(unit, function, profile, &[]))
             }
-            _ => (self.profile, Uniforms::new(unit, self.profile, Vec::new())),
+            _ => {
+                let resources = unit[function].parameters.ids().filter(|&id| is_passed_resource(unit, &unit[id]));
+                (self.profile, Uniforms::new(unit, self.profile, resources.collect()))
+            }
         };
-        let shader = self.shader(profile, uniforms, interface, shared, |entry| match kind {
+        let mut shader = self.shader(profile, uniforms, interface, shared, |entry| match kind {
             Kind::Stage(_) => entry.bodies(function, &[]),
             Kind::Ray(stage) => Ok(vec![entry.ray_shader(function, stage)?]),
             Kind::Function => Ok(vec![entry.exported_function(function)?]),
         })?;
+        let Interface { resources, links: Some(links), .. } = &mut shader.interface else { unreachable!("it was given links") };
+        for (parameter, declaration) in links.prototype.parameters.iter().zip(unit.parameters(function)) {
+            let is_own = |it: &ferrofx_ir::Resource| it.span == declaration.span && it.name == unit.name(declaration.name);
+            let found = resources.ids().find(|&id| is_passed_resource(unit, declaration) && is_own(&resources[id]));
+            links.passed_resources.extend(found.map(|id| (id, parameter.record)));
+        }
         Some(Definition { symbols, shader })
     }
 
@@ -192,7 +201,7 @@ impl Lowering<'_, '_> {
     ) -> Option<Shader> {
         let Lowering { unit, flags, .. } = *self;
         let mut io = Io::new(unit, profile, flags, interface);
-        io.linking = Some(Linking::new(shared));
+        io.linking = Some(Linking::new(shared, self.profile.version == Version::OFFLINE));
         Entry { unit, profile, flags, uniforms, io, diagnostics: self.diagnostics }.into_shader(bodies)
     }
 }
@@ -217,9 +226,12 @@ impl Entry<'_, '_> {
 
     fn exported_function(&mut self, function: FunctionId) -> Result<Body> {
         let prototype = self.io.prototype(self.unit, function)?;
-        let parameters = prototype.parameters.iter().zip(self.unit.parameters(function));
-        let parameters = parameters.map(|(parameter, declaration)| Parameter {
-            supply: Supply::Place(Place::record(parameter.record, declaration.ty)),
+        let parameters = prototype.parameters.iter().zip(self.unit[function].parameters.ids());
+        let parameters = parameters.map(|(parameter, id)| Parameter {
+            supply: match is_passed_resource(self.unit, &self.unit[id]) {
+                true => Supply::Uniform(self.uniforms.parameter(id)),
+                false => Supply::Place(Place::record(parameter.record, self.unit[id].ty)),
+            },
             output: None,
         });
         let plan = Plan { function, result: None, parameters: parameters.collect() };

@@ -1,7 +1,7 @@
 //! What one function of a DXIL library shares with the others: parameters, imported functions and statics.
 
-use ferrofx_base::{Code, Diagnostic, Features, Profile, Version};
-use ferrofx_ir::types::TypeId;
+use ferrofx_base::{Code, Diagnostic};
+use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_ir::{Links, Parameter, Prototype, Record, RecordClass, Role, SharedStatic};
 use ferrofx_sema::hir::{Declaration, FunctionId, GlobalId, Modifiers, Storage, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,13 +14,15 @@ use crate::Result;
 pub(crate) struct Linking<'a> {
     /// For an entry point, the statics that exported functions use. Those share all that they can.
     pub shared: Option<&'a FxHashSet<GlobalId>>,
+    /// Whether the library is for a linker alone, so that a resource can be a parameter.
+    pub is_offline: bool,
     imports: FxHashMap<FunctionId, u32>,
     statics: FxHashMap<GlobalId, u32>,
 }
 
 impl<'a> Linking<'a> {
-    pub fn new(shared: Option<&'a FxHashSet<GlobalId>>) -> Self {
-        Linking { shared, imports: FxHashMap::default(), statics: FxHashMap::default() }
+    pub fn new(shared: Option<&'a FxHashSet<GlobalId>>, is_offline: bool) -> Self {
+        Linking { shared, is_offline, imports: FxHashMap::default(), statics: FxHashMap::default() }
     }
 }
 
@@ -29,20 +31,26 @@ pub(crate) fn has_computed_value(unit: &Unit, id: GlobalId) -> bool {
     unit[id].declaration.initialiser.is_some_and(|value| unit.constant(value).is_none())
 }
 
-/// The first parameter or result that cannot cross a call between libraries.
-pub(crate) fn unpassable(unit: &Unit, function: FunctionId) -> Option<&Declaration> {
-    let result = Some(&unit[function].result).filter(|result| result.ty != TypeId::VOID);
-    let mut declarations = unit.parameters(function).iter().chain(result);
-    declarations.find(|it| !unit.types.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED))
+/// Whether it is one texture, buffer or sampler that is only an input.
+pub(crate) fn is_passed_resource(unit: &Unit, parameter: &Declaration) -> bool {
+    let is_resource = matches!(unit.types.get(parameter.ty), Type::Texture(_) | Type::Buffer(_) | Type::Uav { .. } | Type::Sampler(_));
+    is_resource && parameter.modifiers & (Modifiers::IN | Modifiers::OUT) == Modifiers::IN
 }
 
-fn refuse_to_pass(declaration: &Declaration, profile: Profile) -> Diagnostic {
-    if declaration.modifiers.contains(Modifiers::GROUPSHARED) || profile.version == Version::OFFLINE {
-        let what = "passing a resource or group-shared memory between libraries";
+/// The first parameter or result that cannot cross a call between libraries.
+pub(crate) fn unpassable(unit: &Unit, function: FunctionId, is_offline: bool) -> Option<&Declaration> {
+    let result = Some(&unit[function].result).filter(|result| result.ty != TypeId::VOID);
+    let declarations = unit.parameters(function).iter().filter(|it| !is_offline || !is_passed_resource(unit, it));
+    declarations.chain(result).find(|it| !unit.types.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED))
+}
+
+fn refuse_to_pass(declaration: &Declaration, is_offline: bool) -> Diagnostic {
+    if is_offline || declaration.modifiers.contains(Modifiers::GROUPSHARED) {
+        let what = "passing anything between libraries but numbers, and single resources as inputs";
         return Diagnostic::not_implemented(declaration.span, what);
     }
     let message = "a function that is exported, or has no body, takes and gives only numbers";
-    Diagnostic::error(Code::UnsupportedOperation, declaration.span, message)
+    Diagnostic::error(Code::UnsupportedOperation, declaration.span, message).with_help("in `lib_6_x`, it can take a resource")
 }
 
 impl Io<'_> {
@@ -62,9 +70,9 @@ impl Io<'_> {
 
     /// Makes a record for each of a function's parameters, and for its result.
     pub fn prototype(&mut self, unit: &Unit, function: FunctionId) -> Result<Prototype> {
-        debug_assert!(self.profile.has(Features::DXIL));
-        if let Some(declaration) = unpassable(unit, function) {
-            return Err(refuse_to_pass(declaration, self.profile));
+        let is_offline = self.linking.as_ref().is_some_and(|it| it.is_offline);
+        if let Some(declaration) = unpassable(unit, function, is_offline) {
+            return Err(refuse_to_pass(declaration, is_offline));
         }
         let parameters = unit.parameters(function).iter().map(|declaration| Parameter {
             record: self.new_record(RecordClass::Passed, declaration.ty),

@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use ferrofx_base::Name;
-use ferrofx_ir::types::{Scalar, Type, TypeId};
+use ferrofx_ir::types::{BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType};
 use ferrofx_sema::hir::{Declaration, FunctionId, Modifiers, Unit};
 
 const REMEMBERED: usize = 10;
@@ -84,6 +84,17 @@ impl Mangler<'_> {
         self.text.push('@');
     }
 
+    /// A built-in struct.
+    fn plain(&mut self, name: &str) {
+        self.text.push('U');
+        self.qualified_name(name);
+    }
+
+    fn typed(&mut self, prefix: &str, dimension: Dimension, texel: TypeId, samples: u32) {
+        let samples = matches!(dimension, Dimension::Texture2DMs | Dimension::Texture2DMsArray).then_some(samples);
+        self.instance(&[prefix, ferrofx_sema::dimension_name(dimension)].concat(), texel, samples.as_slice());
+    }
+
     fn ty(&mut self, ty: TypeId) {
         let types = &self.unit.types;
         match types.get(ty) {
@@ -98,6 +109,25 @@ impl Mangler<'_> {
             Type::Struct(id) => {
                 self.text.push(if types.structs[id].is_class { 'V' } else { 'U' });
                 self.qualified_name(&types.structs[id].name);
+            }
+            Type::Sampler(SamplerType::Comparison) => self.plain("SamplerComparisonState"),
+            Type::Sampler(_) => self.plain("SamplerState"),
+            Type::Buffer(BufferType::Raw) => self.plain("ByteAddressBuffer"),
+            Type::Buffer(BufferType::AccelerationStructure) => self.plain("RaytracingAccelerationStructure"),
+            Type::Buffer(BufferType::Structured(element)) => self.instance("StructuredBuffer", element, &[]),
+            Type::Texture(TextureType::Typed { dimension, texel, samples }) => self.typed("", dimension, texel.ty, samples),
+            Type::Uav { view, rasterizer_ordered } => {
+                let prefix = if rasterizer_ordered { "RasterizerOrdered" } else { "RW" };
+                match view {
+                    UavType::Typed(dimension, texel, samples) => self.typed(prefix, dimension, texel.ty, samples),
+                    UavType::Raw => self.plain(&[prefix, "ByteAddressBuffer"].concat()),
+                    UavType::Structured(element) => self.instance(&[prefix, "StructuredBuffer"].concat(), element, &[]),
+                    UavType::Append(element) => self.instance("AppendStructuredBuffer", element, &[]),
+                    UavType::Consume(element) => self.instance("ConsumeStructuredBuffer", element, &[]),
+                    UavType::Feedback { kind, is_array } => {
+                        self.plain(&format!("FeedbackTexture2D{}{}", if is_array { "Array" } else { "" }, kind as u8));
+                    }
+                }
             }
             // No other type is passed between libraries.
             _ => self.text.push('X'),

@@ -33,6 +33,21 @@ impl Places<'_, '_> {
         }
     }
 
+    /// Copies an argument into its record. That of a resource holds a handle.
+    pub fn pass_to_import(&mut self, argument: &Place, record: &Place, span: ferrofx_base::Span) -> Result<()> {
+        let (Root::Record { id, .. }, false) = (record.root, self.unit.types.holds_only_numbers(record.ty)) else {
+            return self.copy(argument, record, span);
+        };
+        self.load(argument, span)?;
+        let super::object::Object::Resource(resource, index) = self.pop_object(span)? else {
+            return Err(super::object::unresolved(span));
+        };
+        let index = self.index_value(index).unwrap_or(Operand::NONE);
+        let operands = [self.values.int(0), self.handle_of(resource, index)];
+        self.values.builder.emit(Inst::new(Op::StoreRecord, Ty::VOID).with_imm(id), &operands);
+        Ok(())
+    }
+
     pub(super) fn store_to_mesh(
         &mut self,
         array: u8,

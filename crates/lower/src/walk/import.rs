@@ -20,7 +20,7 @@ impl Walker<'_, '_> {
         });
         let places: Vec<_> = places.collect();
         for (_, local, record) in places.iter().filter(|it| it.0.is_input) {
-            self.places.copy(local, record, result.span)?;
+            self.places.pass_to_import(local, record, result.span)?;
         }
         self.builder().emit(Inst::new(Op::Call, Ty::VOID).with_imm(index), &[]);
         for (_, local, record) in places.iter().filter(|it| it.0.is_output) {

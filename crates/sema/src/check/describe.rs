@@ -30,7 +30,7 @@ pub(super) fn suggest<'a>(
     }
 }
 
-fn dimension_name(dimension: Dimension) -> &'static str {
+pub fn dimension_name(dimension: Dimension) -> &'static str {
     match dimension {
         Dimension::Buffer => "Buffer",
         Dimension::Texture1D => "Texture1D",

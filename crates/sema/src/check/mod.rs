@@ -43,6 +43,7 @@ mod types;
 mod variable;
 mod vulkan;
 
+pub use describe::dimension_name;
 use ferrofx_base::{
     Code, CompileFlags, Diagnostic, Diagnostics, Dialect, IdVec, Profile, SourceMap, Span, Symbol,
     limits,

@@ -5,7 +5,7 @@ use ferrofx_d3d::dxil::{Operation, Slot};
 use ferrofx_ir::{Count, Flags, Inst, ResourceId, ResourceKind};
 
 use super::Selector;
-use crate::code::declarations::slot_type;
+use crate::code::declarations::constant_struct;
 use crate::code::scalar::{Builder, Op};
 
 impl Selector<'_> {
@@ -25,6 +25,15 @@ impl Selector<'_> {
             _ => index,
         };
         let (source, is_non_uniform) = (self.source, inst.flags.contains(Flags::NON_UNIFORM));
+        let mut passed = self.shader.interface.links.iter().flat_map(|links| &links.passed_resources);
+        if let Some(&(_, record)) = passed.find(|it| it.0 == id) {
+            let (address, ty) = (self.record_address(record).0, ferrofx_d3d::dxil::handle_type(self.b.module));
+            return self.lanes[self.at][0] = self.b.hoisted(|b| {
+                let loaded = b.load(address, TypeId::VOID, crate::code::scalar::Sharing::Shared);
+                let handle = b.compute(Operation::CreateHandleForLib, ty, &[loaded]);
+                annotate(b, handle, source.resources.record(id).properties)
+            });
+        }
         let is_bound = !source.resources.record(id).is_heap;
         self.lanes[self.at][0] = match index.as_const() {
             Some(_) if is_bound => self.b.hoisted(|b| create_handle(b, source, id, index, false)),
@@ -73,19 +82,18 @@ fn create_handle(
             return b.compute(Operation::CreateHandle, TypeId::VOID, &args);
         }
         let fields = [b.int(record.lower), b.int(record.upper), b.int(record.space), class];
-        let binding = constant_struct(b, Slot::ResourceBinding, &fields);
+        let binding = constant_struct(b.module, Slot::ResourceBinding, &fields);
         b.compute(
             Operation::CreateHandleFromBinding,
             TypeId::VOID,
             &[binding, register, is_non_uniform],
         )
     };
-    let fields = record.properties.map(|word| b.int(word));
-    let properties = constant_struct(b, Slot::ResourceProperties, &fields);
-    b.compute(Operation::AnnotateHandle, TypeId::VOID, &[handle, properties])
+    annotate(b, handle, record.properties)
 }
 
-fn constant_struct(b: &mut Builder<'_>, slot: Slot, fields: &[Value]) -> Value {
-    let ty = slot_type(b.module, slot, TypeId::VOID);
-    b.module.aggregate(ty, fields)
+fn annotate(b: &mut Builder<'_>, handle: Value, properties: [u32; 2]) -> Value {
+    let fields = properties.map(|word| b.int(word));
+    let properties = constant_struct(b.module, Slot::ResourceProperties, &fields);
+    b.compute(Operation::AnnotateHandle, TypeId::VOID, &[handle, properties])
 }

@@ -177,6 +177,10 @@ impl Selector<'_> {
     pub(super) fn record(&mut self, inst: &Inst) {
         let (id, number) = (inst.imm, self.body.constant(inst.arg(0), 0).unwrap_or(0) as usize);
         let home = self.home(id);
+        if self.records.components[&id].is_empty() {
+            let (address, handle) = (self.record_address(id).0, self.scalar(inst.arg(1)));
+            return self.b.store(address, handle);
+        }
         let Component { scalar, ref path, lanes } = self.records.components[&id][number];
         let (mut path, computed) = (path.clone(), type_of(Kind::of_scalar(scalar)));
         let stored = if let Home::Lanes(lanes) = home { self.b.ty(lanes[0]) } else { abi::scalar_type(scalar) };
