@@ -62,6 +62,8 @@ pub struct Body {
     pub kind: BodyKind,
     /// How many threads, control points or geometry instances run together, which bounds their ids. 0 if unknown.
     pub group_size: [u32; 3],
+    /// Other functions of a library may load what it stores in group-shared memory.
+    pub has_neighbours: bool,
     pub insts: IdVec<Value, Inst>,
     /// The offset in the source of each instruction, or 0.
     pub positions: IdVec<Value, u32>,

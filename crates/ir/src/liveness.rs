@@ -164,7 +164,7 @@ fn shared_memory(body: &Body, inst: &Inst) -> Option<usize> {
         inst.op,
         LoadRaw | LoadStructured | StoreRaw | StoreStructured | Atomic | DispatchMesh
     );
-    let handle = accesses.then(|| &body[inst.words[0]])?;
+    let handle = (accesses && !body.has_neighbours).then(|| &body[inst.words[0]])?;
     handle.flags.contains(Flags::GROUP_SHARED).then(|| body.locals.len() + handle.imm as usize)
 }
 

@@ -26,6 +26,9 @@ pub(crate) fn lower_body<'a>(
         let mut values = Values::new(unit, profile, flags, rounds.needs_exact_floats());
         values.has_derivative_group = io.signatures.interface.settings.derivative_group.is_some();
         values.is_for_any_stage = io.role() != ferrofx_ir::Role::EntryPoint;
+        if values.is_for_any_stage {
+            values.builder.add_neighbours();
+        }
         let mut walker = Walker::new(Places::new(values, uniforms, io, &rounds));
         let outcome = build(&mut walker);
         match rounds.after(walker.places.findings()) {

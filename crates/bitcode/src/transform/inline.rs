@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Refusal, TOO_LARGE};
 use crate::{
-    Attachment, BlockId, Body, CastOp, FunctionId, Inst, InstId, Module, Op, TypeId, Value,
+    Align, Attachment, BlockId, Body, CastOp, FunctionId, Inst, InstId, Module, Op, TypeId, Value,
     ValueKind,
 };
 
@@ -67,17 +67,32 @@ impl Inliner<'_> {
         self.block = block;
     }
 
-    /// Two libraries may give one struct different names, and then only a pointer to it can be passed.
-    fn argument(&mut self, value: Value, ty: TypeId) -> Result<Value, Refusal> {
+    /// Two libraries may give one struct different names, or hold its `bool`s differently.
+    fn adapt(&mut self, value: Value, ty: TypeId) -> Result<Value, Refusal> {
         let own = self.module.type_in(self.function, &self.body, value);
-        let space = |ty| self.module.types.pointee(ty).map(|(_, space)| space);
-        match space(own) {
-            _ if own == ty => Ok(value),
-            Some(_) if space(own) == space(ty) => {
-                Ok(self.body.push(self.block, ty, Op::Cast { op: CastOp::Bitcast, value }).into())
-            }
-            _ => Err(MISMATCH),
+        let types = &self.module.types;
+        let space = |ty| types.pointee(ty).map(|(_, space)| space);
+        let is_struct = |ty| types.struct_name(ty).is_some();
+        if own == ty {
+            Ok(value)
+        } else if space(own).is_some() && space(own) == space(ty) {
+            Ok(self.body.push(self.block, ty, Op::Cast { op: CastOp::Bitcast, value }).into())
+        } else if is_struct(own) && is_struct(ty) {
+            self.through_memory(value, own, ty)
+        } else {
+            Err(MISMATCH)
         }
+    }
+
+    fn through_memory(&mut self, value: Value, from: TypeId, to: TypeId) -> Result<Value, Refusal> {
+        let [from_pointer, to_pointer] = [from, to].map(|ty| self.module.types.pointer(ty, 0));
+        let (count, align, volatile) = (self.module.i32(1), Align::UNSTATED, false);
+        let room = self.body.insts.push(Inst { ty: from_pointer, op: Op::Alloca { count, align } });
+        self.allocas.push(room);
+        let store = Op::Store { pointer: room.into(), value, align, volatile };
+        self.body.push(self.block, TypeId::VOID, store);
+        let pointer = self.adapt(room.into(), to_pointer)?;
+        Ok(self.body.push(self.block, to, Op::Load { pointer, align, volatile }).into())
     }
 
     fn call(&mut self, call: InstId, budget: &mut usize) -> Result<(), Refusal> {
@@ -86,11 +101,11 @@ impl Inliner<'_> {
         };
         let (given, parameters) =
             (self.body[arguments].to_vec(), self.module.parameters(callee).to_vec());
-        if given.len() != parameters.len() || ty != self.module.functions[callee].result {
+        let returned = self.module.functions[callee].result;
+        if given.len() != parameters.len() || (ty == TypeId::VOID) != (returned == TypeId::VOID) {
             return Err(MISMATCH);
         }
-        let arguments =
-            given.into_iter().zip(parameters).map(|(value, ty)| self.argument(value, ty));
+        let arguments = given.into_iter().zip(parameters).map(|(value, ty)| self.adapt(value, ty));
         let arguments: Vec<_> = arguments.collect::<Result<_, _>>()?;
         let source = self.module.functions[callee].body.as_ref().expect("a callee with a body");
         *budget = budget.checked_sub(source.size()).ok_or(TOO_LARGE)?;
@@ -108,10 +123,12 @@ impl Inliner<'_> {
             let incoming: Vec<_> =
                 returns.iter().filter_map(|&(block, value)| Some((value?, block))).collect();
             let phi = Op::Phi { incoming: self.body.edges(&incoming) };
-            (!incoming.is_empty()).then(|| self.body.push(after, ty, phi).into())
+            (!incoming.is_empty()).then(|| self.body.push(after, returned, phi).into())
         };
         if ty != TypeId::VOID {
-            self.results.insert(call.into(), result.unwrap_or_else(|| self.module.undef(ty)));
+            let result = result.unwrap_or_else(|| self.module.undef(returned));
+            let result = self.adapt(result, ty)?;
+            self.results.insert(call.into(), result);
         }
         Ok(())
     }

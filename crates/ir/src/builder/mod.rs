@@ -193,6 +193,11 @@ impl Builder {
         self.body.group_size = size;
     }
 
+    /// See [`Body::has_neighbours`].
+    pub fn add_neighbours(&mut self) {
+        self.body.has_neighbours = true;
+    }
+
     pub fn settings(&self) -> Settings {
         self.settings
     }

@@ -60,6 +60,7 @@ pub fn rebuild(
     let body = &mut builder.body;
     (body.locals, body.tables) = (old.locals.clone(), old.tables.clone());
     body.group_size = old.group_size;
+    body.has_neighbours = old.has_neighbours;
     (body.deferred_errors, body.strings) = (old.deferred_errors.clone(), old.strings.clone());
     let new = vec![Operand::undefined(Ty::new(Kind::Int, 4)); old.insts.len()].into();
     let mut replay = Replay { old, builder, rewrite, new, open: Vec::new(), survey: survey(old) };

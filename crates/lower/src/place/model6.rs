@@ -91,7 +91,7 @@ impl Places<'_, '_> {
                 let memory = self.pop_constant(call, "a barrier's flags")?;
                 let mut flags = BarrierFlags::of_model_6_8(memory, semantics);
                 // `ALL_MEMORY` is whatever the stage has.
-                if !self.profile.stage.has_groups() && memory == ALL_MEMORY {
+                if !self.may_have_groups() && memory == ALL_MEMORY {
                     flags -= BarrierFlags::GROUP_SHARED;
                 }
                 return if flags.is_empty() { Ok(()) } else { self.emit_barrier(flags, call.span) };

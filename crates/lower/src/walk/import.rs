@@ -22,6 +22,7 @@ impl Walker<'_, '_> {
         for (_, local, record) in places.iter().filter(|it| it.0.is_input) {
             self.places.pass_to_import(local, record, result.span)?;
         }
+        self.builder().add_neighbours();
         self.builder().emit(Inst::new(Op::Call, Ty::VOID).with_imm(index), &[]);
         for (_, local, record) in places.iter().filter(|it| it.0.is_output) {
             self.places.copy(record, local, result.span)?;

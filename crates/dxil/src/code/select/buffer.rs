@@ -2,7 +2,7 @@
 
 use ferrofx_bitcode::{BinaryOp, CastOp, TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
-use ferrofx_ir::{Atomic, BarrierFlags, Inst, Kind, Op, ResourceKind};
+use ferrofx_ir::{Atomic, BarrierFlags, Inst, Kind, Op, ResourceKind, Role};
 use smallvec::SmallVec;
 
 use super::{Arguments, Selector, type_of};
@@ -240,7 +240,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self, flags: BarrierFlags) {
-        let has_groups = self.shader.profile.stage.has_groups();
+        let links = self.shader.interface.links.as_ref();
+        let is_exported = links.is_some_and(|it| it.role != Role::EntryPoint);
+        let has_groups = is_exported || self.shader.profile.stage.has_groups();
         let mut mode = match () {
             _ if flags.contains(BarrierFlags::GLOBAL_UAV) => FENCE_DEVICE,
             _ if !flags.contains(BarrierFlags::GROUP_UAV) => 0,
