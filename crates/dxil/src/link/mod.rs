@@ -13,7 +13,7 @@ mod resources;
 mod shader;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Name, Profile, Stage, Version, limits};
-use ferrofx_bitcode::{FunctionId, Linkage, Module, transform};
+use ferrofx_bitcode::{FunctionId, Linkage, Module, TypeId, transform};
 use ferrofx_d3d::Container;
 use ferrofx_d3d::dxil::{CompiledModule, Description, Entry, Parts, ShaderFlags, ShaderKind, StageState, unmangled, write_container};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,10 +56,29 @@ pub fn link(libraries: &[&[u8]], profile: Profile, entry: &str, flags: CompileFl
     }
     resources::resolve(&mut merged, &functions, &mut description, options)?;
     let module = output::finish(&merged, &exports, &mut description);
+    check_uses(&module)?;
     description.flags = description.module_flags(&module, flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
     let root_signature = if is_library { None } else { shader::complete(&module, &mut description)? };
     let parts = Parts { root_signature: root_signature.as_deref(), strips_reflection: options.strip_reflection };
     Ok(write_container(module, &description, parts))
+}
+
+/// A damaged library may use a value ahead of the code that makes it, and linking may have dropped that code.
+fn check_uses(module: &Module) -> Result<()> {
+    for (function, it) in module.functions.enumerate() {
+        let Some(body) = &it.body else { continue };
+        let made: FxHashSet<_> = body.laid_out().filter(|&id| body[id].ty != TypeId::VOID).collect();
+        let mut is_whole = true;
+        for id in body.laid_out() {
+            body.for_each_operand(body[id].op, |value| {
+                is_whole &= value.as_inst().is_none_or(|used| made.contains(&used));
+            });
+        }
+        if !is_whole {
+            return Err(refusal(module, function, "uses a value that nothing computes"));
+        }
+    }
+    Ok(())
 }
 
 fn read_library(bytes: &[u8]) -> Result<CompiledModule> {
