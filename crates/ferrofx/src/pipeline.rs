@@ -215,7 +215,12 @@ impl Pipeline<'_> {
         Some(shader)
     }
 
-    pub fn lift(&mut self, bytecode: &[u8], wanted: ferrofx_lift::Wanted<'_>, options: &BytecodeOptions) -> Option<ir::Shader> {
+    pub fn lift(
+        &mut self,
+        bytecode: &[u8],
+        wanted: ferrofx_lift::Wanted<'_>,
+        options: &BytecodeOptions,
+    ) -> Option<ir::Shader> {
         let mut shader = self.take(ferrofx_lift::lift(bytecode, wanted, options))?;
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;
@@ -261,7 +266,11 @@ impl Pipeline<'_> {
         let Options { profile, ref entry, flags, ref dxil, .. } = *options;
         if !profile.has(Features::DXIL) {
             let message = format!("libraries are linked for shader model 6, and not for {profile}");
-            return self.take(Err(Diagnostic::error(ferrofx_base::Code::BadOptions, DiagnosticPlace::Whole, message)));
+            return self.take(Err(Diagnostic::error(
+                ferrofx_base::Code::BadOptions,
+                DiagnosticPlace::Whole,
+                message,
+            )));
         }
         self.take(ferrofx_dxil::link(libraries, profile, entry, flags, dxil))
     }

@@ -99,7 +99,9 @@ pub fn container(bytes: &[u8]) {
 
 /// The content of the `DXIL` part.
 pub fn dxil(bytes: &[u8]) {
-    compiled_file(&Container { chunks: [Chunk::new(Tag::DXIL, bytes)].into_iter().collect() }.write());
+    compiled_file(
+        &Container { chunks: [Chunk::new(Tag::DXIL, bytes)].into_iter().collect() }.write(),
+    );
 }
 
 /// The version token and the instructions; the length between them is put in.

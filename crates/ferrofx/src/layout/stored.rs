@@ -32,7 +32,9 @@ impl Layout {
         let container = Container::read(bytecode)?;
         let rdef = match container.find(&[Tag::RDEF]) {
             Some(chunk) => Rdef::read(chunk)?,
-            None if CompiledModule::is_in(&container) => CompiledModule::read(&container)?.description.rdef(),
+            None if CompiledModule::is_in(&container) => {
+                CompiledModule::read(&container)?.description.rdef()
+            }
             None => return Ok(()),
         };
         crate::reflection::check_expansion(&rdef)?;
@@ -184,7 +186,11 @@ impl StoredTypes<'_> {
                     self.stride(&Type::Vector(scalar, if is_row_major { columns } else { rows }))?;
                 Some(Type::Matrix(Matrix { scalar, rows, columns, is_row_major, stride }))
             }
-            Class::Object | Class::Struct | Class::Interface | Class::InterfacePointer | Class::BitField => None,
+            Class::Object
+            | Class::Struct
+            | Class::Interface
+            | Class::InterfacePointer
+            | Class::BitField => None,
         }
     }
 

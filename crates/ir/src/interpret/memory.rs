@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::model6::Query;
 use super::{BoundRegister, Halt, Outcome, Request, Word, World};
 use crate::{
-    Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Mask, Op, ResourceId, ResourceKind,
-    Side, Value, View, eval,
+    Atomic, Body, BodyKind, Builtin, Element, Inst, Interface, Kind, Mask, Op, ResourceId,
+    ResourceKind, Side, Value, View, eval,
 };
 
 /// The lanes of a value. An undefined lane is None, and so is all that is computed from it.
@@ -58,7 +58,11 @@ impl Memory<'_> {
         let inst = &body[value];
         Ok(match inst.op {
             Op::Input | Op::InputAtVertex | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
-                let point = if matches!(inst.op, Op::Input | Op::InputAtVertex) { word(args[0][0]) } else { 0 };
+                let point = if matches!(inst.op, Op::Input | Op::InputAtVertex) {
+                    word(args[0][0])
+                } else {
+                    0
+                };
                 std::array::from_fn(|lane| {
                     let (place, element) = self.port(inst, by, point, word(args[1][0]), lane)?;
                     Some(self.load(&place, element.scalar.is_float()))
@@ -119,7 +123,8 @@ impl Memory<'_> {
                 let old = place.as_ref().map_or(0, |place| self.load(place, false));
                 self.store(
                     place,
-                    args[2][0].and_then(|new| combine(inst.atomic(), Kind::Int, old, new, args[3][0])),
+                    args[2][0]
+                        .and_then(|new| combine(inst.atomic(), Kind::Int, old, new, args[3][0])),
                     by,
                 );
                 [Some(old); 4]
@@ -220,11 +225,14 @@ impl Memory<'_> {
         let kind = &self.interface.resources[ResourceId((args[0][0]? >> 32) as u32)].kind;
         let start = match kind.view() {
             None if binding.0 == 't' => {
-                return Some((Word::Texel {
-                    binding,
-                    at: [inst.imm.wrapping_add(first), 0, 0, 0],
-                    lane: lane as u8,
-                }, 0));
+                return Some((
+                    Word::Texel {
+                        binding,
+                        at: [inst.imm.wrapping_add(first), 0, 0, 0],
+                        lane: lane as u8,
+                    },
+                    0,
+                ));
             }
             None => u64::from(inst.imm.wrapping_add(first)) * 16,
             Some(View::Raw) => first.into(),
@@ -242,7 +250,8 @@ impl Memory<'_> {
                     at = [at[0], at[1], 0, at[2]];
                 }
                 let is_beyond_texel = inst.op == Op::StoreTexel && lane >= usize::from(lanes);
-                return (!is_beyond_texel).then_some((Word::Texel { binding, at, lane: lane as u8 }, 0));
+                return (!is_beyond_texel)
+                    .then_some((Word::Texel { binding, at, lane: lane as u8 }, 0));
             }
         };
         let byte = start + u64::from(bytes);
@@ -272,7 +281,13 @@ impl Memory<'_> {
     }
 }
 
-pub(super) fn combine(atomic: Atomic, kind: Kind, old: u64, new: u64, compare: Option<u64>) -> Option<u64> {
+pub(super) fn combine(
+    atomic: Atomic,
+    kind: Kind,
+    old: u64,
+    new: u64,
+    compare: Option<u64>,
+) -> Option<u64> {
     let op = match atomic {
         Atomic::Exchange => return Some(new),
         Atomic::CompareExchange => return Some(if compare? == old { new } else { old }),

@@ -63,8 +63,14 @@ impl Memory<'_> {
                 by.queries.insert(word(args[0][0]), query);
             }
             Op::StepQuery | Op::ReadRay => return Ok(self.ask_ray(body, value, args, by)),
-            Op::SetMeshCounts | Op::DispatchMesh | Op::TraceRay | Op::CallShader | Op::ReportHit
-            | Op::IgnoreHit | Op::EndSearch | Op::WriteFeedback => {
+            Op::SetMeshCounts
+            | Op::DispatchMesh
+            | Op::TraceRay
+            | Op::CallShader
+            | Op::ReportHit
+            | Op::IgnoreHit
+            | Op::EndSearch
+            | Op::WriteFeedback => {
                 self.note_call(body, value, args, by);
                 return Ok(defined([by.emitted % 2; 4]));
             }
@@ -83,7 +89,8 @@ impl Memory<'_> {
             SystemInput::WaveLaneCount => defined([WAVE_SIZE; 4]),
             SystemInput::IsHelperLane => defined([by.is_discarded.into(); 4]),
             input => std::array::from_fn(|lane| {
-                let place = named(by.id, Side::Input, "system", input as u32, inst.aux.into(), lane);
+                let place =
+                    named(by.id, Side::Input, "system", input as u32, inst.aux.into(), lane);
                 Some(self.load(&place, inst.ty.kind().is_float()))
             }),
         }
@@ -115,7 +122,13 @@ impl Memory<'_> {
         by.is_discarded |= matches!(op, Op::IgnoreHit | Op::EndSearch);
     }
 
-    fn ask_ray(&self, body: &Body, value: Value, args: &[LaneBits; 8], by: &mut Invocation) -> LaneBits {
+    fn ask_ray(
+        &self,
+        body: &Body,
+        value: Value,
+        args: &[LaneBits; 8],
+        by: &mut Invocation,
+    ) -> LaneBits {
         let (inst, mut own) = (&body[value], self.request(body, value, &[NOTHING; 8]));
         own.integers.push(by.id);
         let query = match inst.arg(0).get() {
@@ -147,7 +160,13 @@ impl Memory<'_> {
     }
 
     /// A load, store or atomic of 16-bit numbers or `Int64`s.
-    pub(super) fn access_sized(&mut self, body: &Body, inst: &Inst, args: &[LaneBits; 8], by: &Invocation) -> LaneBits {
+    pub(super) fn access_sized(
+        &mut self,
+        body: &Body,
+        inst: &Inst,
+        args: &[LaneBits; 8],
+        by: &Invocation,
+    ) -> LaneBits {
         let last = usize::from(inst.op.info().arity) - 1;
         let is_store = matches!(inst.op, Op::StoreRaw | Op::StoreStructured);
         let ty = if is_store { body.type_of(inst.arg(last)) } else { inst.ty };
@@ -155,18 +174,23 @@ impl Memory<'_> {
         for (lane, result) in results.iter_mut().enumerate().take(ty.lanes()) {
             let byte = lane as u32 * kind.width() / 8;
             let words = [0, 4].map(|more| self.address(inst, args, byte + more));
-            let [low, high] = words.each_ref().map(|it| it.as_ref().map_or(0, |it| self.load(&it.0, false)));
+            let [low, high] =
+                words.each_ref().map(|it| it.as_ref().map_or(0, |it| self.load(&it.0, false)));
             let shift = words[0].as_ref().map_or(0, |it| 8 * it.1);
             let both = low | high << 32;
             let old = both >> shift & kind.ones();
             *result = Some(old);
             let new = match inst.op {
-                Op::Atomic => args[2][0].and_then(|new| combine(inst.atomic(), kind, old, new, args[3][0])),
+                Op::Atomic => {
+                    args[2][0].and_then(|new| combine(inst.atomic(), kind, old, new, args[3][0]))
+                }
                 _ if is_store => args[last][lane],
                 _ => continue,
             };
             let both = new.map(|new| both & !(kind.ones() << shift) | new << shift);
-            for (at, place) in words.into_iter().enumerate().take(kind.width().div_ceil(32) as usize) {
+            for (at, place) in
+                words.into_iter().enumerate().take(kind.width().div_ceil(32) as usize)
+            {
                 self.store(place.map(|it| it.0), both.map(|both| both >> (32 * at)), by);
             }
         }

@@ -96,7 +96,9 @@ impl<'a> Thread<'a> {
 
     /// Takes some threads past the instruction at which they wait. A barrier or derivative needs them all.
     pub fn meet(threads: &mut [Thread]) -> Result<(), Halt> {
-        if threads.chunks_mut(WAVE_SIZE as usize).map(Thread::meet_in_wave).filter(|&it| it).count() > 0 {
+        if threads.chunks_mut(WAVE_SIZE as usize).map(Thread::meet_in_wave).filter(|&it| it).count()
+            > 0
+        {
             return Ok(());
         } else if threads.iter().any(|thread| thread.next != threads[0].next) {
             return Err(Halt::Diverged);

@@ -83,9 +83,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
         }
         Command::Jobs { list, against, lines } => job_list(&list, against.as_deref(), &lines)?,
-        Command::Dxil { list, against, lines, quick } => {
-            dxil_list(&list, &against, &lines, if quick { Effort::QUICK } else { Effort::THOROUGH })?
-        }
+        Command::Dxil { list, against, lines, quick } => dxil_list(
+            &list,
+            &against,
+            &lines,
+            if quick { Effort::QUICK } else { Effort::THOROUGH },
+        )?,
         Command::Interfaces { list, against, record } => interfaces(&list, &against, record)?,
     };
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -177,13 +180,22 @@ fn job_list(list: &Path, against: Option<&Path>, lines: &[usize]) -> std::io::Re
     Ok(failures)
 }
 
-fn dxil_list(list: &Path, against: &Path, lines: &[usize], effort: Effort) -> std::io::Result<usize> {
+fn dxil_list(
+    list: &Path,
+    against: &Path,
+    lines: &[usize],
+    effort: Effort,
+) -> std::io::Result<usize> {
     let (mut same, mut passed_over, mut failures) = (0, 0, 0);
-    for (line, job) in (1..).zip(dxil::read(list)?).filter(|it| lines.is_empty() || lines.contains(&it.0)) {
+    for (line, job) in
+        (1..).zip(dxil::read(list)?).filter(|it| lines.is_empty() || lines.contains(&it.0))
+    {
         let theirs = bytecode_in(against, line)?;
         let (count, why) = match catch(|| compare::dxil(&job.compile()?, &theirs, effort)) {
             Ok(Verdict::Same) => (&mut same, None),
-            Ok(Verdict::NotComparable(why)) => (&mut passed_over, Some(format!("not comparable: {why}"))),
+            Ok(Verdict::NotComparable(why)) => {
+                (&mut passed_over, Some(format!("not comparable: {why}")))
+            }
             Ok(Verdict::Differs(why)) | Err(why) => (&mut failures, Some(why)),
         };
         *count += 1;

@@ -70,7 +70,8 @@ fn built(write: impl FnOnce(&mut Code<'_>)) -> Vec<u8> {
     let part = Container::read(&template).unwrap().find(&[Tag::DXIL]).unwrap();
     let (mut module, description) = dxil::read_module(part).unwrap();
     let id = module.i32(0);
-    let mut code = Code { b: Builder::new(&mut module, description.entries[0].function.unwrap(), 0), id };
+    let mut code =
+        Code { b: Builder::new(&mut module, description.entries[0].function.unwrap(), 0), id };
     code.id = code.call(Operation::FlattenedThreadIdInGroup, &[]);
     write(&mut code);
     code.b.ret(None);
@@ -91,7 +92,8 @@ fn add_function(module: &mut Module, write: impl FnOnce(&mut Builder<'_>)) -> Fu
 impl Code<'_> {
     fn call(&mut self, operation: Operation, arguments: &[Value]) -> Value {
         let name = format!("dx.op.{}", operation.info().class.info().name);
-        let callee = self.b.functions.enumerate().find(|it| it.1.name.starts_with(&name)).unwrap().0;
+        let callee =
+            self.b.functions.enumerate().find(|it| it.1.name.starts_with(&name)).unwrap().0;
         let code = self.b.i32(operation as u32);
         self.b.call(callee, &[&[code], arguments].concat())
     }
@@ -187,6 +189,21 @@ fn each_stage_computes_what_its_source_does() {
 }
 
 #[test]
+fn a_primitives_semantic_overrides_its_members_and_a_patch_has_a_length() {
+    let text = "struct V { float2 a : A; float b : B; };
+        [maxvertexcount(1)] void main(point V v[1], point V w[1] : W3, inout PointStream<V> s) { s.Append(w[0]); }";
+    let inputs = stages::lift(&job("gs_6_0", text).compile().unwrap()).unwrap().interface.inputs;
+    let semantics = inputs.iter().map(|it| (&*it.semantic, it.semantic_index));
+    assert_eq!(Vec::from_iter(semantics), [("A", 0), ("B", 0), ("W", 3), ("W", 4)]);
+
+    let text = "struct V { float a : A; }; [domain(\"tri\")]
+        float4 main(OutputPatch<V, 5> v, float e[3] : SV_TessFactor, float i : SV_InsideTessFactor) : SV_Position { return v.Length; }";
+    let shader = stages::lift(&job("ds_6_0", text).compile().unwrap()).unwrap();
+    let written = interpret::run(&shader, &Zeros, 1, 100).unwrap().written;
+    assert_eq!(Vec::from_iter(written.into_values()), [5f32.to_bits(); 4]);
+}
+
+#[test]
 fn integers_of_odd_widths_wrap_at_those() {
     let container = built(|code| {
         let byte = code.b.cast(CastOp::Trunc, code.id, TypeId::I8);
@@ -212,8 +229,10 @@ fn handles_and_pointers_pass_through_phis_and_selects() {
             code.b.store(element, value, Align::new(4));
             element
         });
-        let (handles, entry, [arm, end]) = ([0, 1].map(|it| code.handle(it)), code.b.current_block(), code.blocks());
-        let (is_low, is_first) = (code.test(Predicate::Ult, code.id, 2), code.test(Predicate::Eq, code.id, 0));
+        let (handles, entry, [arm, end]) =
+            ([0, 1].map(|it| code.handle(it)), code.b.current_block(), code.blocks());
+        let (is_low, is_first) =
+            (code.test(Predicate::Ult, code.id, 2), code.test(Predicate::Eq, code.id, 0));
         let chosen = code.b.select(is_first, elements[0], elements[1]);
         code.b.cond_br(is_low, arm, end);
         code.b.switch_to(arm);
@@ -233,7 +252,8 @@ fn values_leave_loops_and_functions_without_phis() {
     let container = built(|code| {
         // Swaps 1 and 2 until its counter is the argument. Then it gives the first, or for 3 the second, times 7.
         let function = add_function(code.b.module, |b| {
-            let (entry, [header, latch, early, late]) = (b.current_block(), [(); 4].map(|()| b.new_block()));
+            let (entry, [header, latch, early, late]) =
+                (b.current_block(), [(); 4].map(|()| b.new_block()));
             let [zero, one, two, seven] = [0, 1, 2, 7].map(|it| b.i32(it));
             b.br(header);
             b.switch_to(header);
@@ -245,7 +265,9 @@ fn values_leave_loops_and_functions_without_phis() {
             let product = b.binary(BinaryOp::Mul, OpFlags::empty(), second, seven);
             let goes_on = b.compare(Predicate::Ult, OpFlags::empty(), counter, two);
             b.cond_br(goes_on, header, late);
-            for (phi, start, again) in [(counter, zero, next), (first, one, second), (second, two, first)] {
+            for (phi, start, again) in
+                [(counter, zero, next), (first, one, second), (second, two, first)]
+            {
                 b.set_incoming(phi, &[(start, entry), (again, latch)]);
             }
             for (block, result) in [(early, first), (late, product)] {
@@ -269,7 +291,8 @@ fn thousands_of_exits_need_little_stack_and_stay_as_small() {
             code.b.switch_to(header);
             for exit in 0..EXITS {
                 let is_it = code.test(Predicate::Eq, code.id, (EXITS - 1 - exit).into());
-                let (value, [next]) = (code.with(BinaryOp::Xor, code.id, exit.into()), code.blocks());
+                let (value, [next]) =
+                    (code.with(BinaryOp::Xor, code.id, exit.into()), code.blocks());
                 incoming.push((value, code.b.current_block()));
                 code.b.cond_br(is_it, end, next);
                 code.b.switch_to(next);
@@ -307,7 +330,12 @@ fn invalid_code_is_refused() {
     assert!(on_small_stack(|| refusal(&recursive)).contains("limit of 32"));
 
     let mistyped = built(|code| {
-        let callee = code.b.add_function("dx.op.unary.i32", TypeId::I32, &[TypeId::I32; 2], AttributeFlags::empty());
+        let callee = code.b.add_function(
+            "dx.op.unary.i32",
+            TypeId::I32,
+            &[TypeId::I32; 2],
+            AttributeFlags::empty(),
+        );
         let sine = code.b.i32(Operation::Sin as u32);
         code.b.call(callee, &[sine, code.id]);
     });
@@ -317,12 +345,19 @@ fn invalid_code_is_refused() {
 #[test]
 fn private_extensions_are_named() {
     for (declaration, access, name) in [
-        ("struct NvShaderExtnStruct { uint op; }; RWStructuredBuffer<NvShaderExtnStruct> u;", "u[0].op = 1", "NVAPI"),
+        (
+            "struct NvShaderExtnStruct { uint op; }; RWStructuredBuffer<NvShaderExtnStruct> u;",
+            "u[0].op = 1",
+            "NVAPI",
+        ),
         ("RWByteAddressBuffer u : register(u0, space2147420894);", "u.Store(0, 1)", "AGS"),
     ] {
         let text = format!("{declaration} [numthreads(1, 1, 1)] void main() {{ {access}; }}");
         let error = stages::lift(&job("cs_6_0", &text).compile().unwrap()).map(drop).unwrap_err();
-        assert!(error.kind() == MessageKind::NotImplemented && error.to_string().contains(name), "{error}");
+        assert!(
+            error.kind() == MessageKind::NotImplemented && error.to_string().contains(name),
+            "{error}"
+        );
     }
 }
 
@@ -344,10 +379,15 @@ fn a_library_gives_its_ray_shaders_or_the_one_that_is_named() {
         [shader(\"compute\")] [numthreads(8, 1, 1)] void fill() { b[0] = 1; }";
     let (library, options) = (job("lib_6_3", text).compile().unwrap(), Default::default());
     ferrofx::translate(&library, &Default::default()).unwrap();
-    let mut names = Vec::from_iter(stages::lift(&library).unwrap().interface.ray_shaders.into_iter().map(|it| it.name));
+    let mut names = Vec::from_iter(
+        stages::lift(&library).unwrap().interface.ray_shaders.into_iter().map(|it| it.name),
+    );
     names.sort();
     assert_eq!(names, ["sky", "tint"]);
-    assert_eq!(COMPILER.lift_entry(&library, "fill", &options).unwrap().thread_group(), Some([8, 1, 1]));
+    assert_eq!(
+        COMPILER.lift_entry(&library, "fill", &options).unwrap().thread_group(),
+        Some([8, 1, 1])
+    );
     let error = COMPILER.lift_entry(&library, "none", &options).map(drop).unwrap_err();
     assert!(error.to_string().contains("no shader `none`"));
 }

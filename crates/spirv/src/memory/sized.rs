@@ -226,7 +226,8 @@ impl Emitter<'_> {
         let ([word, first_bit], value) = (self.half_of_word(index), self.w.cast(value, units.num));
         let (pointer, ones) = (self.texel_pointer(units.access, word), self.w.uint(0xffff));
         let value = self.w.op(Spv::UConvert, ones.shape, &[value.id]);
-        let [own, value] = [ones, value].map(|it| self.w.binary(Spv::ShiftLeftLogical, it, first_bit));
+        let [own, value] =
+            [ones, value].map(|it| self.w.binary(Spv::ShiftLeftLogical, it, first_bit));
         let other = self.w.unary(Spv::Not, own);
         self.atomic_op(Spv::AtomicAnd, Scope::Device, pointer, [Some(other), None]);
         self.atomic_op(Spv::AtomicOr, Scope::Device, pointer, [Some(value), None]);

@@ -8,7 +8,7 @@ mod sized;
 mod wave;
 
 use ferrofx_base::{Code, Diagnostic, Features, Stage};
-use ferrofx_ir::{Inst, Kind, Op, Resource, Shader, Traits, Usage, View};
+use ferrofx_ir::{Element, Inst, Kind, Op, Resource, Shader, SystemValue, Traits, Usage, View};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, Op as Spv};
 
@@ -50,6 +50,12 @@ pub(crate) fn check_target(shader: &Shader, options: &Options) -> Result<(), Dia
     if let Some(map) = shader.interface.resources.iter().find(is_feedback) {
         let message = format!("`{}` is for sampler feedback, which only Direct3D 12 has", map.name);
         return Err(Diagnostic::error(Code::UnsupportedOperation, map.span, message));
+    }
+    let is_rate = |it: &&Element| it.system == SystemValue::ShadingRate && !it.used.is_empty();
+    let rate = shader.interface.inputs.iter().find(is_rate);
+    if let Some(input) = rate.filter(|_| shader.profile.stage == Stage::Geometry) {
+        let message = "Vulkan gives a geometry shader no `SV_ShadingRate` to read";
+        return Err(Diagnostic::error(Code::UnsupportedOperation, input.span, message));
     }
     let is_lifted = shader.origin == ferrofx_ir::Origin::Bytecode;
     let target = match (options.api, options.environment) {

@@ -79,7 +79,7 @@ struct Walk<'d> {
     semantic: Option<Semantic>,
     /// The first wire that has that semantic.
     inherited_from: usize,
-    /// It is a geometry shader's primitive's, and serves only the members that have none.
+    /// It is a geometry shader's primitive's, which before shader model 6 serves only the members that have none.
     is_default: bool,
     is_aligned: bool,
     /// From `[[vk::location]]`, for the next element.
@@ -235,8 +235,9 @@ impl<'a> Signatures<'a> {
             walk.inherited_from,
             walk.is_default,
         );
-        (walk.inherited_from, walk.is_default) =
-            (walk.bundle.wires.len(), is_parameter && walk.role == Role::PRIMITIVE_IN);
+        walk.inherited_from = walk.bundle.wires.len();
+        walk.is_default =
+            is_parameter && walk.role == Role::PRIMITIVE_IN && !self.profile.has(Features::DXIL);
         self.value(walk, declaration, ty, modifiers)?;
         (walk.semantic, walk.inherited_from, walk.is_default) = outer;
         Ok(())
