@@ -204,6 +204,36 @@ fn a_primitives_semantic_overrides_its_members_and_a_patch_has_a_length() {
 }
 
 #[test]
+fn arguments_go_from_right_to_left_as_in_dxc() {
+    const COUNTER: &str = "struct C {
+        uint n;
+        uint next() { return ++n; }
+        uint pair(uint a, uint b) { return 10 * a + b; }
+        static uint2 both(uint a, uint b) { return uint2(a, b); }
+    } c; c.n = 0;";
+    for (body, expected) in [
+        ("result = c.pair(c.next(), c.next());", 21),
+        ("result = C::both(c.next(), c.next()).x;", 2),
+        ("result = mad(c.next(), 10, c.next());", 21),
+        ("result = dot(c.next() * uint2(100, 0), c.next().xx + 5);", 1200),
+        ("results[0].Store(16 * c.next(), c.next()); result = results[0].Load(32);", 1),
+        ("result = uint2(c.next(), c.next()).x;", 1),
+    ] {
+        assert_eq!(
+            results(&compute(&format!("{COUNTER} {body}")), 0),
+            [Some(expected); 4],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_test_for_nan_may_guard_a_store() {
+    let body = "if (isnan(asfloat(0x7f800000 + id))) results[1].Store(0, 1); else result = 5;";
+    assert_eq!(results(&compute(body), 0), [5, 0, 0, 0].map(Some));
+}
+
+#[test]
 fn integers_of_odd_widths_wrap_at_those() {
     let container = built(|code| {
         let byte = code.b.cast(CastOp::Trunc, code.id, TypeId::I8);

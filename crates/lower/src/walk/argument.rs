@@ -1,6 +1,6 @@
 //! Passing arguments to inlined calls, and their outputs back.
 
-use ferrofx_base::{Code, Diagnostic};
+use ferrofx_base::{Code, Diagnostic, Features};
 use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_sema::hir::{Declaration, ExprId, ExprKind, LocalId, Modifiers, Owner};
 
@@ -36,17 +36,40 @@ impl<'a> Walker<'_, 'a> {
         matches!(self.unit.types.get(ty), Type::Stream { .. })
     }
 
-    pub(super) fn pass(&mut self, site: ExprId, at: usize) -> Result<()> {
-        let Some(&argument) = self.arguments(site).get(at) else { return self.inline() };
-        self.tasks.push(Task::Pass { site, at: at as u32 + 1 });
+    /// For DXIL, DXC evaluates a method's object, and then a call's arguments from right to left.
+    pub(super) fn reverses_arguments(&self) -> bool {
+        !self.unit.is_for_spirv && self.places.profile.has(Features::DXIL)
+    }
+
+    /// Whether it is sure to make no difference in which order these are evaluated.
+    pub(super) fn are_independent(
+        &self,
+        mut arguments: impl ExactSizeIterator<Item = ExprId>,
+    ) -> bool {
+        arguments.len() < 2 || arguments.all(|it| self.is_plain(it, PLAIN_DEPTH))
+    }
+
+    /// `passed` arguments have been passed already.
+    pub(super) fn pass(&mut self, site: ExprId, passed: usize) -> Result<()> {
+        let arguments = self.arguments(site);
+        if passed == arguments.len() {
+            return self.inline();
+        }
+        self.tasks.push(Task::Pass { site, at: passed as u32 + 1 });
         let call = self.calls.callee();
+        let objects = usize::from(matches!(self.unit[call.function].owner, Owner::Struct(_)));
+        let at = match passed.checked_sub(objects) {
+            Some(others) if self.reverses_arguments() => arguments.len() - 1 - others,
+            _ => passed,
+        };
+        let argument = arguments[at];
         let (parameter, declaration) = (call.parameter(at), &self.unit[call.parameter(at)]);
         if let Some(given) = call.given.clone().nth(at) {
             self.operands.push(self.operands[given]);
             return self.pass_place(argument, at, false);
         }
         let is_range = |(_, length)| length == 0 || self.unit[argument].ty != declaration.ty;
-        let is_object = at == 0 && matches!(self.unit[call.function].owner, Owner::Struct(_));
+        let is_object = at < objects;
         if declaration.modifiers.contains(Modifiers::GROUPSHARED)
             || is_object && !self.unit.dialect.is_fxc()
         {

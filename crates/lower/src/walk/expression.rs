@@ -182,6 +182,12 @@ impl Walker<'_, '_> {
         self.tasks.extend(operands.iter().rev().map(|&operand| Task::Value(operand)));
     }
 
+    pub(super) fn value_under(&mut self, id: ExprId, start: u32, is_handle: bool) {
+        self.tasks.push(Task::Sink { start, top: self.stack_height() });
+        self.tasks.extend(is_handle.then_some(Task::Handle(id)));
+        self.tasks.push(Task::Value(id));
+    }
+
     fn intrinsic_operands(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) {
         let inputs = &arguments[..arguments.len() - output_count(intrinsic, arguments.len())];
         match (intrinsic, inputs) {
@@ -198,17 +204,35 @@ impl Walker<'_, '_> {
                 self.then_values(groups);
             }
             (Intrinsic::Printf | Intrinsic::Errorf, [_, rest @ ..]) => self.then_values(rest),
+            _ if self.reverses_arguments() && !self.are_independent(inputs.iter().copied()) => {
+                let start = self.stack_height();
+                let under = |&id: &ExprId| Task::ValueUnder { id, start, is_handle: false };
+                self.tasks.extend(inputs.iter().map(under));
+            }
             _ => self.then_values(inputs),
         }
     }
 
     fn method_operands(&mut self, call: &Expr) {
         let ExprKind::Method { method, object, arguments } = call.kind else { return };
-        for input in self.unit[arguments].iter().rev().filter(|it| !it.role.is_output()) {
-            if let Role::Sampler | Role::ComparisonSampler | Role::Texture = input.role {
-                self.tasks.push(Task::Handle(input.value));
+        let all = &self.unit[arguments];
+        let inputs = all.iter().filter(|it| !it.role.is_output());
+        let is_handle =
+            |role| matches!(role, Role::Sampler | Role::ComparisonSampler | Role::Texture);
+        if self.reverses_arguments() && !self.are_independent(all.iter().map(|it| it.value)) {
+            // The object's handle will be the one lane below them.
+            let start = self.stack_height() + 1;
+            let under = inputs.map(|it| Task::ValueUnder {
+                id: it.value,
+                start,
+                is_handle: is_handle(it.role),
+            });
+            self.tasks.extend(under);
+        } else {
+            for input in inputs.rev() {
+                self.tasks.extend(is_handle(input.role).then_some(Task::Handle(input.value)));
+                self.tasks.push(Task::Value(input.value));
             }
-            self.tasks.push(Task::Value(input.value));
         }
         if !matches!(method, Method::Emit | Method::RestartStrip) {
             self.tasks.push(Task::Handle(object));

@@ -16,7 +16,11 @@ impl Walker<'_, '_> {
         let prototype = self.places.io.links().imports[index as usize].1.clone();
         let parameters = prototype.parameters.iter().zip(unit.parameters(function)).enumerate();
         let places = parameters.filter_map(|(at, (parameter, declaration))| {
-            Some((parameter, self.locals[first_local + at].place?, Place::record(parameter.record, declaration.ty)))
+            Some((
+                parameter,
+                self.locals[first_local + at].place?,
+                Place::record(parameter.record, declaration.ty),
+            ))
         });
         let places: Vec<_> = places.collect();
         for (_, local, record) in places.iter().filter(|it| it.0.is_input) {
@@ -27,6 +31,8 @@ impl Walker<'_, '_> {
         for (_, local, record) in places.iter().filter(|it| it.0.is_output) {
             self.places.copy(record, local, result.span)?;
         }
-        prototype.result.map_or(Ok(()), |id| self.places.load(&Place::record(id, result.ty), result.span))
+        prototype
+            .result
+            .map_or(Ok(()), |id| self.places.load(&Place::record(id, result.ty), result.span))
     }
 }

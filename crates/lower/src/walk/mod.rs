@@ -149,6 +149,10 @@ impl<'p, 'a> Walker<'p, 'a> {
     fn perform(&mut self, task: Task) -> Result<()> {
         match task {
             Task::Value(id) => return self.value(id),
+            Task::ValueUnder { id, start, is_handle } => self.value_under(id, start, is_handle),
+            Task::Sink { start, top } => {
+                self.values().stack[start as usize..].rotate_left((top - start) as usize);
+            }
             Task::Apply { id, start } => return self.apply(id, start as usize),
             Task::Place(id, access) => return self.place(id, access),
             Task::Narrow(id, access) => return self.narrow(id, access),

@@ -11,6 +11,17 @@ use crate::place::Access;
 pub(crate) enum Task {
     /// Pushes the value of an expression.
     Value(ExprId),
+    /// Pushes the value of an argument, or its handle, under those that lie from `start`.
+    ValueUnder {
+        id: ExprId,
+        start: u32,
+        is_handle: bool,
+    },
+    /// Moves all that lies from `top` down to `start`.
+    Sink {
+        start: u32,
+        top: u32,
+    },
     /// Replaces the operands of an expression with its value.
     Apply {
         id: ExprId,
@@ -52,7 +63,7 @@ pub(crate) enum Task {
     },
     Unbind(LocalId),
 
-    /// Passes the arguments of a call from `at` on, and then inlines it.
+    /// Passes the arguments of a call but for the `at` that have been, and then inlines it.
     Pass {
         site: ExprId,
         at: u32,
