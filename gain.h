@@ -1,1 +1,0 @@
-#define G 7
