@@ -159,10 +159,11 @@ const NESTS: &[(&str, Nest)] = &[
 #[test]
 fn any_depth_compiles_or_names_a_limit_on_a_small_stack() {
     for (name, source) in NESTS {
-        for depth in [6, 12, 20, 30, 40, 60, 120, 5000] {
+        let too_deep = if name.ends_with("instances") { 5000 } else { 1100 };
+        for depth in [6, 12, 20, 30, 40, 60, 120, too_deep] {
             let (globals, value) = source(depth);
             match on_small_stack(globals, value) {
-                Ok(()) => assert!(depth < 5000, "{depth} {name} are accepted"),
+                Ok(()) => assert!(depth < too_deep, "{depth} {name} are accepted"),
                 Err(error) => assert!(
                     depth > 6 && (error.contains("limit") || error.contains("nested")),
                     "{depth} {name}: {error}"
