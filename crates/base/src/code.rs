@@ -37,6 +37,13 @@ macro_rules! codes {
     };
 }
 
+impl Code {
+    /// Whether it is a warning that FXC would not give.
+    pub fn is_advice(self) -> bool {
+        matches!(self, Code::Advice | Code::UnrollIgnored)
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "X{}", self.number().unwrap_or(0))
@@ -118,6 +125,7 @@ codes! {
     LoopVariableConflict = 3078,
     ValueInVoidReturn = 3079,
     MissingReturnValue = 3080,
+    CommaDropsValue = 3081,
     NotInteger = 3082,
     BadAttribute = 3084,
     BadTypeModifier = 3085,
@@ -168,6 +176,7 @@ codes! {
     MissingResult = 3507,
     OutputNotSet = 3508,
     CannotUnroll = 3511,
+    UnrollIgnored = 3511,
     IndexNotConstant = 3512,
     PrimitiveSize = 3513,
     BadGeometryInterface = 3514,
@@ -194,9 +203,11 @@ codes! {
     AtomicNotShared = 3549,
     GradientInCountedLoop = 3553,
     AttributeIgnored = 3554,
+    SignedDivision = 3556,
     CompiledAsPixelShader2 = 3561,
     UnknownPragma = 3568,
     GradientInLoop = 3570,
+    PowerOfNegative = 3571,
     SemanticIgnored = 3576,
     OutputIncomplete = 3578,
     BadRegisterSpace = 3591,
@@ -237,10 +248,13 @@ codes! {
     FlatteningNeedsBoundResources = 3722,
     CompatibilityUnsupported = 3723,
     Uninitialised = 4000,
+    FloatDividedByZero = 4008,
     DivisionByZero = 4010,
     RepeatedRegister = 4017,
     OverlappingConstants = 4019,
     BarrierAfterVaryingExit = 4026,
+    RootOfNegative = 4118,
+    LogarithmOfNegative = 4119,
 
     // Registers, signatures and the limits of a profile.
     OverlappingRegisters = 4500,

@@ -85,6 +85,9 @@ struct Switches {
     /// Fail on any warning that FXC gives too (/WX)
     #[arg(long)]
     deny_warnings: bool,
+    /// Leave out the warnings with these codes, such as X3571
+    #[arg(long, value_name = "CODE,..", value_delimiter = ',', value_parser = warning_code)]
+    no_warn: Vec<u16>,
     /// Pack matrices by rows (/Zpr)
     #[arg(long)]
     row_major: bool,
@@ -125,6 +128,10 @@ fn sampler(text: &str) -> std::result::Result<(usize, SamplerKind), &'static str
 
 fn dialect(text: &str) -> std::result::Result<Dialect, &'static str> {
     Dialect::parse(text).ok_or("write fxc, 2016, 2017, 2018, 2021 or 202x")
+}
+
+fn warning_code(text: &str) -> std::result::Result<u16, &'static str> {
+    text.trim_start_matches(['X', 'x']).parse().map_err(|_| "write a code, such as X3571")
 }
 
 fn hexadecimal(text: &str) -> std::result::Result<u32, std::num::ParseIntError> {
@@ -264,6 +271,7 @@ impl Job {
         let mut options = Options::new(profile)?.entry(entry).flags(self.switches.flags());
         options.dialect = self.switches.hlsl;
         options.advice = true;
+        options.silenced_warnings.clone_from(&self.switches.no_warn);
         options.derivative_group = self.targets.derivative_group();
         Ok(options)
     }

@@ -66,7 +66,7 @@ impl MessageKind {
     fn of(code: Code) -> MessageKind {
         match code {
             Code::ImplicitTruncation => MessageKind::ImplicitTruncation,
-            Code::Advice => MessageKind::Advice,
+            _ if code.is_advice() => MessageKind::Advice,
             Code::NoIncludeHandler | Code::IncludeNotFound => MessageKind::Include,
             Code::UnknownProfile => MessageKind::UnknownProfile,
             Code::ConflictingFlags => MessageKind::ConflictingFlags,

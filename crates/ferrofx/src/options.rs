@@ -78,6 +78,8 @@ pub struct Options {
     pub(crate) root_signature_macro: Option<String>,
     /// Also gives the warnings that FXC does not. They never count as errors.
     pub advice: bool,
+    /// The codes of warnings to leave out, as 3571 for X3571.
+    pub silenced_warnings: Vec<u16>,
     /// Lets a compute shader take gradients, in a [`Shader`](crate::Shader). Bytecode cannot.
     pub derivative_group: Option<crate::DerivativeGroup>,
     /// DXC's switches for the bytecode of shader model 6.
@@ -193,6 +195,7 @@ impl From<Profile> for Options {
             root_signature_1_0: false,
             root_signature_macro: None,
             advice: false,
+            silenced_warnings: Vec::new(),
             derivative_group: None,
             dxil: crate::dxil::Options::default(),
             dxc_spirv: None,
@@ -228,7 +231,6 @@ fn unknown_profile(name: &str) -> Error {
         [_, "6", "9" | "10"] => "shader models after 6.8",
         ["lib", ..] => "libraries before shader model 6.3",
         ["tx", "1", "0"] => "texture shaders",
-        [_, _, "sw"] => "the software profiles",
         _ => {
             let help = "a profile is a stage and a model, as in vs_3_0, ps_5_0 or fx_2_0";
             return unrecognized(name, help);

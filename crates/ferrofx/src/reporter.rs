@@ -14,16 +14,23 @@ pub(crate) struct Reporter {
     pub warning_rules: WarningRules,
     gives_advice: bool,
     warnings_are_errors: bool,
+    silenced: Vec<u16>,
 }
 
 impl Reporter {
     pub fn new(options: &Options) -> Reporter {
         let warnings_are_errors = options.flags.contains(CompileFlags::WARNINGS_ARE_ERRORS);
-        Reporter { gives_advice: options.advice, warnings_are_errors, ..Reporter::default() }
+        let silenced = options.silenced_warnings.clone();
+        Reporter { gives_advice: options.advice, warnings_are_errors, silenced, ..Reporter::default() }
     }
 
     pub fn message(&self, diagnostic: &Diagnostic) -> Message {
         Message::locate(diagnostic, &self.sources)
+    }
+
+    fn is_silenced(&self, code: Code) -> bool {
+        code.is_advice() && !self.gives_advice
+            || code.number().is_some_and(|number| self.silenced.contains(&number))
     }
 
     /// More diagnostics at the end of the list never change the messages for those before them.
@@ -38,8 +45,8 @@ impl Reporter {
         for diagnostic in diagnostics.iter().filter(|it| seen.insert((it.place, &it.message))) {
             let mut message = self.message(diagnostic);
             match (diagnostic.severity, diagnostic.code) {
-                (Severity::Warning, Code::Advice) if !self.gives_advice => continue,
-                (Severity::Warning, Code::Advice) => {}
+                (Severity::Warning, code) if self.is_silenced(code) => continue,
+                (Severity::Warning, code) if code.is_advice() => {}
                 (Severity::Warning, _) if self.warnings_are_errors => {
                     message.severity = Severity::Error;
                     if !std::mem::replace(&mut has_promoted, true) {

@@ -90,6 +90,19 @@ fn only_ferrofx_warns_of_a_swallowed_line() {
 }
 
 #[test]
+fn a_warning_is_turned_off_by_its_code() {
+    let project = Project::new();
+    let body = "[unroll] for (int i = 0; i < n; i++) x = sin(x); return x / 0";
+    project.write("b.hlsl", format!("int n; float main(float x : X) : SV_Target {{ {body}; }}"));
+    let compile = |more| project.run(FERROFX, &format!("b.hlsl -T ps_5_0 --deny-warnings {more}"));
+    compile("").fails(1, "X4008");
+    let ended = compile("--no-warn X4008");
+    assert!(ended.errors.contains("X3511") && !ended.errors.contains("X4008"));
+    ended.ok();
+    assert_eq!(compile("--no-warn 3511,4008").errors, "");
+}
+
+#[test]
 fn warning_pragmas_follow_the_order_of_reading() {
     let project = Project::new();
     project.write("quiet.h", "#pragma warning(disable: 3206)\n");

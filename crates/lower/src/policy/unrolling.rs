@@ -207,8 +207,15 @@ impl<'a> Unrolling<'a> {
         let is_open = matches!(self.phase, Phase::TrialLoop) && !has_failed;
         match is_open.then(|| self.budget_for(wish, rolled, body)).flatten() {
             Some(budget) => self.unroll(Phase::Wished { wish, is_uneven }, budget),
+            None if self.is_asked_for() => Action::Keep(Some(self.ignored_hint())),
             None => self.keep(is_uneven),
         }
+    }
+
+    fn ignored_hint(&self) -> Diagnostic {
+        let message = "this stays a loop in spite of `[unroll]`, as its count is not known";
+        Diagnostic::warning(Code::UnrollIgnored, self.span, message)
+            .with_help("`[unroll(n)]` stops a loop after n iterations")
     }
 
     /// The wish of the body, with what follows from the loop as a whole.

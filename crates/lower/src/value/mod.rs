@@ -12,6 +12,7 @@ mod operator;
 mod precise;
 mod sized;
 mod stack;
+mod suspect;
 
 pub(crate) use emit::precision_of;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span};

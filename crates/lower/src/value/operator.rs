@@ -107,6 +107,9 @@ impl Values<'_> {
         use BinaryOp::*;
         const LESS: [Op; 3] = [Op::FLt, Op::SLt, Op::ULt];
         const AT_LEAST: [Op; 3] = [Op::FGe, Op::SGe, Op::UGe];
+        if matches!(op, Divide | Remainder) {
+            self.check_division(scalar, [a, b], span);
+        }
         let (ops, a, b) = match op {
             Add => ([Op::FAdd, Op::IAdd, Op::IAdd], a, b),
             Subtract => return self.builder.subtract(a, b),

@@ -11,7 +11,7 @@ use super::expr::{Node, Operand};
 use super::numeric::Shape;
 use super::{Checked, Checker};
 use crate::constant::{self, Number, Overflow};
-use crate::hir::{Constant, Conversion, Expr, ExprId, ExprKind, Intrinsic, List};
+use crate::hir::{BinaryOp, Constant, Conversion, Expr, ExprId, ExprKind, Intrinsic, List};
 use ferrofx_syntax::ast;
 
 type Numbers = SmallVec<[Number; 4]>;
@@ -93,7 +93,7 @@ impl Checker<'_> {
                 first
             }
             _ => {
-                let numbers = self.evaluate(&expr)?;
+                let numbers = self.evaluate(&expr).filter(|it| !self.needs_warning(&expr, it))?;
                 if let ([number], Some(_)) = (&numbers[..], ty.numeric()) {
                     return Some(Operand::constant(*number, ty, span));
                 }
@@ -112,6 +112,23 @@ impl Checker<'_> {
         }
         let id = self.unit.exprs.push(expr);
         Some(self.operand(id))
+    }
+
+    /// A division by zero, or a root or logarithm of a negative number, is left for lowering to fold. Only that knows
+    /// whether the code can run, and so whether to warn.
+    fn needs_warning(&self, expr: &Expr, result: &[Number]) -> bool {
+        use {Intrinsic::*, ferrofx_ir::Op};
+        let may_warn = matches!(
+            expr.kind,
+            ExprKind::Binary(BinaryOp::Divide, ..)
+                | ExprKind::Intrinsic { intrinsic: Single(Op::Sqrt | Op::Rsq | Op::Log2) | Log | Log10, .. }
+        );
+        may_warn
+            && result.iter().any(|number| !number.as_float().is_finite())
+            && self.body.function.is_some()
+            && !self.in_static_initialiser
+            && !self.knows_model_6()
+            && self.profile.has(Features::NANS)
     }
 
     fn store_numbers(&mut self, numbers: &[Number], span: Span) -> Option<List<Number>> {

@@ -85,7 +85,10 @@ impl Values<'_> {
             Pow => {
                 let components = self.components(ty);
                 self.map(ty, 2, &mut |this, [x, y, _]| {
-                    this.fold_exactly(Pow, x, y).unwrap_or_else(|| this.pow(x, y, components))
+                    let power =
+                        this.fold_exactly(Pow, x, y).unwrap_or_else(|| this.pow(x, y, components));
+                    this.check_power([x, y, power], call.span);
+                    power
                 })
             }
             _ if intrinsic.takes_vectors() || intrinsic == AddUint64 => {
@@ -97,7 +100,10 @@ impl Values<'_> {
                 self.push(result);
             }
             _ => {
-                self.map(ty, inputs.len(), &mut |this, args| this.lanewise(intrinsic, scalar, args))
+                self.map(ty, inputs.len(), &mut |this, args| {
+                    this.check_domain(intrinsic, args[0], call.span);
+                    this.lanewise(intrinsic, scalar, args)
+                })
             }
         }
         Ok(())
