@@ -128,6 +128,23 @@ pub(crate) const PS_3_0: Capabilities = Capabilities {
     ..VS_3_0
 };
 
+pub(crate) const VS_2_SW: Capabilities = in_software(VS_2_A);
+pub(crate) const VS_3_SW: Capabilities = in_software(VS_3_0);
+pub(crate) const PS_2_SW: Capabilities = in_software(PS_2_A);
+pub(crate) const PS_3_SW: Capabilities = in_software(PS_3_0);
+
+const fn in_software(hardware: Capabilities) -> Capabilities {
+    Capabilities {
+        version: Version(hardware.version.0, 0xff),
+        temporaries: 32,
+        constants: 8192,
+        slots: MOST_SLOTS,
+        arithmetic_slots: MOST_SLOTS,
+        texture_slots: MOST_SLOTS,
+        ..hardware
+    }
+}
+
 /// How many resources of each class a shader of model 4 or later can bind, and how large its thread group can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ResourceLimits {

@@ -31,11 +31,33 @@ bitflags::bitflags! {
         const ALL_RESOURCES_BOUND = 1 << 21;
         const DEBUG_NAME_FOR_SOURCE = 1 << 22;
         const DEBUG_NAME_FOR_BINARY = 1 << 23;
+        /// Accepts what vkd3d does and FXC does not: more instructions than the profile has slots, stores to uniforms,
+        /// `half` globals, and `tex2D` in shader model 4.
+        const LENIENT = 1 << 25;
+        /// Refuses a store to a uniform, even where another flag allows it.
+        const CONST_UNIFORMS = 1 << 26;
+        /// Takes `POSITION`, `COLOR` and the like for system values, as `/Gec` does, but also in shader model 5.1.
+        const LEGACY_SEMANTICS = 1 << 27;
+        /// Takes `double` for `float` in shader models 1 to 3.
+        const DOUBLE_AS_FLOAT = 1 << 28;
         /// DXC's `-enable-16bit-types`, from shader model 6.2: `half` and the `min16` types have exactly 16 bits.
         const ENABLE_16BIT_TYPES = 1 << 29;
         /// `D3DCOMPILE_EFFECT_CHILD_EFFECT`, which `D3DCompile` takes in its second set of flags.
         const EFFECT_CHILD = 1 << 30;
         /// `D3DCOMPILE_EFFECT_ALLOW_SLOW_OPS`, also of the second set.
         const EFFECT_ALLOW_SLOW_OPS = 1 << 31;
+    }
+}
+
+impl CompileFlags {
+    /// Those that Microsoft's compiler does not have.
+    pub const OWN: CompileFlags = CompileFlags::LENIENT
+        .union(CompileFlags::CONST_UNIFORMS)
+        .union(CompileFlags::LEGACY_SEMANTICS)
+        .union(CompileFlags::DOUBLE_AS_FLOAT);
+
+    /// Whether Direct3D 9's habits are allowed in any shader model.
+    pub fn allows_legacy_code(self) -> bool {
+        self.intersects(Self::ENABLE_BACKWARDS_COMPATIBILITY | Self::LENIENT)
     }
 }

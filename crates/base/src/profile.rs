@@ -64,6 +64,8 @@ pub enum Variant {
     A,
     /// `ps_2_b`, whose version is 2.1 too.
     B,
+    /// `*_sw`, for a processor: `vs_2_a`, `ps_2_a` or model 3, with almost no limits.
+    Software,
     /// `*_4_0_level_9_n`.
     Level9(u8),
 }
@@ -134,6 +136,10 @@ impl Profile {
         Some(Profile::new(Stage::Pixel, 2, 0))
     }
 
+    pub fn takes_double_for_float(self, flags: CompileFlags) -> bool {
+        flags.contains(CompileFlags::DOUBLE_AS_FLOAT) && !self.at_least(4, 0)
+    }
+
     pub fn at_least(self, major: u8, minor: u8) -> bool {
         self.version >= Version(major, minor)
     }
@@ -156,6 +162,7 @@ impl fmt::Display for Profile {
             Variant::Plain => write!(f, "{prefix}_{major}_{minor}"),
             Variant::A => write!(f, "{prefix}_{major}_a"),
             Variant::B => write!(f, "{prefix}_{major}_b"),
+            Variant::Software => write!(f, "{prefix}_{major}_sw"),
             Variant::Level9(level) => write!(f, "{prefix}_{major}_{minor}_level_9_{level}"),
         }
     }

@@ -206,7 +206,9 @@ targets! {
     vs_1_0            Vertex        1 0 Plain     VS_1_1 NO_SLOTS   VERTEX_1 | FIXED_VARYINGS;
     vs_1_1            Vertex        1 1 Plain     VS_1_1 NO_SLOTS   VERTEX_1 | FIXED_VARYINGS;
     vs_2_0            Vertex        2 0 Plain     VS_2_0 NO_SLOTS   VERTEX_2 | FIXED_VARYINGS;
+    vs_2_sw           Vertex        2 1 Software  VS_2_SW NO_SLOTS  VERTEX_2 | BREAKS | FIXED_VARYINGS;
     vs_2_a            Vertex        2 1 A         VS_2_A NO_SLOTS   VERTEX_2 | BREAKS | FIXED_VARYINGS;
+    vs_3_sw           Vertex        3 0 Software  VS_3_SW NO_SLOTS  VERTEX_2 | MODEL_3;
     vs_3_0            Vertex        3 0 Plain     VS_3_0 NO_SLOTS   VERTEX_2 | MODEL_3;
     vs_4_0_level_9_0  Vertex        4 0 Level9(0) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
     vs_4_0_level_9_1  Vertex        4 0 Level9(1) VS_2_0 SLOTS_4    VERTEX_LEVEL_9;
@@ -231,8 +233,10 @@ targets! {
     ps_1_3            Pixel         1 3 Plain     PS_1_3 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
     ps_1_4            Pixel         1 4 Plain     PS_1_4 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
     ps_2_0            Pixel         2 0 Plain     PS_2_0 NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
+    ps_2_sw           Pixel         2 1 Software  PS_2_SW NO_SLOTS  DIRECT3D_9 | DERIVATIVES | BREAKS | FIXED_VARYINGS;
     ps_2_b            Pixel         2 1 B         PS_2_B NO_SLOTS   DIRECT3D_9 | FIXED_VARYINGS;
     ps_2_a            Pixel         2 1 A         PS_2_A NO_SLOTS   DIRECT3D_9 | DERIVATIVES | BREAKS | FIXED_VARYINGS;
+    ps_3_sw           Pixel         3 0 Software  PS_3_SW NO_SLOTS  MODEL_3;
     ps_3_0            Pixel         3 0 Plain     PS_3_0 NO_SLOTS   MODEL_3;
     ps_4_0_level_9_0  Pixel         4 0 Level9(0) PS_2_0 SLOTS_4    LEVEL_9;
     ps_4_0_level_9_1  Pixel         4 0 Level9(1) PS_2_0 SLOTS_4    LEVEL_9;
@@ -335,6 +339,7 @@ const fn key(profile: Profile) -> usize {
         Variant::Plain => 0,
         Variant::A => 1,
         Variant::B => 2,
+        Variant::Software => 3,
         Variant::Level9(level) => 4 + level % 4,
     };
     let Version(major, minor) = profile.version;
