@@ -87,6 +87,11 @@ HRESULT __stdcall D3DCompile2(const void *text, SIZE_T size, const char *name,
         const D3D_SHADER_MACRO *macros, ID3DInclude *include, const char *entry, const char *profile,
         UINT flags, UINT effect_flags, UINT secondary_flags, const void *secondary,
         SIZE_T secondary_size, ID3DBlob **code, ID3DBlob **messages);
+/* vkd3d's addition. The version is the number in the name of the DLL that the caller stands for. */
+HRESULT __stdcall D3DCompile2VKD3D(const void *text, SIZE_T size, const char *name,
+        const D3D_SHADER_MACRO *macros, ID3DInclude *include, const char *entry, const char *profile,
+        UINT flags, UINT effect_flags, UINT secondary_flags, const void *secondary,
+        SIZE_T secondary_size, ID3DBlob **code, ID3DBlob **messages, UINT version);
 HRESULT __stdcall D3DCompileFromFile(const uint16_t *name, const D3D_SHADER_MACRO *macros,
         ID3DInclude *include, const char *entry, const char *profile, UINT flags, UINT effect_flags,
         ID3DBlob **code, ID3DBlob **messages);

@@ -1,4 +1,4 @@
-/* The vkd3d-shader interface of libferrofx_c, binary compatible with libvkd3d-shader 1.17.
+/* The vkd3d-shader interface of libferrofx_c, binary compatible with libvkd3d-shader 2.0.
  * docs/libraries.md says what each call supports. Names that start with `ferrofx` are not in vkd3d.
  *
  * Calls return a vkd3d_result. `messages` may be null; otherwise it gets null or a text to give to
@@ -56,6 +56,9 @@ enum vkd3d_shader_api_version
     VKD3D_SHADER_API_VERSION_1_15,
     VKD3D_SHADER_API_VERSION_1_16,
     VKD3D_SHADER_API_VERSION_1_17,
+    VKD3D_SHADER_API_VERSION_1_18,
+    VKD3D_SHADER_API_VERSION_1_19,
+    VKD3D_SHADER_API_VERSION_2_0,
 };
 
 enum vkd3d_shader_structure_type
@@ -76,6 +79,7 @@ enum vkd3d_shader_structure_type
     VKD3D_SHADER_STRUCTURE_TYPE_SCAN_HULL_SHADER_TESSELLATION_INFO,
     VKD3D_SHADER_STRUCTURE_TYPE_SCAN_THREAD_GROUP_SIZE_INFO,
     VKD3D_SHADER_STRUCTURE_TYPE_D3DBC_SOURCE_INFO,
+    VKD3D_SHADER_STRUCTURE_TYPE_SCAN_DENORMAL_MODE_INFO,
     FERROFX_SHADER_STRUCTURE_TYPE_TEXT_TARGET_INFO = 0x46580000,
     FERROFX_SHADER_STRUCTURE_TYPE_SCAN_TEXT_BINDING_INFO,
 };
@@ -131,6 +135,16 @@ enum vkd3d_shader_compile_option_name
     VKD3D_SHADER_COMPILE_OPTION_CHILD_EFFECT,
     VKD3D_SHADER_COMPILE_OPTION_WARN_IMPLICIT_TRUNCATION,
     VKD3D_SHADER_COMPILE_OPTION_INCLUDE_EMPTY_BUFFERS_IN_EFFECTS,
+    VKD3D_SHADER_COMPILE_OPTION_DENORMAL_MODE_F16,
+    VKD3D_SHADER_COMPILE_OPTION_DENORMAL_MODE_F32,
+    VKD3D_SHADER_COMPILE_OPTION_DENORMAL_MODE_F64,
+};
+
+enum vkd3d_shader_denormal_mode
+{
+    VKD3D_SHADER_DENORMAL_MODE_ANY,
+    VKD3D_SHADER_DENORMAL_MODE_PRESERVE,
+    VKD3D_SHADER_DENORMAL_MODE_FLUSH_TO_ZERO,
 };
 
 enum vkd3d_shader_compile_option_buffer_uav
@@ -167,6 +181,7 @@ enum vkd3d_shader_compile_option_backward_compatibility
 {
     VKD3D_SHADER_COMPILE_OPTION_BACKCOMPAT_MAP_SEMANTIC_NAMES = 0x1,
     VKD3D_SHADER_COMPILE_OPTION_DOUBLE_AS_FLOAT_ALIAS = 0x2,
+    VKD3D_SHADER_COMPILE_OPTION_CONST_GLOBAL_UNIFORMS = 0x4,
 };
 
 enum vkd3d_shader_compile_option_fragment_coordinate_origin
@@ -453,6 +468,25 @@ enum vkd3d_shader_parameter_name
     VKD3D_SHADER_PARAMETER_NAME_FOG_END,
     VKD3D_SHADER_PARAMETER_NAME_FOG_SCALE,
     VKD3D_SHADER_PARAMETER_NAME_FOG_SOURCE,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_0,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_1,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_2,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_3,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_4,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_MATRIX_5,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_0,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_1,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_2,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_3,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_4,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_SCALE_5,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_0,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_1,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_2,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_3,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_4,
+    VKD3D_SHADER_PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_5,
+    VKD3D_SHADER_PARAMETER_NAME_PROJECTED_TEXTURE_MASK,
 };
 
 struct vkd3d_shader_parameter_immediate_constant
@@ -542,6 +576,7 @@ enum vkd3d_shader_spirv_extension
     VKD3D_SHADER_SPIRV_EXTENSION_EXT_STENCIL_EXPORT,
     VKD3D_SHADER_SPIRV_EXTENSION_EXT_VIEWPORT_INDEX_LAYER,
     VKD3D_SHADER_SPIRV_EXTENSION_EXT_FRAGMENT_SHADER_INTERLOCK,
+    VKD3D_SHADER_SPIRV_EXTENSION_KHR_FLOAT_CONTROLS,
 };
 
 enum vkd3d_shader_swizzle_component
@@ -708,6 +743,13 @@ struct vkd3d_shader_scan_thread_group_size_info
     enum vkd3d_shader_structure_type type;
     const void *next;
     unsigned int x, y, z;
+};
+
+struct vkd3d_shader_scan_denormal_mode_info
+{
+    enum vkd3d_shader_structure_type type;
+    const void *next;
+    enum vkd3d_shader_denormal_mode f16_denormal_mode, f32_denormal_mode, f64_denormal_mode;
 };
 
 enum vkd3d_shader_component_type

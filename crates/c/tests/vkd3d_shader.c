@@ -34,6 +34,13 @@ static STRUCT(compile_info) request(const void *next, STRUCT(code) source, int s
             .target_type = target_type, .log_level = V(LOG_INFO), .source_name = "test.hlsl"};
 }
 
+static STRUCT(compile_info) with_option(STRUCT(compile_info) info, const STRUCT(compile_option) *option)
+{
+    info.options = option;
+    info.option_count = 1;
+    return info;
+}
+
 static STRUCT(code) text(const char *string) { return (STRUCT(code)){string, strlen(string)}; }
 
 static STRUCT(code) compile(STRUCT(compile_info) info)
@@ -74,6 +81,9 @@ static void test_refusals(STRUCT(code) dxbc)
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_ARGUMENT, "source_type");
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_TEXT)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
     check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
+    check_refusal(request(&hlsl, (STRUCT(code)){"x", ~(size_t)0}, V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "size");
+    check_refusal(request(&(STRUCT(hlsl_source_info)){.type = 99}, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_D3D_ASM)), VKD3D_ERROR_NOT_IMPLEMENTED, "type 99");
+    check_refusal(with_option(quiet, &(STRUCT(compile_option)){98, 1}), VKD3D_ERROR_NOT_IMPLEMENTED, "option 98");
     hlsl.profile = "ps_6_0";
     check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_6_0");
     quiet.log_level = V(LOG_NONE);
@@ -166,6 +176,100 @@ static void test_pipeline_state(void)
     code = from_hlsl("[numthreads(2, 3, 4)] void main() {}", "cs_5_0", V(TARGET_D3D_ASM), &group);
     CHECK(strstr(code.code, "dcl_thread_group 2, 3, 4") && group.x == 2 && group.y == 3 && group.z == 4);
     vkd3d_shader_free_shader_code(&code);
+}
+
+static void test_bump_mapping(void)
+{
+    enum { OP_F_DIV = 136 };
+    /* ps_1_1; tex t0; texbeml t1, t0; mov r0, t1 */
+    static const uint32_t tokens[] = {0xffff0101, 0x42, 0xb00f0000, 0x44, 0xb00f0001, 0xb0e40000, 0x1, 0x800f0000, 0xb0e40001, 0xffff};
+    static const STRUCT(parameter1) state[] =
+    {
+        {V(PARAMETER_NAME_BUMP_MATRIX_1), V(PARAMETER_TYPE_SPECIALIZATION_CONSTANT), V(PARAMETER_DATA_TYPE_FLOAT32_VEC4), {.specialization_constant.id = 10}},
+        {V(PARAMETER_NAME_BUMP_LUMINANCE_SCALE_1), V(PARAMETER_TYPE_SPECIALIZATION_CONSTANT), V(PARAMETER_DATA_TYPE_FLOAT32), {.specialization_constant.id = 20}},
+        {V(PARAMETER_NAME_BUMP_LUMINANCE_OFFSET_1), V(PARAMETER_TYPE_SPECIALIZATION_CONSTANT), V(PARAMETER_DATA_TYPE_FLOAT32), {.specialization_constant.id = 30}},
+        {V(PARAMETER_NAME_BUMP_MATRIX_0), V(PARAMETER_TYPE_SPECIALIZATION_CONSTANT), V(PARAMETER_DATA_TYPE_FLOAT32_VEC4), {.specialization_constant.id = 40}},
+        {V(PARAMETER_NAME_PROJECTED_TEXTURE_MASK), V(PARAMETER_TYPE_IMMEDIATE_CONSTANT), V(PARAMETER_DATA_TYPE_UINT32), {.immediate_constant.u.u32 = 1}},
+    };
+
+    for (int is_projected = 0; is_projected < 2; ++is_projected)
+    {
+        STRUCT(scan_descriptor_info) found = {TYPE(SCAN_DESCRIPTOR_INFO)};
+        STRUCT(parameter_info) parameters = {TYPE(PARAMETER_INFO), &found, state, COUNT(state) - !is_projected};
+        STRUCT(code) code = compile(request(&parameters, (STRUCT(code)){tokens, sizeof(tokens)}, V(SOURCE_D3D_BYTECODE), V(TARGET_SPIRV_BINARY)));
+
+        CHECK(has(code, OP_DECORATE, SPEC_ID, 13) && has(code, OP_DECORATE, SPEC_ID, 20) && has(code, OP_DECORATE, SPEC_ID, 30));
+        CHECK(!has(code, OP_DECORATE, SPEC_ID, 40));
+        CHECK_EQUAL(has(code, OP_F_DIV, ANY, ANY), is_projected);
+        /* Two textures and their samplers, and no buffer. */
+        CHECK_EQUAL(found.descriptor_count, 4);
+        vkd3d_shader_free_scan_descriptor_info(&found);
+        vkd3d_shader_free_shader_code(&code);
+    }
+}
+
+static void test_denormals(STRUCT(code) dxbc)
+{
+    enum { PRESERVE = 4459, FLUSH_TO_ZERO = 4460 };
+    static const enum vkd3d_shader_spirv_extension controls = V(SPIRV_EXTENSION_KHR_FLOAT_CONTROLS);
+    static const STRUCT(compile_option) preserve = {V(COMPILE_OPTION_DENORMAL_MODE_F32), V(DENORMAL_MODE_PRESERVE)};
+    STRUCT(scan_denormal_mode_info) found = {TYPE(SCAN_DENORMAL_MODE_INFO)};
+    STRUCT(spirv_target_info) target = {TYPE(SPIRV_TARGET_INFO), .next = &found, .extensions = &controls, .extension_count = 1};
+    STRUCT(compile_info) info = request(&target, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY));
+
+    STRUCT(code) code = compile(info);
+    CHECK(!has(code, OP_EXECUTION_MODE, FLUSH_TO_ZERO, ANY) && found.f32_denormal_mode == V(DENORMAL_MODE_ANY));
+    vkd3d_shader_free_shader_code(&code);
+    code = compile(with_option(info, &(STRUCT(compile_option)){V(COMPILE_OPTION_API_VERSION), V(API_VERSION_2_0)}));
+    CHECK(has(code, OP_EXECUTION_MODE, FLUSH_TO_ZERO, 32) && found.f32_denormal_mode == V(DENORMAL_MODE_FLUSH_TO_ZERO));
+    vkd3d_shader_free_shader_code(&code);
+    code = compile(with_option(info, &preserve));
+    CHECK(has(code, OP_EXECUTION_MODE, PRESERVE, 32) && !has(code, OP_EXECUTION_MODE, FLUSH_TO_ZERO, ANY));
+    vkd3d_shader_free_shader_code(&code);
+    target.extension_count = 0;
+    check_refusal(with_option(info, &preserve), VKD3D_ERROR_INVALID_ARGUMENT, "FLOAT_CONTROLS");
+}
+
+static void test_leniency(void)
+{
+    static const struct { const char *profile, *source, *listed; unsigned compatibility; } cases[] =
+    {
+        {"vs_2_a", "float4 k[200]; float4 main(float4 p : POSITION) : POSITION { [unroll] for (int i = 0; i < 200; ++i) p = frac(p * k[i]); return p; }", "c199"},
+        {"ps_4_0", "float4 k; float4 main() : SV_Target { k *= k; return k; }", "mul o0"},
+        {"ps_4_0", "sampler2D s; float4 main(float2 at : AT) : SV_Target { return tex2D(s, at); }", "sample o0"},
+        {"ps_5_1", "float4 main() : COLOR { return 1; }", "SV_Target", V(COMPILE_OPTION_BACKCOMPAT_MAP_SEMANTIC_NAMES)},
+        {"ps_2_0", "double4 k; float4 main() : COLOR { return k * 0.25L; }", "0.25", V(COMPILE_OPTION_DOUBLE_AS_FLOAT_ALIAS)},
+    };
+
+    for (size_t index = 0; index < COUNT(cases); ++index)
+    {
+        STRUCT(compile_option) option = {V(COMPILE_OPTION_BACKWARD_COMPATIBILITY), cases[index].compatibility};
+        STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .profile = cases[index].profile};
+        STRUCT(compile_info) info = with_option(request(&hlsl, text(cases[index].source), V(SOURCE_HLSL), V(TARGET_D3D_ASM)), &option);
+        STRUCT(code) listing = compile(info);
+
+        CHECK(strstr(listing.code, cases[index].listed));
+        vkd3d_shader_free_shader_code(&listing);
+        option.value = V(COMPILE_OPTION_CONST_GLOBAL_UNIFORMS);
+        if (index == 1)
+            check_refusal(info, VKD3D_ERROR_INVALID_SHADER, "X3025");
+    }
+}
+
+static void test_effect_source(void)
+{
+    const char *profiles[] = {"fx_2_0", "fx_4_0"};
+
+    for (size_t index = 0; index < COUNT(profiles); ++index)
+    {
+        STRUCT(code) effect = from_hlsl("technique first { pass only {} } technique10 second { pass only {} }", profiles[index], V(TARGET_FX), NULL);
+        STRUCT(code) listing = compile(request(NULL, effect, V(SOURCE_FX), V(TARGET_D3D_ASM)));
+
+        CHECK(strstr(listing.code, "pass only"));
+        vkd3d_shader_free_shader_code(&listing);
+        vkd3d_shader_free_shader_code(&effect);
+    }
+    check_refusal(request(NULL, text("technique"), V(SOURCE_FX), V(TARGET_D3D_ASM)), VKD3D_ERROR_INVALID_ARGUMENT, "no effect");
 }
 
 static void test_linking(void)
@@ -292,7 +396,7 @@ int main(void)
     unsigned major, minor, count;
     STRUCT(code) dxbc = from_hlsl(pixel_shader, "ps_5_0", V(TARGET_DXBC_TPF), NULL);
 
-    CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 1 && minor == 17);
+    CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 2 && minor == 0);
     CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
     CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
     CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_NONE), &count) && !count);
@@ -300,6 +404,10 @@ int main(void)
     test_scan(dxbc);
     test_bindings(dxbc);
     test_pipeline_state();
+    test_bump_mapping();
+    test_denormals(dxbc);
+    test_leniency();
+    test_effect_source();
     test_linking();
     test_unwritten_diffuse();
     test_preprocess();

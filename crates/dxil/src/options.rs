@@ -1,6 +1,7 @@
 //! What the caller may choose about DXIL.
 
 use ferrofx_base::Version;
+pub use ferrofx_ir::Denormals;
 
 /// DXC's switches that concern only DXIL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub struct Options {
     pub auto_binding_space: Option<u32>,
     /// `-flegacy-resource-reservation`: a resource with a `register()` keeps it even if it is not used.
     pub reserve_unused_registers: bool,
-    /// `-denorm`, from shader model 6.2.
+    /// `-denorm`, for 32-bit floats, from shader model 6.2.
     pub denormals: Denormals,
     /// Which functions a library has.
     pub exports: Exports,
@@ -39,17 +40,4 @@ pub enum Exports {
     EntryPoints,
     /// `-exports`: only these. Each is a name to export, and the function's own name. Either may be a mangled symbol.
     Listed(Vec<(String, String)>),
-}
-
-/// What 32-bit arithmetic does with a denormal number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Denormals {
-    /// As the device likes.
-    #[default]
-    Any,
-    /// Keeps it.
-    Preserve,
-    /// Takes it for zero.
-    FlushToZero,
 }

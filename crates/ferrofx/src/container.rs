@@ -54,6 +54,12 @@ pub fn is_container(bytes: &[u8]) -> bool {
     Container::is_container(bytes)
 }
 
+/// Whether the bytes are an effect, bare or in a container.
+pub fn is_effect(bytes: &[u8]) -> bool {
+    ferrofx_d3d::effect::is_bare_effect(bytes)
+        || chunks(bytes).is_ok_and(|all| all.iter().any(|chunk| chunk.tag == Tag::FX10))
+}
+
 /// A container's chunks, in its own order.
 pub fn chunks(container: &[u8]) -> Result<Vec<Chunk<'_>>, Error> {
     Ok(chunks_of(&Container::read(container)?))

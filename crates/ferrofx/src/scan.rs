@@ -11,7 +11,7 @@ use ferrofx_ir::{self as ir, Count, Op, Usage, View};
 
 use crate::Shader;
 use crate::desc::{ParameterDesc, Signatures};
-use crate::spirv::{Register, RegisterClass};
+use crate::spirv::{Denormals, Register, RegisterClass};
 
 /// Declares a public enum with the variants of one of the IR's, which stays free to change.
 macro_rules! mirrors {
@@ -119,6 +119,8 @@ pub struct Resource {
     pub has_atomics: bool,
     /// Whether the code uses its counter.
     pub has_counter: bool,
+    /// Whether it is the buffer for `ps_1_x`'s bump mapping, which [`Bump`](crate::spirv::Bump) can replace.
+    pub is_bump_state: bool,
 }
 
 /// What a resource holds.
@@ -152,7 +154,12 @@ pub struct SamplerPair {
 impl Shader {
     /// Its resources, in the order of their declarations.
     pub fn resources(&self) -> Vec<Resource> {
-        self.ir.interface.resources.iter().filter_map(resource).collect()
+        self.ir.interface.resources.iter().filter_map(|it| resource(&self.ir, it)).collect()
+    }
+
+    /// What it expects of denormal 32-bit floats. Direct3D flushes them, unless DXIL says otherwise.
+    pub fn denormals(&self) -> Denormals {
+        self.ir.interface.settings.denormals.unwrap_or(Denormals::FlushToZero)
     }
 
     /// Every pair that the code uses, in the order of the registers. A register that is chosen at run time
@@ -215,7 +222,7 @@ impl Shader {
     }
 }
 
-fn resource(resource: &ir::Resource) -> Option<Resource> {
+fn resource(shader: &ir::Shader, resource: &ir::Resource) -> Option<Resource> {
     use ir::ResourceKind as Kind;
     let (class, contents) = match resource.kind {
         Kind::ConstantBuffer(_) => (RegisterClass::Constants, Contents::Constants),
@@ -238,6 +245,7 @@ fn resource(resource: &ir::Resource) -> Option<Resource> {
         is_read: uses(Usage::READ | Usage::ATOMIC),
         has_atomics: uses(Usage::ATOMIC),
         has_counter: uses(Usage::COUNTER),
+        is_bump_state: shader.is_bump_state(resource),
     })
 }
 

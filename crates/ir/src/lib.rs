@@ -70,6 +70,15 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Whether it is the buffer that `ps_1_x` bytecode reads its bump mapping from. Each texture stage has two
+    /// registers there: the matrix, and then the luminance's scale and offset.
+    pub fn is_bump_state(&self, resource: &Resource) -> bool {
+        const SLOT: u32 = 3;
+        !self.profile.at_least(2, 0)
+            && matches!(resource.kind, ResourceKind::ConstantBuffer(_))
+            && resource.slot == Some(SLOT)
+    }
+
     /// For a back end, before it starts: refuses a shader that has an operation of shader model 6.
     pub fn refuse_model_6(&self, target: &str) -> Result<(), Diagnostic> {
         for body in &self.bodies {

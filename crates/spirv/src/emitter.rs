@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, IdVec, SourceMap, Span};
 use ferrofx_ir::analysis::{Facts, Ranges};
-use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
+use ferrofx_ir::{Denormals, Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode};
 
@@ -158,6 +158,7 @@ impl<'a> Emitter<'a> {
     pub fn end_entry_point(&mut self) {
         const MAXIMALLY_RECONVERGES: u32 = 6023;
         self.preserve_special_floats();
+        self.set_denormal_modes();
         const REQUIRE_FULL_QUADS: u32 = 5089;
         const QUAD_CONTROL: u32 = 5087;
         let has_full_quads = self.shader.interface.settings.waves_include_helpers
@@ -170,6 +171,21 @@ impl<'a> Emitter<'a> {
         if has_full_quads || self.dxc.is_some_and(|dxc| dxc.reconverges_maximally) {
             self.w.extension("SPV_KHR_maximal_reconvergence", Capability::Shader);
             self.w.numbered_mode(MAXIMALLY_RECONVERGES, &[]);
+        }
+    }
+
+    fn set_denormal_modes(&mut self) {
+        let widths = [(Num::Half, 16), (Num::Float, 32), (Num::Double, 64)];
+        for ((num, bits), denormals) in widths.into_iter().zip(self.options.denormals) {
+            let (capability, mode) = match denormals {
+                Denormals::Any => continue,
+                Denormals::Preserve => (Capability::DenormPreserve, ExecutionMode::DenormPreserve),
+                Denormals::FlushToZero => (Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero),
+            };
+            if self.w.has_type(num) {
+                self.w.extension("SPV_KHR_float_controls", capability);
+                self.w.mode(mode, &[bits]);
+            }
         }
     }
 

@@ -15,6 +15,10 @@ use crate::raw::{self, Macro};
 /// `D3DCOMPILE_FLAGS2_FORCE_ROOT_SIGNATURE_1_0`.
 const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
 
+/// Versions, as in `d3dcompiler_43.dll`.
+const JUNE_2010: u32 = 43;
+const LATEST: u32 = 47;
+
 /// The arguments that every call has.
 struct Call<'a> {
     text: &'a [u8],
@@ -75,6 +79,7 @@ impl Call<'_> {
         entry: *const c_char,
         target: *const c_char,
         flags: [u32; 2],
+        version: u32,
     ) -> HResult {
         // SAFETY: each is null or the caller's NUL-terminated string.
         let (entry, Some(target)) = (unsafe { raw::text(entry) }, unsafe { raw::text(target) })
@@ -91,8 +96,9 @@ impl Call<'_> {
             return D3DERR_INVALIDCALL;
         }
         let pipeline = |source: Source<'_>| {
-            let mut options =
-                Options::for_fxc(&target)?.flags(CompileFlags::from_bits_retain(flags[0]));
+            let mut options = Options::for_fxc(&target)?;
+            options.flags = CompileFlags::from_bits_retain(flags[0]) - CompileFlags::OWN;
+            options.flags.set(CompileFlags::DOUBLE_AS_FLOAT, version <= JUNE_2010);
             options.entry = entry.unwrap_or_default().into();
             match options.profile.stage {
                 Stage::Effect => options.effect_flags = flags[1],
@@ -134,7 +140,7 @@ exports! {
         // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
             with_call((text, size, name), (macros, include), (code, messages), |call| {
-                call.compile(entry, target, [flags, more_flags])
+                call.compile(entry, target, [flags, more_flags], LATEST)
             })
         }
     }
@@ -142,8 +148,23 @@ exports! {
     fn D3DCompile2(
         text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
         include: *mut Include, entry: *const c_char, target: *const c_char, flags: u32,
-        more_flags: u32, secondary_flags: u32, secondary: *const c_void, _secondary_size: usize,
+        more_flags: u32, secondary_flags: u32, secondary: *const c_void, secondary_size: usize,
         code: BlobOut, messages: BlobOut,
+    ) -> HResult {
+        // SAFETY: every pointer is passed on as the caller gave it, in the same role.
+        unsafe {
+            D3DCompile2VKD3D(
+                text, size, name, macros, include, entry, target, flags, more_flags, secondary_flags,
+                secondary, secondary_size, code, messages, LATEST,
+            )
+        }
+    }
+
+    fn D3DCompile2VKD3D(
+        text: *const u8, size: usize, name: *const c_char, macros: *const Macro,
+        include: *mut Include, entry: *const c_char, target: *const c_char, flags: u32,
+        more_flags: u32, secondary_flags: u32, secondary: *const c_void, _secondary_size: usize,
+        code: BlobOut, messages: BlobOut, version: u32,
     ) -> HResult {
         // SAFETY: every pointer is passed on as the caller gave it, in the same role.
         unsafe {
@@ -152,7 +173,7 @@ exports! {
                     call.run(|_| Err(Error::not_implemented("secondary data")));
                     return E_NOTIMPL;
                 }
-                call.compile(entry, target, [flags, more_flags])
+                call.compile(entry, target, [flags, more_flags], version)
             })
         }
     }
@@ -174,7 +195,7 @@ exports! {
                 Ok(text) => {
                     let name = &path.to_string_lossy();
                     let call = Call { text, name, macros, include, result: code, messages };
-                    call.compile(entry, target, [flags, more_flags])
+                    call.compile(entry, target, [flags, more_flags], LATEST)
                 }
                 Err(error) => file_error(error),
             }

@@ -50,8 +50,8 @@ pub trait Chained {
 }
 
 macro_rules! chained {
-    ($($name:ident = $tag:literal { $($field:ident: $ty:ty),* $(,)? })*) => {$(
-        #[repr(C)]
+    ($($name:ident = $tag:literal { $($field:ident: $ty:ty),* $(,)? })*) => {
+        $(#[repr(C)]
         #[cfg_attr(not(feature = "cross"), allow(dead_code))]
         pub struct $name {
             pub link: Link,
@@ -60,8 +60,10 @@ macro_rules! chained {
 
         impl Chained for $name {
             const TAG: u32 = $tag;
-        }
-    )*};
+        })*
+
+        const TAGS: &[u32] = &[$($tag),*];
+    };
 }
 
 chained! {
@@ -112,6 +114,7 @@ chained! {
     ScanTessellator = 13 { output_primitive: u32, partitioning: u32 }
     ScanThreadGroup = 14 { size: [u32; 3] }
     LegacySourceInfo = 15 { texture_dimensions: [u32; 6], shadow_samplers: u32 }
+    ScanDenormals = 16 { modes: [u32; 3] }
     TextTargetInfo = 0x4658_0000 {
         version: *const c_char,
         entry_name: *const c_char,
@@ -157,6 +160,19 @@ impl CompileInfo {
         unsafe { self.find_mut::<T>().as_ref() }
     }
 
+    /// The first option or chained structure that no version up to 2.0 has.
+    pub unsafe fn unknown_request(&self) -> Option<String> {
+        // SAFETY: the caller promises `option_count` options.
+        let options = unsafe { raw::slice(self.options, self.option_count as usize) };
+        let last = OptionName::DenormalsOfDouble as u32;
+        if let Some([name, _]) = options.iter().find(|option| !(1..=last).contains(&option[0])) {
+            return Some(format!("compile option {name}"));
+        }
+        // SAFETY: each `next` is null or points to a structure that starts with a `Link`.
+        let mut chain = std::iter::successors(Some(&self.link), |link| unsafe { link.next.as_ref() });
+        chain.find(|link| !TAGS.contains(&link.tag)).map(|link| format!("structure type {}", link.tag))
+    }
+
     /// The last value given for an option.
     pub unsafe fn option(&self, name: OptionName) -> Option<u32> {
         // SAFETY: the caller promises `option_count` options.
@@ -170,6 +186,7 @@ pub enum OptionName {
     StripDebug = 1,
     BufferUav = 2,
     Formatting = 3,
+    ApiVersion = 4,
     TypedUav = 5,
     WriteTessGeomPointSize = 6,
     PackMatrixOrder = 7,
@@ -178,12 +195,16 @@ pub enum OptionName {
     Features = 10,
     ChildEffect = 11,
     WarnOfTruncation = 12,
+    DenormalsOfHalf = 14,
+    DenormalsOfFloat = 15,
+    DenormalsOfDouble = 16,
 }
 
 pub mod source_type {
     pub const TPF: u32 = 1;
     pub const HLSL: u32 = 2;
     pub const D3D_BYTECODE: u32 = 3;
+    pub const FX: u32 = 5;
     pub const DXIL: u32 = 4;
 }
 

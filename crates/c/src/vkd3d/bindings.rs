@@ -137,9 +137,14 @@ unsafe fn given(
     map
 }
 
+/// The resources that the caller binds. It gives the state of bump mapping as parameters.
+pub fn bound(shader: &Shader) -> impl Iterator<Item = ferrofx::scan::Resource> {
+    shader.resources().into_iter().filter(|it| !it.is_bump_state)
+}
+
 /// The interface's default: set 0, and a binding for each descriptor and counter in order.
 fn sequential(shader: &Shader) -> impl Iterator<Item = Binding> {
-    let runs = shader.resources().into_iter().flat_map(|it| {
+    let runs = bound(shader).flat_map(|it| {
         let counter = Register { class: RegisterClass::Counter, ..it.register };
         let registers = [it.register].into_iter().chain(it.has_counter.then_some(counter));
         registers.map(move |register| (register, it.count.unwrap_or(u32::MAX)))

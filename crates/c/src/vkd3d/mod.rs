@@ -40,7 +40,7 @@ use self::abi::{Chained, CompileInfo, OptionName, ShaderCode, source_type, targe
 use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
 use crate::{COMPILER, raw};
 
-const VERSION: &str = concat!("vkd3d-shader 1.17 (ferrofx ", env!("CARGO_PKG_VERSION"), ")\0");
+const VERSION: &str = concat!("vkd3d-shader 2.0 (ferrofx ", env!("CARGO_PKG_VERSION"), ")\0");
 const FORMAT_OFFSETS: u32 = 4;
 
 fn targets(source: u32) -> &'static [u32] {
@@ -50,6 +50,7 @@ fn targets(source: u32) -> &'static [u32] {
         source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL => {
             &[SPIRV, ASM, GLSL, MSL, WGSL]
         }
+        source_type::FX => return &[ASM],
         _ => return &[],
     };
     if cfg!(feature = "cross") { all } else { &all[..all.len() - TEXTS.len()] }
@@ -112,7 +113,7 @@ unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<Sh
 
 unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    let options = unsafe { source::bytecode_options(info) };
+    let options = unsafe { source::bytecode_options(info) }?;
     // Only text is bound by name.
     Ok(match target_type::TEXTS.contains(&info.target_type) {
         true => COMPILER.lift(bytecode, &options)?,
@@ -137,6 +138,11 @@ unsafe fn with_info(
                 ));
             }
             scan::clear(info);
+            if let Some(what) = info.unknown_request() {
+                return Err(Failure::not_implemented(what));
+            } else if isize::try_from(info.source.size).is_err() {
+                return Err(Failure::argument("the source's size is past that of any memory"));
+            }
             work(info, messages)
         })
     }
@@ -150,8 +156,9 @@ unsafe fn give_list(list: &'static [u32], count: *mut u32) -> *const u32 {
 
 exports! {
     fn vkd3d_shader_compile(info: *const CompileInfo, code: *mut ShaderCode, messages: *mut *mut c_char) -> c_int {
+        let code = result_place(code, ShaderCode::EMPTY);
         with_info(info, messages, |info, messages| {
-            let code = result_place(code, ShaderCode::EMPTY)?;
+            let code = code?;
             *code = compile(info, messages)?;
             Ok(())
         })
@@ -165,8 +172,9 @@ exports! {
     }
 
     fn vkd3d_shader_preprocess(info: *const CompileInfo, code: *mut ShaderCode, messages: *mut *mut c_char) -> c_int {
+        let code = result_place(code, ShaderCode::EMPTY);
         with_info(info, messages, |info, messages| {
-            let code = result_place(code, ShaderCode::EMPTY)?;
+            let code = code?;
             *code = ShaderCode::copied(&source::run(info, messages, |source| COMPILER.preprocess(source))?);
             Ok(())
         })
@@ -190,13 +198,13 @@ exports! {
     }
 
     fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) -> *const c_char {
-        raw::store(major, || 1);
-        raw::store(minor, || 17);
+        raw::store(major, || 2);
+        raw::store(minor, || 0);
         VERSION.as_ptr().cast()
     }
 
     fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
-        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE, source_type::DXIL], count)
+        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE, source_type::FX, source_type::DXIL], count)
     }
 
     fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {

@@ -1,6 +1,6 @@
 //! Shader parameters as fixed-function state.
 
-use ferrofx::spirv::{self, Comparison, FixedFunction, Fog, FogMode, FogSource, Slot};
+use ferrofx::spirv::{self, Bump, Comparison, FixedFunction, Fog, FogMode, FogSource, Slot};
 
 use super::abi::{CompileInfo, Parameter, ParameterInfo, SpirvTargetInfo};
 use super::call::{Failure, Outcome};
@@ -21,6 +21,10 @@ const FOG_COLOUR: u32 = 19;
 const FOG_END: u32 = 20;
 const FOG_SCALE: u32 = 21;
 const FOG_SOURCE: u32 = 22;
+const FIRST_BUMP_MATRIX: u32 = 23;
+const FIRST_LUMINANCE_SCALE: u32 = 29;
+const FIRST_LUMINANCE_OFFSET: u32 = 35;
+const PROJECTED_TEXTURES: u32 = 41;
 
 /// A type that a parameter can have.
 trait Data: Sized {
@@ -107,6 +111,18 @@ impl Parameters<'_> {
         })
     }
 
+    fn bump(&self) -> Outcome<[Bump; 6]> {
+        let zero = spirv::Parameter::Value(0.0);
+        let matrix = spirv::Parameter::Value([0.0; 4]);
+        let mut stages = [Bump { matrix, luminance_scale: zero, luminance_offset: zero }; 6];
+        for (stage, number) in stages.iter_mut().zip(0..) {
+            stage.matrix = self.or(FIRST_BUMP_MATRIX + number, [0.0; 4])?;
+            stage.luminance_scale = self.or(FIRST_LUMINANCE_SCALE + number, 0.0)?;
+            stage.luminance_offset = self.or(FIRST_LUMINANCE_OFFSET + number, 0.0)?;
+        }
+        Ok(stages)
+    }
+
     fn fog(&self) -> Outcome<Option<Fog>> {
         let modes = [None, Some(FogMode::Exp), Some(FogMode::Exp2), Some(FogMode::Linear)];
         let Some(mode) = self.choice(FOG_MODE, 0, &modes)? else { return Ok(None) };
@@ -115,7 +131,7 @@ impl Parameters<'_> {
     }
 }
 
-pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
+unsafe fn given(info: &CompileInfo) -> Outcome<Parameters<'_>> {
     let given = Parameters(
         // SAFETY: each link of the chain in `info` has the type that its tag names.
         match unsafe { (info.find::<ParameterInfo>(), info.find::<SpirvTargetInfo>()) } {
@@ -133,7 +149,23 @@ pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
             (None, None) => Vec::new(),
         },
     );
+    match given.0.iter().find(|parameter| parameter.name > PROJECTED_TEXTURES) {
+        Some(unknown) => Err(Failure::not_implemented(format!("shader parameter {}", unknown.name))),
+        None => Ok(given),
+    }
+}
+
+/// A bit for each texture whose coordinates `ps_1_1` to `ps_1_3` divide by their w.
+pub unsafe fn projected_textures(info: &CompileInfo) -> Outcome<u32> {
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    unsafe { given(info) }?.fixed(PROJECTED_TEXTURES, 0)
+}
+
+pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    let given = unsafe { given(info) }?;
     let mut state = FixedFunction::default();
+    state.bump = Some(given.bump()?);
     state.sample_count = given.get(SAMPLE_COUNT)?;
     state.alpha_test = given.alpha_test()?;
     state.flat_shading = given.fixed(FLAT_INTERPOLATION, 0)? != 0;

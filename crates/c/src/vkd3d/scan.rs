@@ -8,7 +8,7 @@ use ferrofx::spirv::{Register, RegisterClass};
 
 use super::abi::*;
 use super::call::Outcome;
-use super::signature;
+use super::{bindings, signature, target};
 
 const NO_SAMPLER: RegisterName = [0, u32::MAX];
 
@@ -40,6 +40,7 @@ pub unsafe fn is_asked(info: &CompileInfo) -> bool {
             || info.find::<ScanCombinedSamplers>().is_some()
             || info.find::<ScanTessellator>().is_some()
             || info.find::<ScanThreadGroup>().is_some()
+            || info.find::<ScanDenormals>().is_some()
     }
 }
 
@@ -55,7 +56,7 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanDescriptors>().as_mut() } {
         scan.descriptors =
-            Array::copied(&Vec::from_iter(shader.resources().into_iter().map(descriptor)));
+            Array::copied(&Vec::from_iter(bindings::bound(shader).map(descriptor)));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
@@ -82,6 +83,12 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanThreadGroup>().as_mut() } {
         scan.size = shader.thread_group().unwrap_or_default();
+    }
+    // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
+    // it.
+    if let Some(scan) = unsafe { info.find_mut::<ScanDenormals>().as_mut() } {
+        // SAFETY: `info` points to `option_count` options.
+        scan.modes = unsafe { target::own_denormals(info, shader) }.map(|mode| mode as u32);
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use ferrofx::{
 
 use super::abi::*;
 use super::call::{Failure, Outcome};
+use super::parameters;
 use crate::{COMPILER, raw};
 
 struct Callbacks<'a> {
@@ -104,6 +105,8 @@ pub unsafe fn bytecode<'a>(
         (source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL, _) => {
             Err(Failure::argument("the code is not of the type that source_type names"))
         }
+        (source_type::FX, _) if ferrofx::container::is_effect(bytes) => Ok(bytes.into()),
+        (source_type::FX, _) => Err(Failure::argument("the code is no effect")),
         (0, _) => Err(Failure::argument("source_type is not set")),
         (other, _) => Err(Failure::not_implemented(format!("source type {other}"))),
     }
@@ -149,16 +152,27 @@ pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     options
         .flags
         .set(CompileFlags::PACK_MATRIX_COLUMN_MAJOR, option(OptionName::PackMatrixOrder) == 2);
-    options.flags.set(
-        CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY,
-        option(OptionName::BackwardCompatibility) & 1 != 0,
-    );
+    // Shader model 5.1 has no `/Gec`.
+    let old_names = match options.profile.at_least(5, 1) {
+        true => CompileFlags::LEGACY_SEMANTICS,
+        false => CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY,
+    };
+    let by_bit = [old_names, CompileFlags::DOUBLE_AS_FLOAT, CompileFlags::CONST_UNIFORMS];
+    for (bit, flag) in by_bit.into_iter().enumerate() {
+        options.flags.set(flag, option(OptionName::BackwardCompatibility) >> bit & 1 != 0);
+    }
+    options.flags |= CompileFlags::LENIENT;
     options.effect_flags = u32::from(option(OptionName::ChildEffect) != 0);
     Ok(options)
 }
 
-pub unsafe fn bytecode_options(info: &CompileInfo) -> BytecodeOptions {
+pub unsafe fn bytecode_options(info: &CompileInfo) -> Outcome<BytecodeOptions> {
     let mut options = BytecodeOptions::default();
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    let projected = unsafe { parameters::projected_textures(info) }?;
+    for (index, sampler) in options.samplers.iter_mut().enumerate() {
+        sampler.projected = projected >> index & 1 != 0;
+    }
     // SAFETY: each link of the chain in `info` has the type that its tag names.
     if let Some(legacy) = unsafe { info.find::<LegacySourceInfo>() } {
         for (index, sampler) in options.samplers.iter_mut().enumerate() {
@@ -170,5 +184,5 @@ pub unsafe fn bytecode_options(info: &CompileInfo) -> BytecodeOptions {
             };
         }
     }
-    options
+    Ok(options)
 }

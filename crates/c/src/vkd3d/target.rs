@@ -1,7 +1,7 @@
 //! The caller's options and chained structures as options for SPIR-V, with vkd3d's defaults.
 
 use ferrofx::spirv::{
-    self, Attribute, BufferKind, Environment, Features, Options, Spacing, Tessellator,
+    self, Attribute, BufferKind, Denormals, Environment, Features, Options, Spacing, Tessellator,
     TessellatorOutput, TransformFeedback, UavFormats,
 };
 use ferrofx::{Shader, Stage};
@@ -20,6 +20,8 @@ const EXTENSIONS: [(u32, Features); 5] = [
     (5, Features::FRAGMENT_INTERLOCK),
 ];
 
+const API_VERSION_2_0: u32 = 20;
+const FLOAT_CONTROLS: u32 = 6;
 const FEATURE_FLOAT64: u32 = 2;
 const OPENGL: u32 = 1;
 const VULKAN_1_0: u32 = 2;
@@ -60,10 +62,43 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
     // SAFETY: each link of the chain has the type that its tag names, with its arrays and strings.
     unsafe {
         environment(info.find(), shader, &mut options)?;
+        options.denormals = denormals(info, shader)?;
         options.next_stage =
             info.find().map(|map| next_stage(map, bytecode, shader)).transpose()?;
     }
     Ok(options)
+}
+
+/// By `vkd3d_shader_denormal_mode`.
+const DENORMAL_MODES: [Denormals; 3] = [Denormals::Any, Denormals::Preserve, Denormals::FlushToZero];
+
+/// The shader's modes for 16, 32 and 64 bits. The interface had none before 2.0.
+pub unsafe fn own_denormals(info: &CompileInfo, shader: &Shader) -> [Denormals; 3] {
+    // SAFETY: `info` points to `option_count` options.
+    match unsafe { info.option(OptionName::ApiVersion) } {
+        Some(API_VERSION_2_0..) => [Denormals::Any, shader.denormals(), Denormals::Any],
+        _ => Default::default(),
+    }
+}
+
+/// The caller's modes, and where it gives none, the shader's own if the device can be told.
+unsafe fn denormals(info: &CompileInfo, shader: &Shader) -> Outcome<[Denormals; 3]> {
+    use OptionName::{DenormalsOfDouble, DenormalsOfFloat, DenormalsOfHalf};
+    // SAFETY: each link of the chain has the type that its tag names, with its arrays.
+    let extensions = unsafe { info.find::<SpirvTargetInfo>().map(|it| it.extensions.items()) };
+    let has_controls = extensions.is_some_and(|it| it.contains(&FLOAT_CONTROLS));
+    // SAFETY: `info` points to `option_count` options.
+    let mut modes = if has_controls { unsafe { own_denormals(info, shader) } } else { Default::default() };
+    for (mode, name) in modes.iter_mut().zip([DenormalsOfHalf, DenormalsOfFloat, DenormalsOfDouble]) {
+        // SAFETY: `info` points to `option_count` options.
+        let Some(value) = (unsafe { info.option(name) }) else { continue };
+        let invalid = || Failure::argument(format!("{value} is no denormal mode"));
+        *mode = *DENORMAL_MODES.get(value as usize).ok_or_else(invalid)?;
+        if *mode != Denormals::Any && !has_controls {
+            return Err(Failure::argument("a denormal mode needs the extension KHR_FLOAT_CONTROLS"));
+        }
+    }
+    Ok(modes)
 }
 
 /// What the chain says of the state around the shader, for any target.
@@ -85,7 +120,7 @@ unsafe fn environment(
 ) -> Outcome {
     let is_model_6 = shader.profile().at_least(6, 0);
     options.environment = if is_model_6 { Environment::Vulkan1_1 } else { Environment::Vulkan1_0 };
-    // The interface has no way to say that the device has this.
+    // The interface has no way to say that the device can preserve NaNs and infinities.
     options.missing |= Features::FLOAT_CONTROLS;
     let Some(target) = target else {
         options.missing |= Features::DEMOTE_TO_HELPER;

@@ -25,7 +25,7 @@ struct Describer<'a> {
 
 pub(super) fn describe(shader: &Shader) -> Result<Rdef, Diagnostic> {
     let (profile, interface) = (shader.profile, &shader.interface);
-    let mut flags = shader.flags | CompileFlags::NO_PRESHADER;
+    let mut flags = (shader.flags - CompileFlags::OWN) | CompileFlags::NO_PRESHADER;
     if profile.has(Features::DESCRIPTOR_RANGES)
         && !flags.contains(CompileFlags::ALL_RESOURCES_BOUND)
     {

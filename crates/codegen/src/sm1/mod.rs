@@ -111,6 +111,8 @@ pub(crate) fn emit_level_9(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
 
 /// No plan can save code that is this many times too long.
 const HOPELESS: u32 = 2;
+/// What any reader of the bytecode has room for.
+const MOST_TEMPORARIES: u32 = 32;
 /// Allocation goes on past a profile's limit, so that too many slots are reported first.
 const TRACED_TEMPORARIES: u32 = 1024;
 
@@ -136,6 +138,8 @@ fn generate<T>(
         Ok((program, description, temporaries))
     };
     let mut errors: Vec<Diagnostic> = Vec::new();
+    // What a lenient caller gets if no plan fits the profile.
+    let mut oversized = None;
     let usual = Plan::usual(target);
     let frugal = std::iter::once_with(|| Plan::frugal(target)).flatten();
     for (number, plan) in usual.into_iter().chain(frugal).enumerate() {
@@ -157,11 +161,15 @@ fn generate<T>(
             Ok(()) => return Ok((program, description)),
             Err(error) => errors.push(error),
         }
-        if number < usual.len() && program.slots().total() > HOPELESS * target.capabilities.slots {
+        let is_hopeless = program.slots().total() > HOPELESS * target.capabilities.slots;
+        if target.flags.contains(CompileFlags::LENIENT) && temporaries <= MOST_TEMPORARIES {
+            oversized.get_or_insert((program, description));
+        }
+        if number < usual.len() && is_hopeless {
             break;
         }
     }
-    Err(located(explain(errors), span))
+    oversized.ok_or_else(|| located(explain(errors), span))
 }
 
 fn check(program: &Program, temporaries: u32, target: Sm1Target) -> Result<(), Diagnostic> {

@@ -11,6 +11,8 @@ pub struct StageSettings {
     pub derivative_group: Option<DerivativeGroup>,
     /// `[WaveSize]`: the least, the most and the preferred. Those that it leaves out are 0.
     pub wave_size: Option<[u32; 3]>,
+    /// Of 32-bit floats, as DXIL states it.
+    pub denormals: Option<Denormals>,
     pub early_depth_stencil: bool,
     /// `[WaveOpsIncludeHelperLanes]`.
     pub waves_include_helpers: bool,
@@ -123,3 +125,15 @@ pub const SAMPLE_POSITIONS: [[i8; 2]; 31] = [
     [1, 1], [-1, -3], [-3, 2], [4, -1], [-5, -2], [2, 5], [5, 3], [3, -5],
     [-2, 6], [0, -7], [-4, -6], [-6, 4], [-8, 0], [7, -4], [6, 7], [-7, -8],
 ];
+
+/// What arithmetic does with a denormal number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    /// As the device likes.
+    #[default]
+    Any,
+    /// Keeps it.
+    Preserve,
+    /// Takes it for zero.
+    FlushToZero,
+}

@@ -143,19 +143,26 @@ fn system_value(kind: SemanticKind) -> SystemValue {
 }
 
 const HELPERS: &str = "waveops-include-helper-lanes";
+const DENORMALS: &str = "fp32-denorm-mode";
 
-fn has_attribute(program: &Program<'_>, function: FunctionId, key: &str) -> bool {
+fn attribute<'a>(program: &Program<'a>, function: FunctionId, key: &str) -> Option<&'a str> {
     let (module, target) = (program.module, AttributeTarget::Function);
-    let group = module.attributes.group(module.functions[function].attributes, target);
-    group.is_some_and(|group| group.strings.iter().any(|it| it.0 == key))
+    let group = module.attributes.group(module.functions[function].attributes, target)?;
+    group.strings.iter().find(|it| it.0 == key).map(|it| it.1.as_str())
 }
 
 pub(super) fn settings(program: &Program<'_>, entry: &Entry) -> Result<StageSettings> {
     let (flags, stage) = (program.description.flags | entry.flags, entry.kind.stage());
+    let stated = |key| attribute(program, entry.function?, key);
     let mut settings = StageSettings {
         early_depth_stencil: flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL),
         thread_group: entry.thread_group.filter(|_| stage.has_groups()).unwrap_or_default(),
-        waves_include_helpers: entry.function.is_some_and(|it| has_attribute(program, it, HELPERS)),
+        waves_include_helpers: stated(HELPERS).is_some(),
+        denormals: stated(DENORMALS).map(|mode| match mode {
+            "preserve" => Denormals::Preserve,
+            "ftz" => Denormals::FlushToZero,
+            _ => Denormals::Any,
+        }),
         ..StageSettings::default()
     };
     let threads = settings.thread_group.iter().fold(1u64, |all, &it| all.saturating_mul(it.into()));

@@ -71,7 +71,7 @@ pub fn effect(
 fn half_global(unit: &Unit, flags: CompileFlags) -> Option<Span> {
     let mut globals = unit.globals.iter().map(|global| &global.declaration);
     let half = globals.find(|it| it.ty.numeric_scalar() == Some(Scalar::Half))?;
-    (!flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)).then_some(half.span)
+    (!flags.allows_legacy_code()).then_some(half.span)
 }
 
 /// Goes on after an error, so that one run shows those of several shaders.

@@ -1,6 +1,6 @@
 //! Assignments, and what may be assigned.
 
-use ferrofx_base::{Code, Diagnostic, Features, Span};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::{Node, Operand};
@@ -197,7 +197,8 @@ impl Checker<'_> {
             PlaceRoot::Global(id) => {
                 let global = &self.unit[id];
                 !global.declaration.modifiers.contains(Modifiers::CONST)
-                    && (global.storage != Storage::Uniform || self.is_compatible())
+                    && (global.storage != Storage::Uniform
+                        || self.flags.allows_legacy_code() && !self.flags.contains(CompileFlags::CONST_UNIFORMS))
             }
             PlaceRoot::Resource(ty) => {
                 matches!(self.unit.types.get(ty), Type::Uav { .. })

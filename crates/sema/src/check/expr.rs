@@ -103,6 +103,9 @@ impl Checker<'_> {
                 FloatSuffix::None => number(value.into(), Scalar::Float).untyped_if(true),
                 FloatSuffix::Half => number(value.into(), Scalar::Half),
                 FloatSuffix::Float => number(value.into(), Scalar::Float),
+                FloatSuffix::Double if self.profile.takes_double_for_float(self.flags) => {
+                    number(value.into(), Scalar::Float)
+                }
                 FloatSuffix::Double => number(value.into(), Scalar::Double),
             }),
             Syntax::String(text) => {

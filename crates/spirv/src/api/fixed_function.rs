@@ -33,6 +33,16 @@ pub struct FixedFunction {
     pub fog: Option<Fog>,
     /// What a vertex shader writes to its `FOG` output.
     pub fog_source: FogSource,
+    /// The state of `texbem`, `texbeml` and `bem`, by texture stage. Without it, that is in constant buffer 3.
+    pub bump: Option<[Bump; 6]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bump {
+    /// `D3DTSS_BUMPENVMAT00`, `01`, `10` and `11`.
+    pub matrix: Parameter<[f32; 4]>,
+    pub luminance_scale: Parameter<f32>,
+    pub luminance_offset: Parameter<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,7 @@
 //! What the caller chooses about a SPIR-V module, and about the languages that are made from one.
 
+pub use ferrofx_ir::Denormals;
+
 use crate::{
     Attribute, BindingLayout, BindingMap, FixedFunction, ImageFormat, Language, Preset, Selector,
 };
@@ -42,6 +44,8 @@ pub struct Options {
     pub robust_device: bool,
     /// Multiplies as IEEE 754 does in shader models 1 to 3, where zero times anything is otherwise zero.
     pub ieee_multiplication: bool,
+    /// For floats of 16, 32 and 64 bits. Any but the default needs `VK_KHR_shader_float_controls`.
+    pub denormals: [Denormals; 3],
     /// What the device lacks.
     pub missing: Features,
     /// Leaves out names and source lines.

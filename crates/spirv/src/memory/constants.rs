@@ -137,6 +137,11 @@ impl Emitter<'_> {
             Some((index, None)) => (inst.imm, Some(index)),
             None => (inst.imm, None),
         };
+        if let Some(stages) = &self.options.fixed_function.bump
+            && self.shader.is_bump_state(resource)
+        {
+            return self.bump_state(stages, register);
+        }
         if let (ResourceKind::TextureBuffer(_), None) = (&resource.kind, self.dxc) {
             let index = self.register_index(register, index);
             return self.read_texel(handle, index, None);

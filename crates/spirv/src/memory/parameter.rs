@@ -2,9 +2,9 @@
 
 use spirv::{Decoration, Op as Spv, StorageClass};
 
-use crate::Parameter;
 use crate::emitter::Emitter;
 use crate::types::{Lanes, Num, Ptr, Val, ValueType};
+use crate::{Bump, Parameter};
 
 /// A type that a [`Parameter`] can have.
 pub(crate) trait Bits: Copy {
@@ -37,6 +37,19 @@ impl Bits for [f32; 4] {
 }
 
 impl Emitter<'_> {
+    /// A register of the buffer that [`Shader::is_bump_state`](ferrofx_ir::Shader::is_bump_state) describes.
+    pub fn bump_state(&mut self, stages: &[Bump], register: u32) -> Val {
+        match stages.get(register as usize / 2) {
+            Some(stage) if register.is_multiple_of(2) => self.parameter(stage.matrix),
+            Some(stage) => {
+                let scale = self.parameter(stage.luminance_scale);
+                let offset = self.parameter(stage.luminance_offset);
+                self.w.join(&[scale, offset, scale, offset])
+            }
+            None => self.w.zero(Num::Float.by(4)),
+        }
+    }
+
     pub fn parameter<T: Bits>(&mut self, parameter: Parameter<T>) -> Val {
         let shape = T::SHAPE;
         match parameter {

@@ -14,6 +14,7 @@ pub(super) struct Lexicon {
     pub dialect: Dialect,
     is_strict: bool,
     has_buffer_templates: bool,
+    takes_double_for_float: bool,
     model6: Option<Model6Words>,
 }
 
@@ -24,6 +25,7 @@ impl Lexicon {
             is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS) && dialect.is_fxc(),
             model6: (profile.has(Features::DXIL) || !dialect.is_fxc())
                 .then(|| Model6Words::new(profile, flags)),
+            takes_double_for_float: profile.takes_double_for_float(flags),
             has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES) || !dialect.is_fxc(),
         }
     }
@@ -32,6 +34,11 @@ impl Lexicon {
     pub(super) fn classify(self, word: &[u8]) -> Meaning {
         if let Some(meaning) = self.model6.and_then(|words| words.classify(word)) {
             return meaning;
+        }
+        if self.takes_double_for_float
+            && let (b"double", shape) = split_shape(word)
+        {
+            return Meaning::Builtin(Builtin::shaped(Scalar::Float, shape), Standing::Global);
         }
         match self.dialect {
             Dialect::Fxc => self.classify_as_fxc(word),

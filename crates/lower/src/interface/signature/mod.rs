@@ -109,7 +109,7 @@ impl<'a> Signatures<'a> {
         flags: CompileFlags,
         interface: Interface,
     ) -> Self {
-        let is_compatible = flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)
+        let is_compatible = flags.intersects(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY | CompileFlags::LEGACY_SEMANTICS)
             && !profile.has(Features::FIXED_SEMANTICS);
         let (packers, warnings) = Default::default();
         Signatures {

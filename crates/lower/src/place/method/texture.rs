@@ -1,6 +1,6 @@
 //! Samples, gathers and loads of texels.
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, Stage};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
 use ferrofx_ir::{FeedbackLevel, Inst, Kind, Op, Operand, Sampling, Traits, Ty};
 
@@ -271,7 +271,7 @@ impl Places<'_, '_> {
         arguments: &[ExprId],
     ) -> Result<()> {
         if !self.profile.has(Features::COMBINED_SAMPLERS)
-            && !self.values.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY)
+            && !self.values.flags.allows_legacy_code()
         {
             let help = "use a texture's `Sample`, or compile with backwards compatibility (/Gec)";
             return Err(self
