@@ -81,7 +81,10 @@ impl Container<'_> {
     pub fn program(&self) -> Result<Program> {
         match (self.find(Tag::CODE), self.find(&[Tag::DXIL])) {
             (Some(code), _) => Program::read(code),
-            (None, Some(dxil)) => Err(Diagnostic::malformed(dxil.offset, "this is DXIL, where shader model 4 or 5 is needed")),
+            (None, Some(dxil)) => Err(Diagnostic::malformed(
+                dxil.offset,
+                "this is DXIL, where shader model 4 or 5 is needed",
+            )),
             (None, None) => Err(Diagnostic::malformed(0, "the container holds no shader code")),
         }
     }

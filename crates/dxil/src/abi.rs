@@ -6,7 +6,9 @@
 //! is in the order of its rows. In memory a `bool` is a word, and a matrix has the order that it is declared with.
 
 use ferrofx_base::PayloadAccess;
-use ferrofx_bitcode::{AttributeFlags, AttributeGroup, AttributeTarget, FunctionId, Module, TypeId};
+use ferrofx_bitcode::{
+    AttributeFlags, AttributeGroup, AttributeTarget, FunctionId, Module, TypeId,
+};
 use ferrofx_d3d::dxil::ParameterAnnotation;
 use ferrofx_ir::types::{self, Majority, Scalar, StructId, Type, TypeTable};
 use ferrofx_ir::{Prototype, Shader};
@@ -40,8 +42,14 @@ pub(crate) struct Component {
 
 impl Signature {
     pub fn new(shader: &Shader, prototype: &Prototype) -> Signature {
-        let is_numeric = |record: u32| shader.interface.records[record as usize].ty.numeric().is_some();
-        let result = prototype.result.map(|record| Slot { record, is_by_value: is_numeric(record), is_input: false, is_output: true });
+        let is_numeric =
+            |record: u32| shader.interface.records[record as usize].ty.numeric().is_some();
+        let result = prototype.result.map(|record| Slot {
+            record,
+            is_by_value: is_numeric(record),
+            is_input: false,
+            is_output: true,
+        });
         let parameters = prototype.parameters.iter().map(|it| Slot {
             record: it.record,
             is_by_value: is_numeric(it.record) && !it.is_output,
@@ -59,24 +67,37 @@ impl Signature {
     /// Adds a function of this signature that has no body yet.
     pub fn declare(&self, module: &mut Module, shader: &Shader, symbol: &str) -> FunctionId {
         let result = self.result.map_or(TypeId::VOID, |slot| slot.ty(module, shader));
-        let parameters: Vec<_> = self.parameters.iter().map(|slot| slot.ty(module, shader)).collect();
+        let parameters: Vec<_> =
+            self.parameters.iter().map(|slot| slot.ty(module, shader)).collect();
         let id = module.add_function(symbol, result, &parameters, AttributeFlags::empty());
         let addresses = self.parameters.iter().zip(0..).filter(|(slot, _)| slot.is_output);
         let groups = addresses.map(|(_, index)| {
             let mut flags = AttributeFlags::NO_ALIAS;
             flags.set(AttributeFlags::STRUCT_RET, index == 0 && self.has_result_parameter);
-            AttributeGroup { target: AttributeTarget::Parameter(index), flags, ..AttributeGroup::default() }
+            AttributeGroup {
+                target: AttributeTarget::Parameter(index),
+                flags,
+                ..AttributeGroup::default()
+            }
         });
         let own = AttributeGroup { flags: AttributeFlags::NO_UNWIND, ..AttributeGroup::default() };
-        module.functions[id].attributes = module.attributes.intern(&groups.chain([own]).collect::<Vec<_>>());
+        module.functions[id].attributes =
+            module.attributes.intern(&groups.chain([own]).collect::<Vec<_>>());
         id
     }
 
     pub fn annotations(&self, shader: &Shader) -> Vec<ParameterAnnotation> {
-        let direction = if self.has_result_parameter { ParameterAnnotation::IN } else { ParameterAnnotation::OUT };
+        let direction = if self.has_result_parameter {
+            ParameterAnnotation::IN
+        } else {
+            ParameterAnnotation::OUT
+        };
         let void = ParameterAnnotation { direction, ..ParameterAnnotation::default() };
         let result = self.result.map_or(void, |slot| slot.annotation(shader));
-        [result].into_iter().chain(self.parameters.iter().map(|slot| slot.annotation(shader))).collect()
+        [result]
+            .into_iter()
+            .chain(self.parameters.iter().map(|slot| slot.annotation(shader)))
+            .collect()
     }
 }
 
@@ -89,7 +110,9 @@ impl Slot {
         let ty = self.source_type(shader);
         match ty.numeric() {
             Some(Type::Scalar(Scalar::Bool)) if self.is_by_value => TypeId::I1,
-            Some(Type::Vector(Scalar::Bool, lanes)) if self.is_by_value => module.types.vector(TypeId::I1, lanes.into()),
+            Some(Type::Vector(Scalar::Bool, lanes)) if self.is_by_value => {
+                module.types.vector(TypeId::I1, lanes.into())
+            }
             _ if self.is_by_value => memory_type(module, &shader.types, ty),
             _ => {
                 let pointee = memory_type(module, &shader.types, ty);
@@ -108,7 +131,9 @@ impl Slot {
             },
             component: element.numeric_scalar().map(component_type).unwrap_or_default(),
             matrix: match element.numeric() {
-                Some(Type::Matrix { rows, columns, majority, .. }) => Some((rows.into(), columns.into(), majority == Majority::Row)),
+                Some(Type::Matrix { rows, columns, majority, .. }) => {
+                    Some((rows.into(), columns.into(), majority == Majority::Row))
+                }
                 _ => None,
             },
         }
@@ -142,7 +167,10 @@ pub(crate) fn scalar_type(scalar: Scalar) -> TypeId {
 fn members(types: &TypeTable, id: StructId) -> impl Iterator<Item = (Option<u32>, types::TypeId)> {
     let base = types.structs[id].base.filter(|&base| !types.structs[base].fields.is_empty());
     let inherited = base.map_or(0, |base| types.structs[base].fields.len());
-    let own = (0..).zip(&types.structs[id].fields).skip(inherited).map(|(place, field)| (Some(place), field.ty));
+    let own = (0..)
+        .zip(&types.structs[id].fields)
+        .skip(inherited)
+        .map(|(place, field)| (Some(place), field.ty));
     base.map(|base| (None, types.id_of_struct(base))).into_iter().chain(own)
 }
 
@@ -154,17 +182,24 @@ pub(crate) fn memory_type(module: &mut Module, types: &TypeTable, ty: types::Typ
         Type::Matrix { scalar, rows, columns, .. } => {
             let row = module.types.vector(scalar_type(scalar), columns.into());
             let numbers = module.types.array(row, rows.into());
-            module.types.named_struct(&format!("class.matrix.{}.{rows}.{columns}", stored(scalar).1), &[numbers])
+            module.types.named_struct(
+                &format!("class.matrix.{}.{rows}.{columns}", stored(scalar).1),
+                &[numbers],
+            )
         }
         Type::Array { element, length } => {
             let element = memory_type(module, types, element);
             module.types.array(element, length)
         }
         Type::Struct(id) => {
-            let fields: Vec<_> = members(types, id).map(|(_, ty)| memory_type(module, types, ty)).collect();
+            let fields: Vec<_> =
+                members(types, id).map(|(_, ty)| memory_type(module, types, ty)).collect();
             let declared = &types.structs[id];
             let name = if declared.name.is_empty() { "anon" } else { &declared.name };
-            module.types.named_struct(&[if declared.is_class { "class." } else { "struct." }, name].concat(), &fields)
+            module.types.named_struct(
+                &[if declared.is_class { "class." } else { "struct." }, name].concat(),
+                &fields,
+            )
         }
         _ => ferrofx_d3d::dxil::handle_type(module),
     }
@@ -179,15 +214,29 @@ pub(crate) fn add_components(
     components: &mut Vec<Component>,
 ) {
     let mut add = |scalar, lanes, indices: &[u32]| {
-        components.push(Component { scalar, lanes, path: path.iter().chain(indices).copied().collect() });
+        components.push(Component {
+            scalar,
+            lanes,
+            path: path.iter().chain(indices).copied().collect(),
+        });
     };
     let parts: Vec<_> = match types.get(ty) {
         Type::Scalar(scalar) => return add(scalar, 0, &[]),
-        Type::Vector(scalar, lanes) => return (0..lanes.into()).for_each(|lane| add(scalar, lanes, &[lane])),
+        Type::Vector(scalar, lanes) => {
+            return (0..lanes.into()).for_each(|lane| add(scalar, lanes, &[lane]));
+        }
         Type::Matrix { scalar, rows, columns, majority } => {
             let (rows, columns) = (u32::from(rows), u32::from(columns));
-            let stored_at = |at| if is_by_value || majority == Majority::Row { at } else { at % columns * rows + at / columns };
-            return (0..rows * columns).map(stored_at).for_each(|at| add(scalar, columns as u8, &[0, at / columns, at % columns]));
+            let stored_at = |at| {
+                if is_by_value || majority == Majority::Row {
+                    at
+                } else {
+                    at % columns * rows + at / columns
+                }
+            };
+            return (0..rows * columns)
+                .map(stored_at)
+                .for_each(|at| add(scalar, columns as u8, &[0, at / columns, at % columns]));
         }
         Type::Array { element, length } => vec![element; length as usize],
         Type::Struct(id) => members(types, id).map(|(_, ty)| ty).collect(),
@@ -202,12 +251,19 @@ pub(crate) fn add_components(
 }
 
 /// The qualifiers of each member of a struct, if it or a struct in it has any. `known` has those of the structs in it.
-pub(crate) fn payload_access(types: &TypeTable, id: StructId, known: impl Fn(types::TypeId) -> bool) -> Option<Vec<PayloadAccess>> {
+pub(crate) fn payload_access(
+    types: &TypeTable,
+    id: StructId,
+    known: impl Fn(types::TypeId) -> bool,
+) -> Option<Vec<PayloadAccess>> {
     let access = |(place, ty): (Option<u32>, _)| {
         let own = place.and_then(|place| types.payload_access.get(&(id, place)).copied());
         own.or(known(ty).then(PayloadAccess::default))
     };
     let fields: Vec<_> = members(types, id).map(access).collect();
     // What has no qualifier is left to every stage.
-    fields.iter().any(Option::is_some).then(|| fields.into_iter().map(|it| it.unwrap_or(PayloadAccess::ALL)).collect())
+    fields
+        .iter()
+        .any(Option::is_some)
+        .then(|| fields.into_iter().map(|it| it.unwrap_or(PayloadAccess::ALL)).collect())
 }

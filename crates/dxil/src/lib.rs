@@ -30,7 +30,8 @@ pub fn emit(shader: &Shader, options: &Options) -> Result<Vec<u8>, Diagnostic> {
     rules::check(shader)?;
     let interface = &shader.interface;
     let (signatures, resources) = (Signatures::new(shader)?, Resources::new(shader)?);
-    let source = code::Source { shader, signatures: &signatures, resources: &resources, imports: &[] };
+    let source =
+        code::Source { shader, signatures: &signatures, resources: &resources, imports: &[] };
     let mut context =
         code::Context::new(Module::dxil(shader.flags.contains(CompileFlags::ENABLE_16BIT_TYPES)));
     let mut functions = Functions::default();

@@ -21,7 +21,12 @@ impl Reporter {
     pub fn new(options: &Options) -> Reporter {
         let warnings_are_errors = options.flags.contains(CompileFlags::WARNINGS_ARE_ERRORS);
         let silenced = options.silenced_warnings.clone();
-        Reporter { gives_advice: options.advice, warnings_are_errors, silenced, ..Reporter::default() }
+        Reporter {
+            gives_advice: options.advice,
+            warnings_are_errors,
+            silenced,
+            ..Reporter::default()
+        }
     }
 
     pub fn message(&self, diagnostic: &Diagnostic) -> Message {

@@ -75,8 +75,11 @@ impl Seeds {
     fn add_library(&mut self, profile: &str) {
         let library = targets::compile_library(LIBRARY, profile);
         let code = Container::read(&library).ok().and_then(|it| it.find(&[Tag::DXIL]));
-        self.bitcode.extend(code.and_then(|it| ferrofx_d3d::dxil::bitcode_of(it).ok()).map(|it| it.data.to_vec()));
-        self.libraries.extend(ferrofx::container::strip(&library, &[ferrofx::container::Part::Reflection]));
+        self.bitcode.extend(
+            code.and_then(|it| ferrofx_d3d::dxil::bitcode_of(it).ok()).map(|it| it.data.to_vec()),
+        );
+        self.libraries
+            .extend(ferrofx::container::strip(&library, &[ferrofx::container::Part::Reflection]));
     }
 
     fn add_file(&mut self, path: &Path, text: &str) {

@@ -172,7 +172,11 @@ pub fn library(bytes: &[u8]) {
             [shader("compute")] [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { S s = (S)i; s.m = f(s, i); f(s, 1); }"#;
         compile_library(text, "lib_6_3")
     });
-    let Some(container) = Container::read_ignoring_checksum(bytes).ok().filter(|it| it.chunks.len() <= 16) else { return };
+    let Some(container) =
+        Container::read_ignoring_checksum(bytes).ok().filter(|it| it.chunks.len() <= 16)
+    else {
+        return;
+    };
     let sealed = container.write();
     drop(ferrofx::desc::describe_library(&sealed));
     for profile in ["cs_6_0", "cs_6_6", "lib_6_5"] {

@@ -260,7 +260,9 @@ impl TypeTable {
         let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
         while let Some(ty) = pending.pop() {
             match self.get(self.innermost(ty).0) {
-                Type::Struct(id) if seen.insert(id) => pending.extend(self.structs[id].fields.iter().map(|it| it.ty)),
+                Type::Struct(id) if seen.insert(id) => {
+                    pending.extend(self.structs[id].fields.iter().map(|it| it.ty))
+                }
                 Type::Struct(_) | Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. } => {}
                 _ => return false,
             }

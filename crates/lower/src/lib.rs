@@ -29,7 +29,8 @@ mod walk;
 
 pub use effect::effect;
 pub use entry::{
-    Exports, declared_resources, entry_point, first_of_library, lower, lower_library, other_stages_of_library,
+    Exports, declared_resources, entry_point, first_of_library, lower, lower_library,
+    other_stages_of_library,
 };
 
 type Result<T> = std::result::Result<T, ferrofx_base::Diagnostic>;

@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, IdVec, SourceMap, Span};
 use ferrofx_ir::analysis::{Facts, Ranges};
-use ferrofx_ir::{Denormals, Body, Kind, Mask, Op, Operand, Shader, Ty, Value};
+use ferrofx_ir::{Body, Denormals, Kind, Mask, Op, Operand, Shader, Ty, Value};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode};
 
@@ -180,7 +180,9 @@ impl<'a> Emitter<'a> {
             let (capability, mode) = match denormals {
                 Denormals::Any => continue,
                 Denormals::Preserve => (Capability::DenormPreserve, ExecutionMode::DenormPreserve),
-                Denormals::FlushToZero => (Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero),
+                Denormals::FlushToZero => {
+                    (Capability::DenormFlushToZero, ExecutionMode::DenormFlushToZero)
+                }
             };
             if self.w.has_type(num) {
                 self.w.extension("SPV_KHR_float_controls", capability);

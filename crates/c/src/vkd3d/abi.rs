@@ -169,8 +169,11 @@ impl CompileInfo {
             return Some(format!("compile option {name}"));
         }
         // SAFETY: each `next` is null or points to a structure that starts with a `Link`.
-        let mut chain = std::iter::successors(Some(&self.link), |link| unsafe { link.next.as_ref() });
-        chain.find(|link| !TAGS.contains(&link.tag)).map(|link| format!("structure type {}", link.tag))
+        let mut chain =
+            std::iter::successors(Some(&self.link), |link| unsafe { link.next.as_ref() });
+        chain
+            .find(|link| !TAGS.contains(&link.tag))
+            .map(|link| format!("structure type {}", link.tag))
     }
 
     /// The last value given for an option.

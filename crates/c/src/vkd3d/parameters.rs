@@ -150,7 +150,9 @@ unsafe fn given(info: &CompileInfo) -> Outcome<Parameters<'_>> {
         },
     );
     match given.0.iter().find(|parameter| parameter.name > PROJECTED_TEXTURES) {
-        Some(unknown) => Err(Failure::not_implemented(format!("shader parameter {}", unknown.name))),
+        Some(unknown) => {
+            Err(Failure::not_implemented(format!("shader parameter {}", unknown.name)))
+        }
         None => Ok(given),
     }
 }

@@ -55,8 +55,7 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanDescriptors>().as_mut() } {
-        scan.descriptors =
-            Array::copied(&Vec::from_iter(bindings::bound(shader).map(descriptor)));
+        scan.descriptors = Array::copied(&Vec::from_iter(bindings::bound(shader).map(descriptor)));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.

@@ -70,7 +70,8 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
 }
 
 /// By `vkd3d_shader_denormal_mode`.
-const DENORMAL_MODES: [Denormals; 3] = [Denormals::Any, Denormals::Preserve, Denormals::FlushToZero];
+const DENORMAL_MODES: [Denormals; 3] =
+    [Denormals::Any, Denormals::Preserve, Denormals::FlushToZero];
 
 /// The shader's modes for 16, 32 and 64 bits. The interface had none before 2.0.
 pub unsafe fn own_denormals(info: &CompileInfo, shader: &Shader) -> [Denormals; 3] {
@@ -88,14 +89,18 @@ unsafe fn denormals(info: &CompileInfo, shader: &Shader) -> Outcome<[Denormals; 
     let extensions = unsafe { info.find::<SpirvTargetInfo>().map(|it| it.extensions.items()) };
     let has_controls = extensions.is_some_and(|it| it.contains(&FLOAT_CONTROLS));
     // SAFETY: `info` points to `option_count` options.
-    let mut modes = if has_controls { unsafe { own_denormals(info, shader) } } else { Default::default() };
-    for (mode, name) in modes.iter_mut().zip([DenormalsOfHalf, DenormalsOfFloat, DenormalsOfDouble]) {
+    let mut modes =
+        if has_controls { unsafe { own_denormals(info, shader) } } else { Default::default() };
+    for (mode, name) in modes.iter_mut().zip([DenormalsOfHalf, DenormalsOfFloat, DenormalsOfDouble])
+    {
         // SAFETY: `info` points to `option_count` options.
         let Some(value) = (unsafe { info.option(name) }) else { continue };
         let invalid = || Failure::argument(format!("{value} is no denormal mode"));
         *mode = *DENORMAL_MODES.get(value as usize).ok_or_else(invalid)?;
         if *mode != Denormals::Any && !has_controls {
-            return Err(Failure::argument("a denormal mode needs the extension KHR_FLOAT_CONTROLS"));
+            return Err(Failure::argument(
+                "a denormal mode needs the extension KHR_FLOAT_CONTROLS",
+            ));
         }
     }
     Ok(modes)

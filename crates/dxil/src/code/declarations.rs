@@ -62,7 +62,11 @@ fn suffix(module: &Module, overload: TypeId) -> &str {
     }
 }
 
-pub(crate) fn constant_struct(module: &mut Module, slot: Slot, fields: &[ferrofx_bitcode::Value]) -> ferrofx_bitcode::Value {
+pub(crate) fn constant_struct(
+    module: &mut Module,
+    slot: Slot,
+    fields: &[ferrofx_bitcode::Value],
+) -> ferrofx_bitcode::Value {
     let ty = slot_type(module, slot, TypeId::VOID);
     module.aggregate(ty, fields)
 }

@@ -40,13 +40,23 @@ impl Context {
     }
 
     /// Adds the function for one body, which takes no parameters.
-    pub fn function(&mut self, source: &Source<'_>, body: &Body, name: &str) -> Result<FunctionId, Diagnostic> {
+    pub fn function(
+        &mut self,
+        source: &Source<'_>,
+        body: &Body,
+        name: &str,
+    ) -> Result<FunctionId, Diagnostic> {
         let id = self.module.add_function(name, TypeId::VOID, &[], AttributeFlags::empty());
         self.define(source, body, id).map(|()| id)
     }
 
     /// Gives a function its body.
-    pub fn define(&mut self, source: &Source<'_>, body: &Body, id: FunctionId) -> Result<(), Diagnostic> {
+    pub fn define(
+        &mut self,
+        source: &Source<'_>,
+        body: &Body,
+        id: FunctionId,
+    ) -> Result<(), Diagnostic> {
         let mut code = select::body(&mut self.module, source, body)?;
         code.tidy(&mut self.module);
         write::function(&mut self.module, &mut self.declarations, id, &code);

@@ -40,7 +40,8 @@ pub(super) fn function(
     starts[1..].iter().for_each(|&block| blocks[block] = out.new_block());
     let values = vec![Value::argument(0); code.nodes.len()].into();
     let (phis, arguments) = Default::default();
-    let mut writer = Writer { out, declarations, code, values, blocks, phis, arguments, result: None };
+    let mut writer =
+        Writer { out, declarations, code, values, blocks, phis, arguments, result: None };
     starts.into_iter().for_each(|block| writer.chain(block));
     writer.finish();
 }
@@ -120,7 +121,9 @@ impl Writer<'_> {
                 let lane = out.i32(lane.into());
                 out.insert_element(arguments[0], arguments[1], lane)
             }
-            Op::Resource(global, is_non_uniform) => load_resource(out, global, arguments.first().copied(), is_non_uniform),
+            Op::Resource(global, is_non_uniform) => {
+                load_resource(out, global, arguments.first().copied(), is_non_uniform)
+            }
             Op::Load => out.load(arguments[0], Align::new(width(node.ty) / 8)),
             Op::Store => {
                 let align = Align::new(width(out.ty(arguments[1])) / 8);
@@ -137,7 +140,9 @@ impl Writer<'_> {
         let (space, linkage, contents) = match variable.storage {
             Storage::Local => return out.alloca(variable.ty, align),
             Storage::GroupShared => (GROUP_SHARED_SPACE, Linkage::External, out.undef(variable.ty)),
-            Storage::Constant(contents) | Storage::Static(contents) => (0, Linkage::Internal, contents),
+            Storage::Constant(contents) | Storage::Static(contents) => {
+                (0, Linkage::Internal, contents)
+            }
         };
         let mut name = variable.name.clone();
         while let Some(&id) = self.declarations.globals.get(&name) {
@@ -217,7 +222,12 @@ impl Writer<'_> {
     }
 }
 
-fn load_resource(out: &mut Builder<'_>, global: GlobalId, index: Option<Value>, is_non_uniform: bool) -> Value {
+fn load_resource(
+    out: &mut Builder<'_>,
+    global: GlobalId,
+    index: Option<Value>,
+    is_non_uniform: bool,
+) -> Value {
     let address = index.map_or(global.into(), |index| {
         let first = out.i32(0);
         out.gep(true, global.into(), &[first, index])

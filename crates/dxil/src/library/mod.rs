@@ -6,7 +6,8 @@ mod subobjects;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Name, Version};
 use ferrofx_bitcode::{FunctionId, Linkage, Module, TypeId};
 use ferrofx_d3d::dxil::{
-    Description, Entry, ParameterAnnotation, Parts, ShaderKind, TypeSizes, add_initialisers, write_container,
+    Description, Entry, ParameterAnnotation, Parts, ShaderKind, TypeSizes, add_initialisers,
+    write_container,
 };
 use ferrofx_ir::{BodyKind, Library, Links, Op, RayStage, Role, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,12 +24,21 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     if library.profile.version == Version::OFFLINE {
         description.validator = Version(0, 0);
     }
-    description.library.subobjects = library.subobjects.iter().map(subobjects::convert).collect::<Result<_, _>>()?;
+    description.library.subobjects =
+        library.subobjects.iter().map(subobjects::convert).collect::<Result<_, _>>()?;
     let mut module = Module::dxil(description.has_16_bit_types());
     let resources = resources::merge(library, options, &mut description, &mut module)?;
-    let mut emitter = Emitter { context: code::Context::new(module), description, options, symbols: FxHashMap::default() };
+    let mut emitter = Emitter {
+        context: code::Context::new(module),
+        description,
+        options,
+        symbols: FxHashMap::default(),
+    };
     for (definition, resources) in library.definitions.iter().zip(&resources) {
-        definition.symbols.iter().try_for_each(|symbol| emitter.define(&definition.shader, resources, symbol))?;
+        definition
+            .symbols
+            .iter()
+            .try_for_each(|symbol| emitter.define(&definition.shader, resources, symbol))?;
     }
     let Emitter { context: code::Context { mut module, .. }, mut description, .. } = emitter;
     if options.payload_qualifiers.unwrap_or(library.profile.at_least(6, 7)) {
@@ -36,8 +46,13 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     }
     measure_records(&module, &mut description);
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
-    description.flags = description.module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
-    Ok(write_container(module, &description, Parts { root_signature: None, strips_reflection: options.strip_reflection }))
+    description.flags = description
+        .module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
+    Ok(write_container(
+        module,
+        &description,
+        Parts { root_signature: None, strips_reflection: options.strip_reflection },
+    ))
 }
 
 struct Emitter<'a> {
@@ -49,23 +64,31 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn define(&mut self, shader: &Shader, resources: &Resources, symbol: &Name) -> Result<(), Diagnostic> {
+    fn define(
+        &mut self,
+        shader: &Shader,
+        resources: &Resources,
+        symbol: &Name,
+    ) -> Result<(), Diagnostic> {
         let links = shader.interface.links.as_deref().expect("a function of a library");
         crate::rules::check(shader)?;
         let imports = self.imports(shader, links);
         let signatures = Signatures::new(shader)?;
         let source = code::Source { shader, signatures: &signatures, resources, imports: &imports };
-        let (mut functions, signature) = (Functions::default(), Signature::new(shader, &links.prototype));
+        let (mut functions, signature) =
+            (Functions::default(), Signature::new(shader, &links.prototype));
         for body in &shader.bodies {
             let is_own = matches!(body.kind, BodyKind::Main | BodyKind::ControlPoints);
-            let symbol = if is_own { symbol.clone() } else { self.unused_symbol(&links.patch_symbol) };
+            let symbol =
+                if is_own { symbol.clone() } else { self.unused_symbol(&links.patch_symbol) };
             let id = self.declare(shader, &signature, &symbol);
             if self.context.module.functions[id].body.is_some() {
                 let message = format!("two functions are exported as `{}`", symbol.escape_debug());
                 return Err(Diagnostic::error(Code::Redefinition, shader.interface.span, message));
             }
             self.context.define(&source, body, id)?;
-            *(if is_own { &mut functions.entry } else { &mut functions.patch_constants }) = Some(id);
+            *(if is_own { &mut functions.entry } else { &mut functions.patch_constants }) =
+                Some(id);
         }
         container::set_attributes(&mut self.context.module, functions, shader, self.options);
         match (links.role, shader.interface.ray_shaders.first(), functions.entry) {
@@ -74,12 +97,18 @@ impl Emitter<'_> {
                 add_initialisers(&mut self.context.module, &[id]);
             }
             (Role::EntryPoint, Some(ray), function) => {
-                self.description.entries.push(Entry { function, ..Entry::new(symbol.clone(), ray_kind(ray.stage)) });
+                self.description
+                    .entries
+                    .push(Entry { function, ..Entry::new(symbol.clone(), ray_kind(ray.stage)) });
             }
             (Role::EntryPoint, None, _) => {
                 let entry = container::entry(shader, &signatures, functions, self.options)?;
                 let root_signature = container::unchecked_root_signature(shader)?;
-                self.description.entries.push(Entry { name: symbol.clone(), root_signature, ..entry });
+                self.description.entries.push(Entry {
+                    name: symbol.clone(),
+                    root_signature,
+                    ..entry
+                });
             }
             _ => {}
         }
@@ -89,9 +118,13 @@ impl Emitter<'_> {
     /// The function for each of a shader's imports. Those that no call is left for are not declared.
     fn imports(&mut self, shader: &Shader, links: &Links) -> Vec<Option<FunctionId>> {
         let mut functions = vec![None; links.imports.len()];
-        for call in shader.bodies.iter().flat_map(|body| body.insts.iter()).filter(|it| it.op == Op::Call) {
+        for call in
+            shader.bodies.iter().flat_map(|body| body.insts.iter()).filter(|it| it.op == Op::Call)
+        {
             let (symbol, prototype) = &links.imports[call.imm as usize];
-            functions[call.imm as usize].get_or_insert_with(|| self.declare(shader, &Signature::new(shader, prototype), symbol));
+            functions[call.imm as usize].get_or_insert_with(|| {
+                self.declare(shader, &Signature::new(shader, prototype), symbol)
+            });
         }
         functions
     }
@@ -107,7 +140,11 @@ impl Emitter<'_> {
 
     /// Each hull shader has its own copy of its patch-constant function.
     fn unused_symbol(&self, symbol: &Name) -> Name {
-        if self.symbols.contains_key(symbol) { format!("{symbol}.{}", self.symbols.len()).into() } else { symbol.clone() }
+        if self.symbols.contains_key(symbol) {
+            format!("{symbol}.{}", self.symbols.len()).into()
+        } else {
+            symbol.clone()
+        }
     }
 }
 
@@ -127,7 +164,8 @@ fn measure_records(module: &Module, description: &mut Description) {
     let sizes = TypeSizes::new(module, description.has_16_bit_types());
     for entry in &mut description.entries {
         let parameters = entry.function.map_or(&[][..], |function| module.parameters(function));
-        let mut bytes = parameters.iter().filter_map(|&ty| Some(sizes.bytes(module.types.pointee(ty)?.0)));
+        let mut bytes =
+            parameters.iter().filter_map(|&ty| Some(sizes.bytes(module.types.pointee(ty)?.0)));
         entry.payload_bytes = bytes.next().or(entry.payload_bytes);
         entry.attribute_bytes = bytes.next();
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use ferrofx_base::{Diagnostic, IdVec};
 use ferrofx_bitcode::Module;
 use ferrofx_d3d::dxil::{self, Description};
-use ferrofx_ir::{Interface, Library, Origin, Resource, ResourceId, ResourceKind, Shader, Usage, VulkanPlace};
+use ferrofx_ir::{
+    Interface, Library, Origin, Resource, ResourceId, ResourceKind, Shader, Usage, VulkanPlace,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -21,7 +23,13 @@ pub(super) fn merge(
     let (mut all, mut places) = (IdVec::<ResourceId, Resource>::default(), FxHashMap::default());
     let mut place_of = |resource: &Resource, is_parameter: bool| {
         let class = resource.kind.class().filter(|_| resource.usage.contains(Usage::USED))?;
-        let key = (class, resource.owner.order, resource.owner.position, resource.span.start, resource.name.clone());
+        let key = (
+            class,
+            resource.owner.order,
+            resource.owner.position,
+            resource.span.start,
+            resource.name.clone(),
+        );
         let place = *places.entry(key).or_insert_with(|| all.push(resource.clone()));
         add_usage(&mut all[place], resource);
         if is_parameter {
@@ -32,7 +40,8 @@ pub(super) fn merge(
     };
     let tables = library.definitions.iter().map(|definition| {
         let Interface { resources, links, .. } = &definition.shader.interface;
-        let is_parameter = |id| links.iter().flat_map(|links| &links.passed_resources).any(|it| it.0 == id);
+        let is_parameter =
+            |id| links.iter().flat_map(|links| &links.passed_resources).any(|it| it.0 == id);
         resources.enumerate().map(|(id, resource)| place_of(resource, is_parameter(id))).collect()
     });
     let tables: Vec<Vec<Option<ResourceId>>> = tables.collect();
@@ -40,7 +49,8 @@ pub(super) fn merge(
 
     let (profile, flags, types) = (library.profile, library.flags, Arc::clone(&library.types));
     let interface = Interface { resources: all, ..Interface::default() };
-    let whole = Shader { profile, flags, origin: Origin::Hlsl, interface, bodies: Vec::new(), types };
+    let whole =
+        Shader { profile, flags, origin: Origin::Hlsl, interface, bodies: Vec::new(), types };
     let mut merged = Resources::new(&whole)?;
     merged.describe(&whole, true, description);
     description.auto_binding_space = options.auto_binding_space;
@@ -61,7 +71,8 @@ fn add_usage(merged: &mut Resource, resource: &Resource) {
 
 /// Gives range ids in the order of declaration, and only the registers that the source gives.
 fn number(resources: &mut IdVec<ResourceId, Resource>) {
-    let mut order: Vec<_> = resources.ids().filter(|&id| resources[id].vulkan_place() != VulkanPlace::Heap).collect();
+    let mut order: Vec<_> =
+        resources.ids().filter(|&id| resources[id].vulkan_place() != VulkanPlace::Heap).collect();
     order.sort_by_key(|&id| {
         let Resource { kind, owner, .. } = &resources[id];
         (matches!(kind, ResourceKind::TextureBuffer(_)), owner.order, owner.position)
@@ -73,7 +84,11 @@ fn number(resources: &mut IdVec<ResourceId, Resource>) {
         resource.range = std::mem::replace(count, *count + 1);
         let slot = resource.reserved.map(|first| first.saturating_add(resource.owner.position));
         resource.slot = Some(slot.unwrap_or(dxil::Resource::UNBOUND));
-        if slot.is_none() && resource.space == 0 && !resource.owner.is_placed && !resource.name.starts_with('$') {
+        if slot.is_none()
+            && resource.space == 0
+            && !resource.owner.is_placed
+            && !resource.name.starts_with('$')
+        {
             resource.space = dxil::Resource::UNBOUND;
         }
     }

@@ -1,6 +1,9 @@
 //! Rewrites the instructions of a function, one by one.
 
-use ferrofx_bitcode::{AttributesId, BinaryOp, Body, CallFlags, FunctionId, Inst, InstId, Module, Op, OpFlags, TypeId, Value, transform};
+use ferrofx_bitcode::{
+    AttributesId, BinaryOp, Body, CallFlags, FunctionId, Inst, InstId, Module, Op, OpFlags, TypeId,
+    Value, transform,
+};
 use ferrofx_d3d::dxil::Operation;
 use rustc_hash::FxHashMap;
 
@@ -31,13 +34,16 @@ pub(super) fn edit(
 ) -> Result<(), InstId> {
     let Some(mut body) = module.functions[function].body.take() else { return Ok(()) };
     transform::prune(module, &mut body);
-    let mut editor = Editor { module, body, function, declarations: Declarations::default(), insts: Vec::new() };
+    let mut editor =
+        Editor { module, body, function, declarations: Declarations::default(), insts: Vec::new() };
     let mut replaced = FxHashMap::default();
     let outcome = editor.body.layout.clone().into_iter().try_for_each(|block| {
         for id in std::mem::take(&mut editor.body[block].insts) {
             match visit(&mut editor, id) {
                 Some(Edit::Keep) => editor.insts.push(id),
-                Some(Edit::Replace(value)) if editor.ty(value) == editor.body[id].ty => _ = replaced.insert(id.into(), value),
+                Some(Edit::Replace(value)) if editor.ty(value) == editor.body[id].ty => {
+                    _ = replaced.insert(id.into(), value)
+                }
                 _ => return Err(id),
             }
         }
@@ -66,13 +72,29 @@ impl Editor<'_> {
     }
 
     /// None if the arguments do not fit the operation.
-    pub fn call(&mut self, operation: Operation, overload: TypeId, arguments: &[Value]) -> Option<Value> {
-        let has_name = overload <= TypeId::DOUBLE || self.module.types.struct_name(overload).is_some();
-        let callee = has_name.then(|| self.declarations.function(self.module, operation, overload))?;
+    pub fn call(
+        &mut self,
+        operation: Operation,
+        overload: TypeId,
+        arguments: &[Value],
+    ) -> Option<Value> {
+        let has_name =
+            overload <= TypeId::DOUBLE || self.module.types.struct_name(overload).is_some();
+        let callee =
+            has_name.then(|| self.declarations.function(self.module, operation, overload))?;
         let arguments = [&[self.module.i32(operation as u32)], arguments].concat();
-        let fits = arguments.iter().map(|&it| self.ty(it)).eq(self.module.parameters(callee).iter().copied());
+        let fits = arguments.iter().map(|&it| self.ty(it)).eq(self
+            .module
+            .parameters(callee)
+            .iter()
+            .copied());
         let arguments = fits.then(|| self.body.list(&arguments))?;
-        let op = Op::Call { callee, arguments, attributes: AttributesId::NONE, flags: CallFlags::empty() };
+        let op = Op::Call {
+            callee,
+            arguments,
+            attributes: AttributesId::NONE,
+            flags: CallFlags::empty(),
+        };
         Some(self.push(self.module.functions[callee].result, op).into())
     }
 }

@@ -2,8 +2,12 @@
 
 use ferrofx_base::{Code, Name, Version};
 use ferrofx_bitcode::transform::Copier;
-use ferrofx_bitcode::{AttributesId, Body, CallFlags, FunctionId, GlobalId, Inst, Linkage, List, Module, Op, TypeId};
-use ferrofx_d3d::dxil::{CompiledModule, Entry, LibraryDetails, Resource, Struct, initialisers, unmangled};
+use ferrofx_bitcode::{
+    AttributesId, Body, CallFlags, FunctionId, GlobalId, Inst, Linkage, List, Module, Op, TypeId,
+};
+use ferrofx_d3d::dxil::{
+    CompiledModule, Entry, LibraryDetails, Resource, Struct, initialisers, unmangled,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Result, error, functions_of};
@@ -45,13 +49,19 @@ struct Symbols {
 }
 
 pub(super) fn merge(libraries: &[CompiledModule]) -> Result<Merged<'_>> {
-    let first = libraries.first().ok_or_else(|| error(Code::BadOptions, "there is no library to link"))?;
+    let first =
+        libraries.first().ok_or_else(|| error(Code::BadOptions, "there is no library to link"))?;
     let has_16_bit_types = first.description.has_16_bit_types();
     if libraries.iter().any(|it| it.description.has_16_bit_types() != has_16_bit_types) {
-        return Err(error(Code::BadOptions, "either all of the libraries must have 16-bit types, or none"));
+        return Err(error(
+            Code::BadOptions,
+            "either all of the libraries must have 16-bit types, or none",
+        ));
     }
-    let mut merged = Merged { module: Module::dxil(has_16_bit_types), has_16_bit_types, ..Merged::default() };
-    let mut copiers: Vec<_> = libraries.iter().map(|it| Copier::new(&it.module, &mut merged.module)).collect();
+    let mut merged =
+        Merged { module: Module::dxil(has_16_bit_types), has_16_bit_types, ..Merged::default() };
+    let mut copiers: Vec<_> =
+        libraries.iter().map(|it| Copier::new(&it.module, &mut merged.module)).collect();
     let mut symbols = Symbols::default();
     for (index, (library, copier)) in libraries.iter().zip(&mut copiers).enumerate() {
         merged.declare_definitions(&library.module, index, copier, &mut symbols)?;
@@ -66,7 +76,9 @@ pub(super) fn merge(libraries: &[CompiledModule]) -> Result<Merged<'_>> {
 }
 
 pub(super) fn callees(body: &Body) -> impl Iterator<Item = FunctionId> {
-    body.laid_out().filter_map(|id| if let Op::Call { callee, .. } = body[id].op { Some(callee) } else { None })
+    body.laid_out().filter_map(|id| {
+        if let Op::Call { callee, .. } = body[id].op { Some(callee) } else { None }
+    })
 }
 
 impl<'a> Merged<'a> {
@@ -77,10 +89,20 @@ impl<'a> Merged<'a> {
         let (mut seen, mut pending) = (FxHashSet::from_iter([entry]), vec![entry]);
         let (mut reached, mut reaches_all) = (FxHashSet::default(), false);
         while let Some(function) = pending.pop().filter(|_| !self.initialisers.is_empty()) {
-            pending.extend(functions[function].body.iter().flat_map(callees).filter(|&callee| seen.insert(callee)));
+            pending.extend(
+                functions[function]
+                    .body
+                    .iter()
+                    .flat_map(callees)
+                    .filter(|&callee| seen.insert(callee)),
+            );
             match self.origins.get(&function) {
                 Some(&origin) if reached.insert(origin) => {
-                    let own = self.initialisers.iter().map(|it| it.function).filter(|it| self.origins[it] == origin);
+                    let own = self
+                        .initialisers
+                        .iter()
+                        .map(|it| it.function)
+                        .filter(|it| self.origins[it] == origin);
                     pending.extend(own.filter(|&initialiser| seen.insert(initialiser)));
                 }
                 Some(_) => {}
@@ -89,16 +111,30 @@ impl<'a> Merged<'a> {
         }
         let needed = self.initialisers.iter().filter(|it| {
             let origin = self.origins.get(&it.function);
-            (reaches_all || seen.contains(&it.function)) && !(it.is_in_entry_points && origin == self.origins.get(&entry))
+            (reaches_all || seen.contains(&it.function))
+                && !(it.is_in_entry_points && origin == self.origins.get(&entry))
         });
         let Some(body) = &mut self.module.functions[entry].body else { return };
-        let call = |callee| Op::Call { callee, arguments: List::EMPTY, attributes: AttributesId::NONE, flags: CallFlags::empty() };
-        let calls: Vec<_> = needed.map(|it| body.insts.push(Inst { ty: TypeId::VOID, op: call(it.function) })).collect();
+        let call = |callee| Op::Call {
+            callee,
+            arguments: List::EMPTY,
+            attributes: AttributesId::NONE,
+            flags: CallFlags::empty(),
+        };
+        let calls: Vec<_> = needed
+            .map(|it| body.insts.push(Inst { ty: TypeId::VOID, op: call(it.function) }))
+            .collect();
         let first = body.layout[0];
         body[first].insts.splice(0..0, calls);
     }
 
-    fn declare_definitions(&mut self, from: &Module, index: usize, copier: &mut Copier, symbols: &mut Symbols) -> Result<()> {
+    fn declare_definitions(
+        &mut self,
+        from: &Module,
+        index: usize,
+        copier: &mut Copier,
+        symbols: &mut Symbols,
+    ) -> Result<()> {
         for (id, function) in from.functions.enumerate().filter(|(_, it)| it.body.is_some()) {
             let copy = copier.declare_function(&mut self.module, id);
             self.origins.insert(copy, index);
@@ -112,28 +148,44 @@ impl<'a> Merged<'a> {
         Ok(())
     }
 
-    fn declare_the_rest(&mut self, library: &CompiledModule, copier: &mut Copier, symbols: &mut Symbols) -> Result<()> {
+    fn declare_the_rest(
+        &mut self,
+        library: &CompiledModule,
+        copier: &mut Copier,
+        symbols: &mut Symbols,
+    ) -> Result<()> {
         let (from, to) = (&library.module, &mut self.module);
         for (id, function) in from.functions.enumerate().filter(|(_, it)| it.body.is_none()) {
             let signature = copier.ty(function.signature);
             let declare = || copier.declare_function(to, id);
             let copy = match function.name.starts_with("dx.op.") {
-                true => *symbols.operations.entry((function.name.clone(), signature)).or_insert_with(declare),
+                true => *symbols
+                    .operations
+                    .entry((function.name.clone(), signature))
+                    .or_insert_with(declare),
                 false => *symbols.functions.entry(function.name.clone()).or_insert_with(declare),
             };
             if to.functions[copy].signature != signature && !self.origins.contains_key(&copy) {
                 let name = unmangled(&function.name).escape_debug();
-                return Err(error(Code::Redefinition, format!("two libraries declare `{name}` differently")));
+                return Err(error(
+                    Code::Redefinition,
+                    format!("two libraries declare `{name}` differently"),
+                ));
             }
             copier.functions[id] = Some(copy);
             rename_overload(from, id, to, copy);
         }
-        let resources: FxHashSet<_> = library.description.bindings().filter_map(|(_, it)| it.global).collect();
+        let resources: FxHashSet<_> =
+            library.description.bindings().filter_map(|(_, it)| it.global).collect();
         for (id, global) in from.globals.enumerate() {
             let key = (global.name.clone(), copier.ty(global.ty));
             let mut declare = || copier.declare_global(to, id);
             let is_shared = global.linkage == Linkage::External && !resources.contains(&id);
-            let copy = if is_shared { *symbols.globals.entry(key).or_insert_with(declare) } else { declare() };
+            let copy = if is_shared {
+                *symbols.globals.entry(key).or_insert_with(declare)
+            } else {
+                declare()
+            };
             copier.globals[id] = Some(copy);
         }
         Ok(())
@@ -150,7 +202,9 @@ impl<'a> Merged<'a> {
             let mut code = copier.body(&mut self.module, body);
             // Only shader model 6.6 and later allow these markers, and nothing needs them.
             let is_marker = |op| matches!(op, Op::Call { callee, .. } if from.functions[callee].name.starts_with("llvm.lifetime."));
-            code.blocks.iter_mut().for_each(|block| block.insts.retain(|&id| !is_marker(body[id].op) || body[id].ty != TypeId::VOID));
+            code.blocks.iter_mut().for_each(|block| {
+                block.insts.retain(|&id| !is_marker(body[id].op) || body[id].ty != TypeId::VOID)
+            });
             code.attachments.sort_unstable();
             self.module.functions[copy].body = Some(code);
         }
@@ -158,25 +212,32 @@ impl<'a> Merged<'a> {
 
     fn copy_description(&mut self, library: &'a CompiledModule, copier: &Copier) {
         let description = &library.description;
-        let copy_of = |id: FunctionId| copier.functions[id].expect("every function has been declared");
+        let copy_of =
+            |id: FunctionId| copier.functions[id].expect("every function has been declared");
         for mut entry in description.entries.iter().cloned() {
             functions_of(&mut entry).for_each(|function| *function = copy_of(*function));
             self.entries.push(entry);
         }
         let mut counts = FxHashMap::default();
         for (_, resource) in description.bindings() {
-            let namesakes = *counts.entry(&resource.name).and_modify(|count| *count += 1).or_insert(0);
+            let namesakes =
+                *counts.entry(&resource.name).and_modify(|count| *count += 1).or_insert(0);
             let global = resource.global.and_then(|id| copier.globals[id]);
             let resource = Resource { global, ..resource.clone() };
             self.resources.push(Declared { resource, structs: &description.structs, namesakes });
         }
         let (own, details) = (&description.library, &mut self.details);
-        details.annotations.extend(own.annotations.iter().map(|(id, parameters)| (copy_of(*id), parameters.clone())));
-        details.payloads.extend(own.payloads.iter().map(|(ty, fields)| (copier.ty(*ty), fields.clone())));
+        details.annotations.extend(
+            own.annotations.iter().map(|(id, parameters)| (copy_of(*id), parameters.clone())),
+        );
+        details
+            .payloads
+            .extend(own.payloads.iter().map(|(ty, fields)| (copier.ty(*ty), fields.clone())));
         details.subobjects.extend(own.subobjects.iter().cloned());
         let is_in_entry_points = description.follows(Version(1, 7));
         let functions = initialisers(&library.module).into_iter().map(copy_of);
-        self.initialisers.extend(functions.map(|function| Initialiser { function, is_in_entry_points }));
+        self.initialisers
+            .extend(functions.map(|function| Initialiser { function, is_in_entry_points }));
     }
 
     /// A header may give several libraries the same subobject or payload.
@@ -189,7 +250,10 @@ impl<'a> Merged<'a> {
                 Some(earlier) if *earlier == subobject => {}
                 Some(_) => {
                     let name = subobject.name.escape_debug();
-                    return Err(error(Code::Redefinition, format!("two libraries have different subobjects named `{name}`")));
+                    return Err(error(
+                        Code::Redefinition,
+                        format!("two libraries have different subobjects named `{name}`"),
+                    ));
                 }
                 None => {
                     known.insert(subobject.name.clone(), self.details.subobjects.len());
@@ -205,10 +269,14 @@ impl<'a> Merged<'a> {
 fn rename_overload(from: &Module, original: FunctionId, to: &mut Module, copy: FunctionId) {
     let overload = |module: &Module, id: FunctionId| {
         let types = module.parameters(id).iter().chain([&module.functions[id].result]);
-        types.filter_map(|&ty| module.types.struct_name(module.types.pointee(ty)?.0)).next().map(Name::new)
+        types
+            .filter_map(|&ty| module.types.struct_name(module.types.pointee(ty)?.0))
+            .next()
+            .map(Name::new)
     };
     let name = &from.functions[original].name;
-    if let (true, Some(old), Some(new)) = (name.starts_with("dx.op."), overload(from, original), overload(to, copy))
+    if let (true, Some(old), Some(new)) =
+        (name.starts_with("dx.op."), overload(from, original), overload(to, copy))
         && let Some(stem) = name.strip_suffix(old.as_str())
     {
         to.functions[copy].name = [stem, &new].concat().into();

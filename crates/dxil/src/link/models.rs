@@ -54,10 +54,14 @@ pub(super) fn split_vectors(module: &mut Module, function: FunctionId) -> Result
                 loads.insert(id.into(), load(editor, [handle, index, offset], alignment, ty)?);
                 editor.module.undef(ty)
             }
-            (of_vectors::STORE, &[handle, index, offset, vector, alignment]) => store(editor, [handle, index, offset], vector, alignment)?,
+            (of_vectors::STORE, &[handle, index, offset, vector, alignment]) => {
+                store(editor, [handle, index, offset], vector, alignment)?
+            }
             (of_vectors::REDUCE_AND, &[vector]) => reduce(editor, BinaryOp::And, vector)?,
             (of_vectors::REDUCE_OR, &[vector]) => reduce(editor, BinaryOp::Or, vector)?,
-            (of_vectors::DOT, &[a, b]) if editor.ty(a) == editor.ty(b) && editor.body[id].ty.is_float() => {
+            (of_vectors::DOT, &[a, b])
+                if editor.ty(a) == editor.ty(b) && editor.body[id].ty.is_float() =>
+            {
                 let products = editor.binary(BinaryOp::FMul, a, b);
                 reduce(editor, BinaryOp::FAdd, products)?
             }
@@ -70,12 +74,20 @@ pub(super) fn split_vectors(module: &mut Module, function: FunctionId) -> Result
             }
         }))
     });
-    outcome.map_err(|id| refusal(module, function, &format!("uses `{}`, which shader model 6.8 lacks", callee_name(module, function, id))))
+    outcome.map_err(|id| {
+        refusal(
+            module,
+            function,
+            &format!("uses `{}`, which shader model 6.8 lacks", callee_name(module, function, id)),
+        )
+    })
 }
 
 /// The type of a vector's elements, and their count.
 fn shape(module: &Module, ty: TypeId) -> Option<(TypeId, usize)> {
-    let Type::Vector { element, len: len @ ..=LONGEST_VECTOR } = module.types[ty] else { return None };
+    let Type::Vector { element, len: len @ ..=LONGEST_VECTOR } = module.types[ty] else {
+        return None;
+    };
     Some((element, len as usize))
 }
 
@@ -98,22 +110,39 @@ fn vector_of(editor: &mut Editor<'_>, lanes: &[Value]) -> Value {
 }
 
 fn reduce(editor: &mut Editor<'_>, op: BinaryOp, vector: Value) -> Option<Value> {
-    let lanes = lanes_of(editor, vector).filter(|lanes| editor.ty(lanes[0]).is_float() == op.is_float())?;
+    let lanes =
+        lanes_of(editor, vector).filter(|lanes| editor.ty(lanes[0]).is_float() == op.is_float())?;
     lanes.into_iter().reduce(|all, lane| editor.binary(op, all, lane))
 }
 
-fn lanewise(editor: &mut Editor<'_>, call: InstId, operation: Operation, arguments: &[Value]) -> Option<Value> {
-    let gives_number = matches!(operation.info().class.info().result, Slot::Overload | Slot::I1 | Slot::I32);
+fn lanewise(
+    editor: &mut Editor<'_>,
+    call: InstId,
+    operation: Operation,
+    arguments: &[Value],
+) -> Option<Value> {
+    let gives_number =
+        matches!(operation.info().class.info().result, Slot::Overload | Slot::I1 | Slot::I32);
     let (_, count) = shape(editor.module, editor.body[call].ty).filter(|_| gives_number)?;
-    let lanes: Vec<_> = arguments.iter().map(|&it| lanes_of(editor, it).unwrap_or_else(|| vec![it; count])).collect();
+    let lanes: Vec<_> = arguments
+        .iter()
+        .map(|&it| lanes_of(editor, it).unwrap_or_else(|| vec![it; count]))
+        .collect();
     let overload = editor.ty(lanes[0][0]);
     let precise = editor.module.metadata.find_kind("dx.precise");
     let precise = precise.and_then(|kind| Some((kind, editor.body.attachment(call, kind)?)));
     let mut results = Vec::new();
     for lane in 0..count {
-        let arguments: Vec<_> = lanes.iter().map(|all| all.get(lane).copied()).collect::<Option<_>>()?;
-        let result = editor.call(operation, overload, &arguments).filter(|&it| editor.module.types.bits(editor.ty(it)).is_some())?;
-        let marks = precise.zip(result.as_inst()).map(|((kind, node), inst)| Attachment { inst, kind, node });
+        let arguments: Vec<_> =
+            lanes.iter().map(|all| all.get(lane).copied()).collect::<Option<_>>()?;
+        let result = editor
+            .call(operation, overload, &arguments)
+            .filter(|&it| editor.module.types.bits(editor.ty(it)).is_some())?;
+        let marks = precise.zip(result.as_inst()).map(|((kind, node), inst)| Attachment {
+            inst,
+            kind,
+            node,
+        });
         editor.body.attachments.extend(marks);
         results.push(result);
     }
@@ -121,36 +150,63 @@ fn lanewise(editor: &mut Editor<'_>, call: InstId, operation: Operation, argumen
 }
 
 /// The arguments that name the `chunk`th four elements, and the mask of those that exist.
-fn chunk_at(editor: &mut Editor<'_>, mut place: [Value; 3], element: TypeId, chunk: usize, count: usize) -> Option<([Value; 3], Value)> {
+fn chunk_at(
+    editor: &mut Editor<'_>,
+    mut place: [Value; 3],
+    element: TypeId,
+    chunk: usize,
+    count: usize,
+) -> Option<([Value; 3], Value)> {
     // A structured buffer has an offset within its element, and a raw one only the index.
     let address = if editor.module.is_undef(place[2]) { 1 } else { 2 };
     if chunk > 0 {
-        let bytes = editor.module.i32((chunk * LANES) as u32 * editor.module.types.bits(element)? / 8);
-        place[address] = (editor.ty(place[address]) == TypeId::I32).then(|| editor.binary(BinaryOp::Add, place[address], bytes))?;
+        let bytes =
+            editor.module.i32((chunk * LANES) as u32 * editor.module.types.bits(element)? / 8);
+        place[address] = (editor.ty(place[address]) == TypeId::I32)
+            .then(|| editor.binary(BinaryOp::Add, place[address], bytes))?;
     }
     Some((place, editor.module.i8((1 << (count - chunk * LANES).min(LANES)) - 1)))
 }
 
-fn load(editor: &mut Editor<'_>, place: [Value; 3], alignment: Value, result: TypeId) -> Option<[Value; 2]> {
+fn load(
+    editor: &mut Editor<'_>,
+    place: [Value; 3],
+    alignment: Value,
+    result: TypeId,
+) -> Option<[Value; 2]> {
     let (element, count) = shape(editor.module, editor.module.types.member(result, 0)?)?;
     let (mut lanes, mut status) = (Vec::new(), None);
     for chunk in 0..count.div_ceil(LANES) {
         let (place, mask) = chunk_at(editor, place, element, chunk, count)?;
-        let aggregate = editor.call(Operation::RawBufferLoad, element, &[&place[..], &[mask, alignment]].concat())?;
-        let mut member = |ty, index| Value::from(editor.push(ty, Op::ExtractValue { aggregate, index }));
+        let aggregate = editor.call(
+            Operation::RawBufferLoad,
+            element,
+            &[&place[..], &[mask, alignment]].concat(),
+        )?;
+        let mut member =
+            |ty, index| Value::from(editor.push(ty, Op::ExtractValue { aggregate, index }));
         lanes.extend((0..LANES as u32).map(|index| member(element, index)));
         status = Some(member(TypeId::I32, LANES as u32));
     }
     Some([vector_of(editor, &lanes[..count]), status?])
 }
 
-fn store(editor: &mut Editor<'_>, place: [Value; 3], vector: Value, alignment: Value) -> Option<Value> {
+fn store(
+    editor: &mut Editor<'_>,
+    place: [Value; 3],
+    vector: Value,
+    alignment: Value,
+) -> Option<Value> {
     let (lanes, mut last) = (lanes_of(editor, vector)?, None);
     let element = editor.ty(lanes[0]);
     for (chunk, values) in lanes.chunks(LANES).enumerate() {
         let (place, mask) = chunk_at(editor, place, element, chunk, lanes.len())?;
         let padding = vec![editor.module.undef(element); LANES - values.len()];
-        last = Some(editor.call(Operation::RawBufferStore, element, &[&place, values, &padding, &[mask, alignment]].concat())?);
+        last = Some(editor.call(
+            Operation::RawBufferStore,
+            element,
+            &[&place, values, &padding, &[mask, alignment]].concat(),
+        )?);
     }
     last
 }
@@ -159,26 +215,43 @@ fn store(editor: &mut Editor<'_>, place: [Value; 3], vector: Value, alignment: V
 pub(super) fn fit(module: &mut Module, function: FunctionId, profile: Profile) -> Result<()> {
     let mut lacking = String::new();
     let outcome = edit(module, function, |editor, id| {
-        let Some((operation, arguments)) = operation_of(editor.module, &editor.body, &editor.body[id]) else { return Some(Edit::Keep) };
+        let Some((operation, arguments)) =
+            operation_of(editor.module, &editor.body, &editor.body[id])
+        else {
+            return Some(Edit::Keep);
+        };
         let (older, kept, overload) = match (operation, arguments) {
-            (Operation::CreateHandleForLib | Operation::AnnotateHandle, _) => return Some(Edit::Keep),
+            (Operation::CreateHandleForLib | Operation::AnnotateHandle, _) => {
+                return Some(Edit::Keep);
+            }
             (Operation::RawBufferLoad, [kept @ .., _mask, _alignment]) => {
                 (Operation::BufferLoad, kept, editor.module.types.member(editor.body[id].ty, 0))
             }
-            (Operation::RawBufferStore, [kept @ .., _alignment]) => (Operation::BufferStore, kept, kept.get(3).map(|&it| editor.ty(it))),
+            (Operation::RawBufferStore, [kept @ .., _alignment]) => {
+                (Operation::BufferStore, kept, kept.get(3).map(|&it| editor.ty(it)))
+            }
             _ => (operation, arguments, None),
         };
         // Raw buffers have had numbers of 64 bits for one model less than the others.
-        let since = operation.info().since + u8::from(matches!(overload, Some(TypeId::I64 | TypeId::DOUBLE)));
+        let since = operation.info().since
+            + u8::from(matches!(overload, Some(TypeId::I64 | TypeId::DOUBLE)));
         if profile.at_least(6, since) {
             return Some(Edit::Keep);
         }
-        let (kept, overload) = (kept.to_vec(), overload.filter(|&ty| matches!(ty, TypeId::I32 | TypeId::FLOAT)));
+        let (kept, overload) =
+            (kept.to_vec(), overload.filter(|&ty| matches!(ty, TypeId::I32 | TypeId::FLOAT)));
         let replacement = overload.and_then(|overload| editor.call(older, overload, &kept));
         if replacement.is_none() {
-            lacking = format!("uses `{}`, which needs shader model 6.{since}", operation.info().name);
+            lacking =
+                format!("uses `{}`, which needs shader model 6.{since}", operation.info().name);
         }
         replacement.map(Edit::Replace)
     });
-    outcome.map_err(|_| refusal(module, function, if lacking.is_empty() { "has a malformed call" } else { &lacking }))
+    outcome.map_err(|_| {
+        refusal(
+            module,
+            function,
+            if lacking.is_empty() { "has a malformed call" } else { &lacking },
+        )
+    })
 }

@@ -6,9 +6,9 @@ use ferrofx_base::{CompileFlags as Flags, Dialect, Version};
 
 use super::arguments::{Arguments, Paths, Task};
 use super::messages::LocationForm;
-use crate::dxil::Exports;
 use crate::container::Part;
 use crate::dxil::Denormals;
+use crate::dxil::Exports;
 
 /// Where an option's value stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -282,7 +282,8 @@ fn exports(arguments: &mut Arguments, text: &str) -> Option<()> {
     for item in text.replace("\\01", "\x01").split(';').filter(|item| !item.is_empty()) {
         let (names, own) = item.split_once('=').unwrap_or((item, item));
         for name in names.split(',') {
-            let pair = Some((name.to_owned(), own.to_owned())).filter(|_| !name.is_empty() && !own.is_empty())?;
+            let pair = Some((name.to_owned(), own.to_owned()))
+                .filter(|_| !name.is_empty() && !own.is_empty())?;
             list.extend((!list.contains(&pair)).then_some(pair));
         }
     }

@@ -224,7 +224,8 @@ fn interfaces(list: &str, against: &Path, record: bool) -> Result<usize, Box<dyn
     for (line, (job, ours)) in (1..).zip(compiled) {
         let theirs = interface::lines(&bytecode_in(against, line)?)?;
         digests += &format!("{}\t{job}\n", interface::digest(&theirs));
-        let ours = ours.and_then(|ours| interface::lines(&ours)).unwrap_or_else(|error| vec![error]);
+        let ours =
+            ours.and_then(|ours| interface::lines(&ours)).unwrap_or_else(|error| vec![error]);
         if ours != theirs {
             let same = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
             let [ours, theirs] = [&ours, &theirs].map(|it| it.get(same).map_or("", String::as_str));

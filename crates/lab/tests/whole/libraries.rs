@@ -17,7 +17,11 @@ struct Counting;
 
 impl World for Counting {
     fn initial(&self, word: &Word, _: bool) -> u32 {
-        if let Word::Memory { binding: BoundRegister('b', ..), index } = word { 10 + index } else { 0 }
+        if let Word::Memory { binding: BoundRegister('b', ..), index } = word {
+            10 + index
+        } else {
+            0
+        }
     }
 
     fn builtin(&self, thread: u32, _: Builtin) -> [u32; 4] {
@@ -34,7 +38,10 @@ fn options(profile: &str) -> Options {
 }
 
 fn try_compile(text: &str, options: &Options) -> Result<Vec<u8>, String> {
-    COMPILER.compile(Source::new("a.hlsl", text), options).map(|it| it.value).map_err(|it| it.to_string())
+    COMPILER
+        .compile(Source::new("a.hlsl", text), options)
+        .map(|it| it.value)
+        .map_err(|it| it.to_string())
 }
 
 fn library(profile: &str, text: &str) -> Vec<u8> {
@@ -65,8 +72,13 @@ fn caller(profile: &str, declarations: &str, body: &str) -> Vec<u8> {
 }
 
 fn results(shader: &[u8]) -> Vec<u32> {
-    let written = interpret::run(&stages::lift(shader).unwrap(), &Counting, THREADS, 1 << 20).unwrap().written;
-    Vec::from_iter((0..THREADS).map(|index| written[&Word::Memory { binding: BoundRegister('u', 0, 0), index }]))
+    let written = interpret::run(&stages::lift(shader).unwrap(), &Counting, THREADS, 1 << 20)
+        .unwrap()
+        .written;
+    Vec::from_iter(
+        (0..THREADS)
+            .map(|index| written[&Word::Memory { binding: BoundRegister('u', 0, 0), index }]),
+    )
 }
 
 #[test]
@@ -112,12 +124,21 @@ fn linked_functions_compute_what_their_sources_say() {
             [11, 12, 13, 14],
         ),
     ] {
-        for (own, other, target) in [("lib_6_3", "lib_6_x", "cs_6_0"), ("lib_6_6", "lib_6_3", "cs_6_6")] {
-            let libraries = [caller(own, &format!("{TYPES} {declarations}"), body), library(other, &format!("{TYPES} {definitions}"))];
+        for (own, other, target) in
+            [("lib_6_3", "lib_6_x", "cs_6_0"), ("lib_6_6", "lib_6_3", "cs_6_6")]
+        {
+            let libraries = [
+                caller(own, &format!("{TYPES} {declarations}"), body),
+                library(other, &format!("{TYPES} {definitions}")),
+            ];
             let libraries = [&libraries[0][..], &libraries[1]];
             assert_eq!(results(&link(&libraries, target).unwrap()), expected, "{definitions}");
             let joined = link(&libraries, own).unwrap();
-            assert_eq!(results(&link(&[&joined], target).unwrap()), expected, "{definitions}, by way of {own}");
+            assert_eq!(
+                results(&link(&[&joined], target).unwrap()),
+                expected,
+                "{definitions}, by way of {own}"
+            );
         }
     }
 }
@@ -125,12 +146,18 @@ fn linked_functions_compute_what_their_sources_say() {
 #[test]
 fn an_offline_library_takes_resources() {
     const PUT: &str = "void put(RWByteAddressBuffer b, uint at, uint value)";
-    let main = caller("lib_6_x", &format!("RWByteAddressBuffer others[2] : register(u5); {PUT};"), "put(others[id % 2], id, 7 + id);");
+    let main = caller(
+        "lib_6_x",
+        &format!("RWByteAddressBuffer others[2] : register(u5); {PUT};"),
+        "put(others[id % 2], id, 7 + id);",
+    );
     let other = library("lib_6_x", &format!("{PUT} {{ b.Store(4 * at, value); }}"));
     for target in ["cs_6_0", "cs_6_6"] {
         let shader = stages::lift(&link(&[&main, &other], target).unwrap()).unwrap();
         let written = interpret::run(&shader, &Counting, THREADS, 1 << 20).unwrap().written;
-        let word = |register, index| written[&Word::Memory { binding: BoundRegister('u', 0, register), index }];
+        let word = |register, index| {
+            written[&Word::Memory { binding: BoundRegister('u', 0, register), index }]
+        };
         assert_eq!([word(5, 0), word(6, 1), word(5, 2), word(6, 3)], [7, 8, 9, 10]);
     }
 }
@@ -139,8 +166,14 @@ fn an_offline_library_takes_resources() {
 fn a_long_chain_of_calls_needs_little_stack() {
     const CALLS: usize = 200;
     let half = |parity: usize| {
-        let link = |n| format!("uint f{}(uint x); export uint f{n}(uint x) {{ return f{0}(x) + 1; }}\n", n + 1);
-        let last = if parity == 0 { format!("export uint f{CALLS}(uint x) {{ return x; }}") } else { String::new() };
+        let link = |n| {
+            format!("uint f{}(uint x); export uint f{n}(uint x) {{ return f{0}(x) + 1; }}\n", n + 1)
+        };
+        let last = if parity == 0 {
+            format!("export uint f{CALLS}(uint x) {{ return x; }}")
+        } else {
+            String::new()
+        };
         library("lib_6_3", &((parity..CALLS).step_by(2).map(link).collect::<String>() + &last))
     };
     let libraries = [half(0), half(1), caller("lib_6_3", "uint f0(uint x);", "result = f0(id);")];
@@ -155,15 +188,30 @@ fn what_cannot_be_linked_is_named() {
         ("uint f(uint x) { return x; }", "cs_6_0", "no library defines `f`"),
         ("export uint f(uint x) { return x; }", "ps_6_0", "not for ps_6_0"),
         ("export uint f(uint x) { return WaveMatch(x).x; }", "cs_6_0", "needs shader model 6.5"),
-        ("export uint f(uint x) { return DispatchRaysIndex().x; }", "cs_6_5", "does what cs_6_5 cannot"),
-        ("uint2 other; export uint f(uint x) { return other.y; }", "cs_6_0", "declare `$Globals` differently"),
-        ("[shader(\"compute\")] [numthreads(1, 1, 1)] void main() {}", "lib_6_5", "two libraries define `main`"),
+        (
+            "export uint f(uint x) { return DispatchRaysIndex().x; }",
+            "cs_6_5",
+            "does what cs_6_5 cannot",
+        ),
+        (
+            "uint2 other; export uint f(uint x) { return other.y; }",
+            "cs_6_0",
+            "declare `$Globals` differently",
+        ),
+        (
+            "[shader(\"compute\")] [numthreads(1, 1, 1)] void main() {}",
+            "lib_6_5",
+            "two libraries define `main`",
+        ),
     ] {
         let error = link(&[&main, &library("lib_6_5", other)], target).unwrap_err();
         assert!(error.contains(expected), "{error}");
     }
     let [f, g] = [["f", "g"], ["g", "f"]].map(|[own, other]| {
-        library("lib_6_5", &format!("uint {other}(uint x); export uint {own}(uint x) {{ return {other}(x); }}"))
+        library(
+            "lib_6_5",
+            &format!("uint {other}(uint x); export uint {own}(uint x) {{ return {other}(x); }}"),
+        )
     });
     assert!(link(&[&main, &f, &g], "cs_6_0").unwrap_err().contains("calls itself"));
     let shader = library("vs_6_0", "void main() {}");
@@ -174,7 +222,10 @@ fn what_cannot_be_linked_is_named() {
 fn symbols_are_spelled_as_by_dxc() {
     for (text, symbol) in [
         ("export void f() {}", "?f@@YAXXZ"),
-        ("export void f(SamplerState s, Texture2DMS<float4> t) {}", "?f@@YAXUSamplerState@@V?$Texture2DMS@V?$vector@M$03@@$0A@@@@Z"),
+        (
+            "export void f(SamplerState s, Texture2DMS<float4> t) {}",
+            "?f@@YAXUSamplerState@@V?$Texture2DMS@V?$vector@M$03@@$0A@@@@Z",
+        ),
         (
             "export float4 f(float4 a, float4 b, inout float4 c, inout float4 d, float3 e) { return a; }",
             "?f@@YA?AV?$vector@M$03@@V1@0AIAV1@1V?$vector@M$02@@@Z",
@@ -194,25 +245,36 @@ fn symbols_are_spelled_as_by_dxc() {
 
 #[test]
 fn options_choose_the_exports() {
-    let text = "export void marked() {} void plain() {} static void hidden() {} void takes(Texture2D t) {}
+    let text =
+        "export void marked() {} void plain() {} static void hidden() {} void takes(Texture2D t) {}
         [shader(\"raygeneration\")] void rays() {}";
-    let listed = |pairs: &[(&str, &str)]| Exports::Listed(pairs.iter().map(|&(a, b)| (a.into(), b.into())).collect());
+    let listed = |pairs: &[(&str, &str)]| {
+        Exports::Listed(pairs.iter().map(|&(a, b)| (a.into(), b.into())).collect())
+    };
     for (profile, exports, expected) in [
         ("lib_6_3", Exports::ByProfile, Ok("marked rays")),
         ("lib_6_x", Exports::ByProfile, Ok("marked plain takes rays")),
         ("lib_6_3", Exports::External, Ok("marked plain rays")),
         ("lib_6_3", Exports::EntryPoints, Ok("rays")),
-        ("lib_6_3", listed(&[("a", "rays"), ("b", "rays"), ("c", "\x01?plain@@YAXXZ")]), Ok("c a b")),
+        (
+            "lib_6_3",
+            listed(&[("a", "rays"), ("b", "rays"), ("c", "\x01?plain@@YAXXZ")]),
+            Ok("c a b"),
+        ),
         ("lib_6_3", listed(&[("a", "absent")]), Err("no function `absent`")),
         ("lib_6_3", listed(&[("a", "rays"), ("a", "plain")]), Err("already exported")),
         ("lib_6_3", listed(&[("takes", "takes")]), Err("only numbers")),
     ] {
         let mut options = options(profile);
         options.dxil.exports = exports;
-        let names = |it: Vec<u8>| Vec::from_iter(read(&it).functions.iter().map(|it| unmangled(&it.symbol))).join(" ");
+        let names = |it: Vec<u8>| {
+            Vec::from_iter(read(&it).functions.iter().map(|it| unmangled(&it.symbol))).join(" ")
+        };
         match (try_compile(text, &options).map(names), expected) {
             (Err(error), Err(expected)) => assert!(error.contains(expected), "{error}"),
-            (outcome, expected) => assert_eq!(outcome.as_deref().ok(), expected.ok(), "{outcome:?}"),
+            (outcome, expected) => {
+                assert_eq!(outcome.as_deref().ok(), expected.ok(), "{outcome:?}")
+            }
         }
     }
 }
@@ -234,7 +296,14 @@ fn runtime_data_describes_each_function_and_subobject() {
     let container = library("lib_6_7", RAYS);
     for compiled in [read(&container), read(&link(&[&container], "lib_6_7").unwrap())] {
         let summaries = compiled.functions.iter().map(|it| {
-            (it.kind, it.payload_bytes, it.attribute_bytes, it.model, &it.resources[..], it.imports.len())
+            (
+                it.kind,
+                it.payload_bytes,
+                it.attribute_bytes,
+                it.model,
+                &it.resources[..],
+                it.imports.len(),
+            )
         });
         let expected: [(_, _, _, _, &[u32], _); 3] = [
             (ShaderKind::RayGeneration, 0, 0, Version(6, 3), &[1, 2], 1),
@@ -262,9 +331,14 @@ fn reflection_gives_each_function_its_own_resources() {
     let mut options = options("lib_6_5");
     for (space, image) in [(None, (u32::MAX, u32::MAX)), (Some(4), (4, 0))] {
         options.dxil.auto_binding_space = space;
-        let functions = desc::describe_library(&try_compile(RAYS, &options).unwrap()).unwrap().functions;
-        assert_eq!(Vec::from_iter(functions.iter().map(|it| unmangled(&it.name))), ["hit", "rays", "sky"]);
-        let bindings = functions[1].shader.bindings.iter().map(|it| (&*it.name, (it.space, it.register)));
+        let functions =
+            desc::describe_library(&try_compile(RAYS, &options).unwrap()).unwrap().functions;
+        assert_eq!(
+            Vec::from_iter(functions.iter().map(|it| unmangled(&it.name))),
+            ["hit", "rays", "sky"]
+        );
+        let bindings =
+            functions[1].shader.bindings.iter().map(|it| (&*it.name, (it.space, it.register)));
         assert_eq!(Vec::from_iter(bindings), [("scene", (1, 2)), ("image", image)]);
         assert_eq!(functions[2].shader.buffers[0].variables[0].name, "gain");
     }

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Features, Name, Profile, Span, Stage, Version};
+use ferrofx_base::{
+    Code, CompileFlags, Diagnostic, Diagnostics, Features, Name, Profile, Span, Stage, Version,
+};
 use ferrofx_ir::types::Type;
 use ferrofx_ir::{
-    Body, BodyKind, Definition, Interface, Library, Links, Parameter as Passed, RayShader, RayStage, Role, Shader,
+    Body, BodyKind, Definition, Interface, Library, Links, Parameter as Passed, RayShader,
+    RayStage, Role, Shader,
 };
 use ferrofx_sema::hir::{AttributeKind, FunctionId, GlobalId, Modifiers, Owner, Unit};
 use rustc_hash::FxHashSet;
@@ -57,10 +60,13 @@ pub fn lower_library(
     let exports = choose(unit, profile, exports).map_err(|error| diagnostics.push(error)).ok()?;
     let mut lowering = Lowering { unit, profile, flags, diagnostics };
     // The exported functions come first, as they decide which statics the entry points must share.
-    let (functions, entry_points): (Vec<_>, Vec<_>) = exports.into_iter().partition(|it| it.kind == Kind::Function);
-    let mut definitions: Vec<_> = functions.into_iter().map(|it| lowering.export(it, None)).collect::<Option<_>>()?;
+    let (functions, entry_points): (Vec<_>, Vec<_>) =
+        exports.into_iter().partition(|it| it.kind == Kind::Function);
+    let mut definitions: Vec<_> =
+        functions.into_iter().map(|it| lowering.export(it, None)).collect::<Option<_>>()?;
     let links = definitions.iter().filter_map(|it: &Definition| it.shader.interface.links.as_ref());
-    let shared: FxHashSet<_> = links.flat_map(|it| &it.statics).map(|it| GlobalId(it.number)).collect();
+    let shared: FxHashSet<_> =
+        links.flat_map(|it| &it.statics).map(|it| GlobalId(it.number)).collect();
     for export in entry_points {
         definitions.push(lowering.export(export, Some(&shared))?);
     }
@@ -72,54 +78,82 @@ pub fn lower_library(
 }
 
 fn kind_of(unit: &Unit, function: FunctionId, profile: Profile) -> Result<Kind> {
-    let Some((name, span)) = library::stage_attribute(unit, function) else { return Ok(Kind::Function) };
+    let Some((name, span)) = library::stage_attribute(unit, function) else {
+        return Ok(Kind::Function);
+    };
     let name = unit.name(name);
     if let Some(&(_, stage)) = RayStage::NAMES.iter().find(|row| row.0 == name) {
         return Ok(Kind::Ray(stage));
     }
     match library::named_stage(&name) {
         Some(Stage::Mesh | Stage::Amplification) if !profile.has(Features::RAY_QUERIES) => {
-            let message = format!("a `{name}` shader needs shader model 6.5, and this is {profile}");
+            let message =
+                format!("a `{name}` shader needs shader model 6.5, and this is {profile}");
             Err(Diagnostic::error(Code::UnsupportedOperation, span, message))
         }
         Some(stage) => Ok(Kind::Stage(stage)),
         None if name == "node" => Err(Diagnostic::not_implemented(span, "work graphs")),
-        None => Err(Diagnostic::error(Code::BadAttribute, span, format!("`{name}` is no kind of shader"))),
+        None => Err(Diagnostic::error(
+            Code::BadAttribute,
+            span,
+            format!("`{name}` is no kind of shader"),
+        )),
     }
 }
 
 fn choose(unit: &Unit, profile: Profile, exports: Exports<'_>) -> Result<Vec<Export>> {
     let has_body = |&id: &FunctionId| unit[id].body.is_some();
-    let patch_functions: FxHashSet<_> = unit.functions.ids().filter_map(|id| patch_function(unit, id)).collect();
-    let (mut chosen, mut taken, mut found) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+    let patch_functions: FxHashSet<_> =
+        unit.functions.ids().filter_map(|id| patch_function(unit, id)).collect();
+    let (mut chosen, mut taken, mut found) =
+        (Vec::new(), FxHashSet::default(), FxHashSet::default());
     for function in unit.functions.ids().filter(has_body) {
         let (result, kind) = (&unit[function].result, kind_of(unit, function, profile)?);
         let is_marked = result.modifiers.contains(Modifiers::EXPORT);
-        if unit[function].owner != Owner::None || unit.is_instance(function) || patch_functions.contains(&function) {
+        if unit[function].owner != Owner::None
+            || unit.is_instance(function)
+            || patch_functions.contains(&function)
+        {
             if is_marked && !patch_functions.contains(&function) {
-                return Err(Diagnostic::not_implemented(result.span, "exporting a method or a template"));
+                return Err(Diagnostic::not_implemented(
+                    result.span,
+                    "exporting a method or a template",
+                ));
             }
             continue;
         }
         let name = unit.name(result.name);
         let symbol = |name: &str| match kind {
-            Kind::Function | Kind::Ray(_) if !name.starts_with('\x01') => mangle(unit, function, name),
+            Kind::Function | Kind::Ray(_) if !name.starts_with('\x01') => {
+                mangle(unit, function, name)
+            }
             _ => name.into(),
         };
         let is_internal = result.modifiers.intersects(Modifiers::STATIC | Modifiers::INLINE);
         let symbols = match exports {
             Exports::Listed(list) => {
                 let own = symbol(&name);
-                let matches = list.iter().filter(|(_, internal)| *internal == *name || *internal == *own);
-                matches.inspect(|pair| _ = found.insert(&pair.1)).map(|pair| symbol(&pair.0)).collect()
+                let matches =
+                    list.iter().filter(|(_, internal)| *internal == *name || *internal == *own);
+                matches
+                    .inspect(|pair| _ = found.insert(&pair.1))
+                    .map(|pair| symbol(&pair.0))
+                    .collect()
             }
             _ if kind != Kind::Function => vec![symbol(&name)],
             Exports::Marked | Exports::External if is_marked => vec![symbol(&name)],
-            Exports::External if !is_internal && unpassable(unit, function, profile.version == Version::OFFLINE).is_none() => vec![symbol(&name)],
+            Exports::External
+                if !is_internal
+                    && unpassable(unit, function, profile.version == Version::OFFLINE)
+                        .is_none() =>
+            {
+                vec![symbol(&name)]
+            }
             _ => continue,
         };
         if !symbols.iter().all(|symbol| taken.insert(symbol.clone())) {
-            let message = format!("another function is already exported under the name of `{name}`");
+            let message =
+                format!("another function is already exported under the name of `{name}`");
             return Err(Diagnostic::error(Code::Redefinition, result.span, message));
         }
         chosen.extend((!symbols.is_empty()).then_some(Export { function, kind, symbols }));
@@ -135,7 +169,9 @@ fn choose(unit: &Unit, profile: Profile, exports: Exports<'_>) -> Result<Vec<Exp
 
 fn patch_function(unit: &Unit, hull: FunctionId) -> Option<FunctionId> {
     unit[unit[hull].attributes].iter().find_map(|attribute| match attribute.kind {
-        AttributeKind::PatchConstantFunc(name) => unit.functions_named(unit.symbols.bytes(name)).last(),
+        AttributeKind::PatchConstantFunc(name) => {
+            unit.functions_named(unit.symbols.bytes(name)).last()
+        }
         _ => None,
     })
 }
@@ -148,21 +184,34 @@ struct Lowering<'a, 'd> {
 }
 
 impl Lowering<'_, '_> {
-    fn export(&mut self, export: Export, shared: Option<&FxHashSet<GlobalId>>) -> Option<Definition> {
+    fn export(
+        &mut self,
+        export: Export,
+        shared: Option<&FxHashSet<GlobalId>>,
+    ) -> Option<Definition> {
         let (unit, Export { function, kind, symbols }) = (self.unit, export);
         let role = if kind == Kind::Function { Role::Function } else { Role::EntryPoint };
-        let patch_symbol = patch_function(unit, function).map(|id| mangle(unit, id, &unit.name(unit[id].result.name)));
-        let links = Links { role, patch_symbol: patch_symbol.unwrap_or_default(), ..Links::default() };
+        let patch_symbol = patch_function(unit, function)
+            .map(|id| mangle(unit, id, &unit.name(unit[id].result.name)));
+        let links =
+            Links { role, patch_symbol: patch_symbol.unwrap_or_default(), ..Links::default() };
         let result = &unit[function].result;
         let (name, span) = (unit.name(result.name), result.span);
         let interface = Interface { name, span, links: Some(links.into()), ..Interface::default() };
         let (profile, uniforms) = match kind {
             Kind::Stage(stage) => {
-                let profile = Profile { stage, version: self.profile.version.min(Version::LATEST), ..self.profile };
+                let profile = Profile {
+                    stage,
+                    version: self.profile.version.min(Version::LATEST),
+                    ..self.profile
+                };
                 (profile, uniforms(unit, function, profile, &[]))
             }
             _ => {
-                let resources = unit[function].parameters.ids().filter(|&id| is_passed_resource(unit, &unit[id]));
+                let resources = unit[function]
+                    .parameters
+                    .ids()
+                    .filter(|&id| is_passed_resource(unit, &unit[id]));
                 (self.profile, Uniforms::new(unit, self.profile, resources.collect()))
             }
         };
@@ -171,10 +220,18 @@ impl Lowering<'_, '_> {
             Kind::Ray(stage) => Ok(vec![entry.ray_shader(function, stage)?]),
             Kind::Function => Ok(vec![entry.exported_function(function)?]),
         })?;
-        let Interface { resources, links: Some(links), .. } = &mut shader.interface else { unreachable!("it was given links") };
-        for (parameter, declaration) in links.prototype.parameters.iter().zip(unit.parameters(function)) {
-            let is_own = |it: &ferrofx_ir::Resource| it.span == declaration.span && it.name == unit.name(declaration.name);
-            let found = resources.ids().find(|&id| is_passed_resource(unit, declaration) && is_own(&resources[id]));
+        let Interface { resources, links: Some(links), .. } = &mut shader.interface else {
+            unreachable!("it was given links")
+        };
+        for (parameter, declaration) in
+            links.prototype.parameters.iter().zip(unit.parameters(function))
+        {
+            let is_own = |it: &ferrofx_ir::Resource| {
+                it.span == declaration.span && it.name == unit.name(declaration.name)
+            };
+            let found = resources
+                .ids()
+                .find(|&id| is_passed_resource(unit, declaration) && is_own(&resources[id]));
             links.passed_resources.extend(found.map(|id| (id, parameter.record)));
         }
         Some(Definition { symbols, shader })
@@ -182,11 +239,17 @@ impl Lowering<'_, '_> {
 
     fn initialiser(&mut self, shared: &FxHashSet<GlobalId>) -> Option<Definition> {
         let links = Links { role: Role::Initialiser, ..Links::default() };
-        let interface = Interface { name: INITIALISER.into(), links: Some(links.into()), ..Interface::default() };
+        let interface = Interface {
+            name: INITIALISER.into(),
+            links: Some(links.into()),
+            ..Interface::default()
+        };
         let uniforms = Uniforms::new(self.unit, self.profile, Vec::new());
         let shader = self.shader(self.profile, uniforms, interface, Some(shared), |entry| {
             let Entry { unit, profile, flags, uniforms, io, diagnostics } = entry;
-            Ok(vec![lower_body(unit, *profile, *flags, uniforms, io, diagnostics, |it| it.initialise_statics())?])
+            Ok(vec![lower_body(unit, *profile, *flags, uniforms, io, diagnostics, |it| {
+                it.initialise_statics()
+            })?])
         })?;
         Some(Definition { symbols: vec![INITIALISER.into()], shader })
     }
@@ -202,7 +265,8 @@ impl Lowering<'_, '_> {
         let Lowering { unit, flags, .. } = *self;
         let mut io = Io::new(unit, profile, flags, interface);
         io.linking = Some(Linking::new(shared, self.profile.version == Version::OFFLINE));
-        Entry { unit, profile, flags, uniforms, io, diagnostics: self.diagnostics }.into_shader(bodies)
+        Entry { unit, profile, flags, uniforms, io, diagnostics: self.diagnostics }
+            .into_shader(bodies)
     }
 }
 
@@ -212,9 +276,15 @@ impl Entry<'_, '_> {
         let (classes, declared) = (library::records(stage), unit.parameters(function));
         let records = &self.io.interface().records;
         let is_struct = |ty| matches!(unit.types.get(ty), Type::Struct(_));
-        if !records.iter().map(|it| it.class).eq(classes.iter().copied()) || !declared.iter().all(|it| is_struct(it.ty)) {
-            let wanted = ["an `inout` struct", "an `inout` struct for the payload, and a struct for the attributes"];
-            let message = format!("a `{}` shader takes {}", stage.name(), wanted[classes.len() - 1]);
+        if !records.iter().map(|it| it.class).eq(classes.iter().copied())
+            || !declared.iter().all(|it| is_struct(it.ty))
+        {
+            let wanted = [
+                "an `inout` struct",
+                "an `inout` struct for the payload, and a struct for the attributes",
+            ];
+            let message =
+                format!("a `{}` shader takes {}", stage.name(), wanted[classes.len() - 1]);
             return Err(Diagnostic::error(Code::BadSemantic, unit[function].result.span, message));
         }
         let passed = |record| Passed { record, is_input: true, is_output: record == 0 };

@@ -112,27 +112,32 @@ struct ClipPlanes<'a> {
 }
 
 impl<'a> Entry<'a, '_> {
-    fn into_shader(mut self, bodies: impl FnOnce(&mut Self) -> Result<Vec<Body>>) -> Option<Shader> {
-    let bodies = bodies(&mut self);
-    let Entry { unit, profile, flags, uniforms, io: Io { signatures, .. }, diagnostics } = self;
-    signatures.warnings.into_iter().for_each(|warning| diagnostics.push(warning));
-    let bodies = bodies.map_err(|error| diagnostics.push(error)).ok()?;
-    let mut interface = signatures.interface;
-    if let Some(message) =
-        interface.settings.derivative_group.and_then(|it| it.misfit(interface.settings.thread_group))
-    {
-        diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
+    fn into_shader(
+        mut self,
+        bodies: impl FnOnce(&mut Self) -> Result<Vec<Body>>,
+    ) -> Option<Shader> {
+        let bodies = bodies(&mut self);
+        let Entry { unit, profile, flags, uniforms, io: Io { signatures, .. }, diagnostics } = self;
+        signatures.warnings.into_iter().for_each(|warning| diagnostics.push(warning));
+        let bodies = bodies.map_err(|error| diagnostics.push(error)).ok()?;
+        let mut interface = signatures.interface;
+        if let Some(message) = interface
+            .settings
+            .derivative_group
+            .and_then(|it| it.misfit(interface.settings.thread_group))
+        {
+            diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
+        }
+        uniforms.finish(&mut interface);
+        Some(Shader {
+            profile,
+            flags,
+            origin: Origin::Hlsl,
+            interface,
+            bodies,
+            types: Arc::clone(&unit.types),
+        })
     }
-    uniforms.finish(&mut interface);
-    Some(Shader {
-        profile,
-        flags,
-        origin: Origin::Hlsl,
-        interface,
-        bodies,
-        types: Arc::clone(&unit.types),
-    })
-}
 
     fn interface(&mut self) -> &mut Interface {
         &mut self.io.signatures.interface

@@ -33,15 +33,25 @@ pub(crate) fn has_computed_value(unit: &Unit, id: GlobalId) -> bool {
 
 /// Whether it is one texture, buffer or sampler that is only an input.
 pub(crate) fn is_passed_resource(unit: &Unit, parameter: &Declaration) -> bool {
-    let is_resource = matches!(unit.types.get(parameter.ty), Type::Texture(_) | Type::Buffer(_) | Type::Uav { .. } | Type::Sampler(_));
+    let is_resource = matches!(
+        unit.types.get(parameter.ty),
+        Type::Texture(_) | Type::Buffer(_) | Type::Uav { .. } | Type::Sampler(_)
+    );
     is_resource && parameter.modifiers & (Modifiers::IN | Modifiers::OUT) == Modifiers::IN
 }
 
 /// The first parameter or result that cannot cross a call between libraries.
-pub(crate) fn unpassable(unit: &Unit, function: FunctionId, is_offline: bool) -> Option<&Declaration> {
+pub(crate) fn unpassable(
+    unit: &Unit,
+    function: FunctionId,
+    is_offline: bool,
+) -> Option<&Declaration> {
     let result = Some(&unit[function].result).filter(|result| result.ty != TypeId::VOID);
-    let declarations = unit.parameters(function).iter().filter(|it| !is_offline || !is_passed_resource(unit, it));
-    declarations.chain(result).find(|it| !unit.types.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED))
+    let declarations =
+        unit.parameters(function).iter().filter(|it| !is_offline || !is_passed_resource(unit, it));
+    declarations.chain(result).find(|it| {
+        !unit.types.holds_only_numbers(it.ty) || it.modifiers.contains(Modifiers::GROUPSHARED)
+    })
 }
 
 fn refuse_to_pass(declaration: &Declaration, is_offline: bool) -> Diagnostic {
@@ -50,7 +60,8 @@ fn refuse_to_pass(declaration: &Declaration, is_offline: bool) -> Diagnostic {
         return Diagnostic::not_implemented(declaration.span, what);
     }
     let message = "a function that is exported, or has no body, takes and gives only numbers";
-    Diagnostic::error(Code::UnsupportedOperation, declaration.span, message).with_help("in `lib_6_x`, it can take a resource")
+    Diagnostic::error(Code::UnsupportedOperation, declaration.span, message)
+        .with_help("in `lib_6_x`, it can take a resource")
 }
 
 impl Io<'_> {
@@ -105,7 +116,9 @@ impl Io<'_> {
             None => {
                 let global = &unit[id];
                 global.storage == Storage::Static
-                    && (global.is_assigned || has_computed_value(unit, id) && unit.types.holds_only_numbers(global.declaration.ty))
+                    && (global.is_assigned
+                        || has_computed_value(unit, id)
+                            && unit.types.holds_only_numbers(global.declaration.ty))
             }
         })
     }
@@ -117,13 +130,19 @@ impl Io<'_> {
         }
         let Declaration { name, span, ty, initialiser, .. } = unit[id].declaration;
         if !unit.types.holds_only_numbers(ty) {
-            let message = "an exported function cannot use a static that holds a resource and is assigned";
+            let message =
+                "an exported function cannot use a static that holds a resource and is assigned";
             return Err(Diagnostic::error(Code::UnsupportedOperation, span, message));
         }
         let record = self.new_record(RecordClass::Static, ty);
         let components = initialiser.and_then(|value| unit.components(value)).unwrap_or_default();
         let initial = components.into_iter().map(|(scalar, number)| number.bits(scalar)).collect();
-        self.links().statics.push(SharedStatic { name: unit.name(name), number: id.0, record, initial });
+        self.links().statics.push(SharedStatic {
+            name: unit.name(name),
+            number: id.0,
+            record,
+            initial,
+        });
         self.linking.iter_mut().for_each(|it| _ = it.statics.insert(id, record));
         Ok(record)
     }

@@ -6,7 +6,9 @@
 use std::fmt::Write;
 
 use ferrofx_base::Name;
-use ferrofx_ir::types::{BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType};
+use ferrofx_ir::types::{
+    BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType,
+};
 use ferrofx_sema::hir::{Declaration, FunctionId, Modifiers, Unit};
 
 const REMEMBERED: usize = 10;
@@ -51,7 +53,8 @@ impl Mangler<'_> {
         if (1..=10).contains(&number) {
             return self.digit(number as usize - 1);
         }
-        let nibbles = (0..=number.max(1).ilog2() / 4).rev().map(|at| (number >> (4 * at) & 15) as u8);
+        let nibbles =
+            (0..=number.max(1).ilog2() / 4).rev().map(|at| (number >> (4 * at) & 15) as u8);
         self.text.extend(nibbles.map(|nibble| char::from(b'A' + nibble)));
         self.text.push('@');
     }
@@ -91,20 +94,31 @@ impl Mangler<'_> {
     }
 
     fn typed(&mut self, prefix: &str, dimension: Dimension, texel: TypeId, samples: u32) {
-        let samples = matches!(dimension, Dimension::Texture2DMs | Dimension::Texture2DMsArray).then_some(samples);
-        self.instance(&[prefix, ferrofx_sema::dimension_name(dimension)].concat(), texel, samples.as_slice());
+        let samples = matches!(dimension, Dimension::Texture2DMs | Dimension::Texture2DMsArray)
+            .then_some(samples);
+        self.instance(
+            &[prefix, ferrofx_sema::dimension_name(dimension)].concat(),
+            texel,
+            samples.as_slice(),
+        );
     }
 
     fn ty(&mut self, ty: TypeId) {
         let types = &self.unit.types;
         match types.get(ty) {
             Type::Scalar(scalar) => self.text += code(scalar),
-            Type::Vector(scalar, lanes) => self.instance("vector", TypeId::scalar(scalar), &[lanes.into()]),
+            Type::Vector(scalar, lanes) => {
+                self.instance("vector", TypeId::scalar(scalar), &[lanes.into()])
+            }
             Type::Matrix { scalar, rows, columns, .. } => {
                 self.instance("matrix", TypeId::scalar(scalar), &[rows.into(), columns.into()]);
             }
             Type::Patch { element, points, is_output } => {
-                self.instance(if is_output { "OutputPatch" } else { "InputPatch" }, element, &[points]);
+                self.instance(
+                    if is_output { "OutputPatch" } else { "InputPatch" },
+                    element,
+                    &[points],
+                );
             }
             Type::Struct(id) => {
                 self.text.push(if types.structs[id].is_class { 'V' } else { 'U' });
@@ -113,19 +127,37 @@ impl Mangler<'_> {
             Type::Sampler(SamplerType::Comparison) => self.plain("SamplerComparisonState"),
             Type::Sampler(_) => self.plain("SamplerState"),
             Type::Buffer(BufferType::Raw) => self.plain("ByteAddressBuffer"),
-            Type::Buffer(BufferType::AccelerationStructure) => self.plain("RaytracingAccelerationStructure"),
-            Type::Buffer(BufferType::Structured(element)) => self.instance("StructuredBuffer", element, &[]),
-            Type::Texture(TextureType::Typed { dimension, texel, samples }) => self.typed("", dimension, texel.ty, samples),
+            Type::Buffer(BufferType::AccelerationStructure) => {
+                self.plain("RaytracingAccelerationStructure")
+            }
+            Type::Buffer(BufferType::Structured(element)) => {
+                self.instance("StructuredBuffer", element, &[])
+            }
+            Type::Texture(TextureType::Typed { dimension, texel, samples }) => {
+                self.typed("", dimension, texel.ty, samples)
+            }
             Type::Uav { view, rasterizer_ordered } => {
                 let prefix = if rasterizer_ordered { "RasterizerOrdered" } else { "RW" };
                 match view {
-                    UavType::Typed(dimension, texel, samples) => self.typed(prefix, dimension, texel.ty, samples),
+                    UavType::Typed(dimension, texel, samples) => {
+                        self.typed(prefix, dimension, texel.ty, samples)
+                    }
                     UavType::Raw => self.plain(&[prefix, "ByteAddressBuffer"].concat()),
-                    UavType::Structured(element) => self.instance(&[prefix, "StructuredBuffer"].concat(), element, &[]),
-                    UavType::Append(element) => self.instance("AppendStructuredBuffer", element, &[]),
-                    UavType::Consume(element) => self.instance("ConsumeStructuredBuffer", element, &[]),
+                    UavType::Structured(element) => {
+                        self.instance(&[prefix, "StructuredBuffer"].concat(), element, &[])
+                    }
+                    UavType::Append(element) => {
+                        self.instance("AppendStructuredBuffer", element, &[])
+                    }
+                    UavType::Consume(element) => {
+                        self.instance("ConsumeStructuredBuffer", element, &[])
+                    }
                     UavType::Feedback { kind, is_array } => {
-                        self.plain(&format!("FeedbackTexture2D{}{}", if is_array { "Array" } else { "" }, kind as u8));
+                        self.plain(&format!(
+                            "FeedbackTexture2D{}{}",
+                            if is_array { "Array" } else { "" },
+                            kind as u8
+                        ));
                     }
                 }
             }
@@ -170,7 +202,16 @@ impl Mangler<'_> {
             self.text += "AIA";
         }
         let is_const = parameter.modifiers.contains(Modifiers::CONST);
-        self.declared(parameter, if is_const { "$$CB" } else if is_output { "$$CA" } else { "" });
+        self.declared(
+            parameter,
+            if is_const {
+                "$$CB"
+            } else if is_output {
+                "$$CA"
+            } else {
+                ""
+            },
+        );
     }
 }
 

@@ -32,7 +32,9 @@ impl Places<'_, '_> {
                 let count = values.convert_vector(truth, Scalar::Bool, Scalar::Uint);
                 values.wave(WaveOp::MultiPrefix, Combine::Sum, Ty::INT, &[count, mask])
             }
-            Model6::Input(SystemInput::IsHelperLane) if self.profile.stage != Stage::Pixel && !values.is_for_any_stage => {
+            Model6::Input(SystemInput::IsHelperLane)
+                if self.profile.stage != Stage::Pixel && !values.is_for_any_stage =>
+            {
                 values.builder.bool(false)
             }
             Model6::Input(input) => values
@@ -208,10 +210,12 @@ impl Places<'_, '_> {
         let vertex = self.values.pop(1);
         for at in start..self.values.stack.len() {
             let lane = self.values.stack[at];
-            self.values.stack[at] = self.io.at_vertex(&mut self.values.builder, lane, vertex).ok_or_else(|| {
-                let message = "`GetAttributeAtVertex` takes a `nointerpolation` input, as it is";
-                Diagnostic::error(Code::EvaluatedNonInput, call.span, message)
-            })?;
+            self.values.stack[at] =
+                self.io.at_vertex(&mut self.values.builder, lane, vertex).ok_or_else(|| {
+                    let message =
+                        "`GetAttributeAtVertex` takes a `nointerpolation` input, as it is";
+                    Diagnostic::error(Code::EvaluatedNonInput, call.span, message)
+                })?;
         }
         Ok(())
     }

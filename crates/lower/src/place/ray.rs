@@ -104,7 +104,9 @@ impl Places<'_, '_> {
 
     fn check_ray_stage(&self, call: &Expr, which: Model6) -> Result<()> {
         let allowed = stages(which);
-        if self.values.is_for_any_stage || self.io.interface().ray_shaders.last().is_some_and(|it| allowed.contains(&it.stage)) {
+        if self.values.is_for_any_stage
+            || self.io.interface().ray_shaders.last().is_some_and(|it| allowed.contains(&it.stage))
+        {
             return Ok(());
         }
         let names: Vec<_> = allowed.iter().map(|stage| stage.name()).collect();

@@ -34,8 +34,15 @@ impl Places<'_, '_> {
     }
 
     /// Copies an argument into its record. That of a resource holds a handle.
-    pub fn pass_to_import(&mut self, argument: &Place, record: &Place, span: ferrofx_base::Span) -> Result<()> {
-        let (Root::Record { id, .. }, false) = (record.root, self.unit.types.holds_only_numbers(record.ty)) else {
+    pub fn pass_to_import(
+        &mut self,
+        argument: &Place,
+        record: &Place,
+        span: ferrofx_base::Span,
+    ) -> Result<()> {
+        let (Root::Record { id, .. }, false) =
+            (record.root, self.unit.types.holds_only_numbers(record.ty))
+        else {
             return self.copy(argument, record, span);
         };
         self.load(argument, span)?;

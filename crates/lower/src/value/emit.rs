@@ -192,7 +192,9 @@ impl Values<'_> {
     pub fn discard(&mut self, condition: Operand, span: Span) -> Result<()> {
         match self.known(condition) {
             Some(0) => {}
-            _ if self.profile.stage == Stage::Pixel || self.is_for_any_stage => self.act(Op::Discard, &[condition]),
+            _ if self.profile.stage == Stage::Pixel || self.is_for_any_stage => {
+                self.act(Op::Discard, &[condition])
+            }
             _ => return Err(self.lacks(Code::NoInstruction, span, "`discard` or `clip`")),
         }
         Ok(())

@@ -67,7 +67,9 @@ impl Values<'_> {
         let body = self.builder.body();
         let passes =
             |at| body.constant(operand, at).is_some_and(|bits| test(f32::from_bits(bits as u32)));
-        self.loop_depth == 0 && body.kind_of(operand) == Kind::Float && (0..operand.width()).any(passes)
+        self.loop_depth == 0
+            && body.kind_of(operand) == Kind::Float
+            && (0..operand.width()).any(passes)
     }
 
     fn has_free_lane(&self, operand: Operand) -> bool {
@@ -78,7 +80,8 @@ impl Values<'_> {
     #[cold]
     fn warn(&mut self, code: Code, span: Span, message: &str, help: Option<&str>) {
         // Each lane and each inlined copy comes here.
-        if !self.messages.iter().rev().take(8).any(|it| it.code == code && it.place == span.into()) {
+        if !self.messages.iter().rev().take(8).any(|it| it.code == code && it.place == span.into())
+        {
             let warning = Diagnostic::warning(code, span, message);
             self.messages.push(help.into_iter().fold(warning, Diagnostic::with_help));
         }

@@ -89,12 +89,12 @@ impl Walker<'_, '_> {
     ) -> Result<(Vec<Operand>, Vec<Vec<Operand>>)> {
         let (unit, span) = (self.unit, self.unit[function].result.span);
         for parameter in unit.parameters(function) {
-    if self.has_no_length(parameter.ty) && !self.places.holds_objects(parameter.ty) {
-        let message = "this array needs a length, as no call gives it one";
-        return Err(Diagnostic::error(Code::MissingLength, parameter.span, message));
-    }
-}
-self.initialise_statics()?;
+            if self.has_no_length(parameter.ty) && !self.places.holds_objects(parameter.ty) {
+                let message = "this array needs a length, as no call gives it one";
+                return Err(Diagnostic::error(Code::MissingLength, parameter.span, message));
+            }
+        }
+        self.initialise_statics()?;
         self.open_call(function, span, self.copy, 0..0)?;
         for (parameter, argument) in unit[function].parameters.ids().zip(arguments) {
             self.run(|walker| walker.pass_to_entry(parameter, argument, span))?;

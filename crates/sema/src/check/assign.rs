@@ -198,7 +198,8 @@ impl Checker<'_> {
                 let global = &self.unit[id];
                 !global.declaration.modifiers.contains(Modifiers::CONST)
                     && (global.storage != Storage::Uniform
-                        || self.flags.allows_legacy_code() && !self.flags.contains(CompileFlags::CONST_UNIFORMS))
+                        || self.flags.allows_legacy_code()
+                            && !self.flags.contains(CompileFlags::CONST_UNIFORMS))
             }
             PlaceRoot::Resource(ty) => {
                 matches!(self.unit.types.get(ty), Type::Uav { .. })

@@ -121,7 +121,10 @@ impl Checker<'_> {
         let may_warn = matches!(
             expr.kind,
             ExprKind::Binary(BinaryOp::Divide, ..)
-                | ExprKind::Intrinsic { intrinsic: Single(Op::Sqrt | Op::Rsq | Op::Log2) | Log | Log10, .. }
+                | ExprKind::Intrinsic {
+                    intrinsic: Single(Op::Sqrt | Op::Rsq | Op::Log2) | Log | Log10,
+                    ..
+                }
         );
         may_warn
             && result.iter().any(|number| !number.as_float().is_finite())

@@ -43,7 +43,8 @@ impl Checker<'_> {
             );
         }
         let is_half = ty.numeric_scalar() == Some(Scalar::Half) && !is_open;
-        if is_half && !self.knows_model_6() && !self.flags.allows_legacy_code() && !self.is_effect() {
+        if is_half && !self.knows_model_6() && !self.flags.allows_legacy_code() && !self.is_effect()
+        {
             self.report(half_global(name.span));
         }
         let specifiers = match self.buffer {

@@ -152,7 +152,8 @@ impl Checker<'_> {
         if self.only_reads(left) {
             let message = "the value before this comma is dropped";
             let help = "a vector needs its type, as in `float3(1, 0, 0)`";
-            self.diagnostics.push(Diagnostic::warning(Code::CommaDropsValue, span, message).with_help(help));
+            self.diagnostics
+                .push(Diagnostic::warning(Code::CommaDropsValue, span, message).with_help(help));
         }
         Ok(self.sequence(left, right))
     }
@@ -160,10 +161,15 @@ impl Checker<'_> {
     /// Whether it is a constant, a variable or a part of one.
     fn only_reads(&self, operand: Operand) -> bool {
         let Node::Expr(mut id) = operand.node else { return true };
-        while let ExprKind::Swizzle { object, .. } | ExprKind::Field { object, .. } = self.unit[id].kind {
+        while let ExprKind::Swizzle { object, .. } | ExprKind::Field { object, .. } =
+            self.unit[id].kind
+        {
             id = object;
         }
-        matches!(self.unit[id].kind, ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::Global(_))
+        matches!(
+            self.unit[id].kind,
+            ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::Global(_)
+        )
     }
 
     /// In the newer dialects, a shift's count takes the type of what is shifted without a warning.

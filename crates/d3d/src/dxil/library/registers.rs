@@ -13,25 +13,39 @@ type Taken = BTreeMap<(u32, u32), (u32, usize)>;
 impl Description {
     /// Each takes the first gap that fits, in `space` unless it names another. Ranges that overlap are an error.
     pub fn assign_registers(&mut self, space: u32) -> Result<()> {
-        let error = |message: String| Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message);
+        let error =
+            |message: String| Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message);
         for list in &mut self.resources {
             let mut taken = Taken::new();
-            for (place, resource) in list.iter().enumerate().filter(|(_, it)| it.lower != Resource::UNBOUND) {
-                let before = taken.range((resource.space, 0)..=(resource.space, resource.upper())).next_back();
-                if let Some((_, &(_, other))) = before.filter(|(_, (last, _))| *last >= resource.lower) {
-                    return Err(error(format!("`{}` and `{}` share a register", list[other].name, resource.name)));
+            for (place, resource) in
+                list.iter().enumerate().filter(|(_, it)| it.lower != Resource::UNBOUND)
+            {
+                let before = taken
+                    .range((resource.space, 0)..=(resource.space, resource.upper()))
+                    .next_back();
+                if let Some((_, &(_, other))) =
+                    before.filter(|(_, (last, _))| *last >= resource.lower)
+                {
+                    return Err(error(format!(
+                        "`{}` and `{}` share a register",
+                        list[other].name, resource.name
+                    )));
                 }
                 taken.insert((resource.space, resource.lower), (resource.upper(), place));
             }
             // By space, a register below which there is no gap.
             let mut packed = BTreeMap::<u32, u32>::new();
-            for (place, resource) in list.iter_mut().enumerate().filter(|(_, it)| it.lower == Resource::UNBOUND) {
+            for (place, resource) in
+                list.iter_mut().enumerate().filter(|(_, it)| it.lower == Resource::UNBOUND)
+            {
                 if resource.space == Resource::UNBOUND {
                     resource.space = space;
                 }
                 let start = packed.entry(resource.space).or_insert(0);
                 let lower = first_gap(&taken, resource.space, start, resource.count);
-                resource.lower = lower.ok_or_else(|| error(format!("no registers are left for `{}`", resource.name)))?;
+                resource.lower = lower.ok_or_else(|| {
+                    error(format!("no registers are left for `{}`", resource.name))
+                })?;
                 taken.insert((resource.space, resource.lower), (resource.upper(), place));
             }
         }

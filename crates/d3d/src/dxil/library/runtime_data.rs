@@ -92,7 +92,13 @@ impl Pools {
     fn resource(&mut self, range: u32, resource: &Resource) -> [u32; RESOURCE_WORDS] {
         let it = &resource.properties;
         let is_indexed = false;
-        let flags = [it.is_globally_coherent, it.has_counter, it.is_rasterizer_ordered, is_indexed, resource.has_atomics_64];
+        let flags = [
+            it.is_globally_coherent,
+            it.has_counter,
+            it.is_rasterizer_ordered,
+            is_indexed,
+            resource.has_atomics_64,
+        ];
         let flags = flags.iter().rfold(0, |all, &flag| all << 1 | u32::from(flag));
         // A range that has no register yet wraps round.
         let upper = match resource.count {
@@ -104,7 +110,9 @@ impl Pools {
     }
 
     fn function(&mut self, function: &FunctionSummary) -> [u32; FUNCTION_WORDS + 2] {
-        let FunctionSummary { kind, model: Version(major, minor), wave_sizes: [least, most], .. } = *function;
+        let FunctionSummary {
+            kind, model: Version(major, minor), wave_sizes: [least, most], ..
+        } = *function;
         [
             self.string(&function.symbol),
             self.string(unmangled(&function.symbol)),
@@ -116,7 +124,9 @@ impl Pools {
             function.features.bits() as u32,
             (function.features.bits() >> 32) as u32,
             function.stages,
-            MODEL_KIND.put(kind as u32) | MODEL_MAJOR.put(major.into()) | MODEL_MINOR.put(minor.into()),
+            MODEL_KIND.put(kind as u32)
+                | MODEL_MAJOR.put(major.into())
+                | MODEL_MINOR.put(minor.into()),
             u32::from_le_bytes([least, most, 0, 0]),
             NO_LIST,
         ]
@@ -125,9 +135,12 @@ impl Pools {
     fn subobject(&mut self, subobject: &Subobject) -> [u32; SUBOBJECT_WORDS] {
         let name = self.string(&subobject.name);
         let (kind, [a, b, c, d]) = match subobject.data {
-            SubobjectData::StateObjectConfig { flags } => (kind::STATE_OBJECT_CONFIG, [flags, 0, 0, 0]),
+            SubobjectData::StateObjectConfig { flags } => {
+                (kind::STATE_OBJECT_CONFIG, [flags, 0, 0, 0])
+            }
             SubobjectData::RootSignature { is_local, ref data } => {
-                let kind = if is_local { kind::LOCAL_ROOT_SIGNATURE } else { kind::GLOBAL_ROOT_SIGNATURE };
+                let kind =
+                    if is_local { kind::LOCAL_ROOT_SIGNATURE } else { kind::GLOBAL_ROOT_SIGNATURE };
                 (kind, [self.bytes.add(data.clone()), data.len() as u32, 0, 0])
             }
             SubobjectData::Association { ref subobject, ref exports } => {
@@ -136,7 +149,9 @@ impl Pools {
             SubobjectData::ShaderConfig { payload_bytes, attribute_bytes } => {
                 (kind::SHADER_CONFIG, [payload_bytes, attribute_bytes, 0, 0])
             }
-            SubobjectData::PipelineConfig { recursion, flags: None } => (kind::PIPELINE_CONFIG, [recursion, 0, 0, 0]),
+            SubobjectData::PipelineConfig { recursion, flags: None } => {
+                (kind::PIPELINE_CONFIG, [recursion, 0, 0, 0])
+            }
             SubobjectData::PipelineConfig { recursion, flags: Some(flags) } => {
                 (kind::PIPELINE_CONFIG_1, [recursion, flags, 0, 0])
             }
@@ -155,7 +170,8 @@ fn as_bytes(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
 
 /// Of each record's first `words`. A table without records is left out.
 fn table<const N: usize>(records: &[[u32; N]], words: usize) -> Vec<u8> {
-    let header = [records.len() as u32, 4 * words as u32].into_iter().filter(|_| !records.is_empty());
+    let header =
+        [records.len() as u32, 4 * words as u32].into_iter().filter(|_| !records.is_empty());
     as_bytes(header.chain(records.iter().flat_map(|record| record[..words].iter().copied())))
 }
 
@@ -164,11 +180,18 @@ impl Description {
     pub(in crate::dxil) fn write_runtime_data(&self, module: &Module, out: &mut Vec<u8>) {
         let (mut pools, functions) = (Pools::default(), self.summaries(module));
         pools.string("");
-        let resources: Vec<_> = self.bindings().map(|(range, resource)| pools.resource(range, resource)).collect();
-        let imports: rustc_hash::FxHashSet<_> = functions.iter().flat_map(|it| &it.imports).collect();
-        module.functions.iter().filter(|it| imports.contains(&it.name)).for_each(|it| _ = pools.string(&it.name));
+        let resources: Vec<_> =
+            self.bindings().map(|(range, resource)| pools.resource(range, resource)).collect();
+        let imports: rustc_hash::FxHashSet<_> =
+            functions.iter().flat_map(|it| &it.imports).collect();
+        module
+            .functions
+            .iter()
+            .filter(|it| imports.contains(&it.name))
+            .for_each(|it| _ = pools.string(&it.name));
         let functions: Vec<_> = functions.iter().map(|function| pools.function(function)).collect();
-        let subobjects: Vec<_> = self.library.subobjects.iter().map(|subobject| pools.subobject(subobject)).collect();
+        let subobjects: Vec<_> =
+            self.library.subobjects.iter().map(|subobject| pools.subobject(subobject)).collect();
         let function_words = FUNCTION_WORDS + if self.follows(Version(1, 8)) { 2 } else { 0 };
         let mut parts = vec![
             (part::STRINGS, pools.strings.items),
@@ -200,8 +223,10 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn spend(&mut self, bytes: usize) -> Result<()> {
-        let message = || format!("`RDAT` expands past the limit of {} bytes", limits::EXPANDED_REFLECTION);
-        self.budget = self.budget.checked_sub(bytes).ok_or_else(|| self.parts[0].past_limit(message()))?;
+        let message =
+            || format!("`RDAT` expands past the limit of {} bytes", limits::EXPANDED_REFLECTION);
+        self.budget =
+            self.budget.checked_sub(bytes).ok_or_else(|| self.parts[0].past_limit(message()))?;
         Ok(())
     }
 
@@ -235,13 +260,29 @@ impl<'a> Parts<'a> {
         }
         part.table(8, count, stride as usize, |record| {
             let mut words = [0; N];
-            words.iter_mut().take(stride as usize / 4).try_for_each(|word| record.u32().map(|it| *word = it))?;
+            words
+                .iter_mut()
+                .take(stride as usize / 4)
+                .try_for_each(|word| record.u32().map(|it| *word = it))?;
             Ok(words)
         })
     }
 
     fn function(&mut self, record: [u32; FUNCTION_WORDS + 1]) -> Result<FunctionSummary> {
-        let [symbol, _, resources, imports, kind, payload_bytes, attribute_bytes, low, high, stages, model, waves] = record;
+        let [
+            symbol,
+            _,
+            resources,
+            imports,
+            kind,
+            payload_bytes,
+            attribute_bytes,
+            low,
+            high,
+            stages,
+            model,
+            waves,
+        ] = record;
         Ok(FunctionSummary {
             symbol: self.string(symbol)?,
             kind: ShaderKind::decode(kind, self.parts[part::FUNCTIONS as usize].file_offset())?,
@@ -262,16 +303,29 @@ impl<'a> Parts<'a> {
             kind::GLOBAL_ROOT_SIGNATURE | kind::LOCAL_ROOT_SIGNATURE => {
                 let data = self.parts[part::BYTES as usize].at(a).bytes(b as usize)?;
                 self.spend(data.len())?;
-                SubobjectData::RootSignature { is_local: kind == kind::LOCAL_ROOT_SIGNATURE, data: data.to_vec() }
+                SubobjectData::RootSignature {
+                    is_local: kind == kind::LOCAL_ROOT_SIGNATURE,
+                    data: data.to_vec(),
+                }
             }
-            kind::ASSOCIATION => SubobjectData::Association { subobject: self.string(a)?, exports: self.names(b)? },
-            kind::SHADER_CONFIG => SubobjectData::ShaderConfig { payload_bytes: a, attribute_bytes: b },
+            kind::ASSOCIATION => {
+                SubobjectData::Association { subobject: self.string(a)?, exports: self.names(b)? }
+            }
+            kind::SHADER_CONFIG => {
+                SubobjectData::ShaderConfig { payload_bytes: a, attribute_bytes: b }
+            }
             kind::PIPELINE_CONFIG => SubobjectData::PipelineConfig { recursion: a, flags: None },
-            kind::PIPELINE_CONFIG_1 => SubobjectData::PipelineConfig { recursion: a, flags: Some(b) },
-            kind::HIT_GROUP => {
-                SubobjectData::HitGroup { is_procedural: a != 0, shaders: [self.string(b)?, self.string(c)?, self.string(d)?] }
+            kind::PIPELINE_CONFIG_1 => {
+                SubobjectData::PipelineConfig { recursion: a, flags: Some(b) }
             }
-            _ => return Err(self.parts[part::SUBOBJECTS as usize].error(format!("unknown kind of subobject {kind}"))),
+            kind::HIT_GROUP => SubobjectData::HitGroup {
+                is_procedural: a != 0,
+                shaders: [self.string(b)?, self.string(c)?, self.string(d)?],
+            },
+            _ => {
+                return Err(self.parts[part::SUBOBJECTS as usize]
+                    .error(format!("unknown kind of subobject {kind}")));
+            }
         };
         Ok(Subobject { name: self.string(name)?, data })
     }
@@ -293,8 +347,14 @@ impl RuntimeData {
         let functions = parts.table(part::FUNCTIONS, FUNCTION_WORDS)?;
         let subobjects = parts.table(part::SUBOBJECTS, SUBOBJECT_WORDS)?;
         Ok(RuntimeData {
-            functions: functions.into_iter().map(|record| parts.function(record)).collect::<Result<_>>()?,
-            subobjects: subobjects.into_iter().map(|record| parts.subobject(record)).collect::<Result<_>>()?,
+            functions: functions
+                .into_iter()
+                .map(|record| parts.function(record))
+                .collect::<Result<_>>()?,
+            subobjects: subobjects
+                .into_iter()
+                .map(|record| parts.subobject(record))
+                .collect::<Result<_>>()?,
         })
     }
 }

@@ -12,15 +12,32 @@ pub struct Subobject {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SubobjectData {
-    StateObjectConfig { flags: u32 },
+    StateObjectConfig {
+        flags: u32,
+    },
     /// With the data of an `RTS0` part.
-    RootSignature { is_local: bool, data: Vec<u8> },
-    Association { subobject: Name, exports: Vec<Name> },
-    ShaderConfig { payload_bytes: u32, attribute_bytes: u32 },
+    RootSignature {
+        is_local: bool,
+        data: Vec<u8>,
+    },
+    Association {
+        subobject: Name,
+        exports: Vec<Name>,
+    },
+    ShaderConfig {
+        payload_bytes: u32,
+        attribute_bytes: u32,
+    },
     /// It has flags from its second version on.
-    PipelineConfig { recursion: u32, flags: Option<u32> },
+    PipelineConfig {
+        recursion: u32,
+        flags: Option<u32>,
+    },
     /// With its any-hit, closest-hit and intersection shaders. The name of one that it lacks is empty.
-    HitGroup { is_procedural: bool, shaders: [Name; 3] },
+    HitGroup {
+        is_procedural: bool,
+        shaders: [Name; 3],
+    },
 }
 
 const STATE_FLAGS: [(u32, &str); 3] = [
@@ -42,7 +59,9 @@ fn flag_names(flags: u32, table: &[(u32, &str)]) -> String {
 impl SubobjectData {
     /// Whether it has flags that Direct3D does not know.
     pub fn has_unknown_flags(&self) -> bool {
-        let unknown = |flags: u32, table: &[(u32, &str)]| table.iter().fold(flags, |rest, row| rest & !row.0) != 0;
+        let unknown = |flags: u32, table: &[(u32, &str)]| {
+            table.iter().fold(flags, |rest, row| rest & !row.0) != 0
+        };
         match *self {
             Self::StateObjectConfig { flags } => unknown(flags, &STATE_FLAGS),
             Self::PipelineConfig { flags: Some(flags), .. } => unknown(flags, &PIPELINE_FLAGS),
@@ -55,28 +74,41 @@ impl SubobjectData {
 impl fmt::Display for Subobject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (kind, fields) = match &self.data {
-            SubobjectData::StateObjectConfig { flags } => ("StateObjectConfig", flag_names(*flags, &STATE_FLAGS)),
-            SubobjectData::RootSignature { is_local, data } => {
-                (if *is_local { "LocalRootSignature" } else { "GlobalRootSignature" }, format!("<{} bytes>", data.len()))
+            SubobjectData::StateObjectConfig { flags } => {
+                ("StateObjectConfig", flag_names(*flags, &STATE_FLAGS))
             }
+            SubobjectData::RootSignature { is_local, data } => (
+                if *is_local { "LocalRootSignature" } else { "GlobalRootSignature" },
+                format!("<{} bytes>", data.len()),
+            ),
             SubobjectData::Association { subobject, exports } => {
                 let exports: Vec<_> = exports.iter().map(|name| format!("{name:?}")).collect();
-                ("SubobjectToExportsAssociation", format!("{subobject:?}, {{ {} }} ", exports.join(", ")))
+                (
+                    "SubobjectToExportsAssociation",
+                    format!("{subobject:?}, {{ {} }} ", exports.join(", ")),
+                )
             }
             SubobjectData::ShaderConfig { payload_bytes, attribute_bytes } => (
                 "RaytracingShaderConfig",
-                format!("MaxPayloadSizeInBytes = {payload_bytes}, MaxAttributeSizeInBytes = {attribute_bytes}"),
+                format!(
+                    "MaxPayloadSizeInBytes = {payload_bytes}, MaxAttributeSizeInBytes = {attribute_bytes}"
+                ),
             ),
             SubobjectData::PipelineConfig { recursion, flags: None } => {
                 ("RaytracingPipelineConfig", format!("MaxTraceRecursionDepth = {recursion}"))
             }
             SubobjectData::PipelineConfig { recursion, flags: Some(flags) } => (
                 "RaytracingPipelineConfig1",
-                format!("MaxTraceRecursionDepth = {recursion}, Flags = {}", flag_names(*flags, &PIPELINE_FLAGS)),
+                format!(
+                    "MaxTraceRecursionDepth = {recursion}, Flags = {}",
+                    flag_names(*flags, &PIPELINE_FLAGS)
+                ),
             ),
             SubobjectData::HitGroup { is_procedural, shaders: [any, closest, intersection] } => {
                 let kind = if *is_procedural { "ProceduralPrimitive" } else { "Triangle" };
-                let shaders = format!("Anyhit = {any:?}, Closesthit = {closest:?}, Intersection = {intersection:?}");
+                let shaders = format!(
+                    "Anyhit = {any:?}, Closesthit = {closest:?}, Intersection = {intersection:?}"
+                );
                 ("HitGroup", format!("HitGroupType = {kind}, {shaders}"))
             }
         };

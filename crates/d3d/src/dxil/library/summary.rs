@@ -36,7 +36,8 @@ pub fn unmangled(symbol: &str) -> &str {
 /// The flags that imply a shader model 6.x, with that x.
 const FLAG_MODELS: [(ShaderFlags, u8); 6] = {
     use ShaderFlags as F;
-    let atomics = F::ATOMIC_64_ON_TYPED.union(F::ATOMIC_64_ON_GROUP_SHARED).union(F::ATOMIC_64_ON_HEAP);
+    let atomics =
+        F::ATOMIC_64_ON_TYPED.union(F::ATOMIC_64_ON_GROUP_SHARED).union(F::ATOMIC_64_ON_HEAP);
     [
         (F::VIEW_ID.union(F::BARYCENTRICS), 1),
         (F::SHADING_RATE, 4),
@@ -58,7 +59,9 @@ fn stages_of(operation: Operation) -> Option<&'static [ShaderKind]> {
         O::EvalSnapped | O::EvalSampleIndex | O::EvalCentroid | O::AttributeAtVertex => &[Pixel],
         O::SampleIndex | O::Coverage | O::InnerCoverage => &[Pixel],
         O::WriteSamplerFeedback | O::WriteSamplerFeedbackBias => &[Library, Pixel],
-        O::ThreadId | O::GroupId | O::ThreadIdInGroup | O::FlattenedThreadIdInGroup => &WITH_GROUPS[1..],
+        O::ThreadId | O::GroupId | O::ThreadIdInGroup | O::FlattenedThreadIdInGroup => {
+            &WITH_GROUPS[1..]
+        }
         O::EmitStream | O::CutStream | O::EmitThenCutStream | O::GSInstanceID => &[Geometry],
         O::LoadOutputControlPoint | O::LoadPatchConstant => &[Domain, Hull],
         O::DomainLocation => &[Domain],
@@ -69,9 +72,15 @@ fn stages_of(operation: Operation) -> Option<&'static [ShaderKind]> {
         O::SetMeshOutputCounts | O::EmitIndices | O::GetMeshPayload => &[Mesh],
         O::StoreVertexOutput | O::StorePrimitiveOutput => &[Mesh],
         O::DispatchMesh => &[Amplification],
-        O::InstanceID | O::InstanceIndex | O::PrimitiveIndex | O::GeometryIndex | O::HitKind => &WITH_RAYS[..4],
-        O::ObjectRayOrigin | O::ObjectRayDirection | O::ObjectToWorld | O::WorldToObject => &WITH_RAYS[..4],
-        O::RayFlags | O::WorldRayOrigin | O::WorldRayDirection | O::RayTMin | O::RayTCurrent => &WITH_RAYS[..5],
+        O::InstanceID | O::InstanceIndex | O::PrimitiveIndex | O::GeometryIndex | O::HitKind => {
+            &WITH_RAYS[..4]
+        }
+        O::ObjectRayOrigin | O::ObjectRayDirection | O::ObjectToWorld | O::WorldToObject => {
+            &WITH_RAYS[..4]
+        }
+        O::RayFlags | O::WorldRayOrigin | O::WorldRayDirection | O::RayTMin | O::RayTCurrent => {
+            &WITH_RAYS[..5]
+        }
         O::DispatchRaysIndex | O::DispatchRaysDimensions => WITH_RAYS,
         O::IgnoreHit | O::AcceptHitAndEndSearch => &[AnyHit],
         O::TraceRay => &[Library, RayGeneration, ClosestHit, Miss],
@@ -112,10 +121,22 @@ fn mask(kinds: &[ShaderKind]) -> u32 {
 impl Description {
     /// One for each function that has a body, in the module's order.
     pub fn summaries(&self, module: &Module) -> Vec<FunctionSummary> {
-        let globals = self.bindings().zip(0..).filter_map(|((_, it), place)| Some((it.global?.into(), place)));
+        let globals = self
+            .bindings()
+            .zip(0..)
+            .filter_map(|((_, it), place)| Some((it.global?.into(), place)));
         let entries = self.entries.iter().filter_map(|entry| Some((entry.function?, entry)));
-        let scan = Scan { description: self, module, resources: globals.collect(), entries: entries.collect() };
-        module.functions.enumerate().filter_map(|(id, it)| Some(scan.function(id, it.body.as_ref()?))).collect()
+        let scan = Scan {
+            description: self,
+            module,
+            resources: globals.collect(),
+            entries: entries.collect(),
+        };
+        module
+            .functions
+            .enumerate()
+            .filter_map(|(id, it)| Some(scan.function(id, it.body.as_ref()?)))
+            .collect()
     }
 
     /// The last kind of shader that the validator knows.
@@ -147,9 +168,14 @@ impl Scan<'_> {
                 minor = minor.max(first_model(operation, inst));
             } else if let Op::Call { callee, .. } = inst.op {
                 let function = &module.functions[callee];
-                imports.extend((function.body.is_none() && !function.name.starts_with("llvm.")).then_some(callee));
+                imports.extend(
+                    (function.body.is_none() && !function.name.starts_with("llvm."))
+                        .then_some(callee),
+                );
             } else if let Op::Load { pointer, .. } | Op::Gep { pointer, .. } = inst.op {
-                let base = pointer.as_const().and_then(|it| module.constants.operands(it).first().copied());
+                let base = pointer
+                    .as_const()
+                    .and_then(|it| module.constants.operands(it).first().copied());
                 resources.extend(self.resources.get(&base.unwrap_or(pointer)));
             }
         }
@@ -165,13 +191,20 @@ impl Scan<'_> {
             symbol: module.functions[id].name.clone(),
             kind,
             resources,
-            imports: imports.into_iter().map(|callee| module.functions[callee].name.clone()).collect(),
-            payload_bytes: entry.and_then(|entry| entry.payload_bytes).filter(|_| is_ray).unwrap_or(0),
+            imports: imports
+                .into_iter()
+                .map(|callee| module.functions[callee].name.clone())
+                .collect(),
+            payload_bytes: entry
+                .and_then(|entry| entry.payload_bytes)
+                .filter(|_| is_ray)
+                .unwrap_or(0),
             attribute_bytes: entry.and_then(|entry| entry.attribute_bytes).unwrap_or(0),
             features: flags.features(),
             stages: if entry.is_some() { stages & mask(&[kind]) } else { stages },
             model: Version(6, minor.max(self.implied_model(flags, entry))),
-            wave_sizes: waves.map_or([0; 2], |it| [it.min, it.max.max(it.min)].map(|size| size as u8)),
+            wave_sizes: waves
+                .map_or([0; 2], |it| [it.min, it.max.max(it.min)].map(|size| size as u8)),
         }
     }
 
@@ -182,7 +215,9 @@ impl Scan<'_> {
         if !description.follows(Version(1, 8)) {
             flags -= ShaderFlags::USES_DERIVATIVES | ShaderFlags::REQUIRES_GROUP;
         }
-        if matches!(kind, ShaderKind::Mesh | ShaderKind::Amplification) && flags.contains(ShaderFlags::USES_DERIVATIVES) {
+        if matches!(kind, ShaderKind::Mesh | ShaderKind::Amplification)
+            && flags.contains(ShaderFlags::USES_DERIVATIVES)
+        {
             flags |= ShaderFlags::DERIVATIVES_IN_MESH;
         }
         flags
@@ -190,13 +225,16 @@ impl Scan<'_> {
 
     /// Whether it is a barrier that concerns a thread group.
     fn needs_group(&self, operation: Operation, arguments: &[Value]) -> bool {
-        self.description.follows(Version(1, 8)) && crate::dxil::needs::barrier_needs_group(self.module, operation, arguments)
+        self.description.follows(Version(1, 8))
+            && crate::dxil::needs::barrier_needs_group(self.module, operation, arguments)
     }
 
     fn implied_model(&self, flags: ShaderFlags, entry: Option<&Entry>) -> u8 {
-        let has_16_bits = flags.contains(ShaderFlags::LOW_PRECISION | ShaderFlags::NATIVE_LOW_PRECISION);
+        let has_16_bits =
+            flags.contains(ShaderFlags::LOW_PRECISION | ShaderFlags::NATIVE_LOW_PRECISION);
         let is_recent = self.description.follows(Version(1, 8));
-        let by_flags = FLAG_MODELS.iter().filter(|row| flags.intersects(row.0) && (is_recent || row.1 == 1));
+        let by_flags =
+            FLAG_MODELS.iter().filter(|row| flags.intersects(row.0) && (is_recent || row.1 == 1));
         let by_flags = by_flags.map(|row| row.1).chain(has_16_bits.then_some(2)).max().unwrap_or(0);
         let by_entry = entry.filter(|_| is_recent).map_or(0, |entry| match entry.kind {
             _ if entry.wave_size.is_some_and(|it| it.max != 0) => 8,

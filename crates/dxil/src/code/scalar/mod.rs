@@ -16,7 +16,8 @@ use std::ops::{Index, Range};
 
 use ferrofx_base::{IdVec, Name, ids};
 use ferrofx_bitcode::{
-    AtomicOp, BinaryOp, BlockId, CastOp, FunctionId, GlobalId, InstId, Module, Predicate, TypeId, Value,
+    AtomicOp, BinaryOp, BlockId, CastOp, FunctionId, GlobalId, InstId, Module, Predicate, TypeId,
+    Value,
 };
 use ferrofx_d3d::dxil::Operation;
 use smallvec::SmallVec;

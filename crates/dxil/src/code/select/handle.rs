@@ -25,9 +25,11 @@ impl Selector<'_> {
             _ => index,
         };
         let (source, is_non_uniform) = (self.source, inst.flags.contains(Flags::NON_UNIFORM));
-        let mut passed = self.shader.interface.links.iter().flat_map(|links| &links.passed_resources);
+        let mut passed =
+            self.shader.interface.links.iter().flat_map(|links| &links.passed_resources);
         if let Some(&(_, record)) = passed.find(|it| it.0 == id) {
-            let (address, ty) = (self.record_address(record).0, ferrofx_d3d::dxil::handle_type(self.b.module));
+            let (address, ty) =
+                (self.record_address(record).0, ferrofx_d3d::dxil::handle_type(self.b.module));
             return self.lanes[self.at][0] = self.b.hoisted(|b| {
                 let loaded = b.load(address, TypeId::VOID, crate::code::scalar::Sharing::Shared);
                 let handle = b.compute(Operation::CreateHandleForLib, ty, &[loaded]);

@@ -172,7 +172,10 @@ impl Selector<'_> {
         };
         let mut args = Arguments::new();
         self.push_lanes(&mut args, self.body.args(self.at));
-        if !matches!(self.shader.types.get(self.shader.interface.records[inst.imm as usize].ty), Type::Struct(_)) {
+        if !matches!(
+            self.shader.types.get(self.shader.interface.records[inst.imm as usize].ty),
+            Type::Struct(_)
+        ) {
             return self.refuse("what a ray's shaders pass to each other must be a struct");
         }
         let (address, pointer_type) = self.record_address(inst.imm);

@@ -34,7 +34,11 @@ enum Home {
 
 impl Selector<'_> {
     fn own_signature(&self) -> Option<Signature> {
-        self.shader.interface.links.as_ref().map(|links| Signature::new(self.shader, &links.prototype))
+        self.shader
+            .interface
+            .links
+            .as_ref()
+            .map(|links| Signature::new(self.shader, &links.prototype))
     }
 
     /// Makes the function's own parameters and result the homes of their records.
@@ -65,11 +69,15 @@ impl Selector<'_> {
     }
 
     pub(super) fn call_import(&mut self, inst: &Inst) {
-        let links = self.shader.interface.links.as_ref().expect("only a library's function has calls");
+        let links =
+            self.shader.interface.links.as_ref().expect("only a library's function has calls");
         let signature = Signature::new(self.shader, &links.imports[inst.imm as usize].1);
-        let argument = |&slot: &Slot| if slot.is_by_value { self.send(slot) } else { self.record_address(slot.record).0 };
+        let argument = |&slot: &Slot| {
+            if slot.is_by_value { self.send(slot) } else { self.record_address(slot.record).0 }
+        };
         let arguments: Arguments = signature.parameters.iter().map(argument).collect();
-        let callee = self.source.imports[inst.imm as usize].expect("each import that is called is declared");
+        let callee =
+            self.source.imports[inst.imm as usize].expect("each import that is called is declared");
         let ty = self.b.module.functions[callee].result;
         let result = self.b.push(scalar::Op::Import(callee), ty, &arguments, Sharing::Effect);
         signature.result.into_iter().for_each(|slot| self.receive(slot, result));
@@ -78,7 +86,13 @@ impl Selector<'_> {
     fn settle(&mut self, id: u32, home: Home, is_by_value: bool) -> Home {
         self.records.components.entry(id).or_insert_with(|| {
             let (ty, mut components) = (self.shader.interface.records[id as usize].ty, Vec::new());
-            abi::add_components(&self.shader.types, ty, is_by_value, &mut SmallVec::new(), &mut components);
+            abi::add_components(
+                &self.shader.types,
+                ty,
+                is_by_value,
+                &mut SmallVec::new(),
+                &mut components,
+            );
             components
         });
         self.records.homes.insert(id, home);
@@ -86,26 +100,36 @@ impl Selector<'_> {
     }
 
     fn memory_type(&mut self, id: u32) -> TypeId {
-        abi::memory_type(self.b.module, &self.shader.types, self.shader.interface.records[id as usize].ty)
+        abi::memory_type(
+            self.b.module,
+            &self.shader.types,
+            self.shader.interface.records[id as usize].ty,
+        )
     }
 
     fn local_record(&mut self, id: u32) -> Home {
         const ALIGNMENT: u32 = 8;
         let ty = self.memory_type(id);
-        Home::Memory(self.b.variable(Variable { name: Name::default(), ty, alignment: ALIGNMENT, storage: Storage::Local }))
+        Home::Memory(self.b.variable(Variable {
+            name: Name::default(),
+            ty,
+            alignment: ALIGNMENT,
+            storage: Storage::Local,
+        }))
     }
 
     /// Gives a record that goes by value a home, with nothing in it.
     fn prepare(&mut self, slot: Slot) {
-        let home = match (slot.source_type(self.shader).numeric(), self.records.homes.get(&slot.record)) {
-            (Some(Type::Matrix { .. }), Some(&home)) => home,
-            (Some(Type::Matrix { .. }), None) => self.local_record(slot.record),
-            _ => {
-                let ty = slot.ty(self.b.module, self.shader);
-                let element = self.b.module.types.scalar_of(ty);
-                Home::Lanes([self.b.module.null(element); 4])
-            }
-        };
+        let home =
+            match (slot.source_type(self.shader).numeric(), self.records.homes.get(&slot.record)) {
+                (Some(Type::Matrix { .. }), Some(&home)) => home,
+                (Some(Type::Matrix { .. }), None) => self.local_record(slot.record),
+                _ => {
+                    let ty = slot.ty(self.b.module, self.shader);
+                    let element = self.b.module.types.scalar_of(ty);
+                    Home::Lanes([self.b.module.null(element); 4])
+                }
+            };
         self.settle(slot.record, home, true);
     }
 
@@ -120,7 +144,9 @@ impl Selector<'_> {
         match slot.source_type(self.shader).numeric() {
             Some(Type::Vector(_, count)) => {
                 let element = self.b.ty(lanes[0]);
-                (0..count).for_each(|at| lanes[usize::from(at)] = self.b.shared(scalar::Op::Lane(at), element, &[value]));
+                (0..count).for_each(|at| {
+                    lanes[usize::from(at)] = self.b.shared(scalar::Op::Lane(at), element, &[value])
+                });
             }
             _ => lanes[0] = value,
         }
@@ -132,9 +158,11 @@ impl Selector<'_> {
         let (ty, home) = (slot.ty(self.b.module, self.shader), self.home(slot.record));
         self.prepare(slot);
         match (home, slot.source_type(self.shader).numeric()) {
-            (Home::Lanes(lanes), Some(Type::Vector(_, count))) => (0..count).fold(self.undef(ty), |vector, at| {
-                self.b.shared(scalar::Op::SetLane(at), ty, &[vector, lanes[usize::from(at)]])
-            }),
+            (Home::Lanes(lanes), Some(Type::Vector(_, count))) => {
+                (0..count).fold(self.undef(ty), |vector, at| {
+                    self.b.shared(scalar::Op::SetLane(at), ty, &[vector, lanes[usize::from(at)]])
+                })
+            }
             (Home::Lanes(lanes), _) => lanes[0],
             (Home::Memory(address), _) => self.b.load(address, ty, Sharing::Unique),
             (Home::Static, _) => unreachable!("a static is not passed"),
@@ -151,7 +179,9 @@ impl Selector<'_> {
 
     /// The address of a record that is passed by address, and the type of that.
     pub(super) fn record_address(&mut self, id: u32) -> (Value, TypeId) {
-        let Home::Memory(address) = self.home(id) else { unreachable!("this record is not in memory") };
+        let Home::Memory(address) = self.home(id) else {
+            unreachable!("this record is not in memory")
+        };
         let ty = self.memory_type(id);
         (address, self.b.module.types.pointer(ty, 0))
     }
@@ -166,11 +196,20 @@ impl Selector<'_> {
                 Kind::Bool => self.b.int((bits != 0).into()),
                 kind => {
                     let computed = self.b.module.scalar(type_of(kind), bits);
-                    if ty.is_float() { self.b.resize_float(computed, ty) } else { self.b.module.scalar(ty, bits) }
+                    if ty.is_float() {
+                        self.b.resize_float(computed, ty)
+                    } else {
+                        self.b.module.scalar(ty, bits)
+                    }
                 }
             };
             let name = format!("{}.{}.{component}", shared.name, shared.number).into();
-            self.b.variable(Variable { name, ty, alignment: width(ty) / 8, storage: Storage::Static(initial) })
+            self.b.variable(Variable {
+                name,
+                ty,
+                alignment: width(ty) / 8,
+                storage: Storage::Static(initial),
+            })
         })
     }
 
@@ -183,7 +222,11 @@ impl Selector<'_> {
         }
         let Component { scalar, ref path, lanes } = self.records.components[&id][number];
         let (mut path, computed) = (path.clone(), type_of(Kind::of_scalar(scalar)));
-        let stored = if let Home::Lanes(lanes) = home { self.b.ty(lanes[0]) } else { abi::scalar_type(scalar) };
+        let stored = if let Home::Lanes(lanes) = home {
+            self.b.ty(lanes[0])
+        } else {
+            abi::scalar_type(scalar)
+        };
         let resize = |this: &mut Self, value, ty: TypeId| match ty {
             _ if this.b.ty(value) == ty => value,
             TypeId::I1 => {
@@ -199,7 +242,9 @@ impl Selector<'_> {
             resize(self, value, stored)
         });
         let address = match (home, value) {
-            (Home::Lanes(lanes), None) => return self.lanes[self.at][0] = resize(self, lanes[number], computed),
+            (Home::Lanes(lanes), None) => {
+                return self.lanes[self.at][0] = resize(self, lanes[number], computed);
+            }
             (Home::Lanes(mut lanes), Some(value)) => {
                 lanes[number] = value;
                 self.records.homes.insert(id, Home::Lanes(lanes));
@@ -210,7 +255,8 @@ impl Selector<'_> {
             // As in DXC, a vector is loaded and stored whole.
             (Home::Memory(start), _) => {
                 let lane = path.pop().expect("the index of a lane") as u8;
-                let (address, ty) = (self.part(start, &path), self.b.module.types.vector(stored, lanes.into()));
+                let (address, ty) =
+                    (self.part(start, &path), self.b.module.types.vector(stored, lanes.into()));
                 if let Some(value) = value {
                     self.records.stored[usize::from(lane)] = Some(value);
                     if !self.next_stores_to(id, &path) {
@@ -233,8 +279,13 @@ impl Selector<'_> {
     }
 
     fn part(&mut self, start: Value, path: &[u32]) -> Value {
-        let operands: Arguments = [start].into_iter().chain(path.iter().map(|&index| self.b.int(index))).collect();
-        if path.is_empty() { start } else { self.b.shared(scalar::Op::Address, TypeId::VOID, &operands) }
+        let operands: Arguments =
+            [start].into_iter().chain(path.iter().map(|&index| self.b.int(index))).collect();
+        if path.is_empty() {
+            start
+        } else {
+            self.b.shared(scalar::Op::Address, TypeId::VOID, &operands)
+        }
     }
 
     /// The instruction after `value`, but for those that make no code.
@@ -246,13 +297,21 @@ impl Selector<'_> {
     /// Whether the next instruction stores a lane of the vector at `path`.
     fn next_stores_to(&self, id: u32, path: &[u32]) -> bool {
         self.next_after(self.at).map(|next| &self.body[next]).is_some_and(|next| {
-            let component = || &self.records.components[&id][self.body.constant(next.arg(0), 0).unwrap_or(0) as usize];
-            next.op == Op::StoreRecord && next.imm == id && component().path.split_last().is_some_and(|it| it.1 == path)
+            let component = || {
+                &self.records.components[&id]
+                    [self.body.constant(next.arg(0), 0).unwrap_or(0) as usize]
+            };
+            next.op == Op::StoreRecord
+                && next.imm == id
+                && component().path.split_last().is_some_and(|it| it.1 == path)
         })
     }
 
     fn load_vector(&mut self, address: Value, ty: TypeId) -> Value {
-        let earlier = self.records.loaded.filter(|it| it.0 == address && self.next_after(it.2) == Some(self.at));
+        let earlier = self
+            .records
+            .loaded
+            .filter(|it| it.0 == address && self.next_after(it.2) == Some(self.at));
         let vector = earlier.map_or_else(|| self.b.load(address, ty, Sharing::Unique), |it| it.1);
         self.records.loaded = Some((address, vector, self.at));
         vector
@@ -262,11 +321,19 @@ impl Selector<'_> {
         let lanes = std::mem::take(&mut self.records.stored);
         let all: Option<Arguments> = lanes[..count.into()].iter().copied().collect();
         let vector = match all {
-            Some(all) if all.iter().all(|lane| lane.as_const().is_some()) => self.b.module.aggregate(ty, &all),
+            Some(all) if all.iter().all(|lane| lane.as_const().is_some()) => {
+                self.b.module.aggregate(ty, &all)
+            }
             _ => {
-                let start = if all.is_some() { self.undef(ty) } else { self.b.load(address, ty, Sharing::Unique) };
+                let start = if all.is_some() {
+                    self.undef(ty)
+                } else {
+                    self.b.load(address, ty, Sharing::Unique)
+                };
                 let lanes = (0..).zip(lanes).filter_map(|(at, lane)| Some((at, lane?)));
-                lanes.fold(start, |vector, (at, lane)| self.b.shared(scalar::Op::SetLane(at), ty, &[vector, lane]))
+                lanes.fold(start, |vector, (at, lane)| {
+                    self.b.shared(scalar::Op::SetLane(at), ty, &[vector, lane])
+                })
             }
         };
         self.b.store(address, vector);

@@ -109,8 +109,9 @@ impl<'a> Signatures<'a> {
         flags: CompileFlags,
         interface: Interface,
     ) -> Self {
-        let is_compatible = flags.intersects(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY | CompileFlags::LEGACY_SEMANTICS)
-            && !profile.has(Features::FIXED_SEMANTICS);
+        let is_compatible = flags.intersects(
+            CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY | CompileFlags::LEGACY_SEMANTICS,
+        ) && !profile.has(Features::FIXED_SEMANTICS);
         let (packers, warnings) = Default::default();
         Signatures {
             unit,

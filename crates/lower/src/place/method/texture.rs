@@ -270,8 +270,7 @@ impl Places<'_, '_> {
         form: LegacySample,
         arguments: &[ExprId],
     ) -> Result<()> {
-        if !self.profile.has(Features::COMBINED_SAMPLERS)
-            && !self.values.flags.allows_legacy_code()
+        if !self.profile.has(Features::COMBINED_SAMPLERS) && !self.values.flags.allows_legacy_code()
         {
             let help = "use a texture's `Sample`, or compile with backwards compatibility (/Gec)";
             return Err(self

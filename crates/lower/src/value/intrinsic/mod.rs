@@ -99,12 +99,10 @@ impl Values<'_> {
                 let result = self.geometric(intrinsic, scalar, vectors);
                 self.push(result);
             }
-            _ => {
-                self.map(ty, inputs.len(), &mut |this, args| {
-                    this.check_domain(intrinsic, args[0], call.span);
-                    this.lanewise(intrinsic, scalar, args)
-                })
-            }
+            _ => self.map(ty, inputs.len(), &mut |this, args| {
+                this.check_domain(intrinsic, args[0], call.span);
+                this.lanewise(intrinsic, scalar, args)
+            }),
         }
         Ok(())
     }

@@ -22,7 +22,11 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    pub(in crate::check) fn subobject(&mut self, kind: SubobjectKind, declarator: &Declarator) -> Checked<()> {
+    pub(in crate::check) fn subobject(
+        &mut self,
+        kind: SubobjectKind,
+        declarator: &Declarator,
+    ) -> Checked<()> {
         self.leave_cache();
         let (name, (string_count, number_count)) = (declarator.name, kind.fields());
         if self.scopes.declared_here(name.symbol, NameKind::Values).is_some()
@@ -31,16 +35,24 @@ impl Checker<'_> {
             return self.redefinition(name);
         }
         let fields = match declarator.init.map(|init| self.ast[init].kind) {
-            Some(ast::ExprKind::InitList(fields)) if declarator.dimensions.is_empty() => &self.ast[fields],
+            Some(ast::ExprKind::InitList(fields)) if declarator.dimensions.is_empty() => {
+                &self.ast[fields]
+            }
             _ => &[],
         };
         if fields.len() != string_count + number_count {
             let (kind, what) = (kind.name(), if string_count == 0 { "numbers" } else { "strings" });
             let count = string_count + number_count;
-            return refuse!(self, Code::MisplacedInitialiser, name.span, "a `{kind}` needs a list of {count} {what}");
+            return refuse!(
+                self,
+                Code::MisplacedInitialiser,
+                name.span,
+                "a `{kind}` needs a list of {count} {what}"
+            );
         }
         let (strings, numbers) = fields.split_at(string_count);
-        let strings = strings.iter().map(|&field| self.subobject_string(field)).collect::<Checked<_>>()?;
+        let strings =
+            strings.iter().map(|&field| self.subobject_string(field)).collect::<Checked<_>>()?;
         let number = |&field| Ok(self.integer_constant(field, "this field")?.1.as_integer() as u32);
         let numbers = numbers.iter().map(number).collect::<Checked<_>>()?;
         let (name, span) = (self.unit.name(name.symbol), name.span);
@@ -62,7 +74,12 @@ impl Checker<'_> {
     }
 
     /// Notes the `read(...)` and `write(...)` of a struct's field.
-    pub(in crate::check) fn payload_field(&mut self, id: StructId, index: u32, specifiers: ast::List<Specifier>) {
+    pub(in crate::check) fn payload_field(
+        &mut self,
+        id: StructId,
+        index: u32,
+        specifiers: ast::List<Specifier>,
+    ) {
         let qualifiers = self.ast[specifiers].iter().filter_map(|specifier| match specifier {
             Specifier::PayloadAccess(access) => Some(access.0),
             _ => None,

@@ -5,8 +5,8 @@
 
 mod heap;
 mod interpolate;
-mod pointer;
 mod library;
+mod pointer;
 mod ray;
 mod sized;
 mod types;

@@ -36,7 +36,12 @@ impl Checker<'_> {
             Model6Type::WorkGraph => return self.missing("work graphs", span),
             Model6Type::Subobject(kind) => {
                 let name = kind.name();
-                return refuse!(self, Code::Syntax, span, "only a global variable can be a `{name}`");
+                return refuse!(
+                    self,
+                    Code::Syntax,
+                    span,
+                    "only a global variable can be a `{name}`"
+                );
             }
             Model6Type::RayQuery => (Features::RAY_QUERIES, "a ray query"),
             Model6Type::Subpass { .. } => (Features::DXIL, "an input attachment"),

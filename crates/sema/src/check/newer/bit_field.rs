@@ -114,7 +114,8 @@ impl Checker<'_> {
             self.add_field(id, Declaration::plain(name, Named { ty, alias: None, ..named }));
         }
         if is_named {
-            let listed = ferrofx_ir::types::BitField { name: self.unit.name(name.symbol), offset, width };
+            let listed =
+                ferrofx_ir::types::BitField { name: self.unit.name(name.symbol), offset, width };
             self.unit.types_mut().bit_fields.entry((id, word)).or_default().push(listed);
         }
         let (at, facts) = (self.newer.bit_fields.len() as u32, &mut self.records[id]);
