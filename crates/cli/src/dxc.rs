@@ -140,7 +140,8 @@ fn save(arguments: &Arguments, made: &Products, sources: &[PathBuf], inputs: &[P
     }
     if let Some(object) = &made.object {
         let whole = made.unstripped.as_ref().unwrap_or(object);
-        let products: [(_, &dyn Fn() -> Result<Option<Vec<u8>>>); 7] = [
+        type Product<'a> = &'a dyn Fn() -> Result<Option<Vec<u8>>>;
+        let products: [(_, Product<'_>); 7] = [
             (&paths.object, &|| Ok(Some(object.clone()))),
             (&paths.listing, &|| listing(whole).map(Some)),
             (&paths.header, &|| Ok(Some(c_header(arguments, whole, object)?.into()))),

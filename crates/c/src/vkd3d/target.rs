@@ -89,8 +89,8 @@ unsafe fn denormals(info: &CompileInfo, shader: &Shader) -> Outcome<[Denormals; 
     let extensions = unsafe { info.find::<SpirvTargetInfo>().map(|it| it.extensions.items()) };
     let has_controls = extensions.is_some_and(|it| it.contains(&FLOAT_CONTROLS));
     // SAFETY: `info` points to `option_count` options.
-    let mut modes =
-        if has_controls { unsafe { own_denormals(info, shader) } } else { Default::default() };
+    let own = unsafe { own_denormals(info, shader) };
+    let mut modes = if has_controls { own } else { Default::default() };
     for (mode, name) in modes.iter_mut().zip([DenormalsOfHalf, DenormalsOfFloat, DenormalsOfDouble])
     {
         // SAFETY: `info` points to `option_count` options.

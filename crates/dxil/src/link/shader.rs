@@ -50,7 +50,7 @@ pub(super) fn prepare(
             .map_err(|what| refusal(module, function, what))?;
     }
     description.flags |=
-        entry.flags & Description::CHOSEN_FLAGS - ShaderFlags::NATIVE_LOW_PRECISION;
+        entry.flags & (Description::CHOSEN_FLAGS - ShaderFlags::NATIVE_LOW_PRECISION);
     description.entries.push(entry);
     Ok(functions.into_iter().map(|id| (module.functions[id].name.clone(), id)).collect())
 }

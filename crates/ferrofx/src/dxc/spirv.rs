@@ -8,8 +8,9 @@ use crate::spirv::{Module, Register, RegisterClass, Slot};
 use crate::{Error, Message, Options, Severity, Shader};
 
 type Rest<'r, 'a> = &'r mut dyn Iterator<Item = &'a str>;
+type Switch = fn(&mut DxcOptions);
 
-const SWITCHES: &[(&str, fn(&mut DxcOptions))] = &[
+const SWITCHES: &[(&str, Switch)] = &[
     ("fvk-auto-shift-bindings", |it| it.shifts_automatic_bindings = true),
     ("fvk-invert-y", |it| it.inverts_y = true),
     ("fvk-use-dx-position-w", |it| it.inverts_position_w = true),

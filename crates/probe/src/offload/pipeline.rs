@@ -25,6 +25,7 @@ macro_rules! records {
 macro_rules! choices {
     ($($name:ident { $($variant:ident),* })*) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+        #[allow(clippy::upper_case_acronyms, clippy::enum_variant_names, reason = "the format names them")]
         pub enum $name { $($variant),* }
     )*};
 }

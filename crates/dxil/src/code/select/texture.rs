@@ -156,7 +156,9 @@ impl Selector<'_> {
             let level = self.scalar(level);
             args.push(match self.b.bits(level).filter(|_| is_bias) {
                 Some(bits) => {
-                    self.b.module.f32(f32::from_bits(bits as u32).max(BIAS[0]).min(BIAS[1]))
+                    // Unlike `clamp`, this leaves no NaN, which the validator refuses.
+                    let raised = f32::from_bits(bits as u32).max(BIAS[0]);
+                    self.b.module.f32(raised.min(BIAS[1]))
                 }
                 None => level,
             });

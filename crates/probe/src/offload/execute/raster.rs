@@ -39,13 +39,13 @@ pub fn draw(
     let held = bytes.zip(state.strides.first()).map(|(bytes, stride)| bytes.len() as u32 / stride);
     let has_meshes = pipeline.shaders.iter().any(|it| it.stage == Stage::Mesh);
     let [x, y, z] = counts.dispatch_group_count;
-    // SAFETY: the command buffer is recording in the pass, and what is bound lives until `render` has waited. A
-    // pipeline with a mesh shader could be made, so the device has that extension.
     gpu.render(
         pass.handle,
         &[target.image()?, depth.image()?],
         &RasterState::default(),
         None,
+        // SAFETY: the command buffer is recording in the pass, and what is bound lives until `render` has waited. A
+        // pipeline with a mesh shader could be made, so the device has that extension.
         |commands| unsafe {
             resources.bind(commands, vk::PipelineBindPoint::GRAPHICS, made.handle);
             if let Some(buffer) = &buffer {
