@@ -10,7 +10,7 @@ float uncalled(float x) { return x / 0; }
 
 float4 main(float4 v : TEXCOORD) : SV_Target
 {
-    float3 red = (1, 0); // warning X3081: 1, => `float3(1, 0, 0)`
+    float3 red = (1, 0); // warning X3081: (1, => `float3(1, 0, 0)`
     float sum = red.x, none = 0;
     sum += v.x / none; // warning X4008: v.x
     sum += 1.0 / TAPS; // warning X4008: 1.0

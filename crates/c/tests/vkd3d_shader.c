@@ -234,9 +234,9 @@ static void test_leniency(void)
 {
     static const struct { const char *profile, *source, *listed; unsigned compatibility; } cases[] =
     {
-        {"vs_2_a", "float4 k[200]; float4 main(float4 p : POSITION) : POSITION { [unroll] for (int i = 0; i < 200; ++i) p = frac(p * k[i]); return p; }", "c199"},
-        {"ps_4_0", "float4 k; float4 main() : SV_Target { k *= k; return k; }", "mul o0"},
-        {"ps_4_0", "sampler2D s; float4 main(float2 at : AT) : SV_Target { return tex2D(s, at); }", "sample o0"},
+        {"vs_2_a", "float4 k[200]; float4 main(float4 p : POSITION) : POSITION { [unroll] for (int i = 0; i < 200; ++i) p = frac(p * k[i]); return p; }", "c199", 0},
+        {"ps_4_0", "float4 k; float4 main() : SV_Target { k *= k; return k; }", "mul o0", 0},
+        {"ps_4_0", "sampler2D s; float4 main(float2 at : AT) : SV_Target { return tex2D(s, at); }", "sample o0", 0},
         {"ps_5_1", "float4 main() : COLOR { return 1; }", "SV_Target", V(COMPILE_OPTION_BACKCOMPAT_MAP_SEMANTIC_NAMES)},
         {"ps_2_0", "double4 k; float4 main() : COLOR { return k * 0.25L; }", "0.25", V(COMPILE_OPTION_DOUBLE_AS_FLOAT_ALIAS)},
     };

@@ -87,16 +87,20 @@ impl<'a> Container<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let bytes = Self::trimmed(bytes)?;
         let container = Self::read_ignoring_checksum(bytes)?;
-        let (stored, hashed) = (&bytes[CHECKSUM_AT..HASHED_FROM], &bytes[HASHED_FROM..]);
-        let is_unsigned = UNSIGNED.iter().any(|it| it == stored)
+        let is_unsigned = UNSIGNED.iter().any(|it| *it == bytes[CHECKSUM_AT..HASHED_FROM])
             && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
-        if is_unsigned
-            || [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored)
-        {
+        if is_unsigned || Self::is_signed(bytes) {
             return Ok(container);
         }
         Err(Diagnostic::malformed(CHECKSUM_AT, "the container's checksum is wrong")
             .with_help("the file was damaged or edited after it was compiled"))
+    }
+
+    pub fn is_signed(bytes: &[u8]) -> bool {
+        Self::trimmed(bytes).is_ok_and(|bytes| {
+            let (stored, hashed) = (&bytes[CHECKSUM_AT..HASHED_FROM], &bytes[HASHED_FROM..]);
+            [Seal::Retail, Seal::Debug].into_iter().any(|seal| checksum(hashed, seal) == stored)
+        })
     }
 
     pub fn read_ignoring_checksum(bytes: &'a [u8]) -> Result<Self> {

@@ -54,6 +54,11 @@ pub fn is_container(bytes: &[u8]) -> bool {
     Container::is_container(bytes)
 }
 
+/// Whether a container has the right digest. DXIL may lack one and still be read.
+pub fn is_signed(container: &[u8]) -> bool {
+    Container::is_signed(container)
+}
+
 /// Whether the bytes are an effect, bare or in a container.
 pub fn is_effect(bytes: &[u8]) -> bool {
     ferrofx_d3d::effect::is_bare_effect(bytes)

@@ -74,7 +74,7 @@ fn check(bytes: &[u8], flags: u32) -> Result<&'static str, (HResult, Error)> {
     if !has(Tag::DXIL) {
         return Err(invalid(raw::refusal("the container has no DXIL")));
     }
-    if container::chunks(bytes).is_err() {
+    if !container::is_signed(bytes) {
         return Err(missing(
             "DXIL's validation rules in IDxcValidator, which this unsigned or changed container needs",
         ));

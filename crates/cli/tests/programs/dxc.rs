@@ -153,7 +153,7 @@ fn parts_go_in_and_out() {
     assert_eq!(listing, project.dxc("-dumpbin a.cso").ok());
     assert_eq!(project.bytes("d.cso")[container::DIGEST], [0; 16]);
     assert!(project.dxc("-dumpbin a.refl").ok().contains("float3 tint;"));
-    bytes[container::DIGEST].fill(1);
+    bytes[container::DIGEST].fill(7);
     project.write("damaged.cso", &bytes);
     project.dxc("-dumpbin damaged.cso -Fo d.cso").fails(SHADER_ERROR, "checksum");
 }

@@ -126,8 +126,12 @@ impl Checker<'_> {
                     ..
                 }
         );
-        may_warn
-            && result.iter().any(|number| !number.as_float().is_finite())
+        may_warn && result.iter().any(|&number| self.is_left_to_lowering(number))
+    }
+
+    /// For the result of such an operation.
+    pub(super) fn is_left_to_lowering(&self, result: Number) -> bool {
+        !result.as_float().is_finite()
             && self.body.function.is_some()
             && !self.in_static_initialiser
             && !self.knows_model_6()

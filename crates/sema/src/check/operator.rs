@@ -307,6 +307,7 @@ impl Checker<'_> {
                 [a, b],
                 if self.dialect.is_fxc() { Overflow::GivesLeast } else { Overflow::Wraps },
             )
+            && !(op == BinaryOp::Divide && self.is_left_to_lowering(value))
         {
             return Ok(Operand::constant(value, ty, span).untyped_if(is_untyped));
         }

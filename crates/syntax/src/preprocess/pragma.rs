@@ -23,7 +23,9 @@ impl Preprocessor<'_> {
         if !KNOWN.contains(&self.names.bytes(name.symbol)) {
             return self.unknown_pragma(name);
         }
-        let line = std::iter::once(name).chain(std::iter::repeat_with(|| self.next_in_line()));
+        // DXC expands macros in the arguments, and FXC does not.
+        let next = || if self.is_c { self.next_expanded(Lines::Stop) } else { self.next_in_line() };
+        let line = std::iter::once(name).chain(std::iter::repeat_with(next));
         let tokens: Vec<Token> = line.take_while(|token| token.kind != Kind::EndOfLine).collect();
         let arguments = match &tokens[1..] {
             [
