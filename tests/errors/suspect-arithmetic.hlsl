@@ -24,5 +24,6 @@ float4 main(float4 v : TEXCOORD) : SV_Target
     sum += split(v.x, 0) + size / 3;
     sum += pow(v.x, 5) + pow(abs(v.x), 2.2) + pow(v.y * v.y, 2.2) + pow(1 - saturate(v.z), gamma);
     for (int i = 0, j = 3; i < 4; i++, j--) sum += pow(v.w, i) + i / 2 + j;
+    sum += 1 / (image.Sample(smooth, v.zw).r - image.Sample(smooth, v.zw).r);
     return sum;
 }

@@ -42,6 +42,8 @@ journaled! {
             pub meets_precise: bool,
             pub computes_precise: bool,
             pub splits_doubles: bool,
+            /// Whether an operator has made a constant of run-time values, which FXC may not see.
+            has_cancelled: bool,
         }
         kept {
             pub unit: &'a Unit,
@@ -86,6 +88,7 @@ impl<'a> Values<'a> {
             meets_precise: false,
             computes_precise: false,
             splits_doubles: false,
+            has_cancelled: false,
             unit,
             profile,
             flags,

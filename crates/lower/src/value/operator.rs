@@ -83,7 +83,11 @@ impl Values<'_> {
             _ => {}
         }
         self.set_precision(ty);
-        self.map(ty, 2, &mut |this, [a, b, _]| this.binary_operation(op, scalar, a, b, span));
+        self.map(ty, 2, &mut |this, [a, b, _]| {
+            let result = this.binary_operation(op, scalar, a, b, span);
+            this.note_result([a, b], result);
+            result
+        });
         Ok(())
     }
 

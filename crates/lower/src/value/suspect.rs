@@ -15,6 +15,13 @@ use super::Values;
 const DEPTH: u32 = 4;
 
 impl Values<'_> {
+    #[inline]
+    pub(super) fn note_result(&mut self, operands: [Operand; 2], result: Operand) {
+        let body = self.builder.body();
+        self.has_cancelled |=
+            body.is_constant(result) && !operands.iter().all(|&it| body.is_constant(it));
+    }
+
     pub(super) fn check_division(&mut self, scalar: Scalar, [a, b]: [Operand; 2], span: Span) {
         if !self.follows_fxc() {
             return;
@@ -68,6 +75,7 @@ impl Values<'_> {
         let passes =
             |at| body.constant(operand, at).is_some_and(|bits| test(f32::from_bits(bits as u32)));
         self.loop_depth == 0
+            && !self.has_cancelled
             && body.kind_of(operand) == Kind::Float
             && (0..operand.width()).any(passes)
     }
