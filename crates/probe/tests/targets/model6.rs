@@ -4,7 +4,7 @@
 //! must be valid. In a file with `// ----` lines, each part is a shader, and `// error TEXT` is about its refusal.
 //! After `// dxc ARGUMENTS` in place of a profile, the module is that of `dxc -spirv`.
 
-use ferrofx::{Compiler, Options, Source, dxc};
+use ferrofx::{Compiler, Options, dxc};
 use ferrofx_probe::tools::filter;
 use ferrofx_testing::{need_tool, root};
 
