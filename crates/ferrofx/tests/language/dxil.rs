@@ -49,6 +49,20 @@ fn the_interface_is_dxcs() {
 }
 
 #[test]
+fn the_last_register_counts_without_its_profile_or_offset() {
+    let bytecode = compile(
+        "// -T ps_6_0
+        Buffer<float> a : register(vs, t1), b : register(t2[3]), c : register(ps, t8) : register(vs, t9);
+        float f : register(c1[2]), g : register(ps, c2) : register(vs, c5);
+        float main() : SV_Target { return a[0] + b[0] + c[0] + f + g; }",
+    );
+    let shader = desc::describe(&bytecode.unwrap()).unwrap();
+    let registers: Vec<_> = shader.bindings.iter().map(|it| it.register).collect();
+    let offsets: Vec<_> = shader.buffers[0].variables.iter().map(|it| it.offset).collect();
+    assert_eq!((registers, offsets), (vec![0, 1, 2, 9], vec![16, 80]));
+}
+
+#[test]
 fn the_pipeline_state_has_the_bindings_elements_and_dependences() {
     let bytecode = compile(
         "// -T vs_6_1

@@ -164,7 +164,10 @@ impl Checker<'_> {
                     "a register's offset must be a constant number"
                 );
             };
-            index = index.wrapping_add(offset as i64 as u32);
+            // DXC takes `t2[3]` for `t2`.
+            if !self.profile.has(Features::DXIL) {
+                index = index.wrapping_add(offset as i64 as u32);
+            }
         }
         if let Some(profile) = profile {
             let name = self.unit.name(profile.symbol);

@@ -9,8 +9,9 @@ use crate::Result;
 use ferrofx_sema::hir::{Buffer, List, Register, Storage};
 
 impl<'a> Uniforms<'a> {
+    /// DXC takes no notice of the profile that a `register()` names.
     pub(super) fn holds_here(&self, register: &Register) -> bool {
-        register.profile.is_none_or(|symbol| {
+        register.profile.filter(|_| !self.profile.has(Features::DXIL)).is_none_or(|symbol| {
             let name = self.unit.symbols.bytes(symbol);
             name.eq_ignore_ascii_case(self.profile.stage.prefix().as_bytes())
                 || name.eq_ignore_ascii_case(self.profile.to_string().as_bytes())
@@ -50,16 +51,15 @@ impl<'a> Uniforms<'a> {
                 .iter()
                 .find(|it| b"bstu".contains(&it.class)));
         } else if self.profile.has(Features::DXIL) {
-            // One that names the profile wins. Outside a struct, a texture or a sampler may have the other's letter.
+            // The last one wins. Outside a struct, a texture or a sampler may have the other's letter.
             let is_alone = RegisterClass::of_type(
                 self.unit.types.get(self.unit.types.innermost(declaration.ty).0),
             )
             .is_some();
             let fits = |it: &&Register| {
-                self.holds_here(it)
-                    && (it.class == class.letter() || is_alone && b"st".contains(&it.class))
+                it.class == class.letter() || is_alone && b"st".contains(&it.class)
             };
-            let rank = |it: &&Register| (it.class == class.letter(), it.profile.is_some());
+            let rank = |it: &&Register| it.class == class.letter();
             return Ok(self.unit[declaration.registers].iter().filter(fits).max_by_key(rank));
         } else if self.profile.has(Features::DESCRIPTOR_RANGES) {
             // Here the first counts, whichever profile it names.
