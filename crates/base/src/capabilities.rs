@@ -81,6 +81,7 @@ pub(crate) const PS_1_1: Capabilities = Capabilities {
     version: Version(1, 1),
     temporaries: 2,
     constants: 8,
+    samplers: 4,
     slots: 96,
     arithmetic_slots: 8,
     texture_slots: 4,
@@ -92,6 +93,7 @@ pub(crate) const PS_1_3: Capabilities = Capabilities { version: Version(1, 3), .
 pub(crate) const PS_1_4: Capabilities = Capabilities {
     version: Version(1, 4),
     temporaries: 6,
+    samplers: 6,
     arithmetic_slots: 16,
     texture_slots: 12,
     ..PS_1_1

@@ -23,6 +23,9 @@ bitflags::bitflags! {
         const OPTIMIZATION_LEVEL3 = 1 << 15;
         /// DXC's `-ignore-line-directives`: `#line` changes nothing. It is for the newer dialects.
         const IGNORE_LINE_DIRECTIVES = 1 << 16;
+        /// `D3DXSHADER_USE_LEGACY_D3DX9_31_DLL`: compiles for `ps_1_1` to `ps_1_4` where FXC would not. It shares the bit
+        /// of [`Self::IGNORE_LINE_DIRECTIVES`], which FXC's dialect does not have.
+        const PIXEL_1 = 1 << 16;
         /// DXC's `-flegacy-macro-expansion`: a macro's arguments are expanded before `##` joins them, as in FXC's dialect.
         const LEGACY_MACRO_EXPANSION = 1 << 17;
         const WARNINGS_ARE_ERRORS = 1 << 18;
@@ -31,6 +34,9 @@ bitflags::bitflags! {
         const ALL_RESOURCES_BOUND = 1 << 21;
         const DEBUG_NAME_FOR_SOURCE = 1 << 22;
         const DEBUG_NAME_FOR_BINARY = 1 << 23;
+        /// The language of the June 2010 compiler, `d3dcompiler_43.dll`. It lacks the later keywords and types, and
+        /// accepts some things that later versions refuse. It goes with [`Self::DOUBLE_AS_FLOAT`].
+        const JUNE_2010 = 1 << 24;
         /// Accepts what vkd3d does and FXC does not: more instructions than the profile has slots, stores to uniforms,
         /// `half` globals, and `tex2D` in shader model 4.
         const LENIENT = 1 << 25;
@@ -51,10 +57,14 @@ bitflags::bitflags! {
 
 impl CompileFlags {
     /// Those that Microsoft's compiler does not have.
-    pub const OWN: CompileFlags = CompileFlags::LENIENT
+    pub const OWN: CompileFlags = CompileFlags::IGNORE_LINE_DIRECTIVES
+        .union(CompileFlags::LEGACY_MACRO_EXPANSION)
+        .union(CompileFlags::JUNE_2010)
+        .union(CompileFlags::LENIENT)
         .union(CompileFlags::CONST_UNIFORMS)
         .union(CompileFlags::LEGACY_SEMANTICS)
-        .union(CompileFlags::DOUBLE_AS_FLOAT);
+        .union(CompileFlags::DOUBLE_AS_FLOAT)
+        .union(CompileFlags::ENABLE_16BIT_TYPES);
 
     /// Whether Direct3D 9's habits are allowed in any shader model.
     pub fn allows_legacy_code(self) -> bool {

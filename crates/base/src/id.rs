@@ -31,10 +31,19 @@ macro_rules! ids {
 }
 
 /// A vector that is indexed by `I` alone. It dereferences to a slice.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct IdVec<I, T> {
     items: Vec<T>,
     id: PhantomData<fn(I)>,
+}
+
+/// A copy keeps the room to grow, up to as much again, so that the next `push` need not copy it once more.
+impl<I, T: Clone> Clone for IdVec<I, T> {
+    fn clone(&self) -> Self {
+        let mut items = Vec::with_capacity(self.items.capacity().min(2 * self.items.len()));
+        items.extend_from_slice(&self.items);
+        IdVec { items, id: PhantomData }
+    }
 }
 
 impl<I: Id, T> IdVec<I, T> {

@@ -32,6 +32,10 @@ pub const BYTECODE_NESTING: usize = 256;
 pub const BYTECODE_ARRAY: usize = 65_536;
 /// Calls within one another, in DXIL that is translated.
 pub const DXIL_CALLS: usize = 32;
+/// Input registers, or output registers, for the parameters of one function in a `lib_4_0` to `lib_5_0` library.
+pub const FUNCTION_REGISTERS: usize = 1024;
+/// Bytes in the shaders of one compressed set.
+pub const COMPRESSED_SET: usize = 512 << 20;
 /// Bytes in one listing.
 pub const LISTING: usize = 256 << 20;
 
@@ -59,6 +63,8 @@ pub const MESSAGES: usize = 10_000;
 
 /// Bytes of files, names and checked functions that one cache keeps between compiles. Past this it starts anew.
 pub const CACHE_BYTES: usize = 32 << 20;
+/// Bytes of preambles that one cache keeps besides. Past this, the one unused for longest makes way.
+pub const PREAMBLE_BYTES: usize = 32 << 20;
 /// Bytes in all the caches of one compiler that no compile is using.
 pub const IDLE_CACHE_BYTES: usize = 256 << 20;
 

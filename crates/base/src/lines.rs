@@ -9,7 +9,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 const BLOCK: usize = 1024;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct LineIndex {
     /// How many breaks there are up to the end of each block.
     breaks: Vec<u32>,

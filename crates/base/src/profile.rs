@@ -16,11 +16,28 @@ pub enum Stage {
     RootSignature,
     Mesh,
     Amplification,
-    /// The shaders of ray tracing, each of which names its own stage.
+    /// Functions for a linker. From shader model 6 on also shaders, each of which names its own stage.
     Library,
+    /// A function that D3DX fills a texture with.
+    Texture,
 }
 
 impl Stage {
+    /// The one that `[shader]` names so. Those of ray tracing are not among them.
+    pub fn of_attribute(name: &str) -> Option<Stage> {
+        const STAGES: [(&str, Stage); 8] = [
+            ("vertex", Stage::Vertex),
+            ("hull", Stage::Hull),
+            ("domain", Stage::Domain),
+            ("geometry", Stage::Geometry),
+            ("pixel", Stage::Pixel),
+            ("compute", Stage::Compute),
+            ("mesh", Stage::Mesh),
+            ("amplification", Stage::Amplification),
+        ];
+        STAGES.iter().find(|it| it.0 == name).map(|it| it.1)
+    }
+
     /// The part of a profile's name before the version.
     pub fn prefix(self) -> &'static str {
         match self {
@@ -35,6 +52,7 @@ impl Stage {
             Stage::Mesh => "ms",
             Stage::Amplification => "as",
             Stage::Library => "lib",
+            Stage::Texture => "tx",
         }
     }
 
@@ -68,6 +86,10 @@ pub enum Variant {
     Software,
     /// `*_4_0_level_9_n`.
     Level9(u8),
+    /// `lib_4_0_level_9_n_vs_only`.
+    Level9Vertex(u8),
+    /// `lib_4_0_level_9_n_ps_only`.
+    Level9Pixel(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,24 +129,24 @@ impl Profile {
             .then_some(profile)
     }
 
-    /// The profile that HLSL is compiled for. As in FXC, `ps_1_x` can only stand for `ps_2_0`.
+    /// The profile that HLSL is compiled for. As in FXC, `ps_1_x` needs a flag, or else stands for `ps_2_0`.
     pub fn as_target(
         self,
         flags: CompileFlags,
         place: DiagnosticPlace,
         messages: &mut Diagnostics,
     ) -> Option<Profile> {
-        if self.stage != Stage::Pixel || self.at_least(2, 0) {
+        if !self.is_pixel_1() || flags.intersects(CompileFlags::PIXEL_1 | CompileFlags::LENIENT) {
             return Some(self);
         }
         if !flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY) {
             let error = Diagnostic::error(
                 Code::PixelShader1,
                 place,
-                format!("HLSL cannot be compiled for {self}"),
+                format!("HLSL is compiled for {self} only with /LD"),
             );
             messages.push(
-                error.with_help("use ps_2_0, which backwards compatibility (/Gec) does for you"),
+                error.with_help("or use ps_2_0, which backwards compatibility (/Gec) does for you"),
             );
             return None;
         }
@@ -149,8 +171,30 @@ impl Profile {
         self.version.0 < 4 && self.stage != Stage::RootSignature
     }
 
+    /// `ps_1_0` to `ps_1_4`.
+    pub fn is_pixel_1(self) -> bool {
+        self.stage == Stage::Pixel && self.version.0 == 1
+    }
+
     pub fn is_level_9(self) -> bool {
-        matches!(self.variant, Variant::Level9(_))
+        self.has(Features::LEVEL_9_CODE)
+    }
+
+    /// `lib_4_0` to `lib_5_0`, whose functions are each compiled alone.
+    pub fn is_function_library(self) -> bool {
+        self.stage == Stage::Library && !self.has(Features::DXIL)
+    }
+
+    /// The profiles that a function of such a library is compiled for. Without Direct3D 9 code, any stage can run
+    /// what is compiled for a pixel shader, if it uses nothing that only that stage has.
+    pub fn of_functions(self) -> impl Iterator<Item = Profile> {
+        let (stages, variant): (&[Stage], _) = match self.variant {
+            Variant::Level9(_) => (&[Stage::Vertex, Stage::Pixel], self.variant),
+            Variant::Level9Vertex(level) => (&[Stage::Vertex], Variant::Level9(level)),
+            Variant::Level9Pixel(level) => (&[Stage::Pixel], Variant::Level9(level)),
+            variant => (&[Stage::Pixel], variant),
+        };
+        stages.iter().map(move |&stage| Profile { stage, variant, ..self })
     }
 }
 
@@ -164,6 +208,8 @@ impl fmt::Display for Profile {
             Variant::B => write!(f, "{prefix}_{major}_b"),
             Variant::Software => write!(f, "{prefix}_{major}_sw"),
             Variant::Level9(level) => write!(f, "{prefix}_{major}_{minor}_level_9_{level}"),
+            Variant::Level9Vertex(level) => write!(f, "lib_4_0_level_9_{level}_vs_only"),
+            Variant::Level9Pixel(level) => write!(f, "lib_4_0_level_9_{level}_ps_only"),
         }
     }
 }

@@ -38,7 +38,7 @@ pub struct Location<'a> {
     pub text: &'a [u8],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct File {
     name: Name,
     start: u32,
@@ -50,7 +50,13 @@ struct File {
     renumberings: Vec<Renumbering>,
 }
 
-#[derive(Debug)]
+impl File {
+    fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text))
+    }
+}
+
+#[derive(Clone, Debug)]
 struct Renumbering {
     offset: u32,
     line: u32,
@@ -66,22 +72,79 @@ pub struct MacroUse {
     pub definition: Span,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Vec<File>,
     macro_uses: Vec<MacroUse>,
+    /// The files' bytes, and one after each.
+    size: u32,
+    /// The offsets that no file has.
+    gaps: u32,
 }
 
 impl SourceMap {
     /// The offset that the next file will get.
     pub fn next_offset(&self) -> u32 {
-        self.files.last().map_or(1, |file| file.start + file.text.len() as u32 + 1)
+        1 + self.size + self.gaps
+    }
+
+    pub fn size(&self) -> usize {
+        self.size as usize
+    }
+
+    /// Makes the next file start at `offset`, unless that is taken.
+    pub fn skip_to(&mut self, offset: u32) {
+        self.gaps += offset.saturating_sub(self.next_offset());
+    }
+
+    /// The files from the offset `start` on and the uses of macros in them, unless some uses were not recorded.
+    pub fn part_from(&self, start: u32) -> Option<SourceMap> {
+        let files = self.files[self.file_index(start)?..].to_vec();
+        // Once, and not for the warnings of each compile.
+        files.iter().for_each(|file| _ = file.lines());
+        let uses = self.macro_uses.iter().filter(|it| it.site.start >= start);
+        let (size, gaps) = (self.next_offset() - start, start - 1);
+        (self.macro_uses.len() < limits::RECORDED_MACRO_USES).then(|| SourceMap {
+            files,
+            macro_uses: uses.copied().collect(),
+            size,
+            gaps,
+        })
+    }
+
+    /// Whether [`Self::add_part`] can give each file of the part the offset that it had.
+    pub fn has_room_for(&self, part: &SourceMap) -> bool {
+        self.next_offset() <= part.gaps + 1 && self.size() + part.size() <= limits::SOURCE_BYTES
+    }
+
+    /// Adds what [`Self::part_from`] took from another map. `moved` places the macros that were defined before it.
+    pub fn add_part(&mut self, part: &SourceMap, included_at: u32, moved: impl Fn(Span) -> Span) {
+        let (start, first) = (part.gaps + 1, self.files.len());
+        self.skip_to(start);
+        self.files.extend_from_slice(&part.files);
+        self.files[first].included_at = included_at;
+        self.size += part.size;
+        let room = limits::RECORDED_MACRO_USES - self.macro_uses.len();
+        self.macro_uses.extend(part.macro_uses.iter().take(room).map(|&it| {
+            if it.definition.start < start {
+                MacroUse { definition: moved(it.definition), ..it }
+            } else {
+                it
+            }
+        }));
     }
 
     /// The whole text of the file that has this offset.
     pub fn file_text(&self, offset: u32) -> &[u8] {
         let before = &self.files[..self.files.partition_point(|file| file.start <= offset)];
         before.last().map_or(&[], |file| &file.text)
+    }
+
+    /// The name, first offset and text of each file, as often as it was included. The main one is first. Texts that
+    /// the preprocessor made, whose names are in angle brackets, are left out.
+    pub fn files(&self) -> impl Iterator<Item = (&str, u32, &[u8])> {
+        let is_made = |file: &&File| matches!(&*file.name, "<defines>" | "<_Pragma>");
+        self.files.iter().filter(move |it| !is_made(it)).map(|it| (&*it.name, it.start, &*it.text))
     }
 
     /// Adds a file, and returns the offset of its first byte.
@@ -92,6 +155,7 @@ impl SourceMap {
     /// Adds a file that is read at the offset `included_at` of another.
     pub fn add_included(&mut self, name: Name, text: Arc<[u8]>, included_at: u32) -> u32 {
         let start = self.next_offset();
+        self.size += text.len() as u32 + 1;
         let (lines, renumberings) = (OnceLock::new(), Vec::new());
         self.files.push(File { name, start, included_at, text, lines, renumberings });
         start
@@ -110,6 +174,10 @@ impl SourceMap {
         if self.macro_uses.len() < limits::RECORDED_MACRO_USES {
             self.macro_uses.push(macro_use);
         }
+    }
+
+    pub fn macro_uses(&self) -> &[MacroUse] {
+        &self.macro_uses
     }
 
     /// The definitions of the innermost macro whose use covers `span`, and then of the macros that it uses.
@@ -147,20 +215,24 @@ impl SourceMap {
     }
 
     pub fn locate(&self, offset: u32) -> Option<Location<'_>> {
-        let file = &self.files[self.file_index(offset)?];
-        let lines = file.lines.get_or_init(|| LineIndex::new(&file.text));
-        let in_file = |offset: u32| ((offset - file.start) as usize).min(file.text.len());
-        let line_of = |offset: u32| lines.breaks_before(&file.text, in_file(offset)) + 1;
-        let line = line_of(offset);
-        let range = lines.line(&file.text, in_file(offset), line - 1);
-        let (line_start, text) = (range.start as u32, &file.text[range]);
+        let (file, place) = (&self.files[self.file_index(offset)?], self.locate_in_file(offset)?);
         let before = file.renumberings.partition_point(|mark| mark.offset <= offset);
-        let (name, line) = match file.renumberings[..before].last() {
-            Some(mark) => (&mark.name, mark.line.wrapping_add(line - line_of(mark.offset))),
-            None => (&file.name, line),
-        };
-        let column = offset - file.start - line_start + 1;
-        Some(Location { file: name, line, column, text: text.strip_suffix(b"\r").unwrap_or(text) })
+        let Some(mark) = file.renumberings[..before].last() else { return Some(place) };
+        let line = mark.line.wrapping_add(place.line - self.locate_in_file(mark.offset)?.line);
+        Some(Location { file: &mark.name, line, ..place })
+    }
+
+    /// As if there were no `#line`.
+    pub fn locate_in_file(&self, offset: u32) -> Option<Location<'_>> {
+        let file = &self.files[self.file_index(offset)?];
+        let lines = file.lines();
+        let in_file = ((offset - file.start) as usize).min(file.text.len());
+        let line = lines.breaks_before(&file.text, in_file) + 1;
+        let range = lines.line(&file.text, in_file, line - 1);
+        let (line_start, text) = (range.start as u32, &file.text[range]);
+        let (column, text) =
+            (offset - file.start - line_start + 1, text.strip_suffix(b"\r").unwrap_or(text));
+        Some(Location { file: &file.name, line, column, text })
     }
 
     fn file_index(&self, offset: u32) -> Option<usize> {

@@ -313,6 +313,15 @@ targets! {
     as_6_6            Amplification 6 6 Plain     NONE   SPACES     MODEL_6_6;
     as_6_7            Amplification 6 7 Plain     NONE   SPACES     MODEL_6_7;
     as_6_8            Amplification 6 8 Plain     NONE   SPACES     MODEL_6_8;
+    lib_4_0_level_9_1_vs_only Library 4 0 Level9Vertex(1) NONE SLOTS_4 LEVEL_9;
+    lib_4_0_level_9_3_vs_only Library 4 0 Level9Vertex(3) NONE SLOTS_4 LEVEL_9;
+    lib_4_0_level_9_1_ps_only Library 4 0 Level9Pixel(1)  NONE SLOTS_4 LEVEL_9;
+    lib_4_0_level_9_3_ps_only Library 4 0 Level9Pixel(3)  NONE SLOTS_4 LEVEL_9;
+    lib_4_0_level_9_1 Library       4 0 Level9(1) NONE   SLOTS_4    LEVEL_9;
+    lib_4_0_level_9_3 Library       4 0 Level9(3) NONE   SLOTS_4    LEVEL_9;
+    lib_4_0           Library       4 0 Plain     NONE   SLOTS_4    MODEL_4_0;
+    lib_4_1           Library       4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
+    lib_5_0           Library       5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
     lib_6_3           Library       6 3 Plain     NONE   SPACES     MODEL_6_3;
     lib_6_4           Library       6 4 Plain     NONE   SPACES     MODEL_6_4;
     lib_6_5           Library       6 5 Plain     NONE   SPACES     MODEL_6_5;
@@ -326,14 +335,18 @@ targets! {
     fx_4_1            Effect        4 1 Plain     NONE   SLOTS_4    MODEL_4_1;
     fx_5_0            Effect        5 0 Plain     NONE   SLOTS_5    MODEL_5_0;
 
+    tx_1_0            Texture       1 0 Plain     NONE   NO_SLOTS   DIRECT3D_9 | INDEXED_CONSTANTS;
+
     rootsig_1_0       RootSignature 1 0 Plain     NONE   NO_SLOTS   ROOT_SIGNATURES;
     rootsig_1_1       RootSignature 1 1 Plain     NONE   NO_SLOTS   ROOT_SIGNATURES;
 }
 
-const STAGE_SHIFT: usize = 10;
-const KEYS: usize = (Stage::Library as usize + 1) << STAGE_SHIFT;
+const MINOR_SHIFT: usize = 4;
+const MAJOR_SHIFT: usize = 8;
+const STAGE_SHIFT: usize = 11;
+const KEYS: usize = (Stage::Texture as usize + 1) << STAGE_SHIFT;
 
-/// A profile's place in [`ROWS`]: the stage, three bits of major and four of minor version, and three of variant.
+/// A profile's place in [`ROWS`]: the stage, three bits of major and four of minor version, and four of variant.
 const fn key(profile: Profile) -> usize {
     let variant = match profile.variant {
         Variant::Plain => 0,
@@ -341,23 +354,30 @@ const fn key(profile: Profile) -> usize {
         Variant::B => 2,
         Variant::Software => 3,
         Variant::Level9(level) => 4 + level % 4,
+        Variant::Level9Vertex(level) => 8 + level % 4,
+        Variant::Level9Pixel(level) => 12 + level % 4,
     };
     let Version(major, minor) = profile.version;
     let major = if major < 7 { major } else { 7 };
     (profile.stage as usize) << STAGE_SHIFT
-        | (major as usize) << 7
-        | (minor as usize % 16) << 3
+        | (major as usize) << MAJOR_SHIFT
+        | (minor as usize % 16) << MINOR_SHIFT
         | variant as usize
 }
 
-/// The row of every key. Bytecode may name a version that has none, and gets the latest before it.
+/// The row of every key. Bytecode may name a version that has none, and gets the latest before it, or
+/// else the first of its shader model.
 static ROWS: [u8; KEYS] = {
     let (mut rows, mut row) = ([0; KEYS], 0);
     while row < TARGETS.len() {
         let own = key(TARGETS[row].profile);
-        let starts_stage =
-            row == 0 || key(TARGETS[row - 1].profile) >> STAGE_SHIFT != own >> STAGE_SHIFT;
-        let mut at = if starts_stage { own >> STAGE_SHIFT << STAGE_SHIFT } else { own >> 3 << 3 };
+        let changed = if row == 0 { usize::MAX } else { own ^ key(TARGETS[row - 1].profile) };
+        let shift = match (changed >> STAGE_SHIFT, changed >> MAJOR_SHIFT) {
+            (1.., _) => STAGE_SHIFT,
+            (_, 1..) => MAJOR_SHIFT,
+            _ => MINOR_SHIFT,
+        };
+        let mut at = own >> shift << shift;
         while at >> STAGE_SHIFT == own >> STAGE_SHIFT {
             rows[at] = row as u8;
             at += 1;
@@ -402,5 +422,6 @@ mod tests {
     fn a_version_without_a_row_gets_the_one_before() {
         assert_eq!(Target::of(Profile::new(Stage::Vertex, 2, 7)).name, "vs_2_a");
         assert_eq!(Target::of(Profile::new(Stage::Hull, 4, 0)).name, "hs_5_0");
+        assert_eq!(Target::of(Profile::new(Stage::Library, 6, 1)).name, "lib_6_3");
     }
 }

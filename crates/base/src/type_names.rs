@@ -144,6 +144,22 @@ pub enum Dimension {
 }
 
 impl Dimension {
+    /// Of the read-only type.
+    pub fn hlsl_name(self) -> &'static str {
+        match self {
+            Dimension::Buffer => "Buffer",
+            Dimension::Texture1D => "Texture1D",
+            Dimension::Texture1DArray => "Texture1DArray",
+            Dimension::Texture2D => "Texture2D",
+            Dimension::Texture2DArray => "Texture2DArray",
+            Dimension::Texture2DMs => "Texture2DMS",
+            Dimension::Texture2DMsArray => "Texture2DMSArray",
+            Dimension::Texture3D => "Texture3D",
+            Dimension::Cube => "TextureCube",
+            Dimension::CubeArray => "TextureCubeArray",
+        }
+    }
+
     /// Lanes of a coordinate, without the array layer.
     pub fn axes(self) -> usize {
         use Dimension::*;

@@ -20,5 +20,5 @@ mod write;
 pub use error::{Error, Result};
 pub use model::*;
 pub use print::{Annotator, print};
-pub use read::read;
+pub use read::{read, read_with_debug};
 pub use write::{write, write_declarations};

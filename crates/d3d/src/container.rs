@@ -35,6 +35,7 @@ tags! {
     IFCE b"IFCE"  RTS0 b"RTS0"  AON9 b"Aon9"  XNAS b"XNAS"  XNAP b"XNAP"  FX10 b"FX10"
     SDBG b"SDBG"  SPDB b"SPDB"  ILDN b"ILDN"  PRIV b"PRIV"  DXIL b"DXIL"  PSV0 b"PSV0"
     HASH b"HASH"  RDAT b"RDAT"  ILDB b"ILDB"  SRCI b"SRCI"  VERS b"VERS"
+    LIBF b"LIBF"  LIBH b"LIBH"  LFS0 b"LFS0"
 }
 
 impl Tag {
@@ -87,13 +88,19 @@ impl<'a> Container<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let bytes = Self::trimmed(bytes)?;
         let container = Self::read_ignoring_checksum(bytes)?;
-        let is_unsigned = UNSIGNED.iter().any(|it| *it == bytes[CHECKSUM_AT..HASHED_FROM])
-            && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
+        let is_unsigned =
+            Self::is_unsigned(bytes) && container.find(&[Tag::DXIL, Tag::ILDB]).is_some();
         if is_unsigned || Self::is_signed(bytes) {
             return Ok(container);
         }
         Err(Diagnostic::malformed(CHECKSUM_AT, "the container's checksum is wrong")
             .with_help("the file was damaged or edited after it was compiled"))
+    }
+
+    /// Whether a mark stands in place of the checksum.
+    pub fn is_unsigned(bytes: &[u8]) -> bool {
+        let digest = bytes.get(CHECKSUM_AT..HASHED_FROM).filter(|_| Self::is_container(bytes));
+        digest.is_some_and(|digest| UNSIGNED.iter().any(|it| it == digest))
     }
 
     pub fn is_signed(bytes: &[u8]) -> bool {
@@ -104,7 +111,18 @@ impl<'a> Container<'a> {
     }
 
     pub fn read_ignoring_checksum(bytes: &'a [u8]) -> Result<Self> {
-        let file = Reader::new(Self::trimmed(bytes)?, 0);
+        Self::read_chunks(Reader::new(Self::trimmed(bytes)?, 0))
+    }
+
+    /// A container that is the data of another's chunk, so that the checksum of that one covers it.
+    pub(crate) fn read_within(chunk: Chunk<'a>) -> Result<Self> {
+        match Self::trimmed(chunk.data) {
+            Ok(bytes) => Self::read_chunks(Reader::new(bytes, chunk.offset)),
+            Err(error) => Err(Diagnostic::malformed(chunk.offset, error.message.clone())),
+        }
+    }
+
+    fn read_chunks(file: Reader<'a>) -> Result<Self> {
         let mut directory = file.at(DIRECTORY_AT as u32 - 4);
         let mut container = Container::default();
         for _ in 0..directory.u32()? {

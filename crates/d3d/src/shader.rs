@@ -23,10 +23,15 @@ pub struct CompiledShader {
 
 impl CompiledShader {
     pub fn read(container: &Container<'_>) -> Result<Self> {
+        CompiledShader::around(container.program()?, container)
+    }
+
+    /// Reads all but the code.
+    pub(crate) fn around(program: Program, container: &Container<'_>) -> Result<Self> {
         let signature = |tags| container.find(tags).map(Signature::read).transpose();
         let features = container.find(&[Tag::SFI0]).map(Features::read).transpose()?;
         Ok(CompiledShader {
-            program: container.program()?,
+            program,
             code_tag: if container.find(&[Tag::SHEX]).is_some() { Tag::SHEX } else { Tag::SHDR },
             inputs: signature(Tag::INPUTS)?,
             outputs: signature(Tag::OUTPUTS)?,
@@ -37,6 +42,7 @@ impl CompiledShader {
             statistics: container.find(&[Tag::STAT]).map(Statistics::read).transpose()?,
         })
     }
+
     /// A container with the chunks in FXC's order.
     pub fn write(&self) -> Vec<u8> {
         let (program, mut container) = (&self.program, ContainerWriter::new());
@@ -80,7 +86,15 @@ impl Container<'_> {
     /// Decodes the code, which must be there.
     pub fn program(&self) -> Result<Program> {
         match (self.find(Tag::CODE), self.find(&[Tag::DXIL])) {
-            (Some(code), _) => Program::read(code),
+            (Some(code), _) => Some(Program::read(code)?)
+                .filter(|program| program.stage != Stage::Library)
+                .ok_or_else(|| {
+                    Diagnostic::malformed(code.offset, "this is a function, and not a shader")
+                }),
+            (None, None) if let Some(header) = self.find(&[Tag::LIBH]) => {
+                Err(Diagnostic::malformed(header.offset, "this is a library, and not a shader")
+                    .with_help("link its functions into a shader first"))
+            }
             (None, Some(dxil)) => Err(Diagnostic::malformed(
                 dxil.offset,
                 "this is DXIL, where shader model 4 or 5 is needed",

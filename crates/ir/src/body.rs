@@ -73,6 +73,8 @@ pub struct Body {
     pub tables: IdVec<TableId, Table>,
     pub deferred_errors: Vec<DeferredError>,
     pub strings: Vec<Name>,
+    /// Present with `/Zi`, and where [`crate::is_steppable`].
+    pub debug: Option<Box<crate::debug::DebugInfo>>,
     pub(crate) pool: Vec<Operand>,
 }
 

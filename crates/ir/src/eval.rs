@@ -37,6 +37,16 @@ pub fn from_number(kind: Kind, number: f64) -> u64 {
     }
 }
 
+/// `a % b` as GPUs and DXC's folding have it, with each step rounded. So `1 % 0.1` is 0.
+pub fn remainder(kind: Kind, a: f64, b: f64) -> f64 {
+    let round = |number| to_number(kind, from_number(kind, number));
+    match round(a - round(round(a / b).trunc() * b)) {
+        0.0 => 0f64.copysign(a),
+        rest if rest.is_finite() => rest,
+        _ => libm::fmod(a, b),
+    }
+}
+
 /// The least positive float of a kind that is not denormal.
 pub fn least_normal(kind: Kind) -> f64 {
     match kind {
@@ -159,7 +169,7 @@ fn float(op: Op, flags: Flags, kind: Kind, args: [u64; 3]) -> Option<u64> {
         Op::Sinh => libm::sinh(a),
         Op::Cosh => libm::cosh(a),
         Op::Tanh => libm::tanh(a),
-        Op::FRem => libm::fmod(a, b),
+        Op::FRem => remainder(kind, a, b),
         Op::Frac => a - a.floor(),
         Op::Floor => a.floor(),
         Op::Ceil => a.ceil(),

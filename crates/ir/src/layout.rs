@@ -314,6 +314,24 @@ impl Layout {
         self.structs[index].insert(layout)
     }
 
+    /// DXC finds the place of a struct's matrix as if it had the default order. Only its size follows its own.
+    fn place_field(&mut self, types: &TypeTable, whole: &mut Extent, ty: TypeId) -> u32 {
+        let member = self.extent(types, ty);
+        match types.get(ty) {
+            Type::Matrix { scalar, rows, columns, .. }
+                if types.has_dxil_layout && self.packing == Packing::Constant =>
+            {
+                let usual =
+                    if types.has_rows_by_default { Majority::Row } else { Majority::Column };
+                let usual = self.extent(types, TypeId::matrix(scalar, rows, columns, usual));
+                let offset = self.place(whole, usual);
+                whole.bytes = offset.saturating_add(member.bytes);
+                offset
+            }
+            _ => self.place(whole, member),
+        }
+    }
+
     fn lay_out(&mut self, types: &TypeTable, id: StructId) -> Box<StructLayout> {
         let mut whole = Extent::default();
         let obeys_offsets = self.packing != Packing::Words && types.dxc_spirv.is_none();
@@ -322,8 +340,7 @@ impl Layout {
             if types.has_dxil_layout {
                 whole.ends_minimum = None;
             }
-            let member = self.extent(types, field.ty);
-            let mut offset = self.place(&mut whole, member);
+            let mut offset = self.place_field(types, &mut whole, field.ty);
             if let Some(given) = field.offset.filter(|_| obeys_offsets) {
                 (offset, whole.bytes) = (given, given.saturating_add(whole.bytes - offset));
             }

@@ -14,6 +14,8 @@ pub mod analysis;
 pub mod block_layout;
 mod body;
 mod builder;
+pub mod debug;
+pub mod debug_layout;
 pub mod effect;
 pub mod eval;
 mod inst;
@@ -36,13 +38,14 @@ use std::sync::Arc;
 
 pub use body::{Body, BodyKind, DeferredError, Local, Table};
 pub use builder::{
-    Builder, Checkpoint, Flatten, Folds, Label, Rewrite, Settings, Unchanged, Var, rebuild,
+    Builder, Checkpoint, DebugReplay, Flatten, Folds, Label, Rewrite, Settings, Unchanged, Var,
+    is_steppable, rebuild,
 };
 use ferrofx_base::{CompileFlags, Diagnostic, Profile};
 pub use inst::{Flags, Inst, LocalId, Precision, TableId};
 pub use interface::*;
 pub use kind::{Kind, NumberClass};
-pub use library::{Definition, Library, Links, Parameter, Prototype, Role, SharedStatic};
+pub use library::{Definition, Exports, Library, Links, Parameter, Prototype, Role, SharedStatic};
 pub use op::{
     Atomic, BarrierFlags, Builtin, Derivative, FeedbackLevel, Hint, Op, OpInfo, Sampling, Traits,
     VARIADIC, Yields,

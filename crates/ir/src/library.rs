@@ -84,3 +84,20 @@ pub struct SharedStatic {
     /// The bits of each component, or none if they are zeros or only code can compute them.
     pub initial: Vec<u64>,
 }
+
+/// Which functions a library exports.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exports {
+    /// [`Marked`](Self::Marked), or for `lib_6_x` [`External`](Self::External).
+    #[default]
+    ByProfile,
+    /// `-default-linkage internal`: entry points, and functions with `export`.
+    Marked,
+    /// `-default-linkage external`: those, and every function that is not `static` or `inline`.
+    External,
+    /// `-export-shaders-only`: entry points alone.
+    EntryPoints,
+    /// `-exports`: only these. Each is a name to export, and the function's own name. Either may be a mangled symbol.
+    Listed(Vec<(String, String)>),
+}

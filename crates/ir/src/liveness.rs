@@ -26,6 +26,9 @@ impl Body {
     /// a live result.
     pub fn mark_live(&mut self) {
         let mut marker = LiveMarker::new(self);
+        for kept in self.debug.iter().flat_map(|debug| debug.kept()) {
+            marker.live[kept.value()] |= Mask::lane(kept.source(0));
+        }
         marker.run();
         let mut live = marker.live;
         live.iter_mut().take(PREAMBLE).for_each(|live| *live = WHOLE);
@@ -45,6 +48,10 @@ impl Body {
                 Value(kept - u32::from(!live.is_empty()))
             })
             .collect();
+        if let Some(mut debug) = self.debug.take() {
+            debug.prune(self, &new, Value(kept));
+            self.debug = Some(debug);
+        }
         let (mut locals, mut tables) =
             (vec![false; self.locals.len()], vec![false; self.tables.len()]);
         for value in self.insts.ids() {

@@ -173,6 +173,8 @@ pub struct TypeTable {
     pub has_dxil_layout: bool,
     /// With DXIL's layout, whether `half` has 16 bits.
     pub has_16_bit_types: bool,
+    /// With DXIL's layout, whether a matrix that does not say has rows.
+    pub has_rows_by_default: bool,
     /// The bit-fields in each field that holds a run of them, by struct and field.
     pub bit_fields: FxHashMap<(StructId, u32), Vec<BitField>>,
     composites: Vec<Type>,

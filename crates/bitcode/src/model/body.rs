@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use ferrofx_base::{IdVec, Name};
 use rustc_hash::FxHashMap;
 
+use super::debug::DebugCall;
 use super::instruction::{Inst, Op};
 use super::pool::List;
 use super::value::{BlockId, InstId, MetaId, MetaKind, TypeId, Value};
@@ -18,6 +19,8 @@ pub struct Body {
     pub layout: Vec<BlockId>,
     /// In any order; sorted by instruction in a module that was read.
     pub attachments: Vec<Attachment>,
+    /// Sorted by the instructions that they precede.
+    pub debug_calls: Vec<DebugCall>,
     /// Names of arguments and instructions. Most have none.
     pub value_names: FxHashMap<Value, Name>,
     pub block_names: FxHashMap<BlockId, Name>,
@@ -161,6 +164,11 @@ impl Body {
             + self.blocks.len()
             + self.attachments.len()
             + (self.values.len() + self.edges.len()) / 4
+    }
+
+    pub fn debug_calls_before(&self, inst: InstId) -> &[DebugCall] {
+        let rest = &self.debug_calls[self.debug_calls.partition_point(|call| call.before < inst)..];
+        &rest[..rest.partition_point(|call| call.before == inst)]
     }
 
     /// The node of this kind on an instruction. `attachments` must be sorted.

@@ -72,7 +72,10 @@ impl Constants {
                 .get_or_insert_with(|| self.constants.push((ty, constant))))
             .into();
         }
-        let entry = (ty, constant);
+        self.intern_hashed((ty, constant))
+    }
+
+    fn intern_hashed(&mut self, entry: (TypeId, Constant)) -> Value {
         let found = self.index.find_or_claim(entry, self.constants.next_id().0, |id| {
             self.constants[ConstId(id)] == entry
         });

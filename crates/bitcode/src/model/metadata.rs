@@ -3,13 +3,15 @@
 use std::ops::Index;
 
 use ferrofx_base::{IdVec, Name};
+use smallvec::SmallVec;
 
+use super::debug::{DebugField, DebugKind, FieldInfo};
 use super::pool::{ContentIndex, List};
 use super::value::{MetaId, MetaKind, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meta {
-    /// An absent operand. Debug information that was read is null too.
+    /// An absent operand. Debug information that the reader dropped is null too.
     Null,
     /// Usually text; see [`Metadata::as_str`].
     String(List<u8>),
@@ -17,6 +19,14 @@ pub enum Meta {
     Value(Value),
     /// A node that is not `distinct` is the same as any other with its operands.
     Node { operands: List<MetaId>, distinct: bool },
+    /// A node of debug information. The fields that are metadata are its operands, and the others its numbers.
+    Debug { kind: DebugKind, distinct: bool, fields: u32 },
+}
+
+impl Meta {
+    pub fn is_node(&self) -> bool {
+        matches!(self, Meta::Node { .. } | Meta::Debug { .. })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,8 +42,12 @@ pub struct Metadata {
     entries: IdVec<MetaId, Meta>,
     operands: Vec<MetaId>,
     bytes: Vec<u8>,
+    debug_fields: Vec<(List<MetaId>, List<u64>)>,
+    numbers: Vec<u64>,
     kinds: IdVec<MetaKind, Name>,
     index: ContentIndex,
+    /// Each constant as metadata, or null. Most entries are these, and it spares them the hashing.
+    constants: Vec<MetaId>,
 }
 
 impl MetaId {
@@ -68,8 +82,11 @@ impl Default for Metadata {
             entries,
             operands: Vec::with_capacity(2 * TYPICAL),
             bytes: Vec::with_capacity(2 * TYPICAL),
+            debug_fields: Vec::new(),
+            numbers: Vec::new(),
             kinds: FIXED_KINDS.map(Name::new_static).to_vec().into(),
             index: ContentIndex::with_capacity(TYPICAL),
+            constants: Vec::new(),
         }
     }
 }
@@ -91,9 +108,23 @@ impl Metadata {
     }
 
     /// A constant, a global or a function as metadata.
+    #[inline]
     pub fn value(&mut self, value: impl Into<Value>) -> MetaId {
         let value = value.into();
+        match value.as_const().and_then(|id| self.constants.get(id.0 as usize)) {
+            Some(&known) if known != MetaId::NULL => known,
+            _ => self.intern_value(value),
+        }
+    }
+
+    fn intern_value(&mut self, value: Value) -> MetaId {
         let entry = Meta::Value(value);
+        if let Some(index) = value.as_const().map(|id| id.0 as usize) {
+            let len = self.constants.len().max((index + 1).next_multiple_of(256));
+            self.constants.resize(len, MetaId::NULL);
+            self.constants[index] = self.entries.push(entry);
+            return self.constants[index];
+        }
         let found = self
             .index
             .find_or_claim(value, self.entries.next_id().0, |id| self.entries[MetaId(id)] == entry);
@@ -109,7 +140,7 @@ impl Metadata {
 
     /// A distinct node whose first operand is itself, followed by `rest`: the form of hints on branches.
     pub fn self_referring_node(&mut self, rest: &[MetaId]) -> MetaId {
-        let operands: smallvec::SmallVec<[MetaId; 4]> =
+        let operands: SmallVec<[MetaId; 4]> =
             [self.entries.next_id()].iter().chain(rest).copied().collect();
         self.push_node(&operands, true)
     }
@@ -120,20 +151,136 @@ impl Metadata {
             .push(Meta::Node { operands: List::new(&mut self.operands, operands), distinct })
     }
 
-    /// A node's operands. Other metadata has none.
-    pub fn operands(&self, id: MetaId) -> &[MetaId] {
+    /// A node of debug information, with the named fields. The others are zero or null.
+    pub fn debug_node(
+        &mut self,
+        kind: DebugKind,
+        distinct: bool,
+        fields: &[(&str, DebugField)],
+    ) -> MetaId {
+        debug_assert!(fields.iter().all(|it| kind.fields().iter().any(|info| info.name == it.0)));
+        let (mut operands, mut numbers) = (SmallVec::<[_; 12]>::new(), SmallVec::<[_; 12]>::new());
+        for info in kind.fields() {
+            match fields.iter().find(|it| it.0 == info.name).map(|it| it.1) {
+                Some(DebugField::Node(id)) => operands.push(id),
+                Some(DebugField::Number(number)) => numbers.push(number),
+                None if info.form.is_metadata() => operands.push(MetaId::NULL),
+                None => numbers.push(0),
+            }
+        }
+        self.intern_debug(kind, distinct, &operands, &numbers)
+    }
+
+    /// A line and a column in `scope`, which was inlined at `call` unless that is null.
+    pub fn location(
+        &mut self,
+        at: [u32; 2],
+        scope: MetaId,
+        call: MetaId,
+        distinct: bool,
+    ) -> MetaId {
+        self.intern_debug(DebugKind::Location, distinct, &[scope, call], &at.map(u64::from))
+    }
+
+    pub fn expression(&mut self, operations: &[u64]) -> MetaId {
+        self.intern_debug(DebugKind::Expression, false, &[], operations)
+    }
+
+    fn intern_debug(
+        &mut self,
+        kind: DebugKind,
+        distinct: bool,
+        operands: &[MetaId],
+        numbers: &[u64],
+    ) -> MetaId {
+        let is_same = |id| match self.entries[MetaId(id)] {
+            Meta::Debug { kind: other, fields, .. } => {
+                let (own, values) = self.debug_fields[fields as usize];
+                other == kind
+                    && self.operands[own.range()] == *operands
+                    && self.numbers[values.range()] == *numbers
+            }
+            _ => false,
+        };
+        let (key, next) = ((kind as u8, operands, numbers), self.entries.next_id().0);
+        let found = if distinct { None } else { self.index.find_or_claim(key, next, is_same) };
+        found.map_or_else(|| self.push_debug(kind, distinct, operands, numbers), MetaId)
+    }
+
+    /// A node that is not interned, so that its operands may change.
+    pub(crate) fn push_debug(
+        &mut self,
+        kind: DebugKind,
+        distinct: bool,
+        operands: &[MetaId],
+        numbers: &[u64],
+    ) -> MetaId {
+        let fields = self.debug_fields.len() as u32;
+        self.debug_fields
+            .push((List::new(&mut self.operands, operands), List::new(&mut self.numbers, numbers)));
+        self.entries.push(Meta::Debug { kind, distinct, fields })
+    }
+
+    pub fn debug_kind(&self, id: MetaId) -> Option<DebugKind> {
+        if let Meta::Debug { kind, .. } = self[id] { Some(kind) } else { None }
+    }
+
+    /// Those of a node of debug information.
+    pub fn numbers(&self, id: MetaId) -> &[u64] {
         match self[id] {
-            Meta::Node { operands, .. } => &self.operands[operands.range()],
+            Meta::Debug { fields, .. } => {
+                &self.numbers[self.debug_fields[fields as usize].1.range()]
+            }
             _ => &[],
         }
     }
 
-    /// For a node from [`Self::push_node`].
-    pub fn operands_mut(&mut self, id: MetaId) -> &mut [MetaId] {
-        match self[id] {
-            Meta::Node { operands, .. } => &mut self.operands[operands.range()],
-            _ => &mut [],
+    pub(crate) fn debug_fields(
+        &self,
+        id: MetaId,
+    ) -> impl Iterator<Item = (&'static FieldInfo, DebugField)> {
+        let (mut operands, mut numbers) = (self.operands(id).iter(), self.numbers(id).iter());
+        self.debug_kind(id).map_or(&[][..], DebugKind::fields).iter().map_while(move |info| {
+            Some(match info.form.is_metadata() {
+                true => (info, DebugField::Node(*operands.next()?)),
+                false => (info, DebugField::Number(*numbers.next()?)),
+            })
+        })
+    }
+
+    /// The field of this name, or null.
+    pub fn debug_operand(&self, id: MetaId, name: &str) -> MetaId {
+        match self.debug_fields(id).find(|it| it.0.name == name) {
+            Some((_, DebugField::Node(node))) => node,
+            _ => MetaId::NULL,
         }
+    }
+
+    /// The field of this name, or zero.
+    pub fn debug_number(&self, id: MetaId, name: &str) -> u64 {
+        match self.debug_fields(id).find(|it| it.0.name == name) {
+            Some((_, DebugField::Number(number))) => number,
+            _ => 0,
+        }
+    }
+
+    fn operand_list(&self, id: MetaId) -> List<MetaId> {
+        match self[id] {
+            Meta::Node { operands, .. } => operands,
+            Meta::Debug { fields, .. } => self.debug_fields[fields as usize].0,
+            _ => List::EMPTY,
+        }
+    }
+
+    /// A node's operands. Other metadata has none.
+    pub fn operands(&self, id: MetaId) -> &[MetaId] {
+        &self.operands[self.operand_list(id).range()]
+    }
+
+    /// For a node that is not interned.
+    pub fn operands_mut(&mut self, id: MetaId) -> &mut [MetaId] {
+        let range = self.operand_list(id).range();
+        &mut self.operands[range]
     }
 
     /// A node's operand, or null if it has no such operand.

@@ -4,6 +4,7 @@ mod attributes;
 mod body;
 mod builder;
 mod constants;
+pub(crate) mod debug;
 mod instruction;
 mod metadata;
 mod module;
@@ -15,6 +16,7 @@ pub use attributes::{AttributeFlags, AttributeGroup, AttributeTarget, Attributes
 pub use body::{Attachment, Block, Body};
 pub use builder::Builder;
 pub use constants::{Constant, Constants};
+pub use debug::{DebugCall, DebugField, DebugKind, dwarf};
 pub use instruction::{
     Align, AtomicOp, BinaryOp, CallFlags, CastOp, Inst, Op, OpFlags, Ordering, Predicate,
 };

@@ -81,6 +81,11 @@ impl Module {
         }
     }
 
+    /// Whether `half` and `i16` stand for minimum precision, and so take 32 bits in memory.
+    pub fn has_minimum_precision(&self) -> bool {
+        self.data_layout.contains("-i16:32-")
+    }
+
     /// Adds an external variable with no initializer. Its other properties are public fields.
     pub fn add_global(
         &mut self,
@@ -255,6 +260,7 @@ impl Module {
         self.metadata.value(value)
     }
 
+    #[inline]
     pub fn meta_i32(&mut self, value: u32) -> MetaId {
         let value = self.i32(value);
         self.metadata.value(value)

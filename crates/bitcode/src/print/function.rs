@@ -11,7 +11,7 @@ use crate::{
     Align, AttributeTarget, AttributesId, BlockId, Body, CallFlags, FunctionId, Inst, InstId,
     Module,
 };
-use crate::{Op, OpFlags, TypeId, Value, ValueKind};
+use crate::{DebugCall, MetaId, MetaKind, Op, OpFlags, TypeId, Value, ValueKind};
 
 const COMMENT_COLUMN: usize = 50;
 
@@ -274,9 +274,40 @@ impl<'a> Locals<'a> {
         out.write_char(')')?;
         out.group_number(attributes)
     }
+
+    fn debug_call(&self, out: &mut Printer, call: &DebugCall) -> Result {
+        out.write_str("  call ")?;
+        out.result_type(call.callee, AttributesId::NONE)?;
+        out.write_str("(metadata ")?;
+        match call.subject {
+            Some(value) => self.typed(out, value)?,
+            None => out.write_str("!{}")?,
+        }
+        call.offset.into_iter().try_for_each(|offset| self.operands(out, ", ", &[offset]))?;
+        for node in [call.variable, call.expression] {
+            out.write_str(", metadata ")?;
+            out.metadata(node)?;
+        }
+        out.write_char(')')?;
+        let location =
+            (call.location != MetaId::NULL).then_some((MetaKind::LOCATION, call.location));
+        location
+            .into_iter()
+            .chain(call.attachment)
+            .try_for_each(|(kind, it)| out.attachment(kind, it))?;
+        out.variable_comment(call)?;
+        out.write_char('\n')
+    }
 }
 
 impl Printer<'_> {
+    fn attachment(&mut self, kind: MetaKind, node: MetaId) -> Result {
+        self.write_str(", ")?;
+        self.metadata_name(&self.module.metadata.kinds()[kind])?;
+        self.write_char(' ')?;
+        self.metadata(node)
+    }
+
     /// The attributes and type of a function's result, and then its name.
     pub(super) fn result_type(&mut self, function: FunctionId, attributes: AttributesId) -> Result {
         if let Some(group) = self.module.attributes.group(attributes, AttributeTarget::Result) {
@@ -298,12 +329,13 @@ impl Printer<'_> {
 }
 
 pub(super) fn print(out: &mut Printer, locals: &Locals, annotate: Annotator) -> Result {
-    let (module, body) = (out.module, locals.body);
+    let body = locals.body;
     let (predecessors, attachments) = (predecessors(body), sorted_attachments(body));
     out.write_str(" {")?;
     for &block in &body.layout {
         locals.label(out, block, &predecessors[block])?;
         for &id in &body[block].insts {
+            body.debug_calls_before(id).iter().try_for_each(|call| locals.debug_call(out, call))?;
             out.write_str("  ")?;
             if body[id].ty != TypeId::VOID {
                 locals.value(out, id.into())?;
@@ -311,9 +343,12 @@ pub(super) fn print(out: &mut Printer, locals: &Locals, annotate: Annotator) -> 
             }
             locals.instruction(out, body[id])?;
             for attachment in attachments_of(&attachments, id) {
-                out.write_str(", ")?;
-                out.metadata_name(&module.metadata.kinds()[attachment.kind])?;
-                write!(out, " !{}", out.order.nodes.number(attachment.node))?;
+                out.attachment(attachment.kind, attachment.node)?;
+            }
+            if let Some(it) =
+                attachments_of(&attachments, id).find(|it| it.kind == MetaKind::LOCATION)
+            {
+                out.location_comment(it.node)?;
             }
             annotate(body, id, out.out);
             out.write_char('\n')?;

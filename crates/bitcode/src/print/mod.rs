@@ -1,5 +1,6 @@
 //! Prints a module as LLVM 3.7 does, which is the second half of DXC's listing.
 
+mod debug;
 mod function;
 mod module;
 mod order;

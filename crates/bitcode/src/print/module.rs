@@ -43,11 +43,15 @@ impl Printer<'_> {
         self.section(self.order.nodes.order.clone(), |this, node| {
             this.metadata(node)?;
             this.write_str(" = ")?;
-            this.word(
-                matches!(module.metadata[node], Meta::Node { distinct: true, .. }),
-                "distinct ",
-            )?;
-            this.node_operands(module.metadata.operands(node))
+            let is_distinct = matches!(
+                module.metadata[node],
+                Meta::Node { distinct: true, .. } | Meta::Debug { distinct: true, .. }
+            );
+            this.word(is_distinct, "distinct ")?;
+            match module.metadata.debug_kind(node) {
+                Some(kind) => this.debug_node(node, kind),
+                None => this.node_operands(module.metadata.operands(node)),
+            }
         })
     }
 
@@ -122,18 +126,5 @@ impl Printer<'_> {
         self.write_str("!{")?;
         self.list(operands.iter().copied(), Self::metadata)?;
         self.write_char('}')
-    }
-
-    fn metadata(&mut self, id: MetaId) -> Result {
-        let table = &self.module.metadata;
-        match table[id] {
-            Meta::Null => self.write_str("null"),
-            Meta::String(_) => {
-                self.write_char('!')?;
-                self.quoted(table.as_bytes(id).unwrap_or_default())
-            }
-            Meta::Value(value) => self.typed_constant(value),
-            Meta::Node { .. } => write!(self, "!{}", self.order.nodes.number(id)),
-        }
     }
 }

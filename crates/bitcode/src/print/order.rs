@@ -4,8 +4,7 @@ use ferrofx_base::{Id, IdVec};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Attachment, AttributeGroup, AttributeTarget, Body, ConstId, Meta, MetaId, Module, Op, TypeId,
-    Value,
+    Attachment, AttributeGroup, AttributeTarget, Body, ConstId, MetaId, Module, Op, TypeId, Value,
 };
 
 /// Things in the order in which they were first added.
@@ -75,6 +74,14 @@ impl<'a> Order<'a> {
     fn add_body(&mut self, body: &Body) {
         let attachments = sorted_attachments(body);
         for id in body.laid_out() {
+            for call in body.debug_calls_before(id) {
+                let nodes = [call.variable, call.expression, call.location];
+                nodes
+                    .into_iter()
+                    .chain(call.attachment.map(|it| it.1))
+                    .for_each(|it| self.number_nodes(it));
+                call.subject.into_iter().for_each(|value| self.add_value(value));
+            }
             let inst = body[id];
             self.add_type(inst.ty);
             body.for_each_operand(inst.op, |value| self.add_value(value));
@@ -122,7 +129,7 @@ impl<'a> Order<'a> {
         let table = &self.module.metadata;
         let mut pending = vec![root];
         while let Some(id) = pending.pop() {
-            if matches!(table[id], Meta::Node { .. }) && self.nodes.add(id) {
+            if table[id].is_node() && self.nodes.add(id) {
                 pending.extend(table.operands(id).iter().rev());
             }
         }

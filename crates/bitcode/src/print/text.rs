@@ -6,8 +6,8 @@ use ferrofx_base::limits;
 
 use super::order::Order;
 use crate::{
-    AttributeFlags, AttributeGroup, ConstId, Constant, Module, StructType, Type, TypeId, Value,
-    ValueKind,
+    AttributeFlags, AttributeGroup, ConstId, Constant, Meta, MetaId, Module, StructType, Type,
+    TypeId, Value, ValueKind,
 };
 
 pub(super) struct Printer<'a> {
@@ -74,6 +74,21 @@ impl<'a> Printer<'a> {
                 false => write!(self, "\\{byte:02X}"),
             }
         })
+    }
+
+    pub(super) fn metadata(&mut self, id: MetaId) -> Result {
+        let table = &self.module.metadata;
+        match table[id] {
+            Meta::Null => self.write_str("null"),
+            Meta::String(_) => {
+                self.write_char('!')?;
+                self.quoted(table.as_bytes(id).unwrap_or_default())
+            }
+            Meta::Value(value) => self.typed_constant(value),
+            Meta::Node { .. } | Meta::Debug { .. } => {
+                write!(self, "!{}", self.order.nodes.number(id))
+            }
+        }
     }
 
     pub(super) fn ty(&mut self, ty: TypeId) -> Result {

@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::record::Record;
 use crate::codes::{self, block, constant};
-use crate::{CastOp, Result, Type, TypeId, Value, limits};
+use crate::{CastOp, Constant, Result, Type, TypeId, Value, limits};
 
 /// A constant whose parts are still value numbers.
 struct Composite {
@@ -17,8 +17,13 @@ struct Composite {
 #[derive(Clone, Copy)]
 enum Form {
     Aggregate,
-    Gep { inbounds: bool },
+    Gep {
+        inbounds: bool,
+    },
     Cast(CastOp),
+    /// Arithmetic, or a comparison. LLVM folds all of those but some of `undef`, which an unset variable gives.
+    Unfolded,
+    Select,
 }
 
 /// Until it is made, a composite's value is its index among the composites, in the guise of an argument.
@@ -81,7 +86,7 @@ impl Reader<'_> {
         composites: &[Composite],
         depth: usize,
     ) -> Result<Value> {
-        if self.values[composite.number].as_const().is_some() {
+        if !self.values[composite.number].is_local() {
             return Ok(self.values[composite.number]);
         }
         let record = Record { rest: &[], offset: composite.offset };
@@ -117,7 +122,10 @@ impl Reader<'_> {
         if usize::from(nesting) > limits::BITCODE_NESTING {
             return Err(too_deep());
         }
-        self.constant_depths[slot(&value).expect("a constant")] = nesting;
+        // A choice may give a global's address, or a constant that is there already.
+        if let Some(slot) = slot(&value) {
+            self.constant_depths[slot] = self.constant_depths[slot].max(nesting);
+        }
         self.values[composite.number] = value;
         Ok(value)
     }
@@ -128,7 +136,11 @@ impl Reader<'_> {
         parts: &[Value],
     ) -> Option<Value> {
         let module = &mut self.module;
+        let is_undefined = |&part: &Value| module.as_constant(part) == Some(Constant::Undef);
         let value = match form {
+            Form::Unfolded => parts.iter().any(is_undefined).then(|| module.undef(ty))?,
+            Form::Select => is_undefined(&parts[0]).then_some(parts[1])?,
+            Form::Cast(_) if is_undefined(&parts[0]) => module.undef(ty),
             Form::Aggregate => {
                 let len = match &module.types[ty] {
                     Type::Array { len, .. } | Type::Vector { len, .. } => *len as usize,
@@ -167,6 +179,11 @@ fn composite_record(code: u32, record: &mut Record) -> Result<Option<(Form, Vec<
                 (record.coded(CastOp::from_code)?, record.next()?, record.next()?);
             (Form::Cast(op), vec![value])
         }
+        constant::BINARY | constant::COMPARE => {
+            let _operator_or_type = record.next()?;
+            (Form::Unfolded, vec![record.next()?, record.next()?])
+        }
+        constant::SELECT => (Form::Select, vec![record.next()?, record.next()?, record.next()?]),
         _ => return Ok(None),
     }))
 }

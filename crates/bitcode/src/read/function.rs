@@ -1,21 +1,22 @@
 //! Reads a function's block: its basic blocks, names and attachments.
 
+use super::debug::{FunctionDebug, Made};
 use super::instruction::Decoder;
 use super::reader::Reader;
 use super::record::Record;
 use super::stream::Entry;
 use crate::codes::{block, inst, metadata, symbol, use_list};
 use crate::{
-    Attachment, Block, BlockId, Body, FunctionId, Inst, InstId, Meta, Op, Result, TypeId, Value,
-    limits,
+    Attachment, Block, BlockId, Body, FunctionId, Inst, Meta, Op, Result, TypeId, Value, limits,
 };
 
 #[derive(Default)]
 struct Progress {
     /// The block that instructions go to. After the last terminator, it is one past the end.
     block: usize,
-    /// Each instruction's id in the order of the bitcode, or none for debug information.
-    insts: Vec<Option<InstId>>,
+    /// In the order of the bitcode.
+    insts: Vec<Made>,
+    debug: FunctionDebug,
 }
 
 impl Reader<'_> {
@@ -30,7 +31,13 @@ impl Reader<'_> {
         let mut operands = Vec::with_capacity(32);
         loop {
             match self.stream.next(&mut operands)? {
-                Entry::Record(inst::LOCATION | inst::SAME_LOCATION) => {}
+                Entry::Record(inst::LOCATION | inst::SAME_LOCATION) if !self.keeps_debug => {}
+                Entry::Record(code @ (inst::LOCATION | inst::SAME_LOCATION)) => {
+                    let record = &mut self.record(&operands)?;
+                    let record = (code == inst::LOCATION).then_some(record);
+                    let made = progress.insts.last().copied();
+                    self.location(record, made, &mut progress.debug, &mut decoder.body)?;
+                }
                 Entry::Record(code) => {
                     let record = &mut self.record(&operands)?;
                     if code == inst::BLOCK_COUNT {
@@ -41,6 +48,9 @@ impl Reader<'_> {
                     }
                 }
                 Entry::Block(block::CONSTANTS) => self.constants()?,
+                Entry::Block(block::METADATA) if self.keeps_debug => {
+                    self.local_metadata(&mut progress.debug)?
+                }
                 Entry::Block(block::SYMBOLS) => self.local_symbols(&mut decoder.body)?,
                 Entry::Block(block::ATTACHMENTS) => {
                     self.attachments(&mut decoder.body, &progress.insts)?
@@ -74,12 +84,15 @@ impl Reader<'_> {
     fn append(
         &mut self,
         inst: Option<Inst>,
-        record: &Record,
+        record: &mut Record,
         body: &mut Body,
         progress: &mut Progress,
     ) -> Result<()> {
         let Some(Inst { ty, op }) = inst else {
-            progress.insts.push(None);
+            progress.insts.push(match self.keeps_debug {
+                true => self.debug_call(record, &progress.debug, body)?,
+                false => Made::Dropped,
+            });
             return Ok(());
         };
         record
@@ -98,7 +111,7 @@ impl Reader<'_> {
             )?;
         }
         let id = body.push(block, ty, op);
-        progress.insts.push(Some(id));
+        progress.insts.push(Made::Inst(id));
         progress.block += usize::from(op.is_terminator());
         if ty != TypeId::VOID {
             self.values.push(id.into());
@@ -119,19 +132,22 @@ impl Reader<'_> {
         })
     }
 
-    fn attachments(&mut self, body: &mut Body, insts: &[Option<InstId>]) -> Result<()> {
+    fn attachments(&mut self, body: &mut Body, insts: &[Made]) -> Result<()> {
         self.records(block::ATTACHMENTS, |this, code, record| {
             // Pairs with no instruction before them belong to the function.
             if code != metadata::ATTACHMENT || record.rest.len().is_multiple_of(2) {
                 return Ok(());
             }
-            let Some(inst) = record.entry(insts, "instruction")? else { return Ok(()) };
+            let made = record.entry(insts, "instruction")?;
             while let Some(kind) = record.optional() {
                 let kind = record
                     .some(this.kinds.get(&kind).copied(), "a kind of metadata is not defined")?;
                 let node = record.entry(&this.metadata, "metadata")?;
-                if matches!(this.module.metadata[node], Meta::Node { .. }) {
-                    body.attachments.push(Attachment { inst, kind, node });
+                match made {
+                    _ if !matches!(this.module.metadata[node], Meta::Node { .. }) => {}
+                    Made::Inst(inst) => body.attachments.push(Attachment { inst, kind, node }),
+                    Made::DebugCall(at) => body.debug_calls[at].attachment = Some((kind, node)),
+                    Made::Dropped => {}
                 }
             }
             Ok(())

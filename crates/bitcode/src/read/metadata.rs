@@ -5,7 +5,8 @@ use ferrofx_base::Name;
 use super::reader::Reader;
 use super::record::Record;
 use crate::codes::{block, metadata};
-use crate::{Meta, MetaId, NamedMetadata, Result, limits};
+use crate::model::debug::Form;
+use crate::{DebugKind, MetaId, NamedMetadata, Result, limits};
 
 /// A node's operand that is defined after the node.
 struct ForwardOperand {
@@ -39,7 +40,10 @@ impl Reader<'_> {
                     this.node(record, code == metadata::DISTINCT_NODE, &mut operands, &mut forward)
                 }
                 // All the rest is debug information.
-                _ => MetaId::NULL,
+                _ => match DebugKind::from_code(code).filter(|_| this.keeps_debug) {
+                    Some(kind) => this.debug_node(kind, record, &mut operands, &mut forward)?,
+                    None => MetaId::NULL,
+                },
             };
             this.metadata.push(id);
             Ok(())
@@ -83,12 +87,37 @@ impl Reader<'_> {
         node
     }
 
+    fn debug_node(
+        &mut self,
+        kind: DebugKind,
+        record: &mut Record,
+        operands: &mut Vec<MetaId>,
+        forward: &mut Vec<ForwardOperand>,
+    ) -> Result<MetaId> {
+        let (distinct, mut numbers, offset) = (record.flag()?, Vec::new(), record.offset);
+        let node = MetaId(self.module.metadata.ids().len() as u32);
+        operands.clear();
+        for field in kind.fields() {
+            let value = record.optional().unwrap_or(0);
+            if !field.form.is_metadata() {
+                numbers.push(value);
+                continue;
+            }
+            let number = value.checked_sub(u64::from(field.form != Form::Scope));
+            let index = operands.len();
+            forward.extend(number.map(|number| ForwardOperand { node, index, number, offset }));
+            operands.push(MetaId::NULL);
+        }
+        numbers.extend(record.rest.iter().filter(|_| kind == DebugKind::Expression));
+        Ok(self.module.metadata.push_debug(kind, distinct, operands, &numbers))
+    }
+
     fn named_nodes(&mut self, name: Name, record: &mut Record) -> Result<()> {
         let table = &mut self.module.metadata;
         check_count(record, table.named.len())?;
         let mut nodes = record.entries(&self.metadata, "metadata")?;
         let is_debug = nodes.contains(&MetaId::NULL);
-        nodes.retain(|&node| matches!(table[node], Meta::Node { .. }));
+        nodes.retain(|&node| table[node].is_node());
         if !is_debug {
             table.named.push(NamedMetadata { name, nodes });
         }

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod constants;
+mod debug;
 mod function;
 mod instruction;
 mod metadata;
@@ -23,5 +24,10 @@ use crate::{Module, Result};
 /// instructions are laid out in the order of their ids, and nothing branches to the entry block.
 /// It does not check that definitions dominate their uses, or that a phi has a value for each edge.
 pub fn read(bytes: &[u8]) -> Result<Module> {
-    reader::Reader::new(bytes).module()
+    reader::Reader::new(bytes, false).module()
+}
+
+/// As [`read`], but keeps the debug information, which only the printer and the writer know.
+pub fn read_with_debug(bytes: &[u8]) -> Result<Module> {
+    reader::Reader::new(bytes, true).module()
 }

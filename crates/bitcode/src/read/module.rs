@@ -126,7 +126,7 @@ impl Reader<'_> {
         let (result, _) = record
             .some(self.module.types.signature(signature), "a function has another kind of type")?;
         let ty = self.module.types.pointer(signature, 0);
-        if self.takes_metadata(signature) {
+        if self.takes_metadata(signature) && !self.keeps_debug {
             // Its calls are dropped, so nothing needs it.
             self.values.push(self.module.undef(ty));
             return Ok(());

@@ -11,6 +11,7 @@ use crate::{
 pub(super) struct Reader<'a> {
     pub stream: Stream<'a>,
     pub module: Module,
+    pub keeps_debug: bool,
     pub types: Vec<TypeId>,
     /// The module's values, and then those of the function that is being read.
     pub values: Vec<Value>,
@@ -25,17 +26,18 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
+    pub(super) fn new(bytes: &'a [u8], keeps_debug: bool) -> Self {
         Self {
             stream: Stream::new(bytes),
             module: Module::default(),
-            types: Vec::new(),
-            values: Vec::new(),
-            metadata: Vec::new(),
-            kinds: FxHashMap::default(),
+            keeps_debug,
+            types: Vec::with_capacity(64),
+            values: Vec::with_capacity(512),
+            metadata: Vec::with_capacity(128),
+            kinds: FxHashMap::with_capacity_and_hasher(24, Default::default()),
             attribute_groups: FxHashMap::default(),
             attributes: vec![AttributesId::NONE],
-            constant_depths: Vec::new(),
+            constant_depths: Vec::with_capacity(128),
             budget: limits::BITCODE_OPERANDS,
         }
     }

@@ -100,6 +100,8 @@ impl Record<'_> {
         self.rest = rest;
         let bytes: smallvec::SmallVec<[u8; 128]> =
             text.iter().map(|&operand| operand as u8).collect();
-        Ok(Name::new(String::from_utf8_lossy(&bytes)))
+        // The strict test is several times as fast.
+        Ok(str::from_utf8(&bytes)
+            .map_or_else(|_| Name::new(String::from_utf8_lossy(&bytes)), Name::new))
     }
 }

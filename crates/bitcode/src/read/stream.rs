@@ -8,6 +8,9 @@ use crate::{Error, Result, limits};
 /// No block of LLVM 3.7 has a higher id.
 const BLOCK_KINDS: usize = 32;
 
+/// How many bits one load from any position gives.
+const WINDOW: u32 = 57;
+
 pub(super) enum Entry {
     /// A block that must now be entered or skipped.
     Block(u32),
@@ -46,7 +49,7 @@ impl<'a> Stream<'a> {
             entry_start: 0,
             scope: Scope { kind: block::MODULE, entry_width: 2, shared: 0, own: Vec::new() },
             outer: Vec::new(),
-            fields: Vec::new(),
+            fields: Vec::with_capacity(128),
             shared: Default::default(),
             described: None,
         }
@@ -66,29 +69,92 @@ impl<'a> Stream<'a> {
         (self.bytes.len() * 8).saturating_sub(self.position)
     }
 
-    /// At least 57 bits. Those past the end are zeros, and [`Self::next`] checks for that once in each entry.
-    #[inline]
+    /// At least [`WINDOW`] bits. Those past the end are zeros, and [`Self::next`] checks for that once in each entry.
+    #[inline(always)]
     fn peek(&self) -> u64 {
+        let start = self.position / 8;
+        let word = self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk);
+        u64::from_le_bytes(word.copied().unwrap_or_else(|| self.last_word())) >> (self.position % 8)
+    }
+
+    #[cold]
+    fn last_word(&self) -> [u8; 8] {
         let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = rest.first_chunk().copied().unwrap_or_else(|| {
-            let mut word = [0; 8];
-            word[..rest.len()].copy_from_slice(rest);
-            word
-        });
-        u64::from_le_bytes(word) >> (self.position % 8)
+        std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
     }
 
     /// `width` is at most 32.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fixed(&mut self, width: u32) -> u64 {
         let value = self.peek() & ((1 << width) - 1);
         self.position += width as usize;
         value
     }
 
-    /// Stops after 64 bits, whatever the last chunk says.
-    #[inline]
+    #[inline(always)]
     fn vbr(&mut self, width: u32) -> u64 {
+        let chunk = self.peek() & ((1 << width) - 1);
+        if chunk >> (width - 1) != 0 {
+            return self.long_vbr(width);
+        }
+        self.position += width as usize;
+        chunk
+    }
+
+    /// Fills `values` with numbers in chunks of six bits, as most operands are. One load serves for several.
+    #[inline(always)]
+    fn vbr6s(&mut self, values: &mut [u64]) {
+        const MORE: u64 = 1 << 5;
+        const DIGIT: u64 = MORE - 1;
+        let (mut window, mut used) = (self.peek(), 0);
+        for value in values {
+            if used + 12 > WINDOW as usize {
+                self.position += used;
+                (window, used) = (self.peek(), 0);
+            }
+            if window & MORE == 0 {
+                (*value, window, used) = (window & DIGIT, window >> 6, used + 6);
+            } else if window >> 6 & MORE == 0 {
+                *value = window & DIGIT | (window >> 6 & DIGIT) << 5;
+                (window, used) = (window >> 12, used + 12);
+            } else {
+                self.position += used;
+                *value = self.long_vbr(6);
+                (window, used) = (self.peek(), 0);
+            }
+        }
+        self.position += used;
+    }
+
+    /// Fills `values` with characters of at most eight bits.
+    #[inline(always)]
+    fn characters(&mut self, values: &mut [u64], width: u32, decode: impl Fn(u64) -> u64) {
+        for run in values.chunks_mut(WINDOW as usize / 8) {
+            let mut window = self.peek();
+            self.position += run.len() * width as usize;
+            for value in run {
+                *value = decode(window & ((1 << width) - 1));
+                window >>= width;
+            }
+        }
+    }
+
+    fn array(&mut self, element: Field, operands: &mut Vec<u64>) -> Result<()> {
+        let (start, count) = (operands.len(), self.count(6)?);
+        operands.resize(start + count, 0);
+        let values = &mut operands[start..];
+        match element {
+            Field::Vbr(6) => self.vbr6s(values),
+            Field::Fixed(width @ ..=8) => self.characters(values, width, |it| it),
+            Field::Char6 => self.characters(values, 6, |it| CHAR6[it as usize].into()),
+            _ => values.fill_with(|| self.field(element)),
+        }
+        Ok(())
+    }
+
+    /// Stops after 64 bits, whatever the last chunk says.
+    #[inline(never)]
+    fn long_vbr(&mut self, width: u32) -> u64 {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
         loop {
@@ -102,6 +168,7 @@ impl<'a> Stream<'a> {
     }
 
     /// A number of things that each take a bit or more.
+    #[inline(always)]
     fn count(&mut self, width: u32) -> Result<usize> {
         let count =
             usize::try_from(self.vbr(width)).ok().filter(|&count| count <= self.remaining_bits());
@@ -182,8 +249,8 @@ impl<'a> Stream<'a> {
                 }
                 entry::UNABBREVIATED => {
                     let code = self.vbr(6);
-                    let count = self.count(6)?;
-                    operands.extend((0..count).map(|_| self.vbr(6)));
+                    operands.resize(self.count(6)?, 0);
+                    self.vbr6s(operands);
                     Entry::Record(narrow(code))
                 }
                 id => Entry::Record(narrow(
@@ -242,7 +309,7 @@ impl<'a> Stream<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, field: Field) -> u64 {
         match field {
             Field::Literal(value) => value,
@@ -265,8 +332,7 @@ impl<'a> Stream<'a> {
         let code = self.field(self.fields[fields.start]);
         for index in fields.skip(1) {
             if self.fields[index] == Field::Array {
-                let (count, element) = (self.count(6)?, self.fields[index + 1]);
-                operands.extend((0..count).map(|_| self.field(element)));
+                self.array(self.fields[index + 1], operands)?;
                 break;
             }
             operands.push(self.field(self.fields[index]));

@@ -3,14 +3,17 @@
 use ferrofx_base::{Id, IdVec};
 
 use crate::{
-    AttributesId, Body, ConstId, Constant, Meta, MetaId, Module, Op, Type, TypeId, Value, ValueKind,
+    Attachment, AttributesId, Body, ConstId, Constant, DebugKind, Meta, MetaId, MetaKind, Module,
+    Op, Type, TypeId, Value, ValueKind,
 };
 
 const UNUSED: u32 = u32::MAX;
 const USED: u32 = 0;
+/// An address that only instructions use.
+const LOCAL: u32 = u32::MAX - 1;
 
-/// All constants are numbered with the module, after its globals and functions. LLVM gives each
-/// function its own, but that takes a pass more, and readers take either.
+/// Constants are numbered with the module, after its globals and functions. LLVM gives each function its own, but
+/// that takes a pass more. Only addresses stay with their functions, as vkd3d reads them nowhere else.
 pub(super) struct Numbering {
     types: IdVec<TypeId, u32>,
     constants: IdVec<ConstId, u32>,
@@ -24,6 +27,7 @@ pub(super) struct Numbering {
     pub attribute_order: Vec<AttributesId>,
     /// The number of a function's first argument.
     pub first_local: u32,
+    pub has_local_constants: bool,
 }
 
 impl Numbering {
@@ -39,6 +43,7 @@ impl Numbering {
             metadata_order: Vec::new(),
             attribute_order: Vec::new(),
             first_local: 0,
+            has_local_constants: false,
         };
         let mut nodes = Vec::with_capacity(this.metadata.len());
         nodes.extend(module.metadata.named.iter().flat_map(|named| &named.nodes));
@@ -52,8 +57,14 @@ impl Numbering {
             this.types[function.ty] = USED;
             this.attributes[function.attributes] = USED;
             if let Some(body) = function.body.as_ref().filter(|_| with_bodies) {
-                this.mark_body(body);
-                nodes.extend(body.attachments.iter().map(|attachment| attachment.node));
+                this.mark_body(module, body);
+                this.mark_debug_calls(module, body, &mut nodes);
+                for &Attachment { kind, node, .. } in &body.attachments {
+                    match is_location(module, kind, node) {
+                        true => nodes.extend_from_slice(module.metadata.operands(node)),
+                        false => nodes.push(node),
+                    }
+                }
             }
         }
         this.mark_metadata(module, nodes);
@@ -69,17 +80,32 @@ impl Numbering {
         }
     }
 
-    fn mark_body(&mut self, body: &Body) {
+    fn mark_body(&mut self, module: &Module, body: &Body) {
         if body.layout.len() > 1 {
             self.types[TypeId::LABEL] = USED;
         }
         for id in body.laid_out() {
             let inst = body[id];
             self.types[inst.ty] = USED;
-            body.for_each_operand(inst.op, |value| self.mark(value));
+            body.for_each_operand(inst.op, |value| {
+                if let Some(id) = value.as_const().filter(|&id| self.constants[id] == UNUSED) {
+                    let is_address = matches!(module.constants[id], Constant::Gep { .. });
+                    self.constants[id] = if is_address { LOCAL } else { USED };
+                    self.has_local_constants |= is_address;
+                }
+            });
             if let Op::Call { attributes, .. } = inst.op {
                 self.attributes[attributes] = USED;
             }
+        }
+    }
+
+    fn mark_debug_calls(&mut self, module: &Module, body: &Body, nodes: &mut Vec<MetaId>) {
+        for call in &body.debug_calls {
+            call.subject.into_iter().chain(call.offset).for_each(|value| self.mark(value));
+            nodes.extend([call.variable, call.expression]);
+            nodes.extend(call.attachment.map(|it| it.1));
+            nodes.extend_from_slice(module.metadata.operands(call.location));
         }
     }
 
@@ -98,7 +124,7 @@ impl Numbering {
     /// Parts come before the whole, so one sweep backwards finds them all.
     fn mark_parts(&mut self, module: &Module) {
         for id in module.constants.ids().rev() {
-            if self.constants[id] == USED {
+            if self.constants[id] != UNUSED {
                 self.types[module.constants.ty(id)] = USED;
                 if !is_data(module, id) {
                     module.constants.operands(id).iter().for_each(|&value| self.mark(value));
@@ -120,7 +146,7 @@ impl Numbering {
         self.metadata_order = used(&self.metadata);
         self.constant_order = used(&self.constants);
         // Scalars are grouped by type, which is stated once for each run. The rest stay behind their parts.
-        self.constant_order.sort_by_key(|&id| match module.constants.operands(id) {
+        self.constant_order.sort_by_cached_key(|&id| match module.constants.operands(id) {
             [] => module.constants.ty(id).0,
             _ => u32::MAX,
         });
@@ -142,7 +168,13 @@ impl Numbering {
         self.type_order.len().ilog2() + 1
     }
 
-    /// The number of a global, a function or a constant.
+    /// Whether each function that uses the constant must define it.
+    #[inline]
+    pub(super) fn is_local(&self, id: ConstId) -> bool {
+        self.constants[id] == LOCAL
+    }
+
+    /// The number of a global, a function or one of the module's constants.
     #[inline]
     pub(super) fn value(&self, value: Value) -> u32 {
         match value.kind() {
@@ -171,7 +203,7 @@ impl Numbering {
 
 fn used<I: Id>(numbers: &IdVec<I, u32>) -> Vec<I> {
     let mut order = Vec::with_capacity(numbers.len());
-    order.extend(numbers.ids().filter(|&id| numbers[id] != UNUSED));
+    order.extend(numbers.ids().filter(|&id| numbers[id] == USED));
     order
 }
 
@@ -193,4 +225,9 @@ pub(super) fn is_data(module: &Module, id: ConstId) -> bool {
         element,
         TypeId::I8 | TypeId::I16 | TypeId::I32 | TypeId::I64 | TypeId::FLOAT | TypeId::DOUBLE
     ) && module.constants[elements].iter().all(is_scalar)
+}
+
+/// Such an attachment is a record after its instruction, and needs no number.
+pub(super) fn is_location(module: &Module, kind: MetaKind, node: MetaId) -> bool {
+    kind == MetaKind::LOCATION && module.metadata.debug_kind(node) == Some(DebugKind::Location)
 }

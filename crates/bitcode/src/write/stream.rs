@@ -26,6 +26,19 @@ pub(super) fn is_char6(text: &[u8]) -> bool {
     text.iter().all(|&byte| CHAR6_CODES[usize::from(byte)] != NOT_CHAR6)
 }
 
+/// Some bits, and how many.
+type Piece = (u32, u32);
+
+/// The values that take at most two chunks of six bits.
+const SHORT: u64 = 1 << 10;
+
+#[inline(always)]
+fn short_vbr6(value: u64) -> Piece {
+    const MORE: u32 = 1 << 5;
+    let value = value as u32;
+    if value < MORE { (value, 6) } else { ((value / MORE) << 6 | MORE | (value % MORE), 12) }
+}
+
 pub(super) struct Stream {
     bytes: Vec<u8>,
     /// The bits that do not fill a word yet.
@@ -53,16 +66,10 @@ impl Stream {
 
     #[inline]
     pub(super) fn fixed(&mut self, value: u32, width: u32) {
-        debug_assert!(u64::from(value) >> width == 0, "{value} does not fit {width} bits");
-        self.pending |= u64::from(value) << self.pending_len;
-        self.pending_len += width;
-        if self.pending_len >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_len -= 32;
-        }
+        self.extend([(value, width)].into_iter());
     }
 
+    #[inline(never)]
     fn vbr(&mut self, mut value: u64, width: u32) {
         let more = 1 << (width - 1);
         while value >= more {
@@ -72,19 +79,39 @@ impl Stream {
         self.fixed(value as u32, width);
     }
 
-    /// Nearly every operand is stored so. Up to five chunks are spread out at once, with no branch on their number.
-    #[inline]
-    fn vbr6(&mut self, value: u64) {
-        const CHUNK: u32 = 0b11111;
-        const MORE: u32 = 0b100000_100000_100000_100000;
-        if value >> 25 != 0 {
-            return self.vbr(value, 6);
+    /// Appends pieces of at most 32 bits. What is pending stays in registers from one to the next.
+    #[inline(always)]
+    fn extend(&mut self, pieces: impl Iterator<Item = Piece>) {
+        let (mut pending, mut len) = (self.pending, self.pending_len);
+        for (value, width) in pieces {
+            debug_assert!(u64::from(value) >> width == 0, "{value} does not fit {width} bits");
+            pending |= u64::from(value) << len;
+            len += width;
+            if len >= 32 {
+                self.bytes.extend_from_slice(&(pending as u32).to_le_bytes());
+                (pending, len) = (pending >> 32, len - 32);
+            }
         }
-        let value = value as u32;
-        let continued = (value | 1).ilog2() / 5 * 6;
-        let spread =
-            (0..5).fold(0, |spread, chunk| spread | (value & CHUNK << (5 * chunk)) << chunk);
-        self.fixed(spread | MORE & ((1 << continued) - 1), continued + 6);
+        (self.pending, self.pending_len) = (pending, len);
+    }
+
+    /// Nearly every operand is stored so.
+    #[inline(always)]
+    fn vbr6s<T: Copy + Into<u64>>(&mut self, values: &[T]) {
+        if values.iter().fold(0, |all, &value| all | value.into()) < SHORT {
+            self.extend(values.iter().map(|&value| short_vbr6(value.into())));
+        } else {
+            values.iter().for_each(|&value| self.vbr6(value.into()));
+        }
+    }
+
+    #[inline(always)]
+    fn vbr6(&mut self, value: u64) {
+        if value < SHORT {
+            self.extend([short_vbr6(value)].into_iter())
+        } else {
+            self.vbr(value, 6)
+        }
     }
 
     fn align(&mut self) {
@@ -134,13 +161,13 @@ impl Stream {
 
     #[inline]
     pub(super) fn record<T: Copy + Into<u64>>(&mut self, code: u32, operands: &[T]) {
-        self.fixed(entry::UNABBREVIATED, self.entry_width);
-        self.vbr6(code.into());
+        let (code, width) = short_vbr6(code.into());
+        self.fixed(code << self.entry_width | entry::UNABBREVIATED, width + self.entry_width);
         self.vbr6(operands.len() as u64);
-        operands.iter().for_each(|&operand| self.vbr6(operand.into()));
+        self.vbr6s(operands);
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, field: Field, value: u64) {
         match field {
             Field::Literal(literal) => debug_assert_eq!(literal, value),
@@ -152,6 +179,23 @@ impl Stream {
         }
     }
 
+    /// Text, `N` characters at a time.
+    #[inline(always)]
+    fn packed<const N: usize, T: Copy + Into<u64>>(
+        &mut self,
+        text: &[T],
+        width: u32,
+        code: impl Fn(u64) -> u32,
+    ) {
+        let piece = |run: &[T]| {
+            let bits = run.iter().rev().fold(0, |bits, &it| bits << width | code(it.into()));
+            (bits, width * run.len() as u32)
+        };
+        let (whole, rest) = text.as_chunks::<N>();
+        self.extend(whole.iter().map(|run| piece(run)));
+        self.extend([piece(rest)].into_iter());
+    }
+
     /// `scalars` fill the fields after the code, and `array` the array, if there is one.
     #[inline]
     pub(super) fn abbreviated<T: Copy + Into<u64>>(
@@ -160,12 +204,16 @@ impl Stream {
         scalars: &[u64],
         array: &[T],
     ) {
-        self.fixed(form.id, self.entry_width);
-        let (scalar_fields, rest) = form.fields[1..].split_at(scalars.len());
-        scalar_fields.iter().zip(scalars).for_each(|(&field, &value)| self.field(field, value));
+        self.scalars(form, scalars);
+        let rest = &form.fields[1 + scalars.len()..];
         if let [Field::Array, element] = *rest {
             self.vbr6(array.len() as u64);
-            array.iter().for_each(|&value| self.field(element, value.into()));
+            let values = array.iter().map(|&value| value.into());
+            match element {
+                Field::Fixed(8) => self.packed::<4, _>(array, 8, |byte| byte as u32),
+                Field::Char6 => self.packed::<5, _>(array, 6, |it| CHAR6_CODES[it as usize].into()),
+                _ => values.for_each(|value| self.field(element, value)),
+            }
         } else {
             debug_assert!(rest.is_empty() && array.is_empty());
         }
@@ -173,6 +221,7 @@ impl Stream {
 
     #[inline]
     pub(super) fn scalars(&mut self, form: Abbreviation, scalars: &[u64]) {
-        self.abbreviated::<u64>(form, scalars, &[]);
+        self.fixed(form.id, self.entry_width);
+        form.fields[1..].iter().zip(scalars).for_each(|(&field, &value)| self.field(field, value));
     }
 }

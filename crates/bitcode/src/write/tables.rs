@@ -7,9 +7,10 @@ use super::numbering::{Numbering, is_data};
 use super::stream::{Abbreviation, Stream, is_char6};
 use crate::codes::Field::{self, Array, Char6, Fixed, Literal};
 use crate::codes::{self, attribute, block, constant, entry, metadata, types};
+use crate::model::debug::Form;
 use crate::{
-    AttributeFlags, AttributeGroup, AttributeTarget, ConstId, Constant, Linkage, List, Meta,
-    Module, Type, TypeId, Value,
+    AttributeFlags, AttributeGroup, AttributeTarget, ConstId, Constant, DebugField, DebugKind,
+    Linkage, List, Meta, Module, Type, TypeId, Value,
 };
 
 pub(super) fn write(
@@ -26,10 +27,21 @@ pub(super) fn write(
     tables.stream.record(codes::module::DATA_LAYOUT, module.data_layout.as_bytes());
     tables.globals();
     tables.functions(with_bodies);
-    tables.constants();
+    tables.constants(&numbering.constant_order);
     tables.metadata();
     tables.metadata_kinds();
     tables.symbols();
+}
+
+/// A function's own constants.
+pub(super) fn write_constants(
+    stream: &mut Stream,
+    module: &Module,
+    numbering: &Numbering,
+    shared: &Shared,
+    constants: &[ConstId],
+) {
+    Tables { stream, module, numbering, shared, record: Vec::new() }.constants(constants);
 }
 
 struct Tables<'a> {
@@ -199,13 +211,13 @@ impl Tables<'_> {
         }
     }
 
-    fn constants(&mut self) {
-        if self.numbering.constant_order.is_empty() {
+    fn constants(&mut self, constants: &[ConstId]) {
+        if constants.is_empty() {
             return;
         }
         self.stream.enter(block::CONSTANTS, 4);
         let mut current = None;
-        for &id in &self.numbering.constant_order {
+        for &id in constants {
             let ty = self.module.constants.ty(id);
             if current.replace(ty) != Some(ty) {
                 self.stream.scalars(self.shared.set_type(), &[self.numbering.ty(ty)]);
@@ -277,6 +289,16 @@ impl Tables<'_> {
                     let operands =
                         [numbering.ty(module.type_of(value)), numbering.value(value).into()];
                     self.stream.record(metadata::VALUE, &operands);
+                }
+                Meta::Debug { kind, distinct, .. } => {
+                    let fields = table.debug_fields(id).map(|(info, value)| match value {
+                        DebugField::Node(it) if info.form == Form::Scope => numbering.metadata(it),
+                        DebugField::Node(it) => numbering.metadata_or_null(it),
+                        DebugField::Number(number) => number,
+                    });
+                    let rest = table.numbers(id).iter().filter(|_| kind == DebugKind::Expression);
+                    let all = [distinct.into()].into_iter().chain(fields).chain(rest.copied());
+                    self.emit(kind as u32, all);
                 }
                 Meta::Node { distinct, .. } => {
                     let operands = table

@@ -1,5 +1,7 @@
 //! `IFCE`: the classes, instances and interface slots of dynamic linkage.
 
+use std::collections::BTreeSet;
+
 use ferrofx_base::Name;
 
 use crate::bytes::{Reader, Writer, halves};
@@ -49,6 +51,41 @@ const INSTANCE_WORDS: usize = 4;
 const SLOT_WORDS: usize = 4;
 
 impl Linkage {
+    /// The sampler registers that a stage has.
+    pub const SAMPLERS: u32 = 16;
+
+    /// One number for an instance's first texture and first sampler.
+    pub fn key([texture, sampler]: [u32; 2]) -> u32 {
+        texture * Self::SAMPLERS + sampler
+    }
+
+    /// The first texture and sampler that the instances behind one instruction can have, in order. `members` says which
+    /// of an instance's textures and samplers it takes; where it takes none, the answer has 0.
+    pub fn object_bases(&self, members: [Option<u32>; 2], is_one_instance: bool) -> Vec<[u32; 2]> {
+        const TEXTURES: u32 = 128;
+        let mut bases = BTreeSet::new();
+        for instance in &self.instances {
+            let Some(class) = self.classes.get(usize::from(instance.class)) else { continue };
+            for element in 0..u32::from(instance.count).min(TEXTURES) {
+                let base = |member: Option<u32>, first: u16, count: u16, limit| match member {
+                    Some(member) => Some(u32::from(first) + element * u32::from(count))
+                        .filter(|&base| member < count.into() && base < limit),
+                    None => Some(0),
+                };
+                bases.insert([
+                    base(members[0], instance.texture, class.textures, TEXTURES),
+                    base(members[1], instance.sampler, class.samplers, Self::SAMPLERS),
+                ]);
+            }
+        }
+        if is_one_instance {
+            return bases.iter().filter_map(|it| Some([it[0]?, it[1]?])).collect();
+        }
+        let [textures, samplers] =
+            [0, 1].map(|side| BTreeSet::from_iter(bases.iter().filter_map(|it| it[side])));
+        textures.iter().flat_map(|&one| samplers.iter().map(move |&other| [one, other])).collect()
+    }
+
     pub fn slot_count(&self) -> u32 {
         self.slots.iter().fold(0, |sum, slots| sum.wrapping_add(slots.span))
     }

@@ -4,16 +4,21 @@ use ferrofx_base::Version;
 use ferrofx_bitcode::{AttributeFlags, FunctionId, Module, TypeId};
 use md5::{Digest, Md5};
 
-use super::{Counts, Description, Detail, ShaderKind, StageState, TypeSizes, write_program};
-use crate::{ContainerWriter, Tag};
+use super::{
+    Counts, DebugData, DebugForm, DebugOptions, Description, Detail, Recipe, ShaderKind,
+    StageState, TypeSizes, write_program,
+};
+use crate::{ContainerWriter, Tag, debug};
 
 /// What a container holds besides what follows from its module.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Parts<'a> {
     /// The data of `RTS0`.
     pub root_signature: Option<&'a [u8]>,
     /// Leaves out `STAT`.
     pub strips_reflection: bool,
+    pub debug_options: Option<&'a DebugOptions>,
+    pub debug: Option<DebugData<'a>>,
 }
 
 /// Adds `description` to `module`, and gives the signed container. The description's flags must be the module's.
@@ -33,6 +38,11 @@ pub fn write_container(mut module: Module, description: &Description, parts: Par
     if let Some(data) = parts.root_signature {
         container.chunk(Tag::RTS0, |out| out.extend_from_slice(data));
     }
+    let default = DebugOptions::default();
+    let options = parts.debug_options.unwrap_or(&default);
+    if let Some(debug) = parts.debug {
+        write_debug(&mut container, &module, description, debug, options.form);
+    }
     let reflection = if description.kind == ShaderKind::Library {
         container.chunk(Tag::RDAT, |out| description.write_runtime_data(&module, out));
         // A linker needs the names and layouts of a library's resources, and reflection needs all of its functions.
@@ -48,15 +58,56 @@ pub fn write_container(mut module: Module, description: &Description, parts: Par
         container.chunk(Tag::STAT, |out| write_program(description, &reflection, out));
     }
     let bitcode = ferrofx_bitcode::write(&module);
+    let sources = parts.debug.filter(|_| options.hashes_sources).map(|debug| debug.recipe);
+    let hash = hash(&bitcode, sources);
+    if parts.debug.is_some() || options.name.is_some() || options.is_always_named {
+        let name = options
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("{:032x}.pdb", u128::from_be_bytes(hash)));
+        container.chunk(Tag::ILDN, |out| debug::name::write(name.as_bytes(), out));
+    }
     if description.follows(Version(1, 5)) {
         container.chunk(Tag::HASH, |out| {
-            // The first word would say if the hash took in the source.
-            out.extend_from_slice(&[0; 4]);
-            out.extend_from_slice(&Md5::digest(&bitcode));
+            out.extend_from_slice(&u32::from(sources.is_some()).to_le_bytes());
+            out.extend_from_slice(&hash);
         });
     }
     container.chunk(Tag::DXIL, |out| write_program(description, &bitcode, out));
     container.finish()
+}
+
+fn hash(bitcode: &[u8], sources: Option<&Recipe>) -> [u8; 16] {
+    let mut digest = Md5::new_with_prefix(bitcode);
+    for (name, text) in sources.iter().flat_map(|recipe| &recipe.files) {
+        [name.as_bytes(), b"\0", text, b"\0"].into_iter().for_each(|part| digest.update(part));
+    }
+    digest.finalize().into()
+}
+
+/// It works on a copy of the module, so that the code is the same with debug information as without.
+fn write_debug(
+    container: &mut ContainerWriter,
+    module: &Module,
+    description: &Description,
+    DebugData { recipe, annotate }: DebugData<'_>,
+    form: DebugForm,
+) {
+    if form != DebugForm::SourcesOnly {
+        let mut module = module.clone();
+        annotate(&mut module);
+        match form {
+            DebugForm::InModule => recipe.encode(&mut module),
+            _ => Recipe::default().encode(&mut module),
+        }
+        description.encode(&mut module, Detail::Reflection);
+        container.chunk(Tag::ILDB, |out| {
+            write_program(description, &ferrofx_bitcode::write(&module), out)
+        });
+    }
+    if form != DebugForm::InModule {
+        container.chunk(Tag::SRCI, |out| recipe.write(out));
+    }
 }
 
 /// A module without code, which has all the names and layouts.

@@ -34,10 +34,19 @@ pub fn bitcode_of(part: Chunk<'_>) -> Result<Chunk<'_>> {
 /// Reads the module in a part, and its description.
 pub fn read_module(part: Chunk<'_>) -> Result<(Module, Description)> {
     let bitcode = bitcode_of(part)?;
-    let module = ferrofx_bitcode::read(bitcode.data)
-        .map_err(|error| Diagnostic::malformed(bitcode.offset + error.offset, error.message))?;
+    let module = located(bitcode, ferrofx_bitcode::read(bitcode.data))?;
     let description = Description::decode(&module, bitcode.offset)?;
     Ok((module, description))
+}
+
+/// Reads the module in `ILDB`, with its debug information.
+pub fn read_debug_module(part: Chunk<'_>) -> Result<Module> {
+    let bitcode = bitcode_of(part)?;
+    located(bitcode, ferrofx_bitcode::read_with_debug(bitcode.data))
+}
+
+fn located(bitcode: Chunk<'_>, module: ferrofx_bitcode::Result<Module>) -> Result<Module> {
+    module.map_err(|error| Diagnostic::malformed(bitcode.offset + error.offset, error.message))
 }
 
 /// Appends a part's data. The length of `bitcode` is a multiple of four.

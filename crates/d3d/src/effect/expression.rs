@@ -27,12 +27,13 @@ coded! {
         UMax 0x220 "umax"; And 0x230 "and"; Or 0x231 "or"; Xor 0x233 "xor";
         IShl 0x234 "ishl"; IShr 0x235 "ishr"; UShr 0x236 "ushr";
         Cmp 0x300 "cmp"; Movc 0x301 "movc"; Dot 0x500 "dot"; Noise 0x502 "noise";
-        DotSwizzled 0x70e "d3ds_dotswiz";
+        DotSwizzled 0x70e "d3ds_dotswiz"; NoiseSwizzled 0x711 "d3ds_noiseswiz";
     }
 
     Table: u8, "table of an expression" {
         Literal 1 "l";
         Input 2 "c";
+        Varying 3 "v";
         Output 4 "expr";
         OutputBool 5 "ob";
         OutputInt 6 "oi";
@@ -257,7 +258,7 @@ impl Expression {
         }
     }
 
-    fn literal(&self, at: usize, user: Operation) -> String {
+    pub(super) fn literal(&self, at: usize, user: Operation) -> String {
         let is_integer = (Operation::ILt..=Operation::UShr).contains(&user);
         let text = match &self.literals {
             Literals::Doubles(all) => all.get(at).map(|&value| text::float(value)),

@@ -8,8 +8,11 @@ pub mod fx2;
 pub mod fx4;
 mod pool;
 mod text;
+pub mod texture_shader;
 
 use ferrofx_base::limits;
+
+use ferrofx_base::{Code, Diagnostic, Span};
 
 use crate::bytes::Reader;
 use crate::{Container, Result, Tag, listing};
@@ -20,10 +23,23 @@ pub fn is_bare_effect(bytes: &[u8]) -> bool {
     tag.is_some_and(|tag| tag == fx2::TAG || fx4::Version::from_tag(tag).is_some())
 }
 
-/// Lists an effect, or gives nothing if the bytes are something else.
-pub fn list(bytes: &[u8], options: &listing::Options) -> Option<Result<String>> {
+/// For whatever takes only a single shader that a device runs.
+pub fn refuse(bytes: &[u8]) -> Result<()> {
+    let what = match bytes {
+        _ if texture_shader::is_texture_shader(bytes) => "a texture shader",
+        _ if is_bare_effect(bytes) => "an effect",
+        _ => return Ok(()),
+    };
+    let message = format!("this is {what}, which can be listed, but not translated or reflected");
+    Err(Diagnostic::error(Code::NotImplemented, Span::NONE, message))
+}
+
+/// Lists an effect or a texture shader, or gives nothing if the bytes are something else.
+pub fn list(bytes: &[u8], options: &listing::Request) -> Option<Result<String>> {
     if bytes.starts_with(&fx2::TAG.to_le_bytes()) {
         return Some(fx2::Effect::read(bytes).and_then(|effect| effect.listing(options)));
+    } else if texture_shader::is_texture_shader(bytes) {
+        return Some(texture_shader::list(bytes));
     }
     let is_effect = is_bare_effect(bytes)
         || Container::read(bytes).is_ok_and(|container| container.find(&[Tag::FX10]).is_some());

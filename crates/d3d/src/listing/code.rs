@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use ferrofx_base::{DiagnosticPlace, Profile};
 
 use super::number::{Double, Style, Word};
+use super::source::Annotator;
 use super::{Options, Text};
 use crate::Coded;
 use crate::chunk::Counter;
@@ -48,7 +49,12 @@ fn converts(opcode: Opcode, source: usize) -> bool {
     }
 }
 
-pub(super) fn list(out: &mut Text, program: &Program, options: &Options) -> fmt::Result {
+pub(super) fn list(
+    out: &mut Text,
+    program: &Program,
+    options: &Options,
+    mut annotator: Option<Annotator<'_>>,
+) -> fmt::Result {
     writeln!(out, "{}", Profile::new(program.stage, program.version.0, program.version.1))?;
     let mut lister = Lister { out, program, options };
     let (mut depth, mut number) = (0usize, 0);
@@ -63,6 +69,10 @@ pub(super) fn list(out: &mut Text, program: &Program, options: &Options) -> fmt:
             number = 0;
         }
         depth = depth.saturating_sub(has(Traits::CLOSES).into());
+        let mut annotator = annotator.as_mut().filter(|_| counted);
+        annotator
+            .iter_mut()
+            .try_for_each(|it| it.before(lister.out, program.bytes_of(position)))?;
         lister.margin(counted.then_some(number), program.place(position), depth)?;
         number += usize::from(counted);
         depth += usize::from(has(Traits::OPENS));
@@ -71,6 +81,7 @@ pub(super) fn list(out: &mut Text, program: &Program, options: &Options) -> fmt:
             Statement::Instruction(instruction) => lister.instruction(instruction)?,
             Statement::Message(message) => lister.message(message)?,
         }
+        annotator.iter_mut().try_for_each(|it| it.after(lister.out, program.bytes_of(position)))?;
         lister.out.write_char('\n')?;
     }
     Ok(())

@@ -4,15 +4,20 @@ pub(crate) mod code;
 pub(crate) mod declaration;
 mod dxil;
 pub(crate) mod interface;
+mod library;
 mod number;
 mod reflection;
+mod source;
 
 use std::fmt::{self, Write};
 
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace, limits};
 
+use self::source::Annotator;
 use crate::chunk::Counter;
+use crate::debug::{self, Annotations};
 use crate::dxil::CompiledModule;
+use crate::library::Library;
 use crate::root_signature::RootSignature;
 use crate::sm1::level9::Role;
 use crate::sm1::{self, Level9};
@@ -31,18 +36,56 @@ pub struct Options {
     pub code_only: bool,
 }
 
-/// Lists a DXBC container, an effect, or the bytecode of shader models 1 to 3.
-pub fn list(bytes: &[u8], options: &Options) -> Result<String> {
-    crate::effect::list(bytes, options).unwrap_or_else(|| list_shader(bytes, options))
+/// How much a listing shows of the debug information of shader models 1 to 5.1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SourceLines {
+    /// Nothing.
+    Hidden,
+    /// `#line` directives and variables, as in FXC's listings.
+    #[default]
+    Numbers,
+    /// Also the text of each line, where the shader holds it.
+    Text,
 }
 
-pub(crate) fn list_shader(bytes: &[u8], options: &Options) -> Result<String> {
+/// All that decides what a listing is like.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    pub options: Options,
+    pub source: SourceLines,
+}
+
+impl Request {
+    fn shows_source(&self) -> bool {
+        self.source != SourceLines::Hidden && !self.options.code_only
+    }
+}
+
+/// Lists a DXBC container, an effect, or the bytecode of shader models 1 to 3.
+pub fn list(bytes: &[u8], options: &Options) -> Result<String> {
+    list_as(bytes, &Request { options: *options, ..Request::default() })
+}
+
+pub fn list_as(bytes: &[u8], request: &Request) -> Result<String> {
+    crate::effect::list(bytes, request).unwrap_or_else(|| list_shader(bytes, request))
+}
+
+pub(crate) fn list_shader(bytes: &[u8], request: &Request) -> Result<String> {
+    let options = &request.options;
     if sm1::Program::is_bytecode(bytes) {
-        return Ok(sm1::listing(&sm1::Program::decode(bytes)?));
+        let mut program = sm1::Program::decode(bytes)?;
+        program
+            .comments
+            .retain(|it| request.shows_source() || !it.bytes.starts_with(&sm1::DebugComment::TAG));
+        return Ok(sm1::listing(&program));
     }
     let container = Container::read(bytes)?;
     if CompiledModule::is_in(&container) {
-        return dxil::list(&container, options);
+        return dxil::list(&container, options, request.source != SourceLines::Hidden);
+    }
+    if Library::is_in(&container) {
+        return library::list(&container, request);
     }
     if let (None, Some(chunk)) = (container.find(Tag::CODE), container.find(&[Tag::RTS0])) {
         return Ok(format!("{}\n", RootSignature::read(chunk)?));
@@ -51,6 +94,10 @@ pub(crate) fn list_shader(bytes: &[u8], options: &Options) -> Result<String> {
     let mut out = Text::default();
     if !options.code_only {
         header(&mut out, &shader).map_err(too_long)?;
+        if let Some(chunk) = container.find(&[Tag::ILDN]) {
+            let name = printable(debug::name::read(chunk)?);
+            writeln!(out, "// Debug name: {name}").map_err(too_long)?;
+        }
         for (tag, role) in
             [(Tag::AON9, Role::Level9), (Tag::XNAP, Role::XnaPrepass), (Tag::XNAS, Role::Xna)]
         {
@@ -59,19 +106,26 @@ pub(crate) fn list_shader(bytes: &[u8], options: &Options) -> Result<String> {
             }
         }
     }
-    code::list(&mut out, &shader.program, options).map_err(too_long)?;
-    if let (false, Some(statistics)) = (options.code_only, &shader.statistics) {
-        let count = statistics[Counter::Instructions];
-        writeln!(out, "// Approximately {count} instruction slots used").map_err(too_long)?;
-    }
+    annotated_code(&mut out, &shader, &container, request).map_err(too_long)?;
     Ok(out.0)
 }
 
 /// Lists the declarations and instructions alone.
 pub fn list_program(program: &Program, options: &Options) -> Result<String> {
     let mut out = Text::default();
-    code::list(&mut out, program, options).map_err(too_long)?;
+    code::list(&mut out, program, options, None).map_err(too_long)?;
     Ok(out.0)
+}
+
+/// The code is worth listing all the same.
+pub(crate) fn unreadable_debug_information(error: &Diagnostic) -> String {
+    let offset = if let DiagnosticPlace::Offset(offset) = error.place { offset } else { 0 };
+    format!("// The debug information is damaged at offset {offset:#x}: {}\n", error.message)
+}
+
+/// A name from a file, as it can stand in quotes on one line.
+pub(crate) fn printable(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).replace(|it: char| it.is_control() || it == '"', "?")
 }
 
 fn header(out: &mut Text, shader: &CompiledShader) -> fmt::Result {
@@ -88,6 +142,28 @@ fn header(out: &mut Text, shader: &CompiledShader) -> fmt::Result {
         interface::stage_settings(out, shader.program.stage, statistics)?;
     }
     shader.linkage.as_ref().map_or(Ok(()), |linkage| reflection::linkage(out, linkage))
+}
+
+/// The code of a shader or a function, with what its container tells of the source, and its size.
+fn annotated_code(
+    out: &mut Text,
+    shader: &CompiledShader,
+    container: &Container<'_>,
+    request: &Request,
+) -> fmt::Result {
+    let pdb = container.find(&[Tag::SPDB]).filter(|_| request.shows_source());
+    let annotations = pdb.map(|chunk| Annotations::read(chunk.reader())).transpose();
+    let annotations = annotations.unwrap_or_else(|error| {
+        out.0 += &unreadable_debug_information(&error);
+        None
+    });
+    let origin = container.find(Tag::CODE).map_or(0, |chunk| chunk.offset);
+    let annotator = annotations.as_ref().map(|it| Annotator::new(it, origin, request.source));
+    code::list(out, &shader.program, &request.options, annotator)?;
+    shader.statistics.iter().filter(|_| !request.options.code_only).try_for_each(|statistics| {
+        let count = statistics[Counter::Instructions];
+        writeln!(out, "// Approximately {count} instruction slots used")
+    })
 }
 
 /// Text of bounded length: shared types let a small file describe an enormous listing.

@@ -1,18 +1,18 @@
 //! Assembly text to a program, in the syntax of `D3DAssemble` and of an effect's `asm` blocks.
 
+use std::fmt::Display;
+
 use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 
+use super::vocabulary::BANK;
 use super::{
     Comparison, Declaration, Destination, Extra, Instruction, Model, Modifier, Opcode, Program,
     Register, RegisterFile, Relative, ResultFlags, ShaderKind, Source, Swizzle, TextureShape,
     Traits, Usage, WriteMask,
 };
 
-/// One more than the highest register number that a token can hold.
-const REGISTER_LIMIT: u32 = 8192;
-
 /// Assembles preprocessed text. Errors, and the instructions, carry byte offsets into it.
-/// The result is not validated.
+/// The result has only registers and modifiers that its model has a word for, but is not validated.
 pub fn assemble(text: &[u8]) -> Result<Program, Diagnostic> {
     let model = Model { kind: ShaderKind::Vertex, major: 1, minor: 1 };
     let mut parser = Parser { text, at: 0, start: 0, model };
@@ -44,6 +44,10 @@ struct Suffixes {
 impl<'a> Parser<'a> {
     fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, DiagnosticPlace::Offset(self.start), message)
+    }
+
+    fn lacks(&self, code: Code, what: impl Display) -> Diagnostic {
+        self.error(code, format!("{} has no {what}", self.model))
     }
 
     /// The next byte that is neither space, comment nor `#line`.
@@ -115,9 +119,15 @@ impl<'a> Parser<'a> {
     fn instruction(&mut self) -> Result<Instruction, Diagnostic> {
         let offset = self.start as u32;
         let coissue = self.eat(b'+');
+        if coissue && !self.model.is_ps_1() {
+            return Err(self.lacks(Code::NoCoissue, "pairs of instructions"));
+        }
         let mut predicate = None;
         if self.eat(b'(') {
             predicate = Some(self.source()?);
+            if !Opcode::SetP.is_in(self.model) {
+                return Err(self.lacks(Code::NoPredication, "predicates"));
+            }
             self.expect(b')')?;
         }
         let (opcode, Suffixes { flags, shift, extra }) = self.opcode()?;
@@ -161,10 +171,10 @@ impl<'a> Parser<'a> {
         let compares = matches!(suffixes.extra, Extra::Comparison(_));
         let mut forms = forms.filter(|form| form.is(Traits::COMPARES) == compares).peekable();
         forms.peek().ok_or_else(bad_suffix)?;
-        let opcode = forms.find(|form| form.is_in(self.model)).ok_or_else(|| {
-            self.error(Code::NotInModel, format!("{} has no `{word}` instruction", self.model))
-        })?;
-        if !opcode.has_destination() && (suffixes.shift != 0 || !suffixes.flags.is_empty()) {
+        let opcode = forms
+            .find(|form| form.is_in(self.model))
+            .ok_or_else(|| self.lacks(Code::NotInModel, format_args!("`{word}` instruction")))?;
+        if !self.model.names_result_modifiers(opcode, suffixes.flags, suffixes.shift) {
             return Err(bad_suffix());
         }
         Ok((opcode, suffixes))
@@ -172,19 +182,21 @@ impl<'a> Parser<'a> {
 
     fn declaration(&self, suffix: Extra, register: Register) -> Result<Extra, Diagnostic> {
         let is_sampler = register.file == RegisterFile::Sampler;
+        let has_usages = !is_sampler && (!self.model.is_pixel() || self.model.major > 2);
         Ok(Extra::Declaration(match suffix {
-            Extra::None if is_sampler => Declaration::Sampler(TextureShape::Unknown),
+            Extra::None if is_sampler && self.model.is_pixel() => {
+                Declaration::Sampler(TextureShape::Unknown)
+            }
             Extra::None if self.model.is_pixel() => Declaration::PLAIN,
             Extra::Declaration(shape @ Declaration::Sampler(_)) if is_sampler => shape,
-            Extra::Declaration(usage @ Declaration::Semantic(..)) if !is_sampler => usage,
+            Extra::Declaration(usage @ Declaration::Semantic(..)) if has_usages => usage,
             _ => return Err(self.error(Code::BadModifier, format!("wrong `dcl` for `{register}`"))),
         }))
     }
 
     /// Rewrites what the bytecode spells differently.
     fn canonicalise(&self, line: &mut Instruction) {
-        let is_ps_1 = self.model.is_pixel() && self.model.major == 1;
-        if line.opcode == Opcode::Sub && !is_ps_1 {
+        if line.opcode == Opcode::Sub && !self.model.is_ps_1() {
             line.opcode = Opcode::Add;
             let modifier = &mut line.sources[1].modifier;
             *modifier = match *modifier {
@@ -207,7 +219,7 @@ impl<'a> Parser<'a> {
             self.expect(b',')?;
             let value = match opcode {
                 Opcode::DefB => self.word().parse::<bool>().ok().map(u32::from),
-                Opcode::DefI => self.number().filter(|n| n.fract() == 0.0).map(|n| n as i32 as u32),
+                Opcode::DefI => self.integer(),
                 _ => self.number().map(|number| (number as f32).to_bits()),
             };
             *word = value.ok_or_else(|| {
@@ -215,6 +227,14 @@ impl<'a> Parser<'a> {
             })?;
         }
         Ok(Extra::Literal(words))
+    }
+
+    fn integer(&mut self) -> Option<u32> {
+        let is_negative = self.eat(b'-');
+        self.eat(b'+');
+        let magnitude: u32 = self.word().parse().ok()?;
+        let has_fraction = self.text.get(self.at) == Some(&b'.');
+        (!has_fraction).then_some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
     }
 
     fn number(&mut self) -> Option<f64> {
@@ -240,19 +260,24 @@ impl<'a> Parser<'a> {
     /// A register with its index, and the modifier's suffix that may stand before or after that.
     fn register(&mut self) -> Result<(Register, Option<Relative>, String), Diagnostic> {
         let word = self.word();
-        let invalid = self.error(Code::NoSuchRegister, format!("invalid register `{word}`"));
+        let (model, invalid) =
+            (self.model, self.lacks(Code::NoSuchRegister, format_args!("register `{word}`")));
         let (name, suffix) = word.split_at(word.find('_').unwrap_or(word.len()));
         if let Some(row) = Register::NAMED.iter().find(|row| row.1.eq_ignore_ascii_case(name)) {
-            return Ok((row.0, None, suffix.to_owned()));
+            let exists = model.named_registers(row.0.file) > 0;
+            return exists.then(|| (row.0, None, suffix.to_owned())).ok_or(invalid);
         }
         let (prefix, digits) = split_digits(name);
-        let Some(file) = RegisterFile::from_prefix(prefix)
-            .filter(|file| RegisterFile::from_code(file.code(), self.model) == Some(*file))
-        else {
+        let has_numbers = |file: &RegisterFile| Register::NAMED.iter().all(|it| it.0.file != *file);
+        let Some(file) = RegisterFile::from_prefix(prefix).filter(has_numbers) else {
             return Err(invalid);
         };
         let (mut number, mut relative, mut suffix) = (digits.parse().ok(), None, suffix.to_owned());
         if self.eat(b'[') {
+            if !model.indexes(file) {
+                let what = format_args!("index into `{}#`", file.prefix());
+                return Err(self.lacks(Code::NoSuchRegister, what));
+            }
             let offset;
             (offset, relative) = self.index()?;
             number = offset.checked_add(number.unwrap_or(0));
@@ -260,8 +285,8 @@ impl<'a> Parser<'a> {
                 suffix += &self.word();
             }
         }
-        let limit =
-            if file == RegisterFile::Constant { REGISTER_LIMIT } else { REGISTER_LIMIT / 4 };
+        // An index may be negative, and bring a number that is too high back in range.
+        let limit = model.named_registers(file).max(if relative.is_some() { BANK } else { 0 });
         let number = number.filter(|&number| number < limit).ok_or(invalid)?;
         Ok((Register::new(file, number as u16), relative, suffix))
     }
@@ -271,8 +296,17 @@ impl<'a> Parser<'a> {
         let (mut offset, mut relative) = (0u32, None);
         loop {
             match self.word().as_str() {
+                "a0" if self.model.is_pixel() => {
+                    return Err(self.lacks(Code::NoSuchRegister, "register `a0`"));
+                }
+                "al" if !Opcode::Loop.is_in(self.model) => {
+                    return Err(self.lacks(Code::NoSuchRegister, "register `aL`"));
+                }
                 "a0" if relative.is_none() => {
-                    relative = Some(Relative::Address(self.lanes()?.first().copied().unwrap_or(0)));
+                    relative = Some(Relative::Address(swizzle(&self.lanes()?)));
+                    if self.model.major == 1 && relative != Some(Relative::X) {
+                        return Err(self.lacks(Code::BadAddressLane, "index but `a0.x`"));
+                    }
                 }
                 "al" if relative.is_none() => relative = Some(Relative::Loop),
                 term => {
@@ -303,7 +337,11 @@ impl<'a> Parser<'a> {
 
     fn lanes_of(&mut self, register: Register) -> Result<Vec<u8>, Diagnostic> {
         let lanes = self.lanes()?;
-        if register.is_scalar() && !lanes.is_empty() {
+        let is_control = matches!(
+            register.file,
+            RegisterFile::Boolean | RegisterFile::Loop | RegisterFile::Label
+        );
+        if (register.is_scalar() || is_control) && !lanes.is_empty() {
             return Err(
                 self.error(Code::ScalarRegister, format!("`{register}` has no lanes to choose"))
             );
@@ -317,6 +355,9 @@ impl<'a> Parser<'a> {
             return Err(
                 self.error(Code::NoSuchRegister, format!("a destination cannot take `{suffix}`"))
             );
+        }
+        if relative.is_some() && (self.model.is_pixel() || self.model.major < 3) {
+            return Err(self.lacks(Code::IndexedDestination, "index into a destination"));
         }
         let lanes = self.lanes_of(register)?;
         if !lanes.is_sorted_by(|a, b| a < b) {
@@ -346,12 +387,20 @@ impl<'a> Parser<'a> {
         let row = Modifier::ALL.iter().find(|row| (row.1, row.2) == (prefix, suffix));
         let invalid = || format!("invalid modifier in `{prefix}{register}{suffix}`");
         let modifier = row.ok_or_else(|| self.error(Code::NoSuchRegister, invalid()))?.0;
-        let lanes = self.lanes_of(register)?;
-        let swizzle = lanes.last().map_or(Swizzle::IDENTITY, |&last| {
-            Swizzle::new(std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(last)))
-        });
-        Ok(Source { register, relative, swizzle, modifier })
+        if !self.model.names_modifier(modifier) {
+            let is_complement = modifier == Modifier::Complement;
+            let code = if is_complement { Code::NoComplement } else { Code::NoSuchRegister };
+            return Err(self.lacks(code, format_args!("`{prefix}{register}{suffix}`")));
+        }
+        Ok(Source { register, relative, swizzle: swizzle(&self.lanes_of(register)?), modifier })
     }
+}
+
+/// The last of the lanes fills the rest.
+fn swizzle(lanes: &[u8]) -> Swizzle {
+    lanes.last().map_or(Swizzle::IDENTITY, |&last| {
+        Swizzle::new(std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(last)))
+    })
 }
 
 fn split_digits(word: &str) -> (&str, &str) {
@@ -364,8 +413,14 @@ fn suffixes<'a>(parts: impl Iterator<Item = &'a str>, is_declaration: bool) -> O
     let mut found = Suffixes { flags: ResultFlags::empty(), shift: 0, extra: Extra::None };
     for part in parts {
         if let Some(row) = ResultFlags::SUFFIXES.iter().find(|row| row.1 == part) {
+            if found.flags.contains(row.0) {
+                return None;
+            }
             found.flags |= row.0;
         } else if let Some(row) = SHIFTS.iter().find(|row| row.0 == part) {
+            if found.shift != 0 || !found.flags.is_empty() {
+                return None;
+            }
             found.shift = row.1;
         } else if found.extra != Extra::None {
             return None;

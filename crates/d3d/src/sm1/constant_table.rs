@@ -179,7 +179,7 @@ impl ConstantTable {
                 out.string(&constant.name),
                 halves(constant.set as u16, constant.register),
                 halves(constant.count, reserved),
-                self.write_type(constant.ty, &mut out, &mut offsets),
+                write_type(&self.types, constant.ty, &mut out, &mut offsets),
                 constant.default.as_ref().map_or(0, |words| out.shared_words(words)),
             ];
             out.patch(at, &record)
@@ -190,30 +190,35 @@ impl ConstantTable {
         out.patch(0, &[first, creator, self.version, count, constants, self.flags, target]);
         out.align();
     }
+}
 
-    /// `offsets` has that of each type written so far, and 0 for the others.
-    fn write_type<'a>(&'a self, id: TypeIndex, out: &mut Writer<'a>, offsets: &mut [u32]) -> u32 {
-        if offsets[id.index()] == 0 {
-            let ty = &self.types[id];
-            let mut members = Vec::with_capacity(2 * ty.members.len());
-            for (name, member) in &ty.members {
-                members.extend([out.string(name), self.write_type(*member, out, offsets)]);
-            }
-            let record = [
-                halves(ty.class as u16, ty.base as u16),
-                halves(ty.rows, ty.columns),
-                halves(ty.elements, ty.members.len() as u16),
-                if members.is_empty() { 0 } else { out.shared_words(&members) },
-            ];
-            offsets[id.index()] = out.words(&record);
+/// `offsets` has that of each type written so far, and 0 for the others.
+pub(super) fn write_type<'a>(
+    types: &'a IdVec<TypeIndex, ConstantType>,
+    id: TypeIndex,
+    out: &mut Writer<'a>,
+    offsets: &mut [u32],
+) -> u32 {
+    if offsets[id.index()] == 0 {
+        let ty = &types[id];
+        let mut members = Vec::with_capacity(2 * ty.members.len());
+        for (name, member) in &ty.members {
+            members.extend([out.string(name), write_type(types, *member, out, offsets)]);
         }
-        offsets[id.index()]
+        let record = [
+            halves(ty.class as u16, ty.base as u16),
+            halves(ty.rows, ty.columns),
+            halves(ty.elements, ty.members.len() as u16),
+            if members.is_empty() { 0 } else { out.shared_words(&members) },
+        ];
+        offsets[id.index()] = out.words(&record);
     }
+    offsets[id.index()]
 }
 
 #[derive(Default)]
-struct TableReader {
-    types: IdVec<TypeIndex, ConstantType>,
+pub(super) struct TableReader {
+    pub types: IdVec<TypeIndex, ConstantType>,
     /// By offset.
     seen: FxHashMap<u32, Seen>,
     /// Records read so far, counting each time that one is shared.
@@ -262,6 +267,10 @@ impl TableReader {
         };
         let reserved = (reserved & RESERVED != 0).then_some(reserved >> 2);
         Ok(Constant { name, set, register, count, reserved, ty, default })
+    }
+
+    pub fn type_at(&mut self, pointer: &mut Reader<'_>) -> Result<TypeIndex> {
+        Ok(self.ty(pointer, 0)?.index)
     }
 
     /// Reads an offset, and the type that it points to.

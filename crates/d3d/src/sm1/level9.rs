@@ -16,6 +16,8 @@ pub struct Level9 {
     pub samplers: Vec<SamplerMapping>,
     pub runtime: Vec<RuntimeConstant>,
     pub program: Program,
+    /// In a library's function, the parameters come in `v#` or `t#`, and go out in `oT#` in both stages.
+    pub is_function: bool,
 }
 
 /// Rows of a constant buffer that are copied to `c#`.
@@ -112,12 +114,14 @@ fn scalar_mapping(at: &mut Reader<'_>) -> Result<ScalarMapping> {
 
 impl Level9 {
     pub fn new(program: Program) -> Level9 {
-        let (floats, samplers, runtime) = Default::default();
-        Level9 { floats, integers: Vec::new(), booleans: Vec::new(), samplers, runtime, program }
+        let (floats, integers, booleans, samplers, runtime) = Default::default();
+        Level9 { floats, integers, booleans, samplers, runtime, program, is_function: false }
     }
 
     pub fn read(mut header: Reader<'_>) -> Result<Level9> {
         let [_, _, length, start] = header.words()?;
+        let code = header.at(start).block(length as usize)?;
+        let function = Model::from_function_token({ code }.u32()?);
         Ok(Level9 {
             floats: table(&mut header, 12, |at| {
                 Ok(FloatMapping {
@@ -140,7 +144,11 @@ impl Level9 {
             runtime: table(&mut header, 4, |at| {
                 Ok(RuntimeConstant { kind: at.u16()?, target: at.u16()? })
             })?,
-            program: Program::read(header.at(start).block(length as usize)?)?,
+            program: match function {
+                Some(model) => Program::read_code(code.at(4), model)?,
+                None => Program::read(code)?,
+            },
+            is_function: function.is_some(),
         })
     }
 
@@ -167,9 +175,11 @@ impl Level9 {
         }
         let code_at = bytes.len();
         bytes.extend(self.program.encode());
+        let token = if self.is_function { Model::function_token } else { Model::token };
+        bytes[code_at..][..4].copy_from_slice(&token(self.program.model).to_le_bytes());
         let header = [
             bytes.len(),
-            Model { minor: 0, ..self.program.model }.token() as usize,
+            token(Model { minor: 0, ..self.program.model }) as usize,
             bytes.len() - code_at,
             code_at,
             floats_at << 16 | self.floats.len(),
@@ -190,7 +200,11 @@ impl Level9 {
             self.list_samplers(f)?;
             self.list_runtime(f)?;
             let name = ["Level9", "XNA", "XNA Prepass"][role as usize];
-            write!(f, "//\n// {name} shader bytecode:\n//\n{}", self.program)
+            write!(f, "//\n// {name} shader bytecode:\n//\n")?;
+            match self.is_function {
+                true => write!(f, "    lib_4_0_{}", self.program.to_string().trim_start()),
+                false => self.program.fmt(f),
+            }
         })
     }
 

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use super::debug::Annotator;
 use super::{
-    Comparison, ConstantTable, Declaration, Destination, Extra, Instruction, Model, Models,
-    Modifier, Opcode, Program, Register, RegisterFile, Relative, ResultFlags, Source, Swizzle,
-    TextureShape, Traits, WriteMask,
+    Comparison, ConstantTable, DebugComment, Declaration, Destination, Extra, Instruction, Model,
+    Models, Modifier, Opcode, Program, Register, RegisterFile, Relative, ResultFlags, Source,
+    Swizzle, TextureShape, Traits, WriteMask,
 };
 
 pub(super) const LANE_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
@@ -15,21 +16,35 @@ const MAX_INDENT: usize = 64;
 
 /// The constant table, if there is a readable one, then the code and its size.
 pub fn listing(program: &Program) -> String {
+    let (debug, problem) = match program.comment(DebugComment::TAG).map(DebugComment::read) {
+        Some(Err(error)) => (None, crate::listing::unreadable_debug_information(&error)),
+        read => (read.and_then(Result::ok), String::new()),
+    };
+    let code = fmt::from_fn(|f| program.list(f, debug.as_ref()));
     match program.comment(ConstantTable::TAG).map(ConstantTable::read) {
-        Some(Ok(table)) => format!("{table}{program}"),
-        _ => program.to_string(),
+        Some(Ok(table)) => format!("{table}{problem}{code}"),
+        _ => format!("{problem}{code}"),
     }
 }
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.list(f, None)
+    }
+}
+
+impl Program {
+    fn list(&self, f: &mut Formatter<'_>, debug: Option<&DebugComment>) -> fmt::Result {
+        let mut annotator = debug.map(Annotator::new);
         writeln!(f, "    {}", self.model)?;
         let mut depth = 0usize;
-        for instruction in &self.instructions {
+        for (number, instruction) in self.instructions.iter().enumerate() {
+            annotator.iter_mut().try_for_each(|it| it.before(f, number))?;
             depth = depth.saturating_sub(instruction.opcode.is(Traits::CLOSES).into());
             let margin = if instruction.coissue { "  + " } else { "    " };
             write!(f, "{margin}{:1$}", "", 2 * depth.min(MAX_INDENT))?;
             write_instruction(f, instruction, self.model)?;
+            annotator.iter().try_for_each(|it| it.after(f, number))?;
             f.write_char('\n')?;
             depth += usize::from(instruction.opcode.is(Traits::OPENS));
         }
@@ -115,7 +130,9 @@ impl Display for Register {
 impl Display for Relative {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match *self {
-            Relative::Address(lane) => write!(f, "[a0.{}]", LANE_NAMES[usize::from(lane)]),
+            Relative::Address(swizzle) => {
+                write!(f, "[{}]", Source { swizzle, ..Register::ADDRESS.into() })
+            }
             Relative::Loop => f.write_str("[aL]"),
         }
     }

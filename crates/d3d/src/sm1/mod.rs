@@ -7,6 +7,7 @@
 mod assemble;
 mod constant_listing;
 pub mod constant_table;
+mod debug;
 pub mod level9;
 mod listing;
 mod model;
@@ -18,9 +19,11 @@ mod tests;
 mod tokens;
 mod validate;
 mod varying;
+mod vocabulary;
 
 pub use assemble::assemble;
 pub use constant_table::ConstantTable;
+pub use debug::{DebugComment, DebugVariable};
 pub use ferrofx_base::Capabilities;
 pub use level9::Level9;
 pub use listing::listing;
@@ -33,5 +36,6 @@ pub use operand::{
 pub use program::{
     Comment, Comparison, Declaration, Extra, Instruction, Program, Slots, TextureShape, Usage,
 };
+pub use tokens::token_count;
 pub use validate::{ReadOrders, validate, validate_slots};
 pub use varying::VaryingRow;

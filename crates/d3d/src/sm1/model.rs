@@ -38,6 +38,8 @@ bitflags::bitflags! {
 
 const VERTEX_TAG: u32 = 0xfffe;
 const PIXEL_TAG: u32 = 0xffff;
+/// What a library's function has in their place: `VL` and `PL`.
+const FUNCTION_TAGS: [(u32, u32); 2] = [(VERTEX_TAG, 0x4c56), (PIXEL_TAG, 0x4c50)];
 
 impl Model {
     /// The minor version of the `_sw` models.
@@ -56,6 +58,15 @@ impl Model {
     pub fn token(self) -> u32 {
         let tag = if self.is_pixel() { PIXEL_TAG } else { VERTEX_TAG };
         tag << 16 | u32::from(self.major) << 8 | u32::from(self.minor)
+    }
+
+    pub(super) fn from_function_token(token: u32) -> Option<Model> {
+        let (tag, _) = FUNCTION_TAGS.iter().find(|row| row.1 == token >> 16)?;
+        Model::from_token(tag << 16 | token & 0xffff)
+    }
+
+    pub(super) fn function_token(self) -> u32 {
+        FUNCTION_TAGS[usize::from(self.is_pixel())].1 << 16 | self.token() & 0xffff
     }
 
     /// The model of the Direct3D 9 code that `profile` compiles to.
@@ -86,6 +97,11 @@ impl Model {
             (2, 1..) => Capabilities { temporaries, loop_depth, dynamic_flow, ..own.machine },
             _ => own.machine,
         }
+    }
+
+    /// How many `i#` it has, and as many `b#`, if it has any.
+    pub fn flow_constants(self) -> u16 {
+        if self.minor == Model::SOFTWARE { 2048 } else { 16 }
     }
 
     /// Whether a source can have `_abs`.

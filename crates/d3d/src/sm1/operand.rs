@@ -127,7 +127,7 @@ impl Register {
         Register { file, index }
     }
 
-    /// Whether it has one lane, and so takes neither mask nor swizzle.
+    /// Whether it is an input or output of one lane, and so takes neither mask nor swizzle.
     pub fn is_scalar(self) -> bool {
         matches!(self, Register::FOG | Register::POINT_SIZE | Register::DEPTH | Register::FACE)
     }
@@ -243,10 +243,15 @@ impl Modifier {
 /// What is added to a register's number at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Relative {
-    /// A lane of `a0`.
-    Address(u8),
+    /// `a0`. The first lane of the swizzle counts, and a valid program has it in all four.
+    Address(Swizzle),
     /// `aL`.
     Loop,
+}
+
+impl Relative {
+    /// `a0.x`, the only index of `vs_1_1`.
+    pub const X: Relative = Relative::Address(Swizzle::replicate(0));
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -25,6 +25,14 @@ fn each_rule_refuses_its_example() {
 }
 
 #[test]
+fn a_model_has_words_only_for_its_own_registers_and_modifiers() {
+    for (expected, text) in rows(include_str!("../../tests/sm1/vocabulary.tsv")) {
+        let found = assembled(text).map_or_else(|error| error.code.to_string(), |_| "ok".into());
+        assert_eq!(found, expected, "{text}");
+    }
+}
+
+#[test]
 fn text_and_tokens_agree() {
     for (text, words) in rows(include_str!("../../tests/sm1/tokens.tsv")) {
         let words = words.split(' ').map(|word| u32::from_str_radix(word, 16).unwrap());

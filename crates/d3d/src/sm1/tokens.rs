@@ -38,6 +38,9 @@ const END: u32 = 0xffff;
 const SECOND_CONSTANT_FILE: u32 = 11;
 const BANK_BITS: u32 = 11;
 
+/// The size of the input is no measure of a program: D3DX does not know it, and says 64 MB.
+const MOST_RESERVED: usize = 1024;
+
 impl Comment {
     /// The most that one comment holds.
     pub const MAX_BYTES: usize = 4 * COMMENT_LENGTH.max() as usize;
@@ -60,9 +63,14 @@ impl Program {
         let model = Model::from_token(reader.u32()?).ok_or_else(|| {
             Diagnostic::malformed(start, "not the version of a Direct3D 9 shader")
         })?;
+        Program::read_code(reader, model)
+    }
+
+    /// What follows the version token.
+    pub(super) fn read_code(reader: Reader<'_>, model: Model) -> Result<Program, Diagnostic> {
         let mut decoder = Decoder { reader, model };
         let mut program = Program::new(model);
-        program.instructions.reserve(reader.remaining() / 16);
+        program.instructions.reserve((reader.remaining() / 16).min(MOST_RESERVED));
         loop {
             let token = decoder.reader.u32()?;
             match CODE.get(token) {
@@ -91,6 +99,27 @@ impl Program {
         comments.for_each(|comment| encoder.comment(comment));
         encoder.word(END);
         encoder.bytes
+    }
+}
+
+/// How many tokens a program has, where nothing else tells. None is read past its end, or past an unknown opcode.
+pub fn token_count(token: impl Fn(usize) -> u32) -> usize {
+    let Some(model) = Model::from_token(token(0)) else { return 1 };
+    let mut count = 1;
+    loop {
+        let next = token(count);
+        count += 1;
+        match CODE.get(next) {
+            _ if next & OPERAND != 0 => {}
+            END => return count,
+            COMMENT => count += COMMENT_LENGTH.get(next) as usize,
+            code => match Opcode::from_code(code as u16, CONTROL.get(next) as u8, model) {
+                // Only literals, after their destination, are not marked as operands.
+                Some(opcode) if literal_words(opcode) > 0 => count += 1 + literal_words(opcode),
+                Some(_) => {}
+                None => return count,
+            },
+        }
     }
 }
 
@@ -175,11 +204,11 @@ impl Decoder<'_> {
             return Ok(None);
         }
         if self.model.major == 1 {
-            return Ok(Some(Relative::Address(0)));
+            return Ok(Some(Relative::X));
         }
         match self.register()? {
             (token, Register::ADDRESS) => {
-                Ok(Some(Relative::Address(Swizzle(SWIZZLE.get(token) as u8).lane(0))))
+                Ok(Some(Relative::Address(Swizzle(SWIZZLE.get(token) as u8))))
             }
             (_, Register::LOOP) => Ok(Some(Relative::Loop)),
             _ => Err(Diagnostic::malformed(
@@ -288,7 +317,7 @@ impl Encoder {
             FILE_LOW.put(code) | FILE_HIGH.put(code >> 3) | NUMBER.put(register.index.into());
         self.word(OPERAND | name | RELATIVE.put(relative.is_some().into()) | fields);
         let (index, swizzle) = match relative {
-            Some(Relative::Address(lane)) => (Register::ADDRESS, Swizzle::replicate(lane)),
+            Some(Relative::Address(swizzle)) => (Register::ADDRESS, swizzle),
             Some(Relative::Loop) => (Register::LOOP, Swizzle::IDENTITY),
             None => return,
         };

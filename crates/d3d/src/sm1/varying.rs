@@ -47,6 +47,8 @@ pub struct VaryingRow {
 impl VaryingRow {
     pub const COUNT: usize = 18;
     pub const DEPTH: usize = 4;
+    /// `oD0`. Where a vertex shader does not write it, it is 1; every other output is 0.
+    pub const DIFFUSE: usize = FIRST_COLOUR;
 
     pub fn of(register: Register, model: Model) -> Option<VaryingRow> {
         use RegisterFile as File;

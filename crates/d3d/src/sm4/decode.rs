@@ -15,8 +15,9 @@ impl Program {
         let mut header = chunk.reader();
         let [token, length] = header.words()?;
         let start = chunk.reader();
-        let Some(&stage) = token::STAGES.get(version::STAGE.get(token) as usize) else {
-            return Err(start.error(format!("unknown program type {}", version::STAGE.get(token))));
+        let number = version::STAGE.get(token);
+        let Some(&(stage, _)) = token::STAGES.iter().find(|row| row.1 == number) else {
+            return Err(start.error(format!("unknown program type {number}")));
         };
         let (major, minor) = (version::MAJOR.get(token), version::MINOR.get(token));
         if !matches!((major, minor), (4 | 5, 0 | 1)) {

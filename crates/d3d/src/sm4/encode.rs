@@ -21,9 +21,9 @@ impl Program {
         let mut encoder =
             Encoder { program: self, words: Vec::with_capacity(self.statements().len() * 8 + 2) };
         let Version(major, minor) = self.version;
-        let stage = token::STAGES.iter().position(|&stage| stage == self.stage).unwrap_or(0);
+        let stage = token::STAGES.iter().find(|row| row.0 == self.stage).map_or(0, |row| row.1);
         let model = version::MAJOR.put(major.into()) | version::MINOR.put(minor.into());
-        encoder.extend(&[version::STAGE.put(stage as u32) | model, 0]);
+        encoder.extend(&[version::STAGE.put(stage) | model, 0]);
         for statement in self.statements() {
             encoder.statement(statement);
         }

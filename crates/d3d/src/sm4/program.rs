@@ -124,6 +124,11 @@ impl Program {
             .map_or(DiagnosticPlace::Whole, |&at| DiagnosticPlace::Offset(at as usize))
     }
 
+    /// The bytes of the file that a statement of a decoded program takes.
+    pub fn bytes_of(&self, statement: usize) -> std::ops::Range<u32> {
+        self.offsets[statement]..self.offsets[statement + 1]
+    }
+
     /// Whether resources are declared as ranges in spaces.
     pub fn has_ranges(&self) -> bool {
         self.version >= Version(5, 1)

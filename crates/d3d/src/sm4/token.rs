@@ -4,9 +4,16 @@ use ferrofx_base::Stage;
 
 use crate::bytes::Field;
 
-/// The stages, in the order of their numbers in the version token.
-pub(super) const STAGES: [Stage; 6] =
-    [Stage::Pixel, Stage::Vertex, Stage::Geometry, Stage::Hull, Stage::Domain, Stage::Compute];
+/// Each stage's number in the version token.
+pub(super) const STAGES: [(Stage, u32); 7] = [
+    (Stage::Pixel, 0),
+    (Stage::Vertex, 1),
+    (Stage::Geometry, 2),
+    (Stage::Hull, 3),
+    (Stage::Domain, 4),
+    (Stage::Compute, 5),
+    (Stage::Library, 0xfff0),
+];
 
 /// In any token: another token extends this one.
 pub(super) const EXTENDED: Field = Field::new(31, 31);

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::control::Label;
+use super::debug::DebugMark;
 use super::frames::{Flow, Frame};
 use super::vars::Mark;
 use super::{Builder, Tally};
@@ -20,6 +21,7 @@ pub struct Checkpoint {
     floor: usize,
     frames: Vec<Frame>,
     flagged: SmallVec<[Label; 4]>,
+    debug: Option<DebugMark>,
 }
 
 impl Builder {
@@ -37,6 +39,7 @@ impl Builder {
             floor,
             frames: self.control.frames.clone(),
             flagged: self.control.flagged.clone(),
+            debug: self.debug.as_ref().map(|debug| debug.mark()),
         }
     }
 
@@ -55,6 +58,9 @@ impl Builder {
         self.vars.undo(checkpoint.vars);
         self.vars.states.truncate(checkpoint.vars.first_inner.0 as usize);
         self.tally = checkpoint.tally;
+        if let Some((debug, mark)) = self.debug.as_mut().zip(checkpoint.debug) {
+            debug.roll_back(mark, checkpoint.insts);
+        }
         let control = &mut self.control;
         control.discards.truncate(checkpoint.discards);
         control.constructs.truncate(checkpoint.constructs);

@@ -88,7 +88,7 @@ impl Builder {
     /// The value of `condition`, if a branch around this place has tested it. Only a rebuild asks, as FXC checks the
     /// barriers of an arm that this rules out.
     pub(super) fn known_answer(&self, condition: Operand) -> Option<bool> {
-        if self.settings.flatten != Flatten::Small {
+        if !matches!(self.settings.flatten, Flatten::Small | Flatten::Needed) {
             return None;
         }
         let without_not = |lane: Operand| match self.body[lane].op {
@@ -279,7 +279,11 @@ impl Builder {
 
     fn end_arm(&mut self) {
         let (vars, opener) = (self.top().vars, self.top().opener);
-        self.vars.undo(vars);
+        if self.is_debugging() {
+            self.undo_watched(vars)
+        } else {
+            self.vars.undo(vars)
+        }
         self.numbers.hide_from(opener);
     }
 
@@ -316,6 +320,7 @@ impl Builder {
                 (Flatten::Never, _) | (_, Hint::Keep) => false,
                 (Flatten::Unmarked, _) | (_, Hint::Flatten) => true,
                 _ if self.control.frames.len() >= DEEP_BRANCH => true,
+                (Flatten::Needed, _) => is_small && has_gradient,
                 (Flatten::Computed, _) => is_small && !self.tests_uniform(frame),
                 (Flatten::Small, _) => is_small || self.is_small_and_divergent(frame),
             }

@@ -11,6 +11,7 @@
 mod checkpoint;
 mod constants;
 mod control;
+mod debug;
 mod exits;
 mod fold;
 mod frames;
@@ -23,6 +24,7 @@ mod vars;
 
 pub use checkpoint::Checkpoint;
 pub use control::Label;
+pub use debug::DebugReplay;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, IdVec, Name, Profile, Span, limits};
 pub use rebuild::{Rewrite, Unchanged, rebuild};
 pub use vars::Var;
@@ -45,6 +47,8 @@ pub enum Folds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flatten {
     Never,
+    /// Those marked `[flatten]`, and those of pure arithmetic that hold a derivative.
+    Needed,
     /// Those marked `[flatten]`, and those of pure arithmetic that are small or hold a derivative.
     Small,
     /// As `Small`, but not those that test a uniform against zero, which Direct3D 9 may want in a `b#`.
@@ -86,6 +90,8 @@ impl Settings {
             Flatten::Computed
         } else if is_legacy || flags.contains(CompileFlags::AVOID_FLOW_CONTROL) {
             Flatten::Unmarked
+        } else if is_steppable(profile, flags) {
+            Flatten::Needed
         } else {
             Flatten::Small
         };
@@ -105,6 +111,13 @@ impl Settings {
             inverts_comparisons: !profile.has(Features::DXIL),
         }
     }
+}
+
+/// Whether the code is to follow the source statement by statement. Direct3D 9's profiles have no room for that.
+pub fn is_steppable(profile: Profile, flags: CompileFlags) -> bool {
+    flags.contains(CompileFlags::SKIP_OPTIMIZATION)
+        && !profile.has(Features::REGISTER_SETS)
+        && !profile.has(Features::LEVEL_9_CODE)
 }
 
 /// Running counts of what has been emitted. Their growth over a branch says whether to flatten it.
@@ -133,6 +146,7 @@ pub struct Builder {
     vars: vars::Vars,
     control: control::Control,
     failure: Option<Diagnostic>,
+    debug: Option<Box<debug::Recorder>>,
 }
 
 impl Builder {
@@ -153,6 +167,7 @@ impl Builder {
             vars: vars::Vars::default(),
             control: control::Control::default(),
             failure: None,
+            debug: None,
         };
         for kind in Kind::SCALARS {
             builder.push(Inst::new(Op::Undefined, Ty::new(kind, 1)));
@@ -161,7 +176,8 @@ impl Builder {
     }
 
     /// The body, which still holds dead code. Every construct must have ended.
-    pub fn finish(self) -> Result<Body, Diagnostic> {
+    pub fn finish(mut self) -> Result<Body, Diagnostic> {
+        self.body.debug = self.debug.map(|debug| debug.finish(&self.body));
         self.failure.map_or(Ok(self.body), Err)
     }
 
@@ -272,6 +288,9 @@ impl Builder {
     fn push(&mut self, inst: Inst) -> Value {
         if self.body.insts.len() >= limits::INSTRUCTIONS {
             return self.overflow();
+        }
+        if let Some(debug) = &mut self.debug {
+            debug.locate_next();
         }
         self.body.positions.push(self.position);
         self.body.insts.push(inst)

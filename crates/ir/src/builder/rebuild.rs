@@ -16,7 +16,7 @@
 use ferrofx_base::{Diagnostic, IdVec};
 use smallvec::SmallVec;
 
-use super::{Builder, Label, Settings, Var};
+use super::{Builder, DebugReplay, Label, Settings, Var};
 use crate::body::PREAMBLE;
 use crate::{Body, Flags, Inst, Kind, Mask, Op, Operand, Traits, Ty, Value};
 
@@ -63,14 +63,21 @@ pub fn rebuild(
     body.has_neighbours = old.has_neighbours;
     (body.deferred_errors, body.strings) = (old.deferred_errors.clone(), old.strings.clone());
     let new = vec![Operand::undefined(Ty::new(Kind::Int, 4)); old.insts.len()].into();
+    let mut debug = DebugReplay::new(old, &mut builder);
     let mut replay = Replay { old, builder, rewrite, new, open: Vec::new(), survey: survey(old) };
     for value in old.insts.ids().filter(|&value| !old.live[value].is_empty()) {
+        if let Some(debug) = &mut debug {
+            replay.notes(debug, value);
+        }
         replay.builder.position = old.positions[value];
         if old[value].op.is(Traits::CONTROL) {
             replay.control(value);
         } else {
             replay.value(value);
         }
+    }
+    if let Some(debug) = &mut debug {
+        replay.notes(debug, old.insts.next_id());
     }
     replay.builder.finish()
 }
@@ -118,6 +125,14 @@ impl<R: Rewrite> Replay<'_, R> {
     #[inline]
     fn map(&self, operand: Operand) -> Operand {
         if operand.is_none() { operand } else { self.new[operand.value()].through(operand) }
+    }
+
+    #[cold]
+    fn notes(&mut self, debug: &mut DebugReplay<'_>, next: Value) {
+        debug.advance(&mut self.builder, next, |lane| {
+            let is_live = self.old.live[lane.value()].has(lane.source(0));
+            is_live.then(|| self.new[lane.value()].through(lane))
+        });
     }
 
     fn value(&mut self, value: Value) {

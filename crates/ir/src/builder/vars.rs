@@ -188,6 +188,9 @@ impl Builder {
             let lanes = self.vars.write(var);
             for (at, place) in places.into_iter().enumerate() {
                 lanes[place] = self.body.origin(operand, at);
+                if let Some(debug) = &mut self.debug {
+                    debug.changed(&self.body, var, place, lanes[place]);
+                }
             }
         }
     }

@@ -1,11 +1,16 @@
 //! Dynamic class linkage: interfaces whose class the application chooses when it binds the shader.
 //!
 //! A call through one is a `Switch` on [`crate::Op::ClassOf`], with each class's method inlined in its arm.
+//!
+//! Only Direct3D 11 has such slots. For the other targets, the shader reads them from a constant buffer, the *slot
+//! buffer*, which has one register for each: the class's number, and the instance's address, first texture and first
+//! sampler. An address counts registers through all the constant buffers.
 
-use ferrofx_base::{Name, Span};
+use ferrofx_base::{Name, Span, Stage};
 
+use crate::layout::REGISTER_BYTES;
 use crate::types::{StructId, TypeId};
-use crate::{RegisterClass, Resource, ResourceId, Usage};
+use crate::{ConstantBuffer, RegisterClass, Resource, ResourceId, ResourceKind, Usage};
 
 /// Empty unless some call goes through an interface.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +48,29 @@ pub struct ClassInstance {
     pub resources: Vec<ResourceId>,
 }
 
+impl Resource {
+    pub fn slot_buffer(stage: Stage, slots: u32) -> Resource {
+        let buffer = ConstantBuffer { bytes: slots.max(1) * REGISTER_BYTES, ..Default::default() };
+        let name = Name::from(format!("{stage:?}Interfaces"));
+        let mut resource = Resource::new(name, Span::NONE, ResourceKind::ConstantBuffer(buffer));
+        (resource.slot, resource.reserved) = (Some(Linkage::REGISTER), Some(Linkage::REGISTER));
+        resource.owner.order = u32::MAX;
+        resource
+    }
+
+    pub fn is_slot_buffer(&self) -> bool {
+        self.owner.order == u32::MAX && self.reserved == Some(Linkage::REGISTER)
+    }
+}
+
 impl Linkage {
+    /// How many slots Direct3D has.
+    pub const SLOTS: u32 = 253;
+    /// The slot buffer's register, which is the first that Direct3D 11 does not have.
+    pub const REGISTER: u32 = 14;
+    /// The addresses in one constant buffer.
+    pub const BUFFER_ADDRESSES: u32 = 4096;
+
     /// The first slot and the number of each variable in use, by slot.
     pub fn bound(&self) -> Vec<(u32, usize)> {
         let numbered = self.variables.iter().zip(0..);

@@ -52,11 +52,20 @@ pub struct Interface {
     pub spec_constants: Vec<SpecConstant>,
     /// Set in a function of a DXIL library.
     pub links: Option<Box<crate::Links>>,
+    /// In a function of a `lib_4_0` to `lib_5_0` library, its result and then its parameters.
+    pub function: Vec<FunctionParameter>,
     /// The text of a `RootSignature` attribute.
     pub root_signature: Option<(String, Span)>,
+    /// Present if debug information is to be written.
+    pub sources: Option<std::sync::Arc<crate::debug::Sources>>,
 }
 
 impl Interface {
+    /// Whether its inputs and outputs are parameters, which mean nothing to the stage of its profile.
+    pub fn is_function(&self) -> bool {
+        !self.function.is_empty()
+    }
+
     pub fn signature(&self, side: Side) -> &[Element] {
         match side {
             Side::Input => &self.inputs,

@@ -60,6 +60,11 @@ impl Resource {
         }
     }
 
+    /// Whether it is `$Globals` or `$Params`, and no `cbuffer` that a source for DXC has named so.
+    pub fn is_implicit(&self) -> bool {
+        self.span == Span::NONE && self.name.starts_with('$')
+    }
+
     pub fn vulkan_place(&self) -> crate::VulkanPlace {
         self.vulkan.as_ref().map(|vulkan| vulkan.place).unwrap_or_default()
     }

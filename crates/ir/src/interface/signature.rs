@@ -66,6 +66,21 @@ pub struct Element {
     pub vulkan: crate::VulkanElement,
 }
 
+/// A parameter or the result of a library's function. Each of its vectors is an element with a register of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FunctionParameter {
+    /// The result has the function's.
+    pub name: Name,
+    /// As written, with its index.
+    pub semantic: Option<Name>,
+    /// A scalar, vector or matrix, or `void`.
+    pub ty: crate::types::TypeId,
+    /// If the source has a word for it.
+    pub interpolation: Option<Interpolation>,
+    pub first_input: Option<u32>,
+    pub first_output: Option<u32>,
+}
+
 /// One scalar, vector or matrix of an entry point's parameters, in all the elements of the arrays round it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SignatureMember {

@@ -76,6 +76,18 @@ pub trait World {
 pub struct Outcome {
     /// Undefined values are left out.
     pub written: BTreeMap<Word, u32>,
+    /// The first thing that the run did to which DXIL gives no one result.
+    pub hazard: Option<Hazard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hazard {
+    /// Of integers. The result depends on the width, which minimum precision leaves open.
+    DivisionByZero,
+    /// Of a local array or a table.
+    IndexOutOfRange,
+    /// A NaN that became an integer or decided a comparison. Fast arithmetic may assume that there is none.
+    Nan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

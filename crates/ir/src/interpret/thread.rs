@@ -1,8 +1,8 @@
 //! One thread's control flow and arithmetic.
 
-use super::Halt;
 use super::memory::{Invocation, LaneBits, Memory};
 use super::wave::{self, Active, WAVE_SIZE};
+use super::{Halt, Hazard};
 use crate::{Body, Derivative, Kind, Op, Operand, Traits, Value, eval};
 
 #[derive(Clone)]
@@ -186,11 +186,34 @@ impl<'a> Thread<'a> {
         kinds.chain([self.body[value].ty.kind()]).any(|kind| Kind::MODERN.contains(&kind))
     }
 
+    fn hazard(&self, value: Value, args: &[LaneBits]) -> Option<Hazard> {
+        let (body, inst) = (self.body, &self.body[value]);
+        let is_past = |length: usize| args[0][0].is_some_and(|index| index >= length as u64);
+        match inst.op {
+            Op::SDiv | Op::SRem | Op::UDiv | Op::URem => {
+                args[1].contains(&Some(0)).then_some(Hazard::DivisionByZero)
+            }
+            Op::LoadLocal | Op::StoreLocal => {
+                is_past(self.locals[inst.imm as usize].len()).then_some(Hazard::IndexOutOfRange)
+            }
+            Op::LoadTable => {
+                is_past(body.tables[inst.table()].rows.len()).then_some(Hazard::IndexOutOfRange)
+            }
+            Op::FToS | Op::FToU | Op::FLt | Op::FGe => {
+                let kind = body.kind_of(inst.arg(0));
+                let mut operands = args[..2].as_flattened().iter().flatten();
+                operands.any(|&bits| eval::to_number(kind, bits).is_nan()).then_some(Hazard::Nan)
+            }
+            _ => None,
+        }
+    }
+
     fn compute(&mut self, value: Value, memory: &mut Memory) -> Result<LaneBits, Halt> {
         let (body, inst) = (self.body, &self.body[value]);
         let mut args = [[None; 4]; 8];
         args.iter_mut().zip(body.args(value)).for_each(|(lanes, &arg)| *lanes = self.read(arg));
         let index = args[0][0].map(|index| index as usize);
+        memory.outcome.hazard = memory.outcome.hazard.or_else(|| self.hazard(value, &args));
         Ok(match inst.op {
             Op::Compose => std::array::from_fn(|at| args[at][0]),
             Op::Select => std::array::from_fn(|at| args[if args[0][at]? != 0 { 1 } else { 2 }][at]),

@@ -9,14 +9,19 @@ use crate::coded::coded;
 use crate::sm4::{Register, ReturnType};
 
 /// The program type in the version word.
-const STAGES: [(Stage, u16); 6] = [
+const STAGES: [(Stage, u16); 7] = [
     (Stage::Pixel, 0xffff),
     (Stage::Vertex, 0xfffe),
     (Stage::Geometry, 0x4753),
     (Stage::Hull, 0x4853),
     (Stage::Domain, 0x4453),
     (Stage::Compute, 0x4353),
+    (Stage::Library, 0x4c46),
 ];
+
+/// What starts the second header.
+const MAGIC_5_0: u32 = u32::from_le_bytes(*b"RD11");
+const MAGIC_5_1: u32 = 0x2544_1313;
 
 /// The size of each kind of record, in words.
 #[derive(Clone, Copy)]

@@ -26,7 +26,9 @@ impl Rdef {
             return Err(header.error(format!("unknown program type {stage:#x}")));
         };
         let mut rdef = Rdef::new(stage, version, header.u32()?, header.name()?);
-        let layout = Layout::of(version);
+        // Libraries, and what Microsoft's linker makes, have the layout of model 5 for model 4 too.
+        let is_extended = { header }.u32().is_ok_and(|word| word == MAGIC_5_0);
+        let layout = Layout::of(if is_extended { version.max(Version(5, 0)) } else { version });
         if layout.extended {
             rdef.interface_slots = header.words::<8>()?[7];
         }

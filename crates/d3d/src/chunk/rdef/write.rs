@@ -1,18 +1,17 @@
 //! Lays an `RDEF` chunk out in FXC's order, with its sharing of strings, tables and defaults.
 
-use ferrofx_base::Version;
+use ferrofx_base::{Stage, Version};
 use smallvec::SmallVec;
 
-use super::{Binding, Class, Layout, Rdef, STAGES, TypeIndex, Variable};
+use super::{Binding, Class, Layout, MAGIC_5_0, MAGIC_5_1, Rdef, STAGES, TypeIndex, Variable};
 use crate::bytes::{Writer, halves};
-
-const MAGIC_5_0: u32 = u32::from_le_bytes(*b"RD11");
-const MAGIC_5_1: u32 = 0x2544_1313;
 
 impl Rdef {
     /// Appends the chunk's data.
     pub fn write(&self, out: &mut Vec<u8>) {
-        let (layout, type_offsets) = (Layout::of(self.version), vec![0; self.types.len()]);
+        // A library has the layout of model 5 for model 4 too, and Microsoft's linker needs that.
+        let version = if self.stage == Stage::Library { Version(5, 0) } else { self.version };
+        let (layout, type_offsets) = (Layout::of(version), vec![0; self.types.len()]);
         RdefWriter { rdef: self, out: Writer::new(out), layout, type_offsets }.write();
     }
 }
@@ -45,7 +44,7 @@ impl<'a> RdefWriter<'a> {
 
     fn extended_header(&mut self) {
         let Layout { binding, variable, ty, .. } = self.layout;
-        self.out.words(&[if self.rdef.version == Version(5, 0) { MAGIC_5_0 } else { MAGIC_5_1 }]);
+        self.out.words(&[if self.rdef.version <= Version(5, 0) { MAGIC_5_0 } else { MAGIC_5_1 }]);
         let sizes = [15, Layout::BUFFER, binding, variable, ty, Layout::MEMBER];
         self.out.words(&sizes.map(|words| words as u32 * 4));
         self.out.words(&[self.rdef.interface_slots]);

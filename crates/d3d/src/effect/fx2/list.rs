@@ -12,11 +12,11 @@ use crate::{Coded, Result, listing};
 
 struct Lister<'a> {
     out: Text,
-    options: &'a listing::Options,
+    options: &'a listing::Request,
 }
 
 impl Effect {
-    pub fn listing(&self, options: &listing::Options) -> Result<String> {
+    pub fn listing(&self, options: &listing::Request) -> Result<String> {
         let mut lister = Lister { out: Text::default(), options };
         lister.out.add("//\n// FX Version: fx_2_0\n//\n");
         for parameter in &self.parameters {

@@ -12,11 +12,11 @@ const COMMENT_COLUMN: usize = 40;
 struct Lister<'a> {
     out: Text,
     version: Version,
-    options: &'a listing::Options,
+    options: &'a listing::Request,
 }
 
 impl Effect {
-    pub fn listing(&self, options: &listing::Options) -> Result<String> {
+    pub fn listing(&self, options: &listing::Request) -> Result<String> {
         let mut lister = Lister { out: Text::default(), version: self.version, options };
         lister.out.add(format!("//\n// FX Version: {}\n", self.version.name()));
         if self.version != Version::Fx5_0 {

@@ -8,23 +8,31 @@ use std::fmt::{self, Write};
 
 use ferrofx_bitcode::{Body, InstId};
 
-use super::{Options, Text, too_long};
+use super::{Options, Text, printable, too_long, unreadable_debug_information};
 use crate::chunk::{Features, Signature};
-use crate::dxil::CompiledModule;
-use crate::{Container, Result, Tag};
+use crate::dxil::{CompiledModule, read_debug_module};
+use crate::{Container, Result, Tag, debug};
 
 /// The hash follows a word of flags.
 const HASH_AT: u32 = 4;
-/// The name follows a word with its flags and length.
-const DEBUG_NAME_AT: u32 = 4;
 
-pub(super) fn list(container: &Container<'_>, options: &Options) -> Result<String> {
+pub(super) fn list(
+    container: &Container<'_>,
+    options: &Options,
+    shows_source: bool,
+) -> Result<String> {
     let (compiled, mut out) = (CompiledModule::read(container)?, Text::default());
     if !options.code_only {
         parts(&mut out, container)?;
         describe(&mut out, &compiled, container.find(&[Tag::PSV0]).is_some()).map_err(too_long)?;
     }
-    let module = &compiled.module;
+    let with_lines = container.find(&[Tag::ILDB]).filter(|_| shows_source).and_then(|part| {
+        let module = read_debug_module(part);
+        module
+            .inspect_err(|it| out.0 += &unreadable_debug_information(it).replacen("//", ";", 1))
+            .ok()
+    });
+    let module = with_lines.as_ref().unwrap_or(&compiled.module);
     let comment = |body: &Body, id: InstId, out: &mut String| {
         _ = calls::comment(out, module, body, &body[id])
     };
@@ -48,7 +56,7 @@ fn parts(out: &mut Text, container: &Container<'_>) -> Result<()> {
         }
     }
     if let Some(part) = container.find(&[Tag::ILDN]) {
-        writeln!(out, "; shader debug name: {}", part.reader().name_at(DEBUG_NAME_AT)?)
+        writeln!(out, "; shader debug name: {}", printable(debug::name::read(part)?))
             .map_err(too_long)?;
     }
     if let Some(part) = container.find(&[Tag::HASH]) {

@@ -79,6 +79,10 @@ impl<'a> Data<'a> {
                 "texture reads depend on each other {order} deep; the limit is {limit}"
             );
         }
+        if line.opcode == Opcode::Phase {
+            // Alpha does not survive it.
+            self.known[RegisterFile::Temporary as usize].iter_mut().for_each(|it| *it &= 0b0111);
+        }
         let Some(destination) = line.destination else { return Ok(()) };
         let (register, mask) = (destination.register, destination.mask.0);
         let known = self.lanes(register);

@@ -39,7 +39,6 @@ pub fn validate(program: &Program, capabilities: &Capabilities) -> Result<(), Di
 /// Checks only that `program` is short enough.
 pub fn validate_slots(program: &Program, capabilities: &Capabilities) -> Result<(), Diagnostic> {
     let (slots, model) = (program.slots(), program.model);
-    let is_ps_1 = model.is_pixel() && model.major == 1;
     let total_code = match model.major {
         _ if model.is_pixel() => Code::PixelSlots,
         1 => Code::Vertex1Slots,
@@ -48,7 +47,7 @@ pub fn validate_slots(program: &Program, capabilities: &Capabilities) -> Result<
     [
         (Code::TextureSlots, "texture ", slots.texture, capabilities.texture_slots),
         (
-            if is_ps_1 { Code::PhaseArithmeticSlots } else { Code::ArithmeticSlots },
+            if model.is_ps_1() { Code::PhaseArithmeticSlots } else { Code::ArithmeticSlots },
             "arithmetic ",
             slots.arithmetic,
             capabilities.arithmetic_slots,
@@ -90,7 +89,7 @@ struct Machine<'a> {
 
 impl Machine<'_> {
     fn is_ps_1(self) -> bool {
-        self.model.is_pixel() && self.model.major == 1
+        self.model.is_ps_1()
     }
 
     fn is_ps_2(self) -> bool {

@@ -39,7 +39,7 @@ fn register_count(Machine { model, capabilities }: Machine, file: RegisterFile) 
         (Temporary, ..) => capabilities.temporaries,
         (Constant, ..) => capabilities.constants,
         (Sampler, ..) => capabilities.samplers,
-        (Integer | Boolean, ..) if has_flow => 16,
+        (Integer | Boolean, ..) if has_flow => model.flow_constants(),
         (Label, ..) if has_flow => 2048,
         (Loop, ..) => Opcode::Loop.is_in(model).into(),
         (Predicate, ..) => Opcode::SetP.is_in(model).into(),
@@ -65,7 +65,8 @@ fn exists(machine: Machine, register: Register, relative: Option<Relative>) -> V
     );
     let Some(relative) = relative else { return Ok(()) };
     let indexable = match (register.file, relative) {
-        (RegisterFile::Constant, Relative::Address(0)) => !model.is_pixel(),
+        (RegisterFile::Constant, Relative::X) => !model.is_pixel(),
+        (_, Relative::Address(swizzle)) if !swizzle.is_replicate() => false,
         (RegisterFile::Constant, _) => !model.is_pixel() && model.major > 1,
         (RegisterFile::Input | RegisterFile::Output, Relative::Loop) => model.major == 3,
         _ => false,

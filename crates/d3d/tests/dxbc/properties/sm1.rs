@@ -14,8 +14,8 @@ fn register(dice: &mut Dice) -> Register {
 
 fn relative(dice: &mut Dice, model: Model) -> Option<Relative> {
     dice.maybe(|dice| match dice.below(5) {
-        _ if model.major == 1 => Relative::Address(0),
-        lane @ 0..4 if !model.is_pixel() => Relative::Address(lane as u8),
+        _ if model.major == 1 => Relative::X,
+        lane @ 0..4 if !model.is_pixel() => Relative::Address(Swizzle::replicate(lane as u8)),
         _ => Relative::Loop,
     })
 }

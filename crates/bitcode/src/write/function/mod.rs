@@ -3,14 +3,16 @@
 //! An operand is stored as its distance back from the instruction. Where the reader cannot know the
 //! type of one that is defined later, the type follows it.
 
+mod debug;
+
 use ferrofx_base::IdVec;
 
 use super::abbreviations::Shared;
-use super::numbering::Numbering;
+use super::numbering::{Numbering, is_location};
 use super::stream::Stream;
 use crate::codes::{self, block, inst, metadata};
 use crate::{BinaryOp, BlockId, Body, CallFlags, FunctionId, Inst, InstId, Module, Op, OpFlags};
-use crate::{TypeId, Value, ValueKind};
+use crate::{ConstId, MetaKind, TypeId, Value, ValueKind};
 
 const NOT_LAID_OUT: u32 = u32::MAX;
 
@@ -22,7 +24,9 @@ pub(super) fn write(
     function: FunctionId,
     body: &Body,
 ) {
-    let first_result = numbering.first_local + module.parameters(function).len() as u32;
+    let constants = local_constants(numbering, body);
+    let first_constant = numbering.first_local + module.parameters(function).len() as u32;
+    let first_result = first_constant + constants.len() as u32;
     let mut results: IdVec<InstId, u32> = vec![NOT_LAID_OUT; body.insts.len()].into();
     let with_results = body.laid_out().filter(|&id| body[id].ty != TypeId::VOID);
     with_results.zip(first_result..).for_each(|(id, number)| results[id] = number);
@@ -31,6 +35,7 @@ pub(super) fn write(
 
     stream.enter(block::FUNCTION, 4);
     stream.record(inst::BLOCK_COUNT, &[body.layout.len() as u64]);
+    super::tables::write_constants(stream, module, numbering, shared, &constants);
     let record = Vec::with_capacity(32);
     let mut writer = Writer {
         stream,
@@ -38,18 +43,41 @@ pub(super) fn write(
         numbering,
         shared,
         body,
+        constants,
+        first_constant,
         results,
         blocks,
         next: first_result,
         record,
     };
-    for &block in &body.layout {
-        debug_assert!(body.terminator(block).is_some(), "{block:?} has no terminator");
-        body[block].insts.iter().for_each(|&id| writer.instruction(function, body[id]));
+    debug_assert!(body.layout.iter().all(|&block| body.terminator(block).is_some()));
+    if body.debug_calls.is_empty()
+        && !body.attachments.iter().any(|it| it.kind == MetaKind::LOCATION)
+    {
+        for &block in &body.layout {
+            body[block].insts.iter().for_each(|&id| writer.instruction(function, body[id]));
+        }
+    } else {
+        writer.instructions_with_debug(function);
     }
     writer.symbols();
     writer.attachments();
     stream.exit();
+}
+
+/// In order, and each once.
+fn local_constants(numbering: &Numbering, body: &Body) -> Vec<ConstId> {
+    let mut constants = Vec::new();
+    if numbering.has_local_constants {
+        for id in body.laid_out() {
+            body.for_each_operand(body[id].op, |value| {
+                constants.extend(value.as_const().filter(|&id| numbering.is_local(id)));
+            });
+        }
+        constants.sort_unstable();
+        constants.dedup();
+    }
+    constants
 }
 
 struct Writer<'a> {
@@ -58,6 +86,8 @@ struct Writer<'a> {
     numbering: &'a Numbering,
     shared: &'a Shared,
     body: &'a Body,
+    constants: Vec<ConstId>,
+    first_constant: u32,
     results: IdVec<InstId, u32>,
     blocks: IdVec<BlockId, u32>,
     /// The number of the next result.
@@ -77,6 +107,9 @@ impl Writer<'_> {
                 self.results[id]
             }
             ValueKind::Argument(index) => self.numbering.first_local + index,
+            ValueKind::Const(id) if self.numbering.is_local(id) => {
+                self.first_constant + self.constants.partition_point(|&other| other < id) as u32
+            }
             _ => self.numbering.value(value),
         }
     }
@@ -333,22 +366,33 @@ impl Writer<'_> {
     }
 
     fn attachments(&mut self) {
-        let body = self.body;
-        if body.attachments.is_empty() {
+        let (body, mut attachments) = (self.body, Vec::new());
+        if body.attachments.is_empty() && body.debug_calls.is_empty() {
             return;
         }
         let mut positions: IdVec<InstId, u32> = vec![NOT_LAID_OUT; body.insts.len()].into();
-        body.laid_out().zip(0..).for_each(|(id, position)| positions[id] = position);
-        let mut attachments = body.attachments.clone();
-        attachments.retain(|attachment| positions[attachment.inst] != NOT_LAID_OUT);
-        attachments.sort_by_key(|attachment| (positions[attachment.inst], attachment.kind));
-        attachments.dedup_by_key(|attachment| (attachment.inst, attachment.kind));
+        let mut next = 0;
+        for id in body.laid_out() {
+            for call in body.debug_calls_before(id) {
+                attachments.extend(call.attachment.map(|(kind, node)| (next, kind, node)));
+                next += 1;
+            }
+            (positions[id], next) = (next, next + 1);
+        }
+        let own = body.attachments.iter().filter(|it| !is_location(self.module, it.kind, it.node));
+        attachments.extend(own.map(|it| (positions[it.inst], it.kind, it.node)));
+        attachments.retain(|&(position, ..)| position != NOT_LAID_OUT);
+        attachments.sort_by_key(|&(position, kind, _)| (position, kind));
+        attachments.dedup_by_key(|&mut (position, kind, _)| (position, kind));
+        if attachments.is_empty() {
+            return;
+        }
         self.stream.enter(block::ATTACHMENTS, 3);
-        for group in attachments.chunk_by(|a, b| a.inst == b.inst) {
+        for group in attachments.chunk_by(|a, b| a.0 == b.0) {
             self.record.clear();
-            self.fields([positions[group[0].inst].into()]);
-            for attachment in group {
-                self.fields([attachment.kind.0.into(), self.numbering.metadata(attachment.node)]);
+            self.fields([group[0].0.into()]);
+            for &(_, kind, node) in group {
+                self.fields([kind.0.into(), self.numbering.metadata(node)]);
             }
             self.stream.record(metadata::ATTACHMENT, &self.record);
         }
