@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic};
+use ferrofx_base::{Code, CompileFlags, Diagnostic};
 use ferrofx_ir::analysis::{Arms, Occurrences, Spread, Uniformity};
 use ferrofx_ir::{
     BarrierFlags, Body, Builtin, Flags, Hint, Inst, Interface, Op, Operand, ResourceId, Traits, Ty,
@@ -39,26 +39,34 @@ impl Divergence {
     }
 
     /// Checks the finished body of a compute shader.
-    pub fn check_group(&mut self, body: &mut Body, interface: &Interface) -> Result<()> {
+    pub fn check_group(
+        &mut self,
+        body: &mut Body,
+        interface: &Interface,
+        flags: CompileFlags,
+    ) -> Result<()> {
         if interface.settings.thread_group == [1; 3] || is_plainly_safe(body) {
             return Ok(());
         }
         self.uniformity.update(body, interface);
-        if self.check_stores(body).is_ok() && self.divergent_barriers(body).is_empty() {
+        if self.check_stores(body, flags).is_ok() && self.divergent_barriers(body).is_empty() {
             return Ok(());
         }
         self.uniformity = Uniformity::with_ranges();
         self.uniformity.update(body, interface);
-        self.check_stores(body)?;
+        self.check_stores(body, flags)?;
         self.check_barriers(body)
     }
 
-    fn check_stores(&self, body: &Body) -> Result<()> {
+    fn check_stores(&self, body: &Body, flags: CompileFlags) -> Result<()> {
         let uniformity = &self.uniformity;
         let mut excused = None;
         for (store, inst) in body.insts.enumerate() {
             let Some(place) = stored_place(inst) else { continue };
             let is_shared = is_shared(body, inst);
+            if inst.op == Op::StoreRaw && !is_shared && flags.contains(CompileFlags::JUNE_2010) {
+                continue;
+            }
             // FXC looks at the first lane of each store, and splits a store to a structure into lanes.
             let value = match inst.arg(place) {
                 value if is_shared || inst.op == Op::StoreStructured => value,

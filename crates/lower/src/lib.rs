@@ -29,8 +29,8 @@ mod walk;
 
 pub use effect::effect;
 pub use entry::{
-    Exports, declared_resources, entry_point, first_of_library, lower, lower_library,
-    other_stages_of_library,
+    declared_resources, entry_point, exported_functions, first_of_library, global_resources, lower,
+    lower_function, lower_library, other_stages_of_library,
 };
 
 type Result<T> = std::result::Result<T, ferrofx_base::Diagnostic>;

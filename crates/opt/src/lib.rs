@@ -8,10 +8,12 @@ mod overwritten;
 mod precise;
 mod repeats;
 mod shared_memory;
+mod steppable;
 
 use ferrofx_base::{CompileFlags, Diagnostic, Diagnostics};
 use ferrofx_ir::{
-    Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, rebuild,
+    Body, Interface, Op, Origin, Resource, ResourceKind, Settings, Shader, Unchanged, is_steppable,
+    rebuild,
 };
 
 /// Optimises every body, and reports the deferred errors that survive.
@@ -22,10 +24,14 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
     // DXC's SPIR-V keeps a store that another overwrites, and with it the resources that it reads.
     let keeps_stores =
         shader.flags.contains(CompileFlags::SKIP_OPTIMIZATION) || shader.types.dxc_spirv.is_some();
+    let keeps_variables = is_steppable(shader.profile, shader.flags);
     for body in &mut shader.bodies {
         debug_verify(body);
         if has_writable {
             body.mark_polled();
+        }
+        if keeps_variables {
+            steppable::keep_variables(body);
         }
         // Bytecode has been through a compiler already, and only loses its dead code.
         if shader.origin != Origin::Hlsl {
@@ -35,6 +41,11 @@ pub fn run(shader: &mut Shader, diagnostics: &mut Diagnostics) {
         }
         if shader.origin == Origin::Hlsl && has_writable {
             drop_needless_stores(body, &shader.interface, keeps_stores);
+        }
+        // What the kept values read may have lost its other uses since.
+        if keeps_variables {
+            steppable::keep_variables(body);
+            body.prune();
         }
         debug_verify(body);
         deferred::report(body, diagnostics);

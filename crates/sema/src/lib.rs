@@ -11,6 +11,5 @@ pub mod hir;
 mod references;
 
 pub use cache::Cache;
-pub use check::dimension_name;
 pub use check::{Reuse, check, check_with_cache, check_with_references, half_global, too_large};
-pub use references::{Reference, References, Referent};
+pub use references::{Access, Reference, References, Referent};

@@ -1,6 +1,6 @@
 //! What each name in the source means, for an editor. Only [`crate::check_with_references`] makes this table.
 
-use ferrofx_base::Span;
+use ferrofx_base::{Span, Symbol};
 use ferrofx_ir::types::{StructId, TypeId};
 
 use crate::hir::{FunctionId, GlobalId, LocalId, Unit};
@@ -45,28 +45,51 @@ impl Referent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference {
     pub span: Span,
+    /// The name, without scopes or template arguments.
+    pub symbol: Symbol,
     pub referent: Referent,
+}
+
+/// `object.member`, whether or not there is such a member.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub object: Span,
+    pub ty: TypeId,
+    /// The dot, if no name follows it.
+    pub member: Span,
 }
 
 /// The uses of names that the checker resolved, by their offsets. A file with errors has them too.
 #[derive(Debug, Default)]
-pub struct References(Vec<Reference>);
+pub struct References {
+    references: Vec<Reference>,
+    accesses: Vec<Access>,
+}
 
 impl References {
-    pub(crate) fn new(mut references: Vec<Reference>) -> References {
+    pub(crate) fn new(mut references: Vec<Reference>, accesses: Vec<Access>) -> References {
         references.sort_by_key(|reference| reference.span.start);
         references.dedup();
-        References(references)
+        References { references, accesses }
     }
 
     pub fn all(&self) -> &[Reference] {
-        &self.0
+        &self.references
     }
 
-    /// The name that covers a byte of the source.
-    pub fn at(&self, offset: u32) -> Option<Reference> {
-        let before = &self.0[..self.0.partition_point(|it| it.span.start <= offset)];
-        before.last().copied().filter(|it| offset < it.span.end)
+    /// There are several at the use of a macro, and in a template that has several instances.
+    pub fn starting_at(&self, offset: u32) -> &[Reference] {
+        let rest = &self.references[self.references.partition_point(|it| it.span.start < offset)..];
+        &rest[..rest.partition_point(|it| it.span.start == offset)]
+    }
+
+    /// The types of what stands before the dot at this offset. A template has one for each instance.
+    pub fn objects_before(&self, dot: u32) -> impl Iterator<Item = TypeId> {
+        let around = move |it: &&Access| it.object.end <= dot && dot < it.member.end;
+        let nearest = self.accesses.iter().filter(around).map(|it| it.object.end).max();
+        let own =
+            self.accesses.iter().filter(around).filter(move |it| Some(it.object.end) == nearest);
+        own.map(|it| it.ty)
     }
 }
 
@@ -88,9 +111,9 @@ mod tests {
         let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
         let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
         let input = Input { text: text.as_bytes(), ..Input::default() };
-        let ast = parse(&mut sources, input, &mut diagnostics);
+        let mut ast = parse(&mut sources, input, &mut diagnostics);
         let (unit, references) =
-            crate::check_with_references(ast, &sources, profile, flags, &mut diagnostics);
+            crate::check_with_references(&mut ast, &sources, profile, flags, &mut diagnostics);
         assert_eq!(diagnostics.error_count(), 1);
 
         let describe = |reference: &super::Reference| {
@@ -101,7 +124,7 @@ mod tests {
         let all: Vec<_> = references.all().iter().map(describe).collect();
         assert_eq!(all.join(" "), "S@1 a@3 T@1 ::x@2 f@3 N@2 f@4 s@5 x@1 sin@0 x@6");
         let sin = text.find("sin").unwrap() as u32 + 1;
-        assert_eq!(references.at(sin + 2).as_ref().map(describe).as_deref(), Some("sin@0"));
-        assert_eq!(references.at(sin + 3), None);
+        assert_eq!(Vec::from_iter(references.starting_at(sin).iter().map(describe)), ["sin@0"]);
+        assert_eq!(references.starting_at(sin + 1), []);
     }
 }

@@ -33,6 +33,7 @@ use smallvec::SmallVec;
 
 use crate::Language;
 use crate::parse::Vocabulary;
+use crate::preamble::Preambles;
 use crate::preprocess::Definitions;
 
 ids! {
@@ -72,6 +73,7 @@ pub struct Cache {
     /// Tables that are indexed by symbol. Each compile leaves them blank, so the next need not clear them.
     pub(crate) macro_table: Vec<u32>,
     pub(crate) vocabularies: Vec<Vocabulary>,
+    pub preambles: Preambles,
     /// A number for each profile so far.
     profiles: FxHashMap<Profile, u32>,
     compiles: u32,
@@ -85,7 +87,7 @@ impl Default for Key {
 
 pub(crate) struct CachedFile {
     /// As the include handler gave it.
-    bytes: Arc<[u8]>,
+    pub bytes: Arc<[u8]>,
     pub text: Arc<[u8]>,
     first_compile: u32,
     /// In the order of their offsets.
@@ -171,6 +173,7 @@ impl Cache {
             + self.names.size()
             + self.names.count() * PER_SYMBOL
             + self.definitions.size()
+            + self.preambles.size_of_places()
             + self.keys.interner.size()
             + self.runs.len() * (size_of::<Run>() + size_of::<RunStart>())
             + size_of_val(self.files.as_slice())
@@ -279,6 +282,10 @@ impl Declarations {
         }
         self.by_symbol[name.index()] = key;
         self.declared.push(name);
+    }
+
+    pub fn all(&self) -> Vec<(Symbol, Key)> {
+        self.declared.iter().map(|&name| (name, self.get(name))).collect()
     }
 
     fn clear(&mut self) {

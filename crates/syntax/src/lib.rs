@@ -7,9 +7,11 @@
 pub mod ast;
 pub mod cache;
 mod language;
+pub mod outline;
 mod parse;
+pub mod preamble;
 pub mod preprocess;
 mod warnings;
 
 pub use language::Language;
-pub use parse::{parse, parse_with_cache};
+pub use parse::{classify_word, parse, parse_with_cache, parse_with_outline};

@@ -27,7 +27,7 @@ pub(crate) enum WarningAction {
     Once,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WarningRules {
     /// For each code, its pragmas' offsets and actions in the order of reading.
     by_code: FxHashMap<u16, Vec<(u32, WarningAction)>>,

@@ -34,6 +34,7 @@ pub fn effect(
     unit: &Unit,
     profile: Profile,
     flags: CompileFlags,
+    keeps_empty_buffers: bool,
     finish: Finish<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Effect> {
@@ -53,7 +54,8 @@ pub fn effect(
     let mut variables = all(uniforms.iter().map(|&id| describer.global(id)))?;
     let mut buffers = IdVec::default();
     if !profile.has(Features::REGISTER_SETS) {
-        buffers = describer.buffers(&uniforms, &mut variables)?;
+        let keeps_empty = keeps_empty_buffers && !profile.at_least(5, 0);
+        buffers = describer.buffers(&uniforms, &mut variables, keeps_empty)?;
     }
     let groups = all(unit.groups.iter().map(|group| describer.group(group)))?;
     Some(Effect {
@@ -136,19 +138,26 @@ impl Describer<'_> {
         inner.numeric().is_some() || matches!(self.unit.types.get(inner), Type::Struct(_))
     }
 
-    /// Places the numeric variables. `$Globals` is the first buffer, and an empty one is left out.
+    /// Places the numeric variables. `$Globals` is the first buffer.
     fn buffers(
         &mut self,
         uniforms: &[GlobalId],
         variables: &mut [Variable],
+        keeps_empty: bool,
     ) -> Made<IdVec<BufferId, Buffer>> {
         let unit = self.unit;
         let mut numeric: Vec<_> = uniforms.iter().zip(variables).collect();
         numeric.retain(|(_, variable)| self.is_numeric(variable.ty));
         numeric.sort_by_key(|&(&id, _)| unit[id].buffer);
         let (mut buffers, mut placements) = (IdVec::default(), Placements::new(unit));
-        for members in numeric.chunk_by_mut(|a, b| unit[*a.0].buffer == unit[*b.0].buffer) {
-            let mut buffer = self.buffer(unit[*members[0].0].buffer)?;
+        let mut runs =
+            numeric.chunk_by_mut(|a, b| unit[*a.0].buffer == unit[*b.0].buffer).peekable();
+        for block in [None].into_iter().chain(unit.buffers.ids().map(Some)) {
+            let members = runs.next_if(|run| unit[*run[0].0].buffer == block).unwrap_or_default();
+            if members.is_empty() && !keeps_empty {
+                continue;
+            }
+            let mut buffer = self.buffer(block)?;
             for (id, variable) in members {
                 let global = &unit[**id];
                 if variable.is_shared {

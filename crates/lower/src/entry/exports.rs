@@ -7,7 +7,7 @@ use ferrofx_base::{
 };
 use ferrofx_ir::types::Type;
 use ferrofx_ir::{
-    Body, BodyKind, Definition, Interface, Library, Links, Parameter as Passed, RayShader,
+    Body, BodyKind, Definition, Exports, Interface, Library, Links, Parameter as Passed, RayShader,
     RayStage, Role, Shader,
 };
 use ferrofx_sema::hir::{AttributeKind, FunctionId, GlobalId, Modifiers, Owner, Unit};
@@ -23,18 +23,6 @@ use crate::interface::{Io, Uniforms};
 use crate::place::Place;
 
 const INITIALISER: &str = "_GLOBAL__sub_I_statics";
-
-/// Which functions a library exports, beside its entry points.
-#[derive(Clone, Copy, Debug)]
-pub enum Exports<'a> {
-    /// Those with `export`.
-    Marked,
-    /// Every one that is not `static`.
-    External,
-    None,
-    /// Only these, entry points included: each a name to export and the function's own. Either may be a symbol.
-    Listed(&'a [(String, String)]),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -54,7 +42,7 @@ pub fn lower_library(
     unit: &Unit,
     profile: Profile,
     flags: CompileFlags,
-    exports: Exports<'_>,
+    exports: &Exports,
     diagnostics: &mut Diagnostics,
 ) -> Option<Library> {
     let exports = choose(unit, profile, exports).map_err(|error| diagnostics.push(error)).ok()?;
@@ -85,7 +73,7 @@ fn kind_of(unit: &Unit, function: FunctionId, profile: Profile) -> Result<Kind> 
     if let Some(&(_, stage)) = RayStage::NAMES.iter().find(|row| row.0 == name) {
         return Ok(Kind::Ray(stage));
     }
-    match library::named_stage(&name) {
+    match Stage::of_attribute(&name) {
         Some(Stage::Mesh | Stage::Amplification) if !profile.has(Features::RAY_QUERIES) => {
             let message =
                 format!("a `{name}` shader needs shader model 6.5, and this is {profile}");
@@ -101,7 +89,12 @@ fn kind_of(unit: &Unit, function: FunctionId, profile: Profile) -> Result<Kind> 
     }
 }
 
-fn choose(unit: &Unit, profile: Profile, exports: Exports<'_>) -> Result<Vec<Export>> {
+fn choose(unit: &Unit, profile: Profile, exports: &Exports) -> Result<Vec<Export>> {
+    let exports = match exports {
+        Exports::ByProfile if profile.version == Version::OFFLINE => &Exports::External,
+        Exports::ByProfile => &Exports::Marked,
+        other => other,
+    };
     let has_body = |&id: &FunctionId| unit[id].body.is_some();
     let patch_functions: FxHashSet<_> =
         unit.functions.ids().filter_map(|id| patch_function(unit, id)).collect();

@@ -14,6 +14,7 @@ use super::{ClipPlanes, Entry};
 use crate::Result;
 use crate::interface::semantic::Role;
 use crate::interface::signature::End;
+use ferrofx_sema::hir::Owner;
 
 impl Entry<'_, '_> {
     pub(super) fn hull_phases(
@@ -27,6 +28,18 @@ impl Entry<'_, '_> {
             let message = format!("there is no function named `{}`", unit.name(name));
             return Err(Diagnostic::error(Code::EntryPointNotFound, span, message));
         };
+        let later = unit.functions.iter().skip(function.0 as usize + 1);
+        if let Some(prototype) = later.filter(|_| unit.is_like_dxc).find(|it| {
+            (it.result.name, it.result.ty, it.owner)
+                == (name, unit[function].result.ty, Owner::None)
+        }) {
+            let message = "the last overload is the patch-constant function, and has no body";
+            return Err(Diagnostic::error(
+                Code::EntryPointNotFound,
+                prototype.result.span,
+                message,
+            ));
+        }
         let mut patches = self.patches(plan);
         let mut bodies = Vec::new();
         // In shader model 6, a shader without outputs gives control points that hold nothing.
@@ -36,7 +49,9 @@ impl Entry<'_, '_> {
         {
             bodies.push(self.body(plan, BodyKind::ControlPoints, &ClipPlanes::default())?);
         }
-        let (keeps_copies, interface) = (self.profile.has(Features::DXIL), self.interface());
+        let keeps_copies =
+            self.profile.has(Features::DXIL) || ferrofx_ir::is_steppable(self.profile, self.flags);
+        let interface = self.interface();
         bodies.retain(|body| keeps_copies || !only_copies(body, interface));
         if bodies.is_empty() {
             pass_through(interface, &mut patches);

@@ -32,22 +32,8 @@ pub fn first_of_library(unit: &Unit) -> Result<FunctionId> {
 /// The name and stage of each entry point that is not for ray tracing. Each is lowered as a shader of its own.
 pub fn other_stages_of_library(unit: &Unit) -> impl Iterator<Item = (Name, Stage)> {
     shaders(unit).filter_map(|(id, stage, _)| {
-        Some((unit.name(unit[id].result.name), named_stage(&unit.name(stage))?))
+        Some((unit.name(unit[id].result.name), Stage::of_attribute(&unit.name(stage))?))
     })
-}
-
-pub(super) fn named_stage(name: &str) -> Option<Stage> {
-    const STAGES: [(&str, Stage); 8] = [
-        ("vertex", Stage::Vertex),
-        ("hull", Stage::Hull),
-        ("domain", Stage::Domain),
-        ("geometry", Stage::Geometry),
-        ("pixel", Stage::Pixel),
-        ("compute", Stage::Compute),
-        ("mesh", Stage::Mesh),
-        ("amplification", Stage::Amplification),
-    ];
-    STAGES.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
 /// What each parameter of a stage is.
@@ -80,7 +66,10 @@ impl Entry<'_, '_> {
             self.interface().ray_shaders.push(RayShader { name, stage });
             self.body(&plan, BodyKind::Main, &ClipPlanes::default())
         };
-        shaders(unit).filter(|it| named_stage(&unit.name(it.1)).is_none()).map(lower).collect()
+        shaders(unit)
+            .filter(|it| Stage::of_attribute(&unit.name(it.1)).is_none())
+            .map(lower)
+            .collect()
     }
 
     pub(super) fn ray_plan(&mut self, function: FunctionId, stage: RayStage) -> Result<Plan> {

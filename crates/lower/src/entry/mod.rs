@@ -3,6 +3,7 @@
 
 mod attributes;
 mod exports;
+mod function;
 mod hull;
 mod library;
 mod mesh;
@@ -18,7 +19,8 @@ use ferrofx_ir::{
 
 use crate::interface::semantic::Role;
 use crate::interface::signature::{Bundle, End, planes_per_port};
-pub use exports::{Exports, lower_library};
+pub use exports::lower_library;
+pub use function::{exported_functions, lower_function};
 pub use library::{first_of_library, other_stages_of_library};
 use plan::{Plan, Supply};
 
@@ -26,7 +28,7 @@ use crate::Result;
 use crate::body::lower_body;
 use crate::interface::{Io, Uniforms, io};
 use crate::walk::{EntryArgument, Walker};
-use ferrofx_sema::hir::{Declaration, ExprId, FunctionId, Unit};
+use ferrofx_sema::hir::{Declaration, ExprId, FunctionId, Modifiers, Unit};
 
 /// The most scalars that one run of a geometry shader may write.
 const GEOMETRY_SCALARS: u32 = 1024;
@@ -50,6 +52,11 @@ pub fn declared_resources(
     flags: CompileFlags,
 ) -> Vec<Resource> {
     uniforms(unit, function, profile, &[]).declare_all(flags)
+}
+
+/// Those of them that are no parameters.
+pub fn global_resources(unit: &Unit, profile: Profile, flags: CompileFlags) -> Vec<Resource> {
+    Uniforms::new(unit, profile, Vec::new()).declare_all(flags)
 }
 
 /// Any parameter may hold objects, but those that an effect supplies are no uniforms.
@@ -129,6 +136,7 @@ impl<'a> Entry<'a, '_> {
             diagnostics.push(Diagnostic::error(Code::BadOptions, interface.span, message));
         }
         uniforms.finish(&mut interface);
+        interface.sources = unit.sources.clone();
         Some(Shader {
             profile,
             flags,
@@ -145,6 +153,15 @@ impl<'a> Entry<'a, '_> {
 
     fn bodies(&mut self, function: FunctionId, uniform_arguments: &[ExprId]) -> Result<Vec<Body>> {
         let (unit, profile) = (self.unit, self.profile);
+        let result = &unit[function].result;
+        if unit.is_like_dxc
+            && profile.stage != Stage::Library
+            && result.modifiers.intersects(Modifiers::STATIC | Modifiers::INLINE)
+            && unit.types.has_dxil_layout
+        {
+            let message = "in DXIL, an entry point cannot be `static` or `inline`";
+            return Err(Diagnostic::error(Code::EntryPointNotFound, result.span, message));
+        }
         let references = attributes::apply(unit, &unit[function], profile, self.interface())?;
         let (inputs, outputs) = match profile.stage {
             Stage::Pixel => (Role::PIXEL_IN, Some(Role::PIXEL_OUT)),
@@ -153,7 +170,7 @@ impl<'a> Entry<'a, '_> {
             Stage::Hull => (Role::HULL_IN, Some(Role::POINT_OUT)),
             Stage::Domain => (Role::DOMAIN_IN, Some(Role::POINT_OUT)),
             Stage::Library => return self.library(),
-            Stage::Vertex | Stage::Effect | Stage::RootSignature => {
+            Stage::Vertex | Stage::Texture | Stage::Effect | Stage::RootSignature => {
                 (Role::VERTEX_IN, Some(Role::POINT_OUT))
             }
         };
@@ -201,7 +218,10 @@ impl<'a> Entry<'a, '_> {
             incomplete.clear();
             for (declaration, bundle, values) in results.chain(parameters) {
                 let (b, io) = (&mut walker.places.values.builder, &mut *walker.places.io);
-                b.locate(declaration.span);
+                // To a debugger, the outputs are written by the last statement.
+                if !b.is_debugging() {
+                    b.locate(declaration.span);
+                }
                 incomplete.extend(io.write(b, bundle, values).map(|port| (declaration, port)));
                 outputs.push((bundle, values.as_slice()));
             }
@@ -229,7 +249,7 @@ impl<'a> Entry<'a, '_> {
             (self.unit.name(declaration.name), &element.semantic, element.semantic_index);
         let message = format!("`{name}` does not set all of the output `{semantic}{index}`");
         if self.profile.has(Features::FIXED_SEMANTICS)
-            && !declaration.modifiers.contains(ferrofx_sema::hir::Modifiers::OUT)
+            && !declaration.modifiers.contains(Modifiers::OUT)
         {
             return Err(Diagnostic::error(Code::Uninitialised, declaration.span, message));
         }

@@ -100,6 +100,14 @@ impl Entry<'_, '_> {
                     let message = "a patch-constant function cannot have a uniform parameter";
                     return Err(Diagnostic::error(Code::PatchMismatch, declaration.span, message));
                 }
+                true if unit.is_like_dxc => {
+                    let message = "in shader model 6, an entry point takes no resource; declare it as a global";
+                    return Err(Diagnostic::error(
+                        Code::MissingInputSemantic,
+                        declaration.span,
+                        message,
+                    ));
+                }
                 true => given
                     .next()
                     .map_or_else(|| Supply::Uniform(self.uniforms.parameter(id)), Supply::Given),
@@ -200,6 +208,8 @@ impl Entry<'_, '_> {
         let Patch { declaration, element, points, is_output } = patch;
         let refuse = |code, message: &str| Err(Diagnostic::error(code, declaration.span, message));
         let is_geometry = role == Role::GEOMETRY_IN && self.profile.has(Features::STREAMS);
+        // DXC lets a domain shader call its patch either.
+        let is_output = is_output || role == Role::DOMAIN_IN && self.unit.is_like_dxc;
         if is_output && role != Role::DOMAIN_IN {
             return refuse(
                 Code::MisplacedPatch,

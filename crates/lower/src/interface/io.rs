@@ -428,7 +428,11 @@ impl Io<'_> {
         width: usize,
         index: Operand,
     ) -> Option<Vec<Operand>> {
-        if !self.profile.has(Features::INDEXED_INPUTS) || width == 0 {
+        // A linker does not keep a function's registers together.
+        if !self.profile.has(Features::INDEXED_INPUTS)
+            || width == 0
+            || self.interface().is_function()
+        {
             return None;
         }
         let column = |at: usize| array.iter().copied().skip(at).step_by(width);

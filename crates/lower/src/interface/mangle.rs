@@ -96,11 +96,7 @@ impl Mangler<'_> {
     fn typed(&mut self, prefix: &str, dimension: Dimension, texel: TypeId, samples: u32) {
         let samples = matches!(dimension, Dimension::Texture2DMs | Dimension::Texture2DMsArray)
             .then_some(samples);
-        self.instance(
-            &[prefix, ferrofx_sema::dimension_name(dimension)].concat(),
-            texel,
-            samples.as_slice(),
-        );
+        self.instance(&[prefix, dimension.hlsl_name()].concat(), texel, samples.as_slice());
     }
 
     fn ty(&mut self, ty: TypeId) {

@@ -127,6 +127,10 @@ impl Places<'_, '_> {
             Msad4 if !profile.has(Features::EXTENDED_ARITHMETIC) => {
                 return Err(self.values.lacks(Code::UnsupportedOperation, call.span, "`msad4`"));
             }
+            AddUint64 if !profile.has(Features::EXTENDED_ARITHMETIC) => {
+                let what = "`AddUint64`";
+                return Err(self.values.lacks(Code::UnsupportedOperation, call.span, what));
+            }
             AsInt | AsUint if !profile.has(Features::INTEGERS) => {
                 return Err(self.values.lacks(
                     Code::BitCastUnsupported,

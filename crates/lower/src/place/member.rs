@@ -106,7 +106,7 @@ impl Places<'_, '_> {
 
     /// For each moved member that `place` overlaps: its own place, and pairs of a component of `place` and the same
     /// one of the member.
-    fn overlaps(&self, place: &Place) -> Vec<(Place, Vec<(usize, usize)>)> {
+    pub(super) fn overlaps(&self, place: &Place) -> Vec<(Place, Vec<(usize, usize)>)> {
         let Some((aggregate, start)) = self.aggregate_of(place) else { return Vec::new() };
         let overlap = |member: &MovedMember| {
             let size = self.values.components(member.place.ty);

@@ -1,6 +1,7 @@
 //! Places in memory: buffers, group-shared variables, local arrays and tables. Memory holds words.
 
 use ferrofx_base::{Features, Name, Span};
+use ferrofx_ir::debug::Stored;
 use ferrofx_ir::layout::{Layout, REGISTER_BYTES};
 use ferrofx_ir::types::{Scalar, Type, TypeId};
 use ferrofx_ir::{Inst, Kind, Local, Mask, Op, Operand, Table, TableId, Ty};
@@ -381,6 +382,24 @@ impl Places<'_, '_> {
             length,
         });
         place
+    }
+
+    /// Where the components of a place lie, counted from `first`, if it is a known part of a local array.
+    pub(super) fn stored_components(&mut self, place: &Place, first: u32) -> Vec<Stored> {
+        let Root::Memory(
+            address @ Address { space: Space::Local(local), offset: Operand::NONE, .. },
+        ) = place.root
+        else {
+            return Vec::new();
+        };
+        let words = self.words(&address, place).into_iter().filter(|word| !word.is_high_half);
+        let stored = words.map(|word| Stored {
+            component: first + word.component,
+            local,
+            row: word.byte / REGISTER_BYTES,
+            lane: lane_of(&word) as u8,
+        });
+        stored.collect()
     }
 
     /// The table of an array's elements, if they are all constants.

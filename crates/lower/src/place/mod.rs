@@ -10,6 +10,7 @@
 
 mod access;
 mod choice;
+mod debug;
 mod intrinsic;
 mod member;
 mod memory;

@@ -98,6 +98,13 @@ impl Places<'_, '_> {
         };
         self.values.builder.locate(expr.span);
         self.values.set_precision(TypeId::VOID);
+        // DXC looks only at the last index.
+        if matches!(place.root, Root::OutOfRange(_))
+            && !self.values.follows_fxc()
+            && self.rows.extent(&self.unit.types, expr.ty).objects.all == 0
+        {
+            place.root = Root::OutOfRange(Span::NONE);
+        }
         match self.values.known(index) {
             Some(at) if at >= count && !self.may_overrun(place) => {
                 self.overruns.push(self.reach());

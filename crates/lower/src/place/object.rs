@@ -233,7 +233,10 @@ impl Places<'_, '_> {
     /// One that is not known is an error if the instruction is kept.
     pub(super) fn pop_handle(&mut self, &Expr { span, ty, .. }: &Expr) -> Result<Operand> {
         let is_unset = self.values.stack.last().is_some_and(|&number| self.values.is_unset(number));
-        if is_unset && matches!(self.unit.types.get(ty), Type::Sampler(_)) {
+        if is_unset
+            && self.values.follows_fxc()
+            && matches!(self.unit.types.get(ty), Type::Sampler(_))
+        {
             return Err(Diagnostic::error(
                 Code::SamplerNotUniform,
                 span,

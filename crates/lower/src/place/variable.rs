@@ -1,6 +1,7 @@
 //! Where each local, parameter and static lives: as fixed components, as variables of the builder, or in memory.
 
 use ferrofx_base::{Code, Diagnostic, Features, Span};
+use ferrofx_ir::debug::VariableId;
 use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_ir::{Builder, DeferredError, Flags, Kind, Mask, Op, Operand, TableId, Ty, Var};
 use ferrofx_sema::hir::{Declaration, GlobalId, Modifiers, Storage};
@@ -26,6 +27,11 @@ impl MutableLane {
     /// The variable, if it holds an object.
     pub fn object(self) -> Option<Var> {
         self.is_object.then_some(self.var)
+    }
+
+    /// Has a component of a source variable follow this lane.
+    pub fn watch(self, builder: &mut Builder, variable: VariableId, component: u32) {
+        builder.watch(variable, component, self.var, self.lane.into());
     }
 
     #[inline]

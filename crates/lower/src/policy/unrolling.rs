@@ -189,7 +189,12 @@ impl<'a> Unrolling<'a> {
                 self.roll(Phase::FinalLoop)
             }
             (Phase::Demanded { is_forced: true }, _) => self.refuse(),
-            (Phase::Demanded { .. }, Outcome::TooLong) if self.is_asked_for() => self.refuse(),
+            // DXC has no such limit, so there the loop stays one.
+            (Phase::Demanded { .. }, Outcome::TooLong)
+                if self.is_asked_for() && !self.profile.has(Features::DXIL) =>
+            {
+                self.refuse()
+            }
             (Phase::Demanded { .. }, Outcome::Uncounted) => self.weigh(plans),
             _ => {
                 let wish = if self.budget.is_optional { Wish::None } else { Wish::Need };
@@ -210,6 +215,20 @@ impl<'a> Unrolling<'a> {
             None if self.is_asked_for() => Action::Keep(Some(self.ignored_hint())),
             None => self.keep(is_uneven),
         }
+    }
+
+    /// The warning for a loop that has turned out never to repeat. `do { } while (false)` is meant not to.
+    pub fn futility(&self, outcome: Outcome, iterations: u32) -> Option<Diagnostic> {
+        let is_futile =
+            matches!((self.phase, outcome), (Phase::SingleIteration, Outcome::Unrolled))
+                && !self.looping.tests_last
+                && self.profile.at_least(3, 0);
+        let message =
+            if iterations == 0 { "this loop never runs" } else { "this loop never runs twice" };
+        is_futile.then(|| {
+            Diagnostic::warning(Code::LoopNeverRepeats, self.span, message)
+                .with_help("if that is meant, write `[unroll]` before it")
+        })
     }
 
     fn ignored_hint(&self) -> Diagnostic {

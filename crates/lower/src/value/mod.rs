@@ -13,6 +13,9 @@ mod precise;
 mod sized;
 mod stack;
 mod suspect;
+mod trials;
+
+use std::cell::OnceCell;
 
 pub(crate) use emit::precision_of;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span};
@@ -42,8 +45,10 @@ journaled! {
             pub meets_precise: bool,
             pub computes_precise: bool,
             pub splits_doubles: bool,
-            /// Whether an operator has made a constant of run-time values, which FXC may not see.
-            has_cancelled: bool,
+            /// Whether FXC's warnings apply, and no operator has made a constant of run-time values, which it may not see.
+            has_sure_constants: bool,
+            /// Whether `asfloat` has undone a cast, which FXC does not see through.
+            has_cast_back: bool,
         }
         kept {
             pub unit: &'a Unit,
@@ -57,6 +62,7 @@ journaled! {
             mode: Flags,
             /// The kind of the constants in an intrinsic's formula.
             real: Kind,
+            has_unsigned_texels: OnceCell<bool>,
             counts: stack::ComponentCounts,
             /// The statements, expressions and components handled so far, in trials too.
             pub work: usize,
@@ -88,7 +94,8 @@ impl<'a> Values<'a> {
             meets_precise: false,
             computes_precise: false,
             splits_doubles: false,
-            has_cancelled: false,
+            has_cast_back: false,
+            has_sure_constants: unit.dialect.is_fxc() && !profile.has(Features::DXIL),
             unit,
             profile,
             flags,
@@ -96,6 +103,7 @@ impl<'a> Values<'a> {
             is_for_any_stage: false,
             mode,
             real: Kind::Float,
+            has_unsigned_texels: OnceCell::new(),
             counts: Default::default(),
             work: 0,
         }

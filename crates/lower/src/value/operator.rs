@@ -28,9 +28,13 @@ impl Values<'_> {
             }
             ExprKind::Convert(operand) => {
                 self.afford(expr.ty, expr.span)?;
+                self.check_conversion(start, expr.ty, expr.span);
                 self.convert(unit[operand].ty, expr.ty);
             }
-            ExprKind::Construct(parts) => self.construct(expr.ty, &unit[parts], start),
+            ExprKind::Construct(parts) => {
+                self.check_conversion(start, expr.ty, expr.span);
+                self.construct(expr.ty, &unit[parts], start);
+            }
             kind => unreachable!("{kind:?} is no operator"),
         }
         let is_double = expr.ty.numeric_scalar() == Some(Scalar::Double);
@@ -126,6 +130,9 @@ impl Values<'_> {
                 );
                 return self.deferred_error(self.builder.body().type_of(a), error);
             }
+            Divide | Remainder if !scalar.is_float() && self.has_no_quotient(scalar, a, b) => {
+                return self.builder.splat(self.builder.body().type_of(a), 0);
+            }
             Divide => ([Op::FDiv, Op::SDiv, Op::UDiv], a, b),
             Remainder if scalar.is_float() && self.profile.has(Features::DXIL) => {
                 ([Op::FRem; 3], a, b)
@@ -156,6 +163,19 @@ impl Values<'_> {
         !self.is_conditional()
             && self.follows_fxc()
             && (0..divisor.width()).any(|at| self.builder.body().constant(divisor, at) == Some(0))
+    }
+
+    /// DXC's folding leaves the quotient of such constants undefined, and what it makes of that is 0.
+    fn has_no_quotient(&self, scalar: Scalar, a: Operand, b: Operand) -> bool {
+        let (body, ones) = (self.builder.body(), super::kind_of(scalar).ones());
+        let is_undefined = |at| match (body.constant(a, at), body.constant(b, at)) {
+            (Some(_), Some(0)) => true,
+            (Some(a), Some(b)) => scalar.is_signed_integer() && (a, b) == (ones / 2 + 1, ones),
+            _ => false,
+        };
+        self.profile.has(Features::DXIL)
+            && a.width() == b.width()
+            && (0..a.width()).all(is_undefined)
     }
 
     /// It has the sign of the dividend.

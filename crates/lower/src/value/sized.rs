@@ -43,6 +43,9 @@ impl Values<'_> {
             let sign = self.binary(Op::SShr, x, top);
             x = self.binary(Op::Xor, x, sign);
         }
+        if scalar.width() == 64 && which != BitCount::Reverse && self.unit.types.has_dxil_layout {
+            return self.count_wide(which, x);
+        }
         let of_word = |this: &mut Self, word| match which {
             BitCount::Count => this.unary(Op::CountBits, word),
             BitCount::Reverse => this.unary(Op::ReverseBits, word),
@@ -69,6 +72,23 @@ impl Values<'_> {
                 self.binary(if which == BitCount::Lowest { Op::UMin } else { Op::SMax }, low, high)
             }
         }
+    }
+
+    /// DXIL has these operations for 64 bits.
+    fn count_wide(&mut self, which: BitCount, x: Operand) -> Operand {
+        let op = match which {
+            BitCount::Lowest => Op::FirstBitLow,
+            BitCount::Highest => Op::FirstBitHigh,
+            BitCount::Count | BitCount::Reverse => Op::CountBits,
+        };
+        let count = self.unary(op, x);
+        let count = self.low_bits(count);
+        if which != BitCount::Highest {
+            return count;
+        }
+        let (has_bit, top) = (self.binary(Op::INe, count, u32::MAX), self.int(63).splat(x.width()));
+        let from_bottom = self.builder.subtract(top, count);
+        self.select(has_bit, from_bottom, u32::MAX)
     }
 
     pub fn pack_bytes(&mut self, clamp: Clamp, mut lanes: Operand) -> Operand {

@@ -1,6 +1,6 @@
 //! The `if`s, switches and loop bodies that the walk is inside.
 
-use ferrofx_ir::{Hint, Label, Operand, Var};
+use ferrofx_ir::{Hint, Label, Operand, Value, Var};
 use ferrofx_sema::hir::{List, LoopId, StmtId};
 use smallvec::SmallVec;
 
@@ -14,6 +14,9 @@ journaled! {
             pub(super) targets: Vec<JumpTarget>,
             pub(super) chains: Vec<Chain>,
             pub(super) switches: Vec<OpenSwitch>,
+            pub(super) refuted: Vec<Refuted>,
+            /// The finished ones in which some arm leaves a variable without a value.
+            pub(super) incomplete: Vec<Value>,
         }
     }
 }
@@ -48,6 +51,16 @@ pub(crate) struct Chain {
     /// Whether no arm of the present run was taken. A lone `if` has no use for it.
     pub(super) goes_on: Option<Var>,
     pub(super) conditions: u32,
+    /// Where its own conditions start in [`Branches::refuted`].
+    pub(super) first_refuted: usize,
+}
+
+/// A condition that is false wherever the walk is now.
+#[derive(Clone, Copy)]
+pub(crate) struct Refuted {
+    pub(super) condition: Operand,
+    /// Whether its arm never ends, so that it is false after the chain too, and not only in the later arms.
+    pub(super) lasts: bool,
 }
 
 pub(crate) struct OpenSwitch {

@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
-use ferrofx_base::{Code, Diagnostic, Span, limits};
-use ferrofx_ir::types::TypeId;
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, limits};
+use ferrofx_ir::types::{Scalar, TypeId};
 use ferrofx_ir::{Label, Operand};
-use ferrofx_sema::hir::{ExprId, FunctionId, LocalId, Modifiers, Owner, StmtId, StmtKind, Write};
+use ferrofx_sema::hir::{
+    ExprId, ExprKind, FunctionId, LocalId, Modifiers, Owner, StmtId, StmtKind, Write,
+};
 
 use super::dispatch::Dispatch;
 use super::task::Home;
@@ -39,6 +41,8 @@ impl Calls {
 
 pub(crate) struct Call {
     pub(super) function: FunctionId,
+    /// The call in the source, or none for the entry point's.
+    pub(super) site: Option<Span>,
     pub(super) locals: Range<usize>,
     /// Where its locals start in `Walker::locals`. After them comes the place of each `out` argument.
     pub(super) first_local: usize,
@@ -49,6 +53,10 @@ pub(crate) struct Call {
     kept_loops: u32,
     /// For a function that returns early: the end of its body, and the place of its result.
     early_exit: Option<(Label, Place)>,
+    /// Where its own conditions start among those that are refuted.
+    pub(super) first_refuted: usize,
+    /// If it gives a value but does not end in a `return`: how many loops and switches are open around it.
+    pub(super) open_ended_at: Option<usize>,
 }
 
 impl Call {
@@ -94,8 +102,12 @@ impl Walker<'_, '_> {
                 return Err(Diagnostic::error(Code::MissingLength, parameter.span, message));
             }
         }
+        self.begin_debugging(function);
         self.initialise_statics()?;
-        self.open_call(function, span, self.copy, 0..0)?;
+        if self.is_debugging() {
+            self.record_statics();
+        }
+        self.open_call(function, None, self.copy, 0..0)?;
         for (parameter, argument) in unit[function].parameters.ids().zip(arguments) {
             self.run(|walker| walker.pass_to_entry(parameter, argument, span))?;
         }
@@ -131,6 +143,7 @@ impl Walker<'_, '_> {
         match argument {
             EntryArgument::Lanes(lanes) => self.values().stack.extend(lanes),
             EntryArgument::Uniform(uniform) => {
+                self.check_uniform_double(parameter)?;
                 let place = Place::new(Root::Uniform(uniform), self.unit[parameter].ty);
                 if !changes {
                     self.note_place(home, place);
@@ -154,6 +167,23 @@ impl Walker<'_, '_> {
         self.bind(home, changes)
     }
 
+    /// Since June 2010, shader models 1 to 3 can declare such a parameter but not name it.
+    fn check_uniform_double(&self, parameter: LocalId) -> Result<()> {
+        let values = &self.places.values;
+        if self.unit[parameter].ty.numeric_scalar() == Some(Scalar::Double)
+            && values.profile.has(Features::REGISTER_SETS)
+            && !values.flags.contains(CompileFlags::JUNE_2010)
+            && let Some(named) = self
+                .unit
+                .exprs
+                .iter()
+                .find(|it| matches!(it.kind, ExprKind::Local(id) if id == parameter))
+        {
+            return Err(values.lacks(Code::DoublesUnsupported, named.span, "doubles"));
+        }
+        Ok(())
+    }
+
     pub(super) fn call(&mut self, site: ExprId, function: FunctionId) -> Result<()> {
         if let Owner::Interface(_) = self.unit[function].owner {
             self.then([Task::Value(self.arguments(site)[0]), Task::Dispatch(site)]);
@@ -169,7 +199,12 @@ impl Walker<'_, '_> {
         function: FunctionId,
         given: Range<usize>,
     ) -> Result<()> {
-        self.open_call(function, self.unit[site].span, self.copy.call(site, function), given)?;
+        self.open_call(
+            function,
+            Some(self.unit[site].span),
+            self.copy.call(site, function),
+            given,
+        )?;
         self.then([Task::Pass { site, at: 0 }, Task::CopyOutputs(site)]);
         Ok(())
     }
@@ -177,12 +212,13 @@ impl Walker<'_, '_> {
     fn open_call(
         &mut self,
         id: FunctionId,
-        span: Span,
+        site: Option<Span>,
         copy: InlinedCopy,
         given: Range<usize>,
     ) -> Result<()> {
         let (unit, function) = (self.unit, &self.unit[id]);
-        let name = || unit.name(function.result.name);
+        let (name, span) =
+            (|| unit.name(function.result.name), site.unwrap_or(function.result.span));
         let is_import = function.owner == Owner::None && self.places.io.linking.is_some();
         if function.body.is_none() && !is_import {
             return Err(Diagnostic::error(
@@ -208,6 +244,7 @@ impl Walker<'_, '_> {
         let (caller, kept_loops) = (self.copy, 0);
         let call = Call {
             function: id,
+            site,
             locals,
             first_local,
             given,
@@ -215,6 +252,8 @@ impl Walker<'_, '_> {
             caller,
             kept_loops,
             early_exit: None,
+            first_refuted: 0,
+            open_ended_at: None,
         };
         for write in &unit[function.writes] {
             if let Write::Local(local) = *write
@@ -232,13 +271,21 @@ impl Walker<'_, '_> {
         let function = &self.unit[self.calls.callee().function];
         let Some(body) = function.body else { return self.call_import() };
         let mut call = self.calls.passing.pop().expect("a call is open");
-        if function.returns_early || !self.ends_in_return(call.function) {
+        let is_open_ended = !self.ends_in_return(call.function);
+        call.first_refuted = self.branches.refuted.len();
+        if is_open_ended && function.result.ty != TypeId::VOID {
+            call.open_ended_at = Some(self.open_loops_and_switches());
+        }
+        if function.returns_early || is_open_ended {
             let result = self.places.blank(function.result.ty, function.result.span)?;
             call.early_exit = Some((self.builder().begin_block(), result));
         }
         (call.kept_loops, self.copy) = (self.kept_loops, call.copy);
         self.calls.inlining.push(call);
         self.values().call_depth += 1;
+        if self.is_debugging() {
+            self.record_call();
+        }
         self.then([Task::Statements(body), Task::Leave { start: self.stack_height() }]);
         Ok(())
     }
@@ -251,6 +298,7 @@ impl Walker<'_, '_> {
     pub(super) fn leave(&mut self, start: usize) -> Result<()> {
         let call = self.calls.inlining.pop().expect("a call is being inlined");
         let result = &self.unit[call.function].result;
+        self.branches.refuted.truncate(call.first_refuted);
         // A loop may return in an iteration that it is sure to have.
         let falls_out = !self.ends_in_return(call.function)
             && self.is_reachable()
@@ -270,6 +318,11 @@ impl Walker<'_, '_> {
         }
         self.values().mark_precise(result.ty, result.modifiers.contains(Modifiers::PRECISE), start);
         self.values().call_depth -= 1;
+        match call.site {
+            _ if !self.is_debugging() => {}
+            Some(_) => self.builder().close_scope(),
+            None => self.record_result(result, start),
+        }
         self.copy = call.caller;
         self.calls.passing.push(call);
         Ok(())

@@ -1,6 +1,7 @@
 //! Giving locals, parameters and statics their places, and finding those again.
 
 use ferrofx_base::{Code, Diagnostic};
+use ferrofx_ir::debug::VariableKind;
 use ferrofx_sema::hir::{ExprId, ExprKind, GlobalId, LocalId, Storage};
 use smallvec::SmallVec;
 
@@ -128,6 +129,9 @@ impl Walker<'_, '_> {
         if let Some(at) = at {
             self.locals.change(at).place = Some(place);
         }
+        if let (Home::Local(local), true) = (home, self.is_debugging()) {
+            self.record_variable(&self.unit[local], VariableKind::Local, &place);
+        }
     }
 
     /// Gives the statics their first values, in order. Constants wait for their first use.
@@ -154,6 +158,9 @@ impl Walker<'_, '_> {
         }
         for id in order {
             let (global, value) = (&self.unit[id], self.unit[id].declaration.initialiser);
+            if let Some(value) = value.filter(|_| global.storage == Storage::Static) {
+                self.record_clause(value);
+            }
             if let Some(value) = value.filter(|_| self.places.io.shares(self.unit, id)) {
                 let (place, start) = (self.places.global(id)?, self.values().stack.len());
                 self.run(|walker| walker.value(value))?;

@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, Diagnostic, Features, Id, Span, Stage};
 use ferrofx_ir::{Hint, Label, Mask, Op, Operand, Value, Var};
-use ferrofx_sema::hir::{ExprId, ExprKind, Jumps, Loop, LoopHint, LoopId, Write};
+use ferrofx_sema::hir::{ExprId, ExprKind, Jumps, Loop, LoopHint, LoopId, StmtKind, Unit, Write};
 
 use super::attempt::{Attempt, Before};
 use super::branches::{JumpTarget, Next};
@@ -28,6 +28,13 @@ struct Mark<'p, 'a>(<Walker<'p, 'a> as Rewind>::Mark);
 impl<'p, 'a> Walker<'p, 'a> {
     pub(super) fn begin_loop(&mut self, id: LoopId, span: Span) -> Result<()> {
         let values = &mut self.places.values;
+        if values.trusts_constants()
+            && values.profile.at_least(3, 0)
+            && always_breaks(self.unit, &self.unit[id])
+        {
+            let message = "this loop never runs twice, as its body ends in `break`";
+            values.warn(Code::LoopNeverRepeats, span, message, None);
+        }
         let mut policy =
             Unrolling::new((id, &self.unit[id], span), self.copy, values.profile, values.flags);
         let (end, first) = (values.builder.begin_block(), values.builder.body().insts.next_id());
@@ -154,9 +161,10 @@ impl<'p, 'a> Walker<'p, 'a> {
 
     fn weigh_rolled_loop(&mut self, before: Before, outcome: Result<()>) -> Result<()> {
         let (builder, interface) = (&self.places.values.builder, self.places.io.interface());
-        // Shader model 6 keeps such a loop, and says nothing of it.
-        let has_gradients =
-            outcome.is_ok() && builder.gradients() > before.gradients && !self.has(Features::DXIL);
+        // Shader model 6 keeps such a loop and says nothing of it, and so does a library.
+        let is_kept =
+            self.has(Features::DXIL) || interface.is_function() && self.has(Features::JUMPS);
+        let has_gradients = outcome.is_ok() && builder.gradients() > before.gradients && !is_kept;
         let rolled = Rolled {
             opener: outcome.is_ok().then_some(before.opener),
             wish: self.places.wishes.close(before.depth),
@@ -236,12 +244,14 @@ impl<'p, 'a> Walker<'p, 'a> {
 
     pub(super) fn step(&mut self, id: LoopId) {
         if let Some(step) = self.unit[id].step.filter(|_| self.is_reachable()) {
+            self.record_clause(step);
             self.then([Task::Value(step), Task::Truncate(self.stack_height())]);
         }
     }
 
     pub(super) fn test(&mut self, id: LoopId, end: Label) {
         if let Some(condition) = self.unit[id].condition.filter(|_| self.is_reachable()) {
+            self.record_clause(condition);
             self.then([Task::Value(condition), Task::ExitUnless(end)]);
         }
     }
@@ -274,4 +284,29 @@ impl<'p, 'a> Walker<'p, 'a> {
             locals.chain(statics).filter_map(|place| self.places.mutable_run(&place)).collect();
         self.places.changing_lanes(runs)
     }
+}
+
+/// Whether the one jump out of a plain `for` or `while` is its last statement. FXC says nothing where there are more.
+fn always_breaks(unit: &Unit, looping: &Loop) -> bool {
+    let StmtKind::Block(list) = unit[looping.body].kind else { return false };
+    let is_plain =
+        looping.hint == LoopHint::None && !looping.tests_last && looping.jumps == Jumps::BREAK;
+    let Some((_, rest)) = unit[list]
+        .split_last()
+        .filter(|it| is_plain && matches!(unit[*it.0].kind, StmtKind::Break))
+    else {
+        return false;
+    };
+    let mut pending = rest.to_vec();
+    while let Some(id) = pending.pop() {
+        match unit[id].kind {
+            StmtKind::Break => return false,
+            StmtKind::Block(list) => pending.extend_from_slice(&unit[list]),
+            StmtKind::If { then, otherwise, .. } => {
+                pending.extend(otherwise.into_iter().chain([then]))
+            }
+            _ => {}
+        }
+    }
+    true
 }

@@ -18,21 +18,24 @@ mod attempt;
 mod branches;
 mod call;
 mod count;
+mod debug;
 mod declare;
 mod dispatch;
 mod expression;
 mod import;
 mod loops;
+mod refuted;
 mod statement;
 mod switch;
 mod task;
 mod unroll;
+mod unset;
 
 pub(crate) use call::EntryArgument;
 use ferrofx_base::{Code, Diagnostic, Diagnostics, Features, Severity, Span, Stage, limits};
 use ferrofx_ir::{Body, Builder, Operand};
-use ferrofx_sema::hir::{ExprId, Unit};
-use rustc_hash::FxHashSet;
+use ferrofx_sema::hir::{ExprId, FunctionId, Unit};
+use rustc_hash::{FxHashMap, FxHashSet};
 use task::Task;
 
 use crate::Result;
@@ -66,6 +69,10 @@ journaled! {
             plans: Plans,
             /// How many guesses at a loop's count are under way.
             guesses: u32,
+            /// The functions that the debug information has, with their spans.
+            debug_functions: FxHashMap<FunctionId, (ferrofx_ir::debug::FunctionId, Span)>,
+            /// How many parts of variables it has looked at.
+            debug_parts: usize,
         }
     }
 }
@@ -86,6 +93,8 @@ impl<'p, 'a> Walker<'p, 'a> {
             loops: Vec::new(),
             plans: Default::default(),
             guesses: 0,
+            debug_functions: FxHashMap::default(),
+            debug_parts: 0,
         }
     }
 
@@ -112,8 +121,11 @@ impl<'p, 'a> Walker<'p, 'a> {
         io.settings().has_precise |= values.computes_precise;
         io.settings().splits_doubles |= values.splits_doubles;
         let mut body = values.builder.finish()?;
+        for warning in unset::warnings(self.unit, &mut body, &self.branches.incomplete) {
+            diagnostics.push(warning);
+        }
         if values.profile.stage == Stage::Compute
-            && let Err(mut error) = divergence.check_group(&mut body, io.interface())
+            && let Err(mut error) = divergence.check_group(&mut body, io.interface(), values.flags)
         {
             if follows_fxc {
                 return Err(error);
@@ -187,8 +199,12 @@ impl<'p, 'a> Walker<'p, 'a> {
 
             Task::Statement(id) => return self.statement(id),
             Task::Statements(list) => return self.statements(list),
+            Task::CloseScope => self.builder().close_scope(),
+            Task::Record(id) if self.is_reachable() => self.record_statement(id),
+            Task::Record(_) => {}
             Task::Branch(id) => return self.branch(id),
             Task::Then(id) => self.begin_then(id),
+            Task::Refute { condition, first } => self.refute(condition, first as usize),
             Task::Else => self.begin_chained_else(),
             Task::EndChain => self.end_chain(),
             Task::Switch(id) => self.begin_switch(id),

@@ -1,7 +1,7 @@
 //! Statements, other than loops and switches.
 
 use ferrofx_base::{CompileFlags, Features};
-use ferrofx_ir::{Hint, Operand};
+use ferrofx_ir::{Builder, Hint, Operand};
 use ferrofx_sema::hir::{BranchHint, ExprId, ExprKind, List, StmtId, StmtKind};
 
 use super::branches::{Chain, JumpTarget, Next};
@@ -26,6 +26,13 @@ impl Walker<'_, '_> {
         }
         let (unit, span, start) = (self.unit, self.unit[id].span, self.stack_height());
         self.count_step(span)?;
+        if self.is_debugging() {
+            match unit[id].kind {
+                StmtKind::Block(list) => self.record_block(list, span),
+                StmtKind::If { .. } => {}
+                _ => self.record_statement(id),
+            }
+        }
         match unit[id].kind {
             StmtKind::Expr(expr) => self.then([Task::Value(expr), Task::Truncate(start)]),
             StmtKind::Declare(local) => self.declare(local)?,
@@ -71,6 +78,9 @@ impl Walker<'_, '_> {
     pub(super) fn branch(&mut self, id: StmtId) -> Result<()> {
         match self.unit[id].kind {
             StmtKind::If { condition, .. } if self.is_reachable() => {
+                if self.is_debugging() {
+                    self.record_statement(id);
+                }
                 self.tasks.push(Task::Then(id));
                 self.value(condition)
             }
@@ -90,11 +100,18 @@ impl Walker<'_, '_> {
             BranchHint::Branch if is_guard => Hint::KeptReturn,
             _ => self.hint(hint),
         };
-        let condition = self.values().pop(1);
+        let mut condition = self.values().pop(1);
         self.builder().locate(unit[id].span);
+        let follows_conditions = self.follows_conditions();
+        if follows_conditions && self.is_last_possibility(condition) {
+            condition = self.builder().bool(true);
+        }
         self.begin_if(condition, hint);
         if let Some(otherwise) = otherwise {
             self.then([Task::Else, Task::Branch(otherwise)]);
+        }
+        if follows_conditions {
+            self.tasks.push(Task::Refute { condition, first: self.branches.refuted.len() as u32 });
         }
         self.tasks.push(Task::Statement(then));
     }
@@ -114,7 +131,8 @@ impl Walker<'_, '_> {
         let values = &mut self.places.values;
         let no = may_be_long.then(|| values.builder.bool(false));
         let goes_on = no.map(|no| values.builder.declare_with(no));
-        self.branches.chains.push(Chain { open: 0, goes_on, conditions: values.conditions });
+        let (conditions, first_refuted) = (values.conditions, self.branches.refuted.len());
+        self.branches.chains.push(Chain { open: 0, goes_on, conditions, first_refuted });
     }
 
     /// Adds a branch to the innermost chain, and counts its condition if that is not known.
@@ -145,11 +163,11 @@ impl Walker<'_, '_> {
     }
 
     pub(super) fn end_chain(&mut self) {
-        let (values, chain) =
-            (&mut self.places.values, self.branches.chains.pop().expect("a chain is open"));
-        values.reset_flags();
-        (0..chain.open).for_each(|_| values.builder.end_if());
-        values.conditions = chain.conditions;
+        let chain = self.branches.chains.pop().expect("a chain is open");
+        self.values().reset_flags();
+        (0..chain.open).for_each(|_| self.end_construct(Builder::end_if));
+        self.values().conditions = chain.conditions;
+        self.keep_lasting_refutations(chain.first_refuted);
     }
 
     /// Whether FXC sees no bare `bool` in `condition`. With dynamic flow, it sees through `b == false`.

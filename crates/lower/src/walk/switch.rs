@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ferrofx_base::Features;
-use ferrofx_ir::{Hint, Kind, Op, Operand};
+use ferrofx_ir::{Builder, Hint, Kind, Op, Operand};
 use ferrofx_sema::hir::{BranchHint, Case, List, StmtId, StmtKind};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -105,7 +105,10 @@ impl Walker<'_, '_> {
             steps.push(Task::Statements(List::new(body.range().start..body.range().end - 1)));
             body = match unit[last].kind {
                 StmtKind::Block(inner) => inner,
-                StmtKind::Break => break,
+                StmtKind::Break => {
+                    steps.extend(self.is_debugging().then_some(Task::Record(last)));
+                    break;
+                }
                 _ => {
                     steps.push(Task::Statement(last));
                     break;
@@ -119,7 +122,7 @@ impl Walker<'_, '_> {
         let switch = self.branches.switches.pop().expect("a switch is open");
         match switch.as_branches {
             Some(_) => self.end_chain(),
-            None => self.builder().end_switch(),
+            None => self.end_construct(Builder::end_switch),
         }
         self.branches.targets.pop();
         self.builder().end_block();

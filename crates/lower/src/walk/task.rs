@@ -1,7 +1,7 @@
 //! The steps that the walk has still to take.
 
-use ferrofx_ir::Label;
 use ferrofx_ir::types::TypeId;
+use ferrofx_ir::{Label, Operand};
 use ferrofx_sema::hir::{ExprId, GlobalId, List, LocalId, LoopId, StmtId};
 
 use crate::place::Access;
@@ -101,10 +101,19 @@ pub(crate) enum Task {
 
     Statement(StmtId),
     Statements(List<StmtId>),
+    /// Ends a block's scope in the debug information.
+    CloseScope,
+    /// Notes there a statement that is left out.
+    Record(StmtId),
     /// The next link of an `else if` chain.
     Branch(StmtId),
     /// Pops the condition of an `if`.
     Then(StmtId),
+    /// Follows the arm of an `if` that has this condition. What was refuted in the arm starts at `first`.
+    Refute {
+        condition: Operand,
+        first: u32,
+    },
     Else,
     EndChain,
     /// Pops the selector.

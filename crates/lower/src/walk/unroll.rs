@@ -24,6 +24,7 @@ impl Walker<'_, '_> {
         let Some(condition) = looping.condition.filter(|_| is_tested) else {
             return self.begin_iteration();
         };
+        self.record_clause(condition);
         self.then([Task::Value(condition), Task::Tested]);
         Ok(())
     }
@@ -78,16 +79,18 @@ impl Walker<'_, '_> {
     }
 
     pub(super) fn end_unrolling(&mut self, outcome: Outcome) -> Result<()> {
-        let Unrolled { copy, at_start, .. } = *self.attempt();
+        let Unrolled { copy, at_start, progress, .. } = *self.attempt();
         (self.copy, self.places.values.conditions) = (copy, at_start.reach.conditions);
         self.end_attempt(outcome == Outcome::Unrolled);
-        let action = self
-            .loops
-            .last_mut()
-            .expect("a loop is open")
-            .policy
-            .after_unroll(outcome, &mut self.plans);
-        self.act(action)
+        let open = self.loops.last_mut().expect("a loop is open");
+        let action = open.policy.after_unroll(outcome, &mut self.plans);
+        let warning = open.policy.futility(outcome, progress.done);
+        self.act(action)?;
+        let values = self.values();
+        if values.trusts_constants() {
+            values.messages.extend(warning);
+        }
+        Ok(())
     }
 
     fn attempt(&mut self) -> &mut Unrolled {

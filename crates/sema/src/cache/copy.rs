@@ -66,7 +66,7 @@ impl Lengths {
 }
 
 /// The bytes of all that functions are copied into.
-pub(super) fn size(unit: &Unit) -> usize {
+pub(crate) fn size(unit: &Unit) -> usize {
     let pools = &unit.pools;
     size_of_val(unit.exprs.as_slice())
         + size_of_val(unit.stmts.as_slice())

@@ -7,13 +7,16 @@
 mod copy;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ferrofx_base::{Diagnostic, Id, Span};
 use ferrofx_syntax::cache::{self as syntax, CachedId, Key};
+use ferrofx_syntax::preamble::PreambleId;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::copy::Lengths;
 use self::copy::{Copier, Direction};
+pub(crate) use self::copy::{Lengths, size};
+use crate::check::CheckedPreamble;
 use crate::hir::{Function, GlobalId, Number, Unit, Write};
 
 /// All that the front end keeps between compiles. One compile uses it at a time.
@@ -26,6 +29,7 @@ pub struct Cache {
     kept_bytes: usize,
     /// The checker's table of symbols, which each compile leaves blank.
     slots: Vec<u32>,
+    pub(crate) preambles: FxHashMap<PreambleId, Arc<CheckedPreamble>>,
     /// Those of the last unit, which the next is likely to need.
     last_lengths: Option<Lengths>,
 }
@@ -80,7 +84,7 @@ pub(crate) struct Checked {
 }
 
 impl Cache {
-    /// About how many bytes it uses.
+    /// About how many bytes it uses, besides those of its preambles.
     pub fn size(&self) -> usize {
         let origins = self.origins.list.len() * 3 * size_of::<Origin>();
         self.syntax.size() + copy::size(&self.store) + origins + self.kept_bytes
@@ -96,17 +100,26 @@ impl Cache {
     pub(crate) fn end(&mut self, unit: &Unit, slots: Vec<u32>) {
         self.syntax.names = unit.symbols.clone();
         self.slots = slots;
+        self.preambles.retain(|&id, _| self.syntax.preambles.has(id));
         self.last_lengths = Some(Lengths::of(unit));
     }
 
     /// Notes that the unit's next ids are those of the item with this key. With the default key they have no origin.
     pub(crate) fn begin_item(&mut self, key: Key, unit: &Unit) {
+        self.add_item((key, Table::lengths(unit)));
+    }
+
+    pub(crate) fn items(&self) -> &[ItemStart] {
+        &self.origins.items
+    }
+
+    pub(crate) fn add_item(&mut self, (key, firsts): ItemStart) {
         let Origins { items, item_by_key, .. } = &mut self.origins;
         if item_by_key.len() <= key.index() {
             item_by_key.resize(key.index() + 1, 0);
         }
         item_by_key[key.index()] = items.len() as u32;
-        items.push((key, Table::lengths(unit)));
+        items.push((key, firsts));
     }
 
     /// Copies an item into the store. It fails if that refers to something which has no origin.
@@ -199,6 +212,9 @@ impl Table {
     }
 }
 
+/// An item, and its first id in every table.
+pub(crate) type ItemStart = (Key, [u32; 4]);
+
 /// An item, and which of the ids that it adds to a table.
 type Origin = (Key, u32);
 
@@ -206,8 +222,8 @@ type Origin = (Key, u32);
 struct Origins {
     list: Vec<Origin>,
     indices: FxHashMap<Origin, u32>,
-    /// Those of this compile, each with its first id in every table.
-    items: Vec<(Key, [u32; 4])>,
+    /// Those of this compile.
+    items: Vec<ItemStart>,
     /// Indices into `items`. Earlier compiles leave wrong ones, which the key there shows.
     item_by_key: Vec<u32>,
 }
@@ -267,6 +283,10 @@ mod tests {
         let text = format!(
             "struct S {{ {field} x; }};\n#define GAIN {gain}\n#include <header>\nfloat main(S s) {{ return g(s); }}"
         );
+        compile_text(cache, &text)
+    }
+
+    fn compile_text(cache: &mut Cache, text: &str) -> (usize, usize) {
         let input =
             Input { text: text.as_bytes(), includes: Some(&mut Header), ..Input::default() };
         let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
@@ -287,5 +307,22 @@ mod tests {
         assert_eq!(compile(cache, "float", 2), (2, 3));
         assert_eq!(compile(cache, "int", 2), (3, 3));
         assert_eq!(compile(cache, "float", 1), (1, 3));
+    }
+
+    #[test]
+    fn a_preamble_is_kept_for_the_macros_that_it_asks_about() {
+        let mut cache = Cache::default();
+        let mut preamble_after = |directives: &str| {
+            let text = format!("#define S float4\n{directives}\n#include <header>\n");
+            compile_text(&mut cache, &text);
+            cache.preambles.keys().copied().collect::<Vec<_>>()
+        };
+        assert_eq!([(); 2].map(|()| preamble_after("#define GAIN 1").len()), [0, 0]);
+        let first = preamble_after("#define GAIN 1");
+        assert_eq!(first.len(), 1);
+        for spare in 0..10 {
+            assert_eq!(preamble_after(&format!("#define SPARE {spare}\n#define GAIN 1")), first);
+        }
+        assert_eq!([(); 5].map(|()| preamble_after("#define GAIN 2").len()), [1, 1, 1, 1, 2]);
     }
 }

@@ -37,6 +37,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Operand> {
         let object = self.expr(object)?;
+        self.note_access(&object, name);
         let Some((element, shape)) = object.numeric() else {
             return self.field(object, name, span);
         };
@@ -68,7 +69,7 @@ impl Checker<'_> {
         if let Type::Struct(id) = self.unit.types.get(object.ty)
             && let Some(index) = self.field_index(id, name.symbol)
         {
-            self.refer(name.span, Referent::Field(id, index));
+            self.refer(name, Referent::Field(id, index));
             let ty = self.unit[id].fields[index as usize].ty;
             if let Some(part) = self.part_of_repeated_scalar(object, ty, span) {
                 return Ok(part);
@@ -223,7 +224,10 @@ impl Checker<'_> {
     fn address(&mut self, index: Operand, lanes: usize) -> Checked<ExprId> {
         let shape = Shape::lanes(lanes);
         if index.numeric().is_none_or(|(_, given)| given != shape) {
-            if !self.dialect.is_fxc() && self.converts(index.ty, shape.with(Scalar::Uint)) {
+            if !self.dialect.is_fxc()
+                && self.count(index.ty) == lanes as u64
+                && self.converts(index.ty, shape.with(Scalar::Uint))
+            {
                 return self.converted(index, shape.with(Scalar::Uint));
             }
             return self.wrong_index(index, shape);

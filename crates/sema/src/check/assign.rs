@@ -35,6 +35,9 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         let (target, value) = (self.expr(target), self.expr(value));
         let (target, value) = (target?, value?);
+        if self.unit.is_like_dxc {
+            self.check_newer_assignment(target, value)?;
+        }
         match op {
             Some(op) => self.update(op, target, value, false, span),
             None => self.assign(target, value, span),
@@ -354,6 +357,9 @@ impl Checker<'_> {
                 argument.span,
                 "cannot store a `{from}` output in a `{to}`"
             );
+        }
+        if self.unit.is_like_dxc {
+            self.check_cast_place(argument)?;
         }
         if self.dialect.is_fxc() {
             self.warn_of_loss(Operand { ty, ..argument }, argument.ty);

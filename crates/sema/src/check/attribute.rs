@@ -1,4 +1,4 @@
-//! Attributes of statements and functions. One that does not fit is ignored, with a warning.
+//! Attributes of statements and functions. Most that do not fit are ignored, with a warning.
 
 use ferrofx_base::{Code, Diagnostic, Symbol};
 use ferrofx_ir::types::{Scalar, TypeId};
@@ -11,6 +11,23 @@ use crate::hir::{Attribute, AttributeKind, BranchHint, ExprKind, FunctionId, Loo
 use ferrofx_syntax::ast;
 
 type Attributes = ast::List<ast::Attribute>;
+
+/// The attributes whose arguments DXC insists on.
+const OF_FUNCTIONS: [&[u8]; 13] = [
+    b"domain",
+    b"earlydepthstencil",
+    b"instance",
+    b"maxtessfactor",
+    b"maxvertexcount",
+    b"numthreads",
+    b"outputcontrolpoints",
+    b"outputtopology",
+    b"partitioning",
+    b"patchconstantfunc",
+    b"rootsignature",
+    b"shader",
+    b"wavesize",
+];
 
 #[derive(Default)]
 pub(super) struct LoopAttributes {
@@ -130,6 +147,17 @@ impl Checker<'_> {
             }
             match self.function_attribute(attribute)? {
                 Some(kind) => attributes.push(Attribute { kind, span: attribute.name.span }),
+                None if self.unit.is_like_dxc
+                    && OF_FUNCTIONS.contains(&&self.attribute_name(attribute)[..]) =>
+                {
+                    let name = self.unit.name(attribute.name.symbol);
+                    let message = format!("`[{name}]` has the wrong number or kind of arguments");
+                    self.report(Diagnostic::error(
+                        Code::BadAttribute,
+                        attribute.name.span,
+                        message,
+                    ));
+                }
                 None => self.unit.deferred.push((id, self.ignored(attribute))),
             }
         }
@@ -175,7 +203,10 @@ impl Checker<'_> {
                 self.integer(count)?.map(MaxVertexCount)
             }
             (b"instance", &[count]) => self.integer(count)?.map(Instance),
-            (b"outputcontrolpoints", &[count]) => self.integer(count)?.map(OutputControlPoints),
+            (b"outputcontrolpoints", &[count]) => self
+                .integer(count)?
+                .filter(|&count| count > 0 || !self.unit.is_like_dxc)
+                .map(OutputControlPoints),
             (b"domain", &[text]) => self.string(text)?.map(Domain),
             (b"partitioning", &[text]) => self.string(text)?.map(Partitioning),
             (b"outputtopology", &[text]) => self.string(text)?.map(OutputTopology),
@@ -194,6 +225,8 @@ impl Checker<'_> {
                     planes.iter().all(|plane| plane.ty == TypeId::vector(Scalar::Float, 4));
                 are_planes.then(|| ClipPlanes(self.ids(&planes)))
             }
+            // DXC does not read the arguments of one that it does not know.
+            _ if !self.dialect.is_fxc() => None,
             _ => self.operands(attribute.arguments).map(|_| None)?,
         })
     }
@@ -201,8 +234,9 @@ impl Checker<'_> {
     fn integer(&mut self, expr: ast::ExprId) -> Checked<Option<u32>> {
         let (operand, mut is_literal) = self.watch(|it| it.expr(expr));
         let mut operand = operand?;
-        // Here a static variable counts as its first value.
+        // To FXC, a static variable counts as its first value here.
         if let Some(ExprKind::Global(id)) = self.kind_of(operand)
+            && !self.unit.is_like_dxc
             && let Some(value) = self.unit[id].declaration.initialiser
             && !self.is_uniform(id)
         {

@@ -36,7 +36,7 @@ impl Checker<'_> {
         // Calls nest, so this frame holds as little as it can.
         let mut operands = Operands::new();
         let object = match self.ast[callee].kind {
-            Syntax::Member(object, _) => self.add_operand(object, &mut operands),
+            Syntax::Member(object, name) => self.add_object(object, name, &mut operands),
             Syntax::Name(name) if let Some(maker) = self.maker(name) => {
                 return self.make_shader(maker, arguments, span);
             }
@@ -47,8 +47,16 @@ impl Checker<'_> {
     }
 
     #[inline]
-    fn add_operand(&mut self, expr: ast::ExprId, operands: &mut Operands) -> Checked<()> {
-        self.expr(expr).map(|operand| operands.push(operand))
+    fn add_object(
+        &mut self,
+        expr: ast::ExprId,
+        method: Ident,
+        operands: &mut Operands,
+    ) -> Checked<()> {
+        self.expr(expr).map(|object| {
+            self.note_access(&object, method);
+            operands.push(object);
+        })
     }
 
     fn maker(&self, name: Symbol) -> Option<Maker> {
@@ -99,7 +107,7 @@ impl Checker<'_> {
             Some(Entity::Function(last)) => last,
             None => {
                 let call = self.intrinsic(name, arguments, span);
-                return call.inspect(|_| self.refer(name.span, Referent::Intrinsic));
+                return call.inspect(|_| self.refer(name, Referent::Intrinsic));
             }
             Some(Entity::Error) => return Err(Reported),
             Some(_) => {
@@ -137,7 +145,7 @@ impl Checker<'_> {
         let object = self.contents(object);
         let Some(scope) = self.scope_of(object.ty) else {
             let call = self.object_method(object, name, arguments, span);
-            return call.inspect(|_| self.refer(name.span, Referent::Intrinsic));
+            return call.inspect(|_| self.refer(name, Referent::Intrinsic));
         };
         let Some(Entity::Function(last)) = self.scopes.member(scope, name.symbol, NameKind::Values)
         else {
@@ -247,7 +255,7 @@ impl Checker<'_> {
         let all = |this: &Self| this.overloads_from(last).collect::<Vec<_>>();
         match choice {
             Choice::One(function) => {
-                self.refer(name.span, Referent::Function(function));
+                self.refer(name, Referent::Function(function));
                 Ok(function)
             }
             Choice::Ambiguous => {
@@ -310,9 +318,18 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         for index in 0..self.written_parameters(function).len() {
             let parameter = &self.written_parameters(function)[index];
-            let Declaration { ty, modifiers, initialiser, .. } = *parameter;
+            let Declaration { name, ty, modifiers, initialiser, .. } = *parameter;
             let Some(&argument) = arguments.get(index) else {
                 let default = initialiser.ok_or(Reported)?;
+                if modifiers.contains(Modifiers::OUT) {
+                    let message = "an output needs an argument, even if it has a default value";
+                    return refuse!(self, Code::OutputDefault, span, "{message}");
+                }
+                if self.unit[default].ty == TypeId::VOID {
+                    let (name, ty) = (self.unit.name(name), self.spell(ty));
+                    let message = format!("the default value of `{name}` gives no `{ty}`");
+                    return refuse!(self, Code::NoMatchingOverload, span, "{message}");
+                }
                 self.repeat_writes_of_default(default);
                 arguments.push(self.operand(default));
                 continue;

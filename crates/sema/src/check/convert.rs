@@ -1,6 +1,7 @@
 //! Implicit conversions and casts.
 
 use ferrofx_base::{Code, Diagnostic, Span};
+use ferrofx_ir::RegisterClass;
 use ferrofx_ir::types::{SamplerType, TextureType, Type, TypeId};
 
 use super::expr::{Node, Operand};
@@ -120,9 +121,7 @@ impl Checker<'_> {
                 self.unit.types.structs[id].interfaces.contains(&interface)
             }
             (Type::Sampler(SamplerType::State), Type::Sampler(SamplerType::Legacy(_))) => true,
-            (Type::Heap { has_samplers, is_entry }, to) => {
-                is_entry && Self::heap_holds(has_samplers, to)
-            }
+            (Type::Heap { is_entry, .. }, to) => is_entry && RegisterClass::of_type(to).is_some(),
             (
                 Type::Texture(TextureType::Typed { dimension, texel, samples }),
                 Type::Texture(TextureType::Typed {

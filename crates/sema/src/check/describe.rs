@@ -2,11 +2,11 @@
 
 use ferrofx_base::Diagnostic;
 use ferrofx_ir::types::{
-    BufferType, Dimension, SamplerType, ShaderType, StateType, TextureType, Topology, Type, TypeId,
-    UavType,
+    BufferType, SamplerType, ShaderType, StateType, TextureType, Topology, Type, TypeId, UavType,
 };
 
 use super::Checker;
+use crate::hir::Unit;
 
 /// Adds the nearest of the candidates as help, if one is near.
 pub(super) fn suggest<'a>(
@@ -30,26 +30,11 @@ pub(super) fn suggest<'a>(
     }
 }
 
-pub fn dimension_name(dimension: Dimension) -> &'static str {
-    match dimension {
-        Dimension::Buffer => "Buffer",
-        Dimension::Texture1D => "Texture1D",
-        Dimension::Texture1DArray => "Texture1DArray",
-        Dimension::Texture2D => "Texture2D",
-        Dimension::Texture2DArray => "Texture2DArray",
-        Dimension::Texture2DMs => "Texture2DMS",
-        Dimension::Texture2DMsArray => "Texture2DMSArray",
-        Dimension::Texture3D => "Texture3D",
-        Dimension::Cube => "TextureCube",
-        Dimension::CubeArray => "TextureCubeArray",
-    }
-}
-
-impl Checker<'_> {
+impl Unit {
     /// A type as the source would spell it.
     #[cold]
-    pub(super) fn spell(&self, ty: TypeId) -> String {
-        let types = &self.unit.types;
+    pub fn spell(&self, ty: TypeId) -> String {
+        let types = &self.types;
         let of = |name: &str, element| format!("{name}<{}>", self.spell(element));
         match types.get(ty) {
             Type::Void => "void".into(),
@@ -73,11 +58,11 @@ impl Checker<'_> {
             Type::Sampler(SamplerType::State) => "SamplerState".into(),
             Type::Sampler(SamplerType::Comparison) => "SamplerComparisonState".into(),
             Type::Sampler(SamplerType::Legacy(dimension)) => {
-                format!("sampler{}", dimension_name(dimension)["Texture".len()..].to_uppercase())
+                format!("sampler{}", dimension.hlsl_name()["Texture".len()..].to_uppercase())
             }
             Type::Texture(TextureType::Untyped) => "texture".into(),
             Type::Texture(TextureType::Typed { dimension, texel, .. }) => {
-                of(dimension_name(dimension), texel.ty)
+                of(dimension.hlsl_name(), texel.ty)
             }
             Type::Uav { view, rasterizer_ordered } => {
                 let prefix = if rasterizer_ordered { "RasterizerOrdered" } else { "RW" };
@@ -90,7 +75,7 @@ impl Checker<'_> {
                         )
                     }
                     UavType::Typed(dimension, texel, _) => {
-                        format!("{prefix}{}", of(dimension_name(dimension), texel.ty))
+                        format!("{prefix}{}", of(dimension.hlsl_name(), texel.ty))
                     }
                     UavType::Raw => format!("{prefix}ByteAddressBuffer"),
                     UavType::Structured(element) => {
@@ -134,6 +119,12 @@ impl Checker<'_> {
             Type::Pass => "pass".into(),
             Type::Group => "fxgroup".into(),
         }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn spell(&self, ty: TypeId) -> String {
+        self.unit.spell(ty)
     }
 
     pub(super) fn spell_all(&self, types: impl Iterator<Item = TypeId>) -> String {

@@ -77,7 +77,7 @@ impl Checker<'_> {
     fn leaf(&mut self, kind: &Syntax, span: Span) -> Checked<Operand> {
         let number = |value: Number, scalar| Operand::constant(value, TypeId::scalar(scalar), span);
         match *kind {
-            Syntax::Error => Err(Reported),
+            Syntax::Error => self.salvage(span),
             Syntax::Bool(value) => Ok(number(value.into(), Scalar::Bool)),
             Syntax::Int(value, suffix) if !self.dialect.is_fxc() => {
                 Ok(self.newer_integer(value, suffix, span))
@@ -250,6 +250,9 @@ impl Checker<'_> {
                 self.variable_instance(name)
             }
             Some(Entity::Error) => Err(Reported),
+            Some(Entity::EmptyArray) => {
+                refuse!(self, Code::IndexOutOfRange, span, "an array of no elements cannot be used")
+            }
             Some(Entity::Annotation) => {
                 refuse!(self, Code::NotConstant, span, "an annotation is not a constant")
             }

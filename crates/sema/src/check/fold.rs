@@ -8,7 +8,7 @@ use ferrofx_ir::types::{Scalar, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::expr::{Node, Operand};
-use super::numeric::Shape;
+use super::numeric::{Element, Shape};
 use super::{Checked, Checker};
 use crate::constant::{self, Number, Overflow};
 use crate::hir::{BinaryOp, Constant, Conversion, Expr, ExprId, ExprKind, Intrinsic, List};
@@ -19,10 +19,22 @@ type Numbers = SmallVec<[Number; 4]>;
 impl Checker<'_> {
     /// Runs `check`, and also tells whether all that it saw is known at compile time.
     pub(super) fn watch<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, bool) {
-        let outer = std::mem::replace(&mut self.reads_variable, false);
+        self.watch_value(true, check)
+    }
+
+    /// The same. Unless it `needs_constant`, a conversion may be left to lowering, which can warn of it.
+    pub(super) fn watch_value<T>(
+        &mut self,
+        needs_constant: bool,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> (T, bool) {
+        let (outer, outer_need) =
+            (std::mem::replace(&mut self.reads_variable, false), self.needs_constant);
+        self.needs_constant |= needs_constant;
         let result = check(self);
         let is_literal = !self.reads_variable;
         self.reads_variable |= outer;
+        self.needs_constant = outer_need;
         (result, is_literal)
     }
 
@@ -54,6 +66,14 @@ impl Checker<'_> {
         to: Scalar,
     ) -> Option<Number> {
         match number {
+            Number::Float(value)
+                if is_outside(value, to)
+                    && !self.needs_constant
+                    && self.dialect.is_fxc()
+                    && self.lowering_warns() =>
+            {
+                None
+            }
             _ if !self.profile.has(Features::UNBOUNDED_INTEGERS) => Some(number.convert(from, to)),
             Number::Int(_) | Number::Uint(_) if to == Scalar::Int => {
                 Some(Number::Int(number.as_integer() as i64))
@@ -122,7 +142,12 @@ impl Checker<'_> {
             expr.kind,
             ExprKind::Binary(BinaryOp::Divide, ..)
                 | ExprKind::Intrinsic {
-                    intrinsic: Single(Op::Sqrt | Op::Rsq | Op::Log2) | Log | Log10,
+                    intrinsic: Single(Op::Sqrt | Op::Rsq | Op::Log2)
+                        | Log
+                        | Log10
+                        | Rcp
+                        | Asin
+                        | Acos,
                     ..
                 }
         );
@@ -131,8 +156,11 @@ impl Checker<'_> {
 
     /// For the result of such an operation.
     pub(super) fn is_left_to_lowering(&self, result: Number) -> bool {
-        !result.as_float().is_finite()
-            && self.body.function.is_some()
+        !result.as_float().is_finite() && self.lowering_warns()
+    }
+
+    fn lowering_warns(&self) -> bool {
+        self.body.function.is_some()
             && !self.in_static_initialiser
             && !self.knows_model_6()
             && self.profile.has(Features::NANS)
@@ -215,7 +243,11 @@ impl Checker<'_> {
             ExprKind::Binary(op, left, right) => {
                 let (scalar, right) = (scalar_of(left)?, self.numbers(right)?);
                 let pairs = self.numbers(left)?.into_iter().zip(right);
-                pairs.map(|(a, b)| constant::binary(op, scalar, [a, b], Overflow::Wraps)).collect()
+                pairs
+                    .map(|(a, b)| {
+                        self.fold_binary(op, Element::typed(scalar), [a, b], Overflow::Wraps)
+                    })
+                    .collect()
             }
             ExprKind::Select { condition, then, otherwise, .. } => {
                 let (then, otherwise) = (self.numbers(then)?, self.numbers(otherwise)?);
@@ -290,5 +322,14 @@ impl Checker<'_> {
         let typed =
             arguments.iter().zip(&values).map(|(&it, numbers)| (self.unit[it].ty, &numbers[..]));
         constant::intrinsic(intrinsic, &typed.collect::<SmallVec<[_; 3]>>())
+    }
+}
+
+/// Whether a float is past the range of a 32-bit integer, which lowering warns of.
+fn is_outside(value: f64, to: Scalar) -> bool {
+    match to {
+        Scalar::Int => value < f64::from(i32::MIN) || value > f64::from(i32::MAX),
+        Scalar::Uint => value <= -1.0 || value > f64::from(u32::MAX),
+        _ => false,
     }
 }

@@ -6,16 +6,18 @@ use ferrofx_ir::types::{Type, TypeId};
 use super::named::Named;
 use super::scope::{Entity, NameKind, ScopeId};
 use super::{Checked, Checker, refuse};
+use crate::Referent;
 use crate::cache::CachedBody;
 use crate::hir::{
-    Declaration, ExprId, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner, StmtId,
-    StmtKind, Write,
+    Declaration, ExprId, ExprKind, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner,
+    StmtId, StmtKind, Write,
 };
 use ferrofx_syntax::ast::{self, Ident};
 
 const DIRECTION: Modifiers = Modifiers::IN.union(Modifiers::OUT);
 
 /// What the checker knows of a function beyond what the unit holds.
+#[derive(Clone)]
 pub(super) struct Overload {
     /// The one before it of the same name and scope.
     pub previous: Option<FunctionId>,
@@ -25,7 +27,7 @@ pub(super) struct Overload {
 }
 
 /// The state of the function whose body is being checked.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Body {
     pub function: Option<FunctionId>,
     pub returns: u32,
@@ -37,6 +39,8 @@ pub(super) struct Body {
     pub changes_object: bool,
     /// Whether a `switch` has a label for each value of an enum. DXC then asks for no `return` after it.
     pub covers_enum: bool,
+    /// Whether a constant condition or a jump has come, so that Clang may take what follows for unreachable.
+    pub may_have_dead_code: bool,
     /// Whether the result's type has an error.
     pub has_unknown_result: bool,
     /// Each is reported once in a function.
@@ -214,6 +218,7 @@ impl Checker<'_> {
         let forbidden =
             Modifiers::EXTERN | Modifiers::UNIFORM | Modifiers::GROUPSHARED | Modifiers::VOLATILE;
         self.forbid(named.modifiers & forbidden, "a function", span)?;
+        self.forbid_string(named.ty, "a result", span)?;
         let semantic = self.specifiers(syntax.specifiers)?.semantic;
         let semantic = semantic.filter(|_| named.ty != TypeId::VOID || self.dialect.is_fxc());
         if named.ty == TypeId::VOID && semantic.is_some() {
@@ -307,8 +312,15 @@ impl Checker<'_> {
             );
         }
         self.forbid(named.modifiers & forbidden, "a parameter", span)?;
+        self.forbid_string(named.ty, "a parameter", span)?;
+        // DXC passes over the word, so an entry point's `uniform` parameter is an input.
+        if self.unit.is_like_dxc && named.modifiers & DIRECTION != Modifiers::OUT {
+            named.modifiers -= Modifiers::UNIFORM;
+        }
         if !named.modifiers.contains(Modifiers::OUT) {
             named.modifiers |= Modifiers::IN;
+        } else if self.unit.is_like_dxc && !named.modifiers.contains(Modifiers::UNIFORM) {
+            // DXC lets an output be `const`, and have a default value.
         } else if named.modifiers & (DIRECTION | Modifiers::CONST)
             == Modifiers::OUT | Modifiers::CONST
         {
@@ -353,7 +365,13 @@ impl Checker<'_> {
     fn default_argument(&mut self, name: Ident, ty: TypeId, init: ast::ExprId) -> Checked<ExprId> {
         self.complete(ty, name.span)?;
         let first_write = self.unit.pools.writes.len();
-        let value = self.initial_value(name, ty, false, init)?;
+        let value = match self.templates.is_instantiating() {
+            // It need only fit an instance whose caller leaves the argument out.
+            true => self
+                .quietly(|this| this.initial_value(name, ty, false, init))
+                .unwrap_or_else(|| self.node(ExprKind::Null, TypeId::VOID, self.ast[init].span)),
+            false => self.initial_value(name, ty, false, init)?,
+        };
         let (value, writes) = (self.id(value), first_write..self.unit.pools.writes.len());
         if !writes.is_empty() {
             self.leave_cache();
@@ -402,6 +420,8 @@ impl Checker<'_> {
         if old.body.is_some() && syntax.body.is_some() {
             return self.redefinition(syntax.name);
         }
+        self.refer(syntax.name, Referent::Function(id));
+        self.refer(Ident { span: old.result.span, ..syntax.name }, Referent::Function(id));
         if old.result.ty != new.result.ty {
             let ty = self.spell(old.result.ty);
             return refuse!(
@@ -431,8 +451,14 @@ impl Checker<'_> {
         if syntax.body.is_some() {
             self.unit.functions[id] = Function { attributes: old.attributes, ..new };
         }
-        // To FXC, only the first declaration's attributes count.
-        if self.dialect.is_fxc() { Ok(()) } else { self.function_attributes(id, syntax.attributes) }
+        self.unit.functions[id].result.modifiers |=
+            (old.result.modifiers | new.result.modifiers) & Modifiers::EXPORT;
+        // To FXC, only the first declaration's attributes count. To DXC, all do up to the definition.
+        if self.dialect.is_fxc() || old.body.is_some() {
+            Ok(())
+        } else {
+            self.function_attributes(id, syntax.attributes)
+        }
     }
 
     pub(super) fn define_function(&mut self, id: FunctionId, syntax: &ast::Function) {

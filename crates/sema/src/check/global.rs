@@ -51,6 +51,11 @@ impl Checker<'_> {
             Some(_) => self.member_specifiers(declarator.specifiers)?,
             None => self.specifiers(declarator.specifiers)?,
         };
+        if self.unit.is_like_dxc {
+            let has_default = declarator.init.is_some()
+                && !named.modifiers.intersects(Modifiers::STATIC | Modifiers::GROUPSHARED);
+            self.check_newer_global(ty, specifiers.registers, has_default, name.span)?;
+        }
         let declaration = Declaration {
             name: self.qualify(name.symbol),
             semantic: specifiers.semantic,
@@ -181,7 +186,7 @@ impl Checker<'_> {
         let (value, is_literal) =
             self.watch(|it| it.initial_value(name, declaration.ty, is_open, init));
         self.in_static_initialiser = outer;
-        let value = value?;
+        let value = self.as_dxc_stores(value?, declaration, init)?;
         let is_const = declaration.modifiers.contains(Modifiers::CONST);
         if storage == Storage::Uniform {
             let is_known = match value.node {

@@ -20,9 +20,10 @@ impl Checker<'_> {
         let named = self.resolve(ty)?;
         let (ty, mut parts) = (named.ty, self.operands(arguments)?);
         let given = self.total(&parts);
+        // DXC takes `T(x)` for a cast, so long as that drops and repeats nothing.
         if !self.dialect.is_fxc()
             && let [only] = parts[..]
-            && (only.ty == ty || given == 1 && self.count(ty) == 1)
+            && (only.ty == ty || given == self.count(ty) && (given == 1 || ty.numeric().is_none()))
         {
             return self.newer_cast(Operand { span, ..only }, named);
         }

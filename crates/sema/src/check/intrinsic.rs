@@ -1,6 +1,7 @@
 //! Calls of intrinsic functions, by the rules in their table.
 
-use ferrofx_base::{Code, Diagnostic, Features, Span, Symbol};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, Symbol};
+use ferrofx_ir::Op;
 use ferrofx_ir::types::{SamplerType, Scalar, Type, TypeId};
 
 use super::assign::PlaceRoot;
@@ -78,7 +79,11 @@ impl Generic {
             };
         }
         let element = element.unwrap_or(Element::typed(Scalar::Float));
-        let scalar = restrict(row, element.scalar)?;
+        let scalar = match row.class {
+            // Even a whole number: `asuint16(1)` is 0x3c00.
+            Class::Short if element.is_untyped => Scalar::Float16,
+            _ => restrict(row, element.scalar)?,
+        };
         let is_untyped = element.is_untyped && matches!(scalar, Scalar::Int | Scalar::Float);
         Some(Generic { element: Element { scalar, is_untyped }, shape })
     }
@@ -117,7 +122,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Operand> {
         let rows = self.intrinsic_rows(name.symbol);
-        let Some(first) = rows.first() else {
+        let is_known =
+            |row: &&IntrinsicRow| row.intrinsic != Intrinsic::Noise || !self.unit.is_like_dxc;
+        let Some(first) = rows.first().filter(is_known) else {
             if self.scopes.find(name.symbol, NameKind::Types).is_some() {
                 return refuse!(
                     self,
@@ -132,6 +139,14 @@ impl Checker<'_> {
             && let Some(result) = self.evaluate_each_element(first.intrinsic, name, arguments, span)
         {
             return result;
+        }
+        // The June 2010 compiler takes the bits of a `bool` as those of the float 0 or 1.
+        if self.flags.contains(CompileFlags::JUNE_2010)
+            && first.class == Class::Word
+            && let [argument] = arguments
+            && let Some((Element { scalar: Scalar::Bool, .. }, shape)) = argument.numeric()
+        {
+            *argument = self.convert(*argument, shape.with(Scalar::Float))?;
         }
         let result = match rows.iter().find(|row| row.parameters.len() == arguments.len()) {
             _ if matches!(first.intrinsic, Intrinsic::Printf | Intrinsic::Errorf) => {
@@ -160,7 +175,24 @@ impl Checker<'_> {
         arguments: &mut [Operand],
         span: Span,
     ) -> Checked<Option<Operand>> {
-        let Some(generic) = Generic::infer(row, arguments) else { return Ok(None) };
+        let Some(mut generic) = Generic::infer(row, arguments) else { return Ok(None) };
+        if self.unit.is_like_dxc {
+            if row.intrinsic == Intrinsic::Refract
+                && !matches!(arguments[2].numeric(), Some((_, Shape::Scalar)))
+            {
+                return Ok(None);
+            }
+            if row.intrinsic == Intrinsic::Single(Op::ReverseBits)
+                && let Some((Element { scalar, is_untyped: false }, _)) = arguments[0].numeric()
+                && matches!(scalar, Scalar::Int | Scalar::Int16 | Scalar::Int64)
+            {
+                generic.element.scalar = scalar;
+            }
+            // Without 16-bit types, DXC's intrinsics have no form for `half`.
+            if generic.element.scalar == Scalar::Half {
+                generic.element.scalar = Scalar::Float;
+            }
+        }
         let scalar = generic.element.scalar;
         if scalar.is_sized()
             && let Some(call) = self.sized_call(row, scalar, arguments, span)?
@@ -184,6 +216,9 @@ impl Checker<'_> {
                 TypeId::scalar(scalar)
             }
             (Intrinsic::Transpose | Intrinsic::Determinant, _) => return Ok(None),
+            (Intrinsic::RenderTargetSampleCount, _) if self.unit.is_like_dxc => {
+                TypeId::scalar(Scalar::Uint)
+            }
             _ if self.pass(row, generic, arguments)? => generic.ty(&row.result),
             _ => return Ok(None),
         };

@@ -1,64 +1,18 @@
 //! Calls of the methods of resources and streams, by the rules in their table.
 
 use ferrofx_base::{Code, Diagnostic, Features, Span};
-use ferrofx_ir::types::{
-    BufferType, Dimension, SamplerType, Scalar, TextureType, Type, TypeId, UavType,
-};
+use ferrofx_ir::types::{SamplerType, Scalar, TextureType, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::expr::Operand;
-use super::numeric::Shape;
 use super::{Checked, Checker, describe};
 use crate::hir::{
-    Argument, Atomic, ExprKind, METHODS, MODEL_6_METHODS, Method, MethodRow, Objects, Role,
+    Argument, Atomic, ExprKind, METHODS, MODEL_6_METHODS, Method, MethodRow, Receiver, Role,
 };
 use ferrofx_syntax::ast::Ident;
 
 const FLOAT: TypeId = TypeId::scalar(Scalar::Float);
 const UINT: TypeId = TypeId::scalar(Scalar::Uint);
-
-/// What the methods need to know of their object's type.
-#[derive(Clone, Copy)]
-struct Receiver {
-    kind: Objects,
-    dimension: Dimension,
-    element: TypeId,
-}
-
-impl Receiver {
-    fn of(ty: Type) -> Option<Receiver> {
-        const FIRST_UAV: u32 = Objects::RW_BUFFER.bits().trailing_zeros();
-        // The typed objects' bits are in the order of `Dimension`.
-        let typed = |first: u32, dimension: Dimension, element| {
-            let kind = Objects::from_bits_retain(1 << (first + dimension as u32));
-            Some(Receiver { kind, dimension, element })
-        };
-        let (kind, element) = match ty {
-            Type::Texture(TextureType::Typed { dimension, texel, .. }) => {
-                return typed(0, dimension, texel.ty);
-            }
-            Type::Uav { view, .. } => match view {
-                UavType::Typed(dimension, texel, _) => {
-                    return typed(FIRST_UAV, dimension, texel.ty);
-                }
-                UavType::Feedback { is_array, .. } => {
-                    let dimension =
-                        if is_array { Dimension::Texture2DArray } else { Dimension::Texture2D };
-                    return Some(Receiver { kind: Objects::FEEDBACK, dimension, element: UINT });
-                }
-                UavType::Raw => (Objects::RW_RAW, UINT),
-                UavType::Structured(element) => (Objects::RW_STRUCTURED, element),
-                UavType::Append(element) => (Objects::APPEND, element),
-                UavType::Consume(element) => (Objects::CONSUME, element),
-            },
-            Type::Buffer(BufferType::Raw) => (Objects::RAW, UINT),
-            Type::Buffer(BufferType::Structured(element)) => (Objects::STRUCTURED, element),
-            Type::Stream { element, .. } => (Objects::STREAM, element),
-            _ => return None,
-        };
-        Some(Receiver { kind, dimension: Dimension::Buffer, element })
-    }
-}
 
 /// The name under which the table has a method, and the channel that a gather's name gives.
 fn split_channel(name: &[u8]) -> (&[u8], u8) {
@@ -117,7 +71,7 @@ impl Checker<'_> {
         };
         if is_newer
             && matches!(row.method, Method::InterlockedRaw(_))
-            && let Some(scalar) = wide_scalar(row.name)
+            && let Some(scalar) = row.wide_scalar()
         {
             // An operation on floats is one on words.
             if scalar != Scalar::Float {
@@ -143,7 +97,7 @@ impl Checker<'_> {
             method => method,
         };
         let (object, arguments) = (self.id(object), self.unit.list(&passed));
-        let ty = result_type(row, receiver);
+        let ty = receiver.result_type(row);
         Ok(self.node(ExprKind::Method { method, object, arguments }, ty, span))
     }
 
@@ -182,10 +136,7 @@ impl Checker<'_> {
         receiver: Receiver,
         argument: &Operand,
     ) -> TypeId {
-        let (axes, coordinates) = (receiver.dimension.axes(), receiver.dimension.coordinates());
-        let lanes = |lanes, scalar| Shape::lanes(lanes).with(scalar);
         let given = argument.ty.numeric_scalar().unwrap_or(Scalar::Uint);
-        let is_typed = receiver.kind.bits() < Objects::RAW.bits();
         match (role, method) {
             (Role::Sampler, _) => self.unit.types_mut().intern(Type::Sampler(SamplerType::State)),
             (Role::ComparisonSampler, _) => {
@@ -199,17 +150,6 @@ impl Checker<'_> {
                 }
                 _ => TypeId::VOID,
             },
-            (Role::Coordinates, _) => lanes(coordinates, Scalar::Float),
-            (Role::Axes | Role::Ddx | Role::Ddy, _) => lanes(axes, Scalar::Float),
-            (Role::Address, Method::Load) if is_typed => lanes(coordinates, Scalar::Int),
-            (Role::AddressAndLevel, _) => lanes(coordinates + 1, Scalar::Int),
-            (Role::Offset | Role::Offset2 | Role::Offset3 | Role::Offset4, _) => {
-                lanes(axes, Scalar::Int)
-            }
-            (Role::SampleIndex, _) => TypeId::scalar(Scalar::Int),
-            (Role::Level, Method::Sample | Method::WriteFeedback)
-            | (Role::Bias | Role::Reference | Role::Clamp, _) => FLOAT,
-            (Role::Value, Method::StoreRaw(words)) => lanes(words.into(), Scalar::Uint),
             (Role::Value | Role::Comparand, Method::InterlockedRaw(_))
                 if receiver.element != UINT =>
             {
@@ -227,8 +167,7 @@ impl Checker<'_> {
             (Role::Value, Method::InterlockedRaw(_)) if !given.is_unsigned_integer() => {
                 TypeId::scalar(Scalar::Int)
             }
-            (Role::Value, _) => receiver.element,
-            _ => UINT,
+            _ => receiver.input_type(role, method),
         }
     }
 
@@ -244,37 +183,5 @@ impl Checker<'_> {
             receiver.is_some_and(|it| row.objects.contains(it.kind)) && !row.name.ends_with('*')
         });
         Err(self.report(describe::suggest(error, &text, rows.map(|row| row.name.as_bytes()))))
-    }
-}
-
-/// What an atomic method of shader model 6.6 works on.
-fn wide_scalar(name: &str) -> Option<Scalar> {
-    if name.ends_with("64") {
-        Some(Scalar::Uint64)
-    } else {
-        name.contains("Float").then_some(Scalar::Float)
-    }
-}
-
-fn result_type(row: &MethodRow, receiver: Receiver) -> TypeId {
-    match row.method {
-        Method::Sample if row.roles.contains(&Role::Reference) => FLOAT,
-        Method::Sample | Method::Load | Method::Consume => receiver.element,
-        Method::SampleCmpLevelZero | Method::LevelOfDetail | Method::LevelOfDetailUnclamped => {
-            FLOAT
-        }
-        Method::Gather(_) | Method::GatherRaw => {
-            TypeId::vector(receiver.element.numeric_scalar().unwrap_or(Scalar::Float), 4)
-        }
-        Method::LoadRaw(words) => Shape::lanes(words.into()).with(Scalar::Uint),
-        Method::GetSamplePosition => TypeId::vector(Scalar::Float, 2),
-        Method::IncrementCounter | Method::DecrementCounter => UINT,
-        Method::StoreRaw(_)
-        | Method::InterlockedRaw(_)
-        | Method::GetDimensions
-        | Method::WriteFeedback
-        | Method::Append
-        | Method::Emit
-        | Method::RestartStrip => TypeId::VOID,
     }
 }

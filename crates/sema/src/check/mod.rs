@@ -29,6 +29,7 @@ mod numeric;
 mod object;
 mod operator;
 mod placement;
+mod preamble;
 mod record;
 mod recorder;
 mod reuse;
@@ -43,7 +44,6 @@ mod types;
 mod variable;
 mod vulkan;
 
-pub use describe::dimension_name;
 use ferrofx_base::{
     Code, CompileFlags, Diagnostic, Diagnostics, Dialect, IdVec, Profile, SourceMap, Span, Symbol,
     limits,
@@ -55,6 +55,7 @@ use crate::hir::{BufferId, FunctionId, StmtId, Unit};
 use crate::{Cache, References};
 use ferrofx_syntax::ast::{self, Ast, Item};
 use function::{Body, Overload};
+pub(crate) use preamble::CheckedPreamble;
 use record::RecordFacts;
 use recorder::Recorder;
 pub use reuse::Reuse;
@@ -80,19 +81,20 @@ pub fn check(
 
 /// Like [`check`], for a tree that was parsed with the cache.
 pub fn check_with_cache(
-    ast: Ast,
+    mut ast: Ast,
     sources: &SourceMap,
     profile: Profile,
     flags: CompileFlags,
     reuse: Option<Reuse<'_>>,
     diagnostics: &mut Diagnostics,
 ) -> Unit {
-    run(ast, sources, profile, flags, diagnostics, None, reuse)
+    run(&mut ast, sources, profile, flags, diagnostics, None, reuse)
 }
 
-/// Like [`check`], and also says what each name means.
+/// Like [`check`], and also says what each name means. The unit takes the tree's names. It makes more of text with
+/// errors than a compile does, so it may give more messages.
 pub fn check_with_references(
-    ast: Ast,
+    ast: &mut Ast,
     sources: &SourceMap,
     profile: Profile,
     flags: CompileFlags,
@@ -100,11 +102,11 @@ pub fn check_with_references(
 ) -> (Unit, References) {
     let mut recorder = Recorder::default();
     let unit = run(ast, sources, profile, flags, diagnostics, Some(&mut recorder), None);
-    (unit, References::new(recorder.references))
+    (unit, References::new(recorder.references, recorder.accesses))
 }
 
 fn run(
-    mut ast: Ast,
+    ast: &mut Ast,
     sources: &SourceMap,
     profile: Profile,
     flags: CompileFlags,
@@ -117,6 +119,7 @@ fn run(
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         dialect: ast.dialect,
+        is_like_dxc: !ast.dialect.is_fxc() && profile.has(ferrofx_base::Features::DXIL),
         is_for_spirv: ast.is_for_spirv,
         symbols: std::mem::take(&mut ast.names).into(),
         exprs: IdVec::with_capacity(ast.exprs.len()),
@@ -129,14 +132,16 @@ fn run(
         let types = unit.types_mut();
         types.has_dxil_layout = true;
         types.has_16_bit_types = flags.contains(CompileFlags::ENABLE_16BIT_TYPES);
+        types.has_rows_by_default = flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR);
     }
     unit.pools.exprs.reserve(ast.exprs.len() / 2);
     unit.pools.stmts.reserve(ast.stmts.len());
     unit.pools.writes.reserve(ast.stmts.len());
     let slots = cache.as_deref_mut().map_or(Vec::new(), |cache| cache.begin(&mut unit));
     let this = unit.intern(b"this");
+    let ast = &*ast;
     let mut checker = Checker {
-        ast: &ast,
+        ast,
         dialect: ast.dialect,
         profile,
         flags,
@@ -151,6 +156,7 @@ fn run(
         body: Body::default(),
         pending: Vec::with_capacity(64),
         reads_variable: false,
+        needs_constant: false,
         in_static_initialiser: false,
         copies: Vec::new(),
         lost_names: FxHashSet::default(),
@@ -168,7 +174,9 @@ fn run(
         uncached_uses: 0,
         model6: model6::Declared::default(),
     };
-    checker.items(ast.items);
+    for item in checker.after_preamble(&ast[ast.items]) {
+        let _ = checker.item(item);
+    }
     checker.finish_instances();
     checker.settle_methods();
     if ast.has_errors {
@@ -184,12 +192,38 @@ fn run(
     checker.unit
 }
 
-struct Checker<'a> {
-    ast: &'a Ast,
+/// Declares the checker so that a copy of its [`State`] cannot leave out a field.
+macro_rules! checker {
+    ($($(#[$about:meta])* $field:ident: $ty:ty,)*) => {
+        struct Checker<'a> {
+            ast: &'a Ast,
+            diagnostics: &'a mut Diagnostics,
+            recorder: Option<&'a mut Recorder>,
+            cache: Option<&'a mut Cache>,
+            $($(#[$about])* $field: $ty,)*
+        }
+
+        /// All that the checker owns.
+        struct State {
+            $($field: $ty,)*
+        }
+
+        impl Checker<'_> {
+            fn copy_state(&self) -> State {
+                State { $($field: Clone::clone(&self.$field),)* }
+            }
+
+            fn set_state(&mut self, state: &State) {
+                $(self.$field = Clone::clone(&state.$field);)*
+            }
+        }
+    };
+}
+
+checker! {
     dialect: Dialect,
     profile: Profile,
     flags: CompileFlags,
-    diagnostics: &'a mut Diagnostics,
     unit: Unit,
     scopes: Scopes,
     this: Symbol,
@@ -202,6 +236,8 @@ struct Checker<'a> {
     pending: Vec<StmtId>,
     /// Set by whatever makes an expression other than a compile-time constant.
     reads_variable: bool,
+    /// Whether the expression at hand may have to be a constant.
+    needs_constant: bool,
     in_static_initialiser: bool,
     /// Those of the calls being checked.
     copies: Vec<temporary::ArgumentCopy>,
@@ -214,8 +250,6 @@ struct Checker<'a> {
     default_components: u64,
     /// How many states `StateBlock = <variable>` has stood for.
     copied_states: u64,
-    recorder: Option<&'a mut Recorder>,
-    cache: Option<&'a mut Cache>,
     /// In a file with syntax errors, those from [`FIRST_LATE_ERROR`] on. They come last.
     late_errors: Vec<Diagnostic>,
     newer: newer::Newer,

@@ -39,6 +39,7 @@ pub(super) fn shader_type(stage: Stage) -> Option<ShaderType> {
         Stage::Compute => ShaderType::Compute,
         Stage::Effect
         | Stage::RootSignature
+        | Stage::Texture
         | Stage::Mesh
         | Stage::Amplification
         | Stage::Library => return None,

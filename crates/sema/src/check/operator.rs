@@ -301,9 +301,9 @@ impl Checker<'_> {
             false => (ty, element.is_untyped),
         };
         if let (Node::Constant(a), Node::Constant(b)) = (left.node, right.node)
-            && let Some(value) = constant::binary(
+            && let Some(value) = self.fold_binary(
                 op,
-                element.scalar,
+                element,
                 [a, b],
                 if self.dialect.is_fxc() { Overflow::GivesLeast } else { Overflow::Wraps },
             )
@@ -395,6 +395,7 @@ impl Checker<'_> {
                 "a `{ty}` cannot be a condition"
             );
         };
+        self.body.may_have_dead_code |= matches!(operand.node, Node::Constant(_));
         Ok(numeric)
     }
 }

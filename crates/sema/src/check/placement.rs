@@ -1,6 +1,6 @@
 //! Whether each `register` and `packoffset` suits what it is on. These rules hold whether or not that is used.
 
-use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::types::{Dimension, TextureType, Type, TypeId};
 
 use super::Checker;
@@ -107,6 +107,8 @@ impl Checker<'_> {
         let (registers, is_old) =
             (&self.unit[buffer.registers], self.profile.has(Features::REGISTER_SETS));
         let letter = if buffer.is_texture_buffer { b't' } else { b'b' };
+        let ignores_constant_registers =
+            is_old || self.flags.contains(CompileFlags::JUNE_2010) && !buffer.is_texture_buffer;
         for register in registers {
             if register.profile.is_some() {
                 return Err(Diagnostic::error(
@@ -115,7 +117,7 @@ impl Checker<'_> {
                     "a buffer's register cannot depend on the profile",
                 ));
             } else if !([letter, Register::NO_CLASS].contains(&register.class)
-                || is_old && register.class == b'c')
+                || ignores_constant_registers && register.class == b'c')
             {
                 return self.wrong_letter(register, letter);
             } else if register.class == registers[0].class && register.index != registers[0].index {
@@ -126,7 +128,8 @@ impl Checker<'_> {
         if is_old || !members.clone().any(|member| self.is_placed(member)) {
             return Ok(());
         }
-        members.into_iter().try_for_each(|member| self.check_pack_offset(member))
+        members.into_iter().try_for_each(|member| self.check_pack_offset(member))?;
+        if self.unit.types.has_dxil_layout { self.check_overlaps(buffer) } else { Ok(()) }
     }
 
     /// In a buffer, any register but a `c` counts as a place.

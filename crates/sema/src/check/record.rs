@@ -9,6 +9,7 @@ use super::{Checked, Checker, Reported, refuse};
 use crate::hir::{Declaration, FunctionId, Modifiers, Owner, StructDetails};
 use ferrofx_syntax::ast::{self, Declarator, Item, RecordKind};
 
+#[derive(Clone)]
 pub(super) struct RecordFacts {
     pub scope: ScopeId,
     pub components: u64,
@@ -229,7 +230,22 @@ impl<'a> Checker<'a> {
             .for_each(|member| self.add_member(id, record, member, &mut members));
         let outcome = self.close_record(id, record, members);
         self.scopes.enter(outer);
-        outcome.map(|()| ty)
+        // An editor wants the other members of a struct while one is being typed.
+        if self.recorder.is_some() { Ok(ty) } else { outcome.map(|()| ty) }
+    }
+
+    /// Declares a struct in the namespace around whatever mentions it.
+    #[cold]
+    pub(super) fn declare_in_passing(&mut self, name: ast::Ident) {
+        self.leave_cache();
+        let namespace = self.scopes.namespace_around(self.scopes.current());
+        let (blocks, outer) = (self.scopes.suspend_blocks(), self.scopes.enter(namespace));
+        let qualified = self.qualify(name.symbol);
+        let id = self.declare_record(RecordKind::Struct, qualified, self.unit.name(qualified));
+        let ty = self.unit.types.id_of_struct(id);
+        self.scopes.bind(name.symbol, NameKind::Types, Entity::Type(ty.into()));
+        self.scopes.enter(outer);
+        self.scopes.resume_blocks(blocks);
     }
 
     /// `qualifier` is what the names of its members start with.
@@ -382,6 +398,7 @@ impl<'a> Checker<'a> {
             | Modifiers::IN
             | Modifiers::OUT;
         self.forbid(named.modifiers & forbidden, "a field", span)?;
+        self.forbid_string(named.ty, "a field", span)?;
         match self.unit.types.get(self.innermost(named.ty).0) {
             Type::Void => {
                 return refuse!(self, Code::VoidVariable, span, "a field cannot be `void`");

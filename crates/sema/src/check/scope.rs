@@ -70,10 +70,13 @@ pub(super) enum Entity {
     /// Or a group.
     Technique,
     Annotation,
+    /// A local `T name[0]`, which DXC takes.
+    EmptyArray,
     /// Its declaration had an error.
     Error,
 }
 
+#[derive(Clone)]
 struct ScopeEntry {
     entity: Entity,
     slot: u32,
@@ -82,6 +85,7 @@ struct ScopeEntry {
     depth: u32,
 }
 
+#[derive(Clone)]
 struct Scope {
     /// Qualified, as in `a::b`.
     name: Option<Symbol>,
@@ -90,6 +94,7 @@ struct Scope {
     is_namespace: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Scopes {
     /// For each symbol and space, one more than the index of its binding, or 0.
     slots: Vec<u32>,
@@ -134,6 +139,20 @@ impl Scopes {
     pub fn into_slots(mut self) -> Vec<u32> {
         self.bindings.iter().for_each(|binding| self.slots[binding.slot as usize] = 0);
         self.slots
+    }
+
+    /// Lends the table of symbols, which is far larger than the bindings that it follows from.
+    pub fn take_slots(&mut self) -> Vec<u32> {
+        std::mem::take(&mut self.slots)
+    }
+
+    /// `slots` is what [`Self::take_slots`] gave, or is blank.
+    pub fn give_slots(&mut self, slots: Vec<u32>) {
+        self.slots = slots;
+        self.make_room(self.slots.len() / 2);
+        for (index, binding) in self.bindings.iter().enumerate() {
+            self.slots[binding.slot as usize] = index as u32 + 1;
+        }
     }
 
     pub fn open_block(&mut self) -> OpenBlock {

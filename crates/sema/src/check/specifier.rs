@@ -83,6 +83,9 @@ impl Checker<'_> {
         let start = self.unit.pools.registers.len();
         for specifier in &self.ast[list] {
             match *specifier {
+                // To DXC the first counts.
+                Specifier::Semantic(_)
+                    if specifiers.semantic.is_some() && !self.dialect.is_fxc() => {}
                 Specifier::Semantic(name) => specifiers.semantic = Some(name.symbol),
                 Specifier::PayloadAccess(_) => {}
                 Specifier::Width(width) => {
@@ -96,7 +99,10 @@ impl Checker<'_> {
                 Specifier::Register { profile, slot, offset, space } => {
                     let register = self.register(profile, slot, offset, space)?;
                     let is_rival = |old: &Register| {
-                        (old.profile, old.class) == (register.profile, register.class)
+                        let is_for_any = old.profile.is_none() || register.profile.is_none();
+                        old.class == register.class
+                            && (old.profile == register.profile
+                                || is_for_any && self.unit.is_like_dxc)
                             && (old.index, old.space) != (register.index, register.space)
                     };
                     if self.unit[specifiers.registers].iter().any(is_rival) {
@@ -134,8 +140,10 @@ impl Checker<'_> {
             return Ok(Register { profile, class: Register::NO_CLASS, index: 0, space, span });
         }
         let class = text.first().unwrap_or(&0);
-        let is_garbled =
-            text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class);
+        let is_garbled = match self.unit.is_like_dxc {
+            true => !text.iter().skip(1).all(u8::is_ascii_digit),
+            false => text.get(1).is_some_and(|it| !it.is_ascii_digit()) && b"stu".contains(class),
+        };
         if is_garbled && offset.is_none() {
             if self.knows_model_6() && space.is_none() && text.starts_with(b"space") {
                 let space = Some(self.space(slot, profile.is_some())?);
@@ -156,7 +164,8 @@ impl Checker<'_> {
         }
         let (class, mut index) = (class.to_ascii_lowercase(), slot_number(text));
         if let Some(offset) = offset {
-            let Some((_, offset)) = self.constant(offset)? else {
+            let offset = self.constant(offset)?.filter(|it| it.1 >= 0.0 || !self.unit.is_like_dxc);
+            let Some((_, offset)) = offset else {
                 return refuse!(
                     self,
                     Code::TypeMismatch,
@@ -174,6 +183,10 @@ impl Checker<'_> {
             let is_stage = STAGES.contains(&name.as_str());
             let parse =
                 if self.profile.has(Features::DXIL) { Profile::parse } else { Profile::parse_fxc };
+            // DXC looks only at the start.
+            let is_stage = is_stage
+                || self.unit.is_like_dxc
+                    && name.split_once('_').is_some_and(|it| STAGES.contains(&it.0));
             if !is_stage && parse(&name).is_none() {
                 return refuse!(
                     self,
@@ -191,7 +204,10 @@ impl Checker<'_> {
     }
 
     fn space(&mut self, name: Ident, has_profile: bool) -> Checked<u32> {
-        let text = self.bytes(name.symbol).to_ascii_lowercase();
+        let mut text = self.bytes(name.symbol).to_vec();
+        if !self.unit.is_like_dxc {
+            text.make_ascii_lowercase();
+        }
         let Some(space) = text.strip_prefix(b"space").and_then(number) else {
             return refuse!(
                 self,

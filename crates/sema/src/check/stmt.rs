@@ -115,7 +115,7 @@ impl Checker<'_> {
             Syntax::Decl(decl) => return self.declaration(decl, DeclarationSite::Local),
             Syntax::Expr(expr) => StmtKind::Expr(self.effect(expr)?),
             Syntax::Return(value) => StmtKind::Return(self.returned(value, stmt.span)?),
-            Syntax::Error => return Err(Reported),
+            Syntax::Error => return self.salvage(stmt.span),
             Syntax::Label(_) => {
                 let what = "a label that is in a branch or a loop, or in no `switch`";
                 return Err(self.report(Diagnostic::not_implemented(stmt.span, what)));
@@ -150,6 +150,7 @@ impl Checker<'_> {
             }
             _ => return Ok(()),
         };
+        self.body.may_have_dead_code |= !matches!(kind, StmtKind::Expr(_));
         self.emit(kind, stmt.span);
         Ok(())
     }
@@ -229,6 +230,8 @@ impl Checker<'_> {
         let first_write = self.unit.pools.writes.len();
         let condition = syntax.condition.map(|it| self.condition(it)).transpose();
         let step = syntax.step.map(|step| self.effect(step)).transpose();
+
+        self.body.may_have_dead_code |= syntax.condition.is_none();
 
         let outer = (self.body.jumps, self.body.in_loop, self.body.in_switch);
         (self.body.jumps, self.body.in_loop, self.body.in_switch) = (Jumps::empty(), true, false);
@@ -319,6 +322,9 @@ impl Checker<'_> {
     pub(super) fn label(&mut self, expr: ast::ExprId) -> Checked<u64> {
         let (operand, is_literal) = self.watch(|checker| checker.expr(expr));
         match self.number_of(operand?, is_literal) {
+            Some((scalar, _)) if scalar.is_float() && !self.dialect.is_fxc() => {
+                refuse!(self, Code::TypeMismatch, self.ast[expr].span, "a label must be an integer")
+            }
             Some((_, value)) => Ok(value.as_integer() as u64),
             None => refuse!(
                 self,

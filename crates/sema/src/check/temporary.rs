@@ -11,6 +11,7 @@ use crate::hir::{Argument, Components, Conversion, Declaration, ExprKind, Method
 use ferrofx_syntax::ast::Ident;
 
 /// The assignments around a call that give an `out` argument a plain place.
+#[derive(Clone)]
 pub(super) struct ArgumentCopy {
     before: Option<Operand>,
     after: Option<Operand>,

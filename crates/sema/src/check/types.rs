@@ -49,7 +49,8 @@ impl Checker<'_> {
     /// Like [`Self::resolve`], where a struct need not be complete.
     #[inline]
     pub(super) fn resolve_lazily(&mut self, id: ast::TypeSpecId) -> Checked<Named> {
-        self.is_lazy = matches!(self.ast[id].kind, TypeSpecKind::Named(_));
+        self.is_lazy =
+            matches!(self.ast[id].kind, TypeSpecKind::Named(_) | TypeSpecKind::Tagged(_));
         self.resolve(id)
     }
 
@@ -96,7 +97,7 @@ impl Checker<'_> {
             TypeSpecKind::Enum(id) => return self.enumeration(id),
             TypeSpecKind::Of(value) => return self.type_of(value),
             TypeSpecKind::Named(path) => return self.named_type(path),
-            TypeSpecKind::Tagged(path) => match self.named_type(path)? {
+            TypeSpecKind::Tagged(path) => match self.tagged_type(path)? {
                 Named { alias: None, ty, .. } => ty,
                 _ => {
                     return refuse!(
@@ -122,6 +123,15 @@ impl Checker<'_> {
         Ok(ty.into())
     }
 
+    /// As in C++, `struct S` in a prototype declares `S` if nothing has.
+    fn tagged_type(&mut self, path: ast::Path) -> Checked<Named> {
+        let is_plain = path.scopes.is_empty() && !path.is_rooted && !self.dialect.is_fxc();
+        if is_plain && self.scopes.find(path.name.symbol, NameKind::Types).is_none() {
+            self.declare_in_passing(path.name);
+        }
+        self.named_type(path)
+    }
+
     fn named_type(&mut self, path: ast::Path) -> Checked<Named> {
         let is_lazy = std::mem::take(&mut self.is_lazy);
         let named = self.type_at(path)?;
@@ -140,7 +150,7 @@ impl Checker<'_> {
         };
         match entity {
             Some(Entity::Type(named)) => {
-                self.refer_to_type(path.name.span, named);
+                self.refer_to_type(path.name, named);
                 Ok(named)
             }
             Some(Entity::Error) => Err(Reported),
@@ -261,7 +271,10 @@ impl Checker<'_> {
         if !self.dialect.is_fxc() && self.profile.has(Features::DXIL) && !self.ast.is_for_spirv {
             element = self.with_default_majority(element);
         }
-        if self.contains_objects(element) {
+        let may_hold_resources = matches!(class, C::ConstantBuffer | C::TextureBuffer)
+            && self.unit.is_like_dxc
+            && self.unit.types.has_dxil_layout;
+        if self.contains_objects(element) && !(may_hold_resources && self.has_only_views(element)) {
             let name = self.spell(element);
             let code =
                 if self.is_aggregate(element) { Code::BadElementType } else { Code::BadTexelType };
@@ -332,6 +345,17 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether each object in the type is a texture, a sampler, a UAV or a buffer of elements.
+    fn has_only_views(&self, ty: TypeId) -> bool {
+        self.runs(ty).iter().all(|&(part, _)| {
+            let is_view = matches!(
+                self.unit.types.get(part),
+                Type::Texture(_) | Type::Sampler(_) | Type::Uav { .. } | Type::Buffer(_)
+            );
+            is_view || part.numeric().is_some()
+        })
+    }
+
     /// A count below one means none.
     fn sample_count(&mut self, count: Option<ast::ExprId>) -> Checked<u32> {
         match count {
@@ -397,12 +421,15 @@ impl Checker<'_> {
                 );
             };
             let span = self.ast[size].span;
-            let Some((_, length)) = self.constant(size)? else {
+            let length =
+                self.constant(size)?.filter(|it| !it.0.is_float() || self.dialect.is_fxc());
+            let Some((_, length)) = length else {
+                let wanted = if self.dialect.is_fxc() { "number" } else { "integer" };
                 return refuse!(
                     self,
                     Code::LengthNotConstant,
                     span,
-                    "an array's length must be a constant number"
+                    "an array's length must be a constant {wanted}"
                 );
             };
             ty = self.array_of(ty, length.trunc(), span)?;

@@ -1,7 +1,7 @@
 //! Declarations, and what only those of locals need.
 
 use ferrofx_base::{Code, Diagnostic, Features, Span};
-use ferrofx_ir::types::{Scalar, Type};
+use ferrofx_ir::types::{Scalar, Type, TypeId};
 
 use super::expr::Node;
 use super::named::Named;
@@ -78,7 +78,6 @@ impl Checker<'_> {
         if let ast::TypeSpecKind::Record(record) = self.ast[decl.ty].kind
             && self.ast[record].name.is_none()
             && decl.declarators.is_empty()
-            && self.dialect.is_fxc()
         {
             return refuse!(
                 self,
@@ -86,6 +85,12 @@ impl Checker<'_> {
                 self.ast[record].span,
                 "this struct has no name and no variable"
             );
+        }
+        if let (Ok(named), ast::TypeSpecKind::Record(_)) = (named, self.ast[decl.ty].kind)
+            && !decl.is_typedef
+            && let Some(first) = self.ast[decl.declarators].first()
+        {
+            self.complete(named.ty, first.name.span)?;
         }
         let space = if decl.is_typedef { NameKind::Types } else { NameKind::Values };
         let mut outcome = named.map(|_| ());
@@ -120,6 +125,13 @@ impl Checker<'_> {
             true => self.sized_array(named.ty, declarator.dimensions, name.span)?,
             false => self.any_array(named.ty, declarator.dimensions, name.span)?,
         };
+        if self.unit.is_like_dxc
+            && self.bytes(name.symbol) == b"dword"
+            && ty != TypeId::scalar(Scalar::Uint)
+            && self.body.function.is_none()
+        {
+            return self.redefinition(name);
+        }
         match self.scopes.declared_here(name.symbol, NameKind::Types) {
             Some(Entity::Type(old)) if old.ty == ty && !self.dialect.is_fxc() => return Ok(()),
             Some(_) => return self.redefinition(name),
@@ -169,6 +181,15 @@ impl Checker<'_> {
         if let Some(old) = self.scopes.declared_here(name.symbol, NameKind::Values) {
             self.redeclare(old, name, site)?;
         }
+        self.forbid_string(named.ty, "a local variable", name.span)?;
+        if let [ast::ArraySize(Some(size))] = self.ast[declarator.dimensions]
+            && self.unit.is_like_dxc
+            && declarator.init.is_none()
+            && matches!(self.ast[size].kind, Syntax::Int(0, _))
+        {
+            self.scopes.bind(name.symbol, NameKind::Values, Entity::EmptyArray);
+            return Ok(());
+        }
         let (ty, is_open) = self.dimensions(named.ty, declarator.dimensions, name.span)?;
         self.check_interface_variable(Named { ty, ..named }, declarator)?;
         let named = self.local_type(Named { ty, ..named }, declarator.init)?;
@@ -192,12 +213,13 @@ impl Checker<'_> {
             matches!(self.ast[init].kind, Syntax::StateBlock(StateBlockKind::Bare, _))
         };
         if let Some(init) = declarator.init.filter(|init| !is_states(init)) {
-            let (value, is_literal) = self.watch(|it| it.initial_value(name, ty, is_open, init));
+            let (value, is_literal) =
+                self.watch_value(is_const, |it| it.initial_value(name, ty, is_open, init));
             // Its value or its length is unknown, which its uses would complain of.
             if value.is_err() && (is_const || is_open) {
                 self.scopes.bind(name.symbol, NameKind::Values, Entity::Error);
             }
-            let value = value?;
+            let value = self.as_dxc_stores(value?, declaration, init)?;
             if is_const && is_literal {
                 let entity = match value.node {
                     Node::Constant(number) => Entity::Constant {
@@ -261,7 +283,7 @@ impl Checker<'_> {
             Type::ConstantBuffer { element, .. } => element,
             Type::Patch { element, points, .. } => {
                 match init.map(|it| self.expr(it)).transpose()? {
-                    Some(value) if value.ty == named.ty => named.ty,
+                    Some(value) if value.ty == named.ty || self.unit.is_like_dxc => named.ty,
                     _ => self.unit.types_mut().intern(Type::Array { element, length: points }),
                 }
             }

@@ -97,9 +97,10 @@ fn lanewise(which: Intrinsic, scalar: Scalar, [x, y, z]: [Number; 3]) -> Option<
         AsDouble => {
             Some(f64::from_bits(bits | y.bits(scalar) << 32)).filter(|it| !it.is_nan())?.into()
         }
-        Single(op @ (Op::CountBits | Op::ReverseBits | Op::FirstBitLow)) => {
-            (on_bits(op, Kind::Int)? as u32).into()
+        Single(op @ Op::ReverseBits) => {
+            Number::from(on_bits(op, Kind::Int)? as u32).convert(Scalar::Uint, scalar)
         }
+        Single(op @ (Op::CountBits | Op::FirstBitLow)) => (on_bits(op, Kind::Int)? as u32).into(),
         Single(op @ Op::F32ToF16) => (on_bits(op, Kind::Float)? as u32).into(),
         Single(op @ Op::F16ToF32) => {
             return lanewise(AsFloat, Scalar::Uint, [Number::Uint(on_bits(op, Kind::Int)?); 3]);

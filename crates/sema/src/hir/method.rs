@@ -1,5 +1,7 @@
 //! The methods of resources and streams, one row for each form.
 
+use ferrofx_ir::types::Scalar;
+
 use super::{Atomic, ExprId, List, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,6 +142,17 @@ pub struct MethodRow {
     pub roles: &'static [Role],
     /// How many of the roles a call must give.
     pub required: usize,
+}
+
+impl MethodRow {
+    /// What an atomic method of shader model 6.6 works on.
+    pub fn wide_scalar(&self) -> Option<Scalar> {
+        if self.name.ends_with("64") {
+            Some(Scalar::Uint64)
+        } else {
+            self.name.contains("Float").then_some(Scalar::Float)
+        }
+    }
 }
 
 macro_rules! methods {

@@ -14,6 +14,7 @@ mod expr;
 mod intrinsic;
 mod method;
 mod model6;
+mod receiver;
 mod stmt;
 mod vulkan;
 
@@ -36,6 +37,7 @@ pub use expr::*;
 pub use intrinsic::*;
 pub use method::*;
 pub use model6::*;
+pub use receiver::*;
 pub use stmt::*;
 pub use vulkan::*;
 
@@ -51,9 +53,11 @@ ids! {
     pub struct ObjectId;
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Unit {
     pub dialect: Dialect,
+    /// Whether DXC compiles this dialect for this profile, so that its quirks count too.
+    pub is_like_dxc: bool,
     /// Whether it was checked for SPIR-V.
     pub is_for_spirv: bool,
     /// A cache shares them.
@@ -85,6 +89,8 @@ pub struct Unit {
     /// The values of the constant expressions that are arrays or structs.
     pub(crate) aggregates: FxHashMap<ExprId, Constant>,
     pub(crate) pools: Pools,
+    /// Set after the check, if the shaders are to have debug information.
+    pub sources: Option<Arc<ferrofx_ir::debug::Sources>>,
 }
 
 impl Unit {
@@ -239,7 +245,7 @@ impl Unit {
 
 macro_rules! pools {
     ($($field:ident: $item:ty,)*) => {
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         pub(crate) struct Pools {
             $(pub $field: Vec<$item>,)*
         }

@@ -55,6 +55,24 @@ pub enum StmtKind {
     Return(Option<ExprId>),
 }
 
+/// What can be used of a statement or a condition with a syntax error.
+#[derive(Clone, Copy, Debug)]
+pub struct Fragment {
+    /// Without the initial value that has the error.
+    pub declaration: Option<DeclId>,
+    pub expressions: List<ExprId>,
+}
+
+/// Only a tree that comes with an [outline](crate::outline) has any.
+#[derive(Clone, Default)]
+pub struct Fragments {
+    /// By the offset of their error node.
+    pub by_start: FxHashMap<u32, Fragment>,
+    /// These two wait for the statement that they are part of to fail.
+    pub(crate) declarator: Option<Declarator>,
+    pub(crate) declaration: Option<DeclId>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct IfArm {
     pub attributes: List<Attribute>,

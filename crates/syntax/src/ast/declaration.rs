@@ -271,7 +271,7 @@ pub struct Declarator {
 }
 
 impl Declarator {
-    pub(crate) fn plain(name: Ident) -> Declarator {
+    pub fn plain(name: Ident) -> Declarator {
         Declarator {
             scopes: List::EMPTY,
             name,

@@ -21,6 +21,7 @@ pub use self::declaration::*;
 pub use self::effect::*;
 pub use self::newer::*;
 use crate::cache::{CachedId, Key};
+use crate::preamble::PreambleId;
 use crate::warnings::WarningRules;
 
 ids! {
@@ -78,7 +79,7 @@ pub trait Pooled: Copy {
 macro_rules! tree {
     (nodes { $($table:ident: $id:ty => $node:ty,)* } pools { $($pool:ident: $item:ty,)* }) => {
         /// One preprocessed and parsed source file, with all that it includes.
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         pub struct Ast {
             /// The spelling of every name and string.
             pub names: Interner,
@@ -91,19 +92,31 @@ macro_rules! tree {
             pub has_errors: bool,
             /// Names that text with an error may have declared. That one is missing is no new error.
             pub lost_names: FxHashSet<Symbol>,
+            pub fragments: Fragments,
             /// How many items are [`Item::Cached`].
             pub cached_count: usize,
             /// The items that the checker should keep for later compiles: as what, and the text that each comes from.
             pub to_cache: FxHashMap<Key, (CachedId, Span)>,
+            /// The preamble that the first items are, and how many those are.
+            pub preamble: Option<(PreambleId, usize)>,
             pub warning_rules: WarningRules,
             /// The value of the macro that the caller named for it, and where that is defined.
             pub root_signature: Option<(Vec<u8>, Span)>,
             /// Whether there is any [`StmtKind::Label`].
             pub has_inner_labels: bool,
+            /// Whether anything is declared `globallycoherent`.
+            pub has_coherent_type: bool,
             pub def_pragmas: Vec<DefPragma>,
             pub template_names: FxHashMap<Symbol, TemplateName>,
             $(pub $table: IdVec<$id, $node>,)*
             $($pool: Vec<$item>,)*
+        }
+
+        impl Ast {
+            /// The bytes of its nodes.
+            pub(crate) fn size(&self) -> usize {
+                0 $(+ size_of_val(self.$table.as_slice()))* $(+ size_of_val(&self.$pool[..]))*
+            }
         }
 
         $(impl Index<$id> for Ast {

@@ -32,7 +32,7 @@ impl Parser<'_> {
                 open = 1 + usize::from(!this.dialect.is_fxc() && this.eat(Kind::OpenBracket));
             }
             let attribute = this.attribute()?;
-            if this.dialect.is_fxc() || !this.eat(Kind::Comma) {
+            if open == 1 || !this.eat(Kind::Comma) {
                 (0..std::mem::take(&mut open)).try_for_each(|_| this.expect(Kind::CloseBracket))?;
             }
             Ok(Some(attribute))

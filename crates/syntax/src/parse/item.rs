@@ -28,7 +28,7 @@ impl Parser<'_> {
         let is_top_level = close == Kind::End;
         let read = |this: &mut Self| {
             let is_file = container == Container::File;
-            while is_file && (this.eat(Kind::Semicolon) || this.skip_cached()) {}
+            while is_file && this.skip_between_items(is_top_level) {}
             if this.at(close) || this.at(Kind::End) {
                 return Ok(None);
             }
@@ -49,6 +49,15 @@ impl Parser<'_> {
         self.collect_until_error(read).0
     }
 
+    /// Returns whether there was anything to skip.
+    #[inline]
+    fn skip_between_items(&mut self, is_top_level: bool) -> bool {
+        if is_top_level {
+            self.meet_preamble();
+        }
+        self.eat(Kind::Semicolon) || self.skip_cached()
+    }
+
     fn member(&mut self) -> Parsed<Item> {
         if self.templates.deepest.is_none() {
             return self.item(Container::Record);
@@ -61,9 +70,11 @@ impl Parser<'_> {
     }
 
     fn braced_items(&mut self, container: Container) -> Parsed<List<Item>> {
+        let open = self.token.span;
         self.open_body()?;
         let levels = if container == Container::Record && !self.dialect.is_fxc() { 4 } else { 1 };
         let items = self.nested_by(levels, |this| Ok(this.items(Kind::CloseBrace, container)))?;
+        self.note_braces(open);
         // A method may use members that the end of the file has cut off.
         if self.expect(Kind::CloseBrace).is_err() && container == Container::Record {
             return Err(Reported);
@@ -131,6 +142,9 @@ impl Parser<'_> {
         if is_function || !attributes.is_empty() && self.dialect.is_fxc() {
             return self.function(attributes, ty, container).map(Item::Function);
         }
+        if is_newer && container == Container::File && self.is_passed_over(ty) {
+            return self.skip_declarators().map(|()| Item::Ignored);
+        }
         let decl = self.declarators(ty, container)?;
         self.ast.decls[decl].attributes = attributes;
         Ok(Item::Decl(decl))
@@ -161,8 +175,8 @@ impl Parser<'_> {
             );
         }
         self.advance();
-        let (name, specifiers, annotations) =
-            (self.name()?, self.specifiers()?, self.annotations()?);
+        let (name, specifiers) = (self.name()?, self.specifiers()?);
+        let annotations = if self.dialect.is_fxc() { self.annotations()? } else { List::EMPTY };
         let items = self.tracked_scope(None, |this| this.braced_items(Container::File))?;
         let buffer = ConstantBuffer {
             attributes,
@@ -342,7 +356,8 @@ impl Parser<'_> {
         });
         if outcome.is_err() || !self.eat(Kind::Semicolon) {
             self.lose_declarators(ty, declarators);
-            outcome.and_then(|()| self.missing_semicolon())?;
+            let outcome = outcome.and_then(|()| self.missing_semicolon());
+            outcome.inspect_err(|_| self.keep_declaration(ty, declarators))?;
         }
         Ok(self.ast.decls.push(Decl::new(ty, declarators)))
     }
@@ -387,14 +402,37 @@ impl Parser<'_> {
             } else if container != Container::Record && name.symbol != NO_SYMBOL {
                 self.declare(name, Meaning::Value);
             }
-            if container != Container::Parameters {
-                self.skip_states()?;
+            if container != Container::Parameters && self.skip_states()? {
+                let init = None;
+                return Ok(Declarator {
+                    scopes,
+                    name,
+                    pack_matrix,
+                    dimensions,
+                    specifiers,
+                    annotations,
+                    init,
+                });
             }
         }
         let init = match self.token.kind {
             Kind::Equal => {
                 self.advance();
-                Some(self.initializer()?)
+                if container == Container::Parameters
+                    && !self.dialect.is_fxc()
+                    && self.at(Kind::OpenBrace)
+                {
+                    self.error(
+                        Code::Syntax,
+                        self.token.span,
+                        "a default value is an expression, and not a list",
+                    );
+                }
+                let so_far = || Declarator { dimensions, ..Declarator::plain(name) };
+                Some(
+                    self.initializer()
+                        .inspect_err(|_| self.keep_declarator(so_far(), container))?,
+                )
             }
             Kind::OpenBrace if container != Container::Parameters => {
                 Some(self.bare_state_blocks()?)

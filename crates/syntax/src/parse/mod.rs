@@ -7,6 +7,7 @@
 mod attribute;
 mod effect;
 mod expr;
+mod fragment;
 mod item;
 mod meaning;
 mod model6;
@@ -14,7 +15,9 @@ mod newer;
 mod operand;
 mod operator;
 mod parser;
+mod passed_over;
 mod path;
+mod preamble;
 mod recover;
 mod reuse;
 mod scopes;
@@ -29,11 +32,15 @@ mod words;
 
 use ferrofx_base::{Diagnostics, SourceMap};
 
+use self::meaning::Meaning;
 use self::parser::Parser;
+pub(crate) use self::preamble::ParserState;
 pub(crate) use self::scopes::Vocabulary;
 use self::words::Lexicon;
+use crate::Language;
 use crate::ast::Ast;
 use crate::cache::Cache;
+use crate::outline::{Outline, WordClass};
 use crate::preprocess::{Findings, Input, Kind, Preprocessor};
 
 /// Preprocesses and parses a file. After an error the tree has error nodes, and [`Ast::has_errors`] is set.
@@ -50,6 +57,37 @@ pub fn parse_with_cache(
 ) -> Ast {
     let (language, root_signature_macro) = (input.language, input.root_signature_macro);
     let source = Preprocessor::with_cache(sources, input, cache, diagnostics);
+    parse_all(source, language, root_signature_macro).0
+}
+
+/// Like [`parse`], for an editor. It also reads on after a missing include or an `#error`, so its messages are not
+/// those of a compile.
+pub fn parse_with_outline(
+    sources: &mut SourceMap,
+    input: Input<'_>,
+    diagnostics: &mut Diagnostics,
+) -> (Ast, Outline) {
+    let language = input.language;
+    let mut source = Preprocessor::new(sources, input, diagnostics);
+    source.outline = Some(Box::default());
+    let (ast, outline) = parse_all(source, language, None);
+    (ast, *outline.unwrap_or_default())
+}
+
+pub fn classify_word(language: Language, word: &str) -> WordClass {
+    match Lexicon::new(language).classify(word.as_bytes()) {
+        Meaning::Keyword(_) | Meaning::Modifier(_) | Meaning::SoftModifier(_) => WordClass::Keyword,
+        Meaning::Builtin(..) => WordClass::Type,
+        _ => WordClass::Free,
+    }
+}
+
+#[inline]
+fn parse_all(
+    source: Preprocessor<'_>,
+    language: Language,
+    root_signature_macro: Option<&str>,
+) -> (Ast, Option<Box<Outline>>) {
     let mut parser = Parser::new(source, Lexicon::new(language));
     let items = parser.items(Kind::End, scopes::Container::File);
     let Parser { mut source, mut ast, scopes, .. } = parser;
@@ -57,11 +95,12 @@ pub fn parse_with_cache(
     if let Some(cache) = &mut source.cache {
         cache.vocabularies.push(scopes.into_vocabulary());
     }
-    let Findings { names, warning_rules, def_pragmas, lost_names } = source.finish();
+    let Findings { names, warning_rules, def_pragmas, lost_names, has_errors, outline } =
+        source.finish();
     (ast.names, ast.warning_rules, ast.def_pragmas) = (names, warning_rules, def_pragmas);
-    (ast.items, ast.has_errors) = (items, diagnostics.has_errors());
+    (ast.items, ast.has_errors) = (items, has_errors);
     ast.dialect = language.dialect;
     ast.is_for_spirv = language.is_for_spirv;
     ast.lost_names.extend(lost_names);
-    ast
+    (ast, outline)
 }

@@ -1,4 +1,4 @@
-//! The declarations that only the newer dialects have, and those of effects, which they pass over.
+//! The declarations that only the newer dialects have.
 
 use ferrofx_base::PayloadAccess;
 use ferrofx_base::{Code, Diagnostic, Dialect};
@@ -344,31 +344,5 @@ impl Parser<'_> {
             }
         }
         Ok(TypeSpecKind::Object { class, element: None, count })
-    }
-
-    /// Passes over the states of an effect's object, if any are here.
-    pub fn skip_states(&mut self) -> Parsed<()> {
-        if self.at(Kind::Equal)
-            && self.scopes.meaning(self.peek(1).symbol) == Meaning::Keyword(Keyword::SamplerState)
-        {
-            self.advance();
-            self.advance();
-        }
-        if self.at(Kind::OpenBrace) { self.skip_braces() } else { Ok(()) }
-    }
-
-    fn skip_braces(&mut self) -> Parsed<()> {
-        self.expect(Kind::OpenBrace)?;
-        let mut open = 1usize;
-        while open > 0 {
-            match self.token.kind {
-                Kind::OpenBrace => open += 1,
-                Kind::CloseBrace => open -= 1,
-                Kind::End => return Err(self.missing(Kind::CloseBrace)),
-                _ => {}
-            }
-            self.advance();
-        }
-        Ok(())
     }
 }

@@ -151,6 +151,14 @@ impl Parser<'_> {
     fn string(&mut self) -> ExprId {
         let (start, mut value) = (self.token.span, Vec::new());
         while self.at(Kind::String) {
+            if !self.dialect.is_fxc() && literal::has_wide_escape(self.spelling(self.token.symbol))
+            {
+                self.error(
+                    Code::Syntax,
+                    self.token.span,
+                    "an escape in this string does not fit in a byte",
+                );
+            }
             literal::append_string(self.spelling(self.token.symbol), &mut value);
             self.source.check_length(&value);
             self.advance();
@@ -164,11 +172,12 @@ impl Parser<'_> {
         loop {
             let kind = match self.token.kind {
                 Kind::Dot => {
-                    self.advance();
-                    match self.dialect {
-                        Dialect::Fxc => ExprKind::Member(operand, self.name()?),
-                        _ => self.newer_member(operand)?,
-                    }
+                    let dot = self.advance().span;
+                    let member = match self.dialect {
+                        Dialect::Fxc => self.name().map(|name| ExprKind::Member(operand, name)),
+                        _ => self.newer_member(operand),
+                    };
+                    member.inspect_err(|_| self.keep_member(operand, dot))?
                 }
                 Kind::OpenParen => self.call(operand)?,
                 Kind::OpenBracket => {

@@ -11,7 +11,7 @@ use super::scopes::{Scopes, Vocabulary};
 use super::template_state::Templates;
 use super::tracker::Tracker;
 use super::words::Lexicon;
-use crate::ast::{Ast, Ident, List, Path, Pooled};
+use crate::ast::{Ast, Ident, List, Modifiers, Path, Pooled};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 
 /// An error has been reported, and the nearest statement or item gives up.
@@ -273,6 +273,14 @@ impl<'a> Parser<'a> {
         {
             let message = format!("'{}' is a built-in type", self.source.names.name(name.symbol));
             self.error(Code::Redefinition, name.span, message);
+        } else if meaning == Meaning::UserType
+            && !self.dialect.is_fxc()
+            && matches!(
+                self.scopes.meaning(name.symbol),
+                Meaning::SoftModifier(Modifiers::PRECISE | Modifiers::SAMPLE)
+            )
+        {
+            // To DXC these stay modifiers, so such a type can be declared but not named.
         } else {
             if meaning == Meaning::UserType || !self.scopes.is_in_block() {
                 self.note_declared(name.symbol);

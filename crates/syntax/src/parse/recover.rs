@@ -201,6 +201,7 @@ impl Parser<'_> {
 
     #[cold]
     pub fn recover_statement(&mut self, start: usize, span: Span) -> StmtId {
+        self.keep_fragment(span);
         if self.position() == start && self.at_item_keyword() {
             self.close_block();
         }
@@ -315,6 +316,7 @@ impl Parser<'_> {
     /// their expression.
     #[cold]
     pub fn skip_header(&mut self, start: Span, mut semicolons: usize) -> Parsed<ExprId> {
+        self.keep_fragment(start);
         let mut open = 0usize;
         loop {
             let kind = self.token.kind;

@@ -179,7 +179,7 @@ impl Parser<'_> {
         for word in words.chain(self.tracker.parts.iter().copied()).chain([this]) {
             recording.run.words.entry(word).or_insert_with(|| cache.declarations.get(word));
         }
-        // The checker searches the whole tree for this modifier, to declare the descriptor heaps.
+        // This modifier, anywhere in the tree, decides how the descriptor heaps are declared.
         if recording.run.words.contains_key(&coherent) {
             return;
         }

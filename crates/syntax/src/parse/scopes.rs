@@ -51,6 +51,7 @@ impl Vocabulary {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Scopes {
     lexicon: Lexicon,
     /// By symbol: the innermost local declaration, or else the global one.
@@ -70,6 +71,9 @@ pub(super) struct Scopes {
     /// argument may bring one into reach, which is for the checker to judge.
     anywhere: FxHashMap<Symbol, Meaning>,
 }
+
+/// [`Scopes`] between two items of the file, with only the entries that declarations have changed.
+pub(super) struct SavedScopes(Scopes, Vec<(Symbol, Declared)>);
 
 /// An open block, for [`Scopes::leave_block`].
 pub(super) struct OpenBlock(usize);
@@ -100,6 +104,20 @@ impl Scopes {
             entries: self.entries,
             member_count: self.members.len(),
         }
+    }
+
+    pub fn save(&mut self) -> SavedScopes {
+        let entries = std::mem::take(&mut self.entries);
+        let changed = self.replaced.iter().map(|&(name, _)| (name, entries[name.index()]));
+        let saved = SavedScopes(self.clone(), changed.collect());
+        self.entries = entries;
+        saved
+    }
+
+    /// Nothing may have been declared yet.
+    pub fn restore(&mut self, SavedScopes(scopes, changed): &SavedScopes) {
+        *self = Scopes { entries: std::mem::take(&mut self.entries), ..scopes.clone() };
+        changed.iter().for_each(|&(name, entry)| self.entries[name.index()] = entry);
     }
 
     /// Classifies the symbols that are new since the last call.

@@ -13,6 +13,7 @@ impl Parser<'_> {
         let span = self.token.span;
         self.expect(Kind::OpenBrace)?;
         let body = self.scoped(|this| this.statements(|_| false))?;
+        self.note_braces(span);
         // Only the end of the file can stand here instead, and the statements are still worth checking.
         let _ = self.expect(Kind::CloseBrace);
         Ok(self.ast.stmts.push(Stmt { kind: StmtKind::Block(body), attributes, span }))
@@ -112,6 +113,9 @@ impl Parser<'_> {
             if !self.dialect.is_fxc() && self.at(Kind::Word) && self.peek(1).kind == Kind::OpenParen
             {
                 return self.local_prototype(ty);
+            }
+            if !self.dialect.is_fxc() && self.is_effect_object(ty) {
+                return self.skip_declarators().map(|()| StmtKind::Empty);
             }
             if next.kind != Kind::Less || !self.at(Kind::OpenParen) {
                 return self.declarators(ty, Container::Block).map(StmtKind::Decl);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::ast::Path;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Templates {
     /// The name of every function template so far, in any scope.
     pub functions: FxHashSet<Symbol>,

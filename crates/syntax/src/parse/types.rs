@@ -159,6 +159,7 @@ impl Parser<'_> {
             modifiers |= more;
             self.advance();
         }
+        self.ast.has_coherent_type |= modifiers.contains(Modifiers::GLOBALLY_COHERENT);
         Ok(self.ast.type_specs.push(TypeSpec { kind, modifiers, pack_matrix, span }))
     }
 
@@ -310,7 +311,8 @@ impl Parser<'_> {
         let attributes = self.newer_attributes()?;
         if !self.dialect.is_fxc() && self.at(Kind::Word) {
             // As in `typedef struct Node Link;`, which also declares `Node`.
-            let is_new = self.meaning() == Meaning::Unknown
+            let is_unknown = self.meaning() == Meaning::Unknown;
+            let is_new = is_unknown
                 && self.peek(1).kind == Kind::Word
                 && self.peek(2).kind == Kind::Semicolon;
             let (needs_types, path) =
@@ -320,7 +322,16 @@ impl Parser<'_> {
             if !is_new
                 && !matches!(self.token.kind, Kind::OpenBrace | Kind::Colon | Kind::Semicolon)
             {
-                return Ok(TypeSpecKind::Named(path));
+                let is_instance = self.ast.split_name(path.name).1.is_some();
+                if is_unknown && !is_instance && path.scopes.is_empty() {
+                    let meaning = self.type_meaning();
+                    self.declare(path.name, meaning);
+                }
+                return Ok(if is_instance {
+                    TypeSpecKind::Named(path)
+                } else {
+                    TypeSpecKind::Tagged(path)
+                });
             }
             let record = self.within(path.scopes, |this| {
                 this.record_after(attributes, kind, Some(path.name), start)

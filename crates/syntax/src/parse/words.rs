@@ -14,7 +14,9 @@ pub(super) struct Lexicon {
     pub dialect: Dialect,
     is_strict: bool,
     has_buffer_templates: bool,
+    has_direct3d_9_types: bool,
     takes_double_for_float: bool,
+    is_june_2010: bool,
     model6: Option<Model6Words>,
 }
 
@@ -25,7 +27,9 @@ impl Lexicon {
             is_strict: flags.contains(CompileFlags::ENABLE_STRICTNESS) && dialect.is_fxc(),
             model6: (profile.has(Features::DXIL) || !dialect.is_fxc())
                 .then(|| Model6Words::new(profile, flags)),
+            has_direct3d_9_types: !profile.has(Features::DXIL),
             takes_double_for_float: profile.takes_double_for_float(flags),
+            is_june_2010: flags.contains(CompileFlags::JUNE_2010) && dialect.is_fxc(),
             has_buffer_templates: profile.has(Features::DESCRIPTOR_RANGES) || !dialect.is_fxc(),
         }
     }
@@ -41,9 +45,12 @@ impl Lexicon {
             return Meaning::Builtin(Builtin::shaped(Scalar::Float, shape), Standing::Global);
         }
         match self.dialect {
+            Dialect::Fxc if self.is_june_2010 && came_after_june_2010(word) => Meaning::Unknown,
             Dialect::Fxc => self.classify_as_fxc(word),
-            _ => newer_keyword(word)
-                .map_or_else(|| as_in_dxc(word, self.classify_as_fxc(word)), Meaning::Keyword),
+            _ => newer_keyword(word).map_or_else(
+                || as_in_dxc(word, self.classify_as_fxc(word), self.has_direct3d_9_types),
+                Meaning::Keyword,
+            ),
         }
     }
 
@@ -136,6 +143,12 @@ impl Lexicon {
     }
 }
 
+fn came_after_june_2010(word: &[u8]) -> bool {
+    word == b"export"
+        || word.starts_with(b"RasterizerOrdered") && !word.contains(&b':')
+        || Scalar::named(split_shape(word).0).is_some_and(Scalar::is_minimum_precision)
+}
+
 pub(super) fn newer_keyword(word: &[u8]) -> Option<Keyword> {
     Some(match word {
         b"__decltype" => Keyword::Decltype,
@@ -151,7 +164,7 @@ pub(super) fn newer_keyword(word: &[u8]) -> Option<Keyword> {
 }
 
 /// What a word with this meaning to FXC means to DXC, which reserves few of the words of effects.
-fn as_in_dxc(word: &[u8], meaning: Meaning) -> Meaning {
+fn as_in_dxc(word: &[u8], meaning: Meaning, has_direct3d_9_types: bool) -> Meaning {
     use Keyword::*;
     use ObjectClass::{
         DepthStencilView, RenderTargetView, Sampler, Shader, State, Texture, UntypedTexture,
@@ -167,18 +180,29 @@ fn as_in_dxc(word: &[u8], meaning: Meaning) -> Meaning {
         {
             Meaning::Unknown
         }
-        Meaning::Builtin(ty @ Builtin::Object(Texture(_)), _) if word[0] == b't' => {
-            Meaning::Builtin(ty, Standing::Fallback)
+        Meaning::SoftModifier(Modifiers::SINGLE) => Meaning::Unknown,
+        Meaning::Builtin(ty @ Builtin::Object(Texture(_) | Sampler(SamplerType::Legacy(_))), _)
+            if word[0].is_ascii_lowercase() =>
+        {
+            if has_direct3d_9_types {
+                Meaning::Builtin(ty, Standing::Fallback)
+            } else {
+                Meaning::Unknown
+            }
+        }
+        Meaning::Builtin(ty @ Builtin::Object(ObjectClass::String), _) => {
+            if word == b"string" {
+                Meaning::Builtin(ty, Standing::Global)
+            } else {
+                Meaning::Unknown
+            }
+        }
+        Meaning::Builtin(ty, _) if matches!(word, b"bool" | b"int" | b"float" | b"double") => {
+            Meaning::Builtin(ty, Standing::Keyword)
         }
         Meaning::Builtin(
             ty @ Builtin::Object(
-                ObjectClass::String
-                | UntypedTexture
-                | Sampler(SamplerType::Legacy(_))
-                | State(_)
-                | Shader(_)
-                | RenderTargetView
-                | DepthStencilView,
+                UntypedTexture | State(_) | Shader(_) | RenderTargetView | DepthStencilView,
             ),
             _,
         ) => Meaning::Builtin(ty, Standing::Fallback),

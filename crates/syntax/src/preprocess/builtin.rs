@@ -11,16 +11,16 @@ use super::{Preprocessor, literal};
 use crate::Language;
 
 /// DXC's numbers for the stages, by the prefixes of their profiles.
-const STAGES: [(&str, &str, u32); 9] = [
-    ("ps", "__SHADER_STAGE_PIXEL", 0),
-    ("vs", "__SHADER_STAGE_VERTEX", 1),
-    ("gs", "__SHADER_STAGE_GEOMETRY", 2),
-    ("hs", "__SHADER_STAGE_HULL", 3),
-    ("ds", "__SHADER_STAGE_DOMAIN", 4),
-    ("cs", "__SHADER_STAGE_COMPUTE", 5),
-    ("lib", "__SHADER_STAGE_LIBRARY", 6),
-    ("ms", "__SHADER_STAGE_MESH", 13),
-    ("as", "__SHADER_STAGE_AMPLIFICATION", 14),
+const STAGES: [(&str, &str, &str); 9] = [
+    ("ps", "__SHADER_STAGE_PIXEL", "0"),
+    ("vs", "__SHADER_STAGE_VERTEX", "1"),
+    ("gs", "__SHADER_STAGE_GEOMETRY", "2"),
+    ("hs", "__SHADER_STAGE_HULL", "3"),
+    ("ds", "__SHADER_STAGE_DOMAIN", "4"),
+    ("cs", "__SHADER_STAGE_COMPUTE", "5"),
+    ("lib", "__SHADER_STAGE_LIBRARY", "6"),
+    ("ms", "__SHADER_STAGE_MESH", "13"),
+    ("as", "__SHADER_STAGE_AMPLIFICATION", "14"),
 ];
 
 /// Clang's questions about its own extensions. The answer to each is 0.
@@ -41,22 +41,22 @@ impl Table<'_> {
         self.macros.define(self.names.intern(name.as_bytes()), Span::NONE, form, body);
     }
 
-    fn number(&mut self, name: &str, value: u32) {
-        self.add(name, MacroForm::Object, Some(&value.to_string()));
+    fn number(&mut self, name: &str, value: &str) {
+        self.add(name, MacroForm::Object, Some(value));
     }
 
     fn add_those_of_dxc(&mut self, Language { dialect, profile, flags, is_for_spirv }: Language) {
         let year = if dialect == Dialect::Hlsl202x { "2029" } else { dialect.name() };
-        self.add("__HLSL_VERSION", MacroForm::Object, Some(year));
+        self.number("__HLSL_VERSION", year);
         let Version(major, minor) = profile.version;
         for (name, value) in [
-            ("__hlsl_dx_compiler", 1),
-            ("__DXC_VERSION_MAJOR", 1),
-            ("__DXC_VERSION_MINOR", 9),
-            ("__DXC_VERSION_RELEASE", 0),
-            ("__DXC_VERSION_COMMITS", 0),
-            ("__SHADER_TARGET_MAJOR", major.into()),
-            ("__SHADER_TARGET_MINOR", minor.into()),
+            ("__hlsl_dx_compiler", "1"),
+            ("__DXC_VERSION_MAJOR", "1"),
+            ("__DXC_VERSION_MINOR", "9"),
+            ("__DXC_VERSION_RELEASE", "0"),
+            ("__DXC_VERSION_COMMITS", "0"),
+            ("__SHADER_TARGET_MAJOR", &major.to_string()),
+            ("__SHADER_TARGET_MINOR", &minor.to_string()),
         ] {
             self.number(name, value);
         }
@@ -67,10 +67,10 @@ impl Table<'_> {
             }
         }
         if flags.contains(CompileFlags::ENABLE_16BIT_TYPES) {
-            self.number("__HLSL_ENABLE_16_BIT", 1);
+            self.number("__HLSL_ENABLE_16_BIT", "1");
         }
         if is_for_spirv {
-            self.number("__spirv__", 1);
+            self.number("__spirv__", "1");
         }
         for name in QUESTIONS {
             self.add(name, MacroForm::Function { parameters: 1 }, Some("0"));

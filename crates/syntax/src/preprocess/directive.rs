@@ -9,6 +9,7 @@ use super::macros::MacroForm;
 use super::runs::Event;
 use super::token::{Kind, Spacing, Token};
 use super::{Outcome, Preprocessor, literal};
+use crate::ast::Ident;
 
 /// An `#if` whose `#endif` has not come yet.
 pub(super) struct Conditional {
@@ -35,6 +36,9 @@ impl Preprocessor<'_> {
             b"undef" => self.macro_name().and_then(|name| {
                 self.log(Event::Changed(name.symbol, self.macros.slot(name.symbol)));
                 self.macros.undefine(name.symbol);
+                if let Some(outline) = &mut self.outline {
+                    outline.undefined.push(Ident { symbol: name.symbol, span: name.span });
+                }
                 self.end_of_line()
             }),
             b"if" => {
@@ -57,7 +61,7 @@ impl Preprocessor<'_> {
             b"pragma" => self.pragma(hash),
             b"error" => {
                 let text = String::from_utf8_lossy(self.lexer.rest_of_line()).into_owned();
-                return self.stop(Diagnostic::error(Code::Unnumbered, name.span, text));
+                return self.stop_compile(Diagnostic::error(Code::Unnumbered, name.span, text));
             }
             b"warning" if self.is_c => {
                 let text = String::from_utf8_lossy(self.lexer.rest_of_line()).into_owned();
@@ -266,20 +270,31 @@ impl Preprocessor<'_> {
 
     /// Skips to the branch to take, or past the `#endif`.
     fn skip_branches(&mut self) -> Outcome {
-        let mut depth = 0usize;
+        let (mut depth, mut start) = (0usize, self.lexer.offset());
         while self.lexer.skip_to_directive() {
-            let name = self.next_in_line();
+            let (hash, name) = (self.lexer.offset() - 1, self.next_in_line());
             let spelling = self.names.bytes(name.symbol);
             let is_branch = depth == 0 && matches!(spelling, b"elif" | b"else");
+            if let Some(outline) = &mut self.outline
+                && (is_branch || depth == 0 && spelling == b"endif")
+            {
+                outline.inactive.push(Span::new(start, hash));
+            }
             match spelling {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth == 0 => return self.end_conditional(name),
                 b"endif" => depth -= 1,
                 _ => {}
             }
-            if is_branch && self.enter_branch(name) {
-                break;
+            if is_branch {
+                if self.enter_branch(name) {
+                    return Ok(());
+                }
+                start = self.lexer.offset();
             }
+        }
+        if let Some(outline) = &mut self.outline {
+            outline.inactive.push(Span::new(start, self.lexer.offset()));
         }
         Ok(())
     }

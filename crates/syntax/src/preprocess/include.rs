@@ -1,67 +1,21 @@
 //! `#include`, and the stack of open files.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::mem;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use ferrofx_base::{Code, Diagnostic, Name, Span, Symbol, limits};
+use rustc_hash::FxHashMap;
 
+use super::handler::{IncludeRequest, IncludedFile};
 use super::lexer::{Lexer, Lines};
 use super::token::{Kind, Token};
 use super::{Outcome, Preprocessor};
 use crate::cache::FileId;
+use crate::preamble::Preamble;
 
 const GUARDED_OF_ONE_LENGTH: usize = 8;
-
-/// Finds the files that `#include` names. The compiler reads no file in any other way.
-///
-/// Calls nest: each successful [`open`](Self::open) gets one [`close`](Self::close), innermost
-/// first, so the file that holds a directive is the last one still open, or else the main source.
-pub trait IncludeHandler {
-    /// Returns the file, or why there is none.
-    fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>>;
-
-    /// The compiler has reached the end of the innermost open file.
-    fn close(&mut self) {}
-
-    /// The compiler has read all of the source. `read_macros` names those of the caller's macros whose values may
-    /// have mattered. Of the others, it has at most asked whether they are defined.
-    fn finish(&mut self, read_macros: &mut dyn Iterator<Item = &[u8]>) {
-        _ = read_macros;
-    }
-}
-
-/// One `#include`.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct IncludeRequest<'a> {
-    /// What stands between the quotes or angle brackets, in the encoding of the source.
-    pub path: &'a [u8],
-    /// Whether it was written `<path>`.
-    pub is_system: bool,
-}
-
-impl<'a> IncludeRequest<'a> {
-    fn of(spelling: &'a [u8]) -> Self {
-        IncludeRequest { path: &spelling[1..spelling.len() - 1], is_system: spelling[0] == b'<' }
-    }
-}
-
-/// The answer to an [`IncludeRequest`].
-#[derive(Clone, Debug)]
-pub struct IncludedFile<'a> {
-    name: Name,
-    text: Cow<'a, [u8]>,
-}
-
-impl<'a> IncludedFile<'a> {
-    /// `name` is what messages call the file.
-    pub fn new(name: &str, text: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { name: Name::new(name), text: text.into() }
-    }
-}
 
 /// A file that waits for the one that it included to end.
 pub(super) struct Suspended {
@@ -71,9 +25,58 @@ pub(super) struct Suspended {
 }
 
 /// A file that gives nothing while its guard is defined.
-pub(super) struct Guarded {
+struct Guarded {
     guard: Symbol,
     text: Arc<[u8]>,
+}
+
+/// The files that need not be read twice. One file can have many names, so both maps are by the length of its text.
+#[derive(Default)]
+pub(super) struct Protected {
+    guarded: FxHashMap<usize, Vec<Guarded>>,
+    /// By `#pragma once`.
+    once: FxHashMap<usize, Vec<Arc<[u8]>>>,
+}
+
+/// What [`Protected`] knows of one file.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Protection {
+    pub guard: Option<Symbol>,
+    pub is_once: bool,
+}
+
+impl Protected {
+    pub fn get(&self, text: &[u8]) -> Protection {
+        let mut guarded = self.guarded.get(&text.len()).into_iter().flatten();
+        let mut once = self.once.get(&text.len()).into_iter().flatten();
+        Protection {
+            guard: guarded.find(|known| *known.text == *text).map(|known| known.guard),
+            is_once: once.any(|known| **known == *text),
+        }
+    }
+
+    pub fn add(&mut self, text: &Arc<[u8]>, Protection { guard, is_once }: Protection) {
+        let known = self.get(text);
+        if is_once && !known.is_once {
+            self.once.entry(text.len()).or_default().push(text.clone());
+        }
+        if let (Some(guard), None) = (guard, known.guard) {
+            let guarded = self.guarded.entry(text.len()).or_default();
+            if guarded.len() == GUARDED_OF_ONE_LENGTH {
+                guarded.remove(0);
+            }
+            guarded.push(Guarded { guard, text: text.clone() });
+        }
+    }
+}
+
+/// What an `#include` comes to.
+enum Opened {
+    /// The file is protected.
+    Nothing,
+    File(Lexer),
+    /// The cache has this preamble for it.
+    Preamble(Arc<Preamble>),
 }
 
 /// Turns UTF-16 into UTF-8, and drops a byte-order mark. Other bytes stay as they are.
@@ -98,7 +101,7 @@ impl Preprocessor<'_> {
     /// Adds a file to the source map.
     pub(super) fn load(&mut self, name: Name, bytes: &[u8], site: Span) -> Outcome<Lexer> {
         let refusal = |message: String| Diagnostic::error(Code::Unnumbered, site, message);
-        if self.sources.next_offset() as usize + bytes.len() > limits::SOURCE_BYTES {
+        if self.sources.size() + bytes.len() > limits::SOURCE_BYTES {
             let limit = limits::SOURCE_BYTES >> 20;
             return Err(refusal(format!(
                 "the source and its includes are past the limit of {limit} MB"
@@ -148,6 +151,7 @@ impl Preprocessor<'_> {
         self.lexer = outer.lexer;
         if let (true, Some(handler)) = (outer.awaits_include, &mut self.includes) {
             handler.close();
+            self.note_closed();
         }
         true
     }
@@ -159,10 +163,13 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self) -> Outcome {
         let (span, spelling) = self.header_name()?;
         self.end_of_line()?;
-        let request = IncludeRequest::of(&spelling);
-        if let Err(error) = self.check_include_limits(span).and_then(|()| self.open(&request, span))
+        if let Err(error) =
+            self.check_include_limits(span).and_then(|()| self.open(&spelling, span))
         {
-            self.stop(error);
+            match error.code {
+                Code::IncludeNotFound | Code::NoIncludeHandler => self.stop_compile(error),
+                _ => self.stop(error),
+            }
         }
         Ok(())
     }
@@ -193,6 +200,7 @@ impl Preprocessor<'_> {
     /// What `__has_include` says.
     pub(super) fn can_include(&mut self, spelling: &[u8], span: Span) -> Outcome<bool> {
         self.check_include_limits(span)?;
+        self.spoil_preamble();
         let Some(handler) = &mut self.includes else { return Ok(false) };
         let exists = handler.open(&IncludeRequest::of(spelling)).is_ok();
         if exists {
@@ -203,14 +211,7 @@ impl Preprocessor<'_> {
 
     /// `#pragma once`. A file has many names, so its text stands for it.
     pub(super) fn include_once(&mut self) {
-        let text = self.lexer.text().clone();
-        if !self.is_included_once(&text) {
-            self.included_once.entry(text.len()).or_default().push(text);
-        }
-    }
-
-    fn is_included_once(&self, text: &[u8]) -> bool {
-        self.included_once.get(&text.len()).into_iter().flatten().any(|known| **known == *text)
+        self.protected.add(self.lexer.text(), Protection { guard: None, is_once: true });
     }
 
     fn check_include_limits(&mut self, span: Span) -> Outcome {
@@ -225,42 +226,58 @@ impl Preprocessor<'_> {
         Err(Diagnostic::error(code, span, format!("this is past the limit of {limit} {what}")))
     }
 
-    fn open(&mut self, request: &IncludeRequest<'_>, span: Span) -> Outcome {
+    fn open(&mut self, spelling: &[u8], span: Span) -> Outcome {
+        let request = IncludeRequest::of(spelling);
         let path = String::from_utf8_lossy(request.path);
-        let Some(handler) = self.includes.take() else {
+        let Some(mut handler) = self.includes.take() else {
             let message = format!("cannot include '{path}', as no include handler was given");
             return Err(Diagnostic::error(Code::NoIncludeHandler, span, message));
         };
-        let loaded = match handler.open(request) {
-            Ok(file) if self.is_guarded(&file) => Ok(Ok(None)),
-            Ok(file) if self.is_included_once(&file.text) => Ok(Ok(None)),
-            Ok(file) => {
-                // Decoding may have changed the text.
-                let lexer = self.load(file.name, &file.text, span);
-                Ok(lexer.map(|lexer| Some(lexer).filter(|it| !self.is_included_once(it.text()))))
-            }
+        let opened = match handler.open(&request) {
+            Ok(file) => Ok(self.receive(spelling, file, span)),
             Err(error) => Err(Diagnostic::error(
                 Code::IncludeNotFound,
                 span,
                 format!("cannot open '{path}': {error}"),
             )),
         };
-        if matches!(loaded, Ok(Ok(None) | Err(_))) {
+        if matches!(opened, Ok(Ok(Opened::Nothing) | Err(_))) {
             handler.close();
+            self.note_closed();
         }
         self.includes = Some(handler);
-        if let Some(lexer) = loaded?? {
-            self.push_file(lexer, true);
+        match opened?? {
+            Opened::File(lexer) => self.push_file(lexer, true),
+            Opened::Preamble(preamble) => {
+                if !self.skip_preamble(preamble, span) {
+                    return self.open(spelling, span);
+                }
+            }
+            Opened::Nothing => {}
         }
         Ok(())
     }
 
-    fn is_guarded(&self, file: &IncludedFile<'_>) -> bool {
-        self.guarded
-            .get(&file.text.len())
-            .into_iter()
-            .flatten()
-            .any(|known| self.macros.is_defined(known.guard) && *known.text == *file.text)
+    fn receive(&mut self, spelling: &[u8], file: IncludedFile<'_>, span: Span) -> Outcome<Opened> {
+        if let Some(outline) = &mut self.outline {
+            outline.includes.push((span, file.name.clone()));
+        }
+        let Protection { guard, is_once } = self.protected.get(&file.text);
+        let is_protected = is_once || guard.is_some_and(|guard| self.macros.is_defined(guard));
+        if !is_protected && let Some(preamble) = self.seek_preamble(&file) {
+            return Ok(Opened::Preamble(preamble));
+        }
+        self.note_opened(spelling, &file);
+        if is_protected {
+            return Ok(Opened::Nothing);
+        }
+        let lexer = self.load(file.name, &file.text, span)?;
+        // Decoding may have changed the text.
+        Ok(if self.protected.get(lexer.text()).is_once {
+            Opened::Nothing
+        } else {
+            Opened::File(lexer)
+        })
     }
 
     pub(super) fn is_first_in_file(&mut self, token: Token) -> bool {
@@ -272,12 +289,8 @@ impl Preprocessor<'_> {
         if self.lexer.contains(opening)
             && self.lexer.fork().next(Lines::Skip, &mut self.names).kind == Kind::End
         {
-            let text = self.lexer.text().clone();
-            let known = self.guarded.entry(text.len()).or_default();
-            if known.len() == GUARDED_OF_ONE_LENGTH {
-                known.remove(0);
-            }
-            known.push(Guarded { guard, text });
+            self.protected
+                .add(self.lexer.text(), Protection { guard: Some(guard), is_once: false });
         }
     }
 }

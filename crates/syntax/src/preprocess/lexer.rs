@@ -335,6 +335,7 @@ impl Lexer {
                     at + 1
                 }
                 Some(b'/' | b'\\') if let Some(end) = self.skip_comment_or_continuation(at) => end,
+                Some(0x80..) if let Some(end) = self.skip_wide_space(at) => end,
                 _ => break,
             };
         }
@@ -343,6 +344,13 @@ impl Lexer {
         } else {
             spacing.max(Spacing::Space)
         }
+    }
+
+    /// Clang takes Unicode's spaces, such as the no-break one in text from a web page.
+    #[cold]
+    fn skip_wide_space(&self, at: usize) -> Option<usize> {
+        let space = char_at(&self.text, at).filter(|it| self.is_c && it.is_whitespace())?;
+        Some(at + space.len_utf8())
     }
 
     fn skip_comment_or_continuation(&mut self, at: usize) -> Option<usize> {
@@ -417,9 +425,20 @@ fn word_end(text: &[u8], mut at: usize, is_c: bool) -> usize {
         match text[at..] {
             _ if len == 8 => {}
             [b':', b':', next, ..] if starts_word(next) && !is_c => at += 2,
+            [b'$' | 0x80.., ..] if is_c && let Some(len) = rare_letter(text, at) => at += len,
             _ => return at,
         }
     }
+}
+
+/// The length of what only Clang takes in a name: a `$`, or a letter or digit of any script.
+#[cold]
+fn rare_letter(text: &[u8], at: usize) -> Option<usize> {
+    char_at(text, at).filter(|&it| it == '$' || it.is_alphanumeric()).map(char::len_utf8)
+}
+
+fn char_at(text: &[u8], at: usize) -> Option<char> {
+    text[at..text.len().min(at + 4)].utf8_chunks().next()?.valid().chars().next()
 }
 
 #[cold]
@@ -447,6 +466,9 @@ fn spelled_token(text: &[u8], start: usize, is_c: bool) -> (Kind, usize) {
         b'0'..=b'9' | b'.' => literal::number_end(text, start),
         b'"' => (Kind::String, literal::string_end(text, start).0),
         b':' => (Kind::Word, word_end(text, start, false)),
+        _ if is_c && rare_letter(text, start).is_some() => {
+            (Kind::Word, word_end(text, start, true))
+        }
         b'\'' if let Some(end) = literal::char_end(text, start) => (Kind::Char, end),
         _ => {
             // All of a character that is not ASCII, so that a message can show it.

@@ -43,6 +43,9 @@ pub(super) fn number_end(text: &[u8], start: usize) -> (Kind, usize) {
 pub(super) fn c_number_end(text: &[u8], start: usize) -> (Kind, usize) {
     let whole = run_end(text, start, u8::is_ascii_digit);
     let (kind, end) = match text[start..] {
+        [b'0', b'x' | b'X', ..] if let Some(end) = hex_float_end(text, start + 2) => {
+            (Kind::Float, end)
+        }
         [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() => {
             (Kind::Int, run_end(text, start + 2, u8::is_ascii_hexdigit))
         }
@@ -79,6 +82,41 @@ fn float_end(text: &[u8], start: usize) -> Option<usize> {
         }
         _ => (end > whole).then_some(end),
     }
+}
+
+/// From the first digit of `0x1.8p-3`.
+fn hex_float_end(text: &[u8], start: usize) -> Option<usize> {
+    let whole = run_end(text, start, u8::is_ascii_hexdigit);
+    let has_point = text.get(whole) == Some(&b'.');
+    let end = if has_point { run_end(text, whole + 1, u8::is_ascii_hexdigit) } else { whole };
+    match text[end..] {
+        _ if end - start == usize::from(has_point) => None,
+        [b'p' | b'P', b'0'..=b'9', ..] | [b'p' | b'P', b'+' | b'-', b'0'..=b'9', ..] => {
+            Some(run_end(text, end + 2, u8::is_ascii_digit))
+        }
+        _ => None,
+    }
+}
+
+/// The value of what follows `0x`.
+fn hex_float(text: &str) -> Option<f64> {
+    /// Past this, every exponent gives zero or infinity.
+    const FAR: f64 = 2000.0;
+    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let (mut bits, mut exponent) =
+        (0u64, exponent.parse::<f64>().ok()? - 4.0 * fraction.len() as f64);
+    for digit in whole.chars().chain(fraction.chars()).filter_map(|it| it.to_digit(16)) {
+        match bits.checked_mul(16) {
+            Some(shifted) => bits = shifted | u64::from(digit),
+            // The digits that do not fit only decide a tie.
+            None => (bits, exponent) = (bits | u64::from(digit != 0), exponent + 4.0),
+        }
+    }
+    // In two steps, as the power alone may not fit in a double.
+    let exponent = exponent.clamp(-FAR, FAR) as i64;
+    let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
+    Some(bits as f64 * power(exponent / 2) * power(exponent - exponent / 2))
 }
 
 fn special_float(text: &[u8]) -> Option<(&'static [u8], f64)> {
@@ -130,6 +168,25 @@ fn first_char(text: &[u8]) -> (u8, usize) {
 
 pub(crate) fn char_value(spelling: &[u8]) -> u8 {
     first_char(&spelling[1..]).0
+}
+
+/// Whether a string has an escape such as `\777` or `\x100`, which FXC cuts short.
+pub(crate) fn has_wide_escape(mut rest: &[u8]) -> bool {
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        let is_wide = match rest[at + 1..] {
+            [b'4'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => true,
+            [b'x', ref digits @ ..] => {
+                let digits = digits.iter().take_while(|it| it.is_ascii_hexdigit());
+                digits.skip_while(|&&it| it == b'0').count() > 2
+            }
+            _ => false,
+        };
+        if is_wide {
+            return true;
+        }
+        rest = rest.get(at + 2..).unwrap_or_default();
+    }
+    false
 }
 
 /// Appends what a string literal stands for.
@@ -203,7 +260,10 @@ pub(crate) fn float_value(spelling: &[u8]) -> (f64, FloatSuffix) {
         [digits @ .., b'l' | b'L'] => (digits, FloatSuffix::Double),
         digits => (digits, FloatSuffix::None),
     };
-    let parsed = || str::from_utf8(digits).ok()?.parse().ok();
+    let parsed = || match digits {
+        [b'0', b'x' | b'X', rest @ ..] => hex_float(str::from_utf8(rest).ok()?),
+        _ => str::from_utf8(digits).ok()?.parse().ok(),
+    };
     let value = special.map(|(_, value)| value).or_else(parsed);
     (value.expect("the lexer makes float tokens only of what Rust parses"), suffix)
 }

@@ -3,10 +3,12 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use ferrofx_base::{Id, Span, Symbol};
+use ferrofx_base::{Id, Interner, Span, Symbol};
 
 use super::token::Token;
+use crate::ast::Ident;
 use crate::cache::{Key, KeyKind, Keys};
+use crate::outline::MacroDefinition;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MacroForm {
@@ -51,6 +53,27 @@ pub(super) struct Macro {
     key: Key,
 }
 
+/// A definition that is kept for later compiles.
+pub(super) struct SavedMacro {
+    name: Symbol,
+    form: MacroForm,
+    body: Range<usize>,
+    span: Span,
+    key: Key,
+}
+
+impl Macro {
+    pub fn save(&self) -> SavedMacro {
+        let Macro { name, form, span, key, .. } = *self;
+        SavedMacro { name, form, body: self.body.clone(), span, key }
+    }
+
+    /// Whether more has been asked than that it is defined.
+    pub fn has_mattered(&self) -> bool {
+        self.is_read.get() || self.key != Key::NONE || self.checked_in != 0
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Macros {
     /// All bodies, end to end.
@@ -91,9 +114,43 @@ impl Macros {
 
     /// The macros that are defined at these offsets, and whose bodies have mattered.
     pub fn read_among(&self, offsets: Range<u32>) -> impl Iterator<Item = Symbol> {
-        let is_read = |it: &&Macro| it.is_read.get() || it.key != Key::NONE || it.checked_in != 0;
         let among = self.macros.iter().filter(move |it| offsets.contains(&it.span.start));
-        among.filter(is_read).map(|it| it.name)
+        among.filter(|it| it.has_mattered()).map(|it| it.name)
+    }
+
+    /// Every definition so far, also those that no longer hold.
+    pub fn history(&self) -> &[Macro] {
+        &self.macros
+    }
+
+    pub fn outline(&self, names: &Interner) -> Vec<MacroDefinition> {
+        let describe = |it: &Macro| {
+            let value = self.tokens[it.body.clone()].first().filter(|_| it.span == Span::NONE);
+            MacroDefinition {
+                name: Ident { symbol: it.name, span: it.span },
+                has_parameters: !matches!(it.form, MacroForm::Object | MacroForm::Builtin(_)),
+                value: value.map(|token| names.name(token.symbol)),
+            }
+        };
+        self.macros.iter().map(describe).collect()
+    }
+
+    /// Those that hold now, from a place in the history on.
+    pub fn current(&self, from: usize) -> impl Iterator<Item = (usize, &Macro)> {
+        let all = self.macros.iter().enumerate().skip(from);
+        all.filter(|(place, it)| self.place(it.name) == Some(*place))
+    }
+
+    /// Defines a macro of an earlier compile, whose body has moved by `shift` tokens, wrapping.
+    pub fn define_again(&mut self, earlier: &SavedMacro, shift: usize) {
+        let body = earlier.body.start.wrapping_add(shift)..earlier.body.end.wrapping_add(shift);
+        self.define(earlier.name, earlier.span, earlier.form, body);
+        self.macros.last_mut().into_iter().for_each(|defined| defined.key = earlier.key);
+    }
+
+    /// Where the name was defined, if it is a macro. This does not count as reading it.
+    pub fn span(&self, name: Symbol) -> Option<Span> {
+        self.place(name).map(|place| self.macros[place].span)
     }
 
     /// What the table has for the name, for [`Self::swap_slot`].
@@ -123,8 +180,9 @@ impl Macros {
         }
     }
 
+    /// The key of the definition at a place in the history.
     #[inline(never)]
-    fn make_key(&mut self, place: usize, keys: &mut Keys) -> Key {
+    pub fn make_key(&mut self, place: usize, keys: &mut Keys) -> Key {
         let found = &mut self.macros[place];
         keys.begin(KeyKind::Macro);
         match found.form {

@@ -11,11 +11,13 @@ mod condition;
 mod definitions;
 mod directive;
 mod expand;
+mod handler;
 mod include;
 mod lexer;
 pub(crate) mod literal;
 mod macros;
 mod pragma;
+mod preamble;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -30,12 +32,14 @@ use ferrofx_base::{
     Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Interner, Name, Severity,
     SourceMap, Span, Symbol, limits,
 };
-use rustc_hash::FxHashMap;
 
 pub(crate) use self::definitions::Definitions;
-pub use self::include::{IncludeHandler, IncludeRequest, IncludedFile, decode};
+use self::handler::Handler;
+pub use self::handler::{IncludeHandler, IncludeRequest, IncludedFile};
+pub use self::include::decode;
 use self::lexer::{Lexer, Lines};
 use self::macros::Macros;
+pub(crate) use self::preamble::{Preprocessed, Progress};
 use self::runs::Event;
 pub(crate) use self::runs::{Lookup, OpenRun, Seam};
 pub use self::text::{PlainText, string_macro, to_plain_text, to_text};
@@ -44,6 +48,7 @@ pub(crate) use self::token::{Kind, NO_SYMBOL, Token};
 use crate::Language;
 use crate::ast::DefPragma;
 use crate::cache::Cache;
+use crate::outline::Outline;
 pub use crate::warnings::{WARNING_GROUPS, WarningRules};
 
 pub(crate) const BATCH: usize = 256;
@@ -73,14 +78,11 @@ pub(crate) struct Preprocessor<'a> {
     is_c: bool,
     flags: CompileFlags,
     diagnostics: &'a mut Diagnostics,
-    includes: Option<&'a mut dyn IncludeHandler>,
+    includes: Option<Handler<'a>>,
     lexer: Lexer,
     suspended: Vec<include::Suspended>,
     include_count: usize,
-    /// By their lengths, as one file can have many names.
-    guarded: FxHashMap<usize, Vec<include::Guarded>>,
-    /// The files that have said `#pragma once`, by their lengths.
-    included_once: FxHashMap<usize, Vec<Arc<[u8]>>>,
+    protected: include::Protected,
     /// The next value of `__COUNTER__`.
     counter: u32,
     conditionals: Vec<directive::Conditional>,
@@ -101,6 +103,9 @@ pub(crate) struct Preprocessor<'a> {
     /// Whether declarations get keys, and functions are skipped or kept.
     pub is_tracking: bool,
     events: Vec<(u32, Event)>,
+    pub preamble: Progress,
+    /// Whether all so far has been directives.
+    is_before_tokens: bool,
     /// Where the last directive or expanded token starts.
     logged_offset: u32,
     /// The span of the last token that [is displaced](Token::IS_DISPLACED), and where its expansion starts.
@@ -112,6 +117,7 @@ pub(crate) struct Preprocessor<'a> {
     last_include: u32,
     /// The end of the caller's macros, which come after the main file.
     prelude_end: u32,
+    pub outline: Option<Box<Outline>>,
 }
 
 /// What outlives the preprocessor.
@@ -120,6 +126,8 @@ pub(crate) struct Findings {
     pub warning_rules: WarningRules,
     pub def_pragmas: Vec<DefPragma>,
     pub lost_names: Vec<Symbol>,
+    pub has_errors: bool,
+    pub outline: Option<Box<Outline>>,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -149,15 +157,14 @@ impl<'a> Preprocessor<'a> {
             sources,
             is_c: !input.language.dialect.is_fxc(),
             flags: input.language.flags,
-            included_once: FxHashMap::default(),
             counter: 0,
             rescan: c_expand::Rescan::default(),
             diagnostics,
-            includes: input.includes.map(|handler| handler as _),
+            includes: input.includes.map(|caller| Handler { caller, answers: Default::default() }),
             lexer: Lexer::empty(),
             suspended: Vec::new(),
             include_count: 0,
-            guarded: FxHashMap::default(),
+            protected: include::Protected::default(),
             conditionals: Vec::new(),
             macros: Macros::default(),
             expansions: expand::Expansions::default(),
@@ -171,12 +178,15 @@ impl<'a> Preprocessor<'a> {
             is_tracking: cache.as_deref().is_some_and(|cache| !cache.is_new()),
             cache,
             events: Vec::new(),
+            preamble: Progress::None,
+            is_before_tokens: true,
             logged_offset: 0,
             displaced: (Span::NONE, 0),
             after_directive: 0,
             main_end: 0,
             last_include: 0,
             prelude_end: 0,
+            outline: None,
         };
         let empty = this.names.intern(b"");
         debug_assert_eq!(empty, NO_SYMBOL);
@@ -216,6 +226,14 @@ impl<'a> Preprocessor<'a> {
 
     /// Appends the next batch of tokens, which holds at least one. `End` ends it, and repeats.
     pub fn fill(&mut self, tokens: &mut Vec<Token>) {
+        let start = tokens.len();
+        self.read_batch(tokens);
+        self.is_before_tokens = false;
+        self.preamble.note_words(tokens[start..].iter().map(|token| token.symbol));
+    }
+
+    #[inline]
+    fn read_batch(&mut self, tokens: &mut Vec<Token>) {
         self.take_lexer_messages();
         let start = tokens.len();
         let mut limit = start + BATCH;
@@ -229,9 +247,13 @@ impl<'a> Preprocessor<'a> {
                     return;
                 };
                 self.logged_offset = special.span.start;
+                if special.kind == Kind::End {
+                    self.end_preamble();
+                }
                 if self.obey(special) {
                     continue;
                 }
+                self.is_before_tokens = false;
                 self.rescan.forget_active();
                 self.expansions.pending.push(special);
                 expansion_start = Some(special.span.start);
@@ -357,8 +379,18 @@ impl<'a> Preprocessor<'a> {
         self.abandon();
     }
 
+    /// As [`Self::stop`], but an editor still wants to know what follows.
+    #[cold]
+    fn stop_compile(&mut self, error: Diagnostic) {
+        if self.outline.is_some() { self.report(error) } else { self.stop(error) }
+    }
+
     pub fn error_count(&self) -> usize {
         self.diagnostics.error_count()
+    }
+
+    pub fn message_count(&self) -> usize {
+        self.diagnostics.len()
     }
 
     pub fn column(&self, span: Span) -> Option<u32> {
@@ -387,12 +419,17 @@ impl<'a> Preprocessor<'a> {
         self.abandon();
         if let Some(handler) = &mut self.includes {
             let read = self.macros.read_among(self.main_end..self.prelude_end);
-            handler.finish(&mut read.map(|name| self.names.bytes(name)));
+            handler.caller.finish(&mut read.map(|name| self.names.bytes(name)));
         }
-        let Self { names, warning_rules, def_pragmas, lost_names, macros, cache, .. } = self;
+        if let Some(outline) = &mut self.outline {
+            outline.macros = self.macros.outline(&self.names);
+        }
+        let has_errors = self.diagnostics.has_errors();
+        let Self { names, warning_rules, def_pragmas, lost_names, macros, cache, outline, .. } =
+            self;
         if let Some(cache) = cache {
             cache.macro_table = macros.into_table();
         }
-        Findings { names, warning_rules, def_pragmas, lost_names }
+        Findings { names, warning_rules, def_pragmas, lost_names, has_errors, outline }
     }
 }

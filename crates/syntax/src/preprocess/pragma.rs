@@ -148,7 +148,8 @@ impl Preprocessor<'_> {
     fn keep_pragma(&mut self, tokens: &[Token], span: Span) {
         let mut text = b"#pragma".to_vec();
         for token in tokens {
-            text.push(b' ');
+            let is_bracket = matches!(token.kind, Kind::OpenParen | Kind::CloseParen);
+            text.extend((!is_bracket && !text.ends_with(b"(")).then_some(b' '));
             text.extend_from_slice(token.spelling(&self.names));
         }
         self.expansions.pending.push(Token::new(Kind::Pragma, self.names.intern(&text), span));

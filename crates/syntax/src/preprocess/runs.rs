@@ -74,8 +74,11 @@ impl Preprocessor<'_> {
 
     #[inline]
     pub(super) fn log_at(&mut self, offset: u32, event: Event) {
-        if self.is_tracking && self.events.len() < MOST_EVENTS {
-            self.events.push((offset, event));
+        if self.is_tracking {
+            self.note_event(event);
+            if self.events.len() < MOST_EVENTS {
+                self.events.push((offset, event));
+            }
         }
     }
 
@@ -152,6 +155,7 @@ impl Preprocessor<'_> {
             }
         }
         self.expansions.work += run.work;
+        self.preamble.note_words(cache.words[run.words.clone()].iter().map(|word| word.symbol));
         for &(site, name) in &cache.macro_uses[run.macro_uses.clone()] {
             let site = Span::new(seam.base + site.start, seam.base + site.end);
             let definition = self.macros.get(name).map_or(Span::NONE, |found| found.span);

@@ -72,7 +72,7 @@ fn gives_the_tokens_that_fxc_gives() {
         ("// a \\\nb\nc", "c"),
         ("#line 20 \"f.h\"\n\n__LINE__ __FILE__", "21 \"f.h\""),
         ("a\r\n#define B \\\r\n b\r\nB\x1a", "a b"),
-        ("#pragma pack_matrix(row_major)\na", "#pragma pack_matrix ( row_major ) a"),
+        ("#pragma pack_matrix(row_major)\na", "#pragma pack_matrix(row_major) a"),
     ] {
         assert_eq!(
             run(source.as_bytes(), &mut Files::default()),

@@ -47,7 +47,7 @@ impl Layout {
         };
         self.text.extend(std::iter::repeat_n(b' ', spaces));
         self.text.extend_from_slice(spelling);
-        self.text.extend((!source.is_c).then_some(b' '));
+        self.text.extend((!source.is_c && token.kind != Kind::Pragma).then_some(b' '));
         self.ends_in_number = matches!(token.kind, Kind::Int | Kind::Float);
     }
 

@@ -52,6 +52,10 @@ impl Signatures<'_> {
         {
             return Ok(rule);
         }
+        if self.unit.types.has_dxil_layout && role == Role::PIXEL_OUT && leaf.vectors > 1 {
+            let message = "in DXIL, one output cannot be several render targets; use an array";
+            return Err(Diagnostic::error(Code::BadElementShape, span, message));
+        }
         let is_distance = matches!(
             rule.meaning,
             Meaning::Element(SystemValue::ClipDistance | SystemValue::CullDistance)

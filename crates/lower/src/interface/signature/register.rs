@@ -57,7 +57,7 @@ impl Signatures<'_> {
         Ok(Port { side, index: elements.len() as u16 - 1 })
     }
 
-    /// An input may be declared twice alike.
+    /// Except in DXIL, an input may be declared twice alike.
     fn earlier_use(&self, side: Side, role: Role, element: &Element) -> Result<Option<u16>> {
         let (Element { semantic, semantic_index: index, span, system, .. }, is_output) =
             (element, role.is_output());
@@ -100,6 +100,8 @@ impl Signatures<'_> {
                     },
                     format!("two outputs are both `{semantic}{index}`"),
                 )
+            } else if self.unit.types.has_dxil_layout {
+                (Code::RepeatedSemantic, format!("two inputs are both `{semantic}{index}`"))
             } else if (other.ty(), precision_of(other.scalar))
                 == (element.ty(), precision_of(element.scalar))
             {

@@ -12,7 +12,7 @@ mod objects;
 mod registers;
 mod vulkan;
 
-use ferrofx_base::{Features, IdVec, Profile};
+use ferrofx_base::{Diagnostic, Features, IdVec, Profile};
 use ferrofx_ir::layout::{Layout, Packing, REGISTER_BYTES};
 use ferrofx_ir::types::{Dimension, Scalar, Type, TypeId};
 use ferrofx_ir::{
@@ -168,8 +168,16 @@ impl<'a> Uniforms<'a> {
         let Type::ConstantBuffer { element, .. } = self.unit.types.get(place.ty) else {
             return Ok(place);
         };
+        let declaration = self.declaration(place.root);
+        if declaration.ty != place.ty
+            && self.layout.extent(&self.unit.types, element).objects.all > 0
+        {
+            let what = "resources in a `ConstantBuffer` of an array, a struct or a heap";
+            return Err(Diagnostic::not_implemented(declaration.span, what));
+        }
         let buffer = self.object(b, place)?;
-        Ok(UniformPart { ty: element, buffer, ..self.whole(place.root) })
+        // Its resources are numbered after the buffer itself.
+        Ok(UniformPart { ty: element, buffer, object: 1, ..self.whole(place.root) })
     }
 
     /// Appends one lane for each component.

@@ -139,7 +139,11 @@ impl Uniforms<'_> {
             name =
                 if count == Count::One { path.into() } else { path.trim_end_matches("[0]").into() };
         }
-        let all = self.layout.extent(&self.unit.types, declaration.ty).objects;
+        let holder = match self.unit.types.get(declaration.ty) {
+            Type::ConstantBuffer { element, .. } if place.object > 0 => element,
+            _ => declaration.ty,
+        };
+        let all = self.layout.extent(&self.unit.types, holder).objects;
         let register = self.register(root, class)?;
         let mut resource = Resource {
             ty: Some(place.ty),
@@ -201,6 +205,9 @@ impl Uniforms<'_> {
                     let field = &types.structs[id].fields[index];
                     _ = write!(path, ".{}", field.name);
                     (ty, before) = (field.ty, before.plus(start, 1));
+                }
+                Type::ConstantBuffer { element, .. } if rest > 0 => {
+                    (ty, before.all) = (element, before.all + 1);
                 }
                 _ => return (ty, before),
             }

@@ -292,11 +292,11 @@ impl Places<'_, '_> {
         form: LegacySample,
         [sampler, given, across, down]: [Operand; 4],
     ) -> Result<()> {
-        // A 1D sampler's texture is bound as a 2D one.
+        // A 1D sampler's texture is bound as a 2D one, but for `ps_1_x`, which cannot repeat a coordinate.
         let is_widened =
             dimension == Dimension::Texture1D && !self.profile.has(Features::COMBINED_SAMPLERS);
-        let bound =
-            if dimension == Dimension::Texture1D { Dimension::Texture2D } else { dimension };
+        let is_flat = dimension == Dimension::Texture1D && !self.profile.is_pixel_1();
+        let bound = if is_flat { Dimension::Texture2D } else { dimension };
         let texture = match self.values.builder.body()[sampler].op {
             Op::Handle => self.uniforms.legacy_texture(&mut self.values.builder, sampler, bound)?,
             _ => sampler,

@@ -100,8 +100,9 @@ impl Values<'_> {
                 self.push(result);
             }
             _ => self.map(ty, inputs.len(), &mut |this, args| {
-                this.check_domain(intrinsic, args[0], call.span);
-                this.lanewise(intrinsic, scalar, args)
+                let result = this.lanewise(intrinsic, scalar, args);
+                this.check_call(intrinsic, scalar, args, result, call.span);
+                result
             }),
         }
         Ok(())

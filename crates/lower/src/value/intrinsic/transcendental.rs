@@ -52,7 +52,9 @@ impl Values<'_> {
             Some(power) if power.fract() == 0.0 && power.abs() <= i32::MAX as f32 => {
                 let count = power.abs() as u32;
                 let products = count.ilog2() + count.count_ones() - 1;
-                if products as usize <= 1 + if power < 0.0 { components } else { 2 * components } {
+                let most = 1 + if power < 0.0 { components } else { 2 * components };
+                // `ps_1_x` has no other way.
+                if products as usize <= most || self.profile.is_pixel_1() {
                     let product = self.integer_power(base, count);
                     return if power < 0.0 { self.binary(Op::FDiv, 1.0, product) } else { product };
                 }

@@ -5,8 +5,8 @@
 //! binding.
 
 use ferrofx_base::Span;
+use ferrofx_ir::VulkanPlace;
 use ferrofx_ir::types::{Type, TypeId};
-use ferrofx_ir::{RegisterClass, VulkanPlace};
 use ferrofx_syntax::ast::Ident;
 
 use super::{UINT, ray};
@@ -44,19 +44,14 @@ impl Checker<'_> {
         Ok(self.model6_node(Model6::HeapEntry, &[index], ty, span))
     }
 
-    /// Whether an entry of the heap can be a resource of this type.
-    pub(in crate::check) fn heap_holds(has_samplers: bool, ty: Type) -> bool {
-        RegisterClass::of_type(ty).is_some_and(|it| (it == RegisterClass::Sampler) == has_samplers)
-    }
-
     /// `entry` as a resource, if it is an entry of a heap.
     #[cold]
     pub(in crate::check) fn entry_as(&mut self, entry: Operand, to: TypeId) -> Option<Operand> {
-        let Type::Heap { has_samplers, .. } = self.unit.types.get(entry.ty) else { return None };
+        let Type::Heap { .. } = self.unit.types.get(entry.ty) else { return None };
         let index = self.heap_index(entry)?;
         self.leave_cache();
         let known = self.model6.heaps.iter().find(|it| it.0 == to).map(|it| it.1);
-        let id = known.unwrap_or_else(|| self.declare_heap(has_samplers, to, entry.span));
+        let id = known.unwrap_or_else(|| self.declare_heap(to, entry.span));
         let array = self.node(ExprKind::Global(id), self.unit[id].declaration.ty, entry.span);
         let kind = ExprKind::Index { object: self.id(array), index: self.id(index) };
         Some(self.node(kind, to, entry.span))
@@ -109,12 +104,13 @@ impl Checker<'_> {
         }
     }
 
-    fn declare_heap(&mut self, has_samplers: bool, element: TypeId, span: Span) -> GlobalId {
+    fn declare_heap(&mut self, element: TypeId, span: Span) -> GlobalId {
+        // DXC takes either name for either heap, and only one of them can hold a sampler.
+        let has_samplers = matches!(self.unit.types.get(element), Type::Sampler(_));
         let ty = self.unit.types_mut().intern(Type::Array { element, length: 0 });
         // The variable that takes an entry may say so, and is not at hand here.
         let coherent = Modifiers::GLOBALLY_COHERENT;
-        let is_coherent = self.ast.type_specs.iter().any(|it| it.modifiers.contains(coherent));
-        let modifiers = if is_coherent { coherent } else { Modifiers::empty() };
+        let modifiers = if self.ast.has_coherent_type { coherent } else { Modifiers::empty() };
         let name =
             Ident { symbol: self.unit.intern(HEAPS[usize::from(has_samplers)].as_bytes()), span };
         let mut vulkan = Vulkan::default();

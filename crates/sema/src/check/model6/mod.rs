@@ -46,7 +46,7 @@ const CONSTANTS: &[(&str, u32)] = &[
 ];
 
 /// What the checker has declared by itself, each at its first use. No item owns these, so every use leaves the cache.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Declared {
     ray_desc: Option<TypeId>,
     triangle_attributes: Option<TypeId>,

@@ -148,7 +148,7 @@ impl Checker<'_> {
                 (b"and" | b"or" | b"select", _) => this.no_form(name, arguments),
                 _ => this.intrinsic(name, arguments, span),
             });
-        call.inspect(|_| self.refer(name.span, Referent::Intrinsic))
+        call.inspect(|_| self.refer(name, Referent::Intrinsic))
     }
 
     /// Checks the call of something built in, which must take any template arguments out of [`Self::explicit`].
@@ -192,7 +192,7 @@ impl Checker<'_> {
         let Some(scope) = self.scope_of(object.ty) else {
             let call = self
                 .with_explicit(written, |this| this.object_method(object, name, arguments, span));
-            return call.inspect(|_| self.refer(name.span, Referent::Intrinsic));
+            return call.inspect(|_| self.refer(name, Referent::Intrinsic));
         };
         let candidates = self.candidates_in(scope, name.symbol);
         if candidates.is_empty() {

@@ -23,18 +23,20 @@ impl Checker<'_> {
         self.lineage(from).position(|id| id == base).map(|steps| steps as u32)
     }
 
+    /// Whether it is a struct without a name.
+    pub(super) fn is_unnamed(&self, ty: TypeId) -> bool {
+        let name = self.lineage(ty).next().map(|id| &self.unit.types.structs[id].name);
+        name.is_some_and(|name| name.is_empty() || name.ends_with("<unnamed>"))
+    }
+
     /// Whether one array or struct converts to another, given whether they have the same components.
     pub fn newer_aggregate_converts(&self, from: TypeId, to: TypeId, are_alike: bool) -> bool {
         let is_same_kind = from == to || [from, to].iter().all(|&ty| self.innermost(ty).0 != ty);
-        let is_unnamed = |ty: TypeId| {
-            let name = self.lineage(ty).next().map(|id| &self.unit.types.structs[id].name);
-            name.is_some_and(|name| name.is_empty() || name.ends_with("<unnamed>"))
-        };
         self.steps_to_base(from, to).is_some()
             || are_alike
                 && (is_same_kind
-                    || is_unnamed(from)
-                    || is_unnamed(to)
+                    || self.is_unnamed(from)
+                    || self.is_unnamed(to)
                     || self.dialect < Dialect::Hlsl2021)
     }
 

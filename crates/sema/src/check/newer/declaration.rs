@@ -202,6 +202,7 @@ impl Checker<'_> {
             self.watch(|it| it.initial_value(name, declaration.ty, is_open, init));
         let value = value
             .inspect_err(|_| self.scopes.bind(name.symbol, NameKind::Values, Entity::Error))?;
+        let value = self.as_dxc_stores(value, declaration, init)?;
         self.unit.globals[id].declaration.ty = if is_open { value.ty } else { declaration.ty };
         let first = self.id(value);
         let is_uniform_object =

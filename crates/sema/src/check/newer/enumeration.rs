@@ -13,6 +13,7 @@ use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::{Checked, Checker, refuse};
 use crate::hir::{Expr, ExprId, ExprKind, Number};
 
+#[derive(Clone)]
 pub(super) struct Enum {
     scope: ScopeId,
     is_defined: bool,

@@ -10,7 +10,9 @@ mod convert;
 mod declaration;
 mod enumeration;
 mod expr;
+mod folding;
 mod overload;
+mod refusal;
 mod stmt;
 mod synonym;
 
@@ -24,7 +26,7 @@ use super::scope::ScopeId;
 use crate::hir::{ExprId, FunctionId};
 
 /// The checker's tables that stay empty in FXC's dialect.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Newer {
     /// The function templates of each scope and name, and the functions that `using` has brought there.
     candidates: FxHashMap<(ScopeId, Symbol), SmallVec<[Candidate; 2]>>,

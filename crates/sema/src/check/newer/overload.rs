@@ -5,10 +5,12 @@ use crate::Referent;
 use crate::check::call::Cost;
 use crate::check::expr::{Node, Operand};
 use crate::check::named::Named;
+use crate::check::numeric::Shape;
 use crate::check::template::{Given, TemplateArgument};
 use crate::check::{Checked, Checker};
 use crate::hir::{Declaration, FunctionId, Modifiers};
 use ferrofx_base::Code;
+use ferrofx_ir::types::Scalar;
 use ferrofx_syntax::ast::Ident;
 use smallvec::SmallVec;
 
@@ -42,6 +44,7 @@ impl Checker<'_> {
         arguments: &[Operand],
     ) -> Checked<Option<(FunctionId, Fit)>> {
         let (mut best, mut rival) = (None::<(FunctionId, Fit)>, None);
+        let mut plain = SmallVec::<[FunctionId; 4]>::new();
         for &candidate in candidates {
             let (function, rank) = match candidate {
                 Candidate::Function(_) if explicit.is_some() => continue,
@@ -58,6 +61,7 @@ impl Checker<'_> {
             let Some(fit) = self.fit(function, rank, arguments, candidates.len() > 1) else {
                 continue;
             };
+            plain.extend(rank.is_none().then_some(function));
             match best {
                 Some((_, least)) if fit > least => {}
                 // The same function by two ways, or a template's prototype and its definition.
@@ -70,6 +74,11 @@ impl Checker<'_> {
                 _ => (best, rival) = (Some((function, fit)), None),
             }
         }
+        if let Some((first, Fit { is_template: false, .. })) = best {
+            rival = rival.or_else(|| {
+                plain.into_iter().find(|&it| it != first && self.ties(first, it, arguments))
+            });
+        }
         match (best, rival) {
             (Some((first, _)), Some(second)) => self.no_overload(
                 Code::AmbiguousCall,
@@ -80,6 +89,32 @@ impl Checker<'_> {
             ),
             _ => Ok(best),
         }
+    }
+
+    /// To DXC a literal is no nearer to one integer or float than to another, and a value no nearer to its own shape
+    /// than to another of its size.
+    fn ties(&self, first: FunctionId, second: FunctionId, arguments: &[Operand]) -> bool {
+        let is_as_good = |((a, b), argument): ((&Declaration, &Declaration), &Operand)| {
+            let (Some((x, p)), Some((y, q))) = (Shape::of(a.ty), Shape::of(b.ty)) else {
+                return (a.ty, a.modifiers) == (b.ty, b.modifiers);
+            };
+            let is_like_literal = |it: Scalar| {
+                argument.is_untyped
+                    && argument
+                        .ty
+                        .numeric_scalar()
+                        .is_some_and(|own| own.is_float() == it.is_float())
+                    && it != Scalar::Bool
+                    && !it.is_minimum_precision()
+            };
+            let are_matrices = matches!((p, q), (Shape::Matrix(..), Shape::Matrix(..)));
+            a.modifiers & Modifiers::OUT == b.modifiers & Modifiers::OUT
+                && self.distinct_alias(a.alias) == self.distinct_alias(b.alias)
+                && (x == y || is_like_literal(x) && is_like_literal(y))
+                && (p == q && (x != y || a.ty == b.ty) || p.count() == q.count() && !are_matrices)
+        };
+        let pairs = self.written_parameters(first).iter().zip(self.written_parameters(second));
+        self.unit.is_like_dxc && pairs.zip(arguments).all(is_as_good)
     }
 
     fn fit(
@@ -151,7 +186,7 @@ impl Checker<'_> {
         arguments: &[Operand],
     ) -> Checked<FunctionId> {
         if let Some((function, _)) = best {
-            self.refer(name.span, Referent::Function(function));
+            self.refer(name, Referent::Function(function));
             return Ok(function);
         }
         let mut functions = Vec::new();

@@ -159,6 +159,9 @@ impl<'a> Checker<'a> {
                 self.match_count(deduction, Some(rows), r.into());
                 self.match_count(deduction, Some(columns), c.into());
             }
+            (TypeSpecKind::Object { count, .. }, Type::RayQuery { flags }) => {
+                self.match_count(deduction, count, flags);
+            }
             (TypeSpecKind::Object { element: Some(pattern), count, .. }, ty)
                 if let Some((named, given)) = object_arguments(ty) =>
             {

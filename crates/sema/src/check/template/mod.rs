@@ -53,6 +53,7 @@ struct Source {
     scope: ScopeId,
 }
 
+#[derive(Clone)]
 struct Template {
     name: Ident,
     /// Its first declaration, which has the default arguments.
@@ -68,7 +69,7 @@ struct Template {
     members: Vec<Source>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Templates {
     list: IdVec<TemplateId, Template>,
     instances: FxHashMap<InstanceKey, Entity>,

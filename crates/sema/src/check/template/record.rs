@@ -13,6 +13,7 @@ use crate::check::scope::{Entity, NameKind, ScopeId};
 use crate::check::variable::DeclarationSite;
 use crate::check::{Checked, Checker, Reported, refuse};
 
+#[derive(Clone)]
 pub(in crate::check) struct Instance {
     pub(super) template: TemplateId,
     pub(super) arguments: Arguments,
