@@ -7,6 +7,7 @@ use ferrofx_base::{Diagnostic, IdVec};
 use ferrofx_ir::{Body, Count, Inst, Op, Operand, ResourceId, ResourceKind, Shader, Traits, Value};
 use smallvec::SmallVec;
 
+use crate::lines::Lines;
 use crate::llvm::{
     CONSTANT_POINTER, Form, Function, INT, Label, List, PRIVATE_POINTER, Type, V, int,
 };
@@ -100,8 +101,13 @@ impl<'a> Emitter<'a> {
         self.declare_arrays();
         self.declare_shared_memory();
         self.declare_outputs();
+        let sources = self.shader.interface.sources.as_ref();
+        let mut lines = sources.map(|it| Lines::new(&it.map, self.body.insts.len() as u32));
         for (value, inst) in self.body.insts.enumerate() {
             self.at = value;
+            if let Some(lines) = &mut lines {
+                self.f.location = lines.suffix(self.body.positions[value]);
+            }
             self.f.is_convergent = inst.op.is(Traits::CONVERGENT);
             let lanes = self.instruction(inst);
             let ty = Type::of(inst.ty.kind());
@@ -112,12 +118,12 @@ impl<'a> Emitter<'a> {
         }
         self.f.is_convergent = false;
         self.export();
-        let text = self.text().expect("a String takes any text");
+        let text = self.text(lines.as_ref()).expect("a String takes any text");
         let thread_group = self.shader.interface.settings.thread_group;
         self.error.map_or(Ok(Module { text, table: self.table, thread_group }), Err)
     }
 
-    fn text(&self) -> Result<String, std::fmt::Error> {
+    fn text(&self, lines: Option<&Lines<'_>>) -> Result<String, std::fmt::Error> {
         let mut text = String::with_capacity(self.f.code.len() + 2048);
         writeln!(text, "; {:?}, {}", self.shader.interface.name, self.shader.profile)?;
         for (index, Entry { name, class, register, space, is_array }) in
@@ -130,8 +136,10 @@ impl<'a> Emitter<'a> {
             )?;
         }
         writeln!(text, "target triple = \"{TARGET}\"\n\n{}", self.globals)?;
-        writeln!(text, "define {} {{\n{}  ret void\n}}\n", self.signature(), self.f.code)?;
+        let signature = self.signature() + &lines.map(Lines::attachment).unwrap_or_default();
+        writeln!(text, "define {signature} {{\n{}  ret void\n}}\n", self.f.code)?;
         self.f.declarations.iter().try_for_each(|it| writeln!(text, "{it}"))?;
+        lines.iter().try_for_each(|it| it.write_nodes(&mut text))?;
         Ok(text)
     }
 

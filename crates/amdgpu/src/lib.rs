@@ -9,6 +9,7 @@ mod buffer;
 mod control;
 mod emitter;
 mod image;
+mod lines;
 mod llvm;
 mod pixel;
 mod stage;

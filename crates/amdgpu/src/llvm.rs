@@ -149,12 +149,14 @@ pub(crate) struct Function {
     pub block: Label,
     /// Calls are marked `convergent`.
     pub is_convergent: bool,
+    /// What follows each instruction, to give its place in the source.
+    pub location: String,
     numbers: u32,
 }
 
 impl Function {
     pub fn line(&mut self, text: fmt::Arguments) {
-        writeln!(self.code, "  {text}").expect("a String takes any text");
+        writeln!(self.code, "  {text}{}", self.location).expect("a String takes any text");
     }
 
     pub fn fresh(&mut self, ty: Type) -> V {

@@ -8,6 +8,7 @@
 
 mod declared;
 mod gradients;
+mod library;
 mod limits;
 mod linkage;
 mod model6;
@@ -23,13 +24,16 @@ use ferrofx_base::{Diagnostic, Features, Stage};
 use ferrofx_ir::types::{Type, UavType};
 use ferrofx_ir::{Count, Origin, Resource, ResourceKind, Shader, UavFlags, Usage};
 
+pub use self::library::LibrarySlots;
+pub use self::linkage::{describe as describe_linkage, read_slots_from_buffer};
 pub use self::model6::{move_to_space, reserve_registers};
 pub use self::pair::{check_registers, link};
 
 /// Each body's `live` must be up to date. Lifted bytecode keeps its slots.
 pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     usage::mark(shader);
-    if shader.origin == Origin::Bytecode {
+    // A texture shader's registers are those of an effect's expression, which its back end gives out.
+    if shader.origin == Origin::Bytecode || shader.profile.stage == Stage::Texture {
         return Ok(());
     } else if shader.profile.has(Features::REGISTER_SETS) {
         samplers::check(shader)?;
@@ -53,7 +57,7 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
     }
     signatures::check(shader)?;
     samplers::check(shader)?;
-    if shader.profile.stage == Stage::Pixel {
+    if shader.profile.stage == Stage::Pixel && !shader.interface.is_function() {
         gradients::check(shader)?;
     } else if shader.profile.stage == Stage::Hull
         && !shader.profile.has(Features::DESCRIPTOR_RANGES)
@@ -66,6 +70,7 @@ pub fn bind(shader: &mut Shader) -> Result<(), Diagnostic> {
 /// A bound shader as the targets other than Direct3D take it, with every resource in a slot.
 /// `declared` has all the resources of its source.
 pub fn portable(mut shader: Shader, declared: Vec<Resource>) -> Result<Shader, Diagnostic> {
+    read_slots_from_buffer(&mut shader)?;
     declared::number_declared(&mut shader, declared);
     if shader.profile.has(Features::REGISTER_SETS) { sm1::portable(&shader) } else { Ok(shader) }
 }

@@ -1,5 +1,7 @@
 //! The rules for the size and layout of resources, which hold only for those in use.
 
+use std::cmp::Reverse;
+
 use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage, Target};
 use ferrofx_ir::layout::REGISTER_BYTES;
 use ferrofx_ir::{ConstantBuffer, Interface, Resource, ResourceKind, UavFlags, Usage, View};
@@ -19,9 +21,10 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
         match &resource.kind {
             ResourceKind::ConstantBuffer(buffer) => {
                 check_size(resource, buffer)?;
-                // To DXC, two globals in one register are two names for it.
-                if !profile.has(Features::DXIL) || resource.name != "$Globals" {
-                    check_overlap(buffer)?;
+                // To DXC, two globals in one register are two names for it, as are members that start together.
+                let has_aliases = profile.has(Features::DXIL);
+                if !(has_aliases && resource.is_implicit()) {
+                    check_overlap(buffer, has_aliases)?;
                 }
             }
             ResourceKind::Uav { flags, .. }
@@ -55,8 +58,8 @@ pub(super) fn check(interface: &Interface, profile: Profile) -> Result<(), Diagn
 
 fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
     // The buffers that the compiler makes may be larger, so long as the rest is never read.
-    let is_implicit = resource.name.starts_with('$');
-    let registers = if is_implicit { buffer.registers_used } else { buffer.bytes / REGISTER_BYTES };
+    let registers =
+        if resource.is_implicit() { buffer.registers_used } else { buffer.bytes / REGISTER_BYTES };
     if registers <= CONSTANT_REGISTERS {
         return Ok(());
     }
@@ -68,7 +71,7 @@ fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagno
     Err(Diagnostic::error(Code::ConstantBufferTooLarge, resource.span, message).with_help(help))
 }
 
-fn check_overlap(buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
+fn check_overlap(buffer: &ConstantBuffer, has_aliases: bool) -> Result<(), Diagnostic> {
     let variables = &buffer.variables;
     let end = |at: usize| variables[at].offset.saturating_add(variables[at].bytes);
     if (1..variables.len()).all(|at| end(at - 1) <= variables[at].offset) {
@@ -76,6 +79,10 @@ fn check_overlap(buffer: &ConstantBuffer) -> Result<(), Diagnostic> {
     }
     let mut order: Vec<usize> = (0..variables.len()).collect();
     order.sort_by_key(|&at| variables[at].offset);
+    if has_aliases {
+        order.sort_by_key(|&at| (variables[at].offset, Reverse(variables[at].bytes)));
+        order.dedup_by_key(|at| variables[*at].offset);
+    }
     order.windows(2).find(|pair| end(pair[0]) > variables[pair[1]].offset).map_or(Ok(()), |pair| {
         let (first, second) = (&variables[pair[0]], &variables[pair[1]]);
         let message = format!("`{}` is placed on top of `{}`", second.name, first.name);

@@ -5,22 +5,31 @@
 //! time linear in the body.
 
 mod container;
+mod debug;
 mod effect;
 mod machine;
 mod sm1;
 mod sm4;
 
+pub use container::library::{LibraryEmitter, StagedFunction};
 pub use effect::{emit_effect, emit_effect_program};
-use ferrofx_base::{Diagnostic, Features};
+use ferrofx_base::{Diagnostic, Features, Stage};
 use ferrofx_d3d::{CompiledShader, Container};
 use ferrofx_ir::Shader;
 
 /// How reflection data names the compiler.
 const CREATOR: &str = concat!("ferrofx ", env!("CARGO_PKG_VERSION"));
 
+/// What the author of a bound shader should know about its bytecode.
+pub fn warning(shader: &Shader) -> Option<Diagnostic> {
+    shader.profile.is_pixel_1().then(|| sm1::pixel1::warning(shader)).flatten()
+}
+
 /// The bytecode for the shader's profile.
 pub fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
-    if shader.profile.has(Features::REGISTER_SETS) {
+    if shader.profile.stage == Stage::Texture {
+        return effect::texture_shader::emit(shader);
+    } else if shader.profile.has(Features::REGISTER_SETS) {
         return sm1::emit(shader);
     }
     let level_9 = shader
@@ -28,7 +37,8 @@ pub fn emit(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
         .has(Features::LEVEL_9_CODE)
         .then(|| sm1::emit_level_9(shader))
         .transpose()?;
-    let bytes = container::assemble(shader, &sm4::generate(shader)?, level_9.as_deref())?;
+    let (program, pdb) = sm4::generate(shader)?;
+    let bytes = container::assemble(shader, &program, level_9.as_deref(), pdb.as_deref())?;
     if cfg!(debug_assertions) {
         CompiledShader::read(&Container::read(&bytes)?)?.validate()?;
     }

@@ -3,8 +3,8 @@
 use ferrofx_base::{CompileFlags, Diagnostic, DiagnosticPlace, Name, Profile, Stage};
 use ferrofx_bitcode::{AttributeTarget, FunctionId, Module};
 use ferrofx_d3d::dxil::{
-    Description, Entry, MeshTopology, Parts, ShaderFlags, ShaderKind, StageState, WaveSize,
-    write_container,
+    DENORMALS_ATTRIBUTE, Description, Entry, HELPERS_ATTRIBUTE, MeshTopology, ShaderFlags,
+    ShaderKind, StageState, WaveSize,
 };
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::sm4;
@@ -13,6 +13,7 @@ use ferrofx_ir::{
     Domain, Partitioning, Primitive, ResourceKind, Shader, StageSettings, TessellatorOutput,
 };
 
+use crate::code::Context;
 use crate::resources::Resources;
 use crate::signatures::{Signatures, view_state};
 use crate::{Denormals, Options};
@@ -32,7 +33,7 @@ pub(crate) fn write(
     shader: &Shader,
     signatures: &Signatures,
     resources: &Resources,
-    mut module: Module,
+    Context { mut module, traces, .. }: Context,
     functions: Functions,
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostic> {
@@ -46,11 +47,14 @@ pub(crate) fn write(
     description.flags =
         description.module_flags(&module, shader.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
     let root_signature = root_signature(shader, &description)?;
-    let parts = Parts {
-        root_signature: root_signature.as_deref(),
-        strips_reflection: options.strip_reflection,
-    };
-    Ok(write_container(module, &description, parts))
+    let root_signature = root_signature.as_deref();
+    Ok(crate::debug::container(
+        module,
+        &description,
+        root_signature,
+        (Some(shader), &traces),
+        options,
+    ))
 }
 
 /// Some settings are attributes of each function that has code.
@@ -62,14 +66,11 @@ pub(crate) fn set_attributes(
 ) {
     let denormals = match options.denormals {
         Denormals::Any => None,
-        Denormals::Preserve => Some(("fp32-denorm-mode", "preserve")),
-        Denormals::FlushToZero => Some(("fp32-denorm-mode", "ftz")),
+        Denormals::Preserve => Some((DENORMALS_ATTRIBUTE, "preserve")),
+        Denormals::FlushToZero => Some((DENORMALS_ATTRIBUTE, "ftz")),
     };
-    let helpers = shader
-        .interface
-        .settings
-        .waves_include_helpers
-        .then_some(("waveops-include-helper-lanes", ""));
+    let helpers =
+        shader.interface.settings.waves_include_helpers.then_some((HELPERS_ATTRIBUTE, ""));
     for (key, value) in denormals.into_iter().chain(helpers) {
         for id in functions.entry.into_iter().chain(functions.patch_constants) {
             let mut groups = module.attributes[module.functions[id].attributes].to_vec();

@@ -132,7 +132,7 @@ impl<'a> Layouts<'a> {
         Some(Field { lengths, ..Field::new(name, offset, ty) })
     }
 
-    /// A base is a first member that has the base's name.
+    /// A base is a first member that has the base's name, without its scope and arguments.
     fn structure(&mut self, id: StructId) -> usize {
         if let Some(&place) = self.places.get(&id) {
             return place;
@@ -141,7 +141,8 @@ impl<'a> Layouts<'a> {
         let mut fields = Vec::with_capacity(declared.fields.len());
         let base = declared.base.filter(|&base| !types.structs[base].fields.is_empty());
         fields.extend(base.and_then(|base| {
-            self.field(types.structs[base].name.clone(), types.id_of_struct(base), 0)
+            let template = types.structs[base].name.split('<').next()?;
+            self.field(Name::new(template.rsplit("::").next()?), types.id_of_struct(base), 0)
         }));
         let inherited = base.map_or(0, |base| types.structs[base].fields.len());
         for (index, field) in declared.fields.iter().enumerate().skip(inherited) {

@@ -6,6 +6,7 @@
 mod abi;
 mod code;
 mod container;
+mod debug;
 mod layouts;
 mod library;
 mod link;
@@ -21,7 +22,7 @@ use ferrofx_ir::{BodyKind, Shader};
 use self::container::Functions;
 pub use self::library::emit_library;
 pub use self::link::link;
-pub use self::options::{Denormals, Exports, Options};
+pub use self::options::{DebugForm, DebugOptions, Denormals, Exports, Options};
 use self::resources::Resources;
 use self::signatures::{PortPlace, Signatures};
 
@@ -43,5 +44,5 @@ pub fn emit(shader: &Shader, options: &Options) -> Result<Vec<u8>, Diagnostic> {
             functions.patch_constants = Some(context.function(&source, body, &name)?);
         }
     }
-    container::write(shader, &signatures, &resources, context.module, functions, options)
+    container::write(shader, &signatures, &resources, context, functions, options)
 }

@@ -1,7 +1,9 @@
 //! What the caller may choose about DXIL.
 
 use ferrofx_base::Version;
+pub use ferrofx_d3d::dxil::{DebugForm, DebugOptions};
 pub use ferrofx_ir::Denormals;
+pub use ferrofx_ir::Exports;
 
 /// DXC's switches that concern only DXIL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,21 +25,6 @@ pub struct Options {
     pub exports: Exports,
     /// `-enable-payload-qualifiers` and `-disable-payload-qualifiers`. Without either, they count from shader model 6.7.
     pub payload_qualifiers: Option<bool>,
-}
-
-/// Which functions a library exports.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Exports {
-    /// [`Marked`](Self::Marked), or for `lib_6_x` [`External`](Self::External).
-    #[default]
-    ByProfile,
-    /// `-default-linkage internal`: entry points, and functions with `export`.
-    Marked,
-    /// `-default-linkage external`: those, and every function that is not `static` or `inline`.
-    External,
-    /// `-export-shaders-only`: entry points alone.
-    EntryPoints,
-    /// `-exports`: only these. Each is a name to export, and the function's own name. Either may be a mangled symbol.
-    Listed(Vec<(String, String)>),
+    /// What goes with [`CompileFlags::DEBUG`](ferrofx_base::CompileFlags::DEBUG).
+    pub debug: DebugOptions,
 }

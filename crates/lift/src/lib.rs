@@ -58,10 +58,19 @@ pub enum TextureType {
     Volume,
 }
 
+/// As [`lift`], but a Direct3D 9 sample of four coordinates keeps the third as its reference, since a depth texture may
+/// be bound.
+pub fn lift_with_depths(bytes: &[u8], wanted: Wanted<'_>, options: &Options) -> Result<Shader> {
+    match Container::is_container(bytes) {
+        true => lift(bytes, wanted, options),
+        false => sm1::lift(bytes, options, true),
+    }
+}
+
 /// Lifts a DXBC container, or the bytecode of shader models 1 to 3.
 pub fn lift(bytes: &[u8], wanted: Wanted<'_>, options: &Options) -> Result<Shader> {
     if !Container::is_container(bytes) {
-        return sm1::lift(bytes, options);
+        return sm1::lift(bytes, options, false);
     }
     let container = match options.ignore_checksum {
         true => Container::read_ignoring_checksum(bytes)?,

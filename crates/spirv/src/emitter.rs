@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode};
 
 use crate::constructs::Constructs;
+use crate::debug::Debugging;
 use crate::dxc::DxcOptions;
 use crate::io::Io;
 use crate::memory::{Arrays, Resources};
@@ -45,16 +46,9 @@ pub(crate) struct Emitter<'a> {
     pub discarded: Option<Ptr>,
     /// Where the module's descriptors and attributes are listed.
     pub module: Module,
-    lines: Option<Lines<'a>>,
+    pub debugging: Option<Debugging<'a>>,
     /// The first error. The walk goes on after one, so that nothing need return a `Result`.
     error: Option<Diagnostic>,
-}
-
-struct Lines<'a> {
-    sources: &'a SourceMap,
-    files: Vec<(&'a str, Id)>,
-    /// The block, file and line of the last mark.
-    last: (Id, Id, u32),
 }
 
 pub(crate) fn num(kind: Kind) -> Num {
@@ -105,7 +99,7 @@ impl<'a> Emitter<'a> {
             model6: Default::default(),
             discarded: None,
             module: Module::default(),
-            lines: sources.map(|sources| Lines { sources, files: Vec::new(), last: (0, 0, 0) }),
+            debugging: sources.map(|sources| Debugging::new(shader, sources, options)),
             error: None,
         }
     }
@@ -123,7 +117,7 @@ impl<'a> Emitter<'a> {
         let shared = self.resources.take_over(self.shader, earlier.resources, earlier.shader);
         earlier.w.next_function(model, &interface.name, |id| shared.contains(&id));
         self.model6.take_over(earlier.model6);
-        (self.w, self.module, self.lines) = (earlier.w, earlier.module, earlier.lines);
+        (self.w, self.module, self.debugging) = (earlier.w, earlier.module, earlier.debugging);
         Ok(())
     }
 
@@ -251,14 +245,19 @@ impl<'a> Emitter<'a> {
         self.ranges = Ranges::new(self.shader, body);
         self.arrays = Arrays::new(body);
         self.resources.find_status_reads(body);
+        self.begin_debugging();
         for value in body.insts.ids() {
             self.at = value;
+            if self.debugging.is_some() {
+                self.describe_before(value);
+            }
             if let Some(result) = self.instruction(value) {
                 let ty = body[value].ty;
                 let result = self.w.resize(result, ty.lanes());
                 self.ids[value] = self.w.cast(result, num(ty.kind())).id;
             }
         }
+        self.describe_before(body.insts.next_id());
     }
 
     /// A result with more lanes than the instruction's type, or other 32-bit ones, is fitted to it.
@@ -279,7 +278,7 @@ impl<'a> Emitter<'a> {
                 self.control(value);
                 return None;
             }
-            _ => self.mark_line(value),
+            _ => {}
         }
         if inst.op.is(ferrofx_ir::Traits::MODEL_6) {
             return self.model6_instruction(inst);
@@ -325,26 +324,6 @@ impl<'a> Emitter<'a> {
             _ => return Some(self.arithmetic(inst)),
         }
         None
-    }
-
-    fn mark_line(&mut self, value: Value) {
-        let Some(lines) = &mut self.lines else { return };
-        let Some(place) = lines.sources.locate(self.body.positions[value]) else { return };
-        let file = match lines.files.iter().find(|(name, _)| *name == place.file) {
-            Some(&(_, id)) => id,
-            None => {
-                let file = self.w.string(place.file);
-                if self.dxc.is_some_and(|dxc| dxc.embeds_sources) {
-                    let text = lines.sources.file_text(self.body.positions[value]);
-                    self.w.embed_source(file, &String::from_utf8_lossy(text));
-                }
-                lines.files.push_mut((place.file, file)).1
-            }
-        };
-        let mark = (self.w.block, file, place.line);
-        if std::mem::replace(&mut lines.last, mark) != mark {
-            self.w.code.push(spirv::Op::Line, &[file, place.line, place.column]);
-        }
     }
 
     /// The lanes of the instruction at hand that anything reads.

@@ -8,11 +8,13 @@
 //! `arithmetic`, `control`, `io` or `memory`. `stage` wraps the bodies in what their stage needs.
 //! `slots` decides where each resource is bound, before the walk, and `webgpu` refuses what that API lacks.
 //! `language` does the same for each version of GLSL and MSL. `dxc` is the way in for DXC's conventions.
+//! `debug` ties the code to its source.
 
 pub mod api;
 mod arithmetic;
 mod constructs;
 mod control;
+mod debug;
 pub mod dxc;
 mod emitter;
 mod io;
@@ -30,6 +32,7 @@ mod writer;
 use api::*;
 use ferrofx_base::{Diagnostic, SourceMap};
 use ferrofx_ir::{Origin, Shader};
+pub use io::added_fog;
 
 /// Translates a shader. With `sources`, instructions are marked with their lines.
 pub fn emit(
@@ -39,7 +42,6 @@ pub fn emit(
 ) -> Result<Module, Diagnostic> {
     let is_for_webgpu = options.api == Api::WebGpu;
     let mut uniform_loads = is_for_webgpu.then(|| webgpu::check(shader, options)).transpose()?;
-    refuse_linkage(shader)?;
     model6::check_target(shader, options)?;
     let slots = |part: &Shader| slots::Slots::new(part, options);
     let mut module = library::emit(shader, sources, options, None, slots, |emitter| {
@@ -51,14 +53,6 @@ pub fn emit(
     }
     language::check(shader, options, &mut module)?;
     Ok(module)
-}
-
-fn refuse_linkage(shader: &Shader) -> Result<(), Diagnostic> {
-    let linked = shader.interface.linkage.variables.iter().find(|it| it.slot.is_some());
-    linked.map_or(Ok(()), |variable| {
-        Err(Diagnostic::not_implemented(variable.span, "dynamic class linkage in SPIR-V")
-            .with_help("call the method of a class instance instead"))
-    })
 }
 
 /// Whether the shader's source has such a resource, under the register that an engine or FXC gives it.

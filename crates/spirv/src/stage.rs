@@ -41,7 +41,7 @@ impl<'a> Emitter<'a> {
             Stage::Mesh => ExecutionModel::MeshEXT,
             Stage::Amplification => ExecutionModel::TaskEXT,
             Stage::Library => crate::model6::ray_model(self.shader.interface.ray_shaders.last()),
-            Stage::Effect | Stage::RootSignature => {
+            Stage::Effect | Stage::RootSignature | Stage::Texture => {
                 self.fail(format!("{} has no SPIR-V form", self.shader.profile));
                 ExecutionModel::GLCompute
             }
@@ -64,7 +64,11 @@ impl<'a> Emitter<'a> {
             Stage::Domain => self.tessellator_modes(self.options.tessellator),
             Stage::Geometry => self.geometry_modes(),
             Stage::Compute | Stage::Mesh | Stage::Amplification => self.compute_modes(),
-            Stage::Vertex | Stage::Library | Stage::Effect | Stage::RootSignature => {}
+            Stage::Vertex
+            | Stage::Library
+            | Stage::Effect
+            | Stage::RootSignature
+            | Stage::Texture => {}
         }
         self.shader.bodies.iter().for_each(|body| self.run(body));
         if self.shader.profile.stage != Stage::Geometry {

@@ -11,7 +11,7 @@ const VERSION_1_0: u32 = 0x0001_0000;
 const VERSION_1_3: u32 = 0x0001_0300;
 const VERSION_1_4: u32 = 0x0001_0400;
 const MAX_INSTRUCTION_WORDS: usize = 0xffff;
-const MAX_STRING_BYTES: usize = 4096;
+pub(crate) const MAX_STRING_BYTES: usize = 4096;
 /// The ids that every module starts with.
 pub(crate) const GLSL_STD: Id = 1;
 const MAIN: Id = 2;
@@ -74,6 +74,7 @@ pub(crate) struct Writer {
     /// The shader model that the module states, as in 620 for 6.2.
     pub source: Option<u32>,
     debug_printf: Option<Id>,
+    debug_info: Option<Id>,
     /// The function in the making, and its first block.
     function: (Id, Id),
     /// In a library, the entry points and functions before it.
@@ -87,6 +88,8 @@ pub(crate) struct Writer {
     decorations: Section,
     globals: Section,
     locals: Section,
+    /// What must be in the first block, after its variables.
+    pub prologue: Section,
     pub code: Section,
     /// The block that `code` ends in.
     pub block: Id,
@@ -107,6 +110,7 @@ impl Writer {
             minor_version: None,
             source: None,
             debug_printf: None,
+            debug_info: None,
             function: (MAIN, FIRST_BLOCK),
             entry_points: Section::default(),
             functions: Section::default(),
@@ -117,6 +121,7 @@ impl Writer {
             decorations: Section::with_capacity(128),
             globals: Section::with_capacity(256 + instructions),
             locals: Section::default(),
+            prologue: Section::default(),
             code: Section::with_capacity(64 + instructions * 12),
             block: FIRST_BLOCK,
             numeric_types: Default::default(),
@@ -165,6 +170,19 @@ impl Writer {
     pub fn debug_printf(&mut self) -> Id {
         let id = self.debug_printf.unwrap_or_else(|| self.id());
         *self.debug_printf.insert(id)
+    }
+
+    /// The set of extended instructions for debuggers.
+    pub fn debug_info(&mut self) -> Id {
+        self.debug_info.unwrap_or_else(|| {
+            self.extension("SPV_KHR_non_semantic_info", Capability::Shader);
+            let id = self.id();
+            *self.debug_info.insert(id)
+        })
+    }
+
+    pub fn function_id(&self) -> Id {
+        self.function.0
     }
 
     pub fn string(&mut self, text: &str) -> Id {
@@ -418,7 +436,7 @@ impl Writer {
         );
         self.functions.push(Op::Function, &[void, function, 0, signature]);
         self.functions.push(Op::Label, &[first_block]);
-        for section in [&mut self.locals, &mut self.code] {
+        for section in [&mut self.locals, &mut self.prologue, &mut self.code] {
             self.functions.words.append(&mut section.words);
         }
         self.functions.push(Op::Return, &[]);
@@ -453,7 +471,7 @@ impl Writer {
             &self.globals,
             &self.functions,
         ];
-        let inside = [&self.locals, &self.code];
+        let inside = [&self.locals, &self.prologue, &self.code];
         let sections = || before.iter().chain(&inside);
         let mut out =
             Section::with_capacity(128 + sections().map(|it| it.words.len()).sum::<usize>());
@@ -473,6 +491,9 @@ impl Writer {
         out.push_string(Op::ExtInstImport, &[GLSL_STD], "GLSL.std.450", &[]);
         if let Some(id) = self.debug_printf {
             out.push_string(Op::ExtInstImport, &[id], "NonSemantic.DebugPrintf", &[]);
+        }
+        if let Some(id) = self.debug_info {
+            out.push_string(Op::ExtInstImport, &[id], "NonSemantic.Shader.DebugInfo.100", &[]);
         }
         let addressing = match self.has_capability(Capability::PhysicalStorageBufferAddresses) {
             true => spirv::AddressingModel::PhysicalStorageBuffer64,

@@ -132,8 +132,13 @@ fn number(uniforms: &Uniforms<'_>, set: RegisterSet, runs: &mut [RegisterRun]) -
     let interface = &uniforms.shader.interface;
     let mut used = Occupancy::new(set, uniforms.shader.profile);
     let mut kept = used.clone();
-    for variable in globals(uniforms).map_or(&[][..], |globals| globals.1) {
-        if let Some(first) = reservation(variable, set.letter()) {
+    // In `ps_1_x` the code decides where a sampler goes, so an unused one keeps no register.
+    let keeps_unused = set != RegisterSet::Sampler || !uniforms.shader.profile.is_pixel_1();
+    for (at, variable) in globals(uniforms).map_or(&[][..], |globals| globals.1).iter().enumerate()
+    {
+        if let Some(first) = reservation(variable, set.letter())
+            && (keeps_unused || runs.iter().any(|run| run.member.variable == at))
+        {
             kept.mark(first, declared_size(uniforms, set, variable));
         }
     }

@@ -1,6 +1,7 @@
 //! Which registers of one set are taken.
 
 use ferrofx_base::{Code, Diagnostic, Profile, Span, Target};
+use ferrofx_d3d::sm1::Model;
 use ferrofx_ir::RegisterSet;
 use smallvec::SmallVec;
 
@@ -21,7 +22,7 @@ impl Occupancy {
         match self.set {
             RegisterSet::Float => Target::of(self.profile).machine.constants.into(),
             RegisterSet::Sampler => Target::of(self.profile).machine.samplers.into(),
-            _ => 16,
+            _ => Model::of(self.profile).flow_constants().into(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which register each input and output has, by its semantic.
 
-use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Stage, Target};
+use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Profile, Span, Stage, Target};
 use ferrofx_d3d::sm1::{Declaration, Model, Models, Register, RegisterFile, Usage};
 use ferrofx_ir::{Element, Mask, Port, SamplePlace, Shader, Side, SystemValue};
 use smallvec::SmallVec;
@@ -34,17 +34,24 @@ pub struct Varyings {
 }
 
 const VS_1_2: Models = Models::VS_1.union(Models::VS_2_0).union(Models::VS_2_X);
+const PS_1_1_3: Models = Models::PS_1_1.union(Models::PS_1_2).union(Models::PS_1_3);
+const PS_1: Models = PS_1_1_3.union(Models::PS_1_4);
 const PS_2: Models = Models::PS_2_0.union(Models::PS_2_X);
 const PS_2_3: Models = PS_2.union(Models::PS_3);
 
-/// The semantics that have a fixed register: where, the name, the first register, and how many there are.
+/// The semantics that have a fixed register: where, the name, the first register, and how many there are. The
+/// first row that applies counts.
 #[rustfmt::skip]
-const FIXED: [(Models, Side, &str, Register, u32); 12] = [
+const FIXED: [(Models, Side, &str, Register, u32); 16] = [
     (VS_1_2,       Side::Output, "position",    Register::POSITION,                          1),
     (VS_1_2,       Side::Output, "fog",         Register::FOG,                               1),
     (VS_1_2,       Side::Output, "psize",       Register::POINT_SIZE,                        1),
     (VS_1_2,       Side::Output, "color",       Register::new(RegisterFile::Attribute, 0),   2),
     (VS_1_2,       Side::Output, "texcoord",    Register::new(RegisterFile::TexCoordOut, 0), 8),
+    (PS_1,         Side::Input,  "color",       Register::new(RegisterFile::Input, 0),       2),
+    (PS_1_1_3,     Side::Input,  "texcoord",    Register::new(RegisterFile::Texture, 0),     4),
+    (PS_1,         Side::Input,  "texcoord",    Register::new(RegisterFile::Texture, 0),     6),
+    (PS_1,         Side::Output, "color",       Register::new(RegisterFile::Colour, 0),      1),
     (PS_2,         Side::Input,  "color",       Register::new(RegisterFile::Input, 0),       2),
     (PS_2,         Side::Input,  "texcoord",    Register::new(RegisterFile::Texture, 0),     8),
     (Models::PS_3, Side::Input,  "vpos",        Register::PIXEL_POSITION,                    1),
@@ -97,7 +104,10 @@ impl Varyings {
                 .input_placements
                 .push(varying.map(|varying| add(&mut varyings.inputs, varying, element, profile)));
         }
-        varyings.check_outputs(shader).map(|()| varyings)
+        if !interface.is_function() {
+            varyings.check_outputs(shader)?;
+        }
+        Ok(varyings)
     }
 
     pub fn placement(&self, port: Port) -> Option<Placement> {
@@ -177,7 +187,8 @@ impl Varyings {
 pub(super) fn number(shader: &mut Shader) -> Result<(), Diagnostic> {
     let (varyings, profile) = (Varyings::new(shader)?, shader.profile);
     let is_past_position = |it: &Varying| it.register == Register::PIXEL_POSITION && it.lanes.0 > 3;
-    if varyings.inputs.iter().any(is_past_position) {
+    if varyings.inputs.iter().any(is_past_position) && !shader.flags.contains(CompileFlags::LENIENT)
+    {
         return Err(Diagnostic::error(Code::PositionLanes, Span::NONE, "`VPOS` has only x and y"));
     }
     let machine = &Target::of(profile).machine;
@@ -301,6 +312,12 @@ fn level_9_varying(shader: &Shader, element: &Element, side: Side) -> Result<Var
                 declaration,
                 ..fixed_varying(Register::new(RegisterFile::Input, index), element)
             });
+        }
+        (_, Side::Output, _) if shader.interface.is_function() => {
+            Register::new(RegisterFile::TexCoordOut, index)
+        }
+        (true, Side::Input, _) if shader.interface.is_function() => {
+            Register::new(RegisterFile::Texture, index)
         }
         (false, Side::Output, SystemValue::Position) => Register::POSITION,
         (false, Side::Output, SystemValue::None) if index - skipped < 8 => {

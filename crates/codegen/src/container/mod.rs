@@ -1,16 +1,16 @@
 //! Wraps a shader model 4 or 5 program in its container, with the chunks that describe its interface.
 
 mod features;
-mod linkage;
+pub(crate) mod library;
 mod reflection;
 mod signatures;
 mod type_records;
 
-use ferrofx_base::{Diagnostic, Stage};
+use ferrofx_base::{CompileFlags, Diagnostic, Stage};
 use ferrofx_d3d::chunk::{Features, SignatureKind, Statistics};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::sm4::Program;
-use ferrofx_d3d::{ContainerWriter, Tag};
+use ferrofx_d3d::{ContainerWriter, Tag, debug};
 use ferrofx_ir::{Shader, Side};
 
 pub(crate) use self::signatures::precision;
@@ -20,13 +20,14 @@ pub(crate) fn assemble(
     shader: &Shader,
     program: &Program,
     level_9: Option<&[u8]>,
+    pdb: Option<&[u8]>,
 ) -> Result<Vec<u8>, Diagnostic> {
     let reflection = reflection::describe(shader)?;
     let features = features::needed(shader, program);
     let write_interface = |out: &mut ContainerWriter| {
         out.chunk(Tag::RDEF, |data| reflection.write(data));
         write_signatures(shader, features, out);
-        if let Some(linkage) = linkage::describe(shader) {
+        if let Some(linkage) = ferrofx_bind::describe_linkage(shader) {
             out.chunk(Tag::IFCE, |data| linkage.write(data));
         }
     };
@@ -51,7 +52,30 @@ pub(crate) fn assemble(
         signature.check_bindings(shader.profile.stage, &reflection.bindings, (*span).into())?;
         out.chunk(Tag::RTS0, |data| signature.write(data));
     }
+    if let Some(pdb) = pdb {
+        write_debug_information(shader, program, pdb, &mut out);
+    }
     Ok(out.finish())
+}
+
+/// A name for the source follows from all that the PDB holds; one for the binary, from the instructions alone.
+fn write_debug_information(
+    shader: &Shader,
+    program: &Program,
+    pdb: &[u8],
+    out: &mut ContainerWriter,
+) {
+    out.chunk(Tag::SPDB, |data| data.extend_from_slice(pdb));
+    let name = if shader.flags.contains(CompileFlags::DEBUG_NAME_FOR_SOURCE) {
+        debug::name::from_contents(pdb)
+    } else if shader.flags.contains(CompileFlags::DEBUG_NAME_FOR_BINARY) {
+        let mut code = Vec::new();
+        program.write(&mut code);
+        debug::name::from_contents(&code)
+    } else {
+        return;
+    };
+    out.chunk(Tag::ILDN, |data| debug::name::write(name.as_bytes(), data));
 }
 
 fn write_signatures(shader: &Shader, features: Features, out: &mut ContainerWriter) {

@@ -55,10 +55,8 @@ impl Describer<'_> {
             let buffer = self.constant_buffer(resource, buffer, &mut types)?;
             self.rdef.buffers.push(buffer);
         }
-        let implicit = self
-            .bound
-            .iter()
-            .filter(|it| it.kind.constants().is_some() && it.name.starts_with('$'));
+        let implicit =
+            self.bound.iter().filter(|it| it.kind.constants().is_some() && it.is_implicit());
         self.interfaces(implicit.count(), &mut types)
     }
 

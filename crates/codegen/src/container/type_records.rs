@@ -69,14 +69,8 @@ impl<'a> TypeRecords<'a> {
                 name: Some(Name::new_static("dword")),
                 ..numeric(Class::Scalar, Scalar::Uint, 1, 1)
             },
-            Type::Scalar(scalar) => numeric(Class::Scalar, scalar, 1, 1),
-            Type::Vector(scalar, lanes) => numeric(Class::Vector, scalar, 1, lanes),
-            Type::Matrix { scalar, rows, columns, majority } => {
-                let class = match majority {
-                    Majority::Row => Class::RowMajorMatrix,
-                    Majority::Column => Class::ColumnMajorMatrix,
-                };
-                numeric(class, scalar, rows, columns)
+            numbers @ (Type::Scalar(_) | Type::Vector(..) | Type::Matrix { .. }) => {
+                of_numbers(numbers).expect("it is a scalar, vector or matrix")
             }
             Type::Array { element, length } => {
                 let element = self.record(rdef, element, span)?;
@@ -169,6 +163,21 @@ impl<'a> TypeRecords<'a> {
                 ..rdef::Type::new(Class::Interface, BaseType::Void, 1, 0)
             })
         })
+    }
+}
+
+/// The record of a scalar, vector or matrix.
+pub(super) fn of_numbers(ty: Type) -> Option<rdef::Type> {
+    match ty {
+        Type::Scalar(scalar) => Some(numeric(Class::Scalar, scalar, 1, 1)),
+        Type::Vector(scalar, lanes) => Some(numeric(Class::Vector, scalar, 1, lanes)),
+        Type::Matrix { scalar, rows, columns, majority: Majority::Row } => {
+            Some(numeric(Class::RowMajorMatrix, scalar, rows, columns))
+        }
+        Type::Matrix { scalar, rows, columns, majority: Majority::Column } => {
+            Some(numeric(Class::ColumnMajorMatrix, scalar, rows, columns))
+        }
+        _ => None,
     }
 }
 

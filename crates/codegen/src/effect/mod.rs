@@ -6,6 +6,7 @@ mod fx4;
 mod merge;
 mod preshader;
 mod temporaries;
+pub(crate) mod texture_shader;
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Features};
 use ferrofx_d3d::sm1;

@@ -46,6 +46,9 @@ pub(crate) fn allocate<O: Copy, R>(
     if registers.iter().any(|register| register.class != 0) {
         code.classes = registers.iter().map(|register| register.class).collect();
     }
+    if code.trace.is_some() {
+        super::trace::resolve(code, &homes);
+    }
     let count = rewrite(code, &homes, registers.len() as u32);
     (count <= limit).then_some(count).ok_or_else(too_many)
 }
@@ -201,7 +204,9 @@ fn rewrite<O: Copy, R>(code: &mut MachineCode<O, R>, homes: &IdVec<Var, Var>, co
     let mut sequencer = Sequencer::new(count);
     for node in std::mem::replace(&mut code.nodes, room) {
         if node.role == Role::Copy {
+            let first = code.nodes.len();
             sequencer.expand(code, node.span(), homes);
+            code.nodes[first..].iter_mut().for_each(|made| made.origin = node.origin);
         } else {
             let node = place(code, node, homes);
             code.nodes.push(node);

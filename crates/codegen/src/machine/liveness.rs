@@ -42,6 +42,12 @@ impl Segments {
         (self.at(list).start, self.at(list).end)
     }
 
+    /// The start and end of each segment.
+    pub(super) fn iter(&self, list: List) -> impl Iterator<Item = (u32, u32)> {
+        let lists = std::iter::successors(Some(list), |&list| Some(self.at(list).next));
+        lists.take_while(|&list| list != List::EMPTY).map(|list| self.bounds(list))
+    }
+
     /// `list`, without the segments that are over by `position`.
     pub(super) fn after(&self, mut list: List, position: u32) -> List {
         while self.at(list).end <= position {

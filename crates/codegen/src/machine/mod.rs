@@ -21,6 +21,7 @@ mod liveness;
 mod moves;
 mod prune;
 mod repeats;
+pub(crate) mod trace;
 mod vectorise;
 
 use std::hash::Hash;
@@ -206,6 +207,8 @@ pub(crate) struct Node<O> {
     pub results: [Var; 4],
     /// A bit for each source whose register the results should not share. It is a wish, not a promise.
     pub apart: u8,
+    /// See [`trace::Trace::sites`].
+    pub origin: u32,
     start: u32,
     len: u32,
 }
@@ -222,6 +225,7 @@ impl<O> Node<O> {
             target: None,
             results,
             apart: 0,
+            origin: 0,
             start: 0,
             len: 0,
         }
@@ -268,6 +272,8 @@ pub(crate) struct MachineCode<O, R> {
     pub addresses: IdVec<AddressId, Address<R>>,
     /// After [`allocate`], the class of each register. Those past the end have class 0.
     pub classes: Vec<u8>,
+    /// Present if the body has debug information.
+    pub trace: Option<Box<trace::Trace>>,
     address_ids: FxHashMap<Address<R>, AddressId>,
     /// The opcode of a plain move.
     mov: O,
@@ -285,6 +291,7 @@ impl<O: Copy, R: Copy + Eq + Hash> MachineCode<O, R> {
             vars: IdVec::with_capacity(nodes * 3),
             addresses: IdVec::with_capacity(28),
             classes: Vec::new(),
+            trace: None,
             address_ids: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             mov,
             has_relative: false,

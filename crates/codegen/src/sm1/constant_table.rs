@@ -39,7 +39,7 @@ pub(super) fn constant_table(uniforms: &Uniforms<'_>, runs: &[RegisterRun]) -> C
     ConstantTable {
         creator: Name::new_static(CREATOR),
         version: model.token(),
-        flags: (shader.flags | CompileFlags::NO_PRESHADER).bits(),
+        flags: ((shader.flags - CompileFlags::OWN) | CompileFlags::NO_PRESHADER).bits(),
         target: profile.to_string().into(),
         constants,
         types: writer.types,

@@ -96,7 +96,7 @@ impl Mapper<'_> {
                 self.numbers.settled.insert(need.place, first);
             }
         }
-        if !self.target.is_pixel() {
+        if !self.target.is_pixel() && !shader.interface.is_function() {
             let target = self.numbers.constants.take(1, Span::NONE)?;
             self.numbers.settled.insert(FixedRegister::PositionOffset, target);
             self.chunk

@@ -4,16 +4,20 @@
 //! and `write` adds the `def`s and `dcl`s. The registers of uniforms, inputs and outputs come from the binding step;
 //! only `level_9`, whose interface is that of shader model 4, maps its own here.
 //!
+//! `ps_1_x` is too different for that, and has [`pixel1`].
+//!
 //! Here code size is correctness, as each profile has only so many slots and registers. So when the first [`Plan`]
 //! does not fit, all those steps run again with leaner ones. A `ps_2_0` shader with 13 live texels, say, fits its 12
 //! temporaries under a plan that reads them in batches.
 
 mod code;
 mod constant_table;
+mod debug;
 mod fuse;
 mod level9;
 mod literals;
 mod numbers;
+pub(crate) mod pixel1;
 mod plan;
 mod pressure;
 mod read_ports;
@@ -27,7 +31,7 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Profile, Stage};
 use ferrofx_bind::sm1::{
     ControlFlow, Need, Read, RegisterMap, Uniforms, Varyings, located, place_uniforms,
 };
-use ferrofx_d3d::sm1::{Comment, ConstantTable, Program, validate, validate_slots};
+use ferrofx_d3d::sm1::{Comment, ConstantTable, DebugComment, Program, validate, validate_slots};
 use ferrofx_ir::{ResourceId, ResourceKind, Shader};
 use rustc_hash::FxHashMap;
 
@@ -60,12 +64,17 @@ pub(crate) fn encode(
     };
     program.comments.push(table.to_comment().ok_or_else(too_large)?);
     program.comments.extend(preshader);
+    DebugComment::relocate(&mut program)?;
     Ok(program.encode())
 }
 
 /// The code, and the constant table that is not yet in it.
 pub(crate) fn program(shader: &Shader) -> Result<(Program, ConstantTable), Diagnostic> {
     let (uniforms, runs) = (Uniforms::new(shader), &shader.interface.register_runs);
+    if shader.profile.is_pixel_1() {
+        let (program, runs) = pixel1::generate(&uniforms)?;
+        return Ok((program, constant_table(&uniforms, &runs)));
+    }
     let map = RegisterMap::new(&uniforms, runs);
     let number =
         |code: &MachineCode| Ok((RegisterNumbers::bound(code, shader.profile, runs, &map), ()));
@@ -74,15 +83,16 @@ pub(crate) fn program(shader: &Shader) -> Result<(Program, ConstantTable), Diagn
 }
 
 /// Registers for the rows that an effect's expression reads, some of them at an index. They are the
-/// expression's own, so no `register()` counts and there are as many as a vertex shader has.
+/// expression's own, so there are as many as a vertex shader has, and `register()` counts only in a texture shader.
 pub(crate) fn expression_inputs(
     shader: &Shader,
     rows: impl Iterator<Item = (ResourceId, u32, bool)>,
 ) -> Result<(ConstantTable, FxHashMap<u32, u16>), Diagnostic> {
     let (interface, types) = (shader.interface.clone(), shader.types.clone());
     let profile = Profile::new(Stage::Vertex, 3, 0);
+    let is_reserving = shader.profile.stage == Stage::Texture;
     let mut shader = Shader { profile, interface, types, bodies: Vec::new(), ..*shader };
-    for resource in shader.interface.resources.iter_mut() {
+    for resource in shader.interface.resources.iter_mut().filter(|_| !is_reserving) {
         if let ResourceKind::ConstantBuffer(buffer) = &mut resource.kind {
             buffer.variables.iter_mut().for_each(|variable| variable.registers.clear());
         }
@@ -105,7 +115,8 @@ pub(crate) fn expression_inputs(
 pub(crate) fn emit_level_9(shader: &Shader) -> Result<Vec<u8>, Diagnostic> {
     let (uniforms, target) = (Uniforms::new(shader), Sm1Target::new(shader.profile, shader.flags));
     let (program, mut chunk) = generate(&uniforms, |code| level9::map(&uniforms, target, code))?;
-    chunk.program = program;
+    (chunk.program, chunk.is_function) = (program, shader.interface.is_function());
+    DebugComment::relocate(&mut chunk.program)?;
     Ok(chunk.write())
 }
 
@@ -133,10 +144,18 @@ fn generate<T>(
         let temporaries =
             machine::allocate(&mut code, TRACED_TEMPORARIES, span, || out_of_temporaries(target))?;
         let (numbers, description) = number(&code)?;
-        let (program, temporaries) =
+        let (mut program, temporaries) =
             write::program(&code, temporaries, target, shader, &varyings, numbers)?;
+        program.comments.extend(debug::comment(shader, &code, &varyings, &program)?);
         Ok((program, description, temporaries))
     };
+    if target.flags.contains(CompileFlags::SKIP_OPTIMIZATION)
+        && let Ok((program, description, temporaries)) = attempt(Plan::STEPPABLE)
+        && let strict = (Sm1Target { flags: CompileFlags::empty(), ..target })
+        && check(&program, temporaries, strict, shader.interface.is_function()).is_ok()
+    {
+        return Ok((program, description));
+    }
     let mut errors: Vec<Diagnostic> = Vec::new();
     // What a lenient caller gets if no plan fits the profile.
     let mut oversized = None;
@@ -157,7 +176,7 @@ fn generate<T>(
                 continue;
             }
         };
-        match check(&program, temporaries, target) {
+        match check(&program, temporaries, target, shader.interface.is_function()) {
             Ok(()) => return Ok((program, description)),
             Err(error) => errors.push(error),
         }
@@ -172,13 +191,32 @@ fn generate<T>(
     oversized.ok_or_else(|| located(explain(errors), span))
 }
 
-fn check(program: &Program, temporaries: u32, target: Sm1Target) -> Result<(), Diagnostic> {
+fn check(
+    program: &Program,
+    temporaries: u32,
+    target: Sm1Target,
+    is_function: bool,
+) -> Result<(), Diagnostic> {
     validate_slots(program, &target.capabilities)?;
     if temporaries > target.capabilities.temporaries.into() {
         return Err(out_of_temporaries(target));
     }
     let is_skipped = target.flags.contains(CompileFlags::SKIP_VALIDATION);
-    if is_skipped { Ok(()) } else { validate(program, &target.capabilities) }
+    match is_function {
+        _ if is_skipped => Ok(()),
+        true => check_dependent_reads(program, target),
+        false => validate(program, &target.capabilities),
+    }
+}
+
+/// A function's parameters break the rules for a shader's registers, but a plan must still keep its chains short.
+fn check_dependent_reads(function: &Program, target: Sm1Target) -> Result<(), Diagnostic> {
+    let mut inner = function.clone();
+    inner.instructions.retain(|it| it.destination.is_none_or(|it| !it.register.file.is_output()));
+    match validate(&inner, &target.capabilities) {
+        Err(error) if error.code == Code::DependentReadOrder => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// Of the errors of the plans in turn, the one that best says why none fits.
@@ -196,7 +234,11 @@ fn explain(mut errors: Vec<Diagnostic>) -> Diagnostic {
 /// Improves the selected code, and makes it legal but for its registers.
 fn arrange(code: &mut MachineCode, target: Sm1Target, plan: Plan) {
     let capabilities = target.capabilities;
-    fuse::fuse(code, target, plan.economy);
+    if plan.fuses {
+        fuse::fuse(code, target, plan.economy);
+    } else {
+        code.prune();
+    }
     if plan.recomputes > 0 {
         recompute::recompute(code, plan.recomputes);
     }

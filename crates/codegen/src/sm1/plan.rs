@@ -10,6 +10,8 @@ use super::select::Economy;
 pub(super) struct Plan {
     pub economy: Economy,
     pub reuse: Reuse,
+    /// Whether to join an instruction with those that feed it, which may be of other statements.
+    pub fuses: bool,
     /// Whether to merge scalar instructions, which lengthens the lives of their values.
     pub merges: bool,
     /// The most instructions that are run again to spare a value its register.
@@ -24,11 +26,15 @@ impl Plan {
     pub(super) const FIRST: Plan = Plan {
         economy: Economy::Instructions,
         reuse: Reuse(8),
+        fuses: true,
         merges: true,
         recomputes: 0,
         lowers_pressure: false,
         batches: None,
     };
+
+    /// For `/Od`: each instruction is of one statement.
+    pub(super) const STEPPABLE: Plan = Plan { fuses: false, merges: false, ..Plan::FIRST };
 
     /// It has the fewest slots, as a rule.
     const LEAN: Plan = Plan { economy: Economy::Slots, ..Plan::FIRST };

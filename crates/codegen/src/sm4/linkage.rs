@@ -7,6 +7,7 @@ use std::ops::Range;
 use ferrofx_d3d::sm4::{Declaration, Opcode, Operand, Program, Register};
 use ferrofx_ir::Shader;
 
+use super::debug::Written;
 use super::{Compiled, write};
 use crate::machine::Role;
 
@@ -16,6 +17,8 @@ pub(super) struct Calls<'a> {
     /// Each call's variable, and the first of its bodies. It has one for each class of the variable.
     sites: Vec<(usize, u32)>,
     bodies: Vec<(&'a Compiled<'a>, Range<usize>)>,
+    /// For debug information, where the code of each node went.
+    pub written: Vec<Written<'a>>,
 }
 
 impl<'a> Calls<'a> {
@@ -59,7 +62,12 @@ impl<'a> Calls<'a> {
     }
 
     /// Appends the bodies, which may hold more calls, and puts the tables before statement `declarations`.
-    pub fn finish(mut self, program: &mut Program, shader: &Shader, declarations: usize) {
+    pub fn finish(
+        mut self,
+        program: &mut Program,
+        shader: &Shader,
+        declarations: usize,
+    ) -> Vec<Written<'a>> {
         let mut number = 0;
         while let Some((compiled, nodes)) = self.bodies.get(number).cloned() {
             program.push(Opcode::Label, &[Operand::new(Register::FunctionBody).at(number as u32)]);
@@ -86,7 +94,9 @@ impl<'a> Calls<'a> {
             });
         }
         if !interfaces.is_empty() {
+            self.written.iter_mut().for_each(|it| it.statement += tables.len() + interfaces.len());
             program.insert(declarations, tables.into_iter().chain(interfaces));
         }
+        self.written
     }
 }

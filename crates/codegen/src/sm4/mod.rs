@@ -1,6 +1,7 @@
 //! IR to the code of shader models 4 to 5.1.
 
 mod combine;
+mod debug;
 mod declare;
 mod expand;
 mod linkage;
@@ -15,6 +16,7 @@ use ferrofx_base::{Code, Diagnostic, Profile};
 use ferrofx_d3d::sm4::Program;
 use ferrofx_ir::{Body, Shader};
 
+pub(crate) use self::declare::interpolation;
 use self::op::{MachineCode, Node};
 use self::tables::Tables;
 use crate::machine::{self, Source, first_place};
@@ -31,7 +33,8 @@ struct Compiled<'a> {
     temps: u32,
 }
 
-pub(crate) fn generate(shader: &Shader) -> Result<Program, Diagnostic> {
+/// The program, and with `/Zi` its PDB.
+pub(crate) fn generate(shader: &Shader) -> Result<(Program, Option<Vec<u8>>), Diagnostic> {
     shader.refuse_kinds(ferrofx_ir::Kind::MODERN, "shader models 4 and 5")?;
     let expanded = shader.bodies.iter().map(|body| expand::expand(body, shader.profile));
     let expanded = expanded.collect::<Result<Vec<_>, _>>()?;
@@ -47,8 +50,11 @@ pub(crate) fn generate(shader: &Shader) -> Result<Program, Diagnostic> {
         declare::body(&mut program, shader, body);
         write::write(&mut program, shader, body, 0..body.code.nodes.len(), &mut calls);
     }
-    calls.finish(&mut program, shader, declarations);
-    Ok(program)
+    let written = calls.finish(&mut program, shader, declarations);
+    let sources = shader.interface.sources.as_ref();
+    let pdb =
+        sources.map(|it| debug::pdb(shader, it, &program, &compiled, &written)).transpose()?;
+    Ok((program, pdb))
 }
 
 fn compile<'a>(
@@ -57,8 +63,13 @@ fn compile<'a>(
     tables: &mut Tables,
 ) -> Result<Compiled<'a>, Diagnostic> {
     let mut code = select::select(shader, body, tables)?;
-    combine::combine(&mut code, shader.profile);
-    machine::vectorise(&mut code, |node, sources| has_one_count(node, sources, shader.profile));
+    let is_steppable = ferrofx_ir::is_steppable(shader.profile, shader.flags);
+    if is_steppable {
+        code.prune();
+    } else {
+        combine::combine(&mut code, shader.profile);
+        machine::vectorise(&mut code, |node, sources| has_one_count(node, sources, shader.profile));
+    }
     precision::classify(&mut code);
     let indexable = body.locals.iter().fold(0u32, |sum, local| sum.saturating_add(local.length));
     let too_many = || {
@@ -68,7 +79,11 @@ fn compile<'a>(
     };
     let room = TEMPS.checked_sub(indexable).ok_or_else(too_many)?;
     let temps = machine::allocate(&mut code, room, shader.interface.span, too_many)?;
-    machine::drop_repeated_moves(&mut code, temps);
+    if is_steppable {
+        select::drop_placeholders(&mut code);
+    } else {
+        machine::drop_repeated_moves(&mut code, temps);
+    }
     if tidy::tidy(&mut code) > NESTING {
         let message = format!("flow control is nested more than {NESTING} levels deep");
         return Err(Diagnostic::error(Code::BranchNotPossible, shader.interface.span, message));

@@ -26,6 +26,8 @@ bitflags! {
         /// On a `nop`: `printf`, and with the next `errorf`.
         const MESSAGE = 1 << 5;
         const ERROR = 1 << 6;
+        /// On a `nop`: no instruction, but it keeps its sources in their registers for a debugger.
+        const HOLD = 1 << 7;
     }
 }
 
@@ -102,6 +104,16 @@ impl Address {
             indices: [0; 3],
         };
         Address { register, relative: [None; 3] }
+    }
+
+    /// Its register, if it is an input that no run-time index chooses.
+    pub(super) fn input(&self) -> Option<Register> {
+        use sm4::Register::*;
+        let is_other = matches!(
+            self.register.file,
+            ConstantBuffer | ImmediateConstantBuffer | IndexableTemp | Interface | This
+        );
+        (!is_other && self.relative == [None; 3]).then_some(self.register)
     }
 
     /// Adds an index after those that it has.

@@ -50,7 +50,7 @@ pub(super) fn classify(code: &mut MachineCode) {
     code.vars.enumerate().for_each(|(var, info)| clusters.unite(var, info.leader));
     code.nodes.iter().for_each(|node| clusters.connect(code, node));
     code.nodes.iter().for_each(|node| clusters.ask(node));
-    for node in &code.nodes {
+    for node in code.nodes.iter().filter(|node| !node.op.has(Controls::HOLD)) {
         for_each_move(code, node, |to, from| clusters.check_move(code, to, from));
         clusters.check_reads(code, node);
     }

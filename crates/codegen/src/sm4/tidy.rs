@@ -17,6 +17,8 @@ struct Branch {
 struct Tidier {
     nodes: Vec<Node>,
     branches: Vec<Branch>,
+    /// That of the node that is being added.
+    origin: u32,
 }
 
 /// Returns the deepest nesting that is left.
@@ -24,7 +26,8 @@ pub(super) fn tidy(code: &mut MachineCode) -> usize {
     if code.nodes.iter().all(|node| node.role == Role::Compute) {
         return 0;
     }
-    let mut tidier = Tidier { nodes: Vec::with_capacity(code.nodes.len()), branches: Vec::new() };
+    let mut tidier =
+        Tidier { nodes: Vec::with_capacity(code.nodes.len()), branches: Vec::new(), origin: 0 };
     code.nodes.iter().for_each(|&node| tidier.add(node));
     code.nodes = tidier.nodes;
     code.nodes.retain(|node| !matches!(node.role, Role::Removed | Role::Return));
@@ -38,6 +41,7 @@ pub(super) fn tidy(code: &mut MachineCode) -> usize {
 
 impl Tidier {
     fn add(&mut self, node: Node) {
+        self.origin = node.origin;
         match node.role {
             Role::If => self.branches.push(Branch {
                 start: self.nodes.len(),
@@ -91,7 +95,7 @@ impl Tidier {
                 make_conditional(&mut self.nodes[start], &exit);
                 self.nodes.pop();
             }
-            _ => self.nodes.push(marker(Opcode::EndIf, Role::EndIf)),
+            _ => self.push_marker(Opcode::EndIf, Role::EndIf),
         }
     }
 
@@ -118,15 +122,17 @@ impl Tidier {
                 self.nodes.truncate(self.nodes.len() - 2);
             }
             [.., last] if !matches!(last.role, Role::Break | Role::Case | Role::Switch) => {
-                self.nodes.push(marker(Opcode::Break, Role::Break));
+                self.push_marker(Opcode::Break, Role::Break);
             }
             _ => {}
         }
     }
-}
 
-fn marker(opcode: Opcode, role: Role) -> Node {
-    Node::new(opcode.into(), role, Rules::empty())
+    fn push_marker(&mut self, opcode: Opcode, role: Role) {
+        let mut marker = Node::new(opcode.into(), role, Rules::empty());
+        marker.origin = self.origin;
+        self.nodes.push(marker);
+    }
 }
 
 fn is_exit(node: &Node) -> bool {

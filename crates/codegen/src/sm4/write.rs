@@ -11,6 +11,7 @@ use ferrofx_ir::{Mask, ResourceId, Shader};
 use smallvec::SmallVec;
 
 use super::Compiled;
+use super::debug::Written;
 use super::declare::resource_info;
 use super::linkage::Calls;
 use super::op::{Controls, MachineCode, Node};
@@ -34,9 +35,13 @@ pub(super) fn write<'a>(
     let code = &compiled.code;
     let mut writer = Writer { program, shader, code };
     // The loops and switches that are open. A `break` outside them all leaves the method.
-    let mut depth = 0;
+    let (mut depth, is_whole) = (0, nodes.len() == code.nodes.len());
     while let Some(at) = nodes.next() {
         let node = &code.nodes[at];
+        if code.trace.is_some() {
+            let statement = writer.program.statements().len();
+            calls.written.push(Written { statement, body: compiled, node: node.origin });
+        }
         match node.role {
             machine::Role::Switch if node.op.opcode == Opcode::FCall => {
                 let (site, end) = calls.add(shader, compiled, at);
@@ -64,6 +69,10 @@ pub(super) fn write<'a>(
             _ => writer
                 .node(node, code.nodes.get(at + 1).filter(|next| next.op.has(Controls::PARTNER))),
         }
+    }
+    if let Some(trace) = code.trace.as_ref().filter(|_| is_whole) {
+        let (statement, node) = (program.statements().len(), trace.sites.len() as u32 - 1);
+        calls.written.push(Written { statement, body: compiled, node });
     }
     program.push(Opcode::Ret, &[]);
 }

@@ -105,7 +105,8 @@ pub(super) fn slot_type(module: &mut Module, slot: Slot, overload: TypeId) -> Ty
         }
         // Minimum precision is read at 32 bits, so a row of 16-bit numbers is always packed.
         Slot::ConstantRow => {
-            let count = 128 / module.types.bits(overload).unwrap_or(32) as usize;
+            let least = if module.has_minimum_precision() { 32 } else { 16 };
+            let count = 128 / module.types.bits(overload).unwrap_or(32).max(least) as usize;
             let packed = if count == 8 { ".8" } else { "" };
             let name = ["dx.types.CBufRet.", suffix(module, overload), packed].concat();
             module.types.named_struct(&name, &[overload; 8][..count])

@@ -9,6 +9,7 @@
 mod declarations;
 mod scalar;
 mod select;
+mod trace;
 mod write;
 
 use ferrofx_base::Diagnostic;
@@ -16,6 +17,7 @@ use ferrofx_bitcode::{AttributeFlags, FunctionId, Module, TypeId};
 use ferrofx_ir::{Body, Shader};
 
 pub(crate) use self::declarations::{Declarations, constant_struct};
+pub(crate) use self::trace::{Assignment, Held, Origin, Trace};
 use crate::{Resources, Signatures};
 
 /// A shader, and where its inputs, outputs and resources are.
@@ -31,12 +33,14 @@ pub(crate) struct Source<'a> {
 /// What the functions of one module share.
 pub(crate) struct Context {
     pub module: Module,
+    /// One for each function, if there is to be debug information.
+    pub traces: Vec<Trace>,
     declarations: Declarations,
 }
 
 impl Context {
     pub fn new(module: Module) -> Context {
-        Context { module, declarations: Declarations::default() }
+        Context { module, traces: Vec::new(), declarations: Declarations::default() }
     }
 
     /// Adds the function for one body, which takes no parameters.
@@ -57,9 +61,18 @@ impl Context {
         body: &Body,
         id: FunctionId,
     ) -> Result<(), Diagnostic> {
-        let mut code = select::body(&mut self.module, source, body)?;
+        let (mut code, marks) = select::body(&mut self.module, source, body)?;
         code.tidy(&mut self.module);
-        write::function(&mut self.module, &mut self.declarations, id, &code);
+        let info = body.debug.as_deref().filter(|_| source.shader.interface.sources.is_some());
+        let mut log = info.map(|_| Vec::new());
+        let values =
+            write::function(&mut self.module, &mut self.declarations, id, &code, log.as_mut());
+        if let (Some(info), Some(log)) = (info, log) {
+            let (origins, assignments, arrays) = Default::default();
+            let (info, types) = (info.clone(), source.shader.types.clone());
+            let trace = Trace { function: id, info, types, origins, assignments, arrays };
+            self.traces.push_mut(trace).follow(&marks, &code, log, &values);
+        }
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::declarations::Declarations;
 use super::scalar::{Code, ENTRY, Exit, Hint, Op, Role, Storage, Variable, width};
+use super::trace::{BLOCK_END, Log};
 
 /// LLVM's address space for group-shared memory.
 pub(super) const GROUP_SHARED_SPACE: u32 = 3;
@@ -22,14 +23,17 @@ struct Writer<'a> {
     phis: Vec<InstId>,
     arguments: SmallVec<[Value; 20]>,
     result: Option<Value>,
+    log: Option<&'a mut Log>,
 }
 
+/// Gives the module's value for each node.
 pub(super) fn function(
     module: &mut Module,
     declarations: &mut Declarations,
     id: FunctionId,
     code: &Code,
-) {
+    log: Option<&mut Log>,
+) -> IdVec<InstId, Value> {
     let mut out = Builder::new(module, id, code.nodes.len() + code.blocks.len());
     let starts_block = |&block: &BlockId| {
         block == ENTRY
@@ -41,9 +45,9 @@ pub(super) fn function(
     let values = vec![Value::argument(0); code.nodes.len()].into();
     let (phis, arguments) = Default::default();
     let mut writer =
-        Writer { out, declarations, code, values, blocks, phis, arguments, result: None };
+        Writer { out, declarations, code, values, blocks, phis, arguments, result: None, log };
     starts.into_iter().for_each(|block| writer.chain(block));
-    writer.finish();
+    writer.finish()
 }
 
 impl Writer<'_> {
@@ -54,12 +58,21 @@ impl Writer<'_> {
         loop {
             self.blocks[block] = written;
             for id in code.live_nodes(block) {
+                self.note(block, id);
                 self.values[id] = self.instruction(id);
             }
+            self.note(block, BLOCK_END);
             match code.outgoing(block).next().map(|edge| code.edges[edge].to) {
                 Some(next) if code.continues_predecessor(next) => block = next,
                 _ => return self.exit(block),
             }
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, block: BlockId, node: InstId) {
+        if let Some(log) = &mut self.log {
+            log.push(((block, node), self.out.body.insts.next_id()));
         }
     }
 
@@ -207,7 +220,7 @@ impl Writer<'_> {
         self.out.attach(exit, kind, node);
     }
 
-    fn finish(mut self) {
+    fn finish(mut self) -> IdVec<InstId, Value> {
         let (code, mut incoming) = (self.code, Vec::new());
         for id in std::mem::take(&mut self.phis) {
             let block = &code.blocks[code[id].block];
@@ -219,6 +232,7 @@ impl Writer<'_> {
             self.out.set_incoming(self.values[id], &incoming);
         }
         self.out.finish();
+        self.values
     }
 }
 

@@ -6,8 +6,7 @@ mod subobjects;
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Name, Version};
 use ferrofx_bitcode::{FunctionId, Linkage, Module, TypeId};
 use ferrofx_d3d::dxil::{
-    Description, Entry, ParameterAnnotation, Parts, ShaderKind, TypeSizes, add_initialisers,
-    write_container,
+    Description, Entry, ParameterAnnotation, ShaderKind, TypeSizes, add_initialisers,
 };
 use ferrofx_ir::{BodyKind, Library, Links, Op, RayStage, Role, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,7 +39,8 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
             .iter()
             .try_for_each(|symbol| emitter.define(&definition.shader, resources, symbol))?;
     }
-    let Emitter { context: code::Context { mut module, .. }, mut description, .. } = emitter;
+    let Emitter { context: code::Context { mut module, traces, .. }, mut description, .. } =
+        emitter;
     if options.payload_qualifiers.unwrap_or(library.profile.at_least(6, 7)) {
         describe_payloads(library, &mut description, &mut module);
     }
@@ -48,11 +48,8 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
     description.flags = description
         .module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
-    Ok(write_container(
-        module,
-        &description,
-        Parts { root_signature: None, strips_reflection: options.strip_reflection },
-    ))
+    let first = library.definitions.first().map(|it| &it.shader);
+    Ok(crate::debug::container(module, &description, None, (first, &traces), options))
 }
 
 struct Emitter<'a> {

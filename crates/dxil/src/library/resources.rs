@@ -87,7 +87,7 @@ fn number(resources: &mut IdVec<ResourceId, Resource>) {
         if slot.is_none()
             && resource.space == 0
             && !resource.owner.is_placed
-            && !resource.name.starts_with('$')
+            && !resource.is_implicit()
         {
             resource.space = dxil::Resource::UNBOUND;
         }

@@ -80,6 +80,8 @@ pub fn link(
     let root_signature =
         if is_library { None } else { shader::complete(&module, &mut description)? };
     let parts = Parts {
+        debug_options: Some(&options.debug),
+        debug: None,
         root_signature: root_signature.as_deref(),
         strips_reflection: options.strip_reflection,
     };

@@ -142,9 +142,6 @@ fn system_value(kind: SemanticKind) -> SystemValue {
     }
 }
 
-const HELPERS: &str = "waveops-include-helper-lanes";
-const DENORMALS: &str = "fp32-denorm-mode";
-
 fn attribute<'a>(program: &Program<'a>, function: FunctionId, key: &str) -> Option<&'a str> {
     let (module, target) = (program.module, AttributeTarget::Function);
     let group = module.attributes.group(module.functions[function].attributes, target)?;
@@ -157,8 +154,8 @@ pub(super) fn settings(program: &Program<'_>, entry: &Entry) -> Result<StageSett
     let mut settings = StageSettings {
         early_depth_stencil: flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL),
         thread_group: entry.thread_group.filter(|_| stage.has_groups()).unwrap_or_default(),
-        waves_include_helpers: stated(HELPERS).is_some(),
-        denormals: stated(DENORMALS).map(|mode| match mode {
+        waves_include_helpers: stated(dxil::HELPERS_ATTRIBUTE).is_some(),
+        denormals: stated(dxil::DENORMALS_ATTRIBUTE).map(|mode| match mode {
             "preserve" => Denormals::Preserve,
             "ftz" => Denormals::FlushToZero,
             _ => Denormals::Any,

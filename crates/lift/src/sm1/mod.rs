@@ -31,7 +31,8 @@ enum ConstantSet {
     Bump,
 }
 
-pub(crate) fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
+pub(crate) fn lift(bytes: &[u8], options: &Options, keeps_depths: bool) -> Result<Shader> {
+    ferrofx_d3d::effect::refuse(bytes)?;
     let program = Program::decode(bytes)?;
     let mut b = Builder::with_capacity(
         BodyKind::Main,
@@ -43,6 +44,7 @@ pub(crate) fn lift(bytes: &[u8], options: &Options) -> Result<Shader> {
         program: &program,
         model: program.model,
         options,
+        keeps_depths,
         interface: Interface { name: "main".into(), ..Interface::default() },
         registers: Registers::new(&mut b),
         b,
@@ -68,6 +70,7 @@ struct Lifter<'a> {
     program: &'a Program,
     model: Model,
     options: &'a Options,
+    keeps_depths: bool,
     interface: Interface,
     b: Builder,
     registers: Registers,

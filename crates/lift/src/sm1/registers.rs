@@ -222,8 +222,8 @@ impl Lifter<'_> {
 
     fn index(&mut self, register: Register, relative: Relative) -> Result<Operand> {
         let offset = match (relative, self.registers.counters.last()) {
-            (Relative::Address(lane), _) => {
-                self.b.lane(self.registers.address, usize::from(lane & 3))
+            (Relative::Address(swizzle), _) => {
+                self.b.lane(self.registers.address, usize::from(swizzle.lane(0)))
             }
             (Relative::Loop, Some(&counter)) => self.b.get(counter),
             (Relative::Loop, None) => return Err(self.error("`aL` is used outside a loop")),

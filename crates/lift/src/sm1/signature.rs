@@ -49,6 +49,10 @@ impl Lifter<'_> {
 
     /// Goes through the `dcl`s and `def`s, which apply to the whole program wherever they stand.
     pub(super) fn declare(&mut self) -> Result<()> {
+        if self.model.clamps_colours() {
+            let white = self.b.float(1.0).splat(4);
+            self.b.set(self.registers.output(VaryingRow::DIFFUSE), white);
+        }
         let instructions = self.program.instructions.iter().enumerate();
         let headers = instructions
             .filter_map(|(at, each)| Some((at, each.opcode, each.destination?, each.extra)));

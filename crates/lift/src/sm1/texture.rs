@@ -144,6 +144,13 @@ impl Lifter<'_> {
             };
             return Ok(self.b.sample(op, Ty::FLOAT, sampling).splat(4));
         }
+        let opcode = self.program.instructions[self.at].opcode;
+        if self.keeps_depths
+            && axes == 2
+            && matches!(opcode, Opcode::TexLdP | Opcode::TexLdB | Opcode::TexLdL)
+        {
+            sampling.reference = coordinates.lane(2);
+        }
         let op;
         (op, sampling.level, sampling.gradient_y) = match level {
             Level::Implicit => (Op::Sample, Operand::NONE, Operand::NONE),

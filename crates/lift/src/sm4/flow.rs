@@ -4,7 +4,7 @@
 //! counter, and a stack of [`Scope`]s replaces recursion. Three things need more:
 //!
 //! - A `call` is inlined: the counter jumps to the label within a new block, `ret` exits that block, and the end of
-//!   the routine jumps back.
+//!   the routine jumps back. An `fcall` is such a call for each class, in the arms of a switch.
 //! - A loop must name the registers that it carries, so its statements are first scanned for what they write.
 //! - The IR's arms do not fall through. An arm that reaches a label runs on into that label's code, and the counter
 //!   then comes back to lift the same code as an arm of its own:
@@ -17,7 +17,8 @@
 //! Inlining and falling through both copy code, so every step counts against the limit on instructions.
 
 use ferrofx_base::{Code, Name, limits};
-use ferrofx_d3d::sm4::{self, Instruction, Message, Opcode, Role, Statement, Test};
+use ferrofx_d3d::Coded;
+use ferrofx_d3d::sm4::{self, Instruction, Message, Opcode, Register, Role, Statement, Test};
 use ferrofx_ir::*;
 use smallvec::SmallVec;
 
@@ -43,7 +44,16 @@ enum Scope {
 #[derive(Clone, Copy)]
 struct Call {
     site: usize,
-    is_conditional: bool,
+    around: Around,
+}
+
+/// What a call has opened around its routine.
+#[derive(Clone, Copy)]
+enum Around {
+    Nothing,
+    Branch,
+    /// This arm of the switch over classes.
+    Class(usize),
 }
 
 type Scopes = SmallVec<[Scope; 8]>;
@@ -59,7 +69,7 @@ impl<'a> Lifter<'a> {
         while !scopes.is_empty() {
             self.spend(1)?;
             match program.statements().get(self.at) {
-                None => self.end_routine(&mut scopes),
+                None => self.end_routine(&mut scopes)?,
                 Some(Statement::Declaration(declaration)) => self.declare(declaration),
                 Some(Statement::Message(message)) => self.message(message)?,
                 Some(Statement::Instruction(instruction)) => {
@@ -71,7 +81,7 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    fn spend(&mut self, steps: usize) -> Result<()> {
+    pub(super) fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         match self.steps > limits::INSTRUCTIONS {
             true => {
@@ -127,7 +137,11 @@ impl<'a> Lifter<'a> {
                 self.exit(instruction, operands, scopes)?
             }
             Call | CallC => self.call(instruction, operands, scopes)?,
-            Label | HsControlPointPhase | HsForkPhase | HsJoinPhase => self.end_routine(scopes),
+            FCall => {
+                self.begin_dispatch(&operands[0])?;
+                self.call_class(0, scopes)?;
+            }
+            Label | HsControlPointPhase | HsForkPhase | HsJoinPhase => self.end_routine(scopes)?,
             Discard => {
                 let condition = self.condition(instruction, &operands[0])?;
                 self.b.discard(condition);
@@ -224,40 +238,72 @@ impl<'a> Lifter<'a> {
         operands: &[sm4::Operand],
         scopes: &mut Scopes,
     ) -> Result<()> {
-        let label = operands[operands.len() - 1].values[0];
+        let mut around = Around::Nothing;
+        if instruction.opcode == Opcode::CallC {
+            let condition = self.condition(instruction, &operands[0])?;
+            self.b.begin_if(condition, Hint::None);
+            around = Around::Branch;
+        }
+        let label = &operands[operands.len() - 1];
+        self.begin_routine((label.register, label.values[0]), around, scopes)
+    }
+
+    /// Goes on with one arm of the `fcall` that is the current statement, or past its last.
+    fn call_class(&mut self, arm: usize, scopes: &mut Scopes) -> Result<()> {
+        let program = self.shared.program;
+        let Statement::Instruction(call) = &program.statements()[self.at] else {
+            unreachable!("a call's site is an instruction")
+        };
+        match self.begin_class(&program.operands(call)[0], call.call_site, arm)? {
+            Some(body) => {
+                self.begin_routine((Register::FunctionBody, body), Around::Class(arm), scopes)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn begin_routine(
+        &mut self,
+        label: (Register, u32),
+        around: Around,
+        scopes: &mut Scopes,
+    ) -> Result<()> {
         let Some(&start) = self.shared.outline.subroutines.get(&label) else {
-            return Err(self.error(format_args!("there is no `label{label}`")));
+            return Err(self.error(format_args!("there is no `{}{}`", label.0.name(), label.1)));
         };
         if scopes.len() > limits::BYTECODE_NESTING {
             let limit = limits::BYTECODE_NESTING;
             let message = format!("calls and loops nest over {limit} deep");
             return Err(self.error(message).with_code(Code::PastLimit));
         }
-        let is_conditional = instruction.opcode == Opcode::CallC;
-        if is_conditional {
-            let condition = self.condition(instruction, &operands[0])?;
-            self.b.begin_if(condition, Hint::None);
-        }
-        let caller = Some(Call { site: self.at, is_conditional });
+        let caller = Some(Call { site: self.at, around });
         scopes.push(Scope::Routine { end: self.b.begin_block(), caller });
         self.at = start - 1;
         Ok(())
     }
 
-    fn end_routine(&mut self, scopes: &mut Scopes) {
+    fn end_routine(&mut self, scopes: &mut Scopes) -> Result<()> {
         self.registers.last_buffer = None;
         self.b.end_block();
         if let Some(Scope::Routine { caller: Some(call), .. }) = scopes.pop() {
             self.at = call.site;
-            if call.is_conditional {
-                self.b.end_if();
+            match call.around {
+                Around::Nothing => {}
+                Around::Branch => self.b.end_if(),
+                Around::Class(arm) => self.call_class(arm + 1, scopes)?,
             }
         }
+        Ok(())
     }
 
     fn begin_loop(&mut self) -> Result<Label> {
         let mut statements = self.at..self.partner(self.at);
-        let calls = |at| matches!(self.instruction_at(at), Some((Opcode::Call | Opcode::CallC, _)));
+        let calls = |at| {
+            matches!(
+                self.instruction_at(at),
+                Some((Opcode::Call | Opcode::CallC | Opcode::FCall, _))
+            )
+        };
         if statements.clone().any(calls) {
             statements = 0..self.shared.program.statements().len();
         }

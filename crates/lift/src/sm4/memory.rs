@@ -1,6 +1,5 @@
 //! Loads, stores and atomics.
 
-use ferrofx_base::Diagnostic;
 use ferrofx_d3d::chunk::Features;
 use ferrofx_d3d::sm4::{self, Instruction, Opcode, Register};
 use ferrofx_ir::types::Dimension;
@@ -51,10 +50,7 @@ impl Lifter<'_> {
             ImmAtomicConsume => self.count(instruction, Op::CounterDecrement, operands),
             other => match atomic_of(other) {
                 Some(atomic) => self.atomic(instruction, atomic, destinations, sources),
-                None => Err(Diagnostic::not_implemented(
-                    self.shared.program.place(self.at),
-                    "translation of class linkage",
-                )),
+                None => Err(self.error(format_args!("`{}` is out of place", other.mnemonic()))),
             },
         }
     }

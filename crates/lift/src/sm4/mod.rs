@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod flow;
+mod linkage;
 mod memory;
 mod outline;
 mod registers;
@@ -21,6 +22,7 @@ use ferrofx_ir::{
     Body, BodyKind, Builder, Flags, Interface, Origin, Precision, Settings, Shader, Side,
 };
 
+use self::linkage::{Classes, computed_objects};
 use self::outline::{Outline, Phase};
 use self::registers::Registers;
 use self::resources::ResourceIds;
@@ -33,6 +35,8 @@ pub(crate) fn lift(container: &Container<'_>) -> Result<Shader> {
     let mut interface = Interface { name: "main".into(), ..Interface::default() };
     let ports = Ports::declare(container, &program, &mut interface)?;
     let bindings = ResourceIds::declare(container, &program, &mut interface)?;
+    let declare_classes = |at| Classes::declare(container, &program, at, &mut interface);
+    let classes = outline.interface.map(declare_classes).transpose()?;
     let features = container.find(&[Tag::SFI0]).map(Features::read).transpose()?;
     let may_refactor = program.global_flags().contains(GlobalFlags::REFACTORING_ALLOWED);
     let shared = Shared {
@@ -40,6 +44,7 @@ pub(crate) fn lift(container: &Container<'_>) -> Result<Shader> {
         outline: &outline,
         ports,
         bindings,
+        classes,
         features: features.unwrap_or_default(),
         mode: if may_refactor { Flags::empty() } else { Flags::PRECISE },
     };
@@ -72,6 +77,7 @@ struct Shared<'a> {
     outline: &'a Outline,
     ports: Ports,
     bindings: ResourceIds,
+    classes: Option<Classes<'a>>,
     features: Features,
     /// The float mode of an instruction that has none of its own.
     mode: Flags,
@@ -123,6 +129,9 @@ impl Lifter<'_> {
 
     /// Any instruction but control flow.
     fn operation(&mut self, instruction: &Instruction, operands: &[sm4::Operand]) -> Result<()> {
+        if self.shared.classes.is_some() && computed_objects(operands) != [None; 2] {
+            return self.member_fetch(instruction, operands, computed_objects(operands));
+        }
         let precise = !instruction.precise().is_empty();
         let opcode = instruction.opcode;
         let precision = match operands.first().map(|result| result.precision) {

@@ -1,7 +1,7 @@
 //! One look over a program for its shape: how constructs nest, and where phases and subroutines start.
 
-use ferrofx_base::{Code, Diagnostic, limits};
-use ferrofx_d3d::sm4::{Declaration, Opcode, Program, Statement};
+use ferrofx_base::{Code, limits};
+use ferrofx_d3d::sm4::{Declaration, Opcode, Program, Register, Statement};
 use rustc_hash::FxHashMap;
 
 use super::error_at;
@@ -23,7 +23,9 @@ pub(super) struct Outline {
     /// one or the `endswitch`.
     pub partner: Vec<u32>,
     /// The first statement of each subroutine, by its label.
-    pub subroutines: FxHashMap<u32, usize>,
+    pub subroutines: FxHashMap<(Register, u32), usize>,
+    /// A declaration of an interface, if there is any.
+    pub interface: Option<usize>,
     pub control_points: Option<Phase>,
     /// The fork and join phases, in order.
     pub patch_phases: Vec<Phase>,
@@ -55,9 +57,8 @@ impl Outline {
                     let phase = Phase { start: at + 1, instances: 1 };
                     match opcode {
                         Opcode::Label => {
-                            outline
-                                .subroutines
-                                .insert(program.operands(instruction)[0].values[0], at + 1);
+                            let label = &program.operands(instruction)[0];
+                            outline.subroutines.insert((label.register, label.values[0]), at + 1);
                         }
                         Opcode::HsControlPointPhase => outline.control_points = Some(phase),
                         Opcode::HsForkPhase | Opcode::HsJoinPhase => {
@@ -96,12 +97,7 @@ impl Outline {
                 let count = at_most(count, MAX_INSTANCES, "instances")?;
                 self.patch_phases.last_mut().into_iter().for_each(|phase| phase.instances = count);
             }
-            Declaration::Interface { .. } => {
-                return Err(Diagnostic::not_implemented(
-                    program.place(at),
-                    "translation of class linkage",
-                ));
-            }
+            Declaration::Interface { .. } => self.interface = Some(at),
             _ => {}
         }
         Ok(())

@@ -108,6 +108,7 @@ impl Lifter<'_> {
                 return self.input(operand, places, Op::Input, point);
             }
             Register::ConstantBuffer => self.constant_buffer(operand, kind)?,
+            Register::This => self.this(operand)?,
             Register::ImmediateConstantBuffer => {
                 let (table, index) = (self.constant_table()?, self.index(operand.index(0))?);
                 self.b.emit(Inst::new(Op::LoadTable, Ty::new(kind, 4)).with_imm(table.0), &[index])
@@ -158,6 +159,9 @@ impl Lifter<'_> {
     fn constant_buffer(&mut self, operand: &sm4::Operand, kind: Kind) -> Result<Operand> {
         let (buffer, id) = match self.registers.last_buffer {
             Some((number, buffer, id)) if operand.index(0) == number.into() => (buffer, id),
+            _ if operand.relative[0].is_some() && self.shared.classes.is_some() => {
+                return self.member_constant(operand, kind);
+            }
             _ => self.handle(operand, &[Register::ConstantBuffer])?,
         };
         let is_single = self.interface.resources[id].count == Count::One;

@@ -33,6 +33,10 @@ fn form_of(opcode: Opcode) -> (Op, &'static [Extra]) {
     }
 }
 
+pub(super) fn compares(opcode: Opcode) -> bool {
+    matches!(form_of(opcode).1, [Extra::Reference, ..])
+}
+
 impl Lifter<'_> {
     /// Any instruction that takes a sampler.
     pub(super) fn sampling(

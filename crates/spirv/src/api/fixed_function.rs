@@ -45,6 +45,14 @@ pub struct Bump {
     pub luminance_offset: Parameter<f32>,
 }
 
+/// All zeros, as in Direct3D.
+impl Default for Bump {
+    fn default() -> Bump {
+        let zero = Parameter::Value(0.0);
+        Bump { matrix: Parameter::Value([0.0; 4]), luminance_scale: zero, luminance_offset: zero }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Never,

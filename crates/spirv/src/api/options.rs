@@ -48,7 +48,7 @@ pub struct Options {
     pub denormals: [Denormals; 3],
     /// What the device lacks.
     pub missing: Features,
-    /// Leaves out names and source lines.
+    /// Leaves out names and debug information.
     pub strip_debug: bool,
     /// The inputs of the next stage. With them, outputs go to the locations of the inputs with
     /// their semantics, and inputs that nothing feeds get Direct3D 9's defaults. Shader models 1
@@ -166,6 +166,8 @@ bitflags::bitflags! {
         const FLOAT_IMAGE_ATOMICS = 1 << 9;
         /// Without it, each vector in a buffer is aligned as std140 and std430 demand. Vulkan 1.0 never has it.
         const RELAXED_BLOCK_LAYOUT = 1 << 10;
+        /// `VK_KHR_shader_non_semantic_info`. Without it, debug information is only `OpLine`s.
+        const NON_SEMANTIC_INFO = 1 << 11;
     }
 }
 

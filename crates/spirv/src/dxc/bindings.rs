@@ -86,7 +86,7 @@ fn order(resource: &Resource) -> u32 {
 }
 
 fn is_globals(resource: &Resource) -> bool {
-    resource.name == "$Globals"
+    resource.is_implicit()
 }
 
 fn is_heap(resource: &Resource) -> bool {

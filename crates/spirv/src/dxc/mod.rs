@@ -46,6 +46,8 @@ pub struct DxcOptions {
     pub reconverges_maximally: bool,
     /// With the lines of instructions, the text of their files.
     pub embeds_sources: bool,
+    /// Scopes, types and variables too, which need `SPV_KHR_non_semantic_info`.
+    pub describes_variables: bool,
     pub most_ids: Option<u32>,
 }
 
@@ -72,6 +74,7 @@ pub fn emit(
     let mut missing = Features::empty();
     missing.set(Features::FLOAT_CONTROLS, !shader.flags.contains(CompileFlags::IEEE_STRICTNESS));
     missing.set(Features::DEMOTE_TO_HELPER, !dxc.demotes());
+    missing.set(Features::NON_SEMANTIC_INFO, !dxc.describes_variables);
     let options = Options {
         environment: match dxc.environment {
             TargetEnvironment::Vulkan1_0 => Environment::Vulkan1_0,
@@ -86,7 +89,6 @@ pub fn emit(
     };
     let shader =
         if dxc.preserves_bindings { Cow::Owned(with_all(shader)) } else { Cow::Borrowed(shader) };
-    crate::refuse_linkage(&shader)?;
     let slots = |part: &Shader| bindings::assign(part, dxc);
     crate::library::emit(&shader, sources, &options, Some(dxc), slots, |emitter| {
         emitter.begin_for_dxc(dxc);

@@ -1,6 +1,6 @@
 //! The names that DXC gives to types, and what `-fspv-reflect` adds to a module.
 
-use ferrofx_ir::types::{BufferType, Dimension, TextureType, Type, TypeId, TypeTable, UavType};
+use ferrofx_ir::types::{BufferType, TextureType, Type, TypeId, TypeTable, UavType};
 use ferrofx_ir::{Resource, ResourceKind};
 use spirv::{Capability, Decoration};
 
@@ -26,21 +26,6 @@ fn spelling(types: &TypeTable, ty: TypeId) -> String {
     }
 }
 
-fn view_name(dimension: Dimension) -> &'static str {
-    match dimension {
-        Dimension::Buffer => "Buffer",
-        Dimension::Texture1D => "Texture1D",
-        Dimension::Texture1DArray => "Texture1DArray",
-        Dimension::Texture2D => "Texture2D",
-        Dimension::Texture2DArray => "Texture2DArray",
-        Dimension::Texture2DMs => "Texture2DMS",
-        Dimension::Texture2DMsArray => "Texture2DMSArray",
-        Dimension::Texture3D => "Texture3D",
-        Dimension::Cube => "TextureCube",
-        Dimension::CubeArray => "TextureCubeArray",
-    }
-}
-
 /// A resource's type, as a prefix, the name of its template and its argument.
 fn template(
     types: &TypeTable,
@@ -55,7 +40,7 @@ fn template(
             ("", if is_texture_buffer { "TextureBuffer" } else { "ConstantBuffer" }, Some(element))
         }
         Type::Texture(TextureType::Typed { dimension, texel, .. }) => {
-            ("", view_name(dimension), Some(texel.ty))
+            ("", dimension.hlsl_name(), Some(texel.ty))
         }
         Type::Texture(TextureType::Subpass { texel, is_multisampled }) => {
             ("", if is_multisampled { "SubpassInputMS" } else { "SubpassInput" }, Some(texel.ty))
@@ -69,7 +54,7 @@ fn template(
             let prefix = if rasterizer_ordered { "RasterizerOrdered" } else { "RW" };
             match view {
                 UavType::Typed(dimension, texel, ..) => {
-                    (prefix, view_name(dimension), Some(texel.ty))
+                    (prefix, dimension.hlsl_name(), Some(texel.ty))
                 }
                 UavType::Structured(element) => (prefix, "StructuredBuffer", Some(element)),
                 UavType::Append(element) => ("Append", "StructuredBuffer", Some(element)),
@@ -104,7 +89,7 @@ impl Emitter<'_> {
 
     pub fn reflect_resource(&mut self, variable: Id, resource: &Resource) {
         let types = &*self.shader.types;
-        let is_wanted = self.reflects() && resource.name != "$Globals";
+        let is_wanted = self.reflects() && !resource.is_implicit();
         let Some((prefix, name, element)) = template(types, resource).filter(|_| is_wanted) else {
             return;
         };

@@ -185,7 +185,7 @@ fn writes_fog(options: &Options) -> bool {
 }
 
 /// The element that carries the fog value, where fog is on and the shader has none.
-fn added_fog(shader: &Shader, options: &Options, side: Side) -> Option<Element> {
+pub fn added_fog(shader: &Shader, options: &Options, side: Side) -> Option<Element> {
     let is_needed = match (shader.profile.stage, side) {
         (Stage::Vertex, Side::Output) => writes_fog(options),
         (Stage::Pixel, Side::Input) => options.fixed_function.fog.is_some(),

@@ -18,6 +18,7 @@ use ferrofx_ir::{Element, Mask, Port, Shader, Side, SystemValue};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
+pub use self::layout::added_fog;
 use self::locations::Scheme;
 use crate::dxc::DxcOptions;
 use crate::emitter::Emitter;

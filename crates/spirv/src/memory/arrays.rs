@@ -44,6 +44,15 @@ impl Emitter<'_> {
         let (array, index) = self.local_element(inst);
         let value = self.operand_as(inst.arg(1), array.shape.num);
         self.w.store_lanes(array, &[index], inst.write_mask(), value);
+        self.describe_store(inst);
+    }
+
+    /// Of an array that has been stored to.
+    pub fn load_local_lane(&mut self, local: LocalId, row: u32, lane: usize) -> Val {
+        let (array, row) =
+            (self.arrays.locals[local].expect("it is declared"), self.w.uint(row).id);
+        let whole = self.w.load(array, &[row]);
+        self.w.lane(whole, lane)
     }
 
     pub fn load_table(&mut self, inst: &Inst) -> Val {

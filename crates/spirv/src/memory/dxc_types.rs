@@ -131,7 +131,7 @@ impl<'a> Emitter<'a> {
                 let mut sum = Extent::default();
                 let homes =
                     Vec::from_iter(fields.iter().map(|it| own.append(types, &mut sum, it.ty)));
-                let (members, size) = layout.block(types, fields, resource.name == "$Globals");
+                let (members, size) = layout.block(types, fields, resource.is_implicit());
                 (Vec::from_iter(members.into_iter().map(|it| (homes[it.field], it))), size)
             }
         };

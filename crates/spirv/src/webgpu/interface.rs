@@ -17,9 +17,6 @@ pub(super) fn check(shader: &Shader, options: &Options) -> Result {
     if let Some(what) = missing_option(options) {
         return Err(lacks(Span::NONE, what).with_code(Code::BadOptions));
     }
-    if let Some(variable) = interface.linkage.variables.iter().find(|it| it.slot.is_some()) {
-        return Err(lacks(variable.span, "dynamic class linkage"));
-    }
     for side in [Side::Input, Side::Output] {
         for element in interface.signature(side) {
             let Some(what) = missing_element(stage, side, element) else { continue };
@@ -32,7 +29,8 @@ pub(super) fn check(shader: &Shader, options: &Options) -> Result {
         let what = "tessellation, geometry shaders or stream output, so a vertex shader must write a position";
         return Err(lacks(interface.span, what));
     }
-    let used = || interface.resources.iter().filter(|it| it.usage.contains(Usage::USED));
+    let is_used = |it: &&Resource| it.usage.contains(Usage::USED) && it.count != Count::Linked;
+    let used = || interface.resources.iter().filter(is_used);
     used().try_for_each(|resource| check_resource(stage, resource))?;
     // Where the test's time cannot show, a device is free to do it early.
     let order_shows = || {

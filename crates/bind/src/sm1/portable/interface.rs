@@ -36,11 +36,18 @@ impl Registers {
         interface: &mut Interface,
         varyings: &Varyings,
         old: &Shader,
-        zero: Operand,
+        [zero, one]: [Operand; 2],
     ) -> Registers {
         let inputs = add_elements(interface, Side::Input, varyings, old);
         let outputs = add_elements(interface, Side::Output, varyings, old);
-        let written = vec![[zero; 4]; interface.outputs.len()];
+        let has_diffuse = Model::of(old.profile).clamps_colours();
+        let is_diffuse =
+            |it: &Element| has_diffuse && it.register == Some(VaryingRow::DIFFUSE as u32);
+        let written = interface
+            .outputs
+            .iter()
+            .map(|it| [if is_diffuse(it) { one } else { zero }; 4])
+            .collect();
         Registers { inputs, outputs, written, ..Registers::default() }
     }
 }

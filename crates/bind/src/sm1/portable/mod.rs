@@ -21,8 +21,8 @@ mod values;
 
 use ferrofx_base::{Diagnostic, IdVec};
 use ferrofx_ir::{
-    Body, BodyKind, Builder, Flags, Interface, Kind, NamedRegisters, Op, Operand, Settings, Shader,
-    Traits, Ty, Value,
+    Body, BodyKind, Builder, DebugReplay, Flags, Interface, Kind, NamedRegisters, Op, Operand,
+    Settings, Shader, Traits, Ty, Value,
 };
 
 use self::control::Frame;
@@ -51,9 +51,11 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
     let (flow, varyings) = (ControlFlow::plan(&uniforms)?, Varyings::new(shader)?);
     let mut b = Builder::with_capacity(BodyKind::Main, Settings::BYTECODE, 2 * old.insts.len());
     let zero = b.splat(Ty::new(Kind::Float, 4), 0);
+    let one = b.float(1.0);
     let mut interface = Interface {
         name: shader.interface.name.clone(),
         span: shader.interface.span,
+        sources: shader.interface.sources.clone(),
         ..Interface::default()
     };
     interface.named_registers.extend(shader.interface.register_runs.iter().map(|run| {
@@ -67,7 +69,7 @@ pub(crate) fn portable(shader: &Shader) -> Result<Shader> {
         map: RegisterMap::new(&uniforms, &shader.interface.register_runs),
         varyings: &varyings,
         b,
-        registers: Registers::declare(&mut interface, &varyings, shader, zero.lane(0)),
+        registers: Registers::declare(&mut interface, &varyings, shader, [zero.lane(0), one]),
         interface,
         new: vec![zero; old.insts.len()].into(),
         frames: Vec::new(),
@@ -99,8 +101,17 @@ impl Rewriter<'_> {
         {
             self.new[value] = self.literal(value);
         }
+        let mut debug = DebugReplay::new(old, &mut self.b);
         for (value, inst) in old.insts.enumerate().filter(|it| !live[it.0].is_empty()) {
             self.at = value;
+            if let Some(debug) = &mut debug {
+                // Integers become floats here, and so lose their variables.
+                debug.advance(&mut self.b, value, |lane| {
+                    let is_kept = live[lane.value()].has(lane.source(0));
+                    let is_kept = is_kept && old.kind_of(lane) != Kind::Int;
+                    is_kept.then(|| self.new[lane.value()].through(lane))
+                });
+            }
             self.b.locate(old.span(value));
             self.b.set_flags(Flags::D3D9 | inst.flags & Flags::PRECISE);
             match inst.op {

@@ -9,9 +9,10 @@ use ferrofx_base::{Code, Diagnostic, Id, IdVec, Span};
 use ferrofx_d3d::effect::expression::{
     Component, Expression, Instruction, Literals, Operand, Operation, Table,
 };
+use ferrofx_d3d::effect::texture_shader;
 use ferrofx_d3d::sm1::ConstantTable;
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{self as ir, Body, Kind, Mask, Op, Shader, Value};
+use ferrofx_ir::{self as ir, Body, Element, Kind, Mask, Op, Shader, Value};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::recipe::recipe;
@@ -65,6 +66,8 @@ fn unsupported(body: &Body, value: Value, span: Span) -> Diagnostic {
 
 pub(super) struct Translator<'a> {
     body: &'a Body,
+    /// A texture shader's inputs.
+    varyings: &'a [Element],
     /// The lanes to compute.
     wanted: &'a IdVec<Value, Mask>,
     machine: Machine,
@@ -92,6 +95,12 @@ fn plain(table: Table, offset: u32) -> Operand {
     Operand { slot: Component { table, offset }, index: None }
 }
 
+/// The register in which a texture shader gets an input.
+pub(super) fn varying_register(input: &Element) -> Option<usize> {
+    let mut semantics = texture_shader::VARYINGS.iter();
+    semantics.position(|it| input.semantic_index == 0 && input.semantic.eq_ignore_ascii_case(it.0))
+}
+
 impl<'a> Translator<'a> {
     pub fn new(
         shader: &'a Shader,
@@ -108,11 +117,14 @@ impl<'a> Translator<'a> {
             loads.map(|(_, load)| (body[load.arg(0)].resource(), load.imm, !load.arg(1).is_none()));
         let (mut inputs, registers) = crate::sm1::expression_inputs(shader, rows)?;
         (inputs.version, inputs.target) = (version, "tx".into());
-        inputs.fill_defaults();
+        if version != texture_shader::VERSION {
+            inputs.fill_defaults();
+        }
         let lanes = vec![[None; 4]; body.insts.len()];
         let (literals, instructions) = Default::default();
         let mut translator = Translator {
             body,
+            varyings: &shader.interface.inputs,
             wanted,
             machine,
             inputs,
@@ -194,6 +206,10 @@ impl<'a> Translator<'a> {
             Op::LoadConstant => {
                 let offset = u32::from(*self.registers.get(&inst.imm)?) * 4 + at as u32;
                 return self.indexed(Component { table: Table::Input, offset }, inst.arg(1));
+            }
+            Op::Input if inst.arg(1).is_none() => {
+                let register = varying_register(&self.varyings[usize::from(inst.port().index)])?;
+                return Some(plain(Table::Varying, (4 * register + at) as u32));
             }
             Op::LoadTable => {
                 self.literals.resize(self.literals.len().next_multiple_of(4), 0);

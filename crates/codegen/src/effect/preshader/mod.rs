@@ -49,6 +49,10 @@ pub(super) fn split(shader: &Shader) -> Option<Result<Split>> {
 fn attempt(shader: &Shader, indexing: Indexing, swizzles: Swizzles) -> Option<Result<Split>> {
     let lanes = UniformLanes::of(&shader.bodies[0], indexing);
     let (mut reader, registers) = results::read_from_registers(shader, &lanes, swizzles)?;
+    let results = registers.iter().flatten().flatten().copied();
+    if shader.profile.is_pixel_1() && !crate::sm1::pixel1::are_in_range(shader, results) {
+        return None;
+    }
     let made = ferrofx_bind::bind(&mut reader).and_then(|()| crate::sm1::program(&reader));
     Some(made.and_then(|(program, mut table)| {
         let entry = table.constants.iter().position(|constant| constant.name == VARIABLE);

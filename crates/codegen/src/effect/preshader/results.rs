@@ -33,6 +33,8 @@ struct Reader<'a> {
     old: &'a Body,
     lanes: &'a UniformLanes,
     swizzles: Swizzles,
+    /// Whether a scalar is free to read only from w, as before `ps_1_4`.
+    needs_alpha: bool,
     globals: (ResourceId, &'a Resource),
     first_row: u32,
     /// The lanes that are replaced where they are defined, as control flow reads them.
@@ -57,6 +59,7 @@ pub(super) fn read_from_registers(
         old,
         lanes,
         swizzles,
+        needs_alpha: shader.profile.is_pixel_1() && !shader.profile.at_least(1, 4),
         globals,
         first_row: globals.1.kind.constants()?.bytes / REGISTER_BYTES,
         read_by_control: read_by_control(old),
@@ -163,6 +166,9 @@ impl Reader<'_> {
         });
         match self.lanes.class(was) {
             Class::Literal => copy,
+            Class::Input if is_splat && self.needs_alpha && origins[0].source(0) != 3 => {
+                self.load(b, &origins[..1]).splat(was.width())
+            }
             // Any other swizzle or mixture may cost the shader moves.
             Class::Input if is_splat || is_plain => copy,
             Class::Computed if is_splat => self.load(b, &origins[..1]).splat(was.width()),
@@ -208,6 +214,15 @@ impl Reader<'_> {
     fn place(&mut self, lanes: &[Operand]) -> (usize, usize) {
         if let Some(&place) = self.places.get(lanes) {
             return place;
+        }
+        if self.needs_alpha
+            && let [lane] = *lanes
+        {
+            let free = self.registers.iter().position(|register| register[3].is_none());
+            let register = free.unwrap_or(self.registers.len());
+            self.registers.resize(self.registers.len().max(register + 1), [None; 4]);
+            self.registers[register][3] = Some(lane);
+            return *self.places.entry(lanes.into()).or_insert((register, 3));
         }
         let has_room = |at: usize| Some((at, self.registers[at].iter().position(Option::is_none)?));
         let shared = self.scalars.filter(|_| lanes.len() == 1).and_then(has_room);

@@ -30,6 +30,7 @@ mod truth;
 use ferrofx_base::{Code, Diagnostic, IdVec};
 use ferrofx_bind::sm1::{ControlFlow, Uniforms, Varyings, lacks, number};
 use ferrofx_d3d::sm1::Opcode;
+use ferrofx_ir::debug::{DebugInfo, Event};
 use ferrofx_ir::{Body, Kind, Mask, Op, Operand, Traits, Value};
 use rustc_hash::FxHashMap;
 
@@ -37,6 +38,7 @@ use self::lanes::{Key, Lanes, ZERO};
 use self::truth::{Form, Truths};
 use super::code::{MachineCode, Sm1Target};
 use crate::machine::Scalar;
+use crate::machine::trace::Site;
 
 /// Which is saved where fewer instructions take more slots.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,12 +102,16 @@ pub(super) fn select(
         selector.values[value] = Truths::numbers([0, 1, 2, 3].map(lane));
     }
     while (selector.at.0 as usize) < length {
-        if !body.live[selector.at].is_empty() {
+        let value = selector.at;
+        body.debug.iter().for_each(|debug| selector.bind_variables(debug));
+        if !body.live[value].is_empty() {
             selector.instruction()?;
         }
+        Site::of(body, value).into_iter().for_each(|site| selector.code.mark(site));
         selector.at.0 += 1;
     }
     selector.write_outputs();
+    Site::of(body, Value(length as u32 - 1)).into_iter().for_each(|site| selector.code.mark(site));
     Ok(selector.code)
 }
 
@@ -130,6 +136,18 @@ impl Selector<'_> {
             _ => Truths::numbers(self.arithmetic(live)?),
         };
         Ok(())
+    }
+
+    /// Follows the debug notes before the current instruction.
+    #[cold]
+    fn bind_variables(&mut self, debug: &DebugInfo) {
+        for note in debug.notes_before(self.at) {
+            if let Event::Bind(binding) = note.event {
+                let truths = binding.value.map(|lane| self.truths(lane));
+                let number = truths.filter(|it| it.forms[0] == Form::Number).map(|it| it.lanes[0]);
+                self.code.bind(binding.into(), number);
+            }
+        }
     }
 
     /// One place for each of `parts`, which are single lanes.

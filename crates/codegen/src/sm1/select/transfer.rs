@@ -1,7 +1,7 @@
 //! Reads of inputs and constants, and writes of outputs.
 
 use ferrofx_bind::sm1::Read;
-use ferrofx_d3d::sm1::{Opcode, Register};
+use ferrofx_d3d::sm1::{Opcode, Register, RegisterFile};
 use ferrofx_ir::{Mask, Op, Operand, SystemValue, Value};
 
 use super::lanes::{Lanes, X, alike, groups, source, splat};
@@ -109,7 +109,12 @@ impl Selector<'_> {
                 lanes[..2].copy_from_slice(&moved[..2]);
             }
             if self.target.is_ps_2() && !mask.is_empty() {
-                mask = if register.is_scalar() { X } else { Mask::ALL };
+                mask = match register.file {
+                    // A function's parameter.
+                    RegisterFile::TexCoordOut => mask,
+                    _ if register.is_scalar() => X,
+                    _ => Mask::ALL,
+                };
                 let source = self.plain(mask, lanes);
                 self.write(varying, mask, source);
                 continue;

@@ -64,7 +64,9 @@ pub(super) fn program(
     };
     let mut at = 0;
     while at < code.nodes.len() {
+        let (first, origin) = (writer.lines.len(), code.nodes[at].origin);
         at += writer.node(at);
+        writer.lines[first..].iter_mut().for_each(|line| line.offset = origin);
     }
 
     header.define_literals(&mut writer.lines, writer.pending)?;
@@ -109,7 +111,9 @@ impl Writer<'_> {
         let File::Fixed(id) = source.file else { return None };
         match self.code.addresses[id].register {
             FixedRegister::Stepped(_) => Some(Relative::Loop),
-            _ => Some(Relative::Address(self.address_lane(self.index_of(source)?) as u8)),
+            _ => Some(Relative::Address(Swizzle::replicate(
+                self.address_lane(self.index_of(source)?) as u8,
+            ))),
         }
     }
 

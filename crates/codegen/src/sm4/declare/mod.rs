@@ -10,6 +10,7 @@ use ferrofx_ir::types::{BufferType, Scalar, TextureType, Type, UavType};
 use ferrofx_ir::{BodyKind, Flags, Resource, ResourceKind, Shader, Usage, View};
 
 use self::ports::Ports;
+pub(crate) use self::ports::interpolation;
 pub(super) use self::ports::{builtin_register, input_file, output_file};
 pub(super) use self::resources::{address, group_shared, resource_info};
 use super::Compiled;

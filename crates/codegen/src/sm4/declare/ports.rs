@@ -252,7 +252,8 @@ impl<'a> Ports<'a> {
             Stage::Geometry => element.system == SystemValue::Position,
             _ => true,
         };
-        let interpolation = (stage == Stage::Pixel).then(|| interpolation(element));
+        let is_interpolated = stage == Stage::Pixel && !self.shader.interface.is_function();
+        let interpolation = is_interpolated.then(|| interpolation(element.interpolation));
         Declaration::Input {
             operand,
             interpolation,
@@ -323,8 +324,8 @@ impl<'a> Ports<'a> {
     }
 }
 
-fn interpolation(element: &Element) -> Interpolation {
-    match (element.interpolation.mode, element.interpolation.place) {
+pub(crate) fn interpolation(asked: ferrofx_ir::Interpolation) -> Interpolation {
+    match (asked.mode, asked.place) {
         (InterpolationMode::Constant, _) => Interpolation::Constant,
         (InterpolationMode::Perspective, SamplePlace::Centre) => Interpolation::Linear,
         (InterpolationMode::Perspective, SamplePlace::Centroid) => Interpolation::LinearCentroid,

@@ -10,6 +10,7 @@ mod lanes;
 mod memory;
 mod operands;
 mod ports;
+mod stepping;
 mod textures;
 
 use ferrofx_base::{Code, Diagnostic, IdVec, Profile, Stage};
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 use self::lanes::{Lanes, ValueLanes};
 pub(super) use self::memory::without_result;
+pub(super) use self::stepping::drop_placeholders;
 use super::op::{Controls, MachineCode, Node, Op};
 use super::tables::Tables;
 use super::{declare, precision};
@@ -74,9 +76,13 @@ pub(super) fn select(
         current: Value(0),
         error: None,
     };
-    for value in body.insts.ids() {
-        selector.current = value;
-        selector.instruction(value);
+    if let Some(debug) = &body.debug {
+        selector.select_with_notes(debug);
+    } else {
+        for value in body.insts.ids() {
+            selector.current = value;
+            selector.instruction(value);
+        }
     }
     selector.error.map_or(Ok(selector.code), Err)
 }

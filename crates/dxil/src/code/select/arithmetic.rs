@@ -182,6 +182,13 @@ impl Selector<'_> {
                 };
                 b.read(operation, ty, args)
             }
+            // These give an `i32` at any width.
+            Op::CountBits | Op::FirstBitLow | Op::FirstBitHigh
+                if let (TypeId::I64, Some(operation)) = (ty, same_call(op)) =>
+            {
+                let count = b.compute(operation, ty, args);
+                b.resize_integer(count, ty, true)
+            }
             _ if let Some(predicate) = predicate(op) => b.compare(predicate, x, y),
             _ if let Some(operation) = same_call(op) => b.compute(operation, ty, args),
             _ => self.convert(op, result, x, y),

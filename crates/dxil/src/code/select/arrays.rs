@@ -20,7 +20,7 @@ pub(super) struct Array {
 /// By the number of the local or table, and the lane. The first access decides between integers and floats.
 #[derive(Default)]
 pub(super) struct Arrays {
-    locals: FxHashMap<(u32, usize), Array>,
+    pub locals: FxHashMap<(u32, usize), Array>,
     tables: FxHashMap<(u32, usize), Array>,
 }
 

@@ -2,7 +2,7 @@
 
 use ferrofx_bitcode::{BinaryOp, CastOp, TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
-use ferrofx_ir::{Atomic, BarrierFlags, Inst, Kind, Op, ResourceKind, Role};
+use ferrofx_ir::{Atomic, BarrierFlags, Inst, Kind, Op, Precision, ResourceKind, Role};
 use smallvec::SmallVec;
 
 use super::{Arguments, Selector, type_of};
@@ -38,8 +38,22 @@ impl Selector<'_> {
                 this.b.bitcast(word, ty)
             });
         }
-        let row = self.b.compute(Operation::CBufferLoadLegacy, ty, &[handle, register]);
-        self.extract_lanes(row, ty);
+        // Drivers differ in which bits of the word they take, so minimum precision is read as DXC reads it.
+        let precision = inst.flags.precision();
+        let stored = match (precision, ty) {
+            (Precision::Float16 | Precision::Float10, TypeId::FLOAT) => TypeId::HALF,
+            (Precision::Int16 | Precision::Uint16, TypeId::I32) => TypeId::I16,
+            _ => ty,
+        };
+        let row = self.b.compute(Operation::CBufferLoadLegacy, stored, &[handle, register]);
+        self.each_lane(|this, lane| {
+            let number = this.b.extract(row, lane, stored);
+            match stored {
+                _ if stored == ty => number,
+                TypeId::HALF => this.b.resize_float(number, ty),
+                _ => this.b.resize_integer(number, ty, precision == Precision::Int16),
+            }
+        });
     }
 
     /// The handle and register of the constant that `value` is, and its place among those of its type there.

@@ -8,6 +8,7 @@ mod buffer;
 mod control;
 mod handle;
 mod io;
+mod notes;
 mod ray;
 mod record;
 mod shared;
@@ -21,6 +22,7 @@ use smallvec::SmallVec;
 
 use super::Source;
 use super::scalar::{Builder, Code, Exit};
+use super::trace::Marks;
 
 /// The arguments of a call.
 type Arguments = SmallVec<[Value; 20]>;
@@ -42,6 +44,9 @@ struct Selector<'a> {
     records: record::Records,
     /// The struct that each fetch gave, in order, for `Status`.
     fetches: Vec<(ir::Value, Value)>,
+    marks: Marks,
+    /// The address that a statement without code loads from.
+    nothing: Option<Value>,
     error: Option<Diagnostic>,
 }
 
@@ -49,7 +54,7 @@ pub(super) fn body(
     module: &mut Module,
     source: &Source<'_>,
     body: &Body,
-) -> Result<Code, Diagnostic> {
+) -> Result<(Code, Marks), Diagnostic> {
     let zero = module.i32(0);
     let mut selector = Selector {
         b: Builder::new(module, 3 * body.insts.len()),
@@ -66,11 +71,13 @@ pub(super) fn body(
         rays: Default::default(),
         records: Default::default(),
         fetches: Vec::new(),
+        marks: Marks::default(),
+        nothing: None,
         error: None,
     };
     selector.take_parameters();
     selector.walk();
-    selector.error.map_or(Ok(selector.b.code), Err)
+    selector.error.map_or(Ok((selector.b.code, selector.marks)), Err)
 }
 
 fn type_of(kind: Kind) -> TypeId {
@@ -92,6 +99,9 @@ impl Selector<'_> {
             (self.body, self.shader.flags.contains(CompileFlags::IEEE_STRICTNESS));
         self.b.has_exact_halves = self.shader.flags.contains(CompileFlags::ENABLE_16BIT_TYPES);
         while let Some(inst) = body.insts.get(self.at.0 as usize) {
+            if let Some(info) = body.debug.as_deref().filter(|_| self.is_reachable) {
+                self.follow_notes(info);
+            }
             self.b.is_precise = is_strict || inst.is_precise();
             if inst.op.is(Traits::CONTROL) {
                 self.control(inst);
@@ -101,6 +111,10 @@ impl Selector<'_> {
             self.at.0 += 1;
         }
         if self.is_reachable {
+            if let Some(info) = &body.debug {
+                self.follow_notes(info);
+                self.note_arrays();
+            }
             self.complete_outputs();
             self.give_result();
             self.b.end_block(Exit::Return, []);

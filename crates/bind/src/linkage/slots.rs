@@ -2,11 +2,11 @@
 
 use ferrofx_base::{Code, Diagnostic};
 use ferrofx_ir::layout::REGISTER_BYTES;
-use ferrofx_ir::{ClassInstance, Interface, Op, ResourceId, ResourceKind, Shader, Usage};
+use ferrofx_ir::{ClassInstance, Interface, Linkage, Op, ResourceId, ResourceKind, Shader, Usage};
 
-const SLOTS: u32 = 253;
+const SLOTS: u32 = Linkage::SLOTS;
 
-pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
+pub(crate) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
     let Interface { linkage, resources, .. } = &mut shader.interface;
     if linkage.variables.is_empty() {
         return Ok(());

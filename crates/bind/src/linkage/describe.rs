@@ -6,7 +6,7 @@ use ferrofx_ir::types::StructId;
 use ferrofx_ir::{RegisterClass, ResourceId, Shader};
 
 /// `None` if no interface is in use. Function tables are numbered by slot, then by class.
-pub(super) fn describe(shader: &Shader) -> Option<Linkage> {
+pub fn describe(shader: &Shader) -> Option<Linkage> {
     let (linkage, resources) = (&shader.interface.linkage, &shader.interface.resources);
     let bound = Some(linkage.bound()).filter(|bound| !bound.is_empty())?;
     let (classes, mut layout) = (linkage.classes(), Layout::new(Packing::Constant));
