@@ -157,3 +157,12 @@ float4 main(float4 a : A, float4 b : B) : SV_Target
     float4 signs = float4(-a.x * -b.x, -a.y * 3, 2 / -(abs(b.z) + 1), abs(-a.w));
     return signs * float4(1, -1, 0.5, 2) + float4(a.x * b.y - 2, b.x - a.z * 4, b.w - a.x * a.y, -(a.y * b.y) - a.w);
 }
+// ----
+// ps_6_0
+struct { min16float a; float b; min16int c; min16uint2 d; } s[2];
+uint64_t wide;
+uint i;
+void main(out float4 a : SV_Target0, out uint4 b : SV_Target1) {
+    a = float4(s[i % 2].a, s[1].b, s[0].c, s[1].d.y);
+    b = uint4(countbits(wide), firstbitlow(wide << 40), firstbithigh(wide), firstbithigh(-(int64_t)wide));
+}

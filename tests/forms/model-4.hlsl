@@ -76,6 +76,10 @@ float4 main() : SV_Target { return 1; }
 //! X3535
 float4 main(uint status : S) : SV_Target { return CheckAccessFullyMapped(status); }
 
+// ps_4_1
+//! X3535
+float4 main(uint4 a : A) : SV_Target { return AddUint64(a, a); }
+
 // vs_4_0
 //! X4532
 Texture2DMS<float4, 4> samples;

@@ -8,7 +8,7 @@ float4 main() : SV_Target { Buffer<float4> b = ResourceDescriptorHeap[0]; return
 // ----
 // ps_6_6
 // error cannot convert
-float4 main() : SV_Target { Buffer<float4> b = SamplerDescriptorHeap[0]; return b[0]; }
+float4 main() : SV_Target { float4 b = SamplerDescriptorHeap[0]; return b; }
 // ----
 // ps_6_2
 // error `float16_t` is not enabled

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::pgo::Guide;
-use crate::{Result, packages, shell};
+use crate::{Result, exports, packages, shell};
 
 struct Windows {
     directory: &'static str,
@@ -32,7 +32,37 @@ const WINDOWS: [Windows; 2] = [
     },
 ];
 
-const DLL_VERSIONS: [u32; 3] = [47, 46, 43];
+/// The names under which the library is copied as it is.
+const DLLS: [&str; 5] = [
+    "d3dcompiler_47.dll",
+    "d3dcompiler_46.dll",
+    "dxcompiler.dll",
+    "libvkd3d-shader-1.dll",
+    "libvkd3d-utils-1.dll",
+];
+
+const JUNE_2010_DLL: &str = "d3dcompiler_43.dll";
+
+/// What Microsoft's DLL of that name exports, in the order of its ordinals.
+const JUNE_2010_EXPORTS: [&str; 17] = [
+    "D3DAssemble",
+    "DebugSetMute",
+    "D3DCompile",
+    "D3DCompressShaders",
+    "D3DCreateBlob",
+    "D3DDecompressShaders",
+    "D3DDisassemble",
+    "D3DDisassemble10Effect",
+    "D3DGetBlobPart",
+    "D3DGetDebugInfo",
+    "D3DGetInputAndOutputSignatureBlob",
+    "D3DGetInputSignatureBlob",
+    "D3DGetOutputSignatureBlob",
+    "D3DPreprocess",
+    "D3DReflect",
+    "D3DReturnFailure1",
+    "D3DStripShader",
+];
 
 /// Takes `x64` or `x86` to build only that one, and `--debug` for a quick, unoptimised build.
 pub fn dll(arguments: &[OsString]) -> Result {
@@ -82,13 +112,11 @@ pub fn dll(arguments: &[OsString]) -> Result {
         for program in ["fxc.exe", "dxc.exe"] {
             shell::copy(&from.join(program), &to.join(program))?;
         }
-        shell::copy(&from.join("ferrofx_c.dll"), &to.join("dxcompiler.dll"))?;
-        for version in DLL_VERSIONS {
-            shell::copy(
-                &from.join("ferrofx_c.dll"),
-                &to.join(format!("d3dcompiler_{version}.dll")),
-            )?;
-        }
+        let dll = from.join("ferrofx_c.dll");
+        DLLS.iter().try_for_each(|name| shell::copy(&dll, &to.join(name)))?;
+        let mut image = fs::read(&dll)?;
+        exports::replace(&mut image, JUNE_2010_DLL, &JUNE_2010_EXPORTS, "_43")?;
+        shell::write(&to.join(JUNE_2010_DLL), image)?;
         println!("{}", to.display());
     }
     Ok(())
@@ -107,7 +135,7 @@ pub fn portable(_: &[OsString]) -> Result {
     shell::run(cargo_for("check", "wasm32-unknown-unknown", &library).args(["-p", "ferrofx"]))
 }
 
-fn cargo_for(verb: &str, target: &str, library: &Path) -> Command {
+pub fn cargo_for(verb: &str, target: &str, library: &Path) -> Command {
     let mut command = shell::cargo(verb);
     command.args(["-Zbuild-std=std,panic_unwind,panic_abort", "--target", target]);
     // Cargo has no other way to use a copy of the source that is outside the toolchain.
@@ -136,7 +164,7 @@ fn startup_objects(windows: &Windows, library: &Path, directory: &Path) -> Resul
 }
 
 /// From the toolchain if it has or can get `rust-src`, and otherwise from conda-forge.
-fn standard_library_source() -> Result<PathBuf> {
+pub fn standard_library_source() -> Result<PathBuf> {
     let rustc = |arguments: &[&str]| shell::output(Command::new("rustc").args(arguments));
     let version =
         rustc(&["--version"])?.split(' ').nth(1).ok_or("rustc gave no version")?.to_owned();

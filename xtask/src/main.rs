@@ -3,15 +3,21 @@
 
 mod corpus;
 mod dist;
+mod exports;
 mod foreign;
 mod fuzz;
 mod lab;
+mod lint;
+mod lsp;
+mod node;
 mod packages;
 mod permutations;
 mod pgo;
 mod shell;
 mod test;
 mod training;
+mod vsix;
+mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,6 +32,7 @@ struct Task {
 
 const TASKS: &[Task] = &[
     Task { name: "test", about: "Run every test; arguments go to `cargo test`", run: test::all },
+    Task { name: "lint", about: "Check the TypeScript and the Lua", run: lint::lint },
     Task { name: "corpus", about: "Lay out the public test files (--help)", run: corpus::lay_out },
     Task {
         name: "probe",
@@ -43,6 +50,12 @@ const TASKS: &[Task] = &[
         about: "Time `ferrofx build` on a large matrix",
         run: permutations::bench,
     },
+    Task { name: "bench-lsp", about: "Time the language server", run: lsp::bench },
+    Task {
+        name: "replay-lsp",
+        about: "Type over the corpus in the language server, looking for panics",
+        run: lsp::replay,
+    },
     Task { name: "fuzz", about: "Fuzz one reader, for 15 minutes", run: fuzz::fuzz },
     Task {
         name: "dll",
@@ -50,6 +63,10 @@ const TASKS: &[Task] = &[
         run: foreign::dll,
     },
     Task { name: "dist", about: "Make an archive for Linux", run: dist::dist },
+    Task { name: "npm", about: "Build and pack the npm package", run: web::npm },
+    Task { name: "playground", about: "Build the web page", run: web::playground },
+    Task { name: "test-web", about: "Test the npm package and the web page", run: web::test },
+    Task { name: "vsix", about: "Package the extension for VS Code", run: vsix::vsix },
     Task {
         name: "portable",
         about: "Check the library for macOS and WebAssembly",

@@ -20,8 +20,12 @@ pub fn target() -> PathBuf {
 
 /// `cargo VERB` on this workspace. The current directory stays the caller's.
 pub fn cargo(verb: &str) -> Command {
+    cargo_in(root(), verb)
+}
+
+pub fn cargo_in(workspace: &Path, verb: &str) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.arg(verb).arg("--manifest-path").arg(root().join("Cargo.toml"));
+    command.arg(verb).arg("--manifest-path").arg(workspace.join("Cargo.toml"));
     command
 }
 

@@ -41,6 +41,7 @@ pub fn all(arguments: &[OsString]) -> Result {
     let mut test = shell::cargo("test");
     test.env("FERROFX_C_IS_BUILT", "1").arg("--workspace").args(WITH_WGPU);
     use_current_lavapipe(&mut test);
+    use_current_neovim(&mut test);
     let outcome = shell::run(test.args(arguments));
     for need in NEEDS {
         if need.packages.iter().any(|package| absent.contains(package)) {
@@ -74,5 +75,21 @@ fn use_current_lavapipe(command: &mut Command) {
     }
     if is_there() {
         command.env(VARIABLE, &prefix);
+    }
+}
+
+/// Debian's Neovim is too old for the manual's lines.
+fn use_current_neovim(command: &mut Command) {
+    const VARIABLE: &str = "FERROFX_NVIM";
+    if std::env::var_os(VARIABLE).is_some() {
+        return;
+    }
+    let prefix = shell::target().join("neovim");
+    let program = prefix.join("bin/nvim");
+    if !program.exists() {
+        packages::install_from_conda("nvim>=0.11", &prefix, &[]);
+    }
+    if program.exists() {
+        command.env(VARIABLE, program);
     }
 }

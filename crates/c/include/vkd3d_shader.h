@@ -96,7 +96,6 @@ enum vkd3d_shader_source_type
     VKD3D_SHADER_SOURCE_TX,
 };
 
-/* SPIRV_TEXT is not implemented. */
 enum vkd3d_shader_target_type
 {
     VKD3D_SHADER_TARGET_NONE,

@@ -3,13 +3,13 @@
 
 /// Gives functions, or a function type, a calling convention.
 macro_rules! with_abi {
-    ($abi:literal fn($($parameter:ty),*) -> $result:ty) => {
+    ($abi:literal fn($($parameter:ty),* $(,)?) -> $result:ty) => {
         unsafe extern $abi fn($($parameter),*) -> $result
     };
-    ($abi:literal $($(#[$meta:meta])* $vis:vis fn $name:ident $(<$generic:ident: $bound:path>)?
+    ($abi:literal $($(#[$meta:meta])* $vis:vis fn $name:ident $(<$generic:ident: $bound:path $(, const $constant:ident: $kind:ty)?>)?
         ($($parameters:tt)*) -> $result:ty $body:block)*) => {$(
         $(#[$meta])*
-        $vis unsafe extern $abi fn $name $(<$generic: $bound>)? ($($parameters)*) -> $result $body
+        $vis unsafe extern $abi fn $name $(<$generic: $bound $(, const $constant: $kind)?>)? ($($parameters)*) -> $result $body
     )*};
 }
 

@@ -25,6 +25,8 @@ pub const E_FAIL: HResult = 0x8000_4005_u32 as i32;
 pub const E_OUTOFMEMORY: HResult = 0x8007_000e_u32 as i32;
 pub const E_INVALIDARG: HResult = 0x8007_0057_u32 as i32;
 pub const PATH_NOT_FOUND: HResult = 0x8007_0003_u32 as i32;
+/// What Microsoft's compiler returns with X3536. It has no public name.
+pub const SEMANTICS_CLASH: HResult = 0x8001_0064_u32 as i32;
 pub const D3DXERR_INVALIDDATA: HResult = 0x8876_0b59_u32 as i32;
 pub const D3DERR_INVALIDCALL: HResult = 0x8876_086c_u32 as i32;
 

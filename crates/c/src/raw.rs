@@ -32,6 +32,12 @@ impl Macro {
     }
 }
 
+/// Both interfaces pass over a macro whose name is no identifier, such as `F(x)`.
+pub fn is_definition((name, _): &(String, String)) -> bool {
+    name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
 /// Stores a result, unless the caller passed null for it.
 pub unsafe fn store<T>(place: *mut T, value: impl FnOnce() -> T) {
     if !place.is_null() {

@@ -10,6 +10,8 @@
 HRESULT WINAPI D3DAssemble(const void *, SIZE_T, const char *, const D3D_SHADER_MACRO *, ID3DInclude *,
         UINT, ID3DBlob **, ID3DBlob **);
 HRESULT WINAPI D3DSetBlobPart(const void *, SIZE_T, D3D_BLOB_PART, UINT, const void *, SIZE_T, ID3DBlob **);
+HRESULT WINAPI D3DDisassembleRegion(const void *, SIZE_T, UINT, const char *, SIZE_T, SIZE_T, SIZE_T *, ID3DBlob **);
+HRESULT WINAPI D3DGetTraceInstructionOffsets(const void *, SIZE_T, UINT, SIZE_T, SIZE_T, SIZE_T *, SIZE_T *);
 #else
 #include <ferrofx_d3dcompiler.h>
 #endif
@@ -23,6 +25,9 @@ HRESULT WINAPI D3DSetBlobPart(const void *, SIZE_T, D3D_BLOB_PART, UINT, const v
 #define DESC(name) D3D12_##name##_DESC
 #define IID_REFLECTION IID_ID3D12ShaderReflection
 #endif
+
+#define TEXT_OF(source) source, sizeof(source) - 1
+#define INVALID_CALL ((HRESULT)0x8876086c)
 
 #define CALL(object, method, ...) ((object)->lpVtbl->method(object, ##__VA_ARGS__))
 #define DATA(blob) CALL(blob, GetBufferPointer)

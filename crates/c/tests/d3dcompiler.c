@@ -4,8 +4,6 @@
 
 #include <pthread.h>
 
-#define TEXT_OF(source) source, sizeof(source) - 1
-#define INVALID_CALL ((HRESULT)0x8876086c)
 #define INVALID_DATA ((HRESULT)0x88760b59)
 #define FILE_NOT_FOUND ((HRESULT)0x80070002)
 
@@ -84,14 +82,17 @@ static HRESULT STDMETHODCALLTYPE close_file(ID3DInclude *self, const void *data)
 static void test_includes(void)
 {
     static ID3DIncludeVtbl methods = {open_file, close_file};
-    static const D3D_SHADER_MACRO macros[] = {{"VALUE", "41"}, {"EMPTY", NULL}, {NULL, NULL}};
+    static const D3D_SHADER_MACRO macros[] = {{"VALUE", "41"}, {"EMPTY", NULL}, {"F(x)", "x"}, {NULL, NULL}};
     ID3DInclude include = {&methods};
     ID3DBlob *text, *messages;
 
     CHECK_EQUAL(D3DPreprocess(TEXT_OF("#include \"dir\\outer.h\"\n"), "a", macros, &include, &text, &messages), S_OK);
     CHECK(consume_text(text, "41 + 1"));
+    CHECK_EQUAL(D3DPreprocess(TEXT_OF("F(1)"), "a", macros, NULL, &text, NULL), S_OK);
+    CHECK(consume_text(text, "F ( 1 )"));
     CHECK_EQUAL(D3DPreprocess(TEXT_OF("#include \"dir\\outer.h\"\n#include \"none.h\"\n"), "a", NULL, &include, &text, &messages), E_FAIL);
-    CHECK(consume_text(messages, "X1507"));
+    /* A failure leaves the result as it was. */
+    CHECK(consume_text(messages, "X1507") && text);
     CHECK_EQUAL(open_files, 0);
 }
 
@@ -152,6 +153,7 @@ static void test_reflection(ID3DBlob *code)
     R(Variable) *no_variable = CALL(no_buffer, GetVariableByName, NULL);
     R(Type) *no_type = CALL(no_variable, GetType);
     CHECK_EQUAL(CALL(no_type, GetDesc, &member), E_FAIL);
+    CHECK(CALL(type, IsEqual, no_type) == S_FALSE && CALL(no_type, IsEqual, type) == E_FAIL);
     CHECK_EQUAL(CALL(reflector, GetDesc, NULL), E_FAIL);
     CHECK_EQUAL(CALL(reflector, GetInputParameterDesc, 2, &input), E_INVALIDARG);
     CHECK_EQUAL(CALL(reflector, GetInputParameterDesc, 0, NULL), E_INVALIDARG);
@@ -177,6 +179,30 @@ static void test_parts(ID3DBlob *code)
     CALL(stripped, Release);
 }
 
+static void test_debug_information(void)
+{
+    /* Flags, the length, and the name with its NUL. */
+    static const char name[12] = "\0\0\5\0a.pdb";
+    const UINT debug = 1, without_lines = 0x10;
+    const D3D_BLOB_PART pdb = 9, debug_name = 12;
+    ID3DBlob *code, *named, *part;
+
+    CHECK_EQUAL(D3DCompile(TEXT_OF(shader), "a.hlsl", NULL, NULL, "main", "ps_5_0", debug, 0, &code, NULL), S_OK);
+    CHECK_EQUAL(D3DGetBlobPart(BYTES(code), pdb, 0, &part), S_OK);
+    CHECK(!memcmp(DATA(part), "Microsoft C/C++ MSF 7.00", 24));
+    CALL(part, Release);
+    CHECK_EQUAL(D3DDisassemble(BYTES(code), 0, NULL, &part), S_OK);
+    CHECK(consume_text(part, "#line 5 "));
+    CHECK_EQUAL(D3DDisassemble(BYTES(code), without_lines, NULL, &part), S_OK);
+    CHECK(!consume_text(part, "#line"));
+    CHECK_EQUAL(D3DSetBlobPart(BYTES(code), debug_name, 0, name, sizeof(name), &named), S_OK);
+    CHECK_EQUAL(D3DGetBlobPart(BYTES(named), debug_name, 0, &part), S_OK);
+    CHECK(SIZE(part) == sizeof(name) && !memcmp(DATA(part), name, sizeof(name)));
+    CALL(part, Release);
+    CALL(named, Release);
+    CALL(code, Release);
+}
+
 static void test_assembly(void)
 {
     static const unsigned expected[] = {0xffff0200, 0x02000001, 0x800f0800, 0xa0e40003, 0xffff};
@@ -187,6 +213,36 @@ static void test_assembly(void)
     CALL(code, Release);
     CHECK(D3DAssemble(TEXT_OF("ps_2_0\nmove oC0, c0\n"), "a.asm", NULL, NULL, 0, &code, &messages) < 0);
     CHECK(consume_text(messages, "a.asm(2,"));
+}
+
+static void test_regions(void)
+{
+    ID3DBlob *code = compiled("float4 main(float4 v : A) : SV_Target { return v * v; }", "ps_4_0"), *text;
+    SIZE_T offsets[4] = {0}, total, end;
+
+    CHECK_EQUAL(D3DGetTraceInstructionOffsets(BYTES(code), 0, 0, 4, offsets, &total), S_OK);
+    CHECK(total == 2 && offsets[0] == 0x20 && offsets[1] == 0x3c && !offsets[2]);
+    CHECK_EQUAL(D3DGetTraceInstructionOffsets(BYTES(code), 1, 1, 1, offsets, &total), S_OK);
+    CHECK(total == 4 && offsets[0] == 0x14 && offsets[1] == 0x3c);
+    CHECK_EQUAL(D3DGetTraceInstructionOffsets(BYTES(code), 2, 0, 1, offsets, &total), E_INVALIDARG);
+    CHECK_EQUAL(D3DDisassembleRegion(BYTES(code), 0x40, NULL, 0x10, 2, &end, &text), S_OK);
+    CHECK(end == 0x3c && !strcmp(DATA(text), "dcl_output o0.xyzw\nmul o0.xyzw, v0.xyzw, v0.xyzw\n"));
+    CALL(text, Release);
+    CHECK_EQUAL(D3DDisassembleRegion(BYTES(code), 0, NULL, 0x3c, 9, &end, &text), S_OK);
+    CHECK(end == 0x40 && consume_text(text, "//\nret \n// Approximately 2 "));
+    CHECK_EQUAL(D3DDisassembleRegion(BYTES(code), 0, NULL, 999, 1, &end, &text), E_INVALIDARG);
+    CALL(code, Release);
+}
+
+/* Either interface gives the other, as the same object. */
+static void test_reflection_interfaces(ID3DBlob *code)
+{
+    static const GUID direct3d_11 = {0x8d536ca1, 0x0cca, 0x4956, {0xa8, 0x37, 0x78, 0x69, 0x63, 0x75, 0x55, 0x84}};
+    IUnknown *first, *second;
+
+    CHECK_EQUAL(D3DReflect(BYTES(code), &direct3d_11, (void **)&first), S_OK);
+    CHECK_EQUAL(CALL(first, QueryInterface, &IID_ID3D12ShaderReflection, (void **)&second), S_OK);
+    CHECK(first == second && CALL(first, Release) == 1 && !CALL(second, Release));
 }
 
 static void test_bad_arguments(ID3DBlob *code)
@@ -203,6 +259,13 @@ static void test_bad_arguments(ID3DBlob *code)
     CHECK_EQUAL(D3DCompile(TEXT_OF(shader), NULL, NULL, NULL, "main", "ps_9_9", 0, 0, &out, NULL), INVALID_CALL);
     CHECK_EQUAL(D3DCompile(TEXT_OF(shader), NULL, NULL, NULL, "main", "ps_5_0", 0, 0, NULL, NULL), S_OK);
     CHECK_EQUAL(D3DCompile(TEXT_OF(shader), NULL, NULL, NULL, "main", "ps_5_0", 0x1800, 0, &out, NULL), INVALID_CALL);
+    CHECK_EQUAL(D3DCompile(TEXT_OF("#nothing\nvoid main() {}"), NULL, NULL, NULL, "main", "ps_5_0",
+            0, 0, &out, NULL), INVALID_DATA);
+    CHECK_EQUAL(D3DCompile(TEXT_OF("int i; float4 main() : COLOR { return ~i; }"), NULL, NULL, NULL, "main", "ps_3_0",
+            0, 0, &out, NULL), E_NOTIMPL);
+    CHECK_EQUAL(D3DCompile(TEXT_OF("float4 main(uniform double d) : COLOR { return d; }"), NULL, NULL, NULL, "main",
+            "ps_3_0", 0, 0, &out, NULL), E_FAIL);
+    CHECK_EQUAL(D3DStripShader(NULL, 0, 0, NULL), E_FAIL);
     CHECK_EQUAL(D3DPreprocess(NULL, 0, NULL, NULL, NULL, &out, NULL), E_INVALIDARG);
     CHECK_EQUAL(D3DPreprocess(TEXT_OF(shader), NULL, NULL, NULL, NULL, NULL), E_INVALIDARG);
     CHECK_EQUAL(D3DAssemble(NULL, 0, NULL, NULL, NULL, 0, &out, NULL), INVALID_DATA);
@@ -274,7 +337,10 @@ int main(void)
     test_files();
     test_reflection(code);
     test_parts(code);
+    test_debug_information();
     test_assembly();
+    test_regions();
+    test_reflection_interfaces(code);
     test_threads(code);
     test_bad_arguments(code);
     CHECK_EQUAL(CALL(code, Release), 0);

@@ -7,6 +7,7 @@
 #include <wsl/winadapter.h>
 #include <directx/d3d12shader.h>
 #define CoTaskMemFree free
+#define SysFreeString(text) free((UINT *)(text) - 1)
 #endif
 
 #define OBJECT(name, methods) \
@@ -20,6 +21,12 @@
     }; \
     struct name { const struct name##Methods *v; }
 #define METHOD(result, name, ...) result (STDMETHODCALLTYPE *name)(void *, ##__VA_ARGS__)
+/* For a method that dxcapi.h declares without a calling convention. */
+#if defined(_WIN32) && defined(__i386__)
+#define CXX_METHOD __attribute__((thiscall))
+#else
+#define CXX_METHOD
+#endif
 #define CALL(object, name, ...) (object)->v->name(object, ##__VA_ARGS__)
 
 typedef struct { const void *data; SIZE_T size; UINT encoding; } Buffer;
@@ -83,6 +90,7 @@ OBJECT(Utils,
     METHOD(HRESULT, GetDxilContainerPart, const Buffer *, UINT, void **, UINT *);
     METHOD(HRESULT, CreateReflection, const Buffer *, const GUID *, void *);
     METHOD(HRESULT, BuildArguments, LPCWSTR, LPCWSTR, LPCWSTR, LPCWSTR *, UINT, const Define *, UINT, Args **);
+    METHOD(HRESULT, GetPDBContents, Blob *, Blob **, Blob **);
 );
 OBJECT(Library,
     METHOD(HRESULT, SetMalloc, Allocator *);
@@ -112,13 +120,47 @@ OBJECT(Parts,
     METHOD(HRESULT, GetPartReflection, UINT, const GUID *, void *);
 );
 OBJECT(Linker,
-    METHOD(HRESULT, RegisterLibrary, LPCWSTR, Blob *);
+    HRESULT (CXX_METHOD *RegisterLibrary)(void *, LPCWSTR, Blob *);
     METHOD(HRESULT, Link, LPCWSTR, LPCWSTR, LPCWSTR *, UINT, LPCWSTR *, UINT, Result **);
 );
 OBJECT(VersionInfo,
     METHOD(HRESULT, GetVersion, UINT *, UINT *);
     METHOD(HRESULT, GetFlags, UINT *);
     METHOD(HRESULT, GetCommitInfo, UINT *, char **);
+);
+/* The two differ in the type of their strings. */
+#define PDB_SOURCES(Text) \
+    METHOD(HRESULT, Load, Blob *); \
+    METHOD(HRESULT, GetSourceCount, UINT *); \
+    METHOD(HRESULT, GetSource, UINT, Blob **); \
+    METHOD(HRESULT, GetSourceName, UINT, Text *);
+#define PDB_OPTIONS(Text) \
+    METHOD(HRESULT, GetFlagCount, UINT *); \
+    METHOD(HRESULT, GetFlag, UINT, Text *); \
+    METHOD(HRESULT, GetArgCount, UINT *); \
+    METHOD(HRESULT, GetArg, UINT, Text *); \
+    METHOD(HRESULT, GetArgPairCount, UINT *); \
+    METHOD(HRESULT, GetArgPair, UINT, Text *, Text *); \
+    METHOD(HRESULT, GetDefineCount, UINT *); \
+    METHOD(HRESULT, GetDefine, UINT, Text *); \
+    METHOD(HRESULT, GetTargetProfile, Text *); \
+    METHOD(HRESULT, GetEntryPoint, Text *); \
+    METHOD(HRESULT, GetMainFileName, Text *); \
+    METHOD(HRESULT, GetHash, Blob **); \
+    METHOD(HRESULT, GetName, Text *);
+OBJECT(PdbUtils, PDB_SOURCES(LPWSTR) PDB_OPTIONS(LPWSTR)
+    METHOD(BOOL, IsFullPDB);
+);
+OBJECT(PdbUtils2, PDB_SOURCES(Blob *)
+    METHOD(HRESULT, GetLibraryPDBCount, UINT *);
+    METHOD(HRESULT, GetLibraryPDB, UINT, void *, Blob **);
+    PDB_OPTIONS(Blob *)
+    METHOD(HRESULT, GetVersionInfo, VersionInfo **);
+    METHOD(HRESULT, GetCustomToolchainID, UINT *);
+    METHOD(HRESULT, GetCustomToolchainData, Blob **);
+    METHOD(HRESULT, GetWholeDxil, Blob **);
+    METHOD(BOOL, IsFullPDB);
+    METHOD(BOOL, IsPDBRef);
 );
 
 #define ID(name, a, b, c, d) \
@@ -130,6 +172,9 @@ ID(VALIDATOR, 0x8ca3e215, 0xf728, 0x4cf3, 0x8cdd88af917587a1ull);
 ID(PARTS, 0xb9f54489, 0x55b8, 0x400c, 0xba3a1675e4728b91ull);
 ID(BUILDER, 0x94134294, 0x411f, 0x4574, 0xb4d08741e25240d2ull);
 ID(LINKER, 0xef6a8087, 0xb0ea, 0x4d56, 0x9e45d07e1a8b7806ull);
+ID(PDB_UTILS, 0x54621dfb, 0xf2ce, 0x457e, 0xae8cec355faeec7cull);
+ID(I_PDB_UTILS, 0xe6c9647e, 0x9d6a, 0x4c3b, 0xb94c524b5a6c343dull);
+ID(I_PDB_UTILS2, 0x4315d938, 0xf369, 0x4f93, 0x95a2252017cc3807ull);
 ID(I_UNKNOWN, 0, 0, 0, 0xc000000000000046ull);
 ID(I_BLOB, 0x8ba5fb08, 0x5195, 0x40e2, 0xac580d989c3a0102ull);
 ID(I_UTF8, 0x3da636c9, 0xba71, 0x4024, 0xa30130cbf125305bull);

@@ -315,6 +315,40 @@ static void test_older_interfaces(void)
     hold(listing), hold(args), hold(result), hold(debug);
 }
 
+static void test_pdb(void)
+{
+    Result *result = compile(SHADER, NULL, WORDS(L"-Tps_6_0", L"-Zi", L"-DGAIN=2"));
+    PdbUtils2 *reader = create(PDB_UTILS, I_PDB_UTILS2);
+    PdbUtils *older;
+    VersionInfo *version;
+    Blob *pdb = output(result, OUT_PDB), *source, *define, *hash, *container;
+    LPWSTR entry;
+    UINT count, minor;
+    OK(CALL(reader, Load, pdb));
+    OK(CALL(reader, GetSourceCount, &count));
+    OK(CALL(reader, GetSource, 0, &source));
+    CHECK(count == 1 && !strcmp(buffer_of(hold(source)).data, SHADER));
+    CHECK_EQUAL(CALL(reader, GetSource, 1, &source), E_INVALIDARG);
+    OK(CALL(reader, GetDefine, 0, &define));
+    CHECK(!wcscmp(buffer_of(hold(define)).data, L"GAIN=2"));
+    OK(CALL(reader, GetHash, &hash));
+    CHECK(is_same(hold(hash), output(result, OUT_HASH)));
+    OK(CALL(reader, GetVersionInfo, &version));
+    OK(CALL(version, GetVersion, &count, &minor));
+    CHECK(count == 1 && CALL(reader, IsFullPDB) && !CALL(reader, IsPDBRef));
+
+    OK(CALL(reader, QueryInterface, I_PDB_UTILS, &older));
+    OK(CALL(older, GetEntryPoint, &entry));
+    CHECK(!wcscmp(entry, L"main") && ((UINT *)entry)[-1] == 4 * sizeof(*entry) && CALL(older, IsFullPDB));
+    SysFreeString(entry);
+    OK(CALL(older, Load, primary(result)));
+    CHECK(CALL(reader, IsPDBRef));
+
+    OK(CALL(utils, GetPDBContents, pdb, &hash, &container));
+    CHECK(buffer_of(hold(hash)).size == 16 && has_part(hold(container), TAG("ILDB")));
+    hold(older), hold(version);
+}
+
 static Result *with_root_signature(Blob *shader, LPCWSTR macro)
 {
     Buffer root = buffer_of(primary(compile(SHADER, NULL, WORDS(L"-Trootsig_1_1", L"-E", macro))));
@@ -460,7 +494,7 @@ int main(void)
 {
     void (*tests[])(void) = {
         test_objects, test_blobs, test_includes, test_messages, test_outputs, test_older_interfaces, test_containers,
-        test_libraries, test_threads,
+        test_pdb, test_libraries, test_threads,
 #ifndef MICROSOFT
         test_spirv,
 #endif

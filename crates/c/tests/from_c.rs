@@ -75,6 +75,18 @@ fn d3dcompiler() {
     passes_its_checks("d3dcompiler");
 }
 
+#[test]
+fn linking() {
+    need_directx_headers();
+    passes_its_checks("linking");
+}
+
+#[test]
+fn june_2010() {
+    need_directx_headers();
+    passes_its_checks("june_2010");
+}
+
 /// `classes.txt` is what `reflect.c` prints with Microsoft's DLL, less what depends on the code.
 #[test]
 fn reflection_of_classes() {
@@ -100,6 +112,20 @@ fn dxcompiler() {
 #[test]
 fn vkd3d_shader() {
     passes_its_checks("vkd3d_shader");
+    need_tool("spirv-as");
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("vkd3d_shader");
+    let assemble = |name: &str| {
+        let arguments =
+            ["--target-env", "vulkan1.0", "--preserve-numeric-ids", name, "-o", "again.spv"];
+        run(Command::new("spirv-as").args(arguments).current_dir(&directory));
+        fs::read(directory.join("again.spv")).unwrap()
+    };
+    // The headers name different generators, and named ids get other numbers.
+    const HEADER_BYTES: usize = 20;
+    let module = fs::read(directory.join("module.spv")).unwrap();
+    assert_eq!(assemble("numbered.spvasm")[HEADER_BYTES..], module[HEADER_BYTES..]);
+    assert_eq!(assemble("named.spvasm").len(), module.len());
+    run(Command::new("spirv-val").arg(directory.join("again.spv")));
 }
 
 #[test]

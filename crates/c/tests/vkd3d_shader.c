@@ -79,7 +79,7 @@ static void test_refusals(STRUCT(code) dxbc)
     check_refusal(request(NULL, text(""), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "profile");
     check_refusal(request(&hlsl, text(""), V(SOURCE_HLSL), V(TARGET_D3D_BYTECODE)), VKD3D_ERROR_INVALID_ARGUMENT, "ps_5_0");
     check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_DXIL), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_ARGUMENT, "source_type");
-    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_TEXT)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
+    check_refusal(request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_FX)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
     check_refusal(request(NULL, truncated, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_SHADER, "truncated");
     check_refusal(request(&hlsl, (STRUCT(code)){"x", ~(size_t)0}, V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "size");
     check_refusal(request(&(STRUCT(hlsl_source_info)){.type = 99}, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_D3D_ASM)), VKD3D_ERROR_NOT_IMPLEMENTED, "type 99");
@@ -272,6 +272,188 @@ static void test_effect_source(void)
     check_refusal(request(NULL, text("technique"), V(SOURCE_FX), V(TARGET_D3D_ASM)), VKD3D_ERROR_INVALID_ARGUMENT, "no effect");
 }
 
+static void test_texture_shader_source(STRUCT(code) dxbc)
+{
+    unsigned count;
+    STRUCT(code) code = from_hlsl("float4 main(float2 at : POSITION) : COLOR { return sin(at.xyxy); }", "tx_1_0", V(TARGET_D3D_BYTECODE), NULL);
+    STRUCT(code) listing = compile(request(NULL, code, V(SOURCE_TX), V(TARGET_D3D_ASM)));
+
+    CHECK(strstr(listing.code, "tx_1_0") && strstr(listing.code, "sin "));
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_TX), &count) == V(TARGET_D3D_ASM) && count == 1);
+    check_refusal(request(NULL, code, V(SOURCE_TX), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_NOT_IMPLEMENTED, "target");
+    check_refusal(request(NULL, dxbc, V(SOURCE_TX), V(TARGET_D3D_ASM)), VKD3D_ERROR_INVALID_ARGUMENT, "source_type");
+    vkd3d_shader_free_shader_code(&listing);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void test_empty_buffers(void)
+{
+    static const STRUCT(compile_option) keep = {V(COMPILE_OPTION_INCLUDE_EMPTY_BUFFERS_IN_EFFECTS), 1};
+    static const struct { const char *profile; unsigned options, buffers; } cases[] = {{"fx_4_0", 0, 1}, {"fx_4_1", 1, 3}, {"fx_5_0", 1, 1}};
+
+    for (size_t index = 0; index < COUNT(cases); ++index)
+    {
+        STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .profile = cases[index].profile};
+        STRUCT(compile_info) info = with_option(request(&hlsl, text("cbuffer Empty {} cbuffer Full { float x; }"), V(SOURCE_HLSL), V(TARGET_FX)), &keep);
+
+        info.option_count = cases[index].options;
+        STRUCT(code) effect = compile(info);
+        /* The count follows the version. */
+        CHECK_EQUAL(((const uint32_t *)effect.code)[1], cases[index].buffers);
+        vkd3d_shader_free_shader_code(&effect);
+    }
+}
+
+static STRUCT(code) formatted(STRUCT(code) source, int source_type, int target, unsigned flags)
+{
+    return compile(with_option(request(NULL, source, source_type, target), &(STRUCT(compile_option)){V(COMPILE_OPTION_FORMATTING), flags}));
+}
+
+#define FORMAT(name) V(COMPILE_OPTION_FORMATTING_##name)
+
+static void test_formatting(void)
+{
+    static const struct { int target; unsigned flags; const char *present, *absent; } cases[] =
+    {
+        {V(TARGET_D3D_ASM), FORMAT(NONE), "\ndiscard_nz", "//"},
+        {V(TARGET_D3D_ASM), FORMAT(INDENT), "  discard_nz", "//"},
+        {V(TARGET_D3D_ASM), FORMAT(HEADER), "// Input signature", "  discard_nz"},
+        {V(TARGET_D3D_ASM), FORMAT(OFFSETS) | FORMAT(COLOUR), ": \33[96mret\33[m", "//"},
+        {V(TARGET_D3D_ASM), FORMAT(IO_SIGNATURES),
+                "ps_5_0\n.input\n.param AT2.xy, v0.y, float\n.output\n.param SV_Depth, oDepth, float, DEPTH\n.text\ndcl", "//"},
+        {V(TARGET_SPIRV_TEXT), FORMAT(NONE), "\nOpEntryPoint Fragment %main_", "; "},
+        {V(TARGET_SPIRV_TEXT), FORMAT(HEADER) | FORMAT(RAW_IDS), "; Version: 1.0\n", "%main"},
+        {V(TARGET_SPIRV_TEXT), FORMAT(INDENT) | FORMAT(OFFSETS), "  OpCapability Shader ; 0x00000014\n", "Version"},
+    };
+    STRUCT(code) dxbc = from_hlsl("float main(float2 at : AT2) : SV_Depth { [branch] if (at.y > 1) discard; return 0; }",
+            "ps_5_0", V(TARGET_DXBC_TPF), NULL);
+
+    for (size_t index = 0; index < COUNT(cases); ++index)
+    {
+        STRUCT(code) listing = formatted(dxbc, V(SOURCE_DXBC_TPF), cases[index].target, cases[index].flags);
+        CHECK(strstr(listing.code, cases[index].present) && !strstr(listing.code, cases[index].absent));
+        vkd3d_shader_free_shader_code(&listing);
+    }
+    vkd3d_shader_free_shader_code(&dxbc);
+}
+
+static void save(const char *name, STRUCT(code) code)
+{
+    FILE *file = fopen(name, "wb");
+    CHECK(file && fwrite(code.code, 1, code.size, file) == code.size && !fclose(file));
+    vkd3d_shader_free_shader_code(&code);
+}
+
+/* The test's runner assembles the text, and compares the two. */
+static void save_spirv_in_both_forms(void)
+{
+    static const char source[] =
+        "Texture2D<int4> image; RWStructuredBuffer<double> wide; RWBuffer<float4> results; int choice;\n"
+        "[numthreads(1, 1, 1)] void main(uint3 at : SV_DispatchThreadID) {\n"
+        "results[0] = asfloat(uint4(0x7f800000, 0xffc00001, 1, 0x80000000));\n"
+        "results[1] = sqrt(image.Load(at, int2(-1, 2)) * float4(0.1, -1e30, 1e-30, 3));\n"
+        "wide[0] = wide[1] * 0.1L + asdouble(0u, 0x7ff00000u);\n"
+        "[forcecase] switch (choice) { case -2: results[2] = 1; break; case 7: results[3] = 2; break; } }";
+    STRUCT(spirv_target_info) target = {TYPE(SPIRV_TARGET_INFO), .entry_point = "a \"quoted\\\nname"};
+    STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .next = &target, .profile = "cs_5_0"};
+    STRUCT(compile_option) raw = {V(COMPILE_OPTION_FORMATTING), FORMAT(RAW_IDS) | FORMAT(HEADER)};
+
+    save("module.spv", from_hlsl(source, "cs_5_0", V(TARGET_SPIRV_BINARY), &target));
+    save("named.spvasm", from_hlsl(source, "cs_5_0", V(TARGET_SPIRV_TEXT), &target));
+    save("numbered.spvasm", compile(with_option(request(&hlsl, text(source), V(SOURCE_HLSL), V(TARGET_SPIRV_TEXT)), &raw)));
+}
+
+static void test_requests_that_cannot_be_obeyed(STRUCT(code) dxbc)
+{
+    static const STRUCT(parameter1) flat = {V(PARAMETER_NAME_FLAT_INTERPOLATION), V(PARAMETER_TYPE_IMMEDIATE_CONSTANT), V(PARAMETER_DATA_TYPE_UINT32), {.immediate_constant.u.u32 = 1}};
+    /* ps_1_1; tex t0; mov r0, t0 */
+    static const uint32_t tokens[] = {0xffff0101, 0x42, 0xb00f0000, 0x1, 0x800f0000, 0xb0e40000, 0xffff};
+    STRUCT(parameter_info) parameters = {TYPE(PARAMETER_INFO), NULL, &flat, 1};
+    STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .next = &parameters, .profile = "ps_5_0"};
+    STRUCT(d3dbc_source_info) legacy = {TYPE(D3DBC_SOURCE_INFO), .texture_dimensions = {V(RESOURCE_BUFFER)}};
+    STRUCT(compile_info) info = request(NULL, dxbc, V(SOURCE_DXBC_TPF), V(TARGET_SPIRV_BINARY));
+    STRUCT(compile_option) features = {V(COMPILE_OPTION_FEATURE), V(COMPILE_OPTION_FEATURE_INT64)};
+
+    check_refusal(with_option(info, &(STRUCT(compile_option)){V(COMPILE_OPTION_TYPED_UAV), 2}), VKD3D_ERROR_INVALID_ARGUMENT, "0x2");
+    check_refusal(with_option(info, &(STRUCT(compile_option)){V(COMPILE_OPTION_FRAGMENT_COORDINATE_ORIGIN), 1}), VKD3D_ERROR_INVALID_ARGUMENT, "OpenGL");
+    info.next = &(STRUCT(spirv_target_info)){TYPE(SPIRV_TARGET_INFO), .environment = 9};
+    check_refusal(info, VKD3D_ERROR_INVALID_ARGUMENT, "environment");
+    check_refusal(request(&hlsl, text(pixel_shader), V(SOURCE_HLSL), V(TARGET_DXBC_TPF)), VKD3D_ERROR_INVALID_ARGUMENT, "parameters");
+    check_refusal(request(&legacy, (STRUCT(code)){tokens, sizeof(tokens)}, V(SOURCE_D3D_BYTECODE), V(TARGET_SPIRV_BINARY)), VKD3D_ERROR_INVALID_ARGUMENT, "texture 0");
+
+    hlsl = (STRUCT(hlsl_source_info)){TYPE(HLSL_SOURCE_INFO), .profile = "ps_6_0"};
+    info = with_option(request(&hlsl, text("uint64_t k; uint main() : SV_Target { return WaveActiveSum(uint(k * k >> 32)); }"), V(SOURCE_HLSL), V(TARGET_SPIRV_BINARY)), &features);
+    check_refusal(info, VKD3D_ERROR_INVALID_SHADER, "WAVE_OPS");
+    features.value = V(COMPILE_OPTION_FEATURE_WAVE_OPS);
+    check_refusal(info, VKD3D_ERROR_INVALID_SHADER, "INT64");
+    features.value |= V(COMPILE_OPTION_FEATURE_INT64);
+    STRUCT(code) module = compile(info);
+    vkd3d_shader_free_shader_code(&module);
+}
+
+static void test_bytecode_without_a_size(void)
+{
+    /* vs_1_1; a comment; def c0; mov oPos, c0. Neither 0xffff before the last ends it. */
+    static const uint32_t tokens[] = {0xfffe0101, 0x1fffe, 0xffff, 0x51, 0xa00f0000, 0xffff, 0, 0, 0, 0x1, 0xc00f0000, 0xa0e40000, 0xffff};
+    /* On the heap, where Valgrind sees a read past the end. */
+    void *copy = memcpy(malloc(sizeof(tokens)), tokens, sizeof(tokens));
+    STRUCT(code) listing = formatted((STRUCT(code)){copy, ~(size_t)0}, V(SOURCE_D3D_BYTECODE), V(TARGET_D3D_ASM), FORMAT(NONE));
+
+    CHECK(strstr(listing.code, "\nmov oPos, c0\n"));
+    vkd3d_shader_free_shader_code(&listing);
+    free(copy);
+}
+
+static void test_signature_conventions(void)
+{
+    static const struct { const char *profile, *source, *listed; } cases[] =
+    {
+        {"vs_2_0", "void main(inout float4 p : POSITION, out float4 c : COLOR, out float f : FOG) { c = f = p.w; }", "FOG.x, o11.x, float\n"},
+        {"vs_2_0", "void main(inout float4 p : POSITION) {}", "POSITION.xyzw, o10.xyzw, float, POS\n"},
+        {"ps_1_1", "float4 main(float3 t : TEXCOORD) : COLOR { return saturate(t.z); }", "TEXCOORD.xyzw, v0.xyzw,"},
+        {"ps_3_0", "float4 main(float2 t : TEXCOORD, float4 p : VPOS) : COLOR { return p + t.xyxy; }", "TEXCOORD.xy, v0.xy, float\n.param VPOS.xyzw, v0.xyzw,"},
+    };
+    STRUCT(compile_option) option = {V(COMPILE_OPTION_FORMATTING), FORMAT(IO_SIGNATURES)};
+    STRUCT(scan_signature_info) found = {TYPE(SCAN_SIGNATURE_INFO)};
+
+    for (size_t index = 0; index < COUNT(cases); ++index)
+    {
+        STRUCT(hlsl_source_info) hlsl = {TYPE(HLSL_SOURCE_INFO), .profile = cases[index].profile};
+        STRUCT(code) listing = compile(with_option(request(&hlsl, text(cases[index].source), V(SOURCE_HLSL), V(TARGET_D3D_ASM)), &option));
+        CHECK(strstr(listing.code, cases[index].listed));
+        vkd3d_shader_free_shader_code(&listing);
+    }
+    /* C shares A's register, and still comes after B. */
+    STRUCT(code) code = from_hlsl("void main(inout min16float a : A, inout min16uint b : B, inout float c : C) {}", "vs_6_2", V(TARGET_D3D_ASM), &found);
+    CHECK(found.output.element_count == 3 && !strcmp(found.output.elements[2].semantic_name, "C") && !found.output.elements[2].register_index);
+    CHECK(found.output.elements[1].component_type == V(COMPONENT_UINT) && found.output.elements[1].min_precision == V(MINIMUM_PRECISION_UINT_16));
+    vkd3d_shader_free_scan_signature_info(&found);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void test_order_of_sampler_pairs(void)
+{
+    STRUCT(scan_combined_resource_sampler_info) found = {TYPE(SCAN_COMBINED_RESOURCE_SAMPLER_INFO)};
+    STRUCT(code) code = from_hlsl("Texture2D a, b; SamplerState s; float4 main() : SV_Target { return a.Load(b.Sample(s, 0).xyz); }",
+            "ps_4_0", V(TARGET_DXBC_TPF), &found);
+
+    CHECK(found.combined_sampler_count == 2 && found.combined_samplers[0].resource_index == 1);
+    CHECK_EQUAL(found.combined_samplers[1].sampler_index, V(DUMMY_SAMPLER_INDEX));
+    vkd3d_shader_free_scan_combined_resource_sampler_info(&found);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void test_class_linkage(void)
+{
+    STRUCT(scan_descriptor_info) found = {TYPE(SCAN_DESCRIPTOR_INFO)};
+    STRUCT(code) code = from_hlsl("interface I { float f(); }; class C : I { float k; float f() { return k; } }; C c; I i;"
+            "float main() : SV_Target { return i.f(); }", "ps_5_0", V(TARGET_SPIRV_BINARY), &found);
+
+    CHECK(found.descriptor_count == 2 && found.descriptors[1].type == V(DESCRIPTOR_TYPE_CBV) && found.descriptors[1].register_index == 14);
+    vkd3d_shader_free_scan_descriptor_info(&found);
+    vkd3d_shader_free_shader_code(&code);
+}
+
 static void test_linking(void)
 {
     STRUCT(scan_signature_info) first = {TYPE(SCAN_SIGNATURE_INFO)}, second = first;
@@ -293,6 +475,37 @@ static void test_linking(void)
     vkd3d_shader_free_shader_code(&pixel);
     vkd3d_shader_free_scan_signature_info(&first);
     vkd3d_shader_free_scan_signature_info(&second);
+}
+
+/* Neither shader has fog of its own, so the map can link it only if a scan tells of it. */
+static void test_linking_fog(void)
+{
+    static const STRUCT(parameter1) fog[] =
+    {
+        {V(PARAMETER_NAME_FOG_FRAGMENT_MODE), V(PARAMETER_TYPE_IMMEDIATE_CONSTANT), V(PARAMETER_DATA_TYPE_UINT32), {.immediate_constant.u.u32 = V(FOG_FRAGMENT_LINEAR)}},
+        {V(PARAMETER_NAME_FOG_SOURCE), V(PARAMETER_TYPE_IMMEDIATE_CONSTANT), V(PARAMETER_DATA_TYPE_UINT32), {.immediate_constant.u.u32 = V(FOG_SOURCE_Z)}},
+    };
+    const char *profiles[][2] = {{"vs_2_0", "ps_2_0"}, {"vs_3_0", "ps_3_0"}}, *source = "void main(inout float4 p : POSITION) {}";
+
+    for (size_t index = 0; index < COUNT(profiles); ++index)
+    {
+        STRUCT(parameter_info) parameters = {TYPE(PARAMETER_INFO), NULL, fog, COUNT(fog)};
+        STRUCT(scan_signature_info) first = {TYPE(SCAN_SIGNATURE_INFO), .next = &parameters}, second = first;
+        STRUCT(code) vertex = from_hlsl(source, profiles[index][0], V(TARGET_SPIRV_BINARY), &first);
+        STRUCT(code) pixel = from_hlsl("float4 main(float4 c : COLOR) : COLOR { return c; }", profiles[index][1], V(TARGET_SPIRV_BINARY), &second);
+        STRUCT(varying_map) entries[2];
+        STRUCT(varying_map_info) map = {TYPE(VARYING_MAP_INFO), &parameters, entries, 0};
+
+        vkd3d_shader_build_varying_map(&first.output, &second.input, &map.varying_count, entries);
+        CHECK(map.varying_count == 2 && entries[1].output_signature_index == first.output.element_count - 1);
+        STRUCT(code) linked = from_hlsl(source, profiles[index][0], V(TARGET_SPIRV_BINARY), &map);
+        CHECK(has(pixel, OP_DECORATE, LOCATION, entries[1].input_register_index) && has(linked, OP_DECORATE, LOCATION, entries[1].input_register_index));
+        vkd3d_shader_free_shader_code(&linked);
+        vkd3d_shader_free_shader_code(&vertex);
+        vkd3d_shader_free_shader_code(&pixel);
+        vkd3d_shader_free_scan_signature_info(&first);
+        vkd3d_shader_free_scan_signature_info(&second);
+    }
 }
 
 static void test_unwritten_diffuse(void)
@@ -397,8 +610,8 @@ int main(void)
     STRUCT(code) dxbc = from_hlsl(pixel_shader, "ps_5_0", V(TARGET_DXBC_TPF), NULL);
 
     CHECK(strstr(vkd3d_shader_get_version(&major, &minor), "ferrofx") && major == 2 && minor == 0);
-    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
-    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) == V(TARGET_SPIRV_BINARY) && count == 5);
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_TPF), &count) == V(TARGET_SPIRV_BINARY) && count == 6);
+    CHECK(*vkd3d_shader_get_supported_target_types(V(SOURCE_DXBC_DXIL), &count) == V(TARGET_SPIRV_BINARY) && count == 6);
     CHECK(!vkd3d_shader_get_supported_target_types(V(SOURCE_NONE), &count) && !count);
     test_refusals(dxbc);
     test_scan(dxbc);
@@ -408,7 +621,17 @@ int main(void)
     test_denormals(dxbc);
     test_leniency();
     test_effect_source();
+    test_texture_shader_source(dxbc);
+    test_empty_buffers();
+    test_formatting();
+    save_spirv_in_both_forms();
+    test_requests_that_cannot_be_obeyed(dxbc);
+    test_bytecode_without_a_size();
+    test_signature_conventions();
+    test_order_of_sampler_pairs();
+    test_class_linkage();
     test_linking();
+    test_linking_fog();
     test_unwritten_diffuse();
     test_preprocess();
     test_container(dxbc);

@@ -70,8 +70,10 @@ fn run(words: impl Iterator<Item = OsString>) -> Result<bool> {
         files::write(&output_path(path.into()), outcome.messages.as_bytes(), &inputs)?;
     }
     let Some(products) = outcome.products.take() else { return Ok(false) };
-    if paths.debug.is_some() || arguments.wants_debug_information && !arguments.is_for_spirv {
-        report("note: ferrofx puts no debug information in DXIL, and writes no file for -Fd\n");
+    if paths.debug.is_some() && products.object.is_some() && products.pdb.is_none() {
+        return Err(refusal("-Fd has no debug information to write; compile with -Zi or -Zs"));
+    } else if arguments.wants_debug_information && arguments.task == Task::Link {
+        report("note: linked code has no sources, lines or variables; the libraries keep theirs\n");
     }
     save(&arguments, &products, &sources, &inputs).map(|()| true)
 }
@@ -157,8 +159,15 @@ fn save(arguments: &Arguments, made: &Products, sources: &[PathBuf], inputs: &[P
                 outputs.add(&output_path(path.into()), &bytes)?;
             }
         }
+        if let (Some(path), Some(pdb)) = (&paths.debug, &made.pdb) {
+            // A name from a container must not lead out of the directory.
+            let name = made.pdb_name.as_deref().and_then(|it| it.rsplit(['/', '\\']).next());
+            let name = if path.ends_with(['/', '\\']) { name.unwrap_or_default() } else { "" };
+            outputs.add(&output_path(format!("{path}{name}").into()), pdb)?;
+        }
         let has_purpose = products.iter().any(|(path, _)| path.is_some())
             || arguments.writes_dependencies
+            || paths.debug.is_some()
             || paths.verify_root_signature.is_some();
         if !has_purpose {
             printed = listing(whole)?;

@@ -7,7 +7,7 @@ use ferrofx::layout::{HostLanguage, host_structs};
 
 use crate::job::{Compiled, Job};
 use crate::output_format::OutputFormat;
-use crate::{Result, reflect, refusal};
+use crate::{Result, refusal};
 
 #[derive(Args, Clone, Debug, Default, Hash)]
 #[command(next_help_heading = "Other files from the same compile")]
@@ -83,7 +83,7 @@ impl Extras {
         let layout =
             || compiled.layout.as_ref().ok_or_else(|| refusal("this compile has no layout"));
         let text = |(kind, _, path): (_, _, &PathBuf)| match kind {
-            Kind::Reflection => Ok(format!("{:#}\n", reflect::layout::to_json(layout()?))),
+            Kind::Reflection => Ok(format!("{:#}\n", ferrofx_json::layout(layout()?))),
             Kind::Header => Ok(self.header(path, job, &compiled.codes)),
             Kind::Structs(language) => host_structs(language, [(&*self.struct_prefix, layout()?)]),
         };

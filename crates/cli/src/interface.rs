@@ -202,7 +202,7 @@ pub enum Reader {
 impl Reader {
     pub fn of(target: OutputFormat, is_vulkan_glsl: bool) -> Reader {
         match target {
-            OutputFormat::Dxbc | OutputFormat::Asm => Reader::Direct3d,
+            OutputFormat::Dxbc | OutputFormat::Asm | OutputFormat::Hlsl => Reader::Direct3d,
             OutputFormat::Spirv => Reader::Vulkan,
             OutputFormat::Glsl if is_vulkan_glsl => Reader::VulkanGlsl,
             OutputFormat::Glsl => Reader::OpenGl,

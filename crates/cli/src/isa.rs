@@ -1,5 +1,6 @@
 //! `ferrofx isa`: an AMD GPU's machine code for a shader, made by LLVM's programs.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::path::PathBuf;
@@ -21,6 +22,9 @@ const FIGURES: [(&str, &str, &str); 6] = [
     ("codeLenInByte =", "code_bytes", "Code (bytes)"),
 ];
 
+/// What debug information adds to the function.
+const DEBUG_DIRECTIVES: [&str; 5] = [".loc", ".file", ".cfi_", ".Ltmp", ".Lfunc_begin"];
+
 #[derive(Args)]
 pub struct Arguments {
     /// The folder of LLVM's opt and llc, 19 or later; by default they are found on PATH
@@ -36,7 +40,7 @@ impl Arguments {
         let (module, cpu) = (shader.to_amdgpu(&options(gpu))?, format!("-mcpu={gpu}"));
         let optimised = self.filter("opt", &["-O2", "-S", &cpu], &module.text)?;
         let listing = self.filter("llc", &["-O2", &cpu], &optimised)?;
-        let code = machine_code(&listing);
+        let code = machine_code(&listing, shader);
         let mut figures = Vec::new();
         for (label, key, title) in FIGURES {
             let found = figure(&listing, label)
@@ -84,10 +88,39 @@ pub fn options(gpu: &str) -> amdgpu::Options {
     options
 }
 
-/// The function, without the directives around it.
-fn machine_code(listing: &str) -> String {
+/// The function, without the directives around it. With debug information, source lines stand before their code.
+fn machine_code(listing: &str, shader: &Shader) -> String {
+    let text = |(name, text): (_, &[u8])| {
+        (
+            name,
+            text.split(|&byte| byte == b'\n')
+                .map(|it| String::from_utf8_lossy(it).into_owned())
+                .collect(),
+        )
+    };
+    let sources: HashMap<&str, Vec<String>> = shader.sources().map(text).collect();
     let lines = listing.lines().skip_while(|line| !line.starts_with("main:"));
-    lines.take_while(|line| !line.starts_with(".Lfunc_end")).flat_map(|line| [line, "\n"]).collect()
+    let (mut code, mut last) = (String::new(), None);
+    for line in lines.take_while(|line| !line.starts_with(".Lfunc_end")) {
+        let bare = line.trim_start();
+        if !DEBUG_DIRECTIVES.iter().any(|it| bare.starts_with(it)) {
+            code.extend([line, "\n"]);
+        } else if let Some((file, number)) = place(bare).filter(|&it| last != Some(it))
+            && let Some(text) =
+                sources.get(file).and_then(|lines| lines.get(number.checked_sub(1)?))
+        {
+            code += &format!("; {file}:{number}: {}\n", text.trim());
+            last = Some((file, number));
+        }
+    }
+    code
+}
+
+/// From a `.loc`, whose comment is `file:line:column`.
+fn place(directive: &str) -> Option<(&str, usize)> {
+    let (_, comment) = directive.strip_prefix(".loc")?.split_once("; ")?;
+    let (file, line) = comment.rsplit_once(':')?.0.rsplit_once(':')?;
+    Some((file, line.parse().ok()?))
 }
 
 fn figure(listing: &str, label: &str) -> Option<u64> {

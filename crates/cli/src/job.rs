@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use ferrofx::layout::Layout;
 use ferrofx::{
     BytecodeOptions, CompileFlags, Dialect, FileIncludes, ListingOptions, Message, Options, Output,
-    Severity, Shader, Source, TextureType,
+    Profile, Severity, Shader, Source, TextureType,
 };
 
 use crate::output_format::OutputFormat;
@@ -28,7 +28,7 @@ pub struct Job {
     /// The stage and shader model, such as ps_5_0, or a linked pair such as vs_5_0+ps_5_0; HLSL needs one
     #[arg(short = 'T', long)]
     pub profile: Option<String>,
-    /// The function to compile, those of a pair, as in VS+PS, or one shader of a DXIL library [default: main]
+    /// The function to compile, those of a pair, as in VS+PS, one shader of a DXIL library, or the name of a decompiled one [default: main]
     #[arg(short = 'E', long)]
     pub entry: Option<String>,
     /// Write only this stage of a pair, to the output's own name
@@ -79,9 +79,12 @@ struct Switches {
     /// The dialect: fxc, 2016, 2017, 2018, 2021 or 202x; unless given, fxc up to model 5.1 and then 2021
     #[arg(long, value_name = "DIALECT", value_parser = dialect)]
     hlsl: Option<Dialect>,
-    /// Put source lines in SPIR-V (fxc: /Zi)
+    /// Write debug information: the source, its lines and its variables (fxc: /Zi)
     #[arg(short = 'g', long)]
     debug: bool,
+    /// Keep each statement and variable for a debugger to step through (/Od)
+    #[arg(long)]
+    steppable: bool,
     /// Fail on any warning that FXC gives too (/WX)
     #[arg(long)]
     deny_warnings: bool,
@@ -143,6 +146,7 @@ impl Switches {
         let mut flags = CompileFlags::from_bits_retain(self.flags.unwrap_or(0));
         let named = [
             (self.debug, CompileFlags::DEBUG),
+            (self.steppable, CompileFlags::SKIP_OPTIMIZATION),
             (self.deny_warnings, CompileFlags::WARNINGS_ARE_ERRORS),
             (self.row_major, CompileFlags::PACK_MATRIX_ROW_MAJOR),
             (self.strict, CompileFlags::ENABLE_STRICTNESS),
@@ -216,12 +220,11 @@ impl Job {
             return Err(refusal("with --emit there is no code, and so no layout"));
         }
         let input = &mut Input { name: &path.to_string_lossy(), bytes: input, includes };
-        let is_bytecode = matches!(self.target(), OutputFormat::Dxbc | OutputFormat::Asm);
         let parts = match self.emit {
             Some(StopAfter::Preprocessed) => {
                 self.each_stage(|stage| self.preprocessed(input, stage))?
             }
-            None if is_bytecode => {
+            None if self.target().is_direct3d() => {
                 if self.is_pair() {
                     let [vertex, pixel] = self.linked(input)?.value;
                     vertex.check_registers(&pixel)?;
@@ -260,7 +263,7 @@ impl Job {
         Source::new(name, text).defines(defines).includes(includes)
     }
 
-    fn options(&self, stage: Option<PairStage>) -> Result<Options> {
+    pub fn options(&self, stage: Option<PairStage>) -> Result<Options> {
         let profile =
             self.profile.as_ref().ok_or_else(|| refusal("HLSL needs a profile, such as ps_5_0"))?;
         let entry = self.entry.as_deref().unwrap_or("main");
@@ -309,14 +312,39 @@ impl Job {
             }
             None => {
                 // Listing it reads all of it, so a damaged file is not passed on.
-                listing(bytes)?;
+                if self.target() == OutputFormat::Dxbc {
+                    listing(bytes)?;
+                    self.check_model(bytes)?;
+                }
                 (bytes.to_vec(), wants_layout.then(|| Layout::of_bytecode(bytes)).transpose()?)
                     .into()
             }
         };
         match self.target() {
             OutputFormat::Asm => made.and_then(|(code, layout)| Ok((listing(&code)?, layout))),
+            OutputFormat::Hlsl => {
+                made.and_then(|(code, layout)| Ok((self.decompiled(&code, stage)?, layout)))
+            }
             _ => Ok(made),
+        }
+    }
+
+    fn decompiled(&self, bytecode: &[u8], stage: Option<PairStage>) -> Result<Vec<u8>> {
+        let mut options = ferrofx::DecompileOptions::default();
+        let entry = self.entry.as_deref();
+        options.entry = entry.map(|all| stage.and_then(|it| it.part_of(all)).unwrap_or(all).into());
+        options.bytecode = self.bytecode_options();
+        Ok(ferrofx::decompile(bytecode, &options)?.text.into())
+    }
+
+    /// Bytecode is passed on as it is, which must not look like a conversion.
+    fn check_model(&self, bytecode: &[u8]) -> Result<()> {
+        let wanted = self.profile.as_deref().and_then(Profile::parse);
+        match (ferrofx::reflect(bytecode).map(|it| it.profile), wanted) {
+            (Ok(own), Some(wanted)) if own.version.0 != wanted.version.0 => Err(refusal(format!(
+                "this is bytecode for {own}; to make {wanted} of it, use `--target hlsl` and compile that"
+            ))),
+            _ => Ok(()),
         }
     }
 
@@ -415,7 +443,8 @@ fn in_turn<S, T>(
 }
 
 fn listing(bytecode: &[u8]) -> Result<Vec<u8>> {
-    Ok(ferrofx::disassemble(bytecode, &ListingOptions::default())?.into())
+    Ok(ferrofx::disassemble_with(bytecode, &ListingOptions::default(), ferrofx::SourceLines::Text)?
+        .into())
 }
 
 pub fn preprocess(source: Source<'_>) -> Result<Output<Vec<u8>>> {

@@ -1,6 +1,6 @@
 //! The `ferrofx`, `fxc` and `dxc` programs. This library is what they share, and no API.
 //!
-//! Uses the `ferrofx` crate alone. An output file is replaced whole or not at all, and never if it
+//! It compiles through the `ferrofx` crate alone. An output file is replaced whole or not at all, and never if it
 //! is an input.
 
 mod build;
@@ -13,6 +13,7 @@ mod header;
 mod interface;
 mod isa;
 mod job;
+mod lsp;
 mod output_format;
 mod pair;
 pub mod program;

@@ -21,9 +21,16 @@ pub enum OutputFormat {
     Wgsl,
     /// LLVM IR for AMD's GPUs
     Amdgpu,
+    /// HLSL, decompiled from the bytecode
+    Hlsl,
 }
 
 impl OutputFormat {
+    /// Whether it is the profile's own bytecode, or is made from that.
+    pub fn is_direct3d(self) -> bool {
+        matches!(self, OutputFormat::Dxbc | OutputFormat::Asm | OutputFormat::Hlsl)
+    }
+
     /// As `--target` spells it.
     pub fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
@@ -38,6 +45,7 @@ impl OutputFormat {
             OutputFormat::Msl => "metal",
             OutputFormat::Wgsl => "wgsl",
             OutputFormat::Amdgpu => "ll",
+            OutputFormat::Hlsl => "hlsl",
         }
     }
 

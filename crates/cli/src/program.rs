@@ -15,7 +15,7 @@ use crate::job::Job;
 use crate::output_format::OutputFormat;
 use crate::pair::PairStage;
 use crate::report::Format;
-use crate::{COMPILER, Result, build, depfile, dxc, isa, reflect};
+use crate::{COMPILER, Result, build, depfile, dxc, isa, lsp, reflect};
 
 /// Compiles HLSL to Direct3D bytecode, and HLSL or bytecode to SPIR-V and other targets
 #[derive(Parser)]
@@ -85,6 +85,12 @@ enum Verb {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp {
+        /// Ignored; some editors always pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -103,6 +109,7 @@ pub fn main() -> ExitCode {
             assemble(input, output, flags, &arguments)
         }
         Some(Verb::Dxc { words }) => return dxc::main(words.iter().cloned()),
+        Some(Verb::Lsp { .. }) => return lsp::main(),
         Some(Verb::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "ferrofx", &mut script);
@@ -182,13 +189,17 @@ fn reflect(path: &Path, job: &Job, as_json: bool, format: Format) -> Result {
     for_direct3d.target = Some(OutputFormat::Dxbc);
     // Not every shader for another target has bytecode, and not all bytecode can be lifted for its layout.
     let (bytecode, own) = match job.target() {
-        OutputFormat::Dxbc | OutputFormat::Asm => {
+        OutputFormat::Dxbc | OutputFormat::Asm | OutputFormat::Hlsl => {
             (Some(run(&for_direct3d, false)?), run(job, true).ok())
         }
         _ => (run(&for_direct3d, false).ok(), Some(run(job, true)?)),
     };
     format.print(own.as_ref().or(bytecode.as_ref()).map_or(&[], |made| &made.messages));
     let direct3d = match bytecode.as_ref().map(|made| &made.value.codes[..]) {
+        Some([only]) if ferrofx::container::is_function_library(only) => {
+            let show = if as_json { reflect::library_json } else { reflect::library_tables };
+            return files::print(show(&ferrofx::reflection::functions(only)?));
+        }
         Some([only]) => Some(ferrofx::reflect(only)?),
         _ => None,
     };

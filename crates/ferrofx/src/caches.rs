@@ -23,6 +23,7 @@ impl Caches {
     pub fn give_back(&self, cache: Box<Cache>) {
         let size = cache.size();
         if size <= limits::CACHE_BYTES {
+            let size = size + cache.syntax.preambles.size();
             let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
             if size + idle.iter().map(|it| it.1).sum::<usize>() <= limits::IDLE_CACHE_BYTES {
                 idle.push((cache, size));

@@ -167,7 +167,7 @@ impl Compiler {
         source: Source<'_>,
         options: &Options,
     ) -> Result<Output<Vec<u8>>, Error> {
-        self.preprocess_as(source, options.language())
+        self.preprocess_as(source, options.language(None))
     }
 
     pub(crate) fn preprocess_as(
@@ -270,7 +270,7 @@ impl Compiler {
     ) -> Result<Shader, Error> {
         let (mut pipeline, reporter) = (Pipeline::default(), Reporter::default());
         let ir = pipeline.lift(bytecode, wanted, options);
-        Ok(Shader::new(pipeline.finish(&reporter, ir)?.value, Arc::new(reporter)))
+        Ok(Shader::lifted(pipeline.finish(&reporter, ir)?.value, Arc::new(reporter), bytecode))
     }
 
     /// Turns a listing back into bytecode.
@@ -325,7 +325,7 @@ impl Unit {
 
 fn require_shader(profile: Profile) -> Result<(), Diagnostic> {
     match profile.stage {
-        Stage::Effect | Stage::RootSignature => {
+        Stage::Effect | Stage::RootSignature | Stage::Texture => {
             Err(unsupported(format!("{profile} compiles only to its own format")))
         }
         _ => Ok(()),

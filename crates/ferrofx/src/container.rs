@@ -4,7 +4,7 @@ use ferrofx_base::{Code, Diagnostic, DiagnosticPlace};
 pub use ferrofx_d3d::Tag;
 use ferrofx_d3d::dxil::CompiledModule;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
-use ferrofx_d3d::{self as d3d, CompiledShader, Container};
+use ferrofx_d3d::{self as d3d, CompiledShader, Container, debug, sm1};
 
 use crate::Error;
 
@@ -26,7 +26,7 @@ pub struct Chunk<'a> {
 pub enum Part {
     /// Names, types and statistics.
     Reflection,
-    /// Microsoft's debug information.
+    /// Debug information. The name of its file stays.
     Debug,
     /// The application's own data.
     Private,
@@ -54,6 +54,11 @@ pub fn is_container(bytes: &[u8]) -> bool {
     Container::is_container(bytes)
 }
 
+/// Whether a container is of shader model 6.
+pub fn is_dxil(container: &[u8]) -> Result<bool, Error> {
+    Ok(ferrofx_d3d::dxil::CompiledModule::is_in(&Container::read_ignoring_checksum(container)?))
+}
+
 /// Whether a container has the right digest. DXIL may lack one and still be read.
 pub fn is_signed(container: &[u8]) -> bool {
     Container::is_signed(container)
@@ -63,6 +68,16 @@ pub fn is_signed(container: &[u8]) -> bool {
 pub fn is_effect(bytes: &[u8]) -> bool {
     ferrofx_d3d::effect::is_bare_effect(bytes)
         || chunks(bytes).is_ok_and(|all| all.iter().any(|chunk| chunk.tag == Tag::FX10))
+}
+
+/// Whether the bytes are a library of `lib_4_0` to `lib_5_0`.
+pub fn is_function_library(bytes: &[u8]) -> bool {
+    Container::read_ignoring_checksum(bytes).is_ok_and(|it| d3d::library::Library::is_in(&it))
+}
+
+/// Whether the bytes are the code of `tx_1_0`.
+pub fn is_texture_shader(bytes: &[u8]) -> bool {
+    ferrofx_d3d::effect::texture_shader::is_texture_shader(bytes)
 }
 
 /// A container's chunks, in its own order.
@@ -81,11 +96,44 @@ pub fn from_chunks<'a>(chunks: impl IntoIterator<Item = Chunk<'a>>) -> Vec<u8> {
     Container { chunks: chunks.collect() }.write()
 }
 
-/// The shader without these parts.
+/// The shader without these parts. That of models 1 to 3 has only [`Part::Debug`] to lose.
 pub fn strip(bytecode: &[u8], parts: &[Part]) -> Result<Vec<u8>, Error> {
+    let drop_comment = |program: &mut sm1::Program| {
+        program.comments.retain(|comment| !comment.bytes.starts_with(&sm1::DebugComment::TAG));
+    };
+    if sm1::Program::is_bytecode(bytecode) && parts == [Part::Debug] {
+        let mut program = sm1::Program::decode(bytecode)?;
+        drop_comment(&mut program);
+        return Ok(program.encode());
+    }
     let mut container = Container::read(bytecode)?;
     container.chunks.retain(|chunk| !parts.iter().any(|part| part.has(chunk.tag)));
+    if let Some(chunk) = container.find(&[Tag::AON9]).filter(|_| parts.contains(&Part::Debug)) {
+        let mut level_9 = sm1::Level9::read(chunk.reader())?;
+        if level_9.program.comment(sm1::DebugComment::TAG).is_some() {
+            drop_comment(&mut level_9.program);
+            return Ok(with_chunk(container, d3d::Chunk::new(Tag::AON9, &level_9.write())));
+        }
+    }
     Ok(container.write())
+}
+
+/// The contents of the `.pdb` file of a shader of model 4 or 5 that was compiled with
+/// [`DEBUG`](crate::CompileFlags::DEBUG).
+pub fn pdb(bytecode: &[u8]) -> Result<&[u8], Error> {
+    Ok(required(&Container::read(bytecode)?, Tag::SPDB, "debug information")?.data)
+}
+
+/// The name of the file in which a debugger looks for the shader's PDB.
+pub fn debug_name(bytecode: &[u8]) -> Result<&[u8], Error> {
+    Ok(debug::name::read(required(&Container::read(bytecode)?, Tag::ILDN, "debug name")?)?)
+}
+
+/// The shader with that name added or replaced.
+pub fn with_debug_name(bytecode: &[u8], name: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut data = Vec::new();
+    debug::name::write(name, &mut data);
+    Ok(with_chunk(Container::read(bytecode)?, d3d::Chunk::new(Tag::ILDN, &data)))
 }
 
 /// The application's own data in a shader.

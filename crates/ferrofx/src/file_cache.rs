@@ -67,11 +67,19 @@ impl SourceFile {
 
     /// Reads just enough of an oversized file for the compiler to refuse it.
     pub(crate) fn read(path: PathBuf) -> io::Result<Option<Arc<SourceFile>>> {
-        if !path.is_file() {
+        // Opening a FIFO would wait. Windows has none, and there this test would open the file once more.
+        if !cfg!(windows) && !path.is_file() {
             return Ok(None);
         }
-        let (file, most) = (File::open(&path)?, limits::SOURCE_BYTES as u64 + 1);
-        let mut text = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
+        let file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound || !path.is_file() => {
+                return Ok(None);
+            }
+            opened => opened?,
+        };
+        let Some(about) = file.metadata().ok().filter(|it| it.is_file()) else { return Ok(None) };
+        let most = limits::SOURCE_BYTES as u64 + 1;
+        let mut text = Vec::with_capacity(about.len().min(most) as usize + 1);
         file.take(most).read_to_end(&mut text)?;
         Ok(Some(Arc::new(SourceFile::new(path, text))))
     }

@@ -12,6 +12,7 @@ use ferrofx_base::limits;
 use rustc_hash::FxBuildHasher;
 
 use crate::paths::with_native_separators;
+use crate::unstable::editor::FindFile;
 use crate::{FileCache, IncludeHandler, IncludeRequest, IncludedFile, SourceFile};
 
 /// Finds includes as `fxc.exe` does: beside the file that names them, then beside the files that included
@@ -26,7 +27,7 @@ pub struct FileIncludes {
     /// The directories of the main source and of the open files, innermost last.
     open: Vec<PathBuf>,
     search: Vec<PathBuf>,
-    cache: Option<FileCache>,
+    finder: Finder,
     /// What was found at each place that was tried.
     lookups: BTreeMap<OsString, Option<Arc<SourceFile>>>,
     inclusions: Vec<Inclusion>,
@@ -36,6 +37,14 @@ pub struct FileIncludes {
     /// Hashes of the caller's macros that compiles have read; a collision only makes another count as read too.
     /// None until a compile has finished.
     read_macros: Option<Vec<u64>>,
+}
+
+#[derive(Clone, Debug, Default)]
+enum Finder {
+    #[default]
+    Disk,
+    Cache(FileCache),
+    Editor(Arc<dyn FindFile>),
 }
 
 /// A file that an `#include` led to.
@@ -64,12 +73,12 @@ impl FileIncludes {
     /// For the main source at `source`, which is not read here.
     pub fn new(source: impl AsRef<Path>) -> FileIncludes {
         let open = vec![directory_of(&with_native_separators(source.as_ref()))];
-        let (first, search, cache, lookups, inclusions, included, latest) = Default::default();
+        let (first, search, finder, lookups, inclusions, included, latest) = Default::default();
         FileIncludes {
             first,
             open,
             search,
-            cache,
+            finder,
             lookups,
             inclusions,
             included,
@@ -96,7 +105,11 @@ impl FileIncludes {
     /// Looks for files through a cache that other compiles share.
     #[must_use]
     pub fn cache(self, cache: &FileCache) -> FileIncludes {
-        FileIncludes { cache: Some(cache.clone()), ..self }
+        FileIncludes { finder: Finder::Cache(cache.clone()), ..self }
+    }
+
+    pub(crate) fn finder(self, finder: Arc<dyn FindFile>) -> FileIncludes {
+        FileIncludes { finder: Finder::Editor(finder), ..self }
     }
 
     /// The files read so far, each once, for a build system to watch.
@@ -168,9 +181,10 @@ impl FileIncludes {
             }
             let found = match self.lookups.entry(place.clone().into()) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(match &self.cache {
-                    Some(cache) => cache.find(&place)?,
-                    None => SourceFile::find(&place)?,
+                Entry::Vacant(new) => new.insert(match &self.finder {
+                    Finder::Disk => SourceFile::find(&place)?,
+                    Finder::Cache(cache) => cache.find(&place)?,
+                    Finder::Editor(finder) => finder.find(&place)?,
                 }),
             };
             match found {

@@ -24,11 +24,13 @@
 mod caches;
 mod compiler;
 pub mod container;
+mod decompile;
 pub mod desc;
 pub mod dxc;
 mod file_cache;
 mod files;
 pub mod layout;
+pub mod linking;
 mod message;
 mod options;
 mod paths;
@@ -42,8 +44,10 @@ mod shortcuts;
 pub mod unstable;
 
 pub use compiler::{Compiler, Unit};
+pub use decompile::{DecompileOptions, Decompiled, decompile};
 pub use ferrofx_base::{CompileFlags, Dialect, Profile, Severity, Stage, Version};
 pub use ferrofx_d3d::listing::Options as ListingOptions;
+pub use ferrofx_d3d::listing::SourceLines;
 pub use ferrofx_ir::DerivativeGroup;
 pub use ferrofx_lift::{Options as BytecodeOptions, SamplerOptions, TextureType};
 pub use ferrofx_syntax::preprocess::{IncludeHandler, IncludeRequest, IncludedFile};
@@ -54,7 +58,9 @@ pub use options::{BinaryFormat, Options, Source};
 pub use paths::native_path;
 pub use reflection::reflect;
 pub use shader::{Shader, link};
-pub use shortcuts::{assemble, compile, disassemble, is_bytecode, preprocess, translate};
+pub use shortcuts::{
+    assemble, compile, disassemble, disassemble_with, is_bytecode, preprocess, translate,
+};
 
 /// What can be chosen about LLVM IR for AMD's GPUs, and what is told about it.
 pub mod amdgpu {
@@ -63,7 +69,7 @@ pub mod amdgpu {
 
 /// What can be chosen about DXIL, the bytecode of shader model 6.
 pub mod dxil {
-    pub use ferrofx_dxil::{Denormals, Exports, Options};
+    pub use ferrofx_dxil::{DebugForm, DebugOptions, Denormals, Exports, Options};
 }
 
 /// What can be chosen about a SPIR-V module, and what is told about it.

@@ -71,6 +71,7 @@ impl MessageKind {
             Code::UnknownProfile => MessageKind::UnknownProfile,
             Code::ConflictingFlags => MessageKind::ConflictingFlags,
             Code::BadOptions
+            | Code::BadLinkTarget
             | Code::AliasingUnsupported
             | Code::FlatteningNeedsBoundResources
             | Code::CompatibilityUnsupported => MessageKind::BadOptions,

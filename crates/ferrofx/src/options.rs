@@ -72,6 +72,8 @@ pub struct Options {
     pub flags: CompileFlags,
     /// Microsoft's `D3DCOMPILE_EFFECT_` bits.
     pub effect_flags: u32,
+    /// Lists the constant buffers that have no numbers in `fx_4_0` and `fx_4_1`, as early versions of FXC do.
+    pub keeps_empty_buffers: bool,
     /// Writes an embedded root signature as version 1.0, not 1.1.
     pub root_signature_1_0: bool,
     /// DXC's `-rootsig-define`. If the source defines this macro, it wins over a `RootSignature` attribute.
@@ -85,6 +87,8 @@ pub struct Options {
     /// DXC's switches for the bytecode of shader model 6.
     pub dxil: crate::dxil::Options,
     pub(crate) dxc_spirv: Option<ferrofx_ir::DxcSpirv>,
+    /// Whether `ps_1_x` needs [`CompileFlags::PIXEL_1`], as in FXC.
+    pub(crate) refuses_pixel_1: bool,
 }
 
 impl Options {
@@ -93,14 +97,15 @@ impl Options {
         Profile::parse(profile).map(Options::from).ok_or_else(|| unknown_profile(profile))
     }
 
-    /// As [`new`](Self::new), but refuses the profiles of shader model 6, as FXC does.
+    /// As [`new`](Self::new), but refuses what FXC does: shader model 6, and `ps_1_x` without
+    /// [`CompileFlags::PIXEL_1`].
     pub fn for_fxc(profile: &str) -> Result<Options, Error> {
         match Profile::parse(profile) {
             Some(found) if found.has(Features::DXIL) => {
                 let help = "FXC has no shader model 6; `ferrofx` and `dxc` compile it";
                 Err(unrecognized(profile, help))
             }
-            _ => Options::new(profile),
+            _ => Ok(Options { refuses_pixel_1: true, ..Options::new(profile)? }),
         }
     }
 
@@ -122,13 +127,18 @@ impl Options {
         Options { dialect: Some(dialect), ..self }
     }
 
-    /// How the source is read. Unless it is known to be for DXIL, shader model 6 is read as for SPIR-V.
-    pub(crate) fn language(&self) -> Language {
+    /// The dialect that was asked for, or else the profile's.
+    pub(crate) fn chosen_dialect(&self) -> Dialect {
+        self.dialect.unwrap_or(Dialect::default_for(self.profile))
+    }
+
+    /// How the source is read. Where the target is not known, shader model 6 is read as for SPIR-V.
+    pub(crate) fn language(&self, is_for_spirv: Option<bool>) -> Language {
         Language {
-            dialect: self.dialect.unwrap_or(Dialect::default_for(self.profile)),
+            dialect: self.chosen_dialect(),
             profile: self.profile,
             flags: self.all_flags(),
-            is_for_spirv: self.profile.at_least(6, 0),
+            is_for_spirv: is_for_spirv.unwrap_or(self.profile.at_least(6, 0)),
         }
     }
 
@@ -136,10 +146,20 @@ impl Options {
     pub(crate) fn all_flags(&self) -> CompileFlags {
         let mut flags = self.flags;
         if self.profile.stage == Stage::Effect {
+            flags = self.target_flags();
             flags.set(CompileFlags::EFFECT_CHILD, self.effect_flags & 1 != 0);
             flags.set(CompileFlags::EFFECT_ALLOW_SLOW_OPS, self.effect_flags & 2 != 0);
         }
         flags
+    }
+
+    /// The flags by which [`Profile::as_target`] decides.
+    pub(crate) fn target_flags(&self) -> CompileFlags {
+        let is_promoted = self.flags.contains(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY);
+        match self.refuses_pixel_1 || is_promoted {
+            true => self.flags,
+            false => self.flags | CompileFlags::PIXEL_1,
+        }
     }
 
     /// Refuses flags that do not go with each other, or with the profile.
@@ -158,6 +178,9 @@ impl Options {
             (Code::FlatteningNeedsBoundResources, message)
         } else if is_compatible && is_set(CompileFlags::ENABLE_STRICTNESS) {
             (Code::ConflictingFlags, "/Ges and /Gec exclude each other")
+        } else if is_set(CompileFlags::DEBUG_NAME_FOR_SOURCE | CompileFlags::DEBUG_NAME_FOR_BINARY)
+        {
+            (Code::BadOptions, "/Zss and /Zsb exclude each other")
         } else if is_set(CompileFlags::ENABLE_16BIT_TYPES)
             && profile.has(Features::DXIL)
             && !profile.has(Features::NATIVE_16_BIT)
@@ -175,7 +198,7 @@ impl Options {
             (Code::BadOptions, "shader model 6.n needs at least version 1.n of the validator")
         } else if is_compatible && has_ranges && !profile.has(Features::DXIL) {
             (Code::CompatibilityUnsupported, "shader model 5.1 has no /Gec")
-        } else if profile.stage == Stage::Effect && !self.language().dialect.is_fxc() {
+        } else if profile.stage == Stage::Effect && !self.chosen_dialect().is_fxc() {
             (Code::BadOptions, "effects are written in FXC's dialect (--hlsl fxc)")
         } else {
             return Ok(());
@@ -192,6 +215,7 @@ impl From<Profile> for Options {
             dialect: None,
             flags: CompileFlags::empty(),
             effect_flags: 0,
+            keeps_empty_buffers: false,
             root_signature_1_0: false,
             root_signature_macro: None,
             advice: false,
@@ -199,6 +223,7 @@ impl From<Profile> for Options {
             derivative_group: None,
             dxil: crate::dxil::Options::default(),
             dxc_spirv: None,
+            refuses_pixel_1: false,
         }
     }
 }
@@ -213,6 +238,8 @@ pub enum BinaryFormat {
     Container,
     /// An effect. Those of `fx_4_0` and `fx_4_1` are inside a container.
     Effect,
+    /// The code of `tx_1_0`.
+    TextureShader,
 }
 
 impl BinaryFormat {
@@ -220,6 +247,7 @@ impl BinaryFormat {
     pub fn of(profile: Profile) -> BinaryFormat {
         match profile.stage {
             Stage::Effect => BinaryFormat::Effect,
+            Stage::Texture => BinaryFormat::TextureShader,
             _ if profile.has(Features::REGISTER_SETS) => BinaryFormat::Direct3d9,
             _ => BinaryFormat::Container,
         }
@@ -229,8 +257,7 @@ impl BinaryFormat {
 fn unknown_profile(name: &str) -> Error {
     let what = match name.split(['_', '.']).collect::<Vec<_>>()[..] {
         [_, "6", "9" | "10"] => "shader models after 6.8",
-        ["lib", ..] => "libraries before shader model 6.3",
-        ["tx", "1", "0"] => "texture shaders",
+        ["lib", "6", ..] => "libraries of shader models 6.0 to 6.2",
         _ => {
             let help = "a profile is a stage and a model, as in vs_3_0, ps_5_0 or fx_2_0";
             return unrecognized(name, help);

@@ -7,9 +7,11 @@
 use std::sync::Arc;
 
 use ferrofx_base::{
-    CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Features, Severity, SourceMap, Span,
-    Stage, Version,
+    Code, CompileFlags, Diagnostic, DiagnosticPlace, Diagnostics, Features, Profile, Severity,
+    SourceMap, Span, Stage, Version,
 };
+use ferrofx_bind::LibrarySlots;
+use ferrofx_codegen::{LibraryEmitter, StagedFunction};
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{sm1, sm4};
 use ferrofx_ir::{self as ir, effect::Program};
@@ -91,10 +93,8 @@ impl Pipeline<'_> {
         let is_kept = matches!(wanted, Wanted::Any | Wanted::AnyForBytecode);
         let may_reuse = !is_kept || source.may_include();
         let loan = self.loan.as_ref().filter(|_| may_reuse);
-        let mut language = options.language();
-        if wanted != Wanted::Any {
-            language.is_for_spirv = wanted == Wanted::PortableEntryPoint;
-        }
+        let language = options
+            .language((wanted != Wanted::Any).then_some(wanted == Wanted::PortableEntryPoint));
         let Language { profile, flags, .. } = language;
         let mut cache = loan.map(|loan| loan.lender.take());
         let mut texts = cache.as_deref_mut().map(|cache| &mut cache.syntax);
@@ -113,6 +113,11 @@ impl Pipeline<'_> {
         let mut unit =
             ferrofx_sema::check_with_cache(ast, sources, profile, flags, reuse, diagnostics);
         options.dxc_spirv.into_iter().for_each(|conventions| unit.follow_dxc(conventions));
+        if flags.contains(CompileFlags::DEBUG) {
+            let (map, defines) =
+                (reporter.sources.clone(), source.input(language).defines.to_vec());
+            unit.sources = Some(Arc::new(ir::debug::Sources { map, defines }));
+        }
         if let Some(loan) = &mut self.loan {
             loan.cache = cache;
         }
@@ -146,6 +151,7 @@ impl Pipeline<'_> {
     }
 
     fn bytecode(&mut self, shader: &ir::Shader, options: &Options) -> Option<Vec<u8>> {
+        ferrofx_codegen::warning(shader).into_iter().for_each(|it| self.diagnostics.push(it));
         let mut bytes = self.take(match shader.profile.has(Features::DXIL) {
             true => ferrofx_dxil::emit(shader, &options.dxil),
             false => ferrofx_codegen::emit(shader),
@@ -195,8 +201,8 @@ impl Pipeline<'_> {
     ) -> Option<ir::Shader> {
         let entry = self.take(entry_point(unit, options))?;
         let flags = options.flags;
-        let profile =
-            options.profile.as_target(flags, DiagnosticPlace::Whole, &mut self.diagnostics)?;
+        let (asked, place) = (options.target_flags(), DiagnosticPlace::Whole);
+        let profile = options.profile.as_target(asked, place, &mut self.diagnostics)?;
         let mut shader =
             ferrofx_lower::lower(unit, entry, profile, flags, &[], group, &mut self.diagnostics)?;
         if options.dxil.reserve_unused_registers {
@@ -227,6 +233,19 @@ impl Pipeline<'_> {
         Some(shader)
     }
 
+    pub fn decompile(
+        &mut self,
+        bytecode: &[u8],
+        options: &crate::DecompileOptions,
+    ) -> Option<ferrofx_decompile::Source> {
+        let wanted = ferrofx_lift::Wanted { entry: options.entry.as_deref(), names: true };
+        let lifted = ferrofx_lift::lift_with_depths(bytecode, wanted, &options.bytecode);
+        let mut shader = self.take(lifted)?;
+        let bound = self.optimise_and_bind(&mut shader)?;
+        self.take(bound)?;
+        self.take(ferrofx_decompile::emit(&shader, bytecode, options.entry()))
+    }
+
     /// An error in binding is left to the caller, as an effect may still find room with a preshader.
     fn optimise_and_bind(&mut self, shader: &mut ir::Shader) -> Option<Result<(), Diagnostic>> {
         self.show(Step::Lowered(shader));
@@ -237,19 +256,14 @@ impl Pipeline<'_> {
     }
 
     fn library(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
-        use {crate::dxil::Exports as Asked, ferrofx_lower::Exports};
-        let exports = match &options.dxil.exports {
-            Asked::Listed(list) => Exports::Listed(list),
-            Asked::EntryPoints => Exports::None,
-            Asked::External => Exports::External,
-            Asked::ByProfile if options.profile.version == Version::OFFLINE => Exports::External,
-            _ => Exports::Marked,
-        };
+        if options.profile.is_function_library() {
+            return self.function_library(unit, options);
+        }
         let mut library = ferrofx_lower::lower_library(
             unit,
             options.profile,
             options.flags,
-            exports,
+            &options.dxil.exports,
             &mut self.diagnostics,
         )?;
         for definition in &mut library.definitions {
@@ -261,11 +275,53 @@ impl Pipeline<'_> {
         Some(bytes)
     }
 
+    fn function_library(&mut self, unit: &hir::Unit, options: &Options) -> Option<Vec<u8>> {
+        let (mut slots, mut library) = (LibrarySlots::default(), LibraryEmitter::default());
+        for function in self.take(ferrofx_lower::exported_functions(unit))? {
+            let (mut stages, mut messages) = (Vec::new(), Vec::new());
+            // A `level_9` function may suit only one stage, so each has a pipeline of its own.
+            for profile in options.profile.of_functions() {
+                let mut pipeline = Pipeline { observer: self.observer, ..Pipeline::default() };
+                stages.extend(pipeline.function(unit, function, profile, options, &mut slots));
+                let own = pipeline.diagnostics.into_vec().into_iter();
+                messages.extend(own.map(|message| (message, profile.stage)));
+            }
+            for (message, stage) in messages {
+                let is_spared = message.severity == Severity::Error && !stages.is_empty();
+                self.diagnostics.push(if is_spared {
+                    missing_stage(message, stage)
+                } else {
+                    message
+                });
+            }
+            self.take(library.add(&stages))?;
+        }
+        let bytes = (!self.diagnostics.has_errors()).then(|| library.finish())?;
+        self.show(Step::Emitted(&bytes));
+        Some(bytes)
+    }
+
+    fn function(
+        &mut self,
+        unit: &hir::Unit,
+        function: hir::FunctionId,
+        profile: Profile,
+        options: &Options,
+        slots: &mut LibrarySlots,
+    ) -> Option<StagedFunction> {
+        let (flags, diagnostics) = (options.flags, &mut self.diagnostics);
+        let mut shader =
+            ferrofx_lower::lower_function(unit, function, profile, flags, diagnostics)?;
+        let bound = self.optimise_and_bind(&mut shader)?;
+        self.take(bound.and_then(|()| slots.add(&mut shader)))?;
+        self.take(StagedFunction::new(shader))
+    }
+
     pub fn link(&mut self, libraries: &[&[u8]], options: &Options) -> Option<Vec<u8>> {
         self.take(options.validate())?;
         let Options { profile, ref entry, flags, ref dxil, .. } = *options;
         if !profile.has(Features::DXIL) {
-            let message = format!("libraries are linked for shader model 6, and not for {profile}");
+            let message = format!("DXIL is linked for shader model 6, and not for {profile}");
             return self.take(Err(Diagnostic::error(
                 ferrofx_base::Code::BadOptions,
                 DiagnosticPlace::Whole,
@@ -285,8 +341,15 @@ impl Pipeline<'_> {
             bytes
         };
         let (profile, flags) = (options.profile, options.all_flags());
-        let effect = ferrofx_lower::effect(unit, profile, flags, &finish, &mut self.diagnostics)
-            .filter(|_| !self.diagnostics.has_errors())?;
+        let effect = ferrofx_lower::effect(
+            unit,
+            profile,
+            flags,
+            options.keeps_empty_buffers,
+            &finish,
+            &mut self.diagnostics,
+        )
+        .filter(|_| !self.diagnostics.has_errors())?;
         self.take(ferrofx_codegen::emit_effect(&effect))
     }
 
@@ -296,7 +359,8 @@ impl Pipeline<'_> {
             Program::Assembly(..) => Ok(()),
         };
         let bytes = self.take(ferrofx_codegen::emit_effect_program(&program, bound))?;
-        if let Program::Compiled(_) = program {
+        if let Program::Compiled(shader) = &program {
+            ferrofx_codegen::warning(shader).into_iter().for_each(|it| self.diagnostics.push(it));
             self.show(Step::Emitted(&bytes));
         }
         Some(bytes)
@@ -308,14 +372,14 @@ impl Pipeline<'_> {
         mut source: Source<'_>,
         options: &Options,
     ) -> Option<Vec<u8>> {
-        let input = source.input(options.language());
+        let input = source.input(options.language(None));
         let (text, span) =
             preprocess::string_macro(sources, input, &options.entry, &mut self.diagnostics)?;
         let version = match options.profile.version {
             Version(1, 0) => RootVersion::V1_0,
             _ => RootVersion::V1_1,
         };
-        let is_fxc = options.language().dialect.is_fxc();
+        let is_fxc = options.chosen_dialect().is_fxc();
         let parse = if is_fxc { RootSignature::parse } else { RootSignature::parse_model_6 };
         Some(self.take(parse(&text, version, span.into()))?.to_container())
     }
@@ -329,7 +393,13 @@ impl Pipeline<'_> {
         let (input, validates) =
             (source.input(Language::default()), !flags.contains(CompileFlags::SKIP_VALIDATION));
         // It is not preprocessed, as its signatures are in its comments.
-        if let Some(text) = preprocess::decode(input.text).ok().filter(|it| sm4::is_listing(it)) {
+        let decoded = preprocess::decode(input.text).ok();
+        let mut lines = decoded.iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
+        if lines.any(|line| line.starts_with(b"target triple = \"dxil")) {
+            let message = "not implemented: assembling a listing of DXIL";
+            return self.take(Err(Diagnostic::error(Code::NotImplemented, Span::NONE, message)));
+        }
+        if let Some(text) = decoded.filter(|it| sm4::is_listing(it)) {
             return self.take(assemble_container(sources, input.name, text, validates));
         }
         let text = preprocess::to_plain_text(sources, input, &mut self.diagnostics)?;
@@ -364,8 +434,25 @@ impl Pipeline<'_> {
     }
 }
 
+/// The warning for an error that leaves a `level_9` function with the code of its other stage.
+fn missing_stage(mut error: Diagnostic, stage: Stage) -> Diagnostic {
+    let (code, name) = match stage {
+        Stage::Pixel => (ferrofx_base::Code::NoLevel9Pixel, "pixel"),
+        _ => (ferrofx_base::Code::NoLevel9Vertex, "vertex"),
+    };
+    error.message =
+        format!("a `level_9` {name} shader cannot call this function: {}", error.message);
+    (error.severity, error.code) = (Severity::Warning, code);
+    error
+}
+
 fn entry_point(unit: &hir::Unit, options: &Options) -> Result<hir::FunctionId, Diagnostic> {
     match options.profile.stage {
+        Stage::Library if options.profile.is_function_library() => {
+            let message = format!("{} compiles only to its own format", options.profile);
+            let error = Diagnostic::error(ferrofx_base::Code::BadOptions, Span::NONE, message);
+            Err(error.with_help("link its functions into a shader, and translate that"))
+        }
         Stage::Library => ferrofx_lower::first_of_library(unit),
         _ => ferrofx_lower::entry_point(unit, &options.entry),
     }

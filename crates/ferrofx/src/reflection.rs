@@ -5,7 +5,7 @@ use ferrofx_d3d::chunk::rdef::{self, BindingKind, Class, Rdef, VariableFlags, Vi
 use ferrofx_d3d::chunk::{Signature, signature};
 use ferrofx_d3d::dxil::{CompiledModule, Count, ShaderKind};
 use ferrofx_d3d::sm4::{Declaration, UavFlags};
-use ferrofx_d3d::{Coded, CompiledShader, Container, Tag, sm1};
+use ferrofx_d3d::{Coded, CompiledShader, Container, Tag, library, sm1};
 
 use crate::{Error, desc};
 
@@ -116,11 +116,56 @@ pub fn reflect(bytecode: &[u8]) -> Result<Reflection, Error> {
     if sm1::Program::is_bytecode(bytecode) {
         return legacy(&sm1::Program::decode(bytecode)?);
     }
+    ferrofx_d3d::effect::refuse(bytecode)?;
     let container = Container::read(bytecode)?;
     if CompiledModule::is_in(&container) {
         return model_6(&CompiledModule::read(&container)?);
     }
-    let shader = CompiledShader::read(&container)?;
+    model_4(&CompiledShader::read(&container)?)
+}
+
+/// An exported function of a `lib_4_0` to `lib_5_0` library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// With its namespaces.
+    pub name: String,
+    /// Its result, which has the function's name and may be `void`, and then its parameters.
+    pub parameters: Vec<Parameter>,
+    /// Its resources, in the library's own registers. It has no inputs or outputs.
+    pub interface: Reflection,
+}
+
+/// A parameter or the result of a [`Function`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// As declared.
+    pub name: String,
+    /// `in`, `out` or `inout`, and empty for `void`.
+    pub direction: &'static str,
+    /// Such as `float3` or `row_major float4x4`.
+    pub type_name: String,
+    /// As written, with its index.
+    pub semantic: Option<String>,
+}
+
+/// Reads the functions of a `lib_4_0` to `lib_5_0` library.
+pub fn functions(library: &[u8]) -> Result<Vec<Function>, Error> {
+    let parameter = |it: &library::Parameter| Parameter {
+        name: it.name.to_string(),
+        direction: it.direction(),
+        type_name: it.ty.to_string(),
+        semantic: it.semantic.as_deref().map(String::from),
+    };
+    let function = |it: &library::Function| {
+        let parameters = it.parameters.iter().map(parameter).collect();
+        Ok(Function { name: it.name.to_string(), parameters, interface: model_4(&it.shader)? })
+    };
+    library::Library::read(&Container::read(library)?)?.functions.iter().map(function).collect()
+}
+
+fn model_4(shader: &CompiledShader) -> Result<Reflection, Error> {
     let (program, rdefs) = (&shader.program, shader.rdef.iter());
     rdefs.clone().try_for_each(check_expansion)?;
     let elements = |signature: &Option<Signature>, is_written| {

@@ -40,13 +40,23 @@ impl Reporter {
 
     /// More diagnostics at the end of the list never change the messages for those before them.
     pub fn messages(&self, diagnostics: &mut Diagnostics) -> Vec<Message> {
-        if diagnostics.is_empty() {
-            return Vec::new();
+        let mut messages = Vec::new();
+        if !diagnostics.is_empty() {
+            self.each_message(diagnostics, |_, message| messages.push(message));
         }
+        messages
+    }
+
+    /// Gives each message with the diagnostic that it comes from.
+    pub fn each_message(
+        &self,
+        diagnostics: &mut Diagnostics,
+        mut give: impl FnMut(&Diagnostic, Message),
+    ) {
         self.warning_rules.apply(diagnostics, &self.sources);
         // Inlining and unrolling meet the same error many times.
         let mut seen = HashSet::new();
-        let (mut messages, mut has_promoted) = (Vec::new(), false);
+        let mut has_promoted = false;
         for diagnostic in diagnostics.iter().filter(|it| seen.insert((it.place, &it.message))) {
             let mut message = self.message(diagnostic);
             match (diagnostic.severity, diagnostic.code) {
@@ -55,19 +65,21 @@ impl Reporter {
                 (Severity::Warning, _) if self.warnings_are_errors => {
                     message.severity = Severity::Error;
                     if !std::mem::replace(&mut has_promoted, true) {
-                        messages.push(Message {
-                            kind: MessageKind::WarningAsError,
-                            code: Code::WarningAsError.number(),
-                            location: message.location.clone(),
-                            offset: message.offset,
-                            ..Message::new(Severity::Error, "warning treated as error")
-                        });
+                        give(
+                            diagnostic,
+                            Message {
+                                kind: MessageKind::WarningAsError,
+                                code: Code::WarningAsError.number(),
+                                location: message.location.clone(),
+                                offset: message.offset,
+                                ..Message::new(Severity::Error, "warning treated as error")
+                            },
+                        );
                     }
                 }
                 _ => {}
             }
-            messages.push(message);
+            give(diagnostic, message);
         }
-        messages
     }
 }

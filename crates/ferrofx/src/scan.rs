@@ -151,6 +151,9 @@ pub struct SamplerPair {
     pub sampler: Option<Register>,
 }
 
+/// The space and index that stand for the sampler of a load.
+const NO_SAMPLER: [u32; 2] = [0, u32::MAX];
+
 impl Shader {
     /// Its resources, in the order of their declarations.
     pub fn resources(&self) -> Vec<Resource> {
@@ -165,8 +168,14 @@ impl Shader {
     /// Every pair that the code uses, in the order of the registers. A register that is chosen at run time
     /// is in no pair.
     pub fn sampler_pairs(&self) -> Vec<SamplerPair> {
-        const NO_SAMPLER: [u32; 2] = [0, u32::MAX];
-        let mut pairs = BTreeSet::new();
+        let key = |register: Register| [register.space, register.index];
+        let mut pairs = self.sampler_pairs_by_use();
+        pairs.sort_by_key(|it| (key(it.view), it.sampler.map_or(NO_SAMPLER, key)));
+        pairs
+    }
+
+    pub(crate) fn sampler_pairs_by_use(&self) -> Vec<SamplerPair> {
+        let (mut pairs, mut seen) = (Vec::new(), BTreeSet::new());
         for body in &self.ir.bodies {
             for value in body.insts.ids() {
                 let operands = body.args(value).iter().filter_map(|it| Some(&body[it.get()?]));
@@ -179,8 +188,9 @@ impl Shader {
                 });
                 if let Some((ir::ResourceKind::ReadOnly(_), Some(view))) = handles.next()
                     && let Some(sampler) = handles.next().map_or(Some(NO_SAMPLER), |it| it.1)
+                    && seen.insert((view, sampler))
                 {
-                    pairs.insert((view, sampler));
+                    pairs.push((view, sampler));
                 }
             }
         }
@@ -271,7 +281,7 @@ fn implied_diffuse(shader: &ir::Shader) -> Option<ParameterDesc> {
         .then(|| parameter(&ir::Element { register: REGISTER, used: ir::Mask::ALL, ..diffuse }))
 }
 
-fn parameter(element: &ir::Element) -> ParameterDesc {
+pub(crate) fn parameter(element: &ir::Element) -> ParameterDesc {
     let system_value = match element.system {
         ir::SystemValue::Position | ir::SystemValue::PixelPosition => SystemValue::Position,
         ir::SystemValue::Face => SystemValue::IsFrontFace,

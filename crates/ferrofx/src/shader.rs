@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ferrofx_base::{CompileFlags, Profile};
 use ferrofx_ir as ir;
 
+use crate::layout::ClassLinkage;
 use crate::reporter::Reporter;
 use crate::{Error, amdgpu, spirv};
 
@@ -13,11 +14,23 @@ use crate::{Error, amdgpu, spirv};
 pub struct Shader {
     pub(crate) ir: ir::Shader,
     pub(crate) reporter: Arc<Reporter>,
+    class_linkage: Option<Box<ClassLinkage>>,
 }
 
 impl Shader {
     pub(crate) fn new(ir: ir::Shader, reporter: Arc<Reporter>) -> Shader {
-        Shader { ir, reporter }
+        Shader { class_linkage: ClassLinkage::of_hlsl(&ir).map(Box::new), ir, reporter }
+    }
+
+    pub(crate) fn lifted(ir: ir::Shader, reporter: Arc<Reporter>, bytecode: &[u8]) -> Shader {
+        let has_slots = ir.interface.resources.iter().any(ir::Resource::is_slot_buffer);
+        let class_linkage = has_slots.then(|| ClassLinkage::of_bytecode(bytecode)).flatten();
+        Shader { ir, reporter, class_linkage: class_linkage.map(Box::new) }
+    }
+
+    /// What can be bound to its interface variables, if it calls through any.
+    pub fn class_linkage(&self) -> Option<&ClassLinkage> {
+        self.class_linkage.as_deref()
     }
 
     /// The stage and shader model.
@@ -25,11 +38,21 @@ impl Shader {
         self.ir.profile
     }
 
-    /// Writes SPIR-V, with source lines if the HLSL was compiled with [`CompileFlags::DEBUG`].
+    /// Writes SPIR-V, with debug information if the HLSL was compiled with [`CompileFlags::DEBUG`].
     pub fn to_spirv(&self, options: &spirv::Options) -> Result<spirv::Module, Error> {
         let sources = self.ir.flags.contains(CompileFlags::DEBUG).then_some(&self.reporter.sources);
         ferrofx_spirv::emit(&self.ir, sources, options)
             .map_err(|error| self.reporter.message(&error).into())
+    }
+
+    /// The name and text of each file that it was compiled from, if that was with [`CompileFlags::DEBUG`].
+    pub fn sources(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.ir
+            .interface
+            .sources
+            .iter()
+            .flat_map(|it| it.map.files())
+            .map(|(name, _, text)| (name, text))
     }
 
     /// Whether its source declares such a resource, in use or not.

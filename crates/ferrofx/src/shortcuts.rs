@@ -4,7 +4,7 @@ use ferrofx_d3d::{Container, effect, listing, sm1};
 
 use crate::{
     BytecodeOptions, CompileFlags, Compiler, Error, ListingOptions, Options, Output, Shader,
-    Source, spirv,
+    Source, SourceLines, spirv,
 };
 
 /// Compiles HLSL to bytecode, an effect or a root signature, as [`Compiler::compile`] does.
@@ -32,11 +32,21 @@ pub fn disassemble(bytecode: &[u8], options: &ListingOptions) -> Result<String, 
     Ok(listing::list(bytecode, options)?)
 }
 
+/// As [`disassemble`], with more or less of the source that the shader's debug information gives.
+pub fn disassemble_with(
+    bytecode: &[u8],
+    options: &ListingOptions,
+    source: SourceLines,
+) -> Result<String, Error> {
+    Ok(listing::list_as(bytecode, &listing::Request { options: *options, source })?)
+}
+
 /// Whether a file holds compiled code, not text.
 pub fn is_bytecode(bytes: &[u8]) -> bool {
     Container::is_container(bytes)
         || sm1::Program::is_bytecode(bytes)
         || effect::is_bare_effect(bytes)
+        || effect::texture_shader::is_texture_shader(bytes)
 }
 
 impl Shader {

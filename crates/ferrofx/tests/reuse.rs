@@ -10,6 +10,9 @@ use ferrofx::{
     Stage,
 };
 
+#[path = "reuse/preambles.rs"]
+mod preambles;
+
 const LIBRARY: &str = include_str!("reuse/library.hlsl");
 
 /// A job has one line of each list before the library. The first is the likeliest.

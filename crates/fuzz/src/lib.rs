@@ -20,9 +20,12 @@ pub const TARGETS: &[FuzzTarget] = &[
     FuzzTarget { name: "dxil", run: targets::dxil, seeds: |all| all.dxil },
     FuzzTarget { name: "sm4", run: targets::sm4, seeds: |all| all.sm4 },
     FuzzTarget { name: "sm1", run: targets::sm1, seeds: |all| all.sm1 },
+    FuzzTarget { name: "debug", run: targets::debug_information, seeds: |all| all.debug },
     FuzzTarget { name: "effect", run: targets::effect, seeds: |all| all.effects },
     FuzzTarget { name: "root-signature", run: targets::root_signature, seeds: |all| all.roots },
     FuzzTarget { name: "bitcode", run: targets::bitcode, seeds: |all| all.bitcode },
     FuzzTarget { name: "library", run: targets::library, seeds: |all| all.libraries },
+    FuzzTarget { name: "function", run: targets::function, seeds: |all| all.functions },
+    FuzzTarget { name: "compressed", run: targets::compressed, seeds: |all| all.sets },
     FuzzTarget { name: "assembler", run: targets::assembler, seeds: |all| all.listings },
 ];

@@ -30,6 +30,22 @@ const LIBRARY: &str = r#"
     }
     [shader("miss")] void sky(inout S s) { s.a[1] = 2; }"#;
 
+/// It has each kind of type, and calls within calls.
+const DEBUGGED: &str = "struct S { float2x2 m; float a[2]; }; float g(float x) { return sin(x); }
+    float f(S s) { float y = g(s.m._12 * s.a[1]); return y * y; }
+    float4 main(float4 p : POSITION) : SV_Position { S s = (S)p.x; s.a[1] = p.y * 3; return p * f(s); }";
+
+/// Each suits some stage of `level_9`.
+const FUNCTIONS: &str = "Texture2D t[2]; SamplerState s; struct S { float4 a[3]; int n; } c; bool b;
+    export float4 Read(float4 v : V, inout float2x2 m) { m = -m; return t[1].Sample(s, v.zw) * c.a[1]; }
+    export float4 Pick(float4 v, out float w) {
+        static const float table[2] = { 1, 2 };
+        [branch] if (b) v = sin(v);
+        for (int i = 0; i < c.n; i++) v *= v;
+        w = table[v.x];
+        return c.a[v.y];
+    }";
+
 #[derive(Clone, Default)]
 pub struct Seeds {
     pub(crate) hlsl: Vec<Vec<u8>>,
@@ -37,11 +53,14 @@ pub struct Seeds {
     pub(crate) dxil: Vec<Vec<u8>>,
     pub(crate) sm4: Vec<Vec<u8>>,
     pub(crate) sm1: Vec<Vec<u8>>,
+    pub(crate) debug: Vec<Vec<u8>>,
     pub(crate) effects: Vec<Vec<u8>>,
     pub(crate) roots: Vec<Vec<u8>>,
     pub(crate) listings: Vec<Vec<u8>>,
     pub(crate) bitcode: Vec<Vec<u8>>,
     pub(crate) libraries: Vec<Vec<u8>>,
+    pub(crate) functions: Vec<Vec<u8>>,
+    pub(crate) sets: Vec<Vec<u8>>,
 }
 
 impl Seeds {
@@ -56,7 +75,16 @@ impl Seeds {
             }
         }
         seeds.add_hlsl(ROOT_SIGNATURE);
+        for profile in ["vs_5_0", "vs_3_0", "vs_4_0_level_9_3", "vs_6_0"] {
+            let options = ferrofx::Options::new(profile).expect("it is a profile");
+            let options = options.flags(CompileFlags::DEBUG | CompileFlags::DEBUG_NAME_FOR_SOURCE);
+            let compiled = ferrofx::compile(Source::new("f.hlsl", DEBUGGED), &options);
+            seeds.debug.push(compiled.expect("it is a shader").value);
+        }
         ["lib_6_3", "lib_6_7"].into_iter().for_each(|profile| seeds.add_library(profile));
+        ["lib_5_0", "lib_4_0_level_9_3"]
+            .into_iter()
+            .for_each(|profile| seeds.add_functions(profile));
         seeds
     }
 
@@ -64,11 +92,13 @@ impl Seeds {
         let profile = match text {
             _ if text.contains("[shader(") => "lib_6_6",
             _ if text.contains("numthreads") => "cs_6_6",
-            _ => "ps_6_6",
+            _ => "ps_6_0",
         };
-        let options = ferrofx::Options::new(profile).expect("it is a profile");
-        if let Ok(compiled) = ferrofx::compile(Source::new("", text), &options) {
-            self.add_compiled(compiled.value);
+        let profile = PROFILES.iter().position(|&it| it == profile).expect("it is listed");
+        let input = [&[profile as u8, 0], text.as_bytes()].concat();
+        if let Some(bytecode) = targets::compile(&input) {
+            self.hlsl.push(input);
+            self.add_compiled(bytecode);
         }
     }
 
@@ -80,6 +110,15 @@ impl Seeds {
         );
         self.libraries
             .extend(ferrofx::container::strip(&library, &[ferrofx::container::Part::Reflection]));
+    }
+
+    fn add_functions(&mut self, profile: &str) {
+        let library = targets::compile_library(FUNCTIONS, profile);
+        let chunks = Container::read(&library).into_iter().flat_map(|it| it.chunks);
+        self.functions.extend(chunks.filter(|it| it.tag == Tag::LIBF).map(|it| it.data.to_vec()));
+        self.sets
+            .extend(ferrofx_compress::compress(&[&library, b"bare"], ferrofx_compress::Keep::All));
+        self.containers.push(library);
     }
 
     fn add_file(&mut self, path: &Path, text: &str) {

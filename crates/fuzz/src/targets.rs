@@ -3,20 +3,22 @@
 use std::io;
 
 use ferrofx::container::Part;
+use ferrofx::linking::{Graph, Instance, Linker, Module, Varying};
 use ferrofx::{
     CompileFlags, Dialect, IncludeHandler, IncludeRequest, IncludedFile, Options, Shader, Source,
     Stage,
 };
 use ferrofx_base::DiagnosticPlace;
+use ferrofx_d3d::library::LibraryWriter;
 use ferrofx_d3d::root_signature::{RootSignature, RootVersion};
 use ferrofx_d3d::{Chunk, CompiledShader, Container, Tag, sm1, sm4};
 
 #[rustfmt::skip]
-pub const PROFILES: [&str; 24] = [
+pub const PROFILES: [&str; 33] = [
     "ps_5_0", "vs_5_0", "cs_5_0", "gs_5_0", "hs_5_0", "ds_5_0", "ps_5_1", "cs_5_1",
     "ps_4_0", "vs_4_0", "gs_4_1", "cs_4_0", "ps_3_0", "vs_3_0", "ps_2_0", "ps_2_a",
     "vs_2_0", "vs_1_1", "ps_4_0_level_9_1", "vs_4_0_level_9_3", "fx_2_0", "fx_4_1", "fx_5_0",
-    "rootsig_1_1",
+    "rootsig_1_1", "ps_6_0", "vs_6_2", "cs_6_6", "gs_6_0", "hs_6_1", "ds_6_8", "ms_6_5", "as_6_6", "lib_6_6",
 ];
 
 const FLAGS: [CompileFlags; 8] = [
@@ -45,8 +47,10 @@ fn job(bytes: &[u8]) -> Option<(Options, &[u8])> {
     let ([profile, bits], text) = bytes.split_first_chunk()?;
     let flags = (0..).zip(FLAGS).filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, flag)| flag);
     let options = Options::new(PROFILES[usize::from(*profile) % PROFILES.len()]).ok()?;
+    // The first and the last values leave the dialect to the profile.
     let dialect =
-        Dialect::ALL.get(usize::from(*profile) / PROFILES.len()).copied().unwrap_or_default();
+        Dialect::ALL.get(usize::from(*profile) / PROFILES.len()).filter(|it| !it.is_fxc());
+    let dialect = dialect.copied().unwrap_or(Dialect::default_for(options.profile));
     Some((options.flags(flags.collect()).dialect(dialect), text))
 }
 
@@ -81,6 +85,7 @@ fn translate(shader: &Shader) {
 fn compiled_file(bytes: &[u8]) {
     drop(ferrofx::disassemble(bytes, &Default::default()));
     drop(ferrofx::reflect(bytes));
+    drop(Module::load(bytes));
     Shader::from_bytecode(bytes).iter().for_each(translate);
 }
 
@@ -123,6 +128,16 @@ pub fn sm1(bytes: &[u8]) {
     sm1::Program::decode(&program.encode()).expect("what was read can be written");
     drop(sm1::validate(&program, &program.model.capabilities()));
     compiled_file(bytes);
+}
+
+/// A shader with debug information. A container's checksum is made right.
+pub fn debug_information(bytes: &[u8]) {
+    let container =
+        Container::read_ignoring_checksum(bytes).ok().filter(|it| it.chunks.len() <= 16);
+    let shader = container.map_or_else(|| bytes.to_vec(), |it| it.write());
+    drop(ferrofx::disassemble_with(&shader, &Default::default(), ferrofx::SourceLines::Text));
+    drop(ferrofx::container::strip(&shader, &[Part::Debug]));
+    drop(ferrofx::dxc::Pdb::read(&shader));
 }
 
 /// `fx_4_*` without its container.
@@ -183,4 +198,48 @@ pub fn library(bytes: &[u8]) {
         let options = Options::new(profile).expect("it is a profile");
         drop(ferrofx::Compiler::new().link(&[&sealed, &CALLER], &options));
     }
+}
+
+/// The container of one function of a `lib_4_0` to `lib_5_0` library, which is then called twice.
+pub fn function(bytes: &[u8]) {
+    let mut writer = LibraryWriter::default();
+    writer.add("F".into(), [].into_iter(), bytes);
+    let library = writer.finish("");
+    compiled_file(&library);
+    drop(ferrofx::reflection::functions(&library));
+    drop(ferrofx::desc::describe_library(&library));
+    drop(link_twice(&library));
+}
+
+fn link_twice(library: &[u8]) -> Result<(), ferrofx::Error> {
+    let module = Module::load(library)?;
+    let mut instance = Instance::new(&module, "");
+    instance.bind_constant_buffer(0, 1, 16)?;
+    instance.bind_resource(0, 2, 4)?;
+    instance.bind_sampler(0, 1, 2)?;
+    for (output, profiles) in [
+        ("SV_Target", ["ps_5_0", "ps_4_0_level_9_3"]),
+        ("SV_Position", ["vs_4_1", "vs_4_0_level_9_3"]),
+    ] {
+        let mut graph = Graph::new();
+        let inputs = graph.set_inputs(&[Varying::new("a", "A", "float4")?])?;
+        let [first, second] = [graph.call("", &module, "F")?, graph.call("", &module, "F")?];
+        let outputs = graph.set_outputs(&[Varying::new("b", output, "float4")?])?;
+        drop(graph.pass(inputs.parameter(0).swizzle("wzxy"), first.parameter(0)));
+        drop(graph.pass(first.result(), second.parameter(0)));
+        drop(graph.pass(first.parameter(1), second.parameter(1)));
+        drop(graph.pass(second.result(), outputs.parameter(0)));
+        graph.to_hlsl();
+        for profile in profiles {
+            if let Ok(shader) = Linker::new().use_library(instance.clone()).link(&graph, profile) {
+                compiled_file(&shader);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn compressed(bytes: &[u8]) {
+    let Ok(mut set) = ferrofx_compress::Set::read(bytes) else { return };
+    (0..set.count().min(8)).for_each(|number| drop(set.shader(number)));
 }

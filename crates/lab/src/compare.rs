@@ -2,9 +2,11 @@
 //!
 //! Every word that they write must agree, to the rounding that another order of operations gives. The
 //! one exception is a word that the reference itself changes when its inputs move by that little, as
-//! it does at a threshold.
+//! it does at a threshold. DXIL also leaves some operations open, so a difference in a world where the reference meets
+//! one, such as a division by zero, proves nothing, and another world is tried.
 
 use ferrofx::MessageKind;
+use ferrofx::layout::ClassLinkage;
 use ferrofx_base::{Features, Stage};
 use ferrofx_ir::interpret::{self, BoundRegister, Halt, Outcome, Word};
 use ferrofx_ir::layout::{Layout, Packing};
@@ -83,13 +85,15 @@ pub fn with_bytecode(
         })?;
         Ok(Form { shader, uploads })
     };
+    let linkage = ClassLinkage::of_bytecode(ours);
     let (theirs, ours) =
         match theirs.map(&mut form).transpose().and_then(|it| Ok((it, form(ours)?))) {
             Ok(forms) => forms,
             Err(Verdict::Differs(why)) => return Err(why),
             Err(verdict) => return Ok(verdict),
         };
-    let world = world_for(&source);
+    ferrofx::unstable::read_slots_from_buffer(&mut source).map_err(|it| stages::describe(&it))?;
+    let world = Seeded { linkage, ..world_for(&source) };
     Ok(compare(&theirs.unwrap_or(Form { shader: source, uploads: None }), &ours, world, effort))
 }
 
@@ -103,8 +107,37 @@ pub fn dxil(ours: &[u8], theirs: &[u8], effort: Effort) -> Result<Verdict, Strin
     let mut ours = form(ours).map_err(|error| stages::describe(&error))?;
     ours.follow_order_of(&theirs);
     let thread_group = theirs.shader.interface.settings.thread_group;
-    let world = Seeded { thread_group, first_loads: Some(Default::default()), ..Seeded::default() };
-    Ok(compare(&theirs, &ours, world, effort))
+    let mut world =
+        Seeded { thread_group, first_loads: Some(Default::default()), ..Seeded::default() };
+    let mut verdict = compare(&theirs, &ours, world.clone(), effort);
+    // A part of the group gets further in the same steps, and a single thread waits for no other.
+    for threads in [4, 1] {
+        if matches!(verdict, Verdict::NotComparable(_)) && theirs.shader.profile.stage.has_groups()
+        {
+            world.most_threads = Some(threads);
+            verdict = compare(&theirs, &ours, world.clone(), effort);
+        }
+    }
+    Ok(verdict)
+}
+
+/// Runs two shaders that have the same registers. `source` knows the types of the constants in them.
+pub fn by_register(
+    source: &Shader,
+    ours: &[u8],
+    theirs: &[u8],
+    effort: Effort,
+) -> Result<Verdict, String> {
+    let form = |bytecode| stages::lift(bytecode).map(|shader| Form { shader, uploads: None });
+    let [ours, theirs] =
+        [ours, theirs].map(|it| form(it).map_err(|error| stages::describe(&error)));
+    let mut world = world_for(source);
+    if world.has_register_sets {
+        let counts =
+            (1..=2).flat_map(|slot| (0..64).map(move |word| (BoundRegister('b', 0, slot), word)));
+        world.integers = counts.collect();
+    }
+    Ok(compare(&theirs?, &ours?, world, effort))
 }
 
 /// Runs a Direct3D 9 job's shader for the portable targets beside its bytecode, with the same registers.
@@ -137,6 +170,7 @@ impl Form {
     fn run(&self, world: &Seeded, steps: u64) -> Result<Outcome, Halt> {
         let has_groups = self.shader.profile.stage.has_groups();
         let threads = if has_groups { world.thread_group.iter().product() } else { 4 };
+        let threads = world.most_threads.map_or(threads, |most| most.min(threads));
         let mut outcome = match &self.uploads {
             Some(uploads) => {
                 interpret::run(&self.shader, &Uploaded(world, uploads), threads, steps)
@@ -153,7 +187,7 @@ impl Form {
 }
 
 fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) -> Verdict {
-    let (mut with_results, mut last_halt) = (0, None);
+    let (mut with_results, mut last_halt, mut last_hazard) = (0, None, None);
     for seed in 0..effort.most_worlds {
         world.seed = seed;
         let expected = match reference.run(&world, effort.steps) {
@@ -177,6 +211,13 @@ fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) ->
                 wrong.retain(|word| agree(&expected, &moved, word));
             }
         }
+        if !wrong.is_empty()
+            && expected.hazard.is_some()
+            && reference.shader.profile.has(Features::DXIL)
+        {
+            (last_hazard, world.avoids_zero) = (expected.hazard, true);
+            continue;
+        }
         if let Some(word) = wrong.first() {
             let [expected, actual] = [&expected, &actual].map(|it| it.written.get(word));
             let count = wrong.len();
@@ -189,8 +230,11 @@ fn compare(reference: &Form, other: &Form, mut world: Seeded, effort: Effort) ->
             break;
         }
     }
-    match last_halt {
-        Some(halt) if with_results == 0 => Verdict::NotComparable(format!("{halt:?}")),
+    match (last_hazard, last_halt) {
+        (Some(hazard), _) if with_results == 0 => {
+            Verdict::Differs(format!("in every world, each with a hazard such as {hazard:?}"))
+        }
+        (_, Some(halt)) if with_results == 0 => Verdict::NotComparable(format!("{halt:?}")),
         _ => Verdict::Same,
     }
 }

@@ -4,6 +4,7 @@
 //! interpreter, and `d3d` to read what was compiled.
 
 pub mod compare;
+pub mod decompiled;
 pub mod dxil;
 pub mod excess;
 pub mod generate;

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
+use ferrofx::layout::ClassLinkage;
 use ferrofx_ir::interpret::{BoundRegister, Request, Word, World};
 use ferrofx_ir::{Builtin, Op};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -12,6 +13,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub struct Seeded {
     pub seed: u64,
     pub thread_group: [u32; 3],
+    /// Only so many threads of a group run.
+    pub most_threads: Option<u32>,
     /// The words of buffers that hold integers, which must be small to bound a loop. For a
     /// structured buffer, those of its first element.
     pub integers: FxHashSet<(BoundRegister, u32)>,
@@ -20,6 +23,9 @@ pub struct Seeded {
     /// DXIL's loads have types, so there a word is a float if the first load of it says so.
     pub first_loads: Option<Rc<RefCell<FxHashMap<Word, bool>>>>,
     pub has_register_sets: bool,
+    pub linkage: Option<ClassLinkage>,
+    /// Whether no integer is 0.
+    pub avoids_zero: bool,
     /// Every float moves by up to this part of itself, to show which results are ill-conditioned.
     pub noise: f32,
 }
@@ -40,12 +46,31 @@ impl Seeded {
     }
 
     fn integer(&self, key: impl Hash) -> u32 {
-        self.random(key).u32(..5)
+        self.random(key).u32(u32::from(self.avoids_zero)..5)
+    }
+
+    /// A class that fits an interface slot, and one of its instances. If it has none, the slot names no registers.
+    fn slot(&self, linkage: &ClassLinkage, slot: u32) -> Option<[u32; 4]> {
+        const NOWHERE: u32 = 1 << 20;
+        let mut random = self.random(slot);
+        let variable = linkage.interfaces.iter().rfind(|it| it.first <= slot)?;
+        let class = *random.choice(&variable.classes)?;
+        let instances = Vec::from_iter(linkage.instances.iter().filter(|it| it.value[0] == class));
+        match random.choice(instances) {
+            Some(instance) => instance.element(random.u32(..instance.count)),
+            None => Some([class, NOWHERE, NOWHERE, NOWHERE]),
+        }
     }
 }
 
 impl World for Seeded {
     fn initial(&self, word: &Word, is_float: bool) -> u32 {
+        if let Word::Memory { binding: BoundRegister('b', 0, ClassLinkage::REGISTER), index } =
+            *word
+            && let Some(slot) = self.linkage.as_ref().and_then(|it| self.slot(it, index / 4))
+        {
+            return slot[index as usize % 4];
+        }
         // Bytecode reads memory without a type, so the guess is no use there.
         let is_float = match *word {
             // DXC splits group-shared arrays, so even the index differs.

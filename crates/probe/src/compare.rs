@@ -9,7 +9,12 @@ pub(crate) fn check(probe: &Probe, words: &[u32], texel_words: usize) -> Result 
     if probe.expected.len() * size > texel_words {
         return Err("the probe has more components than a texel".into());
     }
+    let mut passed: &[u32] = &[];
     for texel in words.chunks(texel_words) {
+        // Most probes cover a whole target of one colour.
+        if std::mem::replace(&mut passed, texel) == texel {
+            continue;
+        }
         let join =
             |words: &[u32]| words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word));
         let found: Vec<u64> = texel.chunks(size).take(probe.expected.len()).map(join).collect();

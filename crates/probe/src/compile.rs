@@ -20,6 +20,8 @@ pub(crate) struct Block<'a> {
     pub flags: CompileFlags,
     pub dialect: Option<ferrofx::Dialect>,
     pub derivative_group: Option<DerivativeGroup>,
+    /// A bit for each projected texture of `ps_1_x`.
+    pub projected: u32,
 }
 
 #[derive(Clone)]
@@ -49,11 +51,14 @@ impl From<Failure> for device::Error {
 
 type Result<T> = std::result::Result<T, Failure>;
 
+/// A block's line, profile, flags and projected textures, and the route.
+type ShaderKey = (usize, Profile, CompileFlags, u32, Route);
+
 /// Compiles the blocks of one script, each once.
 pub(crate) struct BlockCompiler<'a> {
     compiler: Compiler,
     settings: &'a Settings,
-    shaders: HashMap<(usize, Profile, CompileFlags, Route), Result<Rc<Shader>>>,
+    shaders: HashMap<ShaderKey, Result<Rc<Shader>>>,
     valid: HashSet<Vec<u8>>,
 }
 
@@ -91,12 +96,16 @@ impl<'a> BlockCompiler<'a> {
         route: Route,
         options: &Options,
     ) -> Result<Program<D::Code>> {
-        let key = (job.line, job.profile, job.flags, route);
+        let shader = self.kept_shader(job, route)?;
+        self.translate(device, job, &shader, route, options)
+    }
+
+    pub fn kept_shader(&mut self, job: &Block, route: Route) -> Result<Rc<Shader>> {
+        let key = (job.line, job.profile, job.flags, job.projected, route);
         if !self.shaders.contains_key(&key) {
             self.shaders.insert(key, self.shader(job, route).map(Rc::new));
         }
-        let shader = self.shaders[&key].clone()?;
-        self.translate(device, job, &shader, route, options)
+        self.shaders[&key].clone()
     }
 
     /// A vertex and a pixel shader as a pair, unless they do not fit together.
@@ -157,7 +166,11 @@ impl<'a> BlockCompiler<'a> {
             }
             _ => self.bytecode(job)?,
         };
-        guarded(|| self.compiler.lift(&bytecode, &Default::default()))
+        let mut options = ferrofx::BytecodeOptions::default();
+        for (index, sampler) in options.samplers.iter_mut().enumerate() {
+            sampler.projected = job.projected >> index & 1 != 0;
+        }
+        guarded(|| self.compiler.lift(&bytecode, &options))
     }
 
     fn by_dxc(&self, program: &Path, job: &Block, text: &str) -> Result<Vec<u8>> {

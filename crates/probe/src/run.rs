@@ -157,6 +157,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
             Section::Require(requirements) => self.requirements = requirements.clone(),
             Section::Shader(block) => {
                 self.shaders.insert(block.stage, (line, block));
+                self.scene.instances.clear();
                 self.last_is_refused = self.is_refused(block);
                 if applies {
                     self.block(line, block);
@@ -190,7 +191,8 @@ impl<'a, D: Device> Pass<'a, '_, D> {
     fn job<'c>(&self, line: usize, code: &'c Code, profile: Profile) -> Block<'c> {
         let flags = self.requirements.flags;
         let derivative_group = self.needs_derivative_groups().then_some(DerivativeGroup::Quads);
-        Block { line, code, profile, flags, dialect: self.requirements.dialect, derivative_group }
+        let (dialect, projected) = (self.requirements.dialect, self.scene.projected);
+        Block { line, code, profile, flags, dialect, derivative_group, projected }
     }
 
     fn options(&self) -> Options {
@@ -289,7 +291,9 @@ impl<'a, D: Device> Pass<'a, '_, D> {
 
     fn command(&mut self, line: usize, command: &Command) {
         let result = match command {
-            Command::Uniform(offset, words) => return self.scene.write_constants(*offset, words),
+            Command::Uniform(buffer, offset, words) => {
+                return self.scene.write_constants(*buffer, *offset, words);
+            }
             Command::Set(state) => return self.scene.set(state),
             Command::Probe(probe) => {
                 let verdict = match &self.drawn {
@@ -347,7 +351,20 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         Ok(self.compiler.program(self.device, &job, self.route, options)?)
     }
 
+    /// The stages share one buffer of slots, so only one of them may have interfaces.
+    fn bind_instances(&mut self, stages: &[Stage]) -> Result {
+        if self.scene.instances.is_empty() {
+            return Ok(());
+        }
+        for &stage in stages.iter().filter(|stage| self.shaders.contains_key(stage)) {
+            let shader = self.compiler.kept_shader(&self.bound(stage, None)?, self.route)?;
+            shader.class_linkage().map_or(Ok(()), |it| self.scene.bind_instances(it))?;
+        }
+        Ok(())
+    }
+
     fn dispatch(&mut self, groups: [u32; 3]) -> Result {
+        self.bind_instances(&[Stage::Compute])?;
         if self.route == Route::Amdgpu {
             let module = self.compiler.amdgpu(&self.bound(Stage::Compute, None)?);
             return self.scene.dispatch_on_host(&module?, groups);
@@ -373,6 +390,7 @@ impl<'a, D: Device> Pass<'a, '_, D> {
         let mut wanted =
             vec![Stage::Pixel, Stage::Geometry, Stage::Domain, Stage::Hull, Stage::Vertex];
         wanted.retain(|&stage| is_set(stage) || matches!(stage, Stage::Vertex | Stage::Pixel));
+        self.bind_instances(&wanted)?;
         if self.route.is_portable() && wanted.contains(&Stage::Hull) {
             options.tessellator = self.program(Stage::Hull, &options)?.tessellator;
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use ash::vk;
 use ferrofx::amdgpu;
+use ferrofx::layout::ClassLinkage;
 use ferrofx::spirv::{
     Attribute, DescriptorKind, FixedFunction, Fog, FogSource, ImageFormat, Parameter, Register,
     RegisterClass, Selector,
@@ -29,6 +30,10 @@ pub(crate) struct Scene<'a, D: Device> {
     pub layout: Vec<InputElement>,
     pub fixed_function: FixedFunction,
     pub raster: RasterState,
+    /// A bit for each texture stage whose coordinates are divided by their w.
+    pub projected: u32,
+    /// The name and element of the class instance in each interface slot.
+    pub instances: BTreeMap<u32, (String, u32)>,
     fog_colour: [f32; 4],
 }
 
@@ -42,6 +47,8 @@ impl<'a, D: Device> Scene<'a, D> {
             layout: Vec::new(),
             fixed_function: FixedFunction::default(),
             raster: RasterState::default(),
+            projected: 0,
+            instances: BTreeMap::new(),
             fog_colour: [0.0; 4],
         }
     }
@@ -104,17 +111,34 @@ impl<'a, D: Device> Scene<'a, D> {
         entries.collect()
     }
 
-    pub fn write_constants(&mut self, offset: usize, words: &[u32]) {
-        let constants = self.bindings.constants.entry(0).or_default();
+    pub fn write_constants(&mut self, buffer: u32, offset: usize, words: &[u32]) {
+        let constants = self.bindings.constants.entry(buffer).or_default();
         let end = offset + words.len();
         constants.resize(constants.len().max(end.next_multiple_of(4)), UNSET_CONSTANT);
         constants[offset..end].copy_from_slice(words);
+    }
+
+    /// Fills the buffer of interface slots for a shader.
+    pub fn bind_instances(&mut self, linkage: &ClassLinkage) -> Result {
+        for (slot, (name, element)) in self.instances.clone() {
+            let missing = || format!("the shader has no instance {name}[{element}]");
+            let value = linkage.value(&name, element).ok_or_else(missing)?;
+            self.write_constants(ClassLinkage::REGISTER, 4 * slot as usize, &value);
+        }
+        Ok(())
     }
 
     pub fn set(&mut self, state: &State) {
         let (fixed, raster) = (&mut self.fixed_function, &mut self.raster);
         match *state {
             State::AlphaTest(test, with) => fixed.alpha_test = Some((test, Parameter::Value(with))),
+            State::Bump(stage, bump) => fixed.bump.get_or_insert_default()[stage] = bump,
+            State::Instance(slot, ref name, element) => {
+                self.instances.insert(slot, (name.clone(), element));
+            }
+            State::Projection(stage, on) => {
+                self.projected = self.projected & !(1 << stage) | u32::from(on) << stage
+            }
             State::ClipPlane(index, plane) => {
                 fixed.clip_planes[index] = plane.map(Parameter::Value)
             }

@@ -34,9 +34,25 @@ impl BlobOut {
         self.0.is_null()
     }
 
+    /// The place after so many others, where this is the first of an array.
+    pub fn in_array(self, index: usize) -> BlobOut {
+        BlobOut(self.0.wrapping_add(index))
+    }
+
     pub unsafe fn clear(self) {
         // SAFETY: the pointer is null or the caller's place for a blob.
         unsafe { raw::store(self.0, ptr::null_mut) }
+    }
+
+    /// Gives `work` a place of its own, so that a failure leaves the caller's as it was.
+    pub unsafe fn unless_failed(self, work: impl FnOnce(BlobOut) -> HResult) -> HResult {
+        let mut made = ptr::null_mut();
+        let result = work(BlobOut(&raw mut made));
+        if !made.is_null() {
+            // SAFETY: the pointer is null or the caller's place for a blob.
+            unsafe { raw::store(self.0, || made) };
+        }
+        result
     }
 
     pub unsafe fn give(self, bytes: Vec<u8>) -> HResult {

@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
-use ferrofx::ListingOptions;
 use ferrofx::container::{self, Chunk, Part, Tag};
+use ferrofx::{ListingOptions, SourceLines};
 
 use super::blob::BlobOut;
 use crate::com::*;
@@ -11,9 +11,19 @@ use crate::raw;
 
 /// `D3D_DISASM_` flags.
 const INSTRUCTION_NUMBERING: u32 = 0x04;
+const DISABLE_DEBUG_INFO: u32 = 0x10;
 const INSTRUCTION_OFFSET: u32 = 0x20;
 const INSTRUCTION_ONLY: u32 = 0x40;
 const HEX_LITERALS: u32 = 0x80;
+
+pub(super) fn listing_options(flags: u32) -> ListingOptions {
+    ListingOptions {
+        numbers: flags & INSTRUCTION_NUMBERING != 0,
+        offsets: flags & INSTRUCTION_OFFSET != 0,
+        hex_literals: flags & HEX_LITERALS != 0,
+        code_only: flags & INSTRUCTION_ONLY != 0,
+    }
+}
 
 /// By `D3DCOMPILER_STRIP_` flag.
 const STRIPPED: [(u32, Part); 4] =
@@ -31,6 +41,7 @@ enum Extract {
 
 const PRIVATE_DATA: u32 = 10;
 const ROOT_SIGNATURE: u32 = 11;
+const DEBUG_NAME: u32 = 12;
 
 fn extraction(part: u32) -> Option<Extract> {
     Some(match part {
@@ -46,7 +57,7 @@ fn extraction(part: u32) -> Option<Extract> {
         9 => Extract::Data(Tag::SPDB),
         PRIVATE_DATA => Extract::Data(Tag::PRIV),
         ROOT_SIGNATURE => Extract::Container(&[&[Tag::RTS0]]),
-        12 => Extract::Data(Tag::ILDN),
+        DEBUG_NAME => Extract::Data(Tag::ILDN),
         0x8000..=0x8003 => Extract::Absent,
         _ => return None,
     })
@@ -62,6 +73,12 @@ fn extract(chunks: &[Chunk<'_>], how: Extract) -> Option<Vec<u8>> {
         Extract::Data(tag) => Some(find(&[tag])?.data.into()),
         Extract::Absent => None,
     }
+}
+
+/// `part` is all of the chunk: flags, a length and the name.
+fn with_debug_name_part(code: &[u8], part: &[u8]) -> Result<Vec<u8>, ferrofx::Error> {
+    let others = container::chunks(code)?.into_iter().filter(|chunk| chunk.tag != Tag::ILDN);
+    Ok(container::from_chunks(others.chain([Chunk { tag: Tag::ILDN, data: part }])))
 }
 
 /// The frame of a call that makes one blob from a container.
@@ -81,35 +98,34 @@ unsafe fn derive(
 }
 
 exports! {
-    fn D3DDisassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, result: BlobOut) -> HResult {
+    pub(super) fn D3DDisassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, result: BlobOut) -> HResult {
         if data.is_null() || result.is_null() {
             return D3DERR_INVALIDCALL;
         }
         if size == 0 {
             return E_INVALIDARG;
         }
-        let options = ListingOptions {
-            numbers: flags & INSTRUCTION_NUMBERING != 0,
-            offsets: flags & INSTRUCTION_OFFSET != 0,
-            hex_literals: flags & HEX_LITERALS != 0,
-            code_only: flags & INSTRUCTION_ONLY != 0,
-        };
+        let options = listing_options(flags);
+        let source = if flags & DISABLE_DEBUG_INFO != 0 { SourceLines::Hidden } else { SourceLines::Numbers };
         // SAFETY: `data` has `size` bytes, `comment` is null or NUL-terminated, and `result` is
         // writable.
         unsafe {
             let comment = raw::text(comment).unwrap_or_default();
-            let listing = raw::guarded(|| ferrofx::disassemble(raw::slice(data, size), &options));
+            let listing = raw::guarded(|| ferrofx::disassemble_with(raw::slice(data, size), &options, source));
             listing.map_or(E_FAIL, |listing| result.give_text(comment.into_owned() + &listing))
         }
     }
 
-    fn D3DStripShader(data: *const u8, size: usize, flags: u32, result: BlobOut) -> HResult {
+    pub(super) fn D3DStripShader(data: *const u8, size: usize, flags: u32, result: BlobOut) -> HResult {
+        if result.is_null() {
+            return E_FAIL;
+        }
         let parts: Vec<_> = STRIPPED.iter().filter(|row| flags & row.0 != 0).map(|row| row.1).collect();
         // SAFETY: `data` is null or has `size` bytes, and `result` is null or writable.
         unsafe { derive((data, size), result, |code, _| container::strip(code, &parts).ok()) }
     }
 
-    fn D3DGetBlobPart(data: *const u8, size: usize, part: u32, flags: u32, result: BlobOut) -> HResult {
+    pub(super) fn D3DGetBlobPart(data: *const u8, size: usize, part: u32, flags: u32, result: BlobOut) -> HResult {
         let (Some(how), 0, false) = (extraction(part), flags, result.is_null()) else {
             return D3DERR_INVALIDCALL;
         };
@@ -125,6 +141,7 @@ exports! {
             _ if value.is_null() => return D3DERR_INVALIDCALL,
             (PRIVATE_DATA, 0) => container::with_private_data,
             (ROOT_SIGNATURE, 0) => container::with_root_signature,
+            (DEBUG_NAME, 0) => with_debug_name_part,
             _ => return D3DERR_INVALIDCALL,
         };
         // SAFETY: `data` and `value` each have as many bytes as their sizes say, and `result` is

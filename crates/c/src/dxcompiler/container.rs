@@ -48,9 +48,11 @@ pub fn reflect(bytes: &[u8], interface: Option<&Guid>) -> Result<Reference, HRes
                         Convention::Native,
                     ))
                 }
-                None => {
-                    Reference::adopt(reflect::Library::create(desc::describe_library(&container)?))
-                }
+                None => Reference::adopt(reflect::Library::create(
+                    desc::describe_library(&container)?,
+                    reflect::Interface::D3d12,
+                    Convention::Native,
+                )),
             }
         })
     });

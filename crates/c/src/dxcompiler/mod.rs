@@ -29,6 +29,7 @@ mod compiler;
 mod container;
 mod foreign;
 mod linker;
+mod pdb;
 mod result;
 mod text;
 mod utils;
@@ -43,7 +44,7 @@ use crate::com::*;
 const REGDB_E_CLASSNOTREG: HResult = 0x8004_0154_u32 as i32;
 
 #[rustfmt::skip]
-const CLASSES: [(Guid, fn() -> Reference); 7] = [
+const CLASSES: [(Guid, fn() -> Reference); 8] = [
     (Guid::new(0x73e22d93_e6ce_47f3_b5bf_f0664f39c1b0), compiler::create),
     (Guid::new(0x6245d6af_66e0_48fd_80b4_4d271796748c), utils::create),
     (Guid::new(0x3e56ae82_224d_470f_a1a1_fe3016ee9f9d), || arguments::create(Vec::new())),
@@ -51,12 +52,12 @@ const CLASSES: [(Guid, fn() -> Reference); 7] = [
     (Guid::new(0xb9f54489_55b8_400c_ba3a_1675e4728b91), container::create_reflection),
     (Guid::new(0x94134294_411f_4574_b4d0_8741e25240d2), container::create_builder),
     (Guid::new(0xef6a8087_b0ea_4d56_9e45_d07e1a8b7806), linker::create),
+    (Guid::new(0x54621dfb_f2ce_457e_ae8c_ec355faeec7c), pdb::create),
 ];
 
-const ABSENT_CLASSES: [(Guid, &str); 7] = [
+const ABSENT_CLASSES: [(Guid, &str); 6] = [
     (Guid::new(0xd728db68_f903_4f80_94cd_dccf76ec7151), "IDxcAssembler"),
     (Guid::new(0xae2cd79f_cc22_453f_9b6b_b124e7a5204c), "IDxcOptimizer"),
-    (Guid::new(0x54621dfb_f2ce_457e_ae8c_ec355faeec7c), "IDxcPdbUtils"),
     (Guid::new(0xcd1f6b73_2ab0_484d_8edc_ebe7a43ca09f), "IDiaDataSource"),
     (Guid::new(0x3047833c_d1c0_4b8e_9d40_102878605985), "IDxcIntelliSense"),
     (Guid::new(0xb489b951_e07f_40b3_968d_93e124734da4), "IDxcRewriter"),

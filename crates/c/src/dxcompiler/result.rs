@@ -87,12 +87,6 @@ impl Results {
         let rule = (primary == Kind::TEXT).then(|| dependency_rule(&outcome, arguments));
         let remarks =
             if arguments.shows_includes { outcome.include_report() } else { String::new() };
-        // Callers that ask for debug information use its blob and name without a check.
-        let digest = products.hash.as_ref().and_then(|hash| hash.last_chunk::<16>());
-        let debug_name = digest.filter(|_| arguments.wants_debug_information).map(|digest| {
-            let given = paths.debug.clone().filter(|name| !name.ends_with(['/', '\\']));
-            given.unwrap_or_else(|| format!("{:032x}.pdb", u128::from_be_bytes(*digest)))
-        });
         let outputs = [
             (
                 Kind::OBJECT,
@@ -100,7 +94,7 @@ impl Results {
                 &paths.object,
             ),
             (Kind::ERRORS, Some(text(outcome.messages.into())), &paths.messages),
-            (Kind::PDB, debug_name.as_ref().map(|_| blob::binary(Vec::new())), &debug_name),
+            (Kind::PDB, products.pdb.map(blob::binary), &products.pdb_name),
             (Kind::SHADER_HASH, products.hash.map(blob::binary), &paths.hash),
             (Kind::HLSL, or_empty(preprocessed, Kind::HLSL).map(text), &paths.preprocessed),
             (Kind::TEXT, rule.map(|rule| text(rule.into())), &paths.dependencies),

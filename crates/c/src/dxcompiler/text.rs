@@ -117,6 +117,25 @@ pub fn for_caller<T: Copy>(items: &[T]) -> *mut T {
     copy
 }
 
+/// A `BSTR`, which has its size in bytes before it and which the caller frees with `SysFreeString`; or null.
+#[cfg(not(windows))]
+pub fn counted_for_caller(text: &str) -> *mut Wide {
+    let units = to_wide(text);
+    let copy = for_caller(&[&[size_of_val(&units[1..]) as Wide], &units[..]].concat());
+    if copy.is_null() { copy } else { copy.wrapping_add(1) }
+}
+
+#[cfg(windows)]
+pub fn counted_for_caller(text: &str) -> *mut Wide {
+    type Allocate = unsafe extern "system" fn(*const Wide) -> *mut Wide;
+    // SAFETY: `SysAllocString` has this type, and the string ends in a NUL.
+    unsafe {
+        let found = system_function(c"oleaut32.dll", c"SysAllocString");
+        let found = std::mem::transmute::<*const c_void, Option<Allocate>>(found);
+        found.map_or(std::ptr::null_mut(), |allocate| allocate(to_wide(text).as_ptr()))
+    }
+}
+
 #[cfg(not(windows))]
 fn allocate(size: usize) -> *mut c_void {
     unsafe extern "C" {
@@ -125,19 +144,30 @@ fn allocate(size: usize) -> *mut c_void {
     malloc(size)
 }
 
-/// COM's library is loaded only now, as it brings much of Windows with it.
 #[cfg(windows)]
 fn allocate(size: usize) -> *mut c_void {
-    use std::ffi::c_char;
-
     type Allocate = unsafe extern "system" fn(usize) -> *mut c_void;
-    unsafe extern "system" {
-        fn LoadLibraryA(name: *const c_char) -> *mut c_void;
-        fn GetProcAddress(library: *mut c_void, name: *const c_char) -> Option<Allocate>;
-    }
-    // SAFETY: both names end in a NUL, and `CoTaskMemAlloc` has this type.
+    // SAFETY: `CoTaskMemAlloc` has this type.
     unsafe {
-        let found = GetProcAddress(LoadLibraryA(c"ole32.dll".as_ptr()), c"CoTaskMemAlloc".as_ptr());
+        let found = system_function(c"ole32.dll", c"CoTaskMemAlloc");
+        let found = std::mem::transmute::<*const c_void, Option<Allocate>>(found);
         found.map_or(std::ptr::null_mut(), |allocate| allocate(size))
     }
+}
+
+/// COM's libraries are loaded only now, as they bring much of Windows with them.
+#[cfg(windows)]
+fn system_function(library: &std::ffi::CStr, name: &std::ffi::CStr) -> *const c_void {
+    use std::ffi::c_char;
+
+    unsafe extern "system" {
+        fn LoadLibraryA(name: *const c_char) -> *mut c_void;
+        #[allow(
+            clashing_extern_declarations,
+            reason = "each user gives the type that it looks for"
+        )]
+        fn GetProcAddress(library: *mut c_void, name: *const c_char) -> *const c_void;
+    }
+    // SAFETY: both names end in a NUL.
+    unsafe { GetProcAddress(LoadLibraryA(library.as_ptr()), name.as_ptr()) }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::fs;
 
 use ferrofx::container::{self, Tag};
-use ferrofx::dxc::{Files, Loader};
+use ferrofx::dxc::{Files, Loader, Pdb};
 
 use super::arguments::{self, Define, Parameters};
 use super::blob::{self, Borrowed, Owner};
@@ -190,12 +190,15 @@ native_abi! {
         unsafe { out.give(|| Err(E_NOTIMPL)) }
     }
 
-    fn pdb_contents(_this: This, _pdb: Option<Interface>, hash: Out, container: Out) -> HResult {
-        name_as_missing("IDxcUtils::GetPDBContents");
-        // SAFETY: each is null or the caller's place for a blob.
+    fn pdb_contents(_this: This, pdb: Option<Interface>, hash: Out, container: Out) -> HResult {
+        // SAFETY: `pdb` is null or a blob, and each of the others is null or the caller's place for one.
         unsafe {
             hash.set(None);
-            container.give(|| Err(E_NOTIMPL))
+            container.give(|| {
+                let (digest, bytes) = Pdb::contents(Borrowed::of(pdb.ok_or(E_POINTER)?).as_ref()).or(Err(E_FAIL))?;
+                hash.set(Some(blob::binary(digest.into())));
+                Ok(blob::binary(bytes))
+            })
         }
     }
 }

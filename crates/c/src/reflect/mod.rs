@@ -10,7 +10,7 @@ use std::ptr;
 use ferrofx::desc::{BindDesc, ParameterDesc, ShaderDesc};
 use ferrofx::{Stage, Version};
 
-pub use self::library::{LIBRARY_REFLECTION, Library};
+pub use self::library::{LIBRARY_REFLECTION, Library, ParameterDescription};
 use self::nodes::{Buffer, NO_BUFFER, NO_VARIABLE, Variable, c_string, is_named};
 use crate::abi::Convention;
 use crate::com::*;
@@ -87,7 +87,9 @@ impl<const N: usize> Named<N> {
 
 impl Class for Reflector {
     fn implements(&self, interface: Guid) -> bool {
-        Interface::find(interface) == Some(self.interface)
+        // As with Microsoft's DLL, the structures keep the lengths of the interface that was first asked for.
+        let is_old = |interface| interface == Interface::D3d11Old;
+        Interface::find(interface).is_some_and(|it| is_old(it) == is_old(self.interface))
     }
 }
 
@@ -155,7 +157,12 @@ impl Reflector {
             it.space,
             it.id,
         ];
-        let count = if self.interface == Interface::D3d12 { 9 } else { 7 };
+        let count = match self.interface {
+            Interface::D3d12 => 9,
+            // The space fits in the padding at the structure's end.
+            Interface::D3d11 if cfg!(target_pointer_width = "64") => 8,
+            _ => 7,
+        };
         // SAFETY: `count` is the length of the structure in the interface that the caller asked
         // for.
         unsafe { Named { name: name.as_ptr(), words }.write(place, count) }
@@ -189,7 +196,7 @@ fn version_token(kind: u32, Version(major, minor): Version) -> u32 {
 /// `D3D12_SHADER_VERSION_TYPE`.
 fn kind_of(stage: Stage) -> u32 {
     match stage {
-        Stage::Pixel | Stage::Effect | Stage::RootSignature => 0,
+        Stage::Pixel | Stage::Effect | Stage::RootSignature | Stage::Texture => 0,
         Stage::Vertex => 1,
         Stage::Geometry => 2,
         Stage::Hull => 3,

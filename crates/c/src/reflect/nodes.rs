@@ -280,7 +280,10 @@ in_both_conventions! {
     }
 
     pub(super) fn is_equal(this: &Type, other: Option<&Type>) -> HResult {
-        this.relate(other, |other| this.identity() == other)
+        match (this.identity(), other.map(Type::identity)) {
+            (None, _) | (_, None) => E_FAIL,
+            (own, Some(other)) => if own == other { S_OK } else { S_FALSE },
+        }
     }
 
     pub(super) fn sub_type(this: &Type) -> *const Type {

@@ -62,7 +62,7 @@ macro_rules! chained {
             const TAG: u32 = $tag;
         })*
 
-        const TAGS: &[u32] = &[$($tag),*];
+        pub const TAGS: &[u32] = &[$($tag),*];
     };
 }
 
@@ -160,26 +160,23 @@ impl CompileInfo {
         unsafe { self.find_mut::<T>().as_ref() }
     }
 
-    /// The first option or chained structure that no version up to 2.0 has.
-    pub unsafe fn unknown_request(&self) -> Option<String> {
-        // SAFETY: the caller promises `option_count` options.
-        let options = unsafe { raw::slice(self.options, self.option_count as usize) };
-        let last = OptionName::DenormalsOfDouble as u32;
-        if let Some([name, _]) = options.iter().find(|option| !(1..=last).contains(&option[0])) {
-            return Some(format!("compile option {name}"));
-        }
+    /// The tag of each structure in the chain.
+    pub unsafe fn chain(&self) -> impl Iterator<Item = u32> {
         // SAFETY: each `next` is null or points to a structure that starts with a `Link`.
-        let mut chain =
-            std::iter::successors(Some(&self.link), |link| unsafe { link.next.as_ref() });
-        chain
-            .find(|link| !TAGS.contains(&link.tag))
-            .map(|link| format!("structure type {}", link.tag))
+        std::iter::successors(Some(&self.link), |link| unsafe { link.next.as_ref() })
+            .map(|it| it.tag)
+    }
+
+    /// Each name with its value.
+    pub unsafe fn options(&self) -> &[[u32; 2]] {
+        // SAFETY: the caller promises `option_count` options.
+        unsafe { raw::slice(self.options, self.option_count as usize) }
     }
 
     /// The last value given for an option.
     pub unsafe fn option(&self, name: OptionName) -> Option<u32> {
         // SAFETY: the caller promises `option_count` options.
-        let options = unsafe { raw::slice(self.options, self.option_count as usize) };
+        let options = unsafe { self.options() };
         options.iter().rev().find(|option| option[0] == name as u32).map(|option| option[1])
     }
 }
@@ -198,21 +195,28 @@ pub enum OptionName {
     Features = 10,
     ChildEffect = 11,
     WarnOfTruncation = 12,
+    EmptyBuffersInEffects = 13,
     DenormalsOfHalf = 14,
     DenormalsOfFloat = 15,
     DenormalsOfDouble = 16,
 }
 
+/// For 16, 32 and 64 bits.
+pub const DENORMAL_OPTIONS: [OptionName; 3] =
+    [OptionName::DenormalsOfHalf, OptionName::DenormalsOfFloat, OptionName::DenormalsOfDouble];
+
 pub mod source_type {
     pub const TPF: u32 = 1;
     pub const HLSL: u32 = 2;
     pub const D3D_BYTECODE: u32 = 3;
-    pub const FX: u32 = 5;
     pub const DXIL: u32 = 4;
+    pub const FX: u32 = 5;
+    pub const TX: u32 = 6;
 }
 
 pub mod target_type {
     pub const SPIRV: u32 = 1;
+    pub const SPIRV_TEXT: u32 = 2;
     pub const ASM: u32 = 3;
     pub const D3D_BYTECODE: u32 = 4;
     pub const TPF: u32 = 5;
@@ -221,6 +225,13 @@ pub mod target_type {
     pub const MSL: u32 = 8;
     pub const WGSL: u32 = 0x4658_0000;
     pub const TEXTS: [u32; 3] = [GLSL, MSL, WGSL];
+}
+
+pub mod resource_type {
+    pub const NONE: u32 = 0;
+    pub const TEXTURE_2D: u32 = 3;
+    pub const TEXTURE_3D: u32 = 5;
+    pub const CUBE: u32 = 6;
 }
 
 pub mod descriptor_type {

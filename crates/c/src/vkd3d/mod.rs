@@ -5,8 +5,9 @@
 //! the bindings; others are outputs that a scan fills in.
 //!
 //! `source` turns the source into bytecode, compiling it if it is HLSL. For SPIR-V that is lifted to a `Shader`, and
-//! `target`, `bindings` and `parameters` turn the chain into `spirv::Options`. `text` writes GLSL, MSL and WGSL. `call` is the frame around every
-//! export: it catches panics, and turns an error's kind into the result code.
+//! `target`, `bindings` and `parameters` turn the chain into `spirv::Options`. `text` writes GLSL, MSL and WGSL, and
+//! `listing` and `spirv_text` write assembly. `call` is the frame around every export: it catches panics, and turns an
+//! error's kind into the result code. `request` refuses what none of them would obey.
 
 /// Exports functions under their own names. Their bodies may use what the caller vouches for.
 macro_rules! exports {
@@ -22,11 +23,15 @@ mod abi;
 mod bindings;
 mod call;
 mod container;
+mod listing;
 mod parameters;
+mod request;
 mod root_signature;
 mod scan;
 mod signature;
 mod source;
+#[cfg(feature = "spirv-text")]
+mod spirv_text;
 mod target;
 #[cfg(feature = "cross")]
 mod text;
@@ -34,62 +39,96 @@ mod text;
 use std::ffi::{c_char, c_int, c_void};
 
 use ferrofx::container::{Tag, chunks};
-use ferrofx::{ListingOptions, Message, Shader};
+use ferrofx::{Message, Shader};
 
-use self::abi::{Chained, CompileInfo, OptionName, ShaderCode, source_type, target_type};
+use self::abi::{Chained, CompileInfo, ShaderCode, source_type, target_type};
 use self::call::{Failure, LOG_ALL, Outcome, call, free, required, result_place};
+use self::listing::Formatting;
 use crate::{COMPILER, raw};
 
 const VERSION: &str = concat!("vkd3d-shader 2.0 (ferrofx ", env!("CARGO_PKG_VERSION"), ")\0");
-const FORMAT_OFFSETS: u32 = 4;
+const SOURCES: &[u32] = {
+    use source_type::*;
+    &[TPF, HLSL, D3D_BYTECODE, FX, DXIL, TX]
+};
+
+/// The targets of HLSL. Bytecode has all but the last, which are bytecode themselves.
+const TARGETS: &[u32] = &[
+    target_type::SPIRV,
+    #[cfg(feature = "spirv-text")]
+    target_type::SPIRV_TEXT,
+    target_type::ASM,
+    #[cfg(feature = "cross")]
+    target_type::GLSL,
+    #[cfg(feature = "cross")]
+    target_type::MSL,
+    #[cfg(feature = "cross")]
+    target_type::WGSL,
+    target_type::D3D_BYTECODE,
+    target_type::TPF,
+    target_type::FX,
+];
 
 fn targets(source: u32) -> &'static [u32] {
-    use target_type::*;
-    let all: &[u32] = match source {
-        source_type::HLSL => &[SPIRV, ASM, D3D_BYTECODE, TPF, FX, GLSL, MSL, WGSL],
+    const BYTECODE_TARGETS: usize = 3;
+    match source {
+        source_type::HLSL => TARGETS,
         source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL => {
-            &[SPIRV, ASM, GLSL, MSL, WGSL]
+            &TARGETS[..TARGETS.len() - BYTECODE_TARGETS]
         }
-        source_type::FX => return &[ASM],
-        _ => return &[],
-    };
-    if cfg!(feature = "cross") { all } else { &all[..all.len() - TEXTS.len()] }
+        source_type::FX | source_type::TX => &[target_type::ASM],
+        _ => &[],
+    }
 }
 
 unsafe fn compile(info: &CompileInfo, messages: &mut Vec<Message>) -> Outcome<ShaderCode> {
     if info.target_type == 0 {
         return Err(Failure::argument("target_type is not set"));
     }
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    unsafe { request::check_target(info) }?;
     #[cfg(feature = "cross")]
-    if target_type::TEXTS.contains(&info.target_type) {
+    if target_type::TEXTS.contains(&info.target_type)
+        && targets(info.source_type).contains(&info.target_type)
+    {
         // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
         return unsafe { text::compile(info, messages) };
     }
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     let bytecode = unsafe { source::bytecode(info, messages) }?;
-    let mut shader = None;
+    // SAFETY: `info` points to `option_count` options.
+    let (mut shader, formatting) = (None, unsafe { Formatting::of(info) });
     let code = match info.target_type {
         other if !targets(info.source_type).contains(&other) => {
             return Err(Failure::not_implemented(format!(
                 "target type {other} for this source type"
             )));
         }
-        target_type::SPIRV => {
+        target_type::SPIRV | target_type::SPIRV_TEXT => {
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-            let shader = shader.insert(unsafe { lift(info, &bytecode) }?);
-            // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-            let options = unsafe { target::options(info, &bytecode, shader) }?;
-            let words = shader.to_spirv(&options)?.words;
-            ShaderCode { bytes: call::copy(&words, 0).cast(), size: size_of_val(&words[..]) }
+            let words =
+                unsafe { target::module(info, &bytecode, shader.insert(lift(info, &bytecode)?)) }?;
+            match info.target_type {
+                #[cfg(feature = "spirv-text")]
+                target_type::SPIRV_TEXT => {
+                    ShaderCode::copied(spirv_text::list(&words, formatting)?.as_bytes())
+                }
+                _ => ShaderCode {
+                    bytes: call::copy(&words, 0).cast(),
+                    size: size_of_val(&words[..]),
+                },
+            }
         }
         target_type::ASM => {
-            // SAFETY: `info` points to `option_count` options.
-            let offsets = unsafe { info.option(OptionName::Formatting) }
-                .is_some_and(|it| it & FORMAT_OFFSETS != 0);
-            ShaderCode::copied(
-                ferrofx::disassemble(&bytecode, &ListingOptions { offsets, ..Default::default() })?
-                    .as_bytes(),
-            )
+            let mut table = None;
+            if formatting.has(Formatting::IO_SIGNATURES) && source::has_signatures(&bytecode) {
+                // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+                let shader = shader.insert(unsafe { lift(info, &bytecode) }?);
+                // SAFETY: as above.
+                let all = unsafe { signature::signatures(info, &bytecode, shader) }?;
+                table = Some(listing::signature_table(&all, shader.profile().stage));
+            }
+            ShaderCode::copied(listing::list(&bytecode, table, formatting)?.as_bytes())
         }
         // An effect comes without its container, and has nothing to scan.
         target_type::FX => {
@@ -115,10 +154,12 @@ unsafe fn lift(info: &CompileInfo, bytecode: &[u8]) -> Outcome<Shader> {
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
     let options = unsafe { source::bytecode_options(info) }?;
     // Only text is bound by name.
-    Ok(match target_type::TEXTS.contains(&info.target_type) {
+    let shader = match target_type::TEXTS.contains(&info.target_type) {
         true => COMPILER.lift(bytecode, &options)?,
         false => ferrofx::unstable::lift_without_names(&COMPILER, bytecode, &options)?,
-    })
+    };
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    unsafe { source::check_dimensions(info, &shader) }.map(|()| shader)
 }
 
 /// The frame of a call that takes a `vkd3d_shader_compile_info`.
@@ -138,11 +179,7 @@ unsafe fn with_info(
                 ));
             }
             scan::clear(info);
-            if let Some(what) = info.unknown_request() {
-                return Err(Failure::not_implemented(what));
-            } else if isize::try_from(info.source.size).is_err() {
-                return Err(Failure::argument("the source's size is past that of any memory"));
-            }
+            request::check_names(info)?;
             work(info, messages)
         })
     }
@@ -204,7 +241,7 @@ exports! {
     }
 
     fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
-        give_list(&[source_type::TPF, source_type::HLSL, source_type::D3D_BYTECODE, source_type::FX, source_type::DXIL], count)
+        give_list(SOURCES, count)
     }
 
     fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {
@@ -215,3 +252,7 @@ exports! {
 /// The library logs nothing, so there is nothing to redirect.
 #[unsafe(no_mangle)]
 extern "C" fn vkd3d_shader_set_log_callback(_callback: *const c_void) {}
+
+/// The same for `libvkd3d-utils`.
+#[unsafe(no_mangle)]
+extern "C" fn vkd3d_utils_set_log_callback(_callback: *const c_void) {}

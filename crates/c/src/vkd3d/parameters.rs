@@ -2,7 +2,7 @@
 
 use ferrofx::spirv::{self, Bump, Comparison, FixedFunction, Fog, FogMode, FogSource, Slot};
 
-use super::abi::{CompileInfo, Parameter, ParameterInfo, SpirvTargetInfo};
+use super::abi::{CompileInfo, Parameter, ParameterInfo, SpirvTargetInfo, WideValue};
 use super::call::{Failure, Outcome};
 use crate::raw;
 
@@ -54,7 +54,12 @@ impl Data for [f32; 4] {
     }
 }
 
-struct Parameters<'a>(Vec<Parameter<&'a [u32]>>);
+/// The caller's list, in the form of either structure that can have it. The other is empty.
+#[derive(Default)]
+pub struct Parameters<'a> {
+    new: &'a [Parameter<WideValue>],
+    old: &'a [Parameter<[u32; 1]>],
+}
 
 impl<V> Parameter<V> {
     fn with<'a>(&self, value: &'a [u32]) -> Parameter<&'a [u32]> {
@@ -62,9 +67,44 @@ impl<V> Parameter<V> {
     }
 }
 
-impl Parameters<'_> {
+impl<'a> Parameters<'a> {
+    pub unsafe fn of(info: &'a CompileInfo) -> Self {
+        // SAFETY: each link of the chain has the type that its tag names, with its arrays.
+        unsafe {
+            match (info.find::<ParameterInfo>(), info.find::<SpirvTargetInfo>()) {
+                (Some(it), _) => Parameters { new: it.parameters.items(), old: &[] },
+                (None, Some(it)) => Parameters {
+                    new: &[],
+                    old: raw::slice(it.parameters, it.parameter_count as usize),
+                },
+                (None, None) => Parameters::default(),
+            }
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Parameter<&'a [u32]>> {
+        let new = self.new.iter().map(|it| it.with(&it.value.words));
+        new.chain(self.old.iter().map(|it| it.with(&it.value)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    pub fn check_names(&self) -> Outcome {
+        match self.iter().find(|parameter| parameter.name > PROJECTED_TEXTURES) {
+            Some(it) => Err(Failure::not_implemented(format!("shader parameter {}", it.name))),
+            None => Ok(()),
+        }
+    }
+
+    /// A bit for each texture whose coordinates `ps_1_1` to `ps_1_3` divide by their w.
+    pub fn projected_textures(&self) -> Outcome<u32> {
+        self.fixed(PROJECTED_TEXTURES, 0)
+    }
+
     fn get<T: Data>(&self, name: u32) -> Outcome<Option<spirv::Parameter<T>>> {
-        let Some(found) = self.0.iter().find(|parameter| parameter.name == name) else {
+        let Some(found) = self.iter().find(|parameter| parameter.name == name) else {
             return Ok(None);
         };
         let value = match (found.kind, found.value) {
@@ -112,9 +152,7 @@ impl Parameters<'_> {
     }
 
     fn bump(&self) -> Outcome<[Bump; 6]> {
-        let zero = spirv::Parameter::Value(0.0);
-        let matrix = spirv::Parameter::Value([0.0; 4]);
-        let mut stages = [Bump { matrix, luminance_scale: zero, luminance_offset: zero }; 6];
+        let mut stages = [Bump::default(); 6];
         for (stage, number) in stages.iter_mut().zip(0..) {
             stage.matrix = self.or(FIRST_BUMP_MATRIX + number, [0.0; 4])?;
             stage.luminance_scale = self.or(FIRST_LUMINANCE_SCALE + number, 0.0)?;
@@ -131,44 +169,12 @@ impl Parameters<'_> {
     }
 }
 
-unsafe fn given(info: &CompileInfo) -> Outcome<Parameters<'_>> {
-    let given = Parameters(
-        // SAFETY: each link of the chain in `info` has the type that its tag names.
-        match unsafe { (info.find::<ParameterInfo>(), info.find::<SpirvTargetInfo>()) } {
-            // SAFETY: the array is the caller's, and has its stated count.
-            (Some(new), _) => unsafe { new.parameters.items() }
-                .iter()
-                .map(|it| it.with(&it.value.words))
-                .collect(),
-            (None, Some(old)) => {
-                let parameters =
-                    // SAFETY: `parameters` is null or has `parameter_count` entries.
-                    unsafe { raw::slice(old.parameters, old.parameter_count as usize) };
-                parameters.iter().map(|it| it.with(&it.value)).collect()
-            }
-            (None, None) => Vec::new(),
-        },
-    );
-    match given.0.iter().find(|parameter| parameter.name > PROJECTED_TEXTURES) {
-        Some(unknown) => {
-            Err(Failure::not_implemented(format!("shader parameter {}", unknown.name)))
-        }
-        None => Ok(given),
-    }
-}
-
-/// A bit for each texture whose coordinates `ps_1_1` to `ps_1_3` divide by their w.
-pub unsafe fn projected_textures(info: &CompileInfo) -> Outcome<u32> {
-    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    unsafe { given(info) }?.fixed(PROJECTED_TEXTURES, 0)
-}
-
 pub unsafe fn fixed_function(info: &CompileInfo) -> Outcome<FixedFunction> {
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    let given = unsafe { given(info) }?;
+    let given = unsafe { Parameters::of(info) };
     let mut state = FixedFunction::default();
     state.bump = Some(given.bump()?);
-    state.sample_count = given.get(SAMPLE_COUNT)?;
+    state.sample_count = Some(given.or(SAMPLE_COUNT, 1)?);
     state.alpha_test = given.alpha_test()?;
     state.flat_shading = given.fixed(FLAT_INTERPOLATION, 0)? != 0;
     // The planes that are on get consecutive clip distances.

@@ -48,7 +48,8 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanSignatures>().as_mut() } {
-        let all = signature::signatures(bytecode, shader)?;
+        // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+        let all = unsafe { signature::signatures(info, bytecode, shader) }?;
         scan.signatures =
             [all.inputs, all.outputs, all.patch_constants].map(|it| signature::exported(&it));
     }
@@ -60,7 +61,8 @@ pub unsafe fn fill(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outc
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
     if let Some(scan) = unsafe { info.find_mut::<ScanCombinedSamplers>().as_mut() } {
-        scan.pairs = Array::copied(&Vec::from_iter(shader.sampler_pairs().into_iter().map(pair)));
+        let pairs = ferrofx::unstable::sampler_pairs_by_use(shader);
+        scan.pairs = Array::copied(&Vec::from_iter(pairs.into_iter().map(pair)));
     }
     // SAFETY: a scan's structure in the chain is there for us to write, and nothing else borrows
     // it.
@@ -136,10 +138,10 @@ fn resource_type(dimension: Dimension) -> u32 {
     match dimension {
         Dimension::Buffer => 1,
         Dimension::Texture1D => 2,
-        Dimension::Texture2D => 3,
+        Dimension::Texture2D => resource_type::TEXTURE_2D,
         Dimension::Texture2DMs => 4,
-        Dimension::Texture3D => 5,
-        Dimension::Cube => 6,
+        Dimension::Texture3D => resource_type::TEXTURE_3D,
+        Dimension::Cube => resource_type::CUBE,
         Dimension::Texture1DArray => 7,
         Dimension::Texture2DArray => 8,
         Dimension::Texture2DMsArray => 9,

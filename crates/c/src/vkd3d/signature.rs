@@ -4,18 +4,99 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
 use ferrofx::desc::{self, ParameterDesc, Signatures};
-use ferrofx::{Shader, Stage, container};
+use ferrofx::{Profile, Shader, Stage, container};
 
-use super::abi::{Array, LinkEntry, ShaderCode, SignatureElement};
+use super::abi::{Array, CompileInfo, LinkEntry, ShaderCode, SignatureElement};
 use super::call::{Failure, LOG_ALL, Outcome, call, copy, required, result_place};
+use super::parameters;
 use crate::raw;
 
 /// `D3D_NAME_UNDEFINED`.
 const NO_SYSTEM_VALUE: u32 = 0;
 
-pub fn signatures(bytecode: &[u8], shader: &Shader) -> Outcome<Signatures> {
-    let stored = || desc::signatures(bytecode, shader.profile().stage);
-    Ok(shader.implied_signatures().map_or_else(stored, Ok)?)
+/// `vkd3d_shader_component_type`, by the number that a container has. Only DXIL has those after the fourth.
+const COMPONENT_TYPES: [u32; 10] = [0, 1, 2, 3, 9, 10, 8, 6, 7, 5];
+/// The same for an element of minimum precision, which is still passed in 32 bits.
+const WIDENED_TYPES: [u32; 7] = [0, 1, 2, 3, 1, 2, 3];
+
+pub const FOG: &str = "FOG";
+
+/// An input or output of Direct3D 9 that vkd3d describes in its own way.
+struct LegacyElement {
+    stage: Stage,
+    semantic: &'static str,
+    /// It is of the shader models from the first up to the second.
+    models: [u8; 2],
+    register: Option<u32>,
+    mask: u8,
+}
+
+#[rustfmt::skip]
+const LEGACY_INPUTS: [LegacyElement; 2] = [
+    LegacyElement { stage: Stage::Pixel,  semantic: "VPOS",     models: [3, 3], register: Some(0),  mask: 0xf },
+    LegacyElement { stage: Stage::Pixel,  semantic: "VFACE",    models: [3, 3], register: Some(1),  mask: 0x1 },
+];
+
+#[rustfmt::skip]
+const LEGACY_OUTPUTS: [LegacyElement; 4] = [
+    LegacyElement { stage: Stage::Vertex, semantic: "POSITION", models: [1, 2], register: Some(10), mask: 0xf },
+    LegacyElement { stage: Stage::Vertex, semantic: FOG,        models: [1, 2], register: Some(11), mask: 0x1 },
+    LegacyElement { stage: Stage::Vertex, semantic: "PSIZE",    models: [3, 3], register: None,     mask: 0xf },
+    LegacyElement { stage: Stage::Pixel,  semantic: "DEPTH",    models: [1, 3], register: Some(0),  mask: 0x1 },
+];
+
+/// As vkd3d reports them: DXIL's in the order of the source, Direct3D 9's with its own registers, and with the
+/// varying that the parameters for fog add.
+pub unsafe fn signatures(
+    info: &CompileInfo,
+    bytecode: &[u8],
+    shader: &Shader,
+) -> Outcome<Signatures> {
+    let profile = shader.profile();
+    let stored = || desc::signatures(bytecode, profile.stage);
+    let mut all = shader.implied_signatures().map_or_else(stored, Ok)?;
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    let state = unsafe { parameters::fixed_function(info) }?;
+    if profile.at_least(6, 0) {
+        ferrofx::unstable::sort_as_declared(shader, &mut all);
+    }
+    ferrofx::unstable::add_fog(shader, &state, &mut all);
+    if !profile.at_least(4, 0) {
+        describe_as_vkd3d(profile, &mut all);
+    }
+    Ok(all)
+}
+
+fn describe_as_vkd3d(profile: Profile, implied: &mut Signatures) {
+    if profile.stage == Stage::Pixel && profile.at_least(3, 0) {
+        // Such an input is declared with the components that are read.
+        let read = implied.inputs.iter_mut().filter(|it| it.used != 0 && it.semantic != FOG);
+        read.for_each(|it| it.mask = spanned(it.used, it.mask));
+    } else if profile.stage == Stage::Pixel && !profile.at_least(2, 0) {
+        // Nothing declares these, and an instruction takes the whole register.
+        implied.inputs.iter_mut().filter(|it| it.used != 0).for_each(|it| it.used = it.mask);
+    }
+    for (elements, rows) in
+        [(&mut implied.inputs, &LEGACY_INPUTS[..]), (&mut implied.outputs, &LEGACY_OUTPUTS)]
+    {
+        let applies = |row: &&LegacyElement| {
+            row.stage == profile.stage
+                && (row.models[0]..=row.models[1]).contains(&profile.version.0)
+        };
+        for row in rows.iter().filter(applies) {
+            for element in elements.iter_mut().filter(|it| it.semantic == row.semantic) {
+                element.register = row.register.unwrap_or(element.register);
+                element.mask = row.mask;
+                let is_whole = element.used != 0 && element.semantic == "VPOS";
+                element.used = if is_whole { row.mask } else { element.used & row.mask };
+            }
+        }
+    }
+}
+
+/// The components of `mask` up to the last that is used.
+fn spanned(used: u8, mask: u8) -> u8 {
+    mask & ((2 << used.ilog2()) - 1)
 }
 
 /// The records and then their names, in one block.
@@ -25,7 +106,11 @@ pub fn exported(elements: &[ParameterDesc]) -> Array<SignatureElement> {
         semantic_index: element.semantic_index,
         stream: element.stream,
         system_value: element.system_value,
-        component_type: element.component_type,
+        component_type: {
+            let types =
+                if element.min_precision == 0 { &COMPONENT_TYPES[..] } else { &WIDENED_TYPES };
+            types.get(element.component_type as usize).copied().unwrap_or(0)
+        },
         register: element.register,
         mask: element.mask.into(),
         used: element.used.into(),

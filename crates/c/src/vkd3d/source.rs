@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::ffi::CString;
 use std::{io, ptr};
 
+use ferrofx::container;
 use ferrofx::{
     BinaryFormat, BytecodeOptions, CompileFlags, Error, FileIncludes, IncludeHandler,
-    IncludeRequest, IncludedFile, Message, MessageKind, Options, Output, Source, TextureType,
+    IncludeRequest, IncludedFile, Message, MessageKind, Options, Output, Shader, Source,
+    TextureType,
 };
 
 use super::abi::*;
 use super::call::{Failure, Outcome};
-use super::parameters;
+use super::parameters::Parameters;
 use crate::{COMPILER, raw};
 
 struct Callbacks<'a> {
@@ -59,11 +61,10 @@ pub unsafe fn run<T>(
     let preprocessing = unsafe { info.find::<PreprocessInfo>() };
     // SAFETY: the array is the caller's, and has its stated count.
     let macros = preprocessing.iter().flat_map(|it| unsafe { it.macros.items() });
-    let defines =
-        // SAFETY: a macro's strings are null or NUL-terminated.
-        macros.filter_map(|it| unsafe { it.read() }).filter(|(name, _)| is_identifier(name));
+    // SAFETY: a macro's strings are null or NUL-terminated.
+    let defines = macros.filter_map(|it| unsafe { it.read() }).filter(raw::is_definition);
     // SAFETY: the source has its stated size for the whole call.
-    let source = Source::new(&name, unsafe { info.source.bytes() }).defines(defines);
+    let source = Source::new(&name, unsafe { bytes(info) }?).defines(defines);
     let output = match preprocessing
         .and_then(|info| Some(Callbacks { info, open: info.open?, files: Vec::new() }))
     {
@@ -81,9 +82,20 @@ pub unsafe fn run<T>(
     Ok(output.value)
 }
 
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_numeric())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+/// The caller's source. Direct3D 9's calls take no size, so its bytecode may come with `~0` for one.
+unsafe fn bytes(info: &CompileInfo) -> Outcome<&[u8]> {
+    let mut code = info.source;
+    if isize::try_from(code.size).is_err() {
+        if info.source_type != source_type::D3D_BYTECODE || code.bytes.is_null() {
+            return Err(Failure::argument("the source's size is past that of any memory"));
+        }
+        // SAFETY: without a size, the caller promises tokens up to the one that ends the program.
+        let token = |at: usize| unsafe { code.bytes.cast::<u32>().add(at).read_unaligned() };
+        let count = ferrofx::unstable::legacy_token_count(token);
+        code.size = count * size_of::<u32>();
+    }
+    // SAFETY: the source has this size for the whole call.
+    Ok(unsafe { code.bytes() })
 }
 
 /// The source itself, or what its HLSL compiles to.
@@ -92,8 +104,8 @@ pub unsafe fn bytecode<'a>(
     messages: &mut Vec<Message>,
 ) -> Outcome<Cow<'a, [u8]>> {
     // SAFETY: the source has its stated size for the whole call.
-    let bytes = unsafe { info.source.bytes() };
-    match (info.source_type, ferrofx::container::is_container(bytes)) {
+    let bytes = unsafe { bytes(info) }?;
+    match (info.source_type, container::is_container(bytes)) {
         (source_type::HLSL, _) => {
             // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
             let options = unsafe { hlsl_options(info) }?;
@@ -101,21 +113,21 @@ pub unsafe fn bytecode<'a>(
             Ok(unsafe { run(info, messages, |source| COMPILER.compile(source, &options)) }?.into())
         }
         (source_type::TPF, true) | (source_type::D3D_BYTECODE, false) => Ok(bytes.into()),
-        (source_type::DXIL, true) if has_dxil(bytes) => Ok(bytes.into()),
-        (source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL, _) => {
+        // A damaged container passes, so that its reader says what is wrong with it.
+        (source_type::DXIL, true) if container::is_dxil(bytes).unwrap_or(true) => Ok(bytes.into()),
+        (source_type::TX, false) if container::is_texture_shader(bytes) => Ok(bytes.into()),
+        (source_type::TPF | source_type::D3D_BYTECODE | source_type::DXIL | source_type::TX, _) => {
             Err(Failure::argument("the code is not of the type that source_type names"))
         }
-        (source_type::FX, _) if ferrofx::container::is_effect(bytes) => Ok(bytes.into()),
+        (source_type::FX, _) if container::is_effect(bytes) => Ok(bytes.into()),
         (source_type::FX, _) => Err(Failure::argument("the code is no effect")),
         (0, _) => Err(Failure::argument("source_type is not set")),
         (other, _) => Err(Failure::not_implemented(format!("source type {other}"))),
     }
 }
 
-/// A damaged container passes, so that its reader says what is wrong with it.
-fn has_dxil(container: &[u8]) -> bool {
-    let chunks = ferrofx::container::chunks_ignoring_checksum(container);
-    chunks.map_or(true, |chunks| chunks.iter().any(|it| it.tag == ferrofx::container::Tag::DXIL))
+pub fn has_signatures(bytecode: &[u8]) -> bool {
+    !container::is_effect(bytecode) && !container::is_texture_shader(bytecode)
 }
 
 pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
@@ -129,7 +141,7 @@ pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     }
     let own_target = match BinaryFormat::of(options.profile) {
         BinaryFormat::Effect => target_type::FX,
-        BinaryFormat::Direct3d9 => target_type::D3D_BYTECODE,
+        BinaryFormat::Direct3d9 | BinaryFormat::TextureShader => target_type::D3D_BYTECODE,
         _ => target_type::TPF,
     };
     let is_bytecode_target =
@@ -163,13 +175,14 @@ pub unsafe fn hlsl_options(info: &CompileInfo) -> Outcome<Options> {
     }
     options.flags |= CompileFlags::LENIENT;
     options.effect_flags = u32::from(option(OptionName::ChildEffect) != 0);
+    options.keeps_empty_buffers = option(OptionName::EmptyBuffersInEffects) != 0;
     Ok(options)
 }
 
 pub unsafe fn bytecode_options(info: &CompileInfo) -> Outcome<BytecodeOptions> {
     let mut options = BytecodeOptions::default();
     // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
-    let projected = unsafe { parameters::projected_textures(info) }?;
+    let projected = unsafe { Parameters::of(info) }.projected_textures()?;
     for (index, sampler) in options.samplers.iter_mut().enumerate() {
         sampler.projected = projected >> index & 1 != 0;
     }
@@ -178,11 +191,26 @@ pub unsafe fn bytecode_options(info: &CompileInfo) -> Outcome<BytecodeOptions> {
         for (index, sampler) in options.samplers.iter_mut().enumerate() {
             sampler.shadow = legacy.shadow_samplers >> index & 1 != 0;
             sampler.texture = match legacy.texture_dimensions.get(index) {
-                Some(5) => TextureType::Volume,
-                Some(6) => TextureType::Cube,
+                Some(&resource_type::TEXTURE_3D) => TextureType::Volume,
+                Some(&resource_type::CUBE) => TextureType::Cube,
                 _ => TextureType::Flat,
             };
         }
     }
     Ok(options)
+}
+
+/// Refuses a dimension that Direct3D 9 does not have, for a texture whose dimension `ps_1_x` needs.
+pub unsafe fn check_dimensions(info: &CompileInfo, shader: &Shader) -> Outcome {
+    use resource_type::{CUBE, NONE, TEXTURE_2D, TEXTURE_3D};
+    // SAFETY: each link of the chain in `info` has the type that its tag names.
+    let legacy = unsafe { info.find::<LegacySourceInfo>() };
+    let Some(legacy) = legacy.filter(|_| !shader.profile().at_least(2, 0)) else { return Ok(()) };
+    for texture in shader.sampler_pairs().into_iter().map(|it| it.view.index) {
+        let given = legacy.texture_dimensions.get(texture as usize);
+        if given.is_some_and(|it| ![NONE, TEXTURE_2D, TEXTURE_3D, CUBE].contains(it)) {
+            return Err(Failure::argument(format!("texture {texture} must be 2D, 3D or a cube")));
+        }
+    }
+    Ok(())
 }

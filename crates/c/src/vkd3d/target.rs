@@ -1,5 +1,7 @@
 //! The caller's options and chained structures as options for SPIR-V, with vkd3d's defaults.
 
+use std::ops::RangeInclusive;
+
 use ferrofx::spirv::{
     self, Attribute, BufferKind, Denormals, Environment, Features, Options, Spacing, Tessellator,
     TessellatorOutput, TransformFeedback, UavFormats,
@@ -20,14 +22,39 @@ const EXTENSIONS: [(u32, Features); 5] = [
     (5, Features::FRAGMENT_INTERLOCK),
 ];
 
+/// A bit of the option for features, its name, and the capabilities of SPIR-V that need it.
+const FEATURES: [(u32, &str, RangeInclusive<u32>); 2] =
+    [(1, "INT64", 11..=12), (4, "WAVE_OPS", 61..=68)];
+
 const API_VERSION_2_0: u32 = 20;
 const FLOAT_CONTROLS: u32 = 6;
 const FEATURE_FLOAT64: u32 = 2;
+const NO_ENVIRONMENT: u32 = 0;
 const OPENGL: u32 = 1;
 const VULKAN_1_0: u32 = 2;
 const VULKAN_1_1: u32 = 3;
 
-pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Options> {
+pub unsafe fn module(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Vec<u32>> {
+    const HEADER_WORDS: usize = 5;
+    /// `OpCapability`, with its length.
+    const CAPABILITY: u32 = 2 << 16 | 17;
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    let (options, features) =
+        unsafe { (options(info, bytecode, shader)?, info.option(OptionName::Features)) };
+    let words = shader.to_spirv(&options)?.words;
+    let declared =
+        words[HEADER_WORDS..].as_chunks().0.iter().take_while(|[op, _]| *op == CAPABILITY);
+    for (bit, name, capabilities) in FEATURES {
+        if features.is_some_and(|it| it & bit == 0)
+            && declared.clone().any(|it| capabilities.contains(&it[1]))
+        {
+            return Err(raw::refusal(format!("the shader needs the feature {name}")).into());
+        }
+    }
+    Ok(words)
+}
+
+unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> Outcome<Options> {
     // SAFETY: `info` points to `option_count` options.
     let option = |name| unsafe { info.option(name) };
     let is_set = |name| option(name).is_some_and(|value| value != 0);
@@ -64,7 +91,10 @@ pub unsafe fn options(info: &CompileInfo, bytecode: &[u8], shader: &Shader) -> O
         environment(info.find(), shader, &mut options)?;
         options.denormals = denormals(info, shader)?;
         options.next_stage =
-            info.find().map(|map| next_stage(map, bytecode, shader)).transpose()?;
+            info.find().map(|map| next_stage(info, map, bytecode, shader)).transpose()?;
+    }
+    if options.origin_lower_left && options.environment != Environment::OpenGl {
+        return Err(Failure::argument("only OpenGL has its origin at the lower left"));
     }
     Ok(options)
 }
@@ -84,19 +114,16 @@ pub unsafe fn own_denormals(info: &CompileInfo, shader: &Shader) -> [Denormals; 
 
 /// The caller's modes, and where it gives none, the shader's own if the device can be told.
 unsafe fn denormals(info: &CompileInfo, shader: &Shader) -> Outcome<[Denormals; 3]> {
-    use OptionName::{DenormalsOfDouble, DenormalsOfFloat, DenormalsOfHalf};
     // SAFETY: each link of the chain has the type that its tag names, with its arrays.
     let extensions = unsafe { info.find::<SpirvTargetInfo>().map(|it| it.extensions.items()) };
     let has_controls = extensions.is_some_and(|it| it.contains(&FLOAT_CONTROLS));
     // SAFETY: `info` points to `option_count` options.
     let own = unsafe { own_denormals(info, shader) };
     let mut modes = if has_controls { own } else { Default::default() };
-    for (mode, name) in modes.iter_mut().zip([DenormalsOfHalf, DenormalsOfFloat, DenormalsOfDouble])
-    {
+    for (mode, name) in modes.iter_mut().zip(DENORMAL_OPTIONS) {
         // SAFETY: `info` points to `option_count` options.
         let Some(value) = (unsafe { info.option(name) }) else { continue };
-        let invalid = || Failure::argument(format!("{value} is no denormal mode"));
-        *mode = *DENORMAL_MODES.get(value as usize).ok_or_else(invalid)?;
+        *mode = DENORMAL_MODES[value as usize];
         if *mode != Denormals::Any && !has_controls {
             return Err(Failure::argument(
                 "a denormal mode needs the extension KHR_FLOAT_CONTROLS",
@@ -135,7 +162,8 @@ unsafe fn environment(
         OPENGL => options.environment = Environment::OpenGl,
         VULKAN_1_0 => options.environment = Environment::Vulkan1_0,
         VULKAN_1_1 => options.environment = Environment::Vulkan1_1,
-        _ => {}
+        NO_ENVIRONMENT => {}
+        other => return Err(Failure::argument(format!("{other} is no environment"))),
     }
     for (extension, feature) in EXTENSIONS {
         // SAFETY: the array is the caller's, and has its stated count.
@@ -188,20 +216,28 @@ fn tessellator(info: &DomainShaderInfo) -> Outcome<Tessellator> {
 
 /// An input that this stage does not write gets no semantic, so that nothing feeds it.
 pub unsafe fn next_stage(
+    info: &CompileInfo,
     map: &LinkMapInfo,
     bytecode: &[u8],
     shader: &Shader,
 ) -> Outcome<Vec<Attribute>> {
-    let outputs = signature::signatures(bytecode, shader)?.outputs;
+    // SAFETY: `info`, with its chain and arrays, is still as the caller gave it.
+    let outputs = unsafe { signature::signatures(info, bytecode, shader) }?.outputs;
+    // SAFETY: the array is the caller's, and has its stated count.
+    let entries = unsafe { map.entries.items() };
     let attribute = |entry: &LinkEntry| {
         let output = outputs.get(entry.output_index as usize);
+        // A Direct3D 9 pixel shader declares all of a register that has one input, but for the fog that it adds.
+        let mut sharing = entries.iter().filter(|it| it.input_register == entry.input_register);
+        let is_whole = !shader.profile().at_least(4, 0)
+            && sharing.nth(1).is_none()
+            && output.is_none_or(|it| it.semantic != signature::FOG);
         Attribute::new(
             output.map_or("", |output| &output.semantic),
             output.map_or(0, |output| output.semantic_index),
             entry.input_register,
-            entry.input_mask as u8 & 0xf,
+            if is_whole { 0xf } else { entry.input_mask as u8 & 0xf },
         )
     };
-    // SAFETY: the array is the caller's, and has its stated count.
-    Ok(unsafe { map.entries.items() }.iter().map(attribute).collect())
+    Ok(entries.iter().map(attribute).collect())
 }

@@ -1,7 +1,7 @@
 //! GLSL, MSL and WGSL.
 //!
 //! HLSL goes to these directly, and so keeps its members and names. It goes by way of bytecode only for a varying map,
-//! which speaks of the bytecode's signatures.
+//! which speaks of the bytecode's signatures, and for the state of Direct3D 9's samplers.
 
 use std::borrow::Cow;
 use std::ffi::c_char;
@@ -143,16 +143,18 @@ unsafe fn shader(
     // SAFETY: `info`, with its chain, arrays and strings, is still as the caller gave it.
     unsafe {
         let map = info.find::<LinkMapInfo>();
-        if info.source_type != source_type::HLSL || map.is_some() {
+        let has_sampler_state =
+            source::bytecode_options(info)? != ferrofx::BytecodeOptions::default();
+        if info.source_type != source_type::HLSL || map.is_some() || has_sampler_state {
             if request.partner.is_some() {
                 return Err(Failure::argument(
-                    "partner_entry_point needs HLSL, and no varying map",
+                    "partner_entry_point needs HLSL, and no varying map or sampler state",
                 ));
             }
             let bytecode = source::bytecode(info, messages)?;
             let shader = lift(info, &bytecode)?;
             options.next_stage =
-                map.map(|map| target::next_stage(map, &bytecode, &shader)).transpose()?;
+                map.map(|map| target::next_stage(info, map, &bytecode, &shader)).transpose()?;
             options.locations_by_register = map.is_some();
             return Ok(shader);
         }

@@ -5,7 +5,7 @@
 //! is left over. `watch` waits between rounds.
 
 mod duplicates;
-mod manifest;
+pub mod manifest;
 mod ninja;
 mod plan;
 mod round;

@@ -3,13 +3,14 @@
 mod arguments;
 mod options;
 mod parse;
+mod pdb;
+mod sets;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use ferrofx::{
-    CompileFlags, FileIncludes, Message, Options, Output, Profile, Severity, Source, container,
-};
+use ferrofx::container::Part;
+use ferrofx::{FileIncludes, Message, Options, Output, Profile, Source, container};
 
 use self::arguments::Arguments;
 use crate::files::{self, Outputs};
@@ -37,8 +38,15 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
         _ if arguments.wants_help => {
             return files::print(options::help()).map(|()| ExitCode::SUCCESS);
         }
-        [path] => path,
         [] => return Err(refusal("no input file; /? lists the options")),
+        _ if arguments.compresses && arguments.decompresses => {
+            return Err(refusal("/compress and /decompress exclude each other"));
+        }
+        _ if arguments.compresses => return sets::compress(arguments).map(|()| ExitCode::SUCCESS),
+        _ if arguments.decompresses => {
+            return sets::decompress(arguments).map(|()| ExitCode::SUCCESS);
+        }
+        [path] => path,
         [first, second, ..] => {
             return Err(refusal(format!("one input file at a time, not {first:?} and {second:?}")));
         }
@@ -84,10 +92,7 @@ fn make(
         return edit(arguments, input).map(Output::from);
     }
     let mut output = COMPILER.compile(source, &options(arguments)?)?;
-    if arguments.flags.contains(CompileFlags::DEBUG) || arguments.wants_debug_file {
-        let text = "ferrofx writes no debug information for bytecode, so /Zi and /Fd add nothing";
-        output.messages.push(Message::new(Severity::Note, text));
-    }
+    output.messages.extend(pdb::note(arguments, &output.value));
     output.and_then(|bytecode| edit(arguments, bytecode))
 }
 
@@ -125,7 +130,7 @@ fn edit(arguments: &Arguments, mut bytecode: Vec<u8>) -> Result<Vec<u8>> {
     if arguments.extracts_root {
         bytecode = container::root_signature(&bytecode)?;
     }
-    Ok(bytecode)
+    pdb::with_name(arguments, bytecode)
 }
 
 /// Firefox's build makes its dependencies from the `Resolved to` lines.
@@ -152,21 +157,35 @@ fn save(arguments: &Arguments, made: &[u8], inputs: &[PathBuf]) -> Result {
     if let Some(path) = &arguments.preprocessed {
         return files::write(path, made, inputs);
     }
-    // Direct3D 9's bytecode is no container, and has no parts to leave out.
-    let strips = !arguments.stripped.is_empty() && made.starts_with(b"DXBC");
-    let bytes = &if strips { container::strip(made, &arguments.stripped)? } else { made.into() };
+    let bytes = &match &arguments.stripped[..] {
+        parts @ [_, ..] if container::is_container(made) => container::strip(made, parts)?,
+        // Direct3D 9's bytecode has no other part to leave out.
+        parts if parts.contains(&Part::Debug) && !container::is_effect(made) => {
+            container::strip(made, &[Part::Debug])?
+        }
+        _ => made.into(),
+    };
+    let debug_file = pdb::path(arguments, made)?;
     let listing = || ferrofx::disassemble(made, &arguments.listing_options);
     let header = || {
         let default = || header::default_name(Profile::parse(profile(arguments)), entry(arguments));
         header::header(&arguments.variable.clone().unwrap_or_else(default), &listing()?, bytes)
     };
-    let products: [(_, _, &dyn Fn() -> Result<Vec<u8>>); 5] = [
+    let library = || match container::is_function_library(bytes) {
+        true => Ok(bytes.clone()),
+        false => {
+            Err(refusal("/Fl needs a library's profile, such as lib_5_0; /Fo writes a shader"))
+        }
+    };
+    let products: [(_, _, &dyn Fn() -> Result<Vec<u8>>); 7] = [
         (&arguments.object, "object", &|| Ok(bytes.clone())),
+        (&arguments.library, "library", &library),
         (&arguments.listing, "code", &|| Ok(listing()?.into())),
         (&arguments.hex_listing, "listing", &|| {
             Ok((listing()? + "\n" + &header::hex_dump(bytes)).into())
         }),
         (&arguments.header, "header", &|| Ok(header()?.into())),
+        (&debug_file, "PDB", &|| Ok(container::pdb(made).unwrap_or_default().into())),
         (&arguments.get_private, "private data", &|| Ok(container::private_data(made)?.into())),
     ];
     let (mut outputs, mut told) = (Outputs::new(inputs), String::new());

@@ -40,7 +40,7 @@ const OPTIONS: &[Row] = &[
     ("D", Text("name=value", |it, text| it.defines.push(crate::define(&text))), "define a macro"),
     ("I", Input(|it, path| it.includes.push(path)), "look for includes in this directory"),
     ("Vi", Set(|it| it.shows_includes = true), "print the includes that were read"),
-    ("Od", Flag(Flags::SKIP_OPTIMIZATION), "mark the shader as not optimised"),
+    ("Od", Flag(Flags::SKIP_OPTIMIZATION), "keep each statement and variable for a debugger"),
     ("O0", Level(Flags::OPTIMIZATION_LEVEL0), "optimisation level 0"),
     ("O1", Level(Flags::empty()), "level 1, the default"),
     ("O2", Level(LEVELS), "level 2"),
@@ -48,7 +48,7 @@ const OPTIONS: &[Row] = &[
     ("Op", Flag(Flags::NO_PRESHADER), "no preshaders in effects"),
     ("WX", Flag(Flags::WARNINGS_ARE_ERRORS), "treat warnings as errors"),
     ("Vd", Flag(Flags::SKIP_VALIDATION), "skip validation"),
-    ("Zi", Flag(Flags::DEBUG), "ask for debug information, which bytecode does not get"),
+    ("Zi", Flag(Flags::DEBUG), "write debug information"),
     ("Zss", Flag(Flags::DEBUG_NAME_FOR_SOURCE), "name debug information by the source"),
     ("Zsb", Flag(Flags::DEBUG_NAME_FOR_BINARY), "name debug information by the binary"),
     ("Zpr", Flag(Flags::PACK_MATRIX_ROW_MAJOR), "pack matrices by rows"),
@@ -58,6 +58,7 @@ const OPTIONS: &[Row] = &[
     ("Gfp", Flag(Flags::PREFER_FLOW_CONTROL), "prefer flow control"),
     ("Ges", Flag(Flags::ENABLE_STRICTNESS), "refuse Direct3D 9's syntax"),
     ("Gec", Flag(Flags::ENABLE_BACKWARDS_COMPATIBILITY), "allow Direct3D 9's syntax"),
+    ("LD", Flag(Flags::PIXEL_1.union(Flags::ENABLE_BACKWARDS_COMPATIBILITY)), "as /Gec, and compile for ps_1_1 to ps_1_4"),
     ("Gis", Flag(Flags::IEEE_STRICTNESS), "keep to IEEE 754"),
     ("Gch", Set(|it| it.effect_flags |= 1), "compile as a child effect"),
     ("Gdp", Set(|it| it.effect_flags |= 2), "allow slow operations in an effect"),
@@ -65,11 +66,12 @@ const OPTIONS: &[Row] = &[
     ("all_resources_bound", Flag(Flags::ALL_RESOURCES_BOUND), "every resource will be bound"),
     ("enable_unbounded_descriptor_tables", Flag(Flags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES), "allow unbounded arrays"),
     ("Fo", Output(|it, path| it.object = Some(path)), "write the bytecode"),
+    ("Fl", Output(|it, path| it.library = Some(path)), "write the library of a lib_ profile"),
     ("Fc", Listing(|it, path| it.listing = Some(path)), "write the listing; to NAME.cod unless given"),
     ("Fx", Listing(|it, path| it.hex_listing = Some(path)), "write the listing and the bytes in hexadecimal"),
     ("Fh", Output(|it, path| it.header = Some(path)), "write a C header"),
     ("Fe", Output(|it, path| it.errors = Some(path)), "write the messages"),
-    ("Fd", Output(|it, _| it.wants_debug_file = true), "accepted; no file is written"),
+    ("Fd", Output(|it, path| it.debug_file = Some(path)), "write the PDB; to a folder, if the name ends in a slash"),
     ("Vn", Text("name", |it, text| it.variable = Some(text)), "name the header's array"),
     ("P", Output(|it, path| it.preprocessed = Some(path)), "only preprocess, to this file"),
     ("Cc", Set(|_| {}), "accepted; listings have no colour"),
@@ -77,6 +79,8 @@ const OPTIONS: &[Row] = &[
     ("No", Set(|it| it.listing_options.offsets = true), "give byte offsets in the listing"),
     ("Lx", Set(|it| it.listing_options.hex_literals = true), "list literals in hexadecimal"),
     ("dumpbin", Set(|it| it.dumps_binary = true), "the input is bytecode"),
+    ("compress", Set(|it| it.compresses = true), "pack all the files, which are bytecode, into one set"),
+    ("decompress", Set(|it| it.decompresses = true), "unpack the first file into the others"),
     ("Qstrip_reflect", Strip(Part::Reflection), "leave out reflection data"),
     ("Qstrip_debug", Strip(Part::Debug), "leave out debug information"),
     ("Qstrip_priv", Strip(Part::Private), "leave out private data"),
@@ -87,10 +91,6 @@ const OPTIONS: &[Row] = &[
     ("verifyrootsignature", Input(|it, path| it.verify_root = Some(path)), "check against this root signature"),
     ("extractrootsignature", Set(|it| it.extract_root_at = Some(it.inputs.len())), "write only the root signature"),
     ("force_rootsig_ver", Text("profile", |it, text| it.root_version = Some(text)), "rootsig_1_0 or rootsig_1_1"),
-    ("Fl", NotImplemented, "libraries"),
-    ("LD", NotImplemented, "the compiler of D3DX 9"),
-    ("compress", NotImplemented, "compressed shaders"),
-    ("decompress", NotImplemented, "compressed shaders"),
     ("shtemplate", NotImplemented, "template shaders"),
     ("mergeUAVs", NotImplemented, "template shaders"),
     ("matchUAVs", NotImplemented, "template shaders"),
@@ -113,12 +113,16 @@ pub fn help() -> String {
     text
 }
 
-/// The option with the longest name that fits `text`, and the value joined to it. Letter case does
-/// not matter.
+/// The option with the longest name that fits `text`, and the value joined to it, perhaps by a colon.
+/// Letter case does not matter.
 pub fn find(text: &str) -> Option<(&'static Row, &str)> {
     let text = if text == "-help" { "help" } else { text };
     let fits = |row: &'static Row| {
         let (head, value) = text.split_at_checked(row.0.len())?;
+        let takes_value = matches!(row.1, Text(..) | Input(_) | Output(_) | Listing(_));
+        if let Some(value) = value.strip_prefix(':').filter(|_| takes_value) {
+            return head.eq_ignore_ascii_case(row.0).then_some((row, value));
+        }
         let fits = head.eq_ignore_ascii_case(row.0)
             && (value.is_empty() || is_joined_value(row, head, value));
         fits.then_some((row, value))

@@ -37,6 +37,7 @@ impl Arguments {
             }
         }
         arguments.name_listings();
+        super::pdb::imply_switches(&mut arguments);
         arguments.inputs = arguments.inputs.iter().map(native_path).collect();
         Ok(arguments)
     }

@@ -84,3 +84,20 @@ fn a_wrong_manifest_builds_nothing() {
     }
     assert!(!project.path("build").exists());
 }
+
+#[test]
+fn a_folder_of_bytecode_is_decompiled() {
+    let project = Project::new();
+    project.run(FERROFX, "a.hlsl -T ps_5_0 -o five.cso").ok();
+    project.run(FERROFX, "a.hlsl -T ps_6_0 -o six.cso").ok();
+    project.write("damaged.cso", &project.bytes("five.cso")[..60]);
+    project.write("shaders.toml", "[[shader]]\nfile = '*.cso'\noutput = '{file}.hlsl'");
+    project.run(FERROFX, "build").fails(1, "damaged");
+    assert_eq!(
+        project.text("build/five.hlsl"),
+        project.run(FERROFX, "five.cso --target hlsl").ok()
+    );
+    assert!(project.text("build/six.hlsl").contains("float3 tint;"));
+    project.run(FERROFX, "six.cso -E Shade -o named.hlsl").ok();
+    project.run(FERROFX, "named.hlsl -T ps_6_0 -E Shade -o again.cso").ok();
+}

@@ -1,4 +1,5 @@
 use ::ferrofx::container::{self, Tag};
+use ::ferrofx::dxc::Pdb;
 
 use super::*;
 
@@ -110,7 +111,7 @@ fn a_header_holds_the_listing_and_the_bytes() {
     let ended = project.dxc(
         "-WX -Zi -Fd a.pdb -Tps_6_0 -Qstrip_reflect -Fh a.h -Vn g_a -Fo a.cso -Fc a.ll a.hlsl",
     );
-    assert!(ended.errors.starts_with("note: ") && ended.ok().is_empty());
+    assert!(ended.errors.is_empty() && ended.ok().is_empty());
     let header = project.text("a.h");
     let (listing, array) = header.split_once("#endif\n\nconst unsigned char g_a[] = {").unwrap();
     assert!(listing.starts_with("#if 0\n") && listing.contains("define void @main()"));
@@ -119,7 +120,36 @@ fn a_header_holds_the_listing_and_the_bytes() {
     assert_eq!(bytes, project.bytes("a.cso"));
     assert!(project.text("a.ll").contains("tint") && !project.has_part("a.cso", b"STAT"));
     assert!(project.dxc("-dumpbin a.cso").ok().contains("define void @main()"));
-    assert_eq!(project.dxc("-Tps_6_0 a.hlsl").ok(), project.text("a.ll"));
+    let named = project.text("a.ll").replace("; shader debug name: a.pdb\n", "");
+    assert_eq!(project.dxc("-Tps_6_0 a.hlsl").ok(), named);
+}
+
+#[test]
+fn debug_information_goes_to_the_object_or_to_a_pdb() {
+    let project = Project::new();
+    project.write("pdbs/old", "");
+    project.dxc("-Tps_6_0 -Zi -Fo embedded.cso a.hlsl").ok();
+    project.dxc("-Tps_6_0 -Zi -DGAIN=2 -Fd pdbs\\ -Fo a.cso a.hlsl").ok();
+    assert!(project.has_part("embedded.cso", b"ILDB"));
+    assert!(!project.has_part("a.cso", b"ILDB") && !project.has_part("a.cso", b"SRCI"));
+    let name = Pdb::read(&project.bytes("a.cso")).unwrap().name.unwrap();
+    let pdb = Pdb::read(&project.bytes(&format!("pdbs/{name}"))).unwrap();
+    assert_eq!(
+        Vec::from_iter(pdb.sources.iter().map(|it| &it.1[..])),
+        [SHADER, GAIN].map(str::as_bytes)
+    );
+    assert_eq!(Pdb::words(&pdb.arguments)[..5], ["-T", "ps_6_0", "-Zi", "-D", "GAIN=2"]);
+    assert!(project.dxc(&format!("-dumpbin pdbs/{name}")).ok().contains("; line:3 col:"));
+
+    project.dxc("-dumpbin embedded.cso -Fd taken.pdb").ok();
+    assert_eq!(Pdb::read(&project.bytes("taken.pdb")).unwrap().sources, pdb.sources);
+    project.dxc("-Tps_6_0 -Zs -Zss -Fd pdbs/ -Fo b.cso a.hlsl").ok();
+    let other = Pdb::read(&project.bytes("b.cso")).unwrap().name.unwrap();
+    let small = Pdb::read(&project.bytes(&format!("pdbs/{other}"))).unwrap();
+    assert!(other != name && pdb.is_full && !small.is_full && small.sources == pdb.sources);
+
+    project.dxc("-Tps_6_0 -Fd none.pdb a.hlsl").fails(1, "compile with -Zi or -Zs");
+    project.dxc("-Tps_6_0 -Qembed_debug a.hlsl").fails(1, "add -Zi");
 }
 
 #[test]

@@ -24,18 +24,19 @@ fn the_status_tells_a_wrong_command_from_a_refused_input() {
 #[test]
 fn bytecode_is_told_by_content_and_goes_on_to_other_forms() {
     let project = Project::new();
-    project.run(FERROFX, "a.hlsl -T ps_5_0 -o code.hlsl --depfile a.d").ok();
-    assert_eq!(project.text("a.d"), "code.hlsl: \\\n  a.hlsl \\\n  common/gain.hlsli\n");
-    project.run(FERROFX, "code.hlsl --target spirv --bind b1=3:4 -o a.spv").ok();
+    project.run(FERROFX, "a.hlsl -T ps_5_0 -o code.fx --depfile a.d").ok();
+    assert_eq!(project.text("a.d"), "code.fx: \\\n  a.hlsl \\\n  common/gain.hlsli\n");
+    project.run(FERROFX, "code.fx --target spirv --bind b1=3:4 -o a.spv").ok();
     assert!(project.bytes("a.spv").starts_with(&0x0723_0203_u32.to_le_bytes()));
-    project.run(FERROFX, "code.hlsl --target spirv --bind b0=3:4").fails(1, "b1");
-    project.write("a.asm", project.run(FERROFX, "code.hlsl --target asm").ok());
+    project.run(FERROFX, "code.fx --target spirv --bind b0=3:4").fails(1, "b1");
+    project.run(FERROFX, "code.fx -T ps_6_0 -o a.dxil").fails(1, "bytecode for ps_5_0");
+    project.write("a.asm", project.run(FERROFX, "code.fx --target asm").ok());
     project.run(FERROFX, "assemble a.asm -o again.cso").ok();
     let code = |name: &str| {
         let listing = project.run(FERROFX, &format!("{name} --target asm")).ok();
         listing.lines().filter(|line| !line.starts_with("//")).collect::<Vec<_>>().join("\n")
     };
-    assert_eq!(code("again.cso"), code("code.hlsl"));
+    assert_eq!(code("again.cso"), code("code.fx"));
     assert!(project.run(FERROFX, "completions bash").ok().contains("--message-format"));
 }
 

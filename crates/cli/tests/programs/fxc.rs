@@ -24,7 +24,7 @@ fn a_header_holds_the_listing_and_the_bytes() {
         FXC,
         "/nologo /WX /Zi /Fd a.pdb /Vi /Tps_4_0 /Qstrip_reflect /Fh a.h /Fo a.cso a.hlsl",
     );
-    assert!(ended.errors.starts_with("note: ") && !ended.errors.contains("warning"));
+    assert_eq!(ended.errors, "");
     let resolved = format!(
         "Resolved to [{}]",
         project.path("common/gain.hlsli").canonicalize().unwrap().display()
@@ -171,4 +171,68 @@ fn paths_may_be_written_for_windows() {
     project.run(FXC, "@lib\\options /P out\\b.i src\\b.hlsl").ok();
     assert_eq!(project.bytes("out/B.cso"), project.bytes("a.cso"));
     assert_eq!(project.names("out"), ["B.cso", "b.asm", "b.h", "b.i", "b.log", "private"]);
+}
+
+#[test]
+fn a_pdb_goes_to_a_file_or_to_a_folder() {
+    use ::ferrofx::container::{debug_name, pdb};
+
+    let project = Project::new();
+    project.run(FXC, "/T ps_5_0 /Zi /Fd a.pdb /Fo a.cso a.hlsl").ok();
+    assert_eq!(pdb(&project.bytes("a.cso")).unwrap(), project.bytes("a.pdb"));
+    assert_eq!(debug_name(&project.bytes("a.cso")).unwrap(), b"a.pdb");
+
+    project.run(FXC, "/T ps_5_0 /Fd common\\ /Fo b.cso a.hlsl").ok();
+    let stripped = project.bytes("b.cso");
+    let name = String::from_utf8_lossy(debug_name(&stripped).unwrap());
+    assert!(pdb(&stripped).is_err());
+    assert!(project.bytes(&format!("common/{name}")).starts_with(b"Microsoft C/C++ MSF"));
+    project.run(FXC, "/T ps_5_0 /Zi /Zss /Zsb a.hlsl").fails(1, "exclude each other");
+
+    project.write("old.hlsl", "float4 main() : COLOR { return 1; }");
+    let ended = project.run(FXC, "/T ps_2_0 /Zi /Qstrip_debug /Fd old.pdb /Fo old.cso old.hlsl");
+    assert!(ended.errors.starts_with("note: ") && project.bytes("old.pdb").is_empty());
+    assert!(!project.run(FXC, "/dumpbin old.cso").ok().contains("#line"));
+}
+
+#[test]
+fn a_direct2d_effect_carries_its_library() {
+    let project = Project::new();
+    let source = "#ifdef D2D_FUNCTION\nexport float4 Negative(float4 c : INPUT0) { return c.a - c; }\n#else\n\
+                  float4 Negative(float4 c : TEXCOORD) : SV_Target { return c.a - c; }\n#endif";
+    project.write("e.hlsl", source);
+    project
+        .run(FXC, "/T lib_4_0_level_9_3_ps_only e.hlsl /D D2D_FUNCTION /Fl e.fxlib /Fc e.cod")
+        .ok();
+    project.run(FXC, "/T ps_4_0_level_9_3 e.hlsl /E Negative /setprivate e.fxlib /Fo:e.cso").ok();
+    project.run(FXC, "/dumpbin e.cso /getprivate back.fxlib").ok();
+    assert_eq!(project.bytes("back.fxlib"), project.bytes("e.fxlib"));
+    let listing = project.text("e.cod");
+    assert!(listing.contains(
+        "// c                    INPUT0                v0    1   xyzw                  in float4\n"
+    ));
+    assert!(listing.contains("    lib_4_0_ps_2_x\n") && listing.contains("    mov oT0, r0\n"));
+    assert!(project.run(FERROFX, "reflect e.fxlib").ok().contains("INPUT0"));
+    project.run(FERROFX, "e.fxlib -o e.spv").fails(1, "this is a library");
+    project.run(FXC, "/T ps_5_0 a.hlsl /Fl a.fxlib").fails(1, "/Fl needs a library");
+}
+
+#[test]
+fn compressed_shaders_come_back_in_their_order() {
+    let project = Project::new();
+    project.run(FXC, "/T ps_5_0 /Fo a.cso a.hlsl").ok();
+    project.run(FXC, "/T ps_4_0 /Fo b.cso a.hlsl").ok();
+    project.run(FXC, "/compress /Vn Both /Fo both.dcs /Fh both.h a.cso b.cso").ok();
+    assert!(project.text("both.h").contains("const BYTE Both[] =\n{\n     66,  83,  67,  68,"));
+    assert!(
+        project.bytes("both.dcs").len()
+            < project.bytes("a.cso").len() + project.bytes("b.cso").len()
+    );
+    project.run(FXC, "/decompress both.dcs c.cso d.cso").ok();
+    assert_eq!(
+        ["c.cso", "d.cso"].map(|it| project.bytes(it)),
+        ["a.cso", "b.cso"].map(|it| project.bytes(it))
+    );
+    project.run(FXC, "/decompress both.dcs c.cso d.cso e.cso").fails(1, "holds 2 shaders");
+    project.run(FXC, "/compress /Fo both.dcs a.hlsl").fails(1, "compiled shaders");
 }

@@ -16,7 +16,11 @@ mod fxc;
 #[cfg(unix)]
 mod interface;
 #[cfg(unix)]
+mod lsp;
+#[cfg(unix)]
 mod manifest;
+#[cfg(unix)]
+mod neovim;
 #[cfg(unix)]
 mod ninja;
 #[cfg(unix)]

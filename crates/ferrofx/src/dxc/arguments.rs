@@ -103,6 +103,10 @@ pub struct Arguments {
     pub(super) root_signature_macro: Option<String>,
     pub(super) root_signature_1_0: bool,
     pub(super) extracts_root_signature: bool,
+    /// `-Qembed_debug`.
+    pub(super) embeds_debug: bool,
+    /// `-Qpdb_in_private`.
+    pub(super) has_private_pdb: bool,
     pub(super) stripped: Vec<Part>,
     pub(super) dxil: crate::dxil::Options,
     pub(super) style: Style,

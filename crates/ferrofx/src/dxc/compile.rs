@@ -4,8 +4,9 @@ use ferrofx_base::{Features, Profile, Severity, Stage};
 
 use super::arguments::{Arguments, Task};
 use super::includes::{Includes, Loader};
+use super::loose::whole_container;
 use super::parse::refusal;
-use super::products::{Products, whole_container};
+use super::products::Products;
 use crate::dxil::Exports;
 use crate::{Compiler, Error, Options, Output, Source, container};
 
@@ -56,7 +57,7 @@ pub fn compile(
 /// Takes code that is compiled already through the options that add parts or take them out. What comes without a
 /// digest, as from DXC's `-Vd`, goes without one.
 pub fn repackage(arguments: &Arguments, code: &[u8], loader: &mut dyn Loader) -> Outcome {
-    let is_unsigned = code.get(container::DIGEST) == Some(&[0; 16]);
+    let is_unsigned = ferrofx_d3d::Container::is_unsigned(code);
     let whole = match container::is_container(code) && !is_unsigned {
         true => container::chunks(code).map(|_| code.to_vec()),
         false => whole_container(code),
@@ -68,7 +69,8 @@ pub fn repackage(arguments: &Arguments, code: &[u8], loader: &mut dyn Loader) ->
             && !arguments.extracts_root_signature
         {
             products.unstripped.get_or_insert_with(|| object.clone());
-            object[container::DIGEST].fill(0);
+            let mark = if is_unsigned { &code[container::DIGEST] } else { &[0; 16][..] };
+            object[container::DIGEST].copy_from_slice(mark);
         }
         Ok(products)
     });
@@ -99,8 +101,7 @@ fn make(
 ) -> Result<Output<Made>, Error> {
     let options = arguments.options()?;
     if matches!(arguments.task, Task::Preprocess | Task::ListDependencies) {
-        let mut language = options.language();
-        language.is_for_spirv = arguments.is_for_spirv;
+        let language = options.language(Some(arguments.is_for_spirv));
         return Ok(compiler.preprocess_as(source, language)?.map(Made::Text));
     }
     if !arguments.is_for_spirv {
@@ -177,6 +178,7 @@ impl Arguments {
     fn refuse_parts(&self) -> Result<(), Error> {
         let paths = &self.paths;
         let given = [
+            ("-Fd", paths.debug.is_some()),
             ("-Fre", paths.reflection.is_some()),
             ("-Frs", paths.root_signature.is_some()),
             ("-Fsh", paths.hash.is_some()),

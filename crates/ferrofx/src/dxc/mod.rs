@@ -14,17 +14,21 @@
 mod arguments;
 mod compile;
 mod includes;
+mod loose;
 mod messages;
 mod options;
 mod parse;
+mod pdb;
 mod products;
 mod spirv;
 
 pub use arguments::{Arguments, Caller, Paths, Task};
 pub use compile::{Outcome, compile, link, repackage};
 pub use includes::{Files, Loader, Text};
+pub use loose::whole_container;
 pub use options::help;
-pub use products::{Products, whole_container};
+pub use pdb::{CompilerVersion, Pdb};
+pub use products::Products;
 
 /// The release of DXC whose language and interfaces these are: major, then minor.
 pub const VERSION: (u32, u32) = (1, 9);

@@ -7,8 +7,7 @@ use ferrofx_base::{CompileFlags as Flags, Dialect, Version};
 use super::arguments::{Arguments, Paths, Task};
 use super::messages::LocationForm;
 use crate::container::Part;
-use crate::dxil::Denormals;
-use crate::dxil::Exports;
+use crate::dxil::{DebugForm, Denormals, Exports};
 
 /// Where an option's value stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +67,7 @@ pub(super) const COMMON: &[Row] = rows! {
     "Zpc" Bare Flag(Flags::PACK_MATRIX_COLUMN_MAJOR), "pack matrices by columns";
     "Gis" Bare Flag(Flags::IEEE_STRICTNESS), "keep to IEEE 754";
     "Gec" Bare Flag(Flags::ENABLE_BACKWARDS_COMPATIBILITY), "HLSL 2016, with stores to uniforms";
-    "Od"  Bare Flag(Flags::SKIP_OPTIMIZATION), "mark the shader as not optimised";
+    "Od"  Bare Flag(Flags::SKIP_OPTIMIZATION), "keep each statement and variable for a debugger";
     "flegacy-macro-expansion" Bare Flag(Flags::LEGACY_MACRO_EXPANSION), "expand arguments before ## joins them";
     "ignore-line-directives" Bare Flag(Flags::IGNORE_LINE_DIRECTIVES), "#line changes nothing";
     "fno-finite-math-only" Bare Flag(Flags::IEEE_STRICTNESS), "";
@@ -123,14 +122,14 @@ pub(super) const COMMON: &[Row] = rows! {
     "-all-warnings" Bare Harmless, "";
     "encoding" Separate Parse(encoding), "<utf8|wide>  the encoding of text outputs";
 
-    "Zi" Bare Set(debug_information), "source lines in SPIR-V; DXIL gets no debug information";
-    "Zs" Bare Set(|it| it.wants_debug_information = true), "";
-    "Fd" Either File(|it| &mut it.debug), "<path>  accepted; no file is written";
-    "Zss" Bare Harmless, "";
-    "Zsb" Bare Harmless, "";
-    "Qembed_debug" Bare Harmless, "";
-    "Qsource_in_debug_module" Bare Harmless, "";
-    "Qpdb_in_private" Bare Harmless, "";
+    "Zi" Bare Set(debug_information), "make debug information: sources, lines and variables";
+    "Zs" Bare Set(sources_only), "make a small PDB, with only the sources and options";
+    "Fd" Either File(|it| &mut it.debug), "<path>  write the PDB; into a directory, if the path ends in a slash";
+    "Zss" Bare Set(|it| it.dxil.debug.hashes_sources = true), "the hash that names the PDB takes in the sources";
+    "Zsb" Bare Set(|it| it.dxil.debug.is_always_named = true), "that hash is of the code alone";
+    "Qembed_debug" Bare Set(|it| it.embeds_debug = true), "put the debug information in the object";
+    "Qsource_in_debug_module" Bare Harmless, "put the sources in the PDB's module, where older tools look";
+    "Qpdb_in_private" Bare Set(|it| it.has_private_pdb = true), "put the PDB in the object, as private data";
     "preserve-intermediate-values" Bare Harmless, "";
     "fdisable-loc-tracking" Bare Harmless, "";
 
@@ -212,10 +211,12 @@ pub(super) const ONLY_IN_PROGRAM: &[Row] = rows! {
 };
 
 /// Pairs of options that DXC refuses together.
-pub(super) const CONFLICTS: [[&str; 2]; 5] = [
+pub(super) const CONFLICTS: [[&str; 2]; 7] = [
     ["Zpr", "Zpc"],
     ["Gfa", "Gfp"],
     ["Zi", "Zs"],
+    ["Zs", "Qembed_debug"],
+    ["Zs", "Qsource_in_debug_module"],
     ["Zss", "Zsb"],
     ["pack-optimized", "pack-prefix-stable"],
 ];
@@ -249,6 +250,11 @@ fn define(arguments: &mut Arguments, text: String) {
 fn debug_information(arguments: &mut Arguments) {
     arguments.wants_debug_information = true;
     arguments.flags |= Flags::DEBUG;
+}
+
+fn sources_only(arguments: &mut Arguments) {
+    debug_information(arguments);
+    arguments.dxil.debug.form = DebugForm::SourcesOnly;
 }
 
 fn dialect(arguments: &mut Arguments, text: &str) -> Option<()> {

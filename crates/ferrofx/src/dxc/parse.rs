@@ -10,6 +10,8 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, DiagnosticPlace, Dialect};
 use super::arguments::{Arguments, Caller, Task};
 use super::options::{Action, COMMON, CONFLICTS, Form, ONLY_IN_PROGRAM, Row};
 use crate::Error;
+use crate::container::Part;
+use crate::dxil::DebugForm;
 
 pub(super) fn refusal(text: impl Into<String>) -> Error {
     Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, text).into()
@@ -22,7 +24,8 @@ impl Arguments {
         words: impl IntoIterator<Item = &'a str>,
         caller: Caller,
     ) -> Result<Arguments, Error> {
-        let (mut arguments, mut words) = (Arguments::default(), words.into_iter());
+        let all: Vec<_> = words.into_iter().collect();
+        let (mut arguments, mut words) = (Arguments::default(), all.iter().copied());
         let (mut given, mut inputs) = (Vec::new(), Vec::new());
         // How many inputs came before `-P`.
         let mut before_preprocess = None;
@@ -57,7 +60,55 @@ impl Arguments {
         {
             return Err(refusal(format!("-{first} and -{second} exclude each other")));
         }
+        arguments.place_debug_information(&given, caller)?;
+        if arguments.wants_debug_information {
+            let mut pairs = Arguments::pairs(&all, caller);
+            pairs.retain(|(name, value)| {
+                !name.is_empty() || arguments.input.as_ref() != Some(value)
+            });
+            arguments.dxil.debug.arguments = pairs;
+        }
         arguments.complete()
+    }
+
+    /// Each option's name and value, as a PDB records them. Any other word is a value without a name.
+    pub(super) fn pairs(words: &[impl AsRef<str>], caller: Caller) -> Vec<(String, String)> {
+        let (mut words, mut pairs) = (words.iter().map(AsRef::as_ref), Vec::new());
+        while let Some(word) = words.next() {
+            let (name, value) = match find(word, caller) {
+                Some((row, _)) if row.form == Form::Joined => (&word[1..], ""),
+                Some((row, "")) if row.form != Form::Bare => (row.name, words.next().unwrap_or("")),
+                Some((row, joined)) => (row.name, joined.trim_start_matches(' ')),
+                None => word.strip_prefix('-').map_or(("", word), |name| (name, "")),
+            };
+            pairs.push((name.to_owned(), value.to_owned()));
+        }
+        pairs
+    }
+
+    /// Decides between the object and the PDB. `given` are the names of all the options.
+    fn place_debug_information(&mut self, given: &[&str], caller: Caller) -> Result<(), Error> {
+        let is_compile = self.task == Task::Compile && !self.is_for_spirv;
+        let needs_it =
+            ["Qembed_debug", "Zss", "Qpdb_in_private"].into_iter().find(|it| given.contains(it));
+        if let Some(name) = needs_it.filter(|_| is_compile && !self.wants_debug_information) {
+            return Err(refusal(format!("-{name} needs debug information; add -Zi")));
+        }
+        // The program has no other way to hand it over.
+        self.embeds_debug |= caller == Caller::Program
+            && given.contains(&"Zi")
+            && self.paths.debug.is_none()
+            && !self.has_private_pdb
+            && !given.contains(&"Qstrip_debug");
+        let debug = &mut self.dxil.debug;
+        debug.name = self.paths.debug.clone().filter(|path| !path.ends_with(['/', '\\']));
+        debug.is_always_named |= self.wants_debug_information;
+        if self.embeds_debug {
+            self.stripped.retain(|&part| part != Part::Debug);
+        } else if given.contains(&"Zi") && !given.contains(&"Qsource_in_debug_module") {
+            debug.form = DebugForm::BesideModule;
+        }
+        Ok(())
     }
 
     fn apply<'a>(
@@ -128,7 +179,9 @@ fn find(word: &str, caller: Caller) -> Option<(&'static Row, &str)> {
         fits.then_some((row, joined))
     };
     let own = if caller == Caller::Program { ONLY_IN_PROGRAM } else { &[] };
-    let found = COMMON.iter().chain(own).filter_map(fits).min_by_key(|(_, joined)| joined.len());
+    let rows =
+        COMMON.iter().chain(own).filter(|row| row.name.bytes().next() == text.bytes().next());
+    let found = rows.filter_map(fits).min_by_key(|(_, joined)| joined.len());
     found.filter(|(_, joined)| joined.is_empty() || !has_slash || !is_path(word))
 }
 

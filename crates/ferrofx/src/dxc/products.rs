@@ -1,6 +1,5 @@
 //! What a compile makes, and the options that put parts into a container or take them out.
 
-use ferrofx_base::Diagnostic;
 use ferrofx_d3d::{Chunk, Container, Tag};
 
 use super::arguments::Arguments;
@@ -21,12 +20,16 @@ pub struct Products {
     pub unstripped: Option<Vec<u8>>,
     /// The text of `-P`.
     pub preprocessed: Option<Vec<u8>>,
-    /// The parts that reflection needs, without a container. See [`whole_container`].
+    /// The parts that reflection needs, without a container. See [`whole_container`](super::whole_container).
     pub reflection: Option<Vec<u8>>,
     /// What `CreateRootSignature` takes.
     pub root_signature: Option<Vec<u8>>,
     /// A `DxcShaderHash`.
     pub hash: Option<Vec<u8>>,
+    /// With `-Zi` or `-Zs`, or for `-Fd` from compiled code that has debug information.
+    pub pdb: Option<Vec<u8>>,
+    /// The name under which a debugger looks for that.
+    pub pdb_name: Option<String>,
 }
 
 impl Products {
@@ -35,7 +38,22 @@ impl Products {
         arguments: &Arguments,
         loader: &mut dyn Loader,
     ) -> Result<Products, Error> {
-        let paths = &arguments.paths;
+        let (paths, mut pdb, mut pdb_name) = (&arguments.paths, None, None);
+        let parts = Container::read_ignoring_checksum(&bytes)?;
+        let has_debug_parts = parts.find(&[Tag::ILDB, Tag::SRCI]).is_some();
+        if arguments.wants_debug_information && parts.find(&[Tag::DXIL]).is_some()
+            || has_debug_parts && paths.debug.is_some()
+        {
+            let (name, file) = super::pdb::of_container(&parts)?;
+            (pdb_name, pdb) = (name, Some(file));
+        }
+        drop(parts);
+        if has_debug_parts && arguments.wants_debug_information && !arguments.embeds_debug {
+            bytes = container::strip(&bytes, &[container::Part::Debug])?;
+        }
+        if let Some(pdb) = pdb.as_ref().filter(|_| arguments.has_private_pdb) {
+            bytes = container::with_private_data(&bytes, pdb)?;
+        }
         if let Some(path) = &paths.set_private {
             bytes = container::with_private_data(&bytes, (*load(loader, path)?).as_ref())?;
         }
@@ -55,6 +73,8 @@ impl Products {
             root_signature: find(Tag::RTS0)
                 .map(|chunk| Container { chunks: [chunk].into_iter().collect() }.write()),
             hash: find(HASH).map(|chunk| chunk.data.into()),
+            pdb,
+            pdb_name,
             ..Products::default()
         };
         let is_stripped = |chunk: &Chunk<'_>| arguments.stripped.iter().any(|it| it.has(chunk.tag));
@@ -90,39 +110,4 @@ fn bare_parts<'a>(chunks: impl Iterator<Item = Chunk<'a>>) -> Vec<u8> {
         bytes.extend(chunk.data);
     }
     bytes
-}
-
-/// A container with a right checksum, as [`describe`](crate::desc::describe) and [`disassemble`](crate::disassemble)
-/// need, of whatever DXC reads as code: a container with any digest, [`Products::reflection`], or the contents of one
-/// `DXIL` or `STAT` part. The code is not validated, so the result is for reading only.
-pub fn whole_container(code: &[u8]) -> Result<Vec<u8>, Error> {
-    match loose_parts(code) {
-        Some(parts) => Ok(parts.write()),
-        None => {
-            let parts = Container::read_ignoring_checksum(code)?;
-            // Parts that overlap could be many times the size of their file.
-            if parts.chunks.iter().map(|it| it.data.len() as u64).sum::<u64>() > code.len() as u64 {
-                return Err(Diagnostic::malformed(0, "the container's parts overlap").into());
-            }
-            Ok(parts.write())
-        }
-    }
-}
-
-fn loose_parts(mut bytes: &[u8]) -> Option<Container<'_>> {
-    let mut parts = Container::default();
-    // A program's header has its version and size, and then the bitcode's own header.
-    if bytes.get(8..12) == Some(b"DXIL") {
-        parts.chunks.push(Chunk::new(Tag::DXIL, std::mem::take(&mut bytes)));
-    }
-    while let Some((&tag, rest)) = bytes.split_first_chunk() {
-        let (&size, rest) = rest.split_first_chunk()?;
-        let (data, rest) = rest.split_at_checked(u32::from_le_bytes(size) as usize)?;
-        if ![Tag::STAT, Tag::DXIL, RDAT].contains(&Tag(tag)) {
-            return None;
-        }
-        parts.chunks.push(Chunk::new(Tag(tag), data));
-        bytes = rest;
-    }
-    (!parts.chunks.is_empty()).then_some(parts)
 }

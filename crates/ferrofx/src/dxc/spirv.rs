@@ -77,6 +77,9 @@ impl SpirvArguments {
     /// Prepares the options of the compile whose shader goes to [`to_spirv`](Self::to_spirv).
     pub fn configure(&self, options: &mut Options) {
         options.dxc_spirv = Some(self.options.lowering);
+        if self.options.describes_variables {
+            options.flags |= CompileFlags::DEBUG;
+        }
     }
 
     /// Writes the module. `entry` is the name of the entry point in the source.
@@ -142,10 +145,11 @@ impl SpirvArguments {
                 options.environment = environment(name)?;
                 options.lowering.is_current = options.environment == TargetEnvironment::Vulkan1_3;
             }
-            // Builds pass these for a debugger's sake, and must work without the rest.
             ("fspv-debug", level) if DEBUG_LEVELS.contains(&level) => {
                 self.has_lines = true;
                 options.embeds_sources |= level.contains("source");
+                options.describes_variables |=
+                    level.starts_with("vulkan") || level.starts_with("rich");
             }
             ("fspv-debug", _) => return Err(format!("the levels are {}", DEBUG_LEVELS.join(", "))),
             ("fvk-stage-io-order", _) => return Err("the orders are `alpha` and `decl`".into()),

@@ -40,6 +40,7 @@ impl Shader {
         layout
             .push_constants
             .extend(module.push_constants.iter().filter_map(|it| describer.pushed(it)));
+        layout.class_linkage.extend(self.class_linkage().cloned());
         describer.finish(layout)
     }
 
@@ -57,6 +58,7 @@ impl Shader {
                 .is_some()
         });
         layout.entry_points[0].name = "main".into();
+        layout.class_linkage.extend(self.class_linkage().cloned());
         layout
     }
 }
@@ -64,7 +66,12 @@ impl Shader {
 impl Layout {
     /// The layout of bytecode of any shader model, as Direct3D binds it.
     pub fn of_bytecode(bytecode: &[u8]) -> Result<Layout, Error> {
-        let mut layout = direct3d(&Shader::from_bytecode(bytecode)?.ir);
+        let mut shader = Shader::from_bytecode(bytecode)?.ir;
+        // Direct3D has slots of its own.
+        for buffer in shader.interface.resources.iter_mut().filter(|it| it.is_slot_buffer()) {
+            buffer.usage = Usage::empty();
+        }
+        let mut layout = direct3d(&shader);
         layout.add_members_from(bytecode)?;
         Ok(layout)
     }
@@ -261,7 +268,7 @@ impl<'a> Describer<'a> {
         let buffer = resource.kind.constants()?;
         let ty = match declared {
             Some(hlsl::Type::ConstantBuffer { element, .. }) => self.constants.convert(element),
-            _ if self.shader.origin == ir::Origin::Bytecode => None,
+            _ if self.shader.origin == ir::Origin::Bytecode || resource.is_slot_buffer() => None,
             _ => {
                 let members = buffer.variables.iter().filter_map(|it| {
                     Some(Member {

@@ -54,6 +54,7 @@ impl Layout {
             add_new(own, others, |it| it.location);
             own.sort_by_key(|it| it.location);
         }
+        add_new(&mut self.class_linkage, other.class_linkage, |it| it.stage);
         self.writes_depth |= other.writes_depth;
         self.thread_group = self.thread_group.or(other.thread_group);
         Ok(self)

@@ -23,6 +23,7 @@
 //! | Bytecode | [`Compiler::compile_with_layout`](crate::Compiler::compile_with_layout), or [`Layout::of_bytecode`] |
 //! | AMD's GPUs | [`Shader::amdgpu_layout`](crate::Shader::amdgpu_layout) |
 
+mod classes;
 mod data;
 mod describe;
 mod host;
@@ -31,6 +32,7 @@ mod stored;
 
 use std::fmt;
 
+pub use self::classes::{ClassInstance, ClassLinkage, InterfaceSlots};
 pub use self::data::{Array, Matrix, Member, Scalar, Struct, Type};
 pub(crate) use self::describe::direct3d;
 pub use self::host::{HostLanguage, host_structs};
@@ -56,6 +58,8 @@ pub struct Layout {
     pub writes_depth: bool,
     /// A compute shader's `[numthreads]`.
     pub thread_group: Option<[u32; 3]>,
+    /// For each stage that reads interface slots from a buffer, what can be bound to them.
+    pub class_linkage: Vec<ClassLinkage>,
 }
 
 /// The function at which a stage starts.

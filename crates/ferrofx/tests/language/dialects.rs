@@ -66,11 +66,11 @@ fn macros_expand_as_in_c() {
         ),
         (
             "#\n#pragma unknown\n#define P(x) _Pragma(#x)\nP(pack_matrix(row_major)) a",
-            "#pragma unknown #pragma pack_matrix ( row_major ) a",
+            "#pragma unknown #pragma pack_matrix(row_major) a",
         ),
         (
             "#define ORDER row_major\n#pragma pack_matrix(ORDER)\na",
-            "#pragma pack_matrix ( row_major ) a",
+            "#pragma pack_matrix(row_major) a",
         ),
     ] {
         assert_eq!(preprocessed(text), expected, "{text}");

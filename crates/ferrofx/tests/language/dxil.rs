@@ -170,3 +170,137 @@ fn what_does_not_fit_the_interface_is_refused() {
         assert!(error.contains(reason), "{source}\n{error}");
     }
 }
+
+fn listing(source: &str) -> String {
+    ferrofx::disassemble(&compile(source).unwrap(), &ListingOptions::default()).unwrap()
+}
+
+#[test]
+fn the_assembler_says_that_it_does_not_read_dxil() {
+    let text = listing("// -T ps_6_0\nvoid main() {}");
+    let error = ferrofx::assemble(ferrofx::Source::new("a.ll", &text), Default::default());
+    assert!(error.unwrap_err().to_string().contains("a listing of DXIL"));
+}
+
+#[test]
+fn constant_expressions_of_an_unset_variable_are_read() {
+    let bytecode = include_bytes!("../../../../tests/dxil/unset-constants.dxil");
+    let text = ferrofx::decompile(bytecode, &Default::default()).unwrap().text;
+    assert!(text.contains('7') && !text.contains('9'), "{text}");
+}
+
+#[test]
+fn sources_are_taken_and_refused_as_by_dxc() {
+    let rows = include_str!("../../../../tests/dxil/sources.tsv").lines();
+    for (words, source) in rows.filter_map(|row| row.split_once('\t')) {
+        let main = if source.contains("SV_Target") { "" } else { "void main() {}" };
+        match compile(&format!("// -T ps_6_0\n{source} {main}")) {
+            Ok(_) => assert_eq!(words, "-", "{source}"),
+            Err(error) => assert!(words != "-" && error.contains(words), "{source}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn constants_have_the_values_that_dxc_folds_them_to() {
+    for (options, body, expected) in [
+        (
+            "",
+            "int x = 1, y = 0, least = 1 << 31; return float4(x / y, x % y, least / -1, 7 / x);",
+            [0., 0., 0., 7.],
+        ),
+        (
+            "-T ps_6_2 -enable-16bit-types",
+            "int i = 3; return float4(asuint16(1), asint16(-1.5), asfloat16(2), reversebits(i) >> 28);",
+            [15360., -16896., 2., -4.],
+        ),
+        (
+            "",
+            "float x = 1, y = 0.1; return float4(x % y, 1.0f % 0.1f, 1.0 % 0.1, -7.0 % 2.5);",
+            [0., 0., 0., -2.],
+        ),
+        (
+            "",
+            "return float4(0x1p3, 0x1.8p-1f, 0x.8P+2, 0x10000000000000000p-62);",
+            [8., 0.75, 2., 4.],
+        ),
+        ("", "const row_major float2x2 m = { 1, 2, 3, 4 }; return m;", [1., 2., 3., 4.]),
+        (
+            "",
+            "const row_major float2x3 m = float2x3(1, 2, 3, 4, 5, 6); return m._11_12_13_21;",
+            [1., 4., 2., 5.],
+        ),
+        (
+            "-Zpr",
+            "static column_major float2x3 m = float2x3(1, 2, 3, 4, 5, 6); return m._11_12_13_21;",
+            [1., 3., 5., 2.],
+        ),
+        (
+            "",
+            "const row_major float2x2 m = float2x2(sqrt(1), 2, 3, 4); return m;",
+            [1., 2., 3., 4.],
+        ),
+        (
+            "",
+            "half h = 0; return float4(f(h), f(h + h), f(sin(h)), f(max(h, h)));",
+            [2., 2., 1., 1.],
+        ),
+    ] {
+        let listing = listing(&format!(
+            "// -T ps_6_0 {options}
+            float f(float x) {{ return 1; }} float f(half x) {{ return 2; }} float4 main() : SV_Target {{ {body} }}"
+        ));
+        let stores = listing.lines().filter(|line| line.contains("call void @dx.op.storeOutput"));
+        let value =
+            |line: &str| line.split_once(", float ")?.1.split_once(')')?.0.parse::<f32>().ok();
+        assert_eq!(Vec::from_iter(stores.filter_map(value)), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_matrix_in_a_struct_starts_where_one_of_the_default_order_would() {
+    for (options, expected) in [("", [4, 40, 48, 64, 76]), ("-Zpr", [16, 52, 56, 64, 76])] {
+        let shader = compile(&format!(
+            "// -T ps_6_0 {options}
+            struct {{ float x; row_major float3x1 a; float y; row_major float1x2 b; column_major float3x1 c; float z; }} s;
+            float main() : SV_Target {{ return s.z; }}"
+        ));
+        let shader = desc::describe(&shader.unwrap()).unwrap();
+        let members = &shader.types[shader.buffers[0].variables[0].ty].members;
+        assert_eq!(Vec::from_iter(members[1..].iter().map(|it| it.offset)), expected);
+    }
+}
+
+#[test]
+fn numbers_are_read_and_counted_at_their_own_width() {
+    let listing = listing(
+        "// -T ps_6_0
+        struct { min16float a; float b; min16int c; } s; uint64_t wide;
+        float4 main() : SV_Target { return float4(s.a, s.b, s.c, firstbithigh(wide)); }",
+    );
+    for text in [
+        "%dx.types.CBufRet.f16 = type { half, half, half, half }",
+        "@dx.op.cbufferLoadLegacy.f32(i32 59",
+        "@dx.op.cbufferLoadLegacy.i16(i32 59",
+        "@dx.op.unaryBits.i64(i32 33",
+    ] {
+        assert!(listing.contains(text), "{text}: {listing}");
+    }
+}
+
+#[test]
+fn the_resources_in_a_constant_buffer_are_bound_as_a_structs_are() {
+    const TYPES: &str = "// -T ps_6_0
+        struct S { float g; Texture2D t; float f; SamplerState s; RWBuffer<float> o[2]; };";
+    let shader = compile(&format!(
+        "{TYPES} Texture2D a; ConstantBuffer<S> u : register(b3); Texture2D b;
+        float4 main() : SV_Target {{ u.o[1][0] = 1; return u.t.Sample(u.s, 0) + u.f + a.Load(0) + b.Load(0); }}"
+    ));
+    let shader = desc::describe(&shader.unwrap()).unwrap();
+    let bindings = Vec::from_iter(shader.bindings.iter().map(|it| (&*it.name, it.register)));
+    assert_eq!(bindings, [("u", 3), ("u.s", 0), ("a", 0), ("b", 1), ("u.t", 2), ("u.o.1", 0)]);
+    let array = compile(&format!(
+        "{TYPES} ConstantBuffer<S> u[2]; float4 main() : SV_Target {{ return u[1].t.Load(0); }}"
+    ));
+    assert!(array.unwrap_err().contains("not implemented"));
+}

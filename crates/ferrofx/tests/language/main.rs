@@ -4,15 +4,20 @@
 extern crate ferrofx_testing;
 
 mod classes;
+mod debugger;
+mod debugging;
 mod dialects;
 mod dxil;
+mod dxil_debug;
 mod effect_limits;
 mod effects;
 mod errors;
 mod forms;
 mod inlining;
 mod interface;
+mod june_2010;
 mod layout;
+mod pixel1;
 mod preshaders;
 mod recovery;
 mod threads;

@@ -17,6 +17,9 @@ use crate::{compile, folder};
 /// Past these, D3DX starts again at the first.
 const TEMPORARY_COMPONENTS: u32 = 4 * 64;
 
+/// A texture shader's `POSITION` and `PSIZE`.
+const VARYINGS: [f64; 8] = [0.625, 0.25, 0.0, 0.0, 0.125, 0.5, 0.0, 0.0];
+
 const UNIFORMS: [&str; 2] = [
     "float a = 0.75, b = 1.5, c = -0.375; bool on = true; int n = 1;",
     "float a = -0.5, b = 0.125, c = 2.5; bool on = false; int n = 2;",
@@ -91,6 +94,7 @@ impl Registers {
             let at = |Component { table, offset }| match table {
                 Table::Literal => literals[offset as usize],
                 Table::Input => f32::from_bits(inputs.0[&(0, offset)]).into(),
+                Table::Varying => VARYINGS[offset as usize],
                 _ => temporaries[&(offset % TEMPORARY_COMPONENTS)],
             };
             let sources = |lane: u32| {
@@ -215,6 +219,44 @@ fn noise_is_left_to_the_runtime() {
     for source in [source(0x100), effect("ps_2_0", 0, UNIFORMS[0], 0, "x *= noise(y) * (a + b);")] {
         assert_eq!(compile(&source).unwrap_err().messages[0].code, Some(4532));
     }
+}
+
+#[test]
+fn a_texture_shader_computes_a_texel() {
+    let source = "// tx_1_0
+        float steps[4] = { 3, 1, 4, 2 };
+        float4 main(float2 size : PSIZE, float2 p : POSITION) : COLOR {
+            float sum = 0;
+            for (int i = 1; i <= 3; i++) sum += p.y * i;
+            if (p.x > 0.5) size = size.yx;
+            return float4(p / size, steps[p.x * 4], sum);
+        }";
+    let bytes = compile(source).unwrap().value;
+    assert!(ferrofx::reflect(&bytes).unwrap_err().to_string().contains("texture shader"));
+    let shader = Expression::read(Reader::new(&bytes, 0)).unwrap();
+    let mut texel = Registers::default();
+    texel.run(&shader);
+    assert_eq!([0, 1, 2, 3].map(|at| f32::from_bits(texel.0[&(0, at)])), [1.25, 2.0, 4.0, 1.5]);
+}
+
+#[test]
+fn a_preshader_serves_ps_1_1_within_the_range_of_its_constants() {
+    let source = |profile, value| {
+        format!(
+            "// fx_2_0
+            float3 light = {{ 3, 4, 12 }}; float time = 0.5;
+            float4 shade(float4 v : COLOR) : COLOR {{ return {value}; }}
+            technique {{ pass {{ PixelShader = compile {profile} shade(); }} }}"
+        )
+    };
+    let lit = "dot(v.rgb, normalize(light)) * sin(time) + v * cos(time)";
+    let [found, expected] = ["ps_1_1", "ps_2_0"].map(|it| colour(&only_shader(&source(it, lit))));
+    assert!(
+        found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-3),
+        "{found:?}, {expected:?}"
+    );
+    let error = compile(&source("ps_1_1", "v * (sin(time) * 3)")).unwrap_err();
+    assert_eq!(error.messages[0].code, Some(4532));
 }
 
 /// D3DX refuses an effect if a constant's registers are longer than the table from its default on.

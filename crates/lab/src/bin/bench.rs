@@ -109,7 +109,7 @@ fn phases(job: &mut Job) -> Result<[f64; 8], String> {
         column.set(column.get() + elapsed.as_secs_f64() * 1e6);
     };
     job.compile_observed(&observer).map_err(|error| error.to_string())?;
-    // Effects and class linkage have no translation.
+    // Effects have no translation.
     if job.options.profile.stage != Stage::Effect
         && timed(&mut times[6], || stages::lift(&bytecode)).is_ok()
     {

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use ferrofx::CompileFlags;
 use ferrofx_lab::compare::{self, Effort, Verdict};
 use ferrofx_lab::generate::{Case, Reach};
-use ferrofx_lab::{catch, dxil, interface, jobs, stages};
+use ferrofx_lab::{catch, decompiled, dxil, interface, jobs, stages};
 use ferrofx_probe::gpu::Gpu;
 
 #[derive(Parser)]
 enum Command {
-    /// Run random programs unoptimised, optimised and as bytecode; shrink those that go wrong
+    /// Run random programs unoptimised, optimised, as bytecode and decompiled; shrink those that go wrong
     Random {
         #[arg(default_value_t = 1000)]
         count: u64,
@@ -28,6 +29,9 @@ enum Command {
         /// Run them as SPIR-V on a Vulkan driver too
         #[arg(long)]
         vulkan: bool,
+        /// Compile them with /Od and /Zi
+        #[arg(long, conflicts_with = "vulkan")]
+        debug: bool,
     },
     /// Write random programs as .shader_test files, and as .hlsl files with the job lists sm5.tsv and sm3.tsv
     Write {
@@ -59,6 +63,15 @@ enum Command {
         #[arg(long)]
         quick: bool,
     },
+    /// Decompile each N.bin of a folder, compile that, and compare the interfaces and values
+    Decompile {
+        folder: PathBuf,
+        /// Only these numbers
+        numbers: Vec<usize>,
+        /// Take the reflection data out first
+        #[arg(long)]
+        strip: bool,
+    },
     /// Show where each job's interface differs from that of FXC's or DXC's bytecode
     Interfaces {
         /// One of the corpus's lists, such as samples.tsv
@@ -75,9 +88,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     // A panic is a finding, and is reported with its case.
     std::panic::set_hook(Box::new(|_| {}));
     let failures = match Command::parse() {
-        Command::Random { count, first_seed, failures, out, vulkan } => {
+        Command::Random { count, first_seed, failures, out, vulkan, debug } => {
             let gpu = vulkan.then(Gpu::open).transpose()?;
-            random(first_seed..first_seed + count, gpu.as_ref(), failures, &out)?
+            let flags = CompileFlags::DEBUG | CompileFlags::SKIP_OPTIMIZATION;
+            let flags = if debug { flags } else { CompileFlags::empty() };
+            random(first_seed..first_seed + count, flags, gpu.as_ref(), failures, &out)?
         }
         Command::Write { count, out, first_seed, for_fxc } => {
             write(first_seed..first_seed + count, for_fxc, &out).map(|()| 0)?
@@ -89,6 +104,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             &lines,
             if quick { Effort::QUICK } else { Effort::THOROUGH },
         )?,
+        Command::Decompile { folder, numbers, strip } => decompile(&folder, numbers, strip)?,
         Command::Interfaces { list, against, record } => interfaces(&list, &against, record)?,
     };
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -96,11 +112,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 
 fn random(
     seeds: std::ops::Range<u64>,
+    flags: CompileFlags,
     gpu: Option<&Gpu>,
     most_failures: usize,
     out: &Path,
 ) -> std::io::Result<usize> {
-    let check = |case: &Case| match (case.check()?, gpu) {
+    let check = |case: &Case| match (case.check_with(flags)?, gpu) {
         (Reach::Bytecode, Some(gpu)) => case.check_on(gpu).map(|()| Reach::Bytecode),
         (route, _) => Ok(route),
     };
@@ -200,6 +217,30 @@ fn dxil_list(
         };
         *count += 1;
         why.into_iter().for_each(|why| println!("{line} {job}: {why}"));
+    }
+    println!("{same} the same, {passed_over} not comparable, {failures} wrong");
+    Ok(failures)
+}
+
+fn decompile(folder: &Path, mut numbers: Vec<usize>, strip: bool) -> std::io::Result<usize> {
+    if numbers.is_empty() {
+        let names = fs::read_dir(folder)?.flatten().map(|entry| entry.file_name());
+        numbers.extend(
+            names.filter_map(|name| name.to_str()?.strip_suffix(".bin")?.parse::<usize>().ok()),
+        );
+        numbers.sort_unstable();
+    }
+    let (mut same, mut passed_over, mut failures) = (0, 0, 0);
+    for number in numbers {
+        let bytecode = bytecode_in(folder, number)?;
+        match catch(|| decompiled::check(&bytecode, strip, Effort::QUICK)) {
+            Ok(Verdict::Same) => same += 1,
+            Ok(Verdict::NotComparable(_)) => passed_over += 1,
+            Ok(Verdict::Differs(why)) | Err(why) => {
+                println!("{number}: {why}");
+                failures += 1;
+            }
+        }
     }
     println!("{same} the same, {passed_over} not comparable, {failures} wrong");
     Ok(failures)

@@ -2,7 +2,7 @@
 //!
 //! A seed gives a small typed tree (`random`, `program`). `print` writes it as HLSL, and `evaluate` works out its
 //! results from the tree alone, with none of the compiler's code. `routes` then compiles the HLSL, runs it as
-//! unoptimised IR, as optimised IR and as bytecode, and compares each with those results. The first form that
+//! unoptimised IR, as optimised IR, as bytecode and decompiled, and compares each with those results. The first form that
 //! differs names the stage with the bug, and `shrink` cuts the program down while it still does.
 
 mod evaluate;

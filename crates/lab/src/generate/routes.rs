@@ -24,11 +24,16 @@ pub enum Reach {
 }
 
 impl Case {
-    /// Compiles and runs the case unoptimised, optimised, and as bytecode lifted back.
+    /// Compiles and runs the case unoptimised, optimised, as bytecode lifted back, and decompiled.
     pub fn check(&self) -> Result<Reach, String> {
+        self.check_with(CompileFlags::empty())
+    }
+
+    pub fn check_with(&self, flags: CompileFlags) -> Result<Reach, String> {
         crate::catch(|| {
-            let mut options =
-                Options::new(self.dialect().profile()).map_err(|error| error.to_string())?;
+            let mut options = Options::new(self.dialect().profile())
+                .map_err(|error| error.to_string())?
+                .flags(flags);
             options.dialect = self.program.is_2021.then_some(ferrofx::Dialect::Hlsl2021);
             options
                 .flags
@@ -36,23 +41,35 @@ impl Case {
             let trace = stages::trace(&mut Job::new("random.hlsl", self.hlsl(), options));
             trace.lowered.iter().try_for_each(|shader| self.run("unoptimised", shader))?;
             trace.optimised.iter().try_for_each(|shader| self.run("optimised", shader))?;
-            let is_out_of_registers =
-                |message: &Message| message.code == Code::TooManyTemporaries.number();
             match &trace.error {
-                Some(error)
-                    if self.dialect().is_legacy()
-                        && error.messages.iter().any(is_out_of_registers) =>
-                {
-                    Ok(Reach::IrOnly)
-                }
+                Some(error) if self.is_out_of_registers(error) => Ok(Reach::IrOnly),
                 Some(error) => Err(stages::describe(error)),
                 None => {
                     let lifted = stages::lift(&trace.bytecode[0]);
                     self.run("bytecode", &lifted.map_err(|error| stages::describe(&error))?)?;
+                    self.check_decompiled(&trace.bytecode[0])?;
                     Ok(Reach::Bytecode)
                 }
             }
         })
+    }
+
+    /// The decompiled source may need more of Direct3D 9's registers than there are, and then its IR will do.
+    fn check_decompiled(&self, bytecode: &[u8]) -> Result<(), String> {
+        let trace = stages::trace(&mut crate::decompiled::job(bytecode)?);
+        let Some(error) = &trace.error else {
+            let lifted = stages::lift(&trace.bytecode[0]).map_err(|it| stages::describe(&it))?;
+            return self.run("decompiled", &lifted);
+        };
+        match (&trace.optimised[..], self.is_out_of_registers(error)) {
+            ([shader], true) => self.run("decompiled", shader),
+            _ => Err(format!("decompiled, it is refused: {}", stages::describe(error))),
+        }
+    }
+
+    fn is_out_of_registers(&self, error: &ferrofx::Error) -> bool {
+        let says_so = |message: &Message| message.code == Code::TooManyTemporaries.number();
+        self.dialect().is_legacy() && error.messages.iter().any(says_so)
     }
 
     /// Runs its SPIR-V, made directly and from bytecode.

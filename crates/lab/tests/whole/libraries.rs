@@ -362,3 +362,31 @@ fn mistakes_in_a_library_are_located() {
         assert!(error.contains(expected) && error.starts_with("a.hlsl(1,"), "{error}");
     }
 }
+
+/// In `g`, the result of a call of `f` is its own argument, so nothing is left of it once `f` is inlined.
+#[test]
+fn a_library_whose_value_has_no_origin_is_refused() {
+    use ferrofx_bitcode::{Builder, Value};
+    use ferrofx_d3d::{Chunk, Tag, dxil};
+
+    let text = "export uint f(uint x) { return x; } export uint g(uint x) { return x; }";
+    let (whole, mut program) = (library("lib_6_3", text), Vec::new());
+    let mut container = Container::read(&whole).unwrap();
+    let part = container.chunks.iter_mut().find(|it| it.tag == Tag::DXIL).unwrap();
+    let (mut module, description) = dxil::read_module(*part).unwrap();
+    let named = |name| module.functions.ids().find(|&id| module.functions[id].name.contains(name));
+    let [f, g] = ["?f@", "?g@"].map(|name| named(name).unwrap());
+    let mut b = Builder::new(&mut module, g, 2);
+    let result = b.call(f, &[Value::argument(0)]);
+    b.ret(Some(result));
+    let ferrofx_bitcode::Op::Call { arguments, .. } = b.body[result.as_inst().unwrap()].op else {
+        unreachable!("it is a call")
+    };
+    b.body[arguments][0] = result;
+    b.finish();
+    dxil::write_program(&description, &ferrofx_bitcode::write(&module), &mut program);
+    *part = Chunk::new(Tag::DXIL, &program);
+
+    let error = link(&[&container.write()], "lib_6_3").map(drop).unwrap_err();
+    assert!(error.contains("a value that nothing computes"), "{error}");
+}

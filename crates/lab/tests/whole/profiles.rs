@@ -34,11 +34,12 @@ fn a_direct3d_9_profile_has_the_machine_of_its_row() {
         assert_eq!(bytecode[..2], [machine.version.1, machine.version.0], "{}", target.name);
         if target.profile.stage == Stage::Pixel {
             assert_limit(target, machine.constants.into(), "float4 c : register(c#);", "c");
+            // A dependent read is the one whose sampler `ps_1_1` does not tie to the coordinates.
             assert_limit(
                 target,
                 machine.samplers.into(),
-                "sampler s : register(s#);",
-                "tex2D(s, p.xy)",
+                "sampler s : register(s#); sampler first;",
+                "tex2D(s, tex2D(first, p.xy).gb)",
             );
         } else if machine.samplers > 0 {
             assert_limit(

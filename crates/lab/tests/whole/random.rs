@@ -1,5 +1,6 @@
 //! A quick run of the random programs. `cargo xtask differ random` does a long one.
 
+use ferrofx::CompileFlags;
 use ferrofx_lab::generate::Case;
 use ferrofx_probe::gpu::Gpu;
 use ferrofx_testing::need;
@@ -14,6 +15,14 @@ fn random_programs_are_right_in_every_form() {
                 case.shrunk(|case| case.check().err()).shader_test()
             );
         }
+    }
+}
+
+#[test]
+fn random_programs_are_right_when_compiled_for_a_debugger() {
+    let flags = CompileFlags::DEBUG | CompileFlags::SKIP_OPTIMIZATION;
+    for seed in 0..30 {
+        assert_eq!(Case::in_any_language(seed).check_with(flags).err(), None, "seed {seed}");
     }
 }
 

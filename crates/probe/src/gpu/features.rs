@@ -16,6 +16,7 @@ const EXTENSIONS: &[&CStr] = &[
     ash::ext::shader_viewport_index_layer::NAME,
     ash::ext::descriptor_indexing::NAME,
     ash::khr::shader_float_controls::NAME,
+    ash::khr::shader_non_semantic_info::NAME,
     ash::nv::compute_shader_derivatives::NAME,
     c"VK_KHR_compute_shader_derivatives",
     ash::ext::shader_image_atomic_int64::NAME,

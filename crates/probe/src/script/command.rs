@@ -3,7 +3,7 @@
 use std::f32::consts::LOG2_E;
 
 use ash::vk::PrimitiveTopology as Topology;
-use ferrofx::spirv::{Fog, FogMode, FogSource, Parameter};
+use ferrofx::spirv::{Bump, Fog, FogMode, FogSource, Parameter};
 
 use super::words::Words;
 use super::{Command, Condition, Guarded, Probe, ResourceName, Scalar, State};
@@ -55,6 +55,7 @@ pub(super) fn resource_name(words: &mut Words) -> Result<ResourceName> {
 }
 
 fn uniform(words: &mut Words) -> Result<Command> {
+    let buffer = if words.eat("buffer") { words.uint()? } else { 0 };
     let offset = words.uint()? as usize;
     let scalar = words.pick(&[
         ("float4", Scalar::F32),
@@ -68,7 +69,11 @@ fn uniform(words: &mut Words) -> Result<Command> {
         ("uint64_t2", Scalar::Int64),
     ])?;
     let halves = |bits: u64| [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.words());
-    Ok(Command::Uniform(offset, words.scalars(scalar)?.into_iter().flat_map(halves).collect()))
+    Ok(Command::Uniform(
+        buffer,
+        offset,
+        words.scalars(scalar)?.into_iter().flat_map(halves).collect(),
+    ))
 }
 
 fn draw(words: &mut Words) -> Result<DrawCall> {
@@ -137,6 +142,15 @@ fn state(verb: &str, words: &mut Words) -> Result<State> {
             let comparison = words.comparison()?;
             State::AlphaTest(comparison, if words.at_number() { words.float()? } else { 0.0 })
         }
+        "bump" => {
+            let stage = texture_stage(words)?;
+            words.expect("f32 (")?;
+            let matrix = Parameter::Value(words.float4()?);
+            words.expect(")")?;
+            let luminance_scale = Parameter::Value(words.float()?);
+            let luminance_offset = Parameter::Value(words.float()?);
+            State::Bump(stage, Bump { matrix, luminance_scale, luminance_offset })
+        }
         "clip-plane" => match words.uint()? as usize {
             8.. => return Err("there are 8 clip planes".into()),
             index if words.eat("disable") => State::ClipPlane(index, None),
@@ -148,10 +162,15 @@ fn state(verb: &str, words: &mut Words) -> Result<State> {
         "fog" if words.eat("disable") => State::Fog(None),
         "fog" => State::Fog(Some(fog(words)?)),
         "fog-colour" => State::FogColour(words.float4()?),
+        "instance" => State::Instance(words.uint()?, words.next().into(), words.uint_or(0)?),
         "point-size" => {
             State::PointSize { size: words.float()?, min: words.float()?, max: words.float()? }
         }
         "point-sprite" => State::PointSprite(words.pick(&[("on", true), ("off", false)])?),
+        "projection" => {
+            let stage = texture_stage(words)?;
+            State::Projection(stage, words.pick(&[("enable", true), ("disable", false)])?)
+        }
         "sample" if words.eat("mask") => State::SampleMask(words.uint()?),
         "viewport" => {
             let index = words.uint()? as usize;
@@ -162,6 +181,10 @@ fn state(verb: &str, words: &mut Words) -> Result<State> {
         }
         _ => return Err(format!("unknown command `{verb}`")),
     })
+}
+
+fn texture_stage(words: &mut Words) -> Result<usize> {
+    Some(words.uint()? as usize).filter(|&it| it < 6).ok_or("there are 6 texture stages".into())
 }
 
 /// Direct3D 9's fog states, in the terms of [`FogMode`].

@@ -9,7 +9,7 @@ pub use condition::Condition;
 pub use parse::parse;
 
 use ash::vk;
-use ferrofx::spirv::{Comparison, Fog, FogSource};
+use ferrofx::spirv::{Bump, Comparison, Fog, FogSource};
 use ferrofx_base::{CompileFlags, Stage, Version};
 
 use crate::device::{DrawCall, Rect, ResourceDesc, SamplerDesc};
@@ -106,8 +106,8 @@ pub struct Guarded {
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// Writes constants, from an offset in 32-bit words.
-    Uniform(usize, Vec<u32>),
+    /// Writes constants to a buffer, from an offset in 32-bit words.
+    Uniform(u32, usize, Vec<u32>),
     Set(State),
     Clear(ResourceName, [f32; 4]),
     Copy(ResourceName, ResourceName),
@@ -121,6 +121,7 @@ pub enum Command {
 #[derive(Clone, Debug)]
 pub enum State {
     AlphaTest(Comparison, f32),
+    Bump(usize, Bump),
     ClipPlane(usize, Option<[f32; 4]>),
     DepthBounds(f32, f32),
     DepthTest(Comparison),
@@ -128,12 +129,15 @@ pub enum State {
     /// The colour in it is not used: [`State::FogColour`] sets that.
     Fog(Option<(Fog, FogSource)>),
     FogColour([f32; 4]),
+    /// An interface slot, and the name and element of its class instance.
+    Instance(u32, String, u32),
     PointSize {
         size: f32,
         min: f32,
         max: f32,
     },
     PointSprite(bool),
+    Projection(usize, bool),
     SampleMask(u32),
     Viewport(usize, [f32; 4]),
 }

@@ -43,6 +43,7 @@ const OPTIONS: &[(&str, CompileFlags)] = &[
     ("row-major", CompileFlags::PACK_MATRIX_ROW_MAJOR),
     ("column-major", CompileFlags::PACK_MATRIX_COLUMN_MAJOR),
     ("backcompat", CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY),
+    ("debug", CompileFlags::DEBUG),
     ("ieee-strictness", CompileFlags::IEEE_STRICTNESS),
     ("skip-optimization", CompileFlags::SKIP_OPTIMIZATION),
     ("unbounded-descriptor-arrays", CompileFlags::ENABLE_UNBOUNDED_DESCRIPTOR_TABLES),

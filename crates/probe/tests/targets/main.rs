@@ -6,6 +6,7 @@ extern crate ferrofx_testing;
 mod amdgpu;
 mod bindings;
 mod buffers;
+mod debugging;
 mod model6;
 mod spirv;
 mod spirv_guards;

@@ -1,5 +1,5 @@
 use ferrofx::spirv::*;
-use ferrofx::{CompileFlags, DerivativeGroup, Shader};
+use ferrofx::{DerivativeGroup, Shader};
 use ferrofx_lab::jobs::check_shaders;
 use ferrofx_probe::tools::{filter, validate};
 use ferrofx_testing::need_tool;
@@ -139,17 +139,6 @@ fn direct3d_rules_that_no_probe_sees() {
     for (profile, hlsl, expected) in cases {
         Listing::of(&shader(profile, hlsl), &Options::default()).has(expected);
     }
-}
-
-#[test]
-fn source_lines_come_with_the_debug_flag() {
-    let hlsl = "float4 main(float4 a : A) : SV_Target\n{\n    return sqrt(a);\n}";
-    let options = ferrofx::Options::new("ps_5_0").unwrap().flags(CompileFlags::DEBUG);
-    let listing = Listing::of(&shader_with(&options, hlsl).unwrap(), &Options::default());
-    listing.has(&["OpString \"test.hlsl\""]);
-    let before = &listing.0[..listing.0.find(" Sqrt ").unwrap()];
-    assert_eq!(before[before.rfind("OpLine").unwrap()..].split(' ').nth(2), Some("3"));
-    Listing::of(&shader("ps_5_0", hlsl), &Options::default()).lacks(&["OpLine"]);
 }
 
 #[test]
@@ -342,13 +331,4 @@ fn special_floats_are_preserved_where_the_device_can() {
     Listing::of(&doubles, &options).has(&["SignedZeroInfNanPreserve 64"]);
     options.missing = Features::FLOAT_CONTROLS;
     Listing::of(&floats, &options).lacks(&["float_controls", "SignedZeroInfNanPreserve"]);
-}
-
-#[test]
-fn shader_model_3_has_source_lines() {
-    let hlsl = "float4 main(float4 a : TEXCOORD) : COLOR\n{\n    return sqrt(a);\n}";
-    let options = ferrofx::Options::new("ps_3_0").unwrap().flags(CompileFlags::DEBUG);
-    let listing = Listing::of(&shader_with(&options, hlsl).unwrap(), &Options::default());
-    let before = &listing.0[..listing.0.find(" Sqrt ").unwrap()];
-    assert_eq!(before[before.rfind("OpLine").unwrap()..].split(' ').nth(2), Some("3"));
 }

@@ -177,6 +177,11 @@ impl Axes {
         self.axes.iter().fold(1, |size, axis| axis.len().saturating_mul(size))
     }
 
+    /// The axes of the macros come last, so their next values are this many numbers further on.
+    pub fn size_without_macros(&self) -> usize {
+        self.axes.iter().filter(|axis| axis[0][0].role != Role::Macro).map(Vec::len).product()
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &Choice> {
         self.axes.iter().flatten().flatten()
     }

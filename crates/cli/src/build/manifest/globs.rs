@@ -16,6 +16,8 @@ pub struct Match {
 }
 
 pub struct Globs {
+    /// What the patterns and the matches are relative to.
+    base: PathBuf,
     /// No glob looks into it, so that a build never takes its own outputs for sources.
     out_dir: PathBuf,
     /// Those that were listed. A change in one can change the matches.
@@ -23,8 +25,8 @@ pub struct Globs {
 }
 
 impl Globs {
-    pub fn new(out_dir: &Path) -> Globs {
-        Globs { out_dir: without_dots(out_dir), directories: BTreeSet::new() }
+    pub fn new(base: &Path, out_dir: &Path) -> Globs {
+        Globs { base: base.into(), out_dir: without_dots(out_dir), directories: BTreeSet::new() }
     }
 
     /// In the order of the patterns, each of which has its matches by name. One that starts with `!` takes earlier
@@ -33,7 +35,7 @@ impl Globs {
         let mut matches: Vec<Match> = Vec::new();
         for pattern in patterns {
             let is_special = pattern.contains(['*', '?', '[', '{']) || pattern.starts_with('!');
-            if !is_special || Path::new(pattern).exists() {
+            if !is_special || self.base.join(pattern).exists() {
                 let label =
                     Path::new(pattern).file_stem().unwrap_or_default().to_string_lossy().into();
                 matches.push(Match { path: pattern.clone(), label });
@@ -63,11 +65,15 @@ impl Globs {
             true => usize::MAX,
             false => whole.components().count() - root.components().count(),
         };
-        let start = Path::new(".").join(&root);
+        let start = self.base.join(&root);
+        let base = if root.is_absolute() { Path::new("") } else { &self.base };
+        let as_written = |entry: &DirEntry| {
+            without_dots(entry.path().strip_prefix(base).unwrap_or(entry.path()))
+        };
         self.directories.extend(start.ancestors().find(|it| it.is_dir()).map(Path::to_owned));
         let is_visible = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0 || !is_hidden && without_dots(entry.path()) != self.out_dir
+            entry.depth() == 0 || !is_hidden && as_written(entry) != self.out_dir
         };
         let mut matches = Vec::new();
         let walk = WalkDir::new(&start).max_depth(depth).follow_links(true).sort_by_file_name();
@@ -84,7 +90,7 @@ impl Globs {
                 }
                 Err(error) => return Err(format!("cannot look for {pattern:?}: {error}")),
             };
-            let path = without_dots(entry.path());
+            let path = as_written(&entry);
             if entry.file_type().is_dir() && entry.depth() < depth {
                 self.directories.insert(entry.into_path());
             } else if entry.file_type().is_file() && matcher.is_match(&path) {

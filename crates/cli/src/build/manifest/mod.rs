@@ -22,6 +22,7 @@ use self::document::{Document, Entry};
 use self::globs::Globs;
 pub use self::names::Files;
 use self::names::Patterns;
+pub use self::options::parse_job;
 use self::options::{OptionReader, TargetedOptions};
 use super::state::hash;
 use crate::job::Job;
@@ -71,18 +72,19 @@ impl Manifest {
     /// Paths in it start from the current directory. `name` is what messages call it.
     pub fn read(path: &Path, name: &Path) -> Result<Manifest> {
         let located = |text: &str| format!("{}: {}", name.display(), text.trim_end());
-        let (mut manifest, warnings) =
-            Manifest::parse(&files::read_text(path)?).map_err(|it| refusal(located(&it)))?;
+        let (mut manifest, warnings) = Manifest::parse(Path::new("."), &files::read_text(path)?)
+            .map_err(|it| refusal(located(&it)))?;
         manifest
             .warnings
             .extend(warnings.iter().map(|text| Message::new(Severity::Warning, located(text))));
         Ok(manifest)
     }
 
-    fn parse(text: &str) -> Checked<(Manifest, BTreeSet<String>)> {
+    /// Globs look in `directory`, which the paths stay relative to. The warnings come second.
+    pub fn parse(directory: &Path, text: &str) -> Checked<(Manifest, BTreeSet<String>)> {
         let document: Document = toml::from_str(text).map_err(|error| error.to_string())?;
         let (mut globs, mut reader) =
-            (Globs::new(&document.out_dir), OptionReader::new(&document)?);
+            (Globs::new(directory, &document.out_dir), OptionReader::new(&document)?);
         let (mut families, mut end) = (Vec::with_capacity(document.shader.len()), 0usize);
         for (index, entry) in document.shader.iter().enumerate() {
             let family = Family::new(&document, entry, end, &mut globs, &mut reader)
@@ -103,6 +105,16 @@ impl Manifest {
 
     pub fn numbers(&self) -> impl Iterator<Item = usize> {
         (0..self.end).filter(|&number| self.is_wanted(number))
+    }
+
+    /// The first permutation of each file, entry point, profile and target.
+    pub fn samples(&self) -> impl Iterator<Item = Permutation> {
+        self.families.iter().flat_map(move |family| {
+            let (size, step) = (family.axes.size(), family.axes.size_without_macros());
+            let first_wanted =
+                move |start| (start..size).step_by(step).find(|&it| !family.axes.excludes(it));
+            (0..step).filter_map(first_wanted).map(|it| self.permutation(family.first + it))
+        })
     }
 
     pub fn parallel_numbers(&self) -> impl ParallelIterator<Item = usize> {

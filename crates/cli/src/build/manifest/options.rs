@@ -129,12 +129,7 @@ impl<'a> OptionReader<'a> {
         if let Some(known) = self.parsed.get(&words) {
             return Ok(known.clone());
         }
-        let job = CommandLine::try_parse_from(&words).map_err(|error| {
-            let text = error.to_string();
-            let lines = text.lines().take_while(|line| !line.is_empty()).map(str::trim);
-            Vec::from_iter(lines).join(" ").replacen("error: ", "in its options, ", 1)
-        });
-        let mut job = job?.job;
+        let mut job = parse_job(&words)?;
         job.targets.interface.shared_options = true;
         if job.stage.is_some() {
             return Err("a manifest builds both stages of a pair, so leave out `--stage`".into());
@@ -189,6 +184,15 @@ impl<'a> OptionReader<'a> {
         self.warnings.push(text);
         Ok(())
     }
+}
+
+pub fn parse_job(words: &[String]) -> Checked<Job> {
+    let parsed = CommandLine::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let lines = text.lines().take_while(|line| !line.is_empty()).map(str::trim);
+        Vec::from_iter(lines).join(" ").replacen("error: ", "in its options, ", 1)
+    });
+    Ok(parsed?.job)
 }
 
 fn unobeyed(job: &Job, target: OutputFormat) -> impl Iterator<Item = &'static str> + use<> {

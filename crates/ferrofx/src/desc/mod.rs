@@ -4,6 +4,8 @@
 //! Each struct follows the one of Microsoft's that it names, and enums and flags have Microsoft's numbers.
 //! [`reflection`](crate::reflection) is easier to read, and also takes shader models 1 to 3.
 
+mod library;
+
 use ferrofx_base::{Profile, Stage, Version};
 use ferrofx_d3d::chunk::rdef::{self, Rdef, VariableFlags};
 use ferrofx_d3d::chunk::{self, Counter, Features, Signature};
@@ -11,6 +13,7 @@ use ferrofx_d3d::dxil::{CompiledModule, ShaderFlags};
 use ferrofx_d3d::sm4::{Declaration, GlobalFlags, Program};
 use ferrofx_d3d::{CompiledShader, Container, Tag};
 
+pub use self::library::{FunctionDesc, FunctionParameterDesc, LibraryDesc, describe_library};
 use crate::Error;
 
 /// `D3D11_SHADER_DESC`, and what the reflector's other methods give.
@@ -258,15 +261,21 @@ pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
     if CompiledModule::is_in(&container) {
         return Ok(describe_module(&CompiledModule::read(&container)?));
     }
-    let shader = CompiledShader::read(&container)?;
+    // The chunk's second word is the version token of its Direct3D 9 code.
+    let level_9 = container.find(&[Tag::AON9]).and_then(|chunk| chunk.data.get(4));
+    Ok(describe_shader(CompiledShader::read(&container)?, level_9.copied()))
+}
+
+/// `level_9` is the minor version of its Direct3D 9 code.
+fn describe_shader(shader: CompiledShader, level_9: Option<u8>) -> ShaderDesc {
     let (program, rdef) = (&shader.program, shader.rdef.as_ref());
     let is_early = program.global_flags().contains(GlobalFlags::EARLY_DEPTH_STENCIL);
     let features = shader.features.difference(Features::RAW_AND_STRUCTURED_BUFFERS);
-    Ok(ShaderDesc {
+    ShaderDesc {
         profile: profile(program),
         creator: rdef.map(|rdef| rdef.creator.to_string()),
         flags: rdef.map_or(0, |rdef| rdef.flags),
-        feature_level: least_feature_level(&container, program.version, features),
+        feature_level: least_feature_level(level_9, program.version, features),
         requirements: features.bits() | if is_early { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
         thread_group: thread_group(program),
         interface_slots: rdef.map_or(0, |rdef| rdef.interface_slots),
@@ -279,76 +288,7 @@ pub fn describe(bytecode: &[u8]) -> Result<ShaderDesc, Error> {
         bindings: list(rdef, |rdef| &rdef.bindings, binding),
         buffers: list(rdef, |rdef| &rdef.buffers, buffer),
         types: list(rdef, |rdef| &rdef.types, type_desc),
-    })
-}
-
-/// `D3D12_LIBRARY_DESC`, with the library's functions.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LibraryDesc {
-    /// The compiler that made it.
-    pub creator: String,
-    /// In the order of their names.
-    pub functions: Vec<FunctionDesc>,
-}
-
-/// `D3D12_FUNCTION_DESC`, for one function that a library defines.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FunctionDesc {
-    /// Its symbol, which is mangled unless it is an entry point of a stage that exists outside libraries.
-    pub name: String,
-    /// `D3D12_SHADER_VERSION_TYPE`: 6 for a function that is no entry point.
-    pub kind: u32,
-    /// What it needs, and the resources that it uses. It has no signatures or statistics.
-    pub shader: ShaderDesc,
-}
-
-/// Describes a DXIL library. Its reflection data alone will do, if that includes `RDAT`.
-pub fn describe_library(library: &[u8]) -> Result<LibraryDesc, Error> {
-    let compiled = CompiledModule::read(&Container::read(library)?)?;
-    let description = &compiled.description;
-    if description.kind.stage() != Stage::Library {
-        return Err(
-            ferrofx_base::Diagnostic::malformed(0, "this is a shader, and not a library").into()
-        );
     }
-    let blank = ShaderDesc {
-        statistics: Statistics::default(),
-        bindings: Vec::new(),
-        buffers: Vec::new(),
-        types: Vec::new(),
-        ..describe_module(&compiled)
-    };
-    let resources: Vec<_> = description.bindings().collect();
-    let entries =
-        description.entries.iter().filter(|it| it.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL));
-    let early: std::collections::HashSet<_> = entries.map(|it| &it.name).collect();
-    let function = |summary: &ferrofx_d3d::dxil::FunctionSummary| {
-        let rdef = description.rdef_of(
-            summary
-                .resources
-                .iter()
-                .filter_map(|&it| resources.get(it as usize).copied())
-                .collect(),
-        );
-        let features = summary.features
-            - (Features::RAW_AND_STRUCTURED_BUFFERS
-                | Features::USES_DERIVATIVES
-                | Features::REQUIRES_GROUP);
-        let shader = ShaderDesc {
-            requirements: features.bits()
-                | if early.contains(&summary.symbol) { REQUIRES_EARLY_DEPTH_STENCIL } else { 0 },
-            bindings: rdef.bindings.iter().map(binding).collect(),
-            buffers: rdef.buffers.iter().map(buffer).collect(),
-            types: rdef.types.iter().map(type_desc).collect(),
-            ..blank.clone()
-        };
-        FunctionDesc { name: summary.symbol.to_string(), kind: summary.kind as u32, shader }
-    };
-    let mut functions: Vec<_> = compiled.functions.iter().map(function).collect();
-    functions.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(LibraryDesc { creator: description.creator.to_string(), functions })
 }
 
 fn describe_module(compiled: &CompiledModule) -> ShaderDesc {
@@ -403,9 +343,8 @@ pub(crate) fn thread_group(program: &Program) -> Option<[u32; 3]> {
     })
 }
 
-fn least_feature_level(container: &Container<'_>, version: Version, features: Features) -> u32 {
-    // The chunk's second word is the version token of its Direct3D 9 code.
-    match (container.find(&[Tag::AON9]).and_then(|chunk| chunk.data.get(4)), version) {
+fn least_feature_level(level_9: Option<u8>, version: Version, features: Features) -> u32 {
+    match (level_9, version) {
         (Some(0), _) => 0x9100,
         (Some(_), _) => 0x9300,
         (None, Version(4, 0)) => 0xa000,

@@ -1,64 +1,53 @@
 //! `ferrofx reflect`: a shader's interface as tables or as JSON.
 
-pub mod layout;
-
 use ferrofx::layout::{Layout, Resource, Table};
-use ferrofx::reflection::{Binding, Element, Reflection, Variable};
+use ferrofx::reflection::{Binding, Element, Function, Reflection, Variable};
+use ferrofx_json::{descriptor_type, lanes};
 use serde_json::{Value, json};
 
 /// A pair, or a shader that has no bytecode, has only the layout.
 pub fn json(shader: Option<&Reflection>, layout: Option<&Layout>) -> String {
-    let mut value = shader.map_or_else(|| json!({}), direct3d_json);
+    let mut value = shader.map_or_else(|| json!({}), ferrofx_json::reflection);
     let places = layout.into_iter().flat_map(|layout| &layout.resources);
     value["target_bindings"] =
         places.filter(|it| it.binding.table != Table::Registers).map(place_json).collect();
-    value["layout"] = layout.map(layout::to_json).into();
+    value["layout"] = layout.map(ferrofx_json::layout).into();
     format!("{value:#}\n")
 }
 
-fn direct3d_json(shader: &Reflection) -> Value {
-    let elements = |elements: &[Element]| elements.iter().map(element_json).collect::<Value>();
-    let buffers = shader.buffers.iter().map(|buffer| {
-        let variables: Value = buffer.variables.iter().map(variable_json).collect();
-        json!({ "name": buffer.name, "size": buffer.size, "variables": variables })
-    });
-    json!({
-        "profile": shader.profile.to_string(),
-        "instructions": shader.instructions,
-        "thread_group": shader.thread_group,
-        "inputs": elements(&shader.inputs),
-        "outputs": elements(&shader.outputs),
-        "patch_constants": elements(&shader.patch_constants),
-        "bindings": shader.bindings.iter().map(binding_json).collect::<Value>(),
-        "buffers": buffers.collect::<Value>(),
-    })
+pub fn library_json(functions: &[Function]) -> String {
+    let function = |function: &Function| {
+        let parameters = function.parameters.iter().map(|it| {
+            json!({ "name": it.name, "direction": it.direction, "type": it.type_name, "semantic": it.semantic })
+        });
+        let (mut value, mut parameters) =
+            (ferrofx_json::reflection(&function.interface), parameters);
+        value["name"] = function.name.as_str().into();
+        value["result"] = parameters.next().into();
+        value["parameters"] = parameters.collect();
+        value
+    };
+    format!("{:#}\n", json!({ "functions": functions.iter().map(function).collect::<Value>() }))
 }
 
-fn element_json(element: &Element) -> Value {
-    json!({
-        "semantic": element.semantic,
-        "index": element.index,
-        "register": element.register,
-        "type": element.component_type,
-        "mask": lanes(element.mask),
-        "used": lanes(element.used),
-        "stream": element.stream,
-    })
-}
-
-fn binding_json(binding: &Binding) -> Value {
-    json!({
-        "name": binding.name,
-        "kind": binding.kind,
-        "dimension": binding.dimension,
-        "class": binding.class,
-        "register": binding.register,
-        "space": binding.space,
-        "count": binding.count,
-        "stride": binding.stride,
-        "globally_coherent": binding.is_globally_coherent,
-        "rasterizer_ordered": binding.is_rasterizer_ordered,
-    })
+pub fn library_tables(functions: &[Function]) -> String {
+    let function = |function: &Function| {
+        let rows = function.parameters.iter().map(|it| {
+            [
+                it.name.clone(),
+                it.direction.into(),
+                it.type_name.clone(),
+                it.semantic.clone().unwrap_or_default(),
+            ]
+        });
+        let parameters = table(["Parameter", "Direction", "Type", "Semantic"], rows);
+        format!(
+            "{}: {}{parameters}",
+            function.name.escape_debug(),
+            direct3d_tables(&function.interface)
+        )
+    };
+    functions.iter().map(function).collect::<Vec<_>>().join("\n")
 }
 
 fn place_json(resource: &Resource) -> Value {
@@ -72,34 +61,12 @@ fn registers(resource: &Resource) -> String {
     resource.register.to_string() + &sampler.unwrap_or_default()
 }
 
-fn variable_json(variable: &Variable) -> Value {
-    json!({
-        "name": variable.name,
-        "type": variable.type_name,
-        "elements": variable.elements,
-        "offset": variable.offset,
-        "size": variable.size,
-        "used": variable.is_used,
-        "default": variable.default,
-        "members": variable.members.iter().map(variable_json).collect::<Value>(),
-    })
-}
-
-fn lanes(mask: u8) -> String {
-    "xyzw"
-        .chars()
-        .enumerate()
-        .filter(|(lane, _)| mask >> lane & 1 != 0)
-        .map(|lane| lane.1)
-        .collect()
-}
-
 pub fn tables(shader: Option<&Reflection>, layout: Option<&Layout>) -> String {
     let is_new = |it: &&Resource| shader.is_none() || it.binding.table != Table::Registers;
     let places = layout.into_iter().flat_map(|layout| &layout.resources).filter(is_new).map(|it| {
         let stages = Vec::from_iter(it.stages.iter().map(|stage| stage.prefix())).join(" ");
         let [table, index] = [it.binding.table.to_string(), it.binding.index.to_string()];
-        [it.name.clone(), registers(it), table, index, layout::descriptor_type(it.kind), stages]
+        [it.name.clone(), registers(it), table, index, descriptor_type(it.kind), stages]
     });
     let places = table(["In the target", "Register", "Table", "Index", "Type", "Stages"], places);
     shader.map(direct3d_tables).unwrap_or_default() + &places
