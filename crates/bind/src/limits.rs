@@ -60,7 +60,7 @@ fn check_size(resource: &Resource, buffer: &ConstantBuffer) -> Result<(), Diagno
     // The buffers that the compiler makes may be larger, so long as the rest is never read.
     let registers =
         if resource.is_implicit() { buffer.registers_used } else { buffer.bytes / REGISTER_BYTES };
-    if registers <= CONSTANT_REGISTERS {
+    if registers <= CONSTANT_REGISTERS || resource.is_heap() {
         return Ok(());
     }
     let name = &resource.name;

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use ferrofx_base::{Code, Diagnostic, Features, Profile, RangeSet, Target};
 use ferrofx_ir::types::{Type, TypeTable};
 use ferrofx_ir::{
-    Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue,
-    Usage, VulkanPlace,
+    Count, Interface, RegisterClass, Resource, ResourceId, ResourceKind, Shader, SystemValue, Usage,
 };
 
 /// Slots are `u64` here, so that a range can end after the last register.
@@ -67,7 +66,7 @@ pub(super) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
     // A view of a descriptor heap has no register.
     bound.retain(|&id| {
         let resource = &mut interface.resources[id];
-        let is_heap = resource.vulkan_place() == VulkanPlace::Heap;
+        let is_heap = resource.is_heap();
         resource.slot = resource.slot.or(is_heap.then_some(0));
         !is_heap
     });

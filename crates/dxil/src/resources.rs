@@ -5,7 +5,7 @@ use ferrofx_d3d::dxil::{self, ComponentType, Properties, ResourceClass, Resource
 use ferrofx_ir::layout::{Layout, Packing};
 use ferrofx_ir::types::{Dimension, Scalar, TextureType, Type, TypeTable, UavType};
 use ferrofx_ir::{
-    self as ir, Count, Resource, ResourceId, Shader, TexelKind, UavFlags, Usage, View, VulkanPlace,
+    self as ir, Count, Resource, ResourceId, Shader, TexelKind, UavFlags, Usage, View,
 };
 
 use crate::layouts::{Layouts, buffer_bytes, component_type, structured_element};
@@ -46,7 +46,7 @@ impl Resources {
                 return Ok(None);
             };
             check_size(resource, &properties)?;
-            let is_heap = resource.vulkan_place() == VulkanPlace::Heap;
+            let is_heap = resource.is_heap();
             let lower = resource.slot.filter(|_| !is_heap).unwrap_or(0);
             let upper = match resource.count {
                 Count::One | Count::Linked => lower,
@@ -144,7 +144,8 @@ fn check_size(resource: &Resource, properties: &Properties) -> Result<(), Diagno
         ResourceKind::StructuredBuffer => ("an element of ", STRUCTURED_STRIDE),
         _ => return Ok(()),
     };
-    if properties.bytes <= limit {
+    // The validator measures only what has a register.
+    if properties.bytes <= limit || resource.is_heap() {
         return Ok(());
     }
     let message = format!(

@@ -1,7 +1,10 @@
 //! The rules of Microsoft's validator that a correct source can break, and that SPIR-V does not share.
 
-use ferrofx_base::{Code, Diagnostic, Span, Stage};
-use ferrofx_ir::{Element, Interface, Op, ResourceKind, SamplePlace, Shader, SystemValue, Usage};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Stage, Version};
+use ferrofx_ir::{
+    Domain, Element, FeedbackLevel, Interface, Op, ResourceKind, SamplePlace, Shader, SystemValue,
+    UavFlags, Usage,
+};
 use rustc_hash::FxHashMap;
 
 /// In bytes, as are the rest. The validator cannot measure a smaller payload.
@@ -16,9 +19,15 @@ const MESH_GRANULE: u32 = 32;
 
 pub(crate) fn check(shader: &Shader) -> Result<(), Diagnostic> {
     check_counters(shader)?;
+    let interface = &shader.interface;
     match shader.profile.stage {
-        Stage::Pixel => check_conservative_depth(&shader.interface),
-        Stage::Mesh | Stage::Amplification => check_mesh(&shader.interface, shader.profile.stage),
+        Stage::Pixel => check_conservative_depth(interface),
+        Stage::Geometry if interface.settings.streams.iter().all(Option::is_none) => {
+            Err(invalid(interface.span, "a geometry shader needs an output stream"))
+        }
+        Stage::Domain => check_tess_factors(interface),
+        Stage::Mesh | Stage::Amplification => check_mesh(interface, shader.profile.stage),
+        Stage::Library if shader.profile.version != Version::OFFLINE => check_library_code(shader),
         _ => Ok(()),
     }
 }
@@ -27,14 +36,35 @@ pub(crate) fn shared_memory_limit(stage: Stage) -> u32 {
     if stage == Stage::Mesh { MESH_SHARED_MEMORY } else { SHARED_MEMORY }
 }
 
-fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+/// The limit holds for all of a library's shaders together.
+pub(crate) fn check_library_memory(bytes: u32) -> Result<(), Diagnostic> {
+    if bytes <= SHARED_MEMORY {
+        return Ok(());
+    }
+    let message = format!(
+        "the library has {bytes} bytes of group-shared memory, and the limit is {SHARED_MEMORY}"
+    );
+    Err(invalid(Span::NONE, message))
+}
+
+pub(crate) fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Code::InvalidBytecode, span, message)
 }
 
-/// Lowering has checked single buffers. To the validator, an array of them has one direction too.
+/// Lowering has checked the direction of single buffers. To the validator, an array of them has one too.
 fn check_counters(shader: &Shader) -> Result<(), Diagnostic> {
     let resources = &shader.interface.resources;
-    if !resources.iter().any(|resource| resource.usage.contains(Usage::COUNTER)) {
+    let mut counted =
+        resources.iter().filter(|it| it.usage.contains(Usage::COUNTER) && !it.is_heap());
+    if counted.clone().next().is_none() {
+        return Ok(());
+    }
+    let is_coherent = |kind: &ResourceKind| matches!(kind, ResourceKind::Uav { flags, .. } if flags.contains(UavFlags::GLOBALLY_COHERENT));
+    if let Some(buffer) = counted.find(|it| is_coherent(&it.kind)) {
+        let message =
+            format!("`{}` has a counter, so it cannot be `globallycoherent`", buffer.name);
+        return Err(invalid(buffer.span, message));
+    } else if shader.profile.has(Features::DESCRIPTOR_HEAPS) {
         return Ok(());
     }
     let mut directions = FxHashMap::default();
@@ -42,7 +72,6 @@ fn check_counters(shader: &Shader) -> Result<(), Diagnostic> {
         for (value, inst) in body.insts.enumerate() {
             if let Op::CounterIncrement | Op::CounterDecrement = inst.op
                 && let id = body[inst.arg(0)].resource()
-                && resources[id].vulkan_place() != ferrofx_ir::VulkanPlace::Heap
                 && *directions.entry(id).or_insert(inst.op) != inst.op
             {
                 let message =
@@ -75,6 +104,51 @@ fn check_conservative_depth(interface: &Interface) -> Result<(), Diagnostic> {
         }
         _ => Ok(()),
     }
+}
+
+/// A domain shader may leave out either kind of factor, but not a part of one.
+fn check_tess_factors(interface: &Interface) -> Result<(), Diagnostic> {
+    let (edges, inside) = match interface.settings.domain {
+        Some(Domain::Isoline) => (2, 0),
+        Some(Domain::Triangle) | None => (3, 1),
+        Some(Domain::Quad) => (4, 2),
+    };
+    for (system, wanted) in
+        [(SystemValue::EdgeTessFactor, edges), (SystemValue::InsideTessFactor, inside)]
+    {
+        let mut factors = interface.patch_constants.iter().filter(|it| it.system == system);
+        if let Some(first) = factors.next()
+            && 1 + factors.count() != wanted
+        {
+            return Err(invalid(
+                first.span,
+                format!("this domain has {wanted} of `{}`", first.semantic),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The code of a ray's shader or an exported function.
+fn check_library_code(shader: &Shader) -> Result<(), Diagnostic> {
+    let is_for_rays = !shader.interface.ray_shaders.is_empty();
+    for body in &shader.bodies {
+        for (value, inst) in body.insts.enumerate() {
+            let finds_level =
+                [FeedbackLevel::Implicit as u8, FeedbackLevel::Bias as u8].contains(&inst.aux);
+            let message = match inst.op {
+                Op::Discard | Op::IgnoreHit | Op::EndSearch if !is_for_rays => {
+                    "only in `lib_6_x` can an exported function discard, or end its shader"
+                }
+                Op::WriteFeedback if is_for_rays && finds_level => {
+                    "in a ray's shader, feedback needs a level or gradients"
+                }
+                _ => continue,
+            };
+            return Err(invalid(body.span(value), message));
+        }
+    }
+    Ok(())
 }
 
 fn check_mesh(interface: &Interface, stage: Stage) -> Result<(), Diagnostic> {

@@ -41,10 +41,16 @@ pub fn emit_library(library: &Library, options: &Options) -> Result<Vec<u8>, Dia
     }
     let Emitter { context: code::Context { mut module, traces, .. }, mut description, .. } =
         emitter;
-    if options.payload_qualifiers.unwrap_or(library.profile.at_least(6, 7)) {
+    let has_qualifiers = options.payload_qualifiers.unwrap_or(library.profile.at_least(6, 7));
+    if has_qualifiers && library.profile.at_least(6, 6) {
         describe_payloads(library, &mut description, &mut module);
     }
-    measure_records(&module, &mut description);
+    let sizes = TypeSizes::new(&module, description.has_16_bit_types());
+    if library.profile.version != Version::OFFLINE {
+        description.check_registers()?;
+        crate::rules::check_library_memory(sizes.shared_bytes(&module))?;
+    }
+    measure_records(&module, &sizes, &mut description);
     description.entries.sort_by(|a, b| a.name.cmp(&b.name));
     description.flags = description
         .module_flags(&module, library.flags.contains(CompileFlags::RESOURCES_MAY_ALIAS));
@@ -157,8 +163,7 @@ fn ray_kind(stage: RayStage) -> ShaderKind {
 }
 
 /// Gives each ray's shader the sizes of the payload and the attributes that it takes.
-fn measure_records(module: &Module, description: &mut Description) {
-    let sizes = TypeSizes::new(module, description.has_16_bit_types());
+fn measure_records(module: &Module, sizes: &TypeSizes, description: &mut Description) {
     for entry in &mut description.entries {
         let parameters = entry.function.map_or(&[][..], |function| module.parameters(function));
         let mut bytes =

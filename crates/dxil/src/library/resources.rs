@@ -71,8 +71,7 @@ fn add_usage(merged: &mut Resource, resource: &Resource) {
 
 /// Gives range ids in the order of declaration, and only the registers that the source gives.
 fn number(resources: &mut IdVec<ResourceId, Resource>) {
-    let mut order: Vec<_> =
-        resources.ids().filter(|&id| resources[id].vulkan_place() != VulkanPlace::Heap).collect();
+    let mut order: Vec<_> = resources.ids().filter(|&id| !resources[id].is_heap()).collect();
     order.sort_by_key(|&id| {
         let Resource { kind, owner, .. } = &resources[id];
         (matches!(kind, ResourceKind::TextureBuffer(_)), owner.order, owner.position)

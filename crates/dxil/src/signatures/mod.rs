@@ -5,11 +5,12 @@
 //! the packing can wait until the container is written.
 
 mod packing;
+mod rules;
 mod view_state;
 
 use ferrofx_base::{Code, Diagnostic, Name, Span, Stage};
 use ferrofx_d3d::Coded;
-use ferrofx_d3d::dxil::{ComponentType, Element, SemanticKind};
+use ferrofx_d3d::dxil::{Element, SemanticKind};
 use ferrofx_d3d::sm4::Interpolation;
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{
@@ -86,6 +87,7 @@ impl Signatures {
                 }
             }
         }
+        signatures.check(shader.profile.stage)?;
         signatures.mark_reads(shader);
         Ok(signatures)
     }
@@ -123,6 +125,9 @@ impl Signatures {
                 Diagnostic::error(code, self.spans[side as usize][id], message)
             })?;
         }
+        if shader.profile.stage == Stage::Mesh {
+            rules::check_mesh_rows(&packed, shader.interface.span)?;
+        }
         Ok(packed)
     }
 
@@ -143,7 +148,7 @@ impl Signatures {
                 })?
             }
         };
-        let stage = shader.profile.stage;
+        let (stage, scalar) = (shader.profile.stage, stored_scalar(kind, scalar));
         let is_shadow = packing::is_shadow(kind, stage, side);
         let interpolation = match (stage, side) {
             (Stage::Mesh, Side::Patch) => Interpolation::Constant,
@@ -179,12 +184,12 @@ impl Signatures {
             SystemInput::ShadingRate => (SemanticKind::ShadingRate, InterpolationMode::Constant),
             _ => return,
         };
-        let scalar = declared.scalar;
-        let id = self.add(
-            Side::Input,
-            declared.span,
-            element(declared, kind, scalar, interpolation(mode, place)),
-        );
+        let scalar = stored_scalar(kind, declared.scalar);
+        let mut element = element(declared, kind, scalar, interpolation(mode, place));
+        if kind == SemanticKind::Barycentrics {
+            element.columns = 3;
+        }
+        let id = self.add(Side::Input, declared.span, element);
         self.system_places.push(((input, place), PortPlace { id, row: 0, scalar }));
     }
 
@@ -230,6 +235,18 @@ fn sample_place(system_input: &ir::Inst) -> SamplePlace {
     [SamplePlace::Centre, SamplePlace::Centroid, SamplePlace::Sample][usize::from(system_input.aux)]
 }
 
+/// The validator takes fewer types for a system value than a source may give it.
+fn stored_scalar(kind: SemanticKind, declared: Scalar) -> Scalar {
+    match kind {
+        SemanticKind::Arbitrary | SemanticKind::Target => declared,
+        SemanticKind::CullPrimitive => Scalar::Bool,
+        SemanticKind::Barycentrics => Scalar::Float,
+        SemanticKind::Coverage | SemanticKind::IsFrontFace => Scalar::Uint,
+        _ if declared.is_float() || declared.is_unsigned_integer() => declared,
+        _ => Scalar::Uint,
+    }
+}
+
 /// An element of one row.
 fn element(
     declared: &ir::Element,
@@ -237,21 +254,15 @@ fn element(
     scalar: Scalar,
     interpolation: Interpolation,
 ) -> Element {
-    use SemanticKind::{Arbitrary, CullPrimitive, Target};
     Element {
-        semantic: if kind == Arbitrary {
+        semantic: if kind == SemanticKind::Arbitrary {
             declared.semantic.clone()
         } else {
             Name::new_static(kind.name())
         },
         indices: [declared.semantic_index].into_iter().collect(),
         kind,
-        component: match component_type(scalar) {
-            ComponentType::I1 if !matches!(kind, Arbitrary | Target | CullPrimitive) => {
-                ComponentType::U32
-            }
-            component => component,
-        },
+        component: component_type(scalar),
         interpolation,
         columns: declared.lanes,
         start: None,

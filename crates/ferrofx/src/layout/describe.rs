@@ -85,9 +85,7 @@ pub(crate) fn direct3d(shader: &ir::Shader) -> Layout {
             Side::Output => Some(element.semantic_index),
             Side::Input | Side::Patch => element.register.filter(|_| !is_generated(element)),
         });
-    let has_register = |&id: &ir::ResourceId| {
-        shader.interface.resources[id].vulkan_place() != ir::VulkanPlace::Heap
-    };
+    let has_register = |&id: &ir::ResourceId| !shader.interface.resources[id].is_heap();
     for id in shader.interface.bindings().into_iter().filter(has_register) {
         let Some(resource) = describer.resource(id) else { continue };
         let has_counter = shader.interface.resources[id].usage.contains(Usage::COUNTER);

@@ -68,6 +68,11 @@ impl Resource {
     pub fn vulkan_place(&self) -> crate::VulkanPlace {
         self.vulkan.as_ref().map(|vulkan| vulkan.place).unwrap_or_default()
     }
+
+    /// Whether it is a descriptor heap, read as one type.
+    pub fn is_heap(&self) -> bool {
+        self.vulkan_place() == crate::VulkanPlace::Heap
+    }
 }
 
 /// A resource whose slot follows from the source's declarations, and not from which of them are used.

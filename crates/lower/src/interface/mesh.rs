@@ -1,22 +1,27 @@
 //! The instructions that write a mesh shader's outputs.
 
-use ferrofx_ir::{Builder, Inst, Mask, Op, Operand, Ty};
+use ferrofx_ir::{Builder, Inst, Mask, Op, Operand, SystemValue, Ty};
 
 use super::Io;
 use super::io::components;
 use super::signature::End;
 
-/// Of the components `wanted`, those that are `given`: their lanes, and their values in that order.
+/// Of the components `wanted`, those that are `given`: their lanes, and their values in that order. One that is
+/// unset is left out, or is 0 if it `must_be_written`.
 fn written(
+    b: &mut Builder,
     wanted: impl Iterator<Item = usize>,
     given: &[(usize, Operand)],
+    must_be_written: bool,
 ) -> (Mask, Vec<Operand>) {
     let (mut mask, mut values) = (Mask::NONE, Vec::new());
     for (lane, component) in wanted.enumerate() {
-        if let Some(&(_, value)) = given.iter().find(|it| it.0 == component) {
-            mask |= Mask::lane(lane);
-            values.push(value);
-        }
+        values.push(match given.iter().find(|it| it.0 == component) {
+            Some(&(_, value)) if !b.body().is_unset(value) => value,
+            Some(&(_, unset)) if must_be_written => b.constant(b.body().kind_of(unset), &[0]),
+            _ => continue,
+        });
+        mask |= Mask::lane(lane);
     }
     (mask, values)
 }
@@ -31,7 +36,7 @@ impl Io<'_> {
         given: &[(usize, Operand)],
     ) {
         let Some(bundle) = &self.mesh_arrays[usize::from(array)] else {
-            let (mask, lanes) = written(0..3, given);
+            let (mask, lanes) = written(b, 0..3, given, false);
             if !lanes.is_empty() {
                 let vertices = b.compose(&lanes);
                 b.emit(Inst::new(Op::MeshIndices, Ty::VOID).with_aux(mask.0), &[vertices, element]);
@@ -39,8 +44,10 @@ impl Io<'_> {
             return;
         };
         for wire in &bundle.wires {
-            let (mask, lanes) = written(components(wire), given);
-            if let (End::Port(port), false) = (wire.end, lanes.is_empty()) {
+            let End::Port(port) = wire.end else { continue };
+            let is_system = self.signatures.interface.element(port).system != SystemValue::None;
+            let (mask, lanes) = written(b, components(wire), given, is_system);
+            if !lanes.is_empty() {
                 let (mask, value) = self.output_words(b, port, mask, &lanes);
                 let inst =
                     Inst::new(Op::MeshOutput, Ty::VOID).with_imm(port.bits()).with_aux(mask.0);

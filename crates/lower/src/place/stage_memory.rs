@@ -25,7 +25,8 @@ impl Places<'_, '_> {
 
     /// Stores the value on top of the stack, as does the next. Components that nothing has set are left out.
     pub(super) fn store_record(&mut self, id: u32, offset: u32, place: &Place) {
-        for (component, value) in self.set_components(offset, place) {
+        let placed = self.placed_components(offset, place);
+        for (component, value) in Vec::from_iter(placed.filter(|it| !self.values.is_unset(it.1))) {
             let component = self.values.int(component as u32);
             self.values
                 .builder
@@ -62,15 +63,22 @@ impl Places<'_, '_> {
         offset: u32,
         place: &Place,
     ) {
-        let components = self.set_components(offset, place);
+        let components = Vec::from_iter(self.placed_components(offset, place));
         self.io.write_to_mesh(&mut self.values.builder, array, element, &components);
     }
 
-    fn set_components(&self, offset: u32, place: &Place) -> Vec<(usize, Operand)> {
+    /// The value on top of the stack, with the position of each component in the whole.
+    fn placed_components(
+        &self,
+        offset: u32,
+        place: &Place,
+    ) -> impl Iterator<Item = (usize, Operand)> {
         let lanes =
             &self.values.stack[self.values.stack.len() - self.values.components(place.ty)..];
-        let set = lanes.iter().enumerate().filter(|&(_, &lane)| !self.values.is_unset(lane));
-        set.map(|(at, &lane)| (offset as usize + place.position(at), lane)).collect()
+        lanes
+            .iter()
+            .enumerate()
+            .map(move |(at, &lane)| (offset as usize + place.position(at), lane))
     }
 
     /// The place of a whole variable in group-shared memory.

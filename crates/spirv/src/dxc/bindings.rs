@@ -38,7 +38,7 @@ pub(super) fn assign(shader: &Shader, options: &DxcOptions) -> Result<Slots, Dia
     all.sort_by_key(|it| (key(it), it.resource.owner.position));
     // The releases of DXC that have heaps are also those that give no binding to a counter that nothing uses.
     let is_current = shader.types.dxc_spirv.is_some_and(|it| it.is_current)
-        || all.iter().any(|it| is_heap(&it.resource));
+        || all.iter().any(|it| it.resource.is_heap());
     let mut groups = Vec::with_capacity(all.len());
     for parts in all.chunk_by(|a, b| key(a) == key(b)) {
         groups.push(Group { parts, is_counter: false, slot: None });
@@ -89,10 +89,6 @@ fn is_globals(resource: &Resource) -> bool {
     resource.is_implicit()
 }
 
-fn is_heap(resource: &Resource) -> bool {
-    resource.vulkan_place() == VulkanPlace::Heap
-}
-
 fn has_counter(resource: &Resource, only_if_used: bool) -> bool {
     resource.usage.contains(Usage::COUNTER)
         || !only_if_used
@@ -133,7 +129,7 @@ impl Group<'_> {
 
     /// Which of the three heaps it is in.
     fn heap(&self) -> Option<usize> {
-        is_heap(self.resource()).then(|| match self.class() {
+        self.resource().is_heap().then(|| match self.class() {
             _ if self.is_counter => 2,
             RegisterClass::Sampler => 1,
             _ => 0,

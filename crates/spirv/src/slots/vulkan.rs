@@ -34,7 +34,7 @@ pub(super) fn may_alias(entry: &Entry<'_>) -> bool {
 
 /// The first set after all those that the source declares anything in.
 pub(super) fn heap_set(entries: &[Entry<'_>]) -> u32 {
-    let others = entries.iter().filter(|it| it.resource.vulkan_place() != VulkanPlace::Heap);
+    let others = entries.iter().filter(|it| !it.resource.is_heap());
     others.map(|it| set_of(it).saturating_add(1)).max().unwrap_or(0).max(1)
 }
 
@@ -44,8 +44,7 @@ pub(super) fn heap_slot(entry: &Entry<'_>, set: u32) -> Option<Slot> {
         RegisterClass::Counter => 2,
         _ => 0,
     };
-    (entry.table == Table::Set && entry.resource.vulkan_place() == VulkanPlace::Heap)
-        .then_some(Slot { set, binding })
+    (entry.table == Table::Set && entry.resource.is_heap()).then_some(Slot { set, binding })
 }
 
 pub(super) fn is_heap(selector: &Selector) -> bool {

@@ -11,28 +11,15 @@ use crate::dxil::{Description, Resource};
 type Taken = BTreeMap<(u32, u32), (u32, usize)>;
 
 impl Description {
+    /// Ranges that overlap are an error.
+    pub fn check_registers(&self) -> Result<()> {
+        self.resources.iter().try_for_each(|list| taken(list).map(drop))
+    }
+
     /// Each takes the first gap that fits, in `space` unless it names another. Ranges that overlap are an error.
     pub fn assign_registers(&mut self, space: u32) -> Result<()> {
-        let error =
-            |message: String| Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message);
         for list in &mut self.resources {
-            let mut taken = Taken::new();
-            for (place, resource) in
-                list.iter().enumerate().filter(|(_, it)| it.lower != Resource::UNBOUND)
-            {
-                let before = taken
-                    .range((resource.space, 0)..=(resource.space, resource.upper()))
-                    .next_back();
-                if let Some((_, &(_, other))) =
-                    before.filter(|(_, (last, _))| *last >= resource.lower)
-                {
-                    return Err(error(format!(
-                        "`{}` and `{}` share a register",
-                        list[other].name, resource.name
-                    )));
-                }
-                taken.insert((resource.space, resource.lower), (resource.upper(), place));
-            }
+            let mut taken = taken(list)?;
             // By space, a register below which there is no gap.
             let mut packed = BTreeMap::<u32, u32>::new();
             for (place, resource) in
@@ -51,6 +38,27 @@ impl Description {
         }
         Ok(())
     }
+}
+
+fn error(message: String) -> Diagnostic {
+    Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message)
+}
+
+fn taken(list: &[Resource]) -> Result<Taken> {
+    let mut taken = Taken::new();
+    for (place, resource) in list.iter().enumerate().filter(|(_, it)| it.lower != Resource::UNBOUND)
+    {
+        let before =
+            taken.range((resource.space, 0)..=(resource.space, resource.upper())).next_back();
+        if let Some((_, &(_, other))) = before.filter(|(_, (last, _))| *last >= resource.lower) {
+            return Err(error(format!(
+                "`{}` and `{}` share a register",
+                list[other].name, resource.name
+            )));
+        }
+        taken.insert((resource.space, resource.lower), (resource.upper(), place));
+    }
+    Ok(taken)
 }
 
 fn first_gap(taken: &Taken, space: u32, packed: &mut u32, count: u32) -> Option<u32> {

@@ -120,6 +120,13 @@ impl<'m> Builder<'m> {
         self.call(operation, overload, arguments, Sharing::Effect)
     }
 
+    /// Keeps an instruction even if nothing uses it.
+    pub fn keep(&mut self, value: Value) {
+        if let Some(id) = value.as_inst() {
+            self.code.nodes[id].uses = 1;
+        }
+    }
+
     pub fn extract(&mut self, aggregate: Value, index: usize, ty: TypeId) -> Value {
         self.shared(Op::Extract(index as u8), ty, &[aggregate])
     }

@@ -15,7 +15,9 @@ impl Selector<'_> {
         if self.shader.interface.resources[id].kind.class().is_none() {
             return;
         }
-        let index = match inst.arg(0).get() {
+        // The validator takes a range of one register for a single resource, which has no index.
+        let has_choice = self.shader.interface.resources[id].count != Count::Array(1);
+        let index = match inst.arg(0).get().filter(|_| has_choice) {
             Some(index) => self.scalar(index),
             None => self.b.int(0),
         };
@@ -71,6 +73,8 @@ fn create_handle(
             TypeId::VOID,
             element.map(|_| index).as_slice(),
         );
+        // A library may not declare a resource that it never loads, and selection can fold the last use away.
+        b.keep(loaded);
         let handle = b.compute(Operation::CreateHandleForLib, element.unwrap_or(ty), &[loaded]);
         if !source.shader.profile.at_least(6, 6) {
             return handle;

@@ -15,8 +15,8 @@ use crate::code::scalar::{Sharing, Storage, Variable};
 
 #[derive(Default)]
 pub(super) struct State {
-    /// The lanes that something stores to, of each output of this body.
-    written: Vec<Mask>,
+    /// The lanes that something stores to, by side and port.
+    written: [Vec<Mask>; 3],
     /// Where a mesh shader sets its counts.
     mesh_counts: Option<BlockId>,
     /// Its stores that some path reaches before that.
@@ -188,7 +188,7 @@ impl Selector<'_> {
             let word = self.lane(inst.arg(0), at);
             self.store_output(port, lane, word, element);
         }
-        let (written, index) = (&mut self.io.written, usize::from(port.index));
+        let (written, index) = (&mut self.io.written[port.side as usize], usize::from(port.index));
         written.resize(written.len().max(index + 1), Mask::NONE);
         written[index] |= mask;
     }
@@ -208,21 +208,29 @@ impl Selector<'_> {
         self.b.act(operation, self.b.ty(value), &args);
     }
 
-    /// The validator wants a store to every lane of a system value. Those that the source leaves unset get zeros.
+    /// The validator wants a store to every lane of a system value. Those that the source leaves unset get zeros,
+    /// except in a mesh shader, where no thread is known to own a vertex.
     pub(super) fn complete_outputs(&mut self) {
-        let side = match (self.shader.profile.stage, self.body.kind) {
-            (Stage::Mesh, _) => return self.check_mesh_stores(),
+        let stage = self.shader.profile.stage;
+        let side = match (stage, self.body.kind) {
             (Stage::Library, _) => return,
             (_, BodyKind::Fork { .. } | BodyKind::Join { .. }) => Side::Patch,
             _ => Side::Output,
         };
+        self.check_mesh_stores();
         for (index, element) in self.shader.interface.signature(side).iter().enumerate() {
-            if !matches!(element.system, SystemValue::None | SystemValue::Target) {
-                let written = self.io.written.get(index).copied().unwrap_or_default();
-                for lane in (Mask::first(element.lanes.into()) & !written).iter() {
-                    let zero = self.b.int(0);
-                    self.store_output(Port { side, index: index as u16 }, lane, zero, None);
+            if matches!(element.system, SystemValue::None | SystemValue::Target) {
+                continue;
+            }
+            let written = self.io.written[side as usize].get(index).copied().unwrap_or_default();
+            for lane in (Mask::first(element.lanes.into()) & !written).iter() {
+                if stage == Stage::Mesh {
+                    let message = format!("a mesh shader must write all of `{}`", element.semantic);
+                    self.error.get_or_insert(crate::rules::invalid(element.span, message));
+                    return;
                 }
+                let zero = self.b.int(0);
+                self.store_output(Port { side, index: index as u16 }, lane, zero, None);
             }
         }
     }
@@ -271,6 +279,11 @@ impl Selector<'_> {
                 self.b.compute(Operation::WaveGetLaneCount, TypeId::VOID, &[])
             }
             SystemInput::IsHelperLane => self.is_helper_lane(),
+            SystemInput::ViewId
+                if matches!(self.shader.profile.stage, Stage::Compute | Stage::Amplification) =>
+            {
+                return self.refuse("this stage has no `SV_ViewID`");
+            }
             SystemInput::ViewId => self.b.compute(Operation::ViewID, TypeId::I32, &[]),
             SystemInput::StartVertex => {
                 self.b.compute(Operation::StartVertexLocation, TypeId::I32, &[])
@@ -394,13 +407,10 @@ impl Selector<'_> {
         }
     }
 
-    /// The validator looks only at blocks, so a store may come just before the counts. It takes a
-    /// shader that never sets them.
+    /// The validator looks only at blocks, so a store may come just before the counts.
     fn check_mesh_stores(&mut self) {
         let mut early = self.io.early_stores.iter();
-        if let Some(&(_, store)) =
-            early.find(|store| self.io.mesh_counts.is_some_and(|it| it != store.0))
-        {
+        if let Some(&(_, store)) = early.find(|store| self.io.mesh_counts != Some(store.0)) {
             self.at = store;
             self.refuse("every path to this store must call `SetMeshOutputCounts` first");
         }

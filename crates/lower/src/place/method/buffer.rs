@@ -65,8 +65,10 @@ impl Places<'_, '_> {
             return Err(self.values.lacks(Code::AtomicsUnsupported, call.span(), "counters"));
         }
         let handle = self.values.builder.body()[call.handle];
-        if handle.op == Op::Handle && handle.arg(0).is_none() && self.unit.types.dxc_spirv.is_none()
-        {
+        // From shader model 6.6 on, Microsoft's validator lets a counter go both ways.
+        let has_one_way =
+            !self.profile.has(Features::DESCRIPTOR_HEAPS) && self.unit.types.dxc_spirv.is_none();
+        if handle.op == Op::Handle && handle.arg(0).is_none() && has_one_way {
             if self.objects.counters.get(&handle.resource()).is_some_and(|&earlier| earlier != op) {
                 let message =
                     "a shader may increment or decrement a buffer's counter, but not both";

@@ -142,6 +142,11 @@ impl Places<'_, '_> {
             .all(|lane| self.values.known(lane).is_some_and(|at| (-8..8).contains(&(at as i32))))
         {
             return offset;
+        } else if self.profile.has(Features::ADVANCED_TEXTURES) {
+            // Only the low four bits count.
+            let unused = self.values.builder.int(28).splat(offset.width());
+            let high = self.values.binary(Op::Shl, offset, unused);
+            return self.values.binary(Op::SShr, high, unused);
         }
         let error = Diagnostic::error(
             Code::OffsetNotConstant,
