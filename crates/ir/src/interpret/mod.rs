@@ -82,7 +82,8 @@ pub struct Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
-    /// Of integers. The result depends on the width, which minimum precision leaves open.
+    /// For integers the result depends on the width, which minimum precision leaves open. For floats, fast
+    /// arithmetic may assume that there is no infinity.
     DivisionByZero,
     /// Of a local array or a table.
     IndexOutOfRange,

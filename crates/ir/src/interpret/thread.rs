@@ -193,6 +193,10 @@ impl<'a> Thread<'a> {
             Op::SDiv | Op::SRem | Op::UDiv | Op::URem => {
                 args[1].contains(&Some(0)).then_some(Hazard::DivisionByZero)
             }
+            Op::FDiv => {
+                let is_zero = |&bits: &u64| eval::to_number(inst.ty.kind(), bits) == 0.0;
+                args[1].iter().flatten().any(is_zero).then_some(Hazard::DivisionByZero)
+            }
             Op::LoadLocal | Op::StoreLocal => {
                 is_past(self.locals[inst.imm as usize].len()).then_some(Hazard::IndexOutOfRange)
             }
