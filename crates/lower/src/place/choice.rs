@@ -121,11 +121,12 @@ impl Places<'_, '_> {
         self.values.binary(op, choice.index, numbers)
     }
 
-    /// Whether the parts are floats that may pass through arithmetic.
+    /// Whether the parts are floats that may pass through arithmetic. Only FXC lets an infinity in one spoil another.
     fn may_weigh(&self, choice: &Choice) -> bool {
         choice.part.numeric_scalar().map(kind_of) == Some(Kind::Float)
             && self.profile.has(Features::INDEXABLE_TEMPORARIES)
             && !self.values.is_exact()
+            && self.unit.dialect.is_fxc()
     }
 
     /// Whether to choose among four scalars at a time, and add up the lanes, of which all but one are zero.
