@@ -158,12 +158,12 @@ pub(super) const COMMON: &[Row] = rows! {
     "ignore-opt-semdefs" Bare Harmless, "";
     "ignore-semdef" Separate Harmless, "";
     "Qstrip_reflect_from_dxil" Bare Harmless, "";
+    "no-legacy-cbuf-layout" Bare Harmless, "";
+    "not_use_legacy_cbuf_load" Bare Harmless, "";
     "Qunused-arguments" Bare Harmless, "";
 
     "import-binding-table" Either NotImplemented, "binding tables";
     "binding-table-define" Separate NotImplemented, "binding tables";
-    "no-legacy-cbuf-layout" Bare NotImplemented, "constant buffers without rows";
-    "not_use_legacy_cbuf_load" Bare NotImplemented, "constant buffers without rows";
     "Qkeep_reflect_in_dxil" Bare NotImplemented, "reflection data in the DXIL part";
     "override-semdef" Separate NotImplemented, "semantic defines";
     "recompile" Bare NotImplemented, "compiling from debug information";

@@ -202,6 +202,21 @@ fn sources_are_taken_and_refused_as_by_dxc() {
 }
 
 #[test]
+fn the_validators_rules_are_kept() {
+    let rows = include_str!("../../../../tests/dxil/validator.tsv").lines();
+    for row in rows.filter(|row| !row.starts_with('#')) {
+        let [profile, words, source] = Vec::from_iter(row.split('\t'))[..] else { panic!("{row}") };
+        let text = format!("// -T {profile}\n{source}");
+        let (outcome, words) = match words.strip_prefix("error: ") {
+            Some(words) => (compile(&text).expect_err(source), words),
+            None => (listing(&text), words),
+        };
+        let outcome = Vec::from_iter(outcome.split_whitespace()).join(" ");
+        assert!(outcome.contains(words), "{source}\n{outcome}");
+    }
+}
+
+#[test]
 fn constants_have_the_values_that_dxc_folds_them_to() {
     for (options, body, expected) in [
         (
@@ -242,6 +257,31 @@ fn constants_have_the_values_that_dxc_folds_them_to() {
         ),
         (
             "",
+            "uint64_t q = 33; uint u = 31; bool b = true; return float4(1 << q, 0x100000000 >> u, (0x80000000 >> b) / 0x10000000, 0x80000000 >> u);",
+            [2., 0., -4., 1.],
+        ),
+        (
+            "",
+            "float2 v = { 3, 4 }; bool1 b = true; return float4((float2)select(b, v, 0), (float2)and(b, bool2(true, false)));",
+            [3., 3., 1., 1.],
+        ),
+        (
+            "-T ps_6_2 -enable-16bit-types",
+            "float s, whole; float2 c; half e; sincos(float2(0, 1), s, c); modf(float2(2.5, 7), whole); return float4(s + c.x, whole, f(frexp(1.0h, e)), fma(2.0, 3.0, 1));",
+            [1., 2., 1., 7.],
+        ),
+        (
+            "",
+            "struct S { float a, none[0], b; }; S s = { 1, 2 }; for (int i = 0; i < 0; i++) s.a += s.none[i]; return float4(s.a, s.b, sizeof(S), sizeof(s.none));",
+            [1., 2., 8., 0.],
+        ),
+        (
+            "",
+            "float x = -2; bool b = true; return float4(countbits(x), firstbitlow(x), 0x80000000 < b, reversebits(x - 1) >> 30);",
+            [31., 1., 1., -2.],
+        ),
+        (
+            "",
             "half h = 0; return float4(f(h), f(h + h), f(sin(h)), f(max(h, h)));",
             [2., 2., 1., 1.],
         ),
@@ -254,6 +294,19 @@ fn constants_have_the_values_that_dxc_folds_them_to() {
         let value =
             |line: &str| line.split_once(", float ")?.1.split_once(')')?.0.parse::<f32>().ok();
         assert_eq!(Vec::from_iter(stores.filter_map(value)), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_raw_buffer_gives_a_bare_matrix_by_rows() {
+    for (load, byte) in [("<float3x4>(0)", 4), ("<column_major float3x4>(0)", 4), ("<S>(0).m", 12)]
+    {
+        let listing = listing(&format!(
+            "// -T ps_6_2
+            ByteAddressBuffer b; struct S {{ float3x4 m; }};
+            float main() : SV_Target {{ return mul(b.Load{load}, float4(0, 1, 0, 0)).x; }}"
+        ));
+        assert!(listing.contains(&format!("%1, i32 {byte}, i32 undef, i8 1,")), "{listing}");
     }
 }
 

@@ -20,6 +20,7 @@ pub(super) const COMMON: &[Row] = rows! {
     6 3 "uint HIT_KIND_NONE" => "The hit kind 0.";
     6 3 "uint HIT_KIND_TRIANGLE_FRONT_FACE" => "The ray hit the front of a triangle.";
     6 3 "uint HIT_KIND_TRIANGLE_BACK_FACE" => "The ray hit the back of a triangle.";
+    6 5 "uint RAYQUERY_FLAG_NONE" => "No flag in the second argument of `RayQuery`.";
     6 5 "uint COMMITTED_NOTHING" => "The query has no hit.";
     6 5 "uint COMMITTED_TRIANGLE_HIT" => "The query's closest hit is a triangle.";
     6 5 "uint COMMITTED_PROCEDURAL_PRIMITIVE_HIT" => "The query's closest hit is a procedural primitive.";

@@ -203,6 +203,7 @@ impl Checker<'_> {
             Type::Heap { has_samplers, is_entry: false } => {
                 return self.heap_entry(has_samplers, index, span);
             }
+            _ if let Some(nothing) = self.missing_element(resource, index, span) => return nothing,
             _ if let Some(call) = self.call_operator("[]", resource, &[index], span) => {
                 return call;
             }

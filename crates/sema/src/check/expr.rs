@@ -250,9 +250,6 @@ impl Checker<'_> {
                 self.variable_instance(name)
             }
             Some(Entity::Error) => Err(Reported),
-            Some(Entity::EmptyArray) => {
-                refuse!(self, Code::IndexOutOfRange, span, "an array of no elements cannot be used")
-            }
             Some(Entity::Annotation) => {
                 refuse!(self, Code::NotConstant, span, "an annotation is not a constant")
             }

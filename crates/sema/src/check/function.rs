@@ -9,8 +9,8 @@ use super::{Checked, Checker, refuse};
 use crate::Referent;
 use crate::cache::CachedBody;
 use crate::hir::{
-    Declaration, ExprId, ExprKind, Function, FunctionId, Jumps, List, LocalId, Modifiers, Owner,
-    StmtId, StmtKind, Write,
+    Case, Declaration, ExprId, ExprKind, Function, FunctionId, Jumps, List, LocalId, Modifiers,
+    Owner, StmtId, StmtKind, Write,
 };
 use ferrofx_syntax::ast::{self, Ident};
 
@@ -36,6 +36,8 @@ pub(super) struct Body {
     pub in_loop: bool,
     /// Whether a `break` would leave a `switch`.
     pub in_switch: bool,
+    /// The labels within the blocks and branches of the open `switch`es, each at an empty statement.
+    pub inner_labels: Vec<(StmtId, Case)>,
     pub changes_object: bool,
     /// Whether a `switch` has a label for each value of an enum. DXC then asks for no `return` after it.
     pub covers_enum: bool,

@@ -1,7 +1,6 @@
 //! Calls of intrinsic functions, by the rules in their table.
 
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Features, Span, Symbol};
-use ferrofx_ir::Op;
 use ferrofx_ir::types::{SamplerType, Scalar, Type, TypeId};
 
 use super::assign::PlaceRoot;
@@ -20,23 +19,26 @@ fn restrict(row: &IntrinsicRow, scalar: Scalar) -> Option<Scalar> {
     use Scalar::*;
     let (class, is_atomic) = (row.class, matches!(row.intrinsic, Intrinsic::Interlocked(_)));
     Some(match (class, scalar) {
+        (Class::Bits, _) if scalar.is_float() => Int,
         (Class::Short, _) => Some(scalar).filter(|it| it.width() == 16)?,
-        (Class::Integer, Int16 | Int64) => scalar,
-        (Class::Unsigned, Int16) | (Class::Integer | Class::Unsigned, Uint16) => Uint16,
-        (Class::Unsigned, Int64) | (Class::Integer | Class::Unsigned, Uint64) => Uint64,
+        (Class::Integer | Class::Bits, Int16 | Int64) => scalar,
+        (Class::Unsigned, Int16) | (Class::Integer | Class::Bits | Class::Unsigned, Uint16) => {
+            Uint16
+        }
+        (Class::Unsigned, Int64) | (Class::Integer | Class::Bits | Class::Unsigned, Uint64) => {
+            Uint64
+        }
         (Class::Word, Int64 | Uint64) if is_atomic => scalar,
         (Class::Numeric, Bool) | (Class::Float, Double) | (Class::Word, Half) => Float,
         (Class::Float | Class::FloatOrDouble, _) if !scalar.is_float() => Float,
-        (Class::Integer, _) if scalar.is_signed_integer() => Int,
-        (Class::Integer | Class::Unsigned, _) => Uint,
-        (Class::Double, Double) | (Class::Word, Float | Int | Uint) => scalar,
-        (Class::Double | Class::Word, _) => return None,
+        (Class::Integer | Class::Bits, _) if scalar.is_signed_integer() => Int,
+        (Class::Integer | Class::Bits | Class::Unsigned, _) => Uint,
+        (Class::Double | Class::DoubleOrLiteral, Double) | (Class::Word, Float | Int | Uint) => {
+            scalar
+        }
+        (Class::Double | Class::DoubleOrLiteral | Class::Word, _) => return None,
         _ => scalar,
     })
-}
-
-fn truncates_to_scalars(intrinsic: Intrinsic) -> bool {
-    matches!(intrinsic, Intrinsic::Refract | Intrinsic::Tex(_, hir::LegacySample::Gradient))
 }
 
 /// What `T` stands for in one call.
@@ -72,9 +74,7 @@ impl Generic {
                     Shape::Matrix(r, c) => Shape::Matrix(r.min(rows), c.min(columns)),
                 },
                 (hir::Shape::CommonVector, Shape::Matrix(..)) => return None,
-                (hir::Shape::Scalar, Shape::Vector(_)) if !truncates_to_scalars(row.intrinsic) => {
-                    return None;
-                }
+                (hir::Shape::Scalar, Shape::Vector(_)) => return None,
                 _ => shape,
             };
         }
@@ -82,6 +82,9 @@ impl Generic {
         let scalar = match row.class {
             // Even a whole number: `asuint16(1)` is 0x3c00.
             Class::Short if element.is_untyped => Scalar::Float16,
+            Class::DoubleOrLiteral if element.is_untyped && element.scalar.is_float() => {
+                Scalar::Double
+            }
             _ => restrict(row, element.scalar)?,
         };
         let is_untyped = element.is_untyped && matches!(scalar, Scalar::Int | Scalar::Float);
@@ -92,7 +95,7 @@ impl Generic {
         let shape = match parameter.shape {
             hir::Shape::CommonVector => Shape::Vector(self.shape.count()),
             hir::Shape::Common | hir::Shape::Special => self.shape,
-            hir::Shape::Scalar => Shape::Scalar,
+            hir::Shape::Scalar | hir::Shape::FirstLane => Shape::Scalar,
             hir::Shape::Vector(lanes) => Shape::Vector(lanes),
             hir::Shape::Sampler(_) | hir::Shape::Void => return TypeId::VOID,
         };
@@ -103,6 +106,7 @@ impl Generic {
 impl Checker<'_> {
     pub(super) fn intrinsic_rows(&mut self, name: Symbol) -> &'static [IntrinsicRow] {
         let newer = if self.knows_model_6() { hir::MODEL_6_INTRINSICS } else { &[] };
+        let of_dxc = if self.unit.is_like_dxc { hir::DXC_INTRINSICS } else { &[] };
         let text = self.unit.symbols.bytes(name);
         self.scopes.intrinsics.entry(name).or_insert_with(|| {
             let is_named = |row: &IntrinsicRow| {
@@ -110,7 +114,7 @@ impl Checker<'_> {
             };
             let from =
                 |table: &'static [IntrinsicRow]| Some(&table[table.iter().position(is_named)?..]);
-            let rows = from(INTRINSICS).or_else(|| from(newer)).unwrap_or_default();
+            let rows = [of_dxc, INTRINSICS, newer].into_iter().find_map(from).unwrap_or_default();
             &rows[..rows.iter().take_while(|row| is_named(row)).count()]
         })
     }
@@ -176,22 +180,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Option<Operand>> {
         let Some(mut generic) = Generic::infer(row, arguments) else { return Ok(None) };
-        if self.unit.is_like_dxc {
-            if row.intrinsic == Intrinsic::Refract
-                && !matches!(arguments[2].numeric(), Some((_, Shape::Scalar)))
-            {
-                return Ok(None);
-            }
-            if row.intrinsic == Intrinsic::Single(Op::ReverseBits)
-                && let Some((Element { scalar, is_untyped: false }, _)) = arguments[0].numeric()
-                && matches!(scalar, Scalar::Int | Scalar::Int16 | Scalar::Int64)
-            {
-                generic.element.scalar = scalar;
-            }
-            // Without 16-bit types, DXC's intrinsics have no form for `half`.
-            if generic.element.scalar == Scalar::Half {
-                generic.element.scalar = Scalar::Float;
-            }
+        // Without 16-bit types, DXC's intrinsics have no form for `half`.
+        if generic.element.scalar == Scalar::Half && self.unit.is_like_dxc {
+            generic.element.scalar = Scalar::Float;
         }
         let scalar = generic.element.scalar;
         if scalar.is_sized()
@@ -216,9 +207,6 @@ impl Checker<'_> {
                 TypeId::scalar(scalar)
             }
             (Intrinsic::Transpose | Intrinsic::Determinant, _) => return Ok(None),
-            (Intrinsic::RenderTargetSampleCount, _) if self.unit.is_like_dxc => {
-                TypeId::scalar(Scalar::Uint)
-            }
             _ if self.pass(row, generic, arguments)? => generic.ty(&row.result),
             _ => return Ok(None),
         };
@@ -253,6 +241,14 @@ impl Checker<'_> {
                     _ => return Ok(false),
                 },
                 hir::Shape::Special => {}
+                hir::Shape::Common
+                    if parameter.is_output
+                        && self.unit.is_like_dxc
+                        && self.count(argument.ty) < self.count(ty) =>
+                {
+                    let whole = self.wider_stand_in(*argument, ty, false)?;
+                    *argument = self.output(whole, ty, false)?;
+                }
                 _ if parameter.is_output => *argument = self.output(*argument, ty, false)?,
                 _ if argument.ty == ty => {}
                 hir::Shape::Common | hir::Shape::CommonVector => {

@@ -212,11 +212,13 @@ impl Checker<'_> {
             ShiftLeft | ShiftRight => {
                 Element { is_untyped: a.is_untyped && b.is_untyped, ..promote(a) }
             }
-            // To DXC a `bool` takes the other's type, however narrow.
+            // To DXC a `bool` takes the other's type, however narrow. An integer literal's is `int`, however large.
             _ if (a.scalar == Scalar::Bool) != (b.scalar == Scalar::Bool)
                 && !self.dialect.is_fxc() =>
             {
-                Element::typed(if a.scalar == Scalar::Bool { b.scalar } else { a.scalar })
+                let other = if a.scalar == Scalar::Bool { b } else { a };
+                let is_whole_literal = other.is_untyped && !other.scalar.is_float();
+                Element::typed(if is_whole_literal { Scalar::Int } else { other.scalar })
             }
             Equal | NotEqual => a.common(b),
             _ => promote(a.common(b)),

@@ -21,12 +21,11 @@ pub(crate) struct CheckedPreamble {
 #[derive(PartialEq)]
 struct Outlook {
     has_coherent_type: bool,
-    has_inner_labels: bool,
 }
 
 impl Outlook {
     fn of(ast: &Ast) -> Outlook {
-        Outlook { has_coherent_type: ast.has_coherent_type, has_inner_labels: ast.has_inner_labels }
+        Outlook { has_coherent_type: ast.has_coherent_type }
     }
 }
 

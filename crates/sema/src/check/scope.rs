@@ -70,8 +70,6 @@ pub(super) enum Entity {
     /// Or a group.
     Technique,
     Annotation,
-    /// A local `T name[0]`, which DXC takes.
-    EmptyArray,
     /// Its declaration had an error.
     Error,
 }

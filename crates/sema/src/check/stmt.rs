@@ -116,10 +116,7 @@ impl Checker<'_> {
             Syntax::Expr(expr) => StmtKind::Expr(self.effect(expr)?),
             Syntax::Return(value) => StmtKind::Return(self.returned(value, stmt.span)?),
             Syntax::Error => return self.salvage(stmt.span),
-            Syntax::Label(_) => {
-                let what = "a label that is in a branch or a loop, or in no `switch`";
-                return Err(self.report(Diagnostic::not_implemented(stmt.span, what)));
-            }
+            Syntax::Label(value) => return self.inner_label(value, stmt.span),
             Syntax::Directive(directive) => return self.directive(directive),
             Syntax::Prototype(function) => return self.local_prototype(function),
             Syntax::Discard => StmtKind::Discard,
@@ -267,7 +264,7 @@ impl Checker<'_> {
         let hint = self.branch_hint(stmt.attributes, true);
         let selector = self.selector(selector);
         let in_switch = std::mem::replace(&mut self.body.in_switch, true);
-        let block = self.scopes.open_block();
+        let (block, outer_labels) = (self.scopes.open_block(), self.body.inner_labels.len());
         if !unreached.is_empty() {
             self.unreached(unreached);
         }
@@ -275,16 +272,16 @@ impl Checker<'_> {
         for case in &self.ast[cases] {
             let value = case.value.map(|value| self.label(value)).transpose();
             let label = value.map(|value| Case { value, body: List::EMPTY, span: case.span });
-            if self.ast.has_inner_labels {
-                self.case_with_inner_labels(label, case.body, &mut checked);
-                continue;
-            }
             let body = self.statements(case.body);
             checked.push(label.map(|label| Case { body, ..label }));
         }
         self.scopes.close_block(block);
         self.body.in_switch = in_switch;
+        let inner_labels = self.body.inner_labels.split_off(outer_labels);
         let mut checked = checked.into_iter().collect::<Checked<Vec<Case>>>()?;
+        if !inner_labels.is_empty() {
+            self.add_inner_cases(inner_labels, &mut checked)?;
+        }
         let scalar = selector.ok().and_then(|it| self.unit[it].ty.numeric_scalar());
         for value in checked.iter_mut().filter_map(|case| case.value.as_mut()) {
             *value &= u64::MAX >> (u64::BITS - scalar.map_or(u32::BITS, Scalar::width));

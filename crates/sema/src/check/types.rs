@@ -432,7 +432,11 @@ impl Checker<'_> {
                     "an array's length must be a constant {wanted}"
                 );
             };
-            ty = self.array_of(ty, length.trunc(), span)?;
+            ty = match length == 0.0 && self.unit.is_like_dxc {
+                true if index == 0 && self.forms_ranges(ty) => return Ok((ty, true)),
+                true => self.empty_array(ty, span)?,
+                false => self.array_of(ty, length.trunc(), span)?,
+            };
         }
         // A typedef may have left the length out.
         if ty > TypeId::VOID

@@ -182,14 +182,6 @@ impl Checker<'_> {
             self.redeclare(old, name, site)?;
         }
         self.forbid_string(named.ty, "a local variable", name.span)?;
-        if let [ast::ArraySize(Some(size))] = self.ast[declarator.dimensions]
-            && self.unit.is_like_dxc
-            && declarator.init.is_none()
-            && matches!(self.ast[size].kind, Syntax::Int(0, _))
-        {
-            self.scopes.bind(name.symbol, NameKind::Values, Entity::EmptyArray);
-            return Ok(());
-        }
         let (ty, is_open) = self.dimensions(named.ty, declarator.dimensions, name.span)?;
         self.check_interface_variable(Named { ty, ..named }, declarator)?;
         let named = self.local_type(Named { ty, ..named }, declarator.init)?;

@@ -40,7 +40,11 @@ pub enum Class {
     /// Integers become `float`.
     FloatOrDouble,
     Double,
+    /// Floats without a suffix become `double`.
+    DoubleOrLiteral,
     Integer,
+    /// The same, but floats become `int`, and not `uint`.
+    Bits,
     Unsigned,
     /// `float`, `int` and `uint`, for the bit casts.
     Word,
@@ -55,6 +59,8 @@ pub enum Shape {
     /// The same, but not a matrix.
     CommonVector,
     Scalar,
+    /// A scalar, or the first lane of a vector.
+    FirstLane,
     Vector(u8),
     Sampler(Dimension),
     Void,
@@ -178,6 +184,7 @@ const INTS: Parameter = like(Scalar::Int);
 const UINTS: Parameter = like(Scalar::Uint);
 const FLOATS: Parameter = like(Scalar::Float);
 const DOUBLES: Parameter = like(Scalar::Double);
+const FIRST_FLOAT: Parameter = input(Shape::FirstLane, Some(Scalar::Float));
 const S1D: Parameter = sampler(Dimension::Texture1D);
 const S2D: Parameter = sampler(Dimension::Texture2D);
 const S3D: Parameter = sampler(Dimension::Texture3D);
@@ -192,6 +199,8 @@ macro_rules! intrinsics {
             -> $result:ident $(($($detail:expr),*))? $(= $op:ident $operands:tt)?;)*
         @families
         $($member:expr, $alias:literal $family_class:ident $parameters:expr => $family_result:expr;)*
+        @dxc
+        $($other:expr, $same:literal $dxc_class:ident $dxc_parameters:expr => $dxc_result:expr;)*
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Intrinsic {
@@ -249,6 +258,18 @@ macro_rules! intrinsics {
                     result: $family_result,
                 },)*
             ]
+        };
+
+        /// The rows that DXC has in place of those with the same name.
+        pub static DXC_INTRINSICS: &[IntrinsicRow] = {
+            use Intrinsic::*;
+            &[$(IntrinsicRow {
+                intrinsic: $other,
+                name: $same,
+                class: Class::$dxc_class,
+                parameters: &$dxc_parameters,
+                result: $dxc_result,
+            },)*]
         };
     };
 }
@@ -323,7 +344,7 @@ intrinsics! {
     Radians "radians" Float(T) -> T = FMul(x, DEGREE);
     Rcp "rcp" FloatOrDouble(T) -> T;
     Reflect "reflect" Float(V, V) -> V = FAdd(FMul(y, FNeg(FAdd(Dot(x, y), Dot(x, y)))), x);
-    Refract "refract" Float(V, V, t(1)) -> V;
+    Refract "refract" Float(V, V, input(Shape::FirstLane, None)) -> V;
     Sign "sign" Numeric(T) -> INTS;
     SinCos "sincos" Float(T, out(T), out(T)) -> VOID;
     Sinh "sinh" Float(T) -> T;
@@ -361,8 +382,8 @@ intrinsics! {
     Derive(Op::DerivY, Derivative::Fine), "ddy_fine" Float [T] => T;
 
     Tex(Texture1D, Implicit), "tex1D" Any [S1D, float(1)] => float(4);
-    Tex(Texture1D, Gradient), "tex1D" Any [S1D, float(1), float(1), float(1)] => float(4);
-    Tex(Texture1D, Gradient), "tex1Dgrad" Any [S1D, float(1), float(1), float(1)] => float(4);
+    Tex(Texture1D, Gradient), "tex1D" Any [S1D, FIRST_FLOAT, FIRST_FLOAT, FIRST_FLOAT] => float(4);
+    Tex(Texture1D, Gradient), "tex1Dgrad" Any [S1D, FIRST_FLOAT, FIRST_FLOAT, FIRST_FLOAT] => float(4);
     Tex(Texture1D, Bias), "tex1Dbias" Any [S1D, float(4)] => float(4);
     Tex(Texture1D, Level), "tex1Dlod" Any [S1D, float(4)] => float(4);
     Tex(Texture1D, Projected), "tex1Dproj" Any [S1D, float(4)] => float(4);
@@ -417,4 +438,14 @@ intrinsics! {
     ProcessTessFactors(Quad2D, R::Average), "Process2DQuadTessFactorsAvg" Any QUAD_2D => VOID;
     ProcessTessFactors(Quad2D, R::Max), "Process2DQuadTessFactorsMax" Any QUAD_2D => VOID;
     ProcessTessFactors(Quad2D, R::Min), "Process2DQuadTessFactorsMin" Any QUAD_2D => VOID;
+
+    @dxc
+    Fma, "fma" DoubleOrLiteral [T, T, T] => T;
+    Frexp, "frexp" Any [FLOATS, out(FLOATS)] => FLOATS;
+    Refract, "refract" Float [V, V, t(1)] => V;
+    RenderTargetSampleCount, "GetRenderTargetSampleCount" Any [] => UINT;
+    FirstBitHigh, "firstbithigh" Bits [T] => UINTS;
+    Single(Op::CountBits), "countbits" Bits [T] => UINTS;
+    Single(Op::FirstBitLow), "firstbitlow" Bits [T] => UINTS;
+    Single(Op::ReverseBits), "reversebits" Bits [T] => T;
 }

@@ -133,7 +133,7 @@ pub enum TypeSpecKind {
         rows: ExprId,
         columns: ExprId,
     },
-    /// `Texture2D`, `Texture2D<T>`, `InputPatch<T, n>`.
+    /// `Texture2D`, `Texture2D<T>`, `InputPatch<T, n>`. The two values of a `RayQuery<a, b>` are one comma expression.
     Object {
         class: ObjectClass,
         element: Option<TypeSpecId>,

@@ -102,8 +102,6 @@ macro_rules! tree {
             pub warning_rules: WarningRules,
             /// The value of the macro that the caller named for it, and where that is defined.
             pub root_signature: Option<(Vec<u8>, Span)>,
-            /// Whether there is any [`StmtKind::Label`].
-            pub has_inner_labels: bool,
             /// Whether anything is declared `globallycoherent`.
             pub has_coherent_type: bool,
             pub def_pragmas: Vec<DefPragma>,

@@ -335,7 +335,13 @@ impl Parser<'_> {
         let (class, mut count) = (ObjectClass::Model6(ty), None);
         if matches!(ty, Model6Type::RayQuery | Model6Type::SamplerFeedback { .. }) {
             self.expect(Kind::Less)?;
-            count = Some(self.template_value()?);
+            let mut value = self.template_value()?;
+            if ty == Model6Type::RayQuery && self.eat(Kind::Comma) {
+                let second = self.template_value()?;
+                let span = self.ast[value].span.to(self.ast[second].span);
+                value = self.ast.exprs.push(Expr { kind: ExprKind::Comma(value, second), span });
+            }
+            count = Some(value);
             self.close_angle()?;
         } else if self.eat(Kind::Less) {
             // The checker refuses the type, whatever they are.

@@ -38,9 +38,20 @@ impl Parser<'_> {
     fn body(&mut self) -> Parsed<StmtId> {
         if self.at(Kind::OpenBrace) {
             self.block(List::EMPTY)
+        } else if !self.dialect.is_fxc() && self.at_label() {
+            self.nested(Self::labelled_body)
         } else {
             Ok(self.statement_or_error())
         }
+    }
+
+    /// Labels and one statement, as a block.
+    #[cold]
+    fn labelled_body(&mut self) -> Parsed<StmtId> {
+        let (span, label) = (self.token.span, self.statement()?);
+        let rest = self.body()?;
+        let kind = StmtKind::Block(self.ast.list(&[label, rest]));
+        Ok(self.ast.stmts.push(Stmt { kind, attributes: List::EMPTY, span }))
     }
 
     fn statement(&mut self) -> Parsed<StmtId> {
@@ -273,7 +284,6 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn inner_label(&mut self) -> Parsed<StmtKind> {
-        self.ast.has_inner_labels = true;
         self.label().map(StmtKind::Label)
     }
 

@@ -153,6 +153,11 @@ impl Preprocessor<'_> {
             if token.kind == Kind::String {
                 literal::append_string(source.names.bytes(token.symbol), &mut value);
                 source.check_length(&value);
+            } else if source.is_c {
+                // DXC takes the text without quotes too.
+                value.extend((token.spacing != Spacing::Joined).then_some(b' '));
+                value.extend_from_slice(token.spelling(&source.names));
+                source.check_length(&value);
             } else {
                 let message =
                     format!("expected a string in '{name}', found {}", source.describe(token));

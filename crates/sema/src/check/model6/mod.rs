@@ -3,6 +3,7 @@
 //! The rest of the checker comes here only where it would otherwise report an error, or for a type that FXC's
 //! dialect cannot name. So that dialect pays nothing for any of it.
 
+mod empty_array;
 mod heap;
 mod interpolate;
 mod library;
@@ -12,7 +13,7 @@ mod sized;
 mod types;
 
 use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Target};
-use ferrofx_ir::types::{BufferType, Scalar, TextureType, Type, TypeId, UavType};
+use ferrofx_ir::types::{BufferType, Majority, Scalar, TextureType, Type, TypeId, UavType};
 use ferrofx_syntax::ast::Ident;
 
 use super::expr::Operand;
@@ -52,6 +53,8 @@ pub(super) struct Declared {
     triangle_attributes: Option<TypeId>,
     /// The `vk::BufferPointer` to each type.
     pointers: rustc_hash::FxHashMap<TypeId, TypeId>,
+    /// The array of no elements of each type.
+    empty_arrays: rustc_hash::FxHashMap<TypeId, TypeId>,
     /// Their names. No expression can use one.
     subobjects: rustc_hash::FxHashSet<ferrofx_base::Symbol>,
     /// The array that stands for a descriptor heap, for each type that it is read as.
@@ -212,7 +215,18 @@ impl Checker<'_> {
                 "a buffer holds numbers, unlike `{name}`"
             );
         }
-        let Some(value) = value else { return Ok(self.model6_node(which, place, ty, span)) };
+        let Some(value) = value else {
+            // For DXIL, DXC reads a matrix that is in no struct by rows, whatever its majority.
+            let ty = match Shape::of(ty) {
+                Some((scalar, Shape::Matrix(rows, columns)))
+                    if self.unit.is_like_dxc && self.unit.types.has_dxil_layout =>
+                {
+                    TypeId::matrix(scalar, rows, columns, Majority::Row)
+                }
+                _ => ty,
+            };
+            return Ok(self.model6_node(which, place, ty, span));
+        };
         // A matrix's majority is in its type, and says how it is stored.
         let mut value = self.convert(value, ty)?;
         if value.ty != ty && Shape::of(ty).is_some() {

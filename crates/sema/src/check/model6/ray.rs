@@ -3,7 +3,7 @@
 use ferrofx_base::{Code, Span};
 use ferrofx_ir::types::{BufferType, Scalar, Type, TypeId};
 use ferrofx_ir::{Kind, QueryStep, RayValue};
-use ferrofx_syntax::ast::Ident;
+use ferrofx_syntax::ast::{self, Ident};
 
 use super::UINT;
 use crate::check::expr::{Node, Operand};
@@ -23,6 +23,7 @@ pub(super) const CONSTANTS: &[(&str, u32)] = &[
     ("RAY_FLAG_CULL_NON_OPAQUE", 0x80),
     ("RAY_FLAG_SKIP_TRIANGLES", 0x100),
     ("RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES", 0x200),
+    ("RAYQUERY_FLAG_NONE", 0),
     ("COMMITTED_NOTHING", 0),
     ("COMMITTED_TRIANGLE_HIT", 1),
     ("COMMITTED_PROCEDURAL_PRIMITIVE_HIT", 2),
@@ -96,6 +97,37 @@ fn value_type(value: RayValue, name: &[u8]) -> TypeId {
 }
 
 impl Checker<'_> {
+    /// The ray's flags and the query's own, from the arguments of `RayQuery<..>`.
+    pub(in crate::check) fn query_arguments(
+        &self,
+        both: Option<ast::ExprId>,
+    ) -> [Option<ast::ExprId>; 2] {
+        match both.map(|it| self.ast[it].kind) {
+            Some(ast::ExprKind::Comma(of_ray, own)) => [Some(of_ray), Some(own)],
+            _ => [both, None],
+        }
+    }
+
+    pub(super) fn query_type(
+        &mut self,
+        arguments: Option<ast::ExprId>,
+        span: Span,
+    ) -> Checked<Type> {
+        let [of_ray, own] = self.query_arguments(arguments).map(|argument| {
+            match argument.map(|it| self.constant(it)).transpose()? {
+                None => Ok(0),
+                Some(Some((_, flags))) => Ok(flags as u32),
+                Some(None) => {
+                    refuse!(self, Code::NotConstant, span, "a query's flags must be a constant")
+                }
+            }
+        });
+        match (of_ray?, own?) {
+            (flags, 0) => Ok(Type::RayQuery { flags }),
+            _ => self.missing("the flags of shader model 6.9 for a ray query", span),
+        }
+    }
+
     /// `flags` are those in the query's type.
     pub(super) fn query_method(
         &mut self,

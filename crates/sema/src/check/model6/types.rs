@@ -73,19 +73,7 @@ impl Checker<'_> {
                 };
                 Type::Uav { view: UavType::Feedback { kind, is_array }, rasterizer_ordered: false }
             }
-            Model6Type::RayQuery => {
-                match count.map(|it| self.constant(it)).transpose()?.flatten() {
-                    Some((_, flags)) => Type::RayQuery { flags: flags as u32 },
-                    None => {
-                        return refuse!(
-                            self,
-                            Code::NotConstant,
-                            span,
-                            "a query's flags must be a constant"
-                        );
-                    }
-                }
-            }
+            Model6Type::RayQuery => self.query_type(count, span)?,
             Model6Type::RayDesc => {
                 let ty = self.ray_desc(span);
                 self.unit.types.get(ty)

@@ -138,9 +138,9 @@ impl Checker<'_> {
     ) -> Checked<Operand> {
         let call =
             self.with_explicit(written, |this| match (this.bytes(name.symbol), &arguments[..]) {
-                (b"and", &[a, b]) => this.binary(ast::BinaryOp::And, a, b, span),
-                (b"or", &[a, b]) => this.binary(ast::BinaryOp::Or, a, b, span),
-                (b"select", &[condition, a, b]) => this.select_lanes(condition, a, b, span),
+                (b"and", &[a, b]) => this.on_lanes(ast::BinaryOp::And, [a, b], span),
+                (b"or", &[a, b]) => this.on_lanes(ast::BinaryOp::Or, [a, b], span),
+                (b"select", &[condition, a, b]) => this.select_lanes([condition, a, b], span),
                 (b"vk::static_pointer_cast", &[pointer]) => this.pointer_cast(pointer, true, span),
                 (b"vk::reinterpret_pointer_cast", &[pointer]) => {
                     this.pointer_cast(pointer, false, span)

@@ -151,16 +151,14 @@ impl Checker<'_> {
         {
             return Ok(untyped_integer(value.into(), span));
         }
-        // A literal that is shifted takes the type of the count.
+        // A literal that is shifted has 32 bits, whatever its value, and is unsigned only if the count is a `uint`.
         if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight)
             && as_untyped_integer(left).is_some()
             && let Some((count, _)) = right.numeric()
             && !count.is_untyped
-            && !count.scalar.is_float()
-            && count.scalar.least_width() >= left.ty.numeric_scalar().map_or(0, Scalar::width)
-            && count.scalar != Scalar::Bool
         {
-            left = self.coerce(left, TypeId::scalar(count.scalar));
+            let scalar = if count.scalar == Scalar::Uint { Scalar::Uint } else { Scalar::Int };
+            left = self.coerce(left, TypeId::scalar(scalar));
         }
         self.binary(op, rounded(left), rounded(right), span).map(rounded)
     }
@@ -256,27 +254,39 @@ impl Checker<'_> {
         Ok(if alias.is_some() { self.with_enum(result, alias) } else { result })
     }
 
-    /// The intrinsic `select`.
-    pub fn select_lanes(
+    /// The intrinsics `and` and `or`.
+    pub fn on_lanes(
         &mut self,
-        mut condition: Operand,
-        mut then: Operand,
-        mut otherwise: Operand,
+        op: BinaryOp,
+        operands: [Operand; 2],
         span: Span,
     ) -> Checked<Operand> {
-        let shapes = [condition, then, otherwise].map(|it| it.numeric().map(|it| it.1));
-        if let [Some(a), Some(b), Some(c)] = shapes
-            && let Some(shape) = a.common(b).and_then(|it| it.common(c))
-        {
-            for operand in [&mut condition, &mut then, &mut otherwise] {
-                if let Some((element, _)) = operand.numeric().filter(|it| it.1.count() > 1) {
-                    *operand = self
-                        .convert(*operand, shape.with(element.scalar))?
-                        .untyped_if(element.is_untyped);
-                }
+        let [left, right] = self.shortest(operands)?;
+        self.binary(op, left, right, span)
+    }
+
+    /// The intrinsic `select`.
+    pub fn select_lanes(&mut self, operands: [Operand; 3], span: Span) -> Checked<Operand> {
+        let [condition, then, otherwise] = self.shortest(operands)?;
+        self.select(condition, then, otherwise, span)
+    }
+
+    /// The arguments of `and`, `or` or `select`, cut to the shortest. Unlike to an operator, a `float1` is a vector.
+    fn shortest<const N: usize>(&mut self, mut operands: [Operand; N]) -> Checked<[Operand; N]> {
+        let shapes = operands.iter().filter_map(Operand::numeric).map(|it| Some(it.1));
+        let shorter = |a: Option<Shape>, b: Option<Shape>| match (a?, b?) {
+            (Shape::Vector(a), Shape::Vector(b)) => Some(Shape::Vector(a.min(b))),
+            (Shape::Scalar, only) | (only, Shape::Scalar) => Some(only),
+            (a, b) => a.common(b),
+        };
+        let Some(shape) = shapes.reduce(shorter).flatten() else { return Ok(operands) };
+        for operand in &mut operands {
+            if let Some((element, _)) = operand.numeric().filter(|it| it.1.count() > 1) {
+                let cut = self.convert(*operand, shape.with(element.scalar))?;
+                *operand = cut.untyped_if(element.is_untyped);
             }
         }
-        self.select(condition, then, otherwise, span)
+        Ok(operands)
     }
 
     /// Whether it is cheap, changes nothing, and reads nothing that a condition might guard.

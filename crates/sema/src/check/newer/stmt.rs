@@ -1,9 +1,10 @@
 //! What DXC allows in a `switch`: cases that fall through, and labels and variables in more places.
 
+use ferrofx_base::{Diagnostic, Span};
 use ferrofx_syntax::ast;
 
 use crate::check::{Checked, Checker};
-use crate::hir::{Case, List, StmtKind};
+use crate::hir::{Case, List, Stmt, StmtId, StmtKind};
 
 impl Checker<'_> {
     /// Gives each case the statements of those that it falls into. They are all parts of one list.
@@ -31,53 +32,73 @@ impl Checker<'_> {
         }
     }
 
-    /// Adds a case, and one more for each label within its blocks.
-    #[inline(never)]
-    pub fn case_with_inner_labels(
-        &mut self,
-        label: Checked<Case>,
-        body: ast::List<ast::StmtId>,
-        cases: &mut Vec<Checked<Case>>,
-    ) {
-        let start = self.pending.len();
-        cases.push(label);
-        self.cut_at_labels(body, start, cases);
-        self.end_case(start, cases);
+    /// A label that is not directly in the braces of a `switch`.
+    #[cold]
+    pub fn inner_label(&mut self, value: Option<ast::ExprId>, span: Span) -> Checked<()> {
+        if !self.body.in_switch {
+            let what = "a label that is in a loop, or in no `switch`";
+            return Err(self.report(Diagnostic::not_implemented(span, what)));
+        }
+        let value = value.map(|value| self.label(value)).transpose()?;
+        let mark = self.unit.stmts.push(Stmt { kind: StmtKind::Block(List::EMPTY), span });
+        self.pending.push(mark);
+        self.body.inner_labels.push((mark, Case { value, body: List::EMPTY, span }));
+        Ok(())
     }
 
-    /// The statements of the last case so far are pending from `start` on.
-    fn cut_at_labels(
+    /// Makes a case of each inner label. It shares the statements that follow the label, up to the next jump.
+    #[cold]
+    pub fn add_inner_cases(
         &mut self,
-        list: ast::List<ast::StmtId>,
-        start: usize,
-        cases: &mut Vec<Checked<Case>>,
-    ) {
-        let scope = self.scopes.current();
-        for &id in &self.ast[list] {
-            let ast::Stmt { kind, span, .. } = self.ast[id];
-            match kind {
-                ast::StmtKind::Label(value) => {
-                    self.end_case(start, cases);
-                    let value = value.map(|value| self.label(value)).transpose();
-                    cases.push(value.map(|value| Case { value, body: List::EMPTY, span }));
+        mut labels: Vec<(StmtId, Case)>,
+        cases: &mut Vec<Case>,
+    ) -> Checked<()> {
+        let all = Vec::from_iter(cases.iter().flat_map(|case| &self.unit[case.body]).copied());
+        // What is left of each list around the place of the search, and whether it runs after that place.
+        let mut around = vec![(self.unit.list(&all), true)];
+        while let Some((rest, _)) = around.last_mut() {
+            let Some(&id) = self.unit[*rest].first() else {
+                around.pop();
+                continue;
+            };
+            *rest = List::new(rest.range().start + 1..rest.range().end);
+            if let Ok(at) = labels.binary_search_by_key(&id, |label| label.0) {
+                let following = around.iter().rev().filter(|it| it.1).map(|it| it.0);
+                labels[at].1.body = self.up_to_jump(following, labels[at].1.span);
+            }
+            match self.unit[id].kind {
+                StmtKind::Block(list) => around.push((list, true)),
+                StmtKind::If { then, otherwise, .. } => {
+                    let arms = Vec::from_iter(otherwise.into_iter().chain([then]));
+                    around.push((self.unit.list(&arms), false));
                 }
-                ast::StmtKind::Block(inner) => {
-                    let block = self.scopes.open_block();
-                    self.cut_at_labels(inner, start, cases);
-                    self.scopes.close_block(block);
-                }
-                // The error is in the list, and the next statement may have another.
-                _ => _ = self.statement(id),
+                _ => {}
             }
         }
-        self.scopes.enter(scope);
+        if let Some((_, lost)) = labels.iter().find(|label| label.1.body.is_empty()) {
+            let what = "a label within a statement that comes before the first `case`";
+            return Err(self.report(Diagnostic::not_implemented(lost.span, what)));
+        }
+        // The last comes first, so that no case meets a variable that an earlier one has declared in a branch.
+        cases.splice(..0, labels.into_iter().rev().map(|label| label.1));
+        Ok(())
     }
 
-    fn end_case(&mut self, start: usize, cases: &mut [Checked<Case>]) {
-        let body = self.close_list(start);
-        if let Some(Ok(case)) = cases.last_mut() {
-            case.body = body;
+    /// The statements of these lists as one list that ends in a jump.
+    fn up_to_jump(
+        &mut self,
+        lists: impl Iterator<Item = List<StmtId>>,
+        span: Span,
+    ) -> List<StmtId> {
+        let mut statements = Vec::new();
+        let leaves = lists.flat_map(|list| &self.unit[list]).any(|&id| {
+            statements.push(id);
+            self.leaves(id)
+        });
+        if !leaves {
+            statements.push(self.unit.stmts.push(Stmt { kind: StmtKind::Break, span }));
         }
+        self.unit.list(&statements)
     }
 
     /// Checks the statements before a `switch`'s first label. Only their variables remain, without their values.

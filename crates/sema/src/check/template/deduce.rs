@@ -160,7 +160,9 @@ impl<'a> Checker<'a> {
                 self.match_count(deduction, Some(columns), c.into());
             }
             (TypeSpecKind::Object { count, .. }, Type::RayQuery { flags }) => {
-                self.match_count(deduction, count, flags);
+                let [of_ray, own] = self.query_arguments(count);
+                self.match_count(deduction, of_ray, flags);
+                self.match_count(deduction, own, 0);
             }
             (TypeSpecKind::Object { element: Some(pattern), count, .. }, ty)
                 if let Some((named, given)) = object_arguments(ty) =>
