@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -67,20 +67,18 @@ impl SourceFile {
 
     /// Reads just enough of an oversized file for the compiler to refuse it.
     pub(crate) fn read(path: PathBuf) -> io::Result<Option<Arc<SourceFile>>> {
-        // Opening a FIFO would wait. Windows has none, and there this test would open the file once more.
-        if !cfg!(windows) && !path.is_file() {
-            return Ok(None);
-        }
-        let file = match File::open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound || !path.is_file() => {
-                return Ok(None);
-            }
-            opened => opened?,
-        };
-        let Some(about) = file.metadata().ok().filter(|it| it.is_file()) else { return Ok(None) };
+        let Some((mut file, about)) = open_regular(&path)? else { return Ok(None) };
         let most = limits::SOURCE_BYTES as u64 + 1;
-        let mut text = Vec::with_capacity(about.len().min(most) as usize + 1);
-        file.take(most).read_to_end(&mut text)?;
+        let mut text = vec![0; (about.len() + 1).min(most) as usize];
+        // A read that asks for more than the expected length and gets just that has met the end.
+        let count = match file.read(&mut text) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+            count => count?,
+        };
+        text.truncate(count);
+        if count == 0 || count as u64 != about.len() {
+            file.take(most - count as u64).read_to_end(&mut text)?;
+        }
         Ok(Some(Arc::new(SourceFile::new(path, text))))
     }
 
@@ -99,4 +97,20 @@ impl SourceFile {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         *self.digest.get_or_init(|| hasher.hash_one((&self.path, &self.text)))
     }
+}
+
+fn open_regular(path: &Path) -> io::Result<Option<(File, Metadata)>> {
+    // Opening a FIFO would wait. Windows has none, and there to ask first would open the file once more.
+    let known = (!cfg!(windows)).then(|| fs::metadata(path));
+    if known.as_ref().is_some_and(|about| !about.as_ref().is_ok_and(Metadata::is_file)) {
+        return Ok(None);
+    }
+    let file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound || !path.is_file() => {
+            return Ok(None);
+        }
+        opened => opened?,
+    };
+    let about = known.unwrap_or_else(|| file.metadata());
+    Ok(about.ok().filter(Metadata::is_file).map(|about| (file, about)))
 }

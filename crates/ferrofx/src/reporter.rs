@@ -1,9 +1,8 @@
 //! Turns the stages' diagnostics into the caller's messages.
 
-use std::collections::HashSet;
-
 use ferrofx_base::{Code, CompileFlags, Diagnostic, Diagnostics, Severity, SourceMap};
 use ferrofx_syntax::preprocess::WarningRules;
+use rustc_hash::FxHashSet;
 
 use crate::{Message, MessageKind, Options};
 
@@ -55,7 +54,7 @@ impl Reporter {
     ) {
         self.warning_rules.apply(diagnostics, &self.sources);
         // Inlining and unrolling meet the same error many times.
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let mut has_promoted = false;
         for diagnostic in diagnostics.iter().filter(|it| seen.insert((it.place, &it.message))) {
             let mut message = self.message(diagnostic);

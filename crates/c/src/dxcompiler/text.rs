@@ -86,7 +86,9 @@ pub fn to_wide(text: &str) -> Vec<Wide> {
     let units = text.encode_utf16();
     #[cfg(not(windows))]
     let units = text.chars().map(u32::from);
-    units.chain([0]).collect()
+    let mut wide = Vec::with_capacity(text.len() + 1);
+    wide.extend(units.chain([0]));
+    wide
 }
 
 pub unsafe fn from_wide(string: *const Wide) -> Option<String> {
@@ -94,7 +96,14 @@ pub unsafe fn from_wide(string: *const Wide) -> Option<String> {
         return None;
     }
     // SAFETY: the string ends in a NUL, and the reading stops there.
-    let units = (0..).map(|index| unsafe { string.add(index).read() }).take_while(|&it| it != 0);
+    let units = unsafe {
+        raw::slice(string, (0..).take_while(|&index| string.add(index).read() != 0).count())
+    };
+    // Paths and arguments nearly always are ASCII.
+    if units.iter().fold(0, |bits, unit| bits | unit) < 0x80 {
+        return String::from_utf8(units.iter().map(|&unit| unit as u8).collect()).ok();
+    }
+    let units = units.iter().copied();
     #[cfg(windows)]
     return Some(from_utf16(units));
     #[cfg(not(windows))]

@@ -164,12 +164,15 @@ pub(super) fn place(directory: &str, name: &str) -> String {
     let start = if is_absolute(first) || has_dot { "" } else { "./" };
     let between = if directory.is_empty() { "" } else { "/" };
     let mut path = String::with_capacity(directory.len() + name.len() + 3);
-    for letter in [start, directory, between, name].into_iter().flat_map(str::chars) {
-        if !SEPARATORS.contains(&letter) {
-            path.push(letter);
-        } else if !path.ends_with(MAIN_SEPARATOR) || cfg!(windows) && path.len() == 1 {
-            path.push(MAIN_SEPARATOR);
+    for mut rest in [start, directory, between, name] {
+        while let Some(at) = memchr::memchr2(b'/', b'\\', rest.as_bytes()) {
+            path.push_str(&rest[..at]);
+            if !path.ends_with(MAIN_SEPARATOR) || cfg!(windows) && path.len() == 1 {
+                path.push(MAIN_SEPARATOR);
+            }
+            rest = &rest[at + 1..];
         }
+        path.push_str(rest);
     }
     path
 }

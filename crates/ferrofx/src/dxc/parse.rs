@@ -179,9 +179,16 @@ fn find(word: &str, caller: Caller) -> Option<(&'static Row, &str)> {
         fits.then_some((row, joined))
     };
     let own = if caller == Caller::Program { ONLY_IN_PROGRAM } else { &[] };
-    let rows =
-        COMMON.iter().chain(own).filter(|row| row.name.bytes().next() == text.bytes().next());
-    let found = rows.filter_map(fits).min_by_key(|(_, joined)| joined.len());
+    let (&initial, mut found) = (text.as_bytes().first()?, None::<(&Row, &str)>);
+    for rows in [COMMON, own] {
+        for row in rows {
+            if row.name.as_bytes()[0] == initial
+                && found.is_none_or(|(best, _)| best.name.len() < row.name.len())
+            {
+                found = fits(row).or(found);
+            }
+        }
+    }
     found.filter(|(_, joined)| joined.is_empty() || !has_slash || !is_path(word))
 }
 
