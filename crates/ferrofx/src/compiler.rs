@@ -131,10 +131,17 @@ impl Compiler {
         let no_layout = |_| {
             unsupported(format!("{} is no single shader, so it has no layout", options.profile))
         };
-        let made = pipeline
-            .take(require_shader(options.profile).map_err(no_layout))
-            .and_then(|()| pipeline.check(&mut reporter, source, options, Wanted::EntryPoint))
-            .and_then(|unit| pipeline.emit_with_layout(&unit, options));
+        let made =
+            pipeline.take(require_shader(options.profile).map_err(no_layout)).and_then(|()| {
+                let wanted = Wanted::EntryPoint;
+                pipeline.with_unit(
+                    &mut reporter,
+                    source,
+                    options,
+                    wanted,
+                    Pipeline::emit_with_layout,
+                )
+            });
         pipeline.finish(&reporter, made)?.and_then(|(bytecode, layout)| {
             let layout = layout.map_or_else(|| Layout::of_bytecode(&bytecode), Ok)?;
             Ok((bytecode, layout))
@@ -145,12 +152,10 @@ impl Compiler {
     /// [`lower`](Self::lower).
     pub fn shader(&self, source: Source<'_>, options: &Options) -> Result<Output<Shader>, Error> {
         let (mut pipeline, mut reporter) = (self.pipeline(), Reporter::new(options));
-        let ir = pipeline
-            .take(require_shader(options.profile))
-            .and_then(|()| {
-                pipeline.check(&mut reporter, source, options, Wanted::PortableEntryPoint)
-            })
-            .and_then(|unit| pipeline.portable_shader(&unit, options));
+        let ir = pipeline.take(require_shader(options.profile)).and_then(|()| {
+            let wanted = Wanted::PortableEntryPoint;
+            pipeline.with_unit(&mut reporter, source, options, wanted, Pipeline::portable_shader)
+        });
         Ok(pipeline.finish(&reporter, ir)?.map(|ir| Shader::new(ir, Arc::new(reporter))))
     }
 

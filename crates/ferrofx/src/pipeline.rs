@@ -68,8 +68,24 @@ impl Pipeline<'_> {
         if options.profile.stage == Stage::RootSignature {
             return self.root_signature(&mut reporter.sources, source, options);
         }
-        let unit = self.check(reporter, source, options, Wanted::EntryPoint)?;
-        self.emit(&unit, options)
+        self.with_unit(reporter, source, options, Wanted::EntryPoint, Self::emit)
+    }
+
+    /// Checks a source for one use, after which the cache gets the unit back.
+    pub fn with_unit<T>(
+        &mut self,
+        reporter: &mut Reporter,
+        source: Source<'_>,
+        options: &Options,
+        wanted: Wanted,
+        make: impl FnOnce(&mut Self, &hir::Unit, &Options) -> Option<T>,
+    ) -> Option<T> {
+        let unit = self.check(reporter, source, options, wanted)?;
+        let made = make(self, &unit, options);
+        if let Some(Loan { cache: Some(cache), .. }) = &mut self.loan {
+            cache.recycle(unit);
+        }
+        made
     }
 
     pub fn preprocess(

@@ -32,6 +32,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Language;
+use crate::arena::Layered;
+use crate::ast::Ast;
 use crate::parse::Vocabulary;
 use crate::preamble::Preambles;
 use crate::preprocess::Definitions;
@@ -67,14 +69,16 @@ pub struct Cache {
     pub(crate) definitions: Definitions,
     /// The site of each expansion, from the start of its file, and the macro.
     pub(crate) macro_uses: Vec<(Span, Symbol)>,
-    /// The scope that the parser is in. The outermost stands for the dialect, the profile and the flags.
+    /// The scope that the parser is in. The outermost stands for the dialect, the shader model and the flags.
     pub(crate) scope: Key,
     pub(crate) declarations: Declarations,
     /// Tables that are indexed by symbol. Each compile leaves them blank, so the next need not clear them.
     pub(crate) macro_table: Vec<u32>,
     pub(crate) vocabularies: Vec<Vocabulary>,
     pub preambles: Preambles,
-    /// A number for each profile so far.
+    /// The nodes of the last tree, which the checker parks here.
+    pub spare: Ast,
+    /// A number for each [model](Language::model) so far.
     profiles: FxHashMap<Profile, u32>,
     compiles: u32,
 }
@@ -147,11 +151,11 @@ impl Cache {
         self.compiles = self.compiles.saturating_add(1);
         self.declarations.clear();
         self.keys.begin(KeyKind::Options);
-        let Language { dialect, profile, flags, is_for_spirv } = language;
+        let Language { dialect, flags, is_for_spirv, .. } = language;
         self.keys.add_pair(flags.bits(), dialect as u32);
         self.keys.add(is_for_spirv.into());
         let count = self.profiles.len() as u32;
-        self.keys.add(*self.profiles.entry(profile).or_insert(count));
+        self.keys.add(*self.profiles.entry(language.model()).or_insert(count));
         self.scope = self.keys.finish();
     }
 
@@ -173,6 +177,7 @@ impl Cache {
             + self.names.size()
             + self.names.count() * PER_SYMBOL
             + self.definitions.size()
+            + self.spare.room()
             + self.preambles.size_of_places()
             + self.keys.interner.size()
             + self.runs.len() * (size_of::<Run>() + size_of::<RunStart>())

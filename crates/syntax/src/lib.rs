@@ -4,6 +4,7 @@
 //! no types beyond their names. It always returns a tree, with error nodes where the text is wrong. The tree is a set
 //! of arenas, and all recursion is bounded by the parser's depth budget.
 
+pub mod arena;
 pub mod ast;
 pub mod cache;
 mod language;

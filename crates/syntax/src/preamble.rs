@@ -1,21 +1,26 @@
 //! Precompiled headers that nobody has to ask for.
 //!
-//! An engine's shaders nearly all begin by including one large header. The [cache](crate::cache) skips its functions
-//! one by one, but reads its directives, structs and templates every time. A *preamble* skips all of it. It is a file
-//! that is included before the first token, kept as the state of each stage at its end:
+//! An engine's shaders nearly all begin by including the same large headers. The [cache](crate::cache) skips their
+//! functions one by one, but reads their directives, structs and templates every time. A *preamble* skips all of it. It
+//! is a file that is included before the first token, or just after another preamble, its *parent*. It is kept as the
+//! state of each stage at its end:
 //!
 //! ```hlsl
-//! #define SHADOWS 1          // Directives may come first, here or in other headers.
-//! #include "globals.hlsli"   // The preamble, with all that it includes.
-//! #include "lighting.hlsli"  // Left to the cache.
+//! #define SHADOWS 1          // Directives may come anywhere, here or in other headers.
+//! #include "globals.hlsli"   // A preamble, with all that it includes.
+//! #include "lighting.hlsli"  // Another, whose parent is the first.
+//! float4 tint;
+//! #include "fog.hlsli"       // Left to the cache.
 //! ```
 //!
-//! It stands for its text if the options are the same, if each macro that it has asked about is the same, and if the
-//! include handler gives the same files again. The preprocessor tests that, and repeats the effects of the directives.
-//! The parser and the checker have done nothing yet, so they just start from a copy. Its files keep their offsets in
-//! the source map, so no span in that copy has to change.
+//! It stands for its text if the options and its parent are the same, if each macro that it has asked about is the same,
+//! and if the include handler gives the same files again. The preprocessor tests that, and repeats the effects of the
+//! directives. The parser and the checker have done nothing yet, so they just start from the state of the last one: they
+//! copy its tables of names, and [take over](crate::arena) its nodes. Its files keep their offsets in the source map, so
+//! no span has to change.
 //!
-//! A copy is large, so one is made only for a file that keeps coming up, and ever more rarely while none is used.
+//! A state is large, so a compile makes one at most. It does so only for a file that keeps coming up with the same
+//! macros defined, and ever more rarely while none is used.
 
 use std::sync::Arc;
 
@@ -30,8 +35,15 @@ use crate::preprocess::Preprocessed;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PreambleId(u64);
 
-/// The key of the options, and the file.
-pub(crate) type Place = (Key, FileId);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    pub options: Key,
+    pub parent: Option<PreambleId>,
+    pub file: FileId,
+}
+
+/// A hash of which macros are defined, among those that the file at a place asks about.
+pub(crate) type Variant = u64;
 
 pub(crate) struct Preamble {
     pub id: PreambleId,
@@ -39,10 +51,11 @@ pub(crate) struct Preamble {
     pub parsed: ParserState,
 }
 
-/// How many compiles must miss at a place before the next one makes a preamble there.
+/// When to make the next preamble at a place.
 struct Patience {
-    left: u32,
-    /// What `left` starts from after that.
+    /// How many more compiles of each variant must miss first.
+    left: FxHashMap<Variant, u32>,
+    /// What that starts from after one is made. For a new variant it is half as many.
     interval: u32,
 }
 
@@ -53,9 +66,11 @@ const MOST_PREAMBLES: usize = 64;
 
 #[derive(Default)]
 pub struct Preambles {
-    /// Each with the bytes that it takes, the checker's too. The last one used comes first.
+    /// Each with the bytes that it takes, the checker's too. Those that were used last come first, but none comes
+    /// before its parent.
     kept: Vec<(Arc<Preamble>, usize)>,
     places: FxHashMap<Place, Patience>,
+    variants: usize,
     count: u64,
 }
 
@@ -66,7 +81,7 @@ impl Preambles {
     }
 
     pub(crate) fn size_of_places(&self) -> usize {
-        self.places.len() * 2 * size_of::<(Place, Patience)>()
+        self.variants * 2 * size_of::<(Place, Patience)>()
     }
 
     pub fn has(&self, id: PreambleId) -> bool {
@@ -81,6 +96,11 @@ impl Preambles {
         }
     }
 
+    /// Where one goes that has just been used or made.
+    fn front(&self, place: Place) -> usize {
+        self.kept.iter().position(|it| Some(it.0.id) == place.parent).map_or(0, |at| at + 1)
+    }
+
     pub(crate) fn find(
         &mut self,
         place: Place,
@@ -88,8 +108,9 @@ impl Preambles {
     ) -> Option<Arc<Preamble>> {
         let mut kept = self.kept.iter().map(|it| &it.0.preprocessed);
         let found = kept.position(|it| it.place == place && fits(it))?;
-        self.kept[..=found].rotate_right(1);
-        Some(self.kept[0].0.clone())
+        let front = self.front(place);
+        self.kept[front..=found].rotate_right(1);
+        Some(self.kept[front].0.clone())
     }
 
     pub(crate) fn note_hit(&mut self, place: Place) {
@@ -98,28 +119,51 @@ impl Preambles {
         }
     }
 
-    /// Returns whether this compile should make a preamble there.
-    pub(crate) fn note_miss(&mut self, place: Place) -> bool {
-        let new = Patience { left: 1, interval: LEAST_INTERVAL };
-        let patience = self.places.entry(place).or_insert(new);
-        if patience.left > 0 {
-            patience.left -= 1;
+    /// Returns whether this compile should make a preamble there. `variant` gets the oldest that the place has.
+    pub(crate) fn note_miss(
+        &mut self,
+        place: Place,
+        variant: impl FnOnce(&Preprocessed) -> Variant,
+    ) -> bool {
+        let others = self.kept.iter().map(|it| &it.0).filter(|it| it.preprocessed.place == place);
+        let variant = others.min_by_key(|it| it.id.0).map_or(0, |it| variant(&it.preprocessed));
+        let new = || Patience { left: FxHashMap::default(), interval: LEAST_INTERVAL };
+        let Patience { left, interval } = self.places.entry(place).or_insert_with(new);
+        let left = left.entry(variant).or_insert_with(|| {
+            self.variants += 1;
+            *interval / 2
+        });
+        if *left > 0 {
+            *left -= 1;
             return false;
         }
-        patience.interval = patience.interval.saturating_mul(2);
-        patience.left = patience.interval;
+        *interval = interval.saturating_mul(2);
+        *left = *interval;
         true
     }
 
-    pub(crate) fn add(&mut self, preprocessed: Preprocessed, parsed: ParserState) -> PreambleId {
+    pub(crate) fn add(
+        &mut self,
+        preprocessed: Preprocessed,
+        parsed: ParserState,
+        parsed_bytes: usize,
+    ) -> PreambleId {
         self.count += 1;
-        let (id, size) = (PreambleId(self.count), preprocessed.size() + parsed.size());
-        self.kept.insert(0, (Arc::new(Preamble { id, preprocessed, parsed }), 0));
+        let (id, size) = (PreambleId(self.count), preprocessed.size() + parsed_bytes);
+        let front = self.front(preprocessed.place);
+        self.kept.insert(front, (Arc::new(Preamble { id, preprocessed, parsed }), 0));
         self.charge(id, size);
         id
     }
 
+    /// With its descendants.
     pub(crate) fn remove(&mut self, id: PreambleId) {
-        self.kept.retain(|it| it.0.id != id);
+        let mut removed = vec![id];
+        self.kept.retain(|(it, _)| {
+            if it.preprocessed.place.parent.is_some_and(|parent| removed.contains(&parent)) {
+                removed.push(it.id);
+            }
+            !removed.contains(&it.id)
+        });
     }
 }

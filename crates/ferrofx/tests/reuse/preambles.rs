@@ -1,4 +1,4 @@
-//! Jobs that have only directives before their first header, so that it may be skipped whole.
+//! Jobs that have only directives before and between their first headers, so that these may be skipped whole.
 
 use std::io;
 
@@ -26,6 +26,7 @@ const FILES: &[(&str, &[&str])] = &[
             float truncated(float4 p) { float2 less = mul(p, world) + GAIN; return less.y; }
             float joined(float x) { float JOIN(HID, DEN) = 2; return x + JOIN(HID, DEN); }
             float later(float x);
+            float stepped(float x, float by = 3);
             float unset(float x) { float y; return x + y * GAIN; }
             namespace lib { static float total = 1; float add(float x) { return total += x; } }
             #ifdef FAST
@@ -38,6 +39,12 @@ const FILES: &[(&str, &[&str])] = &[
             float counted() { return twice(__COUNTER__); }
             float heap(uint n) { RWBuffer<float> b = ResourceDescriptorHeap[n]; return b[0]; }
             #endif
+            #if __SHADER_TARGET_MAJOR == 6
+            Texture2D<uint> texels;
+            SamplerState point_wrap;
+            struct Fog;
+            float raw(Texture2D<uint> t, SamplerState s) { return t.GatherRaw(s, 0).x; }
+            #endif
             #include "tail"
             #endif"#],
     ),
@@ -48,6 +55,24 @@ const FILES: &[(&str, &[&str])] = &[
             "#ifndef TYPES\n#define TYPES\nstruct Light { int a; float get() { return a / STEP; } };\n#endif",
             "#pragma once\nstruct Light { float a; float get() { return -a; } };",
             "#include \"missing\"",
+        ],
+    ),
+    // These two come after the first header, and change what it has declared.
+    (
+        "second",
+        &[
+            "#pragma once\nfloat stepped(float x, float by) { return JOIN(b, y) + DEPTH; }",
+            "float stepped(float x, float by);\n#undef JOIN\n#define JOIN(a, b) a",
+            "#include \"types\"\n#include \"third\"\nfloat stepped(float x, float by) { return x; }",
+            "#define ONLY_MACROS",
+        ],
+    ),
+    (
+        "third",
+        &[
+            "#pragma once\nfloat fog(float x) { float2 less = x.xxx + GAIN; return lib::add(less.y * DEPTH); }",
+            "#pragma once\nstruct Fog { float a; };\nfloat fog(float x) { return ((Fog)x).a; }",
+            "#if __SHADER_TARGET_STAGE == 1\n#define fog(x) 1\n#else\nfloat fog(float x) { return 2; }\n#endif",
         ],
     ),
     (
@@ -77,6 +102,17 @@ const DIRECTIVES: &[&[&str]] = &[
     ],
 ];
 
+/// What comes just after the first header.
+const SEQUELS: &[&str] = &[
+    "#define DEPTH 1\n#include \"second\"\n#include \"third\"",
+    "#define DEPTH 2\n#include \"second\"\n#include \"third\"",
+    "#define DEPTH 1\n#include \"third\"\n#include \"config\"\n#include \"second\"",
+    "#define DEPTH 1\n#include \"second\"\n#undef GAIN\n#define GAIN 5\n#include \"third\"",
+    "#define DEPTH 1\n#include \"second\"\nfloat between;\n#include \"third\"",
+    "struct Fog { int b, a; };\nfloat fog(float x) { return ((Fog)x).a; }",
+    "float stepped(float x, float by) { return by; }\n#define fog(x) x",
+];
+
 const ENDINGS: &[&str] = &[
     "float later(float x) { return x; }",
     "#include \"engine\"\n#include \"types\"\nfloat later(float x) { return -x; }",
@@ -98,8 +134,17 @@ const CALLS: &[&str] = &[
     "((Light)p.x).get()",
     "tint.x",
     "unset(p.x)",
+    "stepped(p.x)",
+    "fog(p.x)",
 ];
-const NEWER_CALLS: &[&str] = &["twice(p.x)", "counted() + __COUNTER__ + twice(2)", "heap(p.x)"];
+const NEWER_CALLS: &[&str] = &[
+    "twice(p.x)",
+    "counted() + __COUNTER__ + twice(2)",
+    "heap(p.x)",
+    "fog(p.x)",
+    "stepped(p.x)",
+    "raw(texels, point_wrap)",
+];
 
 struct Handler {
     files: Vec<(&'static str, &'static str)>,
@@ -124,22 +169,25 @@ fn run(compiler: &Compiler, habit: u64, seed: u64) -> (String, Outcome) {
     let mut choices = Choices(habit.wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let mut files: Vec<_> = FILES.iter().map(|it| (it.0, choices.mostly_first(it.1))).collect();
     let mut lines: Vec<_> = DIRECTIVES.iter().map(|it| choices.mostly_first(it)).collect();
-    let (profile, header) = (choices.any(&["ps_5_0", "ps_6_6"]), choices.any(&["engine", "outer"]));
+    let (model, header) = (choices.any(&["5_0", "6_6"]), choices.any(&["engine", "outer"]));
     let flags = if habit % 4 == 3 { CompileFlags::DEBUG } else { CompileFlags::empty() };
     let mut choices = Choices(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let (file, line) = (choices.below(4 * files.len()), choices.below(2 * lines.len()));
     files.get_mut(file).into_iter().for_each(|it| it.1 = choices.any(FILES[file].1));
     lines.get_mut(line).into_iter().for_each(|it| *it = choices.any(DIRECTIVES[line]));
-    let last = choices.any(if profile == "ps_6_6" { NEWER_CALLS } else { CALLS });
+    let last = choices.any(if model == "6_6" { NEWER_CALLS } else { CALLS });
+    let (stage, semantic) = choices.any(&[("ps", "SV_Target"), ("vs", "SV_Position")]);
     let text = format!(
-        "{}\n#include \"{header}\"\n{}\nfloat4 main(float4 p : TEXCOORD) : SV_Target {{ return {} + {last}; }}",
+        "{}\n#include \"{header}\"\n{}\n{}\nfloat4 main(float4 p : TEXCOORD) : {semantic} {{ return {} + {last}; }}",
         lines.join("\n"),
+        choices.mostly_first(SEQUELS),
         choices.any(ENDINGS),
         choices.any(CALLS),
     );
     let mut handler = Handler { files, calls: Vec::new() };
     let source = Source::new("main.hlsl", &text).includes(&mut handler);
-    let result = compiler.compile(source, &Options::new(profile).unwrap().flags(flags));
+    let options = Options::new(&format!("{stage}_{model}")).unwrap().flags(flags);
+    let result = compiler.compile(source, &options);
     let (bytes, messages) =
         result.map_or_else(|error| (None, error.messages), |it| (Some(it.value), it.messages));
     (text, Outcome { messages, include_calls: handler.calls, bytes })
@@ -150,11 +198,11 @@ fn a_skipped_header_changes_nothing() {
     let mut compiled = 0;
     for habit in 0..30 {
         let warm = Compiler::new();
-        for seed in habit * 20..(habit + 1) * 20 {
+        for seed in habit * 40..(habit + 1) * 40 {
             let (text, cold) = run(&Compiler::new(), habit, seed);
             assert_eq!(run(&warm, habit, seed).1, cold, "seed {seed}:\n{text}");
             compiled += usize::from(cold.bytes.is_some());
         }
     }
-    assert!((150..550).contains(&compiled), "{compiled} jobs compile");
+    assert!((300..1100).contains(&compiled), "{compiled} jobs compile");
 }

@@ -25,7 +25,7 @@ pub(crate) struct Lengths {
     stmts: u32,
     locals: u32,
     loops: u32,
-    writes: u32,
+    pub(super) writes: u32,
     pub globals: u32,
 }
 
@@ -41,18 +41,6 @@ impl Lengths {
         }
     }
 
-    /// Makes room for as many nodes.
-    pub fn reserve(self, unit: &mut Unit) {
-        unit.exprs.reserve(self.exprs as usize);
-        unit.stmts.reserve(self.stmts as usize);
-        unit.locals.reserve(self.locals as usize);
-        unit.globals.reserve(self.globals as usize);
-    }
-
-    pub(super) fn writes(nodes: &Nodes) -> Range<usize> {
-        nodes.start.writes as usize..nodes.end.writes as usize
-    }
-
     pub(super) fn plus(self, Range { start, end }: Nodes) -> Lengths {
         Lengths {
             exprs: self.exprs + (end.exprs - start.exprs),
@@ -63,24 +51,6 @@ impl Lengths {
             globals: self.globals + (end.globals - start.globals),
         }
     }
-}
-
-/// The bytes of all that functions are copied into.
-pub(crate) fn size(unit: &Unit) -> usize {
-    let pools = &unit.pools;
-    size_of_val(unit.exprs.as_slice())
-        + size_of_val(unit.stmts.as_slice())
-        + size_of_val(unit.locals.as_slice())
-        + size_of_val(unit.loops.as_slice())
-        + unit.aggregates.len() * 2 * size_of::<Constant>()
-        + size_of_val(&pools.exprs[..])
-        + size_of_val(&pools.numbers[..])
-        + size_of_val(&pools.stmts[..])
-        + size_of_val(&pools.arguments[..])
-        + size_of_val(&pools.cases[..])
-        + size_of_val(&pools.registers[..])
-        + size_of_val(unit.globals.as_slice())
-        + size_of_val(&pools.writes[..])
 }
 
 #[derive(Clone, Copy)]
@@ -241,7 +211,7 @@ impl<'a> Copier<'a> {
                 ..repeat
             });
         }
-        for &write in &from.pools.writes[self.writes.range()] {
+        for &write in &from.pools.writes.as_slice()[self.writes.range()] {
             let write = match write {
                 Write::Local(local) => Write::Local(self.locals.id(local)?),
                 Write::Global(global) => Write::Global(self.outer(global, Table::Globals)?),

@@ -10,13 +10,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ferrofx_base::{Diagnostic, Id, Span};
+use ferrofx_syntax::arena::Layered;
 use ferrofx_syntax::cache::{self as syntax, CachedId, Key};
 use ferrofx_syntax::preamble::PreambleId;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::copy::Lengths;
 use self::copy::{Copier, Direction};
-pub(crate) use self::copy::{Lengths, size};
-use crate::check::CheckedPreamble;
+use crate::check::{CheckedPreamble, Outlook};
 use crate::hir::{Function, GlobalId, Number, Unit, Write};
 
 /// All that the front end keeps between compiles. One compile uses it at a time.
@@ -29,9 +30,9 @@ pub struct Cache {
     kept_bytes: usize,
     /// The checker's table of symbols, which each compile leaves blank.
     slots: Vec<u32>,
-    pub(crate) preambles: FxHashMap<PreambleId, Arc<CheckedPreamble>>,
-    /// Those of the last unit, which the next is likely to need.
-    last_lengths: Option<Lengths>,
+    pub(crate) preambles: FxHashMap<(PreambleId, Outlook), Arc<CheckedPreamble>>,
+    /// The nodes of the last unit.
+    pub(crate) spare: Unit,
 }
 
 /// What an item declares.
@@ -87,12 +88,17 @@ impl Cache {
     /// About how many bytes it uses, besides those of its preambles.
     pub fn size(&self) -> usize {
         let origins = self.origins.list.len() * 3 * size_of::<Origin>();
-        self.syntax.size() + copy::size(&self.store) + origins + self.kept_bytes
+        let units = self.store.room() + self.store.size_of_tables() + self.spare.room();
+        self.syntax.size() + units + origins + self.kept_bytes
+    }
+
+    /// Takes back a unit that was checked with this cache, so that the next need not copy the nodes of its preambles.
+    pub fn recycle(&mut self, mut unit: Unit) {
+        unit.park(&mut self.spare);
     }
 
     /// Lends the checker its table of symbols.
-    pub(crate) fn begin(&mut self, unit: &mut Unit) -> Vec<u32> {
-        self.last_lengths.iter().for_each(|lengths| lengths.reserve(unit));
+    pub(crate) fn begin(&mut self) -> Vec<u32> {
         self.origins.items.clear();
         std::mem::take(&mut self.slots)
     }
@@ -100,8 +106,7 @@ impl Cache {
     pub(crate) fn end(&mut self, unit: &Unit, slots: Vec<u32>) {
         self.syntax.names = unit.symbols.clone();
         self.slots = slots;
-        self.preambles.retain(|&id, _| self.syntax.preambles.has(id));
-        self.last_lengths = Some(Lengths::of(unit));
+        self.preambles.retain(|&(id, _), _| self.syntax.preambles.has(id));
     }
 
     /// Notes that the unit's next ids are those of the item with this key. With the default key they have no origin.
@@ -135,7 +140,7 @@ impl Cache {
             *function = copier.function(function)?;
         }
         direction.move_messages(&mut effects)?;
-        let writes = &self.store.pools.writes[Lengths::writes(&(stored..Lengths::of(&self.store)))];
+        let writes = &self.store.pools.writes.as_slice()[stored.writes as usize..];
         let assigned = writes.iter().filter_map(|write| match *write {
             Write::Global(global) => Some(global),
             Write::Local(_) | Write::Call(_) => None,
@@ -268,7 +273,10 @@ mod tests {
     struct Header;
 
     impl IncludeHandler for Header {
-        fn open(&mut self, _: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
+        fn open(&mut self, request: &IncludeRequest<'_>) -> io::Result<IncludedFile<'_>> {
+            if request.path == b"sequel" {
+                return Ok(IncludedFile::new("sequel", b"struct T { S x; };".as_slice()));
+            }
             let text = "float f(S s) { return s.x * GAIN; }
                 float g(S s) { return f(s); }
                 #define UNUSED(T) T unused(T x) { return x; }
@@ -287,9 +295,14 @@ mod tests {
     }
 
     fn compile_text(cache: &mut Cache, text: &str) -> (usize, usize) {
-        let input =
+        compile_for(cache, text, Stage::Pixel)
+    }
+
+    fn compile_for(cache: &mut Cache, text: &str, stage: Stage) -> (usize, usize) {
+        let mut input =
             Input { text: text.as_bytes(), includes: Some(&mut Header), ..Input::default() };
-        let (profile, flags) = (Profile::new(Stage::Pixel, 5, 0), CompileFlags::empty());
+        let (profile, flags) = (Profile::new(stage, 5, 0), CompileFlags::empty());
+        input.language.profile = profile;
         let (mut sources, mut messages) = (SourceMap::default(), Diagnostics::default());
         cache.syntax.begin(input.language);
         let texts = Some(&mut cache.syntax);
@@ -297,7 +310,9 @@ mod tests {
         let (parsed, reuse) = (ast.functions.len(), Reuse { cache, entry: Some("main") });
         let unit = check_with_cache(ast, &sources, profile, flags, Some(reuse), &mut messages);
         assert!(messages.is_empty());
-        (parsed, unit.functions.iter().filter(|function| function.body.is_some()).count())
+        let bodies = unit.functions.iter().filter(|function| function.body.is_some()).count();
+        cache.recycle(unit);
+        (parsed, bodies)
     }
 
     #[test]
@@ -315,7 +330,7 @@ mod tests {
         let mut preamble_after = |directives: &str| {
             let text = format!("#define S float4\n{directives}\n#include <header>\n");
             compile_text(&mut cache, &text);
-            cache.preambles.keys().copied().collect::<Vec<_>>()
+            cache.preambles.keys().map(|it| it.0).collect::<Vec<_>>()
         };
         assert_eq!([(); 2].map(|()| preamble_after("#define GAIN 1").len()), [0, 0]);
         let first = preamble_after("#define GAIN 1");
@@ -323,6 +338,32 @@ mod tests {
         for spare in 0..10 {
             assert_eq!(preamble_after(&format!("#define SPARE {spare}\n#define GAIN 1")), first);
         }
-        assert_eq!([(); 5].map(|()| preamble_after("#define GAIN 2").len()), [1, 1, 1, 1, 2]);
+        assert_eq!([(); 3].map(|()| preamble_after("#define GAIN 2").len()), [1, 2, 2]);
+    }
+
+    #[test]
+    fn headers_in_a_row_become_preambles_one_by_one_for_every_stage() {
+        let mut cache = Cache::default();
+        let text = "#define S float4\n#define GAIN 1\n#include <header>\n#include <sequel>\n";
+        let stages = [Stage::Pixel, Stage::Vertex, Stage::Compute, Stage::Hull];
+        let counts = stages.iter().cycle().take(12).map(|&stage| {
+            compile_for(&mut cache, text, stage);
+            cache.preambles.len()
+        });
+        assert_eq!(Vec::from_iter(counts), [0, 0, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2]);
+    }
+
+    #[test]
+    fn macros_that_come_only_once_get_no_preamble_and_delay_no_other() {
+        let mut cache = Cache::default();
+        let mut count_after = |name: &str| {
+            let text = format!(
+                "#define S float4\n#define GAIN 1\n#define {name} {name}_\n#include <header>\n"
+            );
+            compile_text(&mut cache, &text);
+            cache.preambles.len()
+        };
+        assert_eq!(["A", "B", "C", "D", "E"].map(&mut count_after), [0, 0, 1, 1, 1]);
+        assert_eq!(["f", "g", "s", "unused", "s"].map(count_after), [1, 1, 1, 1, 2]);
     }
 }

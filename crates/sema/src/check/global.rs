@@ -307,7 +307,7 @@ impl Checker<'_> {
             vulkan: vulkan.unwrap_or_default(),
         });
         let outer = self.buffer.replace(id);
-        self.items(buffer.items);
+        self.items(&self.ast[buffer.items]);
         self.buffer = outer;
         specifiers.map(|_| ())
     }

@@ -53,9 +53,10 @@ use rustc_hash::FxHashSet;
 
 use crate::hir::{BufferId, FunctionId, StmtId, Unit};
 use crate::{Cache, References};
-use ferrofx_syntax::ast::{self, Ast, Item};
+use ferrofx_syntax::arena::Layered;
+use ferrofx_syntax::ast::{Ast, Item};
 use function::{Body, Overload};
-pub(crate) use preamble::CheckedPreamble;
+pub(crate) use preamble::{CheckedPreamble, Outlook};
 use record::RecordFacts;
 use recorder::Recorder;
 pub use reuse::Reuse;
@@ -115,17 +116,12 @@ fn run(
     reuse: Option<Reuse<'_>>,
 ) -> Unit {
     let (mut cache, entry) = reuse.map_or((None, None), |reuse| (Some(reuse.cache), reuse.entry));
-    let functions = ast.functions.len() + ast.cached_count;
     let syntax_messages = diagnostics.len();
     let mut unit = Unit {
         dialect: ast.dialect,
         is_like_dxc: !ast.dialect.is_fxc() && profile.has(ferrofx_base::Features::DXIL),
         is_for_spirv: ast.is_for_spirv,
         symbols: std::mem::take(&mut ast.names).into(),
-        exprs: IdVec::with_capacity(ast.exprs.len()),
-        stmts: IdVec::with_capacity(ast.stmts.len()),
-        locals: IdVec::with_capacity(ast.decls.len() + 2 * ast.functions.len()),
-        functions: IdVec::with_capacity(functions),
         ..Unit::default()
     };
     if profile.has(ferrofx_base::Features::DXIL) && !ast.is_for_spirv {
@@ -134,24 +130,20 @@ fn run(
         types.has_16_bit_types = flags.contains(CompileFlags::ENABLE_16BIT_TYPES);
         types.has_rows_by_default = flags.contains(CompileFlags::PACK_MATRIX_ROW_MAJOR);
     }
-    unit.pools.exprs.reserve(ast.exprs.len() / 2);
-    unit.pools.stmts.reserve(ast.stmts.len());
-    unit.pools.writes.reserve(ast.stmts.len());
-    let slots = cache.as_deref_mut().map_or(Vec::new(), |cache| cache.begin(&mut unit));
+    let slots = cache.as_deref_mut().map_or(Vec::new(), Cache::begin);
     let this = unit.intern(b"this");
-    let ast = &*ast;
     let mut checker = Checker {
         ast,
         dialect: ast.dialect,
         profile,
         flags,
         diagnostics,
-        scopes: Scopes::new(unit.symbols.count(), ast.cached_count, slots),
+        scopes: Scopes::new(unit.symbols.count(), slots),
         unit,
         this,
         records: IdVec::default(),
         interface_scopes: IdVec::default(),
-        overloads: IdVec::with_capacity(functions),
+        overloads: IdVec::default(),
         buffer: None,
         body: Body::default(),
         pending: Vec::with_capacity(64),
@@ -165,7 +157,7 @@ fn run(
         default_components: 0,
         copied_states: 0,
         recorder,
-        cache,
+        cache: cache.as_deref_mut(),
         late_errors: Vec::new(),
         newer: newer::Newer::default(),
         templates: template::Templates::default(),
@@ -174,9 +166,7 @@ fn run(
         uncached_uses: 0,
         model6: model6::Declared::default(),
     };
-    for item in checker.after_preamble(&ast[ast.items]) {
-        let _ = checker.item(item);
-    }
+    checker.file();
     checker.finish_instances();
     checker.settle_methods();
     if ast.has_errors {
@@ -186,10 +176,12 @@ fn run(
         checker.check_placements();
     }
     checker.load_bodies(entry);
-    if let Some(cache) = checker.cache {
-        cache.end(&checker.unit, checker.scopes.into_slots());
+    let Checker { unit, scopes, .. } = checker;
+    if let Some(cache) = cache {
+        cache.end(&unit, scopes.into_slots());
+        ast.park(&mut cache.syntax.spare);
     }
-    checker.unit
+    unit
 }
 
 /// Declares the checker so that a copy of its [`State`] cannot leave out a field.
@@ -200,6 +192,8 @@ macro_rules! checker {
             diagnostics: &'a mut Diagnostics,
             recorder: Option<&'a mut Recorder>,
             cache: Option<&'a mut Cache>,
+            /// A cache serves every stage of a shader model, so nothing but an error may depend on which one this is.
+            profile: Profile,
             $($(#[$about])* $field: $ty,)*
         }
 
@@ -222,7 +216,6 @@ macro_rules! checker {
 
 checker! {
     dialect: Dialect,
-    profile: Profile,
     flags: CompileFlags,
     unit: Unit,
     scopes: Scopes,
@@ -279,8 +272,8 @@ macro_rules! refuse {
 use refuse;
 
 impl Checker<'_> {
-    fn items(&mut self, items: ast::List<Item>) {
-        for item in &self.ast[items] {
+    fn items(&mut self, items: &[Item]) {
+        for item in items {
             // The error is in the list, and the next item may have another.
             let _ = self.item(item);
         }
@@ -302,7 +295,7 @@ impl Checker<'_> {
             Item::Namespace { name, items } => {
                 let scope = self.open_namespace(name)?;
                 let outer = self.scopes.enter(scope);
-                self.items(items);
+                self.items(&self.ast[items]);
                 self.scopes.enter(outer);
                 Ok(())
             }

@@ -4,22 +4,24 @@ use std::mem;
 use std::sync::Arc;
 
 use ferrofx_base::Diagnostic;
-use ferrofx_syntax::ast::{Ast, Item};
+use ferrofx_syntax::arena::Layered;
+use ferrofx_syntax::ast::Ast;
 use ferrofx_syntax::preamble::PreambleId;
 
 use super::{Checker, State};
-use crate::cache::{self, ItemStart};
+use crate::cache::ItemStart;
 
 pub(crate) struct CheckedPreamble {
+    /// Its unit is parked.
     state: State,
-    outlook: Outlook,
+    /// These two have those of its ancestors too.
     warnings: Vec<Diagnostic>,
     items: Vec<ItemStart>,
 }
 
 /// All that the checking of an item takes from the text after it.
-#[derive(PartialEq)]
-struct Outlook {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Outlook {
     has_coherent_type: bool,
 }
 
@@ -30,34 +32,54 @@ impl Outlook {
 }
 
 impl Checker<'_> {
-    /// Deals with those of the file's items that are its preamble, and returns the rest.
-    pub(super) fn after_preamble<'i>(&mut self, items: &'i [Item]) -> &'i [Item] {
-        let (Some((id, count)), Some(cache), false) =
-            (self.ast.preamble, &self.cache, self.ast.has_errors)
-        else {
-            return items;
-        };
-        let outlook = Outlook::of(self.ast);
-        match cache.preambles.get(&id).cloned() {
-            Some(checked) if checked.outlook == outlook => self.restore(&checked),
-            Some(_) => return items,
-            None => self.check_and_save(id, &items[..count], outlook),
+    /// Checks the items of the file. It starts after the last preamble that has been checked, and keeps the others.
+    pub(super) fn file(&mut self) {
+        let (ast, first_message) = (self.ast, self.diagnostics.len());
+        let preambles = if ast.has_errors { &[] } else { &ast.preambles[..] };
+        let known = preambles.iter().rev().find_map(|&(id, end)| {
+            Some((self.cache.as_ref()?.preambles.get(&(id, Outlook::of(ast)))?.clone(), end))
+        });
+        let (items, skipped) = (&ast[ast.items], known.as_ref().map_or(0, |it| it.1));
+        match known {
+            Some((checked, _)) => self.restore(&checked),
+            None => self.start_afresh(),
         }
-        &items[count..]
+        let mut start = skipped;
+        for &(id, end) in preambles.iter().filter(|it| it.1 > skipped) {
+            self.items(&items[mem::replace(&mut start, end)..end]);
+            self.save(id, first_message);
+        }
+        self.items(&items[start..]);
     }
 
-    /// Runs `copy` while the checker lacks the tables that belong to the whole cache.
-    fn without_symbols<T>(&mut self, copy: impl FnOnce(&mut Self) -> T) -> T {
+    fn start_afresh(&mut self) {
+        let Checker { ast, unit, cache, .. } = self;
+        cache.iter_mut().for_each(|cache| unit.resume(&mut cache.spare));
+        unit.exprs.reserve(ast.exprs.len());
+        unit.stmts.reserve(ast.stmts.len());
+        unit.locals.reserve(ast.decls.len() + 2 * ast.functions.len());
+        unit.pools.exprs.reserve(ast.exprs.len() / 2);
+        unit.pools.stmts.reserve(ast.stmts.len());
+        unit.pools.writes.reserve(ast.stmts.len());
+        let functions = ast.functions.len() + ast.cached_count;
+        unit.functions.reserve(functions);
+        self.overloads.reserve(functions);
+        self.scopes.reserve_members(ast.cached_count);
+    }
+
+    /// Runs `copy` while the checker lacks the tables that belong to the whole cache, and then resumes its unit.
+    fn while_parked<T>(&mut self, copy: impl FnOnce(&mut Self) -> T) -> T {
         let (symbols, slots) = (mem::take(&mut self.unit.symbols), self.scopes.take_slots());
         let result = copy(self);
         self.unit.symbols = symbols;
         self.scopes.give_slots(slots);
+        self.cache.iter_mut().for_each(|cache| self.unit.resume(&mut cache.spare));
         result
     }
 
     #[inline(never)]
     fn restore(&mut self, checked: &CheckedPreamble) {
-        self.without_symbols(|this| this.set_state(&checked.state));
+        self.while_parked(|this| this.set_state(&checked.state));
         checked.warnings.iter().for_each(|warning| self.diagnostics.push(warning.clone()));
         if let Some(cache) = self.cache.as_deref_mut() {
             checked.items.iter().for_each(|&item| cache.add_item(item));
@@ -65,20 +87,21 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    fn check_and_save(&mut self, id: PreambleId, items: &[Item], outlook: Outlook) {
-        let first_message = self.diagnostics.len();
-        for item in items {
-            let _ = self.item(item);
-        }
-        if self.diagnostics.has_errors() {
+    fn save(&mut self, id: PreambleId, first_message: usize) {
+        let Some(cache) = self.cache.as_deref_mut().filter(|_| !self.diagnostics.has_errors())
+        else {
             return;
-        }
-        let state = self.without_symbols(|this| this.copy_state());
-        let Some(cache) = self.cache.as_deref_mut() else { return };
-        // The scopes, types and templates take about as much as the nodes.
-        cache.syntax.preambles.charge(id, 2 * cache::size(&state.unit));
+        };
+        // The types and templates take about twice as much as the names that declare them.
+        let copied = 3 * self.scopes.size() + self.unit.size_of_tables();
+        cache.syntax.preambles.charge(id, self.unit.seal() + copied);
+        self.unit.park(&mut cache.spare);
         let (warnings, items) =
             (self.diagnostics[first_message..].to_vec(), cache.items().to_vec());
-        cache.preambles.insert(id, Arc::new(CheckedPreamble { state, outlook, warnings, items }));
+        let state = self.while_parked(|this| this.copy_state());
+        if let Some(cache) = self.cache.as_deref_mut() {
+            let checked = Arc::new(CheckedPreamble { state, warnings, items });
+            cache.preambles.insert((id, Outlook::of(self.ast)), checked);
+        }
     }
 }

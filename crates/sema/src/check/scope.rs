@@ -118,7 +118,7 @@ pub(super) struct SuspendedBlocks(Vec<ScopeEntry>, u32);
 
 impl Scopes {
     /// `slots` is blank, and of any length.
-    pub fn new(symbols: usize, members: usize, mut slots: Vec<u32>) -> Self {
+    pub fn new(symbols: usize, mut slots: Vec<u32>) -> Self {
         slots.resize(symbols * 2, 0);
         Self {
             slots,
@@ -126,11 +126,23 @@ impl Scopes {
             bindings: Vec::with_capacity(128),
             depth: 0,
             scopes: vec![Scope { name: None, parent: ROOT, base: None, is_namespace: true }].into(),
-            members: FxHashMap::with_capacity_and_hasher(members, Default::default()),
+            members: FxHashMap::default(),
             current: ROOT,
             used: FxHashMap::default(),
             intrinsics: FxHashMap::with_capacity_and_hasher(28, Default::default()),
         }
+    }
+
+    pub fn reserve_members(&mut self, count: usize) {
+        self.members.reserve(count);
+    }
+
+    /// About how many bytes a copy takes, without the table of symbols.
+    pub fn size(&self) -> usize {
+        size_of_val(&self.bindings[..])
+            + size_of_val(self.scopes.as_slice())
+            + size_of_val(&self.member_names[..])
+            + self.members.capacity() * size_of::<(ScopeId, Symbol, NameKind, Entity)>()
     }
 
     /// The table of symbols, blank again.

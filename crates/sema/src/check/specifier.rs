@@ -4,6 +4,7 @@ use ferrofx_base::{Code, Features, Profile, Span, Stage, Symbol};
 
 use super::{Checked, Checker, refuse};
 use crate::hir::{List, PackOffset, Register};
+use ferrofx_syntax::arena::PoolId;
 use ferrofx_syntax::ast::{self, Ident, Specifier};
 
 pub(super) struct Specifiers {
@@ -70,9 +71,9 @@ impl Checker<'_> {
             Specifier::Register { slot, .. } => Some(slot.symbol),
             _ => None,
         });
-        let first = self.unit.pools.registers.len() - specifiers.registers.len();
+        let first = (self.unit.pools.registers.len() - specifiers.registers.len()) as u32;
         for (at, slot) in (first..).zip(slots) {
-            self.unit.pools.registers[at].index = slot_number(self.bytes(slot));
+            self.unit.pools.registers[PoolId(at)].index = slot_number(self.bytes(slot));
         }
         Ok(specifiers)
     }

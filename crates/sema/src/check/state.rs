@@ -203,7 +203,6 @@ impl Checker<'_> {
     fn unknown_state(&mut self, name: Ident, home: Home) -> Checked<()> {
         let text = self.unit.name(name.symbol);
         let old = states::position(states::D3D9, text.as_bytes()).map(|id| &states::D3D9[id]);
-        let profile = self.profile;
         let error = Diagnostic::error(
             Code::Unnumbered,
             name.span,
@@ -214,14 +213,14 @@ impl Checker<'_> {
                 self.warn(
                     Code::Advice,
                     name.span,
-                    format!("{profile} ignores the Direct3D 9 state `{text}`"),
+                    format!("this shader model ignores the Direct3D 9 state `{text}`"),
                 );
                 return Ok(());
             }
             let help = "it is Direct3D 9's; backwards compatibility (/Gec) ignores such states";
             return Err(self.report(error.with_help(help)));
         }
-        let table = states::table(profile);
+        let table = states::table(self.profile);
         let error = match states::position(table, text.as_bytes()) {
             Some(id) => error.with_help(format!("it belongs to a {:?} block", table[id].home)),
             None => describe::suggest(error, &text, table.iter().map(|row| row.name.as_bytes())),

@@ -266,8 +266,10 @@ impl Checker<'_> {
         }
         let id = self.unit.globals.next_id();
         self.global(named, declarator)?;
-        let Some(global) = self.unit.globals.get_mut(id.0 as usize) else { return Ok(()) };
-        global.declaration.vulkan = vulkan;
+        if id == self.unit.globals.next_id() {
+            return Ok(());
+        }
+        self.unit.globals[id].declaration.vulkan = vulkan;
         constant_id.map_or(Ok(()), |number| self.specialisation_constant(id, number, declarator))
     }
 

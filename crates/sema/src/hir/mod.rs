@@ -26,6 +26,8 @@ use ferrofx_base::{
     Code, Diagnostic, Diagnostics, Dialect, Id, IdVec, Interner, Name, Symbol, ids,
 };
 use ferrofx_ir::types::{StructId, TypeTable};
+use ferrofx_syntax::arena::{Arena, Pool};
+use ferrofx_syntax::layered;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -64,15 +66,15 @@ pub struct Unit {
     pub symbols: Arc<Interner>,
     pub types: Arc<TypeTable>,
     /// What the type table does not say of each struct.
-    pub structs: IdVec<StructId, StructDetails>,
+    pub structs: Arena<StructId, StructDetails>,
     /// In the order of their declaration.
-    pub globals: IdVec<GlobalId, Global>,
+    pub globals: Arena<GlobalId, Global>,
     pub buffers: IdVec<BufferId, Buffer>,
     pub functions: IdVec<FunctionId, Function>,
-    pub locals: IdVec<LocalId, Declaration>,
-    pub exprs: IdVec<ExprId, Expr>,
-    pub stmts: IdVec<StmtId, Stmt>,
-    pub loops: IdVec<LoopId, Loop>,
+    pub locals: Arena<LocalId, Declaration>,
+    pub exprs: Arena<ExprId, Expr>,
+    pub stmts: Arena<StmtId, Stmt>,
+    pub loops: Arena<LoopId, Loop>,
     pub objects: IdVec<ObjectId, Object>,
     pub groups: Vec<Group>,
     pub subobjects: Vec<ferrofx_base::Subobject>,
@@ -92,6 +94,9 @@ pub struct Unit {
     /// Set after the check, if the shaders are to have debug information.
     pub sources: Option<Arc<ferrofx_ir::debug::Sources>>,
 }
+
+// Not the functions, as most compiles write to most of them.
+layered!(Unit: structs globals locals exprs stmts loops pools);
 
 impl Unit {
     pub fn name(&self, symbol: Symbol) -> Name {
@@ -222,10 +227,18 @@ impl<T> Copy for List<T> {}
 
 /// What a [`List`] can hold.
 pub trait Pooled: Copy {
-    fn pool(unit: &mut Unit) -> &mut Vec<Self>;
+    fn pool(unit: &mut Unit) -> &mut Pool<Self>;
 }
 
 impl Unit {
+    /// About how many bytes a copy of it takes while it is parked, besides those of its types.
+    pub(crate) fn size_of_tables(&self) -> usize {
+        size_of_val(self.functions.as_slice())
+            + size_of_val(self.objects.as_slice())
+            + size_of_val(self.buffers.as_slice())
+            + self.aggregates.len() * 2 * size_of::<Constant>()
+    }
+
     /// The table is shared only after checking, with the shaders that are lowered.
     pub(crate) fn types_mut(&mut self) -> &mut TypeTable {
         Arc::make_mut(&mut self.types)
@@ -247,11 +260,12 @@ macro_rules! pools {
     ($($field:ident: $item:ty,)*) => {
         #[derive(Clone, Default)]
         pub(crate) struct Pools {
-            $(pub $field: Vec<$item>,)*
+            $(pub $field: Pool<$item>,)*
         }
+        layered!(Pools: $($field)*);
         $(
             impl Pooled for $item {
-                fn pool(unit: &mut Unit) -> &mut Vec<Self> {
+                fn pool(unit: &mut Unit) -> &mut Pool<Self> {
                     &mut unit.pools.$field
                 }
             }
@@ -261,7 +275,7 @@ macro_rules! pools {
 
                 #[inline]
                 fn index(&self, list: List<$item>) -> &[$item] {
-                    &self.pools.$field[list.range()]
+                    &self.pools.$field.as_slice()[list.range()]
                 }
             }
         )*

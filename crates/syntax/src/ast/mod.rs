@@ -13,13 +13,14 @@ mod newer;
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use ferrofx_base::{Dialect, IdVec, Interner, Span, Symbol, ids};
+use ferrofx_base::{Dialect, Interner, Span, Symbol, ids};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::body::*;
 pub use self::declaration::*;
 pub use self::effect::*;
 pub use self::newer::*;
+use crate::arena::{Arena, Pool};
 use crate::cache::{CachedId, Key};
 use crate::preamble::PreambleId;
 use crate::warnings::WarningRules;
@@ -72,12 +73,19 @@ impl<T> Default for List<T> {
 
 /// A node type that has a pool in the tree.
 pub trait Pooled: Copy {
-    fn pool(ast: &Ast) -> &Vec<Self>;
-    fn pool_mut(ast: &mut Ast) -> &mut Vec<Self>;
+    fn pool(ast: &Ast) -> &Pool<Self>;
+    fn pool_mut(ast: &mut Ast) -> &mut Pool<Self>;
+    fn stack(stacks: &mut Stacks) -> &mut Vec<Self>;
 }
 
 macro_rules! tree {
     (nodes { $($table:ident: $id:ty => $node:ty,)* } pools { $($pool:ident: $item:ty,)* }) => {
+        /// Where lists grow until they are whole.
+        #[derive(Default)]
+        pub struct Stacks {
+            $($pool: Vec<$item>,)*
+        }
+
         /// One preprocessed and parsed source file, with all that it includes.
         #[derive(Clone, Default)]
         pub struct Ast {
@@ -97,8 +105,8 @@ macro_rules! tree {
             pub cached_count: usize,
             /// The items that the checker should keep for later compiles: as what, and the text that each comes from.
             pub to_cache: FxHashMap<Key, (CachedId, Span)>,
-            /// The preamble that the first items are, and how many those are.
-            pub preamble: Option<(PreambleId, usize)>,
+            /// The preambles that the first items are, each with how many items there are at its end.
+            pub preambles: Vec<(PreambleId, usize)>,
             pub warning_rules: WarningRules,
             /// The value of the macro that the caller named for it, and where that is defined.
             pub root_signature: Option<(Vec<u8>, Span)>,
@@ -106,16 +114,11 @@ macro_rules! tree {
             pub has_coherent_type: bool,
             pub def_pragmas: Vec<DefPragma>,
             pub template_names: FxHashMap<Symbol, TemplateName>,
-            $(pub $table: IdVec<$id, $node>,)*
-            $($pool: Vec<$item>,)*
+            $(pub $table: Arena<$id, $node>,)*
+            $($pool: Pool<$item>,)*
         }
 
-        impl Ast {
-            /// The bytes of its nodes.
-            pub(crate) fn size(&self) -> usize {
-                0 $(+ size_of_val(self.$table.as_slice()))* $(+ size_of_val(&self.$pool[..]))*
-            }
-        }
+        crate::layered!(Ast: $($table)* $($pool)*);
 
         $(impl Index<$id> for Ast {
             type Output = $node;
@@ -128,13 +131,18 @@ macro_rules! tree {
 
         $(impl Pooled for $item {
             #[inline]
-            fn pool(ast: &Ast) -> &Vec<Self> {
+            fn pool(ast: &Ast) -> &Pool<Self> {
                 &ast.$pool
             }
 
             #[inline]
-            fn pool_mut(ast: &mut Ast) -> &mut Vec<Self> {
+            fn pool_mut(ast: &mut Ast) -> &mut Pool<Self> {
                 &mut ast.$pool
+            }
+
+            #[inline]
+            fn stack(stacks: &mut Stacks) -> &mut Vec<Self> {
+                &mut stacks.$pool
             }
         })*
     };
@@ -177,32 +185,19 @@ tree! {
 }
 
 impl Ast {
-    /// An empty tree that holds a typical shader without growing.
-    pub(super) fn with_room() -> Ast {
-        Ast {
-            exprs: IdVec::with_capacity(1024),
-            stmts: IdVec::with_capacity(256),
-            type_specs: IdVec::with_capacity(256),
-            decls: IdVec::with_capacity(128),
-            functions: IdVec::with_capacity(16),
-            item_pool: Vec::with_capacity(64),
-            expr_pool: Vec::with_capacity(256),
-            stmt_pool: Vec::with_capacity(256),
-            declarator_pool: Vec::with_capacity(128),
-            specifier_pool: Vec::with_capacity(32),
-            parameter_pool: Vec::with_capacity(32),
-            ..Ast::default()
-        }
-    }
-
-    /// An empty tree whose pools hold the lists that are open at one time.
-    pub(super) fn with_small_stacks() -> Ast {
-        Ast {
-            item_pool: Vec::with_capacity(24),
-            expr_pool: Vec::with_capacity(32),
-            stmt_pool: Vec::with_capacity(64),
-            ..Ast::default()
-        }
+    /// Makes room for a typical shader.
+    pub(super) fn make_room(&mut self) {
+        self.exprs.reserve(1024);
+        self.stmts.reserve(256);
+        self.type_specs.reserve(256);
+        self.decls.reserve(128);
+        self.functions.reserve(16);
+        self.item_pool.reserve(64);
+        self.expr_pool.reserve(256);
+        self.stmt_pool.reserve(256);
+        self.declarator_pool.reserve(128);
+        self.specifier_pool.reserve(32);
+        self.parameter_pool.reserve(32);
     }
 
     /// Copies `items` into their pool.
@@ -215,12 +210,24 @@ impl Ast {
     }
 }
 
+impl Stacks {
+    /// With room for the lists that are open at one time.
+    pub(super) fn with_room() -> Stacks {
+        Stacks {
+            item_pool: Vec::with_capacity(24),
+            expr_pool: Vec::with_capacity(32),
+            stmt_pool: Vec::with_capacity(64),
+            ..Stacks::default()
+        }
+    }
+}
+
 impl<T: Pooled> Index<List<T>> for Ast {
     type Output = [T];
 
     #[inline]
     fn index(&self, list: List<T>) -> &[T] {
-        &T::pool(self)[list.start as usize..][..list.len as usize]
+        &T::pool(self).as_slice()[list.start as usize..][..list.len as usize]
     }
 }
 

@@ -46,7 +46,9 @@ impl Parser<'_> {
                 Item::Error
             })))
         };
-        self.collect_until_error(read).0
+        // The file begins with the items of its preambles.
+        let start = if is_top_level { 0 } else { Item::stack(&mut self.unfinished).len() };
+        self.collect_from(start, read).0
     }
 
     /// Returns whether there was anything to skip.
@@ -64,8 +66,7 @@ impl Parser<'_> {
         }
         self.note_nesting(0);
         let (member, needs) = self.with_needs(|this| this.item(Container::Record));
-        Item::pool_mut(&mut self.unfinished)
-            .extend((!needs.is_empty()).then_some(Item::Needs(needs)));
+        Item::stack(&mut self.unfinished).extend((!needs.is_empty()).then_some(Item::Needs(needs)));
         member
     }
 

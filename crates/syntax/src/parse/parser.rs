@@ -11,7 +11,7 @@ use super::scopes::{Scopes, Vocabulary};
 use super::template_state::Templates;
 use super::tracker::Tracker;
 use super::words::Lexicon;
-use crate::ast::{Ast, Ident, List, Modifiers, Path, Pooled};
+use crate::ast::{Ast, Ident, List, Modifiers, Path, Pooled, Stacks};
 use crate::preprocess::{BATCH, Kind, LOOKAHEAD, NO_SYMBOL, Preprocessor, Token};
 
 /// An error has been reported, and the nearest statement or item gives up.
@@ -32,8 +32,7 @@ pub(super) struct Parser<'a> {
     pub previous: Span,
     pub operators: Vec<Pending>,
     pub depth: usize,
-    /// Its pools are the stacks on which lists grow until they are whole.
-    pub unfinished: Ast,
+    pub unfinished: Stacks,
     pub tracker: Tracker,
     pub templates: Templates,
     /// The current token is just before `next`.
@@ -57,13 +56,13 @@ impl<'a> Parser<'a> {
         let mut parser = Parser {
             source,
             dialect: lexicon.dialect,
-            ast: Ast::with_room(),
+            ast: Ast::default(),
             scopes: Scopes::new(vocabulary),
             token: Token::new(Kind::End, NO_SYMBOL, Span::NONE),
             previous: Span::NONE,
             operators: Vec::with_capacity(16),
             depth: 0,
-            unfinished: Ast::with_small_stacks(),
+            unfinished: Stacks::with_room(),
             tracker: Tracker::default(),
             templates: Templates::default(),
             window: Vec::with_capacity(2 * SPENT_TOKENS + BATCH),
@@ -75,6 +74,7 @@ impl<'a> Parser<'a> {
             recoveries: 0,
         };
         parser.advance();
+        parser.start_tree();
         parser
     }
 
@@ -340,16 +340,26 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn collect_until_error<T: Pooled>(
         &mut self,
+        read: impl FnMut(&mut Self) -> Parsed<Option<T>>,
+    ) -> (List<T>, Parsed<()>) {
+        let start = T::stack(&mut self.unfinished).len();
+        self.collect_from(start, read)
+    }
+
+    /// Like [`Self::collect_until_error`], for a list that begins with what its stack has from `start` on.
+    #[inline]
+    pub fn collect_from<T: Pooled>(
+        &mut self,
+        start: usize,
         mut read: impl FnMut(&mut Self) -> Parsed<Option<T>>,
     ) -> (List<T>, Parsed<()>) {
-        let start = T::pool(&self.unfinished).len();
         let outcome = loop {
             match read(self) {
-                Ok(Some(item)) => T::pool_mut(&mut self.unfinished).push(item),
+                Ok(Some(item)) => T::stack(&mut self.unfinished).push(item),
                 other => break other.map(drop),
             }
         };
-        let stack = T::pool_mut(&mut self.unfinished);
+        let stack = T::stack(&mut self.unfinished);
         if stack.len() == start {
             return (List::EMPTY, outcome);
         }

@@ -8,12 +8,14 @@ use rustc_hash::FxHashSet;
 use super::parser::Parser;
 use super::scopes::SavedScopes;
 use super::template_state::Templates;
+use crate::arena::Layered;
 use crate::ast::{Ast, Item, Pooled};
 use crate::cache::Key;
 use crate::preamble::Preamble;
 use crate::preprocess::{Preprocessed, Progress};
 
 pub(crate) struct ParserState {
+    /// It is parked.
     ast: Ast,
     items: Vec<Item>,
     scopes: SavedScopes,
@@ -24,28 +26,35 @@ pub(crate) struct ParserState {
 }
 
 impl ParserState {
-    pub fn size(&self) -> usize {
+    /// Its bytes, besides those of the nodes.
+    fn size(&self) -> usize {
         /// Its key, and its entries in the scopes.
         const PER_DECLARATION: usize = 64;
-        self.ast.size() + size_of_val(&self.items[..]) + self.declarations.len() * PER_DECLARATION
+        size_of_val(&self.items[..]) + self.declarations.len() * PER_DECLARATION
     }
 }
 
 impl Parser<'_> {
-    /// Between two items of the file: takes over a preamble that was skipped, or keeps one that ends here.
+    /// At the first token, which comes after all the preambles that are skipped.
+    pub fn start_tree(&mut self) {
+        if let Some(last) = self.source.skipped.last().cloned() {
+            self.restore(&last);
+        }
+        if let Some(cache) = self.source.cache.as_deref_mut() {
+            self.ast.resume(&mut cache.spare);
+        }
+        self.ast.make_room();
+    }
+
+    /// Between two items of the file: keeps a preamble that ends here.
     #[inline]
     pub fn meet_preamble(&mut self) {
-        let is_due = match &self.source.preamble {
-            Progress::Skipped(_) => true,
-            Progress::Preprocessed(read, _) => !read.offsets.contains(&self.token.span.start),
-            Progress::None | Progress::Recording(_) | Progress::Over => false,
-        };
-        if is_due {
-            match mem::replace(&mut self.source.preamble, Progress::Over) {
-                Progress::Skipped(preamble) => self.restore(&preamble),
-                Progress::Preprocessed(read, messages) => self.save(*read, messages),
-                Progress::None | Progress::Recording(_) | Progress::Over => {}
-            }
+        if let Progress::Preprocessed(read, _) = &self.source.preamble
+            && !read.offsets.contains(&self.token.span.start)
+            && let Progress::Preprocessed(read, messages) =
+                mem::replace(&mut self.source.preamble, Progress::Over)
+        {
+            self.save(*read, messages);
         }
     }
 
@@ -61,8 +70,8 @@ impl Parser<'_> {
             declarations,
         } = parsed;
         self.ast = ast.clone();
-        self.ast.preamble = Some((*id, items.len()));
-        Item::pool_mut(&mut self.unfinished).extend_from_slice(items);
+        self.ast.preambles.push((*id, items.len()));
+        Item::stack(&mut self.unfinished).extend_from_slice(items);
         self.scopes.restore(scopes);
         (self.templates, self.previous) = (templates.clone(), *previous);
         self.tracker.opened_namespaces = opened_namespaces.clone();
@@ -78,18 +87,21 @@ impl Parser<'_> {
         let is_quiet = self.source.message_count() == messages_before;
         let can_keep = is_whole && is_quiet && self.source.is_tracking;
         let Some(cache) = self.source.cache.as_deref_mut().filter(|_| can_keep) else { return };
+        let node_bytes = self.ast.seal();
+        self.ast.park(&mut cache.spare);
         let mut ast = self.ast.clone();
+        self.ast.resume(&mut cache.spare);
         ast.to_cache = Default::default();
         let parsed = ParserState {
             ast,
-            items: Item::pool(&self.unfinished).clone(),
+            items: Item::stack(&mut self.unfinished).clone(),
             scopes: self.scopes.save(),
             templates: self.templates.clone(),
             previous: self.previous,
             opened_namespaces: self.tracker.opened_namespaces.clone(),
             declarations: cache.declarations.all(),
         };
-        let items = parsed.items.len();
-        self.ast.preamble = Some((cache.preambles.add(read, parsed), items));
+        let (items, bytes) = (parsed.items.len(), node_bytes + parsed.size());
+        self.ast.preambles.push((cache.preambles.add(read, parsed, bytes), items));
     }
 }

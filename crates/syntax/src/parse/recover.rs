@@ -216,7 +216,7 @@ impl Parser<'_> {
         let Some(distance) = self.unmatched_brace() else { return self.recover(start) };
         self.skip_through(distance);
         self.be_quiet_for(0);
-        let items = Item::pool(&self.unfinished);
+        let items = Item::stack(&mut self.unfinished);
         let cached = |id| self.source.cache.as_deref().map(|cache| cache.items[id]);
         let is_function = |item: &Item| match *item {
             Item::Cached { id, .. } => cached(id).is_some_and(|it| it.is_function),
@@ -226,7 +226,7 @@ impl Parser<'_> {
             |item: &Item| matches!(item, Item::Decl(_) | Item::Cached { .. }) && !is_function(item);
         let last = items.iter().rposition(|item| !is_variable(item));
         if let Some(last) = last.filter(|&last| is_function(&items[last])) {
-            for item in Item::pool_mut(&mut self.unfinished).split_off(last + 1) {
+            for item in Item::stack(&mut self.unfinished).split_off(last + 1) {
                 match (item, self.source.cache.as_deref()) {
                     (Item::Decl(decl), _) => {
                         self.lose_declarators(self.ast[decl].ty, self.ast[decl].declarators);

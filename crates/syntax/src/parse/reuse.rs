@@ -60,7 +60,7 @@ impl Parser<'_> {
         cache.declarations.set(name, key);
         self.scopes.declare(name, Meaning::Value);
         self.ast.cached_count += 1;
-        Item::pool_mut(&mut self.unfinished).push(Item::Cached { id, start: seam.start() });
+        Item::stack(&mut self.unfinished).push(Item::Cached { id, start: seam.start() });
     }
 
     /// Reads an item of the file, a namespace or a constant buffer.

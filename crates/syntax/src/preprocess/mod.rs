@@ -49,6 +49,7 @@ use crate::Language;
 use crate::ast::DefPragma;
 use crate::cache::Cache;
 use crate::outline::Outline;
+use crate::preamble::Preamble;
 pub use crate::warnings::{WARNING_GROUPS, WarningRules};
 
 pub(crate) const BATCH: usize = 256;
@@ -103,8 +104,10 @@ pub(crate) struct Preprocessor<'a> {
     /// Whether declarations get keys, and functions are skipped or kept.
     pub is_tracking: bool,
     events: Vec<(u32, Event)>,
+    /// Each is the parent of the next.
+    pub skipped: Vec<Arc<Preamble>>,
     pub preamble: Progress,
-    /// Whether all so far has been directives.
+    /// Whether all so far has been directives and skipped preambles.
     is_before_tokens: bool,
     /// Where the last directive or expanded token starts.
     logged_offset: u32,
@@ -178,6 +181,7 @@ impl<'a> Preprocessor<'a> {
             is_tracking: cache.as_deref().is_some_and(|cache| !cache.is_new()),
             cache,
             events: Vec::new(),
+            skipped: Vec::new(),
             preamble: Progress::None,
             is_before_tokens: true,
             logged_offset: 0,

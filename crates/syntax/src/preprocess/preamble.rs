@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ferrofx_base::type_names::Majority;
-use ferrofx_base::{Id, Name, SourceMap, Span, Symbol, limits};
+use ferrofx_base::{Chains, Id, Name, SourceMap, Span, Symbol, limits};
 use rustc_hash::FxHashSet;
 
 use super::Preprocessor;
@@ -17,20 +17,21 @@ use super::runs::Event;
 use super::token::Token;
 use crate::ast::DefPragma;
 use crate::cache::{FileId, Key, Keys};
-use crate::preamble::{Place, Preamble};
+use crate::preamble::{Place, Preamble, Variant};
 use crate::warnings::WarningRules;
 
 /// Offsets that stay free before a preamble, for a later compile whose own files are longer.
 const GAP: u32 = 4 << 20;
 
-/// How far a compile is with its preamble. It has one at most.
+/// Bounds the gaps, and the layers of an arena.
+const LONGEST_CHAIN: usize = 16;
+
+/// How far a compile is with the preamble that it makes, after those that it skips.
 pub(crate) enum Progress {
     None,
     Recording(Box<Recording>),
     /// The parser has yet to come to its end. With it is how many messages there were at its start.
     Preprocessed(Box<Preprocessed>, usize),
-    /// The parser has yet to take it over.
-    Skipped(Arc<Preamble>),
     Over,
 }
 
@@ -111,6 +112,7 @@ pub(crate) struct Preprocessed {
     depth: usize,
     /// Every word of which it mattered whether it is a macro.
     words: SymbolSet,
+    /// In the order of their spans.
     needed: Vec<Needed>,
     undefined: Vec<Symbol>,
     defined: Vec<SavedMacro>,
@@ -158,21 +160,32 @@ impl Preprocessor<'_> {
     /// For a file that is about to be read: finds the preamble that may stand for it, or else may start to record one.
     pub(super) fn seek_preamble(&mut self, file: &IncludedFile<'_>) -> Option<Arc<Preamble>> {
         let is_possible = self.is_before_tokens && self.is_tracking && self.error_count() == 0;
-        if !is_possible || !matches!(self.preamble, Progress::None) {
+        let is_open = matches!(self.preamble, Progress::None) && self.skipped.len() < LONGEST_CHAIN;
+        if !is_possible || !is_open {
             return None;
         }
         let cache = self.cache.take()?;
-        let place = cache.find_file(&file.text).map(|id| (cache.scope, id));
+        let (options, parent) = (cache.scope, self.skipped.last().map(|it| it.id));
+        let place = cache.find_file(&file.text).map(|file| Place { options, parent, file });
         let found = place.and_then(|place| {
             cache.preambles.find(place, |it| self.fits(it, &file.name, &mut cache.keys))
         });
         if let (Some(place), None) = (place, &found)
-            && cache.preambles.note_miss(place)
+            && cache.preambles.note_miss(place, |other| self.variant(other))
         {
             self.start_recording(place);
         }
         self.cache = Some(cache);
         found
+    }
+
+    /// The macros that hold now, and that a preamble has asked about.
+    fn asked_about(&self, read: &Preprocessed) -> impl Iterator<Item = Symbol> {
+        self.macros.current(0).map(|(_, it)| it.name).filter(|&name| read.words.contains(name))
+    }
+
+    fn variant(&self, read: &Preprocessed) -> Variant {
+        self.asked_about(read).fold(0, |hash, name| hash ^ Chains::mix(name.0.into(), 0))
     }
 
     /// Whether all but the included files is as it was.
@@ -182,14 +195,13 @@ impl Preprocessor<'_> {
             && self.expansions.work + read.work < limits::MACRO_EXPANSION / 2
             && self.include_count + read.opens() < limits::INCLUDES
             && self.suspended.len() + read.depth < limits::INCLUDE_DEPTH;
-        let asked_about = self.macros.current(0).filter(|(_, it)| read.words.contains(it.name));
         is_within_limits
             && matches!(&read.calls[0], Call::Open { name: first, .. } if first == name)
             && self.settings() == read.before
             && (read.warning_rules.is_none() || self.warning_rules == WarningRules::default())
             && read.files.iter().all(|file| self.protected.get(&file.text) == file.before)
-            && asked_about.count() == read.needed.len()
             && read.needed.iter().all(|it| self.macros.has(it.name))
+            && self.asked_about(read).count() == read.needed.len()
             && (read.needed.iter())
                 .all(|it| it.key.is_none_or(|key| self.macros.key(it.name, keys) == key))
     }
@@ -207,8 +219,8 @@ impl Preprocessor<'_> {
         }
         cache.preambles.note_hit(read.place);
         self.sources.add_part(&read.sources, site.start, |definition| {
-            let needed = read.needed.iter().find(|it| it.span == definition);
-            needed.and_then(|it| self.macros.span(it.name)).unwrap_or(Span::NONE)
+            let found = read.needed.binary_search_by_key(&definition.start, |it| it.span.start);
+            found.ok().and_then(|at| self.macros.span(read.needed[at].name)).unwrap_or(Span::NONE)
         });
         read.files.iter().for_each(|file| self.protected.add(&file.text, file.after));
         read.undefined.iter().for_each(|&name| self.macros.undefine(name));
@@ -222,7 +234,7 @@ impl Preprocessor<'_> {
         self.def_pragmas.extend_from_slice(&read.def_pragmas);
         self.expansions.work += read.work;
         self.include_count += read.opens() - 1;
-        self.preamble = Progress::Skipped(preamble);
+        self.skipped.push(preamble);
         true
     }
 
@@ -253,7 +265,7 @@ impl Preprocessor<'_> {
     fn start_recording(&mut self, place: Place) {
         self.take_lexer_messages();
         // Headers without tokens may have come first, and one gap serves for all.
-        self.sources.skip_to(self.sources.size() as u32 + GAP);
+        self.sources.skip_to(self.sources.size() as u32 + (self.skipped.len() as u32 + 1) * GAP);
         self.preamble = Progress::Recording(Box::new(Recording {
             place,
             start: self.sources.next_offset(),
@@ -360,6 +372,7 @@ impl Preprocessor<'_> {
                 needed.push(Needed { name, key, span });
             }
         }
+        needed.sort_unstable_by_key(|it| it.span.start);
         let names = needed.iter().map(|it| it.name);
         Some(Preprocessed {
             place,

@@ -12,7 +12,7 @@ mod ray;
 mod sized;
 mod types;
 
-use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Target};
+use ferrofx_base::{Code, Diagnostic, Features, Profile, Span, Target, Version};
 use ferrofx_ir::types::{BufferType, Majority, Scalar, TextureType, Type, TypeId, UavType};
 use ferrofx_syntax::ast::Ident;
 
@@ -63,9 +63,10 @@ pub(super) struct Declared {
 
 fn lacking(profile: Profile, needs: Features, what: &str, span: Span) -> Diagnostic {
     let first = Target::all().iter().find(|it| it.features.contains(needs));
-    let version = first.map_or(profile.version, |it| it.profile.version);
+    let Version(major, minor) = first.map_or(profile.version, |it| it.profile.version);
+    let Version(own_major, own_minor) = profile.version;
     let message =
-        format!("{what} needs shader model {}.{}, and this is {profile}", version.0, version.1);
+        format!("{what} needs shader model {major}.{minor}, and this is {own_major}.{own_minor}");
     Diagnostic::error(Code::UnsupportedOperation, span, message)
 }
 
