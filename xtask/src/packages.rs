@@ -51,6 +51,8 @@ fn apt_get(arguments: &[&str]) -> Result {
     if !is_root {
         command.arg("--non-interactive");
     }
-    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]).args(arguments);
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+    // A machine that has just started may still be updating itself.
+    command.args(["-o", "DPkg::Lock::Timeout=300"]).args(arguments);
     shell::run(command.stdout(std::io::stderr()))
 }

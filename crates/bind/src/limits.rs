@@ -78,10 +78,11 @@ fn check_overlap(buffer: &ConstantBuffer, has_aliases: bool) -> Result<(), Diagn
         return Ok(());
     }
     let mut order: Vec<usize> = (0..variables.len()).collect();
-    order.sort_by_key(|&at| variables[at].offset);
     if has_aliases {
         order.sort_by_key(|&at| (variables[at].offset, Reverse(variables[at].bytes)));
         order.dedup_by_key(|at| variables[*at].offset);
+    } else {
+        order.sort_by_key(|&at| variables[at].offset);
     }
     order.windows(2).find(|pair| end(pair[0]) > variables[pair[1]].offset).map_or(Ok(()), |pair| {
         let (first, second) = (&variables[pair[0]], &variables[pair[1]]);

@@ -339,9 +339,9 @@ impl Job {
 
     /// Bytecode is passed on as it is, which must not look like a conversion.
     fn check_model(&self, bytecode: &[u8]) -> Result<()> {
-        let wanted = self.profile.as_deref().and_then(Profile::parse);
-        match (ferrofx::reflect(bytecode).map(|it| it.profile), wanted) {
-            (Ok(own), Some(wanted)) if own.version.0 != wanted.version.0 => Err(refusal(format!(
+        let Some(wanted) = self.profile.as_deref().and_then(Profile::parse) else { return Ok(()) };
+        match ferrofx::reflect(bytecode).map(|it| it.profile) {
+            Ok(own) if own.version.0 != wanted.version.0 => Err(refusal(format!(
                 "this is bytecode for {own}; to make {wanted} of it, use `--target hlsl` and compile that"
             ))),
             _ => Ok(()),
