@@ -122,6 +122,15 @@ fn damage_gives_an_error_inside_the_file_or_a_module_that_can_be_used() {
 }
 
 #[test]
+fn a_block_must_have_the_length_that_it_claims() {
+    const MODULE_WORDS_AT: usize = 8;
+    let mut bytes = write(&sample());
+    let words = bytes[MODULE_WORDS_AT..].first_chunk_mut().unwrap();
+    *words = (u32::from_le_bytes(*words) - 1).to_le_bytes();
+    assert!(read(&bytes).unwrap_err().message.contains("length"));
+}
+
+#[test]
 fn nesting_past_the_limit_is_refused() {
     for (depth, is_allowed) in
         [(limits::BITCODE_NESTING - 1, true), (limits::BITCODE_NESTING, false)]

@@ -372,6 +372,9 @@ impl<'a> Emitter<'a> {
         if whole.id == 0 {
             let lanes = [0, 1, 2, 3].map(|at| operand.lane(at.min(width - 1)));
             return self.gather(&lanes[..width], num);
+        } else if width == 1 {
+            let lane = self.w.lane(whole, operand.source(0));
+            return self.w.cast(lane, num);
         }
         let swizzled =
             self.w.swizzle(whole, &[0, 1, 2, 3].map(|at| operand.source(at) as u32)[..width]);
@@ -409,11 +412,17 @@ impl<'a> Emitter<'a> {
     /// Makes one value of single lanes, with as few instructions as it can. Undefined lanes are zero.
     pub fn gather(&mut self, lanes: &[Operand], num: Num) -> Val {
         let (body, width) = (self.body, lanes.len());
+        let bits = |lane| body.constant(lane, 0).unwrap_or(0);
+        // DXIL has nothing but scalars.
+        if let [lane] = *lanes {
+            let lane = body.origin(lane, 0);
+            let source = self.source(lane);
+            return single_lane(&mut self.w, source, bits(lane), num);
+        }
         // Past `width` the last lane repeats, which changes none of the tests below.
         let lanes = [0, 1, 2, 3].map(|at| body.origin(lanes[at.min(width - 1)], 0));
         let sources = lanes.map(|lane| self.source(lane));
         let wholes = sources.map(|(whole, _)| whole);
-        let bits = |lane| body.constant(lane, 0).unwrap_or(0);
         if wholes.iter().all(|whole| whole.id == 0) {
             return self.w.constant(num, &lanes.map(bits)[..width]);
         }
@@ -427,14 +436,17 @@ impl<'a> Emitter<'a> {
         } else if is_vector(a) && is_vector(b) && wholes.iter().all(|&it| it == a || it == b) {
             self.w.shuffle(a, b, &[0, 1, 2, 3].map(place)[..width])
         } else {
-            self.w.per_lane(width, |w, at| {
-                if wholes[at].id == 0 {
-                    return w.scalar(num, bits(lanes[at]));
-                }
-                let part = w.lane(wholes[at], sources[at].1);
-                w.cast(part, num)
-            })
+            self.w.per_lane(width, |w, at| single_lane(w, sources[at], bits(lanes[at]), num))
         };
         self.w.cast(joined, num)
     }
+}
+
+/// One lane of a value as `num`, or else the constant with these bits.
+fn single_lane(w: &mut Writer, (whole, lane): (Val, usize), bits: u64, num: Num) -> Val {
+    if whole.id == 0 {
+        return w.scalar(num, bits);
+    }
+    let part = w.lane(whole, lane);
+    w.cast(part, num)
 }

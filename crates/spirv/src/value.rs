@@ -158,8 +158,11 @@ impl Writer {
     }
 
     /// Drops lanes from the end, or adds zeros there.
+    #[inline]
     pub fn resize(&mut self, value: Val, lanes: usize) -> Val {
-        if lanes <= value.shape.lanes() {
+        if lanes == value.shape.lanes() {
+            return value;
+        } else if lanes < value.shape.lanes() {
             return self.swizzle(value, &[0, 1, 2, 3][..lanes]);
         }
         let padding = self.zero(value.shape.num.by(lanes - value.shape.lanes()));

@@ -7,13 +7,16 @@ use super::record::Record;
 use super::stream::Entry;
 use crate::codes::{block, inst, metadata, symbol, use_list};
 use crate::{
-    Attachment, Block, BlockId, Body, FunctionId, Inst, Meta, Op, Result, TypeId, Value, limits,
+    Attachment, Block, BlockId, Body, FunctionId, Inst, InstId, Meta, Op, Result, TypeId, Value,
+    limits,
 };
 
 #[derive(Default)]
 struct Progress {
     /// The block that instructions go to. After the last terminator, it is one past the end.
     block: usize,
+    /// The first instruction of that block.
+    first: u32,
     /// In the order of the bitcode.
     insts: Vec<Made>,
     debug: FunctionDebug,
@@ -21,13 +24,15 @@ struct Progress {
 
 impl Reader<'_> {
     pub(super) fn function(&mut self, function: FunctionId) -> Result<()> {
-        self.stream.enter(block::FUNCTION)?;
+        const TYPICAL_INST_BITS: usize = 48;
+        let expected = self.stream.enter(block::FUNCTION)? / TYPICAL_INST_BITS;
+        let expected = expected.min(limits::BITCODE_INSTRUCTIONS);
         let module_values = self.values.len();
         let arguments = self.module.parameters(function).len();
         self.spend(arguments)?;
         self.values.extend((0..arguments as u32).map(Value::argument));
-        let mut decoder = Decoder::new(function);
-        let mut progress = Progress::default();
+        let mut decoder = Decoder::new(function, Body::with_capacity(expected));
+        let mut progress = Progress { insts: Vec::with_capacity(expected), ..Progress::default() };
         let mut operands = Vec::with_capacity(32);
         loop {
             match self.stream.next(&mut operands)? {
@@ -103,16 +108,19 @@ impl Reader<'_> {
                 limits::BITCODE_INSTRUCTIONS
             )));
         }
-        let block = BlockId(progress.block as u32);
-        if let (Op::Phi { .. }, Some(&previous)) = (op, body[block].insts.last()) {
+        if let (Op::Phi { .. }, Some(previous)) = (op, body.insts.last()) {
             record.require(
-                matches!(body[previous].op, Op::Phi { .. }),
+                matches!(previous.op, Op::Phi { .. }) || previous.op.is_terminator(),
                 "a phi is not at the head of its block",
             )?;
         }
-        let id = body.push(block, ty, op);
+        let id = body.insts.push(Inst { ty, op });
         progress.insts.push(Made::Inst(id));
-        progress.block += usize::from(op.is_terminator());
+        if op.is_terminator() {
+            body[BlockId(progress.block as u32)].insts =
+                (progress.first..=id.0).map(InstId).collect();
+            (progress.block, progress.first) = (progress.block + 1, id.0 + 1);
+        }
         if ty != TypeId::VOID {
             self.values.push(id.into());
         }

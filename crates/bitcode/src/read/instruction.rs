@@ -32,12 +32,12 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub(super) fn new(function: FunctionId) -> Self {
+    pub(super) fn new(function: FunctionId, body: Body) -> Self {
         Self {
-            body: Body::default(),
+            body,
             function,
             forward: Vec::new(),
-            values: Vec::new(),
+            values: Vec::with_capacity(32),
             edges: Vec::new(),
         }
     }

@@ -3,10 +3,10 @@
 use ferrofx_base::Name;
 
 use super::reader::Reader;
-use super::record::Record;
+use super::record::{Record, bytes_of};
 use crate::codes::{block, metadata};
 use crate::model::debug::Form;
-use crate::{DebugKind, MetaId, NamedMetadata, Result, limits};
+use crate::{DebugKind, MetaId, MetaKind, NamedMetadata, Result, limits};
 
 /// A node's operand that is defined after the node.
 struct ForwardOperand {
@@ -20,7 +20,7 @@ impl Reader<'_> {
     pub(super) fn metadata(&mut self) -> Result<()> {
         let mut name = Name::default();
         let mut forward = Vec::new();
-        let mut operands = Vec::new();
+        let mut operands = Vec::with_capacity(16);
         self.records(block::METADATA, |this, code, record| {
             let id = match code {
                 metadata::NAME => return record.name().map(|text| name = text),
@@ -28,10 +28,7 @@ impl Reader<'_> {
                     return this.named_nodes(std::mem::take(&mut name), record);
                 }
                 metadata::KIND => return this.metadata_kind(record),
-                metadata::STRING => this
-                    .module
-                    .metadata
-                    .string(record.rest.iter().map(|&byte| byte as u8).collect::<Vec<_>>()),
+                metadata::STRING => this.module.metadata.string(bytes_of(record.rest)),
                 metadata::VALUE => {
                     let (_, value) = (this.ty(record)?, record.entry(&this.values, "value")?);
                     this.module.metadata.value(value)
@@ -125,8 +122,15 @@ impl Reader<'_> {
     }
 
     fn metadata_kind(&mut self, record: &mut Record) -> Result<()> {
-        check_count(record, self.module.metadata.kinds().len())?;
-        self.kinds.insert(record.next()?, self.module.metadata.kind(&record.name()?));
+        let (number, table) = (record.next()?, &mut self.module.metadata);
+        check_count(record, table.kinds().len())?;
+        // Most are the kinds that LLVM numbers itself, as we do.
+        let is_same = |known: &Name| known.bytes().map(u64::from).eq(record.rest.iter().copied());
+        let kind = match table.kinds().get(number as usize).is_some_and(is_same) {
+            true => MetaKind(number as u32),
+            false => table.kind(&record.name()?),
+        };
+        self.kinds.insert(number, kind);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Takes a record apart, and checks each operand.
 
 use ferrofx_base::Name;
+use smallvec::SmallVec;
 
 use crate::{Align, Error, Result, limits};
 
@@ -98,10 +99,17 @@ impl Record<'_> {
         }
         let (text, rest) = self.rest.split_at(len);
         self.rest = rest;
-        let bytes: smallvec::SmallVec<[u8; 128]> =
-            text.iter().map(|&operand| operand as u8).collect();
+        let bytes = bytes_of(text);
         // The strict test is several times as fast.
         Ok(str::from_utf8(&bytes)
             .map_or_else(|_| Name::new(String::from_utf8_lossy(&bytes)), Name::new))
     }
+}
+
+/// Text is stored with an operand for each byte.
+#[inline]
+pub(super) fn bytes_of(operands: &[u64]) -> SmallVec<[u8; 64]> {
+    let mut bytes = SmallVec::from_elem(0, operands.len());
+    bytes.iter_mut().zip(operands).for_each(|(byte, &operand)| *byte = operand as u8);
+    bytes
 }

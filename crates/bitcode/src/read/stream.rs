@@ -22,6 +22,8 @@ pub(super) enum Entry {
 struct Scope {
     kind: u32,
     entry_width: u32,
+    /// The position at which its header says that it ends.
+    end: usize,
     /// How many abbreviations its kind of block shared when it was entered.
     shared: usize,
     own: Vec<Range<usize>>,
@@ -47,7 +49,13 @@ impl<'a> Stream<'a> {
             bytes,
             position: 0,
             entry_start: 0,
-            scope: Scope { kind: block::MODULE, entry_width: 2, shared: 0, own: Vec::new() },
+            scope: Scope {
+                kind: block::MODULE,
+                entry_width: 2,
+                end: 0,
+                shared: 0,
+                own: Vec::new(),
+            },
             outer: Vec::new(),
             fields: Vec::with_capacity(128),
             shared: Default::default(),
@@ -158,12 +166,17 @@ impl<'a> Stream<'a> {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
         loop {
-            let chunk = self.fixed(width);
-            value |= (chunk & (more - 1)) << shift;
-            shift += width - 1;
-            if chunk & more == 0 || shift >= 64 {
-                return value;
+            let (mut window, mut used) = (self.peek(), 0);
+            while used + width <= WINDOW {
+                value |= (window & (more - 1)) << shift;
+                (shift, used) = (shift + width - 1, used + width);
+                if window & more == 0 || shift >= 64 {
+                    self.position += used as usize;
+                    return value;
+                }
+                window >>= width;
             }
+            self.position += used as usize;
         }
     }
 
@@ -190,11 +203,22 @@ impl<'a> Stream<'a> {
         Ok((entry_width as u32, bits as usize))
     }
 
-    pub(super) fn enter(&mut self, kind: u32) -> Result<()> {
-        let (entry_width, _) = self.header()?;
-        let scope =
-            Scope { kind, entry_width, shared: self.shared[kind as usize].len(), own: Vec::new() };
+    /// Returns the block's length in bits.
+    pub(super) fn enter(&mut self, kind: u32) -> Result<usize> {
+        let (entry_width, bits) = self.header()?;
+        let (end, shared) = (self.position + bits, self.shared[kind as usize].len());
+        let scope = Scope { kind, entry_width, end, shared, own: Vec::new() };
         self.outer.push(std::mem::replace(&mut self.scope, scope));
+        Ok(bits)
+    }
+
+    fn leave(&mut self) -> Result<()> {
+        self.align();
+        let outer = self.outer.pop().ok_or_else(|| self.error("the bitcode has no module"))?;
+        // Memory is reserved by a block's length, so many blocks must not claim the same bits.
+        if std::mem::replace(&mut self.scope, outer).end != self.position {
+            return Err(self.error("a block does not have the length that its header gives"));
+        }
         Ok(())
     }
 
@@ -237,9 +261,7 @@ impl<'a> Stream<'a> {
             operands.clear();
             let entry = match self.fixed(self.scope.entry_width) as u32 {
                 entry::END_BLOCK => {
-                    self.align();
-                    self.scope =
-                        self.outer.pop().ok_or_else(|| self.error("the bitcode has no module"))?;
+                    self.leave()?;
                     Entry::End
                 }
                 entry::ENTER_BLOCK => Entry::Block(narrow(self.vbr(8))),
@@ -330,12 +352,14 @@ impl<'a> Stream<'a> {
             .cloned()
             .ok_or_else(|| self.error("a record uses an abbreviation that is not defined"))?;
         let code = self.field(self.fields[fields.start]);
-        for index in fields.skip(1) {
-            if self.fields[index] == Field::Array {
-                self.array(self.fields[index + 1], operands)?;
-                break;
+        for index in fields.start + 1..fields.end {
+            match self.fields[index] {
+                Field::Array => {
+                    self.array(self.fields[index + 1], operands)?;
+                    break;
+                }
+                field => operands.push(self.field(field)),
             }
-            operands.push(self.field(self.fields[index]));
         }
         Ok(code)
     }

@@ -2,7 +2,7 @@
 
 use super::stream::{Abbreviation, Stream};
 use crate::codes::Field::{self, Array, Char6, Fixed, Literal, Vbr};
-use crate::codes::{block, constant, entry, info, inst, symbol};
+use crate::codes::{CALL_EXPLICIT_TYPE, block, constant, entry, info, inst, symbol};
 
 /// Declares the abbreviations of each kind of block. `$ty` is the field that holds a type.
 macro_rules! shared {
@@ -55,5 +55,6 @@ shared! {
         flagged_binary   2 inst::BINARY,       [Vbr(6), Vbr(6), Fixed(4), Fixed(7)];
         cast             3 inst::CAST,         [Vbr(6), ty, Fixed(4)];
         gep              4 inst::GEP,          [Fixed(1), ty, Array, Vbr(6)];
+        plain_call       5 inst::CALL,         [Vbr(6), Literal(CALL_EXPLICIT_TYPE), ty, Array, Vbr(6)];
     }
 }

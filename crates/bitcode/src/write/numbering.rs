@@ -28,6 +28,8 @@ pub(super) struct Numbering {
     /// The number of a function's first argument.
     pub first_local: u32,
     pub has_local_constants: bool,
+    /// Only attachments refer to the kinds of metadata.
+    pub has_attachments: bool,
 }
 
 impl Numbering {
@@ -44,6 +46,7 @@ impl Numbering {
             attribute_order: Vec::new(),
             first_local: 0,
             has_local_constants: false,
+            has_attachments: false,
         };
         let mut nodes = Vec::with_capacity(this.metadata.len());
         nodes.extend(module.metadata.named.iter().flat_map(|named| &named.nodes));
@@ -59,6 +62,8 @@ impl Numbering {
             if let Some(body) = function.body.as_ref().filter(|_| with_bodies) {
                 this.mark_body(module, body);
                 this.mark_debug_calls(module, body, &mut nodes);
+                this.has_attachments |=
+                    !(body.attachments.is_empty() && body.debug_calls.is_empty());
                 for &Attachment { kind, node, .. } in &body.attachments {
                     match is_location(module, kind, node) {
                         true => nodes.extend_from_slice(module.metadata.operands(node)),

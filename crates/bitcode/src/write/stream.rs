@@ -212,6 +212,7 @@ impl Stream {
             match element {
                 Field::Fixed(8) => self.packed::<4, _>(array, 8, |byte| byte as u32),
                 Field::Char6 => self.packed::<5, _>(array, 6, |it| CHAR6_CODES[it as usize].into()),
+                Field::Vbr(6) => self.vbr6s(array),
                 _ => values.for_each(|value| self.field(element, value)),
             }
         } else {

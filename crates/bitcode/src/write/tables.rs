@@ -29,7 +29,9 @@ pub(super) fn write(
     tables.functions(with_bodies);
     tables.constants(&numbering.constant_order);
     tables.metadata();
-    tables.metadata_kinds();
+    if numbering.has_attachments {
+        tables.metadata_kinds();
+    }
     tables.symbols();
 }
 

@@ -213,13 +213,16 @@ impl Writer<'_> {
                 let tail = if flags.contains(CallFlags::TAIL) { codes::CALL_TAIL } else { 0 };
                 let form =
                     convention << codes::CALL_CONVENTION_SHIFT | tail | codes::CALL_EXPLICIT_TYPE;
-                self.fields([
-                    numbering.attributes(attributes),
-                    form,
-                    numbering.ty(module.functions[callee].signature),
-                ]);
+                let signature = numbering.ty(module.functions[callee].signature);
+                self.fields([numbering.attributes(attributes), form, signature]);
+                let head = self.record.len();
                 self.value(callee.into());
                 body[arguments].iter().for_each(|&argument| self.value(argument));
+                if flags.is_empty() {
+                    let (head, operands) = self.record.split_at(head);
+                    self.stream.abbreviated(shared.plain_call(), head, operands);
+                    return None;
+                }
                 (inst::CALL, None)
             }
             Op::Phi { incoming } => {
