@@ -141,6 +141,7 @@ impl Reader<'_> {
     }
 
     fn attachments(&mut self, body: &mut Body, insts: &[Made]) -> Result<()> {
+        self.read_kinds()?;
         self.records(block::ATTACHMENTS, |this, code, record| {
             // Pairs with no instruction before them belong to the function.
             if code != metadata::ATTACHMENT || record.rest.len().is_multiple_of(2) {

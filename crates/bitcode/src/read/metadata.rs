@@ -6,7 +6,7 @@ use super::reader::Reader;
 use super::record::{Record, bytes_of};
 use crate::codes::{block, metadata};
 use crate::model::debug::Form;
-use crate::{DebugKind, MetaId, MetaKind, NamedMetadata, Result, limits};
+use crate::{DebugKind, MetaId, NamedMetadata, Result, limits};
 
 /// A node's operand that is defined after the node.
 struct ForwardOperand {
@@ -17,7 +17,36 @@ struct ForwardOperand {
 }
 
 impl Reader<'_> {
-    pub(super) fn metadata(&mut self) -> Result<()> {
+    /// The kinds have a block of their own, which is left until an attachment needs it. Most shaders have none.
+    pub(super) fn metadata_or_kinds(&mut self, operands: &mut Vec<u64>) -> Result<()> {
+        let start = self.stream.bookmark();
+        self.stream.enter(block::METADATA)?;
+        let first = self.stream.next_record(operands)?;
+        if first.is_some() {
+            self.stream.skip_rest()?;
+        }
+        if first == Some(metadata::KIND) {
+            self.unread_kinds.push(start);
+            return Ok(());
+        }
+        self.stream.go_to(start);
+        self.metadata()
+    }
+
+    pub(super) fn read_kinds(&mut self) -> Result<()> {
+        for start in std::mem::take(&mut self.unread_kinds) {
+            let back = self.stream.go_to(start);
+            self.records(block::METADATA, |this, code, record| {
+                record
+                    .require(code == metadata::KIND, "metadata follows its kinds in one block")?;
+                this.metadata_kind(record)
+            })?;
+            self.stream.go_to(back);
+        }
+        Ok(())
+    }
+
+    fn metadata(&mut self) -> Result<()> {
         let mut name = Name::default();
         let mut forward = Vec::new();
         let mut operands = Vec::with_capacity(16);
@@ -122,15 +151,8 @@ impl Reader<'_> {
     }
 
     fn metadata_kind(&mut self, record: &mut Record) -> Result<()> {
-        let (number, table) = (record.next()?, &mut self.module.metadata);
-        check_count(record, table.kinds().len())?;
-        // Most are the kinds that LLVM numbers itself, as we do.
-        let is_same = |known: &Name| known.bytes().map(u64::from).eq(record.rest.iter().copied());
-        let kind = match table.kinds().get(number as usize).is_some_and(is_same) {
-            true => MetaKind(number as u32),
-            false => table.kind(&record.name()?),
-        };
-        self.kinds.insert(number, kind);
+        check_count(record, self.module.metadata.kinds().len())?;
+        self.kinds.insert(record.next()?, self.module.metadata.kind(&record.name()?));
         Ok(())
     }
 }

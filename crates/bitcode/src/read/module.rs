@@ -45,7 +45,7 @@ impl Reader<'_> {
                 Entry::Block(block::ATTRIBUTE_LISTS) => self.attribute_lists()?,
                 Entry::Block(block::TYPES) => self.type_table()?,
                 Entry::Block(block::CONSTANTS) => self.constants()?,
-                Entry::Block(block::METADATA) => self.metadata()?,
+                Entry::Block(block::METADATA) => self.metadata_or_kinds(&mut operands)?,
                 Entry::Block(block::SYMBOLS) => self.module_symbols()?,
                 Entry::Block(block::FUNCTION) => {
                     let function = awaited.bodies.pop_front();

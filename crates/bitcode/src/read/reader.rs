@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::record::Record;
-use super::stream::Stream;
+use super::stream::{Bookmark, Stream};
 use crate::{
     AttributeGroup, AttributesId, MetaId, MetaKind, Module, Result, TypeId, Value, limits,
 };
@@ -17,6 +17,7 @@ pub(super) struct Reader<'a> {
     pub values: Vec<Value>,
     pub metadata: Vec<MetaId>,
     pub kinds: FxHashMap<u64, MetaKind>,
+    pub unread_kinds: Vec<Bookmark>,
     pub attribute_groups: FxHashMap<u64, AttributeGroup>,
     pub attributes: Vec<AttributesId>,
     /// How deeply each of the module's constants nests, by its id.
@@ -34,7 +35,8 @@ impl<'a> Reader<'a> {
             types: Vec::with_capacity(64),
             values: Vec::with_capacity(512),
             metadata: Vec::with_capacity(128),
-            kinds: FxHashMap::with_capacity_and_hasher(24, Default::default()),
+            kinds: FxHashMap::default(),
+            unread_kinds: Vec::new(),
             attribute_groups: FxHashMap::default(),
             attributes: vec![AttributesId::NONE],
             constant_depths: Vec::with_capacity(128),

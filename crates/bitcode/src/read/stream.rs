@@ -19,6 +19,9 @@ pub(super) enum Entry {
     End,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Bookmark(usize);
+
 struct Scope {
     kind: u32,
     entry_width: u32,
@@ -220,6 +223,22 @@ impl<'a> Stream<'a> {
             return Err(self.error("a block does not have the length that its header gives"));
         }
         Ok(())
+    }
+
+    /// Where the header of the block that [`Self::next`] has just met starts.
+    pub(super) fn bookmark(&self) -> Bookmark {
+        Bookmark(self.position)
+    }
+
+    /// Moves to a bookmark, and returns one for the way back.
+    pub(super) fn go_to(&mut self, to: Bookmark) -> Bookmark {
+        Bookmark(std::mem::replace(&mut self.position, to.0))
+    }
+
+    /// Leaves the open block without reading the rest of it.
+    pub(super) fn skip_rest(&mut self) -> Result<()> {
+        self.position = self.scope.end.max(self.position);
+        self.leave()
     }
 
     pub(super) fn skip(&mut self) -> Result<()> {
