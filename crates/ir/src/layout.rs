@@ -2,11 +2,21 @@
 //!
 //! Objects take no bytes. Sums saturate, so a type that is too large fails its limit and never wraps.
 
+use std::ops::Rem;
+
 use crate::RegisterClass;
 use crate::block_layout::{BlockClass, BlockLayout};
 use crate::types::{Majority, Scalar, StructId, Type, TypeId, TypeTable};
 
 pub const REGISTER_BYTES: u32 = 16;
+
+/// The greatest step of which two strides are both multiples. Neither may be negative.
+pub fn common_divisor<T: Copy + Default + PartialEq + Rem<Output = T>>(mut a: T, mut b: T) -> T {
+    while b != T::default() {
+        (a, b) = (b, a % b);
+    }
+    a
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {

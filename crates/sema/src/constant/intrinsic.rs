@@ -37,7 +37,7 @@ pub fn intrinsic(which: Intrinsic, arguments: &[(TypeId, &[Number])]) -> Option<
             smallvec![one, dot(&first[1..2], &argument(1)[1..2])?, first[2], argument(1)[3]]
         }
         ColorToUbyte4 => {
-            let byte = |at: usize| Number::Float(first[at].as_float() * 255.001_953);
+            let byte = |at: usize| Number::Float(first[at].as_float() * eval::COLOUR_TO_BYTE);
             [2, 1, 0, 3].map(|at| byte(at).convert(scalar, Scalar::Int)).into()
         }
         _ if which.takes_vectors() || which == Determinant => {

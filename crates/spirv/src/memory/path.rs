@@ -11,6 +11,7 @@
 //!
 //! That needs no arithmetic where the moving part is one index times the array's stride. Otherwise it is a division.
 
+use ferrofx_ir::layout::common_divisor;
 use ferrofx_ir::{Body, Op, Operand};
 use smallvec::SmallVec;
 use spirv::Op as Spv;
@@ -85,13 +86,6 @@ enum Index {
     Moving(Val),
 }
 
-fn gcd(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
-}
-
 /// The operands of a single lane that `op` makes.
 fn made_by(body: &Body, lane: Operand, op: Op) -> Option<[Operand; 2]> {
     let lane = body.origin(lane, 0);
@@ -118,7 +112,7 @@ fn multiple_of(body: &Body, lane: Operand, depth: u32) -> u32 {
     match (as_product(body, lane), made_by(body, lane, Op::IAdd)) {
         (Some((_, factor)), _) => factor,
         (_, Some([a, b])) if depth > 0 => {
-            gcd(multiple_of(body, a, depth - 1), multiple_of(body, b, depth - 1))
+            common_divisor(multiple_of(body, a, depth - 1), multiple_of(body, b, depth - 1))
         }
         _ => 1,
     }
@@ -236,7 +230,7 @@ impl Emitter<'_> {
         let Some(Moving { value, scale, multiple, most }) = cursor.moving else {
             return Index::Fixed(fixed);
         };
-        let (unit, rest) = (gcd(scale, stride), cursor.rest);
+        let (unit, rest) = (common_divisor(scale, stride), cursor.rest);
         let (factor, units) = (scale / unit, stride / unit);
         let first = rest.div_euclid(unit.into());
         let last = (most * u64::from(factor)).saturating_add_signed(first) / u64::from(units);
@@ -251,7 +245,7 @@ impl Emitter<'_> {
         cursor.moving = (!multiple.is_multiple_of(stride)).then(|| Moving {
             value: self.w.binary_with(Spv::UMod, sum, units),
             scale: unit,
-            multiple: gcd(multiple, stride),
+            multiple: common_divisor(multiple, stride),
             most: u64::from(units) - 1,
         });
         Index::Moving(match cursor.guard {

@@ -3,14 +3,12 @@
 use ferrofx_bitcode::{TypeId, Value};
 use ferrofx_d3d::dxil::Operation;
 use ferrofx_ir::types::{Dimension, Scalar, TextureType, Type, UavType};
-use ferrofx_ir::{FeedbackLevel, Inst, Op, Operand, RegisterClass, Sampling, View};
+use ferrofx_ir::{FeedbackLevel, Inst, Op, Operand, RegisterClass, Sampling, View, eval};
 
 use super::{Arguments, Selector, type_of};
 
 /// The member of a fetch's result after its four lanes.
 const STATUS: usize = 4;
-/// The validator refuses a constant bias outside this range, to which the hardware clamps any other.
-const BIAS: [f32; 2] = [-16.0, 15.99];
 
 /// A typed view, as its handle's operations see it.
 struct Typed {
@@ -155,11 +153,8 @@ impl Selector<'_> {
         } else if let Some(level) = sampling.level.get() {
             let level = self.scalar(level);
             args.push(match self.b.bits(level).filter(|_| is_bias) {
-                Some(bits) => {
-                    // Unlike `clamp`, this leaves no NaN, which the validator refuses.
-                    let raised = f32::from_bits(bits as u32).max(BIAS[0]);
-                    self.b.module.f32(raised.min(BIAS[1]))
-                }
+                // The validator refuses a constant that the hardware would have to clamp.
+                Some(bits) => self.b.module.f32(eval::clamped_bias(f32::from_bits(bits as u32))),
                 None => level,
             });
         }

@@ -2,7 +2,7 @@
 
 use ferrofx_base::Features;
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Kind, Op, Operand};
+use ferrofx_ir::{Kind, Op, Operand, eval};
 
 use crate::value::Values;
 use ferrofx_sema::hir::Intrinsic;
@@ -49,7 +49,7 @@ impl Values<'_> {
             }
             Intrinsic::Lit => self.lit(a, b, c),
             Intrinsic::ColorToUbyte4 => {
-                let scaled = self.mul(a.swizzle([2, 1, 0, 3]), 255.001_95);
+                let scaled = self.mul(a.swizzle([2, 1, 0, 3]), eval::COLOUR_TO_BYTE as f32);
                 self.unary(Op::FToS, scaled)
             }
             Intrinsic::AddUint64 => self.add_uint64(a, b),
