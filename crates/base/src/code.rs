@@ -214,6 +214,7 @@ codes! {
     SemanticIgnored = 3576,
     NeverNan = 3577,
     OutputIncomplete = 3578,
+    GroupSharedIgnored = 3579,
     AbsOfUnsigned = 3581,
     BadRegisterSpace = 3591,
     BufferContentsNotStruct = 3594,
@@ -266,6 +267,7 @@ codes! {
     FloatOutsideUint = 4115,
     RootOfNegative = 4118,
     LogarithmOfNegative = 4119,
+    BiasClamped = 4713,
 
     // Registers, signatures and the limits of a profile.
     OverlappingRegisters = 4500,

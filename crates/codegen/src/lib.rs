@@ -22,7 +22,11 @@ const CREATOR: &str = concat!("ferrofx ", env!("CARGO_PKG_VERSION"));
 
 /// What the author of a bound shader should know about its bytecode.
 pub fn warning(shader: &Shader) -> Option<Diagnostic> {
-    shader.profile.is_pixel_1().then(|| sm1::pixel1::warning(shader)).flatten()
+    match shader.profile {
+        profile if profile.is_pixel_1() => sm1::pixel1::warning(shader),
+        profile if profile.has(Features::REGISTER_SETS) || profile.has(Features::DXIL) => None,
+        _ => sm4::bias::warning(shader),
+    }
 }
 
 /// The bytecode for the shader's profile.

@@ -1,5 +1,6 @@
 //! IR to the code of shader models 4 to 5.1.
 
+pub(crate) mod bias;
 mod combine;
 mod debug;
 mod declare;

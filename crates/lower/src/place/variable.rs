@@ -1,6 +1,6 @@
 //! Where each local, parameter and static lives: as fixed components, as variables of the builder, or in memory.
 
-use ferrofx_base::{Code, Diagnostic, Features, Span};
+use ferrofx_base::{Code, Diagnostic, Features, Span, Stage};
 use ferrofx_ir::debug::VariableId;
 use ferrofx_ir::types::{Type, TypeId};
 use ferrofx_ir::{Builder, DeferredError, Flags, Kind, Mask, Op, Operand, TableId, Ty, Var};
@@ -301,6 +301,9 @@ impl<'a> Places<'_, 'a> {
             self.values.afford(ty, global.declaration.span)?;
             return Ok(Place::record(self.io.shared_static(self.unit, id)?, ty));
         } else if !self.is_group_shared(id) {
+            if global.storage == Storage::GroupShared {
+                self.warn_of_unshared(global.declaration.span);
+            }
             return self.static_place(id).map_or_else(|| self.initialise_plain_static(id), Ok);
         }
         self.check_group_shared(id)?;
@@ -359,6 +362,17 @@ impl<'a> Places<'_, 'a> {
         self.unit[id].storage == Storage::GroupShared
             && self.may_have_groups()
             && !self.is_private_to_group(id)
+    }
+
+    /// FXC also warns of a variable that nothing uses, which is usual in a header and no bug.
+    #[cold]
+    fn warn_of_unshared(&mut self, span: Span) {
+        let draws = !matches!(self.profile.stage, Stage::Library | Stage::Effect | Stage::Texture);
+        if self.values.follows_fxc() && draws && !self.may_have_groups() {
+            let message =
+                "only a compute shader has `groupshared` memory, so each thread has its own copy";
+            self.values.warn(Code::GroupSharedIgnored, span, message, None);
+        }
     }
 
     /// In shader model 4, the one element of a group of one thread is a static variable.

@@ -377,7 +377,9 @@ impl Lexer {
 
     fn skip_line_comment(&mut self, start: usize) -> usize {
         let text = &*self.text;
-        let end = memchr(b'\n', &text[start..]).map_or(text.len(), |len| start + len);
+        let Some(end) = memchr(b'\n', &text[start..]).map(|len| start + len) else {
+            return self.skip_last_comment(start);
+        };
         if !is_continued(text, end) {
             return end;
         }
@@ -388,6 +390,17 @@ impl Lexer {
             self.report(advice.with_help("end the comment with a space, or save as UTF-8"));
         }
         line_end(&self.text, end)
+    }
+
+    /// To FXC, a CR alone ends no comment.
+    #[cold]
+    fn skip_last_comment(&mut self, start: usize) -> usize {
+        if self.text[start..].trim_ascii_end().contains(&b'\r') {
+            let message = "this comment swallows the rest of the file, whose lines end in CR alone";
+            let advice = Diagnostic::warning(Code::Advice, self.span(start, start + 2), message);
+            self.report(advice.with_help("save it with LF or CR LF"));
+        }
+        self.text.len()
     }
 
     #[cold]

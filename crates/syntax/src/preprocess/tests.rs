@@ -135,6 +135,8 @@ fn reads_the_encodings_of_windows_editors() {
         assert_eq!(run(text, &mut Files::default()), ("a b".into(), vec![]));
     }
     assert_eq!(run(b"a // \x83\x5c\r\nb", &mut Files::default()), ("a".into(), vec![0]));
+    assert_eq!(run(b"a // b\rc\r", &mut Files::default()), ("a".into(), vec![0]));
+    assert_eq!(run(b"a // b\r", &mut Files::default()), ("a".into(), vec![]));
     assert_eq!(run(b"a\r#if 1\r#endif", &mut Files::default()), (String::new(), vec![0]));
     assert_eq!(run(&utf16[2..], &mut Files::default()), (String::new(), vec![0]));
 }

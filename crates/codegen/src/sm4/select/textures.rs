@@ -9,9 +9,13 @@ use smallvec::SmallVec;
 use super::memory::padded;
 use super::{Selector, ValueLanes};
 use crate::machine::{File, Rules, Scalar, Source};
+use crate::sm4::bias;
 use crate::sm4::op::{Address, Op};
 
 type Sources = SmallVec<[Source; 6]>;
+
+/// After the coordinates, the texture and the sampler.
+const BIAS_SOURCE: usize = 3;
 
 impl Selector<'_> {
     /// The first of `opcodes`, or the second if the current instruction's status is used.
@@ -111,6 +115,9 @@ impl Selector<'_> {
         ]);
         let optional = [sampling.reference, sampling.level, sampling.gradient_y, sampling.clamp];
         sources.extend(optional.into_iter().filter_map(Operand::get).map(|arg| self.plain(arg)));
+        if let Some(bias) = bias::clamped(self.body, value) {
+            sources[BIAS_SOURCE] = Source::splat(Scalar::literal(bias.to_bits())).at(Mask::lane(0));
+        }
         if self.statuses.contains_key(&value) && sources.len() < extended.info().sources.len() {
             sources.push(Source::splat(Scalar::literal(0)).at(Mask::lane(0)));
         }
