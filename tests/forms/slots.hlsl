@@ -100,3 +100,10 @@ Factors factors(InputPatch<Corner, 3> p)
 { Factors f; f.edge[0] = f.edge[1] = f.edge[2] = lerp(a.x, a.y, dot(p[0].at, b)); f.inside = c; return f; }
 [domain("tri")] [partitioning("integer")] [outputtopology("point")] [outputcontrolpoints(3)] [patchconstantfunc("factors")]
 Corner main(InputPatch<Corner, 3> p, uint n : SV_OutputControlPointID) { return p[n]; }
+
+// ps_5_0
+//+ interface I a; // Offset: 0 Size: 1
+//+ interface I b; // Offset: 1 Size: 1
+interface I { float f(); }; class A : I { float f() { return 1; } }; class B : I { float f() { return 2; } };
+I a, b;
+float4 main() : SV_Target { b.f(); return a.f() + b.f(); }

@@ -13,7 +13,9 @@ pub(crate) fn assign(shader: &mut Shader) -> Result<(), Diagnostic> {
     }
     let mut next = 0u32;
     for body in &shader.bodies {
-        for inst in body.insts.iter().filter(|inst| matches!(inst.op, Op::ClassOf | Op::Instance)) {
+        // A call that was dead may have been the first to ask for a slot's value, so only the uses of those count.
+        let used = body.insts.ids().flat_map(|user| body.operands(user)).map(|it| &body[it]);
+        for inst in used.filter(|inst| matches!(inst.op, Op::ClassOf | Op::Instance)) {
             let variable = &mut linkage.variables[inst.imm as usize];
             variable.is_indexed |= !body.is_constant(inst.arg(0));
             if variable.slot.is_none() {
