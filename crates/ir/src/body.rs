@@ -4,7 +4,7 @@ use std::ops::{Index, Range};
 
 use ferrofx_base::{Diagnostic, IdVec, Name, Span};
 
-use crate::{Inst, Kind, LocalId, Mask, Op, Operand, TableId, Ty, Value};
+use crate::{Inst, Kind, LocalId, Mask, Op, Operand, Sampling, TableId, Ty, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BodyKind {
@@ -167,6 +167,36 @@ impl Body {
     pub fn is_unset(&self, operand: Operand) -> bool {
         self[operand].op == Op::Undefined
             && !matches!(self.deferred_error(operand), Some(DeferredError::Other(_)))
+    }
+
+    /// Whether a gradient is of one input or constant as it stands, which Direct3D 9 allows where pixels diverge.
+    pub fn differences_register(&self, gradient: Value) -> bool {
+        let mut operands = match self[gradient].op {
+            Op::Sample | Op::SampleBias => {
+                let sampling = Sampling::from_args(self.args(gradient));
+                [sampling.coordinates, sampling.reference, sampling.level]
+            }
+            Op::DerivX | Op::DerivY => [self[gradient].arg(0), Operand::NONE, Operand::NONE],
+            _ => return false,
+        };
+        // `texldp` divides by itself.
+        let quotient = |it: Operand| Some(&self[it]).filter(|inst| inst.op == Op::FDiv);
+        if let (Op::Sample, Some(division)) = (self[gradient].op, quotient(operands[0])) {
+            let divisor = division.arg(1).through(operands[0]);
+            let undivided = |it: Operand| {
+                let own = quotient(it)?;
+                let mut divisors = own.arg(1).through(it).lanes();
+                divisors.all(|lane| lane == divisor.lane(0)).then(|| own.arg(0))
+            };
+            let parts = [operands[0], operands[1]].map(|it| it.get().map_or(Some(it), undivided));
+            let [Some(coordinates), Some(depth)] = parts else { return false };
+            operands = [coordinates, depth, divisor];
+        }
+        let first = &self[operands[0]];
+        let is_register = matches!(first.op, Op::Input | Op::Const)
+            || (first.op == Op::LoadConstant && first.arg(1).is_none());
+        is_register
+            && operands.iter().filter_map(|it| it.get()).all(|it| it.value() == operands[0].value())
     }
 
     pub fn span(&self, value: Value) -> Span {

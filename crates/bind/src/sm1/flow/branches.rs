@@ -2,7 +2,7 @@
 
 use ferrofx_base::{Code, CompileFlags, IdVec};
 use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Body, Hint, Op, Operand, Sampling, Traits, Value};
+use ferrofx_ir::{Body, Hint, Op, Operand, Traits, Value};
 
 use super::Planner;
 use super::counting::Count;
@@ -25,7 +25,7 @@ pub(super) struct Contents {
     has_loop: bool,
     /// A logarithm or power, for which FXC keeps a loop that it would unroll.
     is_transcendental: bool,
-    /// A gradient of something other than an input.
+    /// A gradient of something other than an input or a constant.
     pub gradient: Option<Value>,
     /// The `Break`s and `Continue`s that leave it or, for a loop, belong to it.
     pub breaks: u32,
@@ -71,7 +71,7 @@ impl Planner<'_> {
                     now.is_heavy |= op.is(Traits::FETCH)
                         || op == Op::LoadTable
                         || op == Op::LoadConstant && !inst.arg(1).is_none();
-                    if op.is(Traits::CONVERGENT) && !differences_input(body, value) {
+                    if op.is(Traits::CONVERGENT) && !body.differences_register(value) {
                         now.gradient.get_or_insert(value);
                     }
                 }
@@ -108,15 +108,6 @@ fn cost(body: &Body, value: Value) -> u32 {
         Op::Sin | Op::Cos => 5,
         _ => 1,
     }
-}
-
-fn differences_input(body: &Body, gradient: Value) -> bool {
-    let operand = match body[gradient].op {
-        Op::Sample => Sampling::from_args(body.args(gradient)).coordinates,
-        Op::DerivX | Op::DerivY => body[gradient].arg(0),
-        _ => return false,
-    };
-    body[operand].op == Op::Input
 }
 
 #[derive(Clone, Copy)]
