@@ -33,6 +33,8 @@ pub(crate) type Vector = SmallVec<[Lane; 4]>;
 pub(crate) enum Function {
     Ir(Op),
     Subtract,
+    /// Of a float, as an `int`.
+    Sign,
     /// Its operands have the type of its result.
     Intrinsic(&'static str),
 }
@@ -219,6 +221,15 @@ impl Graph {
 
     pub fn is<const N: usize>(&self, op: Op, lane: Lane) -> Option<[Lane; N]> {
         self.made_by(Function::Ir(op), lane)
+    }
+
+    pub fn is_never_negative(&self, lane: Lane) -> bool {
+        let least = self.is(Op::FMax, lane).map_or(lane, |[_, least]| least);
+        self.number(least).is_some_and(|it| it >= 0.0)
+            || matches!(
+                self[lane].function(),
+                Some(Function::Ir(Op::FAbs | Op::Saturate | Op::Exp2 | Op::Sqrt))
+            )
     }
 
     /// Whether it is a constant or a plain read, with or without a modifier.

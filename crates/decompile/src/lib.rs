@@ -16,8 +16,10 @@ mod arrange;
 mod carriers;
 mod declare;
 mod graph;
+mod library;
 mod literal;
 mod names;
+mod precise;
 mod print;
 mod sets;
 mod stored;
@@ -42,28 +44,35 @@ pub struct Source {
     pub text: String,
     pub profile: Profile,
     pub flags: CompileFlags,
-    /// This and the next are for DXIL.
+    /// This and the rest are for DXIL.
     pub pack_optimized: bool,
     pub denormals: Denormals,
+    /// Whether a library has them, if that is not what its profile implies.
+    pub payload_qualifiers: Option<bool>,
 }
 
-/// `shader` must be what `bytecode` lifts to, pruned and with its usage marked.
-pub fn emit(shader: &Shader, bytecode: &[u8], entry: &str) -> Result<Source> {
-    if shader.profile.stage == Stage::Library {
-        return Err(not_implemented("the shaders of ray tracing"));
-    } else if !names::is_free_identifier(entry) {
+/// `shader` must be what `bytecode` lifts to, pruned and with its usage marked. Without an `entry`, a shader is
+/// called `main`, and a library is written whole.
+pub fn emit(shader: &Shader, bytecode: &[u8], entry: Option<&str>) -> Result<Source> {
+    if let Some(entry) = entry.filter(|it| !names::is_free_identifier(it)) {
         let message = format!("`{}` cannot name a function in HLSL", entry.escape_default());
         return Err(Diagnostic::error(Code::BadOptions, DiagnosticPlace::Whole, message));
     }
     let stored = Stored::read(bytecode)?;
+    if shader.profile.stage == Stage::Library && stored.library.is_none() {
+        return Err(not_implemented("a library whose reflection data is damaged"));
+    }
     let carriers = Vec::from_iter(shader.bodies.iter().map(|body| Carriers::of(shader, body)));
     let mut globals = Globals::declare(shader, &stored, &carriers, entry)?;
     let mut functions = Vec::new();
-    for (body, carriers) in shader.bodies.iter().zip(&carriers) {
+    for (at, (body, carriers)) in shader.bodies.iter().zip(&carriers).enumerate() {
         let mut function = translate::body(shader, body, carriers, &mut globals)?;
         let arrangement = arrange::arrange(&mut function.graph);
         let statements = print::body(&function.graph, &arrangement, &mut globals);
-        functions.push(globals.function(shader, body.kind, &function.frame, &statements));
+        functions.push(match shader.interface.ray_shaders.get(at) {
+            Some(own) => globals.ray_function(shader, own, &function.frame, &statements),
+            None => globals.function(shader, body.kind, &function.frame, &statements),
+        });
     }
     let profile = profile_of(shader, &stored);
     let mut flags = CompileFlags::empty();
@@ -74,8 +83,18 @@ pub fn emit(shader: &Shader, bytecode: &[u8], entry: &str) -> Result<Source> {
     flags.set(CompileFlags::ENABLE_BACKWARDS_COMPATIBILITY, !globals.old_samplers.is_empty());
     let (pack_optimized, denormals) =
         (stored.is_packed_tightly, shader.interface.settings.denormals.unwrap_or_default());
-    let source = Source { text: String::new(), profile, flags, pack_optimized, denormals };
-    Ok(Source { text: globals.file(shader, &source.command(entry), functions), ..source })
+    let payload_qualifiers = Some(stored.library.as_ref().is_some_and(|it| !it.access.is_empty()))
+        .filter(|&has| profile.stage == Stage::Library && has != profile.at_least(6, 7));
+    let source = Source {
+        text: String::new(),
+        profile,
+        flags,
+        pack_optimized,
+        denormals,
+        payload_qualifiers,
+    };
+    let command = source.command(&globals.entry);
+    Ok(Source { text: globals.file(shader, &command, functions), ..source })
 }
 
 /// Today's FXC has no `ps_1_x`, and a `ps_2_0` shader can stand in for one.
@@ -106,9 +125,12 @@ impl Source {
             (self.pack_optimized, " -pack-optimized"),
             (self.denormals == Denormals::Preserve, " -denorm preserve"),
             (self.denormals == Denormals::FlushToZero, " -denorm ftz"),
+            (self.payload_qualifiers == Some(true), " -enable-payload-qualifiers"),
+            (self.payload_qualifiers == Some(false), " -disable-payload-qualifiers"),
         ];
         let options = String::from_iter(options.iter().filter(|it| it.0).map(|it| it.1));
-        format!("{compiler} -T {} -E {entry}{options}", self.profile)
+        let entry = if entry.is_empty() { String::new() } else { format!(" -E {entry}") };
+        format!("{compiler} -T {}{entry}{options}", self.profile)
     }
 }
 

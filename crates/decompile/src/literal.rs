@@ -102,6 +102,12 @@ fn shorter(number: impl Display + LowerExp) -> String {
     if scientific.len() + 2 < plain.len() { scientific } else { plain }
 }
 
+/// A literal for each line of a text, each on a line of its own. A compiler joins them.
+pub(crate) fn string_of_lines(text: &str) -> String {
+    let lines = text.lines().chain(text.is_empty().then_some(""));
+    lines.map(|line| format!("\n    {}", string(line))).collect()
+}
+
 /// A string literal. Whatever could end it or mean something in a template is escaped.
 pub(crate) fn string(text: &str) -> String {
     let mut quoted = String::from('"');

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const KEYWORDS: &str = "AppendStructuredBuffer BlendState Buffer ByteAddressBuffer CompileShader ComputeShader \
     ConstantBuffer ConsumeStructuredBuffer DepthStencilState DepthStencilView DomainShader GeometryShader HullShader \
     InputPatch LineStream NULL OutputPatch PixelShader PointStream RWBuffer RWByteAddressBuffer RWStructuredBuffer \
-    RWTexture1D RWTexture1DArray RWTexture2D RWTexture2DArray RWTexture3D RasterizerState RenderTargetView \
+    RWTexture1D RWTexture1DArray RWTexture2D RWTexture2DArray RWTexture3D RasterizerState RayDesc RenderTargetView \
     SamplerComparisonState SamplerState StructuredBuffer Texture1D Texture1DArray Texture2D Texture2DArray \
     Texture2DMS Texture2DMSArray Texture3D TextureBuffer TextureCube TextureCubeArray TriangleStream VertexShader \
     asm asm_fragment auto break case catch cbuffer centroid char class column_major compile compile_fragment const \
@@ -25,8 +25,8 @@ const NEEDED_FUNCTIONS: &str = "abs and asdouble asfloat asint asuint ceil clip 
     frac log2 mad max min mul or rcp round rsqrt saturate select sin sqrt trunc";
 
 /// Those that the code calls only if no global hides them, or seldom.
-const OTHER_FUNCTIONS: &str = "acos asin atan clamp cosh exp fma isinf isnan length lerp log log10 normalize pow \
-    reflect sinh smoothstep tan tanh transpose";
+const OTHER_FUNCTIONS: &str = "acos asin atan atan2 clamp cosh cross exp fma fmod isinf isnan length lerp log \
+    log10 normalize pow reflect sign sinh smoothstep tan tanh transpose";
 
 /// Longer names from reflection are cut, as each use repeats them.
 const LONGEST: usize = 256;
@@ -145,23 +145,28 @@ impl Names {
 
 /// What to call a texel of a texture: `g_txDiffuse` and `_DiffuseMap` give `diffuse`.
 pub(crate) fn texel_name(texture: &str) -> Name {
-    const BEFORE: [&str; 9] = ["g_", "s_", "t_", "_", "tx", "tex_", "tex", "g", "t"];
     const AFTER: [&str; 8] =
         ["Sampler", "_sampler", "Texture", "_texture", "Tex", "_tex", "Map", "_map"];
+    let name = AFTER.iter().fold(texture, |name, it| name.strip_suffix(it).unwrap_or(name));
+    local_name(name).unwrap_or("texel".into())
+}
+
+/// What to call a copy of a global or of a member: `g_Lights` gives `lights`. None for a name such as `cb2` or `at16`.
+pub(crate) fn local_name(global: &str) -> Option<Name> {
+    const BEFORE: [&str; 11] = ["_", "g_", "m_", "s_", "t_", "_", "tx", "tex_", "tex", "g", "t"];
     let starts_word = |prefix: &str, rest: &str| {
         prefix.ends_with('_') || rest.starts_with(|it: char| it.is_ascii_uppercase())
     };
-    let name = BEFORE.iter().fold(texture, |name, it| {
+    let name = BEFORE.iter().fold(global, |name, it| {
         name.strip_prefix(it).filter(|rest| starts_word(it, rest)).unwrap_or(name)
     });
-    let name = AFTER.iter().fold(name, |name, it| name.strip_suffix(it).unwrap_or(name));
     let capitals = name.bytes().take_while(u8::is_ascii_uppercase).count();
     let lowered = if capitals > 1 && capitals < name.len() { capitals - 1 } else { capitals };
     let name = name[..lowered].to_ascii_lowercase() + &name[lowered..];
     let name = name.trim_matches('_').to_owned();
     let says_something =
         name.bytes().filter(u8::is_ascii_alphabetic).count() > 2 && is_free_identifier(&name);
-    if says_something && name != "main" { name.into() } else { "texel".into() }
+    (says_something && name != "main").then(|| name.into())
 }
 
 /// Such as `float3`.

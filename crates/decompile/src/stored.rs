@@ -14,6 +14,7 @@ use ferrofx_ir::{Mask, Side};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
+use crate::library::StoredLibrary;
 
 /// One row of a signature, as it was declared.
 pub(crate) struct StoredElement {
@@ -38,6 +39,7 @@ pub(crate) struct Stored {
     /// In DXIL, the views whose texels have 16 bits: whether each is a UAV, its space and slot, and the type.
     pub narrow_texels: FxHashMap<(bool, u32, u32), Scalar>,
     pub wave_size: Option<WaveSize>,
+    pub library: Option<StoredLibrary>,
     pub level_9: Option<Variant>,
     /// This and the next two are of shader models 1 to 3.
     pub constant_table: Option<ConstantTable>,
@@ -59,9 +61,10 @@ impl Stored {
         }
         let mut stored = match container.find(Tag::CODE) {
             Some(_) => Stored::of_chunks(&container)?,
-            None => CompiledModule::read(&container)
-                .map(|module| Stored::of_module(&module.description))
-                .unwrap_or_default(),
+            None => match CompiledModule::read(&container) {
+                Ok(module) => Stored::of_module(&container, &module),
+                Err(_) => Stored::default(),
+            },
         };
         let root_signature = container.find(&[Tag::RTS0]).map(RootSignature::read).transpose()?;
         stored.root_signature = root_signature.map(|it| it.to_string());
@@ -73,6 +76,11 @@ impl Stored {
             it.semantic.eq_ignore_ascii_case(&element.semantic)
                 && (it.index, it.stream) == (element.semantic_index, element.stream)
         })
+    }
+
+    /// Whether a struct is a payload with access qualifiers.
+    pub fn has_qualifiers(&self, name: &str) -> bool {
+        self.library.as_ref().is_some_and(|it| it.access.contains_key(name))
     }
 
     fn of_program(program: &sm1::Program) -> Stored {
@@ -112,7 +120,8 @@ impl Stored {
         Ok(stored)
     }
 
-    fn of_module(description: &dxil::Description) -> Stored {
+    fn of_module(container: &Container<'_>, module: &CompiledModule) -> Stored {
+        let description = &module.description;
         let has_16_bit_types = description.has_16_bit_types();
         let mut stored =
             Stored { rdef: Some(description.rdef()), has_16_bit_types, ..Stored::default() };
@@ -125,7 +134,9 @@ impl Stored {
                 .narrow_texels
                 .insert(place, component_scalar(view.properties.component, has_16_bit_types));
         }
-        let Some(entry) = description.entry() else { return stored };
+        let Some(entry) = description.entry() else {
+            return Stored { library: Some(StoredLibrary::new(container, module)), ..stored };
+        };
         stored.wave_size = entry.wave_size;
         stored.is_packed_tightly = entry.signatures().into_iter().any(skips_rows);
         for (rows, signature) in stored.signatures.iter_mut().zip(entry.signatures()) {

@@ -8,16 +8,11 @@ use crate::{BytecodeOptions, Error, Options};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DecompileOptions {
-    /// The entry point's name, which is otherwise `main`. In a DXIL library it also chooses the shader.
+    /// The entry point's name, which is otherwise `main`. In a DXIL library it chooses one shader; without it, a
+    /// library of ray-tracing shaders is decompiled whole.
     pub entry: Option<String>,
     /// What the bytecode itself does not say.
     pub bytecode: BytecodeOptions,
-}
-
-impl DecompileOptions {
-    pub(crate) fn entry(&self) -> &str {
-        self.entry.as_deref().unwrap_or("main")
-    }
 }
 
 /// A decompiled source.
@@ -48,8 +43,9 @@ pub fn decompile(bytecode: &[u8], options: &DecompileOptions) -> Result<Decompil
     let mut pipeline = Pipeline::default();
     let source = pipeline.decompile(bytecode, options);
     let source = pipeline.finish(&Reporter::default(), source)?.value;
-    let mut compile =
-        Options::new(&source.profile.to_string())?.entry(options.entry()).flags(source.flags);
+    let entry = options.entry.as_deref().unwrap_or("main");
+    let mut compile = Options::new(&source.profile.to_string())?.entry(entry).flags(source.flags);
+    compile.dxil.payload_qualifiers = source.payload_qualifiers;
     (compile.dxil.pack_optimized, compile.dxil.denormals) =
         (source.pack_optimized, source.denormals);
     Ok(Decompiled { text: source.text, options: compile })

@@ -259,7 +259,7 @@ impl Pipeline<'_> {
         let mut shader = self.take(lifted)?;
         let bound = self.optimise_and_bind(&mut shader)?;
         self.take(bound)?;
-        self.take(ferrofx_decompile::emit(&shader, bytecode, options.entry()))
+        self.take(ferrofx_decompile::emit(&shader, bytecode, wanted.entry))
     }
 
     /// An error in binding is left to the caller, as an effect may still find room with a preshader.

@@ -30,6 +30,18 @@ impl RayStage {
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
     }
+
+    /// The records that its shaders take.
+    pub fn parameters(self) -> &'static [RecordClass] {
+        match self {
+            RayStage::AnyHit | RayStage::ClosestHit => {
+                &[RecordClass::IncomingPayload, RecordClass::HitAttributes]
+            }
+            RayStage::Miss => &[RecordClass::IncomingPayload],
+            RayStage::Callable => &[RecordClass::IncomingCallData],
+            RayStage::Generation | RayStage::Intersection => &[],
+        }
+    }
 }
 
 /// One entry point of a library.

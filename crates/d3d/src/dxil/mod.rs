@@ -37,7 +37,7 @@ pub use library::{
     FunctionSummary, LibraryDetails, ParameterAnnotation, RuntimeData, Subobject, SubobjectData,
     add_initialisers, handle_type, initialisers, unmangled,
 };
-pub use metadata::{Detail, ResourceTypes};
+pub use metadata::{Detail, ResourceTypes, annotated_structs};
 pub use needs::{GROUP_SHARED_SPACE, operation_of};
 pub use operation::{Effect, Operation, OperationInfo, Overloads};
 pub(crate) use pipeline_state::rows;

@@ -1,8 +1,9 @@
 //! Gives a variable to each pack that is not written in place.
 //!
 //! A phi shares its variable with what is copied to it, unless one is still needed where the other is set. So
-//! `sum = sum + x` in a loop, in a branch within it, and after it are all one `sum`.
+//! `sum = sum + x` in a loop, in a branch within it, and after it are all one `sum`. The parts of a long sum share one too.
 
+use ferrofx_ir::Op;
 use ferrofx_ir::types::Scalar;
 
 use super::inline::Uses;
@@ -41,8 +42,11 @@ pub(super) fn assign_variables(graph: &Graph, arrangement: &mut Arrangement, use
         Action::Exit(Jump::Break) => 1,
         _ => 2,
     });
-    for (target, sources) in exits.iter().flat_map(|exit| exit.copies()) {
-        let Some(source) = liveness.whole_pack(target, sources) else { continue };
+    let copies = exits.iter().flat_map(|exit| exit.copies());
+    let copies = copies
+        .filter_map(|(target, sources)| Some((target, liveness.whole_pack(target, sources)?)));
+    let sums = arrangement.packs.ids().filter_map(|sum| Some((sum, liveness.earlier_terms(sum)?)));
+    for (target, source) in copies.chain(sums) {
         let [a, b] = [target, source].map(|it| sets.find(it.0 as usize));
         if a != b && liveness.may_share(&classes[a], &classes[b]) {
             sets.join(a, b);
@@ -79,6 +83,25 @@ impl Liveness<'_> {
         let is_plain = !pack.is_inline && !matches!(node.action, Action::OutVariable(_));
         (is_plain && pack.lanes == *sources && node.scalar == self.node(target).scalar)
             .then_some(id)
+    }
+
+    /// The part of a sum that has a variable only because the whole would be a long line.
+    fn earlier_terms(&self, sum: PackId) -> Option<PackId> {
+        let (pack, node) = (&self.arrangement.packs[sum], self.node(sum));
+        let terms = match node.function()? {
+            _ if pack.is_inline || node.marks.contains(Marks::PRECISE) => return None,
+            Function::Ir(Op::FAdd) => &pack.operands[..],
+            Function::Subtract if node.scalar.is_float() => &pack.operands[..1],
+            _ => return None,
+        };
+        let parts = terms.iter().filter_map(|term| self.whole_pack(sum, term)).filter(|&part| {
+            let is_arithmetic = matches!(
+                self.node(part).function(),
+                Some(Function::Ir(Op::FAdd | Op::FMul) | Function::Subtract)
+            );
+            is_arithmetic && self.uses[part].len() == 1 && self.node(part).block == node.block
+        });
+        parts.min_by_key(|&part| self.arrangement.packs[part].position)
     }
 
     fn may_share(&self, ones: &[PackId], others: &[PackId]) -> bool {

@@ -11,6 +11,7 @@
 //! after that place; so packs never depend on each other in a circle.
 
 use ferrofx_base::IdVec;
+use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Op, Traits};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -42,7 +43,8 @@ enum Likeness {
 struct Packer<'a> {
     graph: &'a mut Graph,
     made: Arrangement,
-    /// How many reads of each node are not yet in a pack.
+    /// How many reads of each node there are, and how many are not yet in a pack.
+    reads: IdVec<NodeId, u32>,
     pending: IdVec<NodeId, u32>,
     wishes: IdVec<NodeId, Vec<Group>>,
     /// The lanes of each node that are read.
@@ -59,7 +61,7 @@ pub(super) fn pack(graph: &mut Graph, order: Order) -> Arrangement {
     };
     let (pending, wishes, read) =
         (vec![0; count].into(), vec![Vec::new(); count].into(), vec![0; count].into());
-    let mut packer = Packer { graph, made, pending, wishes, read };
+    let mut packer = Packer { graph, made, reads: IdVec::default(), pending, wishes, read };
     for &step in &steps {
         let Step::Node(id) = step else { continue };
         let node = &packer.graph.nodes[id];
@@ -69,6 +71,7 @@ pub(super) fn pack(graph: &mut Graph, order: Order) -> Arrangement {
             packer.read[lane.node] |= 1 << lane.index;
         }
     }
+    packer.reads = packer.pending.clone();
     for (position, &step) in steps.iter().enumerate().rev() {
         match step {
             Step::Node(id) if packer.made.pack_of[id].is_none() => packer.node(id, position),
@@ -203,10 +206,12 @@ impl Packer<'_> {
             best.windows(2).for_each(|pair| _ = self.align(pair[0], pair[1]));
             return best;
         }
-        // Without a wish, only a chain of floats is worth a vector whose lanes are then read one by one.
+        // Without a wish, a vector whose lanes are then read one by one must save a chain of floats, or some variables.
         let node = &self.graph.nodes[id];
         let is_chain = node.scalar.is_float() && node.operands().any(|it| !self.graph.is_plain(it));
-        for at in (position.saturating_sub(if is_chain { WINDOW } else { 0 })..position).rev() {
+        let is_worthwhile = is_chain || (self.reads[id] > 1 && node.scalar != Scalar::Bool);
+        for at in (position.saturating_sub(if is_worthwhile { WINDOW } else { 0 })..position).rev()
+        {
             if let Step::Node(other) = self.made.order.steps[at]
                 && best.len() < 4
                 && self.wishes[other].is_empty()
@@ -335,13 +340,25 @@ impl Packer<'_> {
         let (params, results, exits, counter) =
             (params.clone(), results.clone(), exits.clone(), counter.map(|it| it.0));
         self.pack_phis(&results);
+        // A loop that tests at its end leaves with what it would have given to its params.
+        let repeats = exits.iter().map(|&it| &self.graph.nodes[it]);
+        let repeats = repeats.filter(|it| it.action == Action::Exit(Jump::Continue));
+        let param_for =
+            FxHashMap::from_iter(repeats.flat_map(|it| &it.copies).map(|it| (it.1, it.0)));
         for exit in exits {
-            let sources = FxHashMap::from_iter(self.graph.nodes[exit].copies.iter().copied());
+            let copies = self.graph.nodes[exit].copies.iter();
+            let sources = FxHashMap::from_iter(copies.map(|&(result, source)| {
+                let is_param = self.graph[source].action == Action::Phi(id);
+                (
+                    result,
+                    param_for.get(&source).copied().filter(|_| !is_param).unwrap_or(source.node),
+                )
+            }));
             for result in results.iter().filter(|it| sources.contains_key(it)) {
                 let lanes =
                     self.made.pack_of[*result].map_or(&[][..], |it| &self.made.packs[it].lanes);
-                let wish = Group::from_iter(lanes.iter().map(|it| sources[&it.node].node));
-                let source = sources[result].node;
+                let wish = Group::from_iter(lanes.iter().map(|it| sources[&it.node]));
+                let source = sources[result];
                 if self.graph.nodes[source].action == Action::Phi(id)
                     && self.wishes[source].len() < WISHES
                 {

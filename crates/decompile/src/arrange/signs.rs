@@ -22,7 +22,11 @@ pub(crate) enum OperandRule {
 
 pub(crate) fn operand_rule(function: Function, at: usize) -> OperandRule {
     use Op::*;
-    let Function::Ir(op) = function else { return OperandRule::Own };
+    let op = match function {
+        Function::Ir(op) => op,
+        Function::Sign => return OperandRule::Any,
+        Function::Subtract | Function::Intrinsic(_) => return OperandRule::Own,
+    };
     match (op, at, Sign::of_operands(op)) {
         (Select, 0, _) | (Shl | SShr | UShr, 1, _) => OperandRule::Any,
         (_, _, Some(sign)) => OperandRule::Signed(sign),

@@ -1,5 +1,6 @@
 //! The head and the end of each function: attributes, parameters, and the struct that it returns.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use ferrofx_base::{Name, Stage};
@@ -16,6 +17,8 @@ pub(crate) struct Frame {
     pub parameters: Vec<(String, Name, String)>,
     /// Arrays and ray queries.
     pub variables: Vec<String>,
+    /// The records of ray tracing that it reaches.
+    pub records: BTreeSet<usize>,
 }
 
 impl Globals<'_> {
@@ -84,7 +87,7 @@ impl Globals<'_> {
             }
         }
         let frame =
-            Frame { parameters: vec![(String::new(), point, declaration)], variables: Vec::new() };
+            Frame { parameters: vec![(String::new(), point, declaration)], ..Frame::default() };
         self.function(shader, BodyKind::ControlPoints, &frame, &statements)
     }
 
@@ -177,8 +180,7 @@ impl Globals<'_> {
         let (stage, settings) = (shader.profile.stage, &shader.interface.settings);
         let mut all = Vec::new();
         if let Some(text) = &self.stored.root_signature {
-            let lines = Vec::from_iter(text.lines().map(literal::string));
-            all.push(format!("RootSignature(\n    {})", lines.join("\n    ")));
+            all.push(format!("RootSignature({})", literal::string_of_lines(text)));
         }
         all.extend(settings.early_depth_stencil.then(|| "earlydepthstencil".into()));
         all.extend(settings.waves_include_helpers.then(|| "WaveOpsIncludeHelperLanes".into()));

@@ -81,9 +81,14 @@ fn round_up(bytes: u32, unit: u32) -> u32 {
 }
 
 impl Packing {
-    fn stride(self, element: &Layout) -> u32 {
+    pub fn stride(self, element: &Layout) -> u32 {
         let unit = if self == Packing::Tight { element.alignment } else { REGISTER_BYTES };
         round_up(element.bytes.max(1), unit)
+    }
+
+    /// Where a compiler puts a field of a tight struct that follows others, which end at `end`.
+    pub fn tight_offset(layout: &Layout, end: u32) -> u32 {
+        round_up(end, layout.alignment)
     }
 
     /// Where a compiler puts a variable of a constant buffer that follows others, which end at `end`.
@@ -169,6 +174,13 @@ impl Layout {
             Shape::Numbers { lanes: 1, .. } => format!(" = {}", numbers[0]),
             _ => format!(" = {{ {} }}", numbers.join(", ")),
         }
+    }
+
+    /// That of each number.
+    pub fn offsets(&self) -> Vec<u32> {
+        let mut offsets = Vec::new();
+        self.each_number(Majority::Row, 0, &mut |_, offset| offsets.push(offset));
+        offsets
     }
 
     /// In the order of an initialiser. The depth of a layout is bounded where it is read.

@@ -6,6 +6,7 @@ mod function;
 mod guessed;
 pub(crate) mod layout;
 mod packing;
+mod rays;
 mod reflected;
 mod registers;
 mod resources;
@@ -14,13 +15,14 @@ mod signature;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use ferrofx_base::{CompileFlags, Features, IdVec, Name, Profile};
+use ferrofx_base::{CompileFlags, Features, IdVec, Name, Profile, Stage};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{BodyKind, ResourceId, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::function::Frame;
 use self::layout::{Layout, Structs};
+use self::rays::DeclaredRecord;
 pub(crate) use self::signature::{Field, Signatures};
 use crate::Result;
 use crate::carriers::Carriers;
@@ -58,6 +60,7 @@ pub(crate) enum Section {
     Buffers,
     Resources,
     GroupShared,
+    Subobjects,
     Tables,
     Helpers,
 }
@@ -66,13 +69,17 @@ pub(crate) struct Globals<'a> {
     pub profile: Profile,
     pub stored: &'a Stored,
     pub names: Names,
+    /// Empty for a library.
     pub entry: Name,
     pub resources: IdVec<ResourceId, Declared>,
     pub signatures: Signatures,
+    pub records: Vec<DeclaredRecord>,
     /// Those of HLSL 2021's `select`, `and` and `or` that the code calls.
     pub newer_functions: BTreeSet<&'static str>,
     /// The registers of each `sampler1D`, which the bytecode reads as a 2D texture.
     pub samplers_1d: Vec<std::ops::Range<u32>>,
+    /// Of the arrays in a constant table, in bytes.
+    pub register_strides: FxHashSet<i64>,
     /// The textures that are declared as a `sampler2D` or its like, from shader model 4 on.
     pub old_samplers: FxHashSet<ResourceId>,
     structs: Structs,
@@ -90,19 +97,26 @@ impl<'a> Globals<'a> {
         shader: &Shader,
         stored: &'a Stored,
         carriers: &[Carriers],
-        entry: &str,
+        entry: Option<&str>,
     ) -> Result<Globals<'a>> {
+        let library = stored.library.as_ref().filter(|_| shader.profile.stage == Stage::Library);
         let mut names = Names::global();
         let opaque = Declared { name: Name::default(), content: Content::Opaque };
         let mut globals = Globals {
             profile: shader.profile,
             stored,
-            entry: names.claim(entry),
+            entry: if library.is_some() {
+                Name::default()
+            } else {
+                names.claim(entry.unwrap_or("main"))
+            },
             names,
             resources: vec![opaque; shader.interface.resources.len()].into(),
             signatures: Signatures::default(),
+            records: Vec::new(),
             newer_functions: BTreeSet::new(),
             samplers_1d: Vec::new(),
+            register_strides: FxHashSet::default(),
             old_samplers: FxHashSet::default(),
             structs: Structs::default(),
             types_read: 0,
@@ -111,10 +125,16 @@ impl<'a> Globals<'a> {
             shared: FxHashMap::default(),
             uniform_parameters: Vec::new(),
         };
+        if let Some(library) = library {
+            globals.declare_library(shader, library, entry.is_none())?;
+        }
         let accesses = guessed::survey(shader, carriers);
         match globals.is_direct3d_9() {
             true => globals.declare_registers(shader, &accesses)?,
             false => globals.declare_resources(shader, &accesses)?,
+        }
+        if let Some(library) = library {
+            globals.declare_records(shader, library)?;
         }
         globals.signatures = Signatures::declare(shader, stored, &mut globals.names)?;
         Ok(globals)
@@ -160,7 +180,9 @@ impl<'a> Globals<'a> {
             functions.rotate_left(usize::from(only.kind == BodyKind::ControlPoints));
         }
         // A hull shader's entry point names its other function.
-        functions.reverse();
+        if shader.profile.stage == Stage::Hull {
+            functions.reverse();
+        }
         let mut parts = vec![format!("// Compile with: {command}\n")];
         // The original may have been compiled with `/Zpr`, and then this may be too.
         let mut texts =

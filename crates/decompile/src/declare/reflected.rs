@@ -51,6 +51,14 @@ fn numeric(
     })
 }
 
+/// A word of bit-fields has no name, and takes those of its fields.
+fn member_name(rdef: &Rdef, member: &rdef::Member) -> String {
+    match member.name.is_empty() {
+        true => Vec::from_iter(rdef.ty(member.ty).members.iter().map(|it| &*it.name)).join("_"),
+        false => member.name.to_string(),
+    }
+}
+
 impl Globals<'_> {
     /// Counts a type that is read. Shared ones are read again at each use, so a small file could ask for many.
     fn spend_type(&mut self, depth: usize) -> Result<()> {
@@ -78,7 +86,8 @@ impl Globals<'_> {
             for member in &ty.members {
                 let layout =
                     self.reflected_layout(rdef, member.ty, (&member.name, packing), depth + 1)?;
-                members.push(Member::new(names.claim(&member.name), member.offset, layout));
+                let name = names.claim(&member_name(rdef, member));
+                members.push(Member::new(name, member.offset, layout));
             }
             let is_unnamed = |name: &&Name| name.is_empty() || name.ends_with("<unnamed>");
             match ty.name.as_ref() {
@@ -151,7 +160,10 @@ impl Globals<'_> {
         };
         Ok(match ty.elements {
             0 | 1 => element,
-            length => Layout::array(element, length.into(), packing),
+            length => {
+                self.register_strides.insert(packing.stride(&element).into());
+                Layout::array(element, length.into(), packing)
+            }
         })
     }
 }

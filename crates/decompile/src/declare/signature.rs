@@ -164,7 +164,10 @@ fn runs<'a>(shader: &'a Shader, stored: &Stored, side: Side, stream: u8) -> Vec<
     let is_parameter = |it: &Element| {
         (stage, side, it.system) == (Stage::Geometry, Side::Input, SystemValue::PrimitiveId)
     };
-    let mut elements = Vec::from_iter(elements.filter(|it| !is_parameter(it.1)));
+    // Older compilers let a vertex shader list it, as its struct was also the pixel shader's.
+    let is_refused = |it: &Element| side == Side::Output && it.system == SystemValue::SampleIndex;
+    let mut elements =
+        Vec::from_iter(elements.filter(|it| !is_parameter(it.1) && !is_refused(it.1)));
     if !is_dxil {
         elements.sort_by_key(|(_, it)| (it.register.unwrap_or(u32::MAX), it.first_lane));
     }

@@ -82,8 +82,7 @@ impl Printer<'_, '_> {
         let nodes = || variable.members.iter().map(|&it| self.arrangement.packs[it].node());
         let counts = |node: NodeId| matches!(self.graph.nodes[node].action, Action::Phi(it) if self.graph.constructs[it].counter.is_some_and(|it| it.0 == node));
         let first = &self.graph.nodes[nodes().next().unwrap_or(NodeId(0))];
-        let lanes = &self.arrangement.packs[variable.members[0]].lanes;
-        let role = self.graph.roles.get(&lanes[0].node).filter(|_| lanes.len() == 2);
+        let role = nodes().find_map(|it| self.graph.roles.get(&it)).filter(|_| variable.width == 2);
         let names = &mut self.globals.names;
         let name = match &first.action {
             _ if nodes().any(counts) => match ["i", "j", "k"].into_iter().find(|it| !names.has(it))

@@ -23,6 +23,7 @@ fn spelling(function: Function, scalar: Scalar) -> Spelling {
     let op = match function {
         Function::Ir(op) => op,
         Function::Subtract => return Infix("-", Sum),
+        Function::Sign => return Named("sign"),
         Function::Intrinsic(name) => return Named(name),
     };
     match (op, scalar) {

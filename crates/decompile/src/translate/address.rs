@@ -4,15 +4,17 @@
 //! members of a struct, and an array takes the terms that are multiples of its stride: `lights[i].colour`. Where the
 //! terms do not tell, the offset is divided at run time, and each member that it could reach gets a condition.
 
+use ferrofx_ir::layout::{REGISTER_BYTES, common_divisor};
 use ferrofx_ir::types::{Majority, Scalar};
-use ferrofx_ir::{Kind, Op};
+use ferrofx_ir::{Kind, Op, eval};
 use smallvec::{SmallVec, smallvec};
 
 use super::Translator;
 use super::matrix::Matrix;
 use super::nodes::Phrase;
 use crate::declare::layout::{Layout, Member, Shape, bytes_of};
-use crate::graph::{Function, Lane};
+use crate::graph::{Action, Form, Function, Lane};
+use crate::names::local_name;
 use crate::{Result, past_limit};
 
 /// How far into an index's arithmetic its terms are sought.
@@ -70,10 +72,6 @@ impl Offset {
     }
 }
 
-fn common_divisor(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { common_divisor(b, a % b) }
-}
-
 /// One lane of a scalar or vector in memory.
 #[derive(Clone)]
 pub(super) struct Place {
@@ -109,6 +107,18 @@ impl Translator<'_, '_> {
         self.terms(lane, 0)
     }
 
+    /// For an address in bytes that is known to be a multiple of 4, though its arithmetic may not show that.
+    pub(super) fn offset_of_word(&mut self, byte: Lane) -> Offset {
+        let offset = self.offset(byte);
+        if offset.granule(4) == 4 {
+            return offset;
+        }
+        let (constant, rest) = (offset.constant & !3, offset.constant & 3);
+        let bytes = self.in_units(&Offset { constant: rest, ..offset }, 1);
+        let words = self.with(Op::SShr, bytes, 2);
+        Offset { constant, terms: smallvec![(words, 4)], ..Offset::default() }
+    }
+
     fn terms(&mut self, lane: Lane, depth: usize) -> Offset {
         if let Some(number) = self.graph.number(lane).filter(|it| it.fract() == 0.0) {
             return Offset { constant: i64::from(number as i32), ..Offset::default() };
@@ -120,11 +130,20 @@ impl Translator<'_, '_> {
         })
     }
 
+    fn is_whole(&self, float: Lane) -> bool {
+        matches!(self.graph[float].function(), Some(Function::Ir(Op::Floor | Op::SToF)))
+    }
+
+    /// Whether a float may be rounded before it is scaled, and not after. The bytecode does not show that an input is
+    /// an `int`, but a factor that is an array's stride does.
+    fn scales_whole(&self, float: Lane, factor: i64) -> bool {
+        self.is_whole(float)
+            || self.globals.register_strides.contains(&(factor * i64::from(REGISTER_BYTES)))
+    }
+
     /// The integer nearest to a float.
     fn rounded(&mut self, float: Lane) -> Lane {
-        let is_whole =
-            matches!(self.graph[float].function(), Some(Function::Ir(Op::Floor | Op::SToF)));
-        let whole = if is_whole { float } else { self.op(Op::RoundEven, &[float]) };
+        let whole = if self.is_whole(float) { float } else { self.op(Op::RoundEven, &[float]) };
         self.apply(Op::FToS, Kind::Int, &[whole])
     }
 
@@ -141,12 +160,13 @@ impl Translator<'_, '_> {
         };
         match op {
             Op::IAdd => Some(self.terms(a, depth).add(self.terms(b, depth))),
-            Op::FAdd if known.is_some() || a == b => {
+            Op::FAdd if known.is_some() || (a == b && self.scales_whole(a, 2)) => {
                 Some(self.terms(a, depth).add(self.terms(b, depth)))
             }
             Op::INeg => Some(self.terms(a, depth).scaled(-1)),
             Op::FMul if known.is_none() => self.byte_of_colour(a, self.graph.number(b)?),
             Op::Select if self.graph.kind(lane).is_int() => self.choice(lane),
+            Op::FMul if !self.scales_whole(a, known?) => None,
             Op::IMul | Op::FMul => known.map(|factor| self.terms(a, depth).scaled(factor)),
             Op::Shl => known.map(|shift| self.terms(a, depth).scaled(1 << (shift & 31))),
             // The low bits that are set were zero.
@@ -180,7 +200,7 @@ impl Translator<'_, '_> {
 
     /// FXC scales the `D3DCOLORtoUBYTE4` of a bone's index to its array's stride in one product, with no rounding.
     fn byte_of_colour(&mut self, colour: Lane, scale: f64) -> Option<Offset> {
-        const COLOUR_TO_BYTE: f32 = 255.001_95;
+        const COLOUR_TO_BYTE: f32 = eval::COLOUR_TO_BYTE as f32;
         let stride = (scale as f32 / COLOUR_TO_BYTE).round();
         if !(stride > 1.0 && stride * COLOUR_TO_BYTE == scale as f32) {
             return None;
@@ -316,9 +336,17 @@ impl Translator<'_, '_> {
             return index;
         }
         let granule = offset.granule(stride);
-        let total = self.in_units(offset, granule);
         let divisions =
             if self.globals.is_direct3d_9() { [Op::SDiv, Op::SRem] } else { [Op::UDiv, Op::URem] };
+        let (steps, moving) =
+            (stride / granule, self.in_units(&offset.plus(-offset.constant), granule));
+        if let Some(known) = self.remainder_of(moving, steps, 0) {
+            let (whole, constant) =
+                (self.with(divisions[0], moving, steps), offset.constant + known * granule);
+            *offset = Offset::default().plus(constant.rem_euclid(stride));
+            return self.with(Op::IAdd, whole, constant.div_euclid(stride));
+        }
+        let total = self.in_units(offset, granule);
         let [index, remainder] = divisions.map(|op| self.with(op, total, stride / granule));
         *offset = Offset {
             constant: offset.constant.rem_euclid(granule),
@@ -329,6 +357,35 @@ impl Translator<'_, '_> {
         index
     }
 
+    /// What is left of an integer when it is divided, if that is the same on every path. DXC scales an index in each
+    /// arm of the branch that chooses it.
+    fn remainder_of(&self, lane: Lane, divisor: i64, depth: usize) -> Option<i64> {
+        let node = Some(&self.graph[lane]).filter(|_| depth < TERM_DEPTH)?;
+        let of = |lane| self.remainder_of(lane, divisor, depth + 1);
+        let known = |at: usize| self.graph.number(node.args[at][0]).map(|it| it as i64);
+        let arms: Vec<Lane> = match node.action {
+            Action::Constant(bits) => return Some(i64::from(bits as i32).rem_euclid(divisor)),
+            Action::Lanewise(Function::Ir(Op::IAdd)) => {
+                return Some((of(node.args[0][0])? + of(node.args[1][0])?) % divisor);
+            }
+            Action::Lanewise(Function::Ir(Op::IMul)) => {
+                return (known(1)? % divisor == 0).then_some(0);
+            }
+            Action::Lanewise(Function::Ir(Op::Shl)) => {
+                return ((1 << (known(1)? & 31)) % divisor == 0).then_some(0);
+            }
+            Action::Lanewise(Function::Ir(Op::Select)) => node.operands().skip(1).collect(),
+            Action::Phi(id) if self.graph.constructs[id].form == Form::If => {
+                let exits = self.graph.constructs[id].exits.iter();
+                let copies = exits.flat_map(|&exit| &self.graph.nodes[exit].copies);
+                copies.filter(|it| it.0 == lane.node).map(|it| it.1).collect()
+            }
+            _ => return None,
+        };
+        let first = of(*arms.first()?)?;
+        arms[1..].iter().all(|&arm| of(arm) == Some(first)).then_some(first)
+    }
+
     fn enter_member(
         &mut self,
         member: &Member,
@@ -336,7 +393,8 @@ impl Translator<'_, '_> {
         places: &mut Vec<Place>,
     ) -> Result<()> {
         let dot = if path.phrase.text.is_empty() { "" } else { "." };
-        path.phrase.text(dot).text(&member.name).hint = member.name.clone();
+        path.phrase.text(dot).text(&member.name).hint =
+            local_name(&member.name).unwrap_or_default();
         path.offset.constant -= i64::from(member.offset);
         self.descend(&member.layout, path, places)
     }

@@ -1,85 +1,117 @@
-//! Local arrays, and tables of constants.
+//! Local arrays.
+//!
+//! DXIL keeps in memory whatever a call takes by pointer, such as a ray's payload. So a load at a constant index takes
+//! the value that was stored, where that is certain, and a store that no load needs then is dropped.
 
-use ferrofx_ir::types::Scalar;
-use ferrofx_ir::{Inst, Kind, Op, Operand, Value};
+use std::collections::BTreeMap;
+
+use ferrofx_base::Name;
+use ferrofx_ir::{Inst, Kind, LocalId, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
 use super::nodes::Phrase;
-use crate::declare::Section;
-use crate::graph::Lane;
-use crate::literal::{Context, is_ordinary_float, literal};
+use crate::graph::{BlockId, Form, Lane, Marks, NodeId};
 use crate::names::type_name;
 
+/// None is one that is not a constant.
+type Index = Option<u64>;
+
+pub(super) type Arrays = BTreeMap<LocalId, Array>;
+
+#[derive(Default)]
+pub(super) struct Array {
+    name: Name,
+    /// For each element and lane, the last store so far and its block.
+    stored: FxHashMap<(u64, usize), (Lane, BlockId)>,
+    has_indexed_store: bool,
+    stores: Vec<(Index, NodeId)>,
+    /// Of the loads that stay.
+    loaded: FxHashSet<Index>,
+}
+
 impl Translator<'_, '_> {
-    pub(super) fn local_element(&mut self, inst: &Inst) -> (Phrase, Scalar, usize) {
-        let (local, scalar) = (&self.body.locals[inst.local()], self.carriers.local(inst.local()));
-        let name = self.locals.entry(inst.imm).or_insert_with(|| {
-            let name = self.globals.names.numbered("array");
-            self.frame.variables.push(format!(
-                "{} {name}[{}]",
-                type_name(scalar, local.ty.lanes()),
-                local.length
-            ));
-            name
-        });
-        let mut phrase = Phrase::new(name);
-        self.bounded_subscript(&mut phrase, inst.arg(0), local.length);
-        (phrase, scalar, local.ty.lanes())
+    fn array(&mut self, local: LocalId) -> &mut Array {
+        let names = &mut self.globals.names;
+        let new = || Array { name: names.numbered("array"), ..Array::default() };
+        self.arrays.entry(local).or_insert_with(new)
     }
 
-    /// A compiler refuses a constant index past the end, where any element will do.
-    fn bounded_subscript(&mut self, phrase: &mut Phrase, index: Operand, length: u32) {
-        let mut index = self.lane(index, 0);
+    fn element(&mut self, inst: &Inst) -> (Phrase, Index) {
+        let (mut index, length) =
+            (self.lane(inst.arg(0), 0), self.body.locals[inst.local()].length);
+        // A compiler refuses a constant index past the end, where any element will do.
         if self.graph.constant(index).is_some_and(|known| known >= length.into()) {
             index = self.int(i64::from(length) - 1);
         }
+        let mut phrase = Phrase::new(&self.array(inst.local()).name);
         phrase.subscript(&self.graph, index);
+        (phrase, self.graph.constant(index))
     }
 
-    /// The bytecode has one table for all constant arrays, side by side. Each load gets an array of its own lanes.
-    pub(super) fn load_table(&mut self, value: Value) {
-        let (body, inst) = (self.body, &self.body[value]);
-        let (table, mut index) = (&body.tables[inst.table()], self.lane(inst.arg(0), 0));
-        let (mut rows, start) = (&table.rows[..], self.offset(index).constant);
-        let is_direct3d_9 = self.globals.is_direct3d_9();
-        let is_literal = |row: i64| {
-            u32::try_from(row).is_ok_and(|row| self.globals.stored.literal_registers.contains(&row))
-        };
-        if is_direct3d_9 && (table.lanes == 1 || !is_literal(start)) {
-            // Whether an index reaches a `def` or a uniform shows in the register that it starts from.
-            self.values[value] = [self.int(is_literal(start).into()); 4];
-            return;
-        } else if is_direct3d_9 {
-            let end = (start..).find(|&row| !is_literal(row)).unwrap_or(start);
-            rows = &rows[start as usize..(end as usize).min(rows.len())];
-            index = self.with(Op::IAdd, index, -start);
+    /// Whether all of `outer` so far has run since any later code has: it is open, with no loop between.
+    fn comes_straight_from(&self, outer: BlockId) -> bool {
+        let blocks = std::iter::successors(Some(self.block), |&it| self.graph.parent(it));
+        let mut between = blocks.take_while(|&it| it != outer);
+        let is_loop = |id| self.graph.constructs[id].form == Form::Loop;
+        self.is_open[outer]
+            && !between.any(|it| self.graph.blocks[it].construct.is_some_and(is_loop))
+    }
+
+    fn stored_lane(&self, local: LocalId, index: Index, lane: usize) -> Option<Lane> {
+        let array = &self.arrays[&local];
+        let unset = (!array.has_indexed_store).then_some((NodeId(0).into(), BlockId(0)));
+        let (value, block) = array.stored.get(&(index?, lane)).copied().or(unset)?;
+        self.comes_straight_from(block).then_some(value)
+    }
+
+    pub(super) fn load_local(&mut self, value: Value) {
+        let inst = &self.body[value];
+        let (local, (mut element, index)) = (inst.local(), self.element(inst));
+        for lane in self.body.live[value].iter() {
+            self.values[value][lane] = self.stored_lane(local, index, lane).unwrap_or_else(|| {
+                self.array(local).loaded.insert(index);
+                let (scalar, width) =
+                    (self.carriers.local(local), self.body.locals[local].ty.lanes());
+                let node = self.formula(element.mark(Marks::PINNED), scalar, width);
+                Lane { node, index: lane as u8 }
+            });
         }
-        let lanes = Vec::from_iter(body.live[value].iter());
-        let numbers = || rows.iter().flat_map(|row| lanes.iter().map(|&lane| u64::from(row[lane])));
-        let scalar = match self.carriers.scalar(body, value, lanes[0]) {
-            _ if is_direct3d_9 => Scalar::Float,
-            Scalar::Float if !numbers().all(|bits| is_ordinary_float(Kind::Float, bits)) => {
-                Scalar::Uint
+    }
+
+    pub(super) fn store_local(&mut self, inst: &Inst) {
+        let (local, (element, index)) = (inst.local(), self.element(inst));
+        let (scalar, width) = (self.carriers.local(local), self.body.locals[local].ty.lanes());
+        let lanes = self.vector_as(inst.arg(1), Kind::of_scalar(scalar));
+        let node = self.store(element, (scalar, width), inst.write_mask().iter().zip(lanes));
+        let raw = Vec::from_iter(
+            (0..inst.arg(1).width()).map(|at| (self.raw(inst.arg(1), at), self.block)),
+        );
+        let array = self.array(local);
+        array.stores.extend(node.map(|node| (index, node)));
+        match index {
+            Some(index) => {
+                array.stored.extend(inst.write_mask().iter().map(|lane| (index, lane)).zip(raw))
             }
-            scalar => scalar,
-        };
-        let ty = type_name(scalar, lanes.len());
-        let texts = Vec::from_iter(numbers().map(|bits| literal(scalar, bits, Context::Typed)));
-        let lines = match lanes.len() {
-            1 => Vec::from_iter(texts.chunks(8).map(|line| format!("    {},\n", line.join(", ")))),
-            width => Vec::from_iter(
-                texts.chunks(width).map(|row| format!("    {ty}({}),\n", row.join(", "))),
-            ),
-        };
-        let text = format!("static const {ty} @[{}] =\n{{\n{}}};\n", rows.len(), lines.concat());
-        let mut phrase = Phrase::new(&self.globals.share(Section::Tables, "table", text));
-        if let Some(known) = self.graph.constant(index) {
-            let row = rows.get(known as usize).copied().unwrap_or_default();
-            self.values[value] = row.map(|bits| self.constant(Kind::Int, bits.into()));
-            return;
+            None => (array.stored, array.has_indexed_store) = (FxHashMap::default(), true),
         }
-        phrase.subscript(&self.graph, index);
-        let node = self.formula(&phrase, scalar, lanes.len());
-        (0..).zip(lanes).for_each(|(index, lane)| self.values[value][lane] = Lane { node, index });
+    }
+
+    /// Declares those that are still read, and drops the stores that nothing reads.
+    pub(super) fn finish_arrays(&mut self) {
+        for (local, Array { name, stores, loaded, .. }) in std::mem::take(&mut self.arrays) {
+            let is_read = |index: &Index| match index {
+                Some(_) => loaded.contains(index) || loaded.contains(&None),
+                None => !loaded.is_empty(),
+            };
+            for (_, store) in stores.into_iter().filter(|it| !is_read(&it.0)) {
+                self.graph.nodes[store].marks = Marks::empty();
+            }
+            if !loaded.is_empty() {
+                let (scalar, own) = (self.carriers.local(local), &self.body.locals[local]);
+                let ty = type_name(scalar, own.ty.lanes());
+                self.frame.variables.push(format!("{ty} {name}[{}]", own.length));
+            }
+        }
     }
 }

@@ -258,7 +258,7 @@ impl Translator<'_, '_> {
         }
         // Without these FXC would choose anew between a branch and both arms, and would try to unroll.
         let may_insist = self.globals.stored.level_9.is_none();
-        let may_branch = !self.globals.is_dxil() && (!has_gradient || self.globals.is_direct3d_9());
+        let may_branch = !self.globals.is_dxil() && !has_gradient;
         let construct = &mut self.graph.constructs[id];
         construct.attribute = match construct.form {
             Form::Loop if may_insist => Some("[loop]"),

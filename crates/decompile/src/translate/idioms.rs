@@ -23,7 +23,12 @@ struct Factors {
 
 impl Translator<'_, '_> {
     /// None if a global of that name hides it.
-    fn intrinsic(&mut self, name: &'static str, kind: Kind, args: &[Lane]) -> Option<Lane> {
+    pub(super) fn intrinsic(
+        &mut self,
+        name: &'static str,
+        kind: Kind,
+        args: &[Lane],
+    ) -> Option<Lane> {
         (!self.globals.names.has(name)).then(|| self.plain(Function::Intrinsic(name), kind, args))
     }
 
@@ -140,20 +145,11 @@ impl Translator<'_, '_> {
             .is_some_and(|it| it.fract() == 0.0 && it.abs() <= MULTIPLIED_POWERS);
         if may_multiply && self.globals.is_direct3d_9() {
             base = self.op(Op::FAbs, &[base]);
-        } else if may_multiply && !self.globals.is_dxil() && !self.is_never_negative(base) {
+        } else if may_multiply && !self.globals.is_dxil() && !self.graph.is_never_negative(base) {
             return None;
         }
         let exponent = signed(self, exponent);
         self.intrinsic("pow", kind, &[base, exponent])
-    }
-
-    fn is_never_negative(&self, lane: Lane) -> bool {
-        let least = self.graph.is(Op::FMax, lane).and_then(|[_, least]| self.graph.number(least));
-        least.is_some_and(|it| it >= 0.0)
-            || matches!(
-                self.graph[lane].function(),
-                Some(Function::Ir(Op::FAbs | Op::Saturate | Op::Exp2 | Op::Sqrt))
-            )
     }
 
     /// `min(max(x, low), high)`.

@@ -12,7 +12,7 @@ use super::nodes::Phrase;
 use crate::declare::Content;
 use crate::declare::layout::{Layout, bytes_of};
 use crate::graph::{Lane, Marks, NodeId, Sign, Vector, scalar_of};
-use crate::names::{swizzle, type_name};
+use crate::names::{local_name, swizzle, type_name};
 use crate::{Result, inexpressible, not_implemented};
 
 /// A store that the next one may join, if that sets other lanes of the same vector.
@@ -36,16 +36,8 @@ impl Translator<'_, '_> {
         let (inst, args) = (&self.body[value], self.body.args(value));
         match inst.op {
             Op::Handle => self.view_of_heap(value),
-            Op::LoadLocal => {
-                let (mut element, scalar, width) = self.local_element(inst);
-                let node = self.formula(element.mark(Marks::PINNED), scalar, width);
-                self.define(value, node);
-            }
-            Op::StoreLocal => {
-                let (element, scalar, width) = self.local_element(inst);
-                let lanes = self.vector_as(args[1], Kind::of_scalar(scalar));
-                self.store(element, (scalar, width), inst.write_mask().iter().zip(lanes));
-            }
+            Op::LoadLocal => self.load_local(value),
+            Op::StoreLocal => self.store_local(inst),
             Op::LoadTable => self.load_table(value),
             Op::LoadConstant => self.load_constant(value, args[0], args[1], inst.imm)?,
             Op::CounterIncrement | Op::CounterDecrement => self.count(value),
@@ -150,9 +142,9 @@ impl Translator<'_, '_> {
             Content::Elements(layout) => {
                 let index = self.lane(address[0], 0);
                 root.subscript(&self.graph, index);
-                if root.hint.ends_with(|it: char| it.is_ascii_digit()) {
-                    root.hint = "loaded".into();
-                }
+                let is_numbered = root.hint.ends_with(|it: char| it.is_ascii_digit());
+                root.hint =
+                    local_name(&root.hint).filter(|_| !is_numbered).unwrap_or("loaded".into());
                 layout
             }
             Content::Appended(layout) | Content::Consumed(layout) => {
@@ -167,7 +159,9 @@ impl Translator<'_, '_> {
             Content::Opaque | Content::Texels { .. } => return Ok(None),
         };
         let byte = self.lane(address[address.len() - 1], 0);
-        Ok(Some(Access { layout, root, offset: self.offset(byte) }))
+        let has_halves = self.globals.stored.has_16_bit_types;
+        let offset = if has_halves { self.offset(byte) } else { self.offset_of_word(byte) };
+        Ok(Some(Access { layout, root, offset }))
     }
 
     fn read(&mut self, place: &Place) -> Lane {
@@ -185,7 +179,7 @@ impl Translator<'_, '_> {
         lane
     }
 
-    fn load_lanes(&mut self, value: Value, access: &Access) -> Result<()> {
+    pub(super) fn load_lanes(&mut self, value: Value, access: &Access) -> Result<()> {
         let kind = self.body[value].ty.kind();
         let bytes = bytes_of(scalar_of(kind));
         for lane in self.body.live[value].iter() {
@@ -241,7 +235,7 @@ impl Translator<'_, '_> {
         Ok(loaded.unwrap_or_else(|| self.constant(kind, 0)))
     }
 
-    fn store_lanes(&mut self, store: Value, access: &Access) -> Result<()> {
+    pub(super) fn store_lanes(&mut self, store: Value, access: &Access) -> Result<()> {
         let args = self.body.args(store);
         let stored = args[args.len() - 1];
         let bytes = bytes_of(scalar_of(self.body.kind_of(stored)));
@@ -307,7 +301,7 @@ impl Translator<'_, '_> {
         target: Phrase,
         (scalar, width): (Scalar, usize),
         new: impl IntoIterator<Item = (usize, Lane)>,
-    ) {
+    ) -> Option<NodeId> {
         let mut lanes = [None; 4];
         if let Some(last) = self.last_store.take().filter(|last| last.target == target) {
             self.graph.nodes[last.node].marks = Marks::empty();
@@ -316,7 +310,7 @@ impl Translator<'_, '_> {
         new.into_iter().filter(|it| it.0 < width).for_each(|(at, lane)| lanes[at] = Some(lane));
         let (mut statement, set) = (target.clone(), (0..width).filter(|&at| lanes[at].is_some()));
         match statement.column.take() {
-            _ if set.clone().next().is_none() => return,
+            _ if set.clone().next().is_none() => return None,
             Some(column) => statement
                 .text(".")
                 .text(&String::from_iter(set.map(|row| format!("_m{row}{column}")))),
@@ -325,6 +319,7 @@ impl Translator<'_, '_> {
         let node = self
             .statement(statement.assign(&Vector::from_iter(lanes.into_iter().flatten()), scalar));
         self.last_store = Some(LastStore { node, target, lanes });
+        Some(node)
     }
 
     /// Such as `Load3`, or `Load<uint16_t3>`.

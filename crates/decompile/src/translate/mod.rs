@@ -10,21 +10,27 @@ mod arrays;
 mod atomics;
 mod bits;
 mod control;
+mod cross;
+mod formulas;
 mod idioms;
 mod loops;
 mod matrix;
 mod memory;
 mod model6;
 mod nodes;
+mod pattern;
+mod rays;
 mod simplify;
 mod stage;
+mod tables;
 mod texture;
 
-use ferrofx_base::{CompileFlags, IdVec, Name, Version};
+use ferrofx_base::{IdVec, Name};
 use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Body, Derivative, Kind, Op, Operand, Precision, Shader, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::arrays::Arrays;
 use self::control::Opened;
 use self::matrix::Matrices;
 use self::memory::LastStore;
@@ -57,8 +63,7 @@ struct Translator<'a, 'g> {
     is_open: IdVec<BlockId, bool>,
     /// Grows at each effect, and wherever control flow parts or joins.
     epoch: u32,
-    /// Shader model 4.0 has no flag that allows refactoring, so there all is lifted as precise, and that tells nothing.
-    keeps_precise: bool,
+    precise: IdVec<Value, bool>,
     /// The mode of the instruction at hand.
     is_precise: bool,
     has_minimum_precision: bool,
@@ -71,7 +76,7 @@ struct Translator<'a, 'g> {
     is_read: IdVec<Value, bool>,
     /// The fetches whose status is read, and then the variable that has it.
     statuses: FxHashMap<Value, Option<Lane>>,
-    /// How many operations so far need their neighbours in a quad.
+    /// How many operations so far need their neighbours in a quad, such that FXC takes no `[branch]` round them.
     gradients: u32,
     matrices: Matrices,
     /// For what stands for one of the IR's operations on bits: that, and its last operand.
@@ -79,8 +84,8 @@ struct Translator<'a, 'g> {
     /// For a number that was joined from two: its low and high halves.
     halves: FxHashMap<Lane, [Lane; 2]>,
     last_store: Option<LastStore>,
-    /// The variable for each local array, view of a heap, and element that is appended or consumed.
-    locals: FxHashMap<u32, Name>,
+    arrays: Arrays,
+    /// The variable for each view of a heap, and each element that is appended or consumed.
     objects: FxHashMap<Value, Name>,
     /// The last store to each element that is appended.
     appends: FxHashSet<Value>,
@@ -93,8 +98,7 @@ pub(crate) fn body(
     carriers: &Carriers,
     globals: &mut Globals<'_>,
 ) -> Result<Translated> {
-    let keeps_precise = shader.profile.version != Version(4, 0)
-        || globals.stored.flags.contains(CompileFlags::IEEE_STRICTNESS);
+    let precise = crate::precise::instructions(shader, globals.stored.flags, body);
     let mut graph = Graph::default();
     let undefined = Lane::from(graph.nodes.push(Node::new(Action::Undefined, Scalar::Int, 1)));
     let mut translator = Translator {
@@ -109,7 +113,7 @@ pub(crate) fn body(
         known: FxHashMap::default(),
         is_open: vec![true].into(),
         epoch: 0,
-        keeps_precise,
+        precise,
         is_precise: false,
         has_minimum_precision: false,
         opened: FxHashMap::default(),
@@ -122,13 +126,15 @@ pub(crate) fn body(
         expansions: FxHashMap::default(),
         halves: FxHashMap::default(),
         last_store: None,
-        locals: FxHashMap::default(),
+        arrays: Arrays::new(),
         objects: FxHashMap::default(),
         appends: FxHashSet::default(),
         queries: FxHashMap::default(),
     };
     translator.survey();
     translator.walk()?;
+    translator.finish_arrays();
+    translator.find_cross_products();
     Ok(Translated { graph: translator.graph, frame: translator.frame })
 }
 
@@ -183,9 +189,11 @@ impl Translator<'_, '_> {
     fn instruction(&mut self, value: Value) -> Result<()> {
         use Op::*;
         let (body, inst) = (self.body, &self.body[value]);
-        self.is_precise = inst.is_precise() && inst.op.is(Traits::FLOAT) && self.keeps_precise;
+        self.is_precise = self.precise[value];
         self.has_minimum_precision = inst.flags.precision() == Precision::Float16;
-        self.gradients += u32::from(inst.op.is(Traits::CONVERGENT));
+        let may_stay_in_branch =
+            || self.globals.is_direct3d_9() && body.differences_register(value);
+        self.gradients += u32::from(inst.op.is(Traits::CONVERGENT) && !may_stay_in_branch());
         match inst.op {
             Nop | Const | Undefined => {}
             Compose => (0..inst.ty.lanes())
@@ -211,7 +219,10 @@ impl Translator<'_, '_> {
             | IsResident | QueryLod | QuerySize | QueryLength | QuerySamples | SamplePosition => {
                 self.texture_operation(value)?
             }
-            Wave | PackedDot | StartQuery | StepQuery | ReadRay => self.model_6_operation(value)?,
+            Wave => self.wave(value),
+            PackedDot => self.packed_dot(value),
+            StartQuery | StepQuery | ReadRay | TraceRay | CallShader | ReportHit | IgnoreHit
+            | EndSearch | LoadRecord | StoreRecord => self.ray_operation(value)?,
             op => {
                 return Err(inexpressible(format_args!("the operation `{}` here", op.info().name)));
             }

@@ -160,7 +160,8 @@ impl Translator<'_, '_> {
         self.share(node).into()
     }
 
-    /// The same, with the type and marks that the operation and the instruction at hand give it.
+    /// The same, with the type and marks that the operation and the instruction at hand give it. If it ends the
+    /// formula of an intrinsic, this gives that.
     pub(super) fn plain(&mut self, function: Function, kind: Kind, args: &[Lane]) -> Lane {
         let sign = match function {
             Function::Ir(op) => Sign::of_result(op),
@@ -176,7 +177,8 @@ impl Translator<'_, '_> {
             _ if !self.graph.kind(args[0]).is_float() => (self.float_scalar(kind), Marks::empty()),
             _ => (self.float_scalar(kind), self.float_marks()),
         };
-        self.make(function, scalar, marks, args)
+        let made = self.make(function, scalar, marks, args);
+        self.long_formula(made).unwrap_or(made)
     }
 
     pub(super) fn formula(&mut self, phrase: &Phrase, scalar: Scalar, width: usize) -> NodeId {

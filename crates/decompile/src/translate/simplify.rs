@@ -147,6 +147,13 @@ impl Translator<'_, '_> {
         let known = self.graph.constant(b);
         match op {
             IAdd | Or | Xor | Shl | SShr | UShr if known == Some(0) => Some(a),
+            // A shift takes the low bits of its count by itself.
+            Shl | SShr | UShr
+                if let Some([count, mask]) = self.graph.is(And, b)
+                    && self.graph.constant(mask) == Some(u64::from(kind.width() - 1)) =>
+            {
+                Some(self.apply(op, kind, &[a, count]))
+            }
             IMul | UDiv if known == Some(1) => Some(a),
             And if known == Some(kind.ones()) => Some(a),
             And | IMul if known == Some(0) => Some(b),
@@ -284,6 +291,7 @@ impl Translator<'_, '_> {
         let (a, b) = (args[0], args[args.len() - 1]);
         match op {
             Op::FNeg => self.graph.is(Op::FNeg, a).map(|[it]| it),
+            Op::FAbs if self.graph[a].function() == Some(Function::Intrinsic("acos")) => Some(a),
             Op::FAbs if self.graph[a].is_modifier() => {
                 Some(self.op(op, &[self.graph.unmodified(a)]))
             }
@@ -298,9 +306,7 @@ impl Translator<'_, '_> {
             Op::FMul if self.globals.is_direct3d_9() && self.graph.number(b) == Some(0.0) => {
                 Some(b)
             }
-            Op::FAdd if self.globals.is_direct3d_9() && self.graph.number(b) == Some(0.0) => {
-                Some(a)
-            }
+            Op::FAdd if !self.is_precise && self.graph.number(b) == Some(0.0) => Some(a),
             Op::FMul => Some(self.product(kind, a, b)),
             Op::FAdd => Some(self.sum(kind, a, b)),
             Op::FMin => self.clamp(op, a, b),

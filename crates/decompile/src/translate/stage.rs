@@ -7,7 +7,7 @@ use ferrofx_ir::*;
 use super::Translator;
 use super::nodes::Phrase;
 use crate::declare::Field;
-use crate::graph::{Lane, Marks, Vector};
+use crate::graph::{Function, Lane, Marks, Vector};
 use crate::names::type_name;
 use crate::{Result, inexpressible, literal};
 
@@ -261,16 +261,37 @@ impl Translator<'_, '_> {
         let is_clamped = !self.shader.profile.at_least(3, 0)
             && self.shader.profile.stage == Stage::Vertex
             && matches!(element.semantic.as_str(), "COLOR" | "FOG");
-        let mut lanes = Vec::new();
+        let (must_differ, mut lanes) = (self.may_merge_wrongly(inst.port()), Vec::new());
         for (lane, word) in inst.write_mask().iter().zip(self.vector(args[0])) {
             let number = match self.graph.is(Op::Saturate, word) {
                 Some([unclamped]) if is_clamped => unclamped,
+                _ if must_differ && !self.graph.is_plain(word) => self.times_one(word),
                 _ => self.narrowed_to(word, kind),
             };
             lanes.push((lane, number));
         }
         self.store(phrase, (field.scalar, field.lanes.into()), lanes);
         Ok(())
+    }
+
+    /// FXC merges the patch constants that it computes alike into one phase. If they are copied from variables, it
+    /// takes one that lies beside a tessellation factor together with one that starts its register, and fails (X8000).
+    fn may_merge_wrongly(&self, port: Port) -> bool {
+        if (self.shader.profile.stage, port.side) != (Stage::Hull, Side::Patch) {
+            return false;
+        }
+        let all = self.shader.interface.signature(port.side);
+        let factors = all.iter().filter(|it| it.system != SystemValue::None).count();
+        let mut narrow = (0..).zip(all).filter(|(_, it)| {
+            it.system == SystemValue::None && it.scalar == Scalar::Float && it.lanes < 4
+        });
+        let beside = narrow.by_ref().take(factors).filter(|it| it.0 == port.index).last();
+        beside.is_some_and(|(_, own)| narrow.any(|it| it.1.lanes == own.lanes))
+    }
+
+    fn times_one(&mut self, float: Lane) -> Lane {
+        let one = self.number(Kind::Float, 1.0);
+        self.make(Function::Ir(Op::FMul), Scalar::Float, Marks::empty(), &[float, one])
     }
 
     /// Gives `value` a parameter of the function.

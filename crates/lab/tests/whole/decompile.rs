@@ -1,7 +1,7 @@
 //! Decompiled sources: they compile to the same interface and values, and they read as they were written.
 
 use ferrofx::{DecompileOptions, Options};
-use ferrofx_d3d::{Container, ContainerWriter};
+use ferrofx_d3d::{Container, ContainerWriter, Tag};
 use ferrofx_lab::compare::{Effort, Verdict};
 use ferrofx_lab::jobs::{self, Job};
 use ferrofx_lab::{catch, decompiled};
@@ -30,7 +30,7 @@ fn assert_has(text: &str, wanted: &str) {
 fn each_feature_keeps_its_interface_and_values() {
     let mut failures = Vec::new();
     for entry in std::fs::read_dir(root().join("tests/decompile")).unwrap() {
-        let path = entry.unwrap().path();
+        let Some(path) = Some(entry.unwrap().path()).filter(|it| it.is_file()) else { continue };
         let text = std::fs::read_to_string(&path).unwrap();
         for profile in text.lines().next().unwrap().split(' ').skip(1) {
             let bytecode = compile(&text, profile);
@@ -82,7 +82,7 @@ fn the_legacy_shaders_keep_their_interfaces_and_values() {
 
 #[test]
 fn expressions_come_back_as_they_were_written() {
-    const EXPRESSIONS: [&str; 13] = [
+    const EXPRESSIONS: [&str; 22] = [
         "mul(m, float4(a, 1)).xyz",
         "mul(a, (float3x3)m)",
         "mul(rows, float4(a, s))",
@@ -93,6 +93,15 @@ fn expressions_come_back_as_they_were_written() {
         "smoothstep(a, b, c)",
         "smoothstep(0.25, 0.75, a)",
         "reflect(a, b)",
+        "cross(a, b)",
+        "normalize(cross(b - a, c))",
+        "acos(a)",
+        "asin(a)",
+        "atan(a)",
+        "atan2(a, b)",
+        "fmod(a, b)",
+        "fmod(a, 3)",
+        "(float3)sign(a)",
         "a * 0.1 + 16777216",
         "saturate(a.zxy * b) - c",
         "clamp(exp(a), 1e-20, s)",
@@ -105,6 +114,102 @@ fn expressions_come_back_as_they_were_written() {
         for profile in ["vs_5_0", "vs_6_0"] {
             assert_has(&decompile(&compile(&source, profile)), &format!(" = {expression};"));
         }
+    }
+}
+
+fn assemble(listing: &str) -> Vec<u8> {
+    ferrofx::assemble(ferrofx::Source::new("test.asm", listing), Default::default()).unwrap().value
+}
+
+/// Each file is a listing in the manner of some version of FXC. After `//+` comes what its source must say, and after
+/// `//~` why that has another interface.
+#[test]
+fn what_only_fxc_writes_is_read_too() {
+    for entry in std::fs::read_dir(root().join("tests/decompile/listings")).unwrap() {
+        let listing = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+        let bytecode = assemble(&listing);
+        let text = decompile(&bytecode);
+        listing
+            .lines()
+            .filter_map(|it| it.strip_prefix("//+ "))
+            .for_each(|it| assert_has(&text, it));
+        let verdict = round_trip(&bytecode, true);
+        assert!(verdict == Ok(Verdict::Same) || listing.contains("//~"), "{verdict:?}: {text}");
+        decompiled::job(&bytecode).unwrap().compile().unwrap();
+    }
+}
+
+#[test]
+fn a_long_sum_grows_in_one_variable() {
+    let source = "float4 bone_rows[64];
+        float4 main(float4 weights : BLENDWEIGHT, uint4 at : BLENDINDICES) : SV_Position {
+            return normalize(weights.x * bone_rows[at.x] + weights.y * bone_rows[at.y]
+                + weights.z * bone_rows[at.z] + weights.w * bone_rows[at.w]);
+        }";
+    assert_has(&decompile(&compile(source, "vs_5_0")), "v1 += input.blendweight.");
+}
+
+/// The code reads plain rows as DXC would read the structs, and gets their reflection data.
+#[test]
+fn an_index_that_each_arm_scales_finds_its_member() {
+    let source = "struct Camera { float4 eye, ahead, up; }; Camera cameras[4]; float4 rows[16];
+        float4 main(uint at : AT, uint side : SIDE) : SV_Position {
+            uint row = 1;
+            [branch] if (side > 7) row = at * 3 + 4;
+            return rows[row];
+        }";
+    let bytecode = compile(&source.replace("Camera cameras[4]; ", ""), "vs_5_0");
+    let described = compile(&source.replace("rows[row]", "cameras[row].eye"), "vs_5_0");
+    let (code, reflection) =
+        (Container::read(&bytecode).unwrap(), Container::read(&described).unwrap());
+    let mut writer = ContainerWriter::new();
+    for chunk in &code.chunks {
+        let chunk =
+            if chunk.tag == Tag::RDEF { reflection.find(&[Tag::RDEF]).unwrap() } else { *chunk };
+        writer.chunk(chunk.tag, |out| out.extend(chunk.data));
+    }
+    assert_has(&decompile(&writer.finish()), "output.position = cameras[n1 / 3].ahead;");
+}
+
+#[test]
+fn only_what_was_precise_in_the_source_is() {
+    let bytecode = include_bytes!("../../../../tests/dxil/lost-fast-flag.dxil");
+    assert!(!decompile(bytecode).contains("precise"));
+    assert_eq!(round_trip(bytecode, false), Ok(Verdict::Same));
+}
+
+#[test]
+fn a_payload_needs_no_array() {
+    let source = "struct Payload { float3 colour; int depth; };
+        RaytracingAccelerationStructure scene : register(t0); RWBuffer<float3> image : register(u0);
+        [shader(\"raygeneration\")] void shoot() {
+            Payload payload = { 1, 2, 3, 0 };
+            TraceRay(scene, 0, 1, 0, 0, 0, (RayDesc)1, payload);
+            image[0] = payload.colour;
+        }";
+    let text = decompile(&compile(source, "lib_6_3"));
+    assert_has(&text, " = float3(1, 2, 3);");
+    assert!(!text.contains("array"), "{text}");
+    let more =
+        compile(&format!("{source} export float twice(float x) {{ return x + x; }}"), "lib_6_3");
+    let mut options = DecompileOptions::default();
+    assert_has(&ferrofx::decompile(&more, &options).unwrap_err().to_string(), "has more than");
+    options.entry = Some("shoot".into());
+    assert_has(&ferrofx::decompile(&more, &options).unwrap().text, "void shoot()");
+}
+
+#[test]
+fn patch_constants_beside_the_factors_are_kept_apart_for_fxc() {
+    let source = "struct Patch { float edge[2] : SV_TessFactor; float3 a : A, b : B, c : C; };
+        float3 u, v;
+        Patch constants() { Patch patch = { 1, 1, u * v, u + v, u - v }; return patch; }
+        [domain(\"isoline\")] [partitioning(\"integer\")] [outputtopology(\"line\")]
+        [outputcontrolpoints(1)] [patchconstantfunc(\"constants\")]
+        float main() : P { return 0; }";
+    for profile in ["hs_5_0", "hs_6_0"] {
+        let text = decompile(&compile(source, profile));
+        assert_has(&text, "patch.a = u * v * 1;");
+        assert_has(&text, "patch.c = u - v;");
     }
 }
 
@@ -227,10 +332,7 @@ fn the_entry_point_can_be_named() {
 
 #[test]
 fn what_hlsl_cannot_say_is_named() {
-    let listing = "ps_1_1\ntex t0\ntexbem t1, t0\nmov r0, t1";
-    let bytecode = ferrofx::assemble(ferrofx::Source::new("bump.asm", listing), Default::default())
-        .unwrap()
-        .value;
+    let bytecode = assemble("ps_1_1\ntex t0\ntexbem t1, t0\nmov r0, t1");
     let error = ferrofx::decompile(&bytecode, &Default::default()).unwrap_err();
     assert_has(&error.to_string(), "HLSL cannot express the bump-mapping state");
 }

@@ -56,14 +56,7 @@ fn scalar_of(kind: Kind) -> Scalar {
 impl Lifter<'_> {
     /// Only the shaders of ray tracing have parameters, which point to their records.
     pub(super) fn entry_arguments(&mut self, function: FunctionId) -> Result<Vec<Lifted>> {
-        let classes: &[RecordClass] = match stage_of(self.entry) {
-            Some(RayStage::AnyHit | RayStage::ClosestHit) => {
-                &[RecordClass::IncomingPayload, RecordClass::HitAttributes]
-            }
-            Some(RayStage::Miss) => &[RecordClass::IncomingPayload],
-            Some(RayStage::Callable) => &[RecordClass::IncomingCallData],
-            _ => &[],
-        };
+        let classes = stage_of(self.entry).map_or(&[][..], RayStage::parameters);
         let parameters = self.program.module.parameters(function);
         if parameters.len() > classes.len() {
             return Err(self.error("the entry point has more parameters than its stage gives it"));

@@ -65,6 +65,15 @@ fn encode_field(module: &mut Module, field: &Field) -> MetaId {
     tags.finish(module)
 }
 
+/// Every struct that a module annotates. A description has only those of buffers.
+pub fn annotated_structs(module: &Module) -> Result<Vec<Struct>> {
+    let mut layouts = Layouts::new(Node { module, id: MetaId::NULL, offset: 0 });
+    for ty in Vec::from_iter(layouts.records.keys().copied()) {
+        layouts.of(ty)?;
+    }
+    Ok(layouts.structs)
+}
+
 /// Reads the structs that are asked for, each once.
 pub(super) struct Layouts<'a> {
     records: FxHashMap<TypeId, Node<'a>>,

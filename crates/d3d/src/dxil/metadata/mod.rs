@@ -16,6 +16,7 @@ mod library;
 mod node;
 mod types;
 
+pub use annotations::annotated_structs;
 pub use encode::Detail;
 pub use types::ResourceTypes;
 
