@@ -298,16 +298,32 @@ fn constants_have_the_values_that_dxc_folds_them_to() {
 }
 
 #[test]
-fn a_raw_buffer_gives_a_bare_matrix_by_rows() {
-    for (load, byte) in [("<float3x4>(0)", 4), ("<column_major float3x4>(0)", 4), ("<S>(0).m", 12)]
-    {
+fn load_reads_a_bare_matrix_by_rows() {
+    for (load, address) in [
+        ("raw.Load<float3x4>(0)", "4, i32 undef"),
+        ("raw.Load<column_major float3x4>(0)", "4, i32 undef"),
+        ("raw.Load<S>(0).m", "12, i32 undef"),
+        ("matrices.Load(0)", "0, i32 4"),
+        ("matrices[0]", "0, i32 12"),
+        ("structs.Load(0).m", "0, i32 12"),
+    ] {
         let listing = listing(&format!(
             "// -T ps_6_2
-            ByteAddressBuffer b; struct S {{ float3x4 m; }};
-            float main() : SV_Target {{ return mul(b.Load{load}, float4(0, 1, 0, 0)).x; }}"
+            struct S {{ float3x4 m; }};
+            ByteAddressBuffer raw; StructuredBuffer<float3x4> matrices; StructuredBuffer<S> structs;
+            float main() : SV_Target {{ return mul({load}, float4(0, 1, 0, 0)).x; }}"
         ));
-        assert!(listing.contains(&format!("%1, i32 {byte}, i32 undef, i8 1,")), "{listing}");
+        assert!(listing.contains(&format!("%1, i32 {address}, i8 1,")), "{load}\n{listing}");
     }
+}
+
+#[test]
+fn an_index_reaches_past_a_buffers_array_of_one() {
+    let listing = listing(
+        "// -T ps_6_0
+        float4 rest[1]; float4 main(uint i : I) : SV_Target { return rest[i]; }",
+    );
+    assert!(listing.contains("(i32 59, %dx.types.Handle %1, i32 %"), "{listing}");
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl Places<'_, '_> {
             Some(at) => self.element(place, at, expr.ty),
             None if matches!(place.root, Root::OutOfRange(_)) => self.element(place, 0, expr.ty),
             // As in FXC, the only element is the one meant, and its index is not even read.
-            None if count == 1 && !self.may_overrun(place) => {
+            None if count == 1 && !self.may_overrun(place) && !self.is_open_ended(place) => {
                 if self.profile.has(Features::COUNTED_LOOPS) {
                     self.wish(index, Wish::Expected);
                 }
@@ -150,6 +150,14 @@ impl Places<'_, '_> {
             }
             _ => false,
         }
+    }
+
+    /// In DXIL an index into a buffer's array is only an offset, so `T rest[1]` reaches what lies after it.
+    fn is_open_ended(&self, place: &Place) -> bool {
+        self.unit.types.has_dxil_layout
+            && matches!(place.root, Root::Memory(_) | Root::Uniform(_))
+            && place.ty.numeric_scalar().is_none()
+            && self.unit.types.holds_only_numbers(place.ty)
     }
 
     /// Narrows a place to its element, row or lane `at`, of type `ty`.

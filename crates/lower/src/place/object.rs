@@ -158,6 +158,12 @@ impl Places<'_, '_> {
         self.push_instance(place);
     }
 
+    /// Whether loops are asked to unroll for an object that is not known. Shader model 6 first tries a round that
+    /// merges objects, as unrolling can take long to fail.
+    pub(super) fn unrolls_for_objects(&self) -> bool {
+        !self.profile.has(Features::DXIL) || self.rounds.merges_objects()
+    }
+
     /// Pops an object. If it is not known, the enclosing loops are asked to unroll.
     pub(super) fn pop_object(&mut self, span: Span) -> std::result::Result<Object, Diagnostic> {
         let number = self.values.stack.pop().unwrap_or(Operand::undefined(Ty::INT));
@@ -178,7 +184,9 @@ impl Places<'_, '_> {
                 "this index is out of range",
             ));
         }
-        self.require(number);
+        if self.unrolls_for_objects() {
+            self.require(number);
+        }
         self.objects.has_unresolved = true;
         Err(unresolved(span))
     }

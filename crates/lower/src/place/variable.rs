@@ -250,7 +250,9 @@ impl<'a> Places<'_, 'a> {
                 None => self.objects.has_queries && old != number && !self.values.is_unset(old),
             };
             if is_changed {
-                self.wishes.require_of_all();
+                if self.unrolls_for_objects() {
+                    self.wishes.require_of_all();
+                }
                 self.objects.has_unresolved = true;
                 return self.values.messages.push(super::object::unresolved(span));
             }

@@ -31,6 +31,8 @@ const COUNTED_TOTAL: u32 = 4096;
 const COUNTED_ITERATIONS: u32 = 255;
 /// FXC unrolls a loop with a uniform count if an array ends it within this many iterations.
 const SHORT_LOOP: u32 = 4;
+/// DXC unrolls no loop of unknown length by itself. We try so far, in case an array ends it.
+const UNCOUNTED_ITERATIONS: u32 = 32;
 
 /// A guess at how many iterations a loop takes.
 #[derive(Clone, Copy)]
@@ -269,6 +271,9 @@ impl<'a> Unrolling<'a> {
                 };
                 // It takes one more to run off the array.
                 return Some(Budget { iterations: iterations + 1, ..Budget::UNLIMITED });
+            }
+            (Wish::Need, Count::Unknown) if self.profile.has(Features::DXIL) => {
+                return Some(Budget { iterations: UNCOUNTED_ITERATIONS, ..Budget::UNLIMITED });
             }
             (Wish::Expected | Wish::Need, _) => {
                 return (!is_kept || !self.is_counted()).then_some(Budget::UNLIMITED);

@@ -14,11 +14,13 @@ use crate::value::kind_of;
 use ferrofx_sema::hir::{Atomic, Expr, ExprId, Method, Role};
 
 impl Places<'_, '_> {
-    /// As in FXC, `Load` takes every matrix to be row-major, where `[]` and `Consume` obey its type.
+    /// As in FXC, `Load` takes every matrix to be row-major, where `[]` and `Consume` obey its type. DXC's DXIL
+    /// does so only with a matrix that is the whole element.
     pub(super) fn load_by_rows(&mut self, buffer: Operand, index: Operand, ty: TypeId) -> Operand {
         let mut start = self.values.stack.len();
         let loaded = self.load_element(buffer, index, ty);
-        if !self.values.follows_fxc() {
+        let is_as_in_dxc = self.unit.types.has_dxil_layout && ty.numeric_scalar().is_some();
+        if !self.values.follows_fxc() && !is_as_in_dxc {
             return loaded;
         }
         self.values.for_each_leaf(ty, &mut |values, leaf| {
