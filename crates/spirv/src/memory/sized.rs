@@ -50,6 +50,10 @@ impl Emitter<'_> {
             }
     }
 
+    fn is_payload(&self, handle: Operand) -> bool {
+        self.shader.interface.settings.mesh_payload == Some(self.body[handle].resource())
+    }
+
     /// How many units a buffer has.
     fn unit_count(&mut self, access: DescriptorPointer, num: Num) -> Val {
         let length = self.length(access);
@@ -70,10 +74,8 @@ impl Emitter<'_> {
         }
         let (unit, name) = (self.w.ty(num.into()), format!("{}_{}", resource.name, 8 * bytes(num)));
         let bound = if let ResourceKind::GroupShared { bytes: size, .. } = resource.kind {
-            if self.shader.interface.settings.mesh_payload == Some(id) {
-                self.fail_as_not_implemented(
-                    "16-bit numbers or 64-bit atomics in a mesh shader's payload".into(),
-                );
+            if self.is_payload(handle) {
+                self.fail_as_not_implemented("64-bit atomics in a mesh shader's payload".into());
             }
             let ty = self.w.array(unit, (size / bytes(num)).max(1));
             self.bind(
@@ -154,9 +156,7 @@ impl Emitter<'_> {
     fn units_of(&mut self, inst: &Inst, kind: Kind) -> Units {
         let (handle, is_structured) =
             (inst.arg(0), matches!(inst.op, Op::LoadStructured | Op::StoreStructured));
-        let is_payload =
-            self.shader.interface.settings.mesh_payload == Some(self.body[handle].resource());
-        let is_shared = self.resource(handle).kind.class().is_none() && !is_payload;
+        let is_shared = self.resource(handle).kind.class().is_none() && !self.is_payload(handle);
         let num = match kind {
             Kind::Int64 if is_shared => Num::Uint64,
             Kind::Int64 => Num::Uint,
@@ -233,15 +233,19 @@ impl Emitter<'_> {
         self.atomic_op(Spv::AtomicOr, Scope::Device, pointer, [Some(value), None]);
     }
 
-    /// DXC declares a raw buffer as words alone, so a device need not have 16-bit storage.
+    /// DXC declares a raw buffer as words alone, so a device need not have 16-bit storage. A payload is one variable.
     fn has_only_words(&self, handle: Operand, kind: Kind) -> bool {
-        self.dxc.is_some() && kind.width() == 16 && self.resource(handle).kind.class().is_some()
+        let is_buffer_of_dxc = self.dxc.is_some() && self.resource(handle).kind.class().is_some();
+        kind.width() == 16 && (is_buffer_of_dxc || self.is_payload(handle))
     }
 
     /// The word that holds number `at` of an access of 16 bits, and how far up in it that lies.
     fn half_word(&mut self, inst: &Inst, at: usize) -> (Ptr, Val) {
         let (access, first) = (self.access(inst.arg(0)), self.operand(inst.arg(1)));
-        let byte = self.add(first, 2 * at as u32);
+        let mut byte = self.add(first, 2 * at as u32);
+        if let ResourceKind::GroupShared { bytes, .. } = self.resource(inst.arg(0)).kind {
+            byte = self.w.at_most(byte, bytes.saturating_sub(2));
+        }
         let (word, within) = (
             self.w.binary_with(Spv::ShiftRightLogical, byte, 2),
             self.w.binary_with(Spv::BitwiseAnd, byte, 2),
