@@ -168,7 +168,7 @@ fn members(types: &TypeTable, id: StructId) -> impl Iterator<Item = (Option<u32>
     let base = types.structs[id].base.filter(|&base| !types.structs[base].fields.is_empty());
     let inherited = base.map_or(0, |base| types.structs[base].fields.len());
     let own = (0..)
-        .zip(&types.structs[id].fields)
+        .zip(types.structs[id].fields.iter())
         .skip(inherited)
         .map(|(place, field)| (Some(place), field.ty));
     base.map(|base| (None, types.id_of_struct(base))).into_iter().chain(own)

@@ -131,17 +131,11 @@ impl Compiler {
         let no_layout = |_| {
             unsupported(format!("{} is no single shader, so it has no layout", options.profile))
         };
-        let made =
-            pipeline.take(require_shader(options.profile).map_err(no_layout)).and_then(|()| {
-                let wanted = Wanted::EntryPoint;
-                pipeline.with_unit(
-                    &mut reporter,
-                    source,
-                    options,
-                    wanted,
-                    Pipeline::emit_with_layout,
-                )
-            });
+        let is_shader = pipeline.take(require_shader(options.profile).map_err(no_layout));
+        let made = is_shader.and_then(|()| {
+            let wanted = Wanted::EntryPoint;
+            pipeline.with_unit(&mut reporter, source, options, wanted, Pipeline::emit_with_layout)
+        });
         pipeline.finish(&reporter, made)?.and_then(|(bytecode, layout)| {
             let layout = layout.map_or_else(|| Layout::of_bytecode(&bytecode), Ok)?;
             Ok((bytecode, layout))

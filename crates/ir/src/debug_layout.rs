@@ -64,7 +64,7 @@ impl<'a> Layouts<'a> {
         let types = self.types;
         if let (Type::Struct(id), false) = (types.get(ty), self.structs.contains_key(&ty)) {
             let (mut starts, mut sum) = (vec![Size::default()], Size::default());
-            for field in &types.structs[id].fields {
+            for field in types.structs[id].fields.iter() {
                 let size = self.size(field.ty);
                 sum.components = sum.components.saturating_add(size.components);
                 sum.bits = sum.bits.saturating_add(size.bits);

@@ -2,6 +2,8 @@
 //!
 //! Instructions do not use these; they have the much smaller [`crate::Ty`].
 
+use std::sync::Arc;
+
 pub use ferrofx_base::type_names::*;
 use ferrofx_base::{IdVec, Name, ids};
 use rustc_hash::FxHashMap;
@@ -147,8 +149,8 @@ pub struct BitField {
 pub struct Struct {
     /// Empty for an unnamed one.
     pub name: Name,
-    /// Those of the base come first.
-    pub fields: Vec<Field>,
+    /// Those of the base come first. They are shared, as each compile copies the table of its preambles.
+    pub fields: Arc<[Field]>,
     pub base: Option<StructId>,
     pub interfaces: Vec<InterfaceId>,
     pub is_class: bool,

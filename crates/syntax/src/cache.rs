@@ -36,7 +36,7 @@ use crate::arena::Layered;
 use crate::ast::Ast;
 use crate::parse::Vocabulary;
 use crate::preamble::Preambles;
-use crate::preprocess::Definitions;
+use crate::preprocess::{Definitions, Predefined};
 
 ids! {
     /// Equal for two declarations, macros or scopes only if they mean the same.
@@ -67,6 +67,7 @@ pub struct Cache {
     pub(crate) runs: IdVec<RunId, Run>,
     pub(crate) words: Vec<Word>,
     pub(crate) definitions: Definitions,
+    pub(crate) predefined: Predefined,
     /// The site of each expansion, from the start of its file, and the macro.
     pub(crate) macro_uses: Vec<(Span, Symbol)>,
     /// The scope that the parser is in. The outermost stands for the dialect, the shader model and the flags.

@@ -134,7 +134,7 @@ impl TableWriter<'_> {
             }
             Type::Struct(id) => {
                 let mut scalars = 0u16;
-                for field in &types.structs[id].fields {
+                for field in types.structs[id].fields.iter() {
                     let index = self.type_record(field.ty, Role::Member, field.alias.clone());
                     let ConstantType { rows, columns, elements, .. } = self.types[index];
                     scalars = scalars

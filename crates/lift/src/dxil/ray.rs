@@ -110,7 +110,7 @@ impl Lifter<'_> {
                     types.struct_name(ty).unwrap_or_default().trim_start_matches("struct.").into();
                 Type::Struct(self.shader.types.structs.push(Struct {
                     name,
-                    fields,
+                    fields: fields.into(),
                     ..Struct::default()
                 }))
             }

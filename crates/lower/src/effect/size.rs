@@ -56,7 +56,7 @@ impl Describer<'_> {
             Type::Matrix { rows, columns, .. } => 4 * u64::from(rows * columns),
             Type::Struct(id) => {
                 let record = &types.structs[id];
-                for field in &record.fields {
+                for field in record.fields.iter() {
                     let text = field.name.len() + field.semantic.as_ref().map_or(0, |it| it.len());
                     self.size.bytes += text as u64;
                     self.spend_on_type(field.ty, copies, span)?;

@@ -198,7 +198,7 @@ impl Emitter<'_> {
                 let id = self.w.distinct_type(Spv::TypeStruct, &members);
                 self.w.name(id, &whole.name);
                 (0..)
-                    .zip(&whole.fields)
+                    .zip(whole.fields.iter())
                     .for_each(|(at, field)| self.w.member_name(id, at, &field.name));
                 id
             }

@@ -71,7 +71,9 @@ impl Parser<'_> {
         } = parsed;
         self.ast = ast.clone();
         self.ast.preambles.push((*id, items.len()));
-        Item::stack(&mut self.unfinished).extend_from_slice(items);
+        let stack = Item::stack(&mut self.unfinished);
+        stack.reserve(2 * items.len());
+        stack.extend_from_slice(items);
         self.scopes.restore(scopes);
         (self.templates, self.previous) = (templates.clone(), *previous);
         self.tracker.opened_namespaces = opened_namespaces.clone();

@@ -4,7 +4,7 @@ use ferrofx_base::{Code, CompileFlags, Diagnostic, Dialect, Interner, Span, Vers
 
 use super::expand::quoted;
 use super::lexer::Lines;
-use super::macros::{Builtin, MacroForm, Macros};
+use super::macros::{Builtin, MacroForm, Macros, SavedMacro};
 use super::runs::Event;
 use super::token::{Kind, Token};
 use super::{Preprocessor, literal};
@@ -78,6 +78,31 @@ impl Table<'_> {
         self.add("__COUNTER__", MacroForm::Builtin(Builtin::Counter), None);
         self.add("_Pragma", MacroForm::Builtin(Builtin::Pragma), None);
         self.add("__has_include", MacroForm::Builtin(Builtin::HasInclude), None);
+    }
+}
+
+/// The macros that the last few languages start with. To intern their names again is much of a small compile's fixed cost.
+#[derive(Default)]
+pub(crate) struct Predefined(Vec<(Language, Vec<Token>, Vec<SavedMacro>)>);
+
+impl Predefined {
+    /// Like [`predefined`]. `names` must be the same each time.
+    pub(super) fn macros(
+        &mut self,
+        language: Language,
+        names: &mut Interner,
+        by_symbol: Vec<u32>,
+    ) -> Macros {
+        const MOST: usize = 32;
+        if let Some((_, tokens, defined)) = self.0.iter().find(|it| it.0 == language) {
+            let mut macros = Macros::new(by_symbol);
+            macros.define_again(defined, tokens, 0);
+            return macros;
+        }
+        let macros = predefined(language, names, by_symbol);
+        self.0.truncate(MOST - 1);
+        self.0.insert(0, (language, macros.tokens.clone(), macros.save_from(0)));
+        macros
     }
 }
 

@@ -63,11 +63,6 @@ pub(super) struct SavedMacro {
 }
 
 impl Macro {
-    pub fn save(&self) -> SavedMacro {
-        let Macro { name, form, span, key, .. } = *self;
-        SavedMacro { name, form, body: self.body.clone(), span, key }
-    }
-
     /// Whether more has been asked than that it is defined.
     pub fn has_mattered(&self) -> bool {
         self.is_read.get() || self.key != Key::NONE || self.checked_in != 0
@@ -141,11 +136,25 @@ impl Macros {
         all.filter(|(place, it)| self.place(it.name) == Some(*place))
     }
 
-    /// Defines a macro of an earlier compile, whose body has moved by `shift` tokens, wrapping.
-    pub fn define_again(&mut self, earlier: &SavedMacro, shift: usize) {
-        let body = earlier.body.start.wrapping_add(shift)..earlier.body.end.wrapping_add(shift);
-        self.define(earlier.name, earlier.span, earlier.form, body);
-        self.macros.last_mut().into_iter().for_each(|defined| defined.key = earlier.key);
+    /// Keeps those that hold now, from a place in the history on.
+    pub fn save_from(&self, from: usize) -> Vec<SavedMacro> {
+        let save = |(_, it): (_, &Macro)| {
+            let Macro { name, form, span, key, .. } = *it;
+            SavedMacro { name, form, body: it.body.clone(), span, key }
+        };
+        self.current(from).map(save).collect()
+    }
+
+    /// Defines macros of an earlier compile, in which their `tokens` came after `first_token` others.
+    pub fn define_again(&mut self, saved: &[SavedMacro], tokens: &[Token], first_token: usize) {
+        let shift = self.tokens.len().wrapping_sub(first_token);
+        self.tokens.extend_from_slice(tokens);
+        self.macros.reserve(saved.len());
+        for SavedMacro { name, form, body, span, key } in saved {
+            let body = body.start.wrapping_add(shift)..body.end.wrapping_add(shift);
+            self.define(*name, *span, *form, body);
+            self.macros.last_mut().into_iter().for_each(|defined| defined.key = *key);
+        }
     }
 
     /// Where the name was defined, if it is a macro. This does not count as reading it.

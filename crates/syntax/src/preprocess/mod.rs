@@ -33,6 +33,7 @@ use ferrofx_base::{
     SourceMap, Span, Symbol, limits,
 };
 
+pub(crate) use self::builtin::Predefined;
 pub(crate) use self::definitions::Definitions;
 use self::handler::Handler;
 pub use self::handler::{IncludeHandler, IncludeRequest, IncludedFile};
@@ -194,7 +195,10 @@ impl<'a> Preprocessor<'a> {
         };
         let empty = this.names.intern(b"");
         debug_assert_eq!(empty, NO_SYMBOL);
-        this.macros = builtin::predefined(input.language, &mut this.names, macro_table);
+        this.macros = match this.cache.as_deref_mut().filter(|cache| !cache.is_new()) {
+            Some(cache) => cache.predefined.macros(input.language, &mut this.names, macro_table),
+            None => builtin::predefined(input.language, &mut this.names, macro_table),
+        };
         match this.load(Name::new(input.name), input.text, Span::NONE) {
             Ok(lexer) => {
                 this.main_end = this.sources.next_offset();

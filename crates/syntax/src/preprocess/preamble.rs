@@ -224,9 +224,7 @@ impl Preprocessor<'_> {
         });
         read.files.iter().for_each(|file| self.protected.add(&file.text, file.after));
         read.undefined.iter().for_each(|&name| self.macros.undefine(name));
-        let shift = self.macros.tokens.len().wrapping_sub(read.first_token);
-        self.macros.tokens.extend_from_slice(&read.tokens);
-        read.defined.iter().for_each(|defined| self.macros.define_again(defined, shift));
+        self.macros.define_again(&read.defined, &read.tokens, read.first_token);
         Settings { pack_matrix: self.pack_matrix, counter: self.counter } = read.after;
         if let Some(rules) = &read.warning_rules {
             self.warning_rules = rules.clone();
@@ -384,7 +382,7 @@ impl Preprocessor<'_> {
             words,
             undefined: names.filter(|&name| !self.macros.has(name)).collect(),
             needed,
-            defined: self.macros.current(recording.macro_count).map(|it| it.1.save()).collect(),
+            defined: self.macros.save_from(recording.macro_count),
             tokens: self.macros.tokens[recording.macro_tokens..].to_vec(),
             first_token: recording.macro_tokens,
             before: recording.settings,
