@@ -51,7 +51,8 @@ pub(crate) fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Code::InvalidBytecode, span, message)
 }
 
-/// Lowering has checked the direction of single buffers. To the validator, an array of them has one too.
+/// Lowering has checked the direction of single buffers. To the validator, an array of them has one too, until
+/// shader model 6.6.
 fn check_counters(shader: &Shader) -> Result<(), Diagnostic> {
     let resources = &shader.interface.resources;
     let mut counted =
@@ -59,7 +60,10 @@ fn check_counters(shader: &Shader) -> Result<(), Diagnostic> {
     if counted.clone().next().is_none() {
         return Ok(());
     }
-    let is_coherent = |kind: &ResourceKind| matches!(kind, ResourceKind::Uav { flags, .. } if flags.contains(UavFlags::GLOBALLY_COHERENT));
+    let is_coherent = |kind: &ResourceKind| match kind {
+        ResourceKind::Uav { flags, .. } => flags.contains(UavFlags::GLOBALLY_COHERENT),
+        _ => false,
+    };
     if let Some(buffer) = counted.find(|it| is_coherent(&it.kind)) {
         let message =
             format!("`{}` has a counter, so it cannot be `globallycoherent`", buffer.name);

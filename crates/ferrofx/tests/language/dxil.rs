@@ -202,6 +202,14 @@ fn sources_are_taken_and_refused_as_by_dxc() {
 }
 
 #[test]
+fn a_root_signature_in_a_macro_needs_no_quotes() {
+    let [bare, quoted] = ["CBV(b1, space = 2)", "\"CBV(b1, space = 2)\""].map(|text| {
+        compile(&format!("// -T ps_6_0 -rootsig-define RS\n#define RS {text}\nvoid main() {{}}"))
+    });
+    assert_eq!(part(&bare.unwrap(), Tag::RTS0), part(&quoted.unwrap(), Tag::RTS0));
+}
+
+#[test]
 fn the_validators_rules_are_kept() {
     let rows = include_str!("../../../../tests/dxil/validator.tsv").lines();
     for row in rows.filter(|row| !row.starts_with('#')) {

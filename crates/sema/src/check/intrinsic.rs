@@ -15,28 +15,30 @@ use crate::hir::{
 use ferrofx_syntax::ast::Ident;
 
 /// The scalar type that an intrinsic of this class takes for arguments of this one.
-fn restrict(row: &IntrinsicRow, scalar: Scalar) -> Option<Scalar> {
+fn restrict(row: &IntrinsicRow, Element { scalar, is_untyped }: Element) -> Option<Scalar> {
     use Scalar::*;
-    let (class, is_atomic) = (row.class, matches!(row.intrinsic, Intrinsic::Interlocked(_)));
+    let is_atomic = matches!(row.intrinsic, Intrinsic::Interlocked(_));
+    let class = match row.class {
+        Class::Bits if scalar.is_float() => return Some(Int),
+        Class::Bits => Class::Integer,
+        Class::DoubleOrLiteral if is_untyped && scalar.is_float() => return Some(Double),
+        Class::DoubleOrLiteral => Class::Double,
+        // Even a whole number: `asuint16(1)` is 0x3c00.
+        Class::Short if is_untyped => return Some(Float16),
+        other => other,
+    };
     Some(match (class, scalar) {
-        (Class::Bits, _) if scalar.is_float() => Int,
         (Class::Short, _) => Some(scalar).filter(|it| it.width() == 16)?,
-        (Class::Integer | Class::Bits, Int16 | Int64) => scalar,
-        (Class::Unsigned, Int16) | (Class::Integer | Class::Bits | Class::Unsigned, Uint16) => {
-            Uint16
-        }
-        (Class::Unsigned, Int64) | (Class::Integer | Class::Bits | Class::Unsigned, Uint64) => {
-            Uint64
-        }
+        (Class::Integer, Int16 | Int64) => scalar,
+        (Class::Unsigned, Int16) | (Class::Integer | Class::Unsigned, Uint16) => Uint16,
+        (Class::Unsigned, Int64) | (Class::Integer | Class::Unsigned, Uint64) => Uint64,
         (Class::Word, Int64 | Uint64) if is_atomic => scalar,
         (Class::Numeric, Bool) | (Class::Float, Double) | (Class::Word, Half) => Float,
         (Class::Float | Class::FloatOrDouble, _) if !scalar.is_float() => Float,
-        (Class::Integer | Class::Bits, _) if scalar.is_signed_integer() => Int,
-        (Class::Integer | Class::Bits | Class::Unsigned, _) => Uint,
-        (Class::Double | Class::DoubleOrLiteral, Double) | (Class::Word, Float | Int | Uint) => {
-            scalar
-        }
-        (Class::Double | Class::DoubleOrLiteral | Class::Word, _) => return None,
+        (Class::Integer, _) if scalar.is_signed_integer() => Int,
+        (Class::Integer | Class::Unsigned, _) => Uint,
+        (Class::Double, Double) | (Class::Word, Float | Int | Uint) => scalar,
+        (Class::Double | Class::Word, _) => return None,
         _ => scalar,
     })
 }
@@ -79,14 +81,7 @@ impl Generic {
             };
         }
         let element = element.unwrap_or(Element::typed(Scalar::Float));
-        let scalar = match row.class {
-            // Even a whole number: `asuint16(1)` is 0x3c00.
-            Class::Short if element.is_untyped => Scalar::Float16,
-            Class::DoubleOrLiteral if element.is_untyped && element.scalar.is_float() => {
-                Scalar::Double
-            }
-            _ => restrict(row, element.scalar)?,
-        };
+        let scalar = restrict(row, element)?;
         let is_untyped = element.is_untyped && matches!(scalar, Scalar::Int | Scalar::Float);
         Some(Generic { element: Element { scalar, is_untyped }, shape })
     }
