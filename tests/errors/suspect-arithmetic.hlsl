@@ -28,7 +28,6 @@ float4 main(float4 v : TEXCOORD) : SV_Target
     sum += int(none + 3e10); // warning X4114: none
     sum += abs(size - 1); // warning X3581: abs => `int`
     sum += isnan(image.Load(0).r); // warning X3577: isnan => asuint
-    sum += image.SampleBias(smooth, v.xy, 20).r; // warning X4713: image => 15.99
     tile = sum;
     for (int never = 0; never > 4; never++) sum++; // warning X3557: for => never runs
     while (sum < gamma) { if (v.x > 0) sum++; break; } // warning X3557: while => `break`
@@ -36,7 +35,6 @@ float4 main(float4 v : TEXCOORD) : SV_Target
     switch (size) { case (uint)-1.0: sum++; break; }
     sum += isnan(asfloat(asuint(image.Load(1).r)));
     [unroll] for (int tap = 0; tap < TAPS; tap++) sum++;
-    sum += image.SampleBias(smooth, v.xy, -16).r + image.SampleBias(smooth, v.xy, -17).r * 0;
     do sum++; while (false);
     sum += (uint)-0.5 + isnan(v.x) + isnan(image.Load(0).r / gamma) + pow(v.x > 0 ? v.x : 0, gamma);
     if (TAPS > 0) sum += 1.0 / TAPS;

@@ -57,3 +57,9 @@ float4 main(float4 v : V) : SV_Target { return sky.SampleLevel(smooth, -v.xyz, -
 //+ struct <unnamed>::<unnamed>::<unnamed>
 cbuffer Frame { struct { struct { struct { float x; } c; } b; } a; }
 float4 main() : SV_Target { return a.b.c.x; }
+
+// ps_5_0
+//+ s0, l(15.990000)
+//+ s0, l(-16.000000)
+Texture2D t; SamplerState s;
+float4 main(float2 uv : T) : SV_Target { return t.SampleBias(s, uv, 20) + t.SampleBias(s, uv, -17); }

@@ -4,6 +4,7 @@
 //! DXIL has none, so the code is taken apart into scalars, and put together again by how it is used:
 //!
 //! 1. `carriers` types the bits that pass through registers and memory without a type.
+//!    `precise` finds the instructions that must stay exact.
 //! 2. `declare` writes the buffers, resources and signatures, and knows what lies at each offset.
 //! 3. `translate` turns a body into a `graph` of scalars. It reads members by name, and recognises intrinsics.
 //! 4. `arrange` gives integers a sign, packs scalars into vectors, and decides which values get a variable.

@@ -12,10 +12,10 @@ const DOUBLE_NAN: u64 = 0xfff8_0000_0000_0000;
 /// What `D3DCOLORtoUBYTE4` multiplies by before it truncates. That is just over 255, so that each byte comes back.
 pub const COLOUR_TO_BYTE: f64 = 255.001_953;
 
-/// The bias that a sampler uses when it is given this one. Unlike `clamp`, this leaves no NaN.
+/// The bias that a sampler uses when it is given this one.
 pub fn clamped_bias(bias: f32) -> f32 {
-    const RANGE: [f32; 2] = [-16.0, 15.99];
-    bias.max(RANGE[0]).min(RANGE[1])
+    const LEAST: f32 = -16.0;
+    if bias.is_nan() { LEAST } else { bias.clamp(LEAST, 15.99) }
 }
 
 pub fn float_bits(value: f32) -> u64 {

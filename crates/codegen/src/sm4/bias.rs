@@ -10,7 +10,7 @@ pub(super) fn clamped(body: &Body, value: Value) -> Option<f32> {
     }
     let bits = body.constant(Sampling::from_args(body.args(value)).level, 0)?;
     let bias = f32::from_bits(bits as u32);
-    Some(eval::clamped_bias(bias)).filter(|&clamped| clamped != bias)
+    Some(eval::clamped_bias(bias)).filter(|&clamped| clamped != bias && !bias.is_nan())
 }
 
 /// For the first. FXC says nothing of a sample that is dead, nor of a constant that `/Od` leaves unfolded.

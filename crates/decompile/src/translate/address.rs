@@ -341,10 +341,10 @@ impl Translator<'_, '_> {
         let (steps, moving) =
             (stride / granule, self.in_units(&offset.plus(-offset.constant), granule));
         if let Some(known) = self.remainder_of(moving, steps, 0) {
-            let (whole, constant) =
-                (self.with(divisions[0], moving, steps), offset.constant + known * granule);
+            let constant = offset.constant + known * granule;
             *offset = Offset::default().plus(constant.rem_euclid(stride));
-            return self.with(Op::IAdd, whole, constant.div_euclid(stride));
+            let total = self.with(Op::IAdd, moving, constant.div_euclid(stride) * steps);
+            return self.with(divisions[0], total, steps);
         }
         let total = self.in_units(offset, granule);
         let [index, remainder] = divisions.map(|op| self.with(op, total, stride / granule));

@@ -28,12 +28,10 @@ const ASIN: Pattern = pattern!((Sub [FRAC_PI_2] ("acos" X)));
 
 const SHORT_SIDE: Pattern = pattern!((FMin (Abs X) (Abs Y)));
 const LONG_SIDE: Pattern = pattern!((FMax (Abs X) (Abs Y)));
-const RATIO: Pattern = Pattern::Named(
-    2,
-    &pattern!((Either
+const QUOTIENT: Pattern = pattern!((Either
     (FMul (FDiv [1.0] LONG_SIDE) SHORT_SIDE)
-    (Either (FDiv SHORT_SIDE LONG_SIDE) (FDiv (Saturate (Abs Y)) (FMax (Abs Y) [1.0]))))),
-);
+    (Either (FDiv SHORT_SIDE LONG_SIDE) (FDiv (Saturate (Abs Y)) (FMax (Abs Y) [1.0])))));
+const RATIO: Pattern = Pattern::Named(2, &QUOTIENT);
 const SQUARE: Pattern = pattern!((FMul RATIO RATIO));
 const ATAN_TERMS: Pattern = pattern!((FAdd
     (FMul SQUARE (FAdd (FMul SQUARE (FAdd (FMul SQUARE [0.020_835_1]) [-0.085_133])) [0.180_141]))
@@ -41,13 +39,11 @@ const ATAN_TERMS: Pattern = pattern!((FAdd
 const ATAN_SERIES: Pattern =
     Pattern::Named(3, &pattern!((FMul RATIO (FAdd (FMul SQUARE ATAN_TERMS) [0.999_866]))));
 const IS_STEEP: Pattern = pattern!((FLt (Abs X) (Abs Y)));
-/// The angle of the point (|x|, |y|).
-const QUADRANT: Pattern = Pattern::Named(
-    4,
-    &pattern!((Either
+const COMPLEMENT_IF_STEEP: Pattern = pattern!((Either
     (FAdd (Select IS_STEEP (FAdd (FMul ATAN_SERIES [-2.0]) [FRAC_PI_2]) [0.0]) ATAN_SERIES)
-    (Select IS_STEEP (Sub [FRAC_PI_2] ATAN_SERIES) ATAN_SERIES))),
-);
+    (Select IS_STEEP (Sub [FRAC_PI_2] ATAN_SERIES) ATAN_SERIES)));
+/// The angle of the point (|x|, |y|).
+const QUADRANT: Pattern = Pattern::Named(4, &COMPLEMENT_IF_STEEP);
 
 const LEAST: Pattern = Pattern::Named(5, &pattern!((FMin X Y)));
 /// The same, for the other order of its operands.
@@ -100,6 +96,7 @@ impl Translator<'_, '_> {
             true => self
                 .find(&ATAN2_OF_SLOPE, lane, [Y, X])
                 .and_then(|it| self.intrinsic("atan2", kind, &it)),
+            false if self.globals.is_direct3d_9() => None,
             false => self.arc_cosine(lane).or_else(|| self.arc_tangent(lane)),
         };
         angle.or_else(|| self.remainder(lane))
