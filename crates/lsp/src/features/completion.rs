@@ -240,7 +240,7 @@ impl List<'_> {
             .struct_of(ty)
             .filter(|_| types.pointee(ty).is_none())
             .into_iter()
-            .flat_map(|it| &types.structs[it].fields);
+            .flat_map(|it| &*types.structs[it].fields);
         for (number, name) in
             fields.map(|it| it.name.to_string()).chain(swizzles(ty, typed)).enumerate()
         {

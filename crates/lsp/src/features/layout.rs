@@ -140,7 +140,7 @@ fn field(index: &Index, id: DefinitionId) -> Vec<String> {
                 continue;
             }
             seen.push(record);
-            let fields = unit[record].fields.iter().zip(&unit.types.structs[record].fields);
+            let fields = unit[record].fields.iter().zip(&*unit.types.structs[record].fields);
             let mut inner = Vec::new();
             for (number, (declared, field)) in fields.enumerate() {
                 let offset = offset.saturating_add(layout.field(&unit.types, record, number));
