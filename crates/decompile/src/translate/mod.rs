@@ -78,6 +78,8 @@ struct Translator<'a, 'g> {
     statuses: FxHashMap<Value, Option<Lane>>,
     /// How many operations so far need their neighbours in a quad, such that FXC takes no `[branch]` round them.
     gradients: u32,
+    /// Only in the bytecode of FXC.
+    has_loop_and_indexed_constants: bool,
     matrices: Matrices,
     /// For what stands for one of the IR's operations on bits: that, and its last operand.
     expansions: FxHashMap<Lane, (Op, Lane)>,
@@ -99,6 +101,9 @@ pub(crate) fn body(
     globals: &mut Globals<'_>,
 ) -> Result<Translated> {
     let precise = crate::precise::instructions(shader, globals.stored.flags, body);
+    let has_loop_and_indexed_constants = !globals.is_dxil()
+        && body.insts.iter().any(|it| it.op == Op::Loop)
+        && body.insts.iter().any(|it| it.op == Op::LoadConstant && !it.arg(1).is_none());
     let mut graph = Graph::default();
     let undefined = Lane::from(graph.nodes.push(Node::new(Action::Undefined, Scalar::Int, 1)));
     let mut translator = Translator {
@@ -122,6 +127,7 @@ pub(crate) fn body(
         is_read: vec![false; body.insts.len()].into(),
         statuses: FxHashMap::default(),
         gradients: 0,
+        has_loop_and_indexed_constants,
         matrices: Matrices::default(),
         expansions: FxHashMap::default(),
         halves: FxHashMap::default(),

@@ -256,7 +256,20 @@ impl Translator<'_, '_> {
             let halves = [false, true].map(|is_high| self.half(lane, is_high));
             return self.join(halves, kind);
         }
-        self.plain(Function::Ir(Op::Bitcast), kind, &[lane])
+        let bits = self.plain(Function::Ir(Op::Bitcast), kind, &[lane]);
+        if kind == Kind::Int && self.may_drag_array(lane) {
+            let zero = self.int(0);
+            return self.plain(Function::Ir(Op::Or), kind, &[bits, zero]);
+        }
+        bits
+    }
+
+    /// If a loop reads the bare `asint` of an element of an array of constants, FXC no longer indexes that array. It
+    /// compares each index with every element's, which for a large one takes it minutes. Any operation prevents that.
+    fn may_drag_array(&self, lane: Lane) -> bool {
+        let is_element =
+            matches!(&self.graph[lane].action, Action::Formula(read) if read.text.ends_with(']'));
+        self.has_loop_and_indexed_constants && is_element && self.graph.is_plain(lane)
     }
 
     /// All ones or zero.

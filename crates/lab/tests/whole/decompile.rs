@@ -260,6 +260,19 @@ fn stripped_constants_are_typed_by_their_use() {
 }
 
 #[test]
+fn a_loop_reads_no_bare_bits_of_an_indexed_buffer() {
+    let source = "float4 lights[40]; int count;
+        float4 main() : SV_Target {
+            float4 sum = 0;
+            for (int n = 0; n < min(count, 40); n++) sum += lights[n];
+            return sum;
+        }";
+    let bytecode = compile(source, "ps_5_0");
+    assert_has(&decompile(&decompiled::stripped(&bytecode).unwrap()), "asint(cb0[40].x) | 0");
+    assert_eq!(round_trip(&bytecode, true), Ok(Verdict::Same));
+}
+
+#[test]
 fn precise_is_kept() {
     let source = "float2 main(float a : A, float b : B) : SV_Target { precise float sum = (a + b) - b; return float2(sum, a * b); }";
     for profile in ["ps_5_0", "ps_6_0"] {
