@@ -109,6 +109,7 @@ impl Places<'_, '_> {
                     .map(|role| self.unit.argument(call.arguments, role));
                 let ty = given.map_or(TypeId::scalar(Scalar::Uint), |given| self.unit[given].ty);
                 let args = [call.handle, address, value, call.get(Role::Comparand)];
+                let original = original.map(|it| (it, self.original_type(ty, Scalar::Uint)));
                 return self.atomic(atomic, ty, args, original, call.span());
             }
             _ => unreachable!("{method:?} changes no buffer"),
@@ -159,13 +160,20 @@ impl Places<'_, '_> {
             let message = "an atomic operation needs group-shared memory or an element of a UAV";
             return Err(Diagnostic::error(Code::AtomicNotShared, call.span, message));
         };
-        self.atomic(
-            atomic,
-            self.unit[rest[0]].ty,
-            [memory, address, value, comparand],
-            rest.get(1).copied(),
-            call.span,
-        )
+        let ty = self.unit[rest[0]].ty;
+        let original = rest.get(1).map(|&it| (it, self.original_type(ty, Scalar::Int)));
+        self.atomic(atomic, ty, [memory, address, value, comparand], original, call.span)
+    }
+
+    /// The type from which an atomic's original value is converted. In DXC's DXIL, the sign of the value that was
+    /// `given` does not count: 32 bits are a `word`, and 64 are signed.
+    fn original_type(&self, given: TypeId, word: Scalar) -> TypeId {
+        match given.numeric_scalar() {
+            _ if !self.unit.is_like_dxc || self.unit.types.dxc_spirv.is_some() => given,
+            Some(Scalar::Int | Scalar::Uint) => TypeId::scalar(word),
+            Some(Scalar::Uint64) => TypeId::scalar(Scalar::Int64),
+            _ => given,
+        }
     }
 
     fn atomic(
@@ -173,7 +181,7 @@ impl Places<'_, '_> {
         atomic: Atomic,
         ty: TypeId,
         mut args: [Operand; 4],
-        original: Option<ExprId>,
+        original: Option<(ExprId, TypeId)>,
         span: Span,
     ) -> Result<Outputs> {
         if !self.profile.has(Features::ATOMICS) {
@@ -202,7 +210,7 @@ impl Places<'_, '_> {
             Inst::new(if is_address { Op::AtomicAddress } else { Op::Atomic }, Ty::new(kind, 1))
                 .with_aux(atomic as u8);
         let old = self.values.builder.emit(inst, &args);
-        let Some(original) = original else { return Ok(Outputs::new()) };
+        let Some((original, ty)) = original else { return Ok(Outputs::new()) };
         let ty = if atomic == ir::Atomic::Exchange && self.unit.dialect.is_fxc() {
             Atomic::word(self.unit[original].ty)
         } else {
