@@ -67,18 +67,10 @@ impl SourceFile {
 
     /// Reads just enough of an oversized file for the compiler to refuse it.
     pub(crate) fn read(path: PathBuf) -> io::Result<Option<Arc<SourceFile>>> {
-        let Some((mut file, about)) = open_regular(&path)? else { return Ok(None) };
+        let Some((file, about)) = open_regular(&path)? else { return Ok(None) };
         let most = limits::SOURCE_BYTES as u64 + 1;
-        let mut text = vec![0; (about.len() + 1).min(most) as usize];
-        // A read that asks for more than the expected length and gets just that has met the end.
-        let count = match file.read(&mut text) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
-            count => count?,
-        };
-        text.truncate(count);
-        if count == 0 || count as u64 != about.len() {
-            file.take(most - count as u64).read_to_end(&mut text)?;
-        }
+        let mut text = Vec::with_capacity(about.len().min(most) as usize + 1);
+        file.take(most).read_to_end(&mut text)?;
         Ok(Some(Arc::new(SourceFile::new(path, text))))
     }
 

@@ -99,10 +99,6 @@ pub unsafe fn from_wide(string: *const Wide) -> Option<String> {
     let units = unsafe {
         raw::slice(string, (0..).take_while(|&index| string.add(index).read() != 0).count())
     };
-    // Paths and arguments nearly always are ASCII.
-    if units.iter().fold(0, |bits, unit| bits | unit) < 0x80 {
-        return String::from_utf8(units.iter().map(|&unit| unit as u8).collect()).ok();
-    }
     let units = units.iter().copied();
     #[cfg(windows)]
     return Some(from_utf16(units));
