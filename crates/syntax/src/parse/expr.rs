@@ -134,7 +134,7 @@ impl Parser<'_> {
     }
 
     /// Applies the waiting operators that bind tighter than a next one of `level`.
-    #[inline(always)]
+    #[inline]
     fn reduce(&mut self, base: usize, level: Precedence, mut last: ExprId) -> ExprId {
         let floor = match level {
             Precedence::None => Precedence::Comma,

@@ -38,7 +38,7 @@ pub(crate) use self::preamble::ParserState;
 pub(crate) use self::scopes::Vocabulary;
 use self::words::Lexicon;
 use crate::Language;
-use crate::ast::Ast;
+use crate::ast::{Ast, Item, List};
 use crate::cache::Cache;
 use crate::outline::{Outline, WordClass};
 use crate::preprocess::{Findings, Input, Kind, Preprocessor};
@@ -90,6 +90,16 @@ fn parse_all(
 ) -> (Ast, Option<Box<Outline>>) {
     let mut parser = Parser::new(source, Lexicon::new(language));
     let items = parser.items(Kind::End, scopes::Container::File);
+    finish(parser, items, language, root_signature_macro)
+}
+
+/// Apart from [`parse_all`], whose frame stays on the stack below the deepest nesting.
+fn finish(
+    parser: Parser<'_>,
+    items: List<Item>,
+    language: Language,
+    root_signature_macro: Option<&str>,
+) -> (Ast, Option<Box<Outline>>) {
     let Parser { mut source, mut ast, scopes, .. } = parser;
     ast.root_signature = root_signature_macro.and_then(|name| source.string_in_macro(name));
     if let Some(cache) = &mut source.cache {

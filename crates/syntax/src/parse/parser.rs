@@ -359,13 +359,19 @@ impl<'a> Parser<'a> {
                 other => break other.map(drop),
             }
         };
+        (self.finish_list(start), outcome)
+    }
+
+    /// Moves what a stack has from `start` on to the tree.
+    #[inline]
+    fn finish_list<T: Pooled>(&mut self, start: usize) -> List<T> {
         let stack = T::stack(&mut self.unfinished);
         if stack.len() == start {
-            return (List::EMPTY, outcome);
+            return List::EMPTY;
         }
         let list = self.ast.list(&stack[start..]);
         stack.truncate(start);
-        (list, outcome)
+        list
     }
 
     /// One or more of what `read` gives, with commas between.
