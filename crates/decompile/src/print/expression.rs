@@ -105,20 +105,13 @@ impl Fit {
 impl Printer<'_, '_> {
     /// Expressions nest no deeper than their length allows, which `arrange` bounds.
     pub(super) fn vector(&mut self, mut lanes: &[Lane], wanted: Scalar, fit: Fit) -> Expression {
-        let bits = |lane: Lane| {
-            self.graph[lane].is_constant().then(|| self.graph.constant(lane).unwrap_or(0))
-        };
-        if fit.repeats
-            && lanes
-                .iter()
-                .all(|&it| it == lanes[0] || (bits(it).is_some() && bits(it) == bits(lanes[0])))
-        {
+        if fit.repeats && lanes.iter().all(|&it| self.are_equal(it, lanes[0])) {
             lanes = &lanes[..1];
         }
         let runs = Vec::from_iter(self.arrangement.runs(self.graph, lanes));
         match runs[..] {
             [(Source::Constants, _)] if lanes.len() == 1 => {
-                self.literal(bits(lanes[0]).unwrap_or(0), wanted, fit.literals)
+                self.literal(self.graph.constant(lanes[0]).unwrap_or(0), wanted, fit.literals)
             }
             [(source, run)] if source != Source::Constants => {
                 let value = self.run(source, run);
@@ -143,6 +136,13 @@ impl Printer<'_, '_> {
                 Expression::call(&type_name(wanted, lanes.len()), parts)
             }
         }
+    }
+
+    fn are_equal(&self, a: Lane, b: Lane) -> bool {
+        let bits = |lane: Lane| {
+            self.graph[lane].is_constant().then(|| self.graph.constant(lane).unwrap_or(0))
+        };
+        a == b || (bits(a).is_some() && bits(a) == bits(b))
     }
 
     fn literal(&self, bits: u64, scalar: Scalar, mut context: Context) -> Expression {
@@ -217,7 +217,12 @@ impl Printer<'_, '_> {
     pub(super) fn computed(&mut self, lanes: &[Lane]) -> Expression {
         let node = &self.graph[lanes[0]];
         let Action::Formula(formula) = &node.action else {
-            return match lanes.len() > 1 && lanes.iter().all(|&it| it == lanes[0]) {
+            // Such operands are written as scalars, as those of `a * b` and `b * a` are, and so is their result.
+            let has_first_operands = |&lane: &Lane| {
+                let mut pairs = self.graph[lane].args.iter().zip(&node.args);
+                pairs.all(|(own, first)| self.are_equal(own[0], first[0]))
+            };
+            return match lanes.len() > 1 && lanes.iter().all(has_first_operands) {
                 true => self.arithmetic(&lanes[..1]).swizzled(swizzle(lanes.iter().map(|_| 0), 1)),
                 false => self.arithmetic(lanes),
             };

@@ -92,6 +92,13 @@ struct Path {
     phrase: Phrase,
     offset: Offset,
     condition: Option<Lane>,
+    direction: Direction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Read,
+    Write,
 }
 
 fn array_stride(layout: &Layout) -> Option<i64> {
@@ -255,11 +262,12 @@ impl Translator<'_, '_> {
         layout: &Layout,
         phrase: &Phrase,
         offset: Offset,
+        direction: Direction,
     ) -> Result<Vec<Place>> {
         let mut places = Vec::new();
         self.descend(
             layout,
-            Path { phrase: phrase.clone(), offset, condition: None },
+            Path { phrase: phrase.clone(), offset, condition: None, direction },
             &mut places,
         )?;
         Ok(places)
@@ -305,8 +313,10 @@ impl Translator<'_, '_> {
                 places.extend(Some(place).filter(|it| it.lane < lanes));
                 Ok(())
             }
+            // HLSL can read a column that is chosen at run time, but cannot write it.
             Shape::Matrix { scalar, rows, columns, majority, stride }
-                if path.offset.granule(stride.into()) == i64::from(stride) =>
+                if path.offset.granule(stride.into()) == i64::from(stride)
+                    && (majority == Majority::Row || path.direction == Direction::Read) =>
             {
                 let index = self.index(&mut path.offset, stride.into());
                 if majority == Majority::Column {
@@ -486,7 +496,7 @@ impl Translator<'_, '_> {
     }
 }
 
-fn place_in(Path { phrase, offset, condition }: Path, scalar: Scalar, width: u8) -> Place {
+fn place_in(Path { phrase, offset, condition, .. }: Path, scalar: Scalar, width: u8) -> Place {
     let (byte, size) = (offset.constant as u32, bytes_of(scalar));
     Place {
         phrase,

@@ -4,6 +4,7 @@ use ferrofx_ir::types::Scalar;
 use ferrofx_ir::{Atomic, Kind, Op, Operand, Value};
 
 use super::Translator;
+use super::address::Direction;
 use super::nodes::Phrase;
 use crate::declare::Content;
 use crate::graph::{Marks, Sign};
@@ -106,7 +107,7 @@ impl Translator<'_, '_> {
         let Some(access) = self.access(memory, &Vec::from_iter(address.lanes()))? else {
             return Ok((self.object(memory), None));
         };
-        match &mut self.locate(&access.layout, &access.root, access.offset)?[..] {
+        match &mut self.locate(&access.layout, &access.root, access.offset, Direction::Write)?[..] {
             [place] if place.condition.is_none() && place.byte == 0 => {
                 let lane = match place.phrase.column.take() {
                     Some(column) => format!("._m{}{column}", place.lane),

@@ -7,7 +7,7 @@ use ferrofx_ir::types::Scalar;
 use ferrofx_ir::*;
 
 use super::Translator;
-use super::address::{Offset, Place};
+use super::address::{Direction, Offset, Place};
 use super::nodes::Phrase;
 use crate::declare::Content;
 use crate::declare::layout::{Layout, bytes_of};
@@ -106,7 +106,12 @@ impl Translator<'_, '_> {
             let mut loaded =
                 self.number(kind, if slot == INTEGER_REGISTERS && lane == 2 { 1.0 } else { 0.0 });
             for (nth, place) in self
-                .locate(&access.layout, &access.root, access.offset.plus(4 * lane as i64))?
+                .locate(
+                    &access.layout,
+                    &access.root,
+                    access.offset.plus(4 * lane as i64),
+                    Direction::Read,
+                )?
                 .iter()
                 .enumerate()
             {
@@ -204,7 +209,8 @@ impl Translator<'_, '_> {
     /// `bytes` from `after` bytes into an access, whatever numbers lie there.
     fn load(&mut self, access: &Access, after: u32, bytes: u32) -> Result<Lane> {
         let kind = Kind::of(NumberClass::Int, 8 * bytes).unwrap_or(Kind::Int);
-        let places = self.locate(&access.layout, &access.root, access.offset.plus(after.into()))?;
+        let offset = access.offset.plus(after.into());
+        let places = self.locate(&access.layout, &access.root, offset, Direction::Read)?;
         let has_narrower = places.iter().any(|it| bytes_of(it.scalar) < bytes);
         if has_narrower || (places.is_empty() && bytes == 4 && self.globals.stored.has_16_bit_types)
         {
@@ -250,9 +256,8 @@ impl Translator<'_, '_> {
             } else {
                 size
             };
-            for place in
-                self.locate(&access.layout, &access.root, access.offset.plus(after.into()))?
-            {
+            let offset = access.offset.plus(after.into());
+            for place in self.locate(&access.layout, &access.root, offset, Direction::Write)? {
                 let kind = Kind::of_scalar(place.scalar);
                 if bytes_of(place.scalar) < size {
                     lanes.extend([true, false].map(|is_high| {
