@@ -53,7 +53,10 @@ fn integer(scalar: Scalar, bits: u64, context: Context) -> String {
         Scalar::Uint64 if is_alone || is_wide => digits + "ull",
         Scalar::Uint if is_alone || is_wide => digits + "u",
         Scalar::Int if context == Context::Alone && !is_least => digits,
-        _ if is_alone || is_least => format!("{name}({digits})"),
+        // FXC takes a hexadecimal literal for unsigned, and so the whole operation.
+        _ if is_alone || is_least || (is_signed && digits.starts_with("0x")) => {
+            format!("{name}({digits})")
+        }
         _ => digits,
     }
 }
